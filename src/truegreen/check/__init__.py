@@ -1,0 +1,1 @@
+"""Composes a whole check from the layers below."""

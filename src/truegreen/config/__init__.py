@@ -1,0 +1,1 @@
+"""The policy: `truegreen.toml`, parsed strictly."""

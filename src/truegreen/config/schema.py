@@ -1,0 +1,65 @@
+"""The types of `truegreen.toml`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+EngineName = Literal["auto", "bubblewrap", "none"]
+Network = Literal["none", "host"]
+RunnerName = Literal["vitest", "jest", "node", "deno", "pytest"]
+Stage = Literal["commit", "full", "manual"]
+Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
+Words = Annotated[tuple[str, ...], Meta(min_length=1)]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A TOML table in which an unknown key is an error."""
+
+
+class Gate(Table, frozen=True):
+    """A command gate has `run`, an `each` gate has `run` and `each`, and a test gate has `runner`."""
+
+    run: Annotated[str, Meta(pattern=r"\S")] | Words | None = None
+    each: Words | None = None
+    runner: RunnerName | None = None
+    tests: Words | None = None
+    command: Words | None = None
+    args: tuple[str, ...] = ()
+    inputs: Words | None = None
+    outputs: tuple[str, ...] = ()
+    caches: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    set_env: dict[str, str] = {}
+    dir: str = "."
+    timeout: Seconds = 1800
+    stage: Stage = "commit"
+    triggers: Words | None = None
+    exclusive: bool = False
+    engine: EngineName | None = None
+    network: Network | None = None
+    reuse: bool | None = None
+
+
+class Sandbox(Table, frozen=True):
+    engine: EngineName = "auto"
+    network: Network = "none"
+    env: tuple[str, ...] = ()
+    lend: tuple[str, ...] = ()
+    drift: Literal["block", "warn"] = "block"
+
+
+class Select(Table, frozen=True):
+    docs: tuple[str, ...] | None = None
+    shared: tuple[str, ...] = ()
+    always: tuple[str, ...] = ()
+    trust: str | None = None
+    quarantine: dict[str, Annotated[str, Meta(pattern=r"\S")]] = {}
+    map: dict[str, Words] = {}
+    loads: dict[str, tuple[str, ...]] = {}
+
+
+class Policy(Table, frozen=True):
+    budget: Seconds = 300
+    sandbox: Sandbox = Sandbox()
+    gates: dict[str, Gate] = {}
+    select: Select = Select()

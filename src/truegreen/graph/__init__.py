@@ -1,0 +1,1 @@
+"""Module resolution, and the graph of what depends on what."""

@@ -1,0 +1,40 @@
+"""The module graph as a plain value."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class EdgeKind(StrEnum):
+    RUNTIME = "runtime"
+    TYPE_ONLY = "type-only"
+    DYNAMIC = "dynamic"
+    NAMED = "named"
+    UNRESOLVED = "unresolved"
+
+
+class Edge(Struct, frozen=True, gc=False):
+    """`target` is a node, or for an unresolved edge the specifier as it was written."""
+
+    target: str
+    kind: EdgeKind
+    line: int = 0
+
+
+class Opening(Struct, frozen=True):
+    """Why a file may use more than its edges show. `why` follows its path: "imports node:fs"."""
+
+    why: str
+    line: int = 0
+
+
+class Graph(Struct, frozen=True):
+    """Everything reachable from some entry files.
+
+    A node is a file's path, or a folder's path with a final `/` (the root is `./`) whose edges
+    lead to its contents. Every node is a key of `edges`. A file with an unresolved edge is also
+    in `openings`.
+    """
+
+    edges: dict[str, tuple[Edge, ...]]
+    openings: dict[str, Opening]

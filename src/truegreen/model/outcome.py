@@ -1,0 +1,42 @@
+"""What became of a child process, and of a test file."""
+
+from msgspec import Struct
+
+from truegreen.model.suite import TestFile
+from truegreen.model.verdict import Verdict
+
+
+class Exit(Struct, frozen=True):
+    """How a child ended. It has a `code` or a `signal` unless it never started."""
+
+    code: int | None = None
+    signal: int | None = None
+    timed_out: bool = False
+    # We ended it early: the run was cancelled, or its result was already known.
+    stopped: bool = False
+    start_error: str | None = None
+
+    @property
+    def clean(self) -> bool:
+        return self.code == 0 and not self.timed_out and not self.stopped
+
+
+class Failure(Struct, frozen=True):
+    """A failed test case. An empty title means the file itself, as when it cannot be loaded."""
+
+    title: str
+    message: str
+    line: int | None = None
+
+
+class FileResult(Struct, frozen=True):
+    """The result of one test file. For an incomplete one, `problem` says what evidence is missing."""
+
+    test: TestFile
+    status: Verdict
+    passed: int = 0
+    skipped: int = 0
+    flaky: bool = False
+    seconds: float = 0.0
+    failures: tuple[Failure, ...] = ()
+    problem: str | None = None

@@ -1,0 +1,56 @@
+"""What a runner knows about a gate's tests, as plain values. Paths are relative to the tree's root."""
+
+from msgspec import Struct
+
+
+class Alias(Struct, frozen=True):
+    """Rewrites an import specifier that `pattern`, a Python regex, is found in.
+
+    Each target is a template for `re.Match.expand` that gives the whole new specifier. One that
+    starts with `/` is a path from the tree's root.
+    """
+
+    pattern: str
+    targets: tuple[str, ...]
+
+
+class Resolution(Struct, frozen=True):
+    """What the runner adds to its language's own way of resolving imports."""
+
+    aliases: tuple[Alias, ...] = ()
+    conditions: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()
+    # Folders that bare names are looked up in: `sys.path`, or jest's `modulePaths`. "" is the root.
+    search: tuple[str, ...] = ()
+    # Folders whose `__mocks__` replace packages without being asked: jest's `roots`.
+    mock_roots: tuple[str, ...] = ()
+
+
+class Project(Struct, frozen=True):
+    """Test files that run under one configuration."""
+
+    name: str
+    root: str
+    tests: tuple[str, ...]
+    # Code that runs with every test: set-up files, global set-up, environments, transforms, plugins.
+    setup: tuple[str, ...] = ()
+    resolution: Resolution = Resolution()
+    # The runner checks types (deno, ts-jest), so type-only imports count.
+    checks_types: bool = False
+    # Why no graph can tell what these tests load, if that is so: any change then reaches them all.
+    opaque: str | None = None
+
+
+class Suite(Struct, frozen=True):
+    projects: tuple[Project, ...]
+    # The config files that the runner loaded, with what they import.
+    configs: tuple[str, ...] = ()
+    # Which files are tests depends on their text, so this answer holds for one tree only.
+    by_content: bool = False
+
+
+class TestFile(Struct, frozen=True, order=True):
+    """With its gate, the identity of a test."""
+
+    file: str
+    project: str = ""

@@ -1,0 +1,77 @@
+"""What an adapter offers, and what it is given to work with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from truegreen.config.schema import Gate
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import Suite, TestFile
+from truegreen.model.verdict import Diagnostic
+
+PROBES = Path(__file__).with_name("probes")
+# Part of every gate's key. Raise it when a change to a probe or an adapter voids earlier passes.
+PROBE_FORMAT = 1
+
+
+class Job(Protocol):
+    """One gate's checked-out tree and sandbox."""
+
+    @property
+    def gate(self) -> Gate: ...
+
+    @property
+    def root(self) -> Path:
+        """The tree's root as children see it, free of symlinks. Never open it: it may be the checkout."""
+
+    @property
+    def files(self) -> Path:
+        """The same tree as this process sees it."""
+
+    @property
+    def scratch(self) -> Path:
+        """A new folder outside the tree, at the same path for children, as `PROBES` and `cache` are."""
+
+    @property
+    def cache(self) -> Path:
+        """A folder that lasts from run to run, for caches that are keyed by content."""
+
+    @property
+    def workers(self) -> int:
+        """How many test files may run at once."""
+
+    def run(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        *,
+        stdout: Path | None = None,
+        watch: Callable[[], bool] | None = None,
+    ) -> Exit:
+        """Run a child in `gate.dir` until it ends or the gate times out. Threads may call this at once.
+
+        `env` adds to the gate's variables. Output goes to the gate's log, unless `stdout` names a
+        file for that stream. `watch` is called several times a second, and ends the child by
+        returning true.
+        """
+
+
+class NoListing(Exception):
+    """The runner could not say which files are tests."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic.message)
+        self.diagnostic = diagnostic
+
+
+class Runner(Protocol):
+    def listing(self, job: Job) -> Suite:
+        """Ask the runner which files are tests, without running one. Raises `NoListing`."""
+
+    def run(self, job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+        """Run exactly `tests`, which is never empty, and report each file as soon as it ends.
+
+        `report` returns true to ask for an early stop. A file is never reported as passing without
+        evidence that it ran to its end; the caller treats one that goes unreported as incomplete.
+        The exit is clean only if the runner itself found nothing wrong, inside a file or outside.
+        """

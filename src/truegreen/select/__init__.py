@@ -1,0 +1,1 @@
+"""The plan and its reasons. Nothing here does I/O."""

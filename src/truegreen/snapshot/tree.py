@@ -1,0 +1,80 @@
+"""Reads a git tree without checking it out."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from threading import Thread
+from typing import IO
+
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.snapshot.git import Git, fields
+
+_LINK, _SUBMODULE = "120000", "160000"
+
+
+class Tree:
+    """One tree. Paths use `/`, start at its root, and are decoded as file names are."""
+
+    def __init__(self, git: Git, tree_id: str) -> None:
+        self.id = tree_id
+        self._git = git
+
+    @cached_property
+    def _listing(self) -> str:
+        return "\0" + os.fsdecode(self._git.run("ls-tree", "-r", "-z", self.id))
+
+    @cached_property
+    def blobs(self) -> dict[str, str]:
+        """Each path's object id, in git's order. Symlinks and submodules are among them."""
+        width = len(self.id)
+        entries = (entry.partition("\t") for entry in self._listing.split("\0")[1:-1])
+        return {path: head[-width:] for head, _, path in entries}
+
+    @cached_property
+    def links(self) -> frozenset[str]:
+        """The symlinks. Reading one gives its target."""
+        return frozenset(self._with_mode(_LINK))
+
+    @cached_property
+    def submodules(self) -> dict[str, str]:
+        """Each submodule's commit."""
+        return self._with_mode(_SUBMODULE)
+
+    def read(self, path: str) -> bytes:
+        [(_, content)] = self.read_blobs([self.blobs[path]])
+        return content
+
+    def read_blobs(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Stream the contents of many blobs from one git process."""
+        wanted = list(ids)
+        if not wanted:
+            return
+        with self._git.start("cat-file", "--batch", "--buffer").process as process:
+            assert process.stdin and process.stdout
+            Thread(target=_feed, args=(process.stdin, wanted), daemon=True).start()
+            try:
+                for blob in wanted:
+                    header = process.stdout.readline().split()
+                    if len(header) != 3:
+                        hint = "In a partial clone, fetch it with `git sparse-checkout disable`."
+                        raise Refusal(Diagnostic("object-missing", f"git has no object {blob}", hint))
+                    yield blob, process.stdout.read(int(header[2]))
+                    process.stdout.read(1)
+            finally:
+                process.kill()
+
+    def changes_since(self, base: "Tree") -> dict[str, str]:
+        """Each path that differs, with git's letter for how: A, D, M or T. A rename is a D and an A."""
+        options = ("-r", "-z", "--no-renames", "--name-status", "--ignore-submodules=none")
+        parts = fields(self._git.run("diff-tree", *options, base.id, self.id))
+        return dict(zip(parts[1::2], parts[::2], strict=True))
+
+    def _with_mode(self, mode: str) -> dict[str, str]:
+        return {path: oid for oid, path in re.findall(rf"\0{mode} \w+ (\w+)\t([^\0]+)", self._listing)}
+
+
+def _feed(pipe: IO[bytes], ids: list[str]) -> None:
+    with suppress(OSError, ValueError), pipe:  # The reader may stop early.
+        pipe.write("".join(f"{oid}\n" for oid in ids).encode())

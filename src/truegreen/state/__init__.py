@@ -1,0 +1,1 @@
+"""Folders and locks for everything that is kept between runs."""

@@ -1,0 +1,52 @@
+"""A store of answers that can be worked out again, keyed by content."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from truegreen.state.database import Database
+
+T = TypeVar("T")
+
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL, stored INTEGER NOT NULL);"
+)
+
+
+class Cache:
+    """Safe to share between threads and processes. A damaged cache is an empty one."""
+
+    def __init__(self, path: Path) -> None:
+        self._database = Database(path, _SCHEMA)
+
+    def get_many(self, keys: Iterable[str]) -> dict[str, bytes]:
+        query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))"
+        return dict(self._database.read(query, msgspec.json.encode(list(keys)).decode()))
+
+    def put_many(self, entries: Mapping[str, bytes]) -> None:
+        now = int(time.time())
+        rows = [(key, sqlite3.Binary(value), now) for key, value in entries.items()]
+        self._database.write("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+
+    def get(self, key: str, kind: type[T]) -> T | None:
+        try:
+            return msgspec.msgpack.decode(self.get_many([key])[key], type=kind)
+        except (KeyError, msgspec.DecodeError):
+            return None
+
+    def put(self, key: str, value: object) -> None:
+        self.put_many({key: msgspec.msgpack.encode(value)})
+
+    def remember(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
+        value = self.get(key, kind)
+        if value is None:
+            value = compute()
+            self.put(key, value)
+        return value
+
+    def prune(self, before: float) -> None:
+        self._database.write("DELETE FROM entries WHERE stored < ?", [(before,)])

@@ -1,0 +1,1 @@
+"""Facts about one file, from its syntax tree."""
