@@ -1,0 +1,133 @@
+"""Installs the programs that the tests and benchmarks drive, at pinned versions.
+
+`python -m scripts.toolchain` installs them and prints the entries to put before `PATH`.
+Everything goes under `$TRUEGREEN_DEV`, or else `~/.cache/truegreen-dev`.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+_PROGRAMS = ["nodejs==24.16.0", "deno==2.8.0", "git-lfs==3.7.1"]
+_LINUX_PROGRAMS = ["bubblewrap==0.11.1"]
+_NPM_FOLDERS = {
+    "vitest3": ["vitest@3.2.7"],
+    "vitest4": ["vitest@4.1.12", "@vitest/coverage-v8@4.1.12"],
+    "vitest5": ["vitest@5.1.2"],
+    "jest29": ["jest@29.7.0"],
+    "jest30": ["jest@30.5.2"],
+    "tools": ["pnpm@10.34.11", "oxlint@1.100.0"],
+}
+_PYTEST = ["pytest==9.2.0", "pytest-xdist==3.9.0", "pytest-cov==7.1.0", "pytest-rerunfailures==16.7"]
+_OLDEST_PYTEST = ["pytest==7.0.1"]
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    # Folders to put before `PATH`: node, npm, deno, git-lfs, bwrap, pnpm and oxlint.
+    path: list[Path]
+    pytest_venv: Path
+    # The oldest pytest that is supported, with no plugins.
+    oldest_pytest_venv: Path
+    _npm_folders: dict[str, Path]
+
+    def node_modules(self, name: str) -> Path:
+        """The shared install of `vitest3`, `vitest4`, `vitest5`, `jest29` or `jest30`."""
+        return self._npm_folders[name] / "node_modules"
+
+
+@cache
+def toolchain() -> Toolchain:
+    """Install whatever is missing. A tool that cannot be installed raises."""
+    npm = {name: npm_folder(name, packages) for name, packages in _NPM_FOLDERS.items()}
+    return Toolchain(
+        path=[_programs() / "bin", npm["tools"] / "node_modules" / ".bin"],
+        pytest_venv=python_venv("pytest", _PYTEST),
+        oldest_pytest_venv=python_venv("oldest-pytest", _OLDEST_PYTEST),
+        _npm_folders=npm,
+    )
+
+
+def npm_folder(name: str, packages: Sequence[str]) -> Path:
+    """A folder whose `node_modules` holds `packages`. No install script is run."""
+
+    def build(folder: Path) -> None:
+        (folder / "package.json").write_text('{"private": true}\n')
+        npm("install", "--save-exact", *packages, cwd=folder)
+
+    return build_once(f"npm/{name}", list(packages), build)
+
+
+def python_venv(name: str, packages: Sequence[str]) -> Path:
+    """A virtual environment that holds `packages`."""
+    return build_once(f"venv/{name}", [sys.version, *packages], lambda folder: make_venv(folder, packages))
+
+
+def make_venv(folder: Path, pip_arguments: Sequence[str]) -> None:
+    run(sys.executable, "-m", "venv", folder, cwd=folder.parent)
+    run(folder / "bin" / "python", "-m", "pip", "install", "--quiet", *pip_arguments, cwd=folder.parent)
+
+
+def npm(*arguments: str, cwd: Path) -> None:
+    """Run the pinned npm on the pinned Node, with install scripts off."""
+    path = f"{_programs() / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    quiet = ("--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
+    run("npm", *arguments, *quiet, cwd=cwd, PATH=path)
+
+
+def run(*argv: str | Path, cwd: Path, **variables: str) -> None:
+    """Run a step of a build, clear of git's variables, and show its output only if it fails."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    done = subprocess.run(argv, cwd=cwd, env=env | variables, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(map(str, argv))} failed in {cwd}:\n{done.stdout}{done.stderr}")
+
+
+def build_once(name: str, recipe: object, build: Callable[[Path], None]) -> Path:
+    """Return the folder `name`, having `build` fill it unless it was completed from the same recipe.
+
+    Concurrent callers wait for one build. It happens in place, since installs record their own path.
+    """
+    home = Path(os.environ.get("TRUEGREEN_DEV") or Path.home() / ".cache" / "truegreen-dev").resolve()
+    folder, stamp, wanted = home / name, home / f"{name}.recipe", json.dumps(recipe)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with stamp.open("a+") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        if stamp.read_text() != wanted or not folder.is_dir():
+            print(f"Installing {name} into {home}", file=sys.stderr)
+            held.truncate(0)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            build(folder)
+            held.write(wanted)
+    return folder
+
+
+def _programs() -> Path:
+    specs = _PROGRAMS + (_LINUX_PROGRAMS if sys.platform == "linux" else [])
+    # In a child, so that no caller inherits the installer's threads.
+    install = (sys.executable, __file__, "--conda-forge", *specs)
+    return build_once("programs", specs, lambda folder: run(*install, cwd=folder))
+
+
+async def _install_here(specs: list[str]) -> None:
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, Path.cwd(), show_progress=False)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--conda-forge"]:
+        import asyncio
+
+        asyncio.run(_install_here(sys.argv[2:]))
+    else:
+        print(os.pathsep.join(map(str, toolchain().path)))
