@@ -40,6 +40,10 @@ class Job(Protocol):
     def workers(self) -> int:
         """How many test files may run at once."""
 
+    @property
+    def partial(self) -> bool:
+        """Only some of the suite's files are to run, so coverage thresholds cannot apply."""
+
     def run(
         self,
         argv: Sequence[str],

@@ -1,0 +1,12 @@
+"""Finds the adapter for a runner. An adapter is imported only when it is asked for."""
+
+from importlib import import_module
+
+from truegreen.config.schema import RunnerName
+from truegreen.runners.protocol import Runner
+
+
+def runner_for(name: RunnerName) -> Runner:
+    """Each adapter is the module of its runner's name, and offers `listing` and `run`."""
+    adapter: Runner = import_module(f"truegreen.runners.{name}")
+    return adapter
