@@ -1,0 +1,37 @@
+"""Which language a path holds. Imports no parser."""
+
+from enum import StrEnum
+
+
+class Language(StrEnum):
+    JAVASCRIPT = "javascript"
+    TYPESCRIPT = "typescript"
+    TSX = "tsx"
+    COMPONENT = "component"  # Vue and Svelte: markup around script and style blocks.
+    STYLE = "style"
+    PYTHON = "python"
+
+
+_BY_EXTENSION = {
+    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), Language.JAVASCRIPT),
+    **dict.fromkeys(("ts", "mts", "cts"), Language.TYPESCRIPT),
+    "tsx": Language.TSX,
+    **dict.fromkeys(("vue", "svelte"), Language.COMPONENT),
+    **dict.fromkeys(("css", "pcss", "postcss", "scss", "sass", "less", "styl"), Language.STYLE),
+    "py": Language.PYTHON,
+}
+
+
+def extension_of(path: str) -> str:
+    """What follows the last dot of the file's name, or "" if it has none."""
+    _, dot, extension = path.rpartition(".")
+    return extension if dot and "/" not in extension else ""
+
+
+def language_of(path: str) -> Language | None:
+    return _BY_EXTENSION.get(extension_of(path))
+
+
+def is_module(path: str) -> bool:
+    """Whether we parse this file, and so know what it imports."""
+    return language_of(path) is not None
