@@ -1,0 +1,60 @@
+"""Turns a file's bytes into facts."""
+
+import codecs
+
+from truegreen.syntax import javascript, python
+from truegreen.syntax.components import blocks, markup
+from truegreen.syntax.facts import Facts, Form
+from truegreen.syntax.languages import Language
+from truegreen.syntax.lexical import read_errors, read_markup
+from truegreen.syntax.parsing import parse
+from truegreen.syntax.styles import read_style
+
+SIZE_LIMIT = 4 * 2**20
+
+
+def extract_facts(content: bytes, language: Language, *, is_package: bool = False) -> Facts:
+    """Never raises: what cannot be read is open. `is_package` marks an `__init__.py`.
+
+    A byte order mark and the kind of line end make no difference.
+    """
+    facts = Facts()
+    if len(content) > SIZE_LIMIT:
+        facts.add_opening(f"is over {SIZE_LIMIT // 2**20} MiB, too large to parse")
+    elif _is_binary(content):
+        facts.add_opening("is not UTF-8 text")
+    else:
+        source = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        _read(source, language, is_package, facts)
+    facts.imports.sort(key=lambda found: found.line)
+    return facts
+
+
+def _read(source: bytes, language: Language, is_package: bool, facts: Facts) -> None:
+    if language is Language.STYLE:
+        read_style(source, facts)
+    if language is Language.COMPONENT:
+        _read_component(source, facts)
+    for script in parse(source, language):
+        if language is Language.PYTHON:
+            python.read(script, facts, is_package=is_package)
+        else:
+            javascript.read(script, facts)
+        read_errors(script, facts)
+
+
+def _read_component(source: bytes, facts: Facts) -> None:
+    read_markup(markup(source), facts)
+    for block in blocks(source):
+        is_style = block.language is Language.STYLE
+        if is_style:
+            read_style(block.alone(source), facts)
+        if block.src:
+            line = source.count(b"\n", 0, block.start) + 1
+            facts.add_import(block.src, Form.STYLE if is_style else Form.STATIC, line)
+
+
+def _is_binary(content: bytes) -> bool:
+    """A few NUL bytes are valid in source code. Many, or any among bytes that aren't UTF-8, are not."""
+    nuls = content.count(b"\0")
+    return nuls > 0 and (nuls * 4 > len(content) or content.decode(errors="ignore").encode() != content)

@@ -1,0 +1,67 @@
+"""What one file's text says about other files, before any of it is resolved. Imports no parser."""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+from truegreen.model.graph import Opening
+
+# Part of every cache key. Raise it whenever the same text would give other facts.
+FORMAT = 1
+
+# Marks in a specifier or a path: the file's own path, the folder that tests run in, and unknown text.
+FILE, CWD, GAP = "\x01", "\x02", "…"
+
+
+class Form(IntEnum):
+    STATIC = 0
+    TYPE = 1  # Certainly erased.
+    DYNAMIC = 2
+    MOCK = 3  # A manual mock may stand in for it.
+    OPTIONAL = 4  # May be no module at all, so finding none is no fault.
+    GLOB = 5
+    WORKER = 6  # A path or URL, never a package.
+    STYLE = 7
+    AUGMENTED = 8  # `declare module "x"`: erased, and optional.
+
+
+class Import(Struct, frozen=True, array_like=True, gc=False):
+    specifier: str
+    form: Form
+    line: int
+    # What Python's `from specifier import` takes. Each may be a submodule.
+    names: tuple[str, ...] = ()
+
+
+class Facts(Struct, array_like=True):
+    imports: list[Import] = []
+    # Each with its first line: values that were built as paths, and other strings that may be names.
+    paths: dict[str, int] = {}
+    strings: dict[str, int] = {}
+    # The file names among the words of longer strings, such as a shell command.
+    words: dict[str, int] = {}
+    # An import whose target is unknown, which `select.loads` may declare.
+    unknown: Opening | None = None
+    # Any other reason why the file may use more than it names.
+    opening: Opening | None = None
+    has_jsx: bool = False
+    has_doctests: bool = False
+    # The words of an `__init__.py`, or None if it can define names that it doesn't spell.
+    spelled: frozenset[str] | None = None
+
+    def add_import(self, specifier: str, form: Form, line: int, names: tuple[str, ...] = ()) -> None:
+        """Record an import, or that its target is unknown if it starts with a gap."""
+        if not specifier.startswith(GAP):
+            self.imports.append(Import(specifier, form, line, names))
+        elif form is not Form.OPTIONAL:
+            self.add_unknown("imports a module whose name is computed", line)
+
+    def add_unknown(self, why: str, line: int) -> None:
+        self.unknown = _earlier(self.unknown, Opening(why, line))
+
+    def add_opening(self, why: str, line: int = 0) -> None:
+        self.opening = _earlier(self.opening, Opening(why, line))
+
+
+def _earlier(known: Opening | None, new: Opening) -> Opening:
+    return known if known and (known.line, known.why) <= (new.line, new.why) else new

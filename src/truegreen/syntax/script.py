@@ -1,0 +1,123 @@
+"""A parsed piece of code, and the two ways to search it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+import tree_sitter
+from tree_sitter import Node, Query, QueryCursor
+
+from truegreen.syntax.languages import Language
+
+_WORD_BYTES = bytes(byte if re.match(rb"[\w$\x80-\xff]", bytes([byte])) else 32 for byte in range(256))
+
+
+@cache
+def grammar(language: Language) -> tree_sitter.Language:
+    """Load a grammar on first use: a project rarely needs them all."""
+    if language is Language.PYTHON:
+        import tree_sitter_python
+
+        return tree_sitter.Language(tree_sitter_python.language())
+    if language is Language.JAVASCRIPT:
+        import tree_sitter_javascript
+
+        return tree_sitter.Language(tree_sitter_javascript.language())
+    import tree_sitter_typescript as typescript
+
+    load = typescript.language_tsx if language is Language.TSX else typescript.language_typescript
+    return tree_sitter.Language(load())
+
+
+@cache
+def _query(language: Language, patterns: str) -> Query:
+    return Query(grammar(language), patterns)
+
+
+def words_in(text: bytes) -> set[bytes]:
+    return set(text.translate(_WORD_BYTES).split())
+
+
+class Script:
+    """A tree whose offsets and lines are those of `source`.
+
+    The parser may have seen a repaired text, so read text through `text`, never from a node.
+    """
+
+    def __init__(self, source: bytes, language: Language, repaired: bytes) -> None:
+        self.source = source
+        self.language = language
+        self.root = tree_sitter.Parser(grammar(language)).parse(repaired).root_node
+
+    @cached_property
+    def words(self) -> set[bytes]:
+        """Every word of the source, also those in comments and strings."""
+        return words_in(self.source)
+
+    def text(self, node: Node | None) -> str:
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+
+    def field(self, node: Node, name: str) -> str:
+        return self.text(node.child_by_field_name(name))
+
+    def at(self, offset: int) -> Node:
+        """The smallest node that holds this byte."""
+        return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
+
+    def captures(self, patterns: str) -> dict[str, list[Node]]:
+        """Run a query. Each capture's nodes come in source order."""
+        found = QueryCursor(_query(self.language, patterns)).captures(self.root)
+        return {name: sorted(nodes, key=lambda node: node.start_byte) for name, nodes in found.items()}
+
+    def named(self, names: Iterable[bytes]) -> Iterator[Node]:
+        """The identifiers and keywords that are spelled as one of `names`.
+
+        A query for them would hand every identifier to Python. This costs nothing for a name that
+        the file lacks, and also finds those that error recovery left outside any pattern.
+        """
+        for name in sorted(self.words.intersection(names)):
+            start = self.source.find(name)
+            while start >= 0:
+                end = start + len(name)
+                if self._is_whole_word(start, end) and _is_name(node := self.at(start), start, end):
+                    yield node
+                start = self.source.find(name, end)
+
+    def errors(self) -> list[Node]:
+        """The outermost regions that the parser could not read, and the tokens that it made up."""
+        found, pending = [], [self.root]
+        while pending:
+            node = pending.pop()
+            if node.is_error or node.is_missing:
+                found.append(node)
+            elif node.has_error:
+                pending.extend(reversed(node.children))
+        return found
+
+    def _is_whole_word(self, start: int, end: int) -> bool:
+        around = self.source[max(start - 1, 0) : start] + self.source[end : end + 1]
+        return not around.translate(_WORD_BYTES).strip()
+
+
+def _is_name(node: Node, start: int, end: int) -> bool:
+    prose = ("string_fragment", "string_content", "regex_pattern", "jsx_text")
+    return node.byte_range == (start, end) and node.type not in prose
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def operands(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def parent_by(node: Node, field: str, *kinds: str) -> Node | None:
+    """The parent, if it is of one of these kinds and `node` fills that field of it."""
+    parent = node.parent
+    return parent if parent and parent.type in kinds and parent.child_by_field_name(field) == node else None
+
+
+def parent_kind(node: Node) -> str:
+    return parent.type if (parent := node.parent) else ""
