@@ -32,8 +32,9 @@ class Graph(Struct, frozen=True):
     """Everything reachable from some entry files.
 
     A node is a file's path, or a folder's path with a final `/` (the root is `./`) whose edges
-    lead to its contents. Every node is a key of `edges`. A file with an unresolved edge is also
-    in `openings`.
+    lead to its contents, or a pattern with a leading `/` (`/locales/*.json`, or `/locales/….json`
+    for a computed part) whose edges lead to its matches. The edges of those two are `named`. Every
+    node is a key of `edges`. A file with an unresolved edge is also in `openings`.
     """
 
     edges: dict[str, tuple[Edge, ...]]

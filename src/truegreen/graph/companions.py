@@ -1,0 +1,20 @@
+"""What a runner reads for a test file, with no word about it in the file."""
+
+from collections.abc import Iterator
+
+from truegreen.graph.files import Files
+from truegreen.graph.paths import ancestors, basename, child, parent
+
+
+def snapshots(files: Files, test: str) -> Iterator[str]:
+    """Where jest, vitest, Deno, node:test, Playwright and syrupy keep them by default."""
+    shared, name = child(parent(test), "__snapshots__"), basename(test)
+    stem = name.removesuffix(".py")
+    for path in (f"{shared}/{name}.snap", f"{test}.snapshot", f"{test}-snapshots", f"{shared}/{stem}.ambr"):
+        yield from files.anything(path)
+    yield from files.anything(f"{shared}/{stem}")
+
+
+def conftests(files: Files, test: str) -> Iterator[str]:
+    for folder in ancestors(parent(test)):
+        yield from files.file(child(folder, "conftest.py"))

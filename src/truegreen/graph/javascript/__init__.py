@@ -1,0 +1,1 @@
+"""Resolution for JavaScript, TypeScript and what their bundlers load."""

@@ -1,0 +1,1 @@
+"""Resolution for Python."""

@@ -1,0 +1,81 @@
+"""What a tree says about Python resolution, whichever runner asks."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import msgspec
+
+from truegreen import __version__
+from truegreen.graph.files import Files
+from truegreen.graph.paths import basename, child, parent
+from truegreen.graph.python.declared import MANIFEST, Declared, normalise, read_declared
+from truegreen.graph.python.known import WITH_PYTEST, module_names
+from truegreen.graph.store import FactStore
+from truegreen.state.cache import Cache
+from truegreen.syntax.facts import FORMAT
+
+
+class Environment:
+    """Reads nothing until it is asked."""
+
+    def __init__(self, files: Files, facts: FactStore, cache: Cache) -> None:
+        self.files = files
+        self._facts = facts
+        self._cache = cache
+        self._has_loaded_packages = False
+
+    @cached_property
+    def homes(self) -> dict[str, set[str]]:
+        """For each name, the folders that hold a module of that name, or a folder with Python in it."""
+        homes: dict[str, set[str]] = {}
+        links = self.files.tree.links
+        for path in self.files.blobs:
+            if path.endswith(".py") or path in links:
+                path = path.removesuffix(".py")
+                while path and parent(path) not in (found := homes.setdefault(basename(path), set())):
+                    path = parent(path)
+                    found.add(path)
+        return homes
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        """The distributions that come from outside the tree, by their normalised names."""
+        manifests = self._manifests()
+        own = {name for manifest in manifests for name in manifest.own}
+        own |= {normalise(basename(path)) for path in self.files.tree.submodules}
+        return frozenset(name for manifest in manifests for name in manifest.required) - own
+
+    def is_installed(self, top: str) -> bool:
+        return top in WITH_PYTEST or top.lower() in self._installed
+
+    def is_package(self, folder: str) -> bool:
+        return bool(self.files.file(child(folder, "__init__.py")))
+
+    def spelled_by(self, init: str) -> frozenset[str] | None:
+        """The names that a package can define for itself, or None if there is no telling."""
+        if not self._has_loaded_packages:
+            self._has_loaded_packages = True
+            self._facts.load(path for path in self.files.blobs if path.endswith("__init__.py"))
+        return self._facts[init].spelled if init.endswith(".py") else None
+
+    @cached_property
+    def _installed(self) -> set[str]:
+        return {name for distribution in self.required for name in module_names(distribution)}
+
+    def _manifests(self) -> list[Declared]:
+        blobs = self.files.blobs
+        real = (found[-1] for path in blobs if _is_manifest(path) and (found := self.files.file(path)))
+        keys = {path: f"declared:{__version__}:{FORMAT}:{basename(path)!a}:{blobs[path]}" for path in real}
+        stored, found_in = self._cache.get_many(keys.values()), {}
+        for path, key in keys.items():
+            with suppress(KeyError, msgspec.DecodeError, UnicodeDecodeError):
+                found_in[path] = msgspec.msgpack.decode(stored[key], type=Declared)
+        unread = self.files.read(path for path in keys if path not in found_in)
+        fresh = {path: read_declared(path, content) for path, content in unread}
+        self._cache.put_many({keys[path]: msgspec.msgpack.encode(value) for path, value in fresh.items()})
+        return [*found_in.values(), *fresh.values()]
+
+
+def _is_manifest(path: str) -> bool:
+    is_likely = path.endswith(("setup.py", "Pipfile")) or not path.endswith((".py", ".js", ".ts"))
+    return is_likely and MANIFEST.search(path) is not None
