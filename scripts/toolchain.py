@@ -17,6 +17,7 @@ from pathlib import Path
 
 _PROGRAMS = ["nodejs==24.16.0", "deno==2.8.0", "git-lfs==3.7.1"]
 _LINUX_PROGRAMS = ["bubblewrap==0.11.1"]
+_OLDEST_NODE = ["nodejs==20.20.2"]
 _NPM_FOLDERS = {
     "vitest3": ["vitest@3.2.7"],
     "vitest4": ["vitest@4.1.12", "@vitest/coverage-v8@4.1.12"],
@@ -36,6 +37,8 @@ class Toolchain:
     pytest_venv: Path
     # The oldest pytest that is supported, with no plugins.
     oldest_pytest_venv: Path
+    # The folder that holds the oldest `node` that is supported.
+    oldest_node: Path
     _npm_folders: dict[str, Path]
 
     def node_modules(self, name: str) -> Path:
@@ -51,6 +54,7 @@ def toolchain() -> Toolchain:
         path=[_programs() / "bin", npm["tools"] / "node_modules" / ".bin"],
         pytest_venv=python_venv("pytest", _PYTEST),
         oldest_pytest_venv=python_venv("oldest-pytest", _OLDEST_PYTEST),
+        oldest_node=_conda_prefix("oldest-node", _OLDEST_NODE) / "bin",
         _npm_folders=npm,
     )
 
@@ -111,10 +115,13 @@ def build_once(name: str, recipe: object, build: Callable[[Path], None]) -> Path
 
 
 def _programs() -> Path:
-    specs = _PROGRAMS + (_LINUX_PROGRAMS if sys.platform == "linux" else [])
+    return _conda_prefix("programs", _PROGRAMS + (_LINUX_PROGRAMS if sys.platform == "linux" else []))
+
+
+def _conda_prefix(name: str, specs: list[str]) -> Path:
     # In a child, so that no caller inherits the installer's threads.
     install = (sys.executable, __file__, "--conda-forge", *specs)
-    return build_once("programs", specs, lambda folder: run(*install, cwd=folder))
+    return build_once(name, specs, lambda folder: run(*install, cwd=folder))
 
 
 async def _install_here(specs: list[str]) -> None:

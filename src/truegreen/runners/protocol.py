@@ -78,4 +78,8 @@ class Runner(Protocol):
         `report` returns true to ask for an early stop. A file is never reported as passing without
         evidence that it ran to its end; the caller treats one that goes unreported as incomplete.
         The exit is clean only if the runner itself found nothing wrong, inside a file or outside.
+
+        Calls to `report` never overlap. A file may be reported again, and the last report holds: a
+        pass is taken back when a fault turns up that the file may have caused. So store no pass
+        until this returns.
         """

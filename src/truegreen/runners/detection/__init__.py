@@ -1,0 +1,1 @@
+"""What `detect` knows about each ecosystem."""

@@ -1,0 +1,132 @@
+"""Turns a command that starts a known runner into a test gate."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from truegreen.config.schema import Gate
+from truegreen.model.globs import literal, matching
+from truegreen.runners import deno_config, node_options
+from truegreen.runners.detection.layout import Layout
+from truegreen.runners.detection.scripts import NeedsShell, Step
+from truegreen.runners.flags import Flags
+
+# Arguments that choose a mode or a subset, which is now truegreen's part.
+_MODES = (
+    *("--run", "--watch", "--no-watch", "--watchAll", "--ui", "--ci", "--update", "-u", "--updateSnapshot"),
+    *("--passWithNoTests", "--pass-with-no-tests", "--onlyChanged", "-o", "--changed", "--changedSince"),
+    *("--shard", "--test", "--test-reporter", "--test-reporter-destination"),
+)
+_MODES_WITH_VALUES = ("--shard", "--changedSince")
+_BORP_VALUED = ("--reporter", "-r", "--concurrency", "-c", "--timeout", "-t", "--pattern", "-p", "--lines")
+_RUNNER = re.compile(r"(?:.*/)?(vitest|jest|node|tsx|deno|borp)(?:\.m?js)?")
+_SCRIPTS = "{js,cjs,mjs,ts,cts,mts,jsx,tsx}"
+
+
+def gate_for(layout: Layout, folder: str, step: Step) -> Gate | None:
+    """None if the command starts no runner that has an adapter."""
+    words = _without_coverage_tool(step.words)
+    hosted = words[0] == "node" and "--test" not in words
+    for index, word in enumerate(words):
+        if not (found := _RUNNER.fullmatch(word)) or (hosted and index == 0):
+            continue
+        before, after = words[:index], words[index + 1 :]
+        if gate := _READERS[found[1]](layout, folder, found[1], after):
+            is_plain = not before or before in (["pnpm"], ["yarn"])
+            command = gate.command if is_plain else (*before, word)
+            return replace(gate, command=command, set_env=step.env, dir=folder or ".")
+    if words[:2] in (["react-scripts", "test"], ["craco", "test"]):
+        gate = Gate(runner="jest", command=tuple(words[:2]), args=_without_modes(words[2:]))
+        return replace(gate, set_env=step.env, dir=folder or ".")
+    return None
+
+
+def _without_coverage_tool(words: list[str]) -> list[str]:
+    """c8 and nyc hold a threshold against whatever ran, which a subset would trip."""
+    if words[0] not in ("c8", "nyc"):
+        return words
+    return next((words[index:] for index, word in enumerate(words) if _RUNNER.fullmatch(word)), words)
+
+
+def _without_modes(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(Flags(words, _MODES_WITH_VALUES).without(*_MODES))
+
+
+def _vitest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate | None:
+    if words[:1] in (["bench"], ["related"], ["list"], ["typecheck"]):
+        return None
+    return Gate(runner="vitest", args=_without_modes(words[words[:1] in (["run"], ["watch"], ["dev"]) :]))
+
+
+def _jest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate:
+    return Gate(runner="jest", args=_without_modes(words))
+
+
+def _node(layout: Layout, folder: str, program: str, words: list[str]) -> Gate | None:
+    if "--test" not in words:
+        return None
+    flags = Flags(words, node_options.VALUED)
+    tests = _globs(layout, folder, flags.operands, [f"**/*.{_SCRIPTS}"])
+    command = None if program == "node" else (program,)
+    return Gate(runner="node", command=command, args=tuple(flags.without(None, *_MODES)), tests=tests)
+
+
+def _deno(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate | None:
+    if words[:1] != ["test"]:
+        return None
+    own, theirs = deno_config.split_arguments(words[1:])
+    flags = Flags(own, deno_config.VALUED)
+    in_folder = [f"**/{{*_,*.,}}test.{_SCRIPTS}", f"**/__tests__/**/*.{_SCRIPTS}"]
+    tests = _globs(layout, folder, flags.operands, in_folder)
+    return Gate(runner="deno", args=(*flags.without(None, *_MODES), *theirs), tests=tests)
+
+
+def _borp(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate:
+    """borp is node:test with a default pattern. TypeScript it compiles first, and that only it can do."""
+    flags = Flags(words, _BORP_VALUED)
+    patterns = flags.operands or flags.values("--pattern", "-p") or ["**/*.test.{js,cjs,mjs}"]
+    tests = _globs(layout, folder, patterns, ["**/*.test.{js,cjs,mjs}"]) or ()
+    compiles = layout.files_in(folder, r"tsconfig\.json") and not flags.values("--no-typescript", "-T")
+    if compiles or not matching(tests, layout.paths):
+        raise NeedsShell
+    args = [f"--test-concurrency={count}" for count in flags.values("--concurrency", "-c")]
+    return Gate(
+        runner="node", args=(*args, *["--expose-gc"] * bool(flags.values("--expose-gc"))), tests=tests
+    )
+
+
+def _globs(layout: Layout, folder: str, operands: list[str], in_folder: list[str]) -> tuple[str, ...] | None:
+    """Root-anchored globs for a command's paths. `in_folder` is what a folder stands for."""
+    globs: list[str] = []
+    for operand in operands:
+        glob = posixpath.normpath(posixpath.join(literal(folder), _with_braces(operand)))
+        path = posixpath.normpath(posixpath.join(folder, operand))
+        if glob.startswith(("..", "/")):
+            raise NeedsShell
+        is_folder = path == "." or layout.is_folder(path)
+        globs += [f"{glob}/{ending}".removeprefix("./") for ending in in_folder] if is_folder else [glob]
+    return tuple(globs) or None
+
+
+def _with_braces(pattern: str) -> str:
+    """Rewrite the extended globs `@(a|b)` and `?(a|b)`."""
+    if re.search(r"[+*!]\(", pattern):
+        raise NeedsShell
+
+    def braces(found: re.Match[str]) -> str:
+        choices = found[2].split("|") + [""] * (found[1] == "?")
+        return "{" + ",".join(choices) + "}" if len(choices) > 1 else choices[0]
+
+    return re.sub(r"([@?])\(([^()]*)\)", braces, pattern)
+
+
+_READERS: dict[str, Callable[[Layout, str, str, list[str]], Gate | None]] = {
+    "vitest": _vitest,
+    "jest": _jest,
+    "node": _node,
+    "tsx": _node,
+    "deno": _deno,
+    "borp": _borp,
+}

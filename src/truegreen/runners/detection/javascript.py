@@ -1,0 +1,123 @@
+"""Finds the test gates of npm packages and Deno projects."""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from truegreen.config.schema import Gate, RunnerName
+from truegreen.runners.deno_config import CONFIG_NAMES
+from truegreen.runners.detection.invocations import gate_for
+from truegreen.runners.detection.layout import Layout, is_within, leaving_out, names_child, owner
+from truegreen.runners.detection.scripts import NeedsShell, Step, is_delegation, steps
+
+_MANIFEST, _DENO_CONFIG = r"package\.json", r"deno\.jsonc?"
+_CONFIGS = {
+    "vitest": r"vitest\.(config|workspace|projects)\.\w+",
+    "jest": r"jest\.config\.\w+",
+    "deno": _DENO_CONFIG,
+}
+_TEST_FILE = re.compile(r"([._-](test|spec)|(^|/)test|(^|/)(__tests__|test)/.*)\.[cm]?[jt]sx?$")
+# Commands that are no tests, and make nothing that a test needs.
+_BESIDE_THE_POINT = re.compile(
+    r"(echo|exit|true|:|rimraf|rm|eslint|oxlint|biome|prettier|standard|ts-standard|xo|stylelint"
+    r"|knip|publint|markdownlint(-cli2)?|deno (lint|fmt|check)|(c8|nyc) (report|check-coverage)"
+    r"|(vue-)?tsc .*--noEmit)( |$)"
+)
+_FILES_TO_SAMPLE = 50
+
+
+def javascript_gates(layout: Layout) -> Iterator[Gate]:
+    folders = layout.folders_with("package.json", *CONFIG_NAMES)
+    layout.load(path for folder in folders for path in layout.files_in(folder, f"{_MANIFEST}|{_DENO_CONFIG}"))
+    declared = {folder: gates for folder in folders if (gates := _declared(layout, folder))}
+    for folder, gates in declared.items():
+        yield from (gate for gate in gates if not _is_covered(layout, declared, folder, gate))
+    yield from _undeclared(layout, folders, list(declared))
+
+
+def _declared(layout: Layout, folder: str) -> list[Gate]:
+    """The gates that a package asks for, by its `test` script or else by a runner's config file."""
+    scripts, whole = _scripts(layout, folder)
+    try:
+        gates = _from_script(layout, folder, scripts) if "test" in scripts else []
+    except NeedsShell:
+        return [Gate(run=whole, dir=folder or ".")]
+    configured: list[RunnerName] = ["vitest", "jest"]
+    found = [name for name in configured if layout.files_in(folder, _CONFIGS[name])]
+    has_tests = found and any(is_within(path, folder) and _TEST_FILE.search(path) for path in layout.paths)
+    return gates or ([Gate(runner=found[0], dir=folder or ".")] if has_tests else [])
+
+
+def _scripts(layout: Layout, folder: str) -> tuple[dict[str, str], str]:
+    """A package's scripts, and the command that runs the one named `test`."""
+    scripts, whole = layout.table(layout.files_in(folder, _MANIFEST), "scripts"), "npm test"
+    if "test" not in scripts:
+        scripts, whole = layout.table(layout.files_in(folder, _DENO_CONFIG)[:1], "tasks"), "deno task test"
+    texts = {name: text.get("command") if isinstance(text, dict) else text for name, text in scripts.items()}
+    return {name: text for name, text in texts.items() if isinstance(text, str)}, whole
+
+
+def _from_script(layout: Layout, folder: str, scripts: dict[str, str]) -> list[Gate]:
+    """Raises `NeedsShell` unless each step can stand alone: one before a runner may prepare for it."""
+    every = [step for name in ("pretest", "test") if name in scripts for step in steps(scripts, name)]
+    wanted = [step for step in every if _matters(layout, folder, step)]
+    gates = [gate_for(layout, folder, step) for step in wanted]
+    runners = [gate for gate in gates if gate]
+    if wanted and (not runners or None in gates[: len(runners)]):
+        raise NeedsShell
+    others = wanted[len(runners) :]
+    if len(others) > 1:
+        raise NeedsShell
+    return runners + [
+        Gate(run=shlex.join(step.words), set_env=step.env, dir=folder or ".") for step in others
+    ]
+
+
+def _matters(layout: Layout, folder: str, step: Step) -> bool:
+    if step.words == ["tsc"]:
+        options = layout.table(layout.files_in(folder, r"tsconfig\.json"), "compilerOptions")
+        return not options.get("noEmit")
+    return not is_delegation(step.words) and not _BESIDE_THE_POINT.match(" ".join(step.words))
+
+
+def _is_covered(layout: Layout, declared: dict[str, list[Gate]], folder: str, gate: Gate) -> bool:
+    """Whether a gate further up runs this package as one of its projects."""
+    if gate.runner not in _CONFIGS or gate.set_env:
+        return False
+    for above, gates in declared.items():
+        if is_within(folder, above) and any(g.runner == gate.runner and not g.tests for g in gates):
+            files = layout.files_in(above, rf"{_CONFIGS[gate.runner]}|vite\.config\.\w+")
+            config = layout.text(files) + str(layout.table(layout.files_in(above, _MANIFEST), gate.runner))
+            lists_projects = re.search(r"\b(projects|workspace)\b", " ".join([*files, config]))
+            if lists_projects and names_child(config, above, folder):
+                return True
+    return False
+
+
+def _undeclared(layout: Layout, folders: list[str], declared: list[str]) -> Iterator[Gate]:
+    """Gates for test files that lie in no package that declares any."""
+    orphans: dict[str, list[str]] = defaultdict(list)
+    known = set(folders)
+    for path in filter(_TEST_FILE.search, layout.paths):
+        if not any(is_within(path, folder) for folder in declared):
+            orphans[owner(path, known)].append(path)
+    runners = {folder: name for folder, paths in orphans.items() if (name := _guess(layout, folder, paths))}
+    for folder, runner in runners.items():
+        gate = Gate(runner=runner, dir=folder or ".")
+        yield replace(gate, tests=leaving_out(folder, sorted({*declared, *runners})))
+
+
+def _guess(layout: Layout, folder: str, tests: list[str]) -> RunnerName | None:
+    source = layout.text(tests[:_FILES_TO_SAMPLE])
+    if "Deno.test" in source or layout.files_in(folder, _DENO_CONFIG):
+        return "deno"
+    imported: dict[str, RunnerName] = {"vitest": "vitest", "@jest/globals": "jest", "node:test": "node"}
+    for module, runner in imported.items():
+        if re.search(rf"""["']{module}["']""", source):
+            return runner
+    manifest = layout.files_in(folder, _MANIFEST)
+    installed = layout.table(manifest, "devDependencies") | layout.table(manifest, "dependencies")
+    return "vitest" if "vitest" in installed else "jest" if "jest" in installed else None

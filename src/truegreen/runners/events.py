@@ -1,0 +1,63 @@
+"""The facts that probes send during a run, one JSON object to a line.
+
+`test` is a position in the list of files that the probe was asked to run.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class _Event(Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower):
+    # None where the fact is about the whole run, or the runner cannot tell which file it is about.
+    test: int | None = None
+
+
+class Start(_Event, frozen=True):
+    """The file began to run."""
+
+
+class Case(_Event, frozen=True):
+    """A test case is over. `unknown` stands for any state that is none of the other three."""
+
+    outcome: Literal["passed", "failed", "skipped", "unknown"]
+    title: str = ""
+    message: str = ""
+    retried: bool = False
+
+
+class Error(_Event, frozen=True):
+    """Something failed outside a test case: loading, a hook, or an error that nothing handled."""
+
+    message: str
+    title: str = ""
+
+
+class Thrown(_Event, frozen=True):
+    """An exception reached the top of the process. It is a fault only if the process then fails."""
+
+    message: str
+
+
+class Only(_Event, frozen=True):
+    """A test or group is marked to run alone. `message` holds its place, as a stack does."""
+
+    message: str = ""
+
+
+class Snapshot(_Event, frozen=True):
+    """The file wrote a snapshot."""
+
+
+class End(_Event, frozen=True):
+    """The file ran to its end. A `helper` was picked up by the runner without being a test file."""
+
+    seconds: float = 0.0
+    helper: bool = False
+
+
+class Finish(_Event, frozen=True):
+    """The whole run reached its end."""
+
+
+Event = Start | Case | Error | Thrown | Only | Snapshot | End | Finish

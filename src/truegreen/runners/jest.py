@@ -1,0 +1,117 @@
+"""The adapter for jest 29 and 30. Its probe is preloaded, and amends the config that jest resolves."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
+
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import Project, Resolution, Suite, TestFile
+from truegreen.runners import aliases
+from truegreen.runners.batch import run_batch
+from truegreen.runners.channel import ask_for_listing
+from truegreen.runners.node_options import node_flags, with_node_options
+from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths, walk
+from truegreen.runners.protocol import PROBES, Job
+
+# Installed transforms that follow only the imports that a file spells out.
+_PLAIN_TRANSFORM = re.compile(
+    r"/(babel-jest|ts-jest|@swc/jest|@swc-node/jest|@sucrase/jest-plugin|esbuild-jest|next|react-scripts"
+    r"|@vue/vue\d-jest|svelte-jester|jest-transform-stub)/"
+)
+_LOADING_BABEL_PLUGIN = re.compile(r"resolver|alias|root-import|macros|preval|codegen|import-glob|inline-")
+
+
+class _Project(Struct):
+    name: str
+    root: str
+    tests: list[str]
+    setup: list[str]
+    transforms: list[str]
+    babel_plugins: list[str]
+    mappings: list[tuple[str, list[str]]]
+    conditions: list[str]
+    extensions: list[str]
+    module_paths: list[str]
+    module_directories: list[str]
+    roots: list[str]
+    # The settings in use that hand resolution, or the running of a file, to other code.
+    custom: list[str]
+
+
+class _Facts(Struct):
+    projects: list[_Project]
+    configs: list[str]
+
+
+def listing(job: Job) -> Suite:
+    facts = ask_for_listing(job, _argv(job), _env(job), _Facts)
+    return Suite(tuple(_project(job, project) for project in facts.projects), tree_files(job, facts.configs))
+
+
+def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    return run_batch(job, _argv(job), _env(job), tests, report)
+
+
+def _argv(job: Job) -> list[str]:
+    return [*(job.gate.command or ("jest",)), *job.gate.args]
+
+
+def _env(job: Job) -> dict[str, str]:
+    preload = json.dumps(str(PROBES / "jest-preload.cjs"), ensure_ascii=False)
+    return {"NODE_OPTIONS": f"{job.gate.set_env.get('NODE_OPTIONS', '')} --require {preload}"}
+
+
+def _project(job: Job, facts: _Project) -> Project:
+    opaque = next(_reasons_to_be_opaque(job, facts), None)
+    try:
+        converted = [aliases.from_jest(job, *mapping) for mapping in facts.mappings]
+    except aliases.Unconvertible as error:
+        converted, opaque = [], f"the moduleNameMapper entry {error} cannot be followed"
+    resolution = Resolution(
+        aliases=tuple(filter(None, converted)),
+        conditions=tuple(facts.conditions),
+        extensions=tuple(f".{extension}" for extension in facts.extensions),
+        search=(*_module_directories(job, facts), *tree_paths(job, facts.module_paths)),
+        mock_roots=tree_paths(job, facts.roots),
+    )
+    project = Project(
+        facts.name,
+        tree_path(job, facts.root) or "",
+        listed_tests(job, facts.tests),
+        tree_files(job, [*facts.setup, *facts.transforms, *facts.babel_plugins]),
+        resolution,
+        checks_types=any("/ts-jest/" in transform for transform in facts.transforms),
+        opaque=opaque,
+    )
+    return with_node_options(job, project, node_flags(job, job.gate.command or ()))
+
+
+def _module_directories(job: Job, facts: _Project) -> Iterator[str]:
+    """A relative entry is looked for above each importer, so every folder of that name counts."""
+    for entry in map(posixpath.normpath, facts.module_directories):
+        if entry.startswith("/"):
+            yield from tree_paths(job, [entry])
+        elif "node_modules" not in entry:
+            ending = re.compile(f"(?:^|/){re.escape(entry)}(?=/)")
+            yield from sorted({path[: hit.end()] for path in walk(job, "") for hit in ending.finditer(path)})
+
+
+def _reasons_to_be_opaque(job: Job, facts: _Project) -> Iterator[str]:
+    for setting in facts.custom:
+        yield f"jest's `{setting}` is set, and may load code that no import names"
+    for entry in facts.module_directories:
+        if posixpath.normpath(entry).startswith(".") and "node_modules" not in entry:
+            yield f"the moduleDirectories entry {entry} cannot be followed"
+    for path in facts.transforms:
+        if tree_path(job, path) is None and not _PLAIN_TRANSFORM.search(path):
+            yield f"the transform {_short(path)} may load code that no import names"
+    for name in map(_short, facts.babel_plugins):
+        if _LOADING_BABEL_PLUGIN.search(name):
+            yield f"the Babel plugin {name} may load code that no import names"
+
+
+def _short(path: str) -> str:
+    return path.rpartition("/node_modules/")[2] if "/node_modules/" in path else posixpath.basename(path)

@@ -1,0 +1,112 @@
+"""The adapter for node:test. Each file is the main module of its own process, as under `node --test`."""
+
+import posixpath
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import Project, Suite, TestFile
+from truegreen.model.verdict import Verdict
+from truegreen.runners.channel import Channel, ask_for_listing
+from truegreen.runners.events import End
+from truegreen.runners.exits import describe
+from truegreen.runners.flags import Flags
+from truegreen.runners.node_options import VALUED, node_flags, with_node_options
+from truegreen.runners.places import defined_tests, gate_folder, is_hidden, walk
+from truegreen.runners.protocol import PROBES, Job
+from truegreen.runners.singly import run_singly
+from truegreen.runners.tally import Tally
+
+_THRESHOLDS = ("--test-coverage-lines", "--test-coverage-branches", "--test-coverage-functions")
+# These would leave tests out, write snapshots, never end, or take the place of our reporters.
+_OVERRULED = (
+    *("--test", "--test-only", "--test-shard", "--test-rerun-failures", "--test-update-snapshots"),
+    *("--watch", "--watch-path", "--test-reporter", "--test-reporter-destination"),
+)
+_NAMED_AS_TEST = re.compile(r"(^|/)(test|test-[^/]*|[^/]*[._-](test|spec))\.\w+$")
+_FOUND_BY_DEFAULT = re.compile(r"(^|/)(test/.*|test|test-[^/]*|[^/]*[._-]test)\.[cm]?(js|ts)$", re.S)
+# How long a file may stay silent after a failure before it is taken to hang on something left open.
+_PATIENCE = 1.0
+
+
+class _Facts(Struct):
+    globs: bool
+    typescript: bool
+
+
+def listing(job: Job) -> Suite:
+    Flags(job.gate.args, VALUED).refuse_operands()
+    project = Project("", gate_folder(job), defined_tests(job, _found_by_default(job)))
+    return Suite((with_node_options(job, project, _all_flags(job)),))
+
+
+def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    exit_ = run_singly(partial(_run_file, job), tests, _workers(job), report)
+    if exit_.clean and not job.partial and _all_flags(job).values(*_THRESHOLDS):
+        return _check_thresholds(job, tests, report)
+    return exit_
+
+
+def _found_by_default(job: Job) -> Iterator[str]:
+    """The files that a bare `node --test` would run, which depend on its version."""
+    facts = ask_for_listing(job, [*_command(job), str(PROBES / "node-features.cjs")], {}, _Facts)
+    folder = gate_folder(job)
+    for path in walk(job, folder):
+        inside = path[len(folder) :].lstrip("/")
+        runnable = facts.typescript or not path.endswith("ts")
+        if runnable and _FOUND_BY_DEFAULT.search(inside) and not (facts.globs and is_hidden(inside)):
+            yield path
+
+
+def _run_file(job: Job, tally: Tally, should_stop: Callable[[], bool]) -> Exit:
+    channel = Channel(job, [tally.test])
+    last_heard = time.monotonic()
+
+    def watch() -> bool:
+        nonlocal last_heard
+        for event in channel.new_events():
+            last_heard = time.monotonic()
+            is_helper = isinstance(event, End) and not _NAMED_AS_TEST.search(tally.test.file)
+            tally.add(End(helper=True) if is_helper else event)
+        return should_stop() or (bool(tally.failures) and time.monotonic() - last_heard > _PATIENCE)
+
+    probe = PROBES / "node-test.cjs"
+    ours = [f"--require={probe}", f"--test-reporter={probe.as_uri()}", "--test-reporter=spec"]
+    ours += ["--test-reporter-destination=stdout"] * 2
+    command = _command(job, "--experimental-test-coverage", *_THRESHOLDS)
+    exit_ = job.run([*command, *ours, str(job.root / tally.test.file)], channel.env, watch=watch)
+    watch()
+    return exit_
+
+
+def _check_thresholds(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    """Only `node --test` can add up coverage over files, so it runs them once more."""
+    literal = (re.sub(r"[*?[({]", r"[\g<0>]", posixpath.relpath(test.file, job.gate.dir)) for test in tests)
+    exit_ = job.run([*_command(job), "--test", *(f"./{path}" for path in literal)])
+    if not exit_.clean:
+        problem = f"it passed, but the run that checks coverage thresholds {describe(exit_)}"
+        for test in tests:
+            report(FileResult(test, Verdict.INCOMPLETE, problem=problem))
+    return exit_
+
+
+def _command(job: Job, *left_out: str) -> list[str]:
+    program, *words = job.gate.command or ("node",)
+    return [program, *Flags([*words, *job.gate.args], VALUED).without(*_OVERRULED, *left_out)]
+
+
+def _all_flags(job: Job) -> Flags:
+    return node_flags(job, _command(job)[1:])
+
+
+def _workers(job: Job) -> int:
+    flags = _all_flags(job)
+    unisolated = "none" in flags.values("--test-isolation", "--experimental-test-isolation")
+    if unisolated or flags.values("--test-global-setup"):  # Each process repeats the global set-up.
+        return 1
+    chosen = [int(value) for value in flags.values("--test-concurrency") if value.isdecimal()]
+    return chosen[-1] if chosen and not job.gate.exclusive else job.workers

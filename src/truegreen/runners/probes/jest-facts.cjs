@@ -1,0 +1,72 @@
+// Reads facts from jest's resolved config.
+"use strict";
+
+const { createRequire } = require("node:module");
+const { dirname, join, resolve } = require("node:path");
+
+const strings = (...values) => values.flat(2).filter((value) => typeof value === "string");
+const CONFIG_NAMES = ["js", "ts", "mjs", "mts", "cjs", "cts", "json"].map((ending) => `jest.config.${ending}`);
+
+/** The config files and plugins that Babel would use for these files. */
+function babelFacts(config, files) {
+  const [, transform, options] = config.transform.find(([, path]) => path.includes("/babel-jest/")) ?? [];
+  if (!transform) return { configs: [], plugins: [] };
+  const babel = createRequire(transform)("@babel/core");
+  const { excludeJestPreset: _, ...babelOptions } = options ?? {};
+  const oneToAFolder = new Map(files.map((file) => [dirname(file), file]));
+  try {
+    const found = [...oneToAFolder.values()].map((filename) =>
+      babel.loadPartialConfig({ cwd: config.rootDir, ...babelOptions, filename, showIgnoredFiles: true }),
+    );
+    const items = found.flatMap(({ options: { plugins, presets } }) => plugins.concat(presets));
+    return {
+      configs: found.flatMap((partial) => Array.from(partial.files)),
+      plugins: [...new Set(items.map((item) => item.file?.resolved ?? "inline-function"))],
+    };
+  } catch {
+    // A config that is broken or asynchronous. The run itself reports the first kind.
+    return { configs: [], plugins: ["unknown-resolver"] };
+  }
+}
+
+function describeSuite({ globalConfig, configs, names, argv, loaded }, tests) {
+  const files = [...loaded, ...strings(argv.config, globalConfig.projects).map((path) => resolve(path))];
+  for (const folder of strings(process.cwd(), globalConfig.rootDir, globalConfig.projects, configs.map((c) => c.rootDir))) {
+    files.push(...["package.json", ...CONFIG_NAMES].map((name) => join(folder, name)));
+  }
+  const projects = configs.map((config, index) => {
+    const paths = tests.filter(({ context }) => context.config.truegreen.name === names[index]).map(({ path }) => path);
+    const babel = babelFacts(config, paths);
+    files.push(...babel.configs, ...strings(globalConfig.filter));
+    return { name: names[index], tests: paths, babel_plugins: babel.plugins, ...describeProject(globalConfig, config) };
+  });
+  return { projects, configs: files };
+}
+
+function describeProject(globalConfig, config) {
+  const own = ["setupFiles", "setupFilesAfterEnv", "snapshotSerializers", "snapshotResolver", "testEnvironment"];
+  const shared = ["globalSetup", "globalTeardown", "testSequencer", "testResultsProcessor", "reporters"];
+  const custom = {
+    resolver: config.resolver,
+    runner: !/\/jest-runner\/|^jest-runner$/.test(config.runner),
+    haste: config.haste.hasteImplModulePath ?? config.haste.defaultPlatform,
+  };
+  const inBrowser = config.testEnvironment.includes("jsdom");
+  return {
+    root: config.rootDir,
+    setup: strings(
+      ...[...own, "globalSetup", "globalTeardown", "testRunner", "runner", "resolver"].map((key) => config[key]),
+      ...shared.map((key) => globalConfig[key]),
+    ),
+    transforms: config.transform.map(([, path]) => path),
+    mappings: config.moduleNameMapper.map(([pattern, targets]) => [pattern, strings(targets)]),
+    conditions: config.testEnvironmentOptions.customExportConditions ?? (inBrowser ? ["browser"] : ["node", "node-addons"]),
+    extensions: config.moduleFileExtensions,
+    module_paths: strings(config.modulePaths),
+    module_directories: config.moduleDirectories,
+    roots: config.roots,
+    custom: Object.keys(custom).filter((key) => custom[key]),
+  };
+}
+
+module.exports = { babelFacts, describeSuite };

@@ -1,0 +1,256 @@
+"""A pytest plugin that lists the suite, or confines the run to the files asked for and reports on them.
+
+It runs in the project's interpreter, so it must load on Python 3.9 and pytest 7, and never warn.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Generator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+# Taken away, so that a pytest that some test starts cannot answer in this one's name.
+REQUEST_FILE = os.environ.pop("TRUEGREEN_REQUEST", None)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput["truegreen_request"] = REQUEST_FILE
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    """Turn off whatever would leave tests out or never end."""
+    for name in ("maxfail", "lf", "stepwise", "stepwise_skip", "stepwise_reset", "looponfail", "testmon"):
+        if getattr(config.option, name, None):
+            setattr(config.option, name, 0)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    request_file = getattr(config, "workerinput", {}).get("truegreen_request", REQUEST_FILE)
+    if not request_file:
+        return
+    request = json.loads(Path(request_file).read_bytes())
+    listing = request["tests"] is None
+    coverage = config.pluginmanager.getplugin("_cov")
+    if coverage and (listing or request["partial"]):
+        coverage.options.cov_fail_under = 0
+    channel = Channel(request, config)
+    for plugin in [Lister(channel)] if listing else [Selector(channel), Observer(channel)]:
+        config.pluginmanager.register(plugin)
+
+
+class Channel:
+    def __init__(self, request: dict[str, Any], config: pytest.Config) -> None:
+        self.positions = {test["file"]: index for index, test in enumerate(request["tests"] or ())}
+        # Under xdist every worker collects everything, so one speaks for all.
+        worker = getattr(config, "workerinput", {}).get("workerid")
+        self.tells_of_collection, self.tells_of_results = worker in (None, "gw0"), worker is None
+        # Taken now, since a test may replace them or fake the file system.
+        self._answers = os.open(request["answers"], os.O_WRONLY | os.O_APPEND)
+        self._write, self._encode = os.write, json.dumps
+
+    def send(self, **fact: object) -> None:
+        self._write(self._answers, f"{self._encode(fact)}\n".encode())
+
+    def position(self, node: pytest.Item | pytest.Collector) -> int | None:
+        file = next(filter(is_test_file, node.listchain()), None)
+        return self.positions.get(str(file.path)) if file else None
+
+
+def is_test_file(collector: object) -> bool:
+    return isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
+
+
+def left_unopened(collector: pytest.Collector) -> pytest.CollectReport:
+    return pytest.CollectReport(collector.nodeid, "passed", None, [])
+
+
+class Lister:
+    """Lets pytest find the test files, and keeps it from importing them."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._files: list[pytest.Collector] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if not is_test_file(collector):
+            return None
+        self._files.append(collector)
+        return left_unopened(collector)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED:
+            return
+        session.exitstatus = pytest.ExitCode.OK
+        config = session.config
+        modules = [module_of(plugin) for plugin in config.pluginmanager.get_plugins()]
+        files = {path: module for module in modules if (path := getattr(module, "__file__", None))}
+        conftests = {path for path in files if os.path.basename(path) == "conftest.py"}
+        kinds = {type(file) for file in self._files} - {pytest.Module}
+        self._channel.send(
+            root=str(config.rootpath),
+            tests=[str(file.path) for file in self._files],
+            configs=sorted(conftests) + ([str(config.inipath)] if config.inipath else []),
+            plugins=sorted(path for path in files if path not in conftests or has_hooks(files[path])),
+            distributions=[
+                dist.project_name.lower() for _, dist in config.pluginmanager.list_plugin_distinfo()
+            ],
+            collectors=sorted(kind.__name__ for kind in kinds),
+            search=self._search_path(config.getoption("importmode")),
+            editable=editable_mappings(),
+        )
+
+    def _search_path(self, mode: str) -> list[str]:
+        """`sys.path` as it will be once the test files have been imported."""
+        bases = sorted({str(package_parent(file.path)) for file in self._files})
+        current = [os.path.abspath(entry) for entry in sys.path]
+        return {"prepend": bases + current, "append": current + bases}.get(mode, current)
+
+
+def module_of(plugin: object) -> ModuleType | None:
+    return plugin if isinstance(plugin, ModuleType) else sys.modules.get(type(plugin).__module__)
+
+
+def has_hooks(module: object) -> bool:
+    return any(name.startswith("pytest_") for name in vars(module))
+
+
+def package_parent(file: Path) -> Path:
+    return next(folder for folder in file.parents if not (folder / "__init__.py").is_file())
+
+
+def editable_mappings() -> dict[str, str | None]:
+    found: dict[str, str | None] = {}
+    for finder in sys.meta_path:
+        name = getattr(finder, "__module__", "")
+        if "editable" in name:
+            found.update(getattr(sys.modules.get(name), "MAPPING", {name: None}))
+    return found
+
+
+class Selector:
+    """Collects as a whole run does, but opens only the files asked for."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        unwanted = is_test_file(collector) and self._channel.position(collector) is None
+        return left_unopened(collector) if unwanted else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items.sort(key=lambda item: self._channel.position(item) or 0)
+
+
+class Observer:
+    """Sends what became of each file. Reports carry their file's position, to survive xdist."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._kinds: dict[int, set[str]] = defaultdict(set)
+        self._collected: Counter[int | None] = Counter()
+        self._selected: Counter[int | None] = Counter()
+        self._done: Counter[int | None] = Counter()
+        self._seconds: dict[int | None, float] = defaultdict(float)
+        self._running: dict[str, tuple[int | None, list[pytest.TestReport]]] = {}
+        self._retried: set[str] = set()
+        self._last_item: pytest.Item | None = None
+
+    def _tell_of_collection(self, **fact: object) -> None:
+        if self._channel.tells_of_collection:
+            self._channel.send(**fact)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        test = self._channel.position(collector)
+        if test is not None and is_test_file(collector):
+            self._kinds[test].add(type(collector).__name__)
+            self._tell_of_collection(event="start", test=test)
+        outcome = yield
+        report = None if outcome.excinfo else outcome.get_result()
+        if report is not None and report.failed:
+            self._tell_of_collection(event="error", test=test, message=report.longreprtext)
+        elif report is not None and report.skipped and test is not None:
+            self._tell_of_collection(event="case", test=test, outcome="skipped")
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._collected[self._channel.position(item)] += 1
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._selected = Counter(self._channel.position(item) for item in session.items)
+        for test, kinds in self._kinds.items():
+            for _ in range(self._collected[test] - self._selected[test]):
+                self._tell_of_collection(event="case", test=test, outcome="skipped")
+            if not self._selected[test]:
+                self._tell_of_collection(event="end", test=test, helper=all("Doctest" in k for k in kinds))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
+        self._last_item = item if nextitem is None or nextitem.path.parent != item.path.parent else None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        outcome = yield
+        if outcome.excinfo:
+            return
+        report, test = outcome.get_result(), self._channel.position(item)
+        report.truegreen = [test, self._selected[test]]
+        # The last test of a folder also ends the fixtures that files share, whichever of them used one.
+        if report.when == "teardown" and report.failed and item is self._last_item:
+            self._channel.send(event="error", title=title_of(report), message=report.longreprtext)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not self._channel.tells_of_results:
+            return
+        test, total = getattr(report, "truegreen", None) or (self._running.get(report.nodeid, [None])[0], 0)
+        if report.when == "setup":
+            self._running[report.nodeid] = (test, [])
+        phases = self._running.get(report.nodeid, (test, []))[1]
+        phases.append(report)
+        self._seconds[test] += report.duration
+        if report.failed:
+            self._channel.send(event="error", test=test, title=title_of(report), message=report.longreprtext)
+        if any(str(phase.outcome) == "rerun" for phase in phases):
+            self._retried.add(report.nodeid)
+        elif report.when == "teardown":
+            self._conclude(report.nodeid, test, total)
+
+    def _conclude(self, nodeid: str, test: int | None, total: int) -> None:
+        _, phases = self._running.pop(nodeid, (test, []))
+        if not any(phase.failed for phase in phases):
+            self._channel.send(
+                event="case", test=test, outcome=outcome_of(phases), retried=nodeid in self._retried
+            )
+        self._done[test] += 1
+        if self._done[test] == total:
+            self._channel.send(event="end", test=test, seconds=self._seconds[test])
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK  # Each file is judged on whether that is right.
+        ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        if ended and self._channel.tells_of_results:
+            self._channel.send(event="finish")
+
+
+def title_of(report: pytest.TestReport) -> str:
+    return report.nodeid.partition("::")[2] or report.nodeid
+
+
+def outcome_of(phases: list[pytest.TestReport]) -> str:
+    if any(phase.when == "call" and phase.passed for phase in phases):
+        return "passed"
+    return "skipped" if any(phase.skipped for phase in phases) else "unknown"

@@ -1,0 +1,182 @@
+// A vitest reporter that lists the suite, or confines the run to the files asked for and reports on them.
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import channel from "./channel.cjs";
+import { configuredReporters, describeSuite, projectName } from "./vitest-config.mjs";
+
+const { request, send, positionOf } = channel;
+
+export default class Probe {
+  #vitest;
+  #errorsSent = 0;
+  #started = new Map();
+  #ended = new Set();
+
+  async onInit(vitest) {
+    this.#vitest = vitest;
+    // Arguments can select files only by substring, and only so many.
+    vitest.specifications.getRelevantTestSpecifications = async (filters) => {
+      const found = await vitest.globTestSpecifications(filters);
+      return request.tests ? select(found) : list(vitest, found);
+    };
+    if (!request.tests) return;
+    makeStrict(vitest);
+    keepOrder(vitest.config.sequence);
+    shareCores(vitest);
+    watchTeardown(vitest.logger);
+    await restoreReporters(vitest);
+  }
+
+  onTestModuleQueued(module) {
+    const test = positionOfModule(module);
+    this.#started.set(test, performance.now());
+    if (test !== undefined) send({ event: "start", test });
+  }
+
+  onTestModuleCollected(module) {
+    this.#endIfBroken(module);
+  }
+
+  onTestModuleEnd(module) {
+    const test = positionOfModule(module);
+    if (test === undefined || this.#ended.has(test)) return;
+    this.#ended.add(test);
+    for (const group of [module, ...module.children.allSuites()]) {
+      for (const error of group.errors().filter(({ message }) => !message?.startsWith("No test suite found"))) {
+        send({ event: "error", test, title: group.fullName, message: textOf(error) });
+      }
+    }
+    for (const testCase of module.children.allTests()) send({ event: "case", test, ...describeCase(testCase) });
+    this.#sendUnhandled(this.#vitest.state.getUnhandledErrors());
+    // A cancelled run marks the tests that it left out as skipped.
+    if (this.#vitest.isCancelling) return;
+    const now = performance.now();
+    send({ event: "end", test, seconds: (now - (this.#started.get(test) ?? now)) / 1000 });
+  }
+
+  onTestRunEnd(modules, errors) {
+    for (const module of modules) this.#endIfBroken(module);
+    this.#sendUnhandled(errors);
+    const { added, updated } = this.#vitest.snapshot.summary;
+    if (added + updated > 0) send({ event: "error", message: "A snapshot was written during the run." });
+    send({ event: "finish" });
+  }
+
+  /** Vitest 3 reports no end for a file that it could not load, or that has no tests. */
+  #endIfBroken(module) {
+    if (module.errors().length > 0) this.onTestModuleEnd(module);
+  }
+
+  #sendUnhandled(errors) {
+    for (const error of errors.slice(this.#errorsSent)) {
+      const owners = request.tests.flatMap(({ file, project }, test) =>
+        file === error?.VITEST_TEST_PATH && this.#isIsolated(project) ? [test] : [],
+      );
+      for (const test of owners.length > 0 ? owners : [null]) {
+        send({ event: "error", test, title: "unhandled error", message: textOf(error) });
+      }
+    }
+    this.#errorsSent = errors.length;
+  }
+
+  /** In a shared worker, an error is laid to whichever file runs when it surfaces. */
+  #isIsolated(name) {
+    const config = this.#vitest.projects.find((project) => project.name === name)?.config;
+    return (config?.poolOptions?.[config.pool]?.isolate ?? config?.isolate) !== false;
+  }
+}
+
+async function list(vitest, specifications) {
+  send(await describeSuite(vitest, specifications));
+  process.exit(0);
+}
+
+function positionOfSpecification({ project, pool, moduleId }) {
+  return positionOf(projectName(project, pool), moduleId);
+}
+
+function positionOfModule({ project, task, moduleId }) {
+  return positionOfSpecification({ project, moduleId, pool: task.meta?.typecheck ? "typescript" : task.pool });
+}
+
+function select(specifications) {
+  return specifications
+    .filter((specification) => positionOfSpecification(specification) !== undefined)
+    .toSorted((a, b) => positionOfSpecification(a) - positionOfSpecification(b));
+}
+
+function makeStrict(vitest) {
+  for (const { config } of [vitest, ...vitest.projects]) {
+    Object.assign(config, { allowOnly: false, bail: 0, watch: false, shard: undefined });
+    config.snapshotOptions.updateSnapshot = "none";
+    if (config.experimental?.preParse) config.experimental.preParse = false;
+    if (request.partial && config.coverage) config.coverage.thresholds = undefined;
+  }
+  const coverage = vitest.coverageProvider?.resolveOptions();
+  if (request.partial && coverage) coverage.thresholds = undefined;
+}
+
+/** Vitest only logs an error in a global teardown, and may still exit 0. */
+function watchTeardown(logger) {
+  const log = logger.error.bind(logger);
+  logger.error = (first, ...rest) => {
+    if (first === "error during close") send({ event: "error", title: "global teardown", message: textOf(rest[0]) });
+    log(first, ...rest);
+  };
+}
+
+function keepOrder(sequence) {
+  if (sequence.sequencer.name !== "BaseSequencer") return;
+  sequence.sequencer = class extends sequence.sequencer {
+    sort(specifications) {
+      return specifications;
+    }
+  };
+}
+
+function shareCores(vitest) {
+  const configs = [vitest, ...vitest.projects].map(({ config }) => config);
+  if (process.env.VITEST_MAX_WORKERS || configs.some(setsParallelism)) return;
+  for (const config of configs) Object.assign(config, { maxWorkers: request.workers, minWorkers: 1 });
+}
+
+function setsParallelism(config) {
+  const serial = config.fileParallelism === false && !config.browser?.enabled;
+  // Vitest 5 fills in a default, and notes whether it had to.
+  return serial || (config.providedOptions?.maxWorkers ?? config.maxWorkers ?? config.minWorkers);
+}
+
+/** A project's own reporter may fail the run. Built-in ones only write, and stay off. */
+async function restoreReporters(vitest) {
+  // oxlint-disable-next-line no-underscore-dangle -- The name before vitest 5.
+  const displacedByUser = [(vitest.config.cliOptions ?? vitest._cliOptions).reporter].flat().slice(0, -1);
+  if (displacedByUser.some((name) => name !== "default")) return;
+  const restoring = (await configuredReporters(vitest)).map(async ([entry, options]) => {
+    const path = typeof entry === "string" && resolve(vitest.config.root, entry);
+    if (path && !(existsSync(path) && statSync(path).isFile())) return;
+    const reporter = path ? new (await vitest.import(path)).default(options) : entry;
+    vitest.reporters.push(reporter);
+    await reporter.onInit?.(vitest);
+  });
+  await Promise.all(restoring);
+}
+
+function describeCase(testCase) {
+  const { state, errors = [] } = testCase.result();
+  return {
+    outcome: ["passed", "failed", "skipped"].includes(state) ? state : "unknown",
+    title: testCase.fullName,
+    message: state === "failed" ? [...new Set(errors.map(textOf))].join("\n\n") : "",
+    retried: testCase.diagnostic()?.retryCount > 0,
+  };
+}
+
+function textOf(error) {
+  if (typeof error?.message !== "string") return String(error);
+  const frames = error.stacks?.length
+    ? error.stacks.map(({ file, line, column }) => `    at ${file}:${line}:${column}`)
+    : String(error.stack ?? "").match(/^\s+at .*/gm);
+  const cause = error.cause?.message && `Caused by: ${error.cause.message}`;
+  const parts = [`${error.name ?? "Error"}: ${error.message}`, error.diff, frames?.join("\n"), cause];
+  return parts.filter(Boolean).join("\n");
+}

@@ -1,0 +1,74 @@
+"""The adapter for pytest 7 to 9. Its probe is a plugin."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
+
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import Project, Resolution, Suite, TestFile
+from truegreen.runners.batch import run_batch
+from truegreen.runners.channel import ask_for_listing
+from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths
+from truegreen.runners.protocol import PROBES, Job
+
+# Plugins that load code or data by convention, as their distributions are named.
+_LOADING_PLUGINS = frozenset(
+    {"syrupy", "inline-snapshot", "snapshottest", "tavern"}
+    | {f"pytest-{name}" for name in ("alembic", "bdd", "cases", "django", "dotenv", "golden", "mpl")}
+    | {f"pytest-{name}" for name in ("datadir", "datafiles", "recording", "regressions", "snapshot", "vcr")}
+)
+
+
+class _Facts(Struct):
+    root: str
+    tests: list[str]
+    configs: list[str]
+    # The files of plugins, and of the conftests whose hooks act on the whole run.
+    plugins: list[str]
+    distributions: list[str]
+    # The class of each collector that is not pytest's own `Module`.
+    collectors: list[str]
+    search: list[str]
+    # What each editable install's import hook maps: a module's name to its path, or to None if unknown.
+    editable: dict[str, str | None]
+
+
+def listing(job: Job) -> Suite:
+    facts = ask_for_listing(job, [*_argv(job), "--collect-only"], _env(job), _Facts)
+    mapped = (posixpath.dirname(path) for path in facts.editable.values() if path)
+    project = Project(
+        "",
+        tree_path(job, facts.root) or "",
+        listed_tests(job, facts.tests),
+        setup=tree_files(job, facts.plugins),
+        resolution=Resolution(search=tree_paths(job, [*facts.search, *mapped])),
+        opaque=next(_reasons_to_be_opaque(job, facts), None),
+    )
+    # A custom collector may look inside a file to decide whether it is a test.
+    by_content = any(not name.startswith("Doctest") for name in facts.collectors)
+    return Suite((project,), tree_files(job, facts.configs), by_content)
+
+
+def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    return run_batch(job, [*_argv(job), "--continue-on-collection-errors"], _env(job), tests, report)
+
+
+def _argv(job: Job) -> list[str]:
+    # `-m` puts the current folder on `sys.path`, which projects without an install depend on.
+    return [*(job.gate.command or ("python3", "-m", "pytest")), "-p", "truegreen_pytest", *job.gate.args]
+
+
+def _env(job: Job) -> dict[str, str]:
+    return {"PYTHONPATH": os.pathsep.join(filter(None, (job.gate.set_env.get("PYTHONPATH"), str(PROBES))))}
+
+
+def _reasons_to_be_opaque(job: Job, facts: _Facts) -> Iterator[str]:
+    for name in facts.collectors:
+        yield f"tests collected as {name} have imports that no parser of Python sees"
+    for name in sorted(_LOADING_PLUGINS.intersection(facts.distributions)):
+        yield f"{name} loads files by convention"
+    for name, path in facts.editable.items():
+        if path is None or (tree_path(job, path) and posixpath.basename(path).removesuffix(".py") != name):
+            yield f"the editable install of {name} finds modules in a way that cannot be followed"

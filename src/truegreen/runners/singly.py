@@ -1,0 +1,45 @@
+"""Runs each test file in a child of its own, several at a time."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Lock
+
+from msgspec.structs import replace
+
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import TestFile
+from truegreen.runners.tally import Tally
+
+# Runs the tally's file and fills the tally. It ends the child once its second argument returns true.
+RunFile = Callable[[Tally, Callable[[], bool]], Exit]
+
+
+def run_singly(
+    run_file: RunFile, tests: Sequence[TestFile], workers: int, report: Callable[[FileResult], bool]
+) -> Exit:
+    """Start the files in order, and report each when its child ends. Return the first unclean exit."""
+    stop, reporting = Event(), Lock()
+    exits: list[Exit] = []
+
+    def run_one(test: TestFile) -> None:
+        if stop.is_set():
+            exits.append(Exit(stopped=True))
+            return
+        tally, began = Tally(test), time.monotonic()
+        exit_ = run_file(tally, stop.is_set)
+        tally.add_own_exit(exit_)
+        result = replace(tally.result(exit_), seconds=time.monotonic() - began)
+        cancelled = exit_.stopped and not tally.failures
+        with reporting:
+            exits.append(exit_)
+            if cancelled or report(result) or exit_.timed_out or exit_.start_error:
+                stop.set()
+
+    with ThreadPoolExecutor(max(workers, 1)) as pool:
+        try:
+            list(pool.map(run_one, tests))
+        finally:
+            stop.set()
+    unclean = [exit_ for exit_ in exits if not exit_.clean]
+    return next((exit_ for exit_ in unclean if exit_.timed_out), (unclean or exits)[0])

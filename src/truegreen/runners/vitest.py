@@ -1,0 +1,88 @@
+"""The adapter for vitest 3 to 5. Its probe is a reporter, so any command that starts vitest will do."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import Project, Resolution, Suite, TestFile
+from truegreen.runners import aliases
+from truegreen.runners.batch import run_batch
+from truegreen.runners.channel import ask_for_listing
+from truegreen.runners.flags import Flags
+from truegreen.runners.node_options import node_flags, with_node_options
+from truegreen.runners.places import listed_tests, tree_files, tree_path
+from truegreen.runners.protocol import PROBES, Job
+
+# Plugins that take part in loading modules, yet follow only the imports that a file spells out.
+_PLAIN_PLUGIN = re.compile(
+    r"(vite|vitest|builtin|native):|(alias|vitest|swc|solid|vite-tsconfig-paths)$"
+    r"|vite-plugin-svelte(?!kit)|vite-plugin-svgr$|@tailwindcss/vite:|preact:|prefresh$"
+)
+
+
+class _Project(Struct):
+    name: str
+    root: str
+    tests: list[str]
+    setup: list[str]
+    aliases: list[aliases.ViteAlias]
+    conditions: list[str]
+    extensions: list[str]
+    loading_plugins: list[str]
+    environment: str
+    exec_argv: list[str]
+    in_source: bool
+    typecheck: bool
+
+
+class _Facts(Struct):
+    projects: list[_Project]
+    configs: list[str]
+
+
+def listing(job: Job) -> Suite:
+    facts = ask_for_listing(job, _argv(job), {}, _Facts)
+    return Suite(
+        tuple(_project(job, project) for project in facts.projects),
+        configs=tree_files(job, facts.configs),
+        by_content=any(project.in_source for project in facts.projects),
+    )
+
+
+def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    return run_batch(job, _argv(job), {}, tests, report)
+
+
+def _argv(job: Job) -> list[str]:
+    flags = Flags(job.gate.args, ("--reporter", "--shard"))
+    human = [] if flags.values("--reporter") else ["--reporter=default"]
+    ours = ["--run", *human, f"--reporter={PROBES / 'vitest-reporter.mjs'}"]
+    return [*(job.gate.command or ("vitest",)), *flags.without("--run", "--watch", "-w", "--shard"), *ours]
+
+
+def _project(job: Job, facts: _Project) -> Project:
+    root, opaque = tree_path(job, facts.root) or "", _why_opaque(facts)
+    try:
+        converted = [aliases.from_vite(job, root, alias) for alias in facts.aliases]
+    except aliases.Unconvertible as error:
+        converted, opaque = [], f"the alias {error} cannot be followed"
+    resolution = Resolution(
+        aliases=tuple(filter(None, converted)),
+        conditions=tuple(dict.fromkeys(name for names in facts.conditions for name in names.split("|"))),
+        extensions=tuple(facts.extensions),
+        mock_roots=(root,),
+    )
+    tests, setup = listed_tests(job, facts.tests), tree_files(job, facts.setup)
+    project = Project(facts.name, root, tests, setup, resolution, facts.typecheck, opaque)
+    return with_node_options(job, project, node_flags(job, facts.exec_argv))
+
+
+def _why_opaque(facts: _Project) -> str | None:
+    if facts.typecheck:
+        return "the type checker reads every file that its tsconfig includes"
+    if facts.environment == "nuxt":
+        return "Nuxt loads code by convention"
+    unknown = (name for name in facts.loading_plugins if not _PLAIN_PLUGIN.match(name))
+    return next((f"the plugin {name} may load code that no import names" for name in unknown), None)

@@ -1,0 +1,158 @@
+import json
+
+import pytest
+
+from truegreen.config.schema import Gate
+from truegreen.runners.detect import detect_test_gates
+from truegreen.snapshot.git import Git
+from truegreen.snapshot.tree import Tree
+
+WHOLE_SCRIPT = {"test": Gate(run="npm test")}
+
+
+@pytest.fixture
+def detect(tmp_path):
+    def run(files):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        git = Git(tmp_path)
+        git.run("init")
+        git.run("add", "--force", ".")
+        return detect_test_gates(Tree(git, git.text("write-tree")))
+
+    return run
+
+
+def package(test, **scripts):
+    return {"scripts": {"test": test, **scripts}}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "expected"),
+    [
+        (
+            package("vitest run --pool forks --watch"),
+            {"vitest": Gate(runner="vitest", args=("--pool", "forks"))},
+        ),
+        (
+            package("npm run lint && npm run unit -- -i", lint="eslint .", unit="cross-env TZ=UTC jest --ci"),
+            {"jest": Gate(runner="jest", args=("-i",), set_env={"TZ": "UTC"})},
+        ),
+        (
+            package("node --experimental-vm-modules node_modules/jest/bin/jest.js"),
+            {
+                "jest": Gate(
+                    runner="jest",
+                    command=("node", "--experimental-vm-modules", "node_modules/jest/bin/jest.js"),
+                )
+            },
+        ),
+        (
+            package("dotenv -e .env -- vitest"),
+            {"vitest": Gate(runner="vitest", command=("dotenv", "-e", ".env", "--", "vitest"))},
+        ),
+        (package("react-scripts test"), {"jest": Gate(runner="jest", command=("react-scripts", "test"))}),
+        (
+            package("c8 -r html node --import tsx --test --test-reporter spec './test/*.?(m)ts'"),
+            {"node": Gate(runner="node", args=("--import", "tsx"), tests=("test/*.{m,}ts",))},
+        ),
+        (package("tsx --test"), {"node": Gate(runner="node", command=("tsx",))}),
+        (
+            package("run-s test:*", **{"test:unit": "borp -c 1", "test:types": "tstyche"}),
+            {
+                "node": Gate(
+                    runner="node", args=("--test-concurrency=1",), tests=("**/*.test.{js,cjs,mjs}",)
+                ),
+                "test": Gate(run="tstyche"),
+            },
+        ),
+        (
+            package("jest && jest -c e2e.json"),
+            {"jest": Gate(runner="jest"), "jest-2": Gate(runner="jest", args=("-c", "e2e.json"))},
+        ),
+        (package("nyc mocha"), WHOLE_SCRIPT),
+        (package("node test/a.test.js"), WHOLE_SCRIPT),
+        (package("vitest", pretest="tsup"), WHOLE_SCRIPT),
+        (package("tsc && node --test dist"), WHOLE_SCRIPT),
+        (package("cd lib && jest"), WHOLE_SCRIPT),
+        (package("jest $FLAGS"), WHOLE_SCRIPT),
+        (package("node --test | tap-spec"), WHOLE_SCRIPT),
+        (package("npm test"), WHOLE_SCRIPT),
+        (package('echo "Error: no test specified" && exit 1'), {}),
+        ({"devDependencies": {"jest": "30"}}, {"jest": Gate(runner="jest")}),
+        ({"scripts": []}, {}),
+        ("{ not json", {}),
+    ],
+)
+def test_a_manifest_becomes_gates(detect, manifest, expected):
+    assert detect({"package.json": manifest, "test/a.test.js": ""}) == expected
+
+
+def test_a_root_config_covers_only_the_packages_that_it_names(detect):
+    files = {
+        "package.json": package("vitest"),
+        "vitest.config.ts": "export default { test: { projects: ['packages/*'] } }",
+        "packages/a/package.json": package("vitest"),
+        "packages/b/package.json": package("node --test test/*.js"),
+        "apps/my web/package.json": package("vitest"),
+        "examples/c/package.json": package("jest"),
+        "test/__fixtures__/d/package.json": package("jest"),
+    }
+    assert detect(files) == {
+        "vitest": Gate(runner="vitest"),
+        "vitest-apps-my-web": Gate(runner="vitest", dir="apps/my web"),
+        "node-packages-b": Gate(runner="node", dir="packages/b", tests=("packages/b/test/*.js",)),
+    }
+
+
+@pytest.mark.parametrize("script", ["turbo run test", "pnpm -r test", "npm test --workspaces"])
+def test_a_root_that_delegates_gives_a_gate_to_each_package(detect, script):
+    files = {
+        "package.json": package(script),
+        "a/package.json": package("jest"),
+        "b/package.json": package("ava"),
+    }
+    assert detect(files | {"tools/x.test.mjs": 'import "node:test"'}) == {
+        "jest-a": Gate(runner="jest", dir="a"),
+        "test-b": Gate(run="npm test", dir="b"),
+        "node": Gate(runner="node", tests=("!a/**", "!b/**")),
+    }
+
+
+def test_a_deno_task_is_read_like_a_script(detect):
+    files = {
+        "deno.jsonc": '// Tasks.\n{"tasks": {"test": {"command": "deno test -A a_test.ts -- x"}}}',
+        "a_test.ts": "",
+    }
+    assert detect(files) == {"deno": Gate(runner="deno", args=("-A", "--", "x"), tests=("a_test.ts",))}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"test_a.py": ""}, {"pytest": Gate(runner="pytest")}),
+        ({"pyproject.toml": "", "examples/test_a.py": ""}, {}),
+        ({"pytest.ini": "[pytest]\npython_files = check_*.py"}, {"pytest": Gate(runner="pytest")}),
+        (
+            {"pyproject.toml": "[tool.pytest]", "a/setup.py": "", "a/test_a.py": ""},
+            {"pytest": Gate(runner="pytest")},
+        ),
+        (
+            {
+                "tox.ini": "[pytest]\ntestpaths = tests",
+                "tests/test_a.py": "",
+                "b/setup.py": "",
+                "b/test_b.py": "",
+            },
+            {"pytest": Gate(runner="pytest", tests=("!b/**",)), "pytest-b": Gate(runner="pytest", dir="b")},
+        ),
+        ({"manage.py": "", "app/tests.py": ""}, {"test": Gate(run="python3 manage.py test")}),
+        (
+            {"manage.py": "", "test_a.py": "", "requirements.txt": "pytest-django"},
+            {"pytest": Gate(runner="pytest")},
+        ),
+    ],
+)
+def test_python_projects_become_gates(detect, files, expected):
+    assert detect(files) == expected
