@@ -1,1 +1,58 @@
-"""The command line."""
+"""The command line, and the one place where an error becomes an exit status."""
+
+import gc
+import os
+import signal
+import sys
+from typing import NoReturn
+
+INTERNAL_ERROR, INTERRUPTED = 70, 130
+
+
+def main() -> NoReturn:
+    gc.disable()  # A run is short and makes few cycles, and collecting would slow every import.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = _guarded(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        status = status or 2
+    os._exit(status)  # Freeing a large graph object by object takes longer than building it.
+
+
+def _guarded(argv: list[str]) -> int:
+    from truegreen.cli.output import refuse
+    from truegreen.model.verdict import Diagnostic, Refusal
+
+    try:
+        return _dispatch(argv)
+    except Refusal as refusal:
+        return refuse(refusal.diagnostics, argv)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return 2
+    except OSError as error:
+        hint = "If the disk is full, `truegreen gc --all` frees space."
+        return refuse([Diagnostic("io-error", str(error), hint)], argv)
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        print(
+            "This is a bug in truegreen, not a verdict. Please report it with the lines above.",
+            file=sys.stderr,
+        )
+        return INTERNAL_ERROR
+
+
+def _dispatch(argv: list[str]) -> int:
+    from truegreen.cli.verdict import COMMIT_HOOKS, run_hook
+
+    if len(argv) == 3 and argv[:2] == ["hook", "run"] and argv[2] in COMMIT_HOOKS:
+        return run_hook(argv[2])  # Every commit waits for this, and it has nothing for click to parse.
+    from truegreen.cli.group import run_command
+
+    return run_command(argv)

@@ -39,6 +39,11 @@ class Gate(Table, frozen=True):
     network: Network | None = None
     reuse: bool | None = None
 
+    @property
+    def folder(self) -> str:
+        """`dir` as a path in the tree, in which the root is the empty string."""
+        return "/".join(part for part in self.dir.split("/") if part not in ("", "."))
+
 
 class Sandbox(Table, frozen=True):
     engine: EngineName = "auto"

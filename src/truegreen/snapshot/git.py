@@ -54,9 +54,7 @@ class Git:
         pipe = subprocess.PIPE
         try:
             argv = ["git", *self._options, *args]
-            process = subprocess.Popen(
-                argv, cwd=self._cwd, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe
-            )
+            process = subprocess.Popen(argv, cwd=self._cwd, env=self._env, stdin=pipe, stdout=pipe, stderr=pipe)
         except FileNotFoundError as error:
             if error.filename != "git":
                 raise

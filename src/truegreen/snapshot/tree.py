@@ -11,7 +11,7 @@ from typing import IO
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.snapshot.git import Git, fields
 
-_LINK, _SUBMODULE = "120000", "160000"
+_EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
 
 
 class Tree:
@@ -38,12 +38,48 @@ class Tree:
         return frozenset(self._with_mode(_LINK))
 
     @cached_property
+    def executables(self) -> frozenset[str]:
+        return frozenset(self._with_mode(_EXECUTABLE))
+
+    @cached_property
     def submodules(self) -> dict[str, str]:
         """Each submodule's commit."""
         return self._with_mode(_SUBMODULE)
 
+    def named(self, pattern: str) -> dict[str, str]:
+        """The blobs whose file name matches a regex. One that starts with plain text is found fastest."""
+        listing, found = self._listing, {}
+        for match in re.finditer(rf"(?:{pattern})\0", listing):
+            start = match.start()
+            head, _, path = listing[listing.rfind("\0", 0, start) + 1 : match.end() - 1].partition("\t")
+            if len(path.rpartition("/")[2]) == len(match[0]) - 1:
+                found[path] = head[-len(self.id) :]
+        return found
+
+    def has_suffix(self, suffix: str) -> bool:
+        return f"{suffix}\0" in self._listing
+
+    def has_folder(self, path: str) -> bool:
+        return f"\t{path}/" in self._listing
+
+    def holds(self, path: str) -> bool:
+        return self.has_folder(path) or self.find(path) is not None
+
+    def find(self, path: str) -> str | None:
+        """The object id at `path`, without the cost of building `blobs`."""
+        if "blobs" in self.__dict__ or "\t" in path:
+            return self.blobs.get(path)
+        end = self._listing.find(f"\t{path}\0")
+        if end < 0:
+            return None
+        head = self._listing[self._listing.rfind("\0", 0, end) + 1 : end]
+        return self.blobs.get(path) if "\t" in head else head[-len(self.id) :]
+
     def read(self, path: str) -> bytes:
-        [(_, content)] = self.read_blobs([self.blobs[path]])
+        blob = self.find(path)
+        if blob is None:
+            raise KeyError(path)
+        [(_, content)] = self.read_blobs([blob])
         return content
 
     def read_blobs(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:

@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
+from truegreen.state.codec import dumps, loads
 from truegreen.state.database import Database
+from truegreen.state.folders import cache_home
 
 T = TypeVar("T")
 
-_SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL, stored INTEGER NOT NULL);"
-)
+_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL, stored INTEGER NOT NULL);"
 
 
 class Cache:
@@ -23,9 +21,14 @@ class Cache:
     def __init__(self, path: Path) -> None:
         self._database = Database(path, _SCHEMA)
 
+    @classmethod
+    def shared(cls) -> "Cache":
+        """The one that all of this user's repositories use."""
+        return cls(cache_home() / "facts-1.sqlite")
+
     def get_many(self, keys: Iterable[str]) -> dict[str, bytes]:
         query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))"
-        return dict(self._database.read(query, msgspec.json.encode(list(keys)).decode()))
+        return dict(self._database.read(query, dumps(list(keys))))
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
         now = int(time.time())
@@ -34,12 +37,12 @@ class Cache:
 
     def get(self, key: str, kind: type[T]) -> T | None:
         try:
-            return msgspec.msgpack.decode(self.get_many([key])[key], type=kind)
-        except (KeyError, msgspec.DecodeError):
+            return loads(self.get_many([key])[key], kind)
+        except (KeyError, ValueError):
             return None
 
     def put(self, key: str, value: object) -> None:
-        self.put_many({key: msgspec.msgpack.encode(value)})
+        self.put_many({key: dumps(value).encode()})
 
     def remember(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
         value = self.get(key, kind)

@@ -1,0 +1,60 @@
+"""What a test depends on, and which tests depend on a file."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from truegreen.check.listing import suite_of
+from truegreen.check.request import Request
+from truegreen.check.scopes import scopes_of
+from truegreen.check.session import Session
+from truegreen.check.subject import Subject
+from truegreen.config.faults import nearest
+from truegreen.model.explanation import Explanation, GateExplanation, TestExplanation
+from truegreen.model.plan import Reason, Why
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.runners.protocol import NoListing
+from truegreen.select.affected import Scopes, affected
+
+
+def explain(request: Request, typed: str) -> Explanation:
+    """`typed` is a path from the current folder, or from the root."""
+    session = Session(request)
+    blobs = session.tree.blobs
+    absolute = Path(os.path.abspath(typed))
+    here = os.path.relpath(absolute.parent.resolve() / absolute.name, session.repository.root)
+    path = next((candidate for candidate in (here, typed) if candidate in blobs), None)
+    if path is None:
+        similar = [candidate for candidate in blobs if absolute.stem in candidate][:200]
+        raise Refusal(
+            Diagnostic("path-unknown", f"the tree has no file {here!r}", nearest(here, similar) if similar else None)
+        )
+    explanation = Explanation(tree=session.tree.id, path=path)
+    for name, gate in session.policy.gates.items():
+        with Subject(session, name, gate, {}, None) as subject:
+            try:
+                explanation.gates.append(_in_gate(subject, path))
+            except NoListing as error:
+                explanation.diagnostics.append(error.diagnostic)
+    return explanation
+
+
+def _in_gate(subject: Subject, path: str) -> GateExplanation:
+    found = GateExplanation(subject.name)
+    if not (subject.gate.runner or subject.gate.each):
+        found.reasons = [Reason(Why.INPUT, path, (path,))] if subject.kinds.inputs()(path) else []
+        return found
+    suite = suite_of(subject)
+    scopes: Scopes = cache(lambda: scopes_of(subject, suite, subject.session.tree))
+    reached = affected({path: "M"}, subject.kinds, scopes, scopes)
+    if isinstance(reached, Reason):
+        found.reasons = [reached]
+    elif not any(path in project.tests for project in suite.projects):
+        found.tests = [TestExplanation(test.file, test.project, [reason]) for test, reason in sorted(reached.items())]
+    for scope in scopes() if any(path in project.tests for project in suite.projects) else ():
+        if path in scope.project.tests:
+            chains = scope.dependencies(path)
+            found.depends_on += (Reason(Why.REACHES, node, chains.to(node)[::-1]) for node in chains if node != path)
+            found.depends_on += filter(None, [scope.open_tests(None).get(path)])
+            found.is_test = True
+    return found

@@ -1,0 +1,135 @@
+"""Takes every gate of a check through planning and, if there is a run, through running."""
+
+import copy
+import time
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from truegreen.check.planning import plan_gate
+from truegreen.check.policy import unmatched_globs
+from truegreen.check.recording import proved_here, record
+from truegreen.check.roles import all_needs, cast
+from truegreen.check.running import run_gate
+from truegreen.check.session import Session
+from truegreen.check.subject import Subject
+from truegreen.execute.cores import Cancelled, Cores
+from truegreen.execute.rundir import RunDirectory
+from truegreen.execute.schedule import schedule
+from truegreen.ledger.passes import GatePass
+from truegreen.model.events import GateFinished, Listener
+from truegreen.model.globs import literal
+from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
+from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.state.codec import digest
+
+
+class Gates:
+    """Plans each gate when the gates that it needs are done, and runs it if there is a run."""
+
+    def __init__(self, session: Session, run: RunDirectory | None, listener: Listener) -> None:
+        self._session, self._run, self._listener = session, run, listener
+        self._roles, self._left_out = cast(session)
+        self._cores = Cores(session.cancel, serial=session.request.serial)
+        self._outputs: dict[str, str] = {}
+        self.entries = {
+            name: GateEntry(name=name, action=Action.PENDING, reasons=(Reason(Why.WAITING),)) for name in self._roles
+        }
+        self._planned = dict(self.entries)
+        self.proved = True
+
+    def go(self) -> None:
+        gates = self._session.policy.gates
+        schedule({name: gates[name].needs for name in self._roles}, self._take_turn, self._session.cancel)
+
+    def plan(self) -> Plan:
+        session, gates = self._session, list(self._planned.values())
+        choices = [
+            (gate.name, gate.key, gate.action, [(t.file, t.project, t.action) for t in gate.tests]) for gate in gates
+        ]
+        return Plan(
+            tree=session.tree.id,
+            diagnostics=[*self.problems(), *session.bases.warnings],
+            base=session.base.commit if session.base else None,
+            plan_id=digest(session.tree.id, choices),
+            changes=session.base.changes if session.base else {},
+            partial=session.request.partial,
+            left_out=self._left_out,
+            gates=gates,
+        )
+
+    def problems(self) -> Iterator[Diagnostic]:
+        """What makes the check as a whole incomplete."""
+        session, select = self._session, self._session.policy.select
+        if not self.entries:
+            hint = "Run `truegreen init`, and give truegreen.toml a gate of the commit stage."
+            yield Diagnostic("nothing-to-check", "there is no gate to check", hint)
+        globs = {
+            "shared": select.shared,
+            "always": select.always,
+            "quarantine": tuple(map(literal, select.quarantine)),
+        }
+        yield from unmatched_globs("select", dict(globs), session.tree, session.config_path)
+        entries = self.entries.values()
+        chosen = (test.reasons[0].kind is not Why.FILTERED for gate in entries for test in gate.tests)
+        if session.request.only and not any(chosen) and all(gate.action is not Action.PENDING for gate in entries):
+            hint = "A glob starts at the repository's root. `truegreen plan --format json` lists the files."
+            yield Diagnostic("glob-unmatched", "--only matches no test file", hint)
+
+    def _take_turn(self, name: str) -> None:
+        session, gates = self._session, self._session.policy.gates
+        needs = all_needs(session, name)
+        if waiting := [other for other in needs if not self._ready(other)]:
+            self.entries[name].reasons = (Reason(Why.WAITING, detail=", ".join(waiting)),)
+            return
+        if session.cancel.is_set():
+            return
+        clock = time.monotonic()
+        upstream = {other: self._outputs[other] for other in needs if other in self._outputs}
+        with Subject(session, name, gates[name], upstream, self._run) as subject:
+            entry, reused = plan_gate(subject, self._roles[name])
+            if session.cancel.is_set():
+                return
+            self.entries[name], self._planned[name] = entry, _as_planned(entry)
+            if reused and reused.outputs:
+                self._outputs[name] = reused.outputs
+            if self._run:
+                self._run.note_time("plan", time.monotonic() - clock, name)
+                self._carry_out(subject, entry, self._run)
+                entry.seconds = round(time.monotonic() - clock, 3)
+                self._run.note_time("gate", entry.seconds, name)
+                self._listener(GateFinished(entry))
+
+    def _ready(self, needed: str) -> bool:
+        """A plan can go past a gate that has yet to run, unless it takes that gate's outputs."""
+        entry = self.entries[needed]
+        will_run = self._run is None and entry.action is Action.RUN and entry.status is None
+        ahead = will_run and not self._session.policy.gates[needed].outputs
+        return entry.status is Verdict.PASS or entry.action is Action.SKIP or ahead
+
+    def _carry_out(self, subject: Subject, entry: GateEntry, run: RunDirectory) -> None:
+        session = self._session
+        if entry.action is Action.RUN and entry.status is None:
+            try:
+                outputs = run_gate(subject, entry, self._cores, self._listener)
+            except Cancelled:
+                return
+            record(subject, entry, outputs)
+            self._outputs |= {subject.name: outputs} if outputs else {}
+        elif entry.tests and not session.request.only and subject.reuses and proved_here(subject, entry):
+            session.ledger.add_gate_pass(subject.key, [session.tree.id], GatePass())
+        if subject.opened:
+            entry.log = str(subject.workspace.log.relative_to(run.path))
+        if entry.status is Verdict.FAIL and not session.request.keep_going:
+            session.cancel.set()
+        if entry.status in (Verdict.FAIL, Verdict.INCOMPLETE):
+            from truegreen.check.evidence import keep_failure
+
+            keep_failure(subject, entry, run)
+        elif not self._roles[subject.name].triggers and not proved_here(subject, entry):
+            self.proved = False
+
+
+def _as_planned(entry: GateEntry) -> GateEntry:
+    tests: list[TestEntry] = [copy.copy(test) for test in entry.tests]
+    return structs.replace(entry, tests=tests, diagnostics=list(entry.diagnostics))

@@ -1,0 +1,77 @@
+"""After a failure, names what the gate seems to have looked for and the sandbox withheld."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+
+from truegreen.check.subject import Subject
+from truegreen.execute.endings import tail
+from truegreen.model.paths import join, parent
+from truegreen.model.plan import GateEntry
+from truegreen.model.verdict import Diagnostic, Verdict
+
+_USUAL_FILES = (".env", ".env.local", ".env.test", ".env.test.local")
+_ALWAYS_GIVEN = {"CI", "HOME", "LANG", "PATH", "PWD", "SHELL", "TERM", "TMPDIR", "USER"}
+_NO_NETWORK = re.compile(r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name resolution|not resolve host")
+_MOST = 5
+
+
+def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
+    """Look for names in the log, the command, the failures and the failed tests' sources."""
+    tree, gate = subject.session.tree, subject.gate
+    failed = [test for test in entry.tests if test.status in (Verdict.FAIL, Verdict.INCOMPLETE)][:_MOST]
+    words = [gate.run] if isinstance(gate.run, str) else list(gate.run or ())
+    scripts = [join(gate.folder, word) for word in " ".join(words).split()]
+    sources = [
+        path for path in (*(test.file for test in failed), *scripts) if tree.find(path) and path not in tree.submodules
+    ]
+    printed = "\n".join([tail(subject.workspace.log, 500), *(f.message for test in failed for f in test.failures)])
+    text = "\n".join([printed, *words, *(tree.read(path).decode(errors="replace") for path in sources)])
+    hints = [*_files(subject, text, {"", gate.folder, *map(parent, sources)}), *_variables(subject, text)][:_MOST]
+    if subject.engine.name != "none" and subject.network == "none" and _NO_NETWORK.search(printed):
+        hint = f'If it must have one, add network = "host" under [gates.{subject.name}].'
+        hints.append(Diagnostic("network-withheld", "the gate has no network but its own loopback", hint))
+    return hints
+
+
+def _files(subject: Subject, text: str, folders: set[str]) -> Iterator[Diagnostic]:
+    repository, lent = subject.session.repository, subject.supplies.dependencies
+    text = text.replace(f"{subject.workspace.root}/", "")
+    names = {word.rstrip(".") for word in re.findall(r"[\w@+.-][\w@+./-]{2,200}", text) if re.search(r"[./]", word)}
+    names |= {name.replace(".", "/") + ".py" for name in re.findall(r"No module named '([\w.]+)'", text)}
+    names |= set(_USUAL_FILES) if re.search(r"dotenv|env-file|import\.meta\.env", text) else set()
+    places = folders | {join(folder, "src") for folder in folders}
+    paths = {
+        os.path.normpath(join(folder, name)) + ending
+        for folder in places
+        for name in names
+        for ending in ("", ".js", ".ts")
+    }
+    supplied = (*lent.folders, *lent.files, *lent.environments)
+    present = [
+        path
+        for path in sorted(paths)
+        if not {"..", ".", ".git", "__pycache__", ""} & set(path.split("/"))
+        and os.path.exists(repository.root / path)
+        and not f"{path}/".startswith(tuple(f"{folder}/" for folder in supplied))
+        and not os.path.exists(subject.workspace.files / path)
+    ]
+    ignored = repository.ignored(present) if present else []
+    for path in present:
+        if path in ignored:
+            line = f"lend = {json.dumps([*subject.session.policy.sandbox.lend, path], ensure_ascii=False)}"
+            hint = f"If the gate needs it, put {line} under [sandbox], or build it in a gate that this one needs."
+            yield Diagnostic("file-withheld", "git ignores this path, so the gate did not see it", hint, path)
+        elif subject.session.request.staged:
+            message = "this path is on disk but not staged, so the gate did not see it"
+            yield Diagnostic("file-withheld", message, "If the gate needs it, `git add` it.", path)
+
+
+def _variables(subject: Subject, text: str) -> Iterator[Diagnostic]:
+    given = {*subject.supplies.variables, *subject.supplies.switches, *_ALWAYS_GIVEN}
+    for name in dict.fromkeys(re.findall(r"\b[A-Z][A-Z0-9_]{2,}\b", text)):
+        if name in os.environ and name not in given and not name.startswith(("GIT_", "TRUEGREEN_")):
+            line = f"env = {json.dumps([*subject.session.policy.sandbox.env, name])}"
+            message = f"{name} is set here, but the gate did not get it"
+            yield Diagnostic("variable-withheld", message, f"If the gate needs it, put {line} under [sandbox].")

@@ -1,0 +1,58 @@
+"""Finds the policy of a tree."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from truegreen.config.load import CONFIG, PYPROJECT, load_policy
+from truegreen.config.schema import Policy
+from truegreen.model.globs import unmatched
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.snapshot.tree import Tree
+
+
+def written_policy(tree: Tree, root: Path) -> tuple[Policy, str] | None:
+    """The tree's config and its path. One that is only on disk is an error: the user believes that it applies."""
+    for path in (CONFIG, PYPROJECT):
+        if tree.find(path) and (policy := load_policy(path, tree.read(path))):
+            return policy, path
+        if _on_disk(root, path):
+            message = "this config is on disk but not in the tree that is being checked"
+            raise Refusal(Diagnostic("config-not-in-tree", message, f"Run `git add {path}`, and commit it.", path))
+    return None
+
+
+def policy_of(tree: Tree, root: Path) -> tuple[Policy, str | None]:
+    """With no config, the gates that `init` would write."""
+    if written := written_policy(tree, root):
+        _refuse_stale_edges(written[0], tree, written[1])
+        return written
+    from truegreen.check.detect import detect_gates
+
+    return Policy(gates=detect_gates(tree)), None
+
+
+def unmatched_globs(
+    table: str, globs: dict[str, tuple[str, ...] | None], tree: Tree, path: str | None
+) -> Iterator[Diagnostic]:
+    """A glob that matches nothing is probably a slip, and would make the check narrower than was meant."""
+    for key, patterns in globs.items():
+        for glob in unmatched(patterns, tree.blobs) if patterns else ():
+            hint = "Correct or remove it. A glob starts at the repository's root, and `dir/**` is all in a folder."
+            yield Diagnostic("glob-unmatched", f"{table}.{key}: {glob!r} matches nothing", hint, path)
+
+
+def _on_disk(root: Path, path: str) -> bool:
+    file = root / path
+    return file.is_file() and (path == CONFIG or b"[tool.truegreen" in file.read_bytes())
+
+
+def _refuse_stale_edges(policy: Policy, tree: Tree, path: str) -> None:
+    stale = [
+        Diagnostic("config-stale", found.message, found.hint, path)
+        for table, edges in (("map", policy.select.map), ("loads", policy.select.loads))
+        for source, targets in edges.items()
+        for globs in ((source,), targets)
+        for found in unmatched_globs(f"select.{table}", {f'"{source}"': globs}, tree, path)
+    ]
+    if stale:
+        raise Refusal(*stale)

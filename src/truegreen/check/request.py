@@ -1,0 +1,34 @@
+"""What the user asked for."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """The tree is the working tree, unless `staged` or `rev` says otherwise."""
+
+    staged: bool = False
+    rev: str | None = None
+    base: str | None = None
+    gates: tuple[str, ...] = ()
+    all: bool = False
+    stage: Literal["commit", "full"] = "commit"
+    only: tuple[str, ...] = ()
+    serial: bool = False
+    keep_going: bool = False
+    run_dir: Path | None = None
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.gates or self.only)
+
+
+class Role(Struct, frozen=True):
+    """Why a gate is in a check."""
+
+    # Another gate in the check needs it.
+    needed: bool = False
+    # For a `full` gate in a commit check, the changed paths that bring it in.
+    triggers: dict[str, str] | None = None

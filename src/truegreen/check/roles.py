@@ -1,0 +1,46 @@
+"""Which gates take part in a check."""
+
+from truegreen.check.request import Role
+from truegreen.check.session import Session
+from truegreen.config.faults import nearest
+from truegreen.model.verdict import Diagnostic, Refusal
+
+
+def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
+    """The gates in the check, in the config's order, and the `full` gates that it leaves out."""
+    request, gates = session.request, session.policy.gates
+    if unknown := [name for name in request.gates if name not in gates]:
+        raise Refusal(
+            *(Diagnostic("gate-unknown", f"there is no gate {name!r}", nearest(name, gates)) for name in unknown)
+        )
+    stages = ("commit", "full") if request.all or request.stage == "full" else ("commit",)
+    asked = list(request.gates) or [name for name, gate in gates.items() if gate.stage in stages]
+    waiting = (
+        [] if request.gates else [name for name, gate in gates.items() if gate.stage == "full" and name not in asked]
+    )
+    triggers: dict[str, dict[str, str]] = {}
+    if waiting:
+        from truegreen.check.triggers import changed_triggers
+
+        triggers = {name: paths for name in waiting if (paths := changed_triggers(session, name))}
+    needed = {other for name in (*asked, *triggers) for other in all_needs(session, name)}
+    roles = {
+        name: Role(name in needed, None if name in needed else triggers.get(name))
+        for name in gates
+        if name in asked or name in needed or name in triggers
+    }
+    return roles, [name for name in waiting if name not in roles]
+
+
+def all_needs(session: Session, name: str) -> list[str]:
+    """The gates that `name` needs, directly or not, each after those that it needs itself."""
+    found: dict[str, None] = {}
+
+    def visit(gate: str) -> None:
+        for needed in session.policy.gates[gate].needs:
+            if needed not in found:
+                visit(needed)
+                found[needed] = None
+
+    visit(name)
+    return list(found)

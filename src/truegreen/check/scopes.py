@@ -1,0 +1,80 @@
+"""Builds the graphs that selection reads."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from truegreen.check.subject import Subject
+from truegreen.graph.build import build_graph
+from truegreen.model.globs import matching
+from truegreen.model.graph import Graph, Opening
+from truegreen.model.paths import parent
+from truegreen.model.suite import Project, Suite
+from truegreen.select.kinds import COMPILER_CONFIGS
+from truegreen.select.scope import Scope
+from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
+from truegreen.syntax.languages import is_module
+
+_RELATIVE = re.compile(r"""["'](\.\.?/[^"'\n*]+)["']""")
+_PLUGIN_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", "/index.js")
+
+
+def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
+    """A scope for each project. `tree` is the one under test, or its base."""
+    session, select = subject.session, subject.session.policy.select
+    roots = [path for path in suite.configs if path in tree.blobs]
+    if subject.gate.runner not in (None, "pytest"):
+        roots += _compiler_plugins(tree)
+    configs = config_graph(tree, roots, session.cache)
+    loads = _expand(select.loads, tree)
+    mapped: dict[str, list[str]] = {}
+    for path, tests in _expand(select.map, tree).items():
+        for test in tests:
+            mapped.setdefault(test, []).append(path)
+    scopes = []
+    for project in suite.projects:
+        own = {test: mapped[test] for test in project.tests if test in mapped}
+        entries = [*project.tests, *project.setup, *(path for paths in own.values() for path in paths)]
+        present = [path for path in entries if path in tree.blobs]
+        graph = build_graph(tree, present, session.cache, project=project, loads=loads, cwd=subject.gate.folder)
+        graph = Graph(graph.edges, dict(_unreadable(project, tree)) | graph.openings)
+        scopes.append(Scope(project, graph, configs, roots, own))
+    return scopes
+
+
+def config_graph(tree: Tree, configs: Iterable[str], cache: Cache) -> Graph:
+    """Imports only: the globs and folders in a config say where tests are, not what they use."""
+    return build_graph(tree, [path for path in configs if path in tree.blobs], cache, named=False)
+
+
+def _compiler_plugins(tree: Tree) -> list[str]:
+    """Babel and its like load their configs, and the local plugins that those name, unseen by the runner."""
+    configs = matching(COMPILER_CONFIGS, tree.blobs)
+    found = [path for path in configs if is_module(path)]
+    configs += tree.named(r"package\.json")
+    for path, (_, content) in zip(configs, tree.read_blobs(tree.blobs[path] for path in configs), strict=True):
+        text = content.decode(errors="replace")
+        if path.endswith("package.json"):
+            text = "".join(re.split(r'"(?:babel|postcss)"\s*:\s*\{', text, maxsplit=1)[1:])
+        for written in _RELATIVE.findall(text):
+            stem = posixpath.normpath(posixpath.join(parent(path), written))
+            found += (stem + ending for ending in _PLUGIN_ENDINGS if stem + ending in tree.blobs)
+    return found
+
+
+def _expand(table: dict[str, tuple[str, ...]], tree: Tree) -> dict[str, list[str]]:
+    expanded: dict[str, list[str]] = {}
+    for glob, targets in table.items():
+        found = matching(targets, tree.blobs)
+        for path in [glob] if glob in tree.blobs else matching((glob,), tree.blobs):
+            expanded.setdefault(path, []).extend(found)
+    return expanded
+
+
+def _unreadable(project: Project, tree: Tree) -> Iterator[tuple[str, Opening]]:
+    for path in (*project.tests, *project.setup):
+        if path not in tree.blobs:
+            yield path, Opening("is not in the tree")
+        elif not is_module(path):
+            yield path, Opening("is in a language whose imports we cannot read")

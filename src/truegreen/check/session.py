@@ -1,0 +1,62 @@
+"""One tree, its policy and this machine: what every command starts from."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from threading import Event, RLock
+
+from truegreen.check.bases import WHOLE_CHECK, Base, Bases
+from truegreen.check.policy import policy_of
+from truegreen.check.request import Request
+from truegreen.ledger.outputs import Outputs
+from truegreen.ledger.passes import Ledger
+from truegreen.model.paths import parent
+from truegreen.sandbox.engines import Engines
+from truegreen.sandbox.supplies import Supplier
+from truegreen.snapshot.capture import Index, refuse_state_inside, revision_tree
+from truegreen.snapshot.repository import Repository
+from truegreen.state.cache import Cache
+from truegreen.state.folders import cache_home, state_home
+
+
+class Session:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.repository = repository = Repository.discover()
+        refuse_state_inside(repository, cache_home())
+        self.index = Index(repository)
+        if request.rev is not None:
+            self.tree = revision_tree(repository, request.rev)
+        else:
+            self.tree = self.index.staged_tree() if request.staged else self.index.working_tree()
+        for path, commit in self.tree.submodules.items():
+            repository.submodule(path, commit)
+        self.policy, self.config_path = policy_of(self.tree, repository.root)
+        self.cache = Cache.shared()
+        self.ledger = Ledger(state_home(), repository.root)
+        self.outputs = Outputs(cache_home() / "outputs")
+        self.engines = Engines(self.policy.sandbox)
+        self.bases = Bases(repository, self.tree, request, self.policy.select.trust, self.ledger)
+        self.cancel = Event()
+        # Held while gates' threads work out what they share, so that each thing is worked out once.
+        self.lock = RLock()
+
+    @cached_property
+    def supplier(self) -> Supplier:
+        return Supplier(self.repository, self.tree, self.policy.sandbox, self.cache)
+
+    @cached_property
+    def base(self) -> Base | None:
+        """The base of the check as a whole. Each gate also needs a pass there under its own key."""
+        return self.bases.nearest(WHOLE_CHECK)
+
+    @cached_property
+    def outward_links(self) -> dict[str, Path]:
+        """The symlinks that lead out of the tree to something that exists, which may change at any time."""
+        tree, root, found = self.tree, self.repository.root, {}
+        paths = sorted(tree.links)
+        for path, (_, content) in zip(paths, tree.read_blobs(tree.blobs[path] for path in paths), strict=True):
+            written = os.path.normpath(os.path.join(parent(path), os.fsdecode(content)))
+            if (os.path.isabs(written) or written.split("/")[0] == "..") and os.path.exists(root / written):
+                found[path] = (root / written).resolve()
+        return found

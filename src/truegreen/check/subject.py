@@ -1,0 +1,107 @@
+"""One gate in one session: its key, and its workspace once that is needed."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+
+from msgspec import structs
+
+from truegreen.check.bases import Base
+from truegreen.check.session import Session
+from truegreen.config.schema import Gate
+from truegreen.execute.rundir import RunDirectory
+from truegreen.execute.workspace import Order, Workspace, open_workspace
+from truegreen.model.plan import Reason, Why
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.runners.protocol import PROBE_FORMAT
+from truegreen.select.kinds import Kinds
+from truegreen.state.codec import digest
+
+
+class Subject(ExitStack):
+    """`upstream` names the outputs of the gates that this one needs."""
+
+    def __init__(
+        self, session: Session, name: str, gate: Gate, upstream: Mapping[str, str], run: RunDirectory | None
+    ) -> None:
+        super().__init__()
+        self.session, self.name, self.gate, self.upstream = session, name, gate, upstream
+        self._run = run
+        policy = session.policy
+        with session.lock:
+            self.engine = session.engines.for_gate(gate)
+            self.supplies = session.supplier.for_gate(gate)
+        self.network = gate.network or policy.sandbox.network
+        self.kinds = Kinds(gate, policy.select, session.config_path)
+        # With the network, a pass says something about the world at the time as well.
+        self.reuses = self.network != "host" if gate.reuse is None else gate.reuse
+        parts = {
+            "settings": [structs.replace(gate, stage="commit", triggers=None), self.network],
+            "platform": [sys.platform, os.uname().machine, PROBE_FORMAT],
+            "engine": self.engine.name,
+            **self.supplies.identity(),
+        }
+        self.facets = {name: digest(part) for name, part in parts.items()}
+        self._own_key = digest(self.facets)
+        self.facets["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
+        self.key = digest(self.facets)
+
+    @cached_property
+    def base(self) -> Base | None:
+        with self.session.lock:
+            return self.session.bases.nearest(self.key if self.reuses else None)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        session = self.session
+        self._refuse_links_into_checkout()
+        if self.gate.folder and not session.tree.has_folder(self.gate.folder) and not self.upstream:
+            message = f"gates.{self.name}.dir: the tree has no folder {self.gate.folder!r}"
+            raise Refusal(Diagnostic("config-invalid", message, None, session.config_path))
+        order = Order(
+            repository=session.repository,
+            tree=session.tree,
+            name=self.name,
+            gate=self.gate,
+            engine=self.engine,
+            network=self.network,
+            supplies=self.supplies,
+            cache_key=self._own_key,
+            outputs=session.outputs,
+            upstream=tuple(self.upstream.values()),
+        )
+        return self.enter_context(open_workspace(order, self._run, session.cancel))
+
+    @property
+    def opened(self) -> bool:
+        return "workspace" in self.__dict__
+
+    def without_base(self) -> Reason:
+        """Why no earlier pass helps."""
+        if not self.reuses:
+            return Reason(Why.NO_REUSE)
+        before = self.session.ledger.facets(self.name)
+        changed = [name for name, value in self.facets.items() if before.get(name, value) != value]
+        return Reason(Why.KEY_CHANGED, detail=", ".join(changed)) if changed else Reason(Why.NO_BASE)
+
+    def rebuilt_upstream(self, base: Base) -> Reason | None:
+        """A named base says nothing about what was built there, so look at what the build is made from."""
+        session = self.session
+        for name in self.upstream if base.named else ():
+            is_input: Callable[[str], bool] = Kinds(
+                session.policy.gates[name], session.policy.select, session.config_path
+            ).inputs()
+            if path := next(filter(is_input, base.changes), None):
+                return Reason(Why.UPSTREAM, path, (path,), name)
+        return None
+
+    def _refuse_links_into_checkout(self) -> None:
+        root = self.session.repository.root
+        for path, target in self.session.outward_links.items() if self.engine.name == "none" else ():
+            if target.is_relative_to(root):
+                message = "this symlink leads back into the checkout, so a gate would see unstaged files"
+                raise Refusal(
+                    Diagnostic("link-into-checkout", message, "Make it a relative link within the tree.", path)
+                )

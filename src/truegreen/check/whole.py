@@ -1,0 +1,74 @@
+"""A whole check, or its plan alone."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import structs
+
+from truegreen.check.bases import WHOLE_CHECK
+from truegreen.check.gates import Gates
+from truegreen.check.request import Request
+from truegreen.check.session import Session
+from truegreen.execute.rundir import RunDirectory
+from truegreen.ledger.passes import GatePass
+from truegreen.model.events import Listener
+from truegreen.model.plan import Action, Plan, RunRecord
+from truegreen.model.verdict import Diagnostic, Verdict, worst
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, record: RunRecord) -> None:
+        self.record = record
+
+
+def plan(request: Request) -> Plan:
+    """What `check` would do. It runs no test, though it may have to ask a runner for its list."""
+    gates = Gates(Session(request), None, lambda _event: None)
+    gates.go()
+    return gates.plan()
+
+
+def check(request: Request, listener: Listener) -> RunRecord:
+    started, clock = time.strftime("%Y-%m-%dT%H:%M:%S%z"), time.monotonic()
+    session = Session(request)
+    run = RunDirectory(session.repository.root, request.run_dir)
+    run.note_time("snapshot", time.monotonic() - clock)
+    gates = Gates(session, run, listener)
+    problems = []
+    try:
+        gates.go()
+    except KeyboardInterrupt:
+        problems.append(Diagnostic("interrupted", "the check was interrupted"))
+    interrupted = bool(problems)
+    planned = gates.plan()
+    entries = list(gates.entries.values())
+    problems += gates.problems()
+    if request.staged and not session.index.still_holds(session.tree):
+        hint = "What is staged now has not been checked. Commit again."
+        problems.append(Diagnostic("index-changed", "the index changed while the check ran", hint))
+    statuses = [entry.status or Verdict.INCOMPLETE for entry in entries if entry.action is not Action.SKIP]
+    verdict = worst([Verdict.INCOMPLETE if problems else Verdict.PASS, *statuses])
+    if verdict is not Verdict.PASS and any(entry.reproduce for entry in entries):
+        from truegreen.check.evidence import keep_tree
+
+        session.ledger.void_gate_pass(WHOLE_CHECK, [session.tree.id])
+        keep_tree(session, run)
+    elif verdict is Verdict.PASS and not request.partial and gates.proved:
+        session.ledger.add_gate_pass(WHOLE_CHECK, [session.tree.id], GatePass())
+    seconds = time.monotonic() - clock
+    run.note_time("check", seconds)
+    diagnostics = [*problems, *session.bases.warnings, *_over_budget(session, seconds)]
+    fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "diagnostics": diagnostics}
+    result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
+    run.finish(planned, result)
+    if interrupted:
+        raise Interrupted(result)
+    return result
+
+
+def _over_budget(session: Session, seconds: float) -> Iterator[Diagnostic]:
+    request, budget = session.request, session.policy.budget
+    if seconds > budget and request.stage == "commit" and not request.all:
+        message = f"the check took {seconds:.1f} s, which is over its budget of {budget:g} s"
+        yield Diagnostic("over-budget", message, 'Give slow gates stage = "full", or raise `budget`.')

@@ -1,0 +1,61 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import click
+
+from truegreen.check.request import Request
+from truegreen.config.load import CONFIG, PYPROJECT, load_policy
+from truegreen.model.verdict import Refusal
+from truegreen.snapshot.repository import Repository
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["human", "json"]),
+    default="human",
+    help="JSON goes alone to standard output.",
+)
+
+
+def tree_options(command: F) -> F:
+    command = click.option("--rev", metavar="REV", help="Take this revision, not the working tree.")(command)
+    return click.option("--staged", is_flag=True, help="Take the index, not the working tree.")(command)
+
+
+def selection_options(command: F) -> F:
+    for option in (
+        click.option("--only", metavar="GLOB", multiple=True, help="Only these test files. The verdict is partial."),
+        click.option(
+            "--stage",
+            type=click.Choice(["commit", "full"]),
+            default="commit",
+            help="With `full`, also the full gates.",
+        ),
+        click.option("--all", is_flag=True, help="Run every commit and full gate whole, and reuse nothing."),
+        click.option("--base", metavar="REV", help="Take this revision as green. Also TRUEGREEN_BASE."),
+        tree_options,
+        click.argument("gates", metavar="[GATE]...", nargs=-1, shell_complete=_gate_names),
+    ):
+        command = option(command)
+    return command
+
+
+def request_from(options: dict[str, Any]) -> Request:
+    request = Request(**options)
+    if request.staged and request.rev is not None:
+        raise click.UsageError("--staged and --rev each name a tree. Give one of them.")
+    return request
+
+
+def _gate_names(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    with suppress(Refusal, OSError):
+        root = Repository.discover().root
+        for name in (CONFIG, PYPROJECT):
+            if (root / name).exists() and (policy := load_policy(name, (root / name).read_bytes())):
+                return [gate for gate in policy.gates if gate.startswith(typed)]
+    return []

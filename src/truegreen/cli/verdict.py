@@ -1,0 +1,36 @@
+"""Runs a check for `check` and for the hooks, and turns its verdict into an exit status."""
+
+import sys
+
+from truegreen.check.request import Request
+from truegreen.cli.output import emit
+from truegreen.model.verdict import Verdict, worst
+
+COMMIT_HOOKS = ("pre-commit", "pre-merge-commit")
+EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
+
+
+def run_check(request: Request, output_format: str) -> Verdict:
+    from truegreen.check.whole import Interrupted, check
+    from truegreen.report.progress import progress
+    from truegreen.report.run import run_lines
+    from truegreen.setup.gc import collect_if_due
+
+    try:
+        with progress(sys.stderr) as listener:
+            record = check(request, listener)
+    except Interrupted as interrupted:
+        emit(interrupted.record, output_format, run_lines)
+        raise
+    emit(record, output_format, run_lines)
+    collect_if_due()
+    return record.verdict
+
+
+def run_hook(name: str) -> int:
+    if name in COMMIT_HOOKS:
+        return EXIT_STATUS[run_check(Request(staged=True), "human")]
+    from truegreen.check.pushed import push_requests
+
+    pushed = push_requests(sys.stdin.buffer.read().decode(errors="replace"))
+    return EXIT_STATUS[worst([Verdict.PASS, *(run_check(request, "human") for request in pushed)])]

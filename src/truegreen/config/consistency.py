@@ -1,0 +1,95 @@
+"""The rules of the config that its types cannot express."""
+
+import re
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from truegreen.config.faults import Fault, nearest
+from truegreen.config.schema import Gate, Policy
+
+_GATE_PATHS = ("each", "tests", "inputs", "outputs", "triggers")
+
+
+def inconsistencies(policy: Policy) -> Iterator[Fault]:
+    for name, gate in policy.gates.items():
+        yield from _gate_faults(name, gate)
+        for needed in gate.needs:
+            if needed not in policy.gates:
+                yield Fault(("gates", name, "needs"), f"there is no gate {needed!r}", nearest(needed, policy.gates))
+    try:
+        TopologicalSorter({name: gate.needs for name, gate in policy.gates.items()}).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        yield Fault(("gates", cycle[0], "needs"), f"gates need each other: {' -> '.join(cycle)}", "Drop one need.")
+    yield from _variable_faults(("sandbox", "env"), policy.sandbox.env)
+    yield from _literal_path_faults(("sandbox", "lend"), policy.sandbox.lend)
+    select = policy.select
+    for field in ("docs", "shared", "always", "quarantine", "map", "loads"):
+        yield from _path_faults(("select", field), getattr(select, field) or ())
+    for field, table in (("map", select.map), ("loads", select.loads)):
+        yield from _path_faults(("select", field), (path for paths in table.values() for path in paths))
+
+
+def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
+    key = ("gates", name)
+    if not re.fullmatch(r"\w[\w.:-]{0,79}", name):
+        yield Fault(key, "this cannot name a gate", "Use up to 80 letters, digits and `_ . : -`.")
+    if (gate.run is None) == (gate.runner is None):
+        hint = 'Give it a command, as in run = "eslint .", or a runner, as in runner = "vitest".'
+        yield Fault(key, "a gate needs exactly one of `run` and `runner`", hint)
+    for field in ("tests", "command", "args"):
+        if getattr(gate, field) and gate.runner is None:
+            yield Fault((*key, field), "this is only for a gate with a `runner`", "Put it into `run`.")
+    if gate.each and gate.runner:
+        yield Fault((*key, "each"), "this is only for a gate with `run`", "Use `tests` to choose a runner's files.")
+    elif gate.run is not None:
+        yield from _placeholder_faults((*key, "run"), gate.run, each=bool(gate.each))
+    if gate.outputs and (gate.each or gate.runner):
+        hint = "Build in a command gate, and name that in `needs`."
+        yield Fault((*key, "outputs"), "a gate that may run only some of its files cannot have outputs", hint)
+    if gate.triggers and gate.stage != "full":
+        yield Fault((*key, "triggers"), "only a full gate has triggers", 'Add stage = "full".')
+    words = (gate.run,) if isinstance(gate.run, str) else gate.run or ()
+    if any("\0" in word for word in (*words, *(gate.command or ()), *gate.args, *gate.set_env.values())):
+        yield Fault(key, "a command or a variable holds a NUL character", "Remove it.")
+    yield from _variable_faults((*key, "set_env"), gate.set_env)
+    yield from _literal_path_faults((*key, "dir"), [gate.dir] if gate.folder else [])
+    yield from _literal_path_faults((*key, "caches"), gate.caches)
+    for field in _GATE_PATHS:
+        yield from _path_faults((*key, field), getattr(gate, field) or ())
+
+
+def _placeholder_faults(key: tuple[str, ...], run: str | tuple[str, ...], *, each: bool) -> Iterator[Fault]:
+    example = 'Write it as a list, such as ["bash", "-n", "{file}"].'
+    if isinstance(run, str):
+        if each or re.search(r"(?<!\$)\{file\}", run):
+            yield Fault(
+                key,
+                "{file} is for the list form, in a gate with `each`: a shell would read the name",
+                example,
+            )
+    elif each != any("{file}" in word for word in run):
+        yield Fault(key, "`each` and {file} go together", example if each else "Add `each`, with the files' globs.")
+
+
+def _variable_faults(key: tuple[str, ...], names: Iterable[str]) -> Iterator[Fault]:
+    for name in names:
+        if not re.fullmatch(r"[^=\0\s]+", name):
+            yield Fault(key, f"{name!r} is not a variable's name", "Give values in a gate's `set_env`.")
+        elif re.fullmatch(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|\w*OBJECT_DIRECTOR\w+)", name):
+            yield Fault(key, f"{name} would let a gate write to your repository", "Remove it: a gate has its own.")
+
+
+def _literal_path_faults(key: tuple[str, ...], paths: Iterable[str]) -> Iterator[Fault]:
+    for path in paths:
+        if "*" in path or path.startswith("!"):
+            yield Fault(key, f"{path!r} is a glob, and this takes plain paths", "Name each file or folder.")
+        yield from _path_faults(key, [path.removeprefix("./")])
+
+
+def _path_faults(key: tuple[str, ...], paths: Iterable[str]) -> Iterator[Fault]:
+    for path in paths:
+        parts = path.removeprefix("!").removesuffix("/").split("/")
+        if "\0" in path or {"", ".", "..", ".git"} & set(parts):
+            hint = "Start at the repository's root and stay inside it, as in `src/**`: no `/`, `./` or `../`."
+            yield Fault(key, f"{path!r} is not a path in the tree", hint)

@@ -1,0 +1,95 @@
+"""Reads a policy from TOML, and reports every fault in it at once."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any, get_args, get_origin
+
+import msgspec
+
+from truegreen.config.consistency import inconsistencies
+from truegreen.config.faults import Fault, nearest
+from truegreen.config.schema import Policy, Table
+from truegreen.model.verdict import Diagnostic, Refusal
+
+CONFIG = "truegreen.toml"
+PYPROJECT = "pyproject.toml"
+
+
+def load_policy(path: str, content: bytes) -> Policy | None:
+    """Parse `truegreen.toml` or `pyproject.toml`. The latter may have no `[tool.truegreen]`, and no policy."""
+    if path == PYPROJECT and b"truegreen" not in content:
+        return None
+    try:
+        text = content.decode("utf-8-sig")
+        table = tomllib.loads(text)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Refusal(Diagnostic("config-syntax", "this is not UTF-8", "Save it as UTF-8.", path, line)) from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Refusal(Diagnostic("config-syntax", f"this is not valid TOML: {error}", None, path)) from error
+    prefix: tuple[str, ...] = ()
+    if path == PYPROJECT:
+        prefix = ("tool", "truegreen")
+        if not isinstance(tool := table.get("tool"), dict) or "truegreen" not in tool:
+            return None
+        table = tool["truegreen"]
+    try:
+        policy = msgspec.convert(table, Policy)
+    except msgspec.ValidationError:
+        faults = list(_faults(table, Policy, ()))
+    else:
+        faults = list(inconsistencies(policy))
+        if not faults:
+            return policy
+    raise Refusal(*(_diagnostic(fault, prefix, path, text) for fault in faults))
+
+
+def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:
+    """msgspec stops at the first fault, so go through the tables and ask it about each value."""
+    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Table):
+        known = {field.name: field.type for field in msgspec.structs.fields(kind)}
+        for name, item in value.items():
+            if name in known:
+                yield from _faults(item, known[name], (*key, name))
+            else:
+                yield Fault((*key, name), "unknown key", nearest(name, known))
+    elif isinstance(value, dict) and get_origin(kind) is dict:
+        for name, item in value.items():
+            yield from _faults(item, get_args(kind)[1], (*key, name))
+    else:
+        try:
+            msgspec.convert(value, kind)
+        except msgspec.ValidationError as error:
+            if choices := _choices(kind):
+                yield Fault(key, f"{value!r} is not one of {', '.join(choices)}", nearest(str(value), choices))
+            else:
+                yield Fault(key, _in_toml_terms(str(error)))
+
+
+def _choices(kind: Any) -> list[str]:
+    return [word for arg in get_args(kind) for word in ([arg] if isinstance(arg, str) else _choices(arg))]
+
+
+def _in_toml_terms(message: str) -> str:
+    terms = {
+        " | null": "",
+        r" matching regex '\\S'": " that is not blank",
+        " of length >= 1": " that is not empty",
+        "`$[": "`[",
+    }
+    for old, new in terms.items():
+        message = message.replace(old, new)
+    names = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "object": "table"}
+    return re.sub(r"\b(str|int|float|bool|object)\b", lambda m: names[m[0]], message[0].lower() + message[1:])
+
+
+def _diagnostic(fault: Fault, prefix: tuple[str, ...], path: str, text: str) -> Diagnostic:
+    key = (*prefix, *fault.key)
+    position = 0
+    for part in key:  # Each part of a key is written after the one before it.
+        found = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(part)})["']?\s*[=.\]]""")
+        match = found.search(text, text.rfind("\n", 0, position) + 1)
+        position = match.start(1) if match else position
+    line = text.count("\n", 0, position) + 1
+    return Diagnostic("config-invalid", f"{'.'.join(key)}: {fault.cause}", fault.hint, path, line)

@@ -1,0 +1,58 @@
+"""Shares the machine between gates."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Condition, Event
+
+from truegreen.config.schema import Gate
+from truegreen.state.folders import state_home
+from truegreen.state.locks import try_lock
+
+_POLL_SECONDS = 0.05
+
+
+class Cancelled(Exception):
+    """The run ended while this gate was waiting for its turn."""
+
+
+class _Pool:
+    def __init__(self, size: int) -> None:
+        self.size = self._free = size
+        self._changed = Condition()
+
+    @contextmanager
+    def taking(self, count: int) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._free >= count)
+            self._free -= count
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += count
+                self._changed.notify_all()
+
+
+class Cores:
+    """Commands and test workers are counted apart, so that a short lint does not leave a long suite a worker short."""
+
+    def __init__(self, cancel: Event, *, serial: bool) -> None:
+        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._cancel = cancel
+        self._commands = _Pool(1 if serial else count)
+        self._workers = self._commands if serial else _Pool(count)
+
+    @contextmanager
+    def turn(self, gate: Gate, files: int) -> Iterator[int]:
+        """Wait until the gate may run, and yield its number of workers. `exclusive` holds across checks too."""
+        pool = self._workers if files > 1 and gate.runner != "pytest" else self._commands
+        workers = 1 if gate.exclusive or pool is self._commands else min(files, pool.size)
+        with pool.taking(workers):
+            while not self._cancel.is_set():
+                with try_lock(state_home() / "machine.lock", shared=not gate.exclusive) as held:
+                    if held:
+                        yield workers
+                        return
+                self._cancel.wait(_POLL_SECONDS)
+        raise Cancelled

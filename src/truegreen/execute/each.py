@@ -1,0 +1,55 @@
+"""Runs an `each` gate: a child for each file, judged by its own exit status and timeout."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event, Lock
+
+from truegreen.execute.endings import judge_exit, tail
+from truegreen.execute.workspace import Workspace
+from truegreen.model.outcome import Exit, Failure, FileResult
+from truegreen.model.suite import TestFile
+from truegreen.model.verdict import Verdict
+
+
+def run_each(workspace: Workspace, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    """Has the contract of `Runner.run`."""
+    stop, lock = Event(), Lock()
+    gate = workspace.gate
+
+    def run_one(number: int, test: TestFile) -> Exit:
+        if stop.is_set():
+            return Exit(stopped=True)
+        name = os.path.relpath(f"/{test.file}", f"/{gate.folder}")
+        name = f"./{name}" if name.startswith(("-", "+", "@")) else name  # A command would take it for an option.
+        argv = [word.replace("{file}", f"./{name}" if n == 0 else name) for n, word in enumerate(gate.run or ())]
+        output = workspace.scratch / f"{number}.log"
+        started = time.monotonic()
+        ended = workspace.run_child(argv, {}, (output, output), started + gate.timeout, stop.is_set)
+        with lock:
+            if output.exists():
+                with workspace.log.open("ab") as log, output.open("rb") as part:
+                    log.write(os.fsencode(f"== {test.file}\n"))
+                    shutil.copyfileobj(part, log)
+            if not ended.stopped and report(
+                _result(test, ended, gate.timeout, time.monotonic() - started, tail(output, 20))
+            ):
+                stop.set()
+        output.unlink(missing_ok=True)
+        return ended
+
+    with ThreadPoolExecutor(workspace.workers) as pool:
+        endings = list(pool.map(run_one, range(len(tests)), tests))
+    return next((ended for ended in endings if not ended.clean), Exit(code=0))
+
+
+def _result(test: TestFile, ended: Exit, timeout: float, seconds: float, output: str) -> FileResult:
+    finding = judge_exit(ended, timeout)
+    if finding is None:
+        return FileResult(test, Verdict.PASS, passed=1, seconds=seconds)
+    status, diagnostic = finding
+    if status is Verdict.INCOMPLETE:
+        return FileResult(test, status, seconds=seconds, problem=diagnostic.message)
+    return FileResult(test, status, seconds=seconds, failures=(Failure("", f"{diagnostic.message}\n{output}".strip()),))

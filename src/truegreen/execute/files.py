@@ -1,0 +1,81 @@
+"""Runs the chosen files of a test gate or an `each` gate, and holds the runner to account for every one."""
+
+from collections.abc import Callable, Sequence
+
+from truegreen.execute.endings import Finding, judge_exit
+from truegreen.execute.workspace import Workspace
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.plan import Action, TestEntry, Why
+from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.runners.registry import runner_for
+
+# Told of each result. It returns true to stop the gate.
+Reporter = Callable[[TestEntry], bool]
+
+
+def run_files(workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter) -> list[Finding]:
+    """Fill in the results of `chosen`, and return what is wrong beyond them.
+
+    Quarantined files run apart, so that their failures cannot hide a fault that is nobody's.
+    """
+    findings: list[Finding] = []
+    blocking = [test for test in chosen if not test.quarantined]
+    if blocking:
+        ended, stopped = _run(workspace, blocking, total, report)
+        explained = any(test.status in (Verdict.FAIL, Verdict.INCOMPLETE) for test in blocking)
+        if not stopped:
+            findings += _unreported(blocking)
+        if (finding := judge_exit(ended, workspace.gate.timeout)) and (
+            not explained or (ended.timed_out and workspace.gate.runner)
+        ):
+            findings.append(finding)
+        if stopped or findings:
+            return findings
+    if quarantined := [test for test in chosen if test.quarantined]:
+        workspace.start_clock()
+        ended, _ = _run(workspace, quarantined, total, report)
+        for test in quarantined:
+            if test.status is None:
+                test.status, test.problem = Verdict.INCOMPLETE, "it reported no result"
+    return findings
+
+
+def nothing_tested(tests: Sequence[TestEntry]) -> list[Finding]:
+    """A gate must have some test that passed: in this run, in a reused one, or at the base."""
+    vouched = (test.action is Action.SKIP and test.reasons[0].kind is not Why.FILTERED for test in tests)
+    if any(vouched) or any(
+        test.passed or (test.status is not Verdict.PASS and test.action is Action.RUN and not test.quarantined)
+        for test in tests
+    ):
+        return []
+    hint = "Its tests are all skipped, filtered out or quarantined. Let at least one run."
+    return [(Verdict.INCOMPLETE, Diagnostic("no-tests", "no test ran and passed", hint))]
+
+
+def _run(workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter) -> tuple[Exit, bool]:
+    entries = {entry.test: entry for entry in chosen}
+    stopped = False
+
+    def take(result: FileResult) -> bool:
+        nonlocal stopped
+        if entry := entries.get(result.test):
+            entry.take(result)
+            stopped = report(entry) or stopped
+        return stopped
+
+    workspace.partial = len(chosen) < total
+    if workspace.gate.runner:
+        ended = runner_for(workspace.gate.runner).run(workspace, list(entries), take)
+    else:
+        from truegreen.execute.each import run_each
+
+        ended = run_each(workspace, list(entries), take)
+    return ended, stopped
+
+
+def _unreported(tests: Sequence[TestEntry]) -> list[Finding]:
+    silent = [test.file for test in tests if test.status is None]
+    if not silent:
+        return []
+    more = f" and {len(silent) - 1} more" if len(silent) > 1 else ""
+    return [(Verdict.INCOMPLETE, Diagnostic("no-report", f"no result came for {silent[0]}{more}", "See the log."))]

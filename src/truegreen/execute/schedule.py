@@ -1,0 +1,34 @@
+"""Runs each gate on its own thread, once the gates that it needs are done."""
+
+from collections.abc import Callable, Mapping, Sequence
+from threading import Event, Thread
+
+
+def schedule(needs: Mapping[str, Sequence[str]], work: Callable[[str], None], cancel: Event) -> None:
+    """Call `work` for every gate. An error or an interrupt cancels the rest, and is raised when all have ended."""
+    done = {name: Event() for name in needs}
+    errors: list[BaseException] = []
+
+    def run(name: str) -> None:
+        try:
+            for needed in needs[name]:
+                done[needed].wait()
+            work(name)
+        except BaseException as error:
+            errors.append(error)
+            cancel.set()
+        finally:
+            done[name].set()
+
+    for name in needs:
+        Thread(target=run, args=(name,), daemon=True).start()
+    try:
+        for event in done.values():
+            event.wait()
+    except KeyboardInterrupt:
+        cancel.set()
+        for event in done.values():
+            event.wait()
+        raise
+    if errors:
+        raise errors[0]

@@ -1,0 +1,164 @@
+"""One gate's slot and sandbox, from checkout to clean-up."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+
+from msgspec import Struct
+
+from truegreen.config.schema import Gate, Network
+from truegreen.execute.rundir import RunDirectory
+from truegreen.ledger.outputs import Outputs, content_id
+from truegreen.model.outcome import Exit
+from truegreen.model.paths import join
+from truegreen.runners.protocol import PROBES
+from truegreen.sandbox.process import supervise
+from truegreen.sandbox.protocol import Engine, Setting
+from truegreen.sandbox.supplies import Supplies
+from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.slot import Slot, lease
+from truegreen.snapshot.tree import Tree
+from truegreen.state.files import remove, renew
+
+LOG_LIMIT = 256 * 1024 * 1024
+_USUAL_CACHES = (".eslintcache", ".mypy_cache", ".ruff_cache")
+
+
+class Order(Struct, frozen=True):
+    """All that it takes to give a gate its workspace."""
+
+    repository: Repository
+    tree: Tree
+    name: str
+    gate: Gate
+    engine: Engine
+    network: Network
+    supplies: Supplies
+    # Caches are dropped when this changes.
+    cache_key: str
+    outputs: Outputs
+    upstream: tuple[str, ...]
+
+
+class Workspace:
+    """The `Job` of a runner, and the place where any other gate's command runs."""
+
+    def __init__(self, order: Order, slot: Slot, run: RunDirectory | None, cancel: Event) -> None:
+        self.gate, self.name, self.tree = order.gate, order.name, order.tree
+        self.slot, self.files = slot, slot.files
+        self.workers, self.partial = 1, False
+        self._run, self._cancel = run, cancel
+        self._private = renew(slot.folder / "private")
+        self.scratch, self.temp, self.artifacts, home = map(self._new_folder, ("scratch", "tmp", "artifacts", "home"))
+        self.log = run.log(order.name) if run else self._private / "log"
+        self.log.touch()
+        self._shelf = f"caches/{order.cache_key}"
+        self.cache = slot.folder / self._shelf / "runner"
+        wanted = [
+            *(join(self.gate.folder, name) for name in _USUAL_CACHES),
+            *map(os.path.normpath, self.gate.caches),
+        ]
+        self._caches = [path for path in dict.fromkeys(wanted) if not self.tree.holds(path)]
+        self._check_out()
+        self.restored = {
+            path: content_id(self.files / path)
+            for name in order.upstream
+            for path in order.outputs.restore(name, self.files)
+        }
+        writable = (self.scratch, self.artifacts, self.cache, PROBES)
+        setting = Setting(
+            order.repository,
+            slot,
+            order.supplies,
+            order.network,
+            self.gate.folder,
+            tuple(self._caches),
+            self.temp,
+            home,
+            writable,
+        )
+        self._sandbox = order.engine.open(setting)
+        self._lent = True
+        self.root, self.probes = self._sandbox.root, self._sandbox.show(PROBES)
+        store = order.repository.store
+        slot.give_git([self._sandbox.show(objects) for objects in (store.objects, store.borrowed)])
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        self._deadline = time.monotonic() + self.gate.timeout
+
+    def run(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        *,
+        stdout: Path | None = None,
+        watch: Callable[[], bool] | None = None,
+    ) -> Exit:
+        return self.run_child(argv, env or {}, (stdout or self.log, self.log), self._deadline, watch)
+
+    def run_child(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        outputs: tuple[Path | None, Path | None],
+        deadline: float,
+        watch: Callable[[], bool] | None = None,
+    ) -> Exit:
+        """Run one child, and record how it ended."""
+        if self._cancel.is_set():
+            return Exit(stopped=True)
+
+        def should_stop() -> bool:
+            flooded = any(path and path.stat().st_size > LOG_LIMIT for path in outputs)
+            return self._cancel.is_set() or flooded or bool(watch and watch())
+
+        started = time.monotonic()
+        env = {"TRUEGREEN_ARTIFACTS": str(self.artifacts), **env}
+        ended = supervise(self._sandbox, argv, env, outputs=outputs, deadline=deadline, should_stop=should_stop)
+        if self._run:
+            self._run.note_time("child", time.monotonic() - started, self.name, argv=list(argv), exit=ended)
+        return ended
+
+    def take_back_loans(self) -> None:
+        """Leave in the slot only the tree, and what the gate wrote."""
+        if self._lent:
+            self._lent = False
+            for path in self._caches:
+                self.slot.park(path, self._shelf)
+            self._sandbox.close()
+
+    def close(self) -> None:
+        self.take_back_loans()
+        remove(self._private)
+
+    def _new_folder(self, name: str) -> Path:
+        (self._private / name).mkdir()
+        return self._private / name
+
+    def _check_out(self) -> None:
+        if not self.cache.exists():
+            renew(self.slot.folder / "caches")
+            self.cache.mkdir(parents=True)
+        if len(os.listdir(self.cache.parent)) > 1:
+            # mypy takes a file for unchanged if its size and whole second are, so never reuse a second.
+            time.sleep(min(1.0, max(0.0, int(self.slot.checkout.updated()) + 1.01 - time.time())))
+        self.slot.checkout.update()
+        for path in self._caches:
+            self.slot.unpark(path, self._shelf)
+
+
+@contextmanager
+def open_workspace(order: Order, run: RunDirectory | None, cancel: Event) -> Iterator[Workspace]:
+    started = time.monotonic()
+    with lease(order.repository, order.tree, order.name) as slot:
+        workspace = Workspace(order, slot, run, cancel)
+        if run:
+            run.note_time("checkout", time.monotonic() - started, order.name)
+        try:
+            yield workspace
+        finally:
+            workspace.close()

@@ -1,0 +1,120 @@
+"""What a check will do and why, and then what came of it."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from truegreen.model.outcome import Failure, FileResult
+from truegreen.model.suite import TestFile
+from truegreen.model.verdict import Diagnostic, Verdict
+
+SCHEMA = 1
+
+
+class Action(StrEnum):
+    RUN = "run"
+    REUSE = "reuse"
+    SKIP = "skip"
+    PENDING = "pending"
+
+
+class Why(StrEnum):
+    """The kinds of reason."""
+
+    ALL = "all"
+    ALWAYS = "always"
+    FAILED_LAST = "failed-last"
+    NO_REUSE = "no-reuse"
+    NO_BASE = "no-base"
+    KEY_CHANGED = "key-changed"
+    INPUT = "input"
+    SHARED = "shared"
+    UNKNOWN = "unknown"
+    REACHES = "reaches"
+    OPEN = "open"
+    OUTSIDE = "outside"
+    UPSTREAM = "upstream"
+    NEEDED = "needed"
+    TRIGGER = "trigger"
+    PASSED = "passed"
+    UNREACHED = "unreached"
+    FILTERED = "filtered"
+    STAGE = "stage"
+    WAITING = "waiting"
+    BLOCKED = "blocked"
+
+
+class Reason(Struct, frozen=True):
+    """`chain` leads from the changed `path` to the test, or for an open test from the file that opens it."""
+
+    kind: Why
+    path: str | None = None
+    chain: tuple[str, ...] = ()
+    detail: str | None = None
+
+
+class TestEntry(Struct, kw_only=True):
+    file: str
+    project: str = ""
+    action: Action
+    status: Verdict | None = None
+    flaky: bool = False
+    reasons: tuple[Reason, ...]
+    passed: int = 0
+    skipped: int = 0
+    seconds: float = 0.0
+    failures: tuple[Failure, ...] = ()
+    problem: str | None = None
+    quarantined: str | None = None
+
+    @property
+    def test(self) -> TestFile:
+        return TestFile(self.file, self.project)
+
+    def take(self, result: FileResult) -> None:
+        self.status, self.flaky, self.seconds = result.status, result.flaky, round(result.seconds, 3)
+        self.passed, self.skipped = result.passed, result.skipped
+        self.failures, self.problem = result.failures, result.problem
+
+
+class GateEntry(Struct, kw_only=True):
+    name: str
+    key: str | None = None
+    engine: str | None = None
+    base: str | None = None
+    action: Action
+    status: Verdict | None = None
+    seconds: float = 0.0
+    reasons: tuple[Reason, ...] = ()
+    tests: list[TestEntry] = []
+    diagnostics: list[Diagnostic] = []
+    # The path of its log within the run directory.
+    log: str | None = None
+    reproduce: str | None = None
+
+
+class Document(Struct, kw_only=True):
+    """What every JSON document has."""
+
+    schema: int = SCHEMA
+    tree: str | None
+    diagnostics: list[Diagnostic] = []
+
+
+class Plan(Document, kw_only=True):
+    base: str | None
+    plan_id: str
+    # Each path that differs from the base, with git's letter for how.
+    changes: dict[str, str]
+    # Only some of the tests or gates were asked for.
+    partial: bool
+    # The `full` gates that this check leaves to a full run.
+    left_out: list[str]
+    gates: list[GateEntry]
+
+
+class RunRecord(Plan, kw_only=True):
+    verdict: Verdict
+    run_dir: str
+    started: str
+    seconds: float

@@ -1,0 +1,16 @@
+"""Diagnostics as lines."""
+
+from collections.abc import Iterable
+
+from truegreen.model.verdict import Diagnostic
+
+
+def diagnostic_lines(diagnostics: Iterable[Diagnostic], lead: str) -> list[str]:
+    lines = []
+    indent = " " * (len(lead) - len(lead.lstrip()) + 2)
+    for found in diagnostics:
+        place = f"{found.path}{f':{found.line}' if found.line else ''}: " if found.path else ""
+        first, *rest = found.message.split("\n") if found.message.count("\n") > 1 else [found.message]
+        lines += [f"{lead}{place}{first} [{found.id}]", *(f"{indent}| {line}" for line in rest[:40])]
+        lines += [f"{indent}{found.hint}"] if found.hint else []
+    return lines

@@ -1,0 +1,39 @@
+"""Reasons in words."""
+
+from truegreen.model.plan import Reason, Why
+
+_WORDS = {
+    Why.ALL: "--all was given",
+    Why.ALWAYS: "listed in select.always",
+    Why.FAILED_LAST: "did not pass cleanly when last run",
+    Why.NO_REUSE: "this gate reuses nothing",
+    Why.NO_BASE: "no ancestor has passed here",
+    Why.KEY_CHANGED: "changed since the last pass: {detail}",
+    Why.INPUT: "{path} changed",
+    Why.SHARED: "{path} changed, and can affect all of the gate",
+    Why.UNKNOWN: "{path} changed, and nothing says what uses it",
+    Why.REACHES: "reached from {path}",
+    Why.OPEN: "open to any change",
+    Why.OUTSIDE: "{path} is a symlink out of the tree",
+    Why.UPSTREAM: "{path} changed, which the gate {detail} builds from",
+    Why.NEEDED: "another gate needs its outputs",
+    Why.TRIGGER: "triggered by {path}",
+    Why.PASSED: "passed before on the same inputs",
+    Why.UNREACHED: "out of reach of every change since the base",
+    Why.FILTERED: "left out by --only",
+    Why.STAGE: "left to a full run",
+    Why.WAITING: "waits for {detail}",
+    Why.BLOCKED: "cannot run",
+}
+
+
+def in_words(reason: Reason) -> str:
+    return _WORDS[reason.kind].format(path=reason.path, detail=reason.detail or "its turn")
+
+
+def with_chain(reason: Reason) -> str:
+    """A chain reads from the cause to the test."""
+    chain = " -> ".join(reason.chain)
+    if reason.kind is Why.OPEN:
+        return f"open, as {reason.detail}" + (f" ({chain})" if len(reason.chain) > 1 else "")
+    return chain if reason.kind is Why.REACHES and len(reason.chain) > 1 else in_words(reason)

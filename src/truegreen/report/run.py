@@ -1,0 +1,86 @@
+"""A run for people: failures first, and the verdict on the last line."""
+
+from collections import Counter
+from pathlib import Path
+
+from truegreen.execute.endings import tail
+from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry
+from truegreen.model.verdict import Verdict
+from truegreen.report.diagnostics import diagnostic_lines
+from truegreen.report.text import counted, quoted
+
+_BAD = (Verdict.FAIL, Verdict.INCOMPLETE)
+_SHOWN_FILES, _SHOWN_CASES, _MESSAGE_LINES, _LOG_LINES = 10, 5, 25, 40
+
+
+def run_lines(record: RunRecord) -> list[str]:
+    passed = record.verdict is Verdict.PASS
+    lines = [line for gate in record.gates if gate.status in _BAD for line in _bad_gate(gate, Path(record.run_dir))]
+    others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
+    warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record)]
+    own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
+    return [_verdict(record), *own, *warnings] if passed else [*lines, *warnings, *own, _verdict(record)]
+
+
+def _verdict(record: RunRecord) -> str:
+    tests = [test for gate in record.gates for test in gate.tests]
+    parts = [f"{record.verdict.upper()}{' (partial)' if record.partial else ''} in {record.seconds:.1f} s"]
+    parts.append(f"gates: {_tally(record.gates)}")
+    if tests:
+        cases = sum(test.skipped for test in tests)
+        extras = {
+            "flaky": sum(test.flaky for test in tests),
+            "quarantined": sum(bool(test.quarantined) for test in tests),
+        }
+        notes = [f"{counted(cases, 'case')} skipped by the runner"] if cases else []
+        notes += (f"{number} {word}" for word, number in extras.items() if number)
+        parts.append(f"tests: {_tally(tests)}" + (f" ({', '.join(notes)})" if notes else ""))
+    if record.left_out:
+        parts.append(f"left to a full run: {', '.join(record.left_out)}")
+    if engines := sorted({gate.engine for gate in record.gates if gate.engine}):
+        parts.append(f"engine: {', '.join(engines)}")
+    return " | ".join([*parts, record.run_dir])
+
+
+def _tally(items: list[GateEntry] | list[TestEntry]) -> str:
+    done = Counter(item.action for item in items if item.status or item.action is Action.SKIP)
+    left = len(items) - done.total()
+    text = f"{done[Action.RUN]} run, {done[Action.REUSE]} reused, {done[Action.SKIP]} skipped"
+    return f"{text}, {left} not finished" if left else text
+
+
+def _bad_gate(gate: GateEntry, run_dir: Path) -> list[str]:
+    bad = [test for test in gate.tests if test.status in _BAD and not test.quarantined]
+    lines = [f"{str(gate.status).upper()} {gate.name}"]
+    if gate.log and (text := tail(run_dir / gate.log, _LOG_LINES // 4 if bad else _LOG_LINES)):
+        lines += [f"  the end of {run_dir / gate.log}:", *(f"  {line}" for line in quoted(text, _LOG_LINES))]
+    for test in bad[:_SHOWN_FILES]:
+        lines += _bad_test(test)
+    if len(bad) > _SHOWN_FILES:
+        lines.append(f"  ... and {counted(len(bad) - _SHOWN_FILES, 'more file')}")
+    lines += diagnostic_lines(gate.diagnostics, "  ")
+    return [*lines, *([f"  reproduce: {gate.reproduce}"] if gate.reproduce else []), ""]
+
+
+def _bad_test(test: TestEntry) -> list[str]:
+    name = f"[{test.project}] {test.file}" if test.project else test.file
+    lines = [f"  x {name}: {test.problem}"] if test.problem else []
+    for failure in test.failures[:_SHOWN_CASES]:
+        lines.append(
+            f"  x {name}{f':{failure.line}' if failure.line else ''}{f' > {failure.title}' if failure.title else ''}"
+        )
+        lines += (f"    {line}" for line in quoted(failure.message, _MESSAGE_LINES))
+    if len(test.failures) > _SHOWN_CASES:
+        lines.append(f"    ... and {counted(len(test.failures) - _SHOWN_CASES, 'more failure')} in this file")
+    return lines or [f"  x {name}"]
+
+
+def _doubts(record: RunRecord) -> list[str]:
+    lines = []
+    for gate in record.gates:
+        for test in gate.tests:
+            if test.flaky:
+                lines.append(f"warning: {gate.name}: {test.file} is flaky: it passed only after a retry")
+            if test.quarantined and test.status in _BAD:
+                lines.append(f"warning: {gate.name}: {test.file} did not pass, but is quarantined: {test.quarantined}")
+    return lines

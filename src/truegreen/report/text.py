@@ -1,0 +1,41 @@
+"""Makes users' text safe to print: it can move no cursor, and give no command to a CI log."""
+
+import os
+import re
+from typing import TextIO
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+_UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LOG_COMMANDS = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
+_WIDEST = 400
+_COLOURS = {"pass": "1;32", "fail": "1;31", "incomplete": "1;33", "warning": "33", "error": "1;31"}
+
+
+def plain(text: str) -> str:
+    """One line, with control characters spelled out."""
+    visible = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _LOG_COMMANDS.sub(lambda match: f"{match[0]}\\", visible)
+
+
+def quoted(text: str, most: int) -> list[str]:
+    """A program's output as lines behind a bar, without its colours."""
+    lines = [line.rstrip("\r").rpartition("\r")[2] for line in _ESCAPES.sub("", text).strip("\n").split("\n")]
+    shown = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in lines[:most]]
+    more = [f"... and {len(lines) - most} more lines"] if len(lines) > most else []
+    return [f"| {line}".rstrip() for line in (*shown, *more)]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def write(stream: TextIO, lines: list[str]) -> None:
+    """All human output goes through here. A line that starts with a verdict gets its colour on a terminal."""
+    colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    text = ""
+    for line in map(plain, lines):
+        word = line.partition(" ")[0].removesuffix(":")
+        code = _COLOURS.get(word.lower()) if colour else None
+        text += f"\x1b[{code}m{word}\x1b[0m{line[len(word) :]}\n" if code else f"{line}\n"
+    stream.write(text)
+    stream.flush()

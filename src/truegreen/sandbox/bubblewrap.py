@@ -1,0 +1,143 @@
+"""The bubblewrap engine: the slot stands at the checkout's own path, and the host cannot be written to."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.model.verdict import Diagnostic
+from truegreen.sandbox.dependencies import TOOL_CACHES
+from truegreen.sandbox.environment import environment
+from truegreen.sandbox.mirror import lend_copies, take_back_copies
+from truegreen.sandbox.protocol import WARDEN, Launch, Setting
+from truegreen.sandbox.toolchain import SYSTEM_FOLDERS, installations
+from truegreen.state.files import place_for
+
+# Binding `/` would leave the host's Unix sockets within reach, so only SYSTEM_FOLDERS are bound.
+_ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+_KERNEL = ("--proc", "/proc", "--dev", "/dev")
+_SHOWN = Path("/run/truegreen")
+
+
+class Bubblewrap(Struct, frozen=True):
+    program: str
+    # Throwaway overlays need bubblewrap 0.11. Without them, dependencies are copied.
+    overlays: bool
+    name: str = "bubblewrap"
+
+    def open(self, setting: Setting) -> "_Sandbox":
+        return _Sandbox(self, setting)
+
+
+def find_bubblewrap() -> Bubblewrap | Diagnostic:
+    """Try it for real: a kernel or a security policy may refuse what the program offers."""
+    program = shutil.which("bwrap")
+    if program is None:
+        hint = "Install it: `apt-get install bubblewrap`." if sys.platform == "linux" else "It exists on Linux only."
+        return Diagnostic("engine-unavailable", "bubblewrap is not installed", hint)
+    here = str(WARDEN.parent)
+    for overlay in (["--overlay-src", here, "--tmp-overlay", "/run/overlay"], []):
+        argv = [program, *_ISOLATION, *_system(), *_KERNEL, *overlay, "/bin/sh", "-c", ":"]
+        result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env={})
+        if result.returncode == 0:
+            return Bubblewrap(program, bool(overlay))
+    message = f"bubblewrap cannot start a sandbox: {result.stderr.decode(errors='replace').strip()}"
+    hint = "Allow user namespaces. On Ubuntu: `sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+    return Diagnostic("engine-unavailable", message, hint)
+
+
+class _Sandbox:
+    def __init__(self, engine: Bubblewrap, setting: Setting) -> None:
+        self._engine = engine
+        self._setting = setting
+        self._shown: list[Path] = []
+        self._python = Path(os.path.realpath(sys.executable))
+        self.root = setting.repository.root
+        self.env = environment(setting, self.root, Path("/tmp"))
+        self._copied = [] if engine.overlays else list(setting.supplies.dependencies.folders)
+        lend_copies(setting, self._copied, self.root)
+        self._warden = self.show(WARDEN)
+        self._mounts = [*self._host(), *self._tree()]
+
+    def show(self, folder: Path) -> Path:
+        self._shown.append(folder)
+        return self._place(len(self._shown) - 1)
+
+    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
+        shown = [word for n, path in enumerate(self._shown) for word in ("--ro-bind", path, self._place(n))]
+        network = ["--share-net"] if self._setting.network == "host" else []
+        options = [*_ISOLATION, *network, *self._mounts, *shown, "--chdir", self.root / self._setting.folder]
+        warden = [self._python, "-I", "-S", self._warden, status_fd, ""]
+        return Launch([self._engine.program, *map(str, options), "--", *map(str, warden), *argv], Path("/"))
+
+    def close(self) -> None:
+        take_back_copies(self._setting, self._copied)
+
+    def _place(self, number: int) -> Path:
+        return _SHOWN / str(number) / self._shown[number].name
+
+    def _host(self) -> list[str | Path]:
+        setting, supplies = self._setting, self._setting.supplies
+        mounts: list[str | Path] = [*_system(), *_KERNEL, "--bind", setting.temp, "/tmp", "--dir", "/var/tmp"]
+        readable = [
+            *supplies.readable(),
+            *installations(self._python),
+            *setting.repository.store.chained_objects(),
+        ]
+        if setting.network == "host":
+            readable.append(Path("/etc/resolv.conf").resolve())
+        for path in _outermost(path for path in readable if not path.is_relative_to(self.root)):
+            mounts += ["--ro-bind-try", path, path]
+        for path in supplies.tool_caches.values():
+            mounts += self._throwaway(path, path)
+        for path in (setting.home, *setting.writable):
+            mounts += ["--bind", path, path]
+        for spelling in supplies.dependencies.other_spellings:
+            mounts += ["--symlink", self.root, spelling]
+        return mounts
+
+    def _tree(self) -> list[str | Path]:
+        """At the checkout's path, workspace links and editable installs lead to the snapshot's code."""
+        setting, dependencies = self._setting, self._setting.supplies.dependencies
+        mounts: list[str | Path] = ["--bind", setting.slot.files, self.root]
+        overlaid = [folder for folder in dependencies.folders if folder not in self._copied]
+        for folder in (*overlaid, *dependencies.environments):
+            source = (self.root / folder).resolve()
+            mounts += self._throwaway(source, self.root / folder)
+            for name in TOOL_CACHES if folder.endswith("node_modules") else ():
+                if (source / name).is_dir():
+                    mounts += ["--tmpfs", self.root / folder / name]
+        for cache in setting.caches:
+            if any(cache.startswith(f"{folder}/") for folder in overlaid):
+                kept = place_for(setting.slot.files, cache)
+                kept.mkdir(exist_ok=True)
+                mounts += ["--bind", kept, self.root / cache]
+        return mounts
+
+    def _throwaway(self, source: Path, target: Path) -> list[str | Path]:
+        if self._engine.overlays:
+            return ["--overlay-src", source, "--tmp-overlay", target]
+        return ["--ro-bind", source, target]
+
+
+def _system() -> list[str]:
+    mounts: list[str] = []
+    for folder in SYSTEM_FOLDERS:
+        if os.path.islink(folder):
+            mounts += ["--symlink", os.readlink(folder), folder]
+        elif os.path.isdir(folder):
+            mounts += ["--ro-bind", folder, folder]
+    return mounts
+
+
+def _outermost(paths: Iterable[Path]) -> list[Path]:
+    """Those of `paths` that no other, and no system folder, already shows."""
+    kept = [Path(folder) for folder in SYSTEM_FOLDERS]
+    for path in sorted(set(paths)):
+        if not any(path.is_relative_to(outer) for outer in kept):
+            kept.append(path)
+    return kept[len(SYSTEM_FOLDERS) :]

@@ -1,0 +1,150 @@
+"""Finds what a checkout has installed beside its tree, and what identifies that installation."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.model.paths import join, parent
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.sandbox.interpreters import Python, describe_python
+from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
+from truegreen.state.codec import digest
+from truegreen.state.files import stamp
+
+# Made from the working tree, and some trust file times, so a gate never sees the user's.
+TOOL_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
+_INSTALL_MARKERS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml")
+_JS_MANIFESTS = (r"package\.json", r"deno\.jsonc?")
+_PYTHON_MANIFESTS = (r"pyproject\.toml", r"setup\.(?:py|cfg)", r"requirements\.txt")
+
+
+class Dependencies(Struct, frozen=True):
+    """What is lent. Paths that are strings lie in the checkout, and none is in the tree."""
+
+    folders: tuple[str, ...]
+    files: tuple[str, ...]
+    environments: dict[str, Python]
+    # Linked packages that live outside the checkout.
+    outside: tuple[Path, ...]
+    # Paths through a symlink by which an editable install names the checkout.
+    other_spellings: tuple[Path, ...]
+    fingerprint: str
+
+
+class Installed:
+    """The parts of `Dependencies` that every gate has in common."""
+
+    def __init__(self, repository: Repository, tree: Tree, lend: tuple[str, ...], cache: Cache) -> None:
+        self._repository = repository
+        self._tree = tree
+        root = repository.root
+        self.packages = sorted({parent(path) for name in _JS_MANIFESTS for path in tree.named(name)})
+        modules = self._present({"", *self.packages}, ("node_modules",))
+        projects = {parent(path) for name in _PYTHON_MANIFESTS for path in tree.named(name)}
+        self.environments = {
+            folder: python
+            for folder in self._present({"", *projects}, (".venv", "venv"))
+            if (python := describe_python(root / folder / "bin" / "python", root, cache))
+        }
+        named = self._named([os.path.normpath(path) for path in lend], {*modules, *self.environments})
+        self._folders = sorted([*modules, *(path for path in named if (root / path).is_dir())])
+        self._files = [path for path in named if not (root / path).is_dir()]
+        self._links = {link for folder in modules for link in _links(root, folder)}
+        self._marks = [{folder: _install_mark(root / folder) for folder in modules}]
+        self._marks.append({path: _content_mark(root / path) for path in named})
+
+    def with_python(self, python: Python | None) -> Dependencies:
+        root = self._repository.root
+        pythons = list(dict.fromkeys([*self.environments.values(), *([python] if python else [])]))
+        targets = {written: path for found in pythons for written, path in found.targets().items()}
+        outside = sorted({path for path in (*self._links, *targets.values()) if self._is_outside(path)})
+        spellings = {_spelling(Path(written), path, root) for written, path in targets.items()}
+        installed = [
+            sorted(name for name in os.listdir(site) if name != "__pycache__") for p in pythons for site in p.sites
+        ]
+        editable = sorted(os.path.relpath(path, root) for path in targets.values() if path.is_relative_to(root))
+        linked = [stamp(path, (".git", "node_modules", "__pycache__", ".venv")) for path in outside]
+        return Dependencies(
+            folders=tuple(self._folders),
+            files=tuple(self._files),
+            environments=self.environments,
+            outside=tuple(outside),
+            other_spellings=tuple(sorted(spellings - {root})),
+            fingerprint=digest(self._marks, installed, editable, linked),
+        )
+
+    def _present(self, folders: set[str], names: tuple[str, ...]) -> list[str]:
+        paths = (join(folder, name) for folder in sorted(folders) for name in names)
+        return [path for path in paths if (self._repository.root / path).is_dir() and not self._tree.holds(path)]
+
+    def _named(self, paths: list[str], known: set[str]) -> list[str]:
+        """Those of `sandbox.lend` that exist. Lending what git can see would let unstaged code in."""
+        root = self._repository.root
+        present = [path for path in dict.fromkeys(paths) if path not in known and (root / path).exists()]
+        ignored = self._repository.ignored(present) if present else []
+        for path in present:
+            if not (root / path).resolve().is_relative_to(root):
+                cause, hint = "it leads outside the checkout", "Copy it into the checkout."
+            elif path not in ignored or self._tree.holds(path):
+                cause, hint = "git does not ignore it", "Commit it and take it out of `lend`, or ignore it."
+            else:
+                continue
+            raise Refusal(Diagnostic("lend-refused", f"sandbox.lend: {path} cannot be lent, as {cause}", hint, path))
+        return present
+
+    def _is_outside(self, path: Path) -> bool:
+        root = self._repository.root
+        if not path.exists() or path.is_relative_to(root) or root.is_relative_to(path):
+            return False
+        for other in self._repository.other_worktrees():
+            if path.is_relative_to(other):
+                message = f"an installed package is a link to {path}, in another worktree, whose code would be tested"
+                raise Refusal(Diagnostic("foreign-install", message, "Install the dependencies in this worktree."))
+        return True
+
+
+def _packages(folder: Path) -> Iterator[os.DirEntry[str]]:
+    for entry in os.scandir(folder):
+        if entry.name.startswith("@") and entry.is_dir(follow_symlinks=False):
+            yield from os.scandir(entry)
+        elif not entry.name.startswith("."):
+            yield entry
+
+
+def _links(root: Path, folder: str) -> Iterator[Path]:
+    """Where the linked packages lead, other than to somewhere else in the lent tree."""
+    source = (root / folder).resolve()
+    for entry in _packages(root / folder):
+        if entry.is_symlink():
+            written = os.readlink(entry)
+            as_lent = os.path.normpath(os.path.join(os.path.dirname(entry.path), written))
+            if not as_lent.startswith(f"{root}/") and as_lent != str(root):
+                real = Path(entry).resolve()
+                if not real.is_relative_to(source):
+                    yield real
+
+
+def _install_mark(folder: Path) -> object:
+    """Package managers record what they installed. Without such a record, look at each package."""
+    markers = [_content_mark(folder / name) for name in _INSTALL_MARKERS if (folder / name).is_file()]
+    packages = sorted(entry.path for entry in _packages(folder))
+    names = [path.removeprefix(str(folder)) for path in packages]
+    return [names, markers or [digest(stamp(f"{path}/package.json")) for path in packages]]
+
+
+def _content_mark(path: Path) -> str:
+    if path.is_dir():
+        return digest(stamp(path.resolve()))
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _spelling(written: Path, real: Path, root: Path) -> Path:
+    """The name under which `written` knows the checkout."""
+    if not written.is_absolute() or not real.is_relative_to(root):
+        return root
+    return next((folder for folder in (written, *written.parents) if folder.resolve() == root), root)

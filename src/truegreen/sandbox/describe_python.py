@@ -1,0 +1,24 @@
+"""Run by the project's own Python, which may be old, to describe itself."""
+
+import json
+import os
+import platform
+import site
+import sys
+import sysconfig
+
+if __name__ == "__main__":
+    layout = sysconfig.get_path("purelib", "posix_prefix", {"base": "/"})
+    description = {
+        "executable": sys.executable,
+        "version": platform.python_version(),
+        "prefix": sys.prefix,
+        "base_prefix": sys.base_prefix,
+        "base_executable": os.path.realpath(sys.executable)
+        if os.path.islink(sys.executable)
+        else getattr(sys, "_base_executable", sys.executable),
+        "system_sites": site.getsitepackages(),
+        "user_base": site.getuserbase(),
+        "site_layout": layout.lstrip("/"),
+    }
+    print(json.dumps(description))

@@ -1,0 +1,44 @@
+"""One disagreement between the tree and the machine."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.model.verdict import Diagnostic
+from truegreen.snapshot.tree import Tree
+
+_NAMED = 4
+
+
+class Drift(Struct, frozen=True):
+    diagnostic: Diagnostic
+    # Tests would run other code than the tree names. What is merely absent makes them fail by itself.
+    blocks: bool
+
+
+def against_lockfile(lockfile: str, wrong: list[str], missing: list[str], command: str) -> list[Drift]:
+    problems = ((wrong, "installed packages disagree with it"), (missing, "packages in it are not installed"))
+    return [
+        Drift(
+            Diagnostic("dependency-drift", f"{text}: {_some(items)}", f"Run `{command}`.", lockfile),
+            items is wrong,
+        )
+        for items, text in problems
+        if items
+    ]
+
+
+def stale_copy(tree: Tree, name: str, copies: Mapping[str, Path], hint: str) -> list[Drift]:
+    """`copies` gives, for paths in the tree, the installed files that were copied from them."""
+    by_blob = [(tree.blobs[path], path) for path, copy in copies.items() if path in tree.blobs and copy.is_file()]
+    for (_, path), (_, content) in zip(by_blob, tree.read_blobs(blob for blob, _ in by_blob), strict=True):
+        if copies[path].read_bytes() != content:
+            message = f"{name} is installed as a copy, which differs from this file and would be tested in its place"
+            return [Drift(Diagnostic("stale-copy", message, hint, path), True)]
+    return []
+
+
+def _some(items: list[str]) -> str:
+    more = f", and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
+    return ", ".join(items[:_NAMED]) + more

@@ -1,0 +1,101 @@
+"""A Python environment against a lockfile, or against pinned requirements."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import Distribution, PathDistribution, distributions
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import msgspec
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import NormalizedName, canonicalize_name
+
+from truegreen.model.paths import join
+from truegreen.sandbox.drift.finding import Drift, against_lockfile
+from truegreen.sandbox.interpreters import Python
+from truegreen.snapshot.tree import Tree
+from truegreen.state.codec import loads
+
+_LOCKFILES = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm sync"}
+
+
+class _Locked(msgspec.Struct):
+    name: str
+    version: str | None = None
+
+
+class _Origin(msgspec.Struct):
+    url: str
+    dir_info: dict[str, bool] | None = None
+
+
+def lockfile_drift(tree: Tree, python: Python, folder: str) -> list[Drift]:
+    """A lockfile covers other platforms and groups too, so only a wrong version counts."""
+    sources = {**_LOCKFILES, "requirements.txt": f"pip install -r {join(folder, 'requirements.txt')}"}
+    name = next((name for name in sources if tree.find(join(folder, name))), None)
+    if name is None:
+        return []
+    text = tree.read(join(folder, name)).decode("utf-8-sig", errors="replace")
+    wanted: dict[NormalizedName, list[str]] = {}
+    for package, version in _locked(text) if name in _LOCKFILES else _pinned(text):
+        wanted.setdefault(canonicalize_name(package), []).append(version)
+    installed = {canonicalize_name(found.name): found for found in reversed(_distributions(python))}
+    wrong = [
+        f"{package} is {installed[package].version}, not {versions[0]}"
+        for package, versions in wanted.items()
+        if package in installed and not _source(installed[package]) and not _among(installed[package].version, versions)
+    ]
+    missing: list[str] = [] if name in _LOCKFILES else [package for package in wanted if package not in installed]
+    return against_lockfile(join(folder, name), wrong, missing, sources[name])
+
+
+def copied_packages(python: Python, root: Path) -> list[tuple[str, dict[str, str]]]:
+    """Packages of the checkout that were installed without `-e`, and the copy of each file that may be theirs."""
+    copies = []
+    for found in _distributions(python):
+        origin = _source(found)
+        if origin is None or (origin.dir_info or {}).get("editable"):
+            continue
+        source = Path(unquote(urlparse(origin.url).path)).resolve()
+        if source.is_relative_to(root):
+            layouts = [(source / layout).relative_to(root) for layout in ("", "src", "lib")]
+            files = {str(layout / file): str(file.locate()) for file in found.files or () for layout in layouts}
+            copies.append((found.name, files))
+    return copies
+
+
+def _distributions(python: Python) -> list[Distribution]:
+    found = distributions(path=[str(site) for site in python.sites])
+    return [item for item in found if isinstance(item, PathDistribution) and "Name" in item.metadata]
+
+
+def _source(found: Distribution) -> _Origin | None:
+    """The local folder that a package was installed from."""
+    with suppress(ValueError):
+        origin = loads(found.read_text("direct_url.json") or "", _Origin)
+        return origin if origin.dir_info is not None else None
+    return None
+
+
+def _locked(text: str) -> list[tuple[str, str]]:
+    with suppress(ValueError):
+        packages = msgspec.convert(tomllib.loads(text).get("package", []), list[_Locked])
+        return [(package.name, package.version) for package in packages if package.version]
+    return []
+
+
+def _pinned(text: str) -> Iterator[tuple[str, str]]:
+    for line in text.splitlines():
+        with suppress(InvalidRequirement):
+            requirement = Requirement(line.partition(" #")[0].partition(" --")[0].removesuffix("\\"))
+            if requirement.marker is None:
+                yield from ((requirement.name, s.version) for s in requirement.specifier if s.operator == "==")
+
+
+def _among(version: str, versions: list[str]) -> bool:
+    try:
+        return any(SpecifierSet(f"=={wanted}").contains(version, prereleases=True) for wanted in versions)
+    except InvalidSpecifier:
+        return version in versions

@@ -1,0 +1,102 @@
+"""Gathers the drift that concerns one gate."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.config.schema import Gate
+from truegreen.model.paths import join, upwards
+from truegreen.model.verdict import Diagnostic
+from truegreen.sandbox.drift.finding import Drift, stale_copy
+from truegreen.sandbox.interpreters import Runtime
+from truegreen.sandbox.supplies import Supplies
+from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
+from truegreen.state.codec import digest
+
+_SURVEYED = (r"package(?:-lock)?\.json", r"npm-shrinkwrap\.json", r"pnpm-lock\.yaml", r"requirements\.txt")
+_SURVEYED_AT = (
+    "yarn.lock",
+    "bun.lock",
+    "uv.lock",
+    "poetry.lock",
+    "pdm.lock",
+    ".nvmrc",
+    ".node-version",
+    ".python-version",
+)
+
+
+class _Survey(Struct):
+    """What holds for as long as the manifests and the installation stay as they are."""
+
+    drifts: list[Drift]
+    js_copies: list[tuple[str, str, str]]
+    python_copies: list[tuple[str, dict[str, str]]]
+
+
+def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Cache) -> list[Drift]:
+    node = supplies.node if gate.runner != "pytest" else None
+    python = supplies.python if gate.runner in (None, "pytest") else None
+    if not node and not python:
+        return []
+    folders = upwards(gate.folder)
+
+    def survey() -> _Survey:
+        found = _Survey([], [], [])
+        if node:
+            from truegreen.sandbox.drift import js
+
+            found.drifts += _runtime(tree, folders, (".nvmrc", ".node-version"), "Node", node, 1)
+            found.drifts += (drift for folder in folders for drift in js.lockfile_drift(tree, root, folder))
+            found.js_copies = js.copied_packages(tree, root)
+        if python:
+            from truegreen.sandbox.drift import python as py
+
+            found.drifts += _runtime(tree, folders, (".python-version",), "Python", python, 2)
+            found.drifts += next(filter(None, (py.lockfile_drift(tree, python, folder) for folder in folders)), [])
+            found.python_copies = py.copied_packages(python, root)
+        return found
+
+    files = (
+        [tree.named(name) for name in _SURVEYED],
+        [tree.find(join(f, n)) for f in folders for n in _SURVEYED_AT],
+    )
+    found = cache.remember(
+        digest("drift", str(root), folders, files, node, python, supplies.dependencies.fingerprint),
+        _Survey,
+        survey,
+    )
+    return [*found.drifts, *_copies(tree, found)]
+
+
+def _copies(tree: Tree, survey: _Survey) -> Iterator[Drift]:
+    for copy in survey.js_copies:
+        from truegreen.sandbox.drift import js
+
+        yield from js.copy_drift(tree, *copy)
+    for name, files in survey.python_copies:
+        copies = {path: Path(copy) for path, copy in files.items()}
+        yield from stale_copy(tree, name, copies, "Install it as editable: `pip install -e .`.")
+
+
+def _runtime(
+    tree: Tree, folders: list[str], names: tuple[str, ...], label: str, runtime: Runtime, parts: int
+) -> list[Drift]:
+    """Compare the first `parts` numbers of the version with the nearest version file's. An alias says nothing."""
+    path = next((join(folder, name) for folder in folders for name in names if tree.find(join(folder, name))), None)
+    text = tree.read(path).decode("utf-8-sig", errors="replace") if path else ""
+    wanted = re.findall(r"(?m)^\s*v?(\d+(?:\.\d+)*)", text)
+    have = runtime.version.split(".")
+    if not wanted or any((numbers := version.split(".")[:parts]) == have[: len(numbers)] for version in wanted):
+        return []
+    command = f"nvm install {wanted[0]}" if label == "Node" else f"uv venv --python {wanted[0]}"
+    message = f"it asks for {label} {wanted[0]}, but the gates run on {runtime.version}"
+    return [
+        Drift(
+            Diagnostic("runtime-drift", message, f"Run `{command}`, or your version manager's like.", path),
+            False,
+        )
+    ]

@@ -1,0 +1,135 @@
+"""All that this machine gives a gate beside its tree: dependencies, programs and variables."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.config.schema import Gate, Sandbox
+from truegreen.model.paths import join, upwards
+from truegreen.sandbox import toolchain
+from truegreen.sandbox.dependencies import Dependencies, Installed
+from truegreen.sandbox.interpreters import Python, Runtime, describe_node, describe_python
+from truegreen.sandbox.python_search import outer_python
+from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
+
+
+class Supplies(Struct, frozen=True):
+    dependencies: Dependencies
+    node: Runtime | None
+    python: Python | None
+    path: tuple[Path, ...]
+    # The programs outside the checkout that the gate's command names.
+    programs: dict[str, Path]
+    tool_homes: dict[str, Path]
+    tool_caches: dict[str, Path]
+    # Variables that tell tools where their environment is, and to leave it alone.
+    switches: dict[str, str]
+    # TZ, LANG, and what the config names.
+    variables: dict[str, str]
+
+    def readable(self) -> Iterator[Path]:
+        """What must be visible of the host for all this to work."""
+        for folder in self.path:
+            yield from toolchain.folder_installations(folder)
+        for program in self.programs.values():
+            yield from toolchain.installations(program)
+        for python in (self.python, *self.dependencies.environments.values()):
+            if python:
+                yield from toolchain.installations(Path(python.executable))
+                yield from (Path(python.prefix), Path(python.base_prefix), *python.sites)
+        yield from (*self.tool_homes.values(), *self.dependencies.outside)
+
+    def identity(self) -> dict[str, object]:
+        """The parts of a gate's key. No path is among them, since git alters PATH inside hooks."""
+        stats = {name: program.stat() for name, program in self.programs.items()}
+        return {
+            "runtime": [runtime and runtime.version for runtime in (self.node, self.python)],
+            "programs": {name: (status.st_size, status.st_mtime_ns) for name, status in stats.items()},
+            "installed dependencies": self.dependencies.fingerprint,
+            "variables": sorted(self.variables.items()),
+        }
+
+
+class Supplier:
+    def __init__(self, repository: Repository, tree: Tree, config: Sandbox, cache: Cache) -> None:
+        self._root = repository.root
+        self._tree = tree
+        self._config = config
+        self._cache = cache
+        self._installed = Installed(repository, tree, config.lend, cache)
+        self._user_path = toolchain.user_path()
+        self._found: dict[str, tuple[Runtime | None, Python | None, Dependencies]] = {}
+
+    def for_gate(self, gate: Gate) -> Supplies:
+        node, python, dependencies = self._runtimes(gate.folder)
+        own = [self._root / folder / "node_modules" / ".bin" for folder in upwards(gate.folder)]
+        path = [folder for folder in own if folder.is_dir()]
+        for runtime in (python, node):
+            if runtime and self._hidden_by_another(Path(runtime.executable), path):
+                path.append(Path(runtime.executable).parent)
+        path = list(dict.fromkeys([*path, *self._user_path]))
+        declared = {name: os.environ[name] for name in self._config.env if name in os.environ}
+        locale = {"TZ": _time_zone(), "LANG": os.environ.get("LANG") or "C.UTF-8"}
+        return Supplies(
+            dependencies=dependencies,
+            node=node,
+            python=python,
+            path=tuple(path),
+            programs=self._programs(gate, path),
+            tool_homes=toolchain.tool_homes(),
+            tool_caches=toolchain.tool_caches(),
+            switches=self._switches(python),
+            variables=locale | declared | gate.set_env,
+        )
+
+    def _runtimes(self, folder: str) -> tuple[Runtime | None, Python | None, Dependencies]:
+        if folder not in self._found:
+            # Version managers choose by the folder that they are asked in.
+            place = next(path for above in upwards(folder) if (path := self._root / above).is_dir())
+            has_js = self._installed.packages or any(map(self._tree.has_suffix, (".js", ".mjs", ".cjs", ".ts")))
+            program = toolchain.which("node", self._user_path) if has_js else None
+            node = describe_node(program, place, self._cache) if program else None
+            python = self._python(folder, place)
+            self._found[folder] = node, python, self._installed.with_python(python)
+        return self._found[folder]
+
+    def _python(self, folder: str, place: Path) -> Python | None:
+        for above in upwards(folder):
+            for name in (".venv", "venv"):
+                if python := self._installed.environments.get(join(above, name)):
+                    return python
+        program = outer_python(place, self._user_path) if self._tree.has_suffix(".py") else None
+        return describe_python(program, place, self._cache) if program else None
+
+    def _hidden_by_another(self, program: Path, path: list[Path]) -> bool:
+        """Whether its folder must lead PATH. Moving `/usr/bin` forward without need would hide other tools."""
+        in_project = program.is_relative_to(self._root)
+        return in_project or toolchain.which(program.name, [*path, *self._user_path]) != program
+
+    def _programs(self, gate: Gate, path: list[Path]) -> dict[str, Path]:
+        command = gate.run or gate.command or (gate.runner or "",)
+        words = re.findall(r"[\w.+/-]+", command) if isinstance(command, str) else command
+        found = {word: toolchain.which(word, path) for word in words if "/" not in word or os.path.isabs(word)}
+        return {word: file for word, file in found.items() if file and not file.is_relative_to(self._root)}
+
+    def _switches(self, python: Python | None) -> dict[str, str]:
+        switches = {}
+        if python:
+            switches["UV_NO_SYNC"] = "1"  # `uv run` would reinstall the project, and repoint the user's install.
+            if python.virtual:
+                switches["VIRTUAL_ENV"] = python.prefix
+            elif python.user_site:
+                switches["PYTHONUSERBASE"] = python.user_base
+        if (self._root / "node_modules" / ".pnpm").exists():
+            switches["pnpm_config_verify_deps_before_run"] = "false"
+        return switches
+
+
+def _time_zone() -> str:
+    _, found, name = os.path.realpath("/etc/localtime").partition("/zoneinfo/")
+    return os.environ.get("TZ") or (name if found else "UTC")

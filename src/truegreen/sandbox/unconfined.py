@@ -1,0 +1,53 @@
+"""The engine `none`: no isolation from the host, but the same tree, environment and supervision."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from truegreen.sandbox.environment import environment
+from truegreen.sandbox.mirror import lend_copies, take_back_copies
+from truegreen.sandbox.protocol import WARDEN, Launch, Setting
+from truegreen.sandbox.shadow import make_shadow
+from truegreen.state.files import remove
+
+
+class Unconfined:
+    name = "none"
+
+    def open(self, setting: Setting) -> "_Sandbox":
+        return _Sandbox(setting)
+
+
+class _Sandbox:
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self.root = setting.slot.files
+        checkout, python = setting.repository.root, setting.supplies.python
+        dependencies = setting.supplies.dependencies
+        lend_copies(setting, dependencies.folders, self.root)
+        self.env = environment(setting, self.root, setting.temp)
+        shadows = {self.root / folder: found for folder, found in dependencies.environments.items()}
+        if python and python not in shadows.values() and python.reaches(checkout):
+            outer = setting.slot.folder / "venv"
+            shadows[outer] = python
+            scripts = (str(outer / "bin"), self.env["PATH"])
+            self.env |= {"PATH": os.pathsep.join(scripts), "VIRTUAL_ENV": str(outer)}
+        for folder, found in shadows.items():
+            make_shadow(found, folder, checkout, self.root)
+            # Python would otherwise write bytecode into the user's environment.
+            self.env["PYTHONDONTWRITEBYTECODE"] = "1"
+        self._shadows = list(shadows)
+
+    def show(self, folder: Path) -> Path:
+        return folder
+
+    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
+        mark = f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"
+        warden = [sys.executable, "-I", "-S", str(WARDEN), str(status_fd), mark]
+        return Launch([*warden, *argv], self.root / self._setting.folder)
+
+    def close(self) -> None:
+        take_back_copies(self._setting, self._setting.supplies.dependencies.folders)
+        for folder in self._shadows:
+            remove(folder)

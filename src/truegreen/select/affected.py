@@ -1,0 +1,52 @@
+"""Which tests a set of changed paths can reach."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from truegreen.model.plan import Reason, Why
+from truegreen.model.suite import TestFile
+from truegreen.select.kinds import Kinds
+from truegreen.select.scope import Scope
+from truegreen.syntax.languages import is_module
+
+# One reason for the whole gate, or a reason for each test that is reached.
+Affected = Reason | dict[TestFile, Reason]
+# Graphs are costly, so they are asked for only when they can change the answer.
+Scopes = Callable[[], Sequence[Scope]]
+
+
+def affected(changes: dict[str, str], kinds: Kinds, now: Scopes, before: Scopes) -> Affected:
+    """`before` gives the base's scopes, which alone know who used a file that is gone."""
+    if not changes:
+        return {}
+    if shared := next(filter(kinds.shared, changes), None):
+        return Reason(Why.SHARED, shared, (shared,))
+    scopes = [*(before() if "D" in changes.values() else ()), *now()]
+    inputs = list(filter(kinds.inputs(), changes))
+    for path in inputs:
+        if not (is_module(path) or kinds.harmless(path) or any(path in scope.named for scope in scopes)):
+            return Reason(Why.UNKNOWN, path, (path,))
+    return (open_tests(now(), inputs[0]) if inputs else {}) | reaching(scopes, changes)
+
+
+def reaching(scopes: Sequence[Scope], paths: Collection[str], kind: Why = Why.REACHES) -> dict[TestFile, Reason]:
+    return {
+        TestFile(file, scope.project.name): reason
+        for scope in scopes
+        for file, reason in scope.reaching(paths, kind).items()
+    }
+
+
+def open_tests(scopes: Sequence[Scope], changed: str | None) -> dict[TestFile, Reason]:
+    return {
+        TestFile(file, scope.project.name): reason
+        for scope in scopes
+        for file, reason in scope.open_tests(changed).items()
+    }
+
+
+def triggered(triggers: dict[str, str], scopes: Sequence[Scope]) -> Affected:
+    """The tests of a `full` gate that reach its changed triggers; all, if one is gone or none reaches it."""
+    for path, how in triggers.items():
+        if how == "D" or not any(path in scope.named for scope in scopes):
+            return Reason(Why.TRIGGER, path, (path,))
+    return reaching(scopes, triggers, Why.TRIGGER)

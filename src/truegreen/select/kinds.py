@@ -1,0 +1,73 @@
+"""Which files count as manifests, configs and documents."""
+
+from collections.abc import Callable, Iterable
+
+from truegreen.config.schema import Gate, Select
+from truegreen.model.globs import matcher
+
+# Configs that may name local plugins, and that no runner reports having loaded.
+COMPILER_CONFIGS = ("**/{babel,postcss,tailwind,svelte}.config.*", "**/.{babel,postcss,swc}rc{,.*}")
+_JS = (
+    "**/{package,package-lock,npm-shrinkwrap,import_map,node.config}.json",
+    "**/{pnpm-lock,pnpm-workspace}.yaml",
+    "**/{yarn,bun,deno}.lock{,b}",
+    "**/{tsconfig,jsconfig}*.json",
+    "**/deno.json{,c}",
+    "**/{vite,vitest,jest,nuxt,next}.{config,workspace,projects}.*",
+    "**/.{npmrc,nvmrc,node-version,yarnrc,yarnrc.yml,browserslistrc,pnp.*}",
+    *COMPILER_CONFIGS,
+)
+_PYTHON = (
+    "**/{pyproject.toml,setup.py,setup.cfg,tox.ini,Pipfile,environment.yml,.coveragerc,.python-version}",
+    "**/{,.}pytest.{ini,toml}",
+    "**/{uv,poetry,pdm,Pipfile}.lock",
+    "**/{requirements,constraints}*.txt",
+    "**/{site,user}customize.py",
+)
+_ANY = ("truegreen.toml", "**/.{gitattributes,gitmodules,tool-versions}", "**/.env{,.*}")
+_TOOL_CONFIGS = (
+    "**/*.config.*",
+    "**/.*{rc,rc.*,ignore}",
+    "**/*.{toml,ini,cfg}",
+    "**/{biome.json,biome.jsonc,.editorconfig,.flake8,pyrightconfig.json,pylintrc}",
+    "**/.*.{json,jsonc,yml,yaml}",
+)
+_DOCUMENTS = (
+    "**/*.{md,markdown,rst,adoc}",
+    "docs/**",
+    "**/{LICENSE,LICENCE,COPYING,NOTICE,AUTHORS}{,.txt,-*}",
+)
+_EDITOR_AND_CI = (
+    ".{github,circleci,vscode,idea}/**",
+    ".{editorconfig,gitlab-ci.yml,mailmap}",
+    "**/.gitignore",
+)
+
+
+class Kinds:
+    """How one gate sees paths."""
+
+    def __init__(self, gate: Gate, select: Select, config_path: str | None) -> None:
+        self._gate = gate
+        self._select = select
+        self._config_path = config_path
+
+    def shared(self, path: str) -> bool:
+        """It can affect all of the gate. We know which files a runner reads, but not an arbitrary command."""
+        runner = self._gate.runner
+        own = (*_JS, *_PYTHON, *_TOOL_CONFIGS) if runner is None else _PYTHON if runner == "pytest" else _JS
+        return path == self._config_path or matcher((*_ANY, *own))(path) or matcher(self._select.shared)(path)
+
+    def shared_among(self, paths: Iterable[str]) -> list[str]:
+        return list(filter(self.shared, paths))
+
+    def harmless(self, path: str) -> bool:
+        """No test uses it other than by reading it: a document, say, or another language's manifest."""
+        documents = _DOCUMENTS if self._select.docs is None else self._select.docs
+        return matcher(documents)(path) or matcher((*_EDITOR_AND_CI, *_JS, *_PYTHON))(path)
+
+    def inputs(self) -> Callable[[str], bool]:
+        if self._gate.inputs is None:
+            return lambda _path: True
+        declared = matcher(self._gate.inputs)
+        return lambda path: declared(path) or self.shared(path)

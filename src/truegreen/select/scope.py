@@ -1,0 +1,75 @@
+"""All that is known of what one project's tests depend on."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from truegreen.model.graph import Graph, Opening
+from truegreen.model.paths import upwards
+from truegreen.model.plan import Reason, Why
+from truegreen.model.suite import Project
+from truegreen.select.reach import Chains, reverse, uses
+
+
+class Scope:
+    """`graph` starts at the tests and the set-up files, and `configs` at the runner's and compilers' configs.
+
+    `mapped` gives each test's extra dependencies.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        graph: Graph,
+        configs: Graph,
+        roots: Collection[str],
+        mapped: dict[str, list[str]],
+    ) -> None:
+        self.project = project
+        self._openings = configs.openings | graph.openings
+        self._uses = uses(graph, types=project.checks_types)
+        for node, targets in (*uses(configs, types=False).items(), *mapped.items()):
+            self._uses.setdefault(node, []).extend(targets)
+        self._users = reverse(self._uses)
+        self._common = [*project.setup, *roots]
+
+    def reaching(self, paths: Collection[str], kind: Why = Why.REACHES) -> dict[str, Reason]:
+        """The tests that depend on any of `paths`, each with the shortest chain."""
+        chains = self._to_tests(Chains(paths, self._users))
+        return {test: Reason(kind, chain[0], chain) for test, chain in chains.items()}
+
+    def open_tests(self, changed: str | None) -> dict[str, Reason]:
+        """The tests that any change can reach, each with the chain from the file that opens it."""
+        if self.project.opaque:
+            return {test: Reason(Why.OPEN, changed, (test,), self.project.opaque) for test in self.project.tests}
+        chains = self._to_tests(Chains(self._openings, self._users))
+        return {
+            test: Reason(Why.OPEN, changed, chain, _describe(chain[0], self._openings[chain[0]]))
+            for test, chain in chains.items()
+        }
+
+    def dependencies(self, test: str) -> Chains:
+        return Chains([test], self._uses | {test: [*self._uses.get(test, ()), *self._common]})
+
+    @cached_property
+    def named(self) -> Chains:
+        """What the tests are known to use. To name the whole project says nothing about any one file in it."""
+        whole = {f"{folder or '.'}/" for folder in upwards(self.project.root)}
+        steps = {node: targets for node, targets in self._uses.items() if node not in whole}
+        return Chains([*self.project.tests, *self._common], steps)
+
+    @cached_property
+    def imported(self) -> Chains:
+        """What the tests and their set-up import, or name file by file."""
+        steps = {node: targets for node, targets in self._uses.items() if not node.endswith("/")}
+        return Chains([*self.project.tests, *self.project.setup], steps)
+
+    def _to_tests(self, chains: Chains) -> dict[str, tuple[str, ...]]:
+        common = next((chains.to(path) for path in self._common if path in chains), None)
+        found = {test: chains.to(test) for test in self.project.tests if test in chains}
+        if common:
+            found = {test: (*common, test) for test in self.project.tests} | found
+        return found
+
+
+def _describe(path: str, opening: Opening) -> str:
+    return f"{path}{f':{opening.line}' if opening.line else ''} {opening.why}"

@@ -1,0 +1,125 @@
+"""What works on this machine, and the fix for what does not."""
+
+import os
+import platform
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from truegreen.check.request import Request
+from truegreen.check.session import Session
+from truegreen.check.subject import Subject
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.sandbox.bubblewrap import find_bubblewrap
+from truegreen.sandbox.drift.survey import find_drift
+from truegreen.sandbox.toolchain import which
+from truegreen.setup.hooks import NAMES, Hooks
+from truegreen.snapshot.git import Git
+from truegreen.state.folders import cache_home, state_home
+
+_OLDEST_GIT = (2, 34)
+_PROGRAMS = {
+    "pytest": ("pytest",),
+    "node": ("node",),
+    "deno": ("deno",),
+    "jest": ("node", "jest"),
+    "vitest": ("node", "vitest"),
+}
+
+
+class Finding(Struct, frozen=True):
+    level: Literal["ok", "warning", "error"]
+    topic: str
+    diagnostic: Diagnostic
+
+
+def examine() -> Iterator[Finding]:
+    yield _ok("python", platform.python_version())
+    try:
+        yield _git()
+        yield from _folders()
+        yield _engine()
+        session = Session(Request())
+        yield _config(session)
+        yield _hooks(session)
+        for name in session.policy.gates:
+            yield from _gate(session, name)
+    except Refusal as refusal:
+        for found in refusal.diagnostics:
+            yield Finding("warning" if found.id == "no-repository" else "error", "repository", found)
+
+
+def _ok(topic: str, message: str) -> Finding:
+    return Finding("ok", topic, Diagnostic("ok", message))
+
+
+def _git() -> Finding:
+    version = Git(Path("/")).text("version").removeprefix("git version ")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST_GIT:
+        return _ok("git", version)
+    return Finding("error", "git", Diagnostic("git-too-old", f"{version} is too old", "Install git 2.34 or later."))
+
+
+def _folders() -> Iterator[Finding]:
+    for topic, folder in (("cache", cache_home()), ("state", state_home())):
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        problem = Diagnostic(
+            "home-unwritable", f"{nearest} cannot be written to", "Set TRUEGREEN_HOME to a folder of yours."
+        )
+        yield (
+            _ok(topic, str(folder))
+            if nearest.is_dir() and os.access(nearest, os.W_OK)
+            else Finding("error", topic, problem)
+        )
+
+
+def _engine() -> Finding:
+    engine = find_bubblewrap()
+    if isinstance(engine, Diagnostic):
+        message = f"{engine.message}, so gates run with engine none, which does not shut them off from the host"
+        return Finding("warning", "sandbox", Diagnostic(engine.id, message, engine.hint))
+    how = "overlays them" if engine.overlays else "copies them; 0.11 or later would overlay them, which is faster"
+    return _ok("sandbox", f"bubblewrap works. To lend dependencies it {how}")
+
+
+def _config(session: Session) -> Finding:
+    if gates := session.policy.gates:
+        return _ok("config", f"{session.config_path or 'detected'}: {', '.join(gates)}")
+    return Finding("error", "config", Diagnostic("nothing-to-check", "there is no gate", "Run `truegreen init`."))
+
+
+def _hooks(session: Session) -> Finding:
+    hooks = Hooks(session.repository)
+    if not (missing := [name for name in NAMES if not hooks.is_ours(name)]):
+        return _ok("hooks", str(hooks.folder))
+    problem = Diagnostic("hook-missing", f"ours is not the {', '.join(missing)} hook", "Run `truegreen hook install`.")
+    return Finding("warning", "hooks", problem)
+
+
+def _gate(session: Session, name: str) -> Iterator[Finding]:
+    gate, topic = session.policy.gates[name], f"gate {name}"
+    subject = Subject(session, name, gate, {}, None)
+    supplies = subject.supplies
+    command = gate.command or (() if isinstance(gate.run, str) else gate.run)
+    programs = command[:1] if command else _PROGRAMS.get(gate.runner or "", ())
+    missing = [program for program in programs if not {"/", "{"} & set(program) and not which(program, supplies.path)]
+    for program in missing:
+        hint = "Install the project's dependencies, or put the program on PATH."
+        yield Finding("error", topic, Diagnostic("never-started", f"{program} cannot be found", hint))
+    for drift in find_drift(session.tree, session.repository.root, gate, supplies, session.cache):
+        yield Finding("error" if drift.blocks else "warning", topic, drift.diagnostic)
+    if not missing:
+        runtimes = (
+            f"{label} {found.version}"
+            for label, found in (("Node", supplies.node), ("Python", supplies.python))
+            if found
+        )
+        lent = (
+            *supplies.dependencies.folders,
+            *supplies.dependencies.environments,
+            *supplies.dependencies.files,
+        )
+        yield _ok(topic, ", ".join([f"engine {subject.engine.name}", *runtimes, f"{len(lent)} lent"]))

@@ -1,0 +1,62 @@
+"""Prunes what truegreen keeps. Nothing that it removes can change a verdict."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from truegreen.execute.rundir import prune_runs
+from truegreen.ledger.passes import Ledger
+from truegreen.state.cache import Cache
+from truegreen.state.files import remove, walk
+from truegreen.state.folders import cache_home, state_home
+from truegreen.state.locks import try_lock
+
+DAY = 24 * 3600
+KEPT_DAYS = 30
+
+
+def collect_if_due() -> None:
+    """Prune once a week, so that nobody has to."""
+    stamp = state_home() / "pruned"
+    due = stamp.exists() and stamp.stat().st_mtime < time.time() - 7 * DAY
+    if due or not stamp.exists():
+        stamp.touch()
+    if due:
+        collect(KEPT_DAYS)
+
+
+def collect(days: float) -> None:
+    """Remove what has not been used for `days`, and the slots of checkouts that are gone."""
+    before = time.time() - days * DAY
+    # A check that is running now may need these, and holds no lock on them.
+    settled = min(before, time.time() - DAY)
+    for lock in cache_home().glob("slots/*.lock"):
+        with try_lock(lock) as held:
+            if held and (lock.stat().st_mtime < before or not os.path.exists(lock.read_bytes())):
+                remove(lock.with_suffix(""))
+    _remove_older(cache_home().glob("outputs/*"), settled)
+    for pattern in ("index-*", "objects/??/*", "objects/pack/*", "lfs/objects/*/*/*"):
+        _remove_older(cache_home().glob(f"stores/*/{pattern}"), settled)
+    _remove_older(state_home().glob("runs/*/*/result.json"), before, whole_folder=True)
+    for runs in state_home().glob("runs/*"):
+        prune_runs(runs)
+    Ledger(state_home(), Path()).prune(before)
+    Cache.shared().prune(before)
+
+
+def _remove_older(paths: Iterable[Path], before: float, *, whole_folder: bool = False) -> None:
+    for path in list(paths):
+        with suppress(FileNotFoundError):
+            if path.lstat().st_mtime < before:
+                remove(path.parent if whole_folder else path)
+
+
+def bytes_kept() -> int:
+    total = 0
+    for folder in (cache_home(), state_home()):
+        with suppress(OSError):  # Running checks add and remove files.
+            for entry in walk(folder):
+                total += entry.stat(follow_symlinks=False).st_size
+    return total

@@ -1,0 +1,119 @@
+"""Installs and removes the git hooks, around whatever is there already."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.snapshot.repository import Repository
+from truegreen.state.files import remove, write_atomically
+
+NAMES = ("pre-commit", "pre-merge-commit", "pre-push")
+_SIGNATURE = b"Written by `truegreen hook install`"
+_LEFTHOOK_CONFIGS = [f"{stem}.{end}" for stem in ("lefthook", ".lefthook") for end in ("yml", "yaml", "toml", "json")]
+
+
+class Hooks:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self.folder, self._scope = repository.hooks_folder()
+        # Beside the hooks folder, an earlier hook keeps its own name and its relative paths.
+        self._earlier = self.folder.with_name(f"{self.folder.name}.before-truegreen")
+
+    def install(self) -> list[str]:
+        """Returns what to tell the user."""
+        if advice := self.advice():
+            return advice
+        displaced = [name for name in NAMES if os.path.lexists(self.folder / name) and not self.is_ours(name)]
+        for name in displaced:
+            self._set_aside(name)
+        if self._earlier.exists():
+            self._link_neighbours()
+        for name in NAMES:
+            write_atomically(self.folder / name, _script(name), 0o777)
+        kept = [f"Your own {', '.join(displaced)} moved to {self._earlier}, and runs first."] if displaced else []
+        return [f"Installed the hooks in {self.folder}.", *kept]
+
+    def uninstall(self) -> list[str]:
+        ours = [name for name in NAMES if self.is_ours(name)]
+        for name in ours:
+            if os.path.lexists(self._earlier / name):
+                (self._earlier / name).replace(self.folder / name)
+            else:
+                (self.folder / name).unlink()
+        if self._earlier.exists() and all(
+            path.is_symlink() and path.name not in NAMES for path in self._earlier.iterdir()
+        ):
+            remove(self._earlier)
+        return [
+            f"Removed the hooks from {self.folder}." if ours else f"There is no hook of truegreen's in {self.folder}."
+        ]
+
+    def is_ours(self, name: str) -> bool:
+        return _SIGNATURE in self._text(name)
+
+    def advice(self) -> list[str]:
+        """What to add by hand, where the folder is not ours to write to."""
+        root = self._repository.root
+        if any(b"lefthook" in self._text(name) for name in NAMES) or any(
+            (root / name).exists() for name in _LEFTHOOK_CONFIGS
+        ):
+            lines = [
+                "No hook was installed: lefthook would overwrite it. Add these to its config, each as the last job:"
+            ]
+            for name in NAMES:
+                stdin = ", use_stdin: true" if name == "pre-push" else ""
+                lines.append(f"  {name}: {{ jobs: [{{ run: truegreen hook run {name}{stdin} }}] }}")
+            return lines
+        if self.folder.name == "_":
+            why, folder = "husky writes that folder anew at each install", self.folder.parent
+        elif self._scope in ("global", "system"):
+            why, folder = "all your repositories share that folder", self.folder
+        elif self._repository.tracks(self.folder):
+            why, folder = "that folder is committed, and our hook holds paths of this machine", self.folder
+        elif self.folder.exists() and not self.folder.is_dir():
+            raise Refusal(
+                Diagnostic("hooks-off", f"core.hooksPath is {self.folder}, which turns hooks off", "Unset it.")
+            )
+        else:
+            return []
+        lines = [f'  {folder / name}:  truegreen hook run {name} "$@"' for name in NAMES]
+        return [
+            f"No hook was installed in {self.folder}: {why}. End each of these files with its line:",
+            *lines,
+        ]
+
+    def _text(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes() if (self.folder / name).is_file() else b""
+
+    def _set_aside(self, name: str) -> None:
+        """Nothing is overwritten: a hook that was set aside before, and has since been replaced, stays as `.old`."""
+        self._earlier.mkdir(exist_ok=True)
+        if os.path.lexists(self._earlier / name):
+            (self._earlier / name).rename(self._earlier / f"{name}.{os.urandom(3).hex()}.old")
+        (self.folder / name).rename(self._earlier / name)
+        legacy = f"{name}.legacy"  # pre-commit's name for a hook of ours that it displaced.
+        if self.is_ours(legacy):
+            (self.folder / legacy).unlink()
+
+    def _link_neighbours(self) -> None:
+        """An earlier hook may source a file beside it."""
+        for name in os.listdir(self.folder):
+            if name not in NAMES and not name.endswith(".sample") and not os.path.lexists(self._earlier / name):
+                (self._earlier / name).symlink_to(self.folder / name)
+
+
+def _script(name: str) -> str:
+    variables = [variable for variable in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(variable)]
+    exports = "".join(f"export {variable}={shlex.quote(os.environ[variable])}; " for variable in variables)
+    values = {
+        "NAME": name,
+        "PYTHON": shlex.quote(sys.executable),
+        "PATH": shlex.quote(
+            os.pathsep.join(filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep)))
+        ),
+        "ENVIRONMENT": f'[ -n "$VIRTUAL_ENV$CONDA_PREFIX" ] || {{ {exports}}}' if exports else "",
+    }
+    return re.sub(r"@([A-Z]+)@", lambda match: values[match[1]], Path(__file__).with_name("hook.sh").read_text())

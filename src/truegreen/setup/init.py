@@ -1,0 +1,64 @@
+"""Writes a first config."""
+
+import json
+import re
+from pathlib import Path
+
+from msgspec import structs
+
+from truegreen.check.detect import detect_gates
+from truegreen.config.load import CONFIG, PYPROJECT, load_policy
+from truegreen.config.schema import Gate
+from truegreen.snapshot.capture import Index, refuse_state_inside
+from truegreen.snapshot.repository import Repository
+from truegreen.state.files import write_atomically
+from truegreen.state.folders import cache_home
+
+_HEAD = """\
+# What must hold for every commit. `truegreen plan` shows what would run, and why.
+"""
+_NO_GATE = """
+# No test runner or linter was found. Until there is a gate, every check is incomplete.
+# [gates.test]
+# run = "make test"
+"""
+_TAIL = """
+# A gate sees the tree being committed and your installed dependencies, and nothing else.
+# [sandbox]
+# env = ["API_URL"]     # variables to pass in
+# lend = [".env.test"]  # ignored files to show
+"""
+
+
+def write_config(repository: Repository) -> list[str]:
+    """Leaves a config that exists alone. Returns what to tell the user."""
+    refuse_state_inside(repository, cache_home())
+    for name in (CONFIG, PYPROJECT):
+        path = repository.root / name
+        if path.exists() and load_policy(name, path.read_bytes()):
+            return [f"Kept the config in {name}."]
+    gates = detect_gates(Index(repository).working_tree())
+    tables = "".join(_table(name, gate) for name, gate in gates.items())
+    write_atomically(Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + _TAIL)
+    found = f"with the gates {', '.join(gates)}" if gates else "but found no test runner or linter: add a gate to it"
+    return [
+        f"Wrote {CONFIG}, {found}.",
+        f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds.",
+    ]
+
+
+def _table(name: str, gate: Gate) -> str:
+    default = structs.asdict(Gate())
+    lines = (f"{key} = {_value(value)}\n" for key, value in structs.asdict(gate).items() if value != default[key])
+    return f"\n[gates.{_key(name)}]\n{''.join(lines)}"
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: object) -> str:
+    """Apart from tables, these values are written in TOML as they are in JSON."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,75 @@
+"""A slot: a reused folder outside the checkout, in which one gate at a time sees a tree."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from truegreen.snapshot.checkout import Checkout
+from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.store import git_config
+from truegreen.snapshot.tree import Tree
+from truegreen.state.codec import digest
+from truegreen.state.files import place_for, remove, renew
+from truegreen.state.folders import cache_home, folder_name
+from truegreen.state.locks import try_lock
+
+
+class Slot:
+    def __init__(self, repository: Repository, tree: Tree, folder: Path) -> None:
+        self._repository = repository
+        self.folder = folder
+        self.files = folder / "tree" / repository.root.name
+        self.checkout = Checkout(repository, tree, self.files, folder / "records")
+
+    def give_git(self, objects: Sequence[Path]) -> None:
+        """Make the tree a repository with the user's refs and this tree as its index.
+
+        It is for the gate alone. We never run git on it, so nothing that a gate puts there runs on the host.
+        """
+        user = self._repository
+        refs = user.git.start(
+            "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"
+        )
+        branch = user.git.text("symbolic-ref", "-q", "HEAD", ok=(0, 1))
+        head = f"ref: {branch}" if branch else user.git.text("rev-parse", "HEAD")
+        folder = renew(self.files / ".git")
+        (folder / "objects" / "info").mkdir(parents=True)
+        (folder / "refs").mkdir()
+        (folder / "objects" / "info" / "alternates").write_bytes(b"".join(os.fsencode(f"{o}\n") for o in objects))
+        (folder / "HEAD").write_bytes(os.fsencode(f"{head}\n"))
+        (folder / "config").write_text(git_config(user.object_format))
+        (folder / "packed-refs").write_bytes(refs.output())
+        shutil.copy2(self.checkout.index, folder / "index")
+        if (user.common_dir / "shallow").exists():
+            shutil.copy(user.common_dir / "shallow", folder)
+
+    def park(self, path: str, shelf: str) -> None:
+        """Move an untracked path out of the tree, to keep it for the next run."""
+        source = self.files / path
+        if os.path.lexists(source) and source.parent.resolve() == source.parent:
+            target = place_for(self.folder, f"{shelf}/{digest(path)}")
+            remove(target)
+            source.rename(target)
+
+    def unpark(self, path: str, shelf: str) -> None:
+        source = self.folder / shelf / digest(path)
+        if os.path.lexists(source):
+            target = place_for(self.files, path)
+            remove(target)
+            source.rename(target)
+
+
+@contextmanager
+def lease(repository: Repository, tree: Tree, name: str) -> Iterator[Slot]:
+    """Hold the first free slot of this name. Its lock lies beside it, and says when it was last used."""
+    for number in count():
+        folder = cache_home() / "slots" / folder_name(repository.root / name / str(number))
+        lock = folder.with_suffix(".lock")
+        with try_lock(lock) as held:
+            if held:
+                lock.write_bytes(os.fsencode(repository.root))
+                yield Slot(repository, tree, folder)
+                return
