@@ -2,18 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
+from truegreen.check.session import Session
 from truegreen.check.subject import Subject
-from truegreen.graph.build import build_graph
 from truegreen.model.globs import matching
-from truegreen.model.graph import Graph, Opening
+from truegreen.model.graph import Graph
 from truegreen.model.paths import parent
-from truegreen.model.suite import Project, Suite
+from truegreen.model.suite import Suite
 from truegreen.select.kinds import COMPILER_CONFIGS
 from truegreen.select.scope import Scope
 from truegreen.snapshot.tree import Tree
-from truegreen.state.cache import Cache
 from truegreen.syntax.languages import is_module
 
 _RELATIVE = re.compile(r"""["'](\.\.?/[^"'\n*]+)["']""")
@@ -26,7 +25,7 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
     roots = [path for path in suite.configs if path in tree.blobs]
     if subject.gate.runner not in (None, "pytest"):
         roots += _compiler_plugins(tree)
-    configs = config_graph(tree, roots, session.cache)
+    configs = config_graph(session, tree, roots)
     loads = _expand(select.loads, tree)
     mapped: dict[str, list[str]] = {}
     for path, tests in _expand(select.map, tree).items():
@@ -36,16 +35,16 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
     for project in suite.projects:
         own = {test: mapped[test] for test in project.tests if test in mapped}
         entries = [*project.tests, *project.setup, *(path for paths in own.values() for path in paths)]
-        present = [path for path in entries if path in tree.blobs]
-        graph = build_graph(tree, present, session.cache, project=project, loads=loads, cwd=subject.gate.folder)
-        graph = Graph(graph.edges, dict(_unreadable(project, tree)) | graph.openings)
+        with session.lock:
+            graph = session.graphs(tree).build(entries, project=project, loads=loads, cwd=subject.gate.folder)
         scopes.append(Scope(project, graph, configs, roots, own))
     return scopes
 
 
-def config_graph(tree: Tree, configs: Iterable[str], cache: Cache) -> Graph:
+def config_graph(session: Session, tree: Tree, configs: Iterable[str]) -> Graph:
     """Imports only: the globs and folders in a config say where tests are, not what they use."""
-    return build_graph(tree, [path for path in configs if path in tree.blobs], cache, named=False)
+    with session.lock:
+        return session.graphs(tree).build([path for path in configs if path in tree.blobs], named=False)
 
 
 def _compiler_plugins(tree: Tree) -> list[str]:
@@ -70,11 +69,3 @@ def _expand(table: dict[str, tuple[str, ...]], tree: Tree) -> dict[str, list[str
         for path in [glob] if glob in tree.blobs else matching((glob,), tree.blobs):
             expanded.setdefault(path, []).extend(found)
     return expanded
-
-
-def _unreadable(project: Project, tree: Tree) -> Iterator[tuple[str, Opening]]:
-    for path in (*project.tests, *project.setup):
-        if path not in tree.blobs:
-            yield path, Opening("is not in the tree")
-        elif not is_module(path):
-            yield path, Opening("is in a language whose imports we cannot read")

@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 from threading import Event, RLock
+from typing import TYPE_CHECKING
 
 from truegreen.check.bases import WHOLE_CHECK, Base, Bases
 from truegreen.check.policy import policy_of
@@ -15,8 +16,12 @@ from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.supplies import Supplier
 from truegreen.snapshot.capture import Index, refuse_state_inside, revision_tree
 from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.folders import cache_home, state_home
+
+if TYPE_CHECKING:
+    from truegreen.graph.build import GraphBuilder
 
 
 class Session:
@@ -40,6 +45,15 @@ class Session:
         self.cancel = Event()
         # Held while gates' threads work out what they share, so that each thing is worked out once.
         self.lock = RLock()
+        self._graphs: dict[str, GraphBuilder] = {}
+
+    def graphs(self, tree: Tree) -> "GraphBuilder":
+        """Use it while holding `lock`."""
+        from truegreen.graph.build import GraphBuilder
+
+        if tree.id not in self._graphs:
+            self._graphs[tree.id] = GraphBuilder(tree, self.cache)
+        return self._graphs[tree.id]
 
     @cached_property
     def supplier(self) -> Supplier:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from truegreen.model.suite import TestFile
+from truegreen.model.usage import Usage
 from truegreen.model.verdict import Verdict
 
 
@@ -40,3 +41,5 @@ class FileResult(Struct, frozen=True):
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()
     problem: str | None = None
+    # None if nothing was recorded.
+    usage: Usage | None = None

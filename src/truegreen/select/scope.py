@@ -60,7 +60,7 @@ class Scope:
     @cached_property
     def imported(self) -> Chains:
         """What the tests and their set-up import, or name file by file."""
-        steps = {node: targets for node, targets in self._uses.items() if not node.endswith("/")}
+        steps = {node: targets for node, targets in self._uses.items() if not node.endswith("/") and node[0] != "/"}
         return Chains([*self.project.tests, *self.project.setup], steps)
 
     def _to_tests(self, chains: Chains) -> dict[str, tuple[str, ...]]:
