@@ -6,7 +6,8 @@ from typing import NamedTuple
 from truegreen.syntax.languages import Language
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
-_START = re.compile(rb"""<!--|<(script|style)(?=[\s>/])((?:"[^"]*"|'[^']*'|[^<>"'])*+)>""")
+# A block's tag, or text in which such a tag means nothing: a comment, an attribute, an interpolation.
+_START = re.compile(rb"""<(script|style)(?=[\s>/])((?:"[^"]*"|'[^']*'|[^<>"'])*+)>|<!--|="[^"\n]*"|\{\{[^\n{}]*\}\}""")
 _LANG = re.compile(rb"""\b(?:lang|type)\s*=\s*["']?(?:text/)?(tsx|ts|typescript)\b""")
 _SOURCE = re.compile(rb"""(?:^|\s)src\s*=\s*["']([^"']+)["']""")
 
@@ -35,7 +36,7 @@ def blocks(source: bytes) -> list[Block]:
     while tag := _START.search(source, position):
         name, attributes = tag.groups()
         if name is None:
-            position = max(source.find(b"-->", tag.end()), tag.end())
+            position = max(source.find(b"-->", tag.end()) if tag[0] == b"<!--" else 0, tag.end())
             continue
         position = tag.end() if attributes.endswith(b"/") else source.find(b"</" + name, tag.end())
         position = len(source) if position < 0 else position

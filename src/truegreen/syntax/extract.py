@@ -6,7 +6,7 @@ from truegreen.syntax import javascript, python
 from truegreen.syntax.components import blocks, markup
 from truegreen.syntax.facts import Facts, Form
 from truegreen.syntax.languages import Language
-from truegreen.syntax.lexical import read_errors, read_markup
+from truegreen.syntax.lexical import read_errors, read_markup, read_working_folders
 from truegreen.syntax.parsing import parse
 from truegreen.syntax.styles import read_style
 
@@ -40,6 +40,7 @@ def _read(source: bytes, language: Language, is_package: bool, facts: Facts) -> 
             python.read(script, facts, is_package=is_package)
         else:
             javascript.read(script, facts)
+        read_working_folders(script.source, facts)
         read_errors(script, facts)
 
 

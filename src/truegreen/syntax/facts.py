@@ -7,7 +7,7 @@ from msgspec import Struct
 from truegreen.model.graph import Opening
 
 # Part of every cache key. Raise it whenever the same text would give other facts.
-FORMAT = 1
+FORMAT = 4
 
 # Marks in a specifier or a path: the file's own path, the folder that tests run in, and unknown text.
 FILE, CWD, GAP = "\x01", "\x02", "…"
@@ -38,7 +38,7 @@ class Facts(Struct, array_like=True):
     # Each with its first line: values that were built as paths, and other strings that may be names.
     paths: dict[str, int] = {}
     strings: dict[str, int] = {}
-    # The file names among the words of longer strings, such as a shell command.
+    # What counts only if the file reaches out: plain words, and the file names in a shell command.
     words: dict[str, int] = {}
     # An import whose target is unknown, which `select.loads` may declare.
     unknown: Opening | None = None

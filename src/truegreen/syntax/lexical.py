@@ -8,12 +8,9 @@ from truegreen.syntax.script import Script, line_of, words_in
 
 _SCRIPT_LOAD = re.compile(rb"""\b(?:from|import|(?:import|require)\s*\()\s*["']([^"'\n]+)["']""")
 _PYTHON_LOAD = re.compile(rb"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w.]+))", re.M)
-_MARKUP_LOAD = re.compile(
-    rb"""\b(?:import|require)\(\s*(?:["'`]([^"'`$\n]+)["'`]\s*\))?|import\.meta\.glob"""
-)
-_MARKUP_ASSET = re.compile(
-    rb"""["'](\.\.?/[^"'\s<>]+|[~@$][\w/][^"'\s<>]*\.\w+)["']|\ssrc="([\w/][\w./-]+)"""
-)
+_MARKUP_LOAD = re.compile(rb"""\b(?:import|require)\(\s*(?:["'`]([^"'`$\n]+)["'`]\s*\))?|import\.meta\.glob""")
+_MARKUP_ASSET = re.compile(rb"""["'](\.\.?/[^"'\s<>]+|[~@$][\w/][^"'\s<>]*\.\w+)["']|\ssrc="([\w/][\w./-]+)""")
+_WORKING_FOLDER = re.compile(rb"""cwd\s*[:=]\s*["'](\.\.?)/?["']""")
 _LOADING_WORDS = frozenset(
     b"import require createRequire Worker mock doMock importActual requireActual glob eval exec "
     b"import_module __import__ pytest_plugins __dirname __file__".split()
@@ -36,8 +33,15 @@ def read_markup(markup: bytes, facts: Facts) -> None:
             facts.add_import(specifier, Form.DYNAMIC, line)
         else:
             facts.add_unknown("imports a module from its template", line)
-    for _, specifier, line in numbered(_MARKUP_ASSET, markup):
-        facts.add_import(specifier, Form.OPTIONAL, line)
+    for pattern in (_MARKUP_ASSET, _SCRIPT_LOAD):  # The second, in case a block was taken for markup.
+        for _, specifier, line in numbered(pattern, markup):
+            facts.add_import(specifier, Form.OPTIONAL, line)
+
+
+def read_working_folders(source: bytes, facts: Facts) -> None:
+    """A lone `.` is punctuation, except as the folder that a child starts in."""
+    for _, folder, line in numbered(_WORKING_FOLDER, source):
+        facts.words.setdefault(f"./{folder}", line)
 
 
 def read_errors(script: Script, facts: Facts) -> None:

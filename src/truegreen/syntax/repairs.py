@@ -16,6 +16,8 @@ _REPAIRS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (rb"(\0)", b""),
+        (rb"(\\[\\`$])", b"__"),  # Escapes are rejected in template literal types.
+        (rb"[\w)](<\{[^<>`]*\}(?:\[\])?>)`", b""),  # So is an object type between a tag and its template.
         (rb"[<,]\s*(in\s+out|in|out)\s+[\w$]+\s*(?=[,>=]|extends\b)", b""),
         (rb"export\s+(type)\s*\*", b""),
         (rb"export\s+(import)\s+[\w$]+\s*=\s*require\b", b"const"),

@@ -31,7 +31,7 @@ def read_style(source: bytes, facts: Facts) -> None:
                 facts.add_unknown("imports a style sheet whose name is computed", line)
             elif not _NOT_A_FILE.match(target):
                 facts.add_import(target, Form.STYLE, line)
-    for _, target, line in numbered(_ASSETS, code):
+    for _, target, line in numbered(_ASSETS, _RULES.sub(lambda rule: blank(rule[0]), code)):
         if not _NOT_A_FILE.match(target):
             facts.add_import(target if target[0] in "./~@$" else f"./{target}", Form.OPTIONAL, line)
     for _, _, line in numbered(_TAILWIND, code):

@@ -132,6 +132,8 @@ class Values(ABC):
             value = self.fold(node)
             if "/" in value and (whole := self._outermost(node)) != node:
                 _record_string(self.take(whole), line_of(whole), facts)
+                if value.endswith("/") and self.fold(whole).startswith(value):
+                    continue  # The whole names less than this folder.
             _record_string(value, line_of(node), facts)
 
     def _step_of(self, node: Node) -> Step | None:

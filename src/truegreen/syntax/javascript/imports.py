@@ -1,12 +1,11 @@
 """Every way in which JavaScript names a module to load."""
 
 import re
-from collections.abc import Iterable
 
 from tree_sitter import Node
 
 from truegreen.syntax.facts import FILE, GAP, Facts, Form
-from truegreen.syntax.javascript.nodes import arguments, call_of, is_tested, member_of, reference
+from truegreen.syntax.javascript.nodes import WRAPPERS, arguments, call_of, is_tested, member_of, reference
 from truegreen.syntax.javascript.values import ScriptValues, is_binding
 from truegreen.syntax.script import line_of, operands, parent_by, parent_kind
 
@@ -15,7 +14,8 @@ _MOCKS = frozenset(
     b"requireMock unstable_mockModule unstable_unmockModule createMockFromModule genMockFromModule".split()
 )
 _MOCKERS = re.compile(r"(?:globalThis\.)?(?:vi|vitest|jest)\b")
-_ERASED = re.compile(r"(?:import|export)\s+type(?:of)?\b\s*(?!from\s*[\"']|[,=\s])")
+_ERASED = re.compile(r"(?:import|export)\s+type(?:of)?\b\s*(?:[{*]|(?!from\b)[\w$])")
+_META_SETTINGS = re.compile(r"\{(?:\s*(?:env|hot|main|vitest)\s*,?)+\s*\}")
 _HIDDEN_TYPE = re.compile(rb"""import\s*\(\s*["']([^"']+)""")
 _TYPE_PARENTS = ("type_query", "nested_type_identifier", "nested_identifier")
 _IDENTIFIERS = ("identifier", "shorthand_property_identifier")
@@ -28,12 +28,12 @@ class Imports:
         self._script = values.script
         self._facts = facts
 
-    def read(self, strings: Iterable[Node]) -> None:
+    def read(self) -> None:
         named = self._script.named
-        for string in strings:
-            self._declaration(string)
-        for name in named([b"import"]):
-            self._import_expression(name)
+        for keyword in named([b"import"]):
+            self._import(keyword)
+        for keyword in named([b"from", b"module"]):
+            self._other_declaration(keyword)
         for name in named([b"require", b"__non_webpack_require__"]):
             self._require(name)
         for name in named([b"createRequire"]):
@@ -44,24 +44,25 @@ class Imports:
             self._load(call_of(reference(name)), Form.STATIC)
         self._workers()
 
-    def _declaration(self, string: Node) -> None:
-        """`import`, `export … from`, `import x = require()` and `declare module`."""
-        before = self._script.source[max(string.start_byte - 40, 0) : string.start_byte].rstrip()
-        if before.endswith((b",", b":", b"=", b"[")) and b"//" not in before:
-            return  # Most strings are data, and finding a parent is slow.
-        parent = string.parent
-        if parent is None:
-            return
-        if parent.type == "module":
-            self._facts.add_import(self._values.take(string), Form.AUGMENTED, line_of(string))
-        elif parent.child_by_field_name("source") == string:
-            statement = parent.parent if parent.type == "import_require_clause" else parent
+    def _declaration(self, statement: Node) -> None:
+        clauses = (statement, *statement.named_children[:1])  # `import x = require()` nests its source.
+        for source in filter(None, (clause.child_by_field_name("source") for clause in clauses)):
             form = Form.TYPE if _ERASED.match(self._script.text(statement)) else Form.STATIC
-            self._facts.add_import(self._values.take(string), form, line_of(parent))
+            self._facts.add_import(self._values.take(source), form, line_of(statement))
 
-    def _import_expression(self, keyword: Node) -> None:
+    def _other_declaration(self, keyword: Node) -> None:
+        """`export … from` and `declare module`."""
+        parent = None if keyword.is_named else keyword.parent
+        if parent and parent.type == "export_statement":
+            self._declaration(parent)
+        elif parent and (name := parent.child_by_field_name("name")) and name.type == "string":
+            self._facts.add_import(self._values.take(name), Form.AUGMENTED, line_of(name))
+
+    def _import(self, keyword: Node) -> None:
         parent = keyword.parent or keyword
-        if parent.type == "import":
+        if parent.type == "import_statement":
+            self._declaration(parent)
+        elif parent.type == "import":
             self._load(call_of(parent), Form.DYNAMIC)
         elif parent.type == "meta_property":
             self._import_meta(parent)
@@ -72,8 +73,13 @@ class Imports:
                 self._facts.add_import(found[1].decode(errors="replace"), form, line_of(keyword))
 
     def _import_meta(self, meta: Node) -> None:
+        while parent_kind(meta) in WRAPPERS:
+            meta = meta.parent or meta
         member = member_of(meta)
         if member is None:
+            is_taken_apart = _META_SETTINGS.fullmatch(self._script.field(meta.parent or meta, "name"))
+            if not (is_taken_apart or is_tested(meta)):
+                self._facts.add_unknown("passes `import.meta` on", line_of(meta))
             return
         name, call = self._script.field(member, "property"), call_of(member)
         if name == "resolve":

@@ -5,6 +5,7 @@ from tree_sitter import Node
 from truegreen.syntax.script import operands, parent_by, parent_kind
 
 CALLS = ("call_expression", "new_expression")
+WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 
 
 def member_of(node: Node) -> Node | None:
@@ -22,9 +23,7 @@ def call_of(callee: Node) -> Node | None:
     if parent_kind(callee) in ("await_expression", "non_null_expression"):
         # The grammar reads `await f<T>()` as `(await f)<T>()`.
         callee = callee.parent or callee
-    return parent_by(callee, "function", "call_expression") or parent_by(
-        callee, "constructor", "new_expression"
-    )
+    return parent_by(callee, "function", "call_expression") or parent_by(callee, "constructor", "new_expression")
 
 
 def arguments(call: Node | None) -> list[Node]:
@@ -33,6 +32,5 @@ def arguments(call: Node | None) -> list[Node]:
 
 def is_tested(node: Node) -> bool:
     """Whether this is the operand of `typeof`."""
-    parent = node.parent
-    is_operand = parent is not None and parent.type in ("unary_expression", "type_query")
-    return is_operand and parent is not None and parent.children[0].type == "typeof"
+    operator = node.prev_sibling
+    return operator is not None and operator.type == "typeof"

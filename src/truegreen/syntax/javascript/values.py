@@ -7,7 +7,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from truegreen.syntax.facts import CWD, FILE
-from truegreen.syntax.javascript.nodes import CALLS, arguments, call_of, member_of, reference
+from truegreen.syntax.javascript.nodes import CALLS, WRAPPERS, arguments, call_of, member_of, reference
 from truegreen.syntax.script import operands, parent_by, parent_kind, words_in
 from truegreen.syntax.values import Step, Values, above, join, literal, unescape
 
@@ -16,11 +16,9 @@ _ANCHORS = {
     **dict.fromkeys(("__dirname", "import.meta.dirname", "import.meta.dir"), FILE + "/.."),
     **dict.fromkeys(("process.cwd()", "Deno.cwd()"), CWD),
 }
-_WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _CONVERSIONS = ("fileURLToPath", "pathToFileURL", "fromFileUrl", "toFileUrl", "String")
 _PATH_FUNCTIONS = {"join": join, "resolve": join, "normalize": join, "dirname": above(1)}
 _PATH_MODULE = re.compile(rb"""["'](?:node:|jsr:)?(?:@std/)?(?:u?path|pathe)(?:/posix|@[\d.^~]+)?["']""")
-_TITLED = re.compile(rb"\b(?:describe|it|test|suite)(?:\.\w+)*\(\s*\Z")
 
 # The parents that bind a name, and the field that holds it. None stands for any child.
 _BINDINGS: dict[str, str | None] = {
@@ -53,19 +51,16 @@ class ScriptValues(Values):
             whole = member_of(name.parent or name) or call_of(reference(name))
             if whole and self.script.text(whole) in _ANCHORS:
                 yield whole
-        for name in self.script.named((b"join", b"resolve") if self._path_names else ()):
-            if (call := call_of(reference(name))) and self._step_of(call):
+        for name in self.script.named((b"join", b"resolve")):
+            if self._path_names and (call := call_of(reference(name))) and self._step_of(call):
                 yield call
-
-    def is_test_title(self, string: Node) -> bool:
-        source, start = self.script.source, string.start_byte
-        return source[start - 1] in b"( \t" and bool(_TITLED.search(source, max(start - 32, 0), start))
 
     @cached_property
     def _path_names(self) -> set[bytes]:
         """The words of the statements that import a path library, so `Promise.resolve` is no path."""
         names: set[bytes] = set()
-        for found in _PATH_MODULE.finditer(self.script.source):
+        has_library = not self.script.words.isdisjoint((b"path", b"upath", b"pathe"))
+        for found in _PATH_MODULE.finditer(self.script.source) if has_library else ():
             node: Node | None = self.script.at(found.start())
             while node and not node.type.endswith(("statement", "declarator")):
                 node = node.parent
@@ -81,7 +76,7 @@ class ScriptValues(Values):
             return literal(unescape(self.script.text(node)))
         if kind == "template_string":
             return Step(node.named_children)
-        if kind == "template_substitution" or kind in _WRAPPERS:
+        if kind == "template_substitution" or kind in WRAPPERS:
             return Step(operands(node)[:1])
         if kind == "binary_expression":
             return Step(operands(node)) if self.script.field(node, "operator") == "+" else None

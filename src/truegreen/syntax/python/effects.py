@@ -24,7 +24,8 @@ _ANYWHERE = frozenset(
     b"from_pretrained load_cert_chain load_verify_locations create_subprocess_exec "
     b"create_subprocess_shell subprocess_exec subprocess_shell run_process open_process".split()
 )
-_WHEN_CALLED = (b"open", b"exists", b"glob", b"stat", b"from_file", b"from_path", b"load_file", b"discover")
+_WHEN_CALLED = (b"open", b"exists", b"glob", b"stat", b"from_file", b"from_path", b"load_file")
+_WHEN_CALLED_BESIDE = ((b"pathlib", b"walk"), (b"unittest", b"discover"))
 
 # Modules that are only partly about files. Handing on a whole module counts for `os` and `importlib`.
 _HARMLESS_OS = (
@@ -68,9 +69,8 @@ def read_effects(values: PythonValues, bound: Iterable[tuple[str, str, int]], fa
 
 def _file_names(script: Script) -> Iterator[Node]:
     yield from (name for name in script.named(_ANYWHERE) if not is_definition(name))
-    yield from (name for name in script.named(_WHEN_CALLED) if call_of(reference(name)))
-    if b"pathlib" in script.words:
-        yield from (name for name in script.named([b"walk"]) if call_of(reference(name)))
+    called = [*_WHEN_CALLED, *(name for module, name in _WHEN_CALLED_BESIDE if module in script.words)]
+    yield from (name for name in script.named(called) if call_of(reference(name)))
     builtins = [name for name in script.named([b"open"]) if reference(name) == name]
     if not any(map(is_binding, builtins)):
         yield from (name for name in builtins if not is_definition(name))

@@ -69,6 +69,8 @@ class Imports:
                 self._passed_on(name)
             return
         loader, given = self._script.text(name), arguments(call)
+        if self._script.field(call, "arguments").lstrip("( \n").startswith("package="):
+            given.reverse()
         module = self._values.take(given[0]) if given else GAP
         if loader == "__import__" and len(given) > 1:
             self._facts.add_unknown("calls __import__ with a level or names", line_of(call))

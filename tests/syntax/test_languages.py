@@ -1,0 +1,24 @@
+import pytest
+
+from truegreen.syntax.jsonc import parse_jsonc
+from truegreen.syntax.languages import is_module
+
+
+@pytest.mark.parametrize("path", ["a.ts", "a/b.d.mts", "a.cjs", "a.tsx", "a.vue", "a.svelte", "a.scss", "a.py"])
+def test_modules(path):
+    assert is_module(path)
+
+
+@pytest.mark.parametrize("path", ["a.json", "a.md", "js", "a.js/b", "a.mdx", "a.ts.snap", ""])
+def test_other_files(path):
+    assert not is_module(path)
+
+
+def test_jsonc_takes_comments_trailing_commas_and_a_byte_order_mark():
+    assert parse_jsonc(b'\xef\xbb\xbf{/* a */ "b": ["//", 1,], // c\r\n}') == {"b": ["//", 1]}
+
+
+@pytest.mark.parametrize("data", [b"", b"{", b"{a: 1}", b'"\xff"', b"{} {}", pytest.param(b"[" * 10**5, id="deep")])
+def test_malformed_jsonc_raises_value_error(data):
+    with pytest.raises(ValueError):
+        parse_jsonc(data)
