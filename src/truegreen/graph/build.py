@@ -43,7 +43,7 @@ class GraphBuilder:
     def __init__(self, tree: Tree, cache: Cache) -> None:
         self.files = Files(tree)
         self.facts = FactStore(tree, cache)
-        self.workspace = Workspace(self.files)
+        self.workspace = Workspace(self.files, cache)
         self.environment = Environment(self.files, self.facts, cache)
 
     def build(
@@ -102,6 +102,8 @@ class _Walk:
         links = Links(node)
         if node in self._files.tree.links:
             self._link_symlink(links)
+        elif node in self._files.tree.submodules:
+            links.add_opening("is a submodule, whose files are not read")
         elif node in self._files.blobs:
             self._link_file(links, node)
         elif is_file_node(node) or node in self._entries:

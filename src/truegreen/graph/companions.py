@@ -10,9 +10,11 @@ def snapshots(files: Files, test: str) -> Iterator[str]:
     """Where jest, vitest, Deno, node:test, Playwright and syrupy keep them by default."""
     shared, name = child(parent(test), "__snapshots__"), basename(test)
     stem = name.removesuffix(".py")
-    for path in (f"{shared}/{name}.snap", f"{test}.snapshot", f"{test}-snapshots", f"{shared}/{stem}.ambr"):
-        yield from files.anything(path)
-    yield from files.anything(f"{shared}/{stem}")
+    paths = [f"{test}.snapshot", f"{test}-snapshots"]
+    if "__snapshots__" in files.names:
+        paths += [f"{shared}/{name}.snap", f"{shared}/{stem}.ambr", f"{shared}/{stem}"]
+    for path in paths:
+        yield from files.anything(path) if basename(path) in files.names else ()
 
 
 def conftests(files: Files, test: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from truegreen.graph.paths import ancestors, basename, child, join, parent
+from truegreen.graph.paths import ancestors, child, join, parent
 from truegreen.model.globs import matcher
 from truegreen.snapshot.tree import Tree
 from truegreen.syntax.facts import GAP
@@ -50,7 +50,7 @@ class Files:
     @cached_property
     def names(self) -> frozenset[str]:
         """The name of every file and folder."""
-        return frozenset(map(basename, (*self.blobs, *self.folders)))
+        return frozenset("/".join(self.blobs).split("/"))
 
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """The contents of those paths that are files, through symlinks, from one git process."""

@@ -1,8 +1,9 @@
 """Facts for a tree's files: from the cache where possible, else parsed and then cached."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from threading import Lock
 
 import msgspec
 
@@ -15,6 +16,7 @@ from truegreen.syntax.languages import Language, language_of
 # Each cold batch starts git. A long chain of imports would make a batch for each link, so after
 # this many the rest of the tree is parsed at once.
 _MOST_COLD_BATCHES = 40
+_MOST_THREADS = 6
 _DECODER = msgspec.msgpack.Decoder(Facts)
 
 
@@ -76,21 +78,19 @@ class FactStore:
     def _is_special(self, path: str) -> bool:
         return path in self._tree.links or path in self._tree.submodules
 
-    def _parse(self, sources: list[_Source]) -> Iterator[tuple[_Source, Facts]]:
-        """Parse on threads, since tree-sitter releases the GIL. Few blobs are in memory at a time."""
-        from collections import deque
-        from concurrent.futures import Future, ThreadPoolExecutor
+    def _parse(self, sources: list[_Source]) -> list[tuple[_Source, Facts]]:
+        """Parse on threads, since tree-sitter releases the GIL. Each holds one blob at a time."""
+        from concurrent.futures import ThreadPoolExecutor
 
         from truegreen.syntax.extract import extract_facts
 
-        workers = min(os.cpu_count() or 1, 4)
-        blobs = self._tree.read_blobs(source.blob for source in sources)
-        pending: deque[tuple[_Source, Future[Facts]]] = deque()
-        with ThreadPoolExecutor(workers) as pool:
-            for source, (_, content) in zip(sources, blobs, strict=True):
-                work = pool.submit(extract_facts, content, source.language, is_package=source.is_package)
-                pending.append((source, work))
-                if len(pending) > 8 * workers:
-                    oldest, work = pending.popleft()
-                    yield oldest, work.result()
-            yield from ((source, work.result()) for source, work in pending)
+        blobs = zip(sources, self._tree.read_blobs(source.blob for source in sources), strict=True)
+        lock = Lock()
+
+        def parse_next(_: object) -> tuple[_Source, Facts]:
+            with lock:
+                source, (_, content) = next(blobs)
+            return source, extract_facts(content, source.language, is_package=source.is_package)
+
+        with ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, _MOST_THREADS)) as pool:
+            return list(pool.map(parse_next, sources))

@@ -37,7 +37,5 @@ def auto_importer(workspace: Workspace, folder: str, project_root: str) -> str |
 
 def _app(files: Files, framework: str, folder: str) -> str | None:
     """The nearest folder that holds the framework's config."""
-    names = [
-        name for end in ("ts", "js", "mts", "mjs") if (name := f"{framework}.config.{end}") in files.names
-    ]
+    names = [name for end in ("ts", "js", "mts", "mjs") if (name := f"{framework}.config.{end}") in files.names]
     return next((up for up in ancestors(folder) for name in names if child(up, name) in files.blobs), None)

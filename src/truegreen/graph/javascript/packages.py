@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from truegreen.graph.digests import digests
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.documents import Documents, Table, table, texts
 from truegreen.graph.paths import ancestors, basename, child, is_relative, join, parent
+from truegreen.state.cache import Cache
 
 _MANIFESTS = ("package.json", "deno.json", "deno.jsonc")
 _DEPENDENCY_FIELDS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
@@ -37,9 +39,10 @@ def split_package(specifier: str) -> tuple[str, str]:
 
 
 class Packages:
-    def __init__(self, files: Files, documents: Documents) -> None:
+    def __init__(self, files: Files, documents: Documents, cache: Cache) -> None:
         self.files = files
         self.documents = documents
+        self._cache = cache
         self._scopes: dict[str, list[str]] = {}
         self._dependencies: dict[str, dict[str, str]] = {}
 
@@ -109,10 +112,9 @@ class Packages:
 
     @cached_property
     def _locked(self) -> set[str]:
-        """Packages that are installed only because others need them. Read only when a name is in doubt."""
+        """Packages that are installed only because others need them."""
         lockfiles = (child(folder, name) for folder in self._manifests for name in _LOCKFILES)
-        found = (pair for _, content in self.files.read(lockfiles) for pair in _LOCKED_NAME.findall(content))
-        return {(first or second).decode() for first, second in found}
+        return set().union(*digests(self.files, self._cache, lockfiles, list[str], _locked_names))
 
     def _is_member(self, package: str) -> bool:
         """Any package in a workspace's folder counts: one too many costs only an edge."""
@@ -132,6 +134,10 @@ class Packages:
         submodules = self.files.tree.submodules
         is_unversioned = any(spec == "*" for _, spec in specs)
         return bool(submodules) and (is_unversioned or basename(name) in map(basename, submodules))
+
+
+def _locked_names(_name: str, lockfile: bytes) -> list[str]:
+    return list({(first or second).decode() for first, second in _LOCKED_NAME.findall(lockfile)})
 
 
 def _linked_folder(scope: str, spec: str) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from truegreen.graph.javascript.documents import texts
+from truegreen.graph.javascript.mappings import all_targets
 from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.paths import basename, child, contains, join, parent
 from truegreen.syntax.facts import GAP
@@ -17,8 +18,10 @@ _SOURCES = {
     "jsx": (".tsx", ".ts", ".d.ts"),
     "mjs": (".mts", ".d.mts"),
     "cjs": (".cts", ".d.cts"),
+    **{typed: (f".d.{typed}",) for typed in ("ts", "mts", "cts")},
 }
-_MAIN_FIELDS = ("main", "module", "browser", "source", "svelte", "jsnext:main", "style", "sass")
+_MAIN_FIELDS = ("main", "module")
+_OTHER_FIELDS = ("browser", "source", "svelte", "jsnext:main", "style", "sass", "types", "typings")
 _OUTPUT_FOLDERS = re.compile(
     r"(?:(?:dist|lib|build|out|output|esm?|cjs|mjs|umd|es\d+|types|dts|commonjs)(?:[-_.]\w+)?/)"
 )
@@ -49,13 +52,17 @@ class Probe:
         stems = (path, child(parent(path), f"_{basename(path)}"), child(path, "index"), child(path, "_index"))
         return tuple(node for stem in stems for node in self._with(stem, ("", *_STYLE_EXTENSIONS)))
 
-    def entry_points(self, package: str) -> list[str]:
-        """What a manifest without `exports` offers, as paths inside the package."""
+    def entry_points(self, package: str) -> dict[str, list[str]]:
+        """What a manifest's older fields offer, in the form of `exports`."""
         manifest = self._workspace.packages.manifest(package)
-        return [target for field in _MAIN_FIELDS for target in texts(manifest.get(field))]
+        mains, others = (
+            [f"./{target}" for field in fields for target in texts(manifest.get(field))]
+            for fields in (_MAIN_FIELDS, _OTHER_FIELDS)
+        )
+        return {"default": [*mains, "./index"] if mains else [], "other": [*others, "./index"]}
 
     def is_output(self, package: str, target: str) -> bool:
-        """Whether a file that the tree holds looks built, so that a build may replace it."""
+        """Whether a target looks built. Even if the tree holds it, a build may replace it."""
         path, configs = join(package, target), self._workspace.tsconfigs.governing(package)
         is_emitted = any(contains(output, path) for options in configs for output in options.outputs)
         return is_emitted or _OUTPUT_FOLDERS.match(join("", target)) is not None
@@ -66,7 +73,7 @@ class Probe:
         is_style = target.endswith(".css")
         find = self.style if is_style else self.module
         found = tuple(node for path in self._source_paths(package, stem) for node in find(path))
-        if is_main and not found:
+        if is_main and not found and self.is_output(package, target):
             declared = texts(self._workspace.packages.manifest(package).get("source"))
             paths = (join(package, path) for path in (*declared, "src/index", "src/main"))
             found = tuple(node for path in paths for node in self.module(path))
@@ -95,8 +102,9 @@ class Probe:
 
     def _in_folder(self, folder: str) -> tuple[str, ...]:
         links, real = self._files.follow(folder)
-        mains = (node for main in self.entry_points(real) for node in self.module(join(real, main)))
-        found = (*mains, *self._with(child(real, "index"), self._extensions))
+        mains = (main for main in all_targets(self.entry_points(real)) if main != "./index")
+        found = tuple(node for main in mains for node in self.module(join(real, main)))
+        found += self._with(child(real, "index"), self._extensions)
         return (*links, *found) if found else ()
 
     def _gapped(self, path: str) -> tuple[str, ...]:

@@ -140,8 +140,7 @@ class ScriptResolver:
         if not any(key.startswith(".") for key in table(exports)):
             exports = {} if exports is None else {".": exports}
         if not (matches := lookup(table(exports), subpath)):
-            mains = self.probe.entry_points(package) if subpath == "." else []
-            matches = [([f"./{target}" for target in (*mains, subpath)], "")]
+            matches = [(self.probe.entry_points(package) if subpath == "." else subpath, "")]
         found = any_of(self._conditional(package, *match, subpath, style) for match in matches)
         return along_with(found, [Resolved(links)])
 

@@ -1,14 +1,16 @@
 """The compiler options that bear on resolution, for each folder."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from truegreen.graph.files import fixed_folder
 from truegreen.graph.javascript.documents import table, texts
 from truegreen.graph.javascript.mappings import all_targets, lookup
 from truegreen.graph.javascript.packages import Packages, split_package
-from truegreen.graph.paths import ancestors, basename, child, contains, is_relative, join, parent
+from truegreen.graph.paths import ancestors, basename, child, is_relative, join, parent
 
+_CONFIG_NAMES = ("tsconfig", "jsconfig", "deno")
 _CONFIG_DIR = "${configDir}"
 
 
@@ -34,27 +36,26 @@ class Tsconfigs:
     def __init__(self, packages: Packages) -> None:
         self._packages = packages
         self._documents = packages.documents
-        self._by_folder: dict[str, list[str]] | None = None
         self._options: dict[str, Options] = {}
         self._governing: dict[str, list[Options]] = {}
 
     def governing(self, folder: str) -> list[Options]:
-        """Every config that may own the folder's files: those above it, and their references to it."""
+        """Every config that may own the folder's files, nearest first."""
         if folder not in self._governing:
-            own = self._in_folder(folder)
-            above = [path for ancestor in ancestors(folder) for path in self._in_folder(ancestor)]
-            referenced = (path for config in above for path in self._references(config))
-            configs = [*own, *above, *(path for path in referenced if self._covers(path, folder))]
-            self._governing[folder] = [self._options_of(path) for path in dict.fromkeys(configs)]
+            configs = (config for above in ancestors(folder) for config in self._by_folder.get(above, ()))
+            self._governing[folder] = [self._options_of(config) for config in dict.fromkeys(configs)]
         return self._governing[folder]
 
-    def _in_folder(self, folder: str) -> list[str]:
-        if self._by_folder is None:
-            self._by_folder = {}
-            for path in self._documents.well_known:
-                if basename(path).startswith(("tsconfig", "jsconfig", "deno")):
-                    self._by_folder.setdefault(parent(path), []).append(path)
-        return self._by_folder.get(folder, [])
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        """The configs that stand in each folder or include it, whether found by name or by reference."""
+        named = [path for path in self._documents.well_known if basename(path).startswith(_CONFIG_NAMES)]
+        by_folder: dict[str, list[str]] = {}
+        for config in dict.fromkeys((*named, *(path for root in named for path in self._references(root)))):
+            included = texts(self._documents[config].get("include"))
+            for glob in (".", *(glob for glob in included if not glob.endswith(".d.ts"))):
+                by_folder.setdefault(join(parent(config), fixed_folder(f"{glob}/")), []).append(config)
+        return by_folder
 
     def _references(self, config: str) -> Iterator[str]:
         references = self._documents[config].get("references")
@@ -62,11 +63,6 @@ class Tsconfigs:
             for written in texts(table(reference).get("path")):
                 path = join(parent(config), written)
                 yield path if path.endswith(".json") else child(path, "tsconfig.json")
-
-    def _covers(self, config: str, folder: str) -> bool:
-        document = self._documents[config]
-        included = [".", *texts(document.get("include")), *map(parent, texts(document.get("files")))]
-        return any(contains(join(parent(config), fixed_folder(f"{glob}/")), folder) for glob in included)
 
     def _options_of(self, config: str) -> Options:
         if config not in self._options:

@@ -8,6 +8,7 @@ from truegreen.graph.javascript.documents import Documents, table, texts
 from truegreen.graph.javascript.packages import Packages
 from truegreen.graph.javascript.tsconfig import Tsconfigs
 from truegreen.graph.paths import child, contains, is_relative, join, parent
+from truegreen.state.cache import Cache
 
 ImportMap = dict[str, str]
 
@@ -15,10 +16,10 @@ ImportMap = dict[str, str]
 class Workspace:
     """Reads nothing until it is asked."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, cache: Cache) -> None:
         self.files = files
         self.documents = Documents(files)
-        self.packages = Packages(files, self.documents)
+        self.packages = Packages(files, self.documents, cache)
         self.tsconfigs = Tsconfigs(self.packages)
         self._import_maps: dict[str, list[tuple[str, ImportMap]]] = {}
 
@@ -29,8 +30,11 @@ class Workspace:
 
     def broken(self, folder: str) -> list[str]:
         """The malformed files that could have given a bare name another meaning here."""
-        manifests = (path for scope in self.packages.scopes(folder) for path in self.packages.broken(scope))
-        return [*manifests, *(path for found in self.tsconfigs.governing(folder) for path in found.broken)]
+        scopes = self.packages.scopes(folder)
+        manifests = (path for scope in scopes for path in self.packages.broken(scope))
+        maps = (path for scope in scopes for path in self._map_files(scope) if path in self.documents.broken)
+        configs = (path for options in self.tsconfigs.governing(folder) for path in options.broken)
+        return [*manifests, *maps, *configs]
 
     @cached_property
     def has_deno(self) -> bool:
@@ -46,12 +50,14 @@ class Workspace:
                 mocks.setdefault(name.removesuffix("/index"), []).append(path)
         return mocks
 
+    def _map_files(self, folder: str) -> list[str]:
+        configs = [child(folder, name) for name in ("deno.json", "deno.jsonc")]
+        named = (name for path in configs for name in texts(self.documents[path].get("importMap")))
+        return [*configs, *(join(folder, name) for name in named)]
+
     def _maps_of(self, folder: str) -> list[tuple[str, ImportMap]]:
         if folder not in self._import_maps:
-            configs = [child(folder, name) for name in ("deno.json", "deno.jsonc")]
-            named = (name for path in configs for name in texts(self.documents[path].get("importMap")))
-            paths = [*configs, *(join(folder, name) for name in named)]
-            self._import_maps[folder] = [found for path in paths for found in self._maps_in(path)]
+            self._import_maps[folder] = [found for path in self._map_files(folder) for found in self._maps_in(path)]
         return self._import_maps[folder]
 
     def _maps_in(self, path: str) -> Iterator[tuple[str, ImportMap]]:
@@ -65,9 +71,7 @@ def _import_map(imports: object, folder: str) -> ImportMap:
     def rooted(written: str) -> str:
         if not is_relative(written):
             return written
-        return (
-            "/" + child(join(folder, written), "") if written.endswith("/") else "/" + join(folder, written)
-        )
+        return "/" + child(join(folder, written), "") if written.endswith("/") else "/" + join(folder, written)
 
     mapping = {}
     for key, target in table(imports).items():

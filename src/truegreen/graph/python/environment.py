@@ -1,18 +1,14 @@
 """What a tree says about Python resolution, whichever runner asks."""
 
-from contextlib import suppress
 from functools import cached_property
 
-import msgspec
-
-from truegreen import __version__
+from truegreen.graph.digests import digests
 from truegreen.graph.files import Files
 from truegreen.graph.paths import basename, child, parent
 from truegreen.graph.python.declared import MANIFEST, Declared, normalise, read_declared
 from truegreen.graph.python.known import WITH_PYTEST, module_names
 from truegreen.graph.store import FactStore
 from truegreen.state.cache import Cache
-from truegreen.syntax.facts import FORMAT
 
 
 class Environment:
@@ -40,10 +36,7 @@ class Environment:
     @cached_property
     def required(self) -> frozenset[str]:
         """The distributions that come from outside the tree, by their normalised names."""
-        manifests = self._manifests()
-        own = {name for manifest in manifests for name in manifest.own}
-        own |= {normalise(basename(path)) for path in self.files.tree.submodules}
-        return frozenset(name for manifest in manifests for name in manifest.required) - own
+        return frozenset(name for manifest in self._manifests for name in manifest.required) - self._own
 
     def is_installed(self, top: str) -> bool:
         return top in WITH_PYTEST or top.lower() in self._installed
@@ -60,20 +53,18 @@ class Environment:
 
     @cached_property
     def _installed(self) -> set[str]:
-        return {name for distribution in self.required for name in module_names(distribution)}
+        return {name for distribution in self.required for name in module_names(distribution)} - self._own
 
+    @cached_property
     def _manifests(self) -> list[Declared]:
-        blobs = self.files.blobs
-        real = (found[-1] for path in blobs if _is_manifest(path) and (found := self.files.file(path)))
-        keys = {path: f"declared:{__version__}:{FORMAT}:{basename(path)!a}:{blobs[path]}" for path in real}
-        stored, found_in = self._cache.get_many(keys.values()), {}
-        for path, key in keys.items():
-            with suppress(KeyError, msgspec.DecodeError, UnicodeDecodeError):
-                found_in[path] = msgspec.msgpack.decode(stored[key], type=Declared)
-        unread = self.files.read(path for path in keys if path not in found_in)
-        fresh = {path: read_declared(path, content) for path, content in unread}
-        self._cache.put_many({keys[path]: msgspec.msgpack.encode(value) for path, value in fresh.items()})
-        return [*found_in.values(), *fresh.values()]
+        paths = filter(_is_manifest, self.files.blobs)
+        return digests(self.files, self._cache, paths, Declared, read_declared)
+
+    @cached_property
+    def _own(self) -> set[str]:
+        """The distributions that the tree or its submodules build."""
+        submodules = (normalise(basename(path)) for path in self.files.tree.submodules)
+        return {*submodules, *(name for manifest in self._manifests for name in manifest.own)}
 
 
 def _is_manifest(path: str) -> bool:

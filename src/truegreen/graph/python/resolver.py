@@ -39,26 +39,29 @@ class PythonResolver:
         key = (parent(importer), module, names)
         if key not in self._resolved:
             find = self._relative if module.startswith(".") else self._absolute
-            self._resolved[key] = find(*key)
+            # Each name alone, since the parts of a namespace package lie in several folders.
+            parts = [find(key[0], module, name) for name in names or ("",)]
+            found = any_of(parts)
+            self._resolved[key] = Resolved(found.nodes, found.external, any(part.missing for part in parts))
         return self._resolved[key]
 
-    def _relative(self, folder: str, module: str, names: tuple[str, ...]) -> Resolved:
+    def _relative(self, folder: str, module: str, name: str) -> Resolved:
         rest = module.lstrip(".")
         base = join(folder, "../" * (len(module) - len(rest) - 1))
-        return self._from(base, rest, names)
+        return self._from(base, rest, name)
 
-    def _absolute(self, folder: str, module: str, names: tuple[str, ...]) -> Resolved:
+    def _absolute(self, folder: str, module: str, name: str) -> Resolved:
         top = module.partition(".")[0]
         homes = self._environment.homes.get(top, set())
         near = homes & self._roots | homes & self._roots_near(folder)
-        found = any_of(self._from(root, module, names) for root in sorted(near))
-        is_shadowed = bool(found.nodes) and top not in STANDARD
-        if found.missing and top not in STANDARD:
+        found = any_of(self._from(root, module, name) for root in sorted(near))
+        is_shadowed = top not in STANDARD and any(self._from(root, top, "").nodes for root in near)
+        if (found.missing or not is_shadowed) and top not in STANDARD:
             # An editable install or PYTHONPATH can put any folder on the path.
             elsewhere = (root for root in sorted(homes - near) if not self._environment.is_package(root))
-            found = any_of([found, *(self._from(root, module, names) for root in elsewhere)])
+            found = any_of([found, *(self._from(root, module, name) for root in elsewhere)])
         if top in STANDARD or self._environment.is_installed(top):
-            external = (module, *(f"{module}.{name}" for name in names))
+            external = (module, f"{module}.{name}") if name else (module,)
             return Resolved(found.nodes, external, found.missing and is_shadowed)
         return Resolved(found.nodes, missing=found.missing or not found.nodes)
 
@@ -77,15 +80,14 @@ class PythonResolver:
             self._nearby[folder] = {*roots, *(child(root, "src") for root in roots)}
         return self._nearby[folder]
 
-    def _from(self, root: str, module: str, names: tuple[str, ...]) -> Resolved:
+    def _from(self, root: str, module: str, name: str) -> Resolved:
         if (root, module) not in self._descents:
             self._descents[root, module] = self._descend(root, module)
         nodes, is_complete, package = self._descents[root, module]
-        if package is None or not names:
+        if package is None or not name:
             return Resolved(nodes, missing=not is_complete)
-        members = [self._member(package, name) for name in names]
-        nodes += tuple(node for member in members for node in member.nodes)
-        return Resolved(nodes, missing=any(member.missing for member in members))
+        member = self._member(package, name)
+        return Resolved(nodes + member.nodes, missing=member.missing)
 
     def _descend(self, folder: str, module: str) -> _Descent:
         nodes = self._init(folder) if not module else ()
