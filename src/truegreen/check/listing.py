@@ -34,7 +34,7 @@ def suite_of(subject: Subject) -> Suite:
             return known.suite
     suite = runner_for(gate.runner).listing(subject.workspace)
     configs = config_graph(session, tree, suite.configs)
-    depends = {path: tree.blobs[path] for path in configs.edges if path in tree.blobs}
+    depends = {path: tree.blobs[path] for path in (*suite.configs, *configs.edges) if path in tree.blobs}
     session.cache.put(key, _Listing(suite, None if suite.by_content or configs.openings else depends, tree.id))
     return suite
 

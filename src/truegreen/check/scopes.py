@@ -43,8 +43,9 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
 
 def config_graph(session: Session, tree: Tree, configs: Iterable[str]) -> Graph:
     """Imports only: the globs and folders in a config say where tests are, not what they use."""
+    modules = [path for path in configs if path in tree.blobs and is_module(path)]
     with session.lock:
-        return session.graphs(tree).build([path for path in configs if path in tree.blobs], named=False)
+        return session.graphs(tree).build(modules, named=False)
 
 
 def _compiler_plugins(tree: Tree) -> list[str]:

@@ -61,21 +61,19 @@ def tool_caches() -> dict[str, Path]:
 
 def installations(program: Path) -> Iterator[Path]:
     """The folders that `program` needs: its own, each that a symlink leads to, and a venv's interpreter."""
-    for _ in range(16):
-        prefix = _prefix(program.parent)
+    chain = [program]
+    for file in chain:
+        prefix = _prefix(file.parent)
         yield from (prefix, prefix.resolve())
-        if program.name != "python" and (prefix / "pyvenv.cfg").exists():
-            yield from installations(prefix / "bin" / "python")
-        if not program.is_symlink():
-            return
-        program = Path(os.path.normpath(program.parent.resolve() / os.readlink(program)))
+        following = [prefix / "bin" / "python"] if (prefix / "pyvenv.cfg").exists() else []
+        if file.is_symlink():
+            following.append(Path(os.path.normpath(file.parent.resolve() / os.readlink(file))))
+        chain.extend(path for path in following if path not in chain)
 
 
 def folder_installations(folder: Path) -> Iterator[Path]:
     """What the programs in one folder of PATH need."""
-    if folder.is_dir() and not str(folder).startswith(tuple(f"{system}/" for system in SYSTEM_FOLDERS)):
-        if str(folder) in SYSTEM_FOLDERS:
-            return
+    if folder.is_dir() and not f"{folder}/".startswith(tuple(f"{system}/" for system in SYSTEM_FOLDERS)):
         yield from installations(folder / "any")
         prefix = _prefix(folder)
         for entry in os.scandir(folder) if os.access(folder, os.R_OK) else ():

@@ -108,7 +108,7 @@ class Tree:
         return dict(zip(parts[1::2], parts[::2], strict=True))
 
     def _with_mode(self, mode: str) -> dict[str, str]:
-        return {path: oid for oid, path in re.findall(rf"\0{mode} \w+ (\w+)\t([^\0]+)", self._listing)}
+        return {path: oid for oid, path in re.findall(rf"\x00{mode} \w+ (\w+)\t([^\0]+)", self._listing)}
 
 
 def _feed(pipe: IO[bytes], ids: list[str]) -> None:
