@@ -10,16 +10,12 @@ NODE = 'import { test, describe, it } from "node:test";'
 EXAMPLES = {
     "good": Example(GOOD + 'Deno.test.ignore("b", () => {})', "pass", "", (1, 1)),
     "wrong": Example('\nDeno.test("a", () => { throw Error("\\x1b[31mwrong\\0"); })', "fail", "wrong"),
-    "step": Example(
-        'Deno.test("a", async (t) => { await t.step("s", () => { throw 1; }); })', "fail", "a > s"
-    ),
+    "step": Example('Deno.test("a", async (t) => { await t.step("s", () => { throw 1; }); })', "fail", "a > s"),
     "skipped": Example('Deno.test.ignore("a", () => {})', "pass", "", (0, 1)),
     "only": Example(GOOD + 'Deno.test.only("b", () => {})', "fail", '"only"'),
     "node-only": Example(NODE + 'test.only("a", () => {}); test("b", () => { throw 1; })', "fail", "`only`"),
     "exit": Example('Deno.test("a", () => Deno.exit(0))', "fail", "exit"),
-    "exit-unguarded": Example(
-        GOOD + 'Deno.test("b", { sanitizeExit: false }, () => Deno.exit(0))', "incomplete"
-    ),
+    "exit-unguarded": Example(GOOD + 'Deno.test("b", { sanitizeExit: false }, () => Deno.exit(0))', "incomplete"),
     "exit-before": Example(GOOD + "Deno.exit(0);", "incomplete", "exited with status 0"),
     "close": Example(GOOD + 'Deno.test("b", { sanitizeExit: false }, () => self.close())', "incomplete"),
     "rejection": Example(GOOD + 'Promise.reject(Error("stray"))', "fail", "stray"),

@@ -61,9 +61,7 @@ def package(test, **scripts):
         (
             package("run-s test:*", **{"test:unit": "borp -c 1", "test:types": "tstyche"}),
             {
-                "node": Gate(
-                    runner="node", args=("--test-concurrency=1",), tests=("**/*.test.{js,cjs,mjs}",)
-                ),
+                "node": Gate(runner="node", args=("--test-concurrency=1",), tests=("**/*.test.{js,cjs,mjs}",)),
                 "test": Gate(run="tstyche"),
             },
         ),
@@ -97,7 +95,8 @@ def test_a_root_config_covers_only_the_packages_that_it_names(detect):
         "packages/b/package.json": package("node --test test/*.js"),
         "apps/my web/package.json": package("vitest"),
         "examples/c/package.json": package("jest"),
-        "test/__fixtures__/d/package.json": package("jest"),
+        "test/bundler/package.json": package("node check.js"),
+        "src/__fixtures__/d/package.json": package("jest"),
     }
     assert detect(files) == {
         "vitest": Gate(runner="vitest"),

@@ -10,14 +10,10 @@ from truegreen.model.suite import TestFile as File
 GOOD = 'test("good", () => {});'
 LATER = "() => new Promise((done) => setTimeout(done, 50))"
 EXAMPLES = {
-    "a-wrong": Example(
-        '\ndescribe("d", () => { test("a", () => expect([1]).toEqual([2])); })', "fail", "+   1"
-    ),
+    "a-wrong": Example('\ndescribe("d", () => { test("a", () => expect([1]).toEqual([2])); })', "fail", "+   1"),
     "good": Example(GOOD + 'test.skip("b", () => {}); test.todo("c");', "pass", "", (1, 2)),
     "skipped": Example('describe.skip("d", () => { test("a", () => {}); })', "pass", "", (0, 1)),
-    "flaky": Example(
-        'jest.retryTimes(1); let n = 0; test("a", () => expect(n++).toBe(1))', "pass", "", (1, 0)
-    ),
+    "flaky": Example('jest.retryTimes(1); let n = 0; test("a", () => expect(n++).toBe(1))', "pass", "", (1, 0)),
     "only": Example(GOOD + '\ntest.only("b", () => {})', "fail", "stray `only`"),
     "fit": Example('fit("a", () => {})', "fail", "stray `only`"),
     "only-suite": Example('describe.only("d", () => { test("a", () => {}); })', "fail", "stray `only`"),
@@ -140,9 +136,7 @@ def test_projects_are_described_and_run_apart(tmp_path, tools):
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path):
-    job = project(
-        tmp_path, Gate(runner="jest", args=("-t", "other")), {"a.test.js": GOOD} | config(), "jest30"
-    )
+    job = project(tmp_path, Gate(runner="jest", args=("-t", "other")), {"a.test.js": GOOD} | config(), "jest30")
     Example("", "pass", "", (0, 1)).check(job.execute("a.test.js"), "a.test.js")
     assert any(job.cache.iterdir())
 

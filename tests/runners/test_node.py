@@ -13,33 +13,23 @@ LATER = "() => new Promise((done) => setTimeout(done, 100))"
 EXAMPLES = {
     "good": Example(HEAD + 'describe("d", () => { it("a", () => {}); it.skip("b"); })', "pass", "", (1, 1)),
     "wrong": Example(HEAD + 'describe("d", () => { it("a", () => assert.equal(1, 2)); })', "fail", "d > a"),
-    "skipped": Example(
-        HEAD + 'test.skip("a"); test("b", { todo: true }, () => { throw 1; })', "pass", "", (0, 2)
-    ),
+    "skipped": Example(HEAD + 'test.skip("a"); test("b", { todo: true }, () => { throw 1; })', "pass", "", (0, 2)),
     "only": Example(HEAD + 'test.only("a", () => {}); test("b", () => {})', "fail", "stray `only`"),
     "only-suite": Example(HEAD + 'describe.only("d", () => { it("a", () => {}); })', "fail", "stray `only`"),
-    "only-inside": Example(
-        HEAD + 'describe("d", () => { it("a", { only: true }); })', "fail", "stray `only`"
-    ),
+    "only-inside": Example(HEAD + 'describe("d", () => { it("a", { only: true }); })', "fail", "stray `only`"),
     "exit-during": Example(GOOD + 'test("b", async () => { await null; process.exit(0); })', "incomplete"),
     "exit-before": Example("process.exit(0);" + GOOD, "incomplete", "exited with status 0"),
     "exit-between": Example(GOOD + "setTimeout(() => process.exit(0), 200)", "incomplete"),
     "exit-code": Example(GOOD + "process.on('exit', () => { process.exitCode = 3; })", "fail", "status 3"),
     "killed": Example(HEAD + 'test("a", () => process.kill(process.pid, "SIGKILL"))', "fail", "signal 9"),
-    "masked": Example(
-        HEAD + 'test("a", () => { throw 1; }); process.on("exit", () => process.exit(0))', "fail"
-    ),
+    "masked": Example(HEAD + 'test("a", () => { throw 1; }); process.on("exit", () => process.exit(0))', "fail"),
     "only-false": Example(HEAD + 'test("a", { only: false }, () => { throw 1; })', "fail"),
     "run-only": Example(HEAD + 'test("a", async (t) => { t.runOnly(true); await t.test("b"); })', "fail"),
-    "late-throw": Example(
-        HEAD + 'test("a", () => { setTimeout(() => { throw Error("late"); }, 20); })', "fail"
-    ),
+    "late-throw": Example(HEAD + 'test("a", () => { setTimeout(() => { throw Error("late"); }, 20); })', "fail"),
     "rejection": Example(HEAD + f'test("a", {LATER}); Promise.reject(Error("stray"))', "fail", "stray"),
     "before": Example(HEAD + 'before(() => { throw Error("hook"); }); test("a", () => {})', "fail", "hook"),
     "after": Example(HEAD + 'after(() => { throw Error("hook"); }); test("a", () => {})', "fail", "hook"),
-    "suite-after": Example(
-        HEAD + 'describe("d", () => { after(() => { throw "hook"; }); it("a"); })', "fail"
-    ),
+    "suite-after": Example(HEAD + 'describe("d", () => { after(() => { throw "hook"; }); it("a"); })', "fail"),
     "suite-body": Example(HEAD + 'describe("d", () => { throw Error("body"); })', "fail", "body"),
     "syntax": Example("const = ;", "fail", "SyntaxError"),
     "missing-import": Example('require("./gone")', "fail", "Cannot find module './gone'"),
@@ -94,9 +84,7 @@ def test_runs_exactly_the_named_files_in_order(tmp_path, tools):
 
 
 def test_a_failure_that_leaves_a_server_open_stops_the_run_at_once(tmp_path, tools):
-    hangs = (
-        HEAD + 'test("a", () => { require("net").createServer().listen(0, "127.0.0.1"); assert.fail("no"); })'
-    )
+    hangs = HEAD + 'test("a", () => { require("net").createServer().listen(0, "127.0.0.1"); assert.fail("no"); })'
     job = project(tmp_path, Gate(runner="node"), {"a.test.js": hangs, "b.test.js": GOOD}, tools)
     job.workers, began = 1, time.monotonic()
     run = job.execute(stop_at_failure=True)
@@ -114,9 +102,7 @@ def test_a_pass_that_never_exits_is_incomplete_unless_exit_is_forced(tmp_path, t
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path, tools):
     gate = Gate(runner="node", args=("--test-name-pattern", "other"))
-    Example("", "pass", "", (0, 1)).check(
-        project(tmp_path, gate, {"a.test.js": GOOD}, tools).execute(), "a.test.js"
-    )
+    Example("", "pass", "", (0, 1)).check(project(tmp_path, gate, {"a.test.js": GOOD}, tools).execute(), "a.test.js")
 
 
 def test_listing_agrees_with_node(tmp_path, tools):
@@ -155,9 +141,7 @@ def test_preloads_are_honoured_and_described(tmp_path):
     assert job.execute().statuses == {"a.test.mjs": "pass"}
 
 
-@pytest.mark.parametrize(
-    "args", [("--import=./hooks.mjs",), ("--loader", "./plain.mjs"), ("-r", "unheard-of")]
-)
+@pytest.mark.parametrize("args", [("--import=./hooks.mjs",), ("--loader", "./plain.mjs"), ("-r", "unheard-of")])
 def test_a_preload_that_may_resolve_imports_is_opaque(tmp_path, args):
     files = {"hooks.mjs": "registerHooks({ resolve })", "plain.mjs": ""}
     job = project(tmp_path, Gate(runner="node", args=args, tests=("*.mjs",)), files)
@@ -165,9 +149,7 @@ def test_a_preload_that_may_resolve_imports_is_opaque(tmp_path, args):
 
 
 def test_a_path_among_the_arguments_never_stands_in_for_the_tests(tmp_path):
-    job = project(
-        tmp_path, Gate(runner="node", args=("a.test.js",)), {"a.test.js": GOOD, "b.test.js": "throw 1"}
-    )
+    job = project(tmp_path, Gate(runner="node", args=("a.test.js",)), {"a.test.js": GOOD, "b.test.js": "throw 1"})
     with pytest.raises(NoListing, match="no option"):
         job.listing()
     assert job.execute("b.test.js").statuses == {"b.test.js": "incomplete"}

@@ -24,9 +24,7 @@ EXAMPLES = {
         "sub",
     ),
     "empty": Example("", "incomplete", 'tests = ["!test_empty.py"]'),
-    "z_last": Example(
-        HEAD + "@pytest.mark.parametrize('n', range(3))\ndef test_a(n): pass", "pass", "", (3, 0)
-    ),
+    "z_last": Example(HEAD + "@pytest.mark.parametrize('n', range(3))\ndef test_a(n): pass", "pass", "", (3, 0)),
 }
 NO_EXTRAS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
@@ -83,9 +81,7 @@ def test_a_file_that_ends_pytest_leaves_no_pass(tmp_path, tools, source):
 
 def test_a_worker_that_dies_fails_its_file(tmp_path, current):
     files = {"test_a.py": GOOD + "def test_b(): os._exit(0)"}
-    assert project(tmp_path, gate("-n", "1"), files, current).execute(*files).statuses == {
-        "test_a.py": "fail"
-    }
+    assert project(tmp_path, gate("-n", "1"), files, current).execute(*files).statuses == {"test_a.py": "fail"}
 
 
 def test_a_shared_fixture_that_fails_at_the_end_leaves_its_user_no_pass(tmp_path, tools):
@@ -93,6 +89,13 @@ def test_a_shared_fixture_that_fails_at_the_end_leaves_its_user_no_pass(tmp_path
     files = {"test_a.py": "def test_a(db): pass", "test_b.py": GOOD}
     run = project(tmp_path, gate(), files | {"conftest.py": conftest}, tools).execute(*files)
     assert run.statuses == {"test_a.py": "incomplete", "test_b.py": "fail"}
+
+
+def test_an_exception_that_ends_a_thread_fails_its_file(tmp_path, tools):
+    source = "from threading import Thread\ndef test_a(): t = Thread(target=lambda: 1 / 0); t.start(); t.join()"
+    run = project(tmp_path, gate(), {"test_a.py": source}, tools).execute("test_a.py")
+    Example(source, "fail", "ZeroDivisionError").check(run, "test_a.py")
+    assert not run.exit.clean
 
 
 def test_a_pass_after_a_retry_is_flaky(tmp_path, current):
@@ -111,9 +114,7 @@ def test_thresholds_bind_only_a_whole_run(tmp_path, current):
 
 
 def test_a_run_of_deselected_files_is_clean_and_one_that_only_sets_up_is_not(tmp_path, current):
-    assert (
-        project(tmp_path, gate("-k", "other"), {"test_a.py": GOOD}, current).execute("test_a.py").exit.clean
-    )
+    assert project(tmp_path, gate("-k", "other"), {"test_a.py": GOOD}, current).execute("test_a.py").exit.clean
     run = project(tmp_path, gate("--setup-only"), {"test_a.py": GOOD}, current).execute("test_a.py")
     assert run.statuses == {"test_a.py": "incomplete"}
 
@@ -130,13 +131,14 @@ def test_listing_imports_no_test_and_describes_the_project(tmp_path, tools):
         "app/tests/deep/__init__.py": "",
         "app/tests/deep/conftest.py": "def pytest_collection_modifyitems(): pass",
         "app/tests/deep/test_b.py": "",
+        "app/tests/fixtures_only/conftest.py": "",
     }
     suite = project(tmp_path, gate(dir="app"), files, tools).listing()
     [found] = suite.projects
-    assert (found.root, found.opaque) == ("app", None)
+    assert (found.root, found.opaque, suite.by_content) == ("app", None, True)
     assert found.tests == ("app/tests/deep/test_b.py", "app/tests/test_a.py")
-    assert set(found.setup) == {"app/plugin.py", "app/tests/deep/conftest.py"}
-    assert set(found.resolution.search) == {"app", "app/src", "app/tests"}
+    assert set(found.setup) == {"app/plugin.py"}
+    assert set(found.resolution.search) == {"app", "app/src", "app/tests", "app/tests/fixtures_only"}
     assert set(suite.configs) == {"app/pytest.ini", "app/tests/conftest.py", "app/tests/deep/conftest.py"}
 
 

@@ -11,14 +11,10 @@ HEAD = 'import { test, describe, expect, beforeAll, afterAll } from "vitest";\n'
 GOOD = HEAD + 'test("good", () => {});'
 LATER = "() => new Promise((done) => setTimeout(done, 50))"
 EXAMPLES = {
-    "a-wrong": Example(
-        HEAD + 'describe("d", () => test("a", () => expect([1]).toEqual([2])))', "fail", "+   1"
-    ),
+    "a-wrong": Example(HEAD + 'describe("d", () => test("a", () => expect([1]).toEqual([2])))', "fail", "+   1"),
     "good": Example(GOOD + 'test.skip("b"); test.todo("c");', "pass", "", (1, 2)),
     "skipped": Example(HEAD + 'describe.skip("d", () => test("a", () => {}))', "pass", "", (0, 1)),
-    "flaky": Example(
-        HEAD + 'let n = 0; test("a", { retry: 1 }, () => expect(n++).toBe(1))', "pass", "", (1, 0)
-    ),
+    "flaky": Example(HEAD + 'let n = 0; test("a", { retry: 1 }, () => expect(n++).toBe(1))', "pass", "", (1, 0)),
     "only": Example(GOOD + 'test.only("b", () => {})', "fail", ".only"),
     "only-suite": Example(HEAD + 'describe.only("d", () => test("a", () => {}))', "fail", ".only"),
     "exit": Example(HEAD + 'test("a", () => process.exit(0))', "fail", "process.exit"),
@@ -33,9 +29,7 @@ EXAMPLES = {
     "syntax": Example("const = ;", "fail", "rror"),
     "missing-import": Example('import "./gone.js";' + GOOD, "fail", "gone.js"),
     "snapshot": Example(HEAD + 'test("a", () => expect(1).toMatchSnapshot())', "fail", "napshot"),
-    "inline-snapshot": Example(
-        HEAD + 'test("a", () => expect(1).toMatchInlineSnapshot())', "fail", "napshot"
-    ),
+    "inline-snapshot": Example(HEAD + 'test("a", () => expect(1).toMatchInlineSnapshot())', "fail", "napshot"),
     "file-snapshot": Example(HEAD + 'test("a", () => expect("1").toMatchFileSnapshot("./out.txt"))', "fail"),
     "empty": Example("", "incomplete", 'tests = ["!empty.test.js"]'),
 }
@@ -68,7 +62,8 @@ def test_each_example_gets_its_verdict_under_a_lax_config(tmp_path, tools, subte
 def test_runs_exactly_the_named_files_in_order(tmp_path, tools):
     wanted = [f"{name}.test.js" for name in (*AWKWARD_NAMES[:-1], "a")]
     others = dict.fromkeys(("aa.test.js", "a.test.jsx", "star.test.js"), "throw 1")
-    files = dict.fromkeys(wanted, GOOD) | others | config("fileParallelism: false, pool: 'threads'")
+    serial = "fileParallelism: false, pool: 'threads', server: { deps: { inline: true } }"
+    files = dict.fromkeys(wanted, GOOD) | others | config(serial, "ssr: { noExternal: true }")
     run = project(tmp_path, VITEST, files, tools).execute(*wanted)
     assert list(run.statuses.items()) == [(file, "pass") for file in wanted]
     assert run.exit.clean
@@ -149,9 +144,7 @@ def test_coverage_thresholds_bind_only_a_whole_run(tmp_path):
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path):
-    job = project(
-        tmp_path, Gate(runner="vitest", args=("run", "-t", "other")), {"a.test.js": GOOD}, "vitest5"
-    )
+    job = project(tmp_path, Gate(runner="vitest", args=("run", "-t", "other")), {"a.test.js": GOOD}, "vitest5")
     Example("", "pass", "", (0, 1)).check(job.execute("a.test.js"), "a.test.js")
 
 

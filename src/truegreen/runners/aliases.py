@@ -35,6 +35,8 @@ def from_vite(job: Job, root: str, alias: ViteAlias) -> Alias | None:
     pattern = _compile(f"{flags}^(?P<before>.*?)(?:{source})(?P<after>.*)")
     targets = []
     for target in _vite_targets(job, root, alias.replacement):
+        if target == "/" and not alias.replacement.endswith("/"):
+            target = "/."  # The rest of the specifier brings its own slash.
         before = "" if target.startswith("/") else r"\g<before>"
         targets.append(before + _template(target, range(2, pattern.groups)) + r"\g<after>")
     return Alias(pattern.pattern, tuple(targets)) if targets else None

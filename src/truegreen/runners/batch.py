@@ -30,9 +30,7 @@ def run_batch(
 
 
 class _Batch:
-    def __init__(
-        self, channel: Channel, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
-    ) -> None:
+    def __init__(self, channel: Channel, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> None:
         self.channel = channel
         self._errors: list[Error] = []
         self._tallies = [Tally(test) for test in tests]

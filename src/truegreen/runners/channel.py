@@ -29,6 +29,7 @@ class Channel:
             "answers": str(self.answers),
             "tests": wanted or None,
             "workers": job.workers,
+            "serial": job.gate.exclusive,
             "partial": job.partial,
             "cache": str(job.cache),
         }

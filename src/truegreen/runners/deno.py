@@ -39,9 +39,7 @@ def listing(job: Job) -> Suite:
         gate_folder(job),
         tuple(filter(config.allows, defined_tests(job, found))),
         setup=tree_files(job, [*flags.values("--preload", "--import", "--require"), *env_files]),
-        resolution=Resolution(
-            conditions=("deno", *",".join(flags.values("--conditions")).replace(",", " ").split())
-        ),
+        resolution=Resolution(conditions=("deno", *",".join(flags.values("--conditions")).replace(",", " ").split())),
         checks_types=_checks_types(flags),
         opaque="examples in documentation are tests" if has_docs else config.opaque,
     )
@@ -125,8 +123,6 @@ def _events(junit: Path, is_helper: bool, may_leave_out: bool) -> Iterator[Event
         elif not faults:
             yield Case(outcome="passed" if case.find("skipped") is None else "skipped", title=title)
         for fault in faults:
-            message = (
-                f"{fault.text or fault.get('message')}\n    in {case.get('classname')}:{case.get('line')}"
-            )
+            message = f"{fault.text or fault.get('message')}\n    in {case.get('classname')}:{case.get('line')}"
             yield Error(title=title, message=message)
     yield End(helper=is_helper)

@@ -57,9 +57,7 @@ class DenoConfig:
 
     def names_as_test(self, path: str) -> bool:
         """A file that `include` matches itself, and not through its folder, is a test whatever its name."""
-        return any(
-            _is_named(path, folder, patterns, endings=("",)) for folder, patterns in self._include(path)
-        )
+        return any(_is_named(path, folder, patterns, endings=("",)) for folder, patterns in self._include(path))
 
     def allows(self, path: str) -> bool:
         """Whether Deno would run this file if it were named."""
@@ -71,9 +69,7 @@ class DenoConfig:
     def _include(self, path: str) -> list[tuple[str, list[str]]]:
         """The innermost `test.include`, if there is one."""
         above = self._above(path)
-        return [(folder, config.test.include) for folder, config in above if config.test.include is not None][
-            -1:
-        ]
+        return [(folder, config.test.include) for folder, config in above if config.test.include is not None][-1:]
 
     def _above(self, path: str) -> Iterator[tuple[str, _Config]]:
         """The configs of the folders that hold `path`, outermost first."""
@@ -97,9 +93,7 @@ class DenoConfig:
 
     def _read(self, path: str) -> _Config:
         try:
-            return msgspec.convert(
-                parse_jsonc((self._job.files / path).read_bytes().strip() or b"{}"), _Config
-            )
+            return msgspec.convert(parse_jsonc((self._job.files / path).read_bytes().strip() or b"{}"), _Config)
         except ValueError as error:
             raise NoListing(Diagnostic("no-listing", f"{path} cannot be read: {error}", path=path)) from error
 

@@ -24,8 +24,9 @@ _LOADING_PLUGINS = frozenset(
 class _Facts(Struct):
     root: str
     tests: list[str]
-    configs: list[str]
-    # The files of plugins, and of the conftests whose hooks act on the whole run.
+    config: str | None
+    # Whether each has hooks or ignores files, beyond offering fixtures.
+    conftests: dict[str, bool]
     plugins: list[str]
     distributions: list[str]
     # The class of each collector that is not pytest's own `Module`.
@@ -46,13 +47,20 @@ def listing(job: Job) -> Suite:
         resolution=Resolution(search=tree_paths(job, [*facts.search, *mapped])),
         opaque=next(_reasons_to_be_opaque(job, facts), None),
     )
-    # A custom collector may look inside a file to decide whether it is a test.
-    by_content = any(not name.startswith("Doctest") for name in facts.collectors)
-    return Suite((project,), tree_files(job, facts.configs), by_content)
+    configs = [path for path, steers in facts.conftests.items() if steers or _is_above(path, facts.tests)]
+    # Any other conftest may gain a hook, and a custom collector may look inside a file.
+    has_collector = any(not name.startswith("Doctest") for name in facts.collectors)
+    by_content = has_collector or len(configs) < len(facts.conftests)
+    return Suite((project,), tree_files(job, filter(None, [facts.config, *configs])), by_content)
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     return run_batch(job, [*_argv(job), "--continue-on-collection-errors"], _env(job), tests, report)
+
+
+def _is_above(conftest: str, tests: list[str]) -> bool:
+    folder = f"{posixpath.dirname(conftest)}/"
+    return all(test.startswith(folder) for test in tests)
 
 
 def _argv(job: Job) -> list[str]:

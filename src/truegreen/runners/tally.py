@@ -12,7 +12,7 @@ from truegreen.runners.events import Case, End, Error, Event, Only, Snapshot, St
 from truegreen.runners.exits import describe, ended_by_itself
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_FOREIGN_FRAME = re.compile(r"^\s+at .*(node:|ext:|/node_modules/|<anonymous>\)|/runners/probes/).*\n?", re.M)
+_FOREIGN_FRAME = re.compile(r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/runners/probes/)[^\n{]*")
 _MOST_LINES = 80
 
 
@@ -33,7 +33,7 @@ class Tally:
             case Start():
                 self.started = True
             case Case():
-                self._counts[event.outcome] += 1
+                self._counts[event.outcome] += event.count
                 self._flaky |= event.retried and event.outcome == "passed"
                 if event.outcome == "failed":
                     self.fail(event.title, event.message)

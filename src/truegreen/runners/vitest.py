@@ -1,7 +1,9 @@
 """The adapter for vitest 3 to 5. Its probe is a reporter, so any command that starts vitest will do."""
 
 import re
+import shutil
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -58,8 +60,17 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
 def _argv(job: Job) -> list[str]:
     flags = Flags(job.gate.args, ("--reporter", "--shard"))
     human = [] if flags.values("--reporter") else ["--reporter=default"]
-    ours = ["--run", *human, f"--reporter={PROBES / 'vitest-reporter.mjs'}"]
+    ours = ["--run", *human, f"--reporter={_reporter(job)}"]
     return [*(job.gate.command or ("vitest",)), *flags.without("--run", "--watch", "-w", "--shard"), *ours]
+
+
+def _reporter(job: Job) -> Path:
+    """Vite leaves a file in `node_modules` to Node. Any other it may refuse, or hand to plugins."""
+    folder = job.scratch / "node_modules" / "truegreen"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("vitest-reporter.mjs", "vitest-config.mjs", "channel.cjs"):
+        shutil.copyfile(PROBES / name, folder / name)
+    return folder / "vitest-reporter.mjs"
 
 
 def _project(job: Job, facts: _Project) -> Project:

@@ -92,9 +92,7 @@ def _borp(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate:
     if compiles or not matching(tests, layout.paths):
         raise NeedsShell
     args = [f"--test-concurrency={count}" for count in flags.values("--concurrency", "-c")]
-    return Gate(
-        runner="node", args=(*args, *["--expose-gc"] * bool(flags.values("--expose-gc"))), tests=tests
-    )
+    return Gate(runner="node", args=(*args, *["--expose-gc"] * bool(flags.values("--expose-gc"))), tests=tests)
 
 
 def _globs(layout: Layout, folder: str, operands: list[str], in_folder: list[str]) -> tuple[str, ...] | None:

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
@@ -32,10 +32,19 @@ _FILES_TO_SAMPLE = 50
 def javascript_gates(layout: Layout) -> Iterator[Gate]:
     folders = layout.folders_with("package.json", *CONFIG_NAMES)
     layout.load(path for folder in folders for path in layout.files_in(folder, f"{_MANIFEST}|{_DENO_CONFIG}"))
-    declared = {folder: gates for folder in folders if (gates := _declared(layout, folder))}
+    declared: dict[str, list[Gate]] = {}
+    for folder in folders:
+        if not _is_test_material(folder, declared) and (gates := _declared(layout, folder)):
+            declared[folder] = gates
     for folder, gates in declared.items():
         yield from (gate for gate in gates if not _is_covered(layout, declared, folder, gate))
     yield from _undeclared(layout, folders, list(declared))
+
+
+def _is_test_material(folder: str, declared: Collection[str]) -> bool:
+    """A package inside another's test folder is something that those tests use."""
+    inside = (folder[len(above) :] for above in declared if is_within(folder, above))
+    return any(re.search(r"(^|/)(tests?|__tests__|spec)/", path) for path in inside)
 
 
 def _declared(layout: Layout, folder: str) -> list[Gate]:
@@ -71,9 +80,7 @@ def _from_script(layout: Layout, folder: str, scripts: dict[str, str]) -> list[G
     others = wanted[len(runners) :]
     if len(others) > 1:
         raise NeedsShell
-    return runners + [
-        Gate(run=shlex.join(step.words), set_env=step.env, dir=folder or ".") for step in others
-    ]
+    return runners + [Gate(run=shlex.join(step.words), set_env=step.env, dir=folder or ".") for step in others]
 
 
 def _matters(layout: Layout, folder: str, step: Step) -> bool:

@@ -38,9 +38,7 @@ def _pytest_config(layout: Layout, folder: str) -> str | None:
 def _runs_under(configs: dict[str, str], folder: str) -> str:
     for above, config in sorted(configs.items()):
         _, limited, paths = config.partition("testpaths")
-        if is_within(folder, above) and (
-            names_child(paths, above, folder) if limited else folder not in configs
-        ):
+        if is_within(folder, above) and (names_child(paths, above, folder) if limited else folder not in configs):
             return above
     return folder
 

@@ -56,9 +56,7 @@ def _commands(script: str) -> list[list[str]]:
         words = list(lexer)
     except ValueError as error:
         raise NeedsShell from error
-    if re.search(r"[`\n]|\$[\w({@*]", script) or any(
-        re.fullmatch(r"[|<>&]|\|\||>[>&]|\(.*", w) for w in words
-    ):
+    if re.search(r"[`\n]|\$[\w({@*]", script) or any(re.fullmatch(r"[|<>&]|\|\||>[>&]|\(.*", w) for w in words):
         raise NeedsShell
     return [list(run) for is_joint, run in groupby(words, lambda word: word in ("&&", ";")) if not is_joint]
 

@@ -45,6 +45,7 @@ function amendGlobal(config) {
     ci: true,
     coverageThreshold: request.partial ? undefined : config.coverageThreshold,
     lastCommit: false,
+    maxWorkers: request.serial ? 1 : config.maxWorkers,
     onlyChanged: false,
     onlyFailures: false,
     reporters: [...(config.reporters ?? [["default", {}]]), [join(__dirname, "jest-reporter.cjs"), {}]],

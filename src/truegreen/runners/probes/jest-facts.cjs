@@ -31,7 +31,8 @@ function babelFacts(config, files) {
 
 function describeSuite({ globalConfig, configs, names, argv, loaded }, tests) {
   const files = [...loaded, ...strings(argv.config, globalConfig.projects).map((path) => resolve(path))];
-  for (const folder of strings(process.cwd(), globalConfig.rootDir, globalConfig.projects, configs.map((c) => c.rootDir))) {
+  const roots = [globalConfig, ...configs].map(({ rootDir }) => rootDir);
+  for (const folder of strings(process.cwd(), globalConfig.projects, roots)) {
     files.push(...["package.json", ...CONFIG_NAMES].map((name) => join(folder, name)));
   }
   const projects = configs.map((config, index) => {
@@ -51,7 +52,7 @@ function describeProject(globalConfig, config) {
     runner: !/\/jest-runner\/|^jest-runner$/.test(config.runner),
     haste: config.haste.hasteImplModulePath ?? config.haste.defaultPlatform,
   };
-  const inBrowser = config.testEnvironment.includes("jsdom");
+  const conditions = config.testEnvironment.includes("jsdom") ? ["browser"] : ["node", "node-addons"];
   return {
     root: config.rootDir,
     setup: strings(
@@ -60,7 +61,7 @@ function describeProject(globalConfig, config) {
     ),
     transforms: config.transform.map(([, path]) => path),
     mappings: config.moduleNameMapper.map(([pattern, targets]) => [pattern, strings(targets)]),
-    conditions: config.testEnvironmentOptions.customExportConditions ?? (inBrowser ? ["browser"] : ["node", "node-addons"]),
+    conditions: config.testEnvironmentOptions.customExportConditions ?? conditions,
     extensions: config.moduleFileExtensions,
     module_paths: strings(config.modulePaths),
     module_directories: config.moduleDirectories,

@@ -14,7 +14,8 @@ function loadWatchingForJest(name, parent, ...rest) {
   process.env.NODE_OPTIONS = process.env.NODE_OPTIONS?.replace(/ ?--require "[^"]*jest-preload\.cjs"/, "") ?? "";
   if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
   const { readAmendedConfigs } = require("./jest-config.cjs");
-  const readConfigs = (...given) => readAmendedConfigs(loaded.readConfigs, Module.createRequire(parent.filename), ...given);
+  const requireAsJest = Module.createRequire(parent.filename);
+  const readConfigs = (...given) => readAmendedConfigs(loaded.readConfigs, requireAsJest, ...given);
   return { __esModule: true, ...loaded, readConfigs };
 }
 

@@ -7,7 +7,12 @@ const { inspect } = require("node:util");
 const { request, send } = require("./channel.cjs");
 
 const tell = (event, fact) => send({ event, test: 0, ...fact });
-const textOf = (error) => (typeof error === "string" ? error : inspect(error, { depth: 4 }));
+const isOurs = (word) => word.includes(__filename) || word.startsWith("--test-reporter");
+
+function textOf(error) {
+  if (error?.code === "ERR_ASSERTION") return String(error.stack); // Its properties only repeat the diff.
+  return typeof error === "string" ? error : inspect(error, { depth: 4 });
+}
 
 // node:test's own objects for tests and suites. They alone know which tests were filtered out.
 const registered = [];
@@ -16,7 +21,8 @@ let reportIsWhole = false;
 let hasAsserted = () => false;
 
 function observe() {
-  process.execArgv = process.execArgv.filter((word) => !word.includes(__filename) && !word.startsWith("--test-reporter"));
+  // A process that the test forks would inherit these.
+  process.execArgv = process.execArgv.filter((word) => !isOurs(word));
   createHook({
     init(_id, type, _trigger, resource) {
       if (type !== "Test") return;

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Generator
 from pathlib import Path
@@ -95,16 +96,15 @@ class Lister:
         config = session.config
         modules = [module_of(plugin) for plugin in config.pluginmanager.get_plugins()]
         files = {path: module for module in modules if (path := getattr(module, "__file__", None))}
-        conftests = {path for path in files if os.path.basename(path) == "conftest.py"}
+        conftests = {path: files.pop(path) for path in sorted(files) if Path(path).name == "conftest.py"}
         kinds = {type(file) for file in self._files} - {pytest.Module}
         self._channel.send(
             root=str(config.rootpath),
             tests=[str(file.path) for file in self._files],
-            configs=sorted(conftests) + ([str(config.inipath)] if config.inipath else []),
-            plugins=sorted(path for path in files if path not in conftests or has_hooks(files[path])),
-            distributions=[
-                dist.project_name.lower() for _, dist in config.pluginmanager.list_plugin_distinfo()
-            ],
+            config=config.inipath and str(config.inipath),
+            conftests={path: steers_pytest(module) for path, module in conftests.items()},
+            plugins=sorted(files),
+            distributions=[dist.project_name.lower() for _, dist in config.pluginmanager.list_plugin_distinfo()],
             collectors=sorted(kind.__name__ for kind in kinds),
             search=self._search_path(config.getoption("importmode")),
             editable=editable_mappings(),
@@ -121,8 +121,8 @@ def module_of(plugin: object) -> ModuleType | None:
     return plugin if isinstance(plugin, ModuleType) else sys.modules.get(type(plugin).__module__)
 
 
-def has_hooks(module: object) -> bool:
-    return any(name.startswith("pytest_") for name in vars(module))
+def steers_pytest(module: object) -> bool:
+    return any(name.startswith(("pytest_", "collect_ignore")) for name in vars(module))
 
 
 def package_parent(file: Path) -> Path:
@@ -164,7 +164,8 @@ class Observer:
         self._selected: Counter[int | None] = Counter()
         self._done: Counter[int | None] = Counter()
         self._seconds: dict[int | None, float] = defaultdict(float)
-        self._running: dict[str, tuple[int | None, list[pytest.TestReport]]] = {}
+        self._owners: dict[str, int | None] = {}
+        self._phases: dict[str, list[pytest.TestReport]] = defaultdict(list)
         self._retried: set[str] = set()
         self._last_item: pytest.Item | None = None
 
@@ -192,8 +193,8 @@ class Observer:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = Counter(self._channel.position(item) for item in session.items)
         for test, kinds in self._kinds.items():
-            for _ in range(self._collected[test] - self._selected[test]):
-                self._tell_of_collection(event="case", test=test, outcome="skipped")
+            deselected = max(self._collected[test] - self._selected[test], 0)
+            self._tell_of_collection(event="case", test=test, outcome="skipped", count=deselected)
             if not self._selected[test]:
                 self._tell_of_collection(event="end", test=test, helper=all("Doctest" in k for k in kinds))
 
@@ -215,10 +216,11 @@ class Observer:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not self._channel.tells_of_results:
             return
-        test, total = getattr(report, "truegreen", None) or (self._running.get(report.nodeid, [None])[0], 0)
+        test, total = getattr(report, "truegreen", None) or (self._owners.get(report.nodeid), 0)
+        self._owners[report.nodeid] = test
+        phases = self._phases[report.nodeid]
         if report.when == "setup":
-            self._running[report.nodeid] = (test, [])
-        phases = self._running.get(report.nodeid, (test, []))[1]
+            phases.clear()
         phases.append(report)
         self._seconds[test] += report.duration
         if report.failed:
@@ -229,14 +231,19 @@ class Observer:
             self._conclude(report.nodeid, test, total)
 
     def _conclude(self, nodeid: str, test: int | None, total: int) -> None:
-        _, phases = self._running.pop(nodeid, (test, []))
+        phases = self._phases.pop(nodeid)
         if not any(phase.failed for phase in phases):
-            self._channel.send(
-                event="case", test=test, outcome=outcome_of(phases), retried=nodeid in self._retried
-            )
+            self._channel.send(event="case", test=test, outcome=outcome_of(phases), retried=nodeid in self._retried)
         self._done[test] += 1
         if self._done[test] == total:
             self._channel.send(event="end", test=test, seconds=self._seconds[test])
+
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, nodeid: str) -> None:
+        """To pytest, an exception that ends a thread is only a warning. The project can filter it out."""
+        is_crash = warning_message.category is pytest.PytestUnhandledThreadExceptionWarning
+        if is_crash and self._channel.tells_of_results:
+            test, message = self._owners.get(nodeid), str(warning_message.message)
+            self._channel.send(event="error", test=test, title="unhandled error", message=message)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:

@@ -1,10 +1,11 @@
 // A vitest reporter that lists the suite, or confines the run to the files asked for and reports on them.
 import { existsSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { resolve } from "node:path";
-import channel from "./channel.cjs";
 import { configuredReporters, describeSuite, projectName } from "./vitest-config.mjs";
 
-const { request, send, positionOf } = channel;
+// Not imported: a config that inlines every dependency would have vite read it as an ES module.
+const { request, send, positionOf } = createRequire(import.meta.url)("./channel.cjs");
 
 export default class Probe {
   #vitest;
@@ -136,8 +137,9 @@ function keepOrder(sequence) {
 
 function shareCores(vitest) {
   const configs = [vitest, ...vitest.projects].map(({ config }) => config);
-  if (process.env.VITEST_MAX_WORKERS || configs.some(setsParallelism)) return;
-  for (const config of configs) Object.assign(config, { maxWorkers: request.workers, minWorkers: 1 });
+  if (!request.serial && (process.env.VITEST_MAX_WORKERS || configs.some(setsParallelism))) return;
+  const maxWorkers = request.serial ? 1 : request.workers;
+  for (const config of configs) Object.assign(config, { maxWorkers, minWorkers: 1 });
 }
 
 function setsParallelism(config) {
@@ -148,9 +150,8 @@ function setsParallelism(config) {
 
 /** A project's own reporter may fail the run. Built-in ones only write, and stay off. */
 async function restoreReporters(vitest) {
-  // oxlint-disable-next-line no-underscore-dangle -- The name before vitest 5.
-  const displacedByUser = [(vitest.config.cliOptions ?? vitest._cliOptions).reporter].flat().slice(0, -1);
-  if (displacedByUser.some((name) => name !== "default")) return;
+  const namedInArguments = [(vitest.config.cliOptions ?? vitest.config).reporter].flat().slice(0, -1);
+  if (namedInArguments.some((name) => name !== "default")) return;
   const restoring = (await configuredReporters(vitest)).map(async ([entry, options]) => {
     const path = typeof entry === "string" && resolve(vitest.config.root, entry);
     if (path && !(existsSync(path) && statSync(path).isFile())) return;
