@@ -70,9 +70,7 @@ export default class Probe {
 
   #sendUnhandled(errors) {
     for (const error of errors.slice(this.#errorsSent)) {
-      const owners = request.tests.flatMap(({ file, project }, test) =>
-        file === error?.VITEST_TEST_PATH && this.#isIsolated(project) ? [test] : [],
-      );
+      const owners = request.tests.flatMap((asked, test) => (this.#raised(asked, error) ? [test] : []));
       for (const test of owners.length > 0 ? owners : [null]) {
         send({ event: "error", test, title: "unhandled error", message: textOf(error) });
       }
@@ -81,9 +79,11 @@ export default class Probe {
   }
 
   /** In a shared worker, an error is laid to whichever file runs when it surfaces. */
-  #isIsolated(name) {
-    const config = this.#vitest.projects.find((project) => project.name === name)?.config;
-    return (config?.poolOptions?.[config.pool]?.isolate ?? config?.isolate) !== false;
+  #raised({ file, project }, error) {
+    const config = this.#vitest.projects.find(({ name }) => name === project)?.config;
+    if (!config || !error?.VITEST_TEST_PATH) return false;
+    const isolated = (config.poolOptions?.[config.pool]?.isolate ?? config.isolate) !== false;
+    return isolated && file === resolve(config.root, error.VITEST_TEST_PATH);
   }
 }
 
