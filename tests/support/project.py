@@ -1,0 +1,157 @@
+"""A real git repository, and the real command run in it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+from scripts.toolchain import toolchain
+
+COMMAND = (sys.executable, "-P", "-m", "truegreen")
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def run_dir(self):
+        return Path(self.json["run_dir"])
+
+    def gate(self, name=None):
+        [gate] = [gate for gate in self.json["gates"] if name in (None, gate["name"])]
+        return gate
+
+    def files(self, action="run", gate=None):
+        """The test files with this action."""
+        return {test["file"] for test in self.gate(gate)["tests"] if test["action"] == action}
+
+    def reason(self, file, gate=None):
+        [test] = [test for test in self.gate(gate)["tests"] if test["file"] == file]
+        return test["reasons"][0]
+
+    @property
+    def ids(self):
+        """The ids of all diagnostics, the gates' too."""
+        document = self.json
+        return {found["id"] for owner in (document, *document.get("gates", ())) for found in owner["diagnostics"]}
+
+
+class Project:
+    """`base` holds the repository, truegreen's state, a home folder, and whatever else a test needs."""
+
+    def __init__(self, base, name="project", *, init=("init", "-q", "-b", "main")):
+        self.base = Path(base).resolve()
+        self.root = self.base / name
+        (self.base / "home").mkdir(exist_ok=True)
+        self.env = {
+            "PATH": os.pathsep.join(map(str, [*toolchain().path, Path(sys.executable).parent, "/usr/bin", "/bin"])),
+            "HOME": str(self.base / "home"),
+            "LANG": "C.UTF-8",
+            "TRUEGREEN_HOME": str(self.base / "state"),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            **{f"GIT_{role}_NAME": "Test" for role in ("AUTHOR", "COMMITTER")},
+            **{f"GIT_{role}_EMAIL": "test@example.invalid" for role in ("AUTHOR", "COMMITTER")},
+        }
+        if init:
+            self.root.mkdir()
+            self.git(*init)
+
+    def beside(self, name):
+        """The same surroundings for a clone or a worktree that git has made, or will make."""
+        other = Project(self.base, name, init=None)
+        other.env = dict(self.env)
+        return other
+
+    def write(self, files):
+        """Write each path's text, dedented, or remove the path if that is None."""
+        for name, text in files.items():
+            path = self.root / name
+            if text is None:
+                path.unlink()
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text if isinstance(text, bytes) else dedent(text).encode())
+            if path.read_bytes().startswith(b"#!"):
+                path.chmod(0o755)
+        return self
+
+    def configure(self, text):
+        return self.write({"truegreen.toml": text})
+
+    def stage(self, files=None):
+        self.write(files or {}).git("add", "--all")
+        return self
+
+    def commit(self, files=None):
+        """Commit everything, past any hook."""
+        self.stage(files).git("commit", "-q", "--no-verify", "--allow-empty", "-m", "Change")
+        return self
+
+    def use(self, runner):
+        """Install `vitest3`, `vitest4`, `vitest5`, `jest29`, `jest30` or `pytest`, by linking to a shared copy."""
+        tools = toolchain()
+        if runner == "pytest":
+            self.env["VIRTUAL_ENV"] = str(tools.pytest_venv)
+        else:
+            (self.root / "node_modules").symlink_to(tools.node_modules(runner))
+        (self.root / ".git/info").mkdir(exist_ok=True)
+        (self.root / ".git/info/exclude").write_text("node_modules\n__pycache__\n.pytest_cache\n")
+        return self
+
+    def run(self, *argv, cwd="", stdin="", **env):
+        done = subprocess.run(
+            argv, cwd=self.root / cwd, env=self.env | env, input=stdin.encode(), capture_output=True, timeout=300
+        )
+        return Result(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+
+    def git(self, *arguments):
+        result = self.run("git", *arguments)
+        assert result.code == 0, result.text
+        return result.out.removesuffix("\n")
+
+    def truegreen(self, *arguments, **options):
+        result = self.run(*COMMAND, *arguments, **options)
+        assert result.code != 70 and "Traceback" not in result.err.partition("| ")[0], result.err
+        return result
+
+    def start(self, *arguments):
+        pipe = subprocess.PIPE
+        return subprocess.Popen([*COMMAND, *arguments], cwd=self.root, env=self.env, stdout=pipe, stderr=pipe, text=True)
+
+    def check(self, *arguments, expect=0, **options):
+        result = self.truegreen("check", "--format", "json", *arguments, **options)
+        assert result.code == expect, self.truegreen("show").text + result.err
+        return result
+
+    def plan(self, *arguments, **options):
+        result = self.truegreen("plan", "--format", "json", *arguments, **options)
+        assert result.code == 0, result.text
+        return result
+
+    def state(self):
+        """Every byte of the checkout and its repository."""
+        paths = sorted(self.root.rglob("*"))
+        return {path: os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes() for path in paths}
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return found
