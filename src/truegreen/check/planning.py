@@ -2,10 +2,12 @@
 
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.request import Role
+from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.ledger.passes import GatePass
 from truegreen.model.plan import Action, GateEntry, Reason, Why
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.sandbox.drift.finding import Drift
 from truegreen.sandbox.drift.survey import find_drift
 from truegreen.state.codec import digest
 
@@ -17,8 +19,7 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
     globs = {"inputs": gate.inputs, "each": gate.each, "triggers": gate.triggers}
     blockers = list(unmatched_globs(f"gates.{subject.name}", globs, session.tree, session.config_path))
     for drift in find_drift(session.tree, session.repository.root, gate, subject.supplies, session.cache):
-        blocks = drift.blocks and session.policy.sandbox.drift == "block"
-        (blockers if blocks else entry.diagnostics).append(drift.diagnostic)
+        (blockers if blocks(session, drift) else entry.diagnostics).append(drift.diagnostic)
     if blockers:
         return block(entry, *blockers), None
     if gate.runner or gate.each:
@@ -29,6 +30,14 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
     entry.reasons = (reason,)
     entry.status = Verdict.PASS if reused else None
     return entry, reused
+
+
+def blocks(session: Session, drift: Drift) -> bool:
+    """Whether a pass would be false: the tree changes something, and the gate would run what it was before."""
+    if not drift.substitutes or session.policy.sandbox.drift == "warn":
+        return False
+    with session.lock:
+        return drift.diagnostic.id == "stale-copy" or session.changes.get(drift.diagnostic.path or "") == "M"
 
 
 def block(entry: GateEntry, *diagnostics: Diagnostic) -> GateEntry:

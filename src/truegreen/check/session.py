@@ -65,6 +65,11 @@ class Session:
         return self.bases.nearest(WHOLE_CHECK)
 
     @cached_property
+    def changes(self) -> dict[str, str]:
+        """What the tree changes: since the base, or without one, since the commit before it."""
+        return self.base.changes if self.base else self.bases.last_commit_changes()
+
+    @cached_property
     def outward_links(self) -> dict[str, Path]:
         """The symlinks that lead out of the tree to something that exists, which may change at any time."""
         tree, root, found = self.tree, self.repository.root, {}

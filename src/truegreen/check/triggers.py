@@ -11,7 +11,7 @@ from truegreen.runners.protocol import NoListing
 def changed_triggers(session: Session, name: str) -> dict[str, str]:
     """By default a gate's triggers are its test files, and what they alone import."""
     gate = session.policy.gates[name]
-    changes = session.base.changes if session.base else session.bases.last_commit_changes()
+    changes = session.changes
     if gate.triggers:
         return {path: how for path, how in changes.items() if matcher(gate.triggers)(path)}
     if not changes or not (gate.runner or gate.each):

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from truegreen.check.planning import blocks
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
@@ -110,7 +111,7 @@ def _gate(session: Session, name: str) -> Iterator[Finding]:
         hint = "Install the project's dependencies, or put the program on PATH."
         yield Finding("error", topic, Diagnostic("never-started", f"{program} cannot be found", hint))
     for drift in find_drift(session.tree, session.repository.root, gate, supplies, session.cache):
-        yield Finding("error" if drift.blocks else "warning", topic, drift.diagnostic)
+        yield Finding("error" if blocks(session, drift) else "warning", topic, drift.diagnostic)
     if not missing:
         runtimes = (
             f"{label} {found.version}"

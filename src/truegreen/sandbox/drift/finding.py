@@ -14,7 +14,7 @@ _NAMED = 4
 class Drift(Struct, frozen=True):
     diagnostic: Diagnostic
     # Tests would run other code than the tree names. What is merely absent makes them fail by itself.
-    blocks: bool
+    substitutes: bool
 
 
 def against_lockfile(lockfile: str, wrong: list[str], missing: list[str], command: str) -> list[Drift]:

@@ -48,7 +48,7 @@ def lockfile_drift(tree: Tree, root: Path, folder: str) -> list[Drift]:
     """With several lockfiles in one folder, the installation need only agree with one."""
     present = [name for name in LOCKFILES if tree.find(join(folder, name))]
     found = [_against(tree, root, folder, name) for name in present]
-    return min(found, key=lambda drifts: (any(drift.blocks for drift in drifts), len(drifts)), default=[])
+    return min(found, key=lambda drifts: (any(drift.substitutes for drift in drifts), len(drifts)), default=[])
 
 
 def copied_packages(tree: Tree, root: Path) -> list[tuple[str, str, str]]:
