@@ -1,45 +1,55 @@
 """Facts for a tree's files: from the cache where possible, else parsed and then cached."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from threading import Lock
+from typing import Generic, TypeVar
 
 import msgspec
 
 from truegreen import __version__
+from truegreen.graph.workers import Workers
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.facts import FORMAT, Facts
 from truegreen.syntax.languages import Language, language_of
 
+T = TypeVar("T")
+
 # Each cold batch starts git. A long chain of imports would make a batch for each link, so after
 # this many the rest of the tree is parsed at once.
 _MOST_COLD_BATCHES = 40
-_MOST_THREADS = 6
-_DECODER = msgspec.msgpack.Decoder(Facts)
 
 
-class _Source(msgspec.Struct, frozen=True, gc=False):
+class Source(msgspec.Struct, frozen=True, gc=False):
     """All that a file's facts depend on."""
 
     blob: str
     language: Language
     is_package: bool
 
-    @property
-    def key(self) -> str:
-        return f"facts:{__version__}:{FORMAT}:{self.language}:{self.is_package:d}:{self.blob}"
 
+class BlobStore(Generic[T]):
+    """What `read` makes of each module. It returns a `kind` as MessagePack, and `name` versions its answers."""
 
-class FactStore:
-    def __init__(self, tree: Tree, cache: Cache) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        cache: Cache,
+        workers: Workers,
+        name: str,
+        kind: type[T],
+        read: Callable[[bytes, Source], bytes],
+    ) -> None:
         self._tree = tree
         self._cache = cache
-        self._facts: dict[str, Facts] = {}
+        self.workers = workers
+        self._prefix = f"{name}:{__version__}:{FORMAT}"
+        self._decoder = msgspec.msgpack.Decoder(kind)
+        self._read = read
+        self._facts: dict[str, T] = {}
         self._cold_batches = 0
 
-    def __getitem__(self, path: str) -> Facts:
+    def __getitem__(self, path: str) -> T:
         """The facts of a module. Loading many first is much faster than asking for each."""
         if path not in self._facts:
             self.load([path])
@@ -52,45 +62,50 @@ class FactStore:
             return
         self._cold_batches += 1
         if self._cold_batches == _MOST_COLD_BATCHES:
-            missing = self._from_cache(self._tree.blobs)
-        encoded = {}
-        for source, facts in self._parse(list(missing)):
-            self._facts.update(dict.fromkeys(missing[source], facts))
-            encoded[source.key] = msgspec.msgpack.encode(facts)
-        self._cache.put_many(encoded)
+            missing |= self._from_cache(self._worth_reading_ahead())
+        contents = (content for _, content in self._tree.read_blobs(source.blob for source in missing))
+        answers = self.workers.map(self._read, zip(contents, missing, strict=True))
+        for found, encoded in zip(missing.values(), answers, strict=True):
+            self._facts.update(dict.fromkeys(found, self._decoder.decode(encoded)))
+        self._cache.put_many(dict(zip(map(self._key, missing), answers, strict=True)))
 
-    def _from_cache(self, paths: Iterable[str]) -> dict[_Source, list[str]]:
+    def _worth_reading_ahead(self) -> Iterable[str]:
+        return ()
+
+    def _key(self, source: Source) -> str:
+        return f"{self._prefix}:{source.language}:{source.is_package:d}:{source.blob}"
+
+    def _from_cache(self, paths: Iterable[str]) -> dict[Source, list[str]]:
         """Return what is still missing. A damaged entry is a missing one."""
-        wanted: dict[_Source, list[str]] = {}
+        wanted: dict[Source, list[str]] = {}
         tree = self._tree
         for path in paths:
             is_new = path in tree.blobs and path not in self._facts
             if is_new and (language := language_of(path)) and not self._is_special(path):
-                source = _Source(tree.blobs[path], language, path.endswith("__init__.py"))
+                source = Source(tree.blobs[path], language, path.endswith("__init__.py"))
                 wanted.setdefault(source, []).append(path)
-        sources = {source.key: source for source in wanted}
+        sources = {self._key(source): source for source in wanted}
         for key, value in (self._cache.get_many(sources) if sources else {}).items():
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                facts = _DECODER.decode(value)
+                facts = self._decoder.decode(value)
                 self._facts.update(dict.fromkeys(wanted.pop(sources[key]), facts))
         return wanted
 
     def _is_special(self, path: str) -> bool:
         return path in self._tree.links or path in self._tree.submodules
 
-    def _parse(self, sources: list[_Source]) -> list[tuple[_Source, Facts]]:
-        """Parse on threads, since tree-sitter releases the GIL. Each holds one blob at a time."""
-        from concurrent.futures import ThreadPoolExecutor
 
-        from truegreen.syntax.extract import extract_facts
+class FactStore(BlobStore[Facts]):
+    """What each module says about other files."""
 
-        blobs = zip(sources, self._tree.read_blobs(source.blob for source in sources), strict=True)
-        lock = Lock()
+    def __init__(self, tree: Tree, cache: Cache) -> None:
+        super().__init__(tree, cache, Workers(), "facts", Facts, _read_facts)
 
-        def parse_next(_: object) -> tuple[_Source, Facts]:
-            with lock:
-                source, (_, content) = next(blobs)
-            return source, extract_facts(content, source.language, is_package=source.is_package)
+    def _worth_reading_ahead(self) -> Iterable[str]:
+        return self._tree.blobs
 
-        with ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, _MOST_THREADS)) as pool:
-            return list(pool.map(parse_next, sources))
+
+def _read_facts(content: bytes, source: Source) -> bytes:
+    from truegreen.syntax.extract import extract_facts
+
+    return msgspec.msgpack.encode(extract_facts(content, source.language, is_package=source.is_package))
