@@ -19,15 +19,23 @@ def extract_facts(content: bytes, language: Language, *, is_package: bool = Fals
     A byte order mark and the kind of line end make no difference.
     """
     facts = Facts()
-    if len(content) > SIZE_LIMIT:
-        facts.add_opening(f"is over {SIZE_LIMIT // 2**20} MiB, too large to parse")
-    elif _is_binary(content):
-        facts.add_opening("is not UTF-8 text")
+    try:
+        source = source_of(content)
+    except ValueError as error:
+        facts.add_unread(str(error))
     else:
-        source = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         _read(source, language, is_package, facts)
     facts.imports.sort(key=lambda found: found.line)
     return facts
+
+
+def source_of(content: bytes) -> bytes:
+    """The text to parse, with no byte order mark and plain line ends. Raises ValueError to say why there is none."""
+    if len(content) > SIZE_LIMIT:
+        raise ValueError(f"is over {SIZE_LIMIT // 2**20} MiB, too large to parse")
+    if _is_binary(content):
+        raise ValueError("is not UTF-8 text")
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _read(source: bytes, language: Language, is_package: bool, facts: Facts) -> None:

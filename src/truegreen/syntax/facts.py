@@ -7,7 +7,7 @@ from msgspec import Struct
 from truegreen.model.graph import Opening
 
 # Part of every cache key. Raise it whenever the same text would give other facts.
-FORMAT = 4
+FORMAT = 6
 
 # Marks in a specifier or a path: the file's own path, the folder that tests run in, and unknown text.
 FILE, CWD, GAP = "\x01", "\x02", "…"
@@ -23,6 +23,7 @@ class Form(IntEnum):
     WORKER = 6  # A path or URL, never a package.
     STYLE = 7
     AUGMENTED = 8  # `declare module "x"`: erased, and optional.
+    TYPED = 9  # `import { type A }`: takes only types, but may still load the module.
 
 
 class Import(Struct, frozen=True, array_like=True, gc=False):
@@ -48,6 +49,8 @@ class Facts(Struct, array_like=True):
     has_doctests: bool = False
     # The words of an `__init__.py`, or None if it can define names that it doesn't spell.
     spelled: frozenset[str] | None = None
+    # Why some of its imports may be missing from `imports`. This is also an opening.
+    unread: Opening | None = None
 
     def add_import(self, specifier: str, form: Form, line: int, names: tuple[str, ...] = ()) -> None:
         """Record an import, or that its target is unknown if it starts with a gap."""
@@ -58,6 +61,10 @@ class Facts(Struct, array_like=True):
 
     def add_unknown(self, why: str, line: int) -> None:
         self.unknown = _earlier(self.unknown, Opening(why, line))
+
+    def add_unread(self, why: str, line: int = 0) -> None:
+        self.unread = _earlier(self.unread, Opening(why, line))
+        self.add_opening(why, line)
 
     def add_opening(self, why: str, line: int = 0) -> None:
         self.opening = _earlier(self.opening, Opening(why, line))

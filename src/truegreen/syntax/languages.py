@@ -10,6 +10,7 @@ class Language(StrEnum):
     COMPONENT = "component"  # Vue and Svelte: markup around script and style blocks.
     STYLE = "style"
     PYTHON = "python"
+    SHELL = "shell"  # Never a module: only its variables are read.
 
 
 _BY_EXTENSION = {

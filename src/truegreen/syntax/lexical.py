@@ -51,10 +51,10 @@ def read_errors(script: Script, facts: Facts) -> None:
     why = "has a parse error that could hide an import"
     for error in script.errors():
         if not _LOADING_WORDS.isdisjoint(words_in(script.source[error.start_byte : error.end_byte])):
-            facts.add_opening(why, line_of(error))
+            facts.add_unread(why, line_of(error))
     known = {found.specifier for found in facts.imports} | {"__future__"}
     pattern = _PYTHON_LOAD if script.language == "python" else _SCRIPT_LOAD
     for found, specifier, line in numbered(pattern, script.source):
         if specifier not in known and script.at(found.end() - 1).type != "comment":
             facts.add_import(specifier, Form.OPTIONAL, line)
-            facts.add_opening(why, line)
+            facts.add_unread(why, line)

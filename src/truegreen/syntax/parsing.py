@@ -16,7 +16,7 @@ def parse(source: bytes, language: Language) -> list[Script]:
     if language is Language.COMPONENT:
         scripts = [block for block in blocks(source) if block.language is not Language.STYLE]
         return [_parse_script(block.alone(source), block.language) for block in scripts]
-    if language is Language.PYTHON:
+    if language in (Language.PYTHON, Language.SHELL):
         return [Script(source, language, source)]
     return [_parse_script(source, language)]
 

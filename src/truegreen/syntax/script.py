@@ -19,6 +19,10 @@ def grammar(language: Language) -> tree_sitter.Language:
         import tree_sitter_python
 
         return tree_sitter.Language(tree_sitter_python.language())
+    if language is Language.SHELL:
+        import tree_sitter_bash
+
+        return tree_sitter.Language(tree_sitter_bash.language())
     if language is Language.JAVASCRIPT:
         import tree_sitter_javascript
 

@@ -15,6 +15,7 @@ _MOCKS = frozenset(
 )
 _MOCKERS = re.compile(r"(?:globalThis\.)?(?:vi|vitest|jest)\b")
 _ERASED = re.compile(r"(?:import|export)\s+type(?:of)?\b\s*(?:[{*]|(?!from\b)[\w$])")
+_ONLY_TYPES = re.compile(r"(?:import|export)\s*\{(?:\s*type\s+(?!as\b)[\w$]++(?:\s+as\s+[\w$]++)?\s*,?)+\s*\}")
 _META_SETTINGS = re.compile(r"\{(?:\s*(?:env|hot|main|vitest)\s*,?)+\s*\}")
 _HIDDEN_TYPE = re.compile(rb"""import\s*\(\s*["']([^"']+)""")
 _TYPE_PARENTS = ("type_query", "nested_type_identifier", "nested_identifier")
@@ -47,7 +48,8 @@ class Imports:
     def _declaration(self, statement: Node) -> None:
         clauses = (statement, *statement.named_children[:1])  # `import x = require()` nests its source.
         for source in filter(None, (clause.child_by_field_name("source") for clause in clauses)):
-            form = Form.TYPE if _ERASED.match(self._script.text(statement)) else Form.STATIC
+            text = self._script.text(statement)
+            form = Form.TYPE if _ERASED.match(text) else Form.TYPED if _ONLY_TYPES.match(text) else Form.STATIC
             self._facts.add_import(self._values.take(source), form, line_of(statement))
 
     def _other_declaration(self, keyword: Node) -> None:

@@ -1,0 +1,84 @@
+"""Finds where in a running script the body of each function of the original file has gone.
+
+Offsets count UTF-16 units, as V8's do. Whatever is in doubt has no extent.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate
+
+from truegreen.syntax.functions import FunctionSpan
+from truegreen.syntax.sourcemaps import Segment, inline_segments
+
+# The offsets of the first and the last piece of code that came from a function's body.
+Extent = tuple[int, int]
+
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_WORD = re.compile(r"[A-Za-z_$][\w$]*|\d\b")
+# Compilers drop or replace these.
+_RESPELLED = frozenset(
+    {"abstract", "async", "await", "const", "declare", "default", "else", "enum", "export", "import", "let"}
+    | {"override", "private", "protected", "public", "readonly", "static", "this", "type", "undefined", "using"}
+)
+# How far from the place that a map names a word may stand, once prefixes have been put before it.
+_LEEWAY = 48
+# The wrapper that vitest puts before the first line, which the map knows nothing of.
+_WRAPPER = re.compile(r"'use strict';async \([\w$,]*\)=>\{\{")
+
+
+def width(text: str) -> int:
+    return len(_in_units(text))
+
+
+def plain_extents(spans: Sequence[FunctionSpan], text: str, shift: int) -> list[Extent | None]:
+    """For a script that is the file itself, after `shift` other characters."""
+    starts = _line_starts(_in_units(text).split("\n"), shift)
+    return [(starts[s.body_start[0]] + s.body_start[1], starts[s.body_end[0]] + s.body_end[1] - 1) for s in spans]
+
+
+def mapped_extents(spans: Sequence[FunctionSpan], text: str, script: str) -> list[Extent | None] | None:
+    """For a compiled script. None if it holds no map of this file."""
+    segments = inline_segments(script, text)
+    if segments is None:
+        return None
+    wrapper = _WRAPPER.match(script)
+    shift = wrapper.end() if wrapper else 0
+    compiled = _in_units(script[shift:]).split("\n")
+    starts = _line_starts(compiled, shift)
+    try:
+        offsets = [starts[line] + column for _, _, line, column in segments]
+        strays = _strays(segments, _in_units(text).split("\n"), compiled)
+    except IndexError:
+        return None
+    return [_extent(span, segments, offsets, strays) for span in spans]
+
+
+def _extent(
+    span: FunctionSpan, segments: list[Segment], offsets: list[int], strays: list[tuple[int, int]]
+) -> Extent | None:
+    if bisect_left(strays, span.start) != bisect_left(strays, span.end):
+        return None
+    # Code that follows a function may be mapped to its last character.
+    last = max((span.body_end[0], span.body_end[1] - 1), (span.body_start[0], span.body_start[1] + 1))
+    own = offsets[bisect_left(segments, span.body_start) : bisect_left(segments, last)]
+    return (min(own), max(own)) if own else None
+
+
+def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -> list[tuple[int, int]]:
+    """The places of words that are not where the map says: a plugin may have moved code, and given no map."""
+    doubted, confirmed = set(), set()
+    for line, column, compiled_line, compiled_column in segments:
+        if word := _WORD.match(original[line], column):
+            near = compiled[compiled_line][max(compiled_column - _LEEWAY, 0) : compiled_column + _LEEWAY + len(word[0])]
+            (confirmed if word[0] in near or word[0] in _RESPELLED else doubted).add((line, column))
+    return sorted(doubted - confirmed)
+
+
+def _in_units(text: str) -> str:
+    """A text with one character for each UTF-16 unit."""
+    return text if text.isascii() else _ASTRAL.sub("\ufffd\ufffd", text)
+
+
+def _line_starts(lines: list[str], first: int) -> list[int]:
+    return list(accumulate((len(line) + 1 for line in lines), initial=first))

@@ -1,0 +1,67 @@
+"""Turns a file's bytes into terms."""
+
+from collections.abc import Iterator
+
+from truegreen.syntax.components import blank
+from truegreen.syntax.extract import source_of
+from truegreen.syntax.languages import Language
+from truegreen.syntax.parsing import parse
+from truegreen.syntax.script import Script, line_of
+from truegreen.syntax.terms.javascript import JavaScript
+from truegreen.syntax.terms.lowering import Lowering
+from truegreen.syntax.terms.markup import template
+from truegreen.syntax.terms.python import Python
+from truegreen.syntax.terms.shell import Shell
+from truegreen.syntax.terms.term import Kind, Program, Term
+
+TOO_DEEP = "is nested too deeply to read"
+_LOWERINGS: dict[Language, type[Lowering]] = {Language.PYTHON: Python, Language.SHELL: Shell}
+_TYPES = frozenset(
+    ("type_alias_declaration", "interface_declaration", "type_annotation", "type_arguments", "type_parameters")
+)
+
+
+def read_program(content: bytes, language: Language) -> Program:
+    """Never raises: what cannot be read is the program's `problem`."""
+    program = Program(Term(Kind.SEQUENCE, 1))
+    try:
+        source = source_of(content)
+    except ValueError as error:
+        return Program(program.body, str(error))
+    try:
+        for script in parse(source, language):
+            for line in _damaged_lines(script):
+                program.problem, program.problem_line = "has code that cannot be parsed", program.problem_line or line
+            program.body.parts += _LOWERINGS.get(language, JavaScript)(script).lower(script.root).parts
+        if language is Language.COMPONENT:
+            program.body.parts.append(template(source))
+    except RecursionError:
+        program.problem = TOO_DEEP
+    except (IndexError, ValueError):
+        if program.problem is None:  # Only a damaged tree may lack a child that its grammar promises.
+            raise
+    return program
+
+
+def without_comments(content: bytes, language: Language) -> str:
+    """The text with its comments blanked, but for a first line that names an interpreter."""
+    try:
+        source = bytearray(source_of(content))
+    except ValueError:
+        return ""
+    for script in parse(bytes(source), language):
+        for comment in script.captures("(comment) @comment").get("comment", []):
+            if comment.start_byte or not source.startswith(b"#!"):
+                span = slice(*comment.byte_range)
+                source[span] = blank(bytes(source[span]))
+    return source.decode(errors="replace")
+
+
+def _damaged_lines(script: Script) -> Iterator[int]:
+    """Where the parser lost its way, other than within a type."""
+    for error in script.errors():
+        node = error.parent
+        while node and node.type not in _TYPES:
+            node = node.parent
+        if node is None:
+            yield line_of(error)
