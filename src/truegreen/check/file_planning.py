@@ -1,19 +1,23 @@
 """Plans the files of a test gate or an `each` gate."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 
 from truegreen.check.listing import suite_of
+from truegreen.check.recall import Recall
 from truegreen.check.request import Role
 from truegreen.check.scopes import scopes_of
 from truegreen.check.subject import Subject
-from truegreen.model.globs import unmatched
-from truegreen.model.plan import Action, GateEntry, Reason, Why
-from truegreen.model.suite import Suite, TestFile
+from truegreen.ledger.distrust import Distrust
+from truegreen.model.globs import matcher, unmatched
+from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why
+from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.protocol import NoListing
 from truegreen.select.affected import Affected, Scopes, affected, open_tests, reaching, triggered
-from truegreen.select.rows import Known, choose, gate_action
+from truegreen.select.rows import Known, choose, gate_action, run_after_all
+from truegreen.state.folders import state_home
 
 
 def plan_files(subject: Subject, role: Role, entry: GateEntry) -> Diagnostic | None:
@@ -31,37 +35,68 @@ def plan_files(subject: Subject, role: Role, entry: GateEntry) -> Diagnostic | N
         message = f"gates.{subject.name}.tests: {glob!r} matches no file that {subject.gate.runner} runs"
         return Diagnostic("glob-unmatched", message, "Correct or remove it.", session.config_path)
     now: Scopes = cache(lambda: scopes_of(subject, suite, session.tree))
-    outside = _through_links(subject, now)
-    passes = session.ledger.file_passes(subject.key, session.tree.id) if subject.reuses else {}
-    known = Known(
-        forced=Reason(Why.ALL) if session.request.all else None,
-        passes={test: (found.passed, found.skipped) for test, found in passes.items() if test not in outside},
-        failed_last={test for test, last in session.ledger.history(subject.name).items() if last.failed},
-        only=session.request.only,
-        unaffected=Reason(Why.STAGE if role.triggers else Why.UNREACHED),
-    )
-
-    def find_affected() -> Affected:
-        found = triggered(role.triggers, now()) if role.triggers else _since_base(subject, suite, now, entry)
-        return found if isinstance(found, Reason) else outside | found
-
-    entry.tests = choose(tests, known, session.policy.select, find_affected)
+    subject.recall = Recall(subject, suite, now)
+    entry.tests = _choose(subject, role, subject.recall, tests, entry)
     entry.action = gate_action(entry.tests)
     entry.status = Verdict.PASS if entry.action is Action.REUSE else None
     entry.reasons = _main_reasons(entry)
     return None
 
 
-def _since_base(subject: Subject, suite: Suite, now: Scopes, entry: GateEntry) -> Affected:
+def reusable(
+    subject: Subject, recall: Recall, tests: list[TestFile], wanted: Callable[[TestFile], bool] = lambda _test: True
+) -> dict[TestFile, tuple[int, int]]:
+    """The tests whose passes may be reused. Only a `wanted` one that did not fail last can rest on another tree."""
+    outside, always = _through_links(subject, recall.scopes), matcher(subject.session.policy.select.always)
+    barred = distrust_of(subject).among(subject.name, tests)
+    candidates = [test for test in tests if test not in outside and test not in barred and not always(test.file)]
+    return recall.reusable(candidates, lambda test: test not in recall.failed_last and wanted(test))
+
+
+def distrust_of(subject: Subject) -> Distrust:
+    return Distrust(state_home(), subject.session.repository.common_dir)
+
+
+def _choose(subject: Subject, role: Role, recall: Recall, tests: list[TestFile], entry: GateEntry) -> list[TestEntry]:
+    request = subject.session.request
+
+    @cache
+    def find_affected() -> Affected:
+        found = triggered(role.triggers, recall.scopes()) if role.triggers else _since_base(subject, recall, entry)
+        return found if isinstance(found, Reason) else _through_links(subject, recall.scopes) | found
+
+    def is_wanted(test: TestFile) -> bool:
+        if request.only and not matcher(request.only)(test.file):
+            return False
+        return not role.triggers or isinstance(found := find_affected(), Reason) or test in found
+
+    known = Known(
+        forced=Reason(Why.ALL) if request.all else None,
+        distrusted=distrust_of(subject).among(subject.name, tests),
+        passes={} if request.all else reusable(subject, recall, tests, is_wanted),
+        evidence=lambda test: None if role.triggers else recall.evidence(test),
+        failed_last=recall.failed_last,
+        only=request.only,
+        unaffected=Reason(Why.STAGE if role.triggers else Why.UNREACHED),
+    )
+    entries = choose(tests, known, subject.session.policy.select, find_affected)
+    run_after_all(entries, recall.witnesses(entries))
+    if all(test.action is Action.REUSE and not test.passed for test in entries):
+        # Passes in which every case was skipped prove nothing. A run will say so.
+        run_after_all(entries, dict.fromkeys(tests, Reason(Why.FAILED_LAST)))
+    return entries
+
+
+def _since_base(subject: Subject, recall: Recall, entry: GateEntry) -> Affected:
     session = subject.session
-    if subject.reuses and session.ledger.gate_passes(subject.key, [session.tree.id]):
+    if recall.gate_passed_here:
         return {}
     if (base := subject.base) is None:
         shared = next(filter(subject.kinds.shared, session.base.changes), None) if session.base else None
         return Reason(Why.SHARED, shared, (shared,)) if shared else subject.without_base()
     entry.base = base.commit
-    before: Scopes = lambda: scopes_of(subject, suite, base.tree)  # noqa: E731
-    return subject.rebuilt_upstream(base) or affected(base.changes, subject.kinds, now, before)
+    before: Scopes = lambda: scopes_of(subject, recall.suite, base.tree)  # noqa: E731
+    return subject.rebuilt_upstream(base) or affected(base.changes, subject.kinds, recall.scopes, before)
 
 
 def _through_links(subject: Subject, now: Scopes) -> dict[TestFile, Reason]:

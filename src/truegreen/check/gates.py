@@ -16,7 +16,6 @@ from truegreen.check.subject import Subject
 from truegreen.execute.cores import Cancelled, Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.schedule import schedule
-from truegreen.ledger.passes import GatePass
 from truegreen.model.events import GateFinished, Listener
 from truegreen.model.globs import literal
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
@@ -111,13 +110,13 @@ class Gates:
         session = self._session
         if entry.action is Action.RUN and entry.status is None:
             try:
-                outputs = run_gate(subject, entry, self._cores, self._listener)
+                outcome = run_gate(subject, entry, self._cores, self._listener)
             except Cancelled:
                 return
-            record(subject, entry, outputs)
-            self._outputs |= {subject.name: outputs} if outputs else {}
-        elif entry.tests and not session.request.only and subject.reuses and proved_here(subject, entry):
-            session.ledger.add_gate_pass(subject.key, [session.tree.id], GatePass())
+            record(subject, entry, outcome)
+            self._outputs |= {subject.name: outcome.outputs} if outcome.outputs else {}
+        elif entry.tests:
+            record(subject, entry, None)
         if subject.opened:
             entry.log = str(subject.workspace.log.relative_to(run.path))
         if entry.status is Verdict.FAIL and not session.request.keep_going:

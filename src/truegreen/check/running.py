@@ -1,6 +1,6 @@
 """Runs what one gate's plan says must run, and judges it."""
 
-from collections.abc import Sequence
+from msgspec import Struct
 
 from truegreen.check.subject import Subject
 from truegreen.execute.cores import Cores
@@ -9,13 +9,28 @@ from truegreen.execute.workspace import LOG_LIMIT, Workspace
 from truegreen.execute.writes import built_files, forbidden_writes
 from truegreen.model.events import FileFinished, GateStarted, Listener
 from truegreen.model.plan import Action, GateEntry, TestEntry
+from truegreen.model.suite import TestFile
+from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict, worst
+from truegreen.select.order import in_order
 
 
-def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listener) -> str | None:
-    """Set the gate's status, which stays empty if it was cancelled. Returns the name of its outputs."""
+class Outcome(Struct):
+    """What a run gave beside its verdicts."""
+
+    # The name of the gate's outputs.
+    outputs: str | None = None
+    # What each file that passed was seen to use.
+    usages: dict[TestFile, Usage] = {}
+    # Something is wrong that is no one file's doing.
+    has_own_fault: bool = False
+
+
+def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listener) -> Outcome:
+    """Set the gate's status, which stays empty if it was cancelled."""
     session, gate = subject.session, subject.gate
-    chosen = _in_order(subject, [test for test in entry.tests if test.action is Action.RUN])
+    chosen = [test for test in entry.tests if test.action is Action.RUN]
+    outcome = Outcome()
 
     def report(test: TestEntry) -> bool:
         listener(FileFinished(entry, test))
@@ -29,21 +44,29 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
         if chosen:
             from truegreen.execute.files import nothing_tested, run_files
 
-            findings = run_files(workspace, chosen, len(entry.tests), report) or nothing_tested(entry.tests)
+            chosen = in_order(chosen, session.ledger.history(subject.name), workers)
+            findings = run_files(workspace, chosen, len(entry.tests), report, outcome.usages) or nothing_tested(
+                entry.tests
+            )
         else:
             findings = _run_command(workspace)
     statuses = [test.status for test in chosen if test.status and not test.quarantined]
-    if session.cancel.is_set() and Verdict.FAIL not in (*statuses, *(status for status, _ in findings)):
-        return None
+    is_cancelled = session.cancel.is_set() and Verdict.FAIL not in (*statuses, *(status for status, _ in findings))
+    if is_cancelled and not statuses:
+        return outcome
     workspace.take_back_loans()
-    findings += [*_flood(workspace), *forbidden_writes(workspace)]
-    outputs = None
+    left_behind = [*_flood(workspace), *forbidden_writes(workspace)]
+    if is_cancelled:
+        outcome.has_own_fault = bool(left_behind)
+        return outcome
+    findings += left_behind
     if gate.outputs and not findings:
         built, findings = built_files(workspace)
-        outputs = session.outputs.keep(workspace.files, built)
+        outcome.outputs = session.outputs.keep(workspace.files, built)
     entry.diagnostics += (diagnostic for _, diagnostic in findings)
     entry.status = worst([Verdict.PASS, *statuses, *(status for status, _ in findings)])
-    return outputs
+    outcome.has_own_fault = bool(findings)
+    return outcome
 
 
 def _run_command(workspace: Workspace) -> list[Finding]:
@@ -58,15 +81,3 @@ def _flood(workspace: Workspace) -> list[Finding]:
         return []
     message = f"it printed more than {LOG_LIMIT >> 20} MiB"
     return [(Verdict.INCOMPLETE, Diagnostic("log-too-large", message, "Make the command quieter."))]
-
-
-def _in_order(subject: Subject, tests: Sequence[TestEntry]) -> list[TestEntry]:
-    """A failure should come early: first what failed last, then what is nearest to the change, then the quickest."""
-    history = subject.session.ledger.history(subject.name) if tests else {}
-
-    def rank(test: TestEntry) -> tuple[bool, int, float]:
-        last, reason = history.get(test.test), test.reasons[0]
-        distance = len(reason.chain) if reason.chain[:1] == (reason.path,) else 1000
-        return not (last and last.failed), distance, last.seconds if last else 0.0
-
-    return sorted(tests, key=rank)

@@ -22,9 +22,7 @@ _PLUGIN_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", "/index.js")
 def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
     """A scope for each project. `tree` is the one under test, or its base."""
     session, select = subject.session, subject.session.policy.select
-    roots = [path for path in suite.configs if path in tree.blobs]
-    if subject.gate.runner not in (None, "pytest"):
-        roots += _compiler_plugins(tree)
+    roots = config_roots(subject, suite, tree)
     configs = config_graph(session, tree, roots)
     loads = _expand(select.loads, tree)
     mapped: dict[str, list[str]] = {}
@@ -39,6 +37,11 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
             graph = session.graphs(tree).build(entries, project=project, loads=loads, cwd=subject.gate.folder)
         scopes.append(Scope(project, graph, configs, roots, own))
     return scopes
+
+
+def config_roots(subject: Subject, suite: Suite, tree: Tree) -> list[str]:
+    roots = [path for path in suite.configs if path in tree.blobs]
+    return roots + (_compiler_plugins(tree) if subject.gate.runner not in (None, "pytest") else [])
 
 
 def config_graph(session: Session, tree: Tree, configs: Iterable[str]) -> Graph:

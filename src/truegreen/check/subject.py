@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -19,6 +20,9 @@ from truegreen.runners.protocol import PROBE_FORMAT
 from truegreen.select.kinds import Kinds
 from truegreen.state.codec import digest
 
+if TYPE_CHECKING:
+    from truegreen.check.recall import Recall
+
 
 class Subject(ExitStack):
     """`upstream` names the outputs of the gates that this one needs."""
@@ -29,6 +33,8 @@ class Subject(ExitStack):
         super().__init__()
         self.session, self.name, self.gate, self.upstream = session, name, gate, upstream
         self._run = run
+        # What the ledger was asked while this gate's files were planned.
+        self.recall: Recall | None = None
         policy = session.policy
         with session.lock:
             self.engine = session.engines.for_gate(gate)

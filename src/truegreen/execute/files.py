@@ -6,22 +6,27 @@ from truegreen.execute.endings import Finding, judge_exit
 from truegreen.execute.workspace import Workspace
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.plan import Action, TestEntry, Why
+from truegreen.model.suite import TestFile
+from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.registry import runner_for
 
 # Told of each result. It returns true to stop the gate.
 Reporter = Callable[[TestEntry], bool]
+Usages = dict[TestFile, Usage]
 
 
-def run_files(workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter) -> list[Finding]:
-    """Fill in the results of `chosen`, and return what is wrong beyond them.
+def run_files(
+    workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter, usages: Usages
+) -> list[Finding]:
+    """Fill in the results of `chosen` and the `usages` of those that pass, and return what is wrong beyond them.
 
     Quarantined files run apart, so that their failures cannot hide a fault that is nobody's.
     """
     findings: list[Finding] = []
     blocking = [test for test in chosen if not test.quarantined]
     if blocking:
-        ended, stopped = _run(workspace, blocking, total, report)
+        ended, stopped = _run(workspace, blocking, total, report, usages)
         explained = any(test.status in (Verdict.FAIL, Verdict.INCOMPLETE) for test in blocking)
         if not stopped:
             findings += _unreported(blocking)
@@ -33,7 +38,7 @@ def run_files(workspace: Workspace, chosen: Sequence[TestEntry], total: int, rep
             return findings
     if quarantined := [test for test in chosen if test.quarantined]:
         workspace.start_clock()
-        ended, _ = _run(workspace, quarantined, total, report)
+        ended, _ = _run(workspace, quarantined, total, report, usages)
         for test in quarantined:
             if test.status is None:
                 test.status, test.problem = Verdict.INCOMPLETE, "it reported no result"
@@ -52,7 +57,9 @@ def nothing_tested(tests: Sequence[TestEntry]) -> list[Finding]:
     return [(Verdict.INCOMPLETE, Diagnostic("no-tests", "no test ran and passed", hint))]
 
 
-def _run(workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter) -> tuple[Exit, bool]:
+def _run(
+    workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter, usages: Usages
+) -> tuple[Exit, bool]:
     entries = {entry.test: entry for entry in chosen}
     stopped = False
 
@@ -60,6 +67,9 @@ def _run(workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: 
         nonlocal stopped
         if entry := entries.get(result.test):
             entry.take(result)
+            usages.pop(result.test, None)
+            if result.usage and result.status is Verdict.PASS:
+                usages[result.test] = result.usage
             stopped = report(entry) or stopped
         return stopped
 

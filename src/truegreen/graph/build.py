@@ -1,6 +1,6 @@
 """Builds the graph of everything that some entry files reach."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 
 from truegreen.graph import companions
@@ -11,6 +11,7 @@ from truegreen.graph.links import Links
 from truegreen.graph.named import NamedPaths
 from truegreen.graph.python.environment import Environment
 from truegreen.graph.python.linker import PythonLinker
+from truegreen.graph.resolved import Resolved
 from truegreen.graph.store import FactStore
 from truegreen.model.graph import Edge, EdgeKind, Graph, Opening
 from truegreen.model.suite import Project
@@ -62,6 +63,10 @@ class GraphBuilder:
         Without `named`, strings make no edges.
         """
         return _Walk(self, entries, project, loads, "" if cwd == "." else cwd, named).graph()
+
+    def resolver(self, project: Project, cwd: str) -> Callable[[str, str], Resolved]:
+        """Resolves a script's specifier, given its importer, as the edges of this project's graph do."""
+        return ScriptLinker(self.workspace, project, "" if cwd == "." else cwd).resolve
 
 
 class _Walk:

@@ -1,21 +1,30 @@
 """The local ledger: what passed, on which inputs, and what failed when it last ran."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
+from truegreen.ledger.seal import seal, unseal
 from truegreen.model.suite import TestFile
-from truegreen.state.codec import digest, dumps, loads
+from truegreen.model.usage import Usage
+from truegreen.state.codec import digest, dumps
 from truegreen.state.database import Database
 
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS gates (key, inputs, value, stored, PRIMARY KEY (key, inputs));
-CREATE TABLE IF NOT EXISTS files (key, tree, test, value, stored, PRIMARY KEY (key, tree, test));
-CREATE TABLE IF NOT EXISTS history (gate, test, failed, seconds, stored, PRIMARY KEY (gate, test));
-CREATE TABLE IF NOT EXISTS facets (gate PRIMARY KEY, value, stored);
+T = TypeVar("T")
+
+# Every table holds sealed values under a pair of names. `stored` is when a row was last of use.
+_TABLES = ("gates", "passes", "trees", "history", "facets")
+_SCHEMA = "".join(
+    f"CREATE TABLE IF NOT EXISTS {table} (key, name, stored, value, PRIMARY KEY (key, name));" for table in _TABLES
+)
+_USED_BYTES = """
+SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size
 """
+PASSES_PER_TEST = 12
+MOST_BYTES = 256 * 2**20
 
 
 class GatePass(Struct, frozen=True):
@@ -24,9 +33,28 @@ class GatePass(Struct, frozen=True):
     outputs: str | None = None
 
 
-class FilePass(Struct, frozen=True):
+class FilePass(Struct, frozen=True, array_like=True):
+    test: TestFile
+    tree: str
     passed: int
     skipped: int
+    seconds: float
+    # None if nothing was recorded. Its lent files are in `lent`, each with a digest of its content.
+    usage: Usage | None = None
+    lent: dict[str, int] = {}
+
+    @property
+    def name(self) -> str:
+        return _name(self.test, self.tree)
+
+
+class Settled(Struct, frozen=True, array_like=True):
+    """What a check that passed made of one tree, so that the next one need not work it out again."""
+
+    # The tests that ran or were reused, each with its cases that passed and that were skipped.
+    tests: list[tuple[TestFile, int, int]]
+    # It holds while these lent files are unchanged.
+    lent: dict[str, int]
 
 
 class LastRun(Struct, frozen=True):
@@ -35,56 +63,104 @@ class LastRun(Struct, frozen=True):
 
 
 class Ledger:
-    """Passes are found by content alone. History belongs to one worktree, and only ever adds work."""
+    """Passes are found by content alone. History belongs to one worktree, and only ever adds work.
+
+    A row that is damaged, or that another version wrote, is one that is missing.
+    """
 
     def __init__(self, folder: Path, worktree: Path) -> None:
-        self._database = Database(folder / "ledger-1.sqlite", _SCHEMA)
+        self._database = Database(folder / "ledger-2.sqlite", _SCHEMA)
         self._worktree = str(worktree)
 
     def gate_passes(self, key: str, inputs: Iterable[str]) -> dict[str, GatePass]:
         """Those of `inputs`, each a tree id or a digest of a part of one, on which the whole gate passed."""
-        query = "SELECT inputs, value FROM gates WHERE key = ? AND inputs IN (SELECT value FROM json_each(?))"
-        return {name: loads(value, GatePass) for name, value in self._database.read(query, key, dumps(list(inputs)))}
+        return self._get("gates", key, inputs, GatePass)
 
     def add_gate_pass(self, key: str, inputs: Iterable[str], value: GatePass) -> None:
-        rows = [(key, name, dumps(value), time.time()) for name in inputs]
-        self._database.write("INSERT OR REPLACE INTO gates VALUES (?, ?, ?, ?)", rows)
+        self._put("gates", key, dict.fromkeys(inputs, value))
 
     def void_gate_pass(self, key: str, inputs: Iterable[str]) -> None:
-        self._database.write("DELETE FROM gates WHERE key = ? AND inputs = ?", [(key, name) for name in inputs])
+        self._delete("gates", key, inputs)
 
-    def file_passes(self, key: str, tree: str) -> dict[TestFile, FilePass]:
-        rows = self._database.read("SELECT test, value FROM files WHERE key = ? AND tree = ?", key, tree)
-        return {loads(test, TestFile): loads(value, FilePass) for test, value in rows}
+    def pass_names(self, key: str) -> list[list[str]]:
+        """For each test, the names of its passes, the one that was last of use first. Each ends in its tree's id."""
+        by_test: dict[str, list[str]] = {}
+        for (name,) in self._database.read("SELECT name FROM passes WHERE key = ? ORDER BY stored DESC", key):
+            if isinstance(name, str):
+                by_test.setdefault(name.partition(" ")[0], []).append(name)
+        return list(by_test.values())
 
-    def add_file_passes(self, key: str, tree: str, passes: dict[TestFile, FilePass]) -> None:
-        rows = [(key, tree, dumps(test), dumps(value), time.time()) for test, value in passes.items()]
-        self._database.write("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)", rows)
+    def file_passes(self, key: str, names: Iterable[str]) -> dict[str, FilePass]:
+        return self._get("passes", key, names, FilePass)
 
-    def void_file_passes(self, key: str, tree: str, tests: Iterable[TestFile]) -> None:
-        rows = [(key, tree, dumps(test)) for test in tests]
-        self._database.write("DELETE FROM files WHERE key = ? AND tree = ? AND test = ?", rows)
+    def add_file_passes(self, key: str, passes: Iterable[FilePass]) -> None:
+        rows = {found.name: found for found in passes}
+        if rows:
+            self._put("passes", key, rows)
+            self._delete("passes", key, (name for names in self.pass_names(key) for name in names[PASSES_PER_TEST:]))
+
+    def renew_file_passes(self, key: str, passes: Iterable[FilePass]) -> None:
+        rows = [(time.time(), key, found.name) for found in passes]
+        self._database.write("UPDATE passes SET stored = ? WHERE key = ? AND name = ?", rows)
+
+    def void_file_passes(self, key: str, tests: Iterable[TestFile], tree: str | None = None) -> None:
+        """Forget the passes of these tests: on one tree, or else on all."""
+        rows = [(key, _name(test, tree or ""), _name(test, tree or "~")) for test in tests]
+        self._database.write("DELETE FROM passes WHERE key = ? AND name BETWEEN ? AND ?", rows)
+
+    def settled(self, key: str, tree: str) -> Settled | None:
+        return self._get("trees", key, [tree], Settled).get(tree)
+
+    def settle(self, key: str, tree: str, settled: Settled) -> None:
+        self._put("trees", key, {tree: settled})
+
+    def unsettle(self, key: str, tree: str) -> None:
+        self._delete("trees", key, [tree])
 
     def history(self, gate: str) -> dict[TestFile, LastRun]:
-        rows = self._database.read("SELECT test, failed, seconds FROM history WHERE gate = ?", self._own(gate))
-        return {loads(test, TestFile): LastRun(bool(failed), seconds) for test, failed, seconds in rows}
+        key = self._own(gate)
+        rows = self._database.read("SELECT name, value FROM history WHERE key = ?", key)
+        return dict(
+            filter(None, (unseal(value, tuple[TestFile, LastRun], "history", key, name) for name, value in rows))
+        )
 
-    def add_history(self, gate: str, runs: dict[TestFile, LastRun]) -> None:
-        rows = [(self._own(gate), dumps(test), run.failed, run.seconds, time.time()) for test, run in runs.items()]
-        self._database.write("INSERT OR REPLACE INTO history VALUES (?, ?, ?, ?, ?)", rows)
+    def add_history(self, gate: str, runs: Mapping[TestFile, LastRun]) -> None:
+        self._put("history", self._own(gate), {digest(test): (test, run) for test, run in runs.items()})
 
     def facets(self, gate: str) -> dict[str, str]:
         """The parts of the key under which this gate last passed, to say what has changed since."""
-        rows = self._database.read("SELECT value FROM facets WHERE gate = ?", self._own(gate))
-        return loads(rows[0][0], dict[str, str]) if rows else {}
+        return self._get("facets", self._own(gate), [""], dict[str, str]).get("", {})
 
     def set_facets(self, gate: str, facets: dict[str, str]) -> None:
-        row = (self._own(gate), dumps(facets), time.time())
-        self._database.write("INSERT OR REPLACE INTO facets VALUES (?, ?, ?)", [row])
+        self._put("facets", self._own(gate), {"": facets})
 
     def prune(self, before: float) -> None:
-        for table in ("gates", "files", "history", "facets"):
-            self._database.write(f"DELETE FROM {table} WHERE stored < ?", [(before,)])
+        for table in _TABLES:
+            self._database.write(f"DELETE FROM {table} WHERE stored < ? OR typeof(stored) != 'real'", [(before,)])
+        self._database.read("VACUUM")
+
+    def trim(self, most_bytes: int = MOST_BYTES) -> None:
+        """If the ledger has outgrown its bound, drop the older half of the bulky rows. Their pages are used again."""
+        if any(used > most_bytes for (used,) in self._database.read(_USED_BYTES)):
+            for table in ("passes", "trees", "gates"):
+                older = f"SELECT rowid FROM {table} ORDER BY stored LIMIT (SELECT (count(*) + 1) / 2 FROM {table})"
+                self._database.write(f"DELETE FROM {table} WHERE rowid IN ({older})", [()])
+
+    def _get(self, table: str, key: str, names: Iterable[str], kind: type[T]) -> dict[str, T]:
+        query = f"SELECT name, value FROM {table} WHERE key = ? AND name IN (SELECT value FROM json_each(?))"
+        rows = self._database.read(query, key, dumps(list(names)))
+        return {name: found for name, value in rows if (found := unseal(value, kind, table, key, name)) is not None}
+
+    def _put(self, table: str, key: str, values: Mapping[str, object]) -> None:
+        rows = [(key, name, time.time(), seal(value, table, key, name)) for name, value in values.items()]
+        self._database.write(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", rows)
+
+    def _delete(self, table: str, key: str, names: Iterable[str]) -> None:
+        self._database.write(f"DELETE FROM {table} WHERE key = ? AND name = ?", [(key, name) for name in names])
 
     def _own(self, gate: str) -> str:
         return digest(self._worktree, gate)
+
+
+def _name(test: TestFile, tree: str) -> str:
+    return f"{digest(test)} {tree}"

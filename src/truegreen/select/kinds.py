@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from truegreen.config.schema import Gate, Select
 from truegreen.model.globs import matcher
+from truegreen.syntax.languages import Language, language_of
 
 # Configs that may name local plugins, and that no runner reports having loaded.
 COMPILER_CONFIGS = ("**/{babel,postcss,tailwind,svelte}.config.*", "**/.{babel,postcss,swc}rc{,.*}")
@@ -65,6 +66,13 @@ class Kinds:
         """No test uses it other than by reading it: a document, say, or another language's manifest."""
         documents = _DOCUMENTS if self._select.docs is None else self._select.docs
         return matcher(documents)(path) or matcher((*_EDITOR_AND_CI, *_JS, *_PYTHON))(path)
+
+    def is_foreign_code(self, path: str) -> bool:
+        """It is code that this runner can load only through a child, which a record would show."""
+        language = language_of(path)
+        return language not in (None, Language.STYLE) and (language is Language.PYTHON) != (
+            self._gate.runner == "pytest"
+        )
 
     def inputs(self) -> Callable[[str], bool]:
         if self._gate.inputs is None:

@@ -18,8 +18,12 @@ class Known(Struct, frozen=True):
 
     # Why every test must run whatever else is known, if that is so.
     forced: Reason | None
-    # The cases that passed and were skipped, for each test with a pass on these very inputs.
+    # A pass of each of these once proved wrong.
+    distrusted: Collection[TestFile]
+    # The cases that passed and were skipped, for each test with a pass that holds.
     passes: Mapping[TestFile, tuple[int, int]]
+    # What a test's record shows to have changed for it. That outranks the graph.
+    evidence: Callable[[TestFile], Reason | None]
     failed_last: Collection[TestFile]
     only: tuple[str, ...]
     # Why a test that is not affected is skipped.
@@ -50,14 +54,25 @@ def _row(test: TestFile, known: Known, select: Select, find_affected: Callable[[
         return Action.RUN, known.forced
     if matcher(select.always)(test.file):
         return Action.RUN, Reason(Why.ALWAYS)
+    if test in known.distrusted:
+        return Action.RUN, Reason(Why.DISTRUSTED)
     if test in known.passes:
         return Action.REUSE, Reason(Why.PASSED)
+    if evidence := known.evidence(test):
+        return Action.RUN, evidence
     affected = find_affected()
     if reason := affected if isinstance(affected, Reason) else affected.get(test):
         return Action.RUN, reason
     if test in known.failed_last:
         return Action.RUN, Reason(Why.FAILED_LAST)
     return Action.SKIP, known.unaffected
+
+
+def run_after_all(entries: Sequence[TestEntry], reasons: Mapping[TestFile, Reason]) -> None:
+    for entry in entries if reasons else ():
+        if reason := reasons.get(entry.test):
+            entry.action, entry.reasons = Action.RUN, (reason,)
+            entry.status, entry.passed, entry.skipped = None, 0, 0
 
 
 def gate_action(tests: Sequence[TestEntry]) -> Action:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from truegreen.model.graph import Graph, Opening
+from truegreen.model.graph import EdgeKind, Graph, Opening
 from truegreen.model.paths import upwards
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
@@ -25,6 +25,8 @@ class Scope:
         mapped: dict[str, list[str]],
     ) -> None:
         self.project = project
+        self._graph, self._configs, self._mapped = graph, configs, mapped
+        self._loaders: dict[str, Chains] = {}
         self._openings = configs.openings | graph.openings
         self._uses = uses(graph, types=project.checks_types)
         for node, targets in (*uses(configs, types=False).items(), *mapped.items()):
@@ -60,8 +62,57 @@ class Scope:
     @cached_property
     def imported(self) -> Chains:
         """What the tests and their set-up import, or name file by file."""
-        steps = {node: targets for node, targets in self._uses.items() if not node.endswith("/") and node[0] != "/"}
+        steps = {node: targets for node, targets in self._uses.items() if _is_file(node)}
         return Chains([*self.project.tests, *self.project.setup], steps)
+
+    @cached_property
+    def typed(self) -> set[str]:
+        """What some file imports types from, with all that leads on from there."""
+        files = {node: targets for node, targets in self._typed_uses.items() if _is_file(node)}
+        return set(Chains([*self.project.tests, *self._common], files))
+
+    def mapped(self, test: str) -> list[str]:
+        return self._mapped.get(test, [])
+
+    def dependents(self, paths: Collection[str], *, types: bool) -> Chains:
+        return Chains(paths, self._typed_users if types else self._users)
+
+    def may_load(self, start: str, path: str) -> bool:
+        if path not in self._loaders:
+            self._loaders[path] = self.dependents([path], types=False)
+        return start in self._loaders[path]
+
+    def is_closed(self, path: str) -> bool:
+        """Whether the graph shows all that this module can use. A config's modules run apart from the tests."""
+        return path not in self._graph.openings if path in self._graph.edges else path in self._configs.edges
+
+    def direct_users(self, path: str) -> set[tuple[str, EdgeKind]]:
+        """The files that import or name `path`, or that import a folder or a pattern that holds it."""
+        users, nodes = set(), [path]
+        for node in nodes:
+            for user, kind in self._edges_to.get(node, ()):
+                if not _is_file(user):
+                    nodes += [user] if user not in nodes else []
+                elif node == path or kind is not EdgeKind.NAMED:
+                    users.add((user, kind))
+        return users
+
+    @cached_property
+    def _edges_to(self) -> dict[str, list[tuple[str, EdgeKind]]]:
+        found: dict[str, list[tuple[str, EdgeKind]]] = {}
+        for node, edges in self._graph.edges.items():
+            for edge in edges:
+                if edge.kind not in (EdgeKind.TYPE_ONLY, EdgeKind.UNRESOLVED):
+                    found.setdefault(edge.target, []).append((node, edge.kind))
+        return found
+
+    @cached_property
+    def _typed_uses(self) -> dict[str, list[str]]:
+        return uses(self._graph, types=True)
+
+    @cached_property
+    def _typed_users(self) -> dict[str, list[str]]:
+        return self._users if self.project.checks_types else reverse(self._typed_uses)
 
     def _to_tests(self, chains: Chains) -> dict[str, tuple[str, ...]]:
         common = next((chains.to(path) for path in self._common if path in chains), None)
@@ -69,6 +120,10 @@ class Scope:
         if common:
             found = {test: (*common, test) for test in self.project.tests} | found
         return found
+
+
+def _is_file(node: str) -> bool:
+    return not node.endswith("/") and node[0] != "/"
 
 
 def _describe(path: str, opening: Opening) -> str:

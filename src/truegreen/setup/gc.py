@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from truegreen.execute.rundir import prune_runs
+from truegreen.ledger.distrust import Distrust
 from truegreen.ledger.passes import Ledger
+from truegreen.snapshot.repository import Repository
 from truegreen.state.cache import Cache
 from truegreen.state.files import remove, walk
 from truegreen.state.folders import cache_home, state_home
@@ -44,6 +46,11 @@ def collect(days: float) -> None:
         prune_runs(runs)
     Ledger(state_home(), Path()).prune(before)
     Cache.shared().prune(before)
+
+
+def clear_distrust() -> list[str]:
+    """Clear the distrusted tests of the current repository, and name them. Pruning never does."""
+    return Distrust(state_home(), Repository.discover().common_dir).clear()
 
 
 def _remove_older(paths: Iterable[Path], before: float, *, whole_folder: bool = False) -> None:

@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from threading import Thread
 from typing import IO
 
+from truegreen.model.changes import Change
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.snapshot.git import Git, fields
+from truegreen.snapshot.git import Git, GitError, fields
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
+_FOLDER = "040000"
+_DIFF_ENTRY = r"(\w+) \w+\n|:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0"
 
 
 class Tree:
@@ -107,8 +110,38 @@ class Tree:
         parts = fields(self._git.run("diff-tree", *options, base.id, self.id))
         return dict(zip(parts[1::2], parts[::2], strict=True))
 
+    def changes_from(self, others: Collection[str]) -> dict[str, dict[str, Change]]:
+        """How each of some trees differs from this one, by one git call. Those that git cannot read are left out.
+
+        A folder is among the changes only if it came or went.
+        """
+        options = ("--stdin", "-r", "-t", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+        pairs = "".join(f"{other} {self.id}\n" for other in others).encode()
+        try:
+            output = os.fsdecode(self._git.run("diff-tree", *options, stdin=pairs)) if others else ""
+        except GitError:
+            singly = (self.changes_from([other]) for other in others if len(others) > 1)
+            return {other: changes for found in singly for other, changes in found.items()}
+        return _read_diffs(output)
+
     def _with_mode(self, mode: str) -> dict[str, str]:
         return {path: oid for oid, path in re.findall(rf"\x00{mode} \w+ (\w+)\t([^\0]+)", self._listing)}
+
+
+def _read_diffs(output: str) -> dict[str, dict[str, Change]]:
+    """A file that became a folder, or the reverse, is listed twice. The file's entry is the one that is kept."""
+    diffs: dict[str, dict[str, Change]] = {}
+    changes: dict[str, Change] = {}
+    for header, *modes, before, after, path in re.findall(_DIFF_ENTRY, output):
+        if header:
+            changes = diffs[header] = {}
+        elif _FOLDER not in modes:
+            is_odd = _LINK in modes or _SUBMODULE in modes
+            old, new = (blob if blob.strip("0") else None for blob in (before, after))
+            changes[path] = Change(old, new, mode_changed=modes[0] != modes[1], is_link=is_odd)
+        elif modes[0] != modes[1]:
+            changes.setdefault(path, Change(None, None, mode_changed=True))
+    return diffs
 
 
 def _feed(pipe: IO[bytes], ids: list[str]) -> None:

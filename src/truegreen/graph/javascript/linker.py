@@ -34,6 +34,9 @@ class ScriptLinker:
         self._unread: dict[str, str | None] = {}
         self._auto_importers: dict[str, str | None] = {}
 
+    def resolve(self, specifier: str, importer: str) -> Resolved:
+        return self._resolver.resolve(specifier, importer)
+
     def link_imports(self, facts: Facts, links: Links) -> None:
         for found in facts.imports:
             self._link(found, links)

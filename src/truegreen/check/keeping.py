@@ -1,0 +1,82 @@
+"""Which passes stand although their gate did not pass.
+
+The next run leaves them out. So none stands if that could hide a fault that belongs to no one file.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from truegreen.check.subject import Subject
+from truegreen.model.plan import TestEntry
+from truegreen.model.suite import Suite, TestFile
+from truegreen.model.usage import Usage
+from truegreen.model.verdict import Verdict
+
+# A threshold applies only to a run of all files.
+_THRESHOLD = re.compile(rb"(?i)threshold|fail[-_]under|test-coverage-(?:lines|branches|functions)")
+# pytest tears wide fixtures down, and turns the warnings of garbage into errors, only when its session ends.
+_SESSION_END = re.compile(
+    rb"""\bscope\s*=\s*+(?!["'](?:function|class|module))|pytest_(?:sessionfinish|unconfigure)|add_cleanup|atexit"""
+)
+_STRICT_WARNINGS = re.compile(rb"""filterwarnings\s*=[\s\["']*error|-W[\s,"']*error""")
+# jest only sets its exit status for these, which another file's failure then explains.
+_LATE_IN_JEST = re.compile(rb"after tests are done|has been torn down|outside of the scope of the test code")
+_LOCKFILE = re.compile(r"lock|shrinkwrap")
+
+
+def standing(
+    subject: Subject, suite: Suite, ran: Sequence[TestEntry], usages: Mapping[TestFile, Usage]
+) -> list[TestEntry]:
+    """`ran` holds the files that were to run. The gate left its tree alone, and showed no fault of its own."""
+    passed = [test for test in ran if test.status is Verdict.PASS and not test.flaky]
+    session, runner = subject.session, subject.gate.runner
+    if not passed or runner is None:
+        return passed
+    settings = _settings(subject, suite)
+    is_whole = len(ran) == sum(len(project.tests) for project in suite.projects)
+    if is_whole and _THRESHOLD.search(settings):
+        return []
+    if runner == "jest" and _LATE_IN_JEST.search(subject.workspace.log.read_bytes()):
+        return []
+    if runner == "pytest" and (session.cancel.is_set() or not session.request.keep_going):
+        passed = [] if _STRICT_WARNINGS.search(settings) else _without_late_teardown(subject, passed, usages)
+    # If it was stopped while it wound up, one file must run again for that to be seen through.
+    blocking = [test for test in ran if not test.quarantined]
+    if all(test.status is Verdict.PASS for test in blocking):
+        quickest = min(blocking, key=lambda test: test.seconds, default=None)
+        return [test for test in passed if test is not quickest]
+    return passed
+
+
+def _without_late_teardown(
+    subject: Subject, passed: list[TestEntry], usages: Mapping[TestFile, Usage]
+) -> list[TestEntry]:
+    """Without a record, a test may have used any fixture."""
+    everything = [path for path in subject.session.tree.blobs if path.endswith(".py")]
+    used = {test.test: usages[test.test].modules if test.test in usages else everything for test in passed}
+    paths = set().union(*used.values())
+    contents = _contents(subject, paths)
+    late = {path for path, content in contents.items() if b"pytest" in content and _SESSION_END.search(content)}
+    return [test for test in passed if late.isdisjoint(used[test.test])]
+
+
+def _settings(subject: Subject, suite: Suite) -> bytes:
+    gate = subject.gate
+    shared = [
+        path
+        for path in subject.kinds.shared_among(subject.session.tree.blobs)
+        if not _LOCKFILE.search(path.rpartition("/")[2])
+    ]
+    words: Iterable[str] = (*(gate.command or ()), *gate.args, *gate.set_env.values())
+    return b"\n".join(
+        [" ".join(words).encode(errors="replace"), *_contents(subject, {*shared, *suite.configs}).values()]
+    )
+
+
+def _contents(subject: Subject, paths: Collection[str]) -> dict[str, bytes]:
+    tree = subject.session.tree
+    files = [path for path in paths if path in tree.blobs and path not in tree.submodules]
+    return {
+        path: content
+        for path, (_, content) in zip(files, tree.read_blobs(tree.blobs[path] for path in files), strict=True)
+    }

@@ -1,0 +1,77 @@
+"""Whether the change to one module reaches a test that loaded it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from truegreen.model.changes import Change
+from truegreen.model.plan import Reason, Why
+from truegreen.model.usage import Usage
+from truegreen.select.reuse.edits import Edit, edit_between
+from truegreen.select.reuse.loading import Loading
+from truegreen.select.reuse.python_spread import PythonSpread
+from truegreen.select.reuse.script_spread import ScriptSpread
+from truegreen.select.reuse.sources import Past
+from truegreen.select.reuse.spread import Spread, code_among
+
+# Each name is followed on its own. A change to more of them than this is taken for one to the top level.
+_MOST_NAMES = 40
+
+
+class ModuleChange:
+    def __init__(self, past: Past, loading: Loading, path: str, change: Change) -> None:
+        self._past, self._loading = past, loading
+        self._path, self._change = path, change
+        self._spreads: dict[tuple[str, bool], Spread] = {}
+
+    @cached_property
+    def edit(self) -> Edit | None:
+        """None if the file must be taken whole."""
+        change, sources = self._change, self._past.sources
+        if change.mode_changed or not change.before or not change.after or sources.project.checks_types:
+            return None
+        old, new = (sources.outlines.get(self._path, blob) for blob in (change.before, change.after))
+        return edit_between(old, new) if old and new else None
+
+    @property
+    def may_not_link(self) -> bool:
+        return self.edit is None or self.edit.rewired
+
+    def cause(self, test: str, usage: Usage) -> Reason | None:
+        ran = usage.modules[self._path]
+        if self._path == test or (edit := self.edit) is None:
+            return self._reason(Why.LOADED)
+        if edit.top_changed or len(edit.names) + len(edit.exports) > _MOST_NAMES:
+            return self._reason(Why.TOP_LEVEL)
+        if hit := edit.bodies.keys() if ran is None else edit.bodies.keys() & ran:
+            return self._reason(Why.LOADED) if ran is None else self._reason(Why.FUNCTION, edit.bodies[min(hit)])
+        if not self._loads_the_same or (edit.rewired and self._has_mocks(usage)):
+            return self._reason(Why.TOP_LEVEL)
+        name = next((name for name, spread in self._each_spread(edit) if spread.reaches(test, usage)), None)
+        return self._reason(Why.NAME, name) if name else None
+
+    @cached_property
+    def _loads_the_same(self) -> bool:
+        requests = self.edit and self.edit.requests
+        return not requests or self._loading.is_same(self._path, *requests)
+
+    def _has_mocks(self, usage: Usage) -> bool:
+        """What an import does is known from the files only if none of them is replaced."""
+        modules = list(code_among(usage.modules))
+        self._past.load(modules)
+        outlines = zip(modules, map(self._past.outline, modules), strict=True)
+        return any(outline is None or outline.mocks or "__mocks__/" in path for path, outline in outlines)
+
+    def _each_spread(self, edit: Edit) -> Iterator[tuple[str, Spread]]:
+        for is_export, names in ((False, edit.names), (True, edit.exports)):
+            for name, came_or_went in names.items():
+                if (name, is_export) not in self._spreads:
+                    self._spreads[name, is_export] = self._spread(name, is_export, came_or_went)
+                yield name, self._spreads[name, is_export]
+
+    def _spread(self, name: str, is_export: bool, came_or_went: bool) -> Spread:
+        if self._path.endswith(".py"):
+            return PythonSpread(self._past, self._path, name, came_or_went=came_or_went)
+        return ScriptSpread(self._past, self._path, name, is_export=is_export, came_or_went=came_or_went)
+
+    def _reason(self, kind: Why, detail: str | None = None) -> Reason:
+        return Reason(kind, self._path, (self._path,), detail)
