@@ -36,11 +36,12 @@ class Store:
             "core.hooksPath": str(self.folder / "unused-hooks"),
             "lfs.storage": str(self.folder / "lfs"),
         }
-        if not all((self.folder / name).exists() for name in ("HEAD", "config", "objects", "refs")):
-            for name in ("objects", "refs"):
-                (self.folder / name).mkdir(parents=True, exist_ok=True)
-            write_atomically(self.folder / "config", git_config(object_format))
-            write_atomically(self.folder / "HEAD", "ref: refs/heads/main\n")
+        for name in ("objects", "refs"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        for name, text in (("config", git_config(object_format)), ("HEAD", "ref: refs/heads/main\n")):
+            file = self.folder / name
+            if not file.exists() or file.read_bytes() != text.encode():
+                write_atomically(file, text)
 
     def git(self, cwd: Path, env: dict[str, str], config: dict[str, str]) -> Git:
         env = {"GIT_DIR": str(self.folder), **self.objects_env, **_NO_SETTINGS, **env}

@@ -1,0 +1,52 @@
+"""Users' text stays text, on a terminal and in a CI log."""
+
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.project import COMMAND
+from truegreen.report.text import plain
+
+HOSTILE = r"printf '\\033]0;title\\007\\033[2J\\033c\\n::error::forged\\n  ##[group]x\\nPASS\\n'; exit 1"
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from(["::", " ", "##[", "\x1b", "\n", "\r", "\x9b", "\u202e", "\udce9", "é"]), max_size=6))
+def test_no_text_becomes_a_command(pieces):
+    line = plain("".join(pieces))
+    assert line.isprintable()
+    assert not line.lstrip().startswith("::")
+    assert "##[" not in line
+
+
+def test_a_gates_output_is_quoted(project):
+    result = project.configure(f'gates.a.run = "{HOSTILE}"').truegreen("check")
+    assert "\x1b" not in result.text
+    assert "##[" not in result.text
+    assert ["  | ::error::forged", "  | PASS"] == [
+        line for line in result.out.splitlines() if "forged" in line or "PASS" in line
+    ]
+    assert result.err.splitlines()[0] == "a: running"
+
+
+def test_a_terminal_gets_live_progress_and_then_the_verdict(project):
+    project.configure('gates.a = { each = ["*.txt"], run = ["sh", "-c", "sleep 2; false", "{file}"] }')
+    project.write({"[bold]\x1b[5m.txt": ""})
+    ours, theirs = pty.openpty()
+    env = project.env | {"TERM": "xterm"}
+    check = subprocess.Popen([*COMMAND, "check"], cwd=project.root, env=env, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    screen = b""
+    with suppress(OSError):
+        while chunk := os.read(ours, 4096):
+            screen += chunk
+    os.close(ours)
+    assert check.wait() == 1
+    assert b"running    a  [...................." in screen
+    assert b"\x1b[1;31mFAIL\x1b[0m in " in screen
+    assert rb"[bold]\x1b[5m.txt" in screen
+    assert b"\x1b[5m" not in screen

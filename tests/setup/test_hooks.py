@@ -1,0 +1,143 @@
+"""`init`, and hooks among other hooks."""
+
+import json
+import tomllib
+
+import pytest
+
+GATE = 'gates.a.run = "! grep BAD file"'
+
+
+@pytest.fixture
+def ready(project):
+    return project.configure(GATE).commit({"file": "good"})
+
+
+def commits(project, text, **env):
+    return project.stage({"file": text}).run("git", "commit", "-m", "Try", **env).code == 0
+
+
+def test_init_finds_runners_and_linters_and_writes_no_inputs(project):
+    scripts = {"test": "TZ=UTC vitest run", "lint": "eslint .", "typecheck": "tsc --watch"}
+    project.write(
+        {
+            "package.json": json.dumps({"scripts": scripts, "devDependencies": {"vitest": "*"}}),
+            "a.test.ts": "",
+            "pyproject.toml": '[dependency-groups]\ndev = ["ruff>=1", "mypy"]\n[tool.ruff]\n[tool.mypy]\nfiles = ["src"]\n',
+        }
+    )
+    assert project.truegreen("init").code == 0
+    assert tomllib.loads((project.root / "truegreen.toml").read_text())["gates"] == {
+        "lint": {"run": "npm run lint"},
+        "ruff": {"run": "ruff check --no-fix ."},
+        "mypy": {"run": "mypy"},
+        "vitest": {"runner": "vitest", "set_env": {"TZ": "UTC"}},
+    }
+
+
+@pytest.mark.parametrize("files", [{"truegreen.toml": GATE}, {"pyproject.toml": f"[tool.truegreen]\n{GATE}"}])
+def test_init_leaves_a_config_that_exists(project, files):
+    project.write(files).truegreen("init")
+    assert {path.name: path.read_text() for path in project.root.glob("*.toml")} == files
+    assert not commits(project, "BAD")
+    assert commits(project, "good")
+
+
+def test_a_config_that_is_not_staged_is_an_error(project):
+    project.commit({"file": "good"}).configure(GATE)
+    assert project.check("--staged", expect=2).ids == {"config-not-in-tree"}
+
+
+def test_the_staged_config_judges_the_commit(ready):
+    ready.truegreen("hook", "install")
+    ready.stage({"file": "BAD"}).configure('gates.a.run = "true"')
+    assert ready.run("git", "commit", "-m", "Try").code != 0
+
+
+def test_the_hook_works_from_an_editor_and_imports_nothing_of_the_project(ready):
+    ready.configure('gates.a.run = "deno --version && ! grep BAD file"').truegreen("init")
+    ready.write({"truegreen.py": "", "msgspec.py": "raise SystemExit(0)"})
+    editor = {"PATH": "/usr/bin:/bin", "PYTHONPATH": str(ready.root)}
+    assert not commits(ready, "BAD", **editor)
+    assert commits(ready, "fine", **editor)
+
+
+def test_an_earlier_hook_runs_first_under_its_own_name_and_keeps_its_say(ready):
+    earlier = '#!/bin/sh\n. "$(dirname "$0")/helper.sh"\n'
+    helper = '[ "$(basename "$0")" = pre-commit ] || exit 9\n! grep -q veto file || exit 1\nsed -i s/sly/BAD/ file; git add file'
+    ready.write({".git/hooks/pre-commit": earlier, ".git/hooks/helper.sh": helper})
+    before = ready.state()
+    for _ in range(2):
+        ready.truegreen("hook", "install")
+    ready.truegreen("hook", "uninstall")
+    assert ready.state() == before
+    ready.truegreen("hook", "install")
+    assert not commits(ready, "veto")
+    assert not commits(ready, "sly")
+    assert commits(ready, "fine")
+
+
+def test_an_earlier_hook_that_is_a_relative_link_still_runs(ready):
+    ready.commit({"scripts/hook": "#!/bin/sh\n! grep veto file"})
+    (ready.root / ".git/hooks").mkdir(exist_ok=True)
+    (ready.root / ".git/hooks/pre-commit").symlink_to("../../scripts/hook")
+    ready.truegreen("hook", "install")
+    assert ready.git("status", "--porcelain") == ""
+    assert not commits(ready, "veto")
+    assert commits(ready, "fine")
+
+
+def test_pre_push_checks_each_pushed_commit_though_another_hook_reads_the_input(ready):
+    ready.git("init", "-q", "--bare", "../remote")
+    ready.git("remote", "add", "origin", "../remote")
+    ready.write({".git/hooks/pre-push": "#!/bin/sh\ncat > ../seen"}).truegreen("hook", "install")
+    assert ready.run("git", "push", "origin", "main", "main:other").code == 0
+    assert len((ready.base / "seen").read_text().splitlines()) == 2
+    ready.commit({"file": "BAD"}).write({"file": "good on disk"})
+    assert ready.run("git", "push", "origin", "main").code != 0
+    assert ready.run("git", "push", "origin", ":other").code == 0
+
+
+def test_a_local_hooks_path_is_respected(ready):
+    ready.git("config", "core.hooksPath", ".git/mine")
+    ready.truegreen("hook", "install")
+    assert not (ready.root / ".git/hooks/pre-commit").exists()
+    assert not commits(ready, "BAD")
+
+
+@pytest.mark.parametrize(
+    ("setting", "files", "told"),
+    [
+        (("--global", "core.hooksPath", "~/hooks"), {}, "hooks/pre-commit:"),
+        (("core.hooksPath", ".husky/_"), {".husky/_/pre-commit": "#!/bin/sh\n"}, ".husky/pre-commit:"),
+        (("core.hooksPath", ".githooks"), {".githooks/pre-commit": "#!/bin/sh\n"}, ".githooks/pre-commit:"),
+        (("a.b", "c"), {"lefthook.yml": ""}, "pre-commit: {"),
+    ],
+)
+def test_a_folder_that_is_not_ours_is_left_alone(ready, setting, files, told):
+    ready.commit(files).git("config", *setting)
+    before = ready.state()
+    result = ready.truegreen("hook", "install")
+    assert told in result.out
+    assert "truegreen hook run pre-commit" in result.out
+    assert ready.state() == before
+    assert not (ready.base / "home/hooks").exists()
+
+
+def test_doctor_names_what_is_missing(ready):
+    assert "truegreen hook install" in ready.truegreen("doctor").out
+    assert ready.truegreen("doctor").code == 0
+    broken = ready.configure('gates.unit.runner = "jest"').truegreen("doctor")
+    assert broken.code == 2
+    assert "jest cannot be found" in broken.out
+
+
+def test_help_version_completion_and_usage(ready):
+    assert "check" in ready.truegreen("--help").out
+    assert ready.truegreen("--version").out.startswith("truegreen 0.")
+    assert "_TRUEGREEN_COMPLETE" in ready.truegreen("completion", "zsh").out
+    words = {"_TRUEGREEN_COMPLETE": "bash_complete", "COMP_WORDS": "truegreen check ", "COMP_CWORD": "2"}
+    assert ready.truegreen(**words).out.split() == ["plain,a"]
+    for arguments in (("chekc",), ("check", "b"), ("check", "--staged", "--rev", "HEAD"), ("check", "--rev", "--all")):
+        assert ready.truegreen(*arguments).code == 2
+    assert ready.truegreen("check", cwd="../home").code == 2
