@@ -11,7 +11,7 @@ TYPESCRIPT = {
     'export * from "a"; export * as b from "b"; export { c } from "c"': "STATIC a, STATIC b, STATIC c",
     'import a = require("a"); import type b = require("b")': "STATIC a, TYPE b",
     'import type A from "a"; export type { B } from "b"; export type * from "c"': "TYPE a, TYPE b, TYPE c",
-    'import { type A } from "a"; export { type B } from "b"': "STATIC a, STATIC b",
+    'import { type A } from "a"; export { type B } from "b"': "TYPED a, TYPED b",
     'import type from "a"; import type, { b } from "b"': "STATIC a, STATIC b",
     'import typed from "a"': "STATIC a",
     'import type /* a default import */ from "a"': "STATIC a",

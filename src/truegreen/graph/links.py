@@ -6,7 +6,7 @@ from truegreen.model.graph import Edge, EdgeKind, Opening
 from truegreen.syntax.facts import CWD, FILE, GAP, Form
 
 KINDS = {
-    **dict.fromkeys((Form.STATIC, Form.MOCK, Form.OPTIONAL, Form.STYLE), EdgeKind.RUNTIME),
+    **dict.fromkeys((Form.STATIC, Form.TYPED, Form.MOCK, Form.OPTIONAL, Form.STYLE), EdgeKind.RUNTIME),
     **dict.fromkeys((Form.TYPE, Form.AUGMENTED), EdgeKind.TYPE_ONLY),
     **dict.fromkeys((Form.DYNAMIC, Form.GLOB, Form.WORKER), EdgeKind.DYNAMIC),
 }
