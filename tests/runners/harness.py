@@ -17,7 +17,8 @@ from truegreen.config.schema import Gate
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Suite
 from truegreen.model.suite import TestFile as File
-from truegreen.runners.protocol import Runner
+from truegreen.model.usage import Usage
+from truegreen.runners.protocol import PROBES, Runner
 from truegreen.runners.registry import runner_for
 
 AWKWARD_NAMES = ("two words", "it's", 'say "hi"', "[id]", "a+(b)", "{a,b}", "st*r", "-dash", "$x", "é#%41")
@@ -38,6 +39,11 @@ class Run:
     def statuses(self) -> dict[str, str]:
         return {file: result.status.value for file, result in self.results.items()}
 
+    def usage(self, file: str) -> Usage:
+        result = self.results[file]
+        assert result.usage, f"{result}\n{self.log}"
+        return result.usage
+
     def text(self, file: str) -> str:
         """All that a developer is told about a file."""
         result = self.results[file]
@@ -52,6 +58,20 @@ class LocalJob:
     path: list[Path] = field(default_factory=list)
     workers: int = 2
     partial: bool = False
+    probes: Path = PROBES
+    lent: tuple[str, ...] = ("node_modules",)
+    # What `sandbox.env` would pass in.
+    passed_in: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def checkout(self) -> Path:
+        return self.root.with_name("checkout")
+
+    @property
+    def env(self) -> dict[str, str]:
+        path = os.pathsep.join(map(str, [*self.path, *toolchain().path, os.environ["PATH"]]))
+        base = {"PATH": path, "CI": "1", "HOME": str(self.scratch), "TMPDIR": str(self.scratch)}
+        return base | self.passed_in | self.gate.set_env
 
     @property
     def files(self) -> Path:
@@ -74,14 +94,12 @@ class LocalJob:
         stdout: Path | None = None,
         watch: Callable[[], bool] | None = None,
     ) -> Exit:
-        path = os.pathsep.join(map(str, [*self.path, *toolchain().path, os.environ["PATH"]]))
-        base = {"PATH": path, "CI": "1", "HOME": str(self.scratch), "TMPDIR": str(self.scratch)}
         with (self.scratch / "log").open("ab") as log, (stdout or self.scratch / "log").open("ab") as out:
             try:
                 child = subprocess.Popen(
                     argv,
                     cwd=self.root / self.gate.dir,
-                    env={**base, **self.gate.set_env, **(env or {})},
+                    env={**self.env, **(env or {})},
                     stdin=subprocess.DEVNULL,
                     stdout=out,
                     stderr=log,

@@ -68,7 +68,7 @@ class Workspace:
             for name in order.upstream
             for path in order.outputs.restore(name, self.files)
         }
-        writable = (self.scratch, self.artifacts, self.cache, PROBES)
+        writable = (self.scratch, self.artifacts, self.cache)
         setting = Setting(
             order.repository,
             slot,
@@ -83,6 +83,9 @@ class Workspace:
         self._sandbox = order.engine.open(setting)
         self._lent = True
         self.root, self.probes = self._sandbox.root, self._sandbox.show(PROBES)
+        self.checkout, self.env = order.repository.root, self._sandbox.env
+        loans = order.supplies.dependencies
+        self.lent = (*loans.folders, *loans.files, *loans.environments)
         store = order.repository.store
         slot.give_git([self._sandbox.show(objects) for objects in (store.objects, store.borrowed)])
         self.start_clock()

@@ -11,6 +11,8 @@ from truegreen.runners.channel import Channel
 from truegreen.runners.events import Error, Finish
 from truegreen.runners.exits import describe, ended_by_itself
 from truegreen.runners.protocol import Job
+from truegreen.runners.recording.journals import Extract
+from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.tally import Tally
 
 
@@ -18,11 +20,12 @@ def run_batch(
     job: Job,
     argv: Sequence[str],
     env: dict[str, str],
+    recorder: Recorder,
     tests: Sequence[TestFile],
     report: Callable[[FileResult], bool],
 ) -> Exit:
     """Report each file as it ends. No pass outlives a fault that cannot be laid to one file."""
-    batch = _Batch(Channel(job, tests), tests, report)
+    batch = _Batch(Channel(job, tests), recorder, tests, report)
     exit_ = job.run(argv, env | batch.channel.env, watch=batch.poll)
     batch.poll()
     batch.close(exit_)
@@ -30,8 +33,11 @@ def run_batch(
 
 
 class _Batch:
-    def __init__(self, channel: Channel, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> None:
-        self.channel = channel
+    def __init__(
+        self, channel: Channel, recorder: Recorder, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+    ) -> None:
+        self.channel, self._recorder = channel, recorder
+        self._extracts: dict[TestFile, Extract] = {}
         self._errors: list[Error] = []
         self._tallies = [Tally(test) for test in tests]
         self._report = report
@@ -56,7 +62,8 @@ class _Batch:
                 self._finished = True
         for tally in touched.values():
             if tally.end:
-                self._send(tally.result())
+                self._extracts[tally.test] = self._recorder.extract(tally.marks)
+                self._send(self._recorder.credit(tally.result(), self._extracts[tally.test]))
         return self._stop
 
     def close(self, exit_: Exit) -> None:
@@ -68,6 +75,15 @@ class _Batch:
             self._take_back_passes("the run failed outside any one file")
         elif self._is_unexplained(exit_):
             self._take_back_passes(f"the runner {describe(exit_)}, and no one file accounts for that")
+        self._credit_late_uses()
+
+    def _credit_late_uses(self) -> None:
+        """A teardown, or a child that outlived its file, may have used more of the tree since a pass was reported."""
+        for test, extract in self._extracts.items():
+            result = self._reported[test]
+            latest = self._recorder.credit(result, extract)
+            if _without_lent(latest) != _without_lent(result):
+                self._send(latest)
 
     def _is_unexplained(self, exit_: Exit) -> bool:
         if ended_by_itself(exit_) and not self._finished:
@@ -87,9 +103,14 @@ class _Batch:
     def _take_back_passes(self, cause: str) -> None:
         for result in list(self._reported.values()):
             if result.status is Verdict.PASS:
-                self._send(replace(result, status=Verdict.INCOMPLETE, problem=f"it passed, but {cause}"))
+                self._send(replace(result, status=Verdict.INCOMPLETE, problem=f"it passed, but {cause}", usage=None))
 
     def _send(self, result: FileResult) -> None:
         if self._reported.get(result.test) != result:
             self._reported[result.test] = result
             self._stop |= self._report(result)
+
+
+def _without_lent(result: FileResult) -> FileResult:
+    """A runner loads more of itself as it shuts down, which is no cause to report every file again."""
+    return replace(result, usage=result.usage and replace(result.usage, lent=()))

@@ -32,6 +32,7 @@ class Channel:
             "serial": job.gate.exclusive,
             "partial": job.partial,
             "cache": str(job.cache),
+            "probes": str(job.probes),
         }
         (folder / "request.json").write_text(json.dumps(request))
         self.env = {"TRUEGREEN_REQUEST": str(folder / "request.json")}

@@ -14,6 +14,7 @@ from truegreen.runners.events import Case, End, Error, Event, Only, Thrown
 from truegreen.runners.flags import Flags
 from truegreen.runners.places import defined_tests, gate_folder, read_text, tree_files, walk
 from truegreen.runners.protocol import Job
+from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.singly import run_singly
 from truegreen.runners.tally import Tally
 
@@ -53,7 +54,8 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     options = flags.without(*_OVERRULED)
     if len(tests) > 1 and _checks_types(flags) and _types_hold(job, options, tests):
         options = [*flags.without(*_OVERRULED, "--check", "--no-check"), "--no-check"]
-    return run_singly(partial(_run_file, job, options), tests, workers, report)
+    recorder = Recorder(job)
+    return run_singly(partial(_run_file, job, recorder, options), recorder, tests, workers, report)
 
 
 def _flags(job: Job) -> Flags:
@@ -92,7 +94,9 @@ def _types_hold(job: Job, options: list[str], tests: Sequence[TestFile]) -> bool
     return True
 
 
-def _run_file(job: Job, options: list[str], tally: Tally, should_stop: Callable[[], bool]) -> Exit:
+def _run_file(
+    job: Job, recorder: Recorder, options: list[str], tally: Tally, journal: str, should_stop: Callable[[], bool]
+) -> Exit:
     folder = Path(tempfile.mkdtemp(prefix="deno-", dir=job.scratch))
     junit, output = folder / "junit.xml", folder / "output"
     output.touch()

@@ -50,6 +50,15 @@ class Snapshot(_Event, frozen=True):
     """The file wrote a snapshot."""
 
 
+class Used(_Event, frozen=True):
+    """The file used what the first `size` bytes of a journal say, or all of it. With no journal, one is lacking."""
+
+    journal: str | None = None
+    size: int | None = None
+    # Why the file could not be watched.
+    opaque: str | None = None
+
+
 class End(_Event, frozen=True):
     """The file ran to its end. A `helper` was picked up by the runner without being a test file."""
 
@@ -61,4 +70,4 @@ class Finish(_Event, frozen=True):
     """The whole run reached its end."""
 
 
-Event = Start | Case | Error | Thrown | Only | Snapshot | End | Finish
+Event = Start | Case | Error | Thrown | Only | Snapshot | Used | End | Finish

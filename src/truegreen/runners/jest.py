@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -14,7 +14,9 @@ from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths, walk
-from truegreen.runners.protocol import PROBES, Job
+from truegreen.runners.protocol import Job
+from truegreen.runners.recording.amendments import read_inline_snapshots
+from truegreen.runners.recording.recorder import Recorder
 
 # Installed transforms that follow only the imports that a file spells out.
 _PLAIN_TRANSFORM = re.compile(
@@ -47,21 +49,23 @@ class _Facts(Struct):
 
 
 def listing(job: Job) -> Suite:
-    facts = ask_for_listing(job, _argv(job), _env(job), _Facts)
+    facts = ask_for_listing(job, _argv(job), _env(job, job.env), _Facts)
     return Suite(tuple(_project(job, project) for project in facts.projects), tree_files(job, facts.configs))
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    return run_batch(job, _argv(job), _env(job), tests, report)
+    recorder = Recorder(job, read_inline_snapshots)
+    env = recorder.node_env()
+    return run_batch(job, _argv(job), env | _env(job, env), recorder, tests, report)
 
 
 def _argv(job: Job) -> list[str]:
     return [*(job.gate.command or ("jest",)), *job.gate.args]
 
 
-def _env(job: Job) -> dict[str, str]:
-    preload = json.dumps(str(PROBES / "jest-preload.cjs"), ensure_ascii=False)
-    return {"NODE_OPTIONS": f"{job.gate.set_env.get('NODE_OPTIONS', '')} --require {preload}"}
+def _env(job: Job, given: Mapping[str, str]) -> dict[str, str]:
+    preload = json.dumps(str(job.probes / "jest-preload.cjs"), ensure_ascii=False)
+    return {"NODE_OPTIONS": f"{given.get('NODE_OPTIONS', '')} --require {preload}"}
 
 
 def _project(job: Job, facts: _Project) -> Project:

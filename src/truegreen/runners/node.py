@@ -15,9 +15,10 @@ from truegreen.runners.channel import Channel, ask_for_listing
 from truegreen.runners.events import End
 from truegreen.runners.exits import describe
 from truegreen.runners.flags import Flags
-from truegreen.runners.node_options import VALUED, node_flags, with_node_options
+from truegreen.runners.node_options import VALUED, has_options_in_file, node_flags, with_node_options
 from truegreen.runners.places import defined_tests, gate_folder, is_hidden, walk
-from truegreen.runners.protocol import PROBES, Job
+from truegreen.runners.protocol import Job
+from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.singly import run_singly
 from truegreen.runners.tally import Tally
 
@@ -45,7 +46,8 @@ def listing(job: Job) -> Suite:
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    exit_ = run_singly(partial(_run_file, job), tests, _workers(job), report)
+    recorder = Recorder(job)
+    exit_ = run_singly(partial(_run_file, job, recorder), recorder, tests, _workers(job), report)
     if exit_.clean and not job.partial and _all_flags(job).values(*_THRESHOLDS):
         return _check_thresholds(job, tests, report)
     return exit_
@@ -53,7 +55,7 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
 
 def _found_by_default(job: Job) -> Iterator[str]:
     """The files that a bare `node --test` would run, which depend on its version."""
-    facts = ask_for_listing(job, [*_command(job), str(PROBES / "node-features.cjs")], {}, _Facts)
+    facts = ask_for_listing(job, [*_command(job), str(job.probes / "node-features.cjs")], {}, _Facts)
     folder = gate_folder(job)
     for path in walk(job, folder):
         inside = path[len(folder) :].lstrip("/")
@@ -62,7 +64,7 @@ def _found_by_default(job: Job) -> Iterator[str]:
             yield path
 
 
-def _run_file(job: Job, tally: Tally, should_stop: Callable[[], bool]) -> Exit:
+def _run_file(job: Job, recorder: Recorder, tally: Tally, journal: str, should_stop: Callable[[], bool]) -> Exit:
     channel = Channel(job, [tally.test])
     last_heard = time.monotonic()
 
@@ -74,11 +76,12 @@ def _run_file(job: Job, tally: Tally, should_stop: Callable[[], bool]) -> Exit:
             tally.add(End(helper=True) if is_helper else event)
         return should_stop() or (bool(tally.failures) and time.monotonic() - last_heard > _PATIENCE)
 
-    probe = PROBES / "node-test.cjs"
+    probe = job.probes / "node-test.cjs"
     ours = [f"--require={probe}", f"--test-reporter={probe.as_uri()}", "--test-reporter=spec"]
     ours += ["--test-reporter-destination=stdout"] * 2
     command = _command(job, "--experimental-test-coverage", *_THRESHOLDS)
-    exit_ = job.run([*command, *ours, str(job.root / tally.test.file)], channel.env, watch=watch)
+    env = channel.env if has_options_in_file(job, _all_flags(job)) else channel.env | recorder.node_env(journal)
+    exit_ = job.run([*command, *ours, str(job.root / tally.test.file)], env, watch=watch)
     watch()
     return exit_
 

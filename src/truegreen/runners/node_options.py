@@ -32,11 +32,17 @@ _RESOLVE_HOOK = re.compile(r"\bregister(Hooks)?\s*\(|_resolveFilename|module-ali
 
 def node_flags(job: Job, words: Iterable[str] = ()) -> Flags:
     """The gate's `NODE_OPTIONS`, then `words`."""
-    options = job.gate.set_env.get("NODE_OPTIONS", "")
+    options = job.env.get("NODE_OPTIONS", "")
     try:
         return Flags([*shlex.split(options), *words], VALUED)
     except ValueError:  # An open quote, which Node will complain of itself.
         return Flags(words, VALUED)
+
+
+def has_options_in_file(job: Job, flags: Flags) -> bool:
+    """Whether `NODE_OPTIONS` comes from an `--env-file`, where a value of ours would silence it."""
+    files = () if "NODE_OPTIONS" in job.env else tree_files(job, flags.values(*_ENV_FILES))
+    return any("NODE_OPTIONS" in read_text(job, path) for path in files)
 
 
 def with_node_options(job: Job, project: Project, flags: Flags) -> Project:
@@ -44,7 +50,7 @@ def with_node_options(job: Job, project: Project, flags: Flags) -> Project:
     preloads = flags.values(*_PRELOADS, "--test-global-setup")
     loaded = [*flags.values(*_ENV_FILES), *(path for name in preloads for path in _candidates(name))]
     loaded += [".env"] * any(name.startswith("dotenv") for name in preloads)
-    search = tree_paths(job, filter(None, job.gate.set_env.get("NODE_PATH", "").split(":")))
+    search = tree_paths(job, filter(None, job.env.get("NODE_PATH", "").split(":")))
     resolution = replace(
         project.resolution,
         conditions=(*project.resolution.conditions, *flags.values("--conditions", "-C")),

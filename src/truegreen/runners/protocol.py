@@ -11,7 +11,7 @@ from truegreen.model.verdict import Diagnostic
 
 PROBES = Path(__file__).with_name("probes")
 # Part of every gate's key. Raise it when a change to a probe or an adapter voids earlier passes.
-PROBE_FORMAT = 1
+PROBE_FORMAT = 2
 
 
 class Job(Protocol):
@@ -29,8 +29,24 @@ class Job(Protocol):
         """The same tree as this process sees it."""
 
     @property
+    def checkout(self) -> Path:
+        """The user's working tree. It is `root` where a sandbox shows the tree in its place."""
+
+    @property
+    def lent(self) -> Sequence[str]:
+        """The folders and files, by their paths from the root, that come from the checkout and not the tree."""
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        """The variables that every child gets."""
+
+    @property
+    def probes(self) -> Path:
+        """Where children find the files of `PROBES`."""
+
+    @property
     def scratch(self) -> Path:
-        """A new folder outside the tree, at the same path for children, as `PROBES` and `cache` are."""
+        """A new folder outside the tree, at the same path for children, as `cache` is."""
 
     @property
     def cache(self) -> Path:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from msgspec import Struct
 
@@ -11,7 +12,9 @@ from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths
-from truegreen.runners.protocol import PROBES, Job
+from truegreen.runners.protocol import Job
+from truegreen.runners.recording.amendments import leave_out_other_tests
+from truegreen.runners.recording.recorder import Recorder
 
 # Plugins that load code or data by convention, as their distributions are named.
 _LOADING_PLUGINS = frozenset(
@@ -55,7 +58,9 @@ def listing(job: Job) -> Suite:
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    return run_batch(job, [*_argv(job), "--continue-on-collection-errors"], _env(job), tests, report)
+    recorder = Recorder(job, partial(leave_out_other_tests, frozenset(test.file for test in tests)))
+    argv = [*_argv(job), "--continue-on-collection-errors"]
+    return run_batch(job, argv, _env(job) | recorder.env(), recorder, tests, report)
 
 
 def _is_above(conftest: str, tests: list[str]) -> bool:
@@ -69,7 +74,7 @@ def _argv(job: Job) -> list[str]:
 
 
 def _env(job: Job) -> dict[str, str]:
-    return {"PYTHONPATH": os.pathsep.join(filter(None, (job.gate.set_env.get("PYTHONPATH"), str(PROBES))))}
+    return {"PYTHONPATH": os.pathsep.join(filter(None, (job.env.get("PYTHONPATH"), str(job.probes / "python-path"))))}
 
 
 def _reasons_to_be_opaque(job: Job, facts: _Facts) -> Iterator[str]:

@@ -8,11 +8,11 @@ from truegreen.model.globs import literal
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
-from truegreen.runners.events import Case, End, Error, Event, Only, Snapshot, Start, Thrown
+from truegreen.runners.events import Case, End, Error, Event, Only, Snapshot, Start, Thrown, Used
 from truegreen.runners.exits import describe, ended_by_itself
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_FOREIGN_FRAME = re.compile(r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/runners/probes/)[^\n{]*")
+_FOREIGN_FRAME = re.compile(r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/probes/.*[.]cjs)[^\n{]*")
 _MOST_LINES = 80
 
 
@@ -24,6 +24,7 @@ class Tally:
         self.started = False
         self.end: End | None = None
         self.failures: list[Failure] = []
+        self.marks: list[Used] = []
         self._counts = dict.fromkeys(("passed", "failed", "skipped", "unknown"), 0)
         self._flaky = False
         self._thrown = ""
@@ -45,6 +46,8 @@ class Tally:
                 self.fail("", f"A stray `only` would hide the other tests. Remove it.\n{event.message}")
             case Snapshot():
                 self.fail("", "A snapshot was written during the run. Update the snapshots, and commit them.")
+            case Used():
+                self.marks.append(event)
             case End():
                 self.end = event
 

@@ -16,6 +16,8 @@ from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path
 from truegreen.runners.protocol import PROBES, Job
+from truegreen.runners.recording.amendments import read_inline_snapshots
+from truegreen.runners.recording.recorder import Recorder
 
 # Plugins that take part in loading modules, yet follow only the imports that a file spells out.
 _PLAIN_PLUGIN = re.compile(
@@ -54,7 +56,8 @@ def listing(job: Job) -> Suite:
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    return run_batch(job, _argv(job), {}, tests, report)
+    recorder = Recorder(job, read_inline_snapshots)
+    return run_batch(job, _argv(job), recorder.node_env(), recorder, tests, report)
 
 
 def _argv(job: Job) -> list[str]:

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate
 
-from truegreen.syntax.functions import FunctionSpan
+from truegreen.syntax.functions import FunctionSpan, Position
 from truegreen.syntax.sourcemaps import Segment, inline_segments
 
 # The offsets of the first and the last piece of code that came from a function's body.
@@ -54,9 +54,7 @@ def mapped_extents(spans: Sequence[FunctionSpan], text: str, script: str) -> lis
     return [_extent(span, segments, offsets, strays) for span in spans]
 
 
-def _extent(
-    span: FunctionSpan, segments: list[Segment], offsets: list[int], strays: list[tuple[int, int]]
-) -> Extent | None:
+def _extent(span: FunctionSpan, segments: list[Segment], offsets: list[int], strays: list[Position]) -> Extent | None:
     if bisect_left(strays, span.start) != bisect_left(strays, span.end):
         return None
     # Code that follows a function may be mapped to its last character.
@@ -65,9 +63,10 @@ def _extent(
     return (min(own), max(own)) if own else None
 
 
-def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -> list[tuple[int, int]]:
+def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -> list[Position]:
     """The places of words that are not where the map says: a plugin may have moved code, and given no map."""
-    doubted, confirmed = set(), set()
+    doubted: set[Position] = set()
+    confirmed: set[Position] = set()
     for line, column, compiled_line, compiled_column in segments:
         if word := _WORD.match(original[line], column):
             near = compiled[compiled_line][max(compiled_column - _LEEWAY, 0) : compiled_column + _LEEWAY + len(word[0])]

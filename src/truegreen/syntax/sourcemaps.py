@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import msgspec
 
-_INLINE = re.compile(r"sourceMappingURL=data:application/json[^,\n]*;base64,([\w+/=]+)\s*\}*\s*\Z")
+_INLINE = re.compile(r"sourceMappingURL=data:application/json[^,\n]*;base64,([\w+/=]+)")
 _DIGITS = {char: value for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
 
 # A line and a column of the original, then those of the compiled code. Columns count UTF-16 units.

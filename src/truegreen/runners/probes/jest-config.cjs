@@ -6,6 +6,7 @@ const os = require("node:os");
 const { join, relative } = require("node:path");
 const { request } = require("./channel.cjs");
 const { babelFacts } = require("./jest-facts.cjs");
+const { search } = require("./watch/jest.cjs");
 
 /** What the project itself configured, for the probes that jest loads later. */
 const original = {};
@@ -14,6 +15,7 @@ async function readAmendedConfigs(readConfigs, requireAsJest, argv, projectPaths
   // Jest's command line looks at these again, and would neither exit nor set its status.
   Object.assign(argv, { watch: false, watchAll: false });
   const { globalConfig, configs, ...rest } = await withCores(request.workers, () => readConfigs(argv, projectPaths));
+  search.isOn = true;
   const names = projectNames(configs);
   Object.assign(original, { globalConfig, configs, names, argv, requireAsJest, loaded: Object.keys(require.cache) });
   const amended = configs.map((config, index) => amendProject(config, names[index]));

@@ -2,6 +2,7 @@
 "use strict";
 
 const { send, positionOf } = require("./channel.cjs");
+const { journals } = require("./watch/journal.cjs");
 
 const positionOfTest = ({ context, path }) => positionOf(context.config.truegreen.name, path);
 
@@ -18,7 +19,7 @@ module.exports = class Reporter {
 
   onTestFileResult(file, result) {
     const test = positionOfTest(file);
-    const { watched, focused = [] } = result.truegreen ?? {};
+    const { watched, focused = [], marks = [{}] } = result.truegreen ?? {};
     for (const message of focused) send({ event: "only", test, message });
     for (const testCase of result.testResults) {
       send({
@@ -35,6 +36,7 @@ module.exports = class Reporter {
       send({ event: "error", test, message: result.failureMessage || error.stack || String(error.message) });
     }
     if (result.snapshot.added + result.snapshot.updated > 0) send({ event: "snapshot", test });
+    for (const mark of [...marks, journals.current?.mark()]) send({ event: "used", test, ...mark });
     const { start, end } = result.perfStats;
     send({ event: "end", test, seconds: (end - start) / 1000 || 0 });
   }

@@ -4,6 +4,7 @@
 const { request, send, positionOf } = require("./channel.cjs");
 const { original, withLastingCache } = require("./jest-config.cjs");
 const { describeSuite } = require("./jest-facts.cjs");
+const { beginClosing, search } = require("./watch/jest.cjs");
 
 const positionOfTest = ({ context, path }) => positionOf(context.config.truegreen.name, path);
 
@@ -16,6 +17,7 @@ module.exports = class Sequencer {
   }
 
   async sort(found) {
+    search.isOn = false;
     if (!request.tests) {
       send(describeSuite(original, found));
       process.exit(0);
@@ -34,7 +36,9 @@ module.exports = class Sequencer {
     return isDefault ? sorted.toSorted((a, b) => positionOfTest(a) - positionOfTest(b)) : sorted;
   }
 
+  /** Jest calls this once the reporters are done, and before the global teardown. */
   cacheResults(tests, results) {
+    beginClosing();
     return this.#own.cacheResults(tests, results);
   }
 };

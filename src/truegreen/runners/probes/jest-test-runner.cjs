@@ -1,5 +1,7 @@
-// Wraps jest-circus in each worker to see `only`, which jest's results show as ordinary skips.
+// Wraps jest-circus in each worker to see what a file uses, and `only`, which jest shows as a skip.
 "use strict";
+
+const { watchFile } = require("./watch/jest.cjs");
 
 module.exports = async function runFile(globalConfig, config, environment, ...rest) {
   const seen = { watched: false, focused: [] };
@@ -10,6 +12,7 @@ module.exports = async function runFile(globalConfig, config, environment, ...re
     return handle?.(event, state);
   };
   const own = require(config.truegreen.testRunner);
-  const result = await (own.default ?? own)(globalConfig, config, environment, ...rest);
-  return Object.assign(result, { truegreen: seen });
+  const run = () => (own.default ?? own)(globalConfig, config, environment, ...rest);
+  const [result, marks] = await watchFile(environment, run);
+  return Object.assign(result, { truegreen: { ...seen, marks } });
 };

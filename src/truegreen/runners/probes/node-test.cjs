@@ -5,6 +5,7 @@ const { createHook } = require("node:async_hooks");
 const { readFileSync } = require("node:fs");
 const { inspect } = require("node:util");
 const { request, send } = require("./channel.cjs");
+const { unwatched } = require("./watch/journal.cjs");
 
 const tell = (event, fact) => send({ event, test: 0, ...fact });
 const isOurs = (word) => word.includes(__filename) || word.startsWith("--test-reporter");
@@ -31,7 +32,7 @@ function observe() {
       if (registered[0].harness?.isFilteringByOnly) registered[0].harness.isFilteringByOnly = false;
     },
   }).enable();
-  if (!readFileSync(process.argv[1], "utf8").includes("node:test")) hasAsserted = watchAssertions();
+  if (!unwatched(() => readFileSync(process.argv[1], "utf8")).includes("node:test")) hasAsserted = watchAssertions();
   process.on("uncaughtExceptionMonitor", (error) => tell("thrown", { message: textOf(error) }));
   process.on("beforeExit", () => (eventLoopRanDry = true));
   process.on("exit", conclude);
@@ -51,7 +52,6 @@ function watchAssertions() {
     session.post("Profiler.takePreciseCoverage", (_error, coverage) => {
       functions = coverage?.result.find(({ url }) => url === "node:assert")?.functions ?? [];
     });
-    session.disconnect();
     return functions.some(({ functionName, ranges }) => isCheck.test(functionName) && ranges[0].count > 0);
   };
 }

@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 
 const strings = (...values) => values.flat(2).filter((value) => typeof value === "string");
 const configFilesOf = ({ config }) => strings(config.configFile, config.configFileDependencies);
+const serversOf = (vitest) => [vitest, ...vitest.projects].map(({ vite }) => vite);
 
 /** Type tests form a project of their own, since one file may hold both kinds. */
 export function projectName(project, pool) {
@@ -39,10 +40,12 @@ export async function describeSuite(vitest, specifications) {
   for (const project of vitest.projects.filter(({ name }) => !projects.has(name))) {
     projects.set(project.name, describeProject(project, project.config.pool, shared));
   }
-  const servers = [vitest, ...vitest.projects].map(({ vite }) => vite);
+  return { projects: [...projects.values()], configs: strings(configFiles(vitest), serversOf(vitest).map(envFilesOf)) };
+}
+
+export function configFiles(vitest) {
   // oxlint-disable-next-line no-underscore-dangle -- Vitest 3 names its workspace file nowhere else.
-  const configs = strings(vitest._workspaceConfigPath, servers.map(configFilesOf), servers.map(envFilesOf));
-  return { projects: [...projects.values()], configs };
+  return strings(vitest._workspaceConfigPath, serversOf(vitest).map(configFilesOf));
 }
 
 function describeProject(project, pool, shared) {

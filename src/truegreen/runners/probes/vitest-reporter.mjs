@@ -2,13 +2,15 @@
 import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
-import { configuredReporters, describeSuite, projectName } from "./vitest-config.mjs";
+import { configFiles, configuredReporters, describeSuite, projectName } from "./vitest-config.mjs";
 
 // Not imported: a config that inlines every dependency would have vite read it as an ES module.
-const { request, send, positionOf } = createRequire(import.meta.url)("./channel.cjs");
+const require = createRequire(import.meta.url);
+const { request, send, positionOf } = require("./channel.cjs");
 
 export default class Probe {
   #vitest;
+  #markMain;
   #errorsSent = 0;
   #started = new Map();
   #ended = new Set();
@@ -26,6 +28,7 @@ export default class Probe {
     shareCores(vitest);
     watchTeardown(vitest.logger);
     await restoreReporters(vitest);
+    this.#markMain = require(`${request.probes}/watch/vitest-main.cjs`).watchMain(vitest, configFiles(vitest));
   }
 
   onTestModuleQueued(module) {
@@ -51,6 +54,7 @@ export default class Probe {
     this.#sendUnhandled(this.#vitest.state.getUnhandledErrors());
     // A cancelled run marks the tests that it left out as skipped.
     if (this.#vitest.isCancelling) return;
+    this.#sendUsage(test, module);
     const now = performance.now();
     send({ event: "end", test, seconds: (now - (this.#started.get(test) ?? now)) / 1000 });
   }
@@ -61,6 +65,14 @@ export default class Probe {
     const { added, updated } = this.#vitest.snapshot.summary;
     if (added + updated > 0) send({ event: "error", message: "A snapshot was written during the run." });
     send({ event: "finish" });
+  }
+
+  #sendUsage(test, { project, task }) {
+    const pool = task.meta?.typecheck ? "typescript" : (task.pool ?? project.config.pool);
+    const opaque = ["forks", "threads"].includes(pool) ? undefined : `vitest's ${pool} pool cannot be watched`;
+    send({ event: "used", test, ...task.meta?.truegreen, opaque });
+    send({ event: "used", test, ...this.#markMain() });
+    delete task.meta?.truegreen;
   }
 
   /** Vitest 3 reports no end for a file that it could not load, or that has no tests. */

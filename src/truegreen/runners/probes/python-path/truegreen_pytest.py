@@ -16,9 +16,16 @@ from types import ModuleType
 from typing import Any
 
 import pytest
+from truegreen_pytest_usage import Closing, is_pytests_own
+from truegreen_watch import PROBES, leave_search_path, watch
 
 # Taken away, so that a pytest that some test starts cannot answer in this one's name.
 REQUEST_FILE = os.environ.pop("TRUEGREEN_REQUEST", None)
+leave_search_path(PROBES)
+WATCHER = watch()
+if WATCHER:
+    WATCHER.is_runners = is_pytests_own
+JOURNAL = WATCHER and WATCHER.journal
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -47,6 +54,9 @@ def pytest_configure(config: pytest.Config) -> None:
     channel = Channel(request, config)
     for plugin in [Lister(channel)] if listing else [Selector(channel), Observer(channel)]:
         config.pluginmanager.register(plugin)
+    if WATCHER:
+        WATCHER.touch("read", config.inipath)
+        config.pluginmanager.register(Closing(WATCHER))
 
 
 class Channel:
@@ -61,6 +71,10 @@ class Channel:
 
     def send(self, **fact: object) -> None:
         self._write(self._answers, f"{self._encode(fact)}\n".encode())
+
+    def send_usage(self, test: int | None) -> None:
+        """Credit a file with all that this process has used so far."""
+        self.send(event="used", test=test, **(JOURNAL.mark() if JOURNAL else {}))
 
     def position(self, node: pytest.Item | pytest.Collector) -> int | None:
         file = next(filter(is_test_file, node.listchain()), None)
@@ -196,6 +210,7 @@ class Observer:
             deselected = max(self._collected[test] - self._selected[test], 0)
             self._tell_of_collection(event="case", test=test, outcome="skipped", count=deselected)
             if not self._selected[test]:
+                self._channel.send_usage(test)
                 self._tell_of_collection(event="end", test=test, helper=all("Doctest" in k for k in kinds))
 
     @pytest.hookimpl(tryfirst=True)
@@ -209,6 +224,8 @@ class Observer:
             return
         report, test = outcome.get_result(), self._channel.position(item)
         report.truegreen = [test, self._selected[test]]
+        if report.when == "teardown" and not self._channel.tells_of_results:
+            self._channel.send_usage(test)
         # The last test of a folder also ends the fixtures that files share, whichever of them used one.
         if report.when == "teardown" and report.failed and item is self._last_item:
             self._channel.send(event="error", title=title_of(report), message=report.longreprtext)
@@ -236,6 +253,7 @@ class Observer:
             self._channel.send(event="case", test=test, outcome=outcome_of(phases), retried=nodeid in self._retried)
         self._done[test] += 1
         if self._done[test] == total:
+            self._channel.send_usage(test)
             self._channel.send(event="end", test=test, seconds=self._seconds[test])
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, nodeid: str) -> None:

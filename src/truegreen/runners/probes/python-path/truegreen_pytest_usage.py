@@ -1,0 +1,53 @@
+"""Ties what a pytest process used to the files that it ran.
+
+Imports, wide fixtures and caches outlive a file, so each file is credited with all that came before its end.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from truegreen_watch import Journal, Watcher
+
+# What pytest looks for that changes how a file is imported, or what it is given.
+_STEERS = ("/conftest.py", "/__init__.py")
+_SEARCHES = ("_pytest.main", "_pytest.pathlib", "_pytest.python", "_pytest.nodes", "_pytest.config", "_pytest.compat")
+_KEEPS_BOOKS = ("_pytest.cacheprovider", "_pytest.assertion", "coverage", "pytest_cov", "xdist", "execnet")
+
+
+def is_pytests_own(kind: str, subject: str, module: str) -> bool:
+    """The search for test files, and the books that pytest and coverage keep."""
+    if "/pytest-cache-files-" in subject:
+        return True
+    if module.startswith(_KEEPS_BOOKS):
+        return kind not in ("compiled", "program") and not subject.endswith(("rc", ".toml", ".cfg", ".ini"))
+    return module.startswith(_SEARCHES) and kind != "read" and not subject.endswith(_STEERS)
+
+
+class Closing:
+    """A wide fixture ends in whichever file comes last, so what it uses then is an input of every file."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher, self._usual = watcher, watcher.journal
+        self._closing = Journal(watcher.settings["folder"], "closing")
+
+    def _begin(self) -> None:
+        if self._watcher.journal is self._usual:
+            self._watcher.switch_to(self._closing)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        yield
+        if fixturedef.scope in ("package", "session"):
+            fixturedef.addfinalizer(self._begin)  # The last to be added is the first to run.
+
+    def pytest_fixture_post_finalizer(self) -> None:
+        self._watcher.journal = self._usual
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self) -> Generator[None, Any, None]:
+        self._begin()
+        yield
+        self._begin()

@@ -1,0 +1,44 @@
+// Tells on whose behalf the system is being called, and so which journal should hear of it.
+"use strict";
+
+const { journals } = require("./journal.cjs");
+
+const RealError = Error;
+const { captureStackTrace } = Error;
+const { defineProperty, getOwnPropertyDescriptor } = Object;
+const PASSES_CALLS_ON = /^node:(?!internal\/modules\/)|\/node_modules\/graceful-fs\//;
+
+/** The file of the nearest code that did more than pass the call on, or "" if the stack shows none. */
+function caller() {
+  const files = callSites().map((site) => site.getFileName() ?? "node:");
+  return files.find((file) => !file.startsWith(__dirname) && !PASSES_CALLS_ON.test(file)) ?? "";
+}
+
+function callSites() {
+  const { stackTraceLimit } = RealError;
+  const prepare = getOwnPropertyDescriptor(RealError, "prepareStackTrace");
+  if (prepare?.configurable === false) return [];
+  defineProperty(RealError, "prepareStackTrace", { value: (_, sites) => sites, configurable: true, writable: true });
+  RealError.stackTraceLimit = 24;
+  try {
+    const holder = {};
+    captureStackTrace(holder);
+    return Array.isArray(holder.stack) ? holder.stack : [];
+  } finally {
+    RealError.stackTraceLimit = stackTraceLimit;
+    if (prepare) defineProperty(RealError, "prepareStackTrace", prepare);
+    else delete RealError.prepareStackTrace;
+  }
+}
+
+/** A runner's probe replaces `route`, to set aside or pass elsewhere what the runner does for itself. */
+const dispatch = {
+  route: (kind, subject, _from) => journals.current.note(kind, subject),
+};
+
+/** For a thread that shares its journal with one whose functions are counted, though its own are not. */
+function takeFilesWhole() {
+  dispatch.route = (kind, subject) => journals.current.note(kind === "compiled" ? "loaded" : kind, subject);
+}
+
+module.exports = { caller, dispatch, takeFilesWhole };

@@ -1,0 +1,125 @@
+// Gives each Node or Python child a probe and a journal of its own, and notes every other program.
+"use strict";
+
+const { closeSync, existsSync, openSync, readSync } = require("node:fs");
+const { basename, join, resolve } = require("node:path");
+const threads = require("node:worker_threads");
+const { caller, dispatch } = require("./callers.cjs");
+const { VARIABLE, guarded, newName, settings, unwatched } = require("./journal.cjs");
+const { binding, spy, wrap } = require("./wrap.cjs");
+
+const START = join(__dirname, "start.cjs");
+// What goes before the value of each variable through which a probe arrives.
+const PREFIXES = { NODE_OPTIONS: `--require ${JSON.stringify(START)} `, PYTHONPATH: `${join(__dirname, "../python-path/at-start")}:` };
+const POOL = /\/node_modules\/(vitest\/dist\/workers|tinypool|jest-worker)\//;
+const COUNTS_CORES = /\/node_modules\/tinypool\//;
+const PLAIN_COMMAND = /^[^$`;&|<>(){}[\]*?~#\\\n]*$/;
+const ESBUILD_BUNDLES = Buffer.from("command\x03\x05\0\0\0build");
+
+/** Until the runner is known to be this process, its children may be the runner, and get what it got. */
+let isLauncher = settings?.role === "main";
+const launched = [];
+
+/** Takes the probe out of the environment, so that a test sees the one that it would have had. */
+function claim() {
+  isLauncher = false;
+  delete process.env[VARIABLE];
+  const rest = process.env.NODE_OPTIONS?.replace(PREFIXES.NODE_OPTIONS, "");
+  if (rest) process.env.NODE_OPTIONS = rest;
+  else delete process.env.NODE_OPTIONS;
+  for (const [file, from] of launched.splice(0)) dispatch.route("program", file, from);
+}
+
+/** Settings for a new journal. What a runner's own workers use is not the main process's to answer for. */
+function enrol(words) {
+  const role = settings.role === "main" && POOL.test(words) ? "pooled" : "child";
+  const name = newName();
+  if (role === "child") dispatch.route("child", name, caller());
+  return { ...settings, name, role };
+}
+
+function variableFor(program) {
+  if (/^node(js)?$/.test(basename(program)) || program === process.execPath) return "NODE_OPTIONS";
+  return /^python[\d.]*$/.test(basename(program)) ? "PYTHONPATH" : undefined;
+}
+
+/** The program that the first line of a script names. */
+function interpreterOf(program, cwd, env) {
+  const folders = program.includes("/") ? [""] : (env.PATH ?? "").split(":");
+  const path = folders.map((folder) => resolve(cwd || "", folder, program)).find((found) => existsSync(found));
+  try {
+    const [descriptor, head] = [openSync(path), Buffer.alloc(256)];
+    readSync(descriptor, head);
+    closeSync(descriptor);
+    return /^#!\s*(?:\S*\/env\s+)?(\S+)/.exec(head.toString())?.[1] ?? "";
+  } catch {
+    return "";
+  }
+}
+
+/** The program that will run: a shell that is given one plain command only starts it. */
+function programOf({ file, args }) {
+  const isPlainShell = file === "/bin/sh" && args[1] === "-c" && PLAIN_COMMAND.test(args[2]);
+  return isPlainShell ? (/^\s*(["']?)([^=]*?)\1(\s|$)/.exec(args[2])?.[2] ?? file) : file;
+}
+
+const beforeSpawn = guarded(([options]) => {
+  const env = Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s, 2)));
+  const program = programOf(options);
+  if (options.file === "/bin/sh" && COUNTS_CORES.test(caller())) return;
+  const variable = variableFor(program) ?? variableFor(unwatched(() => interpreterOf(program, options.cwd, env)));
+  if (basename(program) === "esbuild" && options.args.some((word) => word.startsWith("--service="))) {
+    watchEsbuild(options.stdio[0].handle);
+  } else if (isLauncher) {
+    if (variable !== "NODE_OPTIONS" || !env[VARIABLE]) launched.push([program, caller()]);
+  } else if (variable) {
+    env[VARIABLE] = JSON.stringify(enrol(options.args.join(" ")));
+    env[variable] = (PREFIXES[variable] + (env[variable] ?? "")).replace(/:$/, "");
+    options.envPairs = Object.entries(env).map((pair) => pair.join("="));
+  } else {
+    dispatch.route("program", program, caller());
+  }
+});
+
+/** Its transforms read no file. The runner's config is bundled too, but the runner names what that read. */
+function watchEsbuild(input) {
+  const look = guarded(([, data]) => {
+    const chunks = [data].flat().filter((chunk) => chunk instanceof Uint8Array);
+    const bundles = chunks.some((chunk) => Buffer.prototype.includes.call(chunk, ESBUILD_BUNDLES));
+    if (bundles && !isLauncher) dispatch.route("program", "esbuild's bundler", "");
+  });
+  for (const name of ["writeBuffer", "writev"]) {
+    Object.defineProperty(input, name, { value: input[name], writable: true });
+    spy(input, name, look);
+  }
+}
+
+/** A thread inherits its parent's preloads, unless it is given options or variables of its own. */
+function withProbe(options) {
+  const hasOwnEnv = typeof options?.env === "object" && options.env !== null;
+  if (!options?.execArgv && !hasOwnEnv) return options;
+  const env = options.env ?? process.env;
+  if (typeof env === "symbol") return { ...options, execArgv: ["--require", START, ...options.execArgv] };
+  return { ...options, env: { ...env, NODE_OPTIONS: PREFIXES.NODE_OPTIONS + (env.NODE_OPTIONS ?? "") } };
+}
+
+function watchChildren() {
+  spy(binding("process_wrap").Process.prototype, "spawn", beforeSpawn);
+  spy(binding("spawn_sync"), "spawn", beforeSpawn);
+  spy(process, "execve", ([file]) => dispatch.route("program", String(file), ""));
+  // The one thread that is not started as a `Worker` is that of the module hooks. It shares this journal.
+  const forHooks = { ...settings, role: "hooks" };
+  threads.setEnvironmentData(VARIABLE, forHooks);
+  wrap(threads, "Worker", {
+    construct(Worker, [entry, options], kind) {
+      threads.setEnvironmentData(VARIABLE, enrol(options?.eval ? "" : String(entry)));
+      try {
+        return Reflect.construct(Worker, [entry, withProbe(options)], kind);
+      } finally {
+        threads.setEnvironmentData(VARIABLE, forHooks);
+      }
+    },
+  });
+}
+
+module.exports = { claim, watchChildren };

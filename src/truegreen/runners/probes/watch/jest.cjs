@@ -1,0 +1,50 @@
+// In jest's processes: each file has a journal of its own, since it has its own modules.
+// What resolvers and transforms use may be remembered from file to file, and stays in the process's journal.
+"use strict";
+
+const { runInContext } = require("node:vm");
+const { dispatch } = require("./callers.cjs");
+const { Journal, isLent, journals, newName } = require("./journal.cjs");
+const { sources, watchFunctionTexts } = require("./scripts.cjs");
+
+const SEARCHES = /\/node_modules\/(jest-haste-map|jest-runner|@jest\/(core|reporters|test-sequencer))\//;
+const LOADS = /\/node_modules\/(jest-runtime|@jest\/transform|source-map-support)\//;
+// A test may load these too, so a caller's name does not tell in which realm it runs.
+const TRANSFORMS = /babel|typescript|swc|jest-resolve/;
+
+/** The journal of the file that is running, and the modules of its realm. */
+let running;
+// Set while jest looks for files, which it does through packages that others use too.
+const search = { isOn: false };
+
+dispatch.route = (kind, subject, from) => {
+  if (SEARCHES.test(from) || (search.isOn && kind === "listed")) return;
+  const isLoad = kind === "read" && LOADS.test(from);
+  if (from === "node:vm" && kind === "compiled") running?.realm.add(subject);
+  const isOwn = isLoad || from === "node:vm" || (running?.realm.has(from) && !(isLent(from) && TRANSFORMS.test(from)));
+  (running && isOwn ? running.journal : journals.current).note(isLoad ? "loaded" : kind, subject);
+};
+
+/** Runs one test file, and returns its result with the marks of what it used. */
+async function watchFile(environment, run) {
+  if (!journals.current) return [await run(), [{}]];
+  const journal = new Journal(newName());
+  const context = environment.getVmContext?.();
+  if (context) watchFunctionTexts(runInContext("Function.prototype", context));
+  running = { journal, realm: new Set() };
+  try {
+    const result = await run();
+    return [result, context ? [journal.mark(), journals.current.mark()] : [{}]];
+  } finally {
+    running = undefined;
+    sources.clear();
+    journal.close();
+  }
+}
+
+/** What the main process uses from here on, as in a global teardown, is an input of every test. */
+function beginClosing() {
+  if (journals.current) journals.current = new Journal("closing");
+}
+
+module.exports = { beginClosing, search, watchFile };

@@ -1,0 +1,123 @@
+// Writes down what this thread uses, a fact to a line and at once, so that a kill loses nothing.
+"use strict";
+
+// Taken now, since a test may replace any of them.
+const { closeSync, fstatSync, openSync, unlinkSync, writeSync } = require("node:fs");
+const { resolve } = require("node:path");
+const { getEnvironmentData, isMainThread } = require("node:worker_threads");
+const { stringify } = JSON;
+const { byteLength } = Buffer;
+const cwd = process.cwd.bind(process);
+
+const VARIABLE = "TRUEGREEN_JOURNAL";
+/** `{folder, name, role, root, checkout, lent}`, or null if nobody asked for a record. */
+const settings = isMainThread ? JSON.parse(process.env[VARIABLE] ?? "null") : (getEnvironmentData(VARIABLE) ?? null);
+
+class Journal {
+  #descriptor;
+  #written = new Set();
+
+  constructor(name) {
+    this.name = name;
+    this.#descriptor = openSync(`${settings.folder}/${name}`, "a");
+  }
+
+  has(...fact) {
+    return this.#written.has(stringify(fact));
+  }
+
+  /** Writes a fact, unless it is there already. */
+  note(...fact) {
+    const line = stringify(fact);
+    if (this.#written.has(line)) return;
+    this.#written.add(line);
+    this.repeat(...fact);
+  }
+
+  /** A journal that lacks a fact is deleted, so that nobody takes it for whole. */
+  repeat(...fact) {
+    const line = `${stringify(fact)}\n`;
+    try {
+      if (writeSync(this.#descriptor, line) === byteLength(line)) return;
+    } catch {
+      // Handled as a short write is.
+    }
+    this.spoil();
+  }
+
+  spoil() {
+    try {
+      unlinkSync(`${settings.folder}/${this.name}`);
+    } catch {
+      // It is gone already.
+    }
+  }
+
+  /** Names all that has been written so far. */
+  mark() {
+    return { journal: this.name, size: fstatSync(this.#descriptor).size };
+  }
+
+  close() {
+    closeSync(this.#descriptor);
+  }
+}
+
+/** `current` is set only in a thread that has been watched from its start. */
+const journals = { current: undefined };
+
+let issued = 0;
+const birth = process.hrtime.bigint().toString(36);
+const { pid } = process;
+
+/** A name that no other journal has. */
+function newName() {
+  return `${pid}-${birth}-${issued++}`;
+}
+
+const isUnder = (path, folder) => path.startsWith(folder) && (path[folder.length] ?? "/") === "/";
+
+/** Whether an absolute path is in the tree, or in the checkout that the tree came from. */
+function isWatched(path) {
+  return isUnder(path, settings.root) || isUnder(path, settings.checkout);
+}
+
+function isLent(path) {
+  return settings.lent.some((folder) => isUnder(path, folder));
+}
+
+let isLookingAway = false;
+
+/** Runs `action` with no path watched. */
+function unwatched(action) {
+  isLookingAway = true;
+  try {
+    return action();
+  } finally {
+    isLookingAway = false;
+  }
+}
+
+/** The path from the file system's root, if it is watched. A `..` stays, since it may follow a symlink. */
+function watchedPath(given) {
+  const text = given instanceof Uint8Array ? Buffer.from(given).toString() : given;
+  if (typeof text !== "string" || isLookingAway) return undefined;
+  const path = text.startsWith("/") ? text : `${cwd()}/${text}`;
+  const plain = resolve(path);
+  if (!isWatched(plain) && !isWatched(path)) return undefined;
+  return path.includes("/..") ? path : plain;
+}
+
+/** Makes `action` safe to call from inside a test: a fault of ours costs the record, and nothing else. */
+function guarded(action) {
+  return (...given) => {
+    try {
+      return action(...given);
+    } catch {
+      journals.current.spoil();
+      return undefined;
+    }
+  };
+}
+
+module.exports = { Journal, VARIABLE, guarded, isLent, isWatched, journals, newName, settings, unwatched, watchedPath };

@@ -1,0 +1,83 @@
+// Notes the code that runners compile through `node:vm`, and each file whose functions are seen as text.
+"use strict";
+
+const { readFileSync } = require("node:fs");
+const vm = require("node:vm");
+const { dispatch } = require("./callers.cjs");
+const { guarded, isLent, isWatched, unwatched } = require("./journal.cjs");
+const { originals, spy, wrap } = require("./wrap.cjs");
+
+const { apply } = Reflect;
+/** The texts that were compiled under each name: a file of the tree, perhaps with a query. */
+const sources = new Map();
+/** The files that Node's own loader compiled, each with its text once that was needed. */
+const loadedByNode = new Map();
+const shown = new Set();
+
+const fileOf = (name) => name.replace(/\?.*/s, "");
+
+const noteCompiled = guarded((source, options) => {
+  const name = typeof options === "string" ? options : (options?.filename ?? options?.identifier);
+  if (typeof name !== "string" || !name.startsWith("/")) return;
+  if (!isWatched(name)) {
+    // The runner may have come to it through a symlink of the tree, and unseen.
+    if (!name.includes("/node_modules/")) dispatch.route("foreign", fileOf(name), "node:vm");
+    return;
+  }
+  dispatch.route(/\?(.*&)?(raw|url|inline)\b/.test(name) ? "read" : "compiled", fileOf(name), "node:vm");
+  if (isLent(name)) return;
+  sources.set(name, (sources.get(name) ?? new Set()).add(source));
+  shown.clear();
+});
+
+function noteLoadedByNode(path) {
+  if (loadedByNode.has(path) || sources.has(path) || isLent(path)) return;
+  loadedByNode.set(path, undefined);
+  shown.clear();
+}
+
+function textOnDisk(path) {
+  try {
+    return unwatched(() => readFileSync(path, "utf8"));
+  } catch {
+    return "";
+  }
+}
+
+/** Whether a file may hold `text`. Node puts spaces in the place of types. */
+function holds(path, text) {
+  if (loadedByNode.get(path) === undefined) loadedByNode.set(path, textOnDisk(path));
+  const source = loadedByNode.get(path);
+  if (!path.endsWith("ts")) return source.includes(text);
+  return new RegExp(text.slice(0, 200).replace(/[^\w]/g, (char) => (/[\s;]/.test(char) ? "[^]" : `\\${char}`))).test(source);
+}
+
+const noteShown = guarded((text) => {
+  if (shown.has(text) || text.endsWith("[native code] }")) return;
+  shown.add(text);
+  for (const [name, texts] of sources) {
+    if ([...texts].some((source) => source.includes(text))) dispatch.route("read", fileOf(name), "node:vm");
+  }
+  for (const path of loadedByNode.keys()) {
+    if (holds(path, text)) dispatch.route("read", path, "node:vm");
+  }
+});
+
+/** Each realm has a `Function.prototype` of its own. */
+function watchFunctionTexts(prototype) {
+  wrap(prototype, "toString", {
+    apply(toString, self) {
+      const text = apply(toString, originals.get(self) ?? self, []);
+      noteShown(text);
+      return text;
+    },
+  });
+}
+
+function watchScripts() {
+  for (const name of ["runInThisContext", "Script", "SourceTextModule"]) spy(vm, name, ([code, options]) => noteCompiled(code, options));
+  for (const name of ["runInContext", "runInNewContext", "compileFunction"]) spy(vm, name, ([code, , options]) => noteCompiled(code, options));
+  watchFunctionTexts(Function.prototype);
+}
+
+module.exports = { fileOf, noteLoadedByNode, sources, watchFunctionTexts, watchScripts };

@@ -1,0 +1,54 @@
+// Preloaded into every Node process and thread of a run, to note what it uses.
+"use strict";
+
+const { Journal, journals, settings } = require("./journal.cjs");
+
+const RUNNER_PROBES = {
+  "vitest main": "./vitest-main.cjs",
+  "vitest pooled": "./vitest-worker.cjs",
+  "jest main": "./jest.cjs",
+  "jest pooled": "./jest.cjs",
+};
+
+function start() {
+  const { syncBuiltinESMExports } = require("node:module");
+  const { claim, watchChildren } = require("./children.cjs");
+  const journal = new Journal(settings.name);
+  journals.current = journal;
+  try {
+    require("./files.cjs").watchFiles();
+    require("./scripts.cjs").watchScripts();
+    watchChildren();
+    if (settings.role !== "main") claim();
+    if (settings.role === "child") watchFunctions();
+    if (settings.role === "hooks") require("./callers.cjs").takeFilesWhole();
+    const runners = RUNNER_PROBES[`${settings.runner} ${settings.role}`];
+    if (runners) require(runners);
+    syncBuiltinESMExports();
+  } catch (error) {
+    journal.spoil();
+    throw error;
+  }
+}
+
+function watchFunctions() {
+  const { noteFunctions, startCounting, watchOtherSessions } = require("./coverage.cjs");
+  watchOtherSessions();
+  startCounting();
+  // Not a listener: it must come after all of those, and no test may count or remove it.
+  const inherited = Object.getPrototypeOf(process);
+  function emit(name, ...rest) {
+    try {
+      return inherited.emit.call(this, name, ...rest);
+    } finally {
+      if (name === "exit") noteFunctions();
+    }
+  }
+  Object.defineProperty(process, "emit", { value: emit, writable: true, configurable: true });
+}
+
+try {
+  if (settings) start();
+} catch {
+  // The journal is missing, which says that nothing is known. The test must still run.
+}

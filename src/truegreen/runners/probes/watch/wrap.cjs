@@ -1,0 +1,35 @@
+// Replaces a function with one that has the same name, length, properties and text.
+"use strict";
+
+/** What each wrapper stands for. */
+const originals = new WeakMap();
+
+/** `handler` holds the traps of a proxy. A function that this Node lacks is left out. */
+function wrap(owner, name, handler) {
+  const original = owner[name];
+  if (typeof original !== "function") return;
+  owner[name] = new Proxy(original, handler);
+  originals.set(owner[name], original);
+}
+
+/** Shows `look` the arguments of each call before it is made. */
+function spy(owner, name, look) {
+  const { apply, construct } = Reflect;
+  wrap(owner, name, {
+    apply: (target, self, given) => (look(given, self), apply(target, self, given)),
+    construct: (target, given, kind) => (look(given), construct(target, given, kind)),
+  });
+}
+
+/** One of Node's native layers. Every route to the system passes them, and no test's mock replaces them. */
+function binding(name) {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return process.binding(name);
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
+module.exports = { binding, originals, spy, wrap };

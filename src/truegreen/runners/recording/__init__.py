@@ -1,0 +1,1 @@
+"""Turns the journals that probes write into what each test file used."""

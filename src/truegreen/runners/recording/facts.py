@@ -1,0 +1,133 @@
+"""What each line of a journal means in terms of the tree."""
+
+import json
+import os
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from truegreen.model.paths import join
+from truegreen.runners.protocol import Job
+from truegreen.runners.recording.functions import Functions
+from truegreen.runners.recording.locations import Location, Locator, Region
+from truegreen.runners.recording.natives import native_reader
+from truegreen.runners.recording.seen import EVERY, Seen
+from truegreen.syntax.languages import Language, language_of
+
+_LOADS = ("loaded", "compiled", "entered", "called", "ran", "foreign")
+_QUESTIONS = ("probed", "measured", "sought")
+DAMAGED = "its record is missing or cut short"
+
+
+class Fact(NamedTuple):
+    seen: Seen
+    # A module that is taken whole, unless a later fact `settles` which of its functions ran.
+    opens: str | None = None
+    settles: str | None = None
+    # The journal of a child process or thread.
+    child: str | None = None
+
+
+class Facts:
+    """Most lines recur from journal to journal, and are worked out once."""
+
+    def __init__(self, job: Job, folder: Path) -> None:
+        self.functions = Functions(job, folder)
+        self._files = job.files
+        self._locator = Locator(job)
+        self._known: dict[tuple[bytes, bool], Fact] = {}
+
+    def of(self, line: bytes, *, in_runner: bool) -> Fact:
+        if (known := self._known.get((line, in_runner))) is None:
+            try:
+                kind, subject, *details = json.loads(line)
+                known = self._interpret(kind, subject, details, in_runner)
+            except (ValueError, TypeError, AttributeError, RecursionError):
+                known = Fact(Seen(doubts={DAMAGED}))
+            self._known[line, in_runner] = known
+        return known
+
+    def _interpret(self, kind: str, subject: str, details: list[object], in_runner: bool) -> Fact:
+        if kind == "child":
+            return Fact(Seen(), child=subject)
+        if kind == "program":
+            return Fact(Seen(doubts={f"it runs {posixpath.basename(subject)[:60]}, which cannot be watched"}))
+        place = self._locator.through_links(subject) if kind == "foreign" else self._locator.locate(subject)
+        seen = Seen(read=set(place.links))
+        if kind not in _QUESTIONS and (package := native_reader(subject, in_runner=in_runner)):
+            seen.doubts.add(f"it loads {package}, which reads files natively")
+        if place.region is not Region.TREE:
+            _add_from_elsewhere(seen, kind, place)
+        elif kind in _LOADS:
+            return self._load(seen, kind, place.path, details)
+        else:
+            self._add_access(seen, kind, place.path)
+        return Fact(seen)
+
+    def _load(self, seen: Seen, kind: str, path: str, details: list[object]) -> Fact:
+        if language_of(path) in (None, Language.STYLE) or not os.path.isfile(self._files / path):
+            seen.read.add(path)
+            return Fact(seen)
+        if kind == "compiled":
+            return Fact(seen, opens=path)
+        seen.modules[path] = self._functions(kind, path, details)
+        return Fact(seen, settles=path)
+
+    def _functions(self, kind: str, path: str, details: list[object]) -> int:
+        match kind, details:
+            case "entered", []:
+                return 0 if self.functions.divide(path) else EVERY
+            case "called", [int(line), str(name)]:
+                return self.functions.named(path, line, name)
+            case "ran", [str() | None as script, int(length), list(idle)]:
+                return self.functions.outside(path, script, length, idle)
+        return EVERY
+
+    def _add_access(self, seen: Seen, kind: str, path: str) -> None:
+        if kind == "read" and os.path.isdir(self._files / path):
+            self._add_all_under(seen, path)
+        elif kind == "read" or (kind == "measured" and os.path.isfile(self._files / path)):
+            seen.read.add(path)
+        elif kind == "listed":
+            seen.listed.add(path)
+        elif kind == "sought":
+            seen.probed.update(self._python_candidates(path))
+        elif kind in _QUESTIONS:
+            seen.probed.add(path)
+        elif kind == "database":
+            seen.doubts.add(f"SQLite opens {path}")
+        else:
+            seen.doubts.add(f"it makes a symlink to {path or 'the root'}" if kind == "linked" else DAMAGED)
+
+    def _add_all_under(self, seen: Seen, top: str) -> None:
+        """A folder that is copied, or opened to work from, may show all that it holds."""
+        seen.listed.add(top)
+        for name in os.listdir(self._files / top):
+            place = self._locator.inside(join(top, name))
+            seen.read.update(place.links)
+            if place.region is Region.TREE and place.path not in seen.listed:
+                self._add_access(seen, "read", place.path)
+            elif place.region is not Region.TREE:
+                _add_from_elsewhere(seen, "read", place)
+
+    def _python_candidates(self, base: str) -> Iterator[str]:
+        """A package cannot appear unless its folder does."""
+        yield from (base, f"{base}.py")
+        if os.path.isdir(self._files / base):
+            yield f"{base}/__init__.py"
+
+
+def _add_from_elsewhere(seen: Seen, kind: str, place: Location) -> None:
+    if place.region is Region.LENT:
+        if kind not in (*_QUESTIONS, "listed", "linked"):
+            seen.lent.add(place.path)
+    elif place.region is Region.GIT:
+        if place.path != ".git" or kind not in _QUESTIONS:
+            seen.doubts.add("it looks into the .git folder")
+    elif place.region is Region.CHECKOUT and kind in _LOADS:
+        seen.strays.add(place.path)
+    elif place.links:
+        seen.doubts.add(f"it follows {place.links[-1]} out of the tree")
+    elif place.region is Region.CHECKOUT and (place.path or kind not in _QUESTIONS):
+        seen.doubts.add(f"it looks at {place.path or 'the root'} in the checkout, not in the snapshot")

@@ -1,0 +1,80 @@
+"""Names the functions of a file that may have run, from what V8 or Python said of its code."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from truegreen.runners.protocol import Job
+from truegreen.runners.recording.seen import EVERY
+from truegreen.syntax.extents import Extent, mapped_extents, plain_extents, width
+from truegreen.syntax.functions import FunctionSpan, function_spans
+
+_BOM = "\ufeff"
+_SOURCE_URL = "\n\n//# sourceURL="
+
+
+class Functions:
+    """Each file is parsed once, and each script's map decoded once. `folder` holds the scripts' texts."""
+
+    def __init__(self, job: Job, folder: Path) -> None:
+        self._job, self._folder = job, folder
+        self._parse = cache(self._parse_file)
+        self._extents = cache(self._find_extents)
+        self._by_name = cache(self._name_functions)
+
+    def outside(self, path: str, script: str | None, length: int, idle: Sequence[Extent]) -> int:
+        """All but those whose whole body lies in an `idle` stretch. Without a `script`, Node loaded the file."""
+        extents = self._extents(path, script, length)
+        if extents is None:
+            return EVERY
+        starts: list[int] = []
+        ends = [-1]
+        for start, end in sorted(idle):
+            if end > ends[-1]:
+                starts.append(start)
+                ends.append(end)
+        ran = (index for index, at in enumerate(extents) if not at or at[1] >= ends[bisect_right(starts, at[0])])
+        return sum(1 << index for index in ran)
+
+    def named(self, path: str, line: int, name: str) -> int:
+        """The function of a Python code object. If there is none such, nothing is certain."""
+        return self._by_name(path).get((line, name), EVERY)
+
+    def divide(self, path: str) -> bool:
+        """Whether the file's functions can be told apart."""
+        return self._parse(path)[1] is not None
+
+    def text(self, path: str) -> str:
+        return self._parse(path)[0]
+
+    def _parse_file(self, path: str) -> tuple[str, tuple[FunctionSpan, ...] | None]:
+        try:
+            content = (self._job.files / path).read_bytes()
+        except OSError:
+            return "", None
+        # V8 counts no call of asm.js.
+        return content.decode(errors="replace"), None if b"use asm" in content else function_spans(path, content)
+
+    def _find_extents(self, path: str, script: str | None, length: int) -> list[Extent | None] | None:
+        whole, spans = self._parse(path)
+        text = whole.removeprefix(_BOM)
+        if spans is None:
+            return None
+        if script:
+            try:
+                return mapped_extents(spans, text, (self._folder / script).read_bytes().decode())
+            except (OSError, ValueError):
+                return None
+        # Node keeps a byte order mark in CommonJS only, and names a file whose types it has blanked out.
+        place = self._job.root / path
+        endings = [0, *(width(f"{_SOURCE_URL}{name}") for name in (place, place.as_uri()) if path.endswith("ts"))]
+        shifts = (shift for shift in {0, len(whole) - len(text)} if length - width(text) - shift in endings)
+        return next((plain_extents(spans, text, shift) for shift in shifts), None)
+
+    def _name_functions(self, path: str) -> dict[tuple[int, str], int]:
+        found: dict[tuple[int, str], int] = defaultdict(int)
+        for index, span in enumerate(self._parse(path)[1] or ()):
+            found[span.first_line, span.name] |= 1 << index
+        return found

@@ -1,0 +1,104 @@
+"""Asks a run's processes for a record, and gives each passing file its own part of it."""
+
+import json
+import tempfile
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from threading import Lock
+
+from msgspec.structs import replace
+
+from truegreen.model.outcome import FileResult
+from truegreen.model.verdict import Verdict
+from truegreen.runners.events import Used
+from truegreen.runners.protocol import Job
+from truegreen.runners.recording.facts import DAMAGED, Facts
+from truegreen.runners.recording.journals import CLOSING, MAIN, Extract, Journals
+from truegreen.runners.recording.seen import Seen
+
+# Adds or takes out what only the adapter knows of, given the test's file and a way to get any file's text.
+Amendment = Callable[[Seen, str, Callable[[str], str]], None]
+
+
+class Recorder:
+    """Threads may call it at once."""
+
+    def __init__(self, job: Job, amend: Amendment | None = None) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="journals-", dir=job.scratch))
+        self._job, self._amend = job, amend
+        self._facts = Facts(job, self.folder)
+        self._journals = Journals(self.folder, self._facts)
+        self._lock = Lock()
+
+    def env(self, name: str = MAIN) -> dict[str, str]:
+        """What a probe needs to write the journal `name`."""
+        job = self._job
+        settings = {
+            "folder": str(self.folder),
+            "name": name,
+            "role": "main" if name == MAIN else "child",
+            "runner": job.gate.runner,
+            "root": str(job.root),
+            "checkout": str(job.checkout),
+            "lent": sorted({str(home / path) for home in (job.root, job.checkout) for path in job.lent}),
+        }
+        return {"TRUEGREEN_JOURNAL": json.dumps(settings)}
+
+    def node_env(self, name: str = MAIN) -> dict[str, str]:
+        """The same, with the probe put before the project's own preloads."""
+        preload = json.dumps(str(self._job.probes / "watch" / "start.cjs"), ensure_ascii=False)
+        return self.env(name) | {"NODE_OPTIONS": f"--require {preload} {self._job.env.get('NODE_OPTIONS', '')}"}
+
+    def extract(self, marks: Collection[Used]) -> Extract:
+        """What the journals said at these marks. Without any, nothing is known."""
+        found = Extract()
+        found.seen.doubts.update(mark.opaque for mark in marks if mark.opaque)
+        if not found.seen.doubts and not (marks and all(mark.journal for mark in marks)):
+            found.seen.doubts.add(DAMAGED)
+        latest = {mark.journal: mark.size for mark in marks if mark.journal}
+        with self._lock:
+            for name, size in latest.items():
+                self._journals.read(name, size, found, in_runner=name == MAIN or self._job.gate.runner == "jest")
+        return found
+
+    def credit(self, result: FileResult, extract: Extract) -> FileResult:
+        """Add to a pass what it used, with all that its children and the run's teardown have used by now."""
+        if result.status is not Verdict.PASS:
+            return result
+        whole = Extract(children=list(extract.children))
+        whole.seen.add(extract.seen)
+        with self._lock:
+            if self._journals.exists(CLOSING):
+                self._journals.read(CLOSING, None, whole, in_runner=True)
+            self._add_children(whole)
+            seen, file = whole.seen, result.test.file
+            if file not in seen.modules and file not in seen.read and not seen.doubts:
+                seen.doubts.add("it was not seen to be loaded")
+            if self._amend:
+                self._amend(seen, file, self._facts.functions.text)
+        if seen.strays:
+            problem = f"it loaded {min(seen.strays)} from the checkout, so it may have tested unstaged code"
+            return replace(result, status=Verdict.INCOMPLETE, problem=problem)
+        return replace(result, usage=seen.usage())
+
+    def credit_alone(self, result: FileResult, name: str) -> FileResult:
+        """For a file that had a process to itself, whose journal is `name`."""
+        credited = self.credit(result, self.extract([Used(journal=name)])) if result.status is Verdict.PASS else result
+        with self._lock:
+            self._journals.forget(name)
+        return credited
+
+    def write(self, name: str, facts: Iterable[tuple[str, str]]) -> None:
+        """Keep a journal for a runner that no probe can enter."""
+        (self.folder / name).write_text("".join(f"{json.dumps(fact)}\n" for fact in facts))
+
+    def _add_children(self, whole: Extract) -> None:
+        done = set()
+        for name in whole.children:  # It grows as they are read.
+            if name in done:
+                continue
+            done.add(name)
+            if self._journals.exists(name):
+                self._journals.read(name, None, whole, in_runner=False)
+            else:
+                whole.seen.doubts.add("a child process or thread left no record")
