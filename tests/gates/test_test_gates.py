@@ -3,7 +3,10 @@
 import pytest
 
 JS_SUM = "export const sum = (a, b) => a + b;\n"
-JS_TEST = 'import assert from "node:assert";\nimport {{ sum }} from "./sum.js";\n{}("adds up", () => assert.equal(sum(1, 2), 3));\n'
+JS_TEST = """import assert from "node:assert";
+import {{ sum }} from "./sum.js";
+{}("adds up", () => assert.equal(sum(1, 2), 3));
+"""
 
 
 def esm_project(manifest, head, call="test"):

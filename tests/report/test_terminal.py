@@ -27,8 +27,9 @@ def test_a_gates_output_is_quoted(project):
     result = project.configure(f'gates.a.run = "{HOSTILE}"').truegreen("check")
     assert "\x1b" not in result.text
     assert "##[" not in result.text
-    assert ["  | ::error::forged", "  | PASS"] == [
-        line for line in result.out.splitlines() if "forged" in line or "PASS" in line
+    assert [line for line in result.out.splitlines() if "forged" in line or "PASS" in line] == [
+        "  | ::error::forged",
+        "  | PASS",
     ]
     assert result.err.splitlines()[0] == "a: running"
 

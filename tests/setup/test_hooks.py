@@ -23,7 +23,7 @@ def test_init_finds_runners_and_linters_and_writes_no_inputs(project):
         {
             "package.json": json.dumps({"scripts": scripts, "devDependencies": {"vitest": "*"}}),
             "a.test.ts": "",
-            "pyproject.toml": '[dependency-groups]\ndev = ["ruff>=1", "mypy"]\n[tool.ruff]\n[tool.mypy]\nfiles = ["src"]\n',
+            "pyproject.toml": '[dependency-groups]\ndev = ["ruff", "mypy"]\n[tool.ruff]\n[tool.mypy]\nfiles = "."\n',
         }
     )
     assert project.truegreen("init").code == 0
@@ -64,7 +64,11 @@ def test_the_hook_works_from_an_editor_and_imports_nothing_of_the_project(ready)
 
 def test_an_earlier_hook_runs_first_under_its_own_name_and_keeps_its_say(ready):
     earlier = '#!/bin/sh\n. "$(dirname "$0")/helper.sh"\n'
-    helper = '[ "$(basename "$0")" = pre-commit ] || exit 9\n! grep -q veto file || exit 1\nsed -i s/sly/BAD/ file; git add file'
+    helper = """
+        [ "$(basename "$0")" = pre-commit ] || exit 9
+        ! grep -q veto file || exit 1
+        sed -i s/sly/BAD/ file; git add file
+    """
     ready.write({".git/hooks/pre-commit": earlier, ".git/hooks/helper.sh": helper})
     before = ready.state()
     for _ in range(2):

@@ -256,7 +256,11 @@ def test_a_slot_left_half_updated_is_rebuilt(project):
     assert contents(project) == {"file": b"2"}
 
 
-WAITS = '[gates.wait]\nengine = "none"\nrun = "touch {base}/began-$(cat a); until [ -e {base}/go ]; do sleep 0.05; done; {then}"'
+WAITS = """
+[gates.wait]
+engine = "none"
+run = "touch {base}/began-$(cat a); until [ -e {base}/go ]; do sleep 0.05; done; {then}"
+"""
 
 
 def test_two_checks_at_once_each_see_their_own_tree(project):

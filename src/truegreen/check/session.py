@@ -14,8 +14,7 @@ from truegreen.ledger.passes import Ledger
 from truegreen.model.paths import parent
 from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.supplies import Supplier
-from truegreen.snapshot.capture import Index, refuse_state_inside, revision_tree
-from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.capture import Snapshot
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.folders import cache_home, state_home
@@ -25,17 +24,11 @@ if TYPE_CHECKING:
 
 
 class Session:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, snapshot: Snapshot | None = None) -> None:
+        snapshot = snapshot or Snapshot(staged=request.staged, revision=request.rev)
         self.request = request
-        self.repository = repository = Repository.discover()
-        refuse_state_inside(repository, cache_home())
-        self.index = Index(repository)
-        if request.rev is not None:
-            self.tree = revision_tree(repository, request.rev)
-        else:
-            self.tree = self.index.staged_tree() if request.staged else self.index.working_tree()
-        for path, commit in self.tree.submodules.items():
-            repository.submodule(path, commit)
+        self.repository = repository = snapshot.repository
+        self.index, self.tree = snapshot.index, snapshot.tree
         self.policy, self.config_path = policy_of(self.tree, repository.root)
         self.cache = Cache.shared()
         self.ledger = Ledger(state_home(), repository.root)

@@ -15,6 +15,7 @@ from truegreen.ledger.passes import GatePass
 from truegreen.model.events import Listener
 from truegreen.model.plan import Action, Plan, RunRecord
 from truegreen.model.verdict import Diagnostic, Verdict, worst
+from truegreen.snapshot.capture import Snapshot
 
 
 class Interrupted(KeyboardInterrupt):
@@ -29,9 +30,9 @@ def plan(request: Request) -> Plan:
     return gates.plan()
 
 
-def check(request: Request, listener: Listener) -> RunRecord:
-    started, clock = time.strftime("%Y-%m-%dT%H:%M:%S%z"), time.monotonic()
-    session = Session(request)
+def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord:
+    started, clock = time.strftime("%Y-%m-%dT%H:%M:%S%z"), snapshot.started
+    session = Session(request, snapshot)
     run = RunDirectory(session.repository.root, request.run_dir)
     run.note_time("snapshot", time.monotonic() - clock)
     gates = Gates(session, run, listener)

@@ -5,12 +5,16 @@ import sys
 from truegreen.check.request import Request
 from truegreen.cli.output import emit
 from truegreen.model.verdict import Verdict, worst
+from truegreen.snapshot.capture import Snapshot
+from truegreen.state.background import in_background
 
 COMMIT_HOOKS = ("pre-commit", "pre-merge-commit")
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
 
 
 def run_check(request: Request, output_format: str) -> Verdict:
+    # Git works on the snapshot for about as long as these imports take.
+    snapshot = in_background(lambda: Snapshot(staged=request.staged, revision=request.rev))
     from truegreen.check.whole import Interrupted, check
     from truegreen.report.progress import progress
     from truegreen.report.run import run_lines
@@ -18,7 +22,7 @@ def run_check(request: Request, output_format: str) -> Verdict:
 
     try:
         with progress(sys.stderr) as listener:
-            record = check(request, listener)
+            record = check(request, snapshot(), listener)
     except Interrupted as interrupted:
         emit(interrupted.record, output_format, run_lines)
         raise

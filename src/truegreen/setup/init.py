@@ -9,10 +9,8 @@ from msgspec import structs
 from truegreen.check.detect import detect_gates
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Gate
-from truegreen.snapshot.capture import Index, refuse_state_inside
-from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.capture import Snapshot
 from truegreen.state.files import write_atomically
-from truegreen.state.folders import cache_home
 
 _HEAD = """\
 # What must hold for every commit. `truegreen plan` shows what would run, and why.
@@ -30,14 +28,14 @@ _TAIL = """
 """
 
 
-def write_config(repository: Repository) -> list[str]:
+def write_config(snapshot: Snapshot) -> list[str]:
     """Leaves a config that exists alone. Returns what to tell the user."""
-    refuse_state_inside(repository, cache_home())
+    repository = snapshot.repository
     for name in (CONFIG, PYPROJECT):
         path = repository.root / name
         if path.exists() and load_policy(name, path.read_bytes()):
             return [f"Kept the config in {name}."]
-    gates = detect_gates(Index(repository).working_tree())
+    gates = detect_gates(snapshot.tree)
     tables = "".join(_table(name, gate) for name, gate in gates.items())
     write_atomically(Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + _TAIL)
     found = f"with the gates {', '.join(gates)}" if gates else "but found no test runner or linter: add a gate to it"

@@ -2,14 +2,15 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.snapshot.git import Git, GitError, fields
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
+from truegreen.state.folders import cache_home
 
 
 class Index:
@@ -82,6 +83,22 @@ class Index:
                 git.run("update-index", option, "-z", "--stdin", stdin=b"\0".join(paths) + b"\0")
 
 
+class Snapshot:
+    """The tree that a command is about: a revision's, the index's, or else the working tree's."""
+
+    def __init__(self, *, staged: bool = False, revision: str | None = None) -> None:
+        self.started = time.monotonic()
+        self.repository = repository = Repository.discover()
+        _refuse_state_inside(repository)
+        self.index = Index(repository)
+        if revision is not None:
+            self.tree = revision_tree(repository, revision)
+        else:
+            self.tree = self.index.staged_tree() if staged else self.index.working_tree()
+        for path, commit in self.tree.submodules.items():
+            repository.submodule(path, commit)
+
+
 def revision_tree(repository: Repository, revision: str) -> Tree:
     tree_id = repository.resolve(revision, "tree")
     if tree_id is None:
@@ -91,9 +108,9 @@ def revision_tree(repository: Repository, revision: str) -> Tree:
     return repository.store.tree(tree_id)
 
 
-def refuse_state_inside(repository: Repository, home: Path) -> None:
+def _refuse_state_inside(repository: Repository) -> None:
     """A slot inside the checkout would resolve the checkout's packages, and be part of its own tree."""
-    if home.is_relative_to(repository.root):
+    if (home := cache_home()).is_relative_to(repository.root):
         message = f"truegreen's state folder, {home}, is inside the checkout"
         raise Refusal(Diagnostic("home-inside", message, "Set TRUEGREEN_HOME to a folder outside it."))
 

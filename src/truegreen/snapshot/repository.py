@@ -23,17 +23,15 @@ class Repository:
     @classmethod
     def at(cls, folder: Path, env: dict[str, str] | None = None) -> "Repository":
         git = Git(folder, env)
-        # One call for each, since a path may hold a newline.
         queries = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format")
-        calls = [git.start("rev-parse", "--path-format=absolute", query) for query in queries]
         try:
-            *paths, object_format = (os.fsdecode(call.output()).removesuffix("\n") for call in calls)
+            answers = git.text("rev-parse", "--path-format=absolute", *queries).split("\n")
+            if len(answers) != len(queries):  # A path holds a newline.
+                answers = [git.text("rev-parse", "--path-format=absolute", query) for query in queries]
         except GitError as error:
             message = f"{folder} is not inside a git working tree ({error.stderr})"
             raise Refusal(Diagnostic("no-repository", message, "Run truegreen in a checkout.")) from error
-        finally:
-            for call in calls:
-                call.process.wait()
+        *paths, object_format = answers
         root, git_dir, common_dir = (Path(path).resolve() for path in paths)
         return cls(root, git_dir, common_dir, object_format)
 
@@ -66,6 +64,12 @@ class Repository:
         options = ("--ignore-missing", f"--max-count={_ANCESTORS}", "--format=%T")
         words = self.git.text("rev-list", *options, *tips, "--").split()
         return list(zip(words[1::3], words[2::3], strict=True))
+
+    def refs(self) -> tuple[str, bytes]:
+        """What `HEAD` and `packed-refs` would hold in a copy with the same branches and tags."""
+        branch = self.git.text("symbolic-ref", "-q", "HEAD", ok=(0, 1))
+        listing = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+        return f"ref: {branch}" if branch else self.git.text("rev-parse", "HEAD"), self.git.run(*listing)
 
     def merge_base(self, commit: str, *others: str) -> str | None:
         return self.git.text("merge-base", commit, *others, ok=(0, 1, 128)) or None

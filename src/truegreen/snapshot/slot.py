@@ -11,6 +11,7 @@ from truegreen.snapshot.checkout import Checkout
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.store import git_config
 from truegreen.snapshot.tree import Tree
+from truegreen.state.background import in_background
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for, remove, renew
 from truegreen.state.folders import cache_home, folder_name
@@ -23,6 +24,7 @@ class Slot:
         self.folder = folder
         self.files = folder / "tree" / repository.root.name
         self.checkout = Checkout(repository, tree, self.files, folder / "records")
+        self._refs = in_background(repository.refs)
 
     def give_git(self, objects: Sequence[Path]) -> None:
         """Make the tree a repository with the user's refs and this tree as its index.
@@ -30,18 +32,14 @@ class Slot:
         It is for the gate alone. We never run git on it, so nothing that a gate puts there runs on the host.
         """
         user = self._repository
-        refs = user.git.start(
-            "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"
-        )
-        branch = user.git.text("symbolic-ref", "-q", "HEAD", ok=(0, 1))
-        head = f"ref: {branch}" if branch else user.git.text("rev-parse", "HEAD")
+        head, refs = self._refs()
         folder = renew(self.files / ".git")
         (folder / "objects" / "info").mkdir(parents=True)
         (folder / "refs").mkdir()
         (folder / "objects" / "info" / "alternates").write_bytes(b"".join(os.fsencode(f"{o}\n") for o in objects))
         (folder / "HEAD").write_bytes(os.fsencode(f"{head}\n"))
         (folder / "config").write_text(git_config(user.object_format))
-        (folder / "packed-refs").write_bytes(refs.output())
+        (folder / "packed-refs").write_bytes(refs)
         shutil.copy2(self.checkout.index, folder / "index")
         if (user.common_dir / "shallow").exists():
             shutil.copy(user.common_dir / "shallow", folder)

@@ -23,6 +23,7 @@ class Tree:
     def __init__(self, git: Git, tree_id: str) -> None:
         self.id = tree_id
         self._git = git
+        self._named: dict[str, dict[str, str]] = {}
 
     @cached_property
     def _listing(self) -> str:
@@ -51,13 +52,15 @@ class Tree:
 
     def named(self, pattern: str) -> dict[str, str]:
         """The blobs whose file name matches a regex. One that starts with plain text is found fastest."""
+        if pattern in self._named:
+            return self._named[pattern]
         listing, found = self._listing, {}
         for match in re.finditer(rf"(?:{pattern})\0", listing):
             start = match.start()
             head, _, path = listing[listing.rfind("\0", 0, start) + 1 : match.end() - 1].partition("\t")
             if len(path.rpartition("/")[2]) == len(match[0]) - 1:
                 found[path] = head[-len(self.id) :]
-        return found
+        return self._named.setdefault(pattern, found)
 
     def has_suffix(self, suffix: str) -> bool:
         return f"{suffix}\0" in self._listing
@@ -125,7 +128,8 @@ class Tree:
         return _read_diffs(output)
 
     def _with_mode(self, mode: str) -> dict[str, str]:
-        return {path: oid for oid, path in re.findall(rf"\x00{mode} \w+ (\w+)\t([^\0]+)", self._listing)}
+        entries = (rest.partition("\0")[0].partition("\t") for rest in self._listing.split(f"\0{mode} ")[1:])
+        return {path: head[-len(self.id) :] for head, _, path in entries}
 
 
 def _read_diffs(output: str) -> dict[str, dict[str, Change]]:

@@ -16,17 +16,16 @@ from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 
-_SURVEYED = (r"package(?:-lock)?\.json", r"npm-shrinkwrap\.json", r"pnpm-lock\.yaml", r"requirements\.txt")
-_SURVEYED_AT = (
+_JS_FILES = (
+    "package-lock.json",
+    "npm-shrinkwrap.json",
+    "pnpm-lock.yaml",
     "yarn.lock",
     "bun.lock",
-    "uv.lock",
-    "poetry.lock",
-    "pdm.lock",
     ".nvmrc",
     ".node-version",
-    ".python-version",
 )
+_PYTHON_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "requirements.txt", ".python-version")
 
 
 class _Survey(Struct):
@@ -60,10 +59,8 @@ def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Ca
             found.python_copies = py.copied_packages(python, root)
         return found
 
-    files = (
-        [tree.named(name) for name in _SURVEYED],
-        [tree.find(join(f, n)) for f in folders for n in _SURVEYED_AT],
-    )
+    names = (*(_JS_FILES if node else ()), *(_PYTHON_FILES if python else ()))
+    files = tree.named(r"package\.json"), [tree.find(join(folder, name)) for folder in folders for name in names]
     found = cache.remember(
         digest("drift", str(root), folders, files, node, python, supplies.dependencies.fingerprint),
         _Survey,
