@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from truegreen.check.scopes import config_graph, config_roots
 from truegreen.check.subject import Subject
 from truegreen.graph.resolved import Resolved
-from truegreen.ledger.outlines import Outlines
+from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
 from truegreen.model.globs import matcher
@@ -59,7 +59,7 @@ class _Gate:
     def __init__(self, subject: Subject, recall: "Recall") -> None:
         self.subject, self.scopes, self.kinds = subject, recall.scopes, subject.kinds
         self._recall, self._session = recall, subject.session
-        self.outlines = Outlines(self._session.tree, self._session.cache)
+        self.fingerprints = Fingerprints(self._session.tree, self._session.cache)
         self.records = _Records(recall.latest.values())
         self._differences: dict[str, Mapping[str, Change]] = {self._session.tree.id: {}}
         self._asked = set(self._differences)
@@ -101,7 +101,7 @@ class _Sources:
     def __init__(self, gate: _Gate, project: Project, index: int) -> None:
         self._gate, self._index = gate, index
         self._session = gate.subject.session
-        self.project, self.outlines, self.loaded = project, gate.outlines, gate.records.loaded
+        self.project, self.fingerprints, self.loaded = project, gate.fingerprints, gate.records.loaded
         self.blobs = self._session.tree.blobs
 
     @property

@@ -1,4 +1,4 @@
-"""Walks a syntax tree, and deals its tokens out to the parts of an outline."""
+"""Walks a syntax tree, and deals its tokens out to the parts of a fingerprint."""
 
 import hashlib
 from collections.abc import Callable, Iterable
@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from truegreen.syntax.fingerprint import Binding, Body, Part, Wire
 from truegreen.syntax.functions import Function
-from truegreen.syntax.outline import Binding, Body, Part, Wire
 from truegreen.syntax.script import line_of
 
 

@@ -77,7 +77,9 @@ class Comparison:
         paths = sorted(self._files.keys() & usage.modules.keys(), key=lambda path: (path != test, path))
         for start in range(0, len(paths), _PARSED_AT_ONCE):
             batch = paths[start : start + _PARSED_AT_ONCE]
-            self._sources.outlines.load(version for path in batch if path != test for version in self._versions(path))
+            self._sources.fingerprints.load(
+                version for path in batch if path != test for version in self._versions(path)
+            )
             yield from filter(None, (self.module(path).cause(test, usage) for path in batch))
 
     def _observed(self, usage: Usage) -> Iterator[Reason]:
@@ -121,8 +123,8 @@ class Comparison:
         return self._sources.scope.dependents(self._changed_types, types=True)
 
     def _reads_types(self, path: str) -> bool:
-        outline = self._past.outline(path)
-        return outline is None or outline.reads_types
+        fingerprint = self._past.fingerprint(path)
+        return fingerprint is None or fingerprint.reads_types
 
     @cached_property
     def _gone_modules(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from truegreen.syntax.outline import Binding, Outline, Request
+from truegreen.syntax.fingerprint import Binding, Fingerprint, Request
 
 
 class Edit(Struct, frozen=True):
@@ -22,7 +22,7 @@ class Edit(Struct, frozen=True):
     requests: tuple[list[Request], list[Request]] | None = None
 
 
-def edit_between(old: Outline, new: Outline) -> Edit:
+def edit_between(old: Fingerprint, new: Fingerprint) -> Edit:
     if old.top.digest != new.top.digest:
         return Edit(top_changed=True, rewired=True)
     bindings = _differing(old.bindings, new.bindings)
@@ -39,7 +39,7 @@ def edit_between(old: Outline, new: Outline) -> Edit:
     )
 
 
-def _changed_bodies(old: Outline, new: Outline, names: Mapping[str, bool]) -> dict[int, str]:
+def _changed_bodies(old: Fingerprint, new: Fingerprint, names: Mapping[str, bool]) -> dict[int, str]:
     """Functions are matched by their place in the code around them, so where that changed, they all did."""
     counterparts = {body.key: body for body in new.bodies}
     changed: dict[int, str] = {}

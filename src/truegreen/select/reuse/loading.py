@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from truegreen.select.reuse.sources import Sources
-from truegreen.syntax.outline import LOADS, Outline, Request
+from truegreen.syntax.fingerprint import LOADS, Fingerprint, Request
 
 # Loading one of these does nothing that a program can see.
 _QUIET = frozenset(f"node:{name}" for name in ("assert", "assert/strict", "buffer", "events", "path", "url", "util"))
@@ -42,11 +42,11 @@ class Loading:
             return False
         if path not in self._quiet:
             self._quiet[path] = False
-            outline = self._outline(path)
+            fingerprint = self._fingerprint(path)
             self._quiet[path] = (
-                outline is not None
-                and not outline.has_effects
-                and all(self._is_quiet_request(request.specifier, path) for request in outline.requests)
+                fingerprint is not None
+                and not fingerprint.has_effects
+                and all(self._is_quiet_request(request.specifier, path) for request in fingerprint.requests)
             )
         return self._quiet[path]
 
@@ -55,8 +55,8 @@ class Loading:
         found, seen = [start], {start}
         for path in found:
             yield path
-            outline = self._outline(path)
-            for request in outline.requests if outline else ():
+            fingerprint = self._fingerprint(path)
+            for request in fingerprint.requests if fingerprint else ():
                 target = self._target(request.specifier, path) if request.use == LOADS else None
                 if target and target not in seen:
                     seen.add(target)
@@ -71,6 +71,6 @@ class Loading:
         is_certain = len(set(found.nodes)) == 1 and not (found.external or found.missing or "?" in specifier)
         return found.nodes[0] if is_certain else None
 
-    def _outline(self, path: str) -> Outline | None:
+    def _fingerprint(self, path: str) -> Fingerprint | None:
         blob = self._sources.blobs.get(path)
-        return self._sources.outlines.get(path, blob) if blob else None
+        return self._sources.fingerprints.get(path, blob) if blob else None

@@ -29,7 +29,7 @@ class ModuleChange:
         change, sources = self._change, self._past.sources
         if change.mode_changed or not change.before or not change.after or sources.project.checks_types:
             return None
-        old, new = (sources.outlines.get(self._path, blob) for blob in (change.before, change.after))
+        old, new = (sources.fingerprints.get(self._path, blob) for blob in (change.before, change.after))
         return edit_between(old, new) if old and new else None
 
     @property
@@ -58,8 +58,10 @@ class ModuleChange:
         """What an import does is known from the files only if none of them is replaced."""
         modules = list(code_among(usage.modules))
         self._past.load(modules)
-        outlines = zip(modules, map(self._past.outline, modules), strict=True)
-        return any(outline is None or outline.mocks or "__mocks__/" in path for path, outline in outlines)
+        fingerprints = zip(modules, map(self._past.fingerprint, modules), strict=True)
+        return any(
+            fingerprint is None or fingerprint.mocks or "__mocks__/" in path for path, fingerprint in fingerprints
+        )
 
     def _each_spread(self, edit: Edit) -> Iterator[tuple[str, Spread]]:
         for is_export, names in ((False, edit.names), (True, edit.exports)):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from truegreen.model.usage import Usage
 from truegreen.select.reuse.sources import Past
 from truegreen.select.reuse.spread import Spread, code_among
-from truegreen.syntax.outline import ANYWHERE, EVERY, Outline, Part
+from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Fingerprint, Part
 
 
 class PythonSpread(Spread):
@@ -14,24 +14,24 @@ class PythonSpread(Spread):
         self._names = {name}
         # An import of it fails, or finds a submodule, while it is missing.
         self._imported = f"={name}" if came_or_went else None
-        # The last names by which a holder, or a package around one, can be reached.
+        # The last names by which a holder, or a module or package that has one in it, can be reached.
         self._handles: set[str] = set()
         self._add_holder(path)
         modules = [module for module in past.sources.loaded if module.endswith(".py")]
         past.load(modules)
-        outlines = {module: outline for module in modules if (outline := past.outline(module))}
-        self._followed = outlines.keys()
+        fingerprints = {module: fingerprint for module in modules if (fingerprint := past.fingerprint(module))}
+        self._followed = fingerprints.keys()
         known = None
         while known != (known := (len(self._names), len(self._handles), len(self.holders))):
-            for module, outline in outlines.items():
-                self._follow(module, outline)
+            for module, fingerprint in fingerprints.items():
+                self._follow(module, fingerprint)
 
-    def is_hit(self, path: str, outline: Outline, part: Part) -> bool:
+    def is_hit(self, path: str, fingerprint: Fingerprint, part: Part) -> bool:
         for mention in part.mentions.split():
             words = mention.lstrip("'").split(".")
             if mention in (ANYWHERE, EVERY, self._imported) or not self._names.isdisjoint(words):
                 return True
-            is_module = words[0] in outline.imports or EVERY in outline.imports
+            is_module = words[0] in fingerprint.imports or EVERY in fingerprint.imports
             if is_module and mention[0] != "'" and self._lets_out(words):
                 return True
         return False
@@ -49,21 +49,25 @@ class PythonSpread(Spread):
             for word, following in zip(words, [*words[1:], None], strict=True)
         )
 
-    def _follow(self, path: str, outline: Outline) -> None:
-        for local, wires in outline.imports.items():
+    def _follow(self, path: str, fingerprint: Fingerprint) -> None:
+        for local, wires in fingerprint.imports.items():
             for wire in wires:
                 name, source = wire.name.rpartition(".")[2], wire.specifier.rpartition(".")[2]
                 if name in self._handles:
-                    self._handles.add(local)
+                    self._handles.update((local, *_handles_of(path)))
                 if name in self._names:
                     self._names.add(local)
                 if name in self._names or (name == EVERY and (not source or source in self._handles)):
                     self._add_holder(path)
-        for name, binding in outline.bindings.items():
-            if self.is_hit(path, outline, binding):
+        for name, binding in fingerprint.bindings.items():
+            if self.is_hit(path, fingerprint, binding):
                 self._names.add(name)
                 self._add_holder(path)
 
     def _add_holder(self, path: str) -> None:
         self.holders.add(path)
-        self._handles.update(path.removesuffix(".py").split("/"))
+        self._handles.update(_handles_of(path))
+
+
+def _handles_of(path: str) -> list[str]:
+    return path.removesuffix(".py").split("/")

@@ -7,7 +7,7 @@ from truegreen.model.graph import EdgeKind
 from truegreen.model.usage import Usage
 from truegreen.select.reuse.sources import Past
 from truegreen.select.reuse.spread import Spread, code_among
-from truegreen.syntax.outline import ANYWHERE, EVERY, Outline, Part, Wire
+from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Fingerprint, Part, Wire
 
 # A name, then the properties that lead from it to the change: ("z", "core", "parse").
 Route = tuple[str, ...]
@@ -47,7 +47,7 @@ class ScriptSpread(Spread):
         while self._pending:
             self._hand_on(*self._pending.popleft())
 
-    def is_hit(self, path: str, outline: Outline, part: Part) -> bool:
+    def is_hit(self, path: str, fingerprint: Fingerprint, part: Part) -> bool:
         return self._routes[path].hit_by(part)
 
     def suspects(self, usage: Usage) -> Collection[str]:
@@ -58,16 +58,16 @@ class ScriptSpread(Spread):
 
     def _local(self, path: str, route: Route) -> None:
         """Note that `route` leads to the change in this module, and so do the declarations that mention it."""
-        routes, outline = self._routes.setdefault(path, _Routes()), self.past.outline(path)
+        routes, fingerprint = self._routes.setdefault(path, _Routes()), self.past.fingerprint(path)
         pending = [route[:_LONGEST]]
-        while outline and pending:
+        while fingerprint and pending:
             fresh = [route for route in pending if route not in routes.all]
             for route in fresh:
                 routes.add(route)
-                for exported, wires in outline.exports.items():
+                for exported, wires in fingerprint.exports.items():
                     if Wire("", route[0]) in wires:
                         self._export(path, (exported, *route[1:]), False)
-            pending = [(name,) for name, binding in outline.bindings.items() if fresh and routes.hit_by(binding)]
+            pending = [(name,) for name, binding in fingerprint.bindings.items() if fresh and routes.hit_by(binding)]
 
     def _export(self, path: str, route: Route, breaks_links: bool) -> None:
         export = (path, route[:_LONGEST], breaks_links)
@@ -81,34 +81,34 @@ class ScriptSpread(Spread):
         self.holders.add(path)
         self._expose_to_loaders(path)
         for user, kind in users:
-            outline = self.past.outline(user)
-            if outline is None:
+            fingerprint = self.past.fingerprint(user)
+            if fingerprint is None:
                 self.broken.add(user)
             elif kind is EdgeKind.RUNTIME:
                 self._expose_to_loaders(user)
-                self._take(user, outline, path, route, breaks_links)
+                self._take(user, fingerprint, path, route, breaks_links)
 
     def _expose_to_loaders(self, path: str) -> None:
-        outline = self.past.outline(path)
-        parts = (outline.top, *outline.bindings.values(), *outline.bodies) if outline else ()
+        fingerprint = self.past.fingerprint(path)
+        parts = (fingerprint.top, *fingerprint.bindings.values(), *fingerprint.bodies) if fingerprint else ()
         if any(ANYWHERE in part.mentions for part in parts):
             self._local(path, (ANYWHERE,))
 
-    def _take(self, user: str, outline: Outline, path: str, route: Route, breaks_links: bool) -> None:
+    def _take(self, user: str, fingerprint: Fingerprint, path: str, route: Route, breaks_links: bool) -> None:
         """Follow an export of `path` into a module that imports it."""
         resolve = self.past.sources.resolve
-        specifiers = {found.specifier for found in outline.requests if path in resolve(found.specifier, user).nodes}
+        specifiers = {found.specifier for found in fingerprint.requests if path in resolve(found.specifier, user).nodes}
         if not specifiers and user not in self._routes:  # A manual mock, say, or the runtime of JSX.
             self.broken.add(user)
-        if route[0] != "default" and not specifiers.isdisjoint(outline.stars):
+        if route[0] != "default" and not specifiers.isdisjoint(fingerprint.stars):
             self._export(user, route, breaks_links)
-        for table in (outline.imports, outline.exports):
+        for table in (fingerprint.imports, fingerprint.exports):
             for name, wires in table.items():
                 for wire in (wire for wire in wires if wire.specifier in specifiers):
                     onward = _through(wire, name, route)
                     if breaks_links and wire.name == route[0]:
                         self.broken.add(user)
-                    if onward and table is outline.imports:
+                    if onward and table is fingerprint.imports:
                         self._local(user, onward)
                     elif onward:
                         self._export(user, onward, False)

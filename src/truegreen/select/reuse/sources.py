@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Protocol
 
 from truegreen.graph.resolved import Resolved
-from truegreen.ledger.outlines import Outlines
+from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.model.changes import Change
 from truegreen.model.suite import Project
 from truegreen.select.scope import Scope
-from truegreen.syntax.outline import Outline
+from truegreen.syntax.fingerprint import Fingerprint
 
 
 class Sources(Protocol):
@@ -21,7 +21,7 @@ class Sources(Protocol):
     def blobs(self) -> Mapping[str, str]: ...
 
     @property
-    def outlines(self) -> Outlines: ...
+    def fingerprints(self) -> Fingerprints: ...
 
     @property
     def scope(self) -> Scope: ...
@@ -43,9 +43,9 @@ class Past:
     def blob(self, path: str) -> str | None:
         return self._changes[path].before if path in self._changes else self.sources.blobs.get(path)
 
-    def outline(self, path: str) -> Outline | None:
+    def fingerprint(self, path: str) -> Fingerprint | None:
         blob = self.blob(path)
-        return self.sources.outlines.get(path, blob) if blob else None
+        return self.sources.fingerprints.get(path, blob) if blob else None
 
     def load(self, paths: Iterable[str]) -> None:
-        self.sources.outlines.load((path, blob) for path in paths if (blob := self.blob(path)))
+        self.sources.fingerprints.load((path, blob) for path in paths if (blob := self.blob(path)))

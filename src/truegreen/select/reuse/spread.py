@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from truegreen.model.graph import EdgeKind
 from truegreen.model.usage import Usage
 from truegreen.select.reuse.sources import Past
+from truegreen.syntax.fingerprint import Fingerprint, Part
 from truegreen.syntax.languages import Language, language_of
-from truegreen.syntax.outline import Outline, Part
 
 
 class Spread(ABC):
@@ -15,6 +15,7 @@ class Spread(ABC):
 
     def __init__(self, past: Past) -> None:
         self.past = past
+        self._tests = frozenset(past.sources.project.tests)
         # The modules that show the name to whoever holds them.
         self.holders: set[str] = set()
         # The modules that cannot be loaded without being affected.
@@ -22,7 +23,7 @@ class Spread(ABC):
         self._bodies: dict[str, frozenset[int] | None] = {}
 
     @abstractmethod
-    def is_hit(self, path: str, outline: Outline, part: Part) -> bool:
+    def is_hit(self, path: str, fingerprint: Fingerprint, part: Part) -> bool:
         """Whether this part of a module mentions something that leads to the name."""
 
     @abstractmethod
@@ -48,11 +49,11 @@ class Spread(ABC):
     def _hit_bodies(self, path: str) -> frozenset[int] | None:
         """None if its top level is hit."""
         if path not in self._bodies:
-            outline = self.past.outline(path)
-            if outline is None or self.is_hit(path, outline, outline.top):
+            fingerprint = self.past.fingerprint(path)
+            if fingerprint is None or self.is_hit(path, fingerprint, fingerprint.top):
                 self._bodies[path] = None
             else:
-                hit = (index for index, body in enumerate(outline.bodies) if self.is_hit(path, outline, body))
+                hit = (index for index, body in enumerate(fingerprint.bodies) if self.is_hit(path, fingerprint, body))
                 self._bodies[path] = frozenset(hit)
         return self._bodies[path]
 
@@ -63,7 +64,10 @@ class Spread(ABC):
             return True
         if path.rpartition("/")[0] in usage.listed:
             return True
-        return {kind for user, kind in sources.scope.direct_users(path) if user in usage.modules} != {EdgeKind.RUNTIME}
+        kinds = {kind for user, kind in sources.scope.direct_users(path) if user in usage.modules}
+        # pytest imports every test file, and takes from each only the tests that it holds.
+        is_collected = path.endswith(".py") and test.endswith(".py") and path in self._tests
+        return not (kinds or is_collected) or bool(kinds - {EdgeKind.RUNTIME})
 
 
 def code_among(paths: Collection[str]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Sorts the top-level statements of JavaScript and TypeScript into an outline."""
+"""Sorts the top-level statements of JavaScript and TypeScript into a fingerprint."""
 
 import re
 
@@ -6,12 +6,12 @@ from tree_sitter import Node
 
 from truegreen.syntax.components import blocks
 from truegreen.syntax.dissection import digest_of
+from truegreen.syntax.fingerprint import EVERY, LOADS, MAY_BE_DROPPED, Fingerprint, Request, Wire
 from truegreen.syntax.functions import Function
 from truegreen.syntax.javascript.inert import Inertness
 from truegreen.syntax.javascript.tokens import ScriptDissection
 from truegreen.syntax.javascript.wiring import child_of, exported_names, has_keyword, imported_names
 from truegreen.syntax.languages import Language
-from truegreen.syntax.outline import EVERY, LOADS, MAY_BE_DROPPED, Outline, Request, Wire
 from truegreen.syntax.script import Script, operands
 
 # What a compiler acts on even in a function that never runs, and names that we might not recognise.
@@ -27,9 +27,9 @@ _TYPES = ("interface_declaration", "type_alias_declaration", "function_signature
 _EXPORTED = re.compile(rb"(?:module\.)?exports\b")
 
 
-def outline_module(
+def fingerprint_module(
     source: bytes, language: Language, scripts: list[Script], functions: list[Function]
-) -> Outline | None:
+) -> Fingerprint | None:
     """None if some of the code is not in the tree, or acts from wherever it stands."""
     if _UNDIVIDED.search(source):
         return None
@@ -42,7 +42,7 @@ def outline_module(
         module.read(script)
     if not all(map(module.saw_all_of, scripts)):
         return None
-    return module.outline(drops_imports=language is not Language.JAVASCRIPT)
+    return module.fingerprint(drops_imports=language is not Language.JAVASCRIPT)
 
 
 class _Module(ScriptDissection):
@@ -93,7 +93,7 @@ class _Module(ScriptDissection):
             position = max(position, gap_end)
         return True
 
-    def outline(self, *, drops_imports: bool) -> Outline | None:
+    def fingerprint(self, *, drops_imports: bool) -> Fingerprint | None:
         drafts = (self.top, *self.bindings.values(), *self.drafts)
         mentions = set().union(*(draft.mentions for draft in drafts))
         names = set().union(*(draft.roots() for draft in drafts))
@@ -110,7 +110,7 @@ class _Module(ScriptDissection):
             Request(specifier, self._use(local, used, names) if drops_imports else LOADS, place)
             for specifier, place, local in self._requests
         )
-        return Outline(
+        return Fingerprint(
             top=self.top.part(),
             bodies=self.finished_bodies(),
             bindings=self.finished_bindings(),

@@ -5,8 +5,8 @@ import re
 from tree_sitter import Node
 
 from truegreen.syntax.dissection import Dissection
+from truegreen.syntax.fingerprint import ANYWHERE, EVERY
 from truegreen.syntax.functions import SCRIPT_FUNCTIONS, Function
-from truegreen.syntax.outline import ANYWHERE, EVERY
 
 _ERASED = (
     *("type_annotation", "type_arguments", "type_parameters", "asserts_annotation", "type_predicate_annotation"),
@@ -66,6 +66,7 @@ class ScriptDissection(Dissection):
         }
         if erases_types:
             self.handlers |= dict.fromkeys(_ERASED, self.erase) | dict.fromkeys(_ASSERTIONS, self._asserted)
+            self.handlers["class_heritage"] = self._heritage
 
     def erase(self, node: Node) -> None:
         self.unparsed.append(node.byte_range)
@@ -74,6 +75,10 @@ class ScriptDissection(Dissection):
         value = node.children[0]
         self.visit(value)
         self.unparsed.append((value.end_byte, node.end_byte))
+
+    def _heritage(self, node: Node) -> None:
+        for clause in node.children:
+            self.visit(clause)
 
     def _kept_type(self, node: Node) -> None:
         """Decorator metadata may turn a type into a reference, and a class declares one."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from truegreen.syntax.outline import EVERY
+from truegreen.syntax.fingerprint import EVERY
 from truegreen.syntax.script import operands
 
 Text = Callable[[Node | None], bytes]

@@ -1,22 +1,24 @@
-"""Sorts the top-level statements of Python into an outline."""
+"""Sorts the top-level statements of Python into a fingerprint."""
 
 import re
 
 from tree_sitter import Node
 
+from truegreen.syntax.fingerprint import Fingerprint, Wire
 from truegreen.syntax.functions import Function
-from truegreen.syntax.outline import Outline
+from truegreen.syntax.python.nodes import arguments
 from truegreen.syntax.python.tokens import PythonDissection, may_be_docstring
 from truegreen.syntax.script import Script, operands
 
 _LITERALS = ("integer", "float", "true", "false", "none", "ellipsis")
 _GROUPS = ("tuple", "list", "expression_list", "parenthesized_expression", "concatenated_string")
 _BUILT_IN_TYPES = frozenset(b"bool bytes dict float frozenset int list object set str tuple type".split())
+_MARK = re.compile(rb"pytest\.mark\.\w+")
 # Python and pytest look these up by themselves.
-_CONVENTIONAL = re.compile(r"__|pytest|test|Test|setup|teardown|setUp|tearDown|collect_ignore|load_tests")
+_CONVENTIONAL = re.compile(r"__|pytest|setup|teardown|setUp|tearDown|collect_ignore")
 
 
-def outline_python(source: bytes, script: Script, functions: list[Function]) -> Outline | None:
+def fingerprint_python(source: bytes, script: Script, functions: list[Function]) -> Fingerprint | None:
     """None if a name is not ASCII, since Python takes several spellings for the same one."""
     module = _Module(source, functions)
     for statement in script.root.children:
@@ -24,7 +26,7 @@ def outline_python(source: bytes, script: Script, functions: list[Function]) -> 
     drafts = (module.top, *module.bindings.values(), *module.drafts)
     if not all(mention.isascii() for draft in drafts for mention in draft.mentions):
         return None
-    return Outline(module.top.part(), module.finished_bodies(), module.finished_bindings(), True, module.imports)
+    return Fingerprint(module.top.part(), module.finished_bodies(), module.finished_bindings(), True, module.imports)
 
 
 class _Module(PythonDissection):
@@ -44,7 +46,10 @@ class _Module(PythonDissection):
             self.run(statement)
 
     def _inert_name(self, statement: Node) -> str | None:
-        """The name that an undecorated function or a plain constant binds."""
+        """The name that a function or a plain constant binds."""
+        if statement.type == "decorated_definition":
+            *decorators, definition = operands(statement)
+            return self._inert_name(definition) if all(map(self._is_mark, decorators)) else None
         if statement.type == "function_definition":
             parameters = operands(statement.child_by_field_name("parameters"))
             is_inert = all(map(self._is_inert_parameter, parameters)) and self._is_inert_type(statement, "return_type")
@@ -56,6 +61,14 @@ class _Module(PythonDissection):
         if target and target.type == "identifier" and value and _is_literal(value):
             return self.text(target).decode() if self._is_inert_type(parts[0], "type") else None
         return None
+
+    def _is_mark(self, decorator: Node) -> bool:
+        """A mark of pytest's only notes its arguments on the function."""
+        [mark] = operands(decorator)
+        is_call = mark.type == "call"
+        name = self.text(mark.child_by_field_name("function") if is_call else mark)
+        is_pytests = _MARK.fullmatch(name) is not None and self.imports.get("pytest") == [Wire("", "pytest")]
+        return is_pytests and all(map(_is_literal, arguments(mark) if is_call else ()))
 
     def _is_inert_parameter(self, parameter: Node) -> bool:
         default = parameter.child_by_field_name("value")

@@ -5,8 +5,8 @@ import re
 from tree_sitter import Node
 
 from truegreen.syntax.dissection import Dissection, Draft
+from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Wire
 from truegreen.syntax.functions import Function
-from truegreen.syntax.outline import ANYWHERE, EVERY, Wire
 from truegreen.syntax.script import operands, words_in
 
 # They show a module's names to the code in it.

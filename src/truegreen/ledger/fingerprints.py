@@ -1,4 +1,4 @@
-"""Outlines by blob id: from the cache where possible, else parsed and then cached."""
+"""Fingerprints by blob id: from the cache where possible, else parsed and then cached."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,22 +8,22 @@ from truegreen.ledger.seal import seal, unseal
 from truegreen.model.verdict import Refusal
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
+from truegreen.syntax.fingerprint import FORMAT, Fingerprint
 from truegreen.syntax.languages import extension_of, is_module
-from truegreen.syntax.outline import FORMAT, Outline
 
 # A path, and the id of a blob that it holds in some tree.
 Version = tuple[str, str]
 
 
-class Outlines:
+class Fingerprints:
     """`tree` is any tree of the repository. If all that is asked for is cached, no parser is imported."""
 
     def __init__(self, tree: Tree, cache: Cache) -> None:
         self._tree = tree
         self._cache = cache
-        self._known: dict[Version, Outline | None] = {}
+        self._known: dict[Version, Fingerprint | None] = {}
 
-    def get(self, path: str, blob: str) -> Outline | None:
+    def get(self, path: str, blob: str) -> Fingerprint | None:
         """None if the file can only be taken whole, or git no longer has it."""
         if (path, blob) not in self._known:
             self.load([(path, blob)])
@@ -35,23 +35,23 @@ class Outlines:
         for path, blob in set(versions) - self._known.keys():
             self._known[path, blob] = None
             if is_module(path):
-                wanted.setdefault(f"outline:{__version__}:{FORMAT}:{extension_of(path)}:{blob}", []).append(
+                wanted.setdefault(f"fingerprint:{__version__}:{FORMAT}:{extension_of(path)}:{blob}", []).append(
                     (path, blob)
                 )
         for key, stored in (self._cache.get_many(wanted) if wanted else {}).items():
-            if found := unseal(stored, tuple[Outline | None], key):
+            if found := unseal(stored, tuple[Fingerprint | None], key):
                 self._known.update(dict.fromkeys(wanted.pop(key), found[0]))
         if wanted:
             self._parse(wanted)
 
     def _parse(self, wanted: dict[str, list[Version]]) -> None:
-        from truegreen.syntax.fingerprint import outline_of
+        from truegreen.syntax.fingerprinting import fingerprint_of
 
         sealed = {}
         contents = self._tree.read_blobs(versions[0][1] for versions in wanted.values())
         with suppress(Refusal):
             for (key, versions), (_, content) in zip(wanted.items(), contents, strict=True):
-                outline = outline_of(versions[0][0], content)
-                self._known.update(dict.fromkeys(versions, outline))
-                sealed[key] = seal((outline,), key)
+                fingerprint = fingerprint_of(versions[0][0], content)
+                self._known.update(dict.fromkeys(versions, fingerprint))
+                sealed[key] = seal((fingerprint,), key)
         self._cache.put_many(sealed)

@@ -1,0 +1,25 @@
+"""Turns a file's bytes into a fingerprint."""
+
+import codecs
+
+from truegreen.syntax.fingerprint import Fingerprint
+from truegreen.syntax.functions import find_functions, parse_exactly
+from truegreen.syntax.javascript.module import fingerprint_module
+from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.python.module import fingerprint_python
+
+
+def fingerprint_of(path: str, content: bytes) -> Fingerprint | None:
+    """None if the file can only be taken whole. Of `path`, only the extension counts."""
+    # Svelte compiles a variable by whether any function assigns to it, whether or not that one runs.
+    scripts = None if path.endswith(".svelte") else parse_exactly(path, content)
+    language = language_of(path)
+    if scripts is None or language is None:
+        return None
+    source, functions = content.removeprefix(codecs.BOM_UTF8), find_functions(scripts)
+    try:
+        if language is Language.PYTHON:
+            return fingerprint_python(source, scripts[0], functions)
+        return fingerprint_module(source, language, scripts, functions)
+    except RecursionError:
+        return None
