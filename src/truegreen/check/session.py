@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 class Session:
     def __init__(self, request: Request, snapshot: Snapshot | None = None) -> None:
         snapshot = snapshot or Snapshot(staged=request.staged, revision=request.rev)
+        snapshot.require_submodules()
         self.request = request
         self.repository = repository = snapshot.repository
         self.index, self.tree = snapshot.index, snapshot.tree

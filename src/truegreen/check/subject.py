@@ -33,6 +33,7 @@ class Subject(ExitStack):
         super().__init__()
         self.session, self.name, self.gate, self.upstream = session, name, gate, upstream
         self._run = run
+        self._workspace: Workspace | None = None
         # What the ledger was asked while this gate's files were planned.
         self.recall: Recall | None = None
         policy = session.policy
@@ -59,14 +60,21 @@ class Subject(ExitStack):
         with self.session.lock:
             return self.session.bases.nearest(self.key if self.reuses else None)
 
-    @cached_property
+    @property
     def workspace(self) -> Workspace:
+        # In Python 3.11, `cached_property` would make every gate wait for the others' checkouts.
+        self._workspace = self._workspace or self.enter_context(
+            open_workspace(self._order(), self._run, self.session.cancel)
+        )
+        return self._workspace
+
+    def _order(self) -> Order:
         session = self.session
         self._refuse_links_into_checkout()
         if self.gate.folder and not session.tree.has_folder(self.gate.folder) and not self.upstream:
             message = f"gates.{self.name}.dir: the tree has no folder {self.gate.folder!r}"
             raise Refusal(Diagnostic("config-invalid", message, None, session.config_path))
-        order = Order(
+        return Order(
             repository=session.repository,
             tree=session.tree,
             name=self.name,
@@ -78,11 +86,10 @@ class Subject(ExitStack):
             outputs=session.outputs,
             upstream=tuple(self.upstream.values()),
         )
-        return self.enter_context(open_workspace(order, self._run, session.cancel))
 
     @property
     def opened(self) -> bool:
-        return "workspace" in self.__dict__
+        return self._workspace is not None
 
     def without_base(self) -> Reason:
         """Why no earlier pass helps."""

@@ -13,7 +13,8 @@ def main() -> NoReturn:
     gc.disable()  # A run is short and makes few cycles, and collecting would slow every import.
     sys.setswitchinterval(0.0005)  # Our threads mostly wait for programs, and should not then wait for each other.
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = _guarded(sys.argv[1:])
     try:

@@ -95,8 +95,11 @@ class Snapshot:
             self.tree = revision_tree(repository, revision)
         else:
             self.tree = self.index.staged_tree() if staged else self.index.working_tree()
-        for path, commit in self.tree.submodules.items():
-            repository.submodule(path, commit)
+        self._submodules = self.tree.submodules
+
+    def require_submodules(self) -> None:
+        for path, commit in self._submodules.items():
+            self.repository.submodule(path, commit)
 
 
 def revision_tree(repository: Repository, revision: str) -> Tree:
