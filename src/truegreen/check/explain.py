@@ -4,14 +4,16 @@ import os
 from functools import cache
 from pathlib import Path
 
+from truegreen.check.gates import Gates
 from truegreen.check.listing import suite_of
+from truegreen.check.recorded import recorded_uses
 from truegreen.check.request import Request
 from truegreen.check.scopes import scopes_of
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.faults import nearest
 from truegreen.model.explanation import Explanation, GateExplanation, TestExplanation
-from truegreen.model.plan import Reason, Why
+from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.runners.protocol import NoListing
 from truegreen.select.affected import Scopes, affected
@@ -30,21 +32,25 @@ def explain(request: Request, typed: str) -> Explanation:
             Diagnostic("path-unknown", f"the tree has no file {here!r}", nearest(here, similar) if similar else None)
         )
     explanation = Explanation(tree=session.tree.id, path=path)
+    gates = Gates(session, None, lambda _event: None)
+    gates.go()
     for name, gate in session.policy.gates.items():
         with Subject(session, name, gate, {}, None) as subject:
             try:
-                explanation.gates.append(_in_gate(subject, path))
+                explanation.gates.append(_in_gate(subject, path, gates.entries.get(name)))
             except NoListing as error:
                 explanation.diagnostics.append(error.diagnostic)
     return explanation
 
 
-def _in_gate(subject: Subject, path: str) -> GateExplanation:
+def _in_gate(subject: Subject, path: str, entry: GateEntry | None) -> GateExplanation:
     found = GateExplanation(subject.name)
     if not (subject.gate.runner or subject.gate.each):
         found.reasons = [Reason(Why.INPUT, path, (path,))] if subject.kinds.inputs()(path) else []
         return found
     suite = suite_of(subject)
+    found.recorded = recorded_uses(subject.session, (entry and entry.key) or subject.key, path)
+    found.planned = [test for test in entry.tests if path in (test.file, _cause(test))] if entry else []
     scopes: Scopes = cache(lambda: scopes_of(subject, suite, subject.session.tree))
     reached = affected({path: "M"}, subject.kinds, scopes, scopes)
     if isinstance(reached, Reason):
@@ -58,3 +64,7 @@ def _in_gate(subject: Subject, path: str) -> GateExplanation:
             found.depends_on += filter(None, [scope.open_tests(None).get(path)])
             found.is_test = True
     return found
+
+
+def _cause(test: TestEntry) -> str | None:
+    return test.reasons[0].path if test.action is Action.RUN else None

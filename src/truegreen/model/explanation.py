@@ -2,13 +2,26 @@
 
 from msgspec import Struct
 
-from truegreen.model.plan import Document, Reason
+from truegreen.model.plan import Document, Reason, TestEntry
 
 
 class TestExplanation(Struct):
     file: str
     project: str
     reasons: list[Reason]
+
+
+class Use(Struct):
+    """One thing that a test's latest pass was seen to use."""
+
+    file: str
+    project: str
+    # loaded, read, probed or listed; or opaque, with no path, if the record may not be all.
+    how: str
+    path: str | None
+    # Of a loaded file, the functions that ran. None stands for any of them.
+    functions: list[str] | None = None
+    detail: str | None = None
 
 
 class GateExplanation(Struct):
@@ -20,6 +33,10 @@ class GateExplanation(Struct):
     is_test: bool = False
     # For one of this gate's tests, all that it depends on.
     depends_on: list[Reason] = []
+    # All of the above is what the graph says. Where a test has a pass, its record decides instead.
+    recorded: list[Use] = []
+    # What a check of this tree does with the test, or the tests that it runs for the path.
+    planned: list[TestEntry] = []
 
 
 class Explanation(Document, kw_only=True):

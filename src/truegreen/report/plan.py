@@ -2,13 +2,14 @@
 
 from collections import Counter
 
-from truegreen.model.explanation import Explanation, GateExplanation
+from truegreen.model.explanation import Explanation, GateExplanation, Use
 from truegreen.model.plan import Action, GateEntry, Plan, Why
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.reasons import in_words, with_chain
 from truegreen.report.text import counted
 
 _NAMED_TESTS = 3
+_NAMED_FUNCTIONS = 6
 
 
 def plan_lines(plan: Plan) -> list[str]:
@@ -22,7 +23,11 @@ def plan_lines(plan: Plan) -> list[str]:
 
 
 def explanation_lines(explanation: Explanation) -> list[str]:
-    lines = [line for gate in explanation.gates for line in _explained(gate, explanation.path)]
+    lines = [
+        line
+        for gate in explanation.gates
+        for line in (*_explained(gate, explanation.path), *_observed(gate, explanation.path))
+    ]
     return lines + diagnostic_lines(explanation.diagnostics, "warning: ")
 
 
@@ -53,3 +58,27 @@ def _explained(gate: GateExplanation, path: str) -> list[str]:
     head = f"{gate.name}: a change to {path} runs {counted(len(gate.tests), 'test') if gate.tests else 'nothing'}"
     tests = sorted(gate.tests, key=lambda test: test.reasons[0].kind is Why.OPEN)
     return [head, *(f"  {test.file}: {with_chain(test.reasons[0])}" for test in tests)]
+
+
+def _observed(gate: GateExplanation, path: str) -> list[str]:
+    lines = []
+    if gate.recorded and gate.is_test:
+        lines += [f"{gate.name}: its last pass, which outranks the graph", *(f"  {_use(use)}" for use in gate.recorded)]
+    elif gate.recorded:
+        users = counted(len({(use.file, use.project) for use in gate.recorded}), "test")
+        lines.append(f"{gate.name}: the last passes, which outrank the graph, show {path} used by {users}")
+        lines += (f"  {use.file}: {_use(use)}" for use in gate.recorded)
+    if gate.planned:
+        lines.append(f"{gate.name}: a check now would")
+        lines += (f"  {test.action} {test.file}: {in_words(test.reasons[0])}" for test in gate.planned)
+    return lines
+
+
+def _use(use: Use) -> str:
+    if use.path is None:
+        return f"is reached by any change: {use.detail}"
+    if not use.functions:
+        return f"{use.how} {use.path}"
+    names = list(dict.fromkeys(use.functions))
+    more = f" and {len(names) - _NAMED_FUNCTIONS} more" if len(names) > _NAMED_FUNCTIONS else ""
+    return f"ran {', '.join(names[:_NAMED_FUNCTIONS])}{more} in {use.path}"
