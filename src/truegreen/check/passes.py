@@ -1,6 +1,6 @@
 """Turns what a run showed of each file into passes for the ledger."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import structs
 
@@ -25,30 +25,10 @@ def passes_of(
         found = FilePass(test.test, session.tree.id, test.passed, test.skipped, test.seconds)
         if (usage := usages.get(test.test)) is None:
             passes.append(found)
-        elif resolved := _through_links(session, usage):
+        elif session.outward_links.keys().isdisjoint(usage.read):
             lent = recall.lent.digests(path for path in usage.lent if not any(name in path for name in _CACHES))
-            modules = {test.file: None} | resolved.modules
-            passes.append(structs.replace(found, usage=structs.replace(resolved, modules=modules, lent=()), lent=lent))
+            modules = {test.file: None} | usage.modules
+            passes.append(structs.replace(found, usage=structs.replace(usage, modules=modules, lent=()), lent=lent))
     recall.lent.save()
     touched = recall.lent.touched_since(recall.began_ns)
     return [found for found in passes if touched.isdisjoint(found.lent)]
-
-
-def _through_links(session: Session, usage: Usage) -> Usage | None:
-    """Add the real path of all that was reached through a symlink."""
-    if not session.tree.links:
-        return usage
-    with session.lock:
-        follow = session.graphs(session.tree).files.follow
-        real = {path: follow(path) for path in (*usage.modules, *usage.read, *usage.probed, *usage.listed)}
-    if any(link in session.outward_links for links, _ in real.values() for link in links):
-        return None
-
-    def both(paths: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(sorted({*paths, *(real[path][1] for path in paths)}))
-
-    linked: Iterator[str] = (real[path][1] for path in usage.modules if real[path][0])
-    modules = usage.modules | dict.fromkeys(linked)
-    return structs.replace(
-        usage, modules=modules, read=both(usage.read), probed=both(usage.probed), listed=both(usage.listed)
-    )

@@ -14,6 +14,8 @@ from truegreen.state.folders import folder_name
 _ABSENT, _NOT_A_FILE = 0, 1
 # A file that changed this recently could change again within one tick of its file system's clock.
 _SETTLING_NS = 2 * 10**9
+# A ctime is taken from a clock that lags by up to this much.
+_TICK_NS = 20 * 10**6
 _MOST_REMEMBERED = 50_000
 
 # A file's size, its ctime and its digest.
@@ -42,7 +44,7 @@ class LentFiles:
 
     def touched_since(self, moment_ns: int) -> set[str]:
         """Those that were looked at, and that changed after that moment."""
-        return {path for path, ctime in self._ctimes.items() if ctime >= moment_ns}
+        return {path for path, ctime in self._ctimes.items() if ctime >= moment_ns - _TICK_NS}
 
     def save(self) -> None:
         if self._learned and self._known is not None:

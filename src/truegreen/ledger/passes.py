@@ -1,5 +1,6 @@
 """The local ledger: what passed, on which inputs, and what failed when it last ran."""
 
+import re
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -23,6 +24,7 @@ _SCHEMA = "".join(
 _USED_BYTES = """
 SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size
 """
+_NAME = re.compile(rb"[0-9a-f]{32} \w+")
 PASSES_PER_TEST = 12
 MOST_BYTES = 256 * 2**20
 
@@ -84,10 +86,11 @@ class Ledger:
 
     def pass_names(self, key: str) -> list[list[str]]:
         """For each test, the names of its passes, the one that was last of use first. Each ends in its tree's id."""
-        by_test: dict[str, list[str]] = {}
-        for (name,) in self._database.read("SELECT name FROM passes WHERE key = ? ORDER BY stored DESC", key):
-            if isinstance(name, str):
-                by_test.setdefault(name.partition(" ")[0], []).append(name)
+        by_test: dict[bytes, list[str]] = {}
+        query = "SELECT CAST(name AS BLOB) FROM passes WHERE key = ? ORDER BY stored DESC"
+        for (name,) in self._database.read(query, key):
+            if name and _NAME.fullmatch(name):
+                by_test.setdefault(name[:32], []).append(name.decode())
         return list(by_test.values())
 
     def file_passes(self, key: str, names: Iterable[str]) -> dict[str, FilePass]:

@@ -20,7 +20,7 @@ _WORDS = {
     Why.LOADED: "loaded {path}, which changed",
     Why.READ: "read {path}, which changed",
     Why.LISTED: "listed the folder of {path}, which came or went",
-    Why.PROBED: "looked for {path}, which changed",
+    Why.PROBED: "looked for {path}, which came, went or changed its mode",
     Why.SHADOWED: "{path} is new, and may be found in place of what it imported",
     Why.LINK: "{path} changed, and is a symlink or a submodule",
     Why.LENT: "used the installed file {path}, which changed",

@@ -30,8 +30,8 @@ class Database:
             try:
                 with self._connect() as connection:
                     return work(connection).fetchall()
-            except sqlite3.DatabaseError as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # A message may quote a garbled schema.
+                if isinstance(error, UnicodeDecodeError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
                     self._discard()
                 elif not isinstance(error, sqlite3.OperationalError):
                     raise

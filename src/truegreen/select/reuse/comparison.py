@@ -87,10 +87,8 @@ class Comparison:
         if self._entries:
             listed = set(usage.listed)
             yield from (_reason(Why.LISTED, path) for path in self._entries if parent(path) in listed or path in listed)
-        for path in sorted(self.changes.keys() & usage.probed):
-            # A file's size is part of the answer, unless it was only being resolved.
-            if self.changes[path].mode_changed or path not in usage.modules:
-                yield _reason(Why.PROBED, path)
+        probed = sorted(self.changes.keys() & usage.probed)
+        yield from (_reason(Why.PROBED, path) for path in probed if self.changes[path].mode_changed)
 
     def _unobservable(self, test: str, usage: Usage) -> Iterator[Reason]:
         """Where the use of a file leaves no trace in a record, all that it leads to in the graph is taken whole."""

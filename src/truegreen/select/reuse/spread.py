@@ -15,7 +15,6 @@ class Spread(ABC):
 
     def __init__(self, past: Past) -> None:
         self.past = past
-        self._tests = frozenset(past.sources.project.tests)
         # The modules that show the name to whoever holds them.
         self.holders: set[str] = set()
         # The modules that cannot be loaded without being affected.
@@ -65,9 +64,7 @@ class Spread(ABC):
         if path.rpartition("/")[0] in usage.listed:
             return True
         kinds = {kind for user, kind in sources.scope.direct_users(path) if user in usage.modules}
-        # pytest imports every test file, and takes from each only the tests that it holds.
-        is_collected = path.endswith(".py") and test.endswith(".py") and path in self._tests
-        return not (kinds or is_collected) or bool(kinds - {EdgeKind.RUNTIME})
+        return kinds != {EdgeKind.RUNTIME}
 
 
 def code_among(paths: Collection[str]) -> Iterator[str]:

@@ -4,18 +4,16 @@ import re
 
 from tree_sitter import Node
 
-from truegreen.syntax.fingerprint import Fingerprint, Wire
+from truegreen.syntax.fingerprint import Fingerprint
 from truegreen.syntax.functions import Function
-from truegreen.syntax.python.nodes import arguments
 from truegreen.syntax.python.tokens import PythonDissection, may_be_docstring
 from truegreen.syntax.script import Script, operands
 
 _LITERALS = ("integer", "float", "true", "false", "none", "ellipsis")
 _GROUPS = ("tuple", "list", "expression_list", "parenthesized_expression", "concatenated_string")
 _BUILT_IN_TYPES = frozenset(b"bool bytes dict float frozenset int list object set str tuple type".split())
-_MARK = re.compile(rb"pytest\.mark\.\w+")
 # Python and pytest look these up by themselves.
-_CONVENTIONAL = re.compile(r"__|pytest|setup|teardown|setUp|tearDown|collect_ignore")
+_CONVENTIONAL = re.compile(r"__|pytest|test|Test|setup|teardown|setUp|tearDown|collect_ignore")
 
 
 def fingerprint_python(source: bytes, script: Script, functions: list[Function]) -> Fingerprint | None:
@@ -46,10 +44,7 @@ class _Module(PythonDissection):
             self.run(statement)
 
     def _inert_name(self, statement: Node) -> str | None:
-        """The name that a function or a plain constant binds."""
-        if statement.type == "decorated_definition":
-            *decorators, definition = operands(statement)
-            return self._inert_name(definition) if all(map(self._is_mark, decorators)) else None
+        """The name that an undecorated function or a plain constant binds."""
         if statement.type == "function_definition":
             parameters = operands(statement.child_by_field_name("parameters"))
             is_inert = all(map(self._is_inert_parameter, parameters)) and self._is_inert_type(statement, "return_type")
@@ -61,14 +56,6 @@ class _Module(PythonDissection):
         if target and target.type == "identifier" and value and _is_literal(value):
             return self.text(target).decode() if self._is_inert_type(parts[0], "type") else None
         return None
-
-    def _is_mark(self, decorator: Node) -> bool:
-        """A mark of pytest's only notes its arguments on the function."""
-        [mark] = operands(decorator)
-        is_call = mark.type == "call"
-        name = self.text(mark.child_by_field_name("function") if is_call else mark)
-        is_pytests = _MARK.fullmatch(name) is not None and self.imports.get("pytest") == [Wire("", "pytest")]
-        return is_pytests and all(map(_is_literal, arguments(mark) if is_call else ()))
 
     def _is_inert_parameter(self, parameter: Node) -> bool:
         default = parameter.child_by_field_name("value")

@@ -23,6 +23,8 @@ _FRAMEWORKS = frozenset(b"django celery scrapy airflow alembic pyramid venusian 
 # Without being run, these make a function a generator, or change where its names and its class are bound.
 _VISIBLE = frozenset((b"yield", b"global", b"nonlocal", b"super", b"__class__"))
 _PRAGMA = re.compile(rb"^#!|coding[:=]")
+# A dotted name whose last part is computed.
+_OPEN_ENDED = re.compile(rb"""\w[.:]["'{%]""")
 _WORD = re.compile(rb"[^\W\d]\w*")
 
 
@@ -93,6 +95,8 @@ class PythonDissection(Dissection):
         start, end = self.text(children[0]), self.text(children[-1])
         self.draft.tokens += (start.rstrip(b"\"'") + b'"', text[len(start) : len(text) - len(end)])
         self.draft.mentions.update(b"'" + word for word in _WORD.findall(text))
+        if b" " not in text and _OPEN_ENDED.search(text):
+            self.draft.mentions.add(ANYWHERE.encode())
         if b">>>" in text:
             self.draft.mentions.update(_WORD.findall(text))
         for child in children:

@@ -1,0 +1,103 @@
+import os
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+
+import pytest
+
+from truegreen.ledger.passes import PASSES_PER_TEST, FilePass, GatePass, Ledger
+from truegreen.model import suite
+from truegreen.model.usage import Usage
+
+A, B = suite.TestFile("a.test.js"), suite.TestFile("b.test.js")
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    return Ledger(tmp_path, tmp_path)
+
+
+def passing(test, tree, read="data.txt"):
+    return FilePass(test, tree, 1, 0, 0.5, Usage({"a.js": (0, 2), "b.js": None}, (read,)), {"node_modules/a.js": 2**63})
+
+
+def stored(ledger, key="key"):
+    names = [name for own in ledger.pass_names(key) for name in own]
+    found = ledger.file_passes(key, names)
+    return [found[name] for name in names if name in found]
+
+
+@pytest.mark.parametrize("name", ["data.txt", os.fsdecode(b"caf\xe9.txt")])
+def test_a_pass_comes_back_whole_under_its_own_key_only(ledger, name):
+    ledger.add_file_passes("key", [passing(A, "t", name)])
+    assert stored(ledger) == [passing(A, "t", name)]
+    assert stored(ledger, "other") == []
+
+
+def test_each_test_keeps_the_passes_that_were_last_of_use(ledger):
+    for number in range(PASSES_PER_TEST + 3):
+        ledger.add_file_passes("key", [passing(A, f"t{number}")])
+        ledger.renew_file_passes("key", [passing(A, "t0")])
+    trees = [found.tree for found in stored(ledger)]
+    assert trees == ["t0", *(f"t{number}" for number in range(PASSES_PER_TEST + 2, 3, -1))]
+
+
+def test_voiding_spares_other_tests_and_trees(ledger):
+    ledger.add_file_passes("key", [passing(test, tree) for test in (A, B) for tree in ("1", "f")])
+    ledger.void_file_passes("key", [A])
+    ledger.void_file_passes("key", [B], "1")
+    assert stored(ledger) == [passing(B, "f")]
+
+
+def test_a_value_under_another_name_is_not_believed(ledger, tmp_path):
+    ledger.add_gate_pass("key", ["green"], GatePass())
+    with sqlite3.connect(tmp_path / "ledger-2.sqlite") as connection:
+        connection.execute("UPDATE gates SET name = 'red'")
+    assert ledger.gate_passes("key", ["green", "red"]) == {}
+
+
+def test_flipped_bytes_never_give_another_pass_or_an_error(ledger, tmp_path):
+    passes = [passing(test, f"t{number}") for test in (A, B) for number in range(8)]
+    ledger.add_file_passes("key", passes)
+    whole, chance, losses = (tmp_path / "ledger-2.sqlite").read_bytes(), random.Random(0), 0
+    places = [at for at, byte in enumerate(whole) if byte]
+    for attempt in range(200):
+        damaged, folder = bytearray(whole), tmp_path / str(attempt)
+        for at in chance.sample(places, 3):
+            damaged[at] = chance.randrange(256)
+        folder.mkdir()
+        (folder / "ledger-2.sqlite").write_bytes(damaged)
+        opened = Ledger(folder, folder)
+        found = stored(opened)
+        assert all(one in passes for one in found)
+        losses += len(found) < len(passes)
+        opened.add_file_passes("key", passes[:1])
+        opened.trim()
+    assert losses > 100
+
+
+def test_its_size_is_bounded(ledger, tmp_path):
+    for number in range(60):
+        ledger.add_file_passes(f"key{number}", [passing(A, "t", os.urandom(20_000).hex())])
+        ledger.trim(200_000)
+    assert (tmp_path / "ledger-2.sqlite").stat().st_size < 300_000
+    assert stored(ledger, "key59") and not stored(ledger, "key0")
+
+
+def test_a_writer_that_is_killed_leaves_whole_batches(ledger, tmp_path):
+    writer = f"""
+import itertools, pathlib
+from truegreen.ledger.passes import GatePass, Ledger
+ledger = Ledger(pathlib.Path({str(tmp_path)!r}), pathlib.Path())
+for number in itertools.count():
+    ledger.add_gate_pass(str(number), map(str, range(500)), GatePass())
+    print(flush=True)
+"""
+    with subprocess.Popen([sys.executable, "-c", writer], stdout=subprocess.PIPE) as child:
+        child.stdout.readline()
+        time.sleep(0.05)
+        child.kill()
+    sizes = [len(ledger.gate_passes(str(number), map(str, range(500)))) for number in range(40)]
+    assert sizes[0] == 500 and set(sizes) <= {0, 500}

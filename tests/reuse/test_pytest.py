@@ -1,0 +1,67 @@
+"""Files share one process, so each is credited with what those before it used. They run in the order of their names."""
+
+import sys
+
+import pytest
+
+from tests.reuse.projects import causes, replace
+
+RUNNER = "pytest"
+FILES = {
+    "truegreen.toml": '[gates.unit]\nrunner = "pytest"\n',
+    "pytest.ini": "[pytest]\npythonpath = .\n",
+    "app/__init__.py": "",
+    "app/core.py": """
+        import functools
+        LIMIT = 3
+        UNUSED = 1
+        def late():
+            return LIMIT
+        def idle():
+            return 0
+        @functools.cache
+        def cached():
+            return 1
+        def at_import():
+            return 2
+        TABLE = at_import()
+    """,
+    "golden.txt": "gold\n",
+    "tests/test_a.py": "from app import core\ndef test_a(): assert core.cached()\n",
+    "tests/test_b.py": """
+        from app import core
+        def test_b(): assert core.cached() and core.late() and open("golden.txt").read()
+    """,
+}
+WITNESS = {"app/core.py": "witness"}
+
+
+def both(kind):
+    return {"test_a": kind, "test_b": kind}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("app/core.py", "return LIMIT", "return -LIMIT", {"test_b": "function"}),
+        ("app/core.py", "return 0", "return 5", WITNESS),
+        ("app/core.py", "return 1", "return 5", both("function")),
+        ("app/core.py", "return 2", "return 5", both("function")),
+        ("app/core.py", "LIMIT = 3", "LIMIT = 4", {"test_b": "name"}),
+        ("app/core.py", "UNUSED = 1", "UNUSED = 2\ndef added(): pass", WITNESS),
+        ("app/core.py", "import functools", "import functools, os", both("top-level")),
+        ("golden.txt", "gold", "lead", {"test_b": "read"}),
+        ("tests/test_b.py", "def test_b", "def test_c", {"test_b": "loaded"}),
+    ],
+)
+def test_an_edit(warm, path, old, new, expected):
+    found = causes(replace(warm, path, old, new).plan())
+    if sys.version_info < (3, 12) and path == "app/core.py" and expected != both("top-level") and "added" not in new:
+        assert found.keys() == {"test_a", "test_b"}  # Only files are recorded, so any function may have run.
+    else:
+        assert found == expected
+
+
+@pytest.mark.parametrize("path", ["tests/conftest.py", "tests/__init__.py", "app/core/__init__.py", "colorsys.py"])
+def test_a_new_file_that_changes_how_tests_are_imported(warm, path):
+    assert causes(warm.write({path: ""}).plan()).keys() == {"test_a", "test_b"}
