@@ -9,7 +9,7 @@ import shutil
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,6 +88,11 @@ def corpus(name: str) -> Path:
     return build_once(f"corpora/{name}", repr(recipe), lambda folder: _build(recipe, folder))
 
 
+def release(package: str) -> Path:
+    """The files of `name@version` on npm, or of `name==version` on PyPI, as they were published."""
+    return build_once(f"releases/{package}", package, lambda folder: _unpack(package, folder))
+
+
 def npm_tools(name: str, packages: Sequence[str]) -> Path:
     """A folder whose `node_modules` holds the peers that a benchmark compares with."""
     return npm_folder(f"peers-{name}", packages)
@@ -95,7 +100,7 @@ def npm_tools(name: str, packages: Sequence[str]) -> Path:
 
 def _build(recipe: Recipe, folder: Path) -> None:
     from_pypi = "==" in recipe.package
-    _unpack(_download_sdist if from_pypi else _download_npm, recipe.package, folder)
+    _unpack(recipe.package, folder)
     for path, text in recipe.write.items():
         (folder / path).write_text(text)
     for pattern in recipe.delete:
@@ -118,7 +123,8 @@ def _download_sdist(package: str, into: Path) -> None:
     run(sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary", name, package, cwd=into)
 
 
-def _unpack(download: Callable[[str, Path], None], package: str, folder: Path) -> None:
+def _unpack(package: str, folder: Path) -> None:
+    download = _download_sdist if "==" in package else _download_npm
     with tempfile.TemporaryDirectory(dir=folder.parent) as name:
         work = Path(name)
         download(package, work)

@@ -35,11 +35,14 @@ class Score:
 def replay(subject: Subject, seed: int, homes: Path) -> int:
     """Print each tool's score, and return our misses."""
     truth, folder = Truth(subject), working_copy(subject, "replay")
-    ledger = Ours(folder, homes / "warm", warm=True)
-    ours = {"truegreen, graph": Ours(folder, homes / "cold", warm=False), "truegreen, ledger": ledger}
+    ledger = Ours(folder, homes / "warm", by_graph=False)
+    ours = {"truegreen, graph": Ours(folder, homes / "cold", by_graph=True), "truegreen, ledger": ledger}
     choosers = ours | peer(subject)
     scores = {name: Score() for name in choosers}
-    seconds, kinds = ledger.seconds, Counter[str]()
+    seconds, kinds = ledger.check(), Counter[str]()
+    assert seconds.keys() == truth.base.seconds.keys(), (
+        f"we and the runner differ on {seconds.keys() ^ truth.base.seconds}"
+    )
     for edit, broken in truth.breaking_edits(seed):
         kinds[edit.kind] += 1
         for name, choose in choosers.items():

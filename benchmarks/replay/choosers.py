@@ -16,28 +16,38 @@ Chooser = Callable[[Edit], Choice]
 
 
 class Ours:
-    """With `warm`, the unedited package has passed a check. Without, only the graph and `--base` can help."""
+    """`by_graph` is for a home in which nothing is checked: only the graph and `--base` can help there."""
 
-    def __init__(self, folder: Path, home: Path, *, warm: bool) -> None:
+    def __init__(self, folder: Path, home: Path, *, by_graph: bool) -> None:
         self._folder = folder
         self._env = environment(folder) | {"TRUEGREEN_HOME": str(home)}
-        self._options = () if warm else ("--base", "HEAD")
-        restore(folder)
-        self.seconds = {test["file"]: test["seconds"] for test in self._tests("check") or ()} if warm else {}
-        assert self.seconds or not warm, "the unedited package does not pass"
+        self._options = ("--base", "HEAD") if by_graph else ()
+        self._seconds: dict[str, float] = {}
+
+    def check(self) -> dict[str, float]:
+        """Check the package as it is committed, and return what each passing test took when it last ran."""
+        restore(self._folder)
+        _, tests = self._tests("check", "--keep-going")
+        self._seconds |= {test["file"]: test["seconds"] for test in tests if test["action"] == "run"}
+        return {test["file"]: self._seconds[test["file"]] for test in tests if test["status"] in ("pass", None)}
+
+    def reasons(self, edit: Edit) -> dict[str, str] | None:
+        """The kind of reason for each test that would run."""
+        _stage(self._folder, edit)
+        status, tests = self._tests("plan", *self._options)
+        return (
+            None if status else {test["file"]: test["reasons"][0]["kind"] for test in tests if test["action"] == "run"}
+        )
 
     def __call__(self, edit: Edit) -> Choice:
-        _stage(self._folder, edit)
-        tests = self._tests("plan", *self._options)
-        return None if tests is None else {test["file"] for test in tests if test["action"] == "run"}
+        reasons = self.reasons(edit)
+        return None if reasons is None else set(reasons)
 
-    def _tests(self, *arguments: str) -> list[dict] | None:
+    def _tests(self, *arguments: str) -> tuple[int, list[dict]]:
         argv = [TRUEGREEN, *arguments, "--format", "json"]
         done = subprocess.run(argv, cwd=self._folder, env=self._env, capture_output=True, text=True)
-        assert done.returncode in (0, 3), done.stdout[-3000:] + done.stderr
-        return (
-            None if done.returncode else [test for gate in json.loads(done.stdout)["gates"] for test in gate["tests"]]
-        )
+        assert done.returncode in (0, 1, 3), done.stderr
+        return done.returncode, [test for gate in json.loads(done.stdout)["gates"] for test in gate["tests"]]
 
 
 def peer(subject: Subject) -> dict[str, Chooser]:

@@ -68,6 +68,7 @@ class Editor:
         """Without end, and without repeats. A kind that has run out loses its turn."""
         makers: dict[str, Callable[[], tuple[str, dict[str, str | None]]]] = {
             "function": lambda: self._break_function(self._sources),
+            "harmless": lambda: self._edit_body(*self._pick_body(self._sources), "id(0)", "Date.now();"),
             "constant": self._change_constant,
             "deletion": lambda: ((path := self._random.choice(self._sources)), {path: None}),
             "rename": self._rename,
@@ -84,16 +85,24 @@ class Editor:
 
     def _break_function(self, paths: list[str]) -> tuple[str, dict[str, str | None]]:
         """Throw or return at the start of its body."""
-        bodies = [(path, body) for path in paths for body in _bodies(self._trees[path].root_node)]
-        path, body = self._random.choice(bodies)
-        throws = self._random.random() < 0.6
-        if path.endswith(".py"):
-            statements = [node for node in body.named_children if node.type != "comment"]
-            first = statements[statements[0].children[0].type == "string" and len(statements) > 1]
-            code = "raise RuntimeError('edited')" if throws else "return None"
-            return self._splice(path, first.start_byte, first.start_byte, f"{code}\n{' ' * first.start_point.column}")
-        code = 'throw new Error("edited");' if throws else "return undefined;"
-        return self._splice(path, body.start_byte + 1, body.start_byte + 1, f" if (Date.now()) {code}")
+        path, body = self._pick_body(paths)
+        if self._random.random() < 0.6:
+            return self._edit_body(
+                path, body, "raise RuntimeError('edited')", 'if (Date.now()) throw new Error("edited");'
+            )
+        return self._edit_body(path, body, "return None", "if (Date.now()) return undefined;")
+
+    def _pick_body(self, paths: list[str]) -> tuple[str, tree_sitter.Node]:
+        return self._random.choice([(path, body) for path in paths for body in _bodies(self._trees[path].root_node)])
+
+    def _edit_body(
+        self, path: str, body: tree_sitter.Node, python: str, script: str
+    ) -> tuple[str, dict[str, str | None]]:
+        if not path.endswith(".py"):
+            return self._splice(path, body.start_byte + 1, body.start_byte + 1, f" {script}")
+        statements = [node for node in body.named_children if node.type != "comment"]
+        first = statements[statements[0].children[0].type == "string" and len(statements) > 1]
+        return self._splice(path, first.start_byte, first.start_byte, f"{python}\n{' ' * first.start_point.column}")
 
     def _change_constant(self) -> tuple[str, dict[str, str | None]]:
         """A string or a number outside every function."""
