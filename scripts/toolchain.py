@@ -22,12 +22,14 @@ _NPM_FOLDERS = {
     "vitest3": ["vitest@3.2.7"],
     "vitest4": ["vitest@4.1.12", "@vitest/coverage-v8@4.1.12"],
     "vitest5": ["vitest@5.1.2"],
+    "vue": ["vitest@4.1.12", "vue@3.5.49", "@vitejs/plugin-vue@6.1.2"],
     "jest29": ["jest@29.7.0"],
     "jest30": ["jest@30.5.2"],
     "tools": ["pnpm@10.34.11", "oxlint@1.100.0"],
 }
 _PYTEST = ["pytest==9.2.0", "pytest-xdist==3.9.0", "pytest-cov==7.1.0", "pytest-rerunfailures==16.7"]
 _OLDEST_PYTEST = ["pytest==7.0.1"]
+_OLDEST_PYTHON, _NEW_PYTHON = "python==3.9.23", "python==3.13.5"
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,16 @@ class Toolchain:
     pytest_venv: Path
     # The oldest pytest that is supported, with no plugins.
     oldest_pytest_venv: Path
+    # The same on the oldest Python that is supported.
+    oldest_python_venv: Path
+    # pytest and its plugins on a Python that has `sys.monitoring`.
+    new_python_venv: Path
     # The folder that holds the oldest `node` that is supported.
     oldest_node: Path
     _npm_folders: dict[str, Path]
 
     def node_modules(self, name: str) -> Path:
-        """The shared install of `vitest3`, `vitest4`, `vitest5`, `jest29` or `jest30`."""
+        """The shared install of `vitest3`, `vitest4`, `vitest5`, `vue`, `jest29` or `jest30`."""
         return self._npm_folders[name] / "node_modules"
 
 
@@ -54,6 +60,8 @@ def toolchain() -> Toolchain:
         path=[_programs() / "bin", npm["tools"] / "node_modules" / ".bin"],
         pytest_venv=python_venv("pytest", _PYTEST),
         oldest_pytest_venv=python_venv("oldest-pytest", _OLDEST_PYTEST),
+        oldest_python_venv=_conda_venv("oldest-python", _OLDEST_PYTHON, _OLDEST_PYTEST),
+        new_python_venv=_conda_venv("new-python", _NEW_PYTHON, [*_PYTEST, "pyfakefs==6.3.2"]),
         oldest_node=_conda_prefix("oldest-node", _OLDEST_NODE) / "bin",
         _npm_folders=npm,
     )
@@ -74,8 +82,8 @@ def python_venv(name: str, packages: Sequence[str]) -> Path:
     return build_once(f"venv/{name}", [sys.version, *packages], lambda folder: make_venv(folder, packages))
 
 
-def make_venv(folder: Path, pip_arguments: Sequence[str]) -> None:
-    run(sys.executable, "-m", "venv", folder, cwd=folder.parent)
+def make_venv(folder: Path, pip_arguments: Sequence[str], python: str | Path = sys.executable) -> None:
+    run(python, "-m", "venv", folder, cwd=folder.parent)
     run(folder / "bin" / "python", "-m", "pip", "install", "--quiet", *pip_arguments, cwd=folder.parent)
 
 
@@ -118,6 +126,11 @@ def _programs() -> Path:
     return _conda_prefix("programs", _PROGRAMS + (_LINUX_PROGRAMS if sys.platform == "linux" else []))
 
 
+def _conda_venv(name: str, python: str, packages: Sequence[str]) -> Path:
+    program = _conda_prefix(name, [python]) / "bin" / "python"
+    return build_once(f"venv/{name}", [python, *packages], lambda folder: make_venv(folder, packages, program))
+
+
 def _conda_prefix(name: str, specs: list[str]) -> Path:
     # In a child, so that no caller inherits the installer's threads.
     install = (sys.executable, __file__, "--conda-forge", *specs)
@@ -136,5 +149,6 @@ if __name__ == "__main__":
         import asyncio
 
         asyncio.run(_install_here(sys.argv[2:]))
+        os._exit(0)  # The installer's threads can crash an interpreter that shuts down in the usual way.
     else:
         print(os.pathsep.join(map(str, toolchain().path)))

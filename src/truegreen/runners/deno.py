@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
+from truegreen.runners import deno_usage
 from truegreen.runners.deno_config import VALUED, DenoConfig, split_arguments
 from truegreen.runners.events import Case, End, Error, Event, Only, Thrown
 from truegreen.runners.flags import Flags
@@ -98,11 +99,13 @@ def _run_file(
     job: Job, recorder: Recorder, options: list[str], tally: Tally, journal: str, should_stop: Callable[[], bool]
 ) -> Exit:
     folder = Path(tempfile.mkdtemp(prefix="deno-", dir=job.scratch))
-    junit, output = folder / "junit.xml", folder / "output"
+    junit, output, audit = folder / "junit.xml", folder / "output", folder / "audit.jsonl"
     output.touch()
     theirs = [word for word in split_arguments(job.gate.args)[1] if word not in ("--update", "-u")]
     argv = [*_command(job), *options, f"--junit-path={junit}", _url(job, tally.test), *theirs]
-    exit_ = job.run([*_KEEP_OUTPUT, str(output), *argv], _ENV, watch=should_stop)
+    exit_ = job.run(
+        [*_KEEP_OUTPUT, str(output), *argv], _ENV | {"DENO_AUDIT_PERMISSIONS": str(audit)}, watch=should_stop
+    )
     text = output.read_text(encoding="utf-8", errors="replace")
     if exit_.code == 127 and not junit.exists():
         return Exit(start_error=text.strip())
@@ -111,6 +114,9 @@ def _run_file(
     may_leave_out = not exit_.clean or bool(_flags(job).values("--filter"))
     for event in _events(junit, is_helper, may_leave_out):
         tally.add(event)
+    if exit_.clean:
+        flags = Flags([*_command(job), *options], VALUED)
+        recorder.write(journal, deno_usage.facts(job, _command(job), flags, _url(job, tally.test), audit))
     return exit_
 
 

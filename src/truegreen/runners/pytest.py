@@ -14,6 +14,7 @@ from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths
 from truegreen.runners.protocol import Job
 from truegreen.runners.recording.amendments import leave_out_other_tests
+from truegreen.runners.recording.opaque_last import OpaqueLast
 from truegreen.runners.recording.recorder import Recorder
 
 # Plugins that load code or data by convention, as their distributions are named.
@@ -60,7 +61,10 @@ def listing(job: Job) -> Suite:
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, partial(leave_out_other_tests, frozenset(test.file for test in tests)))
     argv = [*_argv(job), "--continue-on-collection-errors"]
-    return run_batch(job, argv, _env(job) | recorder.env(), recorder, tests, report)
+    queue = OpaqueLast(job)
+    exit_ = run_batch(job, argv, _env(job) | recorder.env(), recorder, queue.order(tests), queue.listening(report))
+    queue.save()
+    return exit_
 
 
 def _is_above(conftest: str, tests: list[str]) -> bool:

@@ -21,6 +21,8 @@ _RESPELLED = frozenset(
     {"abstract", "async", "await", "const", "declare", "default", "else", "enum", "export", "import", "let"}
     | {"override", "private", "protected", "public", "readonly", "static", "this", "type", "undefined", "using"}
 )
+# What vite puts in the place of an imported name.
+_IMPORTED = re.compile(r"[(0, ]*__vi\w*_import_")
 # How far from the place that a map names a word may stand, once prefixes have been put before it.
 _LEEWAY = 48
 # The wrapper that vitest puts before the first line, which the map knows nothing of.
@@ -69,8 +71,10 @@ def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -
     confirmed: set[Position] = set()
     for line, column, compiled_line, compiled_column in segments:
         if word := _WORD.match(original[line], column):
-            near = compiled[compiled_line][max(compiled_column - _LEEWAY, 0) : compiled_column + _LEEWAY + len(word[0])]
-            (confirmed if word[0] in near or word[0] in _RESPELLED else doubted).add((line, column))
+            there = compiled[compiled_line]
+            near = there[max(compiled_column - _LEEWAY, 0) : compiled_column + _LEEWAY + len(word[0])]
+            is_there = word[0] in near or word[0] in _RESPELLED or _IMPORTED.match(there, compiled_column)
+            (confirmed if is_there else doubted).add((line, column))
     return sorted(doubted - confirmed)
 
 

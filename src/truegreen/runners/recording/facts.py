@@ -11,7 +11,7 @@ from truegreen.model.paths import join
 from truegreen.runners.protocol import Job
 from truegreen.runners.recording.functions import Functions
 from truegreen.runners.recording.locations import Location, Locator, Region
-from truegreen.runners.recording.natives import native_reader
+from truegreen.runners.recording.natives import native_reader, reads_nothing
 from truegreen.runners.recording.seen import EVERY, Seen
 from truegreen.syntax.languages import Language, language_of
 
@@ -51,8 +51,11 @@ class Facts:
     def _interpret(self, kind: str, subject: str, details: list[object], in_runner: bool) -> Fact:
         if kind == "child":
             return Fact(Seen(), child=subject)
+        if kind == "opaque":
+            return Fact(Seen(doubts={subject}))
         if kind == "program":
-            return Fact(Seen(doubts={f"it runs {posixpath.basename(subject)[:60]}, which cannot be watched"}))
+            doubt = f"it runs {posixpath.basename(subject)[:60]}, which cannot be watched"
+            return Fact(Seen(doubts=set() if reads_nothing(subject) else {doubt}))
         place = self._locator.through_links(subject) if kind == "foreign" else self._locator.locate(subject)
         seen = Seen(read=set(place.links))
         if kind not in _QUESTIONS and (package := native_reader(subject, in_runner=in_runner)):

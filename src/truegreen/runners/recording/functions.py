@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from truegreen.runners.protocol import Job
+from truegreen.runners.recording.memory import Memory
 from truegreen.runners.recording.seen import EVERY
 from truegreen.syntax.extents import Extent, mapped_extents, plain_extents, width
 from truegreen.syntax.functions import FunctionSpan, function_spans
@@ -20,12 +21,16 @@ class Functions:
 
     def __init__(self, job: Job, folder: Path) -> None:
         self._job, self._folder = job, folder
+        self._memory = Memory(job.cache / "functions")
         self._parse = cache(self._parse_file)
         self._extents = cache(self._find_extents)
         self._by_name = cache(self._name_functions)
 
     def outside(self, path: str, script: str | None, length: int, idle: Sequence[Extent]) -> int:
         """All but those whose whole body lies in an `idle` stretch. Without a `script`, Node loaded the file."""
+        spans = self._parse(path)[1]
+        if not idle and spans is not None:
+            return (1 << len(spans)) - 1
         extents = self._extents(path, script, length)
         if extents is None:
             return EVERY
@@ -54,8 +59,11 @@ class Functions:
             content = (self._job.files / path).read_bytes()
         except OSError:
             return "", None
-        # V8 counts no call of asm.js.
-        return content.decode(errors="replace"), None if b"use asm" in content else function_spans(path, content)
+        text = content.decode(errors="replace")
+        if "use asm" in text:  # V8 counts no call of asm.js.
+            return text, None
+        find = partial(function_spans, path, content)
+        return text, self._memory.recall(("spans", path), content, tuple[FunctionSpan, ...], find)
 
     def _find_extents(self, path: str, script: str | None, length: int) -> list[Extent | None] | None:
         whole, spans = self._parse(path)
@@ -63,15 +71,19 @@ class Functions:
         if spans is None:
             return None
         if script:
-            try:
-                return mapped_extents(spans, text, (self._folder / script).read_bytes().decode())
-            except (OSError, ValueError):
-                return None
+            find = partial(self._map, spans, text, script)
+            return self._memory.recall(("extents", path), f"{script} {whole}".encode(), list[Extent | None], find)
         # Node keeps a byte order mark in CommonJS only, and names a file whose types it has blanked out.
         place = self._job.root / path
         endings = [0, *(width(f"{_SOURCE_URL}{name}") for name in (place, place.as_uri()) if path.endswith("ts"))]
         shifts = (shift for shift in {0, len(whole) - len(text)} if length - width(text) - shift in endings)
         return next((plain_extents(spans, text, shift) for shift in shifts), None)
+
+    def _map(self, spans: Sequence[FunctionSpan], text: str, script: str) -> list[Extent | None] | None:
+        try:
+            return mapped_extents(spans, text, (self._folder / script).read_bytes().decode())
+        except (OSError, ValueError):
+            return None
 
     def _name_functions(self, path: str) -> dict[tuple[int, str], int]:
         found: dict[tuple[int, str], int] = defaultdict(int)

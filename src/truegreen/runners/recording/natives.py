@@ -1,4 +1,4 @@
-"""The packages that are known to read files, or functions, where no probe can see."""
+"""What is known of code that no probe can see into: packages that read natively, and programs that do not read."""
 
 import re
 
@@ -8,14 +8,20 @@ _NPM = (
     *("onnxruntime-node", "nodejs-polars", "@tailwindcss/oxide.*?", "sass-embedded"),
 )
 # Runners load these for their own ends, so they count only where a test does.
-_NPM_COMPILERS = ("rolldown", "lightningcss", "oxc-resolver", "unrs-resolver", "@swc/core")
+_NPM_COMPILERS = ("rolldown", "lightningcss", "oxc-resolver", "unrs", "swc")
 _PYPI = (
     *("apsw", "duckdb", "pyarrow", "polars", "h5py", "netCDF4", "tables", "lxml", "cv2", "pygit2", "soundfile"),
     *("rasterio", "fiona", "pyogrio", "osgeo", "torch", "tensorflow", "onnxruntime", "tokenizers", "safetensors"),
     *("sentencepiece", "numba"),
 )
 _READERS = re.compile(rf"/node_modules/({'|'.join(_NPM)})/|-packages/({'|'.join(_PYPI)})/")
-_COMPILERS = re.compile(rf"/node_modules/({'|'.join(_NPM_COMPILERS)})/")
+_COMPILERS = re.compile(rf"/node_modules/@?({'|'.join(_NPM_COMPILERS)})\b.*\.node$")
+# Libraries ask these about the machine.
+_HARMLESS = re.compile(r"((/usr)?/s?bin/)?(uname|ldconfig|sysctl|getconf|nproc|lscpu|hostname|sw_vers|ps|sleep)")
+
+
+def reads_nothing(program: str) -> bool:
+    return bool(_HARMLESS.fullmatch(program))
 
 
 def native_reader(path: str, *, in_runner: bool) -> str | None:

@@ -6,6 +6,7 @@ It runs in the project's interpreter, so it must load on Python 3.9, and never w
 from __future__ import annotations
 
 import json
+import linecache
 import os
 import sys
 from importlib.machinery import FileFinder
@@ -20,7 +21,10 @@ VARIABLE = "TRUEGREEN_JOURNAL"
 PROBES = os.path.dirname(os.path.abspath(__file__))
 _STDLIB = os.path.dirname(os.__file__)
 # Modules that only pass a call on, and those of their functions that do not show a file's size.
-_PASSES_CALLS_ON = ("os", "posixpath", "genericpath", "pathlib", "subprocess", "truegreen_watch", "truegreen_children")
+_PASSES_CALLS_ON = (
+    *("os", "posixpath", "genericpath", "pathlib", "subprocess", "truegreen_watch", "truegreen_children"),
+    *("linecache", "tokenize", "inspect", "traceback", "warnings", "_py_warnings", "glob", "shutil"),
+)
 _ASKS_ONLY = ("exists", "lexists", "is", "realpath", "_joinrealpath", "resolve", "walk", "_walk", "same")
 _IS_FUNCTION = 0x2  # CO_NEWLOCALS, which modules and class bodies lack.
 
@@ -127,6 +131,7 @@ class Watcher:
             self.touch("loaded", getattr(module, "__dict__", {}).get("__file__"))
         self._watch_calls()
         self._watch_questions()
+        self._watch_source_lines()
         self._watch_lookups()
         events = self._events
 
@@ -156,7 +161,7 @@ class Watcher:
         if kind == "loaded" or self._is_installed(path):
             if kind in ("loaded", "read") and "/__pycache__/" not in path:
                 self.journal.note(kind, path)
-        elif "/__pycache__" not in path and (meant := _as_meant(kind)):
+        elif "/__pycache__" not in path and (meant := _as_meant(kind, path)):
             self.tell(meant, path)
 
     def _watched(self, given: object) -> str | None:
@@ -226,6 +231,15 @@ class Watcher:
                 if getattr(owner, name, None) is original:
                     setattr(owner, name, spy)
 
+    def _watch_source_lines(self) -> None:
+        """Lines that the runner fetched for a report are kept, and shown to a test with no second read."""
+
+        def look(given: tuple[object, ...], named: dict[str, object]) -> None:
+            name = text_of((*given, named.get("filename"))[0])
+            self.touch("read", None if name.startswith("<") else name)
+
+        linecache.getlines = Spy(linecache.getlines, look)
+
     def _watch_lookups(self) -> None:
         """An import asks a cached listing, so the names that it wanted are noted in place of that."""
         find_spec = FileFinder.find_spec
@@ -260,11 +274,13 @@ def caller() -> FrameType:
     return _frames_to_caller()[-1]
 
 
-def _as_meant(kind: str) -> str | None:
+def _as_meant(kind: str, path: str) -> str | None:
     """What an access comes to, given who made it. None if the import system was only finding its way."""
     *between, frame = _frames_to_caller()
     module, function = module_of(frame), frame.f_code.co_name
     is_import = "importlib._bootstrap" in module or module.startswith("_frozen_importlib")
+    if module == "zipimport" and path.endswith(".py"):  # A script is first tried as an archive.
+        return None
     if kind == "read":
         is_load = is_import and frame.f_back is not None and frame.f_back.f_code.co_name == "get_code"
         return "compiled" if is_load or function == "_rewrite_test" or module == __name__ else kind

@@ -6,11 +6,16 @@ const { journals } = require("./journal.cjs");
 const RealError = Error;
 const { captureStackTrace } = Error;
 const { defineProperty, getOwnPropertyDescriptor } = Object;
+const PLACE = /(?:\(|at )((?:\/|file:|node:).*):\d+:\d+\)?$/gm;
 const PASSES_CALLS_ON = /^node:(?!internal\/modules\/)|\/node_modules\/graceful-fs\//;
 
 /** The file of the nearest code that did more than pass the call on, or "" if the stack shows none. */
 function caller() {
-  const files = callSites().map((site) => site.getFileName() ?? "node:");
+  const sites = callSites();
+  // While another stack is being formatted, V8 gives only text.
+  const files = Array.isArray(sites)
+    ? sites.map((site) => site.getFileName() ?? "node:")
+    : Array.from(String(sites).matchAll(PLACE), (found) => found[1]);
   return files.find((file) => !file.startsWith(__dirname) && !PASSES_CALLS_ON.test(file)) ?? "";
 }
 
@@ -23,7 +28,7 @@ function callSites() {
   try {
     const holder = {};
     captureStackTrace(holder);
-    return Array.isArray(holder.stack) ? holder.stack : [];
+    return holder.stack;
   } finally {
     RealError.stackTraceLimit = stackTraceLimit;
     if (prepare) defineProperty(RealError, "prepareStackTrace", prepare);

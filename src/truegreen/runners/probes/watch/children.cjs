@@ -10,7 +10,10 @@ const { binding, spy, wrap } = require("./wrap.cjs");
 
 const START = join(__dirname, "start.cjs");
 // What goes before the value of each variable through which a probe arrives.
-const PREFIXES = { NODE_OPTIONS: `--require ${JSON.stringify(START)} `, PYTHONPATH: `${join(__dirname, "../python-path/at-start")}:` };
+const PREFIXES = {
+  NODE_OPTIONS: `--require ${JSON.stringify(START)} `,
+  PYTHONPATH: `${join(__dirname, "../python-path/at-start")}:`,
+};
 const POOL = /\/node_modules\/(vitest\/dist\/workers|tinypool|jest-worker)\//;
 const COUNTS_CORES = /\/node_modules\/tinypool\//;
 const PLAIN_COMMAND = /^[^$`;&|<>(){}[\]*?~#\\\n]*$/;

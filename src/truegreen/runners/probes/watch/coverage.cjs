@@ -66,22 +66,24 @@ function merge(script, functions) {
   // A script whose top level shows no run has lost its counts, or began before they did.
   const [top] = functions[0].ranges;
   if (top.startOffset === 0 && top.count > 0) script.length ??= top.endOffset;
-  // The ranges of class initialisers, which have such names, take in the methods between the fields.
-  for (const { ranges } of functions.filter(({ functionName }) => !functionName.startsWith("<"))) {
+  for (const { ranges } of functions) {
     const [{ startOffset: start, endOffset: end, count }] = ranges;
     const key = `${start}-${end}`;
     if (count > 0 || !script.functions.has(key)) script.functions.set(key, { start, end, ran: count > 0 });
   }
 }
 
-/** The start and end of each stretch in which nothing ran, in order. */
+/**
+ * The start and end of each stretch in which nothing ran, in order. The range of a class's initialiser takes in
+ * methods that may have run, and may be the whole body of an arrow that did, so no stretch has its first character.
+ */
 function idleStretches({ functions }) {
   const ordered = [...functions.values()].toSorted((a, b) => b.start - a.start || a.end - b.end);
   const idle = [];
   let nextRun = Infinity;
   for (const { start, end, ran } of ordered) {
     if (ran) nextRun = start;
-    else if (end <= nextRun) idle.push([start, end]);
+    else if (end <= nextRun) idle.push([start + 1, end]);
   }
   return idle.toReversed();
 }
@@ -104,10 +106,11 @@ function noteScript(script, mapOf) {
   const path = sources.has(script.name) ? fileOf(script.name) : script.name;
   const texts = [...(sources.get(script.name) ?? [])].filter(({ length }) => length === script.length);
   const idle = idleStretches(script);
-  if (blind || !script.length || !idle.length || (sources.has(script.name) && texts.length !== 1)) {
+  if (blind || !script.length || (sources.has(script.name) && texts.length !== 1)) {
     journals.current.note("loaded", path);
   } else {
-    journals.current.note("ran", path, texts.length ? store(texts[0], mapOf?.(script.name)) : null, script.length, idle);
+    const text = texts.length > 0 && idle.length > 0 ? store(texts[0], mapOf?.(script.name)) : null;
+    journals.current.note("ran", path, text, script.length, idle);
   }
 }
 

@@ -12,7 +12,7 @@ const { noteLoadedByNode } = require("./scripts.cjs");
 const { binding, spy } = require("./wrap.cjs");
 
 const { O_TRUNC, O_WRONLY } = fs.constants;
-const ASKS_ONLY = /^(access|existsSync|internalModuleStat|l?stat|statfs|readlink|realpath|mk|rm|unlink|write|l?ch|l?utimes)/;
+const ASKS_ONLY = /^(access|exists|internalModuleStat|l?stat|readlink|realpath|mk|rm|unlink|write|l?ch|l?utimes)/;
 const MEASURES = /^l?stat$/;
 const OPENS = /^(open|readFileUtf8)/;
 // Each `require` of a package makes many of these.
@@ -25,7 +25,7 @@ const touch = guarded((kind, given) => {
   const isLoad = kind === "read" && from.startsWith("node:");
   if (isLoad) noteLoadedByNode(path);
   // Only the project's own code is taken to care for a file's size.
-  const isLook = kind === "measured" && (from.startsWith("node:") || from.includes("/node_modules/"));
+  const isLook = kind === "measured" && /^$|^node:|\/node_modules\//.test(from);
   dispatch.route(isLoad ? "compiled" : isLook ? "probed" : kind, path, from);
 });
 

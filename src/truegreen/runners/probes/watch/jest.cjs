@@ -7,8 +7,10 @@ const { dispatch } = require("./callers.cjs");
 const { Journal, isLent, journals, newName } = require("./journal.cjs");
 const { sources, watchFunctionTexts } = require("./scripts.cjs");
 
-const SEARCHES = /\/node_modules\/(jest-haste-map|jest-runner|@jest\/(core|reporters|test-sequencer))\//;
-const LOADS = /\/node_modules\/(jest-runtime|@jest\/transform|source-map-support)\//;
+// These look for tests, or trace an error back to the source.
+const OWN_AFFAIRS =
+  /\/(jest-(haste-map|runner|message-util)|@jest\/(core|reporters|source-map|test-sequencer)|source-map-support)\//;
+const LOADS = /\/node_modules\/(jest-runtime|@jest\/transform)\//;
 // A test may load these too, so a caller's name does not tell in which realm it runs.
 const TRANSFORMS = /babel|typescript|swc|jest-resolve/;
 
@@ -18,7 +20,7 @@ let running;
 const search = { isOn: false };
 
 dispatch.route = (kind, subject, from) => {
-  if (SEARCHES.test(from) || (search.isOn && kind === "listed")) return;
+  if ((from.includes("/node_modules/") && OWN_AFFAIRS.test(from)) || (search.isOn && kind === "listed")) return;
   const isLoad = kind === "read" && LOADS.test(from);
   if (from === "node:vm" && kind === "compiled") running?.realm.add(subject);
   const isOwn = isLoad || from === "node:vm" || (running?.realm.has(from) && !(isLent(from) && TRANSFORMS.test(from)));

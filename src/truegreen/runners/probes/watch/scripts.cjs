@@ -7,6 +7,9 @@ const { dispatch } = require("./callers.cjs");
 const { guarded, isLent, isWatched, unwatched } = require("./journal.cjs");
 const { originals, spy, wrap } = require("./wrap.cjs");
 
+const AS_TEXT = /\?(.*&)?(raw|url|inline)\b/;
+// Vitest 3 leaves the query out of the name.
+const EXPORTS_TEXT = /(__vite_ssr_export_default__|__vite_ssr_exports__\.default) = "/;
 const { apply } = Reflect;
 /** The texts that were compiled under each name: a file of the tree, perhaps with a query. */
 const sources = new Map();
@@ -24,7 +27,8 @@ const noteCompiled = guarded((source, options) => {
     if (!name.includes("/node_modules/")) dispatch.route("foreign", fileOf(name), "node:vm");
     return;
   }
-  dispatch.route(/\?(.*&)?(raw|url|inline)\b/.test(name) ? "read" : "compiled", fileOf(name), "node:vm");
+  dispatch.route("compiled", fileOf(name), "node:vm");
+  if (AS_TEXT.test(name) || EXPORTS_TEXT.test(source.slice(0, 1000))) dispatch.route("read", fileOf(name), "node:vm");
   if (isLent(name)) return;
   sources.set(name, (sources.get(name) ?? new Set()).add(source));
   shown.clear();
@@ -49,7 +53,8 @@ function holds(path, text) {
   if (loadedByNode.get(path) === undefined) loadedByNode.set(path, textOnDisk(path));
   const source = loadedByNode.get(path);
   if (!path.endsWith("ts")) return source.includes(text);
-  return new RegExp(text.slice(0, 200).replace(/[^\w]/g, (char) => (/[\s;]/.test(char) ? "[^]" : `\\${char}`))).test(source);
+  const pattern = text.slice(0, 200).replace(/\W/g, (char) => (/[\s;()]/.test(char) ? "[^]" : `\\${char}`));
+  return new RegExp(pattern).test(source);
 }
 
 const noteShown = guarded((text) => {
@@ -75,8 +80,12 @@ function watchFunctionTexts(prototype) {
 }
 
 function watchScripts() {
-  for (const name of ["runInThisContext", "Script", "SourceTextModule"]) spy(vm, name, ([code, options]) => noteCompiled(code, options));
-  for (const name of ["runInContext", "runInNewContext", "compileFunction"]) spy(vm, name, ([code, , options]) => noteCompiled(code, options));
+  for (const name of ["runInThisContext", "Script", "SourceTextModule"]) {
+    spy(vm, name, ([code, options]) => noteCompiled(code, options));
+  }
+  for (const name of ["runInContext", "runInNewContext", "compileFunction"]) {
+    spy(vm, name, ([code, , options]) => noteCompiled(code, options));
+  }
   watchFunctionTexts(Function.prototype);
 }
 

@@ -5,7 +5,7 @@ const { dispatch } = require("./callers.cjs");
 const { claim } = require("./children.cjs");
 const { Journal, isWatched, journals } = require("./journal.cjs");
 
-const VITE = /\/node_modules\/(vite|rolldown-vite|vite-node|vitest)\/dist\//;
+const VITE = /\/node_modules\/(vite|rolldown-vite|vite-node|vitest|@vitejs\/plugin-[\w-]+)\/dist\//;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 // A style sheet may be part of another, and is then no module of the test that depends on it.
 const STYLE = /\.(css|pcss|postcss|s[ac]ss|less|styl(us)?)$/;
@@ -22,7 +22,7 @@ function isServing(kind, path) {
 }
 
 function isRunnersOwn(kind, path, from) {
-  if (searches > 0) return ["read", "listed", "probed"].includes(kind);
+  if (searches > 0) return ["read", "listed", "probed", "measured"].includes(kind);
   // Until the runner is set up, it reads settings, and lists folders only to find them.
   return VITE.test(from) && (served ? isServing(kind, path) : kind === "listed");
 }
