@@ -79,7 +79,8 @@ def npm_folder(name: str, packages: Sequence[str]) -> Path:
 
 def python_venv(name: str, packages: Sequence[str]) -> Path:
     """A virtual environment that holds `packages`."""
-    return build_once(f"venv/{name}", [sys.version, *packages], lambda folder: make_venv(folder, packages))
+    place = f"venv/{name}-{sys.version_info.major}.{sys.version_info.minor}"
+    return build_once(place, [sys.version, *packages], lambda folder: make_venv(folder, packages))
 
 
 def make_venv(folder: Path, pip_arguments: Sequence[str], python: str | Path = sys.executable) -> None:

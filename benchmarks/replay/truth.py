@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ from xml.etree import ElementTree
 from benchmarks.replay.edits import Edit, Editor
 from benchmarks.replay.subjects import Subject, offline, restore, working_copy
 
-_HUNG_SECONDS = {"jest": 300, "pytest": 300, "vitest": 3000, "node": 60}
+_HUNG_SECONDS = {"jest": 300, "pytest": 300, "vitest": 3000}
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Truth:
         self._folder = working_copy(subject, "truth")
         self._kept = self._folder.with_name(f"{subject.name}-outcomes")
         self._kept.mkdir(exist_ok=True)
+        self._usual: dict[str, float] = {}
         self.base = self.of(Edit("none", "", {}))
+        self._usual = self.base.seconds
         assert self.base.seconds and not self.base.failed, f"{subject.name} fails unedited: {set(self.base.failed)}"
 
     def breaking_edits(self, seed: int) -> Iterator[tuple[Edit, frozenset[str]]]:
@@ -89,14 +92,19 @@ class Truth:
         return Outcome(seconds, frozenset(failed))
 
     def _node(self, _report: Path, files: list[str]) -> Outcome:
-        seconds, failed = {}, set()
-        everything = sorted(str(path.relative_to(self._folder)) for path in self._folder.glob("test/**/*.test.*js"))
-        for file in files or everything:
+        """A broken server leaves many tests waiting for ever. A file that is run again by name gets longer."""
+
+        def run_one(file: str) -> tuple[float, int]:
             started = time.monotonic()
+            patience = 60 if files or not self._usual else 8 + 6 * self._usual[file]
             try:
-                status = self._offline("node", "--test-force-exit", file).returncode
+                status = offline(self._folder, "node", "--test-force-exit", file, timeout=patience).returncode
             except subprocess.TimeoutExpired:
                 status = 1
-            seconds[file] = time.monotonic() - started
-            failed |= {file} if status else set()
-        return Outcome(seconds, frozenset(failed))
+            return time.monotonic() - started, status
+
+        names = files or sorted(str(path.relative_to(self._folder)) for path in self._folder.glob("test/**/*.test.*js"))
+        with ThreadPoolExecutor(3) as pool:
+            results = dict(zip(names, pool.map(run_one, names), strict=True))
+        failed = frozenset(file for file, (_, status) in results.items() if status)
+        return Outcome({file: seconds for file, (seconds, _) in results.items()}, failed)
