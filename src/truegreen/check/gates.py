@@ -19,6 +19,7 @@ from truegreen.execute.schedule import schedule
 from truegreen.model.events import GateFinished, Listener
 from truegreen.model.globs import literal
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
+from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.state.codec import digest
 
@@ -55,12 +56,13 @@ class Gates:
             partial=session.request.partial,
             left_out=self._left_out,
             gates=gates,
+            rules=[RuleEntry(name=name, why=rule.why) for name, rule in session.policy.rules.items()],
         )
 
     def problems(self) -> Iterator[Diagnostic]:
         """What makes the check as a whole incomplete."""
         session, select = self._session, self._session.policy.select
-        if not self.entries:
+        if not self.entries and not session.policy.rules:
             hint = "Run `truegreen init`, and give truegreen.toml a gate of the commit stage."
             yield Diagnostic("nothing-to-check", "there is no gate to check", hint)
         globs = {

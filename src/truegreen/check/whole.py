@@ -14,6 +14,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.ledger.passes import GatePass
 from truegreen.model.events import Listener
 from truegreen.model.plan import Action, Plan, RunRecord
+from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 from truegreen.snapshot.capture import Snapshot
 
@@ -37,8 +38,11 @@ def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord
     run.note_time("snapshot", time.monotonic() - clock)
     gates = Gates(session, run, listener)
     problems = []
+    rules = None
     try:
-        gates.go()
+        rules = _judge_rules(session, run)
+        if request.keep_going or all(rule.status is not Verdict.FAIL for rule in rules):
+            gates.go()
     except KeyboardInterrupt:
         problems.append(Diagnostic("interrupted", "the check was interrupted"))
     interrupted = bool(problems)
@@ -49,6 +53,8 @@ def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord
         hint = "What is staged now has not been checked. Commit again."
         problems.append(Diagnostic("index-changed", "the index changed while the check ran", hint))
     statuses = [entry.status or Verdict.INCOMPLETE for entry in entries if entry.action is not Action.SKIP]
+    rules = planned.rules if rules is None else rules
+    statuses += (rule.status or Verdict.INCOMPLETE for rule in rules)
     verdict = worst([Verdict.INCOMPLETE if problems else Verdict.PASS, *statuses])
     if verdict is not Verdict.PASS and any(entry.reproduce for entry in entries):
         from truegreen.check.evidence import keep_tree
@@ -60,12 +66,24 @@ def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord
     seconds = time.monotonic() - clock
     run.note_time("check", seconds)
     diagnostics = [*problems, *session.bases.warnings, *_over_budget(session, seconds)]
-    fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "diagnostics": diagnostics}
+    fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "rules": rules, "diagnostics": diagnostics}
     result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
     run.finish(planned, result)
     if interrupted:
         raise Interrupted(result)
     return result
+
+
+def _judge_rules(session: Session, run: RunDirectory) -> list[RuleEntry]:
+    """They come first, since they are quick, and a failure saves running the gates."""
+    if not session.policy.rules:
+        return []
+    from truegreen.check.rules import judged_rules
+
+    clock = time.monotonic()
+    entries = judged_rules(session.policy, session.config_path, session.tree)
+    run.note_time("rules", time.monotonic() - clock)
+    return entries
 
 
 def _over_budget(session: Session, seconds: float) -> Iterator[Diagnostic]:

@@ -31,6 +31,21 @@ def run_check(request: Request, output_format: str) -> Verdict:
     return record.verdict
 
 
+def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> int:
+    snapshot = in_background(lambda: Snapshot(staged=request.staged, revision=request.rev))
+    from truegreen.check.rules import check_rules
+    from truegreen.report.run import run_lines
+
+    record = check_rules(snapshot(), names, request.run_dir)
+    if output_format == "sarif":
+        from truegreen.report.sarif import sarif
+
+        print(sarif(record))
+    else:
+        emit(record, output_format, run_lines)
+    return EXIT_STATUS[record.verdict]
+
+
 def run_hook(name: str) -> int:
     if name in COMMIT_HOOKS:
         return EXIT_STATUS[run_check(Request(staged=True), "human")]

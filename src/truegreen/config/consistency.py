@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from truegreen.config.faults import Fault, nearest
+from truegreen.config.faults import Fault, nearest, path_faults
 from truegreen.config.schema import Gate, Policy
 
 _GATE_PATHS = ("each", "tests", "inputs", "outputs", "triggers")
@@ -23,11 +23,15 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
         yield Fault(("gates", cycle[0], "needs"), f"gates need each other: {' -> '.join(cycle)}", "Drop one need.")
     yield from _variable_faults(("sandbox", "env"), policy.sandbox.env)
     yield from _literal_path_faults(("sandbox", "lend"), policy.sandbox.lend)
+    if policy.rules:
+        from truegreen.config.rule_faults import rule_faults
+
+        yield from (fault for name, rule in policy.rules.items() for fault in rule_faults(name, rule))
     select = policy.select
     for field in ("docs", "shared", "always", "quarantine", "map", "loads"):
-        yield from _path_faults(("select", field), getattr(select, field) or ())
+        yield from path_faults(("select", field), getattr(select, field) or ())
     for field, table in (("map", select.map), ("loads", select.loads)):
-        yield from _path_faults(("select", field), (path for paths in table.values() for path in paths))
+        yield from path_faults(("select", field), (path for paths in table.values() for path in paths))
 
 
 def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
@@ -56,7 +60,7 @@ def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
     yield from _literal_path_faults((*key, "dir"), [gate.dir] if gate.folder else [])
     yield from _literal_path_faults((*key, "caches"), gate.caches)
     for field in _GATE_PATHS:
-        yield from _path_faults((*key, field), getattr(gate, field) or ())
+        yield from path_faults((*key, field), getattr(gate, field) or ())
 
 
 def _placeholder_faults(key: tuple[str, ...], run: str | tuple[str, ...], *, each: bool) -> Iterator[Fault]:
@@ -84,12 +88,4 @@ def _literal_path_faults(key: tuple[str, ...], paths: Iterable[str]) -> Iterator
     for path in paths:
         if "*" in path or path.startswith("!"):
             yield Fault(key, f"{path!r} is a glob, and this takes plain paths", "Name each file or folder.")
-        yield from _path_faults(key, [path.removeprefix("./")])
-
-
-def _path_faults(key: tuple[str, ...], paths: Iterable[str]) -> Iterator[Fault]:
-    for path in paths:
-        parts = path.removeprefix("!").removesuffix("/").split("/")
-        if "\0" in path or {"", ".", "..", ".git"} & set(parts):
-            hint = "Start at the repository's root and stay inside it, as in `src/**`: no `/`, `./` or `../`."
-            yield Fault(key, f"{path!r} is not a path in the tree", hint)
+        yield from path_faults(key, [path.removeprefix("./")])

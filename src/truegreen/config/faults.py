@@ -1,6 +1,6 @@
 """A fault in the config, and the spelling that was probably meant."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -18,3 +18,11 @@ def nearest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), choices, n=1, cutoff=0.5):
         return f"Did you mean `{close[0]}`?"
     return f"Choose from: {', '.join(choices)}." if choices else "There is none to choose from."
+
+
+def path_faults(key: tuple[str, ...], paths: Iterable[str]) -> Iterator[Fault]:
+    for path in paths:
+        parts = path.removeprefix("!").removesuffix("/").split("/")
+        if "\0" in path or {"", ".", "..", ".git"} & set(parts):
+            hint = "Start at the repository's root and stay inside it, as in `src/**`: no `/`, `./` or `../`."
+            yield Fault(key, f"{path!r} is not a path in the tree", hint)

@@ -9,7 +9,8 @@ import msgspec
 
 from truegreen.config.consistency import inconsistencies
 from truegreen.config.faults import Fault, nearest
-from truegreen.config.schema import Policy, Table
+from truegreen.config.schema import Policy
+from truegreen.config.table import Table
 from truegreen.model.verdict import Diagnostic, Refusal
 
 CONFIG = "truegreen.toml"
@@ -48,7 +49,7 @@ def load_policy(path: str, content: bytes) -> Policy | None:
 def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:
     """msgspec stops at the first fault, so go through the tables and ask it about each value."""
     if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Table):
-        known = {field.name: field.type for field in msgspec.structs.fields(kind)}
+        known = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
         for name, item in value.items():
             if name in known:
                 yield from _faults(item, known[name], (*key, name))

@@ -2,18 +2,16 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from truegreen.config.rules import Rule
+from truegreen.config.table import Table, Words
 
 EngineName = Literal["auto", "bubblewrap", "none"]
 Network = Literal["none", "host"]
 RunnerName = Literal["vitest", "jest", "node", "deno", "pytest"]
 Stage = Literal["commit", "full", "manual"]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
-Words = Annotated[tuple[str, ...], Meta(min_length=1)]
-
-
-class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """A TOML table in which an unknown key is an error."""
 
 
 class Gate(Table, frozen=True):
@@ -68,3 +66,4 @@ class Policy(Table, frozen=True):
     sandbox: Sandbox = Sandbox()
     gates: dict[str, Gate] = {}
     select: Select = Select()
+    rules: dict[str, Rule] = {}

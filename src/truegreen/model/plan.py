@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from truegreen.model.outcome import Failure, FileResult
+from truegreen.model.rules import RuleEntry
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -114,6 +115,12 @@ class Document(Struct, kw_only=True):
     diagnostics: list[Diagnostic] = []
 
 
+class SelectedValue(Document, kw_only=True):
+    """What a selector yields, unless `diagnostics` say why that is not known."""
+
+    value: object = None
+
+
 class Plan(Document, kw_only=True):
     base: str | None
     plan_id: str
@@ -124,6 +131,7 @@ class Plan(Document, kw_only=True):
     # The `full` gates that this check leaves to a full run.
     left_out: list[str]
     gates: list[GateEntry]
+    rules: list[RuleEntry] = []
 
 
 class RunRecord(Plan, kw_only=True):

@@ -17,6 +17,8 @@ def plan_lines(plan: Plan) -> list[str]:
     lines = [f"tree {str(plan.tree)[:12]}, {base}"]
     for gate in plan.gates:
         lines += [*_gate(gate), *diagnostic_lines(gate.diagnostics, "  ")]
+    if plan.rules:
+        lines.append(f"rules: run {len(plan.rules)} (in every check)")
     if plan.left_out:
         lines.append(f"left to a full run: {', '.join(plan.left_out)}")
     return lines + diagnostic_lines(plan.diagnostics, "warning: ")

@@ -7,6 +7,7 @@ from truegreen.execute.endings import tail
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry
 from truegreen.model.verdict import Verdict
 from truegreen.report.diagnostics import diagnostic_lines
+from truegreen.report.rules import rule_lines, rule_tally
 from truegreen.report.text import counted, quoted
 
 _BAD = (Verdict.FAIL, Verdict.INCOMPLETE)
@@ -16,6 +17,7 @@ _SHOWN_FILES, _SHOWN_CASES, _MESSAGE_LINES, _LOG_LINES = 10, 5, 25, 40
 def run_lines(record: RunRecord) -> list[str]:
     passed = record.verdict is Verdict.PASS
     lines = [line for gate in record.gates if gate.status in _BAD for line in _bad_gate(gate, Path(record.run_dir))]
+    lines += rule_lines(record.rules)
     others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
     warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record)]
     own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
@@ -25,7 +27,8 @@ def run_lines(record: RunRecord) -> list[str]:
 def _verdict(record: RunRecord) -> str:
     tests = [test for gate in record.gates for test in gate.tests]
     parts = [f"{record.verdict.upper()}{' (partial)' if record.partial else ''} in {record.seconds:.1f} s"]
-    parts.append(f"gates: {_tally(record.gates)}")
+    parts += [f"gates: {_tally(record.gates)}"] if record.gates or not record.rules else []
+    parts += [rule_tally(record.rules)] if record.rules else []
     if tests:
         cases = sum(test.skipped for test in tests)
         extras = {

@@ -66,7 +66,8 @@ class Declarations(Lowering):
     def _method_definition(self, node: Node) -> Term:
         before = node.prev_named_sibling
         is_decorated = _has(node, "decorator") or (before is not None and before.type == "decorator")
-        function = self._arrow_function(node, "decorated" if is_decorated else "")
+        marks = "getter decorated" if _has(node, "get") or _has(node, "set") else "decorated" if is_decorated else ""
+        function = self._arrow_function(node, marks)
         pair = self.term(Kind.PAIR, node, "", [*self.fields(node, "name"), function])
         pair.parts += self.lower_all(child for child in node.children if child.type == "decorator")
         return pair

@@ -229,8 +229,9 @@ class Python(Lowering):
     def _function_definition(self, node: Node) -> Term:
         function = self._lambda(node)
         if parent_kind(node) == "decorated_definition" and node.parent:
-            decorators = (self.script.text(child) for child in node.parent.children if child.type == "decorator")
-            function.text += " decorated" if set(decorators) - {"@staticmethod", "@classmethod"} else ""
+            decorators = {self.script.text(child) for child in node.parent.children if child.type == "decorator"}
+            function.text += " decorated" if decorators - {"@staticmethod", "@classmethod"} else ""
+            function.text += " getter" if any(name.endswith("property") for name in decorators) else ""
         return self._bind(node.child_by_field_name("name"), function)
 
     def _class_definition(self, node: Node) -> Term:

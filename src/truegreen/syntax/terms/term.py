@@ -31,7 +31,7 @@ class Kind(IntEnum):
     OBJECT = 14  # ; pairs and spreads
     PAIR = 15  # ; key, value
     SPREAD = 16
-    FUNCTION = 17  # any of "async", "hoisted", "decorated"; parameters (a sequence), body
+    FUNCTION = 17  # any of "async", "hoisted", "decorated", "getter"; parameters (a sequence), body
     CLASS = 18  # name; bases (a list), then pairs and statements
     SEQUENCE = 19  # ; statements
     BLOCK = 20  # ; statements, in a scope of their own

@@ -1,0 +1,67 @@
+"""The types of `[rules.NAME]`."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, field
+
+from truegreen.config.table import Table, Words
+
+Text = Annotated[str, Meta(pattern=r"\S")]
+# One pattern, or several.
+Patterns = Text | tuple[Text, ...]
+Count = Annotated[int, Meta(ge=1)]
+# A selector, or the values themselves.
+Operand = str | list[Any] | dict[str, Any] | None
+Relation = Literal["equals", "subset_of", "disjoint_from"]
+RELATIONS: tuple[Relation, ...] = ("equals", "subset_of", "disjoint_from")
+
+
+def several(patterns: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (patterns,) if isinstance(patterns, str) else patterns
+
+
+class Match(Table, frozen=True):
+    call: Patterns = ()
+    import_: Patterns = field(name="import", default=())
+    name: Patterns = ()
+    string: Patterns = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.call or self.import_ or self.name or self.string)
+
+
+class Requirement(Match, frozen=True):
+    text: Patterns = ()
+    awaited: bool = False
+    inside: Patterns = ()
+    first_in: Text | bool = False
+    exits_on_failure: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.text) or super().__bool__()
+
+
+class Rule(Table, frozen=True):
+    """Has exactly one of `forbid`, `require`, `values` and `each`."""
+
+    why: str | None = None
+    min: Count = 1
+    for_: Words | None = field(name="for", default=None)
+    except_: dict[str, Text] = field(name="except", default_factory=dict)
+
+    from_: Patterns = field(name="from", default=())
+    in_: Patterns = field(name="in", default=())
+    external: Patterns = ()
+    forbid: Match = Match()
+    unless: Patterns = ()
+    owner: Patterns = ()
+    when: Match = Match()
+    require: Requirement = Requirement()
+    min_entries: Count | None = None
+
+    values: str | None = None
+    equals: Operand = None
+    subset_of: Operand = None
+    disjoint_from: Operand = None
+    each: str | None = None
+    has: dict[str, Any] = {}

@@ -1,0 +1,174 @@
+"""Looks for a way from an entry's top level to a call, along which the call is made as the rule asks."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from truegreen.config.rules import Requirement, several
+from truegreen.rules.callees import Callee
+from truegreen.rules.evidence import Evidence
+from truegreen.rules.names import FILE
+from truegreen.rules.sources import Sources
+from truegreen.syntax.outline.facts import Context, End, Ending, Label, Origin, Shape, Site, Use, Wait
+
+_CATCH_ALLS = ("unhandledRejection", "uncaughtException")
+_DEEPEST_HANDLER = 4
+
+
+class _Way(NamedTuple):
+    """A function, and what holds for the calls that it makes because of how it was reached."""
+
+    file: str
+    function: Label
+    is_program: bool = True
+    is_awaited: bool = False
+    # No caller goes on before this function has finished.
+    is_waited_out: bool = True
+    is_inside: bool = False
+    is_first: bool = False
+    exits: bool = True
+
+
+class RequiredCalls:
+    def __init__(self, wanted: Requirement, entries: list[str], sources: Sources, evidence: Evidence) -> None:
+        self._wanted = wanted
+        self._entries = set(entries)
+        self._sources = sources
+        self._callees = [Callee(text, sources, evidence) for text in several(wanted.call)]
+        self._wrappers = [Callee(text, sources, evidence) for text in several(wanted.inside)]
+        self.packages = tuple(name for callee in (*self._callees, *self._wrappers) for name in callee.packages)
+        self._sites: dict[str, dict[Label, list[tuple[Origin, Site]]]] = {}
+
+    def faults(self, entry: str) -> Iterator[tuple[int, str]]:
+        """For each call that the entry does not make as it should, a line of the entry or 0, and the fault."""
+        reached = list(self._reached(entry)) if self._callees and self._sources.has_outline(entry) else []
+        for callee in self._callees:
+            calls = [(way, site) for way, origin, site in reached if self._makes(callee, way, origin, site)]
+            judged = [(list(self._lacks(way, site)), way.file, site.line) for way, site in calls]
+            if not judged:
+                yield self._absence(entry, callee)
+            elif (best := min(judged, key=lambda call: len(call[0])))[0]:
+                lacks, file, line = best
+                place = "" if file == entry else f" at {file}:{line}"
+                yield 0 if place else line, f"calls {callee.text}{place}, but {' and '.join(lacks)}"
+
+    def _absence(self, entry: str, callee: Callee) -> tuple[int, str]:
+        functions = self._sites_of(entry).values() if self._sources.has_outline(entry) else ()
+        for origin, site in (found for sites in functions for found in sites):
+            if site.use is Use.CALLED and callee.is_surely(entry, origin):
+                return site.line, f"has a call of {callee.text}, but its top level never gets to run it"
+        return 0, f"never calls {callee.text}"
+
+    def _makes(self, callee: Callee, way: _Way, origin: Origin, site: Site) -> bool:
+        """Handing the function to one of the rule's wrappers is a call too."""
+        wrappers = self._context(way, site).wrappers[:1]
+        if site.use is not Use.CALLED and not self._is_wrapped(way.file, wrappers):
+            return False
+        return callee.is_surely(way.file, origin) and self._starts(way, site, Shape.ASYNC in callee.shapes)
+
+    def _starts(self, way: _Way, site: Site, is_async: bool) -> bool:
+        """In Python, calling a coroutine function runs none of it."""
+        is_dropped = site.wait is Wait.NONE and not self._context(way, site).wrappers
+        return not (is_async and is_dropped and way.file.endswith(".py"))
+
+    def _lacks(self, way: _Way, site: Site) -> Iterator[str]:
+        wanted, at = self._wanted, self._onward(way, site)
+        if wanted.awaited and not (at.is_awaited and way.is_waited_out):
+            yield "does not await it"
+        if wanted.inside and not at.is_inside:
+            yield f"not inside {' or '.join(several(wanted.inside))}"
+        if wanted.first_in and not at.is_first:
+            yield f"not first in {'its function' if wanted.first_in is True else wanted.first_in}"
+        if wanted.exits_on_failure and not at.exits:
+            yield "its failure does not end in a non-zero exit"
+
+    def _reached(self, entry: str) -> Iterator[tuple[_Way, Origin, Site]]:
+        catches_all = not self._sources.outlines[entry].strings.keys().isdisjoint(_CATCH_ALLS)
+        ways = [_Way(entry, "", is_first=self._wanted.first_in is True, exits=not catches_all)]
+        seen = set(ways)
+        for way in ways:
+            onward = list(self._imported_entries(way))
+            for origin, site in self._sites_of(way.file).get(way.function, ()):
+                if self._runs(way, site):
+                    yield way, origin, site
+                    onward += self._entered(way, origin, site)
+            ways += (it for it in dict.fromkeys(onward) if it not in seen)
+            seen.update(onward)
+
+    def _runs(self, way: _Way, site: Site) -> bool:
+        context = self._context(way, site)
+        return not context.is_dead and (way.is_program or not context.is_main_only)
+
+    def _imported_entries(self, way: _Way) -> Iterator[_Way]:
+        """The top level of another entry counts. That of a library does not: the entry must do it itself."""
+        imports = self._sources.outlines[way.file].imports
+        for link in self._sources.imports[way.file].links:
+            sites = imports.get(link.specifier) or imports.get(link.specifier.partition(".")[0], [])
+            if any(self._context(way, it).function == way.function and self._runs(way, it) for it in sites):
+                files = (file for file in link.files if file in self._entries and self._sources.has_outline(file))
+                yield from (way._replace(file=file, function="", is_program=False) for file in files)
+
+    def _entered(self, way: _Way, origin: Origin, site: Site) -> Iterator[_Way]:
+        at, first_in = self._onward(way, site), self._wanted.first_in
+        for file, label in self._functions(way.file, origin):
+            is_async = self._sources.outlines[file].shapes.get(label) is Shape.ASYNC
+            if not self._starts(way, site, is_async):
+                continue
+            is_callback = label.startswith("@") and site.use is not Use.CALLED
+            name = label.partition("@")[0].lstrip("%=.")
+            leads = (first_in is True and not is_callback) or first_in in (name, name.rpartition(".")[2])
+            runs_on = is_async and way.function and site.wait is Wait.NONE and not self._context(way, site).is_last
+            yield at._replace(
+                file=file,
+                function=label,
+                is_program=way.is_program and file == way.file,
+                is_waited_out=way.is_waited_out and not runs_on,
+                is_first=at.is_first or leads,
+            )
+
+    def _onward(self, way: _Way, site: Site) -> _Way:
+        """What holds for a call at this site."""
+        context = self._context(way, site)
+        return way._replace(
+            is_awaited=site.wait is Wait.AWAITED or (site.wait is Wait.RETURNED and way.is_awaited),
+            is_inside=way.is_inside or self._is_wrapped(way.file, context.wrappers),
+            is_first=way.is_first and context.is_first,
+            exits=self._exits(way, context) if self._wanted.exits_on_failure else True,
+        )
+
+    def _is_wrapped(self, file: str, wrappers: tuple[Origin, ...]) -> bool:
+        return any(wanted.is_surely(file, wrapper) for wanted in self._wrappers for wrapper in wrappers)
+
+    def _exits(self, way: _Way, context: Context) -> bool:
+        """A failure that nothing catches ends the process with a non-zero status."""
+        for handlers in context.handlers:
+            ends = {self._end(way.file, ending, 0) for ending in handlers}
+            if End.RAISES not in ends or not ends <= {End.RAISES, End.EXITS}:
+                return ends == {End.EXITS}
+        return way.exits
+
+    def _end(self, file: str, ending: Ending, depth: int) -> End:
+        for origin in ending.calls if depth < _DEEPEST_HANDLER else ():
+            for module, label in self._functions(file, origin):
+                end = self._end(module, self._sources.outlines[module].functions[label].ending, depth + 1)
+                if end is not End.GOES_ON:
+                    return end
+        return ending.end
+
+    def _functions(self, file: str, origin: Origin) -> Iterator[tuple[str, Label]]:
+        for name in self._sources.names.of(file, origin, certain=True):
+            if name.where == FILE and name.plain[-1:] == name.path[-1:]:
+                label, functions = ".".join(name.plain), self._sources.outlines[name.module].functions
+                labels = (label, f"{label}.constructor", f"{label}.__init__")
+                yield from ((name.module, found) for found in labels if found in functions)
+
+    def _sites_of(self, file: str) -> dict[Label, list[tuple[Origin, Site]]]:
+        """For each function, what it certainly calls or hands to a call."""
+        if file not in self._sites:
+            outline, found = self._sources.outlines[file], self._sites.setdefault(file, {})
+            for reference in (it for it in outline.references if len(it.origins) == 1):
+                for site in (it for it in reference.sites if it.use is not Use.STORED):
+                    found.setdefault(outline.contexts[site.context].function, []).append((reference.origins[0], site))
+        return self._sites[file]
+
+    def _context(self, way: _Way, site: Site) -> Context:
+        return self._sources.outlines[way.file].contexts[site.context]

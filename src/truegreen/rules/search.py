@@ -1,0 +1,106 @@
+"""Finds where files call, import, name or spell what a rule lists."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import translate
+from typing import TYPE_CHECKING, NamedTuple
+
+from truegreen.config.rules import Match, several
+from truegreen.rules.evidence import Evidence
+from truegreen.rules.import_search import ImportSearch
+from truegreen.rules.scope import UNREADABLE, Scope
+from truegreen.rules.sources import Sources
+from truegreen.syntax.outline.facts import Site, Use
+
+if TYPE_CHECKING:
+    from truegreen.rules.callees import Callee
+
+_LONGEST_QUOTE = 80
+
+
+class Hit(NamedTuple):
+    """`pattern` is as the rule spells it, after its key: `call setInterval`."""
+
+    path: str
+    line: int
+    pattern: str
+    message: str
+    # Where it stands in the file's outline. For an import, that is looked up by `specifier` if it is needed.
+    site: Site | None = None
+    specifier: str | None = None
+    # The files whose exports it goes through.
+    via: tuple[str, ...] = ()
+
+
+class Search:
+    def __init__(self, match: Match, sources: Sources, evidence: Evidence) -> None:
+        self._match = match
+        self._sources = sources
+        self._evidence = evidence
+        self._imports = ImportSearch(several(match.import_), sources, evidence)
+        self._callees: list[Callee] = []
+        if match.call:
+            from truegreen.rules import callees
+
+            self._callees = [callees.Callee(text, sources, evidence) for text in several(match.call)]
+
+    @property
+    def patterns(self) -> list[str]:
+        match = self._match
+        listed = {"call": match.call, "import": match.import_, "name": match.name, "string": match.string}
+        patterns = ((key, text) for key, texts in listed.items() for text in several(texts))
+        return [f"{key} {text}" for key, text in patterns if key != "import" or not text.startswith("!")]
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """The packages that it names."""
+        return (*self._imports.packages, *(package for callee in self._callees for package in callee.packages))
+
+    @property
+    def needs_imports(self) -> bool:
+        return bool(self._match.call or self._match.import_)
+
+    def hits(self, scope: Scope) -> Iterator[Hit]:
+        for path, line, pattern, message, specifier, via in self._imports.found_in(scope):
+            yield Hit(path, line, f"import {pattern}", message, specifier=specifier, via=via)
+        if self._match.call or self._match.name or self._match.string:
+            load_outlines(self._sources, self._evidence, scope, with_imported=bool(self._match.call))
+            for path in scope.code:
+                yield from (*self._calls(path), *self._names(path), *self._strings(path))
+
+    def _calls(self, path: str) -> Iterator[Hit]:
+        for callee in self._callees:
+            for reference in self._sources.outlines[path].references:
+                if not callee.may_be(path, reference.origins, is_called=True):
+                    continue
+                counts_if_passed = callee.may_be(path, reference.origins, is_called=False)
+                via = tuple(name.module for it in reference.origins for name in self._sources.names.of(path, it))
+                for site in reference.sites:
+                    if site.use is Use.CALLED or counts_if_passed:
+                        message = f"{'calls' if site.use is Use.CALLED else 'passes on'} {callee.text}"
+                        yield Hit(path, site.line, f"call {callee.text}", message, site, via=via)
+
+    def _names(self, path: str) -> Iterator[Hit]:
+        names = self._sources.outlines[path].names
+        for pattern in several(self._match.name):
+            for name in filter(re.compile(translate(pattern)).match, names):
+                yield from (Hit(path, site.line, f"name {pattern}", f"names {name}", site) for site in names[name])
+
+    def _strings(self, path: str) -> Iterator[Hit]:
+        strings = self._sources.outlines[path].strings
+        for pattern in several(self._match.string):
+            for found in filter(None, map(re.compile(pattern).search, strings)):
+                message = f'has a string with "{found[0][:_LONGEST_QUOTE]}"'
+                yield from (Hit(path, it.line, f"string {pattern}", message, it) for it in strings[found.string])
+
+
+def load_outlines(sources: Sources, evidence: Evidence, scope: Scope, *, with_imported: bool) -> None:
+    """Load the scope's outlines together, and report the files that could not be read whole."""
+    wanted = list(scope.code)
+    if with_imported and not scope.follows:
+        sources.imports.load(scope.code)
+        wanted += (file for path in scope.code for link in sources.imports[path].links for file in link.files)
+    sources.outlines.load(filter(sources.has_outline, dict.fromkeys(wanted)))
+    for path in scope.code:
+        if problem := sources.outlines[path].problem:
+            evidence.doubt_file("rule-unreadable", problem, UNREADABLE, path, sources.outlines[path].problem_line)

@@ -1,0 +1,94 @@
+"""All that the rules of one run read from a tree. Each part is loaded when it is first asked for."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from truegreen.model.globs import matcher
+from truegreen.rules.imports import Imports
+from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
+from truegreen.syntax.languages import Language, language_of
+
+if TYPE_CHECKING:
+    from truegreen.graph.store import BlobStore
+    from truegreen.rules.names import Names
+    from truegreen.syntax.outline.facts import Outline
+
+_SHELL_ENDINGS = (".sh", ".bash", ".zsh", ".ksh", ".env", ".envrc")
+
+
+def is_code(path: str) -> bool:
+    return language_of(path) not in (None, Language.STYLE)
+
+
+def code_language(path: str, text: str) -> Language | None:
+    """The language of a module or of a script, which may only be named by its first line."""
+    if is_code(path):
+        return language_of(path)
+    first = text.partition("\n")[0] if text.startswith("#!") else ""
+    if path.endswith(_SHELL_ENDINGS) or any(word.endswith("sh") for word in first.split()):
+        return Language.SHELL
+    return Language.PYTHON if "python" in first else Language.JAVASCRIPT if "node" in first else None
+
+
+class Sources:
+    """`loads` is the config's `select.loads`."""
+
+    def __init__(self, tree: Tree, cache: Cache, loads: Mapping[str, tuple[str, ...]]) -> None:
+        self.tree = tree
+        self.cache = cache
+        self.imports = Imports(tree, cache)
+        self._loads = loads
+        self._matches: dict[tuple[str, ...], list[str]] = {}
+        self._texts: dict[str, str] = {}
+
+    @cached_property
+    def outlines(self) -> "BlobStore[Outline]":
+        from truegreen.rules.parsed import outline_store
+
+        return outline_store(self.tree, self.cache, self.imports.linker.builder.facts.workers)
+
+    @cached_property
+    def names(self) -> "Names":
+        from truegreen.rules.names import Names
+
+        return Names(self)
+
+    def has_outline(self, path: str) -> bool:
+        return is_code(path) and path not in self.tree.links and path not in self.tree.submodules
+
+    def matching(self, globs: tuple[str, ...]) -> list[str]:
+        """A path that is in the tree is taken literally, even if it looks like a glob, as `[id].ts` does."""
+        if globs not in self._matches:
+            blobs = self.tree.blobs
+            if all(glob in blobs for glob in globs):
+                self._matches[globs] = list(dict.fromkeys(globs))
+            else:
+                matches = matcher(globs)
+                self._matches[globs] = [path for path in blobs if matches(path) or path in globs]
+        return self._matches[globs]
+
+    def declared_loads(self, path: str) -> list[str] | None:
+        """What the config says that a file's computed imports can load, if it says so."""
+        declared = [targets for glob, targets in self._loads.items() if matcher((glob,))(path)]
+        return [target for targets in declared for target in self.matching(targets)] if declared else None
+
+    def text(self, path: str) -> str:
+        """A file's text, through symlinks, with plain line ends and no byte order mark."""
+        self.read([path])
+        return self._texts[path]
+
+    def read(self, paths: Iterable[str]) -> None:
+        """Get the texts of many files at once."""
+        tree = self.tree
+        real = {path: self.real_path(path) for path in paths if path not in self._texts}
+        self._texts.update(dict.fromkeys(real, ""))
+        files = {path: target for path, target in real.items() if target}
+        for path, (_, content) in zip(files, tree.read_blobs(tree.blobs[it] for it in files.values()), strict=True):
+            self._texts[path] = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+    def real_path(self, path: str) -> str | None:
+        if path in self.tree.links:
+            return next(reversed(self.imports.linker.builder.files.file(path)), None)
+        return path if path in self.tree.blobs and path not in self.tree.submodules else None

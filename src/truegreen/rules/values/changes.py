@@ -1,0 +1,77 @@
+"""Finds where a program changes a variable, a list or an object, and marks what that leaves unknown."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from truegreen.rules.values.data import Items, Record, Unknown, forced
+from truegreen.syntax.terms.term import Kind, Term, dotted
+
+_CHANGING = frozenset(
+    "push pop shift unshift splice fill append extend insert remove discard add delete clear set update "  # noqa: SIM905
+    "setdefault popitem".split()
+)
+_CHANGING_ITS_ARGUMENT = ("Object.assign", "Object.defineProperty", "Reflect.set", "setattr", "delattr")
+
+
+class Change(NamedTuple):
+    """`term` gives `target` a new value, or with `is_within` changes its `key`, or any of its contents."""
+
+    term: Term
+    target: Term
+    is_within: bool
+    key: str | None
+    is_in_function: bool
+
+
+def changes_in(term: Term, is_in_function: bool = False) -> Iterator[Change]:
+    kind, parts = term.kind, term.parts
+    if kind is Kind.ASSIGN:
+        for target in parts[0].parts if parts[0].kind is Kind.LIST else parts[:1]:
+            yield _assignment(term, target, is_in_function)
+    elif kind is Kind.VAR and parts and not is_in_function:
+        yield Change(term, term, False, None, False)
+    elif kind is Kind.EXPORT:
+        yield Change(term, Term(Kind.NAME, term.line, "module"), True, None, is_in_function)
+    elif kind is Kind.CALL and dotted(parts[0]) in _CHANGING_ITS_ARGUMENT and parts[1:]:
+        yield Change(term, parts[1], True, None, is_in_function)
+    elif kind is Kind.CALL and parts[0].kind is Kind.MEMBER and parts[0].parts[1].text in _CHANGING:
+        yield Change(term, parts[0].parts[0], True, None, is_in_function)
+    for part in parts:
+        yield from changes_in(part, is_in_function or kind is Kind.FUNCTION)
+
+
+def _assignment(term: Term, target: Term, is_in_function: bool) -> Change:
+    if target.kind is not Kind.MEMBER:
+        return Change(term, target, False, None, is_in_function)
+    owner, key = target.parts
+    return Change(term, owner, True, key.text if key.kind in (Kind.KEY, Kind.STRING) else None, is_in_function)
+
+
+def root_of(target: Term) -> Term | None:
+    """The name that `a.b[c]` starts with."""
+    while target.kind in (Kind.MEMBER, Kind.CALL):
+        target = target.parts[0]
+    return target if target.kind is Kind.NAME else None
+
+
+def cloud(value: object, key: str | None, doubt: Unknown) -> None:
+    """Make a key unknown, or without one, all the contents."""
+    value = forced(value)
+    if isinstance(value, Items):
+        value.doubt = doubt
+    elif isinstance(value, Record) and key is None:
+        value.cloud(doubt)
+    elif isinstance(value, Record) and key is not None:
+        value.doubt = value.doubt if key in value else doubt
+        value[key] = doubt
+
+
+def cloud_within(value: object, key: str | None, doubt: Unknown) -> None:
+    """The same for a value and all that it holds. Setting a key leaves a list's items as they are."""
+    pending, seen = [value], set()
+    while pending:
+        if isinstance(value := pending.pop(), Items | Record) and id(value) not in seen:
+            seen.add(id(value))
+            pending += value.values() if isinstance(value, Record) else value
+            if key is None or isinstance(value, Record):
+                cloud(value, key, doubt)

@@ -1,0 +1,74 @@
+"""Reads a file of any supported kind as one value."""
+
+import tomllib
+
+from truegreen.rules.parsed import program_of
+from truegreen.rules.sources import Sources, code_language
+from truegreen.rules.values.data import Place, Unknown, from_data
+from truegreen.rules.values.program import Evaluation
+from truegreen.syntax.languages import Language, extension_of
+
+
+class ValueFiles:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self._values: dict[tuple[str, bool], object] = {}
+        self._programs: dict[str, Evaluation] = {}
+
+    def is_shell(self, path: str) -> bool:
+        return code_language(path, self.sources.text(path)) is Language.SHELL
+
+    def value(self, path: str, *, as_imported: bool = False) -> object:
+        """A document, or a program's variables and exports. Whoever imports a module gets only the exports."""
+        key = (path, as_imported)
+        if key not in self._values:
+            self._values[key] = Unknown("it is imported in a circle", Place(path))
+            self._values[key] = self._read(path, as_imported)
+        return self._values[key]
+
+    def imported(self, specifier: str, importer: str) -> object | None:
+        """The module's value, if it is one file of the tree."""
+        found = self.sources.imports.linker.module(specifier, importer)
+        files = [path for path in found if path not in self.sources.tree.links]
+        return self.value(files[0], as_imported=True) if len(files) == 1 else None
+
+    def _read(self, path: str, as_imported: bool) -> object:
+        text, place = self.sources.text(path), Place(path)
+        language = code_language(path, text)
+        if language is None:
+            try:
+                return from_data(_parse_document(path, text), place)
+            except ValueError as error:
+                return Unknown(" ".join(str(error).split()), place)
+        program = program_of(text, language, self.sources.cache)
+        if program.problem:
+            return Unknown(f"the file {program.problem}", Place(path, program.problem_line))
+        if path not in self._programs:
+            evaluation = Evaluation(program.body, path, language, lambda name: self.imported(name, path))
+            self._programs[path] = evaluation.run()
+        return self._programs[path].exported() if as_imported else self._programs[path].everything()
+
+
+def _parse_document(path: str, text: str) -> object:
+    """Raises ValueError."""
+    extension = extension_of(path)
+    if extension == "toml":
+        return tomllib.loads(text)
+    if extension in ("yaml", "yml"):
+        return _parse_yaml(text)
+    if extension in ("json", "jsonc", "webmanifest") or text.lstrip().startswith("{"):
+        from truegreen.syntax.jsonc import parse_jsonc
+
+        return parse_jsonc(text.encode())
+    raise ValueError("values are read from JS, TS, Vue, Svelte, Python, shell, JSON, JSONC, YAML and TOML")
+
+
+def _parse_yaml(text: str) -> object:
+    """As YAML 1.2, in which `on` and `no` are text. Several documents make a list."""
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        documents = list(YAML(typ="safe", pure=True).load_all(text))
+    except (YAMLError, TypeError) as error:
+        raise ValueError(f"it is not valid YAML: {error}") from error
+    return documents[0] if len(documents) == 1 else documents

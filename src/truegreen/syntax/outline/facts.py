@@ -1,0 +1,113 @@
+"""The outline of one file. Imports no parser."""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+# What an expression refers to: a specifier or one of the three roots below, then the members taken from it.
+Origin = tuple[str, ...]
+GLOBAL, OWN, UNKNOWN = "<global>", "<own>", "<unknown>"
+# Steps in an origin: the result of a call, and a member whose name is computed.
+RESULT, COMPUTED = "()", "<computed>"
+# A definition in the file, by its dotted path. The top level is "", and an anonymous function starts with "@".
+Label = str
+
+
+class Use(IntEnum):
+    INSPECTED = 0  # Tested, or given another name that is followed.
+    CALLED = 1
+    HANDED = 2  # An argument of a call, which will probably call it.
+    STORED = 3  # Passed on in any other way.
+
+
+class Wait(IntEnum):
+    NONE = 0
+    AWAITED = 1
+    RETURNED = 2
+
+
+class End(IntEnum):
+    GOES_ON = 0
+    SUCCEEDS = 1  # Exits with a status that may be 0.
+    EXITS = 2
+    RAISES = 3
+
+
+class Shape(IntEnum):
+    VALUE = 0
+    FUNCTION = 1
+    ASYNC = 2
+    CLOSED = 3  # A class or an object, all of whose members are known.
+
+
+class Ending(Struct, frozen=True, array_like=True, gc=False):
+    """How some statements end, unless one of the `calls` that they certainly make ends them first."""
+
+    end: End
+    calls: tuple[Origin, ...] = ()
+
+
+class Condition(Struct, frozen=True, array_like=True, gc=False):
+    """Something that is known to be true, or known to be false."""
+
+    origin: Origin
+    holds: bool
+    is_awaited: bool
+
+
+class Context(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """Where in its function some code stands."""
+
+    function: Label = ""
+    conditions: tuple[Condition, ...] = ()
+    # The calls and `with` blocks around it.
+    wrappers: tuple[Origin, ...] = ()
+    # Each `try` or `.catch` around it, innermost first, with an ending for each of its handlers.
+    handlers: tuple[tuple[Ending, ...], ...] = ()
+    is_first: bool = False
+    is_last: bool = False
+    is_dead: bool = False
+    # It runs only if the file is the program, and not when it is imported.
+    is_main_only: bool = False
+
+
+class Site(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    line: int
+    # An index into `contexts`.
+    context: int
+    use: Use = Use.INSPECTED
+    wait: Wait = Wait.NONE
+
+
+class Reference(Struct, array_like=True, gc=False):
+    """The sites of an expression, which is one of `origins`."""
+
+    origins: tuple[Origin, ...]
+    sites: list[Site]
+
+
+class Function(Struct, array_like=True, gc=False):
+    # The context in which it is made. A hoisted function exists before any condition is tested.
+    made_in: int
+    ending: Ending
+    # Something that we cannot follow may call it.
+    is_decorated: bool
+
+
+class Outline(Struct, array_like=True):
+    contexts: list[Context] = []
+    references: list[Reference] = []
+    # Free names, imported names, properties and keys that are looked up.
+    names: dict[str, list[Site]] = {}
+    # Literals, the pieces of templates, and what constants fold to.
+    strings: dict[str, list[Site]] = {}
+    imports: dict[str, list[Site]] = {}
+    functions: dict[Label, Function] = {}
+    shapes: dict[Label, Shape] = {}
+    aliases: dict[Label, tuple[Origin, ...]] = {}
+    exports: dict[str, tuple[Origin, ...]] = {}
+    # The modules all of whose exports are this one's too.
+    stars: list[str] = []
+    # As for `Program`.
+    problem: str | None = None
+    problem_line: int = 0

@@ -1,0 +1,142 @@
+"""What a condition proves, and how statements end."""
+
+from collections.abc import Iterator
+
+from truegreen.syntax.outline.facts import GLOBAL, OWN, UNKNOWN, Condition, End, Ending, Origin
+from truegreen.syntax.outline.meaning import Meaning
+from truegreen.syntax.terms.term import Kind, Term, dotted
+
+_EXITS = {"process.exit", "Deno.exit", "sys.exit", "os._exit", "exit", "quit", "SystemExit"}
+_FALSE = ("false", "0", "null")
+_LEAVING = (Kind.RETURN, Kind.THROW, Kind.JUMP)
+_GROUPS = (Kind.SEQUENCE, Kind.BLOCK)
+_MAIN_TESTS = ("__name__", "require.main", ".main")
+_DEEPEST = 8
+
+
+def spelling(origin: Origin) -> str:
+    """The dotted name of a global, or of something in a module of the standard library."""
+    root = () if origin[0] == GLOBAL else (origin[0].removeprefix("node:"),)
+    return ".".join(step for step in (*root, *origin[1:]) if step != "default")
+
+
+def is_main_test(condition: Term) -> bool:
+    return any(dotted(term) in _MAIN_TESTS for term in (condition, *condition.parts))
+
+
+class Flow:
+    def __init__(self, meaning: Meaning) -> None:
+        self._meaning = meaning
+
+    def truth(self, condition: Term) -> bool | None:
+        """The value of a condition that is written as a literal."""
+        if condition.kind is Kind.NOT and (inner := self.truth(condition.parts[0])) is not None:
+            return not inner
+        return condition.text not in _FALSE if condition.kind is Kind.LITERAL else None
+
+    def proved(self, term: Term, holds: bool, is_awaited: bool = False, depth: int = 0) -> Iterator[Condition]:
+        """What is known once `term` has turned out to be true, or false."""
+        kind, parts = term.kind, term.parts
+        if kind is Kind.NOT or kind is Kind.AWAIT:
+            yield from self.proved(parts[0], holds != (kind is Kind.NOT), kind is Kind.AWAIT, depth)
+        elif kind is Kind.BINARY:
+            for operand, value in _implied(term, holds):
+                yield from self.proved(operand, value, False, depth)
+        elif kind is Kind.CALL and len(parts) == 2 and spelling(self._callee(term)) in ("Boolean", "bool"):
+            yield from self.proved(parts[1], holds, False, depth)
+        elif kind is Kind.NAME or kind is Kind.MEMBER or kind is Kind.CALL:
+            variable = self._meaning.scopes.variables.get(term)
+            value = variable.only_value if variable else None
+            if value and depth < _DEEPEST:
+                yield from self.proved(value, holds, is_awaited, depth + 1)
+            if variable and variable.is_top_level:
+                yield Condition((OWN, variable.label), holds, is_awaited)
+            elif variable is None and (origin := self._meaning.only_origin(term))[0] != UNKNOWN:
+                yield Condition(origin, holds, is_awaited)
+
+    def leaves(self, statement: Term) -> bool:
+        """Whether what follows this statement never runs."""
+        if statement.kind in _GROUPS:
+            return any(map(self.leaves, statement.parts))
+        if statement.kind is Kind.CHOICE:
+            return all(map(self.leaves, statement.parts[1:]))
+        return statement.kind in _LEAVING or self._exit(statement) is not None
+
+    def ending(self, body: Term) -> Ending:
+        """Only what certainly happens counts: a branch that may return or exit with 0 settles it the other way."""
+        calls: list[Origin] = []
+        end = End.GOES_ON
+        for statement in _in_order(body):
+            if statement.kind is Kind.ASSIGN and self._sets_status(statement):
+                end = End.EXITS if self._is_failure(statement.parts[1]) else End.GOES_ON
+            elif (found := self._end_of(statement)) is not None:
+                keeps_status = found is End.GOES_ON or len(statement.parts) == 1
+                return Ending(end if end is End.EXITS and keeps_status else found, tuple(calls))
+            if (call := _call_in(statement)) and (callee := self._callee(call))[0] not in (GLOBAL, UNKNOWN):
+                calls.append(callee)
+        return Ending(end, tuple(calls))
+
+    def handler(self, callback: Term) -> Ending:
+        if callback.kind is Kind.FUNCTION:
+            return self.ending(callback.parts[1])
+        return Ending(End.GOES_ON, (self._meaning.only_origin(callback),))
+
+    def _end_of(self, statement: Term) -> End | None:
+        call = _call_in(statement)
+        if call and (end := self._exit(call)) is not None:
+            return end
+        if statement.kind is Kind.THROW:
+            return End.SUCCEEDS if statement.parts and dotted(statement.parts[0]) == "SystemExit" else End.RAISES
+        if statement.kind in _LEAVING:
+            return End.RAISES if call and dotted(call.parts[0]) == "Promise.reject" else End.GOES_ON
+        if statement.kind is Kind.CHOICE:
+            ends = {self.ending(branch).end for branch in statement.parts[1:]}
+            if ends <= {End.EXITS, End.RAISES}:
+                return max(ends)
+            escapes = (self._end_of(term) for branch in statement.parts[1:] for term in _in_order(branch))
+            return next((end for end in escapes if end in (End.GOES_ON, End.SUCCEEDS)), None)
+        return None
+
+    def _exit(self, call: Term) -> End | None:
+        if call.kind is not Kind.CALL or spelling(self._callee(call)) not in _EXITS:
+            return None
+        return End.EXITS if call.parts[1:] and self._is_failure(call.parts[1]) else End.SUCCEEDS
+
+    def _sets_status(self, assignment: Term) -> bool:
+        return spelling(self._meaning.only_origin(assignment.parts[0])) in ("process.exitCode", "Deno.exitCode")
+
+    def _is_failure(self, status: Term) -> bool:
+        """Python exits with 1 when it is given a message."""
+        status = self._meaning.constant(status)
+        if status.kind is Kind.BINARY and status.text in ("||", "-"):
+            return self._is_failure(status.parts[1])
+        if status.kind is Kind.CHOICE:
+            return all(map(self._is_failure, status.parts[1:]))
+        return status.kind in (Kind.LITERAL, Kind.STRING, Kind.TEMPLATE) and status.text not in _FALSE
+
+    def _callee(self, call: Term) -> Origin:
+        return self._meaning.only_origin(call.parts[0])
+
+
+def _implied(operation: Term, holds: bool) -> Iterator[tuple[Term, bool]]:
+    if operation.text == ("&&" if holds else "||"):
+        yield from ((operand, holds) for operand in operation.parts)
+    elif operation.text in ("==", "!="):
+        is_equal = holds == (operation.text == "==")
+        for operand, other in (operation.parts, operation.parts[::-1]):
+            if other.kind is Kind.LITERAL and other.text in ("true", "false"):
+                yield operand, is_equal == (other.text == "true")
+
+
+def _in_order(body: Term) -> Iterator[Term]:
+    if body.kind in _GROUPS:
+        for part in body.parts:
+            yield from _in_order(part)
+    else:
+        yield body
+
+
+def _call_in(statement: Term) -> Term | None:
+    while statement.kind in (Kind.RETURN, Kind.THROW, Kind.AWAIT) and statement.parts:
+        statement = statement.parts[0]
+    return statement if statement.kind is Kind.CALL else None

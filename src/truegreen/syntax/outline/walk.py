@@ -1,0 +1,250 @@
+"""Walks a program, and records each call, name and string with the context that it stands in."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from truegreen.syntax.outline.definitions import Definitions
+from truegreen.syntax.outline.facts import UNKNOWN, Condition, Context, End, Ending, Function, Outline, Use, Wait
+from truegreen.syntax.outline.flow import Flow, is_main_test, spelling
+from truegreen.syntax.outline.meaning import DEFINITIONS, EITHER, Meaning
+from truegreen.syntax.outline.sites import Sites
+from truegreen.syntax.terms.term import Kind, Program, Term, dotted
+
+_RUNS_TO_THE_END = ("asyncio.run", "anyio.run", "trio.run", "uvloop.run")
+# What these are handed runs on an event that may never come, or is only looked at.
+_KEEPERS = ("on", "once", "addEventListener", "addListener", "signal", "log", "print", "isinstance", "issubclass")
+_SWALLOWS = (Ending(End.GOES_ON),)
+_MOST_CONDITIONS = 48
+
+
+def outline_of(program: Program) -> Outline:
+    """Raises RecursionError for a program that is nested too deeply."""
+    outline = Outline(problem=program.problem, problem_line=program.problem_line)
+    meaning = Meaning(program.body)
+    Definitions(meaning, outline).read(program.body)
+    _Walk(meaning, outline).visit(program.body, Context(is_first=True, is_last=True))
+    return outline
+
+
+class _Walk:
+    """Each method takes a term, its context, how its value is used, and whether that value is waited for."""
+
+    def __init__(self, meaning: Meaning, outline: Outline) -> None:
+        self._meaning = meaning
+        self._outline = outline
+        self._flow = Flow(meaning)
+        self._sites = Sites(meaning, outline)
+        self._methods: dict[Kind, Callable[[Term, Context, Use, Wait], None]] = {
+            kind: getattr(self, f"_{kind.name.lower()}", self._other) for kind in Kind
+        }
+
+    def visit(self, term: Term, at: Context, use: Use = Use.INSPECTED, wait: Wait = Wait.NONE) -> None:
+        self._methods[term.kind](term, at, use, wait)
+
+    def _other(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        for part in term.parts:
+            self.visit(part, at, Use.STORED)
+
+    def _test(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        for part in term.parts:
+            self.visit(part, at)
+
+    _not = _test
+
+    def _type(self, *_: object) -> None:
+        """A type is erased."""
+
+    def _list(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        for part in term.parts:
+            self.visit(part, at, use or Use.STORED, wait)
+
+    _spread = _list
+
+    def _name(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        if term not in self._meaning.scopes.variables:
+            self._sites.name(term.text, term.line, at)
+        self._sites.refer(term, at, use, wait)
+
+    def _member(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        owner, key = term.parts
+        self.visit(owner, at)
+        self.visit(key, at)
+        self._sites.name(self._meaning.key(key), key.line, at)
+        self._sites.refer(term, at, use, wait)
+
+    def _string(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        self._sites.string(term, at)
+        self._test(term, at, _use, _wait)
+
+    _template = _string
+
+    def _module(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        self._sites.imported(term.text, term.line, at)
+
+    def _await(self, term: Term, at: Context, use: Use, _wait: Wait) -> None:
+        for part in term.parts:
+            self.visit(part, at, use, Wait.AWAITED)
+
+    def _return(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        self._list(term, at, Use.STORED, Wait.RETURNED)
+
+    def _binary(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        (left, right), operator = term.parts, term.text
+        if operator in ("+", "%"):
+            self._sites.string(term, at)
+        elif operator == "in":
+            self._sites.name(self._meaning.key(left), left.line, at)
+        if operator not in (*EITHER, ","):
+            use, wait = Use.INSPECTED, Wait.NONE
+        self.visit(left, at, use if operator in ("||", "??") else Use.INSPECTED)
+        self.visit(right, self._branch(at, left, operator == "&&") if operator in ("&&", "||") else at, use, wait)
+
+    def _choice(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        condition, then, otherwise = term.parts
+        self.visit(condition, at)
+        inside = replace(at, is_main_only=True) if is_main_test(condition) else at
+        self.visit(then, self._branch(inside, condition, True), use, wait)
+        self.visit(otherwise, self._branch(at, condition, False), use, wait)
+
+    def _branch(self, at: Context, condition: Term, holds: bool) -> Context:
+        conditions = _with(at.conditions, *self._flow.proved(condition, holds))
+        is_dead = at.is_dead or self._flow.truth(condition) == (not holds)
+        return replace(at, conditions=conditions, is_dead=is_dead, is_first=False)
+
+    def _sequence(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        last = at.is_last and next((part for part in reversed(term.parts) if not _is_inert(part)), None)
+        at = replace(at, is_last=False) if at.is_last else at
+        for statement in term.parts:
+            self.visit(statement, replace(at, is_last=True) if statement is last else at)
+            at = self._after(statement, at)
+
+    _block = _sequence
+
+    def _after(self, statement: Term, at: Context) -> Context:
+        if at.is_first and not _is_inert(statement):
+            at = replace(at, is_first=False)
+        if statement.kind is Kind.CHOICE:
+            condition, then, otherwise = statement.parts
+            for branch, holds, other in ((then, False, otherwise), (otherwise, True, then)):
+                if self._flow.leaves(branch):
+                    return self._after(other, self._branch(at, condition, holds))
+        elif statement.kind in (Kind.SEQUENCE, Kind.BLOCK):
+            for part in statement.parts:
+                at = self._after(part, at)
+        elif self._flow.leaves(statement):
+            return replace(at, is_dead=True)
+        return at
+
+    def _loop(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        self._test(term, replace(at, is_first=False, is_last=False), use, wait)
+
+    def _try(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        body, otherwise, last, *handlers = term.parts
+        if self._flow.ending(last).end is End.SUCCEEDS:
+            at = replace(at, handlers=(_SWALLOWS, *at.handlers))
+        endings = tuple(self._flow.ending(handler) for handler in handlers if handler.text != "interrupt")
+        self.visit(body, replace(at, handlers=(endings, *at.handlers)) if endings else at)
+        for part in (otherwise, last, *handlers):
+            self.visit(part, replace(at, is_first=False))
+
+    def _with(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        managers, body = term.parts
+        for manager in managers.parts:
+            self.visit(manager, at, wait=Wait.AWAITED)
+            call = manager.parts[-1] if manager.kind in (Kind.VAR, Kind.ASSIGN) else manager
+            callee = self._meaning.only_origin(call.parts[0] if call.kind is Kind.CALL else call)
+            handlers = (_SWALLOWS, *at.handlers) if spelling(callee) == "contextlib.suppress" else at.handlers
+            at = replace(at, wrappers=(callee, *at.wrappers), handlers=handlers)
+        self.visit(body, at)
+
+    def _let(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        is_awaited = self._meaning.scopes.variables[term].is_awaited
+        for value in term.parts:
+            self.visit(value, at, wait=Wait.AWAITED if is_awaited else Wait.NONE)
+
+    _var = _let
+
+    def _parameter(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        self._test(term, at, use, wait)
+
+    def _assign(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        target, value = term.parts
+        variable = self._meaning.scopes.variables.get(target)
+        self.visit(target, at)
+        is_awaited = variable is not None and variable.is_awaited
+        self.visit(value, at, Use.INSPECTED if variable else Use.STORED, Wait.AWAITED if is_awaited else Wait.NONE)
+
+    def _export(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
+        """Whoever imports it is followed."""
+        value = term.parts[0]
+        for part in value.parts if value.kind is Kind.OBJECT else [value]:
+            self._test(part, at, _use, _wait) if part.kind in (Kind.PAIR, Kind.SPREAD) else self.visit(part, at)
+
+    def _object(self, term: Term, at: Context, use: Use, _wait: Wait) -> None:
+        is_named = not self._meaning.label(term).startswith("@")
+        for part in term.parts:
+            is_member = part.kind is Kind.PAIR and part.parts[1].kind in DEFINITIONS and is_named
+            self._test(part, at, use, _wait) if is_member else self.visit(part, at, Use.STORED)
+        is_decorated = term.kind is Kind.CLASS and term.parts[0].text
+        self._sites.refer(term, at, Use.STORED if is_decorated or (use and is_named) else Use.INSPECTED)
+
+    _class = _object
+
+    def _pair(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        self._list(term, at, use, wait)
+
+    def _function(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        label, (parameters, body) = self._meaning.label(term), term.parts
+        made_in = Context(at.function) if "hoisted" in term.text else Context(at.function, at.conditions)
+        function = Function(self._sites.number(made_in), self._flow.ending(body), "decorated" in term.text)
+        if self._outline.functions.setdefault(label, function) is not function:
+            self._outline.functions[label].made_in = self._sites.number(Context())
+            self._outline.functions[label].is_decorated |= function.is_decorated
+        self._sites.refer(term, at, use, wait)
+        self._test(parameters, Context(label), use, wait)
+        self.visit(body, Context(label, is_first=True, is_last=True))
+
+    def _call(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
+        callee, *given = term.parts
+        self._sites.refer(term, at, Use.STORED if use else use)
+        if (specifier := self._meaning.loaded_by(term)) is not None:
+            self._sites.imported(specifier, given[0].line, at)
+            given = given[1:] if given[0].kind is Kind.STRING else given
+        method = callee.parts[1].text if callee.kind is Kind.MEMBER else callee.text
+        if callee.kind is Kind.MEMBER and method in ("then", "catch", "finally"):
+            self.visit(callee.parts[0], self._handled(at, method, given), wait=wait)
+        else:
+            self.visit(callee, at, Use.CALLED, wait)
+        if not given:
+            return
+        self._sites.looked_up(term, at)
+        if method in ("join", "concat", "format"):
+            self._sites.string(term, at)
+        wrapper = self._meaning.only_origin(callee)
+        if spelling(wrapper) in _RUNS_TO_THE_END or method == "run_until_complete":
+            wait = Wait.AWAITED
+        inside = at if wrapper == (UNKNOWN,) else replace(at, wrappers=(wrapper, *at.wrappers))
+        for argument in given:
+            self.visit(argument, inside, Use.STORED if method in (*_KEEPERS, "catch") else Use.HANDED, wait)
+
+    def _handled(self, at: Context, method: str, given: list[Term]) -> Context:
+        """The context of a promise to which this method is applied."""
+        endings = tuple(map(self._flow.handler, given[1:2] if method == "then" else given[:1]))
+        if method == "finally":
+            endings = _SWALLOWS if any(ending.end is End.SUCCEEDS for ending in endings) else ()
+        return replace(at, handlers=(endings, *at.handlers)) if endings else at
+
+
+def _with(known: tuple[Condition, ...], *more: Condition) -> tuple[Condition, ...]:
+    return tuple(dict.fromkeys((*known, *more)))[:_MOST_CONDITIONS] if more else known
+
+
+def _is_inert(term: Term) -> bool:
+    """Whether a statement only declares and imports."""
+    if term.kind in (Kind.FUNCTION, Kind.CLASS, Kind.TYPE):
+        return True
+    is_active = term.kind in (Kind.AWAIT, Kind.RETURN, Kind.THROW)
+    if is_active or (term.kind is Kind.CALL and dotted(term.parts[0]) != "require"):
+        return False
+    return all(map(_is_inert, term.parts))
