@@ -1,7 +1,6 @@
 """Finds the base: the nearest ancestor that is known to be green."""
 
 import os
-from functools import cached_property
 
 from msgspec import Struct
 
@@ -11,6 +10,7 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.snapshot.capture import revision_tree
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
+from truegreen.state.background import in_background
 
 # The ledger's key for a whole check, beside those of its gates.
 WHOLE_CHECK = "check"
@@ -35,6 +35,7 @@ class Bases:
         self.warnings: list[Diagnostic] = []
         tip = repository.resolve(request.rev) if request.rev else None
         self._tips = [tip] if tip else ["HEAD", "MERGE_HEAD"]
+        self._ancestors = in_background(lambda: repository.ancestors(self._tips))
         given = request.base or os.environ.get("TRUEGREEN_BASE")
         self._given = self._named(given) if given else None
         self._vouched = self._merge_base(trust) if trust and not given else None
@@ -43,8 +44,8 @@ class Bases:
         """The base for the gate with this key. With no key, only the user's word counts."""
         if self._given:
             return self._given
-        passed = self._ledger.gate_passes(key, [tree for _, tree in self._ancestors]) if key else {}
-        for commit, tree in self._ancestors:
+        passed = self._ledger.gate_passes(key, [tree for _, tree in self._ancestors()]) if key else {}
+        for commit, tree in self._ancestors():
             if tree in passed:
                 return self._base(commit, tree, named=False)
             if self._vouched and commit == self._vouched.commit:
@@ -53,13 +54,11 @@ class Bases:
 
     def last_commit_changes(self) -> dict[str, str]:
         """What this tree changes, for when there is no base."""
-        others = (self._base(commit, tree, named=False) for commit, tree in self._ancestors if commit not in self._tips)
+        others = (
+            self._base(commit, tree, named=False) for commit, tree in self._ancestors() if commit not in self._tips
+        )
         base = next(others, None)
         return base.changes if base else dict.fromkeys(self._tree.blobs, "A")
-
-    @cached_property
-    def _ancestors(self) -> list[tuple[str, str]]:
-        return self._repository.ancestors(self._tips)
 
     def _named(self, revision: str) -> Base:
         tree = revision_tree(self._repository, revision)

@@ -38,8 +38,8 @@ class Subject(ExitStack):
         self.recall: Recall | None = None
         policy = session.policy
         with session.lock:
-            self.engine = session.engines.for_gate(gate)
             self.supplies = session.supplier.for_gate(gate)
+            self.engine = session.engines.for_gate(gate)
         self.network = gate.network or policy.sandbox.network
         self.kinds = Kinds(gate, policy.select, session.config_path)
         # With the network, a pass says something about the world at the time as well.

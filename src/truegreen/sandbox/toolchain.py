@@ -77,7 +77,8 @@ def folder_installations(folder: Path) -> Iterator[Path]:
         yield from installations(folder / "any")
         prefix = _prefix(folder)
         for entry in os.scandir(folder) if os.access(folder, os.R_OK) else ():
-            if entry.is_symlink() and not os.path.realpath(entry).startswith(f"{prefix}/"):
+            target = os.path.normpath(os.path.join(folder, os.readlink(entry))) if entry.is_symlink() else None
+            if target and not target.startswith(f"{prefix}/"):
                 yield from installations(Path(entry))
 
 

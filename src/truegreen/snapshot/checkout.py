@@ -12,6 +12,7 @@ from truegreen.state.files import remove, renew
 
 _READ_TREE = ("read-tree", "-u", "--no-recurse-submodules", "--no-sparse-checkout")
 _MODIFIED = ("diff-files", "-z", "--name-only", "--ignore-submodules=all")
+_MOST_PATHSPECS = 100
 
 
 class Checkout:
@@ -70,13 +71,23 @@ class Checkout:
 
     def _advance(self) -> None:
         remove(self._files / ".git")
-        # `--reset` looks at every file on one thread. When none was touched, a merge need look at none.
+        # `--reset` looks at every file, on one thread. A merge looks only at those that it replaces, and
+        # meanwhile a scan can look at the rest.
         scan = self._git.start(*_MODIFIED)
         try:
             self._git.run("clean", "-ffdxq")
+            merge = self._git.start(*_READ_TREE, "-m", self._tree.id)
+            merge.output(ok=(0, 128))
         finally:
-            touched = scan.output()
-        self._git.run(*_READ_TREE, "--reset" if touched else "-m", self._tree.id)
+            touched = fields(scan.output())
+        if merge.process.returncode or self._still_touched(touched):
+            self._git.run(*_READ_TREE, "--reset", self._tree.id)
+
+    def _still_touched(self, paths: list[str]) -> bool:
+        """The scan may have come upon files that the merge had just written."""
+        if len(paths) > _MOST_PATHSPECS:
+            return True
+        return bool(paths and self._git.run(*_MODIFIED, "--", *(f":(literal){path}" for path in paths)))
 
     def _rebuild(self) -> None:
         renew(self._records)
