@@ -68,7 +68,7 @@ class Linker:
         return Linked(blob, tuple(links), facts.unknown, facts.unread)
 
     def _script_link(self, found: Import, importer: str) -> Link:
-        resolved, written = self._scripts.resolve(found, importer), found.specifier
+        resolved, written = self._scripts.resolve_import(found, importer), found.specifier
         is_text = written.endswith(("?raw", "?url"))
         files = tuple(path for path in self._files_of(resolved.nodes) if not (is_declaration(path) or is_text))
         is_path = written.startswith((".", "/", FILE, CWD))

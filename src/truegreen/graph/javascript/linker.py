@@ -63,7 +63,7 @@ class ScriptLinker:
             links.add(self._files.gapped(child(self._root, f"{GAP}.d.ts")), EdgeKind.TYPE_ONLY)
 
     def _link(self, found: Import, links: Links) -> None:
-        resolved = self.resolve(found, links.path)
+        resolved = self.resolve_import(found, links.path)
         if found.form in _ERASED:
             self._link_types(found, resolved, links)
             return
@@ -99,7 +99,7 @@ class ScriptLinker:
             if unread := self._unread_in(node):
                 links.add_unknown(f"imports {unread}, whose own imports are not read", line)
 
-    def resolve(self, found: Import, importer: str) -> Resolved:
+    def resolve_import(self, found: Import, importer: str) -> Resolved:
         specifier, resolve = found.specifier, self._resolver.resolve
         if found.form is Form.GLOB:
             return self._glob(specifier, importer)
