@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -239,3 +240,14 @@ def test_the_installed_version_is_looked_for_in_any_lockfile(project, lockfile, 
 def test_other_disagreements_are_named_and_do_not_block(project, path, text, found):
     project.use("pytest").configure('gates.a.run = "true"').commit({"a.py": "", "a.js": "", path: text})
     assert project.check().ids == found
+
+
+def test_poetrys_environment_is_found_without_being_active(each_engine):
+    project = each_engine.write({"poetry.lock": "", "a.py": ""})
+    project.write({"pyproject.toml": '[project]\nname = "app"\nversion = "1"\n'})
+    poetry = python_venv("poetry", ["poetry==2.5.4"]) / "bin/poetry"
+    made = project.run(poetry, "env", "use", Path(sys.executable).resolve())
+    assert made.code == 0, made.text
+    [site] = project.base.glob("home/.cache/pypoetry/virtualenvs/app-*/lib/*/site-packages")
+    (site / "only_here.py").write_text("print('lent')")
+    assert project.truegreen("run", "--", "python", "-c", "import only_here").text == "lent\n"
