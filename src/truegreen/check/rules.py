@@ -3,6 +3,8 @@
 import time
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from truegreen.check.policy import written_policy
 from truegreen.config.faults import nearest
 from truegreen.config.load import CONFIG
@@ -52,7 +54,7 @@ def check_rules(snapshot: Snapshot, names: tuple[str, ...], run_dir: Path | None
         seconds=round(seconds, 3),
     )
     run.note_time("rules", seconds)
-    run.finish(record, record)
+    run.finish(replace(record, rules=[RuleEntry(name=entry.name) for entry in entries]), record)
     return record
 
 

@@ -51,10 +51,12 @@ def _guarded(argv: list[str]) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
-    from truegreen.cli.verdict import COMMIT_HOOKS, run_hook
+    from truegreen.cli.verdict import COMMIT_HOOKS, PLAIN_RULES, run_hook, run_rules
 
     if len(argv) == 3 and argv[:2] == ["hook", "run"] and argv[2] in COMMIT_HOOKS:
         return run_hook(argv[2])  # Every commit waits for this, and it has nothing for click to parse.
+    if plain := PLAIN_RULES.get(tuple(argv)):
+        return run_rules(*plain)
     from truegreen.cli.group import run_command
 
     return run_command(argv)

@@ -10,6 +10,12 @@ from truegreen.state.background import in_background
 
 COMMIT_HOOKS = ("pre-commit", "pre-merge-commit")
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
+# The usual ways to call `rules`. Importing click would take a quarter of a warm run.
+PLAIN_RULES = {
+    ("rules", *tree, *option): (Request(staged=bool(tree)), (), option[1] if option else "human")
+    for tree in ((), ("--staged",))
+    for option in ((), ("--format", "json"), ("--format", "sarif"))
+}
 
 
 def run_check(request: Request, output_format: str) -> Verdict:

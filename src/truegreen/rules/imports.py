@@ -55,7 +55,9 @@ class Imports:
         self._has_news = False
 
     def __getitem__(self, path: str) -> Linked:
-        self.load([path])
+        linked = self._known.get(path)
+        if linked is None or linked.blob != self._tree.blobs[path]:
+            self.load([path])
         return self._known[path]
 
     @cached_property

@@ -1,7 +1,8 @@
 """All that the rules of one run read from a tree. Each part is loaded when it is first asked for."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from truegreen.model.globs import matcher
@@ -30,6 +31,15 @@ def code_language(path: str, text: str) -> Language | None:
     if path.endswith(_SHELL_ENDINGS) or any(word.endswith("sh") for word in first.split()):
         return Language.SHELL
     return Language.PYTHON if "python" in first else Language.JAVASCRIPT if "node" in first else None
+
+
+@cache
+def _matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
+    """Most rules take whole folders, which need no glob library."""
+    if not all(re.fullmatch(r"(?:[\w@-][\w.@-]*/)*\*\*", glob) for glob in globs):
+        return matcher(globs)
+    folders = tuple(glob.removesuffix("**") for glob in globs)
+    return lambda path: path.startswith(folders)
 
 
 class Sources:
@@ -65,13 +75,13 @@ class Sources:
             if all(glob in blobs for glob in globs):
                 self._matches[globs] = list(dict.fromkeys(globs))
             else:
-                matches = matcher(globs)
+                matches = _matcher(globs)
                 self._matches[globs] = [path for path in blobs if matches(path) or path in globs]
         return self._matches[globs]
 
     def declared_loads(self, path: str) -> list[str] | None:
         """What the config says that a file's computed imports can load, if it says so."""
-        declared = [targets for glob, targets in self._loads.items() if matcher((glob,))(path)]
+        declared = [targets for glob, targets in self._loads.items() if _matcher((glob,))(path)]
         return [target for targets in declared for target in self.matching(targets)] if declared else None
 
     def text(self, path: str) -> str:

@@ -65,7 +65,8 @@ def _parse_document(path: str, text: str) -> object:
 
 def _parse_yaml(text: str) -> object:
     """As YAML 1.2, in which `on` and `no` are text. Several documents make a list."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         documents = list(YAML(typ="safe", pure=True).load_all(text))

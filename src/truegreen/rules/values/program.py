@@ -96,7 +96,7 @@ class Evaluation:
         elif kind is Kind.CALL and dotted(parts[0]) == "Object.assign":
             return isinstance(self._value(statement), Record)
         else:
-            return kind is Kind.CALL and parts[0].kind is Kind.MEMBER and self._grow(*parts[0].parts, parts[1:])
+            return kind is Kind.CALL and parts[0].kind is Kind.MEMBER and self._grow(parts[0], parts[1:])
         return True
 
     def _set(self, name: Term, value: object) -> None:
@@ -110,7 +110,7 @@ class Evaluation:
         elif name == "*":
             library.merged(self._starred, value)
             self._variables.update(self._starred.items() if self._language is Language.PYTHON else ())
-        elif isinstance(exports := known(self._module["exports"]), Record):
+        elif isinstance(exports := forced(self._module["exports"]), Record):
             exports[name] = value
 
     def _assign(self, statement: Term, target: Term, given: Term) -> bool:
@@ -129,7 +129,8 @@ class Evaluation:
         owner[text_at(spelled(known(self._value(target.parts[1]))), self._expressions.place(target))] = value
         return True
 
-    def _grow(self, target: Term, method: Term, given: list[Term]) -> bool:
+    def _grow(self, callee: Term, given: list[Term]) -> bool:
+        target, method = callee.parts
         if method.text not in _GROWING or any(part.kind is Kind.PAIR for part in given):
             return False
         owner, added = known(self._value(target)), self._value(Term(Kind.LIST, method.line, "", given))
@@ -141,9 +142,7 @@ class Evaluation:
 
     def _apply_uncertain(self, changes: list[Change]) -> None:
         for change in changes:
-            doubt = Unknown(
-                "it may be changed here, in a way that is not followed", self._expressions.place(change.term)
-            )
+            doubt = Unknown("it may or may not be changed here", self._expressions.place(change.term))
             if change.term.kind is Kind.EXPORT:
                 self._export(change.term.text, doubt)
             elif change.key is None and not change.is_within:

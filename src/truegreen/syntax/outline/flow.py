@@ -40,8 +40,8 @@ class Flow:
         if kind is Kind.NOT or kind is Kind.AWAIT:
             yield from self.proved(parts[0], holds != (kind is Kind.NOT), kind is Kind.AWAIT, depth)
         elif kind is Kind.BINARY:
-            for operand, value in _implied(term, holds):
-                yield from self.proved(operand, value, False, depth)
+            for operand, truth in _implied(term, holds):
+                yield from self.proved(operand, truth, False, depth)
         elif kind is Kind.CALL and len(parts) == 2 and spelling(self._callee(term)) in ("Boolean", "bool"):
             yield from self.proved(parts[1], holds, False, depth)
         elif kind is Kind.NAME or kind is Kind.MEMBER or kind is Kind.CALL:

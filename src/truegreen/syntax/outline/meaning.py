@@ -101,10 +101,11 @@ class Meaning:
             pattern, given = term.parts
             return self._fill(pattern, given.parts if given.kind is Kind.LIST else [given])
         if term.kind is Kind.CALL and term.parts[0].kind is Kind.MEMBER:
-            return self._fold_method(*term.parts[0].parts, term.parts[1:])
+            return self._fold_method(term.parts[0], term.parts[1:])
         return GAP if (value := self.constant(term)) is term else self.text(value)
 
-    def _fold_method(self, owner: Term, method: Term, given: list[Term]) -> str:
+    def _fold_method(self, callee: Term, given: list[Term]) -> str:
+        owner, method = callee.parts
         if method.text == "concat":
             return "".join(map(self.text, (owner, *given)))
         if method.text == "format":

@@ -81,7 +81,7 @@ class Python(Lowering):
         return statements[0] if len(statements) == 1 else self.term(Kind.SEQUENCE, node, "", statements)
 
     def _attribute(self, node: Node) -> Term:
-        return member(*self.fields(node, "object"), self.script.field(node, "attribute"))
+        return member(self.fields(node, "object")[0], self.script.field(node, "attribute"))
 
     def _subscript(self, node: Node) -> Term:
         value, *keys = self.lower_all(self.children(node))
@@ -157,7 +157,7 @@ class Python(Lowering):
 
     def _named_expression(self, node: Node) -> Term:
         name = node.child_by_field_name("name")
-        return self.term(Kind.BINARY, node, ",", [self._bind(name, *self.fields(node, "value")), self.lower(name)])
+        return self.term(Kind.BINARY, node, ",", [self._bind(name, self.fields(node, "value")[0]), self.lower(name)])
 
     def _augmented_assignment(self, node: Node) -> Term:
         operator = "+" if self.script.field(node, "operator") == "+=" else "?"

@@ -1,0 +1,332 @@
+"""Small projects that keep a rule, each with edits that break it and edits that do not.
+
+An edit is the new text of the project's first file, or a table of files.
+"""
+# ruff: noqa: E501  (one edit a line)
+
+from typing import NamedTuple
+
+
+class Case(NamedTuple):
+    rule: str
+    files: dict[str, str]
+    violating: dict[str, str | dict[str, str]]
+    harmless: dict[str, str | dict[str, str]]
+
+    def edited(self, edit):
+        return self.files | (edit if isinstance(edit, dict) else {next(iter(self.files)): edit})
+
+
+GUARD = 'import { isPrimary } from "./lib/cluster";\n'
+START = "export function start() { setInterval(tick, 1) }"
+
+SCHEDULER = Case(
+    'from = ["index.ts"]\nforbid = { call = ["setInterval", "node-cron#*", "*.schedule"] }\nunless = "lib/cluster.ts#isPrimary"',
+    {
+        "api.ts": "export const serve = () => 1",
+        "index.ts": 'import "./api"',
+        "lib/cluster.ts": "export function isPrimary() { return process.env.ID === '0' }\nexport const isBusy = () => true",
+        "tsconfig.json": '{"compilerOptions": {"paths": {"@/*": ["./*"]}}}',
+        "package.json": '{"dependencies": {"node-cron": "4", "agenda": "5"}}',
+    },
+    {
+        "a plain call": "setInterval(tick, 1)",
+        "in a function": START,
+        "an alias": "const every = setInterval; every(tick, 1)",
+        "a later assignment": "let every; every = setInterval; every(tick, 1)",
+        "globalThis": "globalThis.setInterval(tick, 1)",
+        "a cast": "(globalThis as any).setInterval(tick, 1)",
+        "a folded key": 'globalThis["set" + "Interval"](tick, 1)',
+        "destructured": "const { setInterval: every } = globalThis; every(tick, 1)",
+        "call()": "setInterval.call(null, tick, 1)",
+        "optional call": "window?.setInterval?.(tick, 1)",
+        "passed on": "register(setInterval)",
+        "in an object": "const timers = { every: setInterval }; timers.every(tick)",
+        "a default argument": "function run(every = setInterval) { every(tick) }",
+        "node:timers": 'import { setInterval as every } from "node:timers"; every(tick, 1)',
+        "a default import": 'import cron from "node-cron"; cron.createTask("* * *", tick)',
+        "a namespace": 'import * as c from "node-cron"; c.createTask("* * *", tick)',
+        "require": 'const { createTask: go } = require("node-cron"); go("* * *", tick)',
+        "createRequire": 'import { createRequire } from "module"; const load = createRequire(import.meta.url); load("node-cron").createTask()',
+        "an awaited import": 'const c = await import("node-cron"); c.createTask("* * *", tick)',
+        "import().then": 'import("node-cron").then(({ createTask }) => createTask("* * *", tick))',
+        "any object's method": "queue().schedule(tick)",
+        "a re-export": {"api.ts": 'import { go } from "./t"; go()', "t.ts": 'export { createTask as go } from "node-cron"'},
+        "two stars": {"api.ts": 'import { createTask } from "./t"; createTask()', "t.ts": 'export * from "./u"', "u.ts": 'export * from "node-cron"'},
+        "an exported alias": {"api.ts": 'import { every } from "./t"; every(tick)', "t.ts": "export const every = setInterval"},
+        "a CommonJS alias": {"api.ts": 'import t from "./t.cjs"; t.every(tick)', "t.cjs": "module.exports = { every: setInterval }"},
+        "a path alias": {"api.ts": 'import "@/jobs/tick"', "jobs/tick.ts": "setInterval(tick, 1)"},
+        "a lazy module": {"api.ts": 'export const f = () => import("./tick")', "tick.ts": "setInterval(tick, 1)"},
+        "a shadow elsewhere": "function f(setInterval) { setInterval() }\nsetInterval(tick, 1)",
+        "the guard's else": GUARD + "if (isPrimary()) {} else { setInterval(tick, 1) }",
+        "the guard negated": GUARD + "if (!isPrimary()) setInterval(tick, 1)",
+        "the guard or more": GUARD + "if (isPrimary() || force) setInterval(tick, 1)",
+        "right of ||": GUARD + "isPrimary() || setInterval(tick, 1)",
+        "the guard not called": GUARD + "if (isPrimary) setInterval(tick, 1)",
+        "the wrong early return": GUARD + "export function f() { if (isPrimary()) return; setInterval(tick, 1) }",
+        "no return": GUARD + "export function f() { if (!isPrimary()) log(); setInterval(tick, 1) }",
+        "before the return": GUARD + "export function f() { setInterval(tick, 1); if (!isPrimary()) return }",
+        "a hoisted helper": GUARD + "export function f() { g(); if (!isPrimary()) return; function g() { setInterval(tick) } }",
+        "another guard": 'import { isBusy as isPrimary } from "./lib/cluster"; if (isPrimary()) setInterval(tick, 1)',
+        "a shadowed guard": GUARD + "export function f(isPrimary) { if (isPrimary()) setInterval(tick, 1) }",
+        "a guard overwritten": GUARD + "let ok = isPrimary(); ok = true; if (ok) setInterval(tick, 1)",
+        "a helper also called bare": GUARD + "function s() { setInterval(tick) }\nif (isPrimary()) s()\ns()",
+        "a helper also handed on": GUARD + "function s() { setInterval(tick) }\nif (isPrimary()) s()\napp.get('/', s)",
+        "a helper's module handed on": {"api.ts": GUARD + 'import * as j from "./j"; if (isPrimary()) j.start(); run(j)', "j.ts": START},
+        "a helper called bare elsewhere": {"api.ts": GUARD + 'import "./k"; import { start } from "./j"; if (isPrimary()) start()', "j.ts": START, "k.ts": 'import { start } from "./j"; start()'},
+        "a Vue script": {"api.ts": 'import "./A.vue"', "A.vue": '<script setup lang="ts">\nsetInterval(tick, 1)\n</script>'},
+        "a Vue option": {"api.ts": 'import "./A.vue"', "A.vue": "<script>export default { mounted() { setInterval(tick) } }</script>"},
+        "a Vue handler": {"api.ts": 'import "./A.vue"', "A.vue": '<template><a @click="jobs.schedule(1)"/></template>'},
+        "a Svelte script": {"api.ts": 'import "./A.svelte"', "A.svelte": "<script>$: t = setInterval(tick)</script>"},
+        "a Svelte handler": {"api.ts": 'import "./A.svelte"', "A.svelte": "<a on:click={() => { setInterval(tick) }}>x</a>"},
+    },
+    {
+        "a comment": "// setInterval(tick, 1)\n/* cron.schedule() */",
+        "a string": 'log("setInterval(tick, 1)", `cron.schedule()`)',
+        "a parameter": "export function f(setInterval) { setInterval(tick) }",
+        "a local function": "function setInterval() {}\nsetInterval()",
+        "another object's method": "chart.setInterval(5)",
+        "a property that is read": "log(job.schedule)",
+        "typeof": 'let t: ReturnType<typeof setInterval>; if (typeof setInterval === "function") log()',
+        "a type import": {"api.ts": 'import type { T } from "./tick"; import { type U } from "./tick"', "tick.ts": "setInterval(tick)"},
+        "a file that is not reached": {"worker.ts": "setInterval(tick, 1)"},
+        "the true branch": GUARD + "if (isPrimary()) { setInterval(tick, 1) }",
+        "right of &&": GUARD + "isPrimary() && setInterval(tick, 1)",
+        "one of two conditions": GUARD + "if (ready && isPrimary()) setInterval(tick, 1)",
+        "a conditional": GUARD + "const t = isPrimary() ? setInterval(tick, 1) : null; clearInterval(t); t.unref()",
+        "an early return": GUARD + "export function f() { if (!isPrimary() || off) { log(); return }\nsetInterval(tick, 1) }",
+        "an early exit": GUARD + "if (isPrimary() === false) process.exit(0)\nsetInterval(tick, 1)",
+        "the negation's else": GUARD + "if (!isPrimary()) log(); else setInterval(tick, 1)",
+        "the guard in a constant": GUARD + "const skip = !isPrimary(); if (!skip) setInterval(tick, 1)",
+        "the guard by a namespace": 'import * as c from "@/lib/cluster"; if (c.isPrimary()) setInterval(tick, 1)',
+        "a callback under it": GUARD + "if (isPrimary()) app.listen(() => setInterval(tick, 1))",
+        "helpers under it": GUARD + "function a() { b() }\nconst b = () => setInterval(tick)\nif (isPrimary()) a()",
+        "an imported helper under it": {"api.ts": GUARD + 'import { start } from "./j"; if (isPrimary()) start()', "j.ts": START},
+        "a method under it": GUARD + "class J { start() { setInterval(tick) } }\nconst j = new J(); if (isPrimary()) j.start()",
+        "a module loaded under it": {"api.ts": GUARD + 'if (isPrimary()) await import("./j")', "j.ts": "setInterval(tick)"},
+        "Vue's text": {"api.ts": 'import "./A.vue"', "A.vue": "<template><p>setInterval(x)</p><!-- {{ a.schedule() }} --></template>"},
+    },
+)
+
+PY_GUARD = "import time\nfrom .cluster import is_primary\n"
+
+PYTHON_SCHEDULER = Case(
+    'from = ["app/main.py"]\nforbid = { call = ["time.sleep", "apscheduler#*"] }\nunless = "app/cluster.py#is_primary"',
+    {"app/api.py": "", "app/main.py": "from app import api", "app/__init__.py": "", "app/cluster.py": "def is_primary(): ..."},
+    {
+        "a plain call": "import time\ntime.sleep(1)",
+        "from … as": "from time import sleep as nap\ndef f(): nap(1)",
+        "import … as": "import time as t\nt.sleep(1)",
+        "a star": "from time import *\nsleep(1)",
+        "getattr": "import time\ngetattr(time, 'sleep')(1)",
+        "importlib": "import importlib\nimportlib.import_module('time').sleep(1)",
+        "a submodule": "from apscheduler.schedulers.background import BackgroundScheduler\nBackgroundScheduler()",
+        "a re-export": {"app/api.py": "from . import util\nutil.nap(1)", "app/util.py": "from time import sleep as nap"},
+        "the package": {"app/__init__.py": "import time\ntime.sleep(1)"},
+        "a thread's target": "import time, threading\nthreading.Thread(target=time.sleep)",
+        "an f-string": "import time\nx = f'{time.sleep(1)}'",
+        "the guard's else": PY_GUARD + "if is_primary():\n  pass\nelse:\n  time.sleep(1)",
+        "the guard's elif": PY_GUARD + "if is_primary():\n  pass\nelif x:\n  time.sleep(1)",
+        "the guard negated": PY_GUARD + "if not is_primary():\n  time.sleep(1)",
+        "a decorated helper": PY_GUARD + "@route\ndef f():\n  time.sleep(1)\nif is_primary():\n  f()",
+    },
+    {
+        "a docstring": '"""time.sleep(1)"""\n# time.sleep(1)',
+        "a parameter": "import time\ndef f(time):\n  time.sleep(1)",
+        "another sleep": "from asyncio import sleep\nsleep(1)",
+        "TYPE_CHECKING": {"app/api.py": "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n  from . import job", "app/job.py": "import time\ntime.sleep(1)"},
+        "the true branch": PY_GUARD + "if is_primary() and x:\n  time.sleep(1)",
+        "an early return": PY_GUARD + "def f():\n  if not is_primary():\n    return\n  time.sleep(1)",
+        "an imported helper": {"app/api.py": PY_GUARD + "import app.job\nif is_primary():\n  app.job.run()", "app/job.py": "import time\ndef run():\n  time.sleep(1)"},
+    },
+)
+
+LAYERS = Case(
+    'in = ["ui/**"]\nforbid = { import = ["stripe", "db/**", "!db/types.*"] }',
+    {"ui/a.ts": "", "db/pool.ts": "export const pool = 1", "db/types.ts": "", "db/__init__.py": "", "db/orm.py": "X = 1", "db/types.py": "", "package.json": '{"dependencies": {"stripe-mock": "1"}}'},
+    {
+        "the package": 'import Stripe from "stripe"',
+        "its subpath": 'require("stripe/lib/x")',
+        "the layer": 'export * from "../db/pool.js"',
+        "lazily": 'const name = "../db/pool"; import(name)',
+        "a mixed import": 'import { type T, pool } from "../db/pool"',
+        "through a barrel": {"ui/a.ts": 'import { pool } from "../all"', "all.ts": 'export * from "./db/pool"'},
+        "from Python": {"ui/b.py": "def f():\n  from db import orm"},
+        "through a Python module": {"ui/b.py": "from shared import X", "shared.py": "from db.orm import X"},
+    },
+    {
+        "a type": 'import type { Stripe } from "stripe"; export type { T } from "../db/pool"',
+        "a longer name": 'import "stripe-mock"',
+        "what is taken out": {"ui/a.ts": 'import "../db/types"', "ui/b.py": "import db.types"},
+        "a barrel's other name": {"ui/a.ts": 'import { x } from "../all"', "all.ts": 'export * from "./db/pool"; export const x = 1'},
+        "a service that uses it": {"ui/a.ts": 'import { f } from "../service"; f()', "service.ts": 'import { pool } from "./db/pool"; export const f = () => pool'},
+    },
+)
+
+JOB = 'import { Db, withTimeout } from "./lib/db"; import "./lib/model";\n'
+CONNECT = "await withTimeout(Db.connect());"
+MAIN = f"async function main() {{ {CONNECT} work() }}\n"
+
+JOBS = Case(
+    'from = ["sync_*.ts"]\nwhen = { call = ["lib/db.ts#Db.instance"] }\nrequire = { call = ["lib/db.ts#Db.connect"], awaited = true, inside = "lib/db.ts#withTimeout", first_in = "main", exits_on_failure = true }',
+    {
+        "sync_a.ts": JOB + MAIN + "main().catch((e) => { log(e); process.exit(1) })",
+        "lib/db.ts": "export class Db { static async connect() {} static instance() {} }\nexport const withTimeout = (p) => p",
+        "lib/model.ts": 'import { Db } from "./db"; export const find = () => Db.instance().find()',
+    },
+    {
+        "no call": JOB + "async function main() { work() }\nmain()",
+        "in a comment": JOB + f"async function main() {{ /* {CONNECT} */ }}\nmain()",
+        "only named": JOB + "async function main() { await log(Db.connect) }\nmain()",
+        "main is never called": JOB + MAIN,
+        "dead code": JOB + MAIN + "if (false) main()",
+        "only on a signal": JOB + MAIN + 'process.on("SIGTERM", main)',
+        "not awaited": JOB + "async function main() { withTimeout(Db.connect()); work() }\nmain()",
+        "no timeout": JOB + "async function main() { await Db.connect() }\nmain()",
+        "not first": JOB + f"async function main() {{ await work(); {CONNECT} }}\nmain()",
+        "conditional": JOB + f"async function main() {{ if (x) {CONNECT} }}\nmain()",
+        "a helper not awaited": JOB + f"async function open() {{ {CONNECT} }}\nasync function main() {{ open(); work() }}\nmain()",
+        "swallowed": JOB + MAIN + "main().catch(console.error)",
+        "swallowed by try": JOB + f"async function main() {{ try {{ {CONNECT} }} catch (e) {{ log(e) }} }}\nmain()",
+        "exits with 0": JOB + MAIN + "main().catch(() => process.exit(0))",
+        "exits only sometimes": JOB + MAIN + "main().catch(() => { if (strict) process.exit(1) })",
+        "finally exits with 0": JOB + MAIN + "main().finally(() => process.exit(0))",
+        "another Db": JOB + f"async function main(Db) {{ {CONNECT} }}\nmain()",
+        "a new job": {"sync_b.ts": 'import { find } from "./lib/model"; find()'},
+        "left to a library": {"sync_a.ts": 'import "./lib/boot"', "lib/boot.ts": JOB.replace("./lib/", "./") + MAIN + "main()"},
+    },
+    {
+        "renamed on import": 'import { Db as D, withTimeout as t } from "./lib/db"; import "./lib/model"\nconst main = async () => { await t(D.connect()) }; void main()',
+        "a callback to the timeout": JOB + "async function main() { const ms = 5; await withTimeout(() => Db.connect(), ms) }\nmain()",
+        "a helper": JOB + "function open() { return withTimeout(Db.connect()) }\nasync function main() { await open(); work() }\nmain()",
+        "exitCode": JOB + MAIN + "main().catch(() => { process.exitCode = 1 })",
+        "a handler by name": JOB + MAIN + "function die() { process.exit(2) }\nmain().then(done).catch(die)",
+        "rethrown": JOB + f"async function main() {{ try {{ {CONNECT} }} catch (e) {{ log(e); throw e }} }}\nawait main()",
+        "a job with no database": {"sync_b.ts": "log(1)"},
+        "a job that only imports another": {"sync_b.ts": 'import "./sync_a"'},
+    },
+)
+
+PY_JOB = "import asyncio, sys\nimport db, model\n"
+PY_MAIN = "async def main():\n  'Doc.'\n  async with asyncio.timeout(5):\n    await db.connect()\n"
+
+PYTHON_JOBS = Case(
+    'from = ["job_*.py"]\nwhen = { import = ["model"] }\nrequire = { call = ["db.py#connect"], awaited = true, inside = ["asyncio.timeout", "asyncio.wait_for"], first_in = true, exits_on_failure = true }',
+    {"job_a.py": PY_JOB + PY_MAIN + "if __name__ == '__main__':\n  asyncio.run(main())", "db.py": "async def connect(): ...", "model.py": ""},
+    {
+        "never run": PY_JOB + PY_MAIN,
+        "a coroutine that is dropped": PY_JOB + PY_MAIN + "main()",
+        "no timeout": PY_JOB + "async def main():\n  await db.connect()\nasyncio.run(main())",
+        "swallowed": PY_JOB + PY_MAIN + "try:\n  asyncio.run(main())\nexcept Exception as e:\n  print(e)",
+        "exits with 0": PY_JOB + PY_MAIN + "try:\n  asyncio.run(main())\nexcept Exception:\n  sys.exit()",
+        "imports a job that only runs as a program": {"job_b.py": "import job_a"},
+    },
+    {
+        "wait_for": PY_JOB + "from db import connect as c\nasync def main():\n  await asyncio.wait_for(c(), 5)\nasyncio.run(main())",
+        "exits": PY_JOB + PY_MAIN + "try:\n  asyncio.run(main())\nexcept KeyboardInterrupt:\n  pass\nexcept Exception:\n  raise SystemExit(1)",
+    },
+)
+
+TEXT = Case(
+    'in = ["deploy.sh"]\nrequire = { text = "set -euo pipefail" }',
+    {"deploy.sh": "#!/bin/bash\nset -euo pipefail\n"},
+    {"removed": "set -e\n", "commented out": "# set -euo pipefail\n"},
+    {"spaced": "echo '#'; set  -euo \\\n pipefail # always\n"},
+)
+
+OWNER = Case(
+    "in = [\"**/*.{ts,py,vue}\"]\nforbid = { string = ['api\\.vendor\\.example', '^/v1/charge$'], name = [\"VENDOR_KEY\"] }\nowner = \"vendor.ts\"",
+    {"a.ts": "", "vendor.ts": 'post("https://api.vendor.example", "/v1/charge", process.env.VENDOR_KEY)'},
+    {
+        "the host": 'fetch("https://api.vendor.example/x")',
+        "a template piece": "fetch(`${base}/v1/charge`)",
+        "folded constants": 'const d = "vendor.example"; fetch(`https://api.${d}/${path}`)',
+        "joined": 'fetch(["api", "vendor", "example"].join("."))',
+        "an escape": 'fetch("api\\x2evendor.example")',
+        "the key": "use(process.env.VENDOR_KEY)",
+        "the key in brackets": 'const k = "VENDOR_KEY"; use(env[k])',
+        "the key destructured": "const { VENDOR_KEY: k } = process.env",
+        "Python's environ": {"b.py": "import os\nos.environ['VENDOR_KEY']"},
+        "Python's getenv": {"b.py": "from os import getenv\ngetenv('VENDOR_KEY')"},
+        "Python's adjacent strings": {"b.py": "D = 'example'\nurl = 'api.' f'vendor.{D}'"},
+        "a Vue attribute": {"A.vue": '<template><img src="https://api.vendor.example/p"></template>'},
+        "the owner gives it up": {"vendor.ts": "// api.vendor.example VENDOR_KEY"},
+    },
+    {
+        "a comment": "// api.vendor.example needs VENDOR_KEY",
+        "a message": 'throw new Error("set VENDOR_KEY first"); log("VENDOR_KEY")',
+        "a local": "const VENDOR_KEY = 1; use(VENDOR_KEY)",
+        "a longer name": "use(process.env.OTHER_VENDOR_KEY)",
+        "a docstring": {"b.py": 'def f():\n  """See api.vendor.example."""'},
+    },
+)
+
+APP = '{ name: "a", script: "dist/sync_a.js", cron_restart: "0 * * * *", autorestart: false }'
+APPS = f'module.exports = {{ apps: [{{ name: "api", script: "dist/api.js" }}, {APP}] }}\n'
+
+REGISTERED = Case(
+    'values = "pm2.config.js#module.exports.apps[script~dist/sync].name"\nsubset_of = "deploy.sh#APPS"',
+    {"pm2.config.js": APPS, "deploy.sh": "APPS=(api a)"},
+    {
+        "a new app": APPS.replace("[{", '[{ name: "b", script: "dist/sync_b.js" }, {'),
+        "a pushed app": APPS + 'module.exports.apps.push({ name: "b", script: "dist/sync_b.js" })',
+        "mapped apps": 'const job = (name) => ({ name, script: `dist/sync_${name}.js` }); exports.apps = ["a", "b"].map(job)',
+        "apps from another file": {"pm2.config.js": 'module.exports = { apps: [...require("./more.json")] }', "more.json": '[{"name": "b", "script": "dist/sync"}]'},
+        "commented out in the script": {"deploy.sh": "APPS=(\n  api\n  # a\n)"},
+        "assigned again": {"deploy.sh": "APPS=(api a)\nAPPS=(api)"},
+        "a longer word": {"deploy.sh": "APPS=(api ab)"},
+    },
+    {
+        "constants and spreads": f"const jobs = [{APP}]; const apps = Object.freeze([...jobs]); module.exports = {{ apps }}",
+        "an unknown elsewhere": APPS.replace("autorestart", "env: { ...process.env }, cwd: __dirname, autorestart"),
+        "appended in the script": {"deploy.sh": "declare -a APPS=('api')\nN=a\nAPPS+=(\"$N\")"},
+        "spread in the script": {"deploy.sh": 'JOBS=(a)\nmain() {\n  local APPS=(api "${JOBS[@]}")\n}'},
+    },
+)
+
+SCHEMAS = Case(
+    'for = ["Price"]\nvalues = "models/{}.ts#{}Schema(0).@keys"\nequals = "app/{}.py#{}.@keys"',
+    {"models/Price.ts": "export const PriceSchema = new Schema({ at: Date, sum: { type: Number } })", "app/Price.py": "class Price(Model):\n  at: date\n  sum: int = 0\n  def f(self): ..."},
+    {
+        "a new field": "export const PriceSchema = new Schema({ at: Date, sum: Number, tax: Number })",
+        "a field moved down": "export const PriceSchema = new Schema({ at: { sum: Number } })",
+        "a new field in Python": {"app/Price.py": "class Price:\n  at: date\n  sum: int\n  tax: int"},
+    },
+    {
+        "reordered and quoted": "const base = { 'sum': 1 } as const; const PriceSchema = z.object({ ...base, at }).strict()",
+        "inherited": {"app/Price.py": "from .base import Base\nclass Price(Base):\n  sum: int\n  class Meta: ...", "app/base.py": "class Base:\n  at: date"},
+    },
+)
+
+BASELINE = Case(
+    'values = "rates.ts#BASE"\nequals = "rates.yaml#fallback"',
+    {"rates.ts": "export const BASE = { cap: 25_383, on: true, tiers: ['no', 'b'] } as const", "rates.yaml": "fallback: {cap: 25383, on: true, tiers: [b, no]}"},
+    {
+        "a number": "export const BASE = { cap: 25_384, on: true, tiers: ['no', 'b'] }",
+        "a number as text": "export const BASE = { cap: '25383', on: true, tiers: ['no', 'b'] }",
+        "1 for true": "export const BASE = { cap: 25383, on: 1, tiers: ['no', 'b'] }",
+        "changed afterwards": "export const BASE = { cap: 25383, on: true, tiers: ['no', 'b'] }; BASE.cap += 1",
+    },
+    {"worked out": "const k = 1e3; export const BASE = { cap: 25 * k + 383.0, on: !0, tiers: 'no,b'.split(',') }"},
+)
+
+CATALOGUES = Case(
+    'values = "a.jsonc#[*].id"\ndisjoint_from = "b.toml#item[*].id"',
+    {"a.jsonc": '[{"id": 1}, // one\n{"id": 2},]', "b.toml": "[[item]]\nid = 3"},
+    {"a shared id": '[{"id": 3}]'},
+    {"another id": '[{"id": 4} /* {"id": 3} */]'},
+)
+
+CRON = Case(
+    'each = "pm2.config.js#module.exports.apps[cron_restart]"\nhas = { autorestart = false }',
+    {"pm2.config.js": APPS},
+    {
+        "true": APPS.replace("false", "true"),
+        "absent": APPS.replace(", autorestart: false", ""),
+        "0 for false": APPS.replace("false", "0"),
+        "overridden by a spread": "const more = { autorestart: true };" + APPS.replace("false", "false, ...more"),
+    },
+    {"from a spread": "const once = { autorestart: false };" + APPS.replace("autorestart: false", "...once")},
+)
+
+CASES = {name.lower(): case for name, case in list(globals().items()) if isinstance(case, Case)}

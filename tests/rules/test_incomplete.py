@@ -1,0 +1,100 @@
+"""Each way in which a rule can lack its evidence."""
+# ruff: noqa: E501  (one case a line)
+
+import pytest
+
+from tests.graph.trees import Link
+
+TIMER = 'from = "a.ts"\nforbid = { call = "setInterval" }\n'
+CONNECT = 'from = "a.ts"\nrequire = { call = "db.ts#connect" }\n'
+DB = {
+    "db.ts": "export function connect() {}\nexport class Db { static open() {} }",
+    "a.ts": 'import { connect } from "./db"; connect()',
+}
+LIST = 'values = "a.ts#A"\nequals = ["x"]\n'
+SHELL = 'values = "a.sh#A"\nequals = ["x"]\n'
+EACH = 'each = "a.ts#A[cron]"\nhas = { once = true }\n'
+
+CASES = {
+    "an entry is gone": (TIMER, {"b.ts": ""}, "rule-file-gone"),
+    "one of two globs is idle": ('in = ["*.ts", "old/**"]\nforbid = { name = "K" }', {"a.ts": ""}, "rule-file-gone"),
+    "too few files": (TIMER + "min = 2", {"a.ts": ""}, "rule-too-few"),
+    "no file is code": ('in = "*.md"\nforbid = { name = "K" }', {"a.md": ""}, "rule-too-few"),
+    "too few entries": (CONNECT + "min_entries = 2", DB, "rule-too-few"),
+    "`when` matches nothing": (CONNECT + 'when = { call = "db.ts#Db.open" }', DB, "rule-when-idle"),
+    "the guard's file is gone": (TIMER + 'unless = "g.ts#isPrimary"', {"a.ts": ""}, "rule-file-gone"),
+    "the guard is gone": (TIMER + 'unless = "db.ts#isPrimary"', DB, "rule-name-gone"),
+    "a method is gone": ('in = "*.ts"\nforbid = { call = "db.ts#Db.close" }', DB, "rule-name-gone"),
+    "a re-exported name is gone": (TIMER + 'unless = "g.ts#ok"', DB | {"g.ts": 'export { ok } from "./db"'}, "rule-name-gone"),
+    "a layer is gone": ('in = "*.ts"\nforbid = { import = "old/**" }', DB, "rule-file-gone"),
+    "a subfolder is gone": ('in = "src/**"\nforbid = { import = "src/old" }', {"src/a.ts": ""}, "rule-file-gone"),
+    "the owner is gone": (TIMER + 'owner = "t.ts"', {"a.ts": ""}, "rule-file-gone"),
+    "the owner lacks a pattern": ('in = "*"\nforbid = { name = ["A", "B"] }\nowner = "a.ts"', {"a.ts": "env.A"}, "rule-owner-idle"),
+    "an unresolved import": (TIMER, {"a.ts": 'import "./generated"'}, "rule-unresolved"),
+    "an undeclared package": (TIMER, {"a.ts": 'import "@/jobs"'}, "rule-unresolved"),
+    "an unresolved Python import": ('in = "*.py"\nforbid = { import = "boto3" }', {"a.py": "from . import gone"}, "rule-unresolved"),
+    "a dangling link": (TIMER, {"a.ts": 'import "./b"', "b.ts": Link("gone.ts")}, "rule-unresolved"),
+    "a computed import": (TIMER, {"a.ts": "import(name)"}, "rule-computed-import"),
+    "a language that is not read": (TIMER, {"a.ts": 'import "./b.mdx"', "b.mdx": ""}, "rule-unreadable"),
+    "a syntax error": (TIMER, {"a.ts": "function ( {"}, "rule-unreadable"),
+    "UTF-16": (TIMER, {"a.ts": "setInterval(f)".encode("utf-16")}, "rule-unreadable"),
+    "endless nesting": (TIMER, {"a.ts": "x = " + "[" * 3000 + "]" * 3000}, "rule-unreadable"),
+    "the selector's file is gone": (LIST, {"b.ts": ""}, "rule-file-gone"),
+    "the selector's name is gone": (LIST, {"a.ts": "const B = ['x']"}, "rule-selector-gone"),
+    "an item lacks the key": ('values = "a.json#[*].id"\nequals = [1]', {"a.json": '[{"id": 1}, {}]'}, "rule-selector-gone"),
+    "no values": ('values = "a.json#"\nsubset_of = [1]', {"a.json": "[]"}, "rule-too-few"),
+    "nothing to be disjoint from": ('values = "a.json#a"\ndisjoint_from = "a.json#b"', {"a.json": '{"a": [1], "b": []}'}, "rule-too-few"),
+    "a call": (LIST, {"a.ts": "const A = load()"}, "rule-value-unknown"),
+    "an unknown spread": (LIST, {"a.ts": "const A = ['x', ...more]"}, "rule-value-unknown"),
+    "a conditional push": (LIST, {"a.ts": "const A = ['x']; if (prod) A.push('y')"}, "rule-value-unknown"),
+    "a push in a function": (LIST, {"a.ts": "const A = ['x']; export const add = () => A.push('y')"}, "rule-value-unknown"),
+    "a push by another name": (LIST, {"a.ts": "const A = ['x']; function add(l) { l.push('y') }\nadd(A)"}, "rule-value-unknown"),
+    "a conditional Python value": ('values = "a.py#A"\nequals = [1]', {"a.py": "A = [1]\nif x:\n  A = [2]"}, "rule-value-unknown"),
+    "a conditional append in shell": (SHELL, {"a.sh": 'A=(x)\n[ -n "$P" ] && A+=(y)'}, "rule-value-unknown"),
+    "a glob in shell": (SHELL, {"a.sh": "A=(x dist/*)"}, "rule-value-unknown"),
+    "a command in shell": (SHELL, {"a.sh": "A=(x $(ls))"}, "rule-value-unknown"),
+    "malformed JSON": ('values = "a.json#"\nequals = [1]', {"a.json": "[1"}, "rule-value-unknown"),
+    "malformed YAML": ('values = "a.yml#"\nequals = [1]', {"a.yml": "a: 1\na: 2"}, "rule-value-unknown"),
+    "no item passes the filter": (EACH, {"a.ts": "const A = [{ once: true }]"}, "rule-too-few"),
+    "a spread may override": (EACH, {"a.ts": "const A = [{ once: true, ...more, cron: 1 }]"}, "rule-value-unknown"),
+    "a loop changes the items": (EACH, {"a.ts": "const A = [{ cron: 1, once: true }]; for (const a of A) a.once = false"}, "rule-value-unknown"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("rule", "files", "cause"), CASES.values(), ids=CASES)
+def test_missing_evidence_is_incomplete_and_says_why(judge, rule, files, cause):
+    [entry] = judge(f"[rules.r]\n{rule}", files)
+    assert (entry.status, entry.diagnostics[0].id) == ("incomplete", cause)
+
+
+def test_declaring_what_cannot_be_seen_completes_a_rule(judge):
+    config = f'[select]\nloads = {{ "a.ts" = ["p/*"] }}\n[rules.r]\n{TIMER}external = "virtual:*"'
+    files = {"a.ts": 'import "virtual:pwa"; import(name)', "p/x.ts": ""}
+    assert judge(config, files)[0].status == "pass"
+    assert judge(config, files | {"p/x.ts": "setInterval(f)"})[0].findings[0].chain == ("a.ts", "p/x.ts")
+
+
+def test_an_exemption_hides_a_finding_and_must_be_used(judge):
+    config = f'[rules.r]\n{TIMER}except = {{ "a.ts" = "It is a heartbeat." }}'
+    assert judge(config, {"a.ts": "setInterval(f)"})[0].status == "pass"
+    [entry] = judge(config, {"a.ts": ""})
+    assert (entry.status, entry.findings[0].message) == ("fail", "the exemption for 'a.ts' is unused: remove it")
+
+
+def test_an_item_is_exempt_by_its_name(judge):
+    files = {"a.ts": "const A = [{ name: 'sheet', cron: 1 }, { name: 'other', cron: 1 }]"}
+    [entry] = judge(f'[rules.r]\n{EACH}except = {{ sheet = "It polls." }}', files)
+    assert [finding.message for finding in entry.findings] == ['"other" has no once, which must be true']
+
+
+def test_a_new_file_changes_what_an_unchanged_one_imports(judge):
+    files = {"a.ts": 'import "./b"', "b/index.ts": ""}
+    assert judge(f"[rules.r]\n{TIMER}", files)[0].status == "pass"
+    assert judge(f"[rules.r]\n{TIMER}", files | {"b.ts": "setInterval(f)"})[0].status == "fail"
+
+
+def test_an_edited_config_changes_what_an_unchanged_file_imports(judge):
+    files = {"a.ts": 'import "x"', "b.ts": "", "c.ts": "setInterval(f)"}
+    for target, status in (("b", "pass"), ("c", "fail")):
+        config = {"tsconfig.json": f'{{"compilerOptions": {{"paths": {{"x": ["./{target}"]}}}}}}'}
+        assert judge(f"[rules.r]\n{TIMER}", files | config)[0].status == status
