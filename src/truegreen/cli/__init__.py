@@ -16,7 +16,10 @@ def main() -> NoReturn:
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    status = _guarded(sys.argv[1:])
+    try:
+        status = _guarded(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = INTERRUPTED
     try:
         sys.stdout.flush()
     except OSError:
@@ -32,8 +35,6 @@ def _guarded(argv: list[str]) -> int:
         return _dispatch(argv)
     except Refusal as refusal:
         return refuse(refusal.diagnostics, argv)
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except BrokenPipeError:
         return 2
     except OSError as error:
