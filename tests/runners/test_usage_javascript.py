@@ -19,8 +19,8 @@ exports.C = class {
   field = 1;
   static c() { return "gamma"; }
   other = 2;
-  d() { return "delta"; }
 };
+exports.D = class { field = 1; d() { return "delta"; } other = 2; };
 """
 FILES = {
     "package.json": "{}",
@@ -29,6 +29,7 @@ FILES = {
     "child.cjs": 'require("./lib.cjs").b(); require("fs").readFileSync("data/b.txt"); console.log("ready");',
     "waits.cjs": 'require("./child.cjs"); setInterval(() => {}, 1000);',
     "tool": '#!/usr/bin/env node\nrequire("./child.cjs");',
+    "hooks.mjs": 'import fs from "fs"; export const load = (u, _, next) => (fs.readFileSync("data/a.txt"), next(u));',
     "child.py": "import helper; open('data/b.txt').close()",
     "helper.py": "",
     "table.json": "[1]",
@@ -98,6 +99,13 @@ SIGHTS = {
         read="data/b.txt",
     ),
     "unborn-child": Sight('cp.spawnSync(process.execPath, ["--no-such-option"])', opaque="left no record"),
+    "run-of-its-own": Sight(
+        """
+        const env = { TRUEGREEN_JOURNAL: "null" }, shown = ["-p", "process.env.TRUEGREEN_JOURNAL"];
+        assert.equal(cp.execFileSync(process.execPath, shown, { env }).toString(), "null\\n");
+        """,
+        opaque="runs node",
+    ),
     "python-child": Sight(f'cp.execFileSync("{sys.executable}", ["-B", "child.py"])', "data/b.txt", "helper"),
     "thread": Sight('await once(new Worker("./child.cjs"), "exit")', **IN_CHILD),
     "bare-thread": Sight('await once(new Worker("./child.cjs", { env: {}, execArgv: [] }), "exit")', **IN_CHILD),
@@ -222,11 +230,15 @@ def test_node_sees_modules_and_what_its_resolver_missed(tmp_path, subtests, tool
     files["mixin.cjs"] = 'module.exports = () => class { alpha = 1;\n b() { return "beta"; } }'
     files["lib.mjs"] = '\ufeffexport const a = () => "alpha";\r\nexport const b = () => "beta";'
     files["lib.mts"] = 'export const a = (n: number): string => "alpha";\nexport const b = <T>(t: T) => "beta";'
-    files["hooks.mjs"] = (
-        'import fs from "fs"; export const load = (u, c, next) => (fs.readFileSync("data/a.txt"), next(u));'
-    )
     job = project(tmp_path, Gate(runner="node"), FILES | files, tools)
     check_all(subtests, job, job.execute(*sights), sights)
+
+
+@pytest.mark.parametrize("tools", [None, toolchain().oldest_node], ids=["node", "node20"])
+def test_node_sees_into_a_loader(tmp_path, tools):
+    test = 'import test from "node:test"; import "./table.json" with { type: "json" }; test("it", () => {});'
+    job = project(tmp_path, Gate(runner="node", args=("--loader=./hooks.mjs",)), FILES | {"a.test.mjs": test}, tools)
+    Sight("", "table.json data/a.txt", ran={"hooks.mjs": None}).check(job, job.execute("a.test.mjs"), "a.test.mjs")
 
 
 def test_node_leaves_the_projects_own_coverage_whole(tmp_path):

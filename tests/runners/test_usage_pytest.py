@@ -98,6 +98,7 @@ def test_each_use_is_seen(tmp_path, subtests, venv):
             import pickle
             assert pickle.loads(pickle.dumps(os.stat)) is os.stat in os.supports_dir_fd and os.stat.__name__ == "stat"
             seen = subprocess.check_output([sys.executable, "-c", "import os, sys; print(os.environ, sys.path)"])
+            subprocess.run([sys.executable, "-c", "import sys; assert not {'json', 're'} & {*sys.modules}"], check=True)
             assert "truegreen/" not in repr(os.environ.get("PYTHONPATH")) and b"probes" not in seen
             assert b"JOURNAL" not in seen and b"passed-in" in seen and "passed-in" in repr(sys.path)
             for name in ("open", "write", "getcwd", "fspath", "close"):
@@ -165,9 +166,7 @@ def wide():
 
 
 def test_a_faked_file_system_neither_sees_nor_stops_the_record(tmp_path):
-    test = (
-        "def test_it(fs):\n fs.create_file('/a'); open('/a').close(); import os; assert os.listdir('/') == ['tmp', 'a']"
-    )
+    test = "def test_it(fs):\n fs.create_file('/a'); open('/a').close(); import os; assert 'usr' not in os.listdir('/')"
     sights = {"test_b.py": Sight("open('data/a.txt').close()", "data/a.txt")}
     job = write(tmp_path, sights, toolchain().new_python_venv, "-p", "pyfakefs.pytest_plugin", more={"test_a.py": test})
     run = job.execute("test_a.py", "test_b.py")

@@ -25,6 +25,7 @@ FILES = {
     "view.jsx": "/** @jsxRuntime classic */ const React = { createElement() {} };\n"
     "export const A = () => <p>alpha</p>;\nexport const B = () => <p>beta</p>;",
     "shifted.js": 'export const a = () => "alpha";\nexport const b = () => "beta";\n\n',
+    "curried.ts": 'export const a = (alpha: 1) => (n: 1) =>\n  "beta";\nexport const c = () => class { gamma = 1 };',
     "table.json": "[1]",
     "style.css": '@import "./base.css";',
     "base.css": "p {}",
@@ -59,6 +60,9 @@ def test_functions_are_mapped_back_and_files_kept_apart(tmp_path, subtests, tool
         ),
         "again.test.js": Sight(
             '(await import("./lib")).a(); vi.resetModules(); (await import("./lib")).b();', ran={"lib.ts": "alpha beta"}
+        ),
+        "curried.test.js": Sight(
+            'const { a, c } = await import("./curried"); a(1); c();', ran={"curried.ts": "alpha gamma"}
         ),
         "late.test.js": Sight("", read="data/b.txt", ran={"lib.ts": "beta"}),
         "skipped.test.js": Sight("", ran={"lib.ts": "alpha"}),

@@ -11,7 +11,7 @@ from truegreen.model.verdict import Diagnostic
 
 PROBES = Path(__file__).with_name("probes")
 # Part of every gate's key. Raise it when a change to a probe or an adapter voids earlier passes.
-PROBE_FORMAT = 2
+PROBE_FORMAT = 3
 
 
 class Job(Protocol):

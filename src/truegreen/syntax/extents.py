@@ -4,7 +4,7 @@ Offsets count UTF-16 units, as V8's do. Whatever is in doubt has no extent.
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -16,6 +16,7 @@ Extent = tuple[int, int]
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _WORD = re.compile(r"[A-Za-z_$][\w$]*|\d\b")
+_CLASS = re.compile(r"\bclass\b")
 # Compilers drop or replace these.
 _RESPELLED = frozenset(
     {"abstract", "async", "await", "const", "declare", "default", "else", "enum", "export", "import", "let"}
@@ -46,23 +47,31 @@ def mapped_extents(spans: Sequence[FunctionSpan], text: str, script: str) -> lis
         return None
     wrapper = _WRAPPER.match(script)
     shift = wrapper.end() if wrapper else 0
-    compiled = _in_units(script[shift:]).split("\n")
+    original, compiled = _in_units(text).split("\n"), _in_units(script[shift:]).split("\n")
     starts = _line_starts(compiled, shift)
     try:
         offsets = [starts[line] + column for _, _, line, column in segments]
-        strays = _strays(segments, _in_units(text).split("\n"), compiled)
+        strays = _strays(segments, original, compiled)
     except IndexError:
         return None
-    return [_extent(span, segments, offsets, strays) for span in spans]
+    classes = ((row, found.start()) for row, line in enumerate(original) for found in _CLASS.finditer(line))
+    nested = sorted([*classes, *(span.start for span in spans)])
+    return [None if _holds_any(span, strays) else _extent(span, segments, offsets, nested) for span in spans]
 
 
-def _extent(span: FunctionSpan, segments: list[Segment], offsets: list[int], strays: list[Position]) -> Extent | None:
-    if bisect_left(strays, span.start) != bisect_left(strays, span.end):
-        return None
+def _extent(span: FunctionSpan, segments: list[Segment], offsets: list[int], nested: list[Position]) -> Extent | None:
+    """`nested` holds the start of every function and class."""
     # Code that follows a function may be mapped to its last character.
     last = max((span.body_end[0], span.body_end[1] - 1), (span.body_start[0], span.body_start[1] + 1))
-    own = offsets[bisect_left(segments, span.body_start) : bisect_left(segments, last)]
-    return (min(own), max(own)) if own else None
+    first, end = bisect_left(segments, span.body_start), bisect_left(segments, last)
+    # If all that is mapped may lie in something nested, as in `a => b => c`, it says nothing of this function.
+    if first == end or bisect_left(nested, span.body_start) != bisect_right(nested, segments[first][:2]):
+        return None
+    return min(offsets[first:end]), max(offsets[first:end])
+
+
+def _holds_any(span: FunctionSpan, places: list[Position]) -> bool:
+    return bisect_left(places, span.start) != bisect_left(places, span.end)
 
 
 def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -> list[Position]:

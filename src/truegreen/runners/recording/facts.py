@@ -4,6 +4,7 @@ import json
 import os
 import posixpath
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from truegreen.syntax.languages import Language, language_of
 
 _LOADS = ("loaded", "compiled", "entered", "called", "ran", "foreign")
 _QUESTIONS = ("probed", "measured", "sought")
+_MOST_REMEMBERED = 20_000
 DAMAGED = "its record is missing or cut short"
 
 
@@ -36,17 +38,16 @@ class Facts:
         self.functions = Functions(job, folder)
         self._files = job.files
         self._locator = Locator(job)
-        self._known: dict[tuple[bytes, bool], Fact] = {}
+        self._probes = f"{job.probes}/"
+        self.of = lru_cache(_MOST_REMEMBERED)(self._read)
 
-    def of(self, line: bytes, *, in_runner: bool) -> Fact:
-        if (known := self._known.get((line, in_runner))) is None:
-            try:
-                kind, subject, *details = json.loads(line)
-                known = self._interpret(kind, subject, details, in_runner)
-            except (ValueError, TypeError, AttributeError, RecursionError):
-                known = Fact(Seen(doubts={DAMAGED}))
-            self._known[line, in_runner] = known
-        return known
+    def _read(self, line: bytes, *, in_runner: bool) -> Fact:
+        try:
+            kind, subject, *details = json.loads(line)
+            is_ours = subject.startswith(self._probes)
+            return Fact(Seen()) if is_ours else self._interpret(kind, subject, details, in_runner)
+        except (ValueError, TypeError, AttributeError, RecursionError, OSError):
+            return Fact(Seen(doubts={DAMAGED}))
 
     def _interpret(self, kind: str, subject: str, details: list[object], in_runner: bool) -> Fact:
         if kind == "child":

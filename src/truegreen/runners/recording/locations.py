@@ -85,7 +85,8 @@ class Locator:
         for home, region in ((self._root, Region.TREE), (self._checkout, Region.CHECKOUT)):
             if f"{real}/".startswith(f"{home}/"):
                 path = real[len(home) + 1 :]
-                if not self._lent.isdisjoint(upwards(path)):
+                is_environment = region is Region.CHECKOUT and "/site-packages/" in path
+                if is_environment or not self._lent.isdisjoint(upwards(path)):
                     return Location(Region.LENT, path)
                 return Location(Region.GIT if path.partition("/")[0] == ".git" else region, path)
         return Location(Region.OUTSIDE, real)

@@ -36,12 +36,12 @@ def watch_children(watcher: Watcher) -> None:
         }
         return (program, words, env) if _add_probe(watcher, _candidates(text_of(program), env), words, env) else given
 
-    fork_exec = Spy(_posixsubprocess.fork_exec, before_fork_exec)
+    fork_exec = Spy(_posixsubprocess.fork_exec, watcher.guarded(before_fork_exec))
     for owner, name in ((_posixsubprocess, "fork_exec"), (sys.modules.get("subprocess"), "_fork_exec")):
         if hasattr(owner, name):
             setattr(owner, name, fork_exec)
     for name in ("posix_spawn", "posix_spawnp"):
-        setattr(os, name, Spy(getattr(os, name), before_spawn))
+        setattr(os, name, Spy(getattr(os, name), watcher.guarded(before_spawn)))
 
 
 def _add_probe(watcher: Watcher, paths: list[str], given: Sequence[object], env: dict[str, str]) -> bool:
@@ -57,7 +57,7 @@ def _add_probe(watcher: Watcher, paths: list[str], given: Sequence[object], env:
             return False
     shebang = re.match(r"#!\s*(?:\S*/env\s+)?(\S+)", text_of(head))
     prefix = _prefix(program or "") or (shebang and _prefix(shebang[1]))
-    if not prefix:
+    if not prefix or VARIABLE in env:  # With the variable, it belongs to a run that the test itself has started.
         watcher.tell("program", program or words[0])
         return False
     name = system.urandom(8).hex()

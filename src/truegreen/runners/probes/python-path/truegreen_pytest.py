@@ -62,6 +62,7 @@ def pytest_configure(config: pytest.Config) -> None:
 class Channel:
     def __init__(self, request: dict[str, Any], config: pytest.Config) -> None:
         self.positions = {test["file"]: index for index, test in enumerate(request["tests"] or ())}
+        self._known: dict[object, int | None] = {}
         # Under xdist every worker collects everything, so one speaks for all.
         worker = getattr(config, "workerinput", {}).get("workerid")
         self.tells_of_collection, self.tells_of_results = worker in (None, "gw0"), worker is None
@@ -77,8 +78,11 @@ class Channel:
         self.send(event="used", test=test, **(JOURNAL.mark() if JOURNAL else {}))
 
     def position(self, node: pytest.Item | pytest.Collector) -> int | None:
-        file = next(filter(is_test_file, node.listchain()), None)
-        return self.positions.get(str(file.path)) if file else None
+        holder = node.parent if isinstance(node, pytest.Item) and node.parent else node
+        if holder not in self._known:
+            file = next(filter(is_test_file, holder.listchain()), None)
+            self._known[holder] = self.positions.get(str(file.path)) if file else None
+        return self._known[holder]
 
 
 def is_test_file(collector: object) -> bool:

@@ -133,16 +133,25 @@ class Watcher:
         self._watch_questions()
         self._watch_source_lines()
         self._watch_lookups()
-        events = self._events
+        events = {name: self.guarded(action) for name, action in self._events.items()}
 
         def audit(event: str, given: tuple[Any, ...]) -> None:
             if event in events:
-                try:
-                    events[event](*given)
-                except Exception:  # A fault of ours costs the record, and nothing else.
-                    self.journal.spoil()
+                events[event](*given)
 
         sys.addaudithook(audit)
+
+    def guarded(self, action: Callable[..., Any]) -> Callable[..., Any]:
+        """Makes `action` safe to call from inside a test: a fault of ours costs the record, and nothing else."""
+        is_finalizing, fault = sys.is_finalizing, Exception
+
+        def guard(*given: Any) -> Any:
+            try:
+                return action(*given)
+            except fault:
+                return None if is_finalizing() else self.journal.spoil()
+
+        return guard
 
     def switch_to(self, journal: Journal) -> None:
         """From here on, `journal` hears of all that is used, even if it was used before."""
@@ -215,7 +224,7 @@ class Watcher:
             return monitoring.DISABLE
 
         monitoring.use_tool_id(tool, "truegreen")
-        monitoring.register_callback(tool, monitoring.events.PY_START, on_start)
+        monitoring.register_callback(tool, monitoring.events.PY_START, self.guarded(on_start))
         monitoring.set_events(tool, monitoring.events.PY_START)
         self._monitoring = monitoring
 
@@ -224,7 +233,8 @@ class Watcher:
         accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
         for name, kind in (("stat", "measured"), ("lstat", "measured"), ("access", "probed"), ("readlink", "probed")):
             original = getattr(os, name)
-            spy = Spy(original, lambda given, named, kind=kind: self.touch(kind, (*given, named.get("path"))[0]))
+            look = self.guarded(lambda given, named, kind=kind: self.touch(kind, (*given, named.get("path"))[0]))
+            spy = Spy(original, look)
             for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
                 able.update([spy] * (original in able))
             for owner in (os, accessor):
@@ -238,7 +248,7 @@ class Watcher:
             name = text_of((*given, named.get("filename"))[0])
             self.touch("read", None if name.startswith("<") else name)
 
-        linecache.getlines = Spy(linecache.getlines, look)
+        linecache.getlines = Spy(linecache.getlines, self.guarded(look))
 
     def _watch_lookups(self) -> None:
         """An import asks a cached listing, so the names that it wanted are noted in place of that."""
@@ -279,6 +289,8 @@ def _as_meant(kind: str, path: str) -> str | None:
     *between, frame = _frames_to_caller()
     module, function = module_of(frame), frame.f_code.co_name
     is_import = "importlib._bootstrap" in module or module.startswith("_frozen_importlib")
+    if any(step.f_code.co_name.startswith("_rmtree") for step in between):  # Its names are not from the working folder.
+        return None
     if module == "zipimport" and path.endswith(".py"):  # A script is first tried as an archive.
         return None
     if kind == "read":

@@ -75,7 +75,8 @@ const beforeSpawn = guarded(([options]) => {
     watchEsbuild(options.stdio[0].handle);
   } else if (isLauncher) {
     if (variable !== "NODE_OPTIONS" || !env[VARIABLE]) launched.push([program, caller()]);
-  } else if (variable) {
+  } else if (variable && !env[VARIABLE]) {
+    // A child that has the variable already belongs to a run that the test itself has started.
     env[VARIABLE] = JSON.stringify(enrol(options.args.join(" ")));
     env[variable] = (PREFIXES[variable] + (env[variable] ?? "")).replace(/:$/, "");
     options.envPairs = Object.entries(env).map((pair) => pair.join("="));

@@ -89,9 +89,12 @@ function idleStretches({ functions }) {
 }
 
 /** Puts a text where the adapter finds it, once for all workers, and returns its name. */
-function store(source, map) {
+function store(id, source, map) {
   if (stored.has(source)) return stored.get(source);
-  const name = `source-${require("node:crypto").createHash("sha1").update(source).digest("hex")}`;
+  // An inline map is most of the text, and follows from the rest.
+  const cut = source.lastIndexOf("\n//# sourceMappingURL=data:");
+  const hash = require("node:crypto").createHash("sha1").update(`${id} ${source.length} `);
+  const name = `source-${hash.update(cut < 0 ? source : source.slice(0, cut)).digest("hex")}`;
   if (!existsSync(`${settings.folder}/${name}`)) {
     const draft = `${settings.folder}/${newName()}`;
     const comment = map && `\n//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`;
@@ -109,7 +112,7 @@ function noteScript(script, mapOf) {
   if (blind || !script.length || (sources.has(script.name) && texts.length !== 1)) {
     journals.current.note("loaded", path);
   } else {
-    const text = texts.length > 0 && idle.length > 0 ? store(texts[0], mapOf?.(script.name)) : null;
+    const text = texts.length > 0 && idle.length > 0 ? store(script.name, texts[0], mapOf?.(script.name)) : null;
     journals.current.note("ran", path, text, script.length, idle);
   }
 }

@@ -13,6 +13,7 @@ const { binding, spy } = require("./wrap.cjs");
 
 const { O_TRUNC, O_WRONLY } = fs.constants;
 const ASKS_ONLY = /^(access|exists|internalModuleStat|l?stat|readlink|realpath|mk|rm|unlink|write|l?ch|l?utimes)/;
+const TAKES_NO_PATH = /^([A-Z].*|close|read|readBuffers|write(Buffers?|String)|f(stat|ch.*|.*sync|truncate|utimes))$/;
 const MEASURES = /^l?stat$/;
 const OPENS = /^(open|readFileUtf8)/;
 // Each `require` of a package makes many of these.
@@ -21,7 +22,8 @@ const RESOLVES = /^(internalModuleStat|lstat|readlink|realpath)$/;
 const touch = guarded((kind, given) => {
   const path = watchedPath(given);
   if (path === undefined || journals.current.has(kind, path)) return;
-  const from = caller();
+  // A stack is dear, and there are many lent files, each taken whole whoever asks for it.
+  const from = isLent(path) ? "" : caller();
   const isLoad = kind === "read" && from.startsWith("node:");
   if (isLoad) noteLoadedByNode(path);
   // Only the project's own code is taken to care for a file's size.
@@ -46,7 +48,7 @@ function watcherOf(name) {
 
 function watchFiles() {
   const native = binding("fs");
-  for (const name of Object.keys(native).filter((key) => /^[a-z]/.test(key))) spy(native, name, watcherOf(name));
+  for (const name of Object.keys(native).filter((key) => !TAKES_NO_PATH.test(key))) spy(native, name, watcherOf(name));
   // These have native layers of their own. A folder that is read stands for all that it holds.
   const listing = guarded(([path, options]) => touch(options?.recursive ? "read" : "listed", plainPath(path)));
   for (const name of ["opendir", "opendirSync"]) spy(fs, name, listing);

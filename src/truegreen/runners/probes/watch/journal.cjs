@@ -22,21 +22,15 @@ class Journal {
     this.#descriptor = openSync(`${settings.folder}/${name}`, "a");
   }
 
-  has(...fact) {
-    return this.#written.has(stringify(fact));
+  has(kind, subject) {
+    return this.#written.has(`["${kind}",${stringify(subject)}]\n`);
   }
 
   /** Writes a fact, unless it is there already. */
   note(...fact) {
-    const line = stringify(fact);
+    const line = `${stringify(fact)}\n`;
     if (this.#written.has(line)) return;
     this.#written.add(line);
-    this.repeat(...fact);
-  }
-
-  /** A journal that lacks a fact is deleted, so that nobody takes it for whole. */
-  repeat(...fact) {
-    const line = `${stringify(fact)}\n`;
     try {
       if (writeSync(this.#descriptor, line) === byteLength(line)) return;
     } catch {
@@ -45,6 +39,7 @@ class Journal {
     this.spoil();
   }
 
+  /** A journal that lacks a fact is deleted, so that nobody takes it for whole. */
   spoil() {
     try {
       unlinkSync(`${settings.folder}/${this.name}`);
@@ -86,6 +81,7 @@ function isLent(path) {
   return settings.lent.some((folder) => isUnder(path, folder));
 }
 
+const UNTIDY = /\/\.{0,2}(\/|$)/;
 let isLookingAway = false;
 
 /** Runs `action` with no path watched. */
@@ -103,7 +99,7 @@ function watchedPath(given) {
   const text = given instanceof Uint8Array ? Buffer.from(given).toString() : given;
   if (typeof text !== "string" || isLookingAway) return undefined;
   const path = text.startsWith("/") ? text : `${cwd()}/${text}`;
-  const plain = resolve(path);
+  const plain = UNTIDY.test(path) ? resolve(path) : path;
   if (!isWatched(plain) && !isWatched(path)) return undefined;
   return path.includes("/..") ? path : plain;
 }

@@ -19,7 +19,7 @@ function start() {
     require("./files.cjs").watchFiles();
     require("./scripts.cjs").watchScripts();
     watchChildren();
-    if (settings.role !== "main") claim();
+    if (settings.role === "child" || settings.role === "pooled") claim();
     if (settings.role === "child") watchFunctions();
     if (settings.role === "hooks") require("./callers.cjs").takeFilesWhole();
     const runners = RUNNER_PROBES[`${settings.runner} ${settings.role}`];

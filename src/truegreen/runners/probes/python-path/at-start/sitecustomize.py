@@ -5,7 +5,7 @@ import sys
 
 
 def _start() -> None:
-    here = os.path.dirname(__file__)
+    here, before = os.path.dirname(__file__), set(sys.modules)
     sys.path[sys.path.index(here)] = os.path.dirname(here)
     try:
         import truegreen_watch
@@ -14,7 +14,9 @@ def _start() -> None:
         truegreen_watch.watch()
     finally:
         sys.path.remove(os.path.dirname(here))
-    del sys.modules["sitecustomize"]
+    # The two that stay hold a spy, and the interpreter's own filters.
+    for name in {"sitecustomize", *sys.modules.keys() - before} - {"_posixsubprocess", "warnings"}:
+        del sys.modules[name]
     # If the project has none of its own, `site` takes the error for the usual lack of one.
     __import__("sitecustomize")
 
