@@ -1,5 +1,6 @@
 import pytest
 
+from scripts.toolchain import toolchain
 from tests.support.project import Project
 
 
@@ -9,6 +10,8 @@ def passed(request, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("reuse")).commit()
     if runner := getattr(request.module, "RUNNER", None):
         project.use(runner)
+    if runner == "pytest":  # Older ones record no functions.
+        project.env["VIRTUAL_ENV"] = str(toolchain().new_python_venv)
     project.stage(request.module.FILES).check()
     return project
 

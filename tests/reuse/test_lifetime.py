@@ -17,6 +17,7 @@ DEPENDENCY = {
     "dep.test.js": node_test('import dep from "dep";', "assert.equal(dep.one, 1);"),
 }
 OPAQUE = node_test('import { execSync } from "node:child_process";', 'execSync("cat math.js | wc");')
+DATABASE = node_test('import { DatabaseSync } from "node:sqlite";', 'new DatabaseSync("data.db").close();')
 
 
 def state(project):
@@ -57,9 +58,9 @@ def test_a_new_import_that_cannot_be_linked_fails(project):
 
 
 def test_an_opaque_test_is_reused_on_the_same_tree_only(project):
-    project.commit(SMALL | {"shell.test.js": OPAQUE}).check()
+    project.commit(SMALL | {"shell.test.js": OPAQUE, "database.test.js": DATABASE}).check()
     assert project.plan().files() == set()
-    assert causes(project.write({"README.md": "Hello"}).plan()) == {"shell": "opaque"}
+    assert causes(project.write({"README.md": "Hello"}).plan()) == {"shell": "opaque", "database": "opaque"}
 
 
 def test_a_record_runs_a_test_that_the_graph_would_skip(project):

@@ -1,9 +1,8 @@
 """Files share one process, so each is credited with what those before it used. They run in the order of their names."""
 
-import sys
-
 import pytest
 
+from scripts.toolchain import toolchain
 from tests.reuse.projects import causes, replace
 
 RUNNER = "pytest"
@@ -55,13 +54,28 @@ def both(kind):
     ],
 )
 def test_an_edit(warm, path, old, new, expected):
-    found = causes(replace(warm, path, old, new).plan())
-    if sys.version_info < (3, 12) and path == "app/core.py" and expected != both("top-level") and "added" not in new:
-        assert found.keys() == {"test_a", "test_b"}  # Only files are recorded, so any function may have run.
-    else:
-        assert found == expected
+    assert causes(replace(warm, path, old, new).plan()) == expected
 
 
 @pytest.mark.parametrize("path", ["tests/conftest.py", "tests/__init__.py", "app/core/__init__.py", "colorsys.py"])
 def test_a_new_file_that_changes_how_tests_are_imported(warm, path):
     assert causes(warm.write({path: ""}).plan()).keys() == {"test_a", "test_b"}
+
+
+def test_where_only_files_are_recorded_any_function_may_have_run(project):
+    project.use("pytest").env["VIRTUAL_ENV"] = str(toolchain().oldest_python_venv)
+    project.commit(FILES).check()
+    assert causes(replace(project, "app/core.py", "return 0", "return 0  # None.").plan()) == WITNESS
+    assert causes(replace(project, "app/core.py", "return 0", "return 5").plan()) == both("loaded")
+
+
+def test_a_witness_that_does_not_load_its_module_is_not_enough(project):
+    files = {
+        "lazy.py": "def idle():\n    pass\n",
+        "test_a.py": "import time\ndef test_a():\n    import lazy\n    time.sleep(0.2)\n",
+        "test_b.py": "def never():\n    import lazy\ndef test_b(): pass\n",
+    }
+    project.use("pytest").env["VIRTUAL_ENV"] = str(toolchain().new_python_venv)
+    project.configure(FILES["truegreen.toml"]).commit(files).check()
+    assert replace(project, "lazy.py", "pass", "break").plan().files() == {"test_b.py"}
+    assert project.check(expect=1).files() == {"test_a.py", "test_b.py"}

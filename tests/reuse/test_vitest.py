@@ -97,3 +97,10 @@ def test_a_flaky_pass_is_not_kept(project):
     files = {"flaky.test.ts": flaky, "a.test.ts": spec("", ""), "package.json": FILES["package.json"]}
     project.use(RUNNER).configure(FILES["truegreen.toml"]).commit(files).check()
     assert project.plan().files() == {"flaky.test.ts"}
+
+
+def test_an_unhandled_error_is_not_hidden_by_the_failure_beside_it(project):
+    stray = spec("Promise.reject(Error()); return new Promise((done) => setTimeout(done, 20))", "")
+    files = {"a.test.ts": stray, "z.test.ts": spec("expect(1).toBe(2)", ""), "package.json": FILES["package.json"]}
+    project.use(RUNNER).configure(FILES["truegreen.toml"]).commit(files).check("--serial", "--keep-going", expect=1)
+    assert "a.test.ts" in project.write({"z.test.ts": spec("", "")}).plan().files()

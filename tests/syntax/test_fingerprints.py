@@ -76,6 +76,7 @@ DIFFERENT = [
     ("jsx", "function f() {}", "function f() { <p/> }", "top"),
     ("js", "function f() {}", "function f() { vi.mock('a') }", "whole"),
     ("js", "function f() {}", "function f() { import.meta.glob('*') }", "whole"),
+    ("ts", "import a = require('a'); g(() => {})", "import a = require('a'); g(() => { a })", "whole"),
     ("js", "eval('a'); const a = 1", "eval('a'); const a = 2", "whole"),
     ("vue", "<template>a</template><script>f()</script>", "<template>b</template><script>f()</script>", "top"),
     ("vue", "<script setup lang='ts'>f<A>()</script>", "<script setup lang='ts'>f<B>()</script>", "top"),

@@ -19,9 +19,10 @@ def record_files(subject: Subject, entry: GateEntry, outcome: Outcome) -> None:
     chosen = [test for test in entry.tests if test.action is Action.RUN]
     ran = [test for test in chosen if test.status]
     doubtful = {test.test for test in ran if test.status is not Verdict.PASS or test.flaky}
-    if suspects := {test.test for test in chosen} if outcome.has_own_fault else doubtful:
+    suspects = {test.test for test in chosen} if outcome.has_own_fault else doubtful
+    if suspects:
         _take_back(subject, recall, entry, suspects, outcome)
-    session.ledger.add_history(subject.name, {test.test: LastRun(test.test in doubtful, test.seconds) for test in ran})
+    session.ledger.add_history(subject.name, {test.test: LastRun(test.test in suspects, test.seconds) for test in ran})
     if not subject.reuses or session.request.only or outcome.has_own_fault:
         return
     is_green = entry.status is Verdict.PASS or not chosen

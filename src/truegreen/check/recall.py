@@ -1,7 +1,7 @@
 """What the ledger knows about one gate's tests."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from truegreen.ledger.passes import FilePass
 from truegreen.model.paths import parent, upwards
 from truegreen.model.plan import Action, Reason, TestEntry, Why
 from truegreen.model.suite import Suite, TestFile
+from truegreen.model.usage import Usage
 from truegreen.select.affected import Scopes
 from truegreen.select.reuse.witnesses import pick_witnesses
 
@@ -108,8 +109,26 @@ class Recall:
             loaders = [self.latest[test] for test in running if test.project == project and test in self.latest]
             loaded = {path for path in set().union(*own.values()) if self._will_load(loaders, path)}
             waiting = {test: paths - loaded for test, paths in own.items()}
-            picked |= pick_witnesses(waiting, lambda test: (test in quarantined, self.holding[test].seconds))
-        return {test: Reason(Why.WITNESS, path, (path, test.file)) for test, path in picked.items()}
+            picked |= pick_witnesses(
+                waiting, lambda test, paths: (test in quarantined, *self._cost_as_witness(test, paths))
+            )
+        return {test: _witness_of(path, test) for test, path in picked.items()}
+
+    def unwitnessed(self, entries: Sequence[TestEntry], usages: Mapping[TestFile, Usage]) -> dict[TestFile, Reason]:
+        """After a run, every reused test that is on record for a changed module which the run did not load."""
+        unproved = self.unproved(entry.test for entry in entries if entry.action is Action.REUSE)
+        loaded: dict[str, set[str]] = {test.project: set() for test in unproved}
+        for test, usage in usages.items():
+            loaded.get(test.project, set()).update(usage.modules)
+        left = {test: paths - loaded[test.project] for test, paths in unproved.items()}
+        return {test: _witness_of(min(paths), test) for test, paths in left.items() if paths}
+
+    def _cost_as_witness(self, test: TestFile, paths: set[str]) -> tuple[bool, float]:
+        """All of pytest's files share a process, so only the graph tells which of them import a module."""
+        is_shared = self._subject.gate.runner == "pytest" and bool(paths)
+        scopes = [scope for scope in self.scopes() if scope.project.name == test.project] if is_shared else []
+        is_doubtful = any(not scope.may_load(test.file, path) for scope in scopes for path in paths)
+        return is_doubtful, self.holding[test].seconds
 
     def _search(self, tests: list[TestFile], may_travel: Callable[[TestFile], bool]) -> None:
         """Try every test's latest pass, then the one before for those that are left, and so on."""
@@ -171,6 +190,10 @@ class Recall:
         if self._changed is None:
             self._changed = {*base.changes, *(folder for path in base.changes for folder in upwards(parent(path)))}
         return self._changed
+
+
+def _witness_of(path: str, test: TestFile) -> Reason:
+    return Reason(Why.WITNESS, path, (path, test.file))
 
 
 def _tree_of(name: str) -> str:

@@ -16,13 +16,14 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
         from truegreen.check.file_recording import record_files
 
         record_files(subject, entry, outcome or Outcome())
+    if outcome:
+        ledger.trim()
     if entry.status in (Verdict.FAIL, Verdict.INCOMPLETE):
         ledger.void_gate_pass(subject.key, inputs)  # This newer evidence outranks an older pass.
     elif (entry.status or not outcome) and subject.reuses and not session.request.only and proved_here(subject, entry):
         ledger.add_gate_pass(subject.key, inputs, GatePass(outcome.outputs if outcome else None))
         if outcome:
             ledger.set_facets(subject.name, subject.facets)
-            ledger.trim()
 
 
 def proved_here(subject: Subject, entry: GateEntry) -> bool:

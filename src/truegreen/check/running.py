@@ -1,5 +1,7 @@
 """Runs what one gate's plan says must run, and judges it."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from truegreen.check.subject import Subject
@@ -12,7 +14,6 @@ from truegreen.model.plan import Action, GateEntry, TestEntry
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict, worst
-from truegreen.select.order import in_order
 
 
 class Outcome(Struct):
@@ -41,16 +42,9 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
         workspace = subject.workspace
         workspace.workers = workers
         workspace.start_clock()
-        if chosen:
-            from truegreen.execute.files import nothing_tested, run_files
-
-            chosen = in_order(chosen, session.ledger.history(subject.name), workers)
-            findings = run_files(workspace, chosen, len(entry.tests), report, outcome.usages) or nothing_tested(
-                entry.tests
-            )
-        else:
-            findings = _run_command(workspace)
-    statuses = [test.status for test in chosen if test.status and not test.quarantined]
+        findings = _run_chosen(subject, entry, report, outcome) if chosen else _run_command(workspace)
+    ran = (test for test in entry.tests if test.action is Action.RUN and not test.quarantined)
+    statuses = [test.status for test in ran if test.status]
     is_cancelled = session.cancel.is_set() and Verdict.FAIL not in (*statuses, *(status for status, _ in findings))
     if is_cancelled and not statuses:
         return outcome
@@ -67,6 +61,30 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
     entry.status = worst([Verdict.PASS, *statuses, *(status for status, _ in findings)])
     outcome.has_own_fault = bool(findings)
     return outcome
+
+
+def _run_chosen(
+    subject: Subject, entry: GateEntry, report: Callable[[TestEntry], bool], outcome: Outcome
+) -> list[Finding]:
+    """A record may credit a test with what another one loaded, so a witness is held to having loaded its module."""
+    from truegreen.execute.files import nothing_tested, run_files
+    from truegreen.select.order import in_order
+    from truegreen.select.rows import run_after_all
+
+    session, workspace = subject.session, subject.workspace
+
+    def run(tests: list[TestEntry]) -> list[Finding]:
+        ordered = in_order(tests, session.ledger.history(subject.name), workspace.workers)
+        return run_files(workspace, ordered, len(entry.tests), report, outcome.usages)
+
+    chosen = [test for test in entry.tests if test.action is Action.RUN]
+    findings = run(chosen)
+    is_green = not findings and all(test.status is Verdict.PASS or test.quarantined for test in chosen)
+    if is_green and subject.recall and (more := subject.recall.unwitnessed(entry.tests, outcome.usages)):
+        run_after_all(entry.tests, more)
+        workspace.start_clock()
+        findings = run([test for test in entry.tests if test.test in more])
+    return findings or nothing_tested(entry.tests)
 
 
 def _run_command(workspace: Workspace) -> list[Finding]:

@@ -10,9 +10,8 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
 from truegreen.select.kinds import Kinds
 from truegreen.select.reach import Chains
-from truegreen.select.reuse.loading import Loading
-from truegreen.select.reuse.modules import ModuleChange
-from truegreen.select.reuse.shadows import NewFile
+from truegreen.select.reuse.modules import Edits, ModuleChange
+from truegreen.select.reuse.shadows import NewFile, imported_names
 from truegreen.select.reuse.sources import Past, Sources
 from truegreen.syntax.languages import Language, is_module, language_of
 
@@ -42,9 +41,9 @@ class GateFacts(Protocol):
 class Comparison:
     """A pass holds if it has no cause. One of the kind `unknown` is a doubt, and any other is evidence."""
 
-    def __init__(self, gate: GateFacts, sources: Sources, loading: Loading, changes: Mapping[str, Change]) -> None:
+    def __init__(self, gate: GateFacts, sources: Sources, edits: Edits, changes: Mapping[str, Change]) -> None:
         self.changes = changes
-        self._gate, self._sources, self._loading = gate, sources, loading
+        self._gate, self._sources, self._edits = gate, sources, edits
         self._past = Past(sources, changes)
         self._files = {path: change for path, change in changes.items() if not change.is_folder}
         self._entries = {path: change for path, change in changes.items() if change.came_or_went}
@@ -56,14 +55,15 @@ class Comparison:
         yield from self.for_everyone
         yield from self._observed(usage)
         yield from self._loaded(test, usage)
-        yield from (_reason(Why.SHADOWED, p) for p, new in self._new.items() if new.may_shadow(test, usage, lent))
+        imported = imported_names(usage, lent) if self._new else ()
+        yield from (_reason(Why.SHADOWED, p) for p, new in self._new.items() if new.may_shadow(test, usage, imported))
         yield from self._unobservable(test, usage)
         yield from (reaching[test] for reaching in self._named_data if test in reaching)
         yield from (_reason(Why.UNKNOWN, path) for path in self._unaccounted)
 
     def module(self, path: str) -> ModuleChange:
         if path not in self._modules:
-            self._modules[path] = ModuleChange(self._past, self._loading, path, self.changes[path])
+            self._modules[path] = ModuleChange(self._past, self._edits, path, self.changes[path])
         return self._modules[path]
 
     @cached_property
@@ -103,7 +103,8 @@ class Comparison:
             yield from (_reason(Why.UNKNOWN, path) for path in self._gone_modules)
         components = [path for path in usage.modules if path.endswith(".vue")] if self._changed_types else ()
         if readers := [path for path in components if self._reads_types(path)]:
-            yield from _chains_to(self._upstream_of_types, readers)
+            for chains in self._upstream_of_types:
+                yield from (cause for cause in _chains_to(chains, readers) if len(cause.chain) > 1)
             yield from (_reason(Why.UNKNOWN, path) for path in self._gone_modules)
 
     @cached_property
@@ -117,8 +118,11 @@ class Comparison:
         ]
 
     @cached_property
-    def _upstream_of_types(self) -> Chains:
-        return self._sources.scope.dependents(self._changed_types, types=True)
+    def _upstream_of_types(self) -> list[Chains]:
+        """Each component starts apart, since its own change is judged by its fingerprint, and must hide no other."""
+        groups = [[path] for path in self._changed_types if path.endswith(".vue")]
+        groups.append([path for path in self._changed_types if not path.endswith(".vue")])
+        return [self._sources.scope.dependents(group, types=True) for group in groups]
 
     def _reads_types(self, path: str) -> bool:
         fingerprint = self._past.fingerprint(path)

@@ -7,7 +7,7 @@ from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.select.reuse.comparison import Comparison, GateFacts
-from truegreen.select.reuse.loading import Loading
+from truegreen.select.reuse.modules import Edits
 from truegreen.select.reuse.sources import Sources
 
 # How each of some trees differs from the one under test. It leaves out those that cannot be read.
@@ -27,7 +27,7 @@ class Judge:
     ) -> None:
         self._gate, self._sources = gate, sources
         self._differences, self._changed_lent = differences, changed_lent
-        self._loading = Loading(sources)
+        self._edits = Edits(sources)
         self._comparisons: dict[str, Comparison | None] = {}
         self._proved: dict[tuple[str, bool], bool] = {}
 
@@ -37,7 +37,7 @@ class Judge:
         found = self._differences(wanted) if wanted else {}
         for tree in wanted:
             self._comparisons[tree] = (
-                Comparison(self._gate, self._sources, self._loading, found[tree]) if tree in found else None
+                Comparison(self._gate, self._sources, self._edits, found[tree]) if tree in found else None
             )
 
     def holds(self, found: FilePass) -> bool:

@@ -1,7 +1,7 @@
 """Whether the change to one module reaches a test that loaded it."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache
 
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
@@ -10,27 +10,43 @@ from truegreen.select.reuse.edits import Edit, edit_between
 from truegreen.select.reuse.loading import Loading
 from truegreen.select.reuse.python_spread import PythonSpread
 from truegreen.select.reuse.script_spread import ScriptSpread
-from truegreen.select.reuse.sources import Past
+from truegreen.select.reuse.sources import Past, Sources
 from truegreen.select.reuse.spread import Spread, code_among
 
 # Each name is followed on its own. A change to more of them than this is taken for one to the top level.
 _MOST_NAMES = 40
 
 
+class Edits:
+    """Many earlier trees hold the same version of a module, so each change is worked out once."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._loading = Loading(sources)
+        self.of = cache(self._edit)
+        self.loads_the_same = cache(self._loads_the_same)
+
+    def _edit(self, path: str, change: Change) -> Edit | None:
+        """None if the file must be taken whole."""
+        if change.mode_changed or not change.before or not change.after or self._sources.project.checks_types:
+            return None
+        old, new = (self._sources.fingerprints.get(path, blob) for blob in (change.before, change.after))
+        return edit_between(old, new) if old and new else None
+
+    def _loads_the_same(self, path: str, change: Change) -> bool:
+        edit = self.of(path, change)
+        return edit is not None and (not edit.requests or self._loading.is_same(path, *edit.requests))
+
+
 class ModuleChange:
-    def __init__(self, past: Past, loading: Loading, path: str, change: Change) -> None:
-        self._past, self._loading = past, loading
+    def __init__(self, past: Past, edits: Edits, path: str, change: Change) -> None:
+        self._past, self._edits = past, edits
         self._path, self._change = path, change
         self._spreads: dict[tuple[str, bool], Spread] = {}
 
-    @cached_property
+    @property
     def edit(self) -> Edit | None:
-        """None if the file must be taken whole."""
-        change, sources = self._change, self._past.sources
-        if change.mode_changed or not change.before or not change.after or sources.project.checks_types:
-            return None
-        old, new = (sources.fingerprints.get(self._path, blob) for blob in (change.before, change.after))
-        return edit_between(old, new) if old and new else None
+        return self._edits.of(self._path, self._change)
 
     @property
     def may_not_link(self) -> bool:
@@ -44,15 +60,10 @@ class ModuleChange:
             return self._reason(Why.TOP_LEVEL)
         if hit := edit.bodies.keys() if ran is None else edit.bodies.keys() & ran:
             return self._reason(Why.LOADED) if ran is None else self._reason(Why.FUNCTION, edit.bodies[min(hit)])
-        if not self._loads_the_same or (edit.rewired and self._has_mocks(usage)):
+        if not self._edits.loads_the_same(self._path, self._change) or (edit.rewired and self._has_mocks(usage)):
             return self._reason(Why.TOP_LEVEL)
         name = next((name for name, spread in self._each_spread(edit) if spread.reaches(test, usage)), None)
         return self._reason(Why.NAME, name) if name else None
-
-    @cached_property
-    def _loads_the_same(self) -> bool:
-        requests = self.edit and self.edit.requests
-        return not requests or self._loading.is_same(self._path, *requests)
 
     def _has_mocks(self, usage: Usage) -> bool:
         """What an import does is known from the files only if none of them is replaced."""

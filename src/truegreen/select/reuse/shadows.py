@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from truegreen.model.graph import EdgeKind
 from truegreen.model.paths import parent
@@ -21,26 +21,23 @@ class NewFile:
     def __init__(self, past: Past, path: str) -> None:
         self._past, self._path = past, path
         self._is_python = path.endswith(".py")
-        self._names = _import_names([path]) if _IMPORTABLE.search(path) else set()
+        self._name = _import_name(path) if _IMPORTABLE.search(path) else None
 
-    def may_shadow(self, test: str, usage: Usage, lent: Collection[str]) -> bool:
+    def may_shadow(self, test: str, usage: Usage, imported: Collection[str]) -> bool:
         path = self._path
         if test in self._users or not self._users.isdisjoint(usage.modules) or self._hides_standard_module:
             return True
         if path.endswith("__init__.py") and any(module.startswith(parent(path)) for module in usage.modules):
             return True
-        if not any(name in loaded for name in self._names for loaded in (*usage.modules, *lent)):
-            return False
-        packages = {found[1] for file in lent if (found := _PACKAGE.match(file))}
-        return not self._names.isdisjoint(packages | _import_names(usage.modules))
+        return self._name in imported
 
     @cached_property
     def _hides_standard_module(self) -> bool:
         """Installed code imports the standard library through the same search path as the project."""
         folder = parent(self._path.removesuffix("/__init__.py"))
         is_top_level = f"{folder}/__init__.py" not in self._past.sources.blobs
-        is_hiding = self._is_python and is_top_level and not self._names.isdisjoint(sys.stdlib_module_names)
-        return is_hiding or ("__mocks__/" in self._path and bool(self._names))
+        is_hiding = self._is_python and is_top_level and self._name in sys.stdlib_module_names
+        return is_hiding or ("__mocks__/" in self._path and self._name is not None)
 
     @cached_property
     def _users(self) -> set[str]:
@@ -59,11 +56,19 @@ class NewFile:
         return all(self._path not in sources.resolve(request.specifier, user).nodes for request in old.requests)
 
 
-def _import_names(paths: Iterable[str]) -> set[str]:
-    """The last name in a specifier that finds each: `a` for `a.ts`, `a/index.js` and `a/__init__.py`."""
-    names = set()
-    for path in paths:
-        folder, _, file = path.rpartition("/")
-        stem = file.partition(".")[0]
-        names.add(folder.rpartition("/")[2] or stem if stem in ("index", "__init__") else stem)
-    return names
+def imported_names(usage: Usage, lent: Iterable[str]) -> set[str]:
+    """The names under which a test may have asked for its modules and packages."""
+    return {*map(_import_name, usage.modules), *map(_import_name, usage.read), *map(_package_name, lent)}
+
+
+@cache
+def _import_name(path: str) -> str:
+    """The last name in a specifier that finds it: `a` for `a.ts`, `a/index.js` and `a/__init__.py`."""
+    folder, _, file = path.rpartition("/")
+    stem = file.partition(".")[0]
+    return folder.rpartition("/")[2] or stem if stem in ("index", "__init__") else stem
+
+
+@cache
+def _package_name(path: str) -> str:
+    return found[1] if (found := _PACKAGE.match(path)) else ""

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from truegreen.syntax.components import blocks
 from truegreen.syntax.dissection import digest_of
-from truegreen.syntax.fingerprint import EVERY, LOADS, MAY_BE_DROPPED, Fingerprint, Request, Wire
+from truegreen.syntax.fingerprint import ANYWHERE, EVERY, LOADS, MAY_BE_DROPPED, Fingerprint, Request, Wire
 from truegreen.syntax.functions import Function
 from truegreen.syntax.javascript.inert import Inertness
 from truegreen.syntax.javascript.tokens import ScriptDissection
@@ -14,10 +14,12 @@ from truegreen.syntax.javascript.wiring import child_of, exported_names, has_key
 from truegreen.syntax.languages import Language
 from truegreen.syntax.script import Script, operands
 
-# What a compiler acts on even in a function that never runs, and names that we might not recognise.
+# What a compiler acts on even in a function that never runs.
 _UNDIVIDED = re.compile(
     rb"\b(?:vi|vitest)\s*\.\s*(?:mock|unmock|hoisted)\b|import\s*\.\s*meta\s*\.\s*glob|\$(?:state|derived)\b"
 )
+# TypeScript drops `import a = b` unless some function uses it, and we don't follow that.
+_IMPORT_ALIAS = re.compile(rb"\bimport\s+[\w$]+\s*=")
 _ESCAPED_NAME = re.compile(rb"\\u")
 _READS_TYPES = re.compile(rb"\bdefine[A-Z]\w*\s*<")
 _HOISTED = ("function_declaration", "generator_function_declaration")
@@ -31,7 +33,7 @@ def fingerprint_module(
     source: bytes, language: Language, scripts: list[Script], functions: list[Function]
 ) -> Fingerprint | None:
     """None if some of the code is not in the tree, or acts from wherever it stands."""
-    if _UNDIVIDED.search(source):
+    if _UNDIVIDED.search(source) or _IMPORT_ALIAS.search(source):
         return None
     is_typescript = language in (Language.TYPESCRIPT, Language.TSX)
     erases = is_typescript and not any(map(_has_decorators, scripts))
@@ -103,6 +105,9 @@ class _Module(ScriptDissection):
         if not declared.isdisjoint(self._inert.built_ins):
             return None
         used = {wire.name.encode() for wires in self._exports.values() for wire in wires if not wire.specifier}
+        for draft in self.receivers:
+            if draft.binding is None or draft.binding.encode() in used:
+                draft.mentions.add(ANYWHERE.encode())
         used = used.union(*(draft.free_names() for draft in drafts))
         self.top.tokens += sorted(self.marks | set(filter(_EXPORTED.match, mentions)))
         self.top.tokens += (b"*" + specifier.encode() for specifier in self._stars)

@@ -4,9 +4,10 @@ import re
 
 from tree_sitter import Node
 
-from truegreen.syntax.dissection import Dissection
+from truegreen.syntax.dissection import Dissection, Draft
 from truegreen.syntax.fingerprint import ANYWHERE, EVERY
 from truegreen.syntax.functions import SCRIPT_FUNCTIONS, Function
+from truegreen.syntax.script import parent_kind
 
 _ERASED = (
     *("type_annotation", "type_arguments", "type_parameters", "asserts_annotation", "type_predicate_annotation"),
@@ -45,7 +46,8 @@ class ScriptDissection(Dissection):
         # Facts about the whole file that decide how it is compiled or loaded.
         self.marks: set[bytes] = set()
         self.mocks = False
-        # Whether `this` could be a namespace, as it is in a call of `namespace.f()`.
+        # The parts whose `this` is a namespace if their function is exported, and called as `namespace.f()`.
+        self.receivers: set[Draft] = set()
         self._is_exportable = False
         self.handlers |= {
             **dict.fromkeys(_BINDERS, self._binder),
@@ -102,10 +104,10 @@ class ScriptDissection(Dissection):
         assert body is not None
         signature = [child for child in node.children if child != body]
         self._note_declared(signature)
-        self.plain(node, signature)
         outer = self._is_exportable
         if node.type != "arrow_function":
-            self._is_exportable = node.type != "method_definition" and "/" not in self.draft.key
+            self._is_exportable = self.draft.outer is None and parent_kind(node) not in ("class_body", "object", "pair")
+        self.plain(node, signature)
         inner = self.body(node, [body])
         self._is_exportable = outer
         if b'"use strict' in inner.tokens[:5]:  # A caller can tell, by the function's own properties.
@@ -128,7 +130,7 @@ class ScriptDissection(Dissection):
             tokens.append(path[-1])
             self.draft.mentions.add(b".".join(reversed(path)))
             if node.type == "this" and self._is_exportable:
-                self.draft.mentions.add(ANYWHERE.encode())
+                self.receivers.add(self.draft)
         else:
             self.visit(node)
         if not _LOADERS.isdisjoint(path):

@@ -1,0 +1,29 @@
+"""CommonJS through babel, and jest's mocks by convention."""
+
+import pytest
+
+from tests.reuse.projects import causes, replace
+
+RUNNER = "jest30"
+FILES = {
+    "truegreen.toml": '[gates.unit]\nrunner = "jest"\n',
+    "package.json": '{"devDependencies": {"jest": "*"}}',
+    "math.js": """
+        const STEP = 1;
+        function next(a) { return a + STEP }
+        function idle() { return 0 }
+        module.exports = { next, idle };
+    """,
+    "next.test.js": 'const math = require("./math");\ntest("it", () => expect(math.next(1)).toBe(2));\n',
+    "other.test.js": 'test("it", () => expect(require("ms")("1s")).toBe(1000));\n',
+}
+
+
+@pytest.mark.parametrize(("old", "new"), [("a + STEP", "a - STEP"), ("STEP = 1", "STEP = 2"), ("{ next, idle }", "{}")])
+def test_an_edit_that_breaks_a_test(warm, old, new):
+    found = causes(replace(warm, "math.js", old, new).plan())
+    assert found.keys() == {"next"}
+
+
+def test_a_new_manual_mock_replaces_a_package_unasked(warm):
+    assert "other" in causes(warm.write({"__mocks__/ms.js": "module.exports = () => 0;"}).plan())
