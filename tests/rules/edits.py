@@ -3,6 +3,7 @@
 An edit is the new text of the project's first file, or a table of files.
 """
 # ruff: noqa: E501  (one edit a line)
+# fmt: off
 
 from typing import NamedTuple
 
@@ -70,10 +71,13 @@ SCHEDULER = Case(
         "another guard": 'import { isBusy as isPrimary } from "./lib/cluster"; if (isPrimary()) setInterval(tick, 1)',
         "a shadowed guard": GUARD + "export function f(isPrimary) { if (isPrimary()) setInterval(tick, 1) }",
         "a guard overwritten": GUARD + "let ok = isPrimary(); ok = true; if (ok) setInterval(tick, 1)",
+        "a guard overwritten in an object": GUARD + "const c = { ok: isPrimary() }; c.ok = true; if (c.ok) setInterval(tick)",
         "a helper also called bare": GUARD + "function s() { setInterval(tick) }\nif (isPrimary()) s()\ns()",
         "a helper also handed on": GUARD + "function s() { setInterval(tick) }\nif (isPrimary()) s()\napp.get('/', s)",
         "a helper's module handed on": {"api.ts": GUARD + 'import * as j from "./j"; if (isPrimary()) j.start(); run(j)', "j.ts": START},
         "a helper called bare elsewhere": {"api.ts": GUARD + 'import "./k"; import { start } from "./j"; if (isPrimary()) start()', "j.ts": START, "k.ts": 'import { start } from "./j"; start()'},
+        "a helper called by a computed name": {"api.ts": GUARD + 'import * as j from "./j"; if (isPrimary()) j.start(); j[name]()', "j.ts": START},
+        "a rest of the globals": "const { ...all } = globalThis; all.setInterval(tick)",
         "a Vue script": {"api.ts": 'import "./A.vue"', "A.vue": '<script setup lang="ts">\nsetInterval(tick, 1)\n</script>'},
         "a Vue option": {"api.ts": 'import "./A.vue"', "A.vue": "<script>export default { mounted() { setInterval(tick) } }</script>"},
         "a Vue handler": {"api.ts": 'import "./A.vue"', "A.vue": '<template><a @click="jobs.schedule(1)"/></template>'},
@@ -99,6 +103,8 @@ SCHEDULER = Case(
         "the negation's else": GUARD + "if (!isPrimary()) log(); else setInterval(tick, 1)",
         "the guard in a constant": GUARD + "const skip = !isPrimary(); if (!skip) setInterval(tick, 1)",
         "the guard by a namespace": 'import * as c from "@/lib/cluster"; if (c.isPrimary()) setInterval(tick, 1)',
+        "the guard in an imported constant": {"api.ts": 'import { P } from "./p"; if (P) setInterval(tick)', "p.ts": GUARD + "export const P = isPrimary()"},
+        "an early break": GUARD + "switch (a) { case 1: if (!isPrimary()) break; setInterval(tick) }",
         "a callback under it": GUARD + "if (isPrimary()) app.listen(() => setInterval(tick, 1))",
         "helpers under it": GUARD + "function a() { b() }\nconst b = () => setInterval(tick)\nif (isPrimary()) a()",
         "an imported helper under it": {"api.ts": GUARD + 'import { start } from "./j"; if (isPrimary()) start()', "j.ts": START},
@@ -124,6 +130,7 @@ PYTHON_SCHEDULER = Case(
         "a re-export": {"app/api.py": "from . import util\nutil.nap(1)", "app/util.py": "from time import sleep as nap"},
         "the package": {"app/__init__.py": "import time\ntime.sleep(1)"},
         "a thread's target": "import time, threading\nthreading.Thread(target=time.sleep)",
+        "a default of the same name": "import time\ndef f(time=time):\n  time.sleep(1)",
         "an f-string": "import time\nx = f'{time.sleep(1)}'",
         "the guard's else": PY_GUARD + "if is_primary():\n  pass\nelse:\n  time.sleep(1)",
         "the guard's elif": PY_GUARD + "if is_primary():\n  pass\nelif x:\n  time.sleep(1)",
@@ -191,6 +198,7 @@ JOBS = Case(
         "exits with 0": JOB + MAIN + "main().catch(() => process.exit(0))",
         "exits only sometimes": JOB + MAIN + "main().catch(() => { if (strict) process.exit(1) })",
         "finally exits with 0": JOB + MAIN + "main().finally(() => process.exit(0))",
+        "settled": JOB + "async function main() { await Promise.allSettled([withTimeout(Db.connect())]) }\nmain()",
         "another Db": JOB + f"async function main(Db) {{ {CONNECT} }}\nmain()",
         "a new job": {"sync_b.ts": 'import { find } from "./lib/model"; find()'},
         "left to a library": {"sync_a.ts": 'import "./lib/boot"', "lib/boot.ts": JOB.replace("./lib/", "./") + MAIN + "main()"},
@@ -246,6 +254,7 @@ OWNER = Case(
         "the key": "use(process.env.VENDOR_KEY)",
         "the key in brackets": 'const k = "VENDOR_KEY"; use(env[k])',
         "the key destructured": "const { VENDOR_KEY: k } = process.env",
+        "the key through a helper": 'required("VENDOR_KEY")',
         "Python's environ": {"b.py": "import os\nos.environ['VENDOR_KEY']"},
         "Python's getenv": {"b.py": "from os import getenv\ngetenv('VENDOR_KEY')"},
         "Python's adjacent strings": {"b.py": "D = 'example'\nurl = 'api.' f'vendor.{D}'"},

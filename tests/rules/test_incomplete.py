@@ -35,6 +35,8 @@ CASES = {
     "an unresolved Python import": ('in = "*.py"\nforbid = { import = "boto3" }', {"a.py": "from . import gone"}, "rule-unresolved"),
     "a dangling link": (TIMER, {"a.ts": 'import "./b"', "b.ts": Link("gone.ts")}, "rule-unresolved"),
     "a computed import": (TIMER, {"a.ts": "import(name)"}, "rule-computed-import"),
+    "a computed call": (TIMER, {"a.ts": "globalThis[name](f)"}, "rule-computed-call"),
+    "an item that is looked for": (EACH, {"a.ts": "const A = [{ cron: 1, once: true }]; A.find(f).once = false"}, "rule-value-unknown"),
     "a language that is not read": (TIMER, {"a.ts": 'import "./b.mdx"', "b.mdx": ""}, "rule-unreadable"),
     "a syntax error": (TIMER, {"a.ts": "function ( {"}, "rule-unreadable"),
     "UTF-16": (TIMER, {"a.ts": "setInterval(f)".encode("utf-16")}, "rule-unreadable"),

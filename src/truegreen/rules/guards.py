@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from truegreen.rules.callees import Callee
 from truegreen.rules.evidence import Evidence
 from truegreen.rules.names import FILE, Name, Path
 from truegreen.rules.scope import Scope, links_of
 from truegreen.rules.search import Hit, load_outlines
 from truegreen.rules.sources import Sources
-from truegreen.syntax.outline.facts import RESULT, UNKNOWN, Condition, Context, Label, Shape, Site, Use
+from truegreen.syntax.facts import GAP
+from truegreen.syntax.outline.facts import COMPUTED, OWN, RESULT, UNKNOWN, Condition, Context, Label, Shape, Site, Use
 
 # A place in a file.
 Place = tuple[str, Context]
@@ -60,7 +63,15 @@ class Guards:
             is_settled = is_tested and (condition.is_awaited or not is_promise)
             if holds == condition.holds and is_settled and guard.is_surely(file, origin):
                 return True
+            if holds == condition.holds and not (is_called or is_promise) and self._holds_result(guard, file, origin):
+                return True
         return False
+
+    def _holds_result(self, guard: Callee, file: str, origin: Path) -> bool:
+        """Whether this is a constant, in any file, that was given what the guard returned."""
+        names = self._sources.names.of(file, origin, certain=True)
+        results = (name for name in names if name.where == FILE and name.path[1:][-1:] == (RESULT,))
+        return any(guard.is_surely(name.module, (OWN, *name.path[:-1])) for name in results)
 
     def _callers(self, file: str, label: Label) -> Iterator[Place]:
         """Where nothing is seen to call a function, or something unseen may, it counts as called where it is made."""
@@ -85,9 +96,11 @@ class Guards:
 
     @cached_property
     def _entry_exports(self) -> list[Name]:
-        """Whatever starts an entry may call what it exports."""
-        entries = [it for it in self._scope.entries if self._sources.has_outline(it) and not it.endswith(".py")]
-        whole = (Name(FILE, entry, ()) for entry in entries if self._scope.follows)
+        """Whatever starts an entry may call what it exports, and so may whatever loads a module by a pattern."""
+        files = [entry for entry in self._scope.entries if self._scope.follows and not entry.endswith(".py")]
+        links = (link for file in self._scope.files for link in links_of(self._sources, file))
+        files += (file for link in links if GAP in link.specifier or "*" in link.specifier for file in link.files)
+        whole = (Name(FILE, file, ()) for file in files if self._sources.has_outline(file))
         return [name for module in whole for name in self._with_contents(module)]
 
     def _references(self, file: str, label: Label) -> Iterator[Place]:
@@ -106,13 +119,18 @@ class Guards:
         uses: dict[tuple[str, str], list[tuple[Path, str, Site]]] = {}
         for file in self._scope.code:
             for reference in self._sources.outlines[file].references:
-                names = [name for origin in reference.origins for name in self._sources.names.of(file, origin)]
-                if any(site.use is not Use.CALLED for site in reference.sites):
+                origins, sites = reference.origins, reference.sites
+                if any(COMPUTED in origin for origin in origins):
+                    # Taking a member by a computed name is as good as passing its owner on.
+                    origins = tuple(it[: it.index(COMPUTED)] if COMPUTED in it else it for it in origins)
+                    sites = [replace(site, use=Use.STORED) for site in sites]
+                names = [name for origin in origins for name in self._sources.names.of(file, origin)]
+                if any(site.use is not Use.CALLED for site in sites):
                     names = [held for name in names for held in self._with_contents(name)]
                 for name in names:
                     key = (name.module, "".join(name.path[:1]))
                     key = key if name.where == FILE else (UNKNOWN, "".join(name.path[-1:]))
-                    uses.setdefault(key, []).extend((name.plain, file, site) for site in reference.sites)
+                    uses.setdefault(key, []).extend((name.plain, file, site) for site in sites)
         return uses
 
     def _with_contents(self, name: Name) -> list[Name]:

@@ -10,12 +10,13 @@ from truegreen.rules.evidence import Evidence
 from truegreen.rules.import_search import ImportSearch
 from truegreen.rules.scope import UNREADABLE, Scope
 from truegreen.rules.sources import Sources
-from truegreen.syntax.outline.facts import Site, Use
+from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, Site, Use
 
 if TYPE_CHECKING:
     from truegreen.rules.callees import Callee
 
 _LONGEST_QUOTE = 80
+_HIDING = frozenset({(GLOBAL, COMPUTED), (GLOBAL, "eval")})
 
 
 class Hit(NamedTuple):
@@ -69,6 +70,7 @@ class Search:
                 yield from (*self._calls(path), *self._names(path), *self._strings(path))
 
     def _calls(self, path: str) -> Iterator[Hit]:
+        self._doubt_hidden_calls(path)
         for callee in self._callees:
             for reference in self._sources.outlines[path].references:
                 if not callee.may_be(path, reference.origins, is_called=True):
@@ -79,6 +81,15 @@ class Search:
                     if site.use is Use.CALLED or counts_if_passed:
                         message = f"{'calls' if site.use is Use.CALLED else 'passes on'} {callee.text}"
                         yield Hit(path, site.line, f"call {callee.text}", message, site, via=via)
+
+    def _doubt_hidden_calls(self, path: str) -> None:
+        for reference in self._sources.outlines[path].references if self._callees else ():
+            if not _HIDING.isdisjoint(reference.origins):
+                for site in (site for site in reference.sites if site.use is Use.CALLED):
+                    hint = "Call it by its name, or exempt the file with `except`."
+                    self._evidence.doubt_file(
+                        "rule-computed-call", "what this calls is computed", hint, path, site.line
+                    )
 
     def _names(self, path: str) -> Iterator[Hit]:
         names = self._sources.outlines[path].names

@@ -8,6 +8,7 @@ from truegreen.rules.values.changes import Change, changes_in, cloud, cloud_with
 from truegreen.rules.values.data import Items, Place, Record, Unknown, forced, known, spelled, text_at
 from truegreen.rules.values.expressions import Expressions, Variables
 from truegreen.syntax.languages import Language
+from truegreen.syntax.outline.scopes import Variable
 from truegreen.syntax.terms.term import WHOLE_EXPORT, Kind, Term, dotted
 
 _GROWING = ("push", "unshift", "append", "add", "extend", "update")
@@ -148,7 +149,17 @@ class Evaluation:
             elif change.key is None and not change.is_within:
                 self._variables[self._expressions.slot(change.target)] = doubt
             else:
-                cloud(self._value(change.target), change.key, doubt)
+                self._cloud(change.target, change.key, doubt)
+
+    def _cloud(self, target: Term, key: str | None, doubt: Unknown) -> None:
+        """Where it is not known which item of a list or an object is changed, any may be."""
+        value = forced(self._value(target))
+        cloud(value, key, doubt)
+        while isinstance(value, Unknown) and target.kind in (Kind.MEMBER, Kind.CALL):
+            step, target = target, target.parts[0]
+            value = forced(self._value(target))
+            is_field = isinstance(value, Record) and step.kind is Kind.MEMBER and step.parts[1].text in value
+            cloud_within(None if is_field else value, key, doubt)
 
     def _cloud_what_it_names(self, statement: Term) -> None:
         """A loop or a function that changes what it is given may change anything that the statement names."""
@@ -160,14 +171,17 @@ class Evaluation:
         code = [statement, *dict.fromkeys(value for value in called if value.kind is Kind.FUNCTION)]
         for change in (change for term in code for change in changes_in(term) if change.is_within):
             root = root_of(change.target)
-            if root in variables and self._is_borrowed(variables[root].values):
+            if root in variables and _is_borrowed(variables[root]):
                 doubt = Unknown("it may be changed here, by another name", self._expressions.place(change.term))
-                for name in names:
+                lenders = (term for value in variables[root].values for term in value.walk() if term.kind is Kind.NAME)
+                for name in (*names, *lenders):
                     cloud_within(self._variables.get(self._expressions.slot(name)), change.key, doubt)
 
-    def _is_borrowed(self, values: list[Term]) -> bool:
-        """Whether a variable holds a parameter or an item of a loop."""
-        return any(value.kind in (Kind.PARAMETER, Kind.OTHER) for value in values)
+
+def _is_borrowed(variable: Variable) -> bool:
+    """Whether it holds a parameter, an item of a loop, or in an inner scope, something that has another name."""
+    kinds = (Kind.PARAMETER, Kind.OTHER, *(() if variable.is_top_level else (Kind.NAME, Kind.MEMBER, Kind.CALL)))
+    return any(value.kind in kinds for value in variable.values)
 
 
 def _extend(items: Items, groups: list[object]) -> bool:

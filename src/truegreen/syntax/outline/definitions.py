@@ -55,6 +55,8 @@ class Definitions:
         root, *path = self._meaning.only_origin(target)
         if root == OWN and COMPUTED not in path:
             self._define_member(".".join(path), value)
+            if value.kind not in DEFINITIONS:  # It may hold something else before this, or instead.
+                self._members.append((".".join(path), Term(Kind.OTHER, value.line)))
 
     def _export(self, name: str, value: Term) -> None:
         outline, origins = self._outline, self._meaning.origins(value)

@@ -22,6 +22,8 @@ class _Scope:
         self.parent = parent
         self.function: _Scope = self if is_function or parent is None else parent.function
         self.variables: dict[str, Variable] = {}
+        # Where the defaults of its parameters are evaluated.
+        self.defaults = self
 
     def find(self, name: str) -> Variable | None:
         scope: _Scope | None = self
@@ -69,7 +71,10 @@ class Scopes:
         elif kind is Kind.CALL:
             self._note_imported_argument(term)
         elif kind is Kind.FUNCTION:
-            scope, is_awaited = _Scope(scope, is_function=True), False
+            outer, scope, is_awaited = scope, _Scope(scope, is_function=True), False
+            scope.defaults = outer if "eager" in term.text else scope
+        elif kind is Kind.PARAMETER:
+            scope = scope.defaults
         elif kind is Kind.BLOCK or kind is Kind.LOOP:
             scope = _Scope(scope, is_function=False)
         elif kind is Kind.CLASS or kind is Kind.OBJECT:

@@ -7,7 +7,7 @@ from truegreen.syntax.outline.facts import COMPUTED, UNKNOWN, Context, Outline, 
 from truegreen.syntax.outline.meaning import Meaning, Origins
 from truegreen.syntax.terms.term import Kind, Term
 
-_LOOKUP = re.compile(r"(?i)env|\.(?:get|has|pop|setdefault|config)$")
+_FOR_PEOPLE = re.compile(r"(?i)log|print|debug|info|warn(?:ing)?|describe|it|test|\w*(?:error|exception)")
 
 
 class Sites:
@@ -43,10 +43,10 @@ class Sites:
             self._add(self._outline.names, name, line, context)
 
     def looked_up(self, call: Term, context: Context) -> None:
-        """`getenv("KEY")` and `settings.get("KEY")` name their key."""
+        """`getenv("KEY")` and `required("KEY")` name their key. A message or a title does not."""
         if call.parts[1:] and (key := self._meaning.key(call.parts[1])) != COMPUTED:
             callees = self._meaning.origins(call.parts[0])
-            if any(_LOOKUP.search(".".join(callee)) for callee in callees):
+            if " " not in key and not all(_FOR_PEOPLE.fullmatch(callee[-1]) for callee in callees):
                 self.name(key, call.parts[1].line, context)
 
     def string(self, term: Term, context: Context) -> None:

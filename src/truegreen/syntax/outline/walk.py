@@ -137,7 +137,8 @@ class _Walk:
         return at
 
     def _loop(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
-        self._test(term, replace(at, is_first=False, is_last=False), use, wait)
+        is_dead = at.is_dead or any(self._flow.truth(first) is False for first in term.parts[:1])
+        self._test(term, replace(at, is_first=False, is_last=False, is_dead=is_dead), use, wait)
 
     def _try(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
         body, otherwise, last, *handlers = term.parts
@@ -225,6 +226,8 @@ class _Walk:
         if spelling(wrapper) in _RUNS_TO_THE_END or method == "run_until_complete":
             wait = Wait.AWAITED
         inside = at if wrapper == (UNKNOWN,) else replace(at, wrappers=(wrapper, *at.wrappers))
+        if method == "allSettled" or any(it.parts[0].text == "return_exceptions" for it in given if it.parts):
+            inside = replace(inside, handlers=(_SWALLOWS, *at.handlers))
         for argument in given:
             self.visit(argument, inside, Use.STORED if method in (*_KEEPERS, "catch") else Use.HANDED, wait)
 

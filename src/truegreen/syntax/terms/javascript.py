@@ -13,7 +13,6 @@ class JavaScript(Declarations):
     PLAIN = {  # noqa: RUF012
         **dict.fromkeys(("program", "sequence_expression", "empty_statement", "switch_body"), Kind.SEQUENCE),
         **dict.fromkeys(("while_statement", "do_statement", "for_statement", "switch_statement"), Kind.LOOP),
-        **dict.fromkeys(("switch_case", "switch_default", "labeled_statement"), Kind.OTHER),
         **dict.fromkeys(("break_statement", "continue_statement"), Kind.JUMP),
         **dict.fromkeys(("lexical_declaration", "variable_declaration", "using_declaration"), Kind.SEQUENCE),
         "statement_block": Kind.BLOCK,
@@ -32,7 +31,7 @@ class JavaScript(Declarations):
     )
 
     def _identifier(self, node: Node) -> Term:
-        return self.spelled(Kind.NAME, node)
+        return self.term(Kind.NAME, node, unescape(self.script.text(node)))
 
     _import = _identifier
 
@@ -90,6 +89,8 @@ class JavaScript(Declarations):
         if callee.kind is Kind.AWAIT and node.child_by_field_name("type_arguments"):
             # The grammar reads `await f<T>()` as `(await f)<T>()`.
             return self.term(Kind.AWAIT, node, "", [self.term(Kind.CALL, node, "", [*callee.parts, *arguments])])
+        if dotted(callee) == "Reflect.get" and len(arguments) == 2:
+            return self.term(Kind.MEMBER, node, "", arguments)
         return self.term(Kind.CALL, node, "", [callee, *arguments])
 
     _new_expression = _call_expression
@@ -125,6 +126,13 @@ class JavaScript(Declarations):
         return self.term(Kind.CHOICE, node, "", self.fields(node, "condition", "consequence", "alternative"))
 
     _ternary_expression = _if_statement
+
+    def _switch_case(self, node: Node) -> Term:
+        """How one case ends says nothing about the next."""
+        statements = self.term(Kind.SEQUENCE, node, "", self.lower_all(self.children(node)))
+        return self.term(Kind.OTHER, node, "", [statements])
+
+    _switch_default = _switch_case
 
     def _pair(self, node: Node) -> Term:
         return self.term(Kind.PAIR, node, "", self.fields(node, "key", "value"))

@@ -22,7 +22,10 @@ class Declarations(Lowering):
             either = self.term(Kind.BINARY, pattern, "??", [value, *self.fields(pattern, "right")])
             return self.bind(pattern.child_by_field_name("left") or pattern.children[0], either, kind)
         if pattern.type == "rest_pattern":
-            return self.bind(pattern.children[-1], self.term(Kind.OTHER, pattern, "", [value]), kind)
+            is_copy = parent_kind(pattern) == "object_pattern"
+            rest = self.term(Kind.OTHER, pattern, "", [] if is_copy else [value])
+            either = self.term(Kind.BINARY, pattern, "??", [rest, value]) if is_copy else rest
+            return self.bind(pattern.children[-1], either, kind)
         if kind is not Kind.ASSIGN:
             return self.term(kind, pattern, self.script.text(pattern), [value])
         target = self.spelled(Kind.NAME, pattern) if pattern.type.startswith("shorthand") else self.lower(pattern)
@@ -30,7 +33,9 @@ class Declarations(Lowering):
 
     def _bind_part(self, part: Node, hidden: str, kind: Kind) -> Term:
         whole = self.term(Kind.NAME, part, hidden)
-        if parent_kind(part) == "array_pattern" or part.type == "rest_pattern":
+        if part.type == "rest_pattern":
+            return self.bind(part, whole, kind)
+        if parent_kind(part) == "array_pattern":
             return self.bind(part, self.term(Kind.OTHER, part, "", [whole]), kind)
         if part.type == "pair_pattern":
             taken = self.term(Kind.MEMBER, part, "", [whole, *self.fields(part, "key")])

@@ -10,6 +10,7 @@ from truegreen.syntax.terms.term import THIS, Kind, Term, dotted, member
 from truegreen.syntax.values import unescape
 
 _OPERATORS = {"and": "&&", "or": "||", "is": "==", "is not": "!="}
+_SET_TRUE = re.compile(rb"\bTYPE_CHECKING\s*=(?!=|\s*False\b)")
 _LITERALS = {"true": "true", "false": "false", "none": "null"}
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 _WRAPPED_TARGETS = ("list_splat_pattern", "dictionary_splat_pattern", "as_pattern_target", "parenthesized_expression")
@@ -120,9 +121,12 @@ class Python(Lowering):
         for clause in reversed([node, *node.children_by_field_name("alternative")]):
             if clause.type == "else_clause":
                 rest = self.lower(clause)
-            elif not re.fullmatch(r"(?:\w+\.)?TYPE_CHECKING", self.script.field(clause, "condition")):
+            elif not self._is_for_types(self.script.field(clause, "condition")):
                 rest = self.term(Kind.CHOICE, clause, "", [*self.fields(clause, "condition", "consequence"), rest])
         return rest
+
+    def _is_for_types(self, condition: str) -> bool:
+        return bool(re.fullmatch(r"(?:\w+\.)?TYPE_CHECKING", condition)) and not _SET_TRUE.search(self.script.source)
 
     def _assert_statement(self, node: Node) -> Term:
         """`python -O` drops it, so it guards nothing."""
@@ -217,7 +221,7 @@ class Python(Lowering):
         [body] = self.fields(node, "body")
         self._outer = outer
         body = Term(Kind.RETURN, body.line, "", [body]) if node.type == "lambda" else body
-        marks = "async" if node.children[0].type == "async" else ""
+        marks = "eager async" if node.children[0].type == "async" else "eager"
         return self.term(Kind.FUNCTION, node, marks, [self.term(Kind.SEQUENCE, node, "", parameters), body])
 
     def _parameter(self, node: Node, position: int) -> Term:
