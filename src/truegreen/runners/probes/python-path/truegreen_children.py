@@ -7,7 +7,9 @@ import os
 import re
 import sys
 
-from truegreen_watch import PROBES, VARIABLE, Spy, Watcher, caller, module_of, system, text_of
+from truegreen_callers import caller, module_of
+from truegreen_journal import Spy, system, text_of
+from truegreen_watch import PROBES, VARIABLE, Watcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from truegreen_watch import Journal, Watcher
+from truegreen_journal import Journal
+from truegreen_watch import Watcher
 
 # What pytest looks for that changes how a file is imported, or what it is given.
 _STEERS = ("/conftest.py", "/__init__.py")

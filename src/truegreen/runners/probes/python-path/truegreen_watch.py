@@ -10,7 +10,10 @@ import linecache
 import os
 import sys
 from importlib.machinery import FileFinder
-from types import CodeType, FrameType
+from types import CodeType
+
+from truegreen_callers import as_meant, caller, module_of
+from truegreen_journal import Journal, Spy, system, text_of
 
 TYPE_CHECKING = False  # Each child would pay for importing typing.
 if TYPE_CHECKING:
@@ -20,84 +23,7 @@ if TYPE_CHECKING:
 VARIABLE = "TRUEGREEN_JOURNAL"
 PROBES = os.path.dirname(os.path.abspath(__file__))
 _STDLIB = os.path.dirname(os.__file__)
-# Modules that only pass a call on, and those of their functions that do not show a file's size.
-_PASSES_CALLS_ON = (
-    *("os", "posixpath", "genericpath", "pathlib", "subprocess", "truegreen_watch", "truegreen_children"),
-    *("linecache", "tokenize", "inspect", "traceback", "warnings", "_py_warnings", "glob", "shutil"),
-)
-_ASKS_ONLY = ("exists", "lexists", "is", "realpath", "_joinrealpath", "resolve", "walk", "_walk", "same")
 _IS_FUNCTION = 0x2  # CO_NEWLOCALS, which modules and class bodies lack.
-
-
-class System:
-    """Taken now, and kept where a fake file system does not look for functions to replace."""
-
-    def __init__(self) -> None:
-        self.open, self.read, self.write, self.close = os.open, os.read, os.write, os.close
-        self.stat, self.unlink, self.getcwd, self.getpid = os.stat, os.unlink, os.getcwd, os.getpid
-        self.fspath, self.urandom, self.environ = os.fspath, os.urandom, os.environ
-        self.encode = json.JSONEncoder().encode
-        self.appending = os.O_WRONLY | os.O_APPEND
-        self.creating = os.O_WRONLY | os.O_CREAT
-        self.replacing = os.O_WRONLY | os.O_TRUNC
-
-
-system = System()
-
-
-class Journal:
-    """Opened for each fact, since a test may close or count descriptors. A forked child writes to it too."""
-
-    def __init__(self, folder: str, name: str) -> None:
-        self.name, self._path = name, f"{folder}/{name}"
-        self.written: set[tuple[object, ...]] = set()
-        system.close(system.open(self._path, system.creating, 0o666))
-
-    def note(self, *fact: object) -> None:
-        if fact in self.written:
-            return
-        line = f"{system.encode(fact)}\n".encode()
-        try:
-            descriptor = system.open(self._path, system.appending)
-            try:
-                if system.write(descriptor, line) < len(line):
-                    self.spoil()
-            finally:
-                system.close(descriptor)
-        except OSError:
-            self.spoil()
-        self.written.add(fact)
-
-    def spoil(self) -> None:
-        """A journal that lacks a fact is deleted, so that nobody takes it for whole."""
-        try:  # noqa: SIM105 -- Each child would pay for importing contextlib.
-            system.unlink(self._path)
-        except OSError:
-            pass
-
-    def mark(self) -> dict[str, object]:
-        """Names all that has been written so far."""
-        try:
-            return {"journal": self.name, "size": system.stat(self._path).st_size}
-        except OSError:
-            return {}
-
-
-class Spy:
-    """Stands for a built-in function: like one, it does not become a method, and is pickled by its name."""
-
-    def __init__(self, original: Callable[..., Any], look: Callable[..., Any]) -> None:
-        """`look` is shown the arguments of each call, and may return others."""
-        self.__wrapped__, self._look = original, look
-        self.__name__, self.__qualname__ = original.__name__, original.__qualname__
-        self.__doc__, self.__module__ = original.__doc__, original.__module__.replace("posix", "os")
-
-    def __call__(self, *given: Any, **named: Any) -> Any:
-        __tracebackhide__ = True
-        return self.__wrapped__(*(self._look(given, named) or given), **named)
-
-    def __reduce__(self) -> str:
-        return self.__name__
 
 
 class Watcher:
@@ -170,7 +96,7 @@ class Watcher:
         if kind == "loaded" or self._is_installed(path):
             if kind in ("loaded", "read") and "/__pycache__/" not in path:
                 self.journal.note(kind, path)
-        elif "/__pycache__" not in path and (meant := _as_meant(kind, path)):
+        elif "/__pycache__" not in path and (meant := as_meant(kind, path)):
             self.tell(meant, path)
 
     def _watched(self, given: object) -> str | None:
@@ -264,47 +190,9 @@ class Watcher:
         FileFinder.find_spec = find_noting  # type: ignore[assignment,method-assign]
 
 
-def text_of(path: object) -> str:
-    return path.decode(errors="surrogateescape") if isinstance(path, bytes) else str(path)
-
-
-def module_of(frame: FrameType | None) -> str:
-    return str(frame.f_globals.get("__name__")) if frame else ""
-
-
-def _frames_to_caller() -> list[FrameType]:
-    frames = [sys._getframe()]
-    while frames[-1].f_back and module_of(frames[-1]).partition(".")[0] in _PASSES_CALLS_ON:
-        frames.append(frames[-1].f_back)
-    return frames
-
-
-def caller() -> FrameType:
-    """The nearest frame that did more than pass the call on."""
-    return _frames_to_caller()[-1]
-
-
-def _as_meant(kind: str, path: str) -> str | None:
-    """What an access comes to, given who made it. None if the import system was only finding its way."""
-    *between, frame = _frames_to_caller()
-    module, function = module_of(frame), frame.f_code.co_name
-    is_import = "importlib._bootstrap" in module or module.startswith("_frozen_importlib")
-    if any(step.f_code.co_name.startswith("_rmtree") for step in between):  # Its names are not from the working folder.
-        return None
-    if module == "zipimport" and path.endswith(".py"):  # A script is first tried as an archive.
-        return None
-    if kind == "read":
-        is_load = is_import and frame.f_back is not None and frame.f_back.f_code.co_name == "get_code"
-        return "compiled" if is_load or function == "_rewrite_test" or module == __name__ else kind
-    if is_import or (kind == "listed" and module.startswith(("importlib.metadata", "importlib_metadata"))):
-        return None
-    is_look = any(step.f_code.co_name.startswith(_ASKS_ONLY) for step in between)
-    return "probed" if kind == "measured" and is_look else kind
-
-
 def watch() -> Watcher | None:
     """Start, if a record was asked for. The variable is taken away, so that no test sees it."""
-    from truegreen_children import watch_children
+    from truegreen_children import watch_children  # It needs this module.
 
     asked = system.environ.pop(VARIABLE, None)
     if not asked:
