@@ -1,0 +1,91 @@
+"""What a whole check costs, recording and all, beside the bare runner.
+
+`python -m benchmarks.recording_cost [NAME...]` has the two take turns on a copy of each package, with the same
+number of workers. It exits 1 if a ratio is over its budget. Run it on a quiet machine.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.replay.subjects import SUBJECTS, offline, working_copy
+from benchmarks.timing import TRUEGREEN, compile_truegreen
+
+
+@dataclass(frozen=True)
+class Race:
+    budget: float
+    rounds: int
+    # `{workers}` stands for their number.
+    bare: tuple[str, ...]
+    # A few test files, which are run first so that the check does not pay for its first checkout.
+    sample: str
+
+
+_CORES = len(os.sched_getaffinity(0))
+RACES = {
+    "zod": Race(1.15, 1, ("vitest", "run", "--maxWorkers={workers}"), "src/v4/classic/tests/promise.test.ts"),
+    "fastify": Race(
+        1.3,
+        1,
+        ("node", "--test", "--test-concurrency={workers}", "test/**/*.test.js", "test/**/*.test.mjs"),
+        "test/child-logger-factory.test.js",
+    ),
+    "jsx-ast-utils": Race(1.3, 3, ("jest", "--maxWorkers={workers}"), "**"),
+    "click": Race(1.15, 3, ("python3", "-m", "pytest", "-q"), "tests/test_basic.py"),
+}
+
+
+def _timed(folder: Path, *argv: str) -> tuple[float, str]:
+    started = time.perf_counter()
+    done = offline(folder, *argv)
+    assert done.returncode == 0, f"{argv} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+    return time.perf_counter() - started, done.stdout
+
+
+def measure(name: str, rounds: int | None) -> bool:
+    """Print one row, and return whether it is within the budget."""
+    subject, race = SUBJECTS[name], RACES[name]
+    folder = working_copy(subject, "recording")
+    bare = [word.replace("{workers}", str(_CORES)) for word in race.bare]
+    check = (TRUEGREEN, "check", subject.runner, "--format=json")
+    _timed(folder, *check, "--only", race.sample)
+    if subject.runner == "jest":  # It keeps its transforms from run to run, on both sides.
+        _timed(folder, *bare)
+    theirs, ours = [], []
+    for _ in range(rounds or race.rounds):
+        theirs.append(_timed(folder, *bare)[0])
+        seconds, report = _timed(folder, *check, "--all")
+        ours.append(seconds)
+    [gate] = (gate for gate in json.loads(report)["gates"] if gate["name"] == subject.runner)
+    files = sum(test["action"] == "run" for test in gate["tests"])
+    bare_seconds, our_seconds = statistics.median(theirs), statistics.median(ours)
+    ratio = our_seconds / bare_seconds
+    cells = (name, subject.runner, files, f"{bare_seconds:.1f}", f"{our_seconds:.1f}", f"{ratio:.2f}", race.budget)
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    return ratio <= race.budget
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(RACES)}; all by default")
+    parser.add_argument("--rounds", type=int, help="turns for each side; 1 for the large packages and 3 for the small")
+    options = parser.parse_args()
+    if unknown := set(options.names) - RACES.keys():
+        parser.error(f"no such package: {', '.join(sorted(unknown))}")
+    compile_truegreen()
+    print("| Package | Runner | Files | Bare, s | truegreen, s | Ratio | Budget |\n|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["TRUEGREEN_HOME"] = home
+        within = [measure(name, options.rounds) for name in options.names or RACES]
+    return 0 if all(within) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
