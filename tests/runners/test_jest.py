@@ -132,13 +132,13 @@ def test_projects_are_described_and_run_apart(tmp_path, tools):
     assert (plain.resolution.search, plain.resolution.mock_roots) == (("src/shared", "lib"), ("",))
     assert (plain.opaque, "resolver" in custom.opaque) == (None, True)
     assert job.execute(File("a.test.js", "plain")).exit.clean
-    assert not any(job.cache.iterdir()), "output of a local Babel plugin must not outlast the run"
+    assert not (job.cache / "jest").exists(), "output of a local Babel plugin must not outlast the run"
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path):
     job = project(tmp_path, Gate(runner="jest", args=("-t", "other")), {"a.test.js": GOOD} | config(), "jest30")
     Example("", "pass", "", (0, 1)).check(job.execute("a.test.js"), "a.test.js")
-    assert any(job.cache.iterdir())
+    assert any((job.cache / "jest").iterdir())
 
 
 def test_stops_when_asked_and_runs_files_side_by_side(tmp_path):
