@@ -23,6 +23,8 @@ def test_init_finds_runners_and_linters_and_writes_no_inputs(project):
         {
             "package.json": json.dumps({"scripts": scripts, "devDependencies": {"vitest": "*"}}),
             "a.test.ts": "",
+            "a.py": "",
+            "node_modules/.bin/eslint": "#!/bin/sh\n",
             "pyproject.toml": '[dependency-groups]\ndev = ["ruff", "mypy"]\n[tool.ruff]\n[tool.mypy]\nfiles = "."\n',
         }
     )
@@ -33,6 +35,16 @@ def test_init_finds_runners_and_linters_and_writes_no_inputs(project):
         "mypy": {"run": "mypy"},
         "vitest": {"runner": "vitest", "set_env": {"TZ": "UTC"}},
     }
+
+
+def test_init_comments_out_a_check_whose_program_is_not_installed(project):
+    scripts = {"test": "npm run lint && node --test && tsd && tsc -p .", "lint": "npm run es", "es": "eslint"}
+    project.write(
+        {"package.json": json.dumps({"scripts": scripts}), "a.test.js": 'require("node:test")("it", () => {});'}
+    )
+    assert "lint is commented out: eslint is not installed" in project.truegreen("init").out
+    assert '# run = "tsd && tsc -p ."' in (project.root / "truegreen.toml").read_text()
+    assert project.check().gate()["name"] == "node"
 
 
 @pytest.mark.parametrize("files", [{"truegreen.toml": GATE}, {"pyproject.toml": f"[tool.truegreen]\n{GATE}"}])

@@ -5,9 +5,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from truegreen.config.schema import Gate
+from truegreen.config.schema import Gate, Sandbox
 from truegreen.runners.detect import detect_test_gates
+from truegreen.runners.detection.scripts import NeedsShell, steps
+from truegreen.sandbox.supplies import Supplier
+from truegreen.sandbox.toolchain import which
+from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
 from truegreen.state.codec import loads
 
 _SCRIPTS = {
@@ -29,16 +34,48 @@ class _Manifest(Struct, rename="camel"):
     dev_dependencies: dict[str, object] = {}
 
 
-def detect_gates(tree: Tree) -> dict[str, Gate]:
-    linters = {name: Gate(run=command) for name, command in (*_js_linters(tree), *_python_linters(tree))}
-    return linters | detect_test_gates(tree)
+class Detected(Struct, frozen=True):
+    gates: dict[str, Gate]
+    # Gates that could only be incomplete here, each with the program that is not installed.
+    dormant: dict[str, tuple[Gate, str]]
 
 
-def _js_linters(tree: Tree) -> Iterator[tuple[str, str]]:
+def detect_gates(repository: Repository, tree: Tree) -> Detected:
+    """The tests always get a gate. A further check gets one if its programs are installed."""
+    manifest, tests = _manifest(tree), detect_test_gates(tree)
+    supplier = Supplier(repository, tree, Sandbox(), Cache.shared())
+    python_linters = dict(_python_linters(tree))
+    found = {name: Gate(run=command) for name, command in (*_js_linters(tree, manifest), *python_linters.items())}
+    tested = {gate.dir for gate in tests.values() if gate.runner}
+    dormant: dict[str, tuple[Gate, str]] = {}
+    for name, gate in (found | tests).items():
+        if isinstance(gate.run, str) and (name in found or gate.dir in tested):
+            supplies = supplier.for_gate(gate)
+            # Another environment's mypy would not see the project's packages.
+            path = supplies.python.script_folders if name in python_linters and supplies.python else supplies.path
+            missing = (word for word in _programs(gate.run, manifest) if "/" not in word and not which(word, path))
+            if program := next(missing, None):
+                dormant[name] = gate, program
+    return Detected({name: gate for name, gate in (found | tests).items() if name not in dormant}, dormant)
+
+
+def _manifest(tree: Tree) -> _Manifest:
     try:
-        manifest = loads(tree.read("package.json"), _Manifest)
+        return loads(tree.read("package.json"), _Manifest)
     except (KeyError, ValueError):
-        return
+        return _Manifest()
+
+
+def _programs(command: str, manifest: _Manifest) -> list[str]:
+    """What a command starts, by way of the package's scripts. One that needs a shell names nothing for sure."""
+    scripts = {name: str(text) for name, text in manifest.scripts.items()}
+    try:
+        return [step.words[0] for step in steps(scripts | {"": command}, "") if step.words[0] not in ("cd", "exit")]
+    except NeedsShell:
+        return []
+
+
+def _js_linters(tree: Tree, manifest: _Manifest) -> Iterator[tuple[str, str]]:
     manager = "pnpm" if tree.find("pnpm-lock.yaml") else "yarn" if tree.find("yarn.lock") else "npm"
     usable = {name for name, text in manifest.scripts.items() if not _UNSUITED.search(str(text))}
     found = {
@@ -50,7 +87,7 @@ def _js_linters(tree: Tree) -> Iterator[tuple[str, str]]:
 
 
 def _python_linters(tree: Tree) -> Iterator[tuple[str, str]]:
-    """A tool counts if the project both configures it and depends on it, and so has it installed."""
+    """A tool counts if the project both configures it and depends on it."""
     files = (
         "pyproject.toml",
         "setup.cfg",

@@ -7,6 +7,7 @@ from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Policy
 from truegreen.model.globs import unmatched
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 
 
@@ -21,14 +22,14 @@ def written_policy(tree: Tree, root: Path) -> tuple[Policy, str] | None:
     return None
 
 
-def policy_of(tree: Tree, root: Path) -> tuple[Policy, str | None]:
+def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None]:
     """With no config, the gates that `init` would write."""
-    if written := written_policy(tree, root):
+    if written := written_policy(tree, repository.root):
         _refuse_stale_edges(written[0], tree, written[1])
         return written
     from truegreen.check.detect import detect_gates
 
-    return Policy(gates=detect_gates(tree)), None
+    return Policy(gates=detect_gates(repository, tree).gates), None
 
 
 def unmatched_globs(

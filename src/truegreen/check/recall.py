@@ -10,7 +10,7 @@ from truegreen.check.subject import Subject
 from truegreen.ledger.lent import LentFiles
 from truegreen.ledger.passes import FilePass
 from truegreen.model.paths import parent, upwards
-from truegreen.model.plan import Action, Reason, TestEntry, Why
+from truegreen.model.plan import THROUGH_LOADING, Action, Reason, TestEntry, Why
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.usage import Usage
 from truegreen.select.affected import Scopes
@@ -91,7 +91,8 @@ class Recall:
         if base is None:
             return next(causes, None)
         since = self._since(base)
-        return next((cause for cause in causes if cause.kind is not Why.UNKNOWN and cause.path in since), None)
+        recent = (cause for cause in causes if cause.kind is not Why.UNKNOWN and cause.path in since)
+        return next((cause for cause in recent if not self._is_anothers(test, cause)), None)
 
     def unproved(self, tests: Iterable[TestFile]) -> dict[TestFile, set[str]]:
         """For each reusable test, the modules that it loads and that have not been seen to load as they are."""
@@ -122,6 +123,14 @@ class Recall:
             loaded.get(test.project, set()).update(usage.modules)
         left = {test: paths - loaded[test.project] for test, paths in unproved.items()}
         return {test: _witness_of(min(paths), test) for test, paths in left.items() if paths}
+
+    def _is_anothers(self, test: TestFile, cause: Reason) -> bool:
+        """pytest credits a file with the modules of those before it. The graph can tell that it has no way to one."""
+        if self._subject.gate.runner != "pytest" or cause.kind not in THROUGH_LOADING or cause.path is None:
+            return False
+        return all(
+            cause.path in scope.imported and not scope.may_load(test.file, cause.path) for scope in self.scopes()
+        )
 
     def _cost_as_witness(self, test: TestFile, paths: set[str]) -> tuple[bool, float]:
         """All of pytest's files share a process, so only the graph tells which of them import a module."""

@@ -30,7 +30,7 @@ class Session:
         self.request = request
         self.repository = repository = snapshot.repository
         self.index, self.tree = snapshot.index, snapshot.tree
-        self.policy, self.config_path = policy_of(self.tree, repository.root)
+        self.policy, self.config_path = policy_of(repository, self.tree)
         self.cache = Cache.shared()
         self.ledger = Ledger(state_home(), repository.root)
         self.outputs = Outputs(cache_home() / "outputs")

@@ -58,6 +58,10 @@ class Why(StrEnum):
     BLOCKED = "blocked"
 
 
+# The reasons that come of having loaded a module.
+THROUGH_LOADING = (Why.FUNCTION, Why.TOP_LEVEL, Why.NAME, Why.LOADED)
+
+
 class Reason(Struct, frozen=True):
     """`chain` leads from the changed `path` to the test, or for an open test from the file that opens it."""
 

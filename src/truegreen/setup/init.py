@@ -35,12 +35,18 @@ def write_config(snapshot: Snapshot) -> list[str]:
         path = repository.root / name
         if path.exists() and load_policy(name, path.read_bytes()):
             return [f"Kept the config in {name}."]
-    gates = detect_gates(snapshot.tree)
+    detected = detect_gates(repository, snapshot.tree)
+    gates = detected.gates
     tables = "".join(_table(name, gate) for name, gate in gates.items())
-    write_atomically(Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + _TAIL)
+    dormant = (_commented_out(name, *found) for name, found in detected.dormant.items())
+    write_atomically(Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + "".join(dormant) + _TAIL)
     found = f"with the gates {', '.join(gates)}" if gates else "but found no test runner or linter: add a gate to it"
     return [
         f"Wrote {CONFIG}, {found}.",
+        *(
+            f"The gate {name} is commented out: {tool} is not installed."
+            for name, (_, tool) in detected.dormant.items()
+        ),
         f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds.",
     ]
 
@@ -49,6 +55,11 @@ def _table(name: str, gate: Gate) -> str:
     default = structs.asdict(Gate())
     lines = (f"{key} = {_value(value)}\n" for key, value in structs.asdict(gate).items() if value != default[key])
     return f"\n[gates.{_key(name)}]\n{''.join(lines)}"
+
+
+def _commented_out(name: str, gate: Gate, program: str) -> str:
+    lines = [f"Once {program} is installed:", *_table(name, gate).strip().split("\n")]
+    return "".join(f"\n# {line}" for line in lines) + "\n"
 
 
 def _key(name: str) -> str:

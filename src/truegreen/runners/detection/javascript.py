@@ -78,9 +78,12 @@ def _from_script(layout: Layout, folder: str, scripts: dict[str, str]) -> list[G
     if wanted and (not runners or None in gates[: len(runners)]):
         raise NeedsShell
     others = wanted[len(runners) :]
-    if len(others) > 1:
+    if not others:
+        return runners
+    if any(gates[len(runners) :]) or any(step.env != others[0].env for step in others):
         raise NeedsShell
-    return runners + [Gate(run=shlex.join(step.words), set_env=step.env, dir=folder or ".") for step in others]
+    rest = " && ".join(shlex.join(step.words) for step in others)
+    return [*runners, Gate(run=rest, set_env=others[0].env, dir=folder or ".")]
 
 
 def _matters(layout: Layout, folder: str, step: Step) -> bool:

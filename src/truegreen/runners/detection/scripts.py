@@ -16,7 +16,7 @@ _CALLERS = (
 # What may stand before a program without changing what it does.
 _LAUNCHERS = (
     *(("cross-env",), ("env",), ("npx",), ("npm", "exec"), ("pnpm", "exec"), ("yarn", "exec")),
-    *(("--",), ("--no-install",)),
+    *(("nub", "exec"), ("--",), ("--no-install",), ("--node",)),
 )
 
 

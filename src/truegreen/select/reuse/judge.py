@@ -5,14 +5,13 @@ from itertools import chain
 
 from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
-from truegreen.model.plan import Reason, Why
+from truegreen.model.plan import THROUGH_LOADING, Reason, Why
 from truegreen.select.reuse.comparison import Comparison, GateFacts
 from truegreen.select.reuse.modules import Edits
 from truegreen.select.reuse.sources import Sources
 
 # How each of some trees differs from the one under test. It leaves out those that cannot be read.
 Differences = Callable[[Collection[str]], Mapping[str, Mapping[str, Change]]]
-_THROUGH_LOADING = (Why.FUNCTION, Why.TOP_LEVEL, Why.NAME, Why.LOADED)
 
 
 class Judge:
@@ -66,7 +65,7 @@ class Judge:
         """A test for which nothing else has changed does what it did, at least until it has loaded that module."""
         causes = self.causes(found)
         first = next(causes, None)
-        return first is not None and all(c.path == path and c.kind in _THROUGH_LOADING for c in chain([first], causes))
+        return first is not None and all(c.path == path and c.kind in THROUGH_LOADING for c in chain([first], causes))
 
     def _proves(
         self, path: str, may_not_link: bool, others: Collection[FilePass], holding: Callable[[FilePass], bool]
