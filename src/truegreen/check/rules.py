@@ -13,6 +13,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.model.plan import RunRecord, SelectedValue
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst
+from truegreen.rules.judge import judge_rules
 from truegreen.snapshot.capture import Snapshot
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
@@ -21,8 +22,6 @@ from truegreen.state.codec import digest
 
 def judged_rules(policy: Policy, config: str | None, tree: Tree, names: tuple[str, ...] = ()) -> list[RuleEntry]:
     """The rules of these names, or all of them, judged."""
-    from truegreen.rules.judge import judge_rules
-
     if unknown := [name for name in names if name not in policy.rules]:
         hints = {name: nearest(name, policy.rules) for name in unknown}
         raise Refusal(*(Diagnostic("rule-unknown", f"there is no rule {name!r}", hint) for name, hint in hints.items()))
