@@ -77,6 +77,7 @@ SCHEDULER = Case(
         "a helper's module handed on": {"api.ts": GUARD + 'import * as j from "./j"; if (isPrimary()) j.start(); run(j)', "j.ts": START},
         "a helper called bare elsewhere": {"api.ts": GUARD + 'import "./k"; import { start } from "./j"; if (isPrimary()) start()', "j.ts": START, "k.ts": 'import { start } from "./j"; start()'},
         "a helper called by a computed name": {"api.ts": GUARD + 'import * as j from "./j"; if (isPrimary()) j.start(); j[name]()', "j.ts": START},
+        "after a long chain": "function f() { " + "if (a) { b() } else " * 60 + "setInterval(tick) }",
         "a rest of the globals": "const { ...all } = globalThis; all.setInterval(tick)",
         "a Vue script": {"api.ts": 'import "./A.vue"', "A.vue": '<script setup lang="ts">\nsetInterval(tick, 1)\n</script>'},
         "a Vue option": {"api.ts": 'import "./A.vue"', "A.vue": "<script>export default { mounted() { setInterval(tick) } }</script>"},

@@ -27,6 +27,7 @@ def is_main_test(condition: Term) -> bool:
 class Flow:
     def __init__(self, meaning: Meaning) -> None:
         self._meaning = meaning
+        self._ends: dict[Term, End | None] = {}
 
     def truth(self, condition: Term) -> bool | None:
         """The value of a condition that is written as a literal."""
@@ -82,6 +83,12 @@ class Flow:
         return Ending(End.GOES_ON, (self._meaning.only_origin(callback),))
 
     def _end_of(self, statement: Term) -> End | None:
+        """Remembered, since each branch is asked twice, which would double with each `else if`."""
+        if statement not in self._ends:
+            self._ends[statement] = self._find_end(statement)
+        return self._ends[statement]
+
+    def _find_end(self, statement: Term) -> End | None:
         call = _call_in(statement)
         if call and (end := self._exit(call)) is not None:
             return end
