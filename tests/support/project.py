@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from textwrap import dedent
 
@@ -130,9 +132,11 @@ class Project:
         return result
 
     def start(self, *arguments):
+        """It heeds Ctrl-C even if the tests run in a background shell, which ignores that."""
         pipe = subprocess.PIPE
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
         return subprocess.Popen(
-            [*COMMAND, *arguments], cwd=self.root, env=self.env, stdout=pipe, stderr=pipe, text=True
+            [*COMMAND, *arguments], cwd=self.root, env=self.env, stdout=pipe, stderr=pipe, text=True, preexec_fn=heed
         )
 
     def check(self, *arguments, expect=0, **options):

@@ -11,7 +11,9 @@ import os
 import sys
 import time
 
-SIGKILL, SIGPIPE, SIGTERM, SIGXFSZ = 9, 13, 15, 25
+SIGKILL, SIGTERM = 9, 15
+# HUP, INT, QUIT, PIPE and XFSZ: a child would inherit that Python, `nohup` or a background shell ignores them.
+RESTORED = (1, 2, 3, 13, 25)
 PR_SET_CHILD_SUBREAPER = 36
 GRACE_SECONDS = 1.0
 
@@ -25,9 +27,7 @@ def main(status_fd: int, mark: str, command: list[str]) -> None:
         env[name] = value
     try:
         no_input = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
-        child = os.posix_spawnp(
-            command[0], command, env, file_actions=no_input, setpgroup=0, setsigdef=(SIGPIPE, SIGXFSZ)
-        )
+        child = os.posix_spawnp(command[0], command, env, file_actions=no_input, setpgroup=0, setsigdef=RESTORED)
     except OSError as error:
         os.write(status_fd, os.fsencode(f"error {command[0]}: {error.strerror}"))
         return
