@@ -3,7 +3,6 @@
 `python -m benchmarks.rules_speed [CORPUS...]` exits 1 if the tools disagree on a finding, or a target is missed.
 """
 
-import compileall
 import json
 import os
 import re
@@ -17,9 +16,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import truegreen
 from benchmarks.corpora import corpus, npm_tools
-from scripts.toolchain import toolchain
+from benchmarks.timing import TRUEGREEN, compile_truegreen
+from scripts.toolchain import python_venv, toolchain
 
 # The importer and the imported, as paths.
 Pairs = set[tuple[str, str]]
@@ -66,8 +65,7 @@ def ours(race: Race, root: Path) -> Tool:
         [entry] = json.loads(output)["rules"]
         return {(finding["path"], finding["message"].removeprefix("imports ")) for finding in entry["findings"]}
 
-    command = Path(sys.executable).with_name("truegreen")
-    return Tool("truegreen", [command, "rules", "--format", "json"], root.parent / "state", found)
+    return Tool("truegreen", [TRUEGREEN, "rules", "--format", "json"], root.parent / "state", found)
 
 
 def script_peers(race: Race, root: Path) -> Iterator[Tool]:
@@ -115,7 +113,8 @@ def python_peers(race: Race, root: Path) -> Iterator[Tool]:
         return {(path_of(a), path_of(b)) for a, b in re.findall(r"([\w.]+)\s+->\s+([\w.]+)", output)}
 
     cache = root.parent / "linter-cache"
-    yield Tool("import-linter", [Path(sys.executable).with_name("lint-imports"), "--cache-dir", cache], cache, found)
+    program = python_venv("import-linter", ["import-linter==2.18"]) / "bin/lint-imports"
+    yield Tool("import-linter", [program, "--cache-dir", cache], cache, found)
 
 
 def timed(tool: Tool, root: Path) -> tuple[float, Pairs]:
@@ -196,6 +195,6 @@ def run_race(name: str) -> bool:
 
 
 if __name__ == "__main__":
-    compileall.compile_dir(Path(truegreen.__file__).parent, quiet=1)
+    compile_truegreen()
     results = [run_race(name) for name in sys.argv[1:] or RACES]
     sys.exit(not all(results))
