@@ -35,6 +35,8 @@ _HOOK = ("git", "hook", "run", "pre-commit")
 class Repository:
     def __init__(self, folder: Path, env: dict[str, str]) -> None:
         self.folder, self.env = folder, env
+        # Whether the staged file has an unstaged edit too, as the two beside it always have.
+        self.is_partly_staged = False
         self._changes = count()
 
     def stage_a_change(self) -> None:
@@ -43,6 +45,8 @@ class Repository:
         for path in ("f0.js", "f1.js", "f2.js"):
             (self.folder / "src/p0/d0" / path).write_text(f"export const changed = {number};\n")
         git(self.folder, "add", "src/p0/d0/f0.js")
+        if self.is_partly_staged:
+            (self.folder / "src/p0/d0/f0.js").write_text(f"export const changed = {number};\n// unstaged\n")
 
     def time_hook(self) -> float:
         self.stage_a_change()
@@ -104,11 +108,15 @@ def main(rounds: int = 21, files: int = 20_000) -> None:
             "truegreen, engine none": unconfined.time_hook,
             "truegreen, tree already passed": ours.time_hook_after_a_pass,
         }
-        found = medians(contenders, rounds)
+        results = {"unstaged edits in other files": medians(contenders, rounds)}
+        for repository in (*repositories.values(), unconfined):
+            repository.is_partly_staged = True
+        results["unstaged edits in the staged file too"] = medians(contenders, rounds)
         memory = max(ours.stage_a_change() or peak_megabytes(_HOOK, ours.folder, env) for _ in range(5))
-    print(f"{files:,} files, median of {rounds} rounds")
-    for tool, seconds in found.items():
-        print(f"{tool:32} {seconds * 1000:6.0f} ms  {seconds / found['lint-staged']:5.2f} of lint-staged")
+    for case, found in results.items():
+        print(f"{files:,} files, {case}, median of {rounds} rounds")
+        for tool, seconds in found.items():
+            print(f"{tool:32} {seconds * 1000:6.0f} ms  {seconds / found['lint-staged']:5.2f} of lint-staged")
     print(f"truegreen's processes held at most {memory:.0f} MB between them")
 
 

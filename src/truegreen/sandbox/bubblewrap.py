@@ -136,8 +136,8 @@ def _system() -> list[str]:
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:
     """Those of `paths` that no other, and no system folder, already shows."""
-    kept = [Path(folder) for folder in SYSTEM_FOLDERS]
-    for path in sorted(set(paths)):
-        if not any(path.is_relative_to(outer) for outer in kept):
+    kept = [f"{folder}/" for folder in SYSTEM_FOLDERS]
+    for path in sorted({f"{path}/" for path in paths}):
+        if not path.startswith(tuple(kept)):
             kept.append(path)
-    return kept[len(SYSTEM_FOLDERS) :]
+    return [Path(path) for path in kept[len(SYSTEM_FOLDERS) :]]

@@ -3,10 +3,10 @@
 import base64
 import hashlib
 import os
-import sys
 from pathlib import Path
 
 from truegreen.sandbox.toolchain import which
+from truegreen.state.folders import user_folder
 
 
 def outer_python(project: Path, path: list[Path]) -> Path | None:
@@ -23,8 +23,7 @@ def _poetry(project: Path) -> str | None:
     """Poetry names an environment after a hash of the project's path. Asking it would take a second."""
     if not (project / "poetry.lock").exists():
         return None
-    caches = Path.home() / "Library/Caches" if sys.platform == "darwin" else Path.home() / ".cache"
-    cache = os.environ.get("POETRY_CACHE_DIR") or Path(os.environ.get("XDG_CACHE_HOME") or caches, "pypoetry")
+    cache = os.environ.get("POETRY_CACHE_DIR") or user_folder("cache") / "pypoetry"
     folder = Path(os.environ.get("POETRY_VIRTUALENVS_PATH") or Path(cache, "virtualenvs"))
     tag = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(project)).digest()).decode()[:8]
     newest = max(folder.glob(f"*-{tag}-py*"), key=os.path.getmtime, default=None)

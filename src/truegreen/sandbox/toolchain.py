@@ -1,9 +1,10 @@
 """The user's programs: where they are, and what they need beside them in order to start."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from truegreen.state.folders import user_folder
 
 SYSTEM_FOLDERS = (
     "/usr",
@@ -55,8 +56,7 @@ def tool_homes() -> dict[str, Path]:
 
 def tool_caches() -> dict[str, Path]:
     """Folders that runners download into, and cannot do without while there is no network."""
-    bases = [Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")]
-    return _existing(_TOOL_CACHES, [Path.home() / "Library/Caches", *bases] if sys.platform == "darwin" else bases)
+    return _existing(_TOOL_CACHES, [user_folder("cache"), Path.home() / ".cache"])
 
 
 def installations(program: Path) -> Iterator[Path]:

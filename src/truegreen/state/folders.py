@@ -2,7 +2,11 @@
 
 import hashlib
 import os
+import sys
 from pathlib import Path
+from typing import Literal
+
+_USUAL = {"cache": ("Library/Caches", ".cache"), "state": ("Library/Application Support", ".local/state")}
 
 
 def cache_home() -> Path:
@@ -20,10 +24,13 @@ def folder_name(path: Path) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
 
 
-def _home(kind: str) -> Path:
-    if home := os.environ.get("TRUEGREEN_HOME"):
-        return Path(home).resolve() / kind
-    import platformdirs
+def user_folder(kind: Literal["cache", "state"]) -> Path:
+    """Where this user's programs keep such files. platformdirs would add 8 ms to every commit."""
+    on_mac, elsewhere = _USUAL[kind]
+    named = os.environ.get(f"XDG_{kind.upper()}_HOME", "")
+    return Path(named) if os.path.isabs(named) else Path.home() / (on_mac if sys.platform == "darwin" else elsewhere)
 
-    find = platformdirs.user_cache_dir if kind == "cache" else platformdirs.user_state_dir
-    return Path(find("truegreen")).resolve()
+
+def _home(kind: Literal["cache", "state"]) -> Path:
+    home = os.environ.get("TRUEGREEN_HOME")
+    return (Path(home, kind) if home else user_folder(kind) / "truegreen").resolve()
