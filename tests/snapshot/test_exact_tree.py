@@ -172,6 +172,12 @@ def test_a_file_committed_against_its_attributes_is_not_blamed_on_the_gate(proje
     project.check("--staged")
 
 
+def test_a_write_that_git_takes_for_no_change_passes_and_is_undone(project):
+    project.configure("""gates.a.run = 'sleep 1; touch binary; printf "a\\r\\n" > text; sleep 1'""")
+    project.commit({".gitattributes": "* text=auto\n", "text": "a\n", "binary": b"\0"}).check()
+    assert project.configure("gates.a.run = 'test $(wc -c < text) = 2'").check().gate()["action"] == "run"
+
+
 @pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
 def test_an_edit_that_git_is_told_to_overlook_is_seen(project, flag):
     project.commit({"file": "old"}).git("update-index", flag, "file")

@@ -56,14 +56,15 @@ class Checkout:
 
     def modified(self) -> list[str]:
         """The tracked paths whose content or mode is no longer the tree's."""
-        touched = fields(self._git.run(*_MODIFIED))
-        changed = fields(self._git.run("diff", *_MODIFIED[1:])) if touched else []
+        # Unlike `git diff`, this never records a file as clean because a filter hides how it was changed.
+        counts = fields(self._git.run("diff-files", "-z", "--numstat", "--ignore-submodules=all"))
+        changed = (line.split("\t", 2)[2] for line in counts)
         own = [path for path in changed if not self._only_unnormalised(path)]
         return own + [f"{name}/{path}" for name, inner in self._submodules.items() for path in inner.modified()]
 
     def diff(self, paths: list[str]) -> str:
         pathspecs = (f":(literal){path}" for path in paths)
-        return self._git.run("diff", "--no-ext-diff", "--no-textconv", "--", *pathspecs).decode(errors="replace")
+        return self._git.run("diff-files", "--patch", "--", *pathspecs).decode(errors="replace")
 
     def untracked(self) -> list[str]:
         own = fields(self._git.run("ls-files", "-z", "--others"))
