@@ -18,7 +18,8 @@ def written_policy(tree: Tree, root: Path) -> tuple[Policy, str] | None:
             return policy, path
         if _on_disk(root, path):
             message = "this config is on disk but not in the tree that is being checked"
-            raise Refusal(Diagnostic("config-not-in-tree", message, f"Run `git add {path}`, and commit it.", path))
+            hint = f"Run `git add {path}`. A revision from before it needs it merged in, or `git push --no-verify`."
+            raise Refusal(Diagnostic("config-not-in-tree", message, hint, path))
     return None
 
 
