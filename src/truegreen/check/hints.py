@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from truegreen.check.subject import Subject
 from truegreen.execute.endings import tail
-from truegreen.model.paths import join, parent
+from truegreen.model.paths import child, parent
 from truegreen.model.plan import GateEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -22,7 +22,7 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
     tree, gate = subject.session.tree, subject.gate
     failed = [test for test in entry.tests if test.status in (Verdict.FAIL, Verdict.INCOMPLETE)][:_MOST]
     words = [gate.run] if isinstance(gate.run, str) else list(gate.run or ())
-    scripts = [join(gate.folder, word) for word in " ".join(words).split()]
+    scripts = [child(gate.folder, word) for word in " ".join(words).split()]
     sources = [
         path for path in (*(test.file for test in failed), *scripts) if tree.find(path) and path not in tree.submodules
     ]
@@ -41,9 +41,9 @@ def _files(subject: Subject, text: str, folders: set[str]) -> Iterator[Diagnosti
     names = {word.rstrip(".") for word in re.findall(r"[\w@+.-][\w@+./-]{2,200}", text) if re.search(r"[./]", word)}
     names |= {name.replace(".", "/") + ".py" for name in re.findall(r"No module named '([\w.]+)'", text)}
     names |= set(_USUAL_FILES) if re.search(r"dotenv|env-file|import\.meta\.env", text) else set()
-    places = folders | {join(folder, "src") for folder in folders}
+    places = folders | {child(folder, "src") for folder in folders}
     paths = {
-        os.path.normpath(join(folder, name)) + ending
+        os.path.normpath(child(folder, name)) + ending
         for folder in places
         for name in names
         for ending in ("", ".js", ".ts")

@@ -9,7 +9,7 @@ from truegreen.check.bases import Base
 from truegreen.check.subject import Subject
 from truegreen.ledger.lent import LentFiles
 from truegreen.ledger.passes import FilePass
-from truegreen.model.paths import parent, upwards
+from truegreen.model.paths import ancestors, parent
 from truegreen.model.plan import THROUGH_LOADING, Action, Reason, TestEntry, Why
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.usage import Usage
@@ -197,7 +197,7 @@ class Recall:
     def _since(self, base: Base) -> Collection[str]:
         """The paths that changed since the base, with their folders."""
         if self._changed is None:
-            self._changed = {*base.changes, *(folder for path in base.changes for folder in upwards(parent(path)))}
+            self._changed = {*base.changes, *(folder for path in base.changes for folder in ancestors(parent(path)))}
         return self._changed
 
 

@@ -1,6 +1,5 @@
 """Shares the machine between gates."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition, Event
@@ -8,6 +7,7 @@ from threading import Condition, Event
 from truegreen.config.schema import Gate
 from truegreen.state.folders import state_home
 from truegreen.state.locks import try_lock
+from truegreen.state.machine import usable_cores
 
 _POLL_SECONDS = 0.05
 
@@ -38,7 +38,7 @@ class Cores:
     """Commands and test workers are counted apart, so that a short lint does not leave a long suite a worker short."""
 
     def __init__(self, cancel: Event, *, serial: bool) -> None:
-        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        count = usable_cores()
         self._cancel = cancel
         self._commands = _Pool(1 if serial else count)
         self._workers = self._commands if serial else _Pool(count)

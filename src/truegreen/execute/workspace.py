@@ -13,7 +13,7 @@ from truegreen.config.schema import Gate, Network
 from truegreen.execute.rundir import RunDirectory
 from truegreen.ledger.outputs import Outputs, content_id
 from truegreen.model.outcome import Exit
-from truegreen.model.paths import join
+from truegreen.model.paths import child
 from truegreen.runners.protocol import PROBES
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Engine, Setting
@@ -58,7 +58,7 @@ class Workspace:
         self._shelf = f"caches/{order.cache_key}"
         self.cache = slot.folder / self._shelf / "runner"
         wanted = [
-            *(join(self.gate.folder, name) for name in _USUAL_CACHES),
+            *(child(self.gate.folder, name) for name in _USUAL_CACHES),
             *map(os.path.normpath, self.gate.caches),
         ]
         self._caches = [path for path in dict.fromkeys(wanted) if not self.tree.holds(path)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from truegreen.graph.files import Files
-from truegreen.graph.paths import ancestors, basename, child, parent
+from truegreen.model.paths import ancestors, basename, child, parent
 
 
 def snapshots(files: Files, test: str) -> Iterator[str]:

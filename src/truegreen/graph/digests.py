@@ -8,7 +8,7 @@ import msgspec
 
 from truegreen import __version__
 from truegreen.graph.files import Files
-from truegreen.graph.paths import basename
+from truegreen.model.paths import basename
 from truegreen.state.cache import Cache
 from truegreen.syntax.facts import FORMAT
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from truegreen.graph.paths import ancestors, child, join, parent
+from truegreen.graph.paths import join
 from truegreen.model.globs import matcher
+from truegreen.model.paths import ancestors, child, parent
 from truegreen.snapshot.tree import Tree
 from truegreen.syntax.facts import GAP
 

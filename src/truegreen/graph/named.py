@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from truegreen.graph.files import Files, fixed_folder, is_file_node
 from truegreen.graph.links import Links
-from truegreen.graph.paths import anchored, basename, join, parent
+from truegreen.graph.paths import anchored, join
 from truegreen.model.graph import EdgeKind
+from truegreen.model.paths import basename, parent
 from truegreen.syntax.facts import GAP, Facts
 from truegreen.syntax.languages import extension_of
 

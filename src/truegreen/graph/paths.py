@@ -1,33 +1,9 @@
-"""Arithmetic on paths inside a tree, where the root is ""."""
+"""Turns what code writes as a path into a path in the tree."""
 
 import posixpath
-from collections.abc import Iterator
 
+from truegreen.model.paths import child, parent
 from truegreen.syntax.facts import CWD, FILE, GAP
-
-
-def parent(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def basename(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def child(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
-
-
-def ancestors(folder: str) -> Iterator[str]:
-    """The folder itself, then each above it, ending with the root."""
-    while folder:
-        yield folder
-        folder = parent(folder)
-    yield ""
-
-
-def contains(folder: str, path: str) -> bool:
-    return not folder or path == folder or path.startswith(folder + "/")
 
 
 def join(folder: str, relative: str) -> str:

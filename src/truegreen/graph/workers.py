@@ -5,7 +5,6 @@ threads run, so each worker is a fresh interpreter, which exits when its input c
 """
 
 import gc
-import os
 import pickle
 import subprocess
 import sys
@@ -15,6 +14,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from threading import Lock
 from typing import TypeVar
+
+from truegreen.state.machine import usable_cores
 
 Detail = TypeVar("Detail")
 Answer = TypeVar("Answer")
@@ -60,7 +61,7 @@ class Workers:
         return [answer for number in sorted(answers) for answer in answers[number]]
 
     def _start(self) -> bool:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = usable_cores()
         argv, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
         with suppress(OSError):
             while cores > 1 and len(self._processes) < min(cores, _MOST_WORKERS):

@@ -1,14 +1,22 @@
 """Paths within a tree, in which the root is the empty string."""
 
 
-def join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
-
-
 def parent(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def upwards(folder: str) -> list[str]:
-    """`folder`, then each folder above it, the root last."""
-    return [folder, *upwards(parent(folder))] if folder else [""]
+def basename(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def child(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def ancestors(folder: str) -> list[str]:
+    """The folder itself, then each above it, ending with the root."""
+    return [folder, *ancestors(parent(folder))] if folder else [""]
+
+
+def contains(folder: str, path: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")

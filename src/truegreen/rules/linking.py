@@ -7,9 +7,9 @@ from truegreen.graph.build import GraphBuilder
 from truegreen.graph.javascript.known import INERT_EXTENSIONS
 from truegreen.graph.javascript.linker import ScriptLinker
 from truegreen.graph.javascript.probe import is_declaration
-from truegreen.graph.paths import ancestors, child, contains, parent
 from truegreen.graph.python.resolver import PythonResolver
 from truegreen.model.graph import Opening
+from truegreen.model.paths import ancestors, child, contains, parent
 from truegreen.rules.imports import Link, Linked
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache

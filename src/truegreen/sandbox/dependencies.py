@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.model.paths import join, parent
+from truegreen.model.paths import child, parent
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.interpreters import Python, describe_python
 from truegreen.snapshot.repository import Repository
@@ -79,7 +79,7 @@ class Installed:
         )
 
     def _present(self, folders: set[str], names: tuple[str, ...]) -> list[str]:
-        paths = (join(folder, name) for folder in sorted(folders) for name in names)
+        paths = (child(folder, name) for folder in sorted(folders) for name in names)
         return [path for path in paths if (self._repository.root / path).is_dir() and not self._tree.holds(path)]
 
     def _named(self, paths: list[str], known: set[str]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.config.schema import Gate, Sandbox
-from truegreen.model.paths import join, upwards
+from truegreen.model.paths import ancestors, child
 from truegreen.sandbox import toolchain
 from truegreen.sandbox.dependencies import Dependencies, Installed
 from truegreen.sandbox.interpreters import Python, Runtime, describe_node, describe_python
@@ -67,7 +67,7 @@ class Supplier:
 
     def for_gate(self, gate: Gate) -> Supplies:
         node, python, dependencies = self._runtimes(gate.folder)
-        own = [self._root / folder / "node_modules" / ".bin" for folder in upwards(gate.folder)]
+        own = [self._root / folder / "node_modules" / ".bin" for folder in ancestors(gate.folder)]
         path = [folder for folder in own if folder.is_dir()]
         for runtime in (python, node):
             if runtime and self._hidden_by_another(Path(runtime.executable), path):
@@ -90,7 +90,7 @@ class Supplier:
     def _runtimes(self, folder: str) -> tuple[Runtime | None, Python | None, Dependencies]:
         if folder not in self._found:
             # Version managers choose by the folder that they are asked in.
-            place = next(path for above in upwards(folder) if (path := self._root / above).is_dir())
+            place = next(path for above in ancestors(folder) if (path := self._root / above).is_dir())
             has_js = self._installed.packages or any(map(self._tree.has_suffix, (".js", ".mjs", ".cjs", ".ts")))
             program = toolchain.which("node", self._user_path) if has_js else None
             node = describe_node(program, place, self._cache) if program else None
@@ -99,9 +99,9 @@ class Supplier:
         return self._found[folder]
 
     def _python(self, folder: str, place: Path) -> Python | None:
-        for above in upwards(folder):
+        for above in ancestors(folder):
             for name in (".venv", "venv"):
-                if python := self._installed.environments.get(join(above, name)):
+                if python := self._installed.environments.get(child(above, name)):
                     return python
         program = outer_python(place, self._user_path) if self._tree.has_suffix(".py") else None
         return describe_python(program, place, self._cache) if program else None

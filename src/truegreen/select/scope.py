@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from truegreen.model.graph import EdgeKind, Graph, Opening
-from truegreen.model.paths import upwards
+from truegreen.model.paths import ancestors
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
 from truegreen.select.reach import Chains, reverse, uses
@@ -55,7 +55,7 @@ class Scope:
     @cached_property
     def named(self) -> Chains:
         """What the tests are known to use. To name the whole project says nothing about any one file in it."""
-        whole = {f"{folder or '.'}/" for folder in upwards(self.project.root)}
+        whole = {f"{folder or '.'}/" for folder in ancestors(self.project.root)}
         steps = {node: targets for node, targets in self._uses.items() if node not in whole}
         return Chains([*self.project.tests, *self._common], steps)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.workspace import Workspace
-from truegreen.graph.paths import ancestors, child, join
+from truegreen.graph.paths import join
+from truegreen.model.paths import ancestors, child
 
 _NUXT_ALIASES = {
     **dict.fromkeys(("~", "@"), (".", "app", "src")),

@@ -10,9 +10,10 @@ from truegreen.graph.javascript.probe import is_declaration
 from truegreen.graph.javascript.resolver import ScriptResolver
 from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.links import KINDS, Links
-from truegreen.graph.paths import basename, child, contains, is_relative, join, parent
+from truegreen.graph.paths import is_relative, join
 from truegreen.graph.resolved import Resolved, any_of, in_tree
 from truegreen.model.graph import EdgeKind
+from truegreen.model.paths import basename, child, contains, parent
 from truegreen.model.suite import Project, Resolution
 from truegreen.syntax.facts import CWD, FILE, GAP, Facts, Form, Import
 from truegreen.syntax.languages import Language, extension_of, is_module, language_of

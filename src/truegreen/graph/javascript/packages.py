@@ -8,7 +8,8 @@ from typing import NamedTuple
 from truegreen.graph.digests import digests
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.documents import Documents, Table, table, texts
-from truegreen.graph.paths import ancestors, basename, child, is_relative, join, parent
+from truegreen.graph.paths import is_relative, join
+from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.state.cache import Cache
 
 _MANIFESTS = ("package.json", "deno.json", "deno.jsonc")

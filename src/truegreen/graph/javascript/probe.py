@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from truegreen.graph.javascript.documents import texts
 from truegreen.graph.javascript.mappings import all_targets
 from truegreen.graph.javascript.workspace import Workspace
-from truegreen.graph.paths import basename, child, contains, join, parent
+from truegreen.graph.paths import join
+from truegreen.model.paths import basename, child, contains, parent
 from truegreen.syntax.facts import GAP
 from truegreen.syntax.languages import extension_of
 

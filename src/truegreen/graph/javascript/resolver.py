@@ -10,8 +10,9 @@ from truegreen.graph.javascript.mappings import all_targets, chosen_targets, fil
 from truegreen.graph.javascript.packages import split_package
 from truegreen.graph.javascript.probe import Probe, is_declaration
 from truegreen.graph.javascript.workspace import Workspace
-from truegreen.graph.paths import anchored, child, contains, is_relative, join, parent
+from truegreen.graph.paths import anchored, is_relative, join
 from truegreen.graph.resolved import MISSING, Resolved, along_with, any_of, in_tree
+from truegreen.model.paths import child, contains, parent
 from truegreen.model.suite import Resolution
 from truegreen.syntax.facts import FILE, GAP
 

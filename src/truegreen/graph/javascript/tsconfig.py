@@ -8,7 +8,8 @@ from truegreen.graph.files import fixed_folder
 from truegreen.graph.javascript.documents import table, texts
 from truegreen.graph.javascript.mappings import all_targets, lookup
 from truegreen.graph.javascript.packages import Packages, split_package
-from truegreen.graph.paths import ancestors, basename, child, is_relative, join, parent
+from truegreen.graph.paths import is_relative, join
+from truegreen.model.paths import ancestors, basename, child, parent
 
 _CONFIG_NAMES = ("tsconfig", "jsconfig", "deno")
 _CONFIG_DIR = "${configDir}"

@@ -7,7 +7,8 @@ from truegreen.graph.files import Files
 from truegreen.graph.javascript.documents import Documents, table, texts
 from truegreen.graph.javascript.packages import Packages
 from truegreen.graph.javascript.tsconfig import Tsconfigs
-from truegreen.graph.paths import child, contains, is_relative, join, parent
+from truegreen.graph.paths import is_relative, join
+from truegreen.model.paths import child, contains, parent
 from truegreen.state.cache import Cache
 
 ImportMap = dict[str, str]

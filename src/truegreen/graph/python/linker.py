@@ -3,11 +3,11 @@
 import re
 
 from truegreen.graph.links import KINDS, Links
-from truegreen.graph.paths import ancestors, child, parent
 from truegreen.graph.python.environment import Environment
 from truegreen.graph.python.known import reaches_out
 from truegreen.graph.python.resolver import PythonResolver
 from truegreen.model.graph import EdgeKind
+from truegreen.model.paths import ancestors, child, parent
 from truegreen.model.suite import Project
 from truegreen.syntax.facts import GAP, Facts, Form, Import
 

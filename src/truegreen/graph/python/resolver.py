@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from truegreen.graph.paths import ancestors, child, join, parent
+from truegreen.graph.paths import join
 from truegreen.graph.python.environment import Environment
 from truegreen.graph.python.known import STANDARD
 from truegreen.graph.resolved import Resolved, any_of
+from truegreen.model.paths import ancestors, child, parent
 from truegreen.model.suite import Project
 from truegreen.syntax.facts import GAP
 

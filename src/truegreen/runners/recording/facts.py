@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from truegreen.model.paths import join
+from truegreen.model.paths import child
 from truegreen.runners.protocol import Job
 from truegreen.runners.recording.functions import Functions
 from truegreen.runners.recording.locations import Location, Locator, Region
@@ -108,7 +108,7 @@ class Facts:
         """A folder that is copied, or opened to work from, may show all that it holds."""
         seen.listed.add(top)
         for name in os.listdir(self._files / top):
-            place = self._locator.inside(join(top, name))
+            place = self._locator.inside(child(top, name))
             seen.read.update(place.links)
             if place.region is Region.TREE and place.path not in seen.listed:
                 self._add_access(seen, "read", place.path)

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from truegreen.model.paths import upwards
+from truegreen.model.paths import ancestors
 from truegreen.runners.protocol import Job
 
 _MOST_LINKS = 40
@@ -86,7 +86,7 @@ class Locator:
             if f"{real}/".startswith(f"{home}/"):
                 path = real[len(home) + 1 :]
                 is_environment = region is Region.CHECKOUT and "/site-packages/" in path
-                if is_environment or not self._lent.isdisjoint(upwards(path)):
+                if is_environment or not self._lent.isdisjoint(ancestors(path)):
                     return Location(Region.LENT, path)
                 return Location(Region.GIT if path.partition("/")[0] == ".git" else region, path)
         return Location(Region.OUTSIDE, real)

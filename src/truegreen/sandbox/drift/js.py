@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from truegreen.model.paths import join, parent, upwards
+from truegreen.model.paths import ancestors, child, parent
 from truegreen.sandbox.drift.finding import Drift, against_lockfile, stale_copy
 from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import loads
@@ -46,7 +46,7 @@ S = TypeVar("S", _Package, _NpmLock)
 
 def lockfile_drift(tree: Tree, root: Path, folder: str) -> list[Drift]:
     """With several lockfiles in one folder, the installation need only agree with one."""
-    present = [name for name in LOCKFILES if tree.find(join(folder, name))]
+    present = [name for name in LOCKFILES if tree.find(child(folder, name))]
     found = [_against(tree, root, folder, name) for name in present]
     return min(found, key=lambda drifts: (any(drift.substitutes for drift in drifts), len(drifts)), default=[])
 
@@ -62,7 +62,7 @@ def copied_packages(tree: Tree, root: Path) -> list[tuple[str, str, str]]:
                 source = (
                     folders.get(name)
                     if spec.startswith("workspace:")
-                    else normpath(join(folder, spec.partition(":")[2]))
+                    else normpath(child(folder, spec.partition(":")[2]))
                 )
                 if source in manifests and "node_modules" in installed.resolve().parts:
                     copies.add((name, str(source), str(installed)))
@@ -76,7 +76,7 @@ def copy_drift(tree: Tree, name: str, folder: str, installed: str) -> list[Drift
 
 
 def _against(tree: Tree, root: Path, folder: str, name: str) -> list[Drift]:
-    path = join(folder, name)
+    path = child(folder, name)
     text = tree.read(path).decode("utf-8-sig", errors="replace")
     wrong, missing = _npm(root / folder, text) if name.endswith(".json") else _direct(tree, root, folder, text)
     if name in _OWN_RECORDS and not wrong:
@@ -109,9 +109,9 @@ def _direct(tree: Tree, root: Path, folder: str, text: str) -> tuple[list[str], 
     wrong: dict[str, None] = {}
     missing: list[str] = []
     for place, package in _manifests(tree):
-        if place != folder and not (folder in upwards(place) and (root / place / "node_modules").is_dir()):
+        if place != folder and not (folder in ancestors(place) and (root / place / "node_modules").is_dir()):
             continue
-        if any(tree.find(join(place, name)) for name in LOCKFILES if place != folder):
+        if any(tree.find(child(place, name)) for name in LOCKFILES if place != folder):
             continue
         for name, spec in package.wanted.items():
             installed = _find(root, place, name)
@@ -137,7 +137,7 @@ def _checksums(text: str) -> set[str]:
 
 
 def _find(root: Path, folder: str, name: str) -> Path | None:
-    return next((path for above in upwards(folder) if (path := root / above / "node_modules" / name).is_dir()), None)
+    return next((path for above in ancestors(folder) if (path := root / above / "node_modules" / name).is_dir()), None)
 
 
 def _manifests(tree: Tree) -> Iterator[tuple[str, _Package]]:

@@ -12,7 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import NormalizedName, canonicalize_name
 
-from truegreen.model.paths import join
+from truegreen.model.paths import child
 from truegreen.sandbox.drift.finding import Drift, against_lockfile
 from truegreen.sandbox.interpreters import Python
 from truegreen.snapshot.tree import Tree
@@ -33,11 +33,11 @@ class _Origin(msgspec.Struct):
 
 def lockfile_drift(tree: Tree, python: Python, folder: str) -> list[Drift]:
     """A lockfile covers other platforms and groups too, so only a wrong version counts."""
-    sources = {**_LOCKFILES, "requirements.txt": f"pip install -r {join(folder, 'requirements.txt')}"}
-    name = next((name for name in sources if tree.find(join(folder, name))), None)
+    sources = {**_LOCKFILES, "requirements.txt": f"pip install -r {child(folder, 'requirements.txt')}"}
+    name = next((name for name in sources if tree.find(child(folder, name))), None)
     if name is None:
         return []
-    text = tree.read(join(folder, name)).decode("utf-8-sig", errors="replace")
+    text = tree.read(child(folder, name)).decode("utf-8-sig", errors="replace")
     wanted: dict[NormalizedName, list[str]] = {}
     for package, version in _locked(text) if name in _LOCKFILES else _pinned(text):
         wanted.setdefault(canonicalize_name(package), []).append(version)
@@ -48,7 +48,7 @@ def lockfile_drift(tree: Tree, python: Python, folder: str) -> list[Drift]:
         if package in installed and not _source(installed[package]) and not _among(installed[package].version, versions)
     ]
     missing: list[str] = [] if name in _LOCKFILES else [package for package in wanted if package not in installed]
-    return against_lockfile(join(folder, name), wrong, missing, sources[name])
+    return against_lockfile(child(folder, name), wrong, missing, sources[name])
 
 
 def copied_packages(python: Python, root: Path) -> list[tuple[str, dict[str, str]]]:

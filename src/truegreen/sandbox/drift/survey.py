@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.config.schema import Gate
-from truegreen.model.paths import join, upwards
+from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.drift.finding import Drift, stale_copy
 from truegreen.sandbox.interpreters import Runtime
@@ -41,7 +41,7 @@ def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Ca
     python = supplies.python if gate.runner in (None, "pytest") else None
     if not node and not python:
         return []
-    folders = upwards(gate.folder)
+    folders = ancestors(gate.folder)
 
     def survey() -> _Survey:
         found = _Survey([], [], [])
@@ -60,7 +60,7 @@ def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Ca
         return found
 
     names = (*(_JS_FILES if node else ()), *(_PYTHON_FILES if python else ()))
-    files = tree.named(r"package\.json"), [tree.find(join(folder, name)) for folder in folders for name in names]
+    files = tree.named(r"package\.json"), [tree.find(child(folder, name)) for folder in folders for name in names]
     found = cache.remember(
         digest("drift", str(root), folders, files, node, python, supplies.dependencies.fingerprint),
         _Survey,
@@ -83,7 +83,7 @@ def _runtime(
     tree: Tree, folders: list[str], names: tuple[str, ...], label: str, runtime: Runtime, parts: int
 ) -> list[Drift]:
     """Compare the first `parts` numbers of the version with the nearest version file's. An alias says nothing."""
-    path = next((join(folder, name) for folder in folders for name in names if tree.find(join(folder, name))), None)
+    path = next((child(folder, name) for folder in folders for name in names if tree.find(child(folder, name))), None)
     text = tree.read(path).decode("utf-8-sig", errors="replace") if path else ""
     wanted = re.findall(r"(?m)^\s*v?(\d+(?:\.\d+)*)", text)
     have = runtime.version.split(".")
