@@ -10,17 +10,11 @@ from typing import TypeVar
 from msgspec import Struct
 
 from truegreen.model.paths import ancestors, child, parent
+from truegreen.sandbox.drift.files import JS_LOCKFILES
 from truegreen.sandbox.drift.finding import Drift, against_lockfile, stale_copy
 from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import loads
 
-LOCKFILES = {
-    "package-lock.json": "npm ci",
-    "npm-shrinkwrap.json": "npm ci",
-    "pnpm-lock.yaml": "pnpm install",
-    "yarn.lock": "yarn install",
-    "bun.lock": "bun install",
-}
 _OWN_RECORDS = {"pnpm-lock.yaml": ".pnpm/lock.yaml", "yarn.lock": ".yarn-integrity"}
 _LOCAL = ("file:", "link:", "workspace:", "portal:")
 
@@ -46,7 +40,7 @@ S = TypeVar("S", _Package, _NpmLock)
 
 def lockfile_drift(tree: Tree, root: Path, folder: str) -> list[Drift]:
     """With several lockfiles in one folder, the installation need only agree with one."""
-    present = [name for name in LOCKFILES if tree.find(child(folder, name))]
+    present = [name for name in JS_LOCKFILES if tree.find(child(folder, name))]
     found = [_against(tree, root, folder, name) for name in present]
     return min(found, key=lambda drifts: (any(drift.substitutes for drift in drifts), len(drifts)), default=[])
 
@@ -84,7 +78,7 @@ def _against(tree: Tree, root: Path, folder: str, name: str) -> list[Drift]:
             record = (root / folder / "node_modules" / _OWN_RECORDS[name]).read_text(errors="replace")
             if _checksums(record) - _checksums(text):
                 wrong.append("a package that it no longer lists")
-    return against_lockfile(path, wrong, missing, LOCKFILES[name])
+    return against_lockfile(path, wrong, missing, JS_LOCKFILES[name])
 
 
 def _npm(place: Path, text: str) -> tuple[list[str], list[str]]:
@@ -111,7 +105,7 @@ def _direct(tree: Tree, root: Path, folder: str, text: str) -> tuple[list[str], 
     for place, package in _manifests(tree):
         if place != folder and not (folder in ancestors(place) and (root / place / "node_modules").is_dir()):
             continue
-        if any(tree.find(child(place, name)) for name in LOCKFILES if place != folder):
+        if any(tree.find(child(place, name)) for name in JS_LOCKFILES if place != folder):
             continue
         for name, spec in package.wanted.items():
             installed = _find(root, place, name)

@@ -13,12 +13,11 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import NormalizedName, canonicalize_name
 
 from truegreen.model.paths import child
+from truegreen.sandbox.drift.files import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.sandbox.drift.finding import Drift, against_lockfile
 from truegreen.sandbox.interpreters import Python
 from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import loads
-
-_LOCKFILES = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm sync"}
 
 
 class _Locked(msgspec.Struct):
@@ -33,13 +32,13 @@ class _Origin(msgspec.Struct):
 
 def lockfile_drift(tree: Tree, python: Python, folder: str) -> list[Drift]:
     """A lockfile covers other platforms and groups too, so only a wrong version counts."""
-    sources = {**_LOCKFILES, "requirements.txt": f"pip install -r {child(folder, 'requirements.txt')}"}
+    sources = {**PYTHON_LOCKFILES, REQUIREMENTS: f"pip install -r {child(folder, 'requirements.txt')}"}
     name = next((name for name in sources if tree.find(child(folder, name))), None)
     if name is None:
         return []
     text = tree.read(child(folder, name)).decode("utf-8-sig", errors="replace")
     wanted: dict[NormalizedName, list[str]] = {}
-    for package, version in _locked(text) if name in _LOCKFILES else _pinned(text):
+    for package, version in _locked(text) if name in PYTHON_LOCKFILES else _pinned(text):
         wanted.setdefault(canonicalize_name(package), []).append(version)
     installed = {canonicalize_name(found.name): found for found in reversed(_distributions(python))}
     wrong = [
@@ -47,7 +46,7 @@ def lockfile_drift(tree: Tree, python: Python, folder: str) -> list[Drift]:
         for package, versions in wanted.items()
         if package in installed and not _source(installed[package]) and not _among(installed[package].version, versions)
     ]
-    missing: list[str] = [] if name in _LOCKFILES else [package for package in wanted if package not in installed]
+    missing: list[str] = [] if name in PYTHON_LOCKFILES else [package for package in wanted if package not in installed]
     return against_lockfile(child(folder, name), wrong, missing, sources[name])
 
 

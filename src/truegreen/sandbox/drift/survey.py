@@ -9,6 +9,7 @@ from msgspec import Struct
 from truegreen.config.schema import Gate
 from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
+from truegreen.sandbox.drift.files import JS_LOCKFILES, NODE_VERSIONS, PYTHON_LOCKFILES, PYTHON_VERSIONS, REQUIREMENTS
 from truegreen.sandbox.drift.finding import Drift, stale_copy
 from truegreen.sandbox.interpreters import Runtime
 from truegreen.sandbox.supplies import Supplies
@@ -16,16 +17,8 @@ from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 
-_JS_FILES = (
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "bun.lock",
-    ".nvmrc",
-    ".node-version",
-)
-_PYTHON_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "requirements.txt", ".python-version")
+_JS_FILES = (*JS_LOCKFILES, *NODE_VERSIONS)
+_PYTHON_FILES = (*PYTHON_LOCKFILES, REQUIREMENTS, *PYTHON_VERSIONS)
 
 
 class _Survey(Struct):
@@ -48,13 +41,13 @@ def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Ca
         if node:
             from truegreen.sandbox.drift import js
 
-            found.drifts += _runtime(tree, folders, (".nvmrc", ".node-version"), "Node", node, 1)
+            found.drifts += _runtime(tree, folders, NODE_VERSIONS, "Node", node, 1)
             found.drifts += (drift for folder in folders for drift in js.lockfile_drift(tree, root, folder))
             found.js_copies = js.copied_packages(tree, root)
         if python:
             from truegreen.sandbox.drift import python as py
 
-            found.drifts += _runtime(tree, folders, (".python-version",), "Python", python, 2)
+            found.drifts += _runtime(tree, folders, PYTHON_VERSIONS, "Python", python, 2)
             found.drifts += next(filter(None, (py.lockfile_drift(tree, python, folder) for folder in folders)), [])
             found.python_copies = py.copied_packages(python, root)
         return found
