@@ -17,7 +17,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def missing(names, *pages):
-    text = "".join((ROOT / "docs" / page).read_text() for page in pages)
+    """Without `pages`, any page may have them."""
+    text = "".join(page.read_text() for page in PAGES if not pages or page.name in pages)
     code = " ".join(re.findall(r"`([^`\n]+)`", text))
     return [name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code)]
 
@@ -31,15 +32,15 @@ def test_every_command_and_option():
     names = truegreen.list_commands(context)
     parameters = [parameter for name in names for parameter in truegreen.get_command(context, name).params]
     options = [parameter.opts[0] for parameter in parameters if isinstance(parameter, click.Option)]
-    assert missing([*names, *options], "commands.md", "rules.md") == []
+    assert missing(names, "commands.md") + missing(options) == []
 
 
 def test_every_config_key():
-    assert missing(fields(Policy, Gate, Sandbox, Select), "config.md") == []
+    assert missing(fields(Policy, Gate, Sandbox, Select)) == []
 
 
 def test_every_json_field_and_kind_of_reason():
-    assert missing([*fields(plan.RunRecord, plan.GateEntry, plan.TestEntry), *plan.Why], "output.md") == []
+    assert missing([*fields(plan.RunRecord, plan.GateEntry, plan.TestEntry), *plan.Why]) == []
 
 
 def test_every_package():

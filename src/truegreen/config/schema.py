@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from truegreen.config.coverage import Coverage
 from truegreen.config.rules import Rule
 from truegreen.config.table import Table, Words
 
@@ -66,4 +67,5 @@ class Policy(Table, frozen=True):
     sandbox: Sandbox = Sandbox()
     gates: dict[str, Gate] = {}
     select: Select = Select()
+    coverage: Coverage | None = None
     rules: dict[str, Rule] = {}

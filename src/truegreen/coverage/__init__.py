@@ -1,0 +1,1 @@
+"""Turns captures into what they prove of each source file."""
