@@ -8,6 +8,7 @@ from truegreen.check.request import Request
 from truegreen.ledger.passes import Ledger
 from truegreen.model.verdict import Diagnostic
 from truegreen.snapshot.capture import revision_tree
+from truegreen.snapshot.fetching import fetch_command
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 from truegreen.state.background import in_background
@@ -69,7 +70,8 @@ class Bases:
         if shared := commit and self._repository.merge_base(commit, self._tips[0]):
             return self._named(shared)
         message = f"select.trust: there is no merge base with {ref!r}, so nothing is taken as green"
-        self.warnings.append(Diagnostic("trust-unusable", message, "Fetch it; in a shallow clone, with `--unshallow`."))
+        hint = f"Run `{fetch_command(self._repository, ref)}`."
+        self.warnings.append(Diagnostic("trust-unusable", message, hint))
         return None
 
     def _base(self, commit: str, tree_id: str, *, named: bool) -> Base:

@@ -11,16 +11,26 @@ from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 
 
-def written_policy(tree: Tree, root: Path) -> tuple[Policy, str] | None:
-    """The tree's config and its path. One that is only on disk is an error: the user believes that it applies."""
+def policy_in(tree: Tree) -> tuple[Policy, str] | None:
+    """The tree's config and its path."""
     for path in (CONFIG, PYPROJECT):
         if tree.find(path) and (policy := load_policy(path, tree.read(path))):
             return policy, path
-        if _on_disk(root, path):
-            message = "this config is on disk but not in the tree that is being checked"
-            hint = f"Run `git add {path}`. A revision from before it needs it merged in, or `git push --no-verify`."
-            raise Refusal(Diagnostic("config-not-in-tree", message, hint, path))
     return None
+
+
+def config_on_disk(root: Path) -> str | None:
+    return next((path for path in (CONFIG, PYPROJECT) if _on_disk(root, path)), None)
+
+
+def written_policy(tree: Tree, root: Path) -> tuple[Policy, str] | None:
+    """A config that is only on disk is an error: the user believes that it applies."""
+    found, path = policy_in(tree), config_on_disk(root)
+    if path and (not found or (path, found[1]) == (CONFIG, PYPROJECT)):
+        message = "this config is on disk but not in the tree that is being checked"
+        hint = f"Run `git add {path}`. A revision from before it needs it merged in."
+        raise Refusal(Diagnostic("config-not-in-tree", message, hint, path))
+    return found
 
 
 def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None]:

@@ -4,7 +4,7 @@ import sys
 
 from truegreen.check.request import Request
 from truegreen.cli.output import emit
-from truegreen.model.verdict import Verdict, worst
+from truegreen.model.verdict import Verdict
 from truegreen.snapshot.capture import Snapshot
 from truegreen.state.background import in_background
 
@@ -52,10 +52,9 @@ def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> i
     return EXIT_STATUS[record.verdict]
 
 
-def run_hook(name: str) -> int:
+def run_hook(name: str, remote: str = "") -> int:
     if name in COMMIT_HOOKS:
         return EXIT_STATUS[run_check(Request(staged=True), "human")]
-    from truegreen.check.pushed import push_requests
+    from truegreen.cli.pushing import run_push
 
-    pushed = push_requests(sys.stdin.buffer.read().decode(errors="replace"))
-    return EXIT_STATUS[worst([Verdict.PASS, *(run_check(request, "human") for request in pushed)])]
+    return EXIT_STATUS[run_push(remote)]

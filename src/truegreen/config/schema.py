@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from truegreen.config.coverage import Coverage
+from truegreen.config.push import Push
 from truegreen.config.rules import Rule
 from truegreen.config.table import Table, Words
 
@@ -69,3 +70,4 @@ class Policy(Table, frozen=True):
     select: Select = Select()
     coverage: Coverage | None = None
     rules: dict[str, Rule] = {}
+    push: Push = Push()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.snapshot.fetching import fetch_command
 from truegreen.snapshot.git import Git, GitError, fields
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
@@ -105,8 +106,8 @@ class Snapshot:
 def revision_tree(repository: Repository, revision: str) -> Tree:
     tree_id = repository.resolve(revision, "tree")
     if tree_id is None:
-        shallow = (repository.common_dir / "shallow").exists()
-        hint = "This clone is shallow: run `git fetch --unshallow`." if shallow else "Check its spelling, or fetch it."
+        advice = "This clone is shallow:" if repository.shallow else "Check its spelling, or"
+        hint = f"{advice} run `{fetch_command(repository, revision)}`."
         raise Refusal(Diagnostic("revision-unknown", f"git knows no revision {revision!r}", hint))
     return repository.store.tree(tree_id)
 

@@ -53,6 +53,14 @@ class Repository:
     def store(self) -> Store:
         return Store(self.common_dir, self.object_format)
 
+    @property
+    def shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
+    def remotes(self) -> dict[str, str]:
+        """Each remote's URL."""
+        return {key[len("remote.") : -len(".url")]: url for key, url in self.settings(r"^remote\..*\.url$").items()}
+
     def resolve(self, revision: str, kind: str = "commit") -> str | None:
         """The id of the commit or tree that `revision` names, which may be a tree that we wrote."""
         git = Git(self.root, {**self.location, **self.store.objects_env})

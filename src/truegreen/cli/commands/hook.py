@@ -27,7 +27,7 @@ def uninstall() -> None:
 
 @hook.command(context_settings={"ignore_unknown_options": True})
 @click.argument("name", type=click.Choice(NAMES))
-@click.argument("_from_git", metavar="[ARGUMENT]...", nargs=-1)
-def run(name: str, _from_git: tuple[str, ...]) -> int:
-    """Do a hook's work: check the index, or each pushed commit."""
-    return run_hook(name)
+@click.argument("from_git", metavar="[ARGUMENT]...", nargs=-1)
+def run(name: str, from_git: tuple[str, ...]) -> int:
+    """Do a hook's work: check the index, or a push. For that, the first ARGUMENT is the remote."""
+    return run_hook(name, *from_git[:1])
