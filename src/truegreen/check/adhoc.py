@@ -1,15 +1,27 @@
 """Runs any command on the snapshot, in the sandbox."""
 
 import math
+from collections.abc import Callable
 
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.schema import Gate
+from truegreen.execute.browsing import browser_findings, browser_notes
 from truegreen.model.outcome import Exit
+from truegreen.model.verdict import Diagnostic
 
 
-def run_command(request: Request, command: tuple[str, ...]) -> Exit:
+def run_command(
+    request: Request, command: tuple[str, ...], *, browser: bool, say: Callable[[Diagnostic], None]
+) -> Exit:
     """The command starts at the tree's root and writes to our own output. It has no input and no time limit."""
-    with Subject(Session(request), "(run)", Gate(run=command), {}, None) as subject:
-        return subject.workspace.run_child(command, {}, (None, None), math.inf)
+    with Subject(Session(request), "(run)", Gate(run=command, browser=browser), {}, None) as subject:
+        workspace = subject.workspace
+        workspace.start_browser()
+        for note in browser_notes(workspace):
+            say(note)
+        ended = workspace.run_child(command, {}, (None, None), math.inf)
+        for _, problem in browser_findings(workspace):
+            say(problem)
+        return ended

@@ -16,13 +16,14 @@ class Request(Struct, frozen=True, kw_only=True):
     all: bool = False
     stage: Literal["commit", "full"] = "commit"
     only: tuple[str, ...] = ()
+    no_browser: bool = False
     serial: bool = False
     keep_going: bool = False
     run_dir: Path | None = None
 
     @property
     def partial(self) -> bool:
-        return bool(self.gates or self.only)
+        return bool(self.gates or self.only or self.no_browser)
 
 
 class Role(Struct, frozen=True):

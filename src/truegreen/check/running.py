@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from truegreen.check.subject import Subject
+from truegreen.execute.browsing import browser_findings, browser_notes
 from truegreen.execute.cores import Cores
 from truegreen.execute.endings import Finding, judge_exit
 from truegreen.execute.workspace import LOG_LIMIT, Workspace
@@ -41,8 +42,11 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
         listener(GateStarted(entry))
         workspace = subject.workspace
         workspace.workers = workers
+        workspace.start_browser()
         workspace.start_clock()
         findings = _run_chosen(subject, entry, report, outcome) if chosen else _run_command(workspace)
+    findings += browser_findings(workspace)
+    entry.diagnostics += browser_notes(workspace)
     ran = (test for test in entry.tests if test.action is Action.RUN and not test.quarantined)
     statuses = [test.status for test in ran if test.status]
     is_cancelled = session.cancel.is_set() and Verdict.FAIL not in (*statuses, *(status for status, _ in findings))

@@ -50,6 +50,8 @@ class Subject(ExitStack):
             "engine": self.engine.name,
             **self.supplies.identity(),
         }
+        if gate.browses or policy.sandbox.hostname:
+            parts["browser"] = [policy.sandbox.hostname, policy.sandbox.browser if gate.browses else None]
         self.facets = {name: digest(part) for name, part in parts.items()}
         self._own_key = digest(self.facets)
         self.facets["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
@@ -85,6 +87,8 @@ class Subject(ExitStack):
             cache_key=self._own_key,
             outputs=session.outputs,
             upstream=tuple(self.upstream.values()),
+            hostname=session.policy.sandbox.hostname,
+            browser=session.policy.sandbox.browser,
         )
 
     @property

@@ -29,6 +29,7 @@ def tree_options(command: F) -> F:
 
 def selection_options(command: F) -> F:
     for option in (
+        click.option("--no-browser", is_flag=True, help="No gate that drives a browser. The verdict is partial."),
         click.option("--only", metavar="GLOB", multiple=True, help="Only these test files. The verdict is partial."),
         click.option(
             "--stage",

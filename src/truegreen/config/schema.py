@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from truegreen.config.browser import Browser
 from truegreen.config.coverage import Coverage
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
@@ -11,7 +12,7 @@ from truegreen.config.table import Table, Words
 
 EngineName = Literal["auto", "bubblewrap", "none"]
 Network = Literal["none", "host"]
-RunnerName = Literal["vitest", "jest", "node", "deno", "pytest"]
+RunnerName = Literal["vitest", "jest", "node", "deno", "pytest", "playwright"]
 Stage = Literal["commit", "full", "manual"]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
 
@@ -38,6 +39,12 @@ class Gate(Table, frozen=True):
     engine: EngineName | None = None
     network: Network | None = None
     reuse: bool | None = None
+    browser: bool = False
+
+    @property
+    def browses(self) -> bool:
+        """It drives a browser: the sidecar, or those that Playwright launches."""
+        return self.browser or self.runner == "playwright"
 
     @property
     def folder(self) -> str:
@@ -51,6 +58,8 @@ class Sandbox(Table, frozen=True):
     env: tuple[str, ...] = ()
     lend: tuple[str, ...] = ()
     drift: Literal["block", "warn"] = "block"
+    hostname: str | None = None
+    browser: Browser = Browser()
 
 
 class Select(Table, frozen=True):

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from truegreen.config.browser import Browser
 from truegreen.config.schema import Gate, Network
 from truegreen.execute.rundir import RunDirectory
 from truegreen.ledger.outputs import Outputs, content_id
@@ -22,6 +24,9 @@ from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.slot import Slot, lease
 from truegreen.snapshot.tree import Tree
 from truegreen.state.files import remove, renew
+
+if TYPE_CHECKING:
+    from truegreen.sandbox.sidecar import Sidecar
 
 LOG_LIMIT = 256 * 1024 * 1024
 _USUAL_CACHES = (".eslintcache", ".mypy_cache", ".ruff_cache")
@@ -41,6 +46,8 @@ class Order(Struct, frozen=True):
     cache_key: str
     outputs: Outputs
     upstream: tuple[str, ...]
+    hostname: str | None = None
+    browser: Browser = Browser()
 
 
 class Workspace:
@@ -79,9 +86,14 @@ class Workspace:
             self.temp,
             home,
             writable,
+            hostname=order.hostname,
+            browser=order.browser if self.gate.browser else None,
         )
         self._sandbox = order.engine.open(setting)
         self._lent = True
+        self.browser, self.chromium = order.browser, order.supplies.chromium
+        self.loopback_name = None if self._sandbox.resolves_hostname or not self.gate.browses else order.hostname
+        self.sidecar: Sidecar | None = None
         self.root, self.probes = self._sandbox.root, self._sandbox.show(PROBES)
         self.checkout, self.env = order.repository.root, self._sandbox.env
         loans = order.supplies.dependencies
@@ -89,6 +101,15 @@ class Workspace:
         store = order.repository.store
         slot.give_git([self._sandbox.show(objects) for objects in (store.objects, store.borrowed)])
         self.start_clock()
+
+    def start_browser(self) -> None:
+        """Start the sidecar, if the gate has one. Raises `Refusal` unless it answers."""
+        if self.gate.browser:
+            from truegreen.sandbox.sidecar import Sidecar
+
+            log = self.log.with_name(f"{self.log.stem}.chromium.log")
+            self.sidecar = Sidecar(self._sandbox, self.browser, self.loopback_name, log)
+            self.sidecar.wait_until_ready(self._cancel)
 
     def start_clock(self) -> None:
         self._deadline = time.monotonic() + self.gate.timeout
@@ -121,6 +142,8 @@ class Workspace:
 
         started = time.monotonic()
         env = {"TRUEGREEN_ARTIFACTS": str(self.artifacts), **env}
+        if self.sidecar:
+            env["TRUEGREEN_CDP"] = self.sidecar.endpoint
         ended = supervise(self._sandbox, argv, env, outputs=outputs, deadline=deadline, should_stop=should_stop)
         if self._run:
             self._run.note_time("child", time.monotonic() - started, self.name, argv=list(argv), exit=ended)
@@ -130,6 +153,8 @@ class Workspace:
         """Leave in the slot only the tree, and what the gate wrote."""
         if self._lent:
             self._lent = False
+            if self.sidecar:
+                self.sidecar.close()
             for path in self._caches:
                 self.slot.park(path, self._shelf)
             self._sandbox.close()

@@ -13,7 +13,8 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.dependencies import TOOL_CACHES
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
-from truegreen.sandbox.protocol import WARDEN, Launch, Setting
+from truegreen.sandbox.protocol import WARDEN, Beside, Launch, Setting
+from truegreen.sandbox.shared_network import ADDRESS, SharedNetwork, hosts_file
 from truegreen.sandbox.toolchain import SYSTEM_FOLDERS, installations
 from truegreen.state.files import place_for
 
@@ -58,6 +59,9 @@ class _Sandbox:
         self._python = Path(os.path.realpath(sys.executable))
         self.root = setting.repository.root
         self.env = environment(setting, self.root, Path("/tmp"))
+        is_shared = bool(setting.hostname or setting.browser) and setting.network != "host"
+        self._network = SharedNetwork(engine.program) if is_shared else None
+        self.resolves_hostname = is_shared
         self._copied = [] if engine.overlays else list(setting.supplies.dependencies.folders)
         lend_copies(setting, self._copied, self.root)
         self._warden = self.show(WARDEN)
@@ -67,14 +71,22 @@ class _Sandbox:
         self._shown.append(folder)
         return self._place(len(self._shown) - 1)
 
-    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
+    def launch(self, status_fd: int, argv: Sequence[str], more: Sequence[str] = ()) -> Launch:
         shown = [word for n, path in enumerate(self._shown) for word in ("--ro-bind", path, self._place(n))]
-        network = ["--share-net"] if self._setting.network == "host" else []
-        options = [*_ISOLATION, *network, *self._mounts, *shown, "--chdir", self.root / self._setting.folder]
+        network = ["--share-net"] if self._network or self._setting.network == "host" else []
+        options = [*_ISOLATION, *network, *self._mounts, *shown, *more, "--chdir", self.root / self._setting.folder]
         warden = [self._python, "-I", "-S", self._warden, status_fd, ""]
-        return Launch([self._engine.program, *map(str, options), "--", *map(str, warden), *argv], Path("/"))
+        program = [*(self._network.enter if self._network else ()), self._engine.program]
+        return Launch([*program, *map(str, options), "--", *map(str, warden), *argv], Path("/"))
+
+    def beside(self) -> Beside:
+        from truegreen.sandbox.chromium import OnHost
+
+        return OnHost.of(self._setting, self.env, lambda status_fd, argv: self.launch(status_fd, argv, _not_root()))
 
     def close(self) -> None:
+        if self._network:
+            self._network.close()
         take_back_copies(self._setting, self._copied)
 
     def _place(self, number: int) -> Path:
@@ -92,6 +104,9 @@ class _Sandbox:
             readable.append(Path("/etc/resolv.conf").resolve())
         for path in _outermost(path for path in readable if not path.is_relative_to(self.root)):
             mounts += ["--ro-bind-try", path, path]
+        if setting.hostname:
+            hosts = hosts_file(setting.temp.parent, setting.hostname, ADDRESS if self._network else "127.0.0.1")
+            mounts += ["--ro-bind", hosts, Path("/etc/hosts").resolve()]
         for path in supplies.tool_caches.values():
             mounts += self._throwaway(path, path)
         for path in (setting.home, *setting.writable):
@@ -122,6 +137,11 @@ class _Sandbox:
         if self._engine.overlays:
             return ["--overlay-src", source, "--tmp-overlay", target]
         return ["--ro-bind", source, target]
+
+
+def _not_root() -> list[str]:
+    """Chromium will not sandbox itself as root. In a user namespace, root can go by another id."""
+    return [] if os.getuid() else ["--uid", "1000", "--gid", "1000"]
 
 
 def _system() -> list[str]:

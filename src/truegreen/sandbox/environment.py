@@ -14,6 +14,7 @@ def environment(setting: Setting, root: Path, temp: Path) -> dict[str, str]:
         "PATH": os.pathsep.join(map(str, supplies.path)),
         "CI": "1",
         **{name: str(path) for name, path in (supplies.tool_homes | supplies.tool_caches).items()},
+        **({"TRUEGREEN_HOST": setting.hostname} if setting.hostname else {}),
         **supplies.switches,
         **supplies.variables,
     }

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from truegreen.model.outcome import Exit
-from truegreen.sandbox.protocol import Sandbox
+from truegreen.sandbox.protocol import Launcher
 
 _TICK = 0.05
 # The warden needs a second to end a child that ignores SIGTERM, and a moment for its strays.
@@ -17,7 +17,7 @@ _PATIENCE = 10.0
 
 
 def supervise(
-    sandbox: Sandbox,
+    sandbox: Launcher,
     argv: Sequence[str],
     env: Mapping[str, str],
     *,

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from truegreen.config.browser import Browser
 from truegreen.config.schema import Network
 from truegreen.sandbox.supplies import Supplies
 from truegreen.snapshot.repository import Repository
@@ -29,6 +30,10 @@ class Setting(Struct, frozen=True):
     home: Path
     # Other folders of ours that children may write to, at the same path.
     writable: tuple[Path, ...]
+    # A name that children, and the sidecar, are to find at an address of the sandbox.
+    hostname: str | None = None
+    # The sidecar's settings, if the gate has one. All children then share one network with it.
+    browser: Browser | None = None
 
 
 class Launch(Struct, frozen=True):
@@ -36,20 +41,40 @@ class Launch(Struct, frozen=True):
     cwd: Path
 
 
-class Sandbox(Protocol):
+class Launcher(Protocol):
+    @property
+    def env(self) -> Mapping[str, str]:
+        """All that children get."""
+
+    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
+        """How to start `argv` under the warden."""
+
+
+class Beside(Launcher, Protocol):
+    """Where the sidecar runs: in the gate's network, under caps of its own, and not as root.
+
+    It sees the gate's temporary folder at the same path, since its profile and its downloads go there.
+    """
+
+    @property
+    def chromium(self) -> str:
+        """The program, as it is named there."""
+
+
+class Sandbox(Launcher, Protocol):
     @property
     def root(self) -> Path:
         """The tree's root as children see it."""
 
     @property
-    def env(self) -> Mapping[str, str]:
-        """All that children get."""
+    def resolves_hostname(self) -> bool:
+        """Whether `hostname` leads to an address that is not loopback. If not, Chromium is told to take 127.0.0.1."""
 
     def show(self, folder: Path) -> Path:
         """Let children read a folder of the host, and return where they find it."""
 
-    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
-        """How to start `argv` under the warden."""
+    def beside(self) -> Beside:
+        """A place for the sidecar, which lasts until `close`. It is asked for at most once, and only with `browser`."""
 
     def close(self) -> None:
         """Take out of the slot whatever was lent."""

@@ -31,6 +31,8 @@ class Supplies(Struct, frozen=True):
     switches: dict[str, str]
     # TZ, LANG, and what the config names.
     variables: dict[str, str]
+    # The host's Chromium, for a gate that drives a browser. It is among `programs` too.
+    chromium: Path | None = None
 
     def readable(self) -> Iterator[Path]:
         """What must be visible of the host for all this to work."""
@@ -75,17 +77,24 @@ class Supplier:
         path = list(dict.fromkeys([*path, *self._user_path]))
         declared = {name: os.environ[name] for name in self._config.env if name in os.environ}
         locale = {"TZ": _time_zone(), "LANG": os.environ.get("LANG") or "C.UTF-8"}
+        chromium = self._chromium(path) if gate.browses else None
         return Supplies(
             dependencies=dependencies,
             node=node,
             python=python,
             path=tuple(path),
-            programs=self._programs(gate, path),
+            programs=self._programs(gate, path) | ({"chromium": chromium} if chromium else {}),
             tool_homes=toolchain.tool_homes(),
             tool_caches=toolchain.tool_caches(),
             switches=self._switches(python),
             variables=locale | declared | gate.set_env,
+            chromium=chromium,
         )
+
+    def _chromium(self, path: list[Path]) -> Path | None:
+        from truegreen.sandbox.chromium import find_chromium
+
+        return find_chromium(self._config.browser, path)
 
     def _runtimes(self, folder: str) -> tuple[Runtime | None, Python | None, Dependencies]:
         if folder not in self._found:

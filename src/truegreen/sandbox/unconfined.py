@@ -7,7 +7,7 @@ from pathlib import Path
 
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
-from truegreen.sandbox.protocol import WARDEN, Launch, Setting
+from truegreen.sandbox.protocol import WARDEN, Beside, Launch, Setting
 from truegreen.sandbox.shadow import make_shadow
 from truegreen.state.files import remove
 
@@ -20,6 +20,8 @@ class Unconfined:
 
 
 class _Sandbox:
+    resolves_hostname = False
+
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self.root = setting.slot.files
@@ -46,6 +48,12 @@ class _Sandbox:
         mark = f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"
         warden = [sys.executable, "-I", "-S", str(WARDEN), str(status_fd), mark]
         return Launch([*warden, *argv], self.root / self._setting.folder)
+
+    def beside(self) -> Beside:
+        from truegreen.sandbox.chromium import OnHost
+
+        # Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.
+        return OnHost.of(self._setting, self.env | {"TMPDIR": "/tmp"}, self.launch)
 
     def close(self) -> None:
         take_back_copies(self._setting, self._setting.supplies.dependencies.folders)

@@ -1,0 +1,80 @@
+"""Which Chromium a gate gets, and how it is started. Every engine uses these flags."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.config.browser import Browser
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.sandbox.protocol import Launch, Setting
+from truegreen.sandbox.toolchain import which
+
+NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+_ON_MACOS = tuple(f"/Applications/{name}.app/Contents/MacOS/{name}" for name in ("Chromium", "Google Chrome"))
+# Without these, Chromium calls its makers' hosts at every start.
+OFFLINE = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+)
+# A driver that only connects cannot pass these, and its pages would be slowed down as hidden tabs are.
+_DRIVEN = (
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-back-forward-cache",
+    "--disable-popup-blocking",
+    "--disable-ipc-flooding-protection",
+    "--disable-breakpad",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--force-color-profile=srgb",
+    "--hide-scrollbars",
+    "--mute-audio",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+)
+
+
+class OnHost(Struct, frozen=True):
+    """The sidecar's place under an engine that runs the host's Chromium."""
+
+    chromium: str
+    env: Mapping[str, str]
+    how: Callable[[int, Sequence[str]], Launch]
+
+    @classmethod
+    def of(cls, setting: Setting, env: Mapping[str, str], how: Callable[[int, Sequence[str]], Launch]) -> "OnHost":
+        assert setting.browser
+        if setting.supplies.chromium is None:
+            raise Refusal(no_chromium(setting.browser))
+        return cls(str(setting.supplies.chromium), env, how)
+
+    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
+        return self.how(status_fd, argv)
+
+
+def find_chromium(browser: Browser, path: Iterable[Path]) -> Path | None:
+    names = [os.path.expanduser(browser.executable)] if browser.executable else (*NAMES, *_ON_MACOS)
+    folders = list(path)
+    return next(filter(None, (which(name, folders) for name in names)), None)
+
+
+def no_chromium(browser: Browser) -> Diagnostic:
+    hint = "Install it (`apt-get install chromium`), or name it in `executable` under [sandbox.browser]."
+    return Diagnostic("browser-missing", f"{browser.executable or 'Chromium'} cannot be found", hint)
+
+
+def common_flags(loopback_name: str | None) -> list[str]:
+    """`loopback_name` is a host name that the engine could not make resolve."""
+    return [*OFFLINE, *([f"--host-resolver-rules=MAP {loopback_name} 127.0.0.1"] if loopback_name else [])]
+
+
+def sidecar_flags(browser: Browser, loopback_name: str | None, profile: str) -> list[str]:
+    """Chromium chooses a free port, on loopback alone, and prints it."""
+    own = ["--headless", "--disable-gpu", "--remote-debugging-port=0", f"--user-data-dir={profile}"]
+    unprotected = [] if browser.own_sandbox else ["--no-sandbox"]
+    return [*own, *common_flags(loopback_name), *_DRIVEN, *unprotected, "about:blank"]
