@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from truegreen.config.browser import hostname_faults
+from truegreen.config.coverage import coverage_faults
 from truegreen.config.faults import Fault, nearest, path_faults
 from truegreen.config.push import closed_faults
 from truegreen.config.schema import Gate, Policy
@@ -31,6 +32,8 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
         from truegreen.config.rule_faults import rule_faults
 
         yield from (fault for name, rule in policy.rules.items() for fault in rule_faults(name, rule))
+    if policy.coverage:
+        yield from coverage_faults(policy.coverage, policy.gates)
     if policy.push.closed:
         yield from closed_faults(policy.push.closed)
     select = policy.select

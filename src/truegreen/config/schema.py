@@ -80,3 +80,9 @@ class Policy(Table, frozen=True):
     coverage: Coverage | None = None
     rules: dict[str, Rule] = {}
     push: Push = Push()
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """The gates whose coverage is required."""
+        named = self.coverage and self.coverage.gates
+        return named or tuple(name for name, gate in self.gates.items() if gate.runner and gate.stage != "manual")

@@ -1,5 +1,6 @@
 """Reads a git tree without checking it out."""
 
+import codecs
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -112,6 +113,18 @@ class Tree:
         options = ("-r", "-z", "--no-renames", "--name-status", "--ignore-submodules=none")
         parts = fields(self._git.run("diff-tree", *options, base.id, self.id))
         return dict(zip(parts[1::2], parts[::2], strict=True))
+
+    def changed_lines(self, base: "Tree") -> dict[str, set[int]]:
+        """The lines of each file that are new or changed. Those of a file that only moved are neither."""
+        options = ("-r", "-p", "-U0", "-M", "--text", "--no-prefix", "--no-ext-diff", "--ignore-cr-at-eol")
+        patch = self._git.run("diff-tree", *options, base.id, self.id)
+        found: dict[str, set[int]] = {}
+        for section in patch.split(b"\ndiff --git "):
+            if named := re.search(rb'(?m)^--- .*\n\+\+\+ "?(.*?)"?\t?\n@@', section):
+                hunks = re.findall(rb"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? @@", section)
+                lines = {int(start) + step for start, count in hunks for step in range(int(count or 1))}
+                found |= {os.fsdecode(codecs.escape_decode(named[1])[0]): lines} if lines else {}
+        return found
 
     def changes_from(self, others: Collection[str]) -> dict[str, dict[str, Change]]:
         """How each of some trees differs from this one, by one git call. Those that git cannot read are left out.
