@@ -67,6 +67,11 @@ def toolchain() -> Toolchain:
     )
 
 
+def workflow_linters() -> Path:
+    """The folder of actionlint, and of the shellcheck that it hands each script to."""
+    return _conda_prefix("workflow-linters", ["actionlint==1.7.12", "shellcheck==0.11.0"]) / "bin"
+
+
 def npm_folder(name: str, packages: Sequence[str]) -> Path:
     """A folder whose `node_modules` holds `packages`. No install script is run."""
 

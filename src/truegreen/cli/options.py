@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from truegreen.check.request import Request
+from truegreen.cli.output import REPORTS
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.model.verdict import Refusal
 from truegreen.snapshot.repository import Repository
@@ -19,6 +20,14 @@ format_option = click.option(
     type=click.Choice(["human", "json"]),
     default="human",
     help="JSON goes alone to standard output.",
+)
+
+run_format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["human", "json", *REPORTS]),
+    default="human",
+    help="JSON, JUnit XML and SARIF go alone to standard output.",
 )
 
 

@@ -43,12 +43,7 @@ def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> i
     from truegreen.report.run import run_lines
 
     record = check_rules(snapshot(), names, request.run_dir)
-    if output_format == "sarif":
-        from truegreen.report.sarif import sarif
-
-        print(sarif(record))
-    else:
-        emit(record, output_format, run_lines)
+    emit(record, output_format, run_lines)
     return EXIT_STATUS[record.verdict]
 
 

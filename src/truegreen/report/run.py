@@ -21,10 +21,10 @@ def run_lines(record: RunRecord) -> list[str]:
     others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
     warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record)]
     own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
-    return [_verdict(record), *own, *warnings] if passed else [*lines, *warnings, *own, _verdict(record)]
+    return [verdict_line(record), *own, *warnings] if passed else [*lines, *warnings, *own, verdict_line(record)]
 
 
-def _verdict(record: RunRecord) -> str:
+def verdict_line(record: RunRecord) -> str:
     tests = [test for gate in record.gates for test in gate.tests]
     parts = [f"{record.verdict.upper()}{' (partial)' if record.partial else ''} in {record.seconds:.1f} s"]
     parts += [f"gates: {_tally(record.gates)}"] if record.gates or not record.rules else []
@@ -42,7 +42,7 @@ def _verdict(record: RunRecord) -> str:
         parts.append(f"left to a full run: {', '.join(record.left_out)}")
     if engines := sorted({gate.engine for gate in record.gates if gate.engine}):
         parts.append(f"engine: {', '.join(engines)}")
-    return " | ".join([*parts, record.run_dir])
+    return " | ".join(filter(None, [*parts, record.run_dir]))
 
 
 def _tally(items: list[GateEntry] | list[TestEntry]) -> str:

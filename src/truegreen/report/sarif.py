@@ -1,4 +1,4 @@
-"""A run's rules as SARIF 2.1.0. What is incomplete is a result too, so that a viewer never shows it as clean."""
+"""A run as SARIF 2.1.0. What is incomplete is a result too, so that a viewer never shows it as clean."""
 
 import json
 import os
@@ -6,51 +6,50 @@ import re
 from urllib.parse import quote
 
 from truegreen import __version__
+from truegreen.config.load import CONFIG
 from truegreen.model.plan import RunRecord
-from truegreen.model.rules import Finding, RuleEntry
-from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.report.text import plain
+from truegreen.model.verdict import Verdict
+from truegreen.report.problems import Judged, Problem, judged
+from truegreen.report.text import clipped, inert_json, plain
 
 Json = dict[str, object]
+_MESSAGE_LINES = 100
 
 
 def sarif(record: RunRecord) -> str:
-    results = [
-        _result(rule, index, finding)
-        for index, rule in enumerate(record.rules)
-        for finding in (*rule.findings, *map(_as_finding, rule.diagnostics))
-    ]
-    is_complete = record.verdict is not Verdict.INCOMPLETE and not any(rule.diagnostics for rule in record.rules)
-    notes = [{"level": "error", "message": _message(found.message)} for found in record.diagnostics]
+    parts = [part for part in judged(record) if part.kind != "run" or part.problems]
+    found = [(index, part, problem) for index, part in enumerate(parts) for problem in part.all_problems()]
+    lacking = record.verdict is Verdict.INCOMPLETE or any(problem.level == "incomplete" for *_, problem in found)
     run = {
-        "tool": {"driver": {"name": "truegreen", "version": __version__, "rules": list(map(_rule, record.rules))}},
-        "invocations": [{"executionSuccessful": is_complete, "toolExecutionNotifications": notes}],
-        "results": results,
+        "tool": {"driver": {"name": "truegreen", "version": __version__, "rules": list(map(_rule, parts))}},
+        "invocations": [{"executionSuccessful": not lacking}],
+        "results": [_result(*each) for each in found],
         "properties": {"tree": record.tree, "verdict": record.verdict},
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1)
+    return inert_json(json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1))
 
 
-def _rule(rule: RuleEntry) -> Json:
-    return {"id": rule.name, "shortDescription": _message(" ".join((rule.why or rule.name).split()))}
+def _id(part: Judged) -> str:
+    return plain(part.name if part.kind == "rule" else f"{part.kind}/{part.name}")
 
 
-def _as_finding(found: Diagnostic) -> Finding:
-    return Finding(path=found.path or "", line=found.line, message=f"incomplete: {found.message}")
+def _rule(part: Judged) -> Json:
+    return {"id": _id(part), "shortDescription": _message(part.about or part.label)}
 
 
-def _result(rule: RuleEntry, index: int, finding: Finding) -> Json:
-    why = f". {' '.join(rule.why.split())}" if rule.why else ""
+def _result(index: int, part: Judged, problem: Problem) -> Json:
+    lead = ["incomplete"] if problem.level == "incomplete" else []
     result: Json = {
-        "ruleId": rule.name,
+        "ruleId": _id(part),
         "ruleIndex": index,
-        "level": "error",
-        "message": _message(finding.message + why),
-        "locations": [_location(finding.path, finding.line, finding.excerpt)],
+        "level": "warning" if problem.level == "warning" else "error",
+        "message": _message(": ".join(filter(None, (*lead, problem.title, problem.message))) or part.label),
+        # GitHub refuses a result that has no location.
+        "locations": [_location(problem.path or CONFIG, problem.line, problem.excerpt)],
     }
-    if finding.chain[1:]:
-        steps = [{"location": _location(path)} for path in finding.chain]
+    if problem.chain[1:]:
+        steps = [{"location": _location(path)} for path in problem.chain]
         result["codeFlows"] = [{"threadFlows": [{"locations": steps}]}]
     return result
 
@@ -63,4 +62,5 @@ def _location(path: str, line: int | None = None, excerpt: str | None = None) ->
 
 def _message(text: str) -> Json:
     """In a SARIF message, brackets make a link and braces a placeholder, unless they are escaped."""
-    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\\\[\]]", r"\\\g<0>", plain(text)))}
+    lines = "\n".join(map(plain, clipped(text, _MESSAGE_LINES)))
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\\\[\]]", r"\\\g<0>", lines))}

@@ -5,7 +5,7 @@ import re
 from typing import TextIO
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
-_UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LOG_COMMANDS = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
 _WIDEST = 400
 _COLOURS = {"pass": "1;32", "fail": "1;31", "incomplete": "1;33", "warning": "33", "error": "1;31"}
@@ -17,12 +17,25 @@ def plain(text: str) -> str:
     return _LOG_COMMANDS.sub(lambda match: f"{match[0]}\\", visible)
 
 
-def quoted(text: str, most: int) -> list[str]:
-    """A program's output as lines behind a bar, without its colours."""
-    lines = [line.rstrip("\r").rpartition("\r")[2] for line in _ESCAPES.sub("", text).strip("\n").split("\n")]
+def printed_lines(text: str) -> list[str]:
+    """A program's output as a terminal would leave it, without its colours."""
+    return [line.rstrip("\r").rpartition("\r")[2] for line in _ESCAPES.sub("", text).strip("\n").split("\n")]
+
+
+def clipped(text: str, most: int) -> list[str]:
+    lines = printed_lines(text)
     shown = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in lines[:most]]
-    more = [f"... and {len(lines) - most} more lines"] if len(lines) > most else []
-    return [f"| {line}".rstrip() for line in (*shown, *more)]
+    return shown + ([f"... and {len(lines) - most} more lines"] if len(lines) > most else [])
+
+
+def quoted(text: str, most: int) -> list[str]:
+    """A program's output as lines behind a bar."""
+    return [f"| {line}".rstrip() for line in clipped(text, most)]
+
+
+def inert_json(text: str) -> str:
+    """The same JSON, in which a CI log finds no command."""
+    return text.replace("##", "#\\u0023")
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from truegreen.check.rules import selected_value
-from truegreen.cli.options import request_from, tree_options
-from truegreen.cli.output import emit
+from truegreen.cli.options import request_from, run_format_option, tree_options
+from truegreen.cli.output import REPORTS, emit
 from truegreen.cli.verdict import EXIT_STATUS, run_rules
 from truegreen.model.plan import SelectedValue
 from truegreen.model.verdict import Verdict
@@ -19,20 +19,14 @@ from truegreen.snapshot.capture import Snapshot
 @tree_options
 @click.option("--select", "selector", metavar="FILE#PATH", help="Print what this selector yields, and judge no rule.")
 @click.option("--run-dir", type=click.Path(file_okay=False, path_type=Path), help="Where to keep this run's evidence.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["human", "json", "sarif"]),
-    default="human",
-    help="JSON and SARIF go alone to standard output.",
-)
+@run_format_option
 def rules(names: tuple[str, ...], selector: str | None, output_format: str, **options: Any) -> int:
     """Judge the rules alone, or only those that are named."""
     request = request_from(options)
     if selector is None:
         return run_rules(request, names, output_format)
-    if names or output_format == "sarif":
-        raise click.UsageError("--select judges no rule, so it takes no NAME and gives no SARIF.")
+    if names or output_format in REPORTS:
+        raise click.UsageError("--select judges no rule, so it takes no NAME and gives no SARIF or JUnit XML.")
     selected = selected_value(Snapshot(staged=request.staged, revision=request.rev).tree, selector)
     emit(selected, output_format, _value_lines)
     return EXIT_STATUS[Verdict.INCOMPLETE if selected.diagnostics else Verdict.PASS]
