@@ -60,6 +60,7 @@ class LocalJob:
     partial: bool = False
     probes: Path = PROBES
     lent: tuple[str, ...] = ("node_modules",)
+    collector: None = None
     # What `sandbox.env` would pass in.
     passed_in: dict[str, str] = field(default_factory=dict)
 

@@ -20,6 +20,8 @@ class Request(Struct, frozen=True, kw_only=True):
     serial: bool = False
     keep_going: bool = False
     run_dir: Path | None = None
+    # The gates of `[coverage]` leave captures in the run directory. It goes with `all`.
+    coverage: bool = False
 
     @property
     def partial(self) -> bool:

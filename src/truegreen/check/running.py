@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from truegreen.check.collecting import collecting
 from truegreen.check.subject import Subject
 from truegreen.execute.browsing import browser_findings, browser_notes
 from truegreen.execute.cores import Cores
@@ -44,7 +45,8 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
         workspace.workers = workers
         workspace.start_browser()
         workspace.start_clock()
-        findings = _run_chosen(subject, entry, report, outcome) if chosen else _run_command(workspace)
+        with collecting(subject, chosen):
+            findings = _run_chosen(subject, entry, report, outcome) if chosen else _run_command(workspace)
     findings += browser_findings(workspace)
     entry.diagnostics += browser_notes(workspace)
     ran = (test for test in entry.tests if test.action is Action.RUN and not test.quarantined)
@@ -93,7 +95,8 @@ def _run_chosen(
 
 def _run_command(workspace: Workspace) -> list[Finding]:
     run = workspace.gate.run or ()
-    ended = workspace.run(["/bin/sh", "-c", run] if isinstance(run, str) else run)
+    env = workspace.collector.env() if workspace.collector else None
+    ended = workspace.run(["/bin/sh", "-c", run] if isinstance(run, str) else run, env)
     finding = judge_exit(ended, workspace.gate.timeout, shell=isinstance(run, str))
     return [finding] if finding else []
 

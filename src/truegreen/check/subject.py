@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from truegreen.check.bases import Base
+from truegreen.check.collecting import layers_of
 from truegreen.check.session import Session
 from truegreen.config.schema import Gate
 from truegreen.execute.rundir import RunDirectory
@@ -32,7 +33,7 @@ class Subject(ExitStack):
     ) -> None:
         super().__init__()
         self.session, self.name, self.gate, self.upstream = session, name, gate, upstream
-        self._run = run
+        self.run = run
         self._workspace: Workspace | None = None
         # What the ledger was asked while this gate's files were planned.
         self.recall: Recall | None = None
@@ -44,6 +45,9 @@ class Subject(ExitStack):
         self.kinds = Kinds(gate, policy.select, session.config_path)
         # With the network, a pass says something about the world at the time as well.
         self.reuses = self.network != "host" if gate.reuse is None else gate.reuse
+        self.collects = session.request.coverage and name in layers_of(policy)
+        # While it collects, a runner's own coverage and its thresholds are off, so its pass would not serve a check.
+        self.reuses &= not self.collects
         parts = {
             "settings": [structs.replace(gate, stage="commit", triggers=None), self.network],
             "platform": [sys.platform, os.uname().machine, PROBE_FORMAT],
@@ -66,7 +70,7 @@ class Subject(ExitStack):
     def workspace(self) -> Workspace:
         # In Python 3.11, `cached_property` would make every gate wait for the others' checkouts.
         self._workspace = self._workspace or self.enter_context(
-            open_workspace(self._order(), self._run, self.session.cancel)
+            open_workspace(self._order(), self.run, self.session.cancel)
         )
         return self._workspace
 

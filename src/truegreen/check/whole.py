@@ -61,7 +61,7 @@ def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord
 
         session.ledger.void_gate_pass(WHOLE_CHECK, [session.tree.id])
         keep_tree(session, run)
-    elif verdict is Verdict.PASS and not request.partial and gates.proved:
+    elif verdict is Verdict.PASS and not request.partial and not request.coverage and gates.proved:
         session.ledger.add_gate_pass(WHOLE_CHECK, [session.tree.id], GatePass())
     seconds = time.monotonic() - clock
     run.note_time("check", seconds)

@@ -27,7 +27,8 @@ def run_each(workspace: Workspace, tests: Sequence[TestFile], report: Callable[[
         argv = [word.replace("{file}", f"./{name}" if n == 0 else name) for n, word in enumerate(gate.run or ())]
         output = workspace.scratch / f"{number}.log"
         started = time.monotonic()
-        ended = workspace.run_child(argv, {}, (output, output), started + gate.timeout, stop.is_set)
+        env = workspace.collector.env(test.file) if workspace.collector else {}
+        ended = workspace.run_child(argv, env, (output, output), started + gate.timeout, stop.is_set)
         with lock:
             if output.exists():
                 with workspace.log.open("ab") as log, output.open("rb") as part:

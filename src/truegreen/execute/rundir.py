@@ -16,7 +16,7 @@ from truegreen.state.folders import folder_name, state_home
 
 RESULT = "result.json"
 _TIMINGS = "timings.jsonl"
-_ENTRIES = (RESULT, _TIMINGS, "selection.json", "logs", "tree", "tmp", "artifacts")
+_ENTRIES = (RESULT, _TIMINGS, "selection.json", "logs", "tree", "tmp", "artifacts", "captures")
 _KEPT_RUNS = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
@@ -39,6 +39,9 @@ class RunDirectory:
 
     def log(self, gate: str) -> Path:
         return self.path / "logs" / f"{gate}.log"
+
+    def captures(self, gate: str) -> Path:
+        return self.path / "captures" / gate
 
     def note_time(self, step: str, seconds: float, gate: str | None = None, **more: str | list[str] | Exit) -> None:
         line = dumps({"step": step, "gate": gate, "seconds": round(seconds, 4), **more})

@@ -26,6 +26,7 @@ from truegreen.snapshot.tree import Tree
 from truegreen.state.files import remove, renew
 
 if TYPE_CHECKING:
+    from truegreen.runners.collecting.collector import Collector
     from truegreen.sandbox.sidecar import Sidecar
 
 LOG_LIMIT = 256 * 1024 * 1024
@@ -57,6 +58,7 @@ class Workspace:
         self.gate, self.name, self.tree = order.gate, order.name, order.tree
         self.slot, self.files = slot, slot.files
         self.workers, self.partial = 1, False
+        self.collector: Collector | None = None
         self._run, self._cancel = run, cancel
         self._private = renew(slot.folder / "private")
         self.scratch, self.temp, self.artifacts, home = map(self._new_folder, ("scratch", "tmp", "artifacts", "home"))

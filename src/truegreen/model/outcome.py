@@ -43,3 +43,5 @@ class FileResult(Struct, frozen=True):
     problem: str | None = None
     # None if nothing was recorded.
     usage: Usage | None = None
+    # One for each skipped case, as a failure's would be. It is empty where the file as a whole was skipped.
+    skipped_titles: tuple[str, ...] = ()

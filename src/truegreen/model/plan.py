@@ -80,6 +80,8 @@ class TestEntry(Struct, kw_only=True):
     reasons: tuple[Reason, ...]
     passed: int = 0
     skipped: int = 0
+    # Known only for a file that ran.
+    skipped_titles: tuple[str, ...] = ()
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()
     problem: str | None = None
@@ -91,7 +93,7 @@ class TestEntry(Struct, kw_only=True):
 
     def take(self, result: FileResult) -> None:
         self.status, self.flaky, self.seconds = result.status, result.flaky, round(result.seconds, 3)
-        self.passed, self.skipped = result.passed, result.skipped
+        self.passed, self.skipped, self.skipped_titles = result.passed, result.skipped, result.skipped_titles
         self.failures, self.problem = result.failures, result.problem
 
 

@@ -48,7 +48,7 @@ def listing(job: Job) -> Suite:
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job)
     exit_ = run_singly(partial(_run_file, job, recorder), recorder, tests, _workers(job), report)
-    if exit_.clean and not job.partial and _all_flags(job).values(*_THRESHOLDS):
+    if exit_.clean and not job.partial and not job.collector and _all_flags(job).values(*_THRESHOLDS):
         return _check_thresholds(job, tests, report)
     return exit_
 
@@ -80,8 +80,11 @@ def _run_file(job: Job, recorder: Recorder, tally: Tally, journal: str, should_s
     ours = [f"--require={probe}", f"--test-reporter={probe.as_uri()}", "--test-reporter=spec"]
     ours += ["--test-reporter-destination=stdout"] * 2
     command = _command(job, "--experimental-test-coverage", *_THRESHOLDS)
-    env = channel.env if has_options_in_file(job, _all_flags(job)) else channel.env | recorder.node_env(journal)
-    exit_ = job.run([*command, *ours, str(job.root / tally.test.file)], env, watch=watch)
+    env = job.collector.env(tally.test.file) if job.collector else recorder.node_env(journal)
+    if has_options_in_file(job, _all_flags(job)):
+        del env["NODE_OPTIONS"]
+        ours += [f"--require={job.probes / 'watch' / 'start.cjs'}"] * bool(job.collector)
+    exit_ = job.run([*command, *ours, str(job.root / tally.test.file)], env | channel.env, watch=watch)
     watch()
     return exit_
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from truegreen.config.schema import Gate
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.verdict import Diagnostic
+
+if TYPE_CHECKING:
+    from truegreen.runners.collecting.collector import Collector
 
 PROBES = Path(__file__).with_name("probes")
 # Part of every gate's key. Raise it when a change to a probe or an adapter voids earlier passes.
@@ -59,6 +62,10 @@ class Job(Protocol):
     @property
     def partial(self) -> bool:
         """Only some of the suite's files are to run, so coverage thresholds cannot apply."""
+
+    @property
+    def collector(self) -> "Collector | None":
+        """Set if the gate is to collect coverage. What its tests use is then not recorded."""
 
     def run(
         self,

@@ -26,6 +26,7 @@ class Tally:
         self.failures: list[Failure] = []
         self.marks: list[Used] = []
         self._counts = dict.fromkeys(("passed", "failed", "skipped", "unknown"), 0)
+        self._skipped_titles: list[str] = []
         self._flaky = False
         self._thrown = ""
 
@@ -34,10 +35,12 @@ class Tally:
             case Start():
                 self.started = True
             case Case():
-                self._counts[event.outcome] += event.count
+                self._counts[event.outcome] += 1
                 self._flaky |= event.retried and event.outcome == "passed"
                 if event.outcome == "failed":
                     self.fail(event.title, event.message)
+                elif event.outcome == "skipped":
+                    self._skipped_titles.append(_readable(event.title))
             case Error():
                 self.fail(event.title, event.message)
             case Thrown():
@@ -72,6 +75,7 @@ class Tally:
             Verdict.FAIL if self.failures else Verdict.INCOMPLETE if problem else Verdict.PASS,
             passed=self._counts["passed"],
             skipped=self._counts["skipped"],
+            skipped_titles=tuple(self._skipped_titles),
             flaky=self._flaky,
             seconds=self.end.seconds if self.end else 0.0,
             failures=tuple(self.failures),

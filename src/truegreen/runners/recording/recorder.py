@@ -20,8 +20,25 @@ from truegreen.runners.recording.seen import Seen
 Amendment = Callable[[Seen, str, Callable[[str], str]], None]
 
 
+def journal_settings(job: Job, folder: Path, name: str) -> dict[str, object]:
+    return {
+        "folder": str(folder),
+        "name": name,
+        "role": "main" if name == MAIN else "child",
+        "runner": job.gate.runner,
+        "root": str(job.root),
+        "checkout": str(job.checkout),
+        "lent": sorted({str(home / path) for home in (job.root, job.checkout) for path in job.lent}),
+    }
+
+
+def node_preload(job: Job) -> str:
+    """What goes first in `NODE_OPTIONS`."""
+    return f"--require {json.dumps(str(job.probes / 'watch' / 'start.cjs'), ensure_ascii=False)} "
+
+
 class Recorder:
-    """Threads may call it at once."""
+    """Threads may call it at once. It credits nothing in a run that collects coverage."""
 
     def __init__(self, job: Job, amend: Amendment | None = None) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="journals-", dir=job.scratch))
@@ -32,22 +49,11 @@ class Recorder:
 
     def env(self, name: str = MAIN) -> dict[str, str]:
         """What a probe needs to write the journal `name`."""
-        job = self._job
-        settings = {
-            "folder": str(self.folder),
-            "name": name,
-            "role": "main" if name == MAIN else "child",
-            "runner": job.gate.runner,
-            "root": str(job.root),
-            "checkout": str(job.checkout),
-            "lent": sorted({str(home / path) for home in (job.root, job.checkout) for path in job.lent}),
-        }
-        return {"TRUEGREEN_JOURNAL": json.dumps(settings)}
+        return {"TRUEGREEN_JOURNAL": json.dumps(journal_settings(self._job, self.folder, name))}
 
     def node_env(self, name: str = MAIN) -> dict[str, str]:
         """The same, with the probe put before the project's own preloads."""
-        preload = json.dumps(str(self._job.probes / "watch" / "start.cjs"), ensure_ascii=False)
-        return self.env(name) | {"NODE_OPTIONS": f"--require {preload} {self._job.env.get('NODE_OPTIONS', '')}"}
+        return self.env(name) | {"NODE_OPTIONS": node_preload(self._job) + self._job.env.get("NODE_OPTIONS", "")}
 
     def extract(self, marks: Collection[Used]) -> Extract:
         """What the journals said at these marks. Without any, nothing is known."""
@@ -63,7 +69,7 @@ class Recorder:
 
     def credit(self, result: FileResult, extract: Extract) -> FileResult:
         """Add to a pass what it used, with all that its children and the run's teardown have used by now."""
-        if result.status is not Verdict.PASS:
+        if result.status is not Verdict.PASS or self._job.collector:
             return result
         whole = Extract(children=list(extract.children))
         whole.seen.add(extract.seen)

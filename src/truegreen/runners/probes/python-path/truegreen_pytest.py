@@ -178,7 +178,7 @@ class Observer:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._kinds: dict[int, set[str]] = defaultdict(set)
-        self._collected: Counter[int | None] = Counter()
+        self._collected: dict[pytest.Item, int | None] = {}
         self._selected: Counter[int | None] = Counter()
         self._done: Counter[int | None] = Counter()
         self._seconds: dict[int | None, float] = defaultdict(float)
@@ -202,17 +202,21 @@ class Observer:
         if report is not None and report.failed:
             self._tell_of_collection(event="error", test=test, message=report.longreprtext)
         elif report is not None and report.skipped and test is not None:
-            self._tell_of_collection(event="case", test=test, outcome="skipped")
+            title = report.nodeid.partition("::")[2]
+            self._tell_of_collection(event="case", test=test, outcome="skipped", title=title)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._collected[self._channel.position(item)] += 1
+        self._collected[item] = self._channel.position(item)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = Counter(self._channel.position(item) for item in session.items)
+        # A plugin may have put a copy in an item's place.
+        kept = {item.nodeid for item in session.items}
+        for item, test in self._collected.items():
+            if item.nodeid not in kept and test is not None:
+                self._tell_of_collection(event="case", test=test, outcome="skipped", title=title_of(item))
         for test, kinds in self._kinds.items():
-            deselected = max(self._collected[test] - self._selected[test], 0)
-            self._tell_of_collection(event="case", test=test, outcome="skipped", count=deselected)
             if not self._selected[test]:
                 self._channel.send_usage(test)
                 self._tell_of_collection(event="end", test=test, helper=all("Doctest" in k for k in kinds))
@@ -254,7 +258,8 @@ class Observer:
     def _conclude(self, nodeid: str, test: int | None, total: int) -> None:
         phases = self._phases.pop(nodeid)
         if not any(phase.failed for phase in phases):
-            self._channel.send(event="case", test=test, outcome=outcome_of(phases), retried=nodeid in self._retried)
+            case = {"outcome": outcome_of(phases), "title": title_of(phases[0]), "retried": nodeid in self._retried}
+            self._channel.send(event="case", test=test, **case)
         self._done[test] += 1
         if self._done[test] == total:
             self._channel.send_usage(test)
@@ -275,7 +280,7 @@ class Observer:
             self._channel.send(event="finish")
 
 
-def title_of(report: pytest.TestReport) -> str:
+def title_of(report: pytest.TestReport | pytest.Item) -> str:
     return report.nodeid.partition("::")[2] or report.nodeid
 
 

@@ -38,7 +38,7 @@ function enrol(words) {
   const role = settings.role === "main" && POOL.test(words) ? "pooled" : "child";
   const name = newName();
   if (role === "child") dispatch.route("child", name, caller());
-  return { ...settings, name, role };
+  return { ...settings, name, role, capture: settings.capture && { ...settings.capture, own: false } };
 }
 
 function variableFor(program) {
@@ -66,8 +66,24 @@ function programOf({ file, args }) {
   return isPlainShell ? (/^\s*(["']?)([^=]*?)\1(\s|$)/.exec(args[2])?.[2] ?? file) : file;
 }
 
+/** Coverage is asked of every program, since any may start Node or Python in its turn. */
+function passCaptureOn(options, env) {
+  const { prefixes, fixed, left_alone: leftAlone } = settings.capture;
+  const words = options.args.join(" ");
+  if (isLauncher || env[VARIABLE] || new RegExp(leftAlone).test(words)) return;
+  for (const [name, prefix] of Object.entries(prefixes)) {
+    if (!env[name]?.startsWith(prefix.slice(0, -1))) env[name] = (prefix + (env[name] ?? "")).replace(/:$/, "");
+  }
+  Object.assign(env, fixed, { [VARIABLE]: JSON.stringify(enrol(words)) });
+  options.envPairs = Object.entries(env).map((pair) => pair.join("="));
+}
+
 const beforeSpawn = guarded(([options]) => {
   const env = Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s, 2)));
+  if (settings.capture) {
+    passCaptureOn(options, env);
+    return;
+  }
   const program = programOf(options);
   if (options.file === "/bin/sh" && COUNTS_CORES.test(caller())) return;
   const variable = variableFor(program) ?? variableFor(unwatched(() => interpreterOf(program, options.cwd, env)));

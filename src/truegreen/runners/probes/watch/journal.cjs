@@ -10,7 +10,7 @@ const { byteLength } = Buffer;
 const cwd = process.cwd.bind(process);
 
 const VARIABLE = "TRUEGREEN_JOURNAL";
-/** `{folder, name, role, root, checkout, lent}`, or null if nobody asked for a record. */
+/** `{folder, name, role, root, checkout, lent}`, or null if nobody asked. With `capture`, coverage is wanted. */
 const settings = isMainThread ? JSON.parse(process.env[VARIABLE] ?? "null") : (getEnvironmentData(VARIABLE) ?? null);
 
 class Journal {

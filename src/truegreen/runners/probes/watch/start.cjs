@@ -1,4 +1,4 @@
-// Preloaded into every Node process and thread of a run, to note what it uses.
+// Preloaded into every Node process and thread of a run, to note what it uses, or else to collect its coverage.
 "use strict";
 
 const { Journal, journals, settings } = require("./journal.cjs");
@@ -35,20 +35,12 @@ function watchFunctions() {
   const { noteFunctions, startCounting, watchOtherSessions } = require("./coverage.cjs");
   watchOtherSessions();
   startCounting();
-  // Not a listener: it must come after all of those, and no test may count or remove it.
-  const inherited = Object.getPrototypeOf(process);
-  function emit(name, ...rest) {
-    try {
-      return inherited.emit.call(this, name, ...rest);
-    } finally {
-      if (name === "exit") noteFunctions();
-    }
-  }
-  Object.defineProperty(process, "emit", { value: emit, writable: true, configurable: true });
+  require("./wrap.cjs").afterExit(noteFunctions);
 }
 
 try {
-  if (settings) start();
+  if (settings?.capture) require("../capture/start.cjs");
+  else if (settings) start();
 } catch {
   // The journal is missing, which says that nothing is known. The test must still run.
 }

@@ -32,4 +32,17 @@ function binding(name) {
   }
 }
 
-module.exports = { binding, originals, spy, wrap };
+/** Not a listener: it must come after all of those, and no test may count or remove it. */
+function afterExit(action) {
+  const inherited = Object.getPrototypeOf(process);
+  function emit(name, ...rest) {
+    try {
+      return inherited.emit.call(this, name, ...rest);
+    } finally {
+      if (name === "exit") action();
+    }
+  }
+  Object.defineProperty(process, "emit", { value: emit, writable: true, configurable: true });
+}
+
+module.exports = { afterExit, binding, originals, spy, wrap };

@@ -1,0 +1,41 @@
+"""Has the gates of `[coverage]` collect, in a run that asks for that."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from truegreen.config.schema import Policy
+from truegreen.model.globs import matcher, matching
+from truegreen.model.plan import TestEntry
+
+if TYPE_CHECKING:
+    from truegreen.check.subject import Subject
+
+
+def layers_of(policy: Policy) -> tuple[str, ...]:
+    """The gates that collect coverage."""
+    if policy.coverage is None:
+        return ()
+    tests = tuple(name for name, gate in policy.gates.items() if gate.runner)
+    return tests if policy.coverage.gates is None else policy.coverage.gates
+
+
+@contextmanager
+def collecting(subject: "Subject", chosen: Sequence[TestEntry]) -> Iterator[None]:
+    """Leave the layer of whatever runs meanwhile in the run directory. With nothing `chosen`, that is a command."""
+    tree, coverage = subject.session.tree, subject.session.policy.coverage
+    if not (subject.collects and coverage and subject.run):
+        yield
+        return
+    from truegreen.runners.collecting.collector import Collector, Wanted
+
+    paths = frozenset((*matching(coverage.sources, tree.blobs), *(artifact.path for artifact in coverage.artifacts)))
+    is_virtual = matcher(coverage.virtual)
+    wanted = Wanted(
+        paths,
+        is_bystander=lambda path: path in tree.blobs and path not in paths,
+        is_virtual=lambda path: path in coverage.virtual or (bool(path) and is_virtual(path)),
+    )
+    collector = subject.workspace.collector = Collector(subject.workspace, wanted)
+    yield
+    collector.seal(subject.name, tree.id, [test.test for test in chosen] or None, subject.run.captures(subject.name))

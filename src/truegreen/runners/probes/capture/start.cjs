@@ -1,0 +1,36 @@
+// Collects coverage in this process or thread, which gets a folder of its own with a journal in it.
+"use strict";
+
+const { mkdirSync } = require("node:fs");
+const { syncBuiltinESMExports } = require("node:module");
+const { isMainThread } = require("node:worker_threads");
+const { dispatch } = require("../watch/callers.cjs");
+const { claim, watchChildren } = require("../watch/children.cjs");
+const { Journal, journals, newName, settings } = require("../watch/journal.cjs");
+const { lose, startCounting } = require("./counts.cjs");
+const { onScript, saveAtEnd } = require("./endings.cjs");
+
+function start() {
+  // Processes that a shell starts all get the same settings, so the name in those will not do.
+  const folder = `node-${newName()}`;
+  mkdirSync(`${settings.folder}/${folder}`);
+  journals.current = new Journal(`${folder}/journal`);
+  const { role, runner, capture } = settings;
+  const what = isMainThread ? ["node", ...process.argv.slice(1)].join(" ") : "a worker thread";
+  journals.current.note("began", capture.test, capture.own, role, what, { node: process.versions.node });
+  dispatch.route = () => {};
+  watchChildren();
+  if (role !== "main") claim();
+  try {
+    // A pool's worker is ended at will, and saves after each file.
+    const session = startCounting(role === "pooled" ? () => {} : onScript);
+    if (role !== "pooled") saveAtEnd(session);
+    if (role === "pooled" && runner === "vitest") require("./vitest.cjs");
+  } catch (error) {
+    lose(`counting could not start: ${error.message}`);
+  }
+  syncBuiltinESMExports();
+}
+
+// The thread of the module hooks is ended with no notice, and Deno has a way of its own.
+if (settings.role !== "hooks" && !process.versions.deno) start();
