@@ -72,6 +72,11 @@ def workflow_linters() -> Path:
     return _conda_prefix("workflow-linters", ["actionlint==1.7.12", "shellcheck==0.11.0"]) / "bin"
 
 
+def seaweedfs() -> Path:
+    """The program of an object store that speaks S3."""
+    return _conda_prefix("seaweedfs", ["seaweedfs==4.18"]) / "bin" / "weed"
+
+
 def npm_folder(name: str, packages: Sequence[str]) -> Path:
     """A folder whose `node_modules` holds `packages`. No install script is run."""
 

@@ -79,6 +79,13 @@ class Project:
         other.env = dict(self.env)
         return other
 
+    def clone(self, name, *options):
+        """A clone as on another machine: it has a ledger, caches and slots of its own."""
+        other = self.beside(name)
+        self.git("clone", "-q", *options, self.root.as_uri(), str(other.root))
+        other.env["TRUEGREEN_HOME"] = str(self.base / f"state-{name}")
+        return other
+
     def write(self, files):
         """Write each path's text, dedented, or remove the path if that is None."""
         for name, text in files.items():

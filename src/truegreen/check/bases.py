@@ -53,6 +53,11 @@ class Bases:
                 break
         return self._vouched
 
+    @property
+    def given(self) -> str | None:
+        """The commit that the user named."""
+        return self._given.commit if self._given else None
+
     def last_commit_changes(self) -> dict[str, str]:
         """What this tree changes, for when there is no base."""
         others = (

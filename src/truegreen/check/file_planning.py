@@ -11,7 +11,7 @@ from truegreen.check.scopes import scopes_of
 from truegreen.check.subject import Subject
 from truegreen.ledger.distrust import Distrust
 from truegreen.model.globs import matcher, unmatched
-from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why
+from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why, is_elsewhere
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.protocol import NoListing
@@ -36,7 +36,13 @@ def plan_files(subject: Subject, role: Role, entry: GateEntry) -> Diagnostic | N
         return Diagnostic("glob-unmatched", message, "Correct or remove it.", session.config_path)
     now: Scopes = cache(lambda: scopes_of(subject, suite, session.tree))
     subject.recall = Recall(subject, suite, now)
-    entry.tests = _choose(subject, role, subject.recall, tests, entry)
+    if share := session.share:
+        if mismatch := share.mismatch(subject.name, tests):
+            return mismatch
+        own = _choose(subject, role, subject.recall, share.own_tests(subject.name, tests), entry)
+        entry.tests = share.with_others(tests, own)
+    else:
+        entry.tests = _choose(subject, role, subject.recall, tests, entry)
     entry.action = gate_action(entry.tests)
     entry.status = Verdict.PASS if entry.action is Action.REUSE else None
     entry.reasons = _main_reasons(entry)
@@ -80,10 +86,15 @@ def _choose(subject: Subject, role: Role, recall: Recall, tests: list[TestFile],
         unaffected=Reason(Why.STAGE if role.triggers else Why.UNREACHED),
     )
     entries = choose(tests, known, subject.session.policy.select, find_affected)
+    if subject.session.share:
+        subject.session.share.follow_tests(subject, entries, recall.failed_last)
     run_after_all(entries, recall.witnesses(entries))
-    if all(test.action is Action.REUSE and not test.passed for test in entries):
+    if not request.shard and all(test.action is Action.REUSE and not test.passed for test in entries):
         # Passes in which every case was skipped prove nothing. A run will say so.
         run_after_all(entries, dict.fromkeys(tests, Reason(Why.FAILED_LAST)))
+    awaited = recall.unproved(test.test for test in entries if test.action is Action.REUSE)
+    for test in entries if awaited else ():
+        test.awaits = tuple(sorted(awaited.get(test.test, ())))
     return entries
 
 
@@ -111,6 +122,6 @@ def _through_links(subject: Subject, now: Scopes) -> dict[TestFile, Reason]:
 
 def _main_reasons(entry: GateEntry) -> tuple[Reason, ...]:
     """The commonest causes of the gate's action, without the chains to single tests."""
-    reasons = (test.reasons[0] for test in entry.tests if test.action is entry.action)
+    reasons = (test.reasons[0] for test in entry.tests if test.action is entry.action and not is_elsewhere(test))
     causes = Counter(Reason(r.kind, r.path, (), None if r.kind is Why.OPEN else r.detail) for r in reasons)
     return tuple(reason for reason, _ in causes.most_common(5))

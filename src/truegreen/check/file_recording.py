@@ -27,7 +27,7 @@ def record_files(subject: Subject, entry: GateEntry, outcome: Outcome) -> None:
         return
     is_green = entry.status is Verdict.PASS or not chosen
     passes = _store(subject, recall, chosen, outcome, is_green) if ran else []
-    if is_green and (ran or recall.searched):
+    if is_green and (ran or recall.searched) and not session.share:
         _settle(subject, recall, entry, passes)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from truegreen.check.planning import plan_gate
+from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.recording import proved_here, record
 from truegreen.check.roles import all_needs, cast
@@ -21,7 +21,6 @@ from truegreen.model.globs import literal
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.state.codec import digest
 
 
 class Gates:
@@ -35,8 +34,11 @@ class Gates:
         self.entries = {
             name: GateEntry(name=name, action=Action.PENDING, reasons=(Reason(Why.WAITING),)) for name in self._roles
         }
+        self._absent = session.share.absent(self._roles) if session.share else set()
+        for name in self._absent:
+            self.entries[name] = GateEntry(name=name, action=Action.SKIP, reasons=(Reason(Why.ELSEWHERE),))
         self._planned = dict(self.entries)
-        self.proved = True
+        self.proved = session.share is None
 
     def go(self) -> None:
         gates = self._session.policy.gates
@@ -44,19 +46,19 @@ class Gates:
 
     def plan(self) -> Plan:
         session, gates = self._session, list(self._planned.values())
-        choices = [
-            (gate.name, gate.key, gate.action, [(t.file, t.project, t.action) for t in gate.tests]) for gate in gates
-        ]
+        rules = session.policy.rules if session.request.leads else {}
         return Plan(
             tree=session.tree.id,
             diagnostics=[*self.problems(), *session.bases.warnings],
             base=session.base.commit if session.base else None,
-            plan_id=digest(session.tree.id, choices),
+            plan_id=session.share.plan_id if session.share else plan_id(session.tree.id, gates),
             changes=session.base.changes if session.base else {},
             partial=session.request.partial,
             left_out=self._left_out,
             gates=gates,
-            rules=[RuleEntry(name=name, why=rule.why) for name, rule in session.policy.rules.items()],
+            rules=[RuleEntry(name=name, why=rule.why) for name, rule in rules.items()],
+            terms=session.terms,
+            shard=session.share.shard if session.share else None,
         )
 
     def problems(self) -> Iterator[Diagnostic]:
@@ -73,12 +75,15 @@ class Gates:
         yield from unmatched_globs("select", dict(globs), session.tree, session.config_path)
         entries = self.entries.values()
         chosen = (test.reasons[0].kind is not Why.FILTERED for gate in entries for test in gate.tests)
-        if session.request.only and not any(chosen) and all(gate.action is not Action.PENDING for gate in entries):
+        is_known = not self._absent and all(gate.action is not Action.PENDING for gate in entries)
+        if session.request.only and not any(chosen) and is_known:
             hint = "A glob starts at the repository's root. `truegreen plan --format json` lists the files."
             yield Diagnostic("glob-unmatched", "--only matches no test file", hint)
 
     def _take_turn(self, name: str) -> None:
         session, gates = self._session, self._session.policy.gates
+        if name in self._absent:
+            return
         needs = all_needs(session, name)
         if waiting := [other for other in needs if not self._ready(other)]:
             self.entries[name].reasons = (Reason(Why.WAITING, detail=", ".join(waiting)),)
@@ -92,7 +97,7 @@ class Gates:
             if session.cancel.is_set():
                 return
             self.entries[name], self._planned[name] = entry, _as_planned(entry)
-            if reused and reused.outputs:
+            if reused and reused.outputs and entry.action is Action.REUSE:
                 self._outputs[name] = reused.outputs
             if self._run:
                 self._run.note_time("plan", time.monotonic() - clock, name)

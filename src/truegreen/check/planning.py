@@ -29,7 +29,16 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
     entry.action, reason, reused = _plan_command(subject, role)
     entry.reasons = (reason,)
     entry.status = Verdict.PASS if reused else None
+    if session.share:
+        session.share.follow_command(subject, entry, needed=role.needed)
     return entry, reused
+
+
+def plan_id(tree: str | None, gates: list[GateEntry]) -> str:
+    choices = [
+        (gate.name, gate.key, gate.action, [(t.file, t.project, t.action) for t in gate.tests]) for gate in gates
+    ]
+    return digest(tree, choices)
 
 
 def blocks(session: Session, drift: Drift) -> bool:

@@ -36,6 +36,8 @@ class Recall:
         self.settled = settled if settled and not self.lent.first_changed(settled.lent) else None
         # The pass that holds for each test that is not settled.
         self.holding: dict[TestFile, FilePass] = {}
+        # The tests that are reused on a saved plan's word, with the modules that it has not seen load as they are.
+        self.vouched: dict[TestFile, set[str]] = {}
         self._seen: list[FilePass] = []
         self._changed: set[str] | None = None
         # Whether there was more to ask than `settled` answers.
@@ -96,8 +98,10 @@ class Recall:
 
     def unproved(self, tests: Iterable[TestFile]) -> dict[TestFile, set[str]]:
         """For each reusable test, the modules that it loads and that have not been seen to load as they are."""
+        tests = list(tests)
         travelled = [found for test in tests if (found := self.holding.get(test)) and found.tree != self._tree]
-        return {found.test: paths for found in travelled if (paths := self._unproved(found))}
+        vouched = {test: self.vouched[test] for test in tests if test in self.vouched}
+        return vouched | {found.test: paths for found in travelled if (paths := self._unproved(found))}
 
     def witnesses(self, entries: Sequence[TestEntry]) -> dict[TestFile, Reason]:
         """The reusable tests that must run after all, so that each changed module is loaded once."""
@@ -109,6 +113,9 @@ class Recall:
             own = {test: paths for test, paths in unproved.items() if test.project == project}
             loaders = [self.latest[test] for test in running if test.project == project and test in self.latest]
             loaded = {path for path in set().union(*own.values()) if self._will_load(loaders, path)}
+            if self._session.request.plan:  # Its tests may have no record here. The run shows what they load.
+                causes = (entry.reasons[0] for entry in entries if entry.action is Action.RUN)
+                loaded.update(c.path for c in causes if c.path and c.kind in (*THROUGH_LOADING, Why.WITNESS))
             waiting = {test: paths - loaded for test, paths in own.items()}
             picked |= pick_witnesses(
                 waiting, lambda test, paths: (test in quarantined, *self._cost_as_witness(test, paths))
@@ -137,7 +144,7 @@ class Recall:
         is_shared = self._subject.gate.runner == "pytest" and bool(paths)
         scopes = [scope for scope in self.scopes() if scope.project.name == test.project] if is_shared else []
         is_doubtful = any(not scope.may_load(test.file, path) for scope in scopes for path in paths)
-        return is_doubtful, self.holding[test].seconds
+        return is_doubtful, self.holding[test].seconds if test in self.holding else 0.0
 
     def _search(self, tests: list[TestFile], may_travel: Callable[[TestFile], bool]) -> None:
         """Try every test's latest pass, then the one before for those that are left, and so on."""

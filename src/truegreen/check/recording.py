@@ -4,7 +4,8 @@ from truegreen.check.planning import inputs_id
 from truegreen.check.running import Outcome
 from truegreen.check.subject import Subject
 from truegreen.ledger.passes import GatePass
-from truegreen.model.plan import Action, GateEntry, Why
+from truegreen.model.plan import Action, GateEntry, Reason, Why
+from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 
 
@@ -16,6 +17,8 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
         from truegreen.check.file_recording import record_files
 
         record_files(subject, entry, outcome or Outcome())
+    elif outcome and entry.status is Verdict.PASS:
+        ledger.add_times(subject.name, {TestFile(""): outcome.seconds})
     if outcome:
         ledger.trim()
     if entry.status in (Verdict.FAIL, Verdict.INCOMPLETE):
@@ -28,6 +31,8 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
 
 def proved_here(subject: Subject, entry: GateEntry) -> bool:
     """Whether all of the gate rests on passes that were seen here, and none of it on the user's word."""
+    if Reason(Why.PLANNED) in (*entry.reasons, *(test.reasons[0] for test in entry.tests)):
+        return False
     skips = {test.reasons[0].kind for test in entry.tests if test.action is Action.SKIP}
     if not entry.tests:
         return entry.action is not Action.SKIP

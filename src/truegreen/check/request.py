@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from truegreen.model.shards import Shard, Terms
+
 
 class Request(Struct, frozen=True, kw_only=True):
     """The tree is the working tree, unless `staged` or `rev` says otherwise."""
@@ -22,10 +24,22 @@ class Request(Struct, frozen=True, kw_only=True):
     run_dir: Path | None = None
     # The gates of `[coverage]` leave captures in the run directory. It goes with `all`.
     coverage: bool = False
+    plan: Path | None = None
+    shard: Shard | None = None
 
     @property
     def partial(self) -> bool:
-        return bool(self.gates or self.only or self.no_browser)
+        return bool(self.shard) or self.terms(None).partial
+
+    @property
+    def leads(self) -> bool:
+        """Whether this run owns what is not a gate: the rules, the controls and the guards."""
+        return self.shard is None or self.shard.leads
+
+    def terms(self, base: str | None) -> Terms:
+        return Terms(
+            gates=self.gates, all=self.all, stage=self.stage, only=self.only, no_browser=self.no_browser, base=base
+        )
 
 
 class Role(Struct, frozen=True):

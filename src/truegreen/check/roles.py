@@ -26,6 +26,11 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
         from truegreen.check.triggers import changed_triggers
 
         triggers = {name: paths for name in waiting if (paths := changed_triggers(session, name))}
+    if session.share and session.share.saved:
+        # What a change brings in depends on the base, which another machine's ledger may have chosen.
+        triggers = {
+            gate.name: triggers.get(gate.name, {}) for gate in session.share.saved.gates if gate.name in waiting
+        }
     needed = {other for name in (*asked, *triggers) for other in all_needs(session, name)}
     roles = {
         name: Role(name in needed, None if name in needed else triggers.get(name))

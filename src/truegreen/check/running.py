@@ -1,5 +1,6 @@
 """Runs what one gate's plan says must run, and judges it."""
 
+import time
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -27,6 +28,7 @@ class Outcome(Struct):
     usages: dict[TestFile, Usage] = {}
     # Something is wrong that is no one file's doing.
     has_own_fault: bool = False
+    seconds: float = 0.0
 
 
 def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listener) -> Outcome:
@@ -45,8 +47,10 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
         workspace.workers = workers
         workspace.start_browser()
         workspace.start_clock()
+        clock = time.monotonic()
         with collecting(subject, chosen):
             findings = _run_chosen(subject, entry, report, outcome) if chosen else _run_command(workspace)
+        outcome.seconds = round(time.monotonic() - clock, 3)
     findings += browser_findings(workspace)
     entry.diagnostics += browser_notes(workspace)
     ran = (test for test in entry.tests if test.action is Action.RUN and not test.quarantined)

@@ -20,6 +20,7 @@ from truegreen.state.cache import Cache
 from truegreen.state.folders import cache_home, state_home
 
 if TYPE_CHECKING:
+    from truegreen.check.share import Share
     from truegreen.graph.build import GraphBuilder
 
 
@@ -27,6 +28,12 @@ class Session:
     def __init__(self, request: Request, snapshot: Snapshot | None = None) -> None:
         snapshot = snapshot or Snapshot(staged=request.staged, revision=request.rev)
         snapshot.require_submodules()
+        saved = None
+        if request.plan:
+            from truegreen.check.saved import load_plan, under_plan
+
+            saved = load_plan(request.plan)
+            request = under_plan(request, saved, snapshot)
         self.request = request
         self.repository = repository = snapshot.repository
         self.index, self.tree = snapshot.index, snapshot.tree
@@ -40,6 +47,12 @@ class Session:
         # Held while gates' threads work out what they share, so that each thing is worked out once.
         self.lock = RLock()
         self._graphs: dict[str, GraphBuilder] = {}
+        self.terms = saved.terms if saved else request.terms(self.bases.given)
+        self.share: Share | None = None
+        if saved or request.shard:
+            from truegreen.check import share
+
+            self.share = share.Share(self, saved)
 
     def graphs(self, tree: Tree) -> "GraphBuilder":
         """Use it while holding `lock`."""

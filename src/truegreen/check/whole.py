@@ -26,9 +26,14 @@ class Interrupted(KeyboardInterrupt):
 
 def plan(request: Request) -> Plan:
     """What `check` would do. It runs no test, though it may have to ask a runner for its list."""
-    gates = Gates(Session(request), None, lambda _event: None)
+    from truegreen.check.saved import times_of
+
+    session = Session(request)
+    gates = Gates(session, None, lambda _event: None)
     gates.go()
-    return gates.plan()
+    planned = gates.plan()
+    planned.times = times_of(planned, session.ledger, session.tree)
+    return planned
 
 
 def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord:
@@ -76,7 +81,7 @@ def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord
 
 def _judge_rules(session: Session, run: RunDirectory) -> list[RuleEntry]:
     """They come first, since they are quick, and a failure saves running the gates."""
-    if not session.policy.rules:
+    if not session.policy.rules or not session.request.leads:
         return []
     from truegreen.check.rules import judged_rules
 

@@ -1,14 +1,18 @@
 """The options that several commands share."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from msgspec import structs
 
 from truegreen.check.request import Request
 from truegreen.cli.output import REPORTS
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
+from truegreen.model.shards import MOST_SHARDS, Shard
 from truegreen.model.verdict import Refusal
 from truegreen.snapshot.repository import Repository
 
@@ -55,7 +59,30 @@ def selection_options(command: F) -> F:
     return command
 
 
+def shard_options(command: F) -> F:
+    for option in (
+        click.option(
+            "--exclusive", type=click.Choice(["only", "skip"]), help="Take only the exclusive gates, or all but those."
+        ),
+        click.option("--shard", metavar="I/N", callback=_shard, help="Take part I, from 1, of N. `merge` joins them."),
+        click.option("--plan", metavar="FILE", type=click.Path(path_type=Path), help="Follow this saved plan."),
+    ):
+        command = option(command)
+    return command
+
+
+def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Shard | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= MOST_SHARDS:
+        raise click.BadParameter(f"write it as in 2/4, where 1 <= I <= N <= {MOST_SHARDS}.")
+    return Shard(int(match[1]), int(match[2]))
+
+
 def request_from(options: dict[str, Any]) -> Request:
+    if exclusive := options.pop("exclusive", None):
+        options["shard"] = structs.replace(options["shard"] or Shard(), exclusive=exclusive)
     request = Request(**options)
     if request.staged and request.rev is not None:
         raise click.UsageError("--staged and --rev each name a tree. Give one of them.")

@@ -5,12 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from itertools import pairwise
-from typing import Any, TextIO, TypeVar
+from typing import TextIO, TypeVar
 
-from msgspec import structs
-
-from truegreen.model.plan import Document, RunRecord
-from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.model.plan import Document, RunRecord, no_run
+from truegreen.model.verdict import Diagnostic
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.text import inert_json, write
 from truegreen.state.codec import dumps
@@ -39,16 +37,7 @@ def refuse(diagnostics: Sequence[Diagnostic], argv: list[str]) -> int:
     if argv[:1] == ["run"]:
         return REFUSED
     document = Document(tree=None, diagnostics=list(diagnostics))
-    nothing: dict[str, Any] = {
-        "base": None,
-        "plan_id": "",
-        "changes": {},
-        "partial": False,
-        "left_out": [],
-        "gates": [],
-    }
-    nothing |= {"run_dir": "", "started": "", "seconds": 0}
-    record = RunRecord(**structs.asdict(document), **nothing, verdict=Verdict.INCOMPLETE)
+    record = no_run(document.diagnostics)
     _announce(record, sys.stderr)
     for name in ("json", *REPORTS):
         if f"--format={name}" in argv or ("--format", name) in pairwise(argv):

@@ -130,6 +130,11 @@ class Ledger:
     def add_history(self, gate: str, runs: Mapping[TestFile, LastRun]) -> None:
         self._put("history", self._own(gate), {digest(test): (test, run) for test, run in runs.items()})
 
+    def add_times(self, gate: str, times: Mapping[TestFile, float]) -> None:
+        """A command gate's own time goes under the file with no name. What failed last stays so."""
+        failed = {test for test, last in self.history(gate).items() if last.failed} if times else ()
+        self.add_history(gate, {test: LastRun(test in failed, seconds) for test, seconds in times.items()})
+
     def facets(self, gate: str) -> dict[str, str]:
         """The parts of the key under which this gate last passed, to say what has changed since."""
         return self._get("facets", self._own(gate), [""], dict[str, str]).get("", {})

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from truegreen.model.outcome import Failure, FileResult
 from truegreen.model.rules import RuleEntry
+from truegreen.model.shards import Shard, Terms, Timing
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -56,6 +57,9 @@ class Why(StrEnum):
     STAGE = "stage"
     WAITING = "waiting"
     BLOCKED = "blocked"
+    ELSEWHERE = "elsewhere"
+    PLANNED = "planned"
+    PLAN_KEY = "plan-key"
 
 
 # The reasons that come of having loaded a module.
@@ -86,6 +90,8 @@ class TestEntry(Struct, kw_only=True):
     failures: tuple[Failure, ...] = ()
     problem: str | None = None
     quarantined: str | None = None
+    # The changed modules that some test must load for this one to be reused.
+    awaits: tuple[str, ...] = ()
 
     @property
     def test(self) -> TestFile:
@@ -113,6 +119,11 @@ class GateEntry(Struct, kw_only=True):
     reproduce: str | None = None
 
 
+def is_elsewhere(entry: GateEntry | TestEntry) -> bool:
+    """Whether another shard owns it."""
+    return any(reason.kind is Why.ELSEWHERE for reason in entry.reasons)
+
+
 class Document(Struct, kw_only=True):
     """What every JSON document has."""
 
@@ -138,6 +149,10 @@ class Plan(Document, kw_only=True):
     left_out: list[str]
     gates: list[GateEntry]
     rules: list[RuleEntry] = []
+    terms: Terms | None = None
+    shard: Shard | None = None
+    # Only `plan` gives them.
+    times: list[Timing] = []
 
 
 class RunRecord(Plan, kw_only=True):
@@ -145,3 +160,21 @@ class RunRecord(Plan, kw_only=True):
     run_dir: str
     started: str
     seconds: float
+
+
+def no_run(diagnostics: list[Diagnostic]) -> RunRecord:
+    """The record of a run that never began."""
+    return RunRecord(
+        tree=None,
+        diagnostics=diagnostics,
+        base=None,
+        plan_id="",
+        changes={},
+        partial=False,
+        left_out=[],
+        gates=[],
+        verdict=Verdict.INCOMPLETE,
+        run_dir="",
+        started="",
+        seconds=0.0,
+    )

@@ -37,6 +37,9 @@ _WORDS = {
     Why.STAGE: "left to a full run",
     Why.WAITING: "waits for {detail}",
     Why.BLOCKED: "cannot run",
+    Why.ELSEWHERE: "belongs to another shard",
+    Why.PLANNED: "the saved plan says so",
+    Why.PLAN_KEY: "the saved plan would reuse it, but the gate's key differs on this machine",
 }
 
 

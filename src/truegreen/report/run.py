@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from truegreen.execute.endings import tail
-from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry
+from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Verdict
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.rules import rule_lines, rule_tally
@@ -26,7 +26,8 @@ def run_lines(record: RunRecord) -> list[str]:
 
 def verdict_line(record: RunRecord) -> str:
     tests = [test for gate in record.gates for test in gate.tests]
-    parts = [f"{record.verdict.upper()}{' (partial)' if record.partial else ''} in {record.seconds:.1f} s"]
+    scope = f" ({record.shard})" if record.shard else " (partial)" if record.partial else ""
+    parts = [f"{record.verdict.upper()}{scope} in {record.seconds:.1f} s"]
     parts += [f"gates: {_tally(record.gates)}"] if record.gates or not record.rules else []
     parts += [rule_tally(record.rules)] if record.rules else []
     if tests:
@@ -46,9 +47,11 @@ def verdict_line(record: RunRecord) -> str:
 
 
 def _tally(items: list[GateEntry] | list[TestEntry]) -> str:
+    others = sum(item.action is Action.SKIP and is_elsewhere(item) for item in items)
     done = Counter(item.action for item in items if item.status or item.action is Action.SKIP)
     left = len(items) - done.total()
-    text = f"{done[Action.RUN]} run, {done[Action.REUSE]} reused, {done[Action.SKIP]} skipped"
+    text = f"{done[Action.RUN]} run, {done[Action.REUSE]} reused, {done[Action.SKIP] - others} skipped"
+    text += f", {others} in other shards" if others else ""
     return f"{text}, {left} not finished" if left else text
 
 

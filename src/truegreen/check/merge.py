@@ -1,0 +1,105 @@
+"""Joins the run directories of shards into one run."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import structs
+
+from truegreen.check.joining import belonging, joined_gates, shard_of
+from truegreen.execute.rundir import RESULT, RunDirectory, load_run
+from truegreen.ledger.passes import Ledger
+from truegreen.model.plan import Action, GateEntry, Plan, RunRecord, Why, no_run
+from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst
+from truegreen.state.folders import state_home
+
+
+class Merger:
+    """It reads only the runs, so it needs no checkout. `worktree` says where the joined run is filed."""
+
+    def __init__(self, folders: Sequence[Path], worktree: Path, run_dir: Path | None, plan: Plan | None) -> None:
+        runs = [run for folder in folders for run in _runs_in(folder)]
+        if run_dir and any(run.resolve().is_relative_to(run_dir.resolve()) for run in runs):
+            message = f"{run_dir} holds a run that is to be merged"
+            raise Refusal(Diagnostic("run-dir-in-use", message, "Give --run-dir a new or an empty folder."))
+        records, self._problems = _load(runs)
+        self.shards, problems = belonging(records, plan.plan_id if plan else None)
+        self._problems += problems
+        self._worktree = worktree
+        self.run = RunDirectory(worktree, run_dir)
+
+    def joined(self) -> RunRecord:
+        """What is not a gate comes from the first shard."""
+        shards, gates = self.shards, joined_gates(self.shards)
+        first = shards[0] if shards else no_run([])
+        problems = [*self._problems, *_unmatched(first, gates)]
+        statuses = [gate.status or Verdict.INCOMPLETE for gate in gates if gate.action is not Action.SKIP]
+        statuses += (shard.verdict for shard in shards)
+        for gate in gates:
+            gate.log = self._join_logs(gate.name)
+        self._note_times(gates)
+        names = {gate.name for gate in gates}
+        return structs.replace(
+            first,
+            diagnostics=list(dict.fromkeys([*problems, *(found for shard in shards for found in shard.diagnostics)])),
+            partial=first.terms.partial if first.shard and first.terms else first.partial,
+            left_out=[name for name in first.left_out if name not in names],
+            shard=None,
+            gates=gates,
+            verdict=worst([*statuses, *(Verdict.INCOMPLETE for _ in problems)]),
+            run_dir=str(self.run.path),
+            started=first.started or time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+            seconds=max((shard.seconds for shard in shards), default=0.0),
+        )
+
+    def finish(self, record: RunRecord) -> None:
+        plan = Plan(**{name: getattr(record, name) for name in Plan.__struct_fields__})
+        self.run.finish(plan, record)
+
+    def _join_logs(self, name: str) -> str | None:
+        """The end of a log is what gets shown, so a shard that did not pass comes last."""
+        logs = [
+            (gate.status in (Verdict.FAIL, Verdict.INCOMPLETE), str(shard_of(shard)), log)
+            for shard in self.shards
+            for gate in shard.gates
+            if gate.name == name and "/" not in name and gate.log
+            if (log := Path(shard.run_dir, gate.log).resolve()).is_relative_to(shard.run_dir) and log.is_file()
+        ]
+        if not logs:
+            return None
+        with self.run.log(name).open("wb") as joined:
+            for _, title, log in sorted(logs, key=lambda found: found[0]):
+                joined.write(f"== {title}\n".encode())
+                with log.open("rb") as part:
+                    shutil.copyfileobj(part, joined)
+        return str(self.run.log(name).relative_to(self.run.path))
+
+    def _note_times(self, gates: list[GateEntry]) -> None:
+        """The next plan in this worktree divides the work by them."""
+        ledger = Ledger(state_home(), self._worktree)
+        for gate in gates:
+            ran = (test for test in gate.tests if test.action is Action.RUN and test.status)
+            ledger.add_times(gate.name, {test.test: test.seconds for test in ran})
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    """A CI system downloads each shard's run into a folder of its own, below the one that it was given."""
+    inner = [] if (folder / RESULT).exists() else sorted(result.parent for result in folder.glob(f"*/{RESULT}"))
+    return inner or [folder]
+
+
+def _load(runs: Sequence[Path]) -> tuple[list[RunRecord], list[Diagnostic]]:
+    records, problems = [], []
+    for run in runs:
+        try:
+            records.append(load_run(None, str(run)))
+        except Refusal as refusal:
+            problems.append(Diagnostic("shard-missing", str(refusal), "See why that shard did not finish."))
+    return records, problems
+
+
+def _unmatched(first: RunRecord, gates: list[GateEntry]) -> Iterator[Diagnostic]:
+    chosen = (test.reasons[0].kind is not Why.FILTERED for gate in gates for test in gate.tests)
+    if first.terms and first.terms.only and not any(chosen):
+        yield Diagnostic("glob-unmatched", "--only matches no test file", "A glob starts at the repository's root.")

@@ -1,0 +1,50 @@
+"""One machine's part of a check, and what all the parts must agree on."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MOST_SHARDS = 1024
+_Number = Annotated[int, Meta(ge=1, le=MOST_SHARDS)]
+
+
+class Shard(Struct, frozen=True):
+    """Part `index` (from 1) of `count`: of all gates, of only the exclusive ones, or of all but those."""
+
+    index: _Number = 1
+    count: _Number = 1
+    exclusive: Literal["only", "skip"] | None = None
+    # Stands for the tree, the terms and the saved plan. Shards that differ in it did not divide the same work.
+    split: str = ""
+
+    @property
+    def leads(self) -> bool:
+        """Whether it owns what is not a gate, such as the rules."""
+        return self.index == 1 and self.exclusive != "only"
+
+    def __str__(self) -> str:
+        return f"shard {self.index}/{self.count}" + (" of the exclusive gates" if self.exclusive == "only" else "")
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """The options that say what a check covers. `base` is the commit that the user named."""
+
+    gates: tuple[str, ...] = ()
+    all: bool = False
+    stage: Literal["commit", "full"] = "commit"
+    only: tuple[str, ...] = ()
+    no_browser: bool = False
+    base: str | None = None
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.gates or self.only or self.no_browser)
+
+
+class Timing(Struct, frozen=True, order=True):
+    """How long a test file, or with no `file` a command gate, took when it last ran."""
+
+    gate: str
+    file: str
+    project: str
+    seconds: float
