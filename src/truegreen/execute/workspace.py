@@ -16,7 +16,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.ledger.outputs import Outputs, content_id
 from truegreen.model.outcome import Exit
 from truegreen.model.paths import child
-from truegreen.runners.protocol import PROBES
+from truegreen.runners.protocol import PROBES, Records
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Engine, Setting
 from truegreen.sandbox.supplies import Supplies
@@ -59,6 +59,7 @@ class Workspace:
         self.slot, self.files = slot, slot.files
         self.workers, self.partial = 1, False
         self.collector: Collector | None = None
+        self.records: Records = "passes"
         self._run, self._cancel = run, cancel
         self._private = renew(slot.folder / "private")
         self.scratch, self.temp, self.artifacts, home = map(self._new_folder, ("scratch", "tmp", "artifacts", "home"))

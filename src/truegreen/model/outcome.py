@@ -28,6 +28,8 @@ class Failure(Struct, frozen=True):
     title: str
     message: str
     line: int | None = None
+    # A case ran and failed. False for what went wrong around the cases: loading, a hook, a stray error.
+    in_case: bool = False
 
 
 class FileResult(Struct, frozen=True):
@@ -45,3 +47,4 @@ class FileResult(Struct, frozen=True):
     usage: Usage | None = None
     # One for each skipped case, as a failure's would be. It is empty where the file as a whole was skipped.
     skipped_titles: tuple[str, ...] = ()
+    passed_titles: tuple[str, ...] = ()

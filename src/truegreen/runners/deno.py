@@ -134,5 +134,6 @@ def _events(junit: Path, is_helper: bool, may_leave_out: bool) -> Iterator[Event
             yield Case(outcome="passed" if case.find("skipped") is None else "skipped", title=title)
         for fault in faults:
             message = f"{fault.text or fault.get('message')}\n    in {case.get('classname')}:{case.get('line')}"
-            yield Error(title=title, message=message)
+            is_case = fault.tag == "failure"
+            yield Case(outcome="failed", title=title, message=message) if is_case else Error(message, title)
     yield End(helper=is_helper)

@@ -74,7 +74,8 @@ def _run_file(job: Job, recorder: Recorder, tally: Tally, journal: str, should_s
             last_heard = time.monotonic()
             is_helper = isinstance(event, End) and not _NAMED_AS_TEST.search(tally.test.file)
             tally.add(End(helper=True) if is_helper else event)
-        return should_stop() or (bool(tally.failures) and time.monotonic() - last_heard > _PATIENCE)
+        patience = _PATIENCE * (15 if job.records == "all" else 1)  # There, the cases after a failure matter too.
+        return should_stop() or (bool(tally.failures) and time.monotonic() - last_heard > patience)
 
     probe = job.probes / "node-test.cjs"
     ours = [f"--require={probe}", f"--test-reporter={probe.as_uri()}", "--test-reporter=spec"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from truegreen.config.schema import Gate
 from truegreen.model.outcome import Exit, FileResult
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 PROBES = Path(__file__).with_name("probes")
 # Part of every gate's key. Raise it when a change to a probe or an adapter voids earlier passes.
 PROBE_FORMAT = 3
+# Which files get a record of what they used: those that pass, those that fail too, or none.
+Records = Literal["passes", "all", "none"]
 
 
 class Job(Protocol):
@@ -66,6 +68,9 @@ class Job(Protocol):
     @property
     def collector(self) -> "Collector | None":
         """Set if the gate is to collect coverage. What its tests use is then not recorded."""
+
+    @property
+    def records(self) -> Records: ...
 
     def run(
         self,

@@ -32,6 +32,8 @@ def run_singly(
         tally.add_own_exit(exit_)
         result = replace(tally.result(exit_), seconds=time.monotonic() - began)
         result = recorder.credit_alone(result, journal)
+        if exit_.code is None or exit_.stopped:
+            result = replace(result, usage=None)  # Its record ends with the exit, which never came.
         cancelled = exit_.stopped and not tally.failures
         with reporting:
             exits.append(exit_)

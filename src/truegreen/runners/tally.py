@@ -27,6 +27,7 @@ class Tally:
         self.marks: list[Used] = []
         self._counts = dict.fromkeys(("passed", "failed", "skipped", "unknown"), 0)
         self._skipped_titles: list[str] = []
+        self._passed_titles: list[str] = []
         self._flaky = False
         self._thrown = ""
 
@@ -38,7 +39,9 @@ class Tally:
                 self._counts[event.outcome] += 1
                 self._flaky |= event.retried and event.outcome == "passed"
                 if event.outcome == "failed":
-                    self.fail(event.title, event.message)
+                    self.fail(event.title, event.message, in_case=True)
+                elif event.outcome == "passed":
+                    self._passed_titles.append(event.title)
                 elif event.outcome == "skipped":
                     self._skipped_titles.append(_readable(event.title))
             case Error():
@@ -61,9 +64,9 @@ class Tally:
         if not exit_.clean:
             self.end = None
 
-    def fail(self, title: str, message: str) -> None:
+    def fail(self, title: str, message: str, *, in_case: bool = False) -> None:
         place = re.search(rf"(?<![\w.-]){re.escape(posixpath.basename(self.test.file))}:(\d+)", message)
-        failure = Failure(_readable(title), _readable(message), int(place[1]) if place else None)
+        failure = Failure(_readable(title), _readable(message), int(place[1]) if place else None, in_case)
         if failure not in self.failures:
             self.failures.append(failure)
 
@@ -80,6 +83,7 @@ class Tally:
             seconds=self.end.seconds if self.end else 0.0,
             failures=tuple(self.failures),
             problem=problem,
+            passed_titles=tuple(self._passed_titles),
         )
 
     def _problem(self, exit_: Exit | None) -> str | None:

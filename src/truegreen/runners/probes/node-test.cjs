@@ -77,7 +77,8 @@ function tellResult(type, { name, details, file, line, skip, todo }, parents) {
     if (details.type !== "suite") tell("case", { outcome: "passed", title });
   } else if (error?.failureType !== "subtestsFailed") {
     const message = `${textOf(error?.cause ?? error?.message)}\n    in ${file}:${line}`;
-    tell("case", { outcome: "failed", title, message });
+    const isAround = details.type === "suite" || ["hookFailed", "cancelledByParent"].includes(error?.failureType);
+    tell(isAround ? "error" : "case", { outcome: "failed", title, message });
   }
 }
 

@@ -49,11 +49,14 @@ class Recorder:
 
     def env(self, name: str = MAIN) -> dict[str, str]:
         """What a probe needs to write the journal `name`."""
+        if self._job.records == "none":
+            return {}
         return {"TRUEGREEN_JOURNAL": json.dumps(journal_settings(self._job, self.folder, name))}
 
     def node_env(self, name: str = MAIN) -> dict[str, str]:
         """The same, with the probe put before the project's own preloads."""
-        return self.env(name) | {"NODE_OPTIONS": node_preload(self._job) + self._job.env.get("NODE_OPTIONS", "")}
+        ours = "" if self._job.records == "none" else node_preload(self._job)
+        return self.env(name) | {"NODE_OPTIONS": ours + self._job.env.get("NODE_OPTIONS", "")}
 
     def extract(self, marks: Collection[Used]) -> Extract:
         """What the journals said at these marks. Without any, nothing is known."""
@@ -69,7 +72,7 @@ class Recorder:
 
     def credit(self, result: FileResult, extract: Extract) -> FileResult:
         """Add to a pass what it used, with all that its children and the run's teardown have used by now."""
-        if result.status is not Verdict.PASS or self._job.collector:
+        if not self._is_recorded(result):
             return result
         whole = Extract(children=list(extract.children))
         whole.seen.add(extract.seen)
@@ -89,7 +92,7 @@ class Recorder:
 
     def credit_alone(self, result: FileResult, name: str) -> FileResult:
         """For a file that had a process to itself, whose journal is `name`."""
-        credited = self.credit(result, self.extract([Used(journal=name)])) if result.status is Verdict.PASS else result
+        credited = self.credit(result, self.extract([Used(journal=name)])) if self._is_recorded(result) else result
         with self._lock:
             self._journals.forget(name)
         return credited
@@ -97,6 +100,10 @@ class Recorder:
     def write(self, name: str, facts: Iterable[tuple[str, str]]) -> None:
         """Keep a journal for a runner that no probe can enter."""
         (self.folder / name).write_text("".join(f"{json.dumps(fact)}\n" for fact in facts))
+
+    def _is_recorded(self, result: FileResult) -> bool:
+        statuses = {"passes": (Verdict.PASS,), "all": (Verdict.PASS, Verdict.FAIL), "none": ()}
+        return result.status in statuses[self._job.records] and not self._job.collector
 
     def _add_children(self, whole: Extract) -> None:
         done = set()

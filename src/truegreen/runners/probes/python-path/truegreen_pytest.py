@@ -249,7 +249,8 @@ class Observer:
         phases.append(report)
         self._seconds[test] += report.duration
         if report.failed:
-            self._channel.send(event="error", test=test, title=title_of(report), message=report.longreprtext)
+            event, message = "case" if report.when == "call" else "error", report.longreprtext
+            self._channel.send(event=event, test=test, outcome="failed", title=title_of(report), message=message)
         if any(str(phase.outcome) == "rerun" for phase in phases):
             self._retried.add(report.nodeid)
         elif report.when == "teardown":
