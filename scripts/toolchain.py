@@ -25,6 +25,7 @@ _NPM_FOLDERS = {
     "vue": ["vitest@4.1.12", "vue@3.5.49", "@vitejs/plugin-vue@6.1.2"],
     "jest29": ["jest@29.7.0"],
     "jest30": ["jest@30.5.2"],
+    "playwright": ["@playwright/test@1.66.1"],
     "tools": ["pnpm@10.34.11", "oxlint@1.100.0"],
 }
 _PYTEST = ["pytest==9.2.0", "pytest-xdist==3.9.0", "pytest-cov==7.1.0", "pytest-rerunfailures==16.7"]
@@ -48,7 +49,7 @@ class Toolchain:
     _npm_folders: dict[str, Path]
 
     def node_modules(self, name: str) -> Path:
-        """The shared install of `vitest3`, `vitest4`, `vitest5`, `vue`, `jest29` or `jest30`."""
+        """The shared install of `vitest3`, `vitest4`, `vitest5`, `vue`, `jest29`, `jest30` or `playwright`."""
         return self._npm_folders[name] / "node_modules"
 
 

@@ -112,7 +112,7 @@ class Project:
         return self
 
     def use(self, runner):
-        """Install `vitest3`, `vitest4`, `vitest5`, `jest29`, `jest30` or `pytest`, by linking to a shared copy."""
+        """Install `pytest`, or one of the toolchain's npm folders, such as `vitest4`, by linking to a shared copy."""
         tools = toolchain()
         if runner == "pytest":
             self.env["VIRTUAL_ENV"] = str(tools.pytest_venv)

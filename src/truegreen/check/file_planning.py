@@ -15,7 +15,7 @@ from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why, is_e
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.protocol import NoListing
-from truegreen.select.affected import Affected, Scopes, affected, open_tests, reaching, triggered
+from truegreen.select.affected import Affected, Scopes, affected, open_tests, reaching, served, triggered
 from truegreen.select.rows import Known, choose, gate_action, run_after_all
 from truegreen.state.folders import state_home
 
@@ -116,7 +116,8 @@ def _through_links(subject: Subject, now: Scopes) -> dict[TestFile, Reason]:
     if not links:
         return {}
     link = next(filter(subject.kinds.inputs(), links), None)
-    maybe = {test: Reason(Why.OUTSIDE, link, (link,)) for test in open_tests(now(), link)} if link else {}
+    unforeseen = open_tests(now(), link) | served(now(), list(filter(subject.kinds.inputs(), links))) if link else {}
+    maybe = {test: Reason(Why.OUTSIDE, link, (link,)) for test in unforeseen if link}
     return maybe | reaching(now(), links, Why.OUTSIDE)
 
 

@@ -45,4 +45,4 @@ def _each_suite(subject: Subject) -> Suite:
     named = (posixpath.normpath(posixpath.join(gate.folder, word.rpartition("=")[2])) for word in gate.run or ())
     setup = tuple(path for path in named if path in tree.blobs)
     files = tuple(path for path in matching(gate.each or (), tree.blobs) if path not in tree.submodules)
-    return Suite((Project("", gate.folder, files, setup, checks_types=True),))
+    return Suite((Project("", gate.folder, files, setup, checks_types=True, browses=gate.browser),))

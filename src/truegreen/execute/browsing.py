@@ -9,10 +9,11 @@ from truegreen.runners.exits import describe
 def browser_findings(workspace: Workspace) -> list[Finding]:
     """A script that ignores its errors would pass without a browser."""
     sidecar = workspace.sidecar
-    if sidecar is None or sidecar.ended is None:
+    if sidecar is None or sidecar.crash is None:
         return []
-    message = f"Chromium {describe(sidecar.ended)} while the gate ran:\n{sidecar.last_words}"
-    hint = "Close pages and contexts, and leave the browser open. If it hit a cap, raise that under [sandbox.browser]."
+    ended, said = sidecar.crash
+    message = f"Chromium {describe(ended)} while the gate ran:\n{said}"
+    hint = "If it hit a cap, raise that under [sandbox.browser]."
     return [(Verdict.INCOMPLETE, Diagnostic("browser-ended", message, hint))]
 
 

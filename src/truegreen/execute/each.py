@@ -25,6 +25,8 @@ def run_each(workspace: Workspace, tests: Sequence[TestFile], report: Callable[[
         name = os.path.relpath(f"/{test.file}", f"/{gate.folder}")
         name = f"./{name}" if name.startswith(("-", "+", "@")) else name  # A command would take it for an option.
         argv = [word.replace("{file}", f"./{name}" if n == 0 else name) for n, word in enumerate(gate.run or ())]
+        if number:
+            workspace.start_browser()  # No script gets what another left in the browser.
         output = workspace.scratch / f"{number}.log"
         started = time.monotonic()
         env = workspace.collector.env(test.file) if workspace.collector else {}

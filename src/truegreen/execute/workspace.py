@@ -16,7 +16,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.ledger.outputs import Outputs, content_id
 from truegreen.model.outcome import Exit
 from truegreen.model.paths import child
-from truegreen.runners.protocol import PROBES, Records
+from truegreen.runners.protocol import BROWSER_MODULE, PROBES, Records
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Engine, Setting
 from truegreen.sandbox.supplies import Supplies
@@ -91,6 +91,7 @@ class Workspace:
             writable,
             hostname=order.hostname,
             browser=order.browser if self.gate.browser else None,
+            launches_browser=self.gate.runner == "playwright" and order.browser.own_sandbox,
         )
         self._sandbox = order.engine.open(setting)
         self._lent = True
@@ -106,13 +107,13 @@ class Workspace:
         self.start_clock()
 
     def start_browser(self) -> None:
-        """Start the sidecar, if the gate has one. Raises `Refusal` unless it answers."""
+        """Start the sidecar anew, if the gate has one. Raises `Refusal` unless it answers."""
         if self.gate.browser:
             from truegreen.sandbox.sidecar import Sidecar
 
             log = self.log.with_name(f"{self.log.stem}.chromium.log")
-            self.sidecar = Sidecar(self._sandbox, self.browser, self.loopback_name, log)
-            self.sidecar.wait_until_ready(self._cancel)
+            self.sidecar = self.sidecar or Sidecar(self._sandbox, self.browser, self.loopback_name, log)
+            self.sidecar.start(self._cancel)
 
     def start_clock(self) -> None:
         self._deadline = time.monotonic() + self.gate.timeout
@@ -146,7 +147,7 @@ class Workspace:
         started = time.monotonic()
         env = {"TRUEGREEN_ARTIFACTS": str(self.artifacts), **env}
         if self.sidecar:
-            env["TRUEGREEN_CDP"] = self.sidecar.endpoint
+            env |= {"TRUEGREEN_CDP": self.sidecar.endpoint, "TRUEGREEN_BROWSER": str(self.probes / BROWSER_MODULE)}
         ended = supervise(self._sandbox, argv, env, outputs=outputs, deadline=deadline, should_stop=should_stop)
         if self._run:
             self._run.note_time("child", time.monotonic() - started, self.name, argv=list(argv), exit=ended)
@@ -157,7 +158,7 @@ class Workspace:
         if self._lent:
             self._lent = False
             if self.sidecar:
-                self.sidecar.close()
+                self.sidecar.stop()
             for path in self._caches:
                 self.slot.park(path, self._shelf)
             self._sandbox.close()

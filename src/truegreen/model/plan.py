@@ -34,6 +34,7 @@ class Why(StrEnum):
     UNKNOWN = "unknown"
     REACHES = "reaches"
     OPEN = "open"
+    SERVED = "served"
     FUNCTION = "function"
     TOP_LEVEL = "top-level"
     NAME = "name"

@@ -39,6 +39,8 @@ class Project(Struct, frozen=True):
     checks_types: bool = False
     # Why no graph can tell what these tests load, if that is so: any change then reaches them all.
     opaque: str | None = None
+    # The tests drive a browser, whose pages may be made of any file.
+    browses: bool = False
 
 
 class Suite(Struct, frozen=True):

@@ -14,6 +14,7 @@ _WORDS = {
     Why.UNKNOWN: "{path} changed, and nothing says what uses it",
     Why.REACHES: "reached from {path}",
     Why.OPEN: "open to any change",
+    Why.SERVED: "{path} changed, and the pages may be made of it",
     Why.FUNCTION: "ran {detail} in {path}, which changed",
     Why.TOP_LEVEL: "loaded {path}, whose top level changed",
     Why.NAME: "may use {detail} of {path}, which changed",

@@ -20,7 +20,7 @@ def run_batch(
     job: Job,
     argv: Sequence[str],
     env: dict[str, str],
-    recorder: Recorder,
+    recorder: Recorder | None,
     tests: Sequence[TestFile],
     report: Callable[[FileResult], bool],
 ) -> Exit:
@@ -34,7 +34,11 @@ def run_batch(
 
 class _Batch:
     def __init__(
-        self, channel: Channel, recorder: Recorder, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+        self,
+        channel: Channel,
+        recorder: Recorder | None,
+        tests: Sequence[TestFile],
+        report: Callable[[FileResult], bool],
     ) -> None:
         self.channel, self._recorder = channel, recorder
         self._extracts: dict[TestFile, Extract] = {}
@@ -61,7 +65,9 @@ class _Batch:
             elif isinstance(event, Finish):
                 self._finished = True
         for tally in touched.values():
-            if tally.end:
+            if tally.end and not self._recorder:
+                self._send(tally.result())
+            elif tally.end and self._recorder:
                 self._extracts[tally.test] = self._recorder.extract(tally.marks)
                 self._send(self._recorder.credit(tally.result(), self._extracts[tally.test]))
         return self._stop
@@ -75,13 +81,14 @@ class _Batch:
             self._take_back_passes("the run failed outside any one file")
         elif self._is_unexplained(exit_):
             self._take_back_passes(f"the runner {describe(exit_)}, and no one file accounts for that")
-        self._credit_late_uses()
+        if self._recorder:
+            self._credit_late_uses(self._recorder)
 
-    def _credit_late_uses(self) -> None:
+    def _credit_late_uses(self, recorder: Recorder) -> None:
         """A teardown, or a child that outlived its file, may have used more of the tree since a pass was reported."""
         for test, extract in self._extracts.items():
             result = self._reported[test]
-            latest = self._recorder.credit(result, extract)
+            latest = recorder.credit(result, extract)
             if _without_lent(latest) != _without_lent(result):
                 self._send(latest)
 

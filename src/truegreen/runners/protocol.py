@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from truegreen.config.browser import Browser
 from truegreen.config.schema import Gate
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Suite, TestFile
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from truegreen.runners.collecting.collector import Collector
 
 PROBES = Path(__file__).with_name("probes")
+# What driver scripts import, within `PROBES`. Its types lie beside it.
+BROWSER_MODULE = "browser/truegreen-browser.mjs"
 # Part of every gate's key. Raise it when a change to a probe or an adapter voids earlier passes.
 PROBE_FORMAT = 3
 # Which files get a record of what they used: those that pass, those that fail too, or none.
@@ -56,6 +59,21 @@ class Job(Protocol):
     @property
     def cache(self) -> Path:
         """A folder that lasts from run to run, for caches that are keyed by content."""
+
+    @property
+    def artifacts(self) -> Path:
+        """A folder that is kept if the gate does not pass, at the same path for children."""
+
+    @property
+    def browser(self) -> Browser: ...
+
+    @property
+    def chromium(self) -> Path | None:
+        """The host's, for a gate that drives a browser."""
+
+    @property
+    def loopback_name(self) -> str | None:
+        """The sandbox's host name, if the engine could not give it an address."""
 
     @property
     def workers(self) -> int:

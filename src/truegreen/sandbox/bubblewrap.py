@@ -74,6 +74,7 @@ class _Sandbox:
     def launch(self, status_fd: int, argv: Sequence[str], more: Sequence[str] = ()) -> Launch:
         shown = [word for n, path in enumerate(self._shown) for word in ("--ro-bind", path, self._place(n))]
         network = ["--share-net"] if self._network or self._setting.network == "host" else []
+        more = more or (_not_root() if self._setting.launches_browser else ())
         options = [*_ISOLATION, *network, *self._mounts, *shown, *more, "--chdir", self.root / self._setting.folder]
         warden = [self._python, "-I", "-S", self._warden, status_fd, ""]
         program = [*(self._network.enter if self._network else ()), self._engine.program]

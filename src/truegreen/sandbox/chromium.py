@@ -1,6 +1,7 @@
 """Which Chromium a gate gets, and how it is started. Every engine uses these flags."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -37,6 +38,7 @@ _DRIVEN = (
     "--mute-audio",
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 )
+_NO_SANDBOX = re.compile(r"without --no-sandbox|No usable sandbox|SUID sandbox|sandboxing failed|zygote_host_impl")
 
 
 class OnHost(Struct, frozen=True):
@@ -66,6 +68,19 @@ def find_chromium(browser: Browser, path: Iterable[Path]) -> Path | None:
 def no_chromium(browser: Browser) -> Diagnostic:
     hint = "Install it (`apt-get install chromium`), or name it in `executable` under [sandbox.browser]."
     return Diagnostic("browser-missing", f"{browser.executable or 'Chromium'} cannot be found", hint)
+
+
+def not_started(said: str) -> Diagnostic:
+    if _NO_SANDBOX.search(said):
+        hint = "Use an engine that allows user namespaces, or put own_sandbox = false under [sandbox.browser]."
+        return Diagnostic("browser-sandbox", f"Chromium cannot have its own sandbox here:\n{last_words(said)}", hint)
+    hint = "Check `executable` and the caps under [sandbox.browser]."
+    return Diagnostic("browser-not-started", f"Chromium did not start:\n{last_words(said)}", hint)
+
+
+def last_words(said: str) -> str:
+    """It complains of a missing D-Bus at every start."""
+    return "\n".join([line[:400] for line in said.strip().splitlines() if "dbus" not in line][-8:])
 
 
 def common_flags(loopback_name: str | None) -> list[str]:

@@ -34,6 +34,8 @@ class Setting(Struct, frozen=True):
     hostname: str | None = None
     # The sidecar's settings, if the gate has one. All children then share one network with it.
     browser: Browser | None = None
+    # Children launch a Chromium of their own, which will not sandbox itself as root.
+    launches_browser: bool = False
 
 
 class Launch(Struct, frozen=True):

@@ -78,6 +78,10 @@ class Supplier:
         declared = {name: os.environ[name] for name in self._config.env if name in os.environ}
         locale = {"TZ": _time_zone(), "LANG": os.environ.get("LANG") or "C.UTF-8"}
         chromium = self._chromium(path) if gate.browses else None
+        variables = locale | declared | gate.set_env
+        if gate.browses and node and node.version.lstrip("v").startswith(("20.", "21.")):
+            # The browser module needs `WebSocket`.
+            variables["NODE_OPTIONS"] = f"--experimental-websocket {variables.get('NODE_OPTIONS', '')}"
         return Supplies(
             dependencies=dependencies,
             node=node,
@@ -87,7 +91,7 @@ class Supplier:
             tool_homes=toolchain.tool_homes(),
             tool_caches=toolchain.tool_caches(),
             switches=self._switches(python),
-            variables=locale | declared | gate.set_env,
+            variables=variables,
             chromium=chromium,
         )
 

@@ -25,7 +25,16 @@ def affected(changes: dict[str, str], kinds: Kinds, now: Scopes, before: Scopes)
     for path in inputs:
         if not (is_module(path) or kinds.harmless(path) or any(path in scope.named for scope in scopes)):
             return Reason(Why.UNKNOWN, path, (path,))
-    return (open_tests(now(), inputs[0]) if inputs else {}) | reaching(scopes, changes)
+    unforeseen = open_tests(now(), inputs[0]) | served(now(), inputs) if inputs else {}
+    return unforeseen | reaching(scopes, changes)
+
+
+def served(scopes: Sequence[Scope], paths: Sequence[str]) -> dict[TestFile, Reason]:
+    """A browser test imports nothing of its app. Any path may be of that, unless it is a test or mapped to one."""
+    tests = [(scope, test) for scope in scopes if scope.project.browses for test in scope.project.tests]
+    placed = {path for scope, test in tests for path in (test, *scope.mapped(test))}
+    path = next((path for path in paths if path not in placed), None)
+    return {TestFile(test, scope.project.name): Reason(Why.SERVED, path, (path,)) for scope, test in tests if path}
 
 
 def reaching(scopes: Sequence[Scope], paths: Collection[str], kind: Why = Why.REACHES) -> dict[TestFile, Reason]:

@@ -27,7 +27,7 @@ class Scope:
         self.project = project
         self._graph, self._configs, self._mapped = graph, configs, mapped
         self._loaders: dict[str, Chains] = {}
-        self._openings = configs.openings | graph.openings
+        self._openings = graph.openings if project.browses else configs.openings | graph.openings
         self._uses = uses(graph, types=project.checks_types)
         for node, targets in (*uses(configs, types=False).items(), *mapped.items()):
             self._uses.setdefault(node, []).extend(targets)

@@ -13,10 +13,13 @@ from truegreen.check.planning import blocks
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.config.schema import Gate
+from truegreen.execute.browsing import browser_notes
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.bubblewrap import find_bubblewrap
+from truegreen.sandbox.chromium import find_chromium
 from truegreen.sandbox.drift.survey import find_drift
-from truegreen.sandbox.toolchain import which
+from truegreen.sandbox.toolchain import user_path, which
 from truegreen.setup.hooks import NAMES, Hooks
 from truegreen.snapshot.git import Git
 from truegreen.state.folders import cache_home, state_home
@@ -28,6 +31,7 @@ _PROGRAMS = {
     "deno": ("deno",),
     "jest": ("node", "jest"),
     "vitest": ("node", "vitest"),
+    "playwright": ("node", "playwright"),
 }
 
 
@@ -46,6 +50,7 @@ def examine() -> Iterator[Finding]:
         session = Session(Request())
         yield _config(session)
         yield _hooks(session)
+        yield _browser(session)
         for name in session.policy.gates:
             yield from _gate(session, name)
     except Refusal as refusal:
@@ -98,6 +103,30 @@ def _hooks(session: Session) -> Finding:
         return _ok("hooks", str(hooks.folder))
     problem = Diagnostic("hook-missing", f"ours is not the {', '.join(missing)} hook", "Run `truegreen hook install`.")
     return Finding("warning", "hooks", problem)
+
+
+def _browser(session: Session) -> Finding:
+    """Starts the sidecar for real, if a gate needs a browser."""
+    gates = [gate for gate in session.policy.gates.values() if gate.browses]
+    if not gates:
+        found = find_chromium(session.policy.sandbox.browser, user_path())
+        return _ok("browser", f"no gate needs one; {found or 'Chromium'} is {'there' if found else 'not installed'}")
+    trial = Gate(run=("true",), browser=True, engine=gates[0].engine, network=gates[0].network)
+    try:
+        with Subject(session, "(run)", trial, {}, None) as subject:
+            workspace = subject.workspace
+            workspace.start_browser()
+            assert workspace.sidecar
+            product, notes = workspace.sidecar.product, browser_notes(workspace)
+    except Refusal as refusal:
+        # Playwright may have a browser of its own.
+        is_needed = any(gate.browser for gate in gates) or refusal.diagnostics[0].id != "browser-missing"
+        return Finding("error" if is_needed else "warning", "browser", refusal.diagnostics[0])
+    if notes:
+        return Finding("warning", "browser", notes[0])
+    return _ok(
+        "browser", f"{product} answers, {'with' if workspace.browser.own_sandbox else 'without'} its own sandbox"
+    )
 
 
 def _gate(session: Session, name: str) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from msgspec import structs
 from truegreen.check.detect import detect_gates
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Gate
+from truegreen.runners.protocol import BROWSER_MODULE, PROBES
 from truegreen.snapshot.capture import Snapshot
 from truegreen.state.files import write_atomically
 
@@ -49,6 +50,15 @@ def write_config(snapshot: Snapshot) -> list[str]:
         ),
         f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds.",
     ]
+
+
+def copy_browser_module(folder: Path) -> list[str]:
+    """Replaces an earlier copy. Returns what to tell the user."""
+    module = PROBES / BROWSER_MODULE
+    files = (module, module.with_suffix(".d.mts"))
+    for file in files:
+        write_atomically(folder / file.name, file.read_text())
+    return [f"Wrote {folder / file.name}." for file in files]
 
 
 def _table(name: str, gate: Gate) -> str:

@@ -1,16 +1,26 @@
 import sys
+from pathlib import Path
 
 import click
 
 from truegreen.report.text import write
 from truegreen.setup.hooks import Hooks
-from truegreen.setup.init import write_config
+from truegreen.setup.init import copy_browser_module, write_config
 from truegreen.snapshot.capture import Snapshot
 
 
 @click.command()
-def init() -> None:
+@click.option(
+    "--browser-module",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Only copy the typed module for driver scripts into this folder.",
+)
+def init(browser_module: Path | None) -> None:
     """Write a config for the runners and linters found here, and install the hooks."""
+    if browser_module:
+        write(sys.stdout, copy_browser_module(browser_module))
+        return
     snapshot = Snapshot()
     write(sys.stdout, write_config(snapshot))
     write(sys.stdout, Hooks(snapshot.repository).install())

@@ -68,6 +68,9 @@ _REACHING_FORMS = re.compile(
     r"|.*[./]macro$|https?://.*(?:/fs/|/dotenv/|/dax[@/]|/file_server)|@std/http/file-server"
 )
 
+# What the pages of a browser test use is not the graph's to say.
+DRIVERS = re.compile(r"(@playwright/test|(playwright|puppeteer)(-core)?)(/|$)")
+
 
 def reaches_out(specifier: str) -> bool:
     """Whether importing this builtin or installed module may make any file of the project matter."""

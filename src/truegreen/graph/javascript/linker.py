@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from truegreen.graph.files import fixed_folder, is_file_node
 from truegreen.graph.javascript import frameworks
-from truegreen.graph.javascript.known import BUILTINS, INERT_EXTENSIONS, reaches_out
+from truegreen.graph.javascript.known import BUILTINS, DRIVERS, INERT_EXTENSIONS, reaches_out
 from truegreen.graph.javascript.packages import split_package
 from truegreen.graph.javascript.probe import is_declaration
 from truegreen.graph.javascript.resolver import ScriptResolver
@@ -94,7 +94,8 @@ class ScriptLinker:
         elif self._workspace.documents.broken and not is_relative(specifier) and specifier not in BUILTINS:
             for config in self._workspace.broken(parent(links.path))[:1]:
                 links.add_unresolved(specifier, line, f"and {config} is malformed")
-        if any(map(reaches_out, resolved.external)):
+        browses = self._project and self._project.browses
+        if any(reaches_out(name) and not (browses and DRIVERS.match(name)) for name in resolved.external):
             links.add_opening(f"imports {specifier}", line)
         for node in loaded if not specifier.endswith(("?raw", "?url")) else ():
             if unread := self._unread_in(node):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from truegreen.config.schema import Gate
 from truegreen.model.globs import literal, matching
-from truegreen.runners import deno_config, node_options
+from truegreen.runners import deno_config, node_options, playwright
 from truegreen.runners.detection.layout import Layout
 from truegreen.runners.detection.scripts import NeedsShell, Step
 from truegreen.runners.flags import Flags
@@ -21,7 +21,7 @@ _MODES = (
 )
 _MODES_WITH_VALUES = ("--shard", "--changedSince")
 _BORP_VALUED = ("--reporter", "-r", "--concurrency", "-c", "--timeout", "-t", "--pattern", "-p", "--lines")
-_RUNNER = re.compile(r"(?:.*/)?(vitest|jest|node|tsx|deno|borp)(?:\.m?js)?")
+_RUNNER = re.compile(r"(?:.*/)?(vitest|jest|node|tsx|deno|borp|playwright)(?:\.m?js)?")
 _SCRIPTS = "{js,cjs,mjs,ts,cts,mts,jsx,tsx}"
 
 
@@ -35,7 +35,7 @@ def gate_for(layout: Layout, folder: str, step: Step) -> Gate | None:
         before, after = words[:index], words[index + 1 :]
         if gate := _READERS[found[1]](layout, folder, found[1], after):
             is_plain = not before or before in (["pnpm"], ["yarn"])
-            command = gate.command if is_plain else (*before, word)
+            command = gate.command if is_plain else (*before, word, *["test"] * (gate.runner == "playwright"))
             return replace(gate, command=command, set_env=step.env, dir=folder or ".")
     if words[:2] in (["react-scripts", "test"], ["craco", "test"]):
         gate = Gate(runner="jest", command=tuple(words[:2]), args=_without_modes(words[2:]))
@@ -62,6 +62,13 @@ def _vitest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> G
 
 def _jest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate:
     return Gate(runner="jest", args=_without_modes(words))
+
+
+def _playwright(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate | None:
+    """A filter is a regex, which no glob stands for."""
+    if words[:1] != ["test"] or Flags(words[1:], playwright.VALUED).operands:
+        return None
+    return Gate(runner="playwright", args=tuple(Flags(words[1:], playwright.VALUED).without(*playwright.MODES)))
 
 
 def _node(layout: Layout, folder: str, program: str, words: list[str]) -> Gate | None:
@@ -127,4 +134,5 @@ _READERS: dict[str, Callable[[Layout, str, str, list[str]], Gate | None]] = {
     "tsx": _node,
     "deno": _deno,
     "borp": _borp,
+    "playwright": _playwright,
 }

@@ -19,6 +19,7 @@ _CONFIGS = {
     "jest": r"jest\.config\.\w+",
     "deno": _DENO_CONFIG,
 }
+_PLAYWRIGHT_CONFIGS = [f"playwright.config.{kind}{end}" for kind in ("", "c", "m") for end in ("js", "ts")]
 _TEST_FILE = re.compile(r"([._-](test|spec)|(^|/)test|(^|/)(__tests__|test)/.*)\.[cm]?[jt]sx?$")
 # Commands that are no tests, and make nothing that a test needs.
 _BESIDE_THE_POINT = re.compile(
@@ -39,6 +40,15 @@ def javascript_gates(layout: Layout) -> Iterator[Gate]:
     for folder, gates in declared.items():
         yield from (gate for gate in gates if not _is_covered(layout, declared, folder, gate))
     yield from _undeclared(layout, folders, list(declared))
+    yield from _browser_suites(layout, declared)
+
+
+def _browser_suites(layout: Layout, declared: dict[str, list[Gate]]) -> Iterator[Gate]:
+    """Few projects start Playwright from their `test` script, so its config is enough."""
+    for folder in layout.folders_with(*_PLAYWRIGHT_CONFIGS):
+        in_script = re.search(r"\bplaywright test\b", _scripts(layout, folder)[0].get("test", ""))
+        if not in_script and all(gate.runner != "playwright" for gate in declared.get(folder, ())):
+            yield Gate(runner="playwright", dir=folder or ".")
 
 
 def _is_test_material(folder: str, declared: Collection[str]) -> bool:

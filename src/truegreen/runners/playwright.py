@@ -1,0 +1,114 @@
+"""The adapter for `@playwright/test`. Its probes are a reporter, and a preload that hands Playwright its Chromium."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import Project, Suite, TestFile
+from truegreen.model.verdict import Refusal
+from truegreen.runners.batch import run_batch
+from truegreen.runners.channel import ask_for_listing
+from truegreen.runners.flags import Flags
+from truegreen.runners.node_options import node_flags, with_node_options
+from truegreen.runners.places import gate_folder, listed_tests, tree_files
+from truegreen.runners.protocol import Job
+from truegreen.sandbox.chromium import NAMES, common_flags, no_chromium, not_started
+
+VALUED = (
+    *("--browser", "-c", "--config", "-g", "--grep", "-G", "--grep-invert", "--global-timeout", "-j", "--workers"),
+    *("--max-failures", "--output", "--project", "--repeat-each", "--reporter", "--add-reporter", "--retries"),
+    *("--shard", "--test-list", "--test-list-invert", "--timeout", "--trace", "--tsconfig"),
+)
+# These choose a mode or a subset, or say where results go, which is now truegreen's part.
+MODES = (
+    *("--debug", "--headed", "--ui", "--list", "--last-failed", "--only-changed", "--shard", "--no-deps"),
+    *("-u", "--update-snapshots", "--output", "--reporter", "--forbid-only", "--pass-with-no-tests"),
+)
+# Playwright lists nothing while a file fails to load. Such files stand in this project, and fail when it is run.
+_UNLOADABLE = "(does not load)"
+
+
+class _Project(Struct):
+    name: str
+    tests: list[str]
+    # The projects that run before or after it.
+    companions: list[str]
+
+
+class _Facts(Struct):
+    projects: list[_Project]
+    configs: list[str]
+    setup: list[str]
+    # Where each error that kept Playwright from loading the suite lies.
+    broken: list[str]
+
+
+def listing(job: Job) -> Suite:
+    Flags(job.gate.args, VALUED).refuse_operands()
+    argv = [*_argv(job, ()), "--list", "--pass-with-no-tests"]
+    facts = ask_for_listing(job, argv, {}, _Facts)
+    root, configs = gate_folder(job), tree_files(job, facts.configs)
+    if facts.broken:
+        files = tree_files(job, facts.broken) or configs
+        return Suite((Project(_UNLOADABLE, root, files, opaque="it does not load"),), configs, by_content=True)
+    projects = (
+        Project(
+            project.name,
+            root,
+            listed_tests(job, project.tests),
+            tree_files(job, [*facts.setup, *_companions_tests(project, facts.projects)]),
+            browses=True,
+        )
+        for project in facts.projects
+    )
+    # A file with no test in it is not listed.
+    return Suite(tuple(with_node_options(job, one, node_flags(job)) for one in projects), configs, by_content=True)
+
+
+def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    if tests[0].project == _UNLOADABLE:
+        return run_batch(job, [*_argv(job, ()), "--list"], {}, None, tests, report)
+    files = dict.fromkeys(f"^{re.escape(str(job.root / test.file))}$" for test in tests)
+    argv = [*_argv(job, list(files)), "--forbid-only", "--update-snapshots=none"]
+    trouble = job.scratch / "launch-failure"
+    ended = run_batch(job, argv + ["--workers=1"] * (job.workers == 1), _env(job, trouble), None, tests, report)
+    if not ended.clean and trouble.exists():
+        said = trouble.read_text(errors="replace")
+        raise Refusal(no_chromium(job.browser) if "Executable doesn't exist" in said else not_started(said))
+    return ended
+
+
+def _argv(job: Job, files: Sequence[str]) -> list[str]:
+    """The files come first, since `--project` would take them for projects."""
+    flags = Flags(job.gate.args, VALUED)
+    reporters = [*(flags.values("--reporter") or ["list"]), str(job.probes / "playwright-reporter.cjs")]
+    ours = [f"--reporter={','.join(reporters)}", f"--output={job.artifacts / 'test-results'}", "--shard=1/1"]
+    return [*(job.gate.command or ("playwright", "test")), *files, *flags.without(*MODES), *ours]
+
+
+def _env(job: Job, trouble: Path) -> dict[str, str]:
+    named = job.browser.executable
+    settings = {
+        # Where a Chromium may be, on the host or in an image.
+        "executables": [str(path) for path in (job.chromium, named, *(f"/usr/bin/{name}" for name in NAMES)) if path],
+        "isNamed": bool(named),
+        "flags": common_flags(job.loopback_name),
+        "ownSandbox": job.browser.own_sandbox,
+        "loopbackName": job.loopback_name,
+        "trouble": str(trouble),
+    }
+    preload = json.dumps(str(job.probes / "browser" / "preload.cjs"), ensure_ascii=False)
+    options = f"--require {preload} {job.env.get('NODE_OPTIONS', '')}"
+    return {"TRUEGREEN_PLAYWRIGHT": json.dumps(settings), "NODE_OPTIONS": options}
+
+
+def _companions_tests(project: _Project, projects: Sequence[_Project]) -> list[str]:
+    by_name = {one.name: one for one in projects}
+    names = list(project.companions)
+    for name in names:  # It grows as it is read.
+        names += (other for other in (by_name[name].companions if name in by_name else ()) if other not in names)
+    return [file for name in names if name in by_name for file in by_name[name].tests]
