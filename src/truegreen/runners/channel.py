@@ -31,6 +31,7 @@ class Channel:
             "workers": job.workers,
             "serial": job.gate.exclusive,
             "partial": job.partial,
+            "coverage": job.collector is not None,
             "cache": str(job.cache),
             "probes": str(job.probes),
         }

@@ -10,8 +10,10 @@ from xml.etree import ElementTree
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners import deno_usage
+from truegreen.runners.collecting.deno import DenoCapture, note_version
 from truegreen.runners.deno_config import VALUED, DenoConfig, split_arguments
 from truegreen.runners.events import Case, End, Error, Event, Only, Thrown
+from truegreen.runners.exits import ended_by_itself
 from truegreen.runners.flags import Flags
 from truegreen.runners.places import defined_tests, gate_folder, read_text, tree_files, walk
 from truegreen.runners.protocol import Job
@@ -21,6 +23,7 @@ from truegreen.runners.tally import Tally
 
 # These would leave tests out, never end, or take the place of our report.
 _OVERRULED = ("--watch", "--fail-fast", "--no-run", "--junit-path", "--reporter", "--parallel", "--clean")
+_OWN_COVERAGE = ("--coverage", "--coverage-raw-data-only")
 _NAMED_AS_TEST = re.compile(r"(^|[/._])test\.(tsx?|jsx?|[cm][tj]s)$")
 _SCRIPT = re.compile(r"(?<!\.d)\.(tsx?|jsx?|[cm][tj]s)$")
 _ENV = {"NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1", "RUST_BACKTRACE": "0"}
@@ -55,6 +58,8 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     options = flags.without(*_OVERRULED)
     if len(tests) > 1 and _checks_types(flags) and _types_hold(job, options, tests):
         options = [*flags.without(*_OVERRULED, "--check", "--no-check"), "--no-check"]
+    if job.collector:
+        note_version(job, job.collector, _command(job)[0])
     recorder = Recorder(job)
     return run_singly(partial(_run_file, job, recorder, options), recorder, tests, workers, report)
 
@@ -102,10 +107,12 @@ def _run_file(
     junit, output, audit = folder / "junit.xml", folder / "output", folder / "audit.jsonl"
     output.touch()
     theirs = [word for word in split_arguments(job.gate.args)[1] if word not in ("--update", "-u")]
-    argv = [*_command(job), *options, f"--junit-path={junit}", _url(job, tally.test), *theirs]
-    exit_ = job.run(
-        [*_KEEP_OUTPUT, str(output), *argv], _ENV | {"DENO_AUDIT_PERMISSIONS": str(audit)}, watch=should_stop
-    )
+    command, env = [*_command(job), *options], {"DENO_AUDIT_PERMISSIONS": str(audit)}
+    if capture := job.collector and DenoCapture(job, job.collector, folder):
+        command = [*capture.wrapper, *Flags(command, VALUED).without(*_OWN_COVERAGE), *capture.options]
+        env = capture.env
+    argv = [*command, f"--junit-path={junit}", _url(job, tally.test), *theirs]
+    exit_ = job.run([*_KEEP_OUTPUT, str(output), *argv], _ENV | env, watch=should_stop)
     text = output.read_text(encoding="utf-8", errors="replace")
     if exit_.code == 127 and not junit.exists():
         return Exit(start_error=text.strip())
@@ -114,7 +121,9 @@ def _run_file(
     may_leave_out = not exit_.clean or bool(_flags(job).values("--filter"))
     for event in _events(junit, is_helper, may_leave_out):
         tally.add(event)
-    if exit_.clean:
+    if capture and ended_by_itself(exit_):
+        capture.gather(tally.test.file)
+    elif exit_.clean:
         flags = Flags([*_command(job), *options], VALUED)
         recorder.write(journal, deno_usage.facts(job, _command(job), flags, _url(job, tally.test), audit))
     return exit_

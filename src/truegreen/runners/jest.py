@@ -55,7 +55,7 @@ def listing(job: Job) -> Suite:
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, read_inline_snapshots)
-    env = recorder.node_env()
+    env = job.collector.env(None) if job.collector else recorder.node_env()
     return run_batch(job, _argv(job), env | _env(job, env), recorder, tests, report)
 
 

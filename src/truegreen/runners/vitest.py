@@ -57,14 +57,19 @@ def listing(job: Job) -> Suite:
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, read_inline_snapshots)
-    return run_batch(job, _argv(job), recorder.node_env(), recorder, tests, report)
+    env = job.collector.env(None) if job.collector else recorder.node_env()
+    return run_batch(job, _argv(job), env, recorder, tests, report)
 
 
 def _argv(job: Job) -> list[str]:
     flags = Flags(job.gate.args, ("--reporter", "--shard"))
     human = [] if flags.values("--reporter") else ["--reporter=default"]
     ours = ["--run", *human, f"--reporter={_reporter(job)}"]
-    return [*(job.gate.command or ("vitest",)), *flags.without("--run", "--watch", "-w", "--shard"), *ours]
+    overruled = ["--run", "--watch", "-w", "--shard"]
+    if job.collector:  # Vitest's own coverage would rewrite the code, or take our counts.
+        overruled += ["--coverage", "--coverage.enabled", "--no-coverage"]
+        ours.insert(0, "--coverage.enabled=false")
+    return [*(job.gate.command or ("vitest",)), *flags.without(*overruled), *ours]
 
 
 def _reporter(job: Job) -> Path:

@@ -8,6 +8,8 @@ Each process or thread has a folder with a journal, in which each line is one of
     whole TEST ID                       a file of a runner that takes many is over, and captured
     over ID                             all that it has run so far is captured
     lost WHY
+
+It may also hold facts that are meant for the ledger.
 """
 
 import json
@@ -84,8 +86,6 @@ class _Process:
             case ["lost", str(why)]:
                 hint = "List a test that cannot be measured in `coverage.virtual`."
                 self._miss("capture-lost", f"lost counts: {why.replace(self._root, '')}", hint)
-            case _:
-                raise ValueError(fact)
 
     def _relative(self, path: str) -> str:
         return path.removeprefix(self._root)

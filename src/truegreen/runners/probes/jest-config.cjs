@@ -45,6 +45,8 @@ function amendGlobal(config) {
     bail: 0,
     changedSince: undefined,
     ci: true,
+    // Jest's own coverage would rewrite the code, or take our counts.
+    collectCoverage: config.collectCoverage && !request.coverage,
     coverageThreshold: request.partial ? undefined : config.coverageThreshold,
     lastCommit: false,
     maxWorkers: request.serial ? 1 : config.maxWorkers,

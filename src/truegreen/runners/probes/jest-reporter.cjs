@@ -1,7 +1,7 @@
 // A jest reporter that sends each file's results as soon as it ends.
 "use strict";
 
-const { send, positionOf } = require("./channel.cjs");
+const { request, send, positionOf } = require("./channel.cjs");
 const { journals } = require("./watch/journal.cjs");
 
 const positionOfTest = ({ context, path }) => positionOf(context.config.truegreen.name, path);
@@ -13,6 +13,11 @@ function outcomeOf({ status }, watched) {
 }
 
 module.exports = class Reporter {
+  /** What a global set-up ran is no file's doing. */
+  onRunStart() {
+    if (request.coverage && journals.current) require("./capture/counts.cjs").checkpoint();
+  }
+
   onTestFileStart(file) {
     send({ event: "start", test: positionOfTest(file) });
   }

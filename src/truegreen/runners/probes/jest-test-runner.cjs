@@ -2,8 +2,9 @@
 "use strict";
 
 const { watchFile } = require("./watch/jest.cjs");
+const { settings } = require("./watch/journal.cjs");
 
-module.exports = async function runFile(globalConfig, config, environment, ...rest) {
+module.exports = async function runFile(globalConfig, config, environment, runtime, test, ...rest) {
   const seen = { watched: false, focused: [] };
   const handle = environment.handleTestEvent?.bind(environment);
   environment.handleTestEvent = (event, state) => {
@@ -12,7 +13,9 @@ module.exports = async function runFile(globalConfig, config, environment, ...re
     return handle?.(event, state);
   };
   const own = require(config.truegreen.testRunner);
-  const run = () => (own.default ?? own)(globalConfig, config, environment, ...rest);
-  const [result, marks] = await watchFile(environment, run);
+  const run = () => (own.default ?? own)(globalConfig, config, environment, runtime, test, ...rest);
+  const [result, marks] = settings?.capture
+    ? [await require("./capture/files.cjs").captureJestFile(runtime, test, run)]
+    : await watchFile(environment, run);
   return Object.assign(result, { truegreen: { ...seen, marks } });
 };

@@ -67,15 +67,11 @@ const checkpoint = guarded((mapOf) => {
   writeFileSync(`${theirFolder}/coverage-${newName()}.json`, stringify({ result }));
 });
 
-/** For a runner that takes one file after another in the same thread. */
-function turnTo(test) {
-  settings.capture.test = test;
-}
-
-function endFile(mapOf) {
-  checkpoint(mapOf);
-  journals.current.note("whole", settings.capture.test, newName());
-}
+/** Lets V8 drop the code that is no longer used. What was compiled so far loses its blocks. */
+const countAfresh = guarded(() => {
+  ask("Profiler.stopPreciseCoverage");
+  ask("Profiler.startPreciseCoverage", BLOCKS);
+});
 
 function stopped() {
   checkpoint();
@@ -107,4 +103,4 @@ function shareWithOtherSessions(prototype) {
   spy(require("node:v8"), "stopCoverage", stopped);
 }
 
-module.exports = { checkpoint, endFile, lose, startCounting, turnTo };
+module.exports = { checkpoint, countAfresh, lose, startCounting };

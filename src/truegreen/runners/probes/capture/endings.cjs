@@ -11,7 +11,7 @@ const { checkpoint } = require("./counts.cjs");
 
 const KEY = "truegreen.capture";
 const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGTERM"];
-const [COUNTING, SAVED] = [1, 2];
+const [COUNTING, ASKED, ENDED] = [1, 2, 3];
 const PATIENCE_MS = 10_000;
 const kill = process._kill?.bind(process);
 /** Shared with the thread that started this one. */
@@ -21,18 +21,22 @@ const started = new Map();
 const handles = new Map();
 let session;
 
-const save = guarded(() => {
-  for (const id of started.keys()) saveThread(id);
+const save = guarded((next = ENDED) => {
+  saveThreads();
   checkpoint();
   journals.current.note("over", newName());
-  Atomics.store(state, 0, SAVED);
+  Atomics.store(state, 0, next);
   Atomics.notify(state, 0);
 });
+
+function saveThreads() {
+  for (const id of started.keys()) saveThread(id);
+}
 
 /** The inspector interrupts a thread even while that is busy, or waits. Only the main thread can have it do so. */
 const saveThread = guarded((id) => {
   const theirs = started.get(id);
-  if (!threads.isMainThread || !theirs || Atomics.load(theirs, 0) !== COUNTING) return;
+  if (!threads.isMainThread || !theirs || Atomics.compareExchange(theirs, 0, COUNTING, ASKED) !== COUNTING) return;
   const params = { expression: `process[Symbol.for("${KEY}")]()` };
   const message = JSON.stringify({ id: 1, method: "Runtime.evaluate", params });
   let sessionId;
@@ -44,7 +48,7 @@ const saveThread = guarded((id) => {
   session.off("NodeWorker.attachedToWorker", listen);
   if (sessionId) {
     session.post("NodeWorker.sendMessageToWorker", { sessionId, message });
-    Atomics.wait(theirs, 0, COUNTING, PATIENCE_MS);
+    Atomics.wait(theirs, 0, ASKED, PATIENCE_MS);
   }
   session.post("NodeWorker.disable");
 });
@@ -100,14 +104,14 @@ function prepareHandles() {
 
 /** A process that is busy cannot heed a signal that it catches, so none is caught until there is something to lose. */
 function onScript() {
-  if (Atomics.exchange(state, 0, COUNTING) === COUNTING) return;
+  if (Atomics.compareExchange(state, 0, 0, COUNTING) !== 0) return;
   for (const [name, handle] of handles) handle.start(signals[name]);
 }
 
 function saveAtEnd(ours) {
   session = ours;
-  Object.defineProperty(process, Symbol.for(KEY), { value: save });
-  afterExit(save);
+  Object.defineProperty(process, Symbol.for(KEY), { value: () => save(COUNTING) });
+  afterExit(() => save());
   for (const name of ["reallyExit", "abort", "execve"]) spy(process, name, () => save());
   spy(process, "_kill", ([pid, number]) => {
     const name = [...ENDING_SIGNALS, "SIGKILL"].find((known) => signals[known] === number);
@@ -117,4 +121,4 @@ function saveAtEnd(ours) {
   if (threads.isMainThread) prepareHandles();
 }
 
-module.exports = { onScript, saveAtEnd };
+module.exports = { onScript, saveAtEnd, saveThreads };

@@ -4,7 +4,6 @@
 const { mkdirSync } = require("node:fs");
 const { syncBuiltinESMExports } = require("node:module");
 const { isMainThread } = require("node:worker_threads");
-const { dispatch } = require("../watch/callers.cjs");
 const { claim, watchChildren } = require("../watch/children.cjs");
 const { Journal, journals, newName, settings } = require("../watch/journal.cjs");
 const { lose, startCounting } = require("./counts.cjs");
@@ -18,14 +17,12 @@ function start() {
   const { role, runner, capture } = settings;
   const what = isMainThread ? ["node", ...process.argv.slice(1)].join(" ") : "a worker thread";
   journals.current.note("began", capture.test, capture.own, role, what, { node: process.versions.node });
-  dispatch.route = () => {};
   watchChildren();
   if (role !== "main") claim();
   try {
-    // A pool's worker is ended at will, and saves after each file.
-    const session = startCounting(role === "pooled" ? () => {} : onScript);
-    if (role !== "pooled") saveAtEnd(session);
-    if (role === "pooled" && runner === "vitest") require("./vitest.cjs");
+    // A pool's worker saves after each file, and may then be ended at will.
+    const inPool = () => (runner === "vitest" ? require("./files.cjs").watchVitest() : () => {});
+    saveAtEnd(startCounting(role === "pooled" ? inPool() : onScript));
   } catch (error) {
     lose(`counting could not start: ${error.message}`);
   }

@@ -4,7 +4,7 @@
 
 const { runInContext } = require("node:vm");
 const { dispatch } = require("./callers.cjs");
-const { Journal, isLent, journals, newName } = require("./journal.cjs");
+const { Journal, isLent, journals, newName, settings } = require("./journal.cjs");
 const { sources, watchFunctionTexts } = require("./scripts.cjs");
 
 // These look for tests, or trace an error back to the source.
@@ -46,7 +46,7 @@ async function watchFile(environment, run) {
 
 /** What the main process uses from here on, as in a global teardown, is an input of every test. */
 function beginClosing() {
-  if (journals.current) journals.current = new Journal("closing");
+  if (journals.current && !settings.capture) journals.current = new Journal("closing");
 }
 
 module.exports = { beginClosing, search, watchFile };

@@ -3,7 +3,7 @@
 
 const { dispatch } = require("./callers.cjs");
 const { claim } = require("./children.cjs");
-const { Journal, isWatched, journals } = require("./journal.cjs");
+const { Journal, isWatched, journals, settings } = require("./journal.cjs");
 
 const VITE = /\/node_modules\/(vite|rolldown-vite|vite-node|vitest|@vitejs\/plugin-[\w-]+)\/dist\//;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
@@ -34,6 +34,7 @@ function watchMain(vitest, configs) {
   const journal = journals.current;
   if (!journal) return () => ({});
   claim();
+  if (settings.capture) return () => ({});
   for (const path of configs.filter(isWatched)) journal.note("loaded", path);
   served = vitest;
   const { close, globTestSpecifications } = vitest;
