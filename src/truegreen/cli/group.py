@@ -6,7 +6,21 @@ import click
 
 from truegreen import __version__
 
-_COMMANDS = ("init", "check", "plan", "rules", "why", "run", "show", "merge", "hook", "doctor", "gc", "completion")
+_COMMANDS = (
+    "init",
+    "check",
+    "plan",
+    "rules",
+    "why",
+    "run",
+    "show",
+    "merge",
+    "hook",
+    "ci",
+    "doctor",
+    "gc",
+    "completion",
+)
 
 
 class _Commands(click.Group):

@@ -20,7 +20,7 @@ def announce(record: RunRecord, stream: TextIO) -> None:
     """A shard has only its groups: the rest is for `merge` to say, once."""
     parts = judged(record)
     lines = [line for part in parts if part.kind == "gate" for line in _group(part)]
-    if not getattr(record, "shard", None):
+    if not record.shard:
         lines += (_annotation(part, problem) for part, problem in _by_weight(parts)[:_MOST_PROBLEMS])
         if path := os.environ.get("GITHUB_STEP_SUMMARY"):
             try:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry
+from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.report.log_places import places_in_log
@@ -64,7 +64,8 @@ class Judged(Struct, frozen=True, kw_only=True):
 
 def judged(record: RunRecord) -> list[Judged]:
     """The last is the run. Whatever else there is, one that did not pass has a problem that is no mere warning."""
-    parts = [*(_gate(gate, Path(record.run_dir)) for gate in record.gates), *map(_rule, record.rules)]
+    gates = (gate for gate in record.gates if gate.action is not Action.SKIP or not is_elsewhere(gate))
+    parts = [*(_gate(gate, Path(record.run_dir)) for gate in gates), *map(_rule, record.rules)]
     level = _level(record.verdict)
     own = [_said(found, "warning" if level == "warning" else "incomplete") for found in record.diagnostics]
     found = (*own, *(problem for part in parts for problem in part.all_problems()))
@@ -75,7 +76,7 @@ def judged(record: RunRecord) -> list[Judged]:
 
 def _gate(gate: GateEntry, run_dir: Path) -> Judged:
     level, log = _level(gate.status), run_dir / gate.log if gate.log else None
-    files = tuple(map(_file, gate.tests))
+    files = tuple(_file(test) for test in gate.tests if not is_elsewhere(test))
     problems = [_said(found, level) for found in gate.diagnostics]
     if log and level == "fail" and not files:
         problems += (Problem(level, *place) for place in places_in_log(log, [run_dir / "tree", Path.cwd()]))

@@ -1,0 +1,1 @@
+"""The GitHub Actions workflow for a repository's config."""

@@ -1,0 +1,101 @@
+"""Writes the workflow, and never over what the user has edited."""
+
+import hashlib
+import io
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from truegreen.check.request import Request
+from truegreen.check.session import Session
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.setup.workflow.jobs import Workflow
+from truegreen.setup.workflow.machine import Machine
+from truegreen.setup.workflow.parts import Options
+from truegreen.state.codec import dumps, loads
+from truegreen.state.files import write_atomically
+
+USUAL_PATH = ".github/workflows/truegreen.yml"
+_HEAD = "# Written by `truegreen ci`. Run that again when the config, a runtime or a package manager changes.\n"
+_SEAL = "# It will not replace this file once you have edited it. Checksum: {}\n"
+
+
+class WorkflowFile:
+    """`given` are the options on the command line. The others stay as they were."""
+
+    def __init__(self, given: dict[str, object], path: Path | None) -> None:
+        session = Session(Request())
+        if not session.policy.gates and not session.policy.rules:
+            raise Refusal(Diagnostic("nothing-to-check", "there is no gate to check", "Run `truegreen init` first."))
+        root = session.repository.root
+        self.path = path.absolute() if path else root / USUAL_PATH
+        self.name = str(self.path.relative_to(root) if self.path.is_relative_to(root) else self.path)
+        self._old = self.path.read_text("utf-8-sig", errors="replace") if self.path.exists() else None
+        options = structs.replace(_remembered(self._old or ""), **given)
+        machine = Machine(session, options)
+        workflow = Workflow(session.policy, machine, options, options.branch or _main_branch(session), self.name)
+        self.text = _sealed(f"# Options: {dumps(options)}\n{_yaml(workflow.document())}")
+        self.notes = list(machine.notes())
+
+    def save(self, *, force: bool) -> str:
+        """Returns what to tell the user."""
+        if self._old == self.text:
+            return f"{self.name} is up to date."
+        if self._old is not None and not force and self._old != _sealed(self._old.split("\n", 2)[-1]):
+            message = "this file was edited, or was not written by `truegreen ci`"
+            hint = "Compare it with `truegreen ci --print`, replace it with --force, or name another with --output."
+            raise Refusal(Diagnostic("workflow-edited", message, hint, self.name))
+        write_atomically(self.path, self.text)
+        return f"Wrote {self.name}. Commit it, and make `verdict` a required check."
+
+
+def _sealed(body: str) -> str:
+    return _HEAD + _SEAL.format(hashlib.sha256(body.encode()).hexdigest()[:16]) + body
+
+
+def _remembered(text: str) -> Options:
+    with suppress(ValueError):
+        return loads("".join(re.findall(r"(?m)^# Options: (.*)", text)[:1]), Options)
+    return Options()
+
+
+def _main_branch(session: Session) -> str:
+    repository = session.repository
+
+    def target(ref: str) -> str:
+        return repository.git.text("symbolic-ref", "-q", ref, ok=(0, 1))
+
+    usual = (
+        name
+        for place in ("remotes/origin", "heads")
+        for name in ("main", "master")
+        if repository.resolve(f"refs/{place}/{name}")
+    )
+    default = target("refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    return default or next(usual, None) or target("HEAD").removeprefix("refs/heads/") or "main"
+
+
+def _yaml(document: dict[str, object]) -> str:
+    writer, stream = YAML(), io.StringIO()
+    writer.width = 10_000
+    writer.indent(sequence=4, offset=2)
+    writer.dump(_styled(document), stream)
+    head, jobs = stream.getvalue().split("\njobs:\n")
+    return f"{head}\n\njobs:" + re.sub(r"(?m)^  \w", r"\n\g<0>", jobs)
+
+
+def _styled(value: object) -> object:
+    """A copy that shares nothing, since YAML would write an alias. A job's steps come last."""
+    if isinstance(value, dict):
+        return {key: _styled(value[key]) for key in sorted(value, key=lambda key: key == "steps")}
+    if isinstance(value, list):
+        items = CommentedSeq(map(_styled, value))
+        if not any(isinstance(item, dict) for item in value):
+            items.fa.set_flow_style()
+        return items
+    return LiteralScalarString(f"{value}\n") if isinstance(value, str) and "\n" in value else value

@@ -1,0 +1,85 @@
+"""The steps that install Node, Deno and a project's packages."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from truegreen.config.schema import Gate
+from truegreen.model.paths import ancestors, child, parent
+from truegreen.sandbox.drift.files import JS_LOCKFILES
+from truegreen.sandbox.supplies import Supplies
+from truegreen.setup.workflow.parts import Step, run, uses, version_here
+from truegreen.snapshot.tree import Tree
+
+_DENO_FILES = ("deno.lock", "deno.json", "deno.jsonc")
+_FROZEN = {
+    "npm": "npm ci",
+    "pnpm": "pnpm install --frozen-lockfile",
+    "yarn": "yarn install --frozen-lockfile",
+    "bun": "bun install --frozen-lockfile",
+}
+
+
+def javascript_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path) -> Iterator[Step]:
+    lent = [parent(path) for _, supplies in gates for path in supplies.dependencies.folders if _is_modules(path)]
+    folders = [*(gate.folder for gate, _ in gates), *lent]
+    projects = sorted({found for folder in folders if (found := _project(tree, folder)) is not None})
+    for_deno = [folder for folder in projects if not _lockfiles(tree, folder) and _has(tree, folder, _DENO_FILES)]
+    versions = [supplies.node.version for gate, supplies in gates if supplies.node and gate.runner != "pytest"]
+    if versions or projects != for_deno:
+        yield uses("actions/setup-node@v6", node_version=versions[0] if versions else "lts/*")
+    if for_deno or any(gate.runner == "deno" or "deno" in supplies.programs for gate, supplies in gates):
+        yield uses("denoland/setup-deno@v2", deno_version=version_here("deno", root) or "lts")
+    for folder in projects:
+        frozen = " --frozen" if tree.find(child(folder, "deno.lock")) else ""
+        lines = [f"deno install{frozen}"] if folder in for_deno else _install(tree, root, folder)
+        yield run("Install the packages", *lines, folder=folder)
+
+
+def _is_modules(path: str) -> bool:
+    return path.rpartition("/")[2] == "node_modules"
+
+
+def _project(tree: Tree, folder: str) -> str | None:
+    """Where the packages that `folder` sees are installed from: the nearest lockfile, or else workspace or manifest."""
+    above = ancestors(folder)
+    locked = (path for path in above if _has(tree, path, (*JS_LOCKFILES, "deno.lock")))
+    manifests = [path for path in above if _has(tree, path, ("package.json", *_DENO_FILES))]
+    workspaces = (path for path in manifests if '"workspaces"' in _manifest(tree, path) or _is_pnpm(tree, path))
+    return next(iter([*locked, *workspaces, *manifests]), None)
+
+
+def _install(tree: Tree, root: Path, folder: str) -> list[str]:
+    locked = [JS_LOCKFILES[name].split()[0] for name in _lockfiles(tree, folder)]
+    declared = re.search(r'"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@(\d[\w.-]*)', _manifest(tree, folder))
+    used_here = ["pnpm"] if (root / folder / "node_modules/.pnpm").exists() or _is_pnpm(tree, folder) else []
+    manager = (
+        declared[1]
+        if declared
+        else next(iter([*(name for name in used_here if name in locked), *locked, *used_here]), "npm")
+    )
+    install = _FROZEN[manager] if manager in locked else f"{manager} install"
+    if manager == "npm" and not declared:
+        return [install]
+    version = declared[2] if declared else version_here(manager, root / folder) or "latest"
+    if manager == "yarn" and not version.startswith(("1.", "latest")):
+        corepack = ["npm install --global --force corepack", f"corepack install --global yarn@{version}"]
+        return [*corepack, install.replace("--frozen-lockfile", "--immutable")]
+    return [f"npm install --global --force {manager}@{version}", install]
+
+
+def _lockfiles(tree: Tree, folder: str) -> list[str]:
+    return [name for name in JS_LOCKFILES if tree.find(child(folder, name))]
+
+
+def _is_pnpm(tree: Tree, folder: str) -> bool:
+    return _has(tree, folder, ("pnpm-workspace.yaml",))
+
+
+def _has(tree: Tree, folder: str, names: tuple[str, ...]) -> bool:
+    return any(tree.find(child(folder, name)) for name in names)
+
+
+def _manifest(tree: Tree, folder: str) -> str:
+    path = child(folder, "package.json")
+    return tree.read(path).decode(errors="replace") if tree.find(path) else ""

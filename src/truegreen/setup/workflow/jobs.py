@@ -1,0 +1,161 @@
+"""The workflow's triggers and jobs."""
+
+import re
+from pathlib import PurePosixPath
+
+from truegreen.config.schema import Policy
+from truegreen.setup.workflow.machine import Machine
+from truegreen.setup.workflow.parts import Options, Step, expression, run, text, uses
+
+Job = dict[str, object]
+_TEMP = expression("runner.temp")
+_PLAN, _RUN = '"$RUNNER_TEMP/plan.json"', '--run-dir "$RUNNER_TEMP/run"'
+_WITH_COVERAGE = ("schedule", "workflow_dispatch")
+_UNLESS_CANCELLED = "!cancelled()"
+# `merge` notes how long each file took, and the next plan divides the work by that.
+_TIMES = {"path": f"{_TEMP}/truegreen/state/ledger-*", "key": f"truegreen-times-{expression('github.run_id')}"}
+
+
+class Workflow:
+    def __init__(self, policy: Policy, machine: Machine, options: Options, branch: str, path: str) -> None:
+        self._policy, self._machine, self._options, self._branch = policy, machine, options, text(branch)
+        self._file = text(PurePosixPath(path).name)
+        self._bare, self._equipped = machine.bare(), machine.equipped()
+        self._exclusive = any(gate.exclusive for gate in machine.gates.values())
+
+    def document(self) -> dict[str, object]:
+        checks = self._divided() if self._options.shards > 1 or self._exclusive else self._whole()
+        coverage = self._coverage() if self._policy.coverage else {}
+        return {
+            "name": "truegreen",
+            "on": {
+                "pull_request": None,
+                "merge_group": None,
+                "push": {"branches": [re.sub(r"[+!]", r"\\\g<0>", self._branch)]},
+                "schedule": [{"cron": "23 4 * * 1"}],
+                "workflow_dispatch": None,
+                "workflow_call": None,
+            },
+            "permissions": {"contents": "read"},
+            "concurrency": {
+                "group": f"truegreen-{expression('github.workflow')}-"
+                + expression("github.event.pull_request.number || github.run_id"),
+                "cancel-in-progress": True,
+            },
+            "defaults": {"run": {"shell": "bash"}},
+            "env": {"TRUEGREEN_ENGINE": self._machine.engine},
+            "jobs": checks | coverage | {"verdict": self._verdict(list(checks), list(coverage))},
+        }
+
+    def _whole(self) -> dict[str, Job]:
+        check = self._scoped("Check", f'truegreen check --rev HEAD "${{scope[@]}}" --keep-going {_RUN}')
+        return {"check": self._job([*self._equipped, check, *_keep("check", "failure()")], scoped=True)}
+
+    def _divided(self) -> dict[str, Job]:
+        # A plan that is incomplete goes on, so that the shards can say why.
+        plan = self._scoped("Plan", f'truegreen plan --rev HEAD "${{scope[@]}}" --format json > {_PLAN} || [ $? = 3 ]')
+        sharded = self._options.shards > 1
+        times = [uses("actions/cache/restore@v5", **_TIMES, restore_keys="truegreen-times-")] if sharded else []
+        fetch_plan = uses("actions/download-artifact@v8", name="truegreen-plan", path=_TEMP)
+
+        def part(name: str, options: str, *, sharded: bool) -> Job:
+            command = f"truegreen check --rev HEAD --plan {_PLAN}{options} --keep-going {_RUN}"
+            return self._part(f"run-{name}", [fetch_plan], "Check", command, sharded=sharded) | {"needs": ["plan"]}
+
+        jobs = {
+            "plan": self._job([*self._equipped, *times, plan, _upload("plan", "plan.json")], scoped=True),
+            "check": part("check", " --exclusive skip" if self._exclusive else "", sharded=sharded),
+            **({"exclusive": part("exclusive", " --exclusive only", sharded=False)} if self._exclusive else {}),
+        }
+        save = [uses("actions/cache/save@v5", _UNLESS_CANCELLED, **_TIMES)] if sharded else []
+        steps = [*self._bare, fetch_plan, *_merge("run", f" --plan {_PLAN}"), *save, *_keep("check", "failure()")]
+        when = f"{_UNLESS_CANCELLED} && needs.plan.result == 'success'"
+        return jobs | {"merge": self._job(steps, needs=list(jobs), when=when)}
+
+    def _coverage(self) -> dict[str, Job]:
+        when = " || ".join(f"github.event_name == '{event}'" for event in _WITH_COVERAGE)
+        command = f"truegreen coverage --rev HEAD --keep-going {_RUN}"
+        keep = _keep("coverage", _UNLESS_CANCELLED)
+        if self._options.shards == 1:
+            step = run("Coverage", command, env=self._machine.variables)
+            return {"coverage": self._job([*self._equipped, step, *keep], when=when)}
+        shards = self._part("captures", [], "Coverage", command, sharded=True) | {"if": expression(when)}
+        steps = [*self._bare, *_merge("captures", ""), *keep]
+        merge = self._job(steps, needs=["captures"], when=f"{_UNLESS_CANCELLED} && ({when})")
+        return {"captures": shards, "coverage": merge}
+
+    def _verdict(self, always: list[str], with_coverage: list[str]) -> Job:
+        """GitHub counts a job that was skipped as passed, so this one always runs, and takes nothing but success."""
+        lines = ['need() { echo "$1: $2"; [ "$2" = success ] || status=1; }', "status=0"]
+        lines += (f'need {job} "${job.upper()}"' for job in always)
+        if with_coverage:
+            needs = "; ".join(f'need {job} "${job.upper()}"' for job in with_coverage)
+            lines.append(f"case $GITHUB_EVENT_NAME in {' | '.join(_WITH_COVERAGE)}) {needs} ;; esac")
+        results = {job.upper(): expression(f"needs.{job}.result") for job in (*always, *with_coverage)}
+        step = run("Every job passed", *lines, 'exit "$status"', env=results)
+        return self._job([step], needs=[*always, *with_coverage], when="always()") | {"permissions": {}}
+
+    def _scoped(self, name: str, command: str) -> Step:
+        """Without a base that is known to be green, everything runs."""
+        base = "github.event.pull_request.base.sha || github.event.merge_group.base_sha"
+        env, lines = {"BASE": expression(base)}, []
+        if self._options.main == "affected":
+            env |= {"GH_TOKEN": expression("github.token"), "WORKFLOW": self._file}
+            lines = [
+                'if [ "$GITHUB_EVENT_NAME" = push ]; then',
+                "  # Not the commit before this one, which may have failed.",
+                '  BASE=$(gh run list --workflow "$WORKFLOW" --branch "$GITHUB_REF_NAME" --event push \\',
+                "    --status success --limit 1 --json headSha --jq '.[].headSha') || BASE=",
+                '  git merge-base --is-ancestor "$BASE" HEAD 2>/dev/null || BASE=',
+                "fi",
+            ]
+        lines += [
+            "scope=(--all)",
+            'if [ -n "$BASE" ] && base=$(git merge-base "$BASE" HEAD); then scope=(--stage full --base "$base"); fi',
+        ]
+        return run(name, *lines, command, env=self._machine.variables | env)
+
+    def _part(self, artifact: str, before: list[Step], name: str, command: str, *, sharded: bool) -> Job:
+        """A job whose run `merge` will want."""
+        count, env, more = self._options.shards, self._machine.variables, {}
+        if sharded:
+            artifact, command = f"{artifact}-{expression('matrix.shard')}", f'{command} --shard "$SHARD/{count}"'
+            env = env | {"SHARD": expression("matrix.shard")}
+            more["strategy"] = {"fail-fast": False, "matrix": {"shard": list(range(1, count + 1))}}
+        steps = [*self._equipped, *before, run(name, command, env=env), *_keep(artifact, _UNLESS_CANCELLED)]
+        return self._job(steps) | more
+
+    def _job(self, steps: list[Step], *, needs: list[str] | None = None, when: str = "", scoped: bool = False) -> Job:
+        reads_runs = scoped and self._options.main == "affected"
+        job: Job = {
+            "needs": needs,
+            "if": when and expression(when),
+            "runs-on": text(self._options.runs_on),
+            "permissions": reads_runs and {"contents": "read", "actions": "read"},
+            "steps": steps,
+        }
+        return {key: value for key, value in job.items() if value}
+
+
+def _keep(name: str, when: str) -> list[Step]:
+    """As an archive, since an artifact takes no file with a colon in its name, and follows symlinks."""
+    lines = ('cd "$RUNNER_TEMP" && mkdir -p run', 'tar -czf "$NAME.tgz" -C run --anchored --exclude=./tree .')
+    return [run("Pack the run", *lines, when=when, env={"NAME": name}), _upload(name, f"{name}.tgz", when)]
+
+
+def _upload(name: str, file: str, when: str = "") -> Step:
+    inputs = {"name": f"truegreen-{name}", "path": f"{_TEMP}/{file}", "overwrite": True, "retention_days": 14}
+    return uses("actions/upload-artifact@v7", when, **inputs)
+
+
+def _merge(kind: str, options: str) -> list[Step]:
+    download = uses(
+        "actions/download-artifact@v8", pattern=f"truegreen-{kind}-*", merge_multiple=True, path=f"{_TEMP}/shards"
+    )
+    lines = (
+        'for archive in "$RUNNER_TEMP"/shards/*.tgz; do',
+        '  mkdir "${archive%.tgz}" && tar -xzf "$archive" -C "${archive%.tgz}"',
+        "done",
+        f'truegreen merge "$RUNNER_TEMP/shards"{options} {_RUN}',
+    )
+    return [download, run("Merge", *lines)]

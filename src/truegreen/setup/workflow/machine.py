@@ -1,0 +1,95 @@
+"""The steps that make a runner like this machine."""
+
+import re
+from collections.abc import Iterator
+
+from truegreen.check.roles import all_needs
+from truegreen.check.session import Session
+from truegreen.config.schema import Gate
+from truegreen.setup.workflow.javascript import javascript_steps
+from truegreen.setup.workflow.parts import Options, Step, expression, run, uses
+from truegreen.setup.workflow.python import python_steps
+from truegreen.setup.workflow.source import source_url
+
+OWN_SETUP = ".github/actions/truegreen-setup"
+_ON_HOST = ("bubblewrap", "none")
+_SET_BY_RUNNER = re.compile(r"(GITHUB|RUNNER)_.*|CI|HOME|LANG|PATH|USER")
+_PROVIDED = {"node", "npm", "npx", "pnpm", "yarn", "bun", "deno", "python", "python3", "pytest", "uv", "poetry", "pdm"}
+_NAMESPACES = "kernel.apparmor_restrict_unprivileged_userns"
+
+
+class Machine:
+    def __init__(self, session: Session, options: Options) -> None:
+        self._session = session
+        policy, tree = session.policy, session.tree
+        names = [name for name, gate in policy.gates.items() if gate.stage != "manual"]
+        names += (policy.coverage.gates or ()) if policy.coverage else ()
+        self.gates = {other: policy.gates[other] for name in names for other in (*all_needs(session, name), name)}
+        self.engine = session.engines.for_gate(Gate()).name
+        self._engines = {name: session.engines.for_gate(gate).name for name, gate in self.gates.items()}
+        # A container has its image's programs, and `sandbox.setup` installs its packages.
+        on_host = (gate for name, gate in self.gates.items() if self._engines[name] in _ON_HOST)
+        self._on_host = [(gate, session.supplier.for_gate(gate)) for gate in on_host]
+        self._source = source_url(options.source, session.repository.root, tree)
+        passed = (name for name in policy.sandbox.env if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
+        self.variables = {
+            name: expression(f"secrets.{name} || vars.{name}") for name in passed if not _SET_BY_RUNNER.fullmatch(name)
+        }
+
+    def bare(self) -> list[Step]:
+        """The repository and truegreen."""
+        tree = self._session.tree
+        lfs = any(b"filter=lfs" in content for _, content in tree.read_blobs(tree.named(r"\.gitattributes").values()))
+        checkout = uses(
+            "actions/checkout@v6",
+            fetch_depth=0,
+            persist_credentials=False,
+            submodules="recursive" if tree.submodules else None,
+            lfs=lfs or None,
+        )
+        env = {"TRUEGREEN_SOURCE": expression("secrets.TRUEGREEN_SOURCE || vars.TRUEGREEN_SOURCE")}
+        otherwise = ":-$SOURCE" if self._source else ":?give the repository this variable, with a URL for pip"
+        install = run(
+            "Install truegreen",
+            f'pipx install "truegreen @ ${{TRUEGREEN_SOURCE{otherwise}}}"',
+            'echo "TRUEGREEN_HOME=$RUNNER_TEMP/truegreen" >> "$GITHUB_ENV"',
+            env=env | ({"SOURCE": self._source} if self._source else {}),
+        )
+        return [checkout, install]
+
+    def equipped(self) -> list[Step]:
+        """That, and all that the gates need."""
+        tree, root = self._session.tree, self._session.repository.root
+        own = [uses(f"./{OWN_SETUP}")] if tree.has_folder(OWN_SETUP) else []
+        packages = [*javascript_steps(self._on_host, tree, root), *python_steps(self._on_host, tree, root)]
+        return [*self.bare(), *self._sandbox(), *own, *packages]
+
+    def notes(self) -> Iterator[str]:
+        """What is left for the user to do."""
+        if not self._source:
+            yield (
+                "CI cannot get truegreen from where this copy came. Run this again with --source URL, or set the"
+                " repository's variable TRUEGREEN_SOURCE, to a URL such as git+https://HOST/PATH@COMMIT."
+            )
+        if self.variables:
+            yield f"Give the repository these secrets or variables, for sandbox.env: {', '.join(self.variables)}."
+        programs = {
+            name
+            for _, supplies in self._on_host
+            for name, path in supplies.programs.items()
+            if name not in _PROVIDED and not (supplies.python and path.parent in supplies.python.script_folders)
+            if str(path.parent) not in ("/bin", "/usr/bin")
+        }
+        lacking = [*sorted(programs), *self._session.policy.sandbox.lend]
+        if lacking and not self._session.tree.has_folder(OWN_SETUP):
+            yield (
+                f"The workflow does not provide {', '.join(lacking)}. Do that in a composite action,"
+                f" {OWN_SETUP}/action.yml, and run this again."
+            )
+
+    def _sandbox(self) -> Iterator[Step]:
+        lines = []
+        if "bubblewrap" in self._engines.values():
+            lines += ["sudo apt-get update", "sudo apt-get install --yes bubblewrap"]
+        if lines or any(gate.browser for gate in self.gates.values()):
+            yield run("Set up the sandbox", *lines, f"sudo sysctl --ignore {_NAMESPACES}=0")
