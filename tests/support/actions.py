@@ -89,8 +89,11 @@ class Run:
     def _job(self, name, written, values):
         base = self._folder / name
         (base / "temp").mkdir(parents=True)
-        job = self.jobs[name] = Job(Project(base, "checkout", init=None), base / "temp")
-        job.machine.write({f"../bin/{program}": _STAND_IN for program in ("sudo", "pipx", "gh")})
+        job = self.jobs[name] = Job(Project(base, "bin", init=None), base / "temp")
+        job.machine.write(dict.fromkeys(("sudo", "pipx", "gh"), _STAND_IN))
+        job.machine.root = self._origin.base / "workspace"  # Each machine has its checkout at the same path.
+        shutil.rmtree(job.machine.root, ignore_errors=True)
+        job.machine.root.mkdir()
         env = job.machine.env
         env |= self._env | {"PATH": f"{base}/bin:{env['PATH']}", "RUNNER_TEMP": str(job.temp)}
         env |= {"GITHUB_ENV": f"{base}/env", "GITHUB_STEP_SUMMARY": f"{base}/summary"}
