@@ -15,7 +15,8 @@ SWAPPED, MAPPINGS = "const g = () => two;\nconst f = () => one;", "AACA,gBAAgB;A
 
 
 def script(code, mappings, content=ORIGINAL):
-    encoded = base64.b64encode(json.dumps({"mappings": mappings, "sourcesContent": [content]}).encode()).decode()
+    document = {"version": 3, "sources": ["a.js"], "mappings": mappings, "sourcesContent": [content]}
+    encoded = base64.b64encode(json.dumps(document).encode()).decode()
     return f"{code}\n//# sourceMappingURL=data:application/json;base64,{encoded}"
 
 

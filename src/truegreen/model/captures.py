@@ -39,5 +39,7 @@ class Layer(Struct, frozen=True, kw_only=True):
     # Such as {"node": "24.1.0"}.
     runtimes: dict[str, str] = {}
     captures: list[Capture] = []
+    # Its scripts have no `text`, so each is taken to be the file that its URL names, if their lengths agree.
+    unverified: bool = False
     # Each process or scenario that ran and left no capture, or only a part of one.
     missing: list[Diagnostic] = []

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from truegreen.syntax.functions import FunctionSpan, Position
-from truegreen.syntax.sourcemaps import Segment, inline_segments
+from truegreen.syntax.sourcemaps import VITEST_WRAPPER, Segment, inline_segments
+from truegreen.syntax.units import in_units
 
 # The offsets of the first and the last piece of code that came from a function's body.
 Extent = tuple[int, int]
 
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _WORD = re.compile(r"[A-Za-z_$][\w$]*|\d\b")
 _CLASS = re.compile(r"\bclass\b")
 # Compilers drop or replace these.
@@ -26,17 +26,15 @@ _RESPELLED = frozenset(
 _IMPORTED = re.compile(r"[(0, ]*__vi\w*_import_")
 # How far from the place that a map names a word may stand, once prefixes have been put before it.
 _LEEWAY = 48
-# The wrapper that vitest puts before the first line, which the map knows nothing of.
-_WRAPPER = re.compile(r"'use strict';async \([\w$,]*\)=>\{\{")
 
 
 def width(text: str) -> int:
-    return len(_in_units(text))
+    return len(in_units(text))
 
 
 def plain_extents(spans: Sequence[FunctionSpan], text: str, shift: int) -> list[Extent | None]:
     """For a script that is the file itself, after `shift` other characters."""
-    starts = _line_starts(_in_units(text).split("\n"), shift)
+    starts = _line_starts(in_units(text).split("\n"), shift)
     return [(starts[s.body_start[0]] + s.body_start[1], starts[s.body_end[0]] + s.body_end[1] - 1) for s in spans]
 
 
@@ -45,9 +43,9 @@ def mapped_extents(spans: Sequence[FunctionSpan], text: str, script: str) -> lis
     segments = inline_segments(script, text)
     if segments is None:
         return None
-    wrapper = _WRAPPER.match(script)
+    wrapper = VITEST_WRAPPER.match(script)
     shift = wrapper.end() if wrapper else 0
-    original, compiled = _in_units(text).split("\n"), _in_units(script[shift:]).split("\n")
+    original, compiled = in_units(text).split("\n"), in_units(script[shift:]).split("\n")
     starts = _line_starts(compiled, shift)
     try:
         offsets = [starts[line] + column for _, _, line, column in segments]
@@ -85,11 +83,6 @@ def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -
             is_there = word[0] in near or word[0] in _RESPELLED or _IMPORTED.match(there, compiled_column)
             (confirmed if is_there else doubted).add((line, column))
     return sorted(doubted - confirmed)
-
-
-def _in_units(text: str) -> str:
-    """A text with one character for each UTF-16 unit."""
-    return text if text.isascii() else _ASTRAL.sub("\ufffd\ufffd", text)
 
 
 def _line_starts(lines: list[str], first: int) -> list[int]:

@@ -1,0 +1,116 @@
+"""Reads a layer's captures, and gathers the checkpoints of each instance of each script that is of any interest."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct
+
+from truegreen.coverage.recognise import Program, Recogniser
+from truegreen.coverage.texts import decoded
+from truegreen.model.captures import TEXTS, Capture, Layer
+from truegreen.model.coverage import Unmapped
+from truegreen.model.verdict import Diagnostic
+
+_LENGTH = re.compile(rb'"startOffset":\s*0,\s*"endOffset":\s*(\d+)')
+_NAME = re.compile(r"[0-9a-f]{64}")
+_RUNTIME = ("node:", "ext:", "chrome:", "chrome-extension:", "extensions::")
+
+
+class _Script(Struct, rename="camel", gc=False):
+    script_id: str
+    url: str
+    functions: Raw
+    text: str | None = None
+    map: str | None = None
+
+
+class _Document(Struct):
+    result: list[_Script]
+
+
+_decode = msgspec.json.Decoder(_Document).decode
+
+
+@dataclass
+class Instance:
+    program: Program
+    # V8's `functions` at each checkpoint, and the captures that those came from.
+    checkpoints: list[bytes] = field(default_factory=list)
+    captures: list[Capture] = field(default_factory=list)
+
+
+def damaged(layer: Layer, capture: Capture, error: Exception) -> Diagnostic:
+    why = error.strerror if isinstance(error, OSError) else error
+    message = f"the capture {capture.file} of {layer.gate} cannot be used: {why}"
+    return Diagnostic("capture-damaged", message, "Collect the coverage again.", capture.test or None)
+
+
+class Reader:
+    def __init__(self, recogniser: Recogniser) -> None:
+        self._recogniser = recogniser
+        self._programs: dict[tuple[object, ...], Program | None] = {}
+        self.unmapped: dict[tuple[str, str], Unmapped] = {}
+        self.faults: list[Diagnostic] = []
+
+    def instances(self, folder: Path, layer: Layer) -> Iterator[Instance]:
+        """Only one isolate's captures are held at a time."""
+        isolates = defaultdict(list)
+        for capture in layer.captures:
+            if capture.kind == "v8":
+                isolates[capture.instance].append(capture)
+        dull: set[str] = set()
+        for captures in isolates.values():
+            found: dict[tuple[str, str | None], Instance | None] = {}
+            try:
+                for capture in captures:
+                    for script in _decode((folder / capture.file).read_bytes()).result:
+                        if script.url in dull:
+                            continue
+                        if (key := (script.script_id, script.text)) not in found:
+                            program = self._program(script, folder, layer, capture, dull)
+                            found[key] = Instance(program) if program else None
+                        if instance := found[key]:
+                            instance.checkpoints.append(bytes(script.functions))
+                            instance.captures.append(capture)
+            except (OSError, ValueError) as error:
+                # The other checkpoints are of no use either: a difference of two counts needs all of both.
+                self.faults.append(damaged(layer, capture, error))
+            else:
+                yield from filter(None, found.values())
+
+    def _program(self, script: _Script, folder: Path, layer: Layer, capture: Capture, dull: set[str]) -> Program | None:
+        """`dull` gains the URLs that can never be of interest."""
+        url, length = script.url, None
+        if url.startswith(_RUNTIME):
+            dull.add(url)
+            return None
+        if layer.unverified and (top := _LENGTH.search(memoryview(script.functions)[:200])):
+            length = int(top[1])
+        if (key := (layer.root, url, script.text, script.map, length)) in self._programs:
+            return self._programs[key]
+        answer: Program | str | None
+        if script.text:
+            source_map = _stored(folder, script.map) if script.map else None
+            answer = self._recogniser.by_text(decoded(_stored(folder, script.text)), source_map, url, layer.root)
+        elif layer.unverified:
+            if (answer := self._recogniser.by_name(url, length or 0, layer.root)) is None:
+                dull.add(url)
+        else:
+            answer = None if "node_modules/" in url else "its text was not captured"
+        if isinstance(answer, str):
+            shown = url[:200] or "(no URL)"
+            self.unmapped.setdefault((shown, answer), Unmapped(shown, answer, f"{layer.gate}/{capture.file}"))
+            answer = None
+        return self._programs.setdefault(key, answer)
+
+
+def _stored(folder: Path, name: str) -> bytes:
+    content = (folder / TEXTS / name).read_bytes() if _NAME.fullmatch(name) else b""
+    if hashlib.sha256(content).hexdigest() != name:
+        raise ValueError(f"{TEXTS}/{name} is not the text that it is named for")
+    return content

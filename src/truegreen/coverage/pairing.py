@@ -1,0 +1,209 @@
+"""Pairs the parts of compiled code with those of a source, where a source map shows that they are the same.
+
+A compiler may merge, move and invert code, and its map does not say so. A place in the map therefore proves nothing
+alone: a part is paired only if the code that leads to it has come from the right place too.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+
+from truegreen.coverage.links import Link, Links, Slot
+from truegreen.coverage.texts import Text
+from truegreen.syntax.flow.facts import Fork, Scope, Site, Statement
+
+# What a compiler may put before a piece of code, or leave out.
+_PADDING = re.compile(r"(?:[\s(]|0,)*")
+# Compilers map these to whatever is near.
+_PUNCTUATION = frozenset(" \t\r\n(){}[];,:.?=<>&|+*/%^-")
+
+
+def pair(script: Text, source: Text, places: list[tuple[int, int]]) -> Links:
+    """`places` holds an offset in the script and one in the source, for each segment of the map, in order."""
+    pairing = _Pairing(script, source, places)
+    pairing.functions()
+    pairing.forks()
+    pairing.statements()
+    return pairing.links
+
+
+def _past_padding(text: Text, offset: int) -> int:
+    found = _PADDING.match(text.units, offset)
+    return found.end() if found else offset
+
+
+def _holds(site: Site, offset: int) -> bool:
+    return site.start <= offset < site.end
+
+
+class _Pairing:
+    def __init__(self, script: Text, source: Text, places: list[tuple[int, int]]) -> None:
+        self.script, self.source, self.links = script, source, Links()
+        self._offsets = [offset for offset, _ in places]
+        self._origins = [origin for _, origin in places]
+        words = [place for place in places if script.units[place[0]] not in _PUNCTUATION]
+        self._word_offsets = [offset for offset, _ in words]
+        self._word_origins = [_past_padding(source, origin) for _, origin in words]
+        # The end of the last piece of the script that was paired with each slot.
+        self._taken: dict[Slot, int] = {}
+        # The start of an arm of the source, for that of each paired arm of the script.
+        self._guards: dict[int, int] = {}
+        self._intact: set[int] = set()
+
+    def _words(self, start: int, end: int) -> list[int]:
+        return self._word_origins[bisect_left(self._word_offsets, start) : bisect_left(self._word_offsets, end)]
+
+    def _first_word(self, start: int, end: int) -> int | None:
+        index = bisect_left(self._word_offsets, start)
+        is_inside = index < len(self._word_offsets) and self._word_offsets[index] < end
+        return self._word_origins[index] if is_inside else None
+
+    def _anchors(self, start: int) -> list[int]:
+        """Where the code that starts here is said to come from."""
+        first = bisect_left(self._offsets, start)
+        if first and self.script.units[self._offsets[first - 1] : start].isspace():
+            first -= 1
+        return self._origins[first : bisect_right(self._offsets, _past_padding(self.script, start))]
+
+    def _lead(self, site: Site) -> int | None:
+        word = self._first_word(site.start, site.end)
+        if word is None and site.start < site.end and (anchors := self._anchors(site.start)):
+            return _past_padding(self.source, anchors[-1])
+        return word
+
+    def _is_from(self, ours: Site, theirs: Site) -> bool:
+        words = self._words(ours.start, ours.end) or [self._lead(ours) or -1]
+        return theirs.start <= min(words) and max(words) < theirs.end
+
+    def _is_mapped(self, start: int, end: int) -> bool:
+        return bool(self._offsets) and start <= self._offsets[-1] and self._offsets[0] < end
+
+    def _link(self, slot: Slot, ours: Site, ran: int, node: int) -> None:
+        """Of two pieces with one slot, one inside the other, only the outer counts."""
+        if ours.start >= self._taken.get(slot, 0):
+            self._taken[slot] = ours.end
+            self.links.nodes.append(Link(node, slot, ran))
+
+    def functions(self) -> None:
+        theirs = sorted(_functions(self.source), key=lambda entry: entry[1].start)
+        starts = [scope.start for _, scope in theirs]
+        for index, ours in sorted(_functions(self.script), key=lambda entry: entry[1].start):
+            head = self._origins[bisect_left(self._offsets, ours.start) : bisect_right(self._offsets, ours.body)]
+            first = self._first_word(ours.body, ours.end)
+            for origin in head:
+                found, scope = theirs[bisect_right(starts, origin) - 1] if theirs else (0, None)
+                if scope and scope.start <= origin <= scope.body and self._is_body(first, ours, scope):
+                    # Parameters that can throw may have been moved into the body.
+                    is_moved = ours.node == ours.entry and scope.node != scope.entry
+                    self._link(("function", found, 0), ours, ours.node, scope.entry if is_moved else scope.node)
+                    self.links.scopes[index] = found
+                    break
+
+    def _is_body(self, first: int | None, ours: Scope, theirs: Scope) -> bool:
+        if first is not None:
+            return theirs.body <= first < theirs.end
+        bodies = self.script.units[ours.body : ours.end], self.source.units[theirs.body : theirs.end]
+        return all(map(_PUNCTUATION.issuperset, bodies)) or self._is_blank(ours, theirs)
+
+    def _is_blank(self, ours: Scope, theirs: Scope) -> bool:
+        """An empty body, from one that may have held only comments."""
+        is_empty = _PUNCTUATION.issuperset(self.script.units[ours.body : ours.end])
+        return is_empty and any(theirs.body == origin for origin in self._anchors(ours.body))
+
+    def forks(self) -> None:
+        theirs = sorted(enumerate(self.source.flow.forks), key=lambda entry: (entry[1].test.start, -entry[1].test.end))
+        starts = [fork.test.start for _, fork in theirs]
+        outer = _nesting([fork.test for _, fork in theirs])
+        for ours in sorted(self.script.flow.forks, key=lambda fork: fork.start):
+            if not self._is_mapped(ours.test.start, ours.test.end) or (lead := self._lead(ours.test)) is None:
+                continue
+            at = bisect_right(starts, lead) - 1
+            while at >= 0 and not self._pair_fork(ours, *theirs[at]):
+                at = outer[at]
+
+    def _pair_fork(self, ours: Fork, index: int, theirs: Fork) -> bool:
+        if (ours.kind == "switch") != (theirs.kind == "switch") or not self._is_from(ours.test, theirs.test):
+            return False
+        arms = self._cases(ours, theirs) if ours.kind == "switch" else self._outcomes(ours, theirs)
+        if arms is None:
+            return False
+        for arm, place in zip(ours.arms, arms, strict=True):
+            self._link(("arm", index, place), ours.test, arm.node, theirs.arms[place].node)
+            if arm.start < arm.end:
+                self._guards[arm.start] = theirs.arms[place].start
+        if self._lead(ours.test) == _past_padding(self.source, theirs.test.start):
+            self._link(("test", index, 0), ours.test, ours.test.node, theirs.test.node)
+        if ours.kind == theirs.kind:
+            self._intact.add(index)
+        return True
+
+    def _outcomes(self, ours: Fork, theirs: Fork) -> tuple[int, int] | None:
+        """Which of the source's two outcomes each of the script's is."""
+        swapped = set()
+        for place, arm in enumerate(ours.arms):
+            if (lead := self._lead(arm)) is not None:
+                homes = [index for index, other in enumerate(theirs.arms) if _holds(other, lead)]
+                swapped |= {index != place for index in homes}
+        if not swapped and ours.kind == theirs.kind == "if" and self._is_same_test(ours.test, theirs.test):
+            swapped = {False}
+        return None if len(swapped) != 1 else (1, 0) if swapped.pop() else (0, 1)
+
+    def _is_same_test(self, ours: Site, theirs: Site) -> bool:
+        return self.script.units[ours.start : ours.end] == self.source.units[theirs.start : theirs.end]
+
+    def _cases(self, ours: Fork, theirs: Fork) -> range | None:
+        if ours.filled != theirs.filled:
+            return None
+        for arm, other in zip(ours.arms, theirs.arms, strict=True):
+            last = self._words(arm.start, arm.end)[-1:]
+            is_default = self.script.units.startswith("default", arm.start)
+            if is_default != self.source.units.startswith("default", other.start):
+                return None
+            if not is_default and not (last and _holds(other, last[0])):
+                return None
+        return range(len(ours.arms))
+
+    def statements(self) -> None:
+        theirs = defaultdict(list)
+        for index, statement in self._undisturbed():
+            theirs[statement.kind, _past_padding(self.source, statement.start)].append((index, statement))
+        for ours in self.script.flow.statements:
+            if not self._is_mapped(ours.start, ours.end):
+                continue
+            keys = ((ours.kind, _past_padding(self.source, origin)) for origin in self._anchors(ours.start))
+            found = next((theirs[key] for key in keys if key in theirs), [])
+            if len(found) == 1 and self._is_same_statement(ours, found[0][1]):
+                [(index, statement)] = found
+                self._link(("statement", index, 0), ours, ours.node, statement.node)
+                self.links.scopes.setdefault(ours.scope, statement.scope)
+
+    def _undisturbed(self) -> Iterator[tuple[int, Statement]]:
+        """Once a minifier has rebuilt an `if` or a `switch`, a later statement may stand for several."""
+        rebuilt: dict[int, int] = {}
+        for index, fork in enumerate(self.source.flow.forks):
+            if fork.kind in ("if", "switch") and index not in self._intact:
+                rebuilt[fork.scope] = min(fork.start, rebuilt.get(fork.scope, fork.start))
+        for index, statement in enumerate(self.source.flow.statements):
+            if statement.start < rebuilt.get(statement.scope, statement.end):
+                yield index, statement
+
+    def _is_same_statement(self, ours: Statement, theirs: Statement) -> bool:
+        if theirs.guard >= 0 and self._guards.get(ours.guard) != theirs.guard:
+            return False
+        return min(self._words(ours.start, ours.head), default=theirs.start) >= theirs.start
+
+
+def _functions(text: Text) -> Iterator[tuple[int, Scope]]:
+    return ((index, scope) for index, scope in enumerate(text.flow.scopes) if scope.kind == "function")
+
+
+def _nesting(sites: list[Site]) -> list[int]:
+    """For sites in order, outer ones first: the index of the one around each, or -1."""
+    outer: list[int] = []
+    for index, site in enumerate(sites):
+        around = index - 1
+        while around >= 0 and sites[around].end < site.end:
+            around = outer[around]
+        outer.append(around)
+    return outer

@@ -1,0 +1,159 @@
+"""Works out from a script's bytes which sources it is evidence for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from truegreen.coverage.artifacts import Bundle, stale_original
+from truegreen.coverage.links import Host, Links, in_order
+from truegreen.coverage.maps import Maps, Place
+from truegreen.coverage.sources import Sources, choose, local_path, loose_path
+from truegreen.coverage.texts import Text, decoded
+from truegreen.model.verdict import Diagnostic
+from truegreen.syntax.languages import Language
+
+# A shorter source could be part of any script by chance, so it is found only in one that has its name.
+_DISTINCTIVE = 64
+# What Node puts in the place of types.
+_FILLER = frozenset(" \t\r\n;()\u00a0\u2002\ufeff")
+_SOURCE_URL = re.compile(r"\n\n//# sourceURL=[^\n]*\s*\Z")
+
+
+@dataclass(eq=False)
+class Program:
+    """A script that is evidence for some sources."""
+
+    text: Text
+    # How far V8's offsets are ahead of the text's.
+    shift: int
+    # By path. A source that is the text itself needs no links.
+    links: dict[str, Links | None]
+
+
+class Recogniser:
+    """Each answer is a program, or why the script earns nothing, or None if nobody would expect it to."""
+
+    def __init__(self, sources: Sources, bundles: Sequence[Bundle]) -> None:
+        self._sources, self._bundles = sources, {bundle.path: bundle for bundle in bundles}
+        self._plain: dict[tuple[str, int], Program] = {}
+        self.stale: dict[str, Diagnostic] = {}
+
+    def by_name(self, url: str, length: int, root: str) -> Program | str | None:
+        """For a script whose text was not kept, and of which only the length is known."""
+        path = local_path(url, root)
+        if path is None or path.startswith("../") or (path not in self._sources.texts and "node_modules/" in path):
+            return None
+        if not (text := self._sources.texts.get(path)):
+            text = Text(decoded(_read(root, path) or b""), self._sources.cache)
+            if path not in self._bundles and "sourceMappingURL=" not in text.text:
+                return None
+        spare = length - len(text.units)
+        if text.language is Language.TYPESCRIPT:
+            # Node names what it has stripped of types, by its URL or by its path.
+            spares = (spare - len(f"\n\n//# sourceURL={name}") for name in (url, f"{root}/{path}"))
+            spare = next((less for less in spares if less in (0, text.has_bom)), spare)
+        if spare not in (0, text.has_bom):
+            return f"its length is not that of {path}, and its text was not captured"
+        if path in self._sources.texts:
+            return self._itself(path, spare)
+        return self._compiled(text, spare, Place(path, True), Maps(self._sources, root, lambda at: _read(root, at)))
+
+    def by_text(self, content: str, source_map: bytes | None, url: str, root: str) -> Program | str | None:
+        sources, script = self._sources, Text(content, self._sources.cache)
+        path, shift = local_path(url, root), int(script.has_bom)
+        place = Place(loose_path(re.split("[?#]", url)[0]), False) if path is None else Place(path, True)
+        if same := sources.with_content(script.text):
+            if (path := choose(same, place.path)) is None:
+                return None if "node_modules/" in url else f"it is the same as each of {', '.join(same[:3])}"
+            source = sources.texts[path]
+            if source.text == script.text and source.language is not Language.COMPONENT:
+                return self._itself(path, shift)
+            if source.language is Language.JAVASCRIPT:
+                return Program(script, shift, {path: in_order(script.flow, source.flow)})
+        if (named := sources.texts.get(place.path)) and _is_stripped(script, named):
+            return self._itself(place.path, shift)
+        return self._compiled(script, shift, place, Maps(sources, root, sources.read), source_map)
+
+    def _itself(self, path: str, shift: int) -> Program:
+        return self._plain.setdefault((path, shift), Program(self._sources.texts[path], shift, {path: None}))
+
+    def _compiled(
+        self, script: Text, shift: int, place: Place, maps: Maps, given: bytes | None = None
+    ) -> Program | str | None:
+        mapped = maps.follow(script, place, given)
+        for path in mapped.stale:
+            self.stale.setdefault(path, stale_original(path, place.path))
+        links = {path: found for path, found in mapped.links.items() if found.nodes}
+        held = [] if "node_modules/" in place.path else self._held(script, place)
+        for path, found in held:
+            if path not in mapped.links or not mapped.links[path].nodes:
+                links.setdefault(path, Links()).extend(found)
+        if links:
+            return Program(script, shift, dict(links))
+        if mapped.unquoted:
+            return f"its source map does not hold the text of {mapped.unquoted[0]}: turn on `sourcesContent`"
+        if mapped.links or "node_modules/" in place.path or mapped.is_known or self._is_other_file(place):
+            return None
+        if mapped.fault:
+            return f"its source map cannot be read: {mapped.fault}"
+        return "it is no whole source or artifact, and no source map leads from it to one"
+
+    def _is_other_file(self, place: Place) -> bool:
+        """Such as a test."""
+        is_tracked = place.is_exact and place.path in self._sources.tree.blobs
+        return is_tracked and place.path not in self._sources.texts and place.path not in self._bundles
+
+    @cached_property
+    def _guests(self) -> dict[str, list[Bundle]]:
+        """Whatever may be part of a script, by its longest inner line, which is "" if it has none."""
+        plain = ((path, text) for path, text in self._sources.texts.items() if text.language is Language.JAVASCRIPT)
+        guests = defaultdict(list)
+        for guest in (*self._bundles.values(), *(Bundle(path, text, {}) for path, text in plain)):
+            if guest.text.code:
+                guests[max(guest.text.code.split("\n")[1:-1], key=len, default="")].append(guest)
+        return guests
+
+    def _held(self, script: Text, place: Place) -> Iterator[tuple[str, Links]]:
+        """The artifacts and sources that stand whole in the script. The longest has the first claim to any part."""
+        by_code = defaultdict(list)
+        for line in {"", *script.text.split("\n")} & self._guests.keys():
+            for guest in self._guests[line]:
+                is_named = guest.path == place.path
+                if (is_named or guest.links or len(guest.text.code) >= _DISTINCTIVE) and guest.text.code in script.text:
+                    by_code[guest.text.code].append(guest)
+        host = Host(script.flow) if by_code and not script.flow.errors else None
+        claimed: list[range] = []
+        for code in sorted(by_code, key=len, reverse=True) if host else ():
+            guests = {guest.path: guest for guest in by_code[code]}
+            path = next((path for path, guest in guests.items() if guest.links), choose(list(guests), place.path))
+            start = script.text.find(code) if path else -1
+            while host and path and start >= 0:
+                guest, end = guests[path], start + len(code)
+                is_free = all(end <= other.start or other.stop <= start for other in claimed)
+                shift = script.offset(start) - guest.text.code_start
+                if is_free and (found := host.holding(guest.text.flow, shift)):
+                    claimed.append(range(start, end))
+                    onward = [(source, found.through(links)) for source, links in guest.links.items()]
+                    yield from onward or [(path, found)]
+                start = script.text.find(code, end)
+
+
+def _read(root: str, path: str) -> bytes | None:
+    file = Path(root, path)
+    return file.read_bytes() if file.is_file() else None
+
+
+def _is_stripped(script: Text, source: Text) -> bool:
+    """Node runs TypeScript with its types blanked, so every offset holds."""
+    ran = _SOURCE_URL.sub("", script.units)
+    if source.language is not Language.TYPESCRIPT or len(ran) != len(source.units):
+        return False
+    if not all(ours == theirs or ours in _FILLER for ours, theirs in zip(ran, source.units, strict=True)):
+        return False
+    ours, theirs = script.flow, source.flow
+    return (len(ours.scopes), len(ours.statements)) == (len(theirs.scopes), len(theirs.statements)) and (
+        [len(branch.arms) for branch in ours.branches] == [len(branch.arms) for branch in theirs.branches]
+    )

@@ -1,0 +1,73 @@
+"""From a file's text to its flow."""
+
+import re
+import sys
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate
+
+from tree_sitter import Node
+
+from truegreen.syntax.flow.facts import Flow
+from truegreen.syntax.flow.functions import Walker
+from truegreen.syntax.languages import Language
+from truegreen.syntax.parsing import parse
+
+_WIDE = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+")
+_TYPES = ("type_annotation", "type_arguments", "type_parameters", "type_alias_declaration", "interface_declaration")
+# The walk takes a few frames for each level of nesting, and a long chain of `+` or `else if` nests deeply.
+_FRAMES = 200_000
+
+
+def read_flow(text: str, language: Language) -> Flow:
+    source = text.encode(errors="replace")
+    scripts = parse(source, language)
+    if not scripts:
+        return Flow()
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
+    walker = Walker(scripts[0])
+    errors = [node.start_byte for script in scripts for node in script.errors() if not _is_in_type(node)]
+    try:
+        walker.top(scripts, len(source))
+    except (AssertionError, IndexError):
+        # Recovery from an error can leave a node without the parts that its grammar requires.
+        if not errors:
+            raise
+        walker.flow = Flow()
+    flow = walker.flow
+    flow.errors = errors
+    flow.statements.sort(key=lambda statement: (statement.start, -statement.end))
+    flow.branches.sort(key=lambda branch: (branch.start, -branch.end))
+    for scope in flow.scopes:
+        pairs = sorted(zip(scope.offsets, scope.counters, strict=True))
+        scope.offsets, scope.counters = [offset for offset, _ in pairs], [node for _, node in pairs]
+    if not text.isascii():
+        _move(flow, _to_units(source))
+    return flow
+
+
+def _is_in_type(node: Node | None) -> bool:
+    while node and node.type not in _TYPES:
+        node = node.parent
+    return node is not None
+
+
+def _to_units(source: bytes) -> Callable[[int], int]:
+    ends = [found.end() for found in _WIDE.finditer(source)]
+    extra = list(accumulate((min(len(found[0]) - 1, 2) for found in _WIDE.finditer(source)), initial=0))
+    return lambda offset: offset - extra[bisect_right(ends, offset)]
+
+
+def _move(flow: Flow, units: Callable[[int], int]) -> None:
+    sites = [*flow.scopes, *flow.statements, *(arm for branch in flow.branches for arm in branch.arms)]
+    for site in (*sites, *(inside for fork in flow.forks for inside in (fork.test, *fork.arms))):
+        site.start, site.end = units(site.start), units(site.end)
+    for scope in flow.scopes:
+        scope.body, scope.offsets = units(scope.body), list(map(units, scope.offsets))
+    for statement in flow.statements:
+        statement.head, statement.guard = units(statement.head), units(statement.guard)
+    for branch in flow.branches:
+        branch.start, branch.end = units(branch.start), units(branch.end)
+    for fork in flow.forks:
+        fork.start = units(fork.start)
+    flow.errors = list(map(units, flow.errors))
