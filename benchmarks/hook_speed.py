@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.corpora import npm_tools
 from benchmarks.replay.subjects import git
 from benchmarks.timing import TRUEGREEN, compile_truegreen, medians, peak_megabytes, timed
-from scripts.toolchain import python_venv, toolchain
+from scripts.toolchain import hook_managers, toolchain
 
 _PRE_COMMIT = """\
 repos:
@@ -75,7 +75,7 @@ def make_files(folder: Path, files: int) -> None:
 def main(rounds: int = 21, files: int = 20_000) -> None:
     compile_truegreen()
     npm = npm_tools("hooks", ["lint-staged@17.7.1"]) / "node_modules/.bin"
-    pypi = python_venv("hook-peers", ["pre-commit==4.7.0", "prek==0.6.2", "lefthook==2.2.2"]) / "bin"
+    pypi = hook_managers()
     installers = {
         "truegreen": [TRUEGREEN, "hook", "install"],
         "lint-staged": [

@@ -78,6 +78,16 @@ def seaweedfs() -> Path:
     return _conda_prefix("seaweedfs", ["seaweedfs==4.18"]) / "bin" / "weed"
 
 
+def hook_managers() -> Path:
+    """The folder of pre-commit, prek and lefthook."""
+    return python_venv("hook-peers", ["pre-commit==4.7.0", "prek==0.6.2", "lefthook==2.2.2"]) / "bin"
+
+
+def python_release(version: str) -> Path:
+    """That release's `python`."""
+    return _conda_prefix(f"python-{version}", [f"python=={version}"]) / "bin" / "python"
+
+
 def npm_folder(name: str, packages: Sequence[str]) -> Path:
     """A folder whose `node_modules` holds `packages`. No install script is run."""
 

@@ -60,13 +60,8 @@ class Hooks:
         if any(b"lefthook" in self._text(name) for name in NAMES) or any(
             (root / name).exists() for name in _LEFTHOOK_CONFIGS
         ):
-            lines = [
-                "No hook was installed: lefthook would overwrite it. Add these to its config, each as the last job:"
-            ]
-            for name in NAMES:
-                stdin = ", use_stdin: true" if name == "pre-push" else ""
-                lines.append(f"  {name}: {{ jobs: [{{ run: truegreen hook run {name}{stdin} }}] }}")
-            return lines
+            lead = "No hook was installed: lefthook would overwrite it. Add these to its config, each as the last job:"
+            return [lead, *map(_lefthook_line, NAMES)]
         if self.folder.name == "_":
             why, folder = "husky writes that folder anew at each install", self.folder.parent
         elif self._scope in ("global", "system"):
@@ -103,6 +98,13 @@ class Hooks:
         for name in os.listdir(self.folder):
             if name not in NAMES and not name.endswith(".sample") and not os.path.lexists(self._earlier / name):
                 (self._earlier / name).symlink_to(self.folder / name)
+
+
+def _lefthook_line(name: str) -> str:
+    """lefthook skips a job when it finds no changed file, as in a push of another branch. So it is shown one."""
+    remote, stdin = (' "{1}"', ", use_stdin: true") if name == "pre-push" else ("", "")
+    job = f"run: 'truegreen hook run {name}{remote} # {{files}}', files: git rev-parse --git-path HEAD{stdin}"
+    return f"  {name}: {{ jobs: [{{ {job} }}] }}"
 
 
 def _script(name: str) -> str:
