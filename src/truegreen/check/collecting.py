@@ -4,20 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from truegreen.config.schema import Policy
 from truegreen.model.globs import matcher, matching
 from truegreen.model.plan import TestEntry
 
 if TYPE_CHECKING:
     from truegreen.check.subject import Subject
-
-
-def layers_of(policy: Policy) -> tuple[str, ...]:
-    """The gates that collect coverage."""
-    if policy.coverage is None:
-        return ()
-    tests = tuple(name for name, gate in policy.gates.items() if gate.runner)
-    return tests if policy.coverage.gates is None else policy.coverage.gates
 
 
 @contextmanager

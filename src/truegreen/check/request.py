@@ -34,7 +34,7 @@ class Request(Struct, frozen=True, kw_only=True):
     @property
     def leads(self) -> bool:
         """Whether this run owns what is not a gate: the rules, the controls and the guards."""
-        return self.shard is None or self.shard.leads
+        return not self.coverage and (self.shard is None or self.shard.leads)
 
     def terms(self, base: str | None) -> Terms:
         return Terms(

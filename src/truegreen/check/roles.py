@@ -18,6 +18,10 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
     waiting = (
         [] if request.gates else [name for name, gate in gates.items() if gate.stage == "full" and name not in asked]
     )
+    if request.coverage:
+        from truegreen.check.layers import gates_for_coverage
+
+        asked, waiting = gates_for_coverage(session), []
     if request.no_browser:
         browsing = {name for name in gates if any(gates[one].browses for one in (name, *all_needs(session, name)))}
         asked, waiting = ([name for name in names if name not in browsing] for names in (asked, waiting))

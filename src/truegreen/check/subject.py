@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from truegreen.check.bases import Base
-from truegreen.check.collecting import layers_of
 from truegreen.check.session import Session
 from truegreen.config.schema import Gate
 from truegreen.execute.rundir import RunDirectory
@@ -45,7 +44,7 @@ class Subject(ExitStack):
         self.kinds = Kinds(gate, policy.select, session.config_path)
         # With the network, a pass says something about the world at the time as well.
         self.reuses = self.network != "host" if gate.reuse is None else gate.reuse
-        self.collects = session.request.coverage and name in layers_of(policy)
+        self.collects = session.request.coverage and name in policy.layers
         # While it collects, a runner's own coverage and its thresholds are off, so its pass would not serve a check.
         self.reuses &= not self.collects
         parts = {

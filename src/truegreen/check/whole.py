@@ -1,7 +1,7 @@
 """A whole check, or its plan alone."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import structs
@@ -17,6 +17,8 @@ from truegreen.model.plan import Action, Plan, RunRecord
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 from truegreen.snapshot.capture import Snapshot
+
+Conclusion = Callable[[Session, RunRecord], RunRecord]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -36,7 +38,8 @@ def plan(request: Request) -> Plan:
     return planned
 
 
-def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord:
+def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Conclusion | None = None) -> RunRecord:
+    """`conclude` makes the record that is kept out of the check's own, unless that was interrupted."""
     started, clock = time.strftime("%Y-%m-%dT%H:%M:%S%z"), snapshot.started
     session = Session(request, snapshot)
     run = RunDirectory(session.repository.root, request.run_dir)
@@ -73,6 +76,8 @@ def check(request: Request, snapshot: Snapshot, listener: Listener) -> RunRecord
     diagnostics = [*problems, *session.bases.warnings, *_over_budget(session, seconds)]
     fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "rules": rules, "diagnostics": diagnostics}
     result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
+    if conclude and not interrupted:
+        result = conclude(session, result)
     run.finish(planned, result)
     if interrupted:
         raise Interrupted(result)

@@ -10,6 +10,7 @@ _COMMANDS = (
     "init",
     "check",
     "plan",
+    "coverage",
     "rules",
     "why",
     "run",
@@ -19,6 +20,7 @@ _COMMANDS = (
     "ci",
     "doctor",
     "gc",
+    "schema",
     "completion",
 )
 

@@ -53,7 +53,7 @@ def selection_options(command: F) -> F:
         click.option("--all", is_flag=True, help="Run every commit and full gate whole, and reuse nothing."),
         click.option("--base", metavar="REV", help="Take this revision as green. Also TRUEGREEN_BASE."),
         tree_options,
-        click.argument("gates", metavar="[GATE]...", nargs=-1, shell_complete=_gate_names),
+        click.argument("gates", metavar="[GATE]...", nargs=-1, shell_complete=gate_names),
     ):
         command = option(command)
     return command
@@ -89,7 +89,7 @@ def request_from(options: dict[str, Any]) -> Request:
     return request
 
 
-def _gate_names(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+def gate_names(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
     with suppress(Refusal, OSError):
         root = Repository.discover().root
         for name in (CONFIG, PYPROJECT):

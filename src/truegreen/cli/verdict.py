@@ -1,12 +1,16 @@
 """Runs a check for `check` and for the hooks, and turns its verdict into an exit status."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from truegreen.check.request import Request
 from truegreen.cli.output import emit
 from truegreen.model.verdict import Verdict
 from truegreen.snapshot.capture import Snapshot
 from truegreen.state.background import in_background
+
+if TYPE_CHECKING:
+    from truegreen.check.whole import Conclusion
 
 COMMIT_HOOKS = ("pre-commit", "pre-merge-commit")
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
@@ -18,7 +22,7 @@ PLAIN_RULES = {
 }
 
 
-def run_check(request: Request, output_format: str) -> Verdict:
+def run_check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> Verdict:
     # Git works on the snapshot for about as long as these imports take.
     snapshot = in_background(lambda: Snapshot(staged=request.staged, revision=request.rev))
     from truegreen.check.whole import Interrupted, check
@@ -28,7 +32,7 @@ def run_check(request: Request, output_format: str) -> Verdict:
 
     try:
         with progress(sys.stderr) as listener:
-            record = check(request, snapshot(), listener)
+            record = check(request, snapshot(), listener, conclude)
     except Interrupted as interrupted:
         emit(interrupted.record, output_format, run_lines)
         raise

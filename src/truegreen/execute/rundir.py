@@ -7,18 +7,31 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
+import msgspec
+
 from truegreen.model.outcome import Exit
 from truegreen.model.plan import Plan, RunRecord
-from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.state.codec import dumps, loads
 from truegreen.state.files import remove, write_atomically
 from truegreen.state.folders import folder_name, state_home
 
 RESULT = "result.json"
+CAPTURES, REPORT, PAGE = "captures", "coverage", "index.html"
+_LAST, _LAST_COVERED = "last", "last-covered"
 _TIMINGS = "timings.jsonl"
-_ENTRIES = (RESULT, _TIMINGS, "selection.json", "logs", "tree", "tmp", "artifacts", "captures")
+_ENTRIES = (RESULT, _TIMINGS, "selection.json", "logs", "tree", "tmp", "artifacts", CAPTURES, REPORT, PAGE)
 _KEPT_RUNS = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
+
+
+class Step(msgspec.Struct, frozen=True):
+    """A line of the timings. `end` is in seconds since the run directory was made."""
+
+    step: str
+    gate: str | None
+    seconds: float
+    end: float
 
 
 def runs_folder(worktree: Path) -> Path:
@@ -28,7 +41,7 @@ def runs_folder(worktree: Path) -> Path:
 class RunDirectory:
     def __init__(self, worktree: Path, chosen: Path | None = None) -> None:
         self._runs = runs_folder(worktree)
-        self._lock = Lock()
+        self._lock, self._opened = Lock(), time.monotonic()
         self.path = (
             chosen.resolve() if chosen else self._runs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         )
@@ -41,10 +54,11 @@ class RunDirectory:
         return self.path / "logs" / f"{gate}.log"
 
     def captures(self, gate: str) -> Path:
-        return self.path / "captures" / gate
+        return self.path / CAPTURES / gate
 
     def note_time(self, step: str, seconds: float, gate: str | None = None, **more: str | list[str] | Exit) -> None:
-        line = dumps({"step": step, "gate": gate, "seconds": round(seconds, 4), **more})
+        end = round(time.monotonic() - self._opened, 4)
+        line = dumps({"step": step, "gate": gate, "seconds": round(seconds, 4), "end": end, **more})
         with self._lock, (self.path / _TIMINGS).open("a") as file:
             file.write(f"{line}\n")
 
@@ -57,7 +71,9 @@ class RunDirectory:
     def finish(self, plan: Plan, record: RunRecord) -> None:
         write_atomically(self.path / "selection.json", dumps(plan, indent=1))
         write_atomically(self.path / RESULT, dumps(record, indent=1))
-        write_atomically(self._runs / "last", str(self.path))
+        write_atomically(self._runs / _LAST, str(self.path))
+        if record.is_covered and record.verdict is not Verdict.INCOMPLETE and not record.partial:
+            write_atomically(self._runs / _LAST_COVERED, str(self.path))
         prune_runs(self._runs)
 
     def _clear(self) -> None:
@@ -71,10 +87,12 @@ class RunDirectory:
 
 
 def prune_runs(folder: Path) -> None:
-    """Keep the newest finished runs, and any that may still be going."""
-    finished = []
+    """Keep the newest finished runs, that of the last coverage report, and any that may still be going."""
+    finished, covered = [], _pointed_at(folder / _LAST_COVERED)
     for run in folder.glob("*/"):
         with suppress(OSError):  # Another check may be pruning too.
+            if run == covered:
+                continue
             if (run / RESULT).exists():
                 finished.append(((run / RESULT).stat().st_mtime_ns, run))
             elif run.is_dir() and time.time() - run.stat().st_mtime > _ABANDONED_SECONDS:
@@ -89,14 +107,37 @@ def load_run(worktree: Path | None, name: str | None) -> RunRecord:
     folder = Path(name or "")
     if worktree and not (name and (folder / RESULT).exists()):
         runs = runs_folder(worktree)
-        last = runs / "last"
-        folder = runs / name if name else Path(os.fsdecode(last.read_bytes())) if last.exists() else runs
+        folder = runs / name if name else _pointed_at(runs / _LAST) or runs
     try:
-        record = loads((folder / RESULT).read_bytes(), RunRecord)
+        record = _decoded((folder / RESULT).read_bytes(), folder.resolve())
     except OSError as error:
         message = f"there is no finished run {name!r}" if name else "no run of this worktree is on record"
         raise Refusal(Diagnostic("run-unknown", message, "Run `truegreen check`, or name a run directory.")) from error
     except ValueError as error:
         raise Refusal(Diagnostic("run-damaged", f"{folder / RESULT} cannot be read: {error}")) from error
-    record.run_dir = str(folder.resolve())  # It may have been moved, or downloaded from CI.
     return record
+
+
+def load_steps(run_dir: Path) -> list[Step]:
+    with suppress(OSError, ValueError):
+        return [loads(line, Step) for line in (run_dir / _TIMINGS).read_bytes().splitlines()]
+    return []
+
+
+def last_covered(worktree: Path) -> Path | None:
+    """The last run whose coverage report rests on all layers and all their captures."""
+    return _pointed_at(runs_folder(worktree) / _LAST_COVERED)
+
+
+def _decoded(content: bytes, folder: Path) -> RunRecord:
+    """The run may have been moved to `folder`, or downloaded from CI."""
+    from truegreen.model.covered import CoverageRecord
+
+    fields = loads(content, dict[str, object]) | {"run_dir": str(folder)}
+    if fields.get("report_dir"):
+        fields["report_dir"] = str(folder / REPORT)
+    return msgspec.convert(fields, CoverageRecord if "report_dir" in fields else RunRecord)
+
+
+def _pointed_at(pointer: Path) -> Path | None:
+    return Path(os.fsdecode(pointer.read_bytes())) if pointer.exists() else None

@@ -156,11 +156,26 @@ class Plan(Document, kw_only=True):
     times: list[Timing] = []
 
 
+class LastReport(Struct, frozen=True):
+    """A coverage report, and the sources that have come, gone or changed in the working tree since."""
+
+    report_dir: str
+    stale: bool
+    changed: list[str]
+
+
 class RunRecord(Plan, kw_only=True):
     verdict: Verdict
     run_dir: str
     started: str
     seconds: float
+    # Only `show` gives it.
+    last_report: LastReport | None = None
+
+    @property
+    def is_covered(self) -> bool:
+        """It is a `CoverageRecord`, whose module a check need not load."""
+        return hasattr(self, "report_dir")
 
 
 def no_run(diagnostics: list[Diagnostic]) -> RunRecord:

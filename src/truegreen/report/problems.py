@@ -66,6 +66,8 @@ def judged(record: RunRecord) -> list[Judged]:
     """The last is the run. Whatever else there is, one that did not pass has a problem that is no mere warning."""
     gates = (gate for gate in record.gates if gate.action is not Action.SKIP or not is_elsewhere(gate))
     parts = [*(_gate(gate, Path(record.run_dir)) for gate in gates), *map(_rule, record.rules)]
+    if record.is_covered:
+        parts += _targets(record)
     level = _level(record.verdict)
     own = [_said(found, "warning" if level == "warning" else "incomplete") for found in record.diagnostics]
     found = (*own, *(problem for part in parts for problem in part.all_problems()))
@@ -125,6 +127,18 @@ def _rule(rule: RuleEntry) -> Judged:
     ]
     problems += (_said(found, "incomplete") for found in rule.diagnostics)
     return Judged(kind="rule", name=rule.name, status=rule.status, about=about, problems=tuple(problems))
+
+
+def _targets(record: RunRecord) -> Iterator[Judged]:
+    """Counts that lack some of their evidence reach no target, and miss none."""
+    from truegreen.model.covered import CoverageRecord
+    from truegreen.report.coverage.words import threshold_in_words
+
+    for found in record.target if isinstance(record, CoverageRecord) else ():
+        status = Verdict.PASS if found.reached and record.verdict is Verdict.FAIL else record.verdict
+        problems = () if found.reached else (Problem(_level(status), threshold_in_words(found), found.path),)
+        name = " ".join(filter(None, (found.metric, found.path)))
+        yield Judged(kind="coverage", name=name, status=status, about=threshold_in_words(found), problems=problems)
 
 
 def _said(found: Diagnostic, level: Level) -> Problem:

@@ -21,6 +21,11 @@ def run_lines(record: RunRecord) -> list[str]:
     others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
     warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record)]
     own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
+    if record.is_covered:
+        from truegreen.report.coverage.terminal import coverage_lines
+
+        return [*lines, *coverage_lines(record), *warnings, *own, *_last_report(record), verdict_line(record)]
+    warnings += _last_report(record)
     return [verdict_line(record), *own, *warnings] if passed else [*lines, *warnings, *own, verdict_line(record)]
 
 
@@ -28,7 +33,11 @@ def verdict_line(record: RunRecord) -> str:
     tests = [test for gate in record.gates for test in gate.tests]
     scope = f" ({record.shard})" if record.shard else " (partial)" if record.partial else ""
     parts = [f"{record.verdict.upper()}{scope} in {record.seconds:.1f} s"]
-    parts += [f"gates: {_tally(record.gates)}"] if record.gates or not record.rules else []
+    if record.is_covered:
+        from truegreen.report.coverage.terminal import coverage_tally
+
+        parts.append(coverage_tally(record))
+    parts += [f"gates: {_tally(record.gates)}"] if record.gates or not (record.rules or record.is_covered) else []
     parts += [rule_tally(record.rules)] if record.rules else []
     if tests:
         cases = sum(test.skipped for test in tests)
@@ -44,6 +53,14 @@ def verdict_line(record: RunRecord) -> str:
     if engines := sorted({gate.engine for gate in record.gates if gate.engine}):
         parts.append(f"engine: {', '.join(engines)}")
     return " | ".join(filter(None, [*parts, record.run_dir]))
+
+
+def _last_report(record: RunRecord) -> list[str]:
+    if (report := record.last_report) is None:
+        return []
+    names = ", ".join([*report.changed[:3], *(["..."] if report.changed[3:] else [])])
+    state = f"STALE, since {counted(len(report.changed), 'source')} changed ({names})" if report.stale else "up to date"
+    return [f"coverage report: {state}: {report.report_dir}/index.html"]
 
 
 def _tally(items: list[GateEntry] | list[TestEntry]) -> str:

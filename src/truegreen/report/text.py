@@ -19,13 +19,17 @@ def plain(text: str) -> str:
 
 def printed_lines(text: str) -> list[str]:
     """A program's output as a terminal would leave it, without its colours."""
-    return [line.rstrip("\r").rpartition("\r")[2] for line in _ESCAPES.sub("", text).strip("\n").split("\n")]
+    return [line.rstrip("\r").rpartition("\r")[2] for line in uncoloured(text).strip("\n").split("\n")]
 
 
 def clipped(text: str, most: int) -> list[str]:
     lines = printed_lines(text)
     shown = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in lines[:most]]
     return shown + ([f"... and {len(lines) - most} more lines"] if len(lines) > most else [])
+
+
+def uncoloured(text: str) -> str:
+    return _ESCAPES.sub("", text)
 
 
 def quoted(text: str, most: int) -> list[str]:

@@ -1,0 +1,9 @@
+import click
+
+from truegreen.config.json_schema import json_schema
+
+
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of truegreen.toml, for editors."""
+    print(json_schema())

@@ -1,0 +1,55 @@
+"""Runs `coverage`, and writes its report before the run is put on record."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import structs
+
+from truegreen.check.request import Request
+from truegreen.check.session import Session
+from truegreen.cli.output import emit
+from truegreen.cli.verdict import run_check
+from truegreen.execute.rundir import RunDirectory
+from truegreen.model.coverage import Measurement
+from truegreen.model.covered import CoverageRecord
+from truegreen.model.plan import RunRecord, no_run
+from truegreen.model.verdict import Verdict
+from truegreen.report.run import run_lines
+
+
+def run_coverage(request: Request, output_format: str, *, report_only: bool) -> Verdict:
+    def conclude(session: Session, record: RunRecord) -> RunRecord:
+        return reported(session, record, [Path(record.run_dir)], report_only=report_only)
+
+    return run_check(request, output_format, conclude)
+
+
+def reported(session: Session, record: RunRecord, run_dirs: Sequence[Path], *, report_only: bool) -> CoverageRecord:
+    """`record` with its coverage, from the captures in `run_dirs`."""
+    from truegreen.check.coverage import judge_coverage
+
+    return _written(session, *judge_coverage(session, record, run_dirs, report_only=report_only))
+
+
+def run_on_captures(request: Request, folder: Path, output_format: str) -> Verdict:
+    from truegreen.check.coverage import judge_plain_captures
+
+    session = Session(request)
+    run = RunDirectory(session.repository.root, request.run_dir)
+    started = time.strftime("%Y-%m-%dT%H:%M:%S%z")
+    empty = structs.replace(
+        no_run([]), tree=session.tree.id, verdict=Verdict.PASS, run_dir=str(run.path), started=started
+    )
+    record = _written(session, *judge_plain_captures(session, empty, folder))
+    run.finish(empty, record)
+    emit(record, output_format, run_lines)
+    return record.verdict
+
+
+def _written(session: Session, record: CoverageRecord, measured: Measurement | None) -> CoverageRecord:
+    if measured:
+        from truegreen.report.coverage.files import write_report
+
+        write_report(record, measured, session.tree, session.repository.root)
+    return record

@@ -1,0 +1,44 @@
+"""Adds measured items up."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from truegreen.model.coverage import FileCoverage, Item, Ratio, State
+from truegreen.model.covered import FileCounts
+
+_RANK = {State.NOT_TAKEN: 0, State.UNPROVABLE: 1, State.PROVEN: 2}
+
+
+def count_file(file: FileCoverage, changed_lines: Collection[int] = ()) -> FileCounts:
+    gaps = {item.span.line for item in items_of(file) if item.state is not State.PROVEN} if changed_lines else set()
+    return FileCounts(
+        path=file.path,
+        blob=file.blob,
+        branches=_ratio(arm for branch in file.branches for arm in branch.arms),
+        lines=_ratio(lines_of(file).values()),
+        statements=_ratio(file.statements),
+        functions=_ratio(function.item for function in file.functions),
+        bytes=file.bytes,
+        changed_unproven=sorted(gaps.intersection(changed_lines)),
+    )
+
+
+def items_of(file: FileCoverage) -> Iterator[Item]:
+    yield from file.statements
+    yield from (function.item for function in file.functions)
+    yield from (arm for branch in file.branches for arm in branch.arms)
+
+
+def lines_of(file: FileCoverage) -> dict[int, Item]:
+    """For each line on which a statement starts, in order, the one of them that is best proven."""
+    ranked = sorted(file.statements, key=lambda item: (item.span.line, _RANK[item.state], item.count))
+    return {item.span.line: item for item in ranked}
+
+
+def added(ratios: Iterable[Ratio]) -> Ratio:
+    rows = [(ratio.proven, ratio.unprovable, ratio.total) for ratio in ratios]
+    return Ratio(*map(sum, zip(*rows, strict=True)))
+
+
+def _ratio(items: Iterable[Item]) -> Ratio:
+    states = [item.state for item in items]
+    return Ratio(states.count(State.PROVEN), states.count(State.UNPROVABLE), len(states))

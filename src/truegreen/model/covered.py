@@ -1,0 +1,71 @@
+"""The record of a coverage run: the counts, the target, and four answers that each have their own remedy."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from truegreen.model.coverage import BlocklessCall, Ratio, Unmapped
+from truegreen.model.plan import RunRecord
+
+Metric = Literal["branches", "lines", "statements", "functions"]
+METRICS: tuple[Metric, ...] = ("branches", "lines", "statements", "functions")
+
+
+class Counts(Struct, kw_only=True):
+    branches: Ratio = Ratio()
+    lines: Ratio = Ratio()
+    statements: Ratio = Ratio()
+    functions: Ratio = Ratio()
+    bytes: Ratio = Ratio()
+
+
+class FileCounts(Counts, kw_only=True):
+    path: str
+    blob: str
+    # The lines that differ from the base, and on which something that is not proven starts.
+    changed_unproven: list[int] = []
+
+
+class Threshold(Struct, frozen=True, kw_only=True):
+    """One comparison. Without a `path`, it is of all files together."""
+
+    path: str | None = None
+    metric: Metric
+    percent: float
+    proven: int
+    total: int
+    reached: bool
+
+
+class Results(Struct, kw_only=True):
+    """Each is null where it is not known, or for the target, where none was applied."""
+
+    tests_passed: bool | None = None
+    captures_complete: bool | None = None
+    calls_had_blocks: bool | None = None
+    target_reached: bool | None = None
+
+
+class CoverageRecord(RunRecord, kw_only=True):
+    # Null if there is no report. The counts are then empty.
+    report_dir: str | None = None
+    layers: list[str] = []
+    # The layers that the gate requires, and that this run lacks.
+    layers_left_out: list[str] = []
+    runtimes: dict[str, str] = {}
+    # How many captures each layer gave.
+    captures: dict[str, int] = {}
+    interpretation: Literal["exact", "lower-bound"] = "lower-bound"
+    target: list[Threshold] = []
+    results: Results
+    calls_without_blocks: list[BlocklessCall] = []
+    unmapped: list[Unmapped] = []
+    branches: Ratio = Ratio()
+    lines: Ratio = Ratio()
+    statements: Ratio = Ratio()
+    functions: Ratio = Ratio()
+    bytes: Ratio = Ratio()
+    # `coverage.sources`, and the tests and generated files that it matches, which are not counted.
+    sources: tuple[str, ...] = ()
+    not_counted: list[str] = []
+    files: list[FileCounts] = []

@@ -1,0 +1,1 @@
+"""Coverage in each format."""

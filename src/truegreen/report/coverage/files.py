@@ -1,0 +1,56 @@
+"""Writes a coverage report's folder."""
+
+import shutil
+from pathlib import Path
+
+from msgspec import structs
+
+from truegreen.model.coverage import Measurement
+from truegreen.model.covered import METRICS, CoverageRecord
+from truegreen.model.plan import RunRecord
+from truegreen.report.coverage import words
+from truegreen.report.coverage.cobertura import cobertura
+from truegreen.report.coverage.istanbul import istanbul
+from truegreen.report.coverage.lcov import lcov
+from truegreen.report.coverage.listing import listing
+from truegreen.report.html import PAGES, render
+from truegreen.snapshot.tree import Tree
+from truegreen.state.codec import dumps
+from truegreen.state.files import renew
+
+_OF_THE_RUN = set(RunRecord.__struct_fields__) - {
+    "schema",
+    "tree",
+    "base",
+    "verdict",
+    "partial",
+    "diagnostics",
+    "started",
+}
+
+
+def write_report(record: CoverageRecord, measured: Measurement, tree: Tree, root: Path) -> None:
+    assert record.report_dir
+    folder = renew(Path(record.report_dir))
+    summary = {name: value for name, value in structs.asdict(record).items() if name not in _OF_THE_RUN}
+    (folder / "coverage-summary.json").write_text(dumps(summary))
+    (folder / "lcov.info").write_bytes(lcov(measured.files).encode())
+    (folder / "cobertura.xml").write_bytes(cobertura(record, measured.files, root))
+    (folder / "coverage-final.json").write_bytes(istanbul(measured.files, root))
+    _write_pages(folder, record, measured, tree)
+
+
+def _write_pages(folder: Path, record: CoverageRecord, measured: Measurement, tree: Tree) -> None:
+    """A file's page is named by its number, since a path may hold anything."""
+    (folder / "files").mkdir()
+    for asset in ("page.css", "table.js", "gaps.js"):
+        shutil.copyfile(PAGES / asset, folder / asset)
+    (folder / "witnesses.js").write_text(f"globalThis.witnesses = {dumps(measured.witnesses)};\n")
+    shared = {"record": record, "words": words, "metrics": METRICS}
+    contents = tree.read_blobs(file.blob for file in measured.files)
+    for number, (file, counts, (_, content)) in enumerate(zip(measured.files, record.files, contents, strict=True)):
+        lines = listing(file, content.decode("utf-8-sig", "replace"))
+        page = render("coverage-file.html", **shared, file=counts, lines=lines, changed=set(counts.changed_unproven))
+        (folder / "files" / f"{number}.html").write_bytes(page)
+    numbers = {file.path: number for number, file in enumerate(record.files)}
+    (folder / "index.html").write_bytes(render("coverage.html", **shared, numbers=numbers))
