@@ -4,7 +4,7 @@
 
 const { createHash } = require("node:crypto");
 const fs = require("node:fs");
-const { Session } = require("node:inspector/promises");
+const { Session } = require("node:inspector");
 const vm = require("node:vm");
 
 const [sources, out, ...builds] = process.argv.slice(2);
@@ -29,7 +29,7 @@ const BUILDS = {
 /** The globals of a program. Each run of it draws the same numbers, and `trace` shows whether it did the same. */
 function world(seed) {
   let state = seed;
-  const draw = (limit) => (state = (state * 48271) % 2147483647) % limit;
+  const draw = (limit) => (state = (state * 48271 + limit) % 2147483647) % limit;
   const later = [];
   const t = () => {
     if (draw(4) === 0) throw new Error("thrown");
@@ -73,13 +73,13 @@ async function run(code, filename, seed, checkpoint) {
   const globals = world(seed);
   Object.assign(globalThis, globals);
   vm.runInThisContext(code, { filename });
-  await checkpoint();
+  checkpoint();
   for (const [index, step] of globals.later.entries()) {
     step();
-    if (index === 1) await checkpoint();
+    if (index === 1) checkpoint();
   }
   await new Promise(setImmediate);
-  await checkpoint();
+  checkpoint();
   return globals.trace();
 }
 
@@ -94,8 +94,8 @@ async function main() {
   const compiled = builds.map((build) => names.map((name) => BUILDS[build](read(name), name)));
   const session = new Session();
   session.connect();
-  await session.post("Profiler.enable");
-  await session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+  session.post("Profiler.enable");
+  session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
   const layers = {};
   for (const [at, build] of builds.entries()) {
     fs.mkdirSync(`${out}/${build}/texts`, { recursive: true });
@@ -104,8 +104,9 @@ async function main() {
       const [code, url] = [compiled[at][index], `${sources}/${name}`];
       const text = createHash("sha256").update(code).digest("hex");
       fs.writeFileSync(`${out}/${build}/texts/${text}`, code);
-      const trace = await run(code, url, index + 1, async () => {
-        const { result } = await session.post("Profiler.takePreciseCoverage");
+      const trace = await run(code, url, index + 1, () => {
+        let result;
+        session.post("Profiler.takePreciseCoverage", (_error, taken) => (result = taken.result));
         const file = `${layer.captures.length}.json`;
         const ours = result.filter((script) => script.url.endsWith(url)).map((script) => ({ ...script, text }));
         fs.writeFileSync(`${out}/${build}/${file}`, JSON.stringify({ result: ours }));

@@ -62,8 +62,10 @@ class _Pairing:
     def _anchors(self, start: int) -> list[int]:
         """Where the code that starts here is said to come from."""
         first = bisect_left(self._offsets, start)
-        if first and self.script.units[self._offsets[first - 1] : start].isspace():
-            first -= 1
+        # esbuild maps the white space before a statement, where TypeScript maps the end of the one before.
+        if first and self.script.units[self._offsets[first - 1] : start].strip(" \t") == "":
+            origin, code = _past_padding(self.source, self._origins[first - 1]), _past_padding(self.script, start)
+            first -= self.source.units[origin : origin + 1] == self.script.units[code : code + 1]
         return self._origins[first : bisect_right(self._offsets, _past_padding(self.script, start))]
 
     def _lead(self, site: Site) -> int | None:

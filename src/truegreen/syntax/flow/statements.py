@@ -263,11 +263,21 @@ class Statements(Expressions):
         graph.risk()  # A script is interrupted as it goes round.
         graph.sum(head, entered, graph.here())
         self.names.close()
-        graph.go(graph.join([done, *target.breaks]))
-        graph.at_most(entered, graph.here())
-        # Where a closure may keep a turn's own variables, V8 makes two loops, and counts the ends of the inner one.
-        is_doubled = first is not None and first.type in _LEXICAL and self._may_close_over(node)
-        self.running_on = None if is_doubled else graph.here()
+        self._end_loop(node, entered, done, graph.join(target.breaks))
+
+    def _end_loop(self, loop: Node, entered: int, done: int, broken: int) -> None:
+        graph, first = self.graph, loop.child_by_field_name("initializer")
+        kind = self.script.field(loop, "operator")
+        graph.go(ended := graph.join([done, broken]))
+        graph.at_most(entered, ended)
+        self.running_on = ended
+        if kind == "of":  # V8 counts a `break` before it closes the iterator, which may throw.
+            graph.go(graph.join([done, graph.some_of(broken)]) if broken != DEAD else done)
+        elif kind == "in":  # V8 does not count a loop over null.
+            self.running_on = graph.some_of(ended)
+        elif first and first.type in _LEXICAL and self._may_close_over(loop):
+            # To give each turn its own variables, V8 makes two loops, and counts the ends of the inner one.
+            self.running_on = None
 
     def _may_close_over(self, loop: Node) -> bool:
         return self.flow.scopes[-1].start >= loop.start_byte or any(
