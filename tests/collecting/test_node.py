@@ -162,4 +162,4 @@ def test_commands_collect_and_leave_no_pass_behind(each_engine):
     assert (each.count('"NEGATIVE"', "bin/run.sh"), each.missing) == (2, [("bin/other.sh", "capture-missing")])
     assert not (command.folder.parent / "other").exists()
     actions = {gate["name"]: gate["action"] for gate in project.plan().json["gates"]}
-    assert actions == {"command": "run", "silent": "run", "each": "run", "other": "reuse"}
+    assert actions == {"command": "run", "silent": "run", "each": "run", "other": "run"}
