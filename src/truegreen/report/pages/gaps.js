@@ -1,5 +1,4 @@
 // Moves from gap to gap by keyboard, and says what is known of the line or the arm that has the focus.
-/* global document */
 const gaps = Array.from(document.querySelectorAll("tr.gap"));
 const detail = document.getElementById("detail");
 const STATES = { proven: "proven", unprovable: "unprovable: it may have run, but no counter shows it", "not-taken": "not taken" };

@@ -1,5 +1,4 @@
 // Sorts a table by the column whose heading is pressed, and filters its rows by the box that names it.
-/* global document */
 for (const table of document.querySelectorAll("table.list")) {
   const body = table.tBodies[0];
   for (const button of table.querySelectorAll("th button")) {
