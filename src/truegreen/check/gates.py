@@ -3,13 +3,14 @@
 import copy
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.recording import proved_here, record
-from truegreen.check.roles import all_needs, cast
+from truegreen.check.roles import all_needs, cast, chosen_guards, with_needs
 from truegreen.check.running import run_gate
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
@@ -21,6 +22,9 @@ from truegreen.model.globs import literal
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
+
+if TYPE_CHECKING:
+    from truegreen.check.guards import Guards
 
 
 class Gates:
@@ -38,11 +42,18 @@ class Gates:
         for name in self._absent:
             self.entries[name] = GateEntry(name=name, action=Action.SKIP, reasons=(Reason(Why.ELSEWHERE),))
         self._planned = dict(self.entries)
-        self.proved = session.share is None
+        self.proved = session.share is None and session.request.guards is None
+        self.guards: Guards | None = None
+        if chosen := chosen_guards(session):
+            from truegreen.check import guards
+
+            self.guards = guards.Guards(session, chosen, run)
 
     def go(self) -> None:
         gates = self._session.policy.gates
-        schedule({name: gates[name].needs for name in self._roles}, self._take_turn, self._session.cancel)
+        needs = {name: gates[name].needs for name in self._roles}
+        needs |= {name: gate.needs for name, gate in self.guards.gates.items()} if self.guards else {}
+        schedule(needs, self._take_turn, self._session.cancel)
 
     def plan(self) -> Plan:
         session, gates = self._session, list(self._planned.values())
@@ -57,6 +68,7 @@ class Gates:
             left_out=self._left_out,
             gates=gates,
             rules=[RuleEntry(name=name, why=rule.why) for name, rule in rules.items()],
+            guards=list(self.guards.planned.values()) if self.guards else [],
             terms=session.terms,
             shard=session.share.shard if session.share else None,
         )
@@ -64,7 +76,10 @@ class Gates:
     def problems(self) -> Iterator[Diagnostic]:
         """What makes the check as a whole incomplete."""
         session, select = self._session, self._session.policy.select
-        if not self.entries and not session.policy.rules:
+        if session.request.guards is not None and not self.guards:
+            hint = "Add a [guards.NAME] table to the config."
+            yield Diagnostic("nothing-to-check", "there is no guard to check", hint)
+        elif not self.entries and not self.guards and not session.policy.rules:
             hint = "Run `truegreen init`, and give truegreen.toml a gate of the commit stage."
             yield Diagnostic("nothing-to-check", "there is no gate to check", hint)
         globs = {
@@ -83,6 +98,9 @@ class Gates:
     def _take_turn(self, name: str) -> None:
         session, gates = self._session, self._session.policy.gates
         if name in self._absent:
+            return
+        if self.guards and name in self.guards.gates:
+            self._take_guards_turn(self.guards, name)
             return
         needs = all_needs(session, name)
         if waiting := [other for other in needs if not self._ready(other)]:
@@ -105,6 +123,15 @@ class Gates:
                 entry.seconds = round(time.monotonic() - clock, 3)
                 self._run.note_time("gate", entry.seconds, name)
                 self._listener(GateFinished(entry))
+
+    def _take_guards_turn(self, guards: "Guards", name: str) -> None:
+        needs = with_needs(self._session, guards.gates[name].needs)
+        if waiting := [other for other in needs if not self._ready(other)]:
+            guards.wait(name, waiting)
+        elif not self._session.cancel.is_set():
+            upstream = {other: self._outputs[other] for other in needs if other in self._outputs}
+            if not guards.take_turn(name, upstream, self._cores, self._listener):
+                self.proved = False
 
     def _ready(self, needed: str) -> bool:
         """A plan can go past a gate that has yet to run, unless it takes that gate's outputs."""

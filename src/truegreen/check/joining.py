@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from truegreen.execute.files import nothing_tested
-from truegreen.model.plan import Action, GateEntry, Reason, RunRecord, TestEntry, Why, is_elsewhere
+from truegreen.model.plan import Action, GateEntry, GuardEntry, Reason, RunRecord, TestEntry, Why, is_elsewhere
 from truegreen.model.shards import Shard
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict, worst
@@ -107,6 +107,23 @@ def _joined_tests(parts: list[GateEntry]) -> tuple[list[TestEntry], list[str], l
         elif sum(entry.reasons[0].kind is not Why.FILTERED for entry in owners) > 1:
             repeated.append(test.file)
     return tests, unowned, repeated
+
+
+def joined_guards(records: Sequence[RunRecord], planned: Sequence[GuardEntry]) -> list[GuardEntry]:
+    listed: dict[str, list[GuardEntry]] = {guard.name: [] for guard in planned}
+    names = {guard.name: guard for guard in planned}
+    for guard in (guard for record in records for guard in record.guards):
+        names[guard.name] = guard
+        listed.setdefault(guard.name, []).extend([] if is_elsewhere(guard) else [guard])
+    guards = []
+    for name, owners in listed.items():
+        waiting = structs.replace(names[name], action=Action.PENDING, status=None, reasons=(Reason(Why.WAITING),))
+        guard = min(owners, key=lambda entry: _RANK[entry.status], default=waiting)
+        if faults := list(_miscounted([name] * (not owners), [name] * (len(owners) > 1))):
+            status = worst([guard.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE])
+            guard = structs.replace(guard, status=status, diagnostics=[*guard.diagnostics, *faults])
+        guards.append(guard)
+    return guards
 
 
 def _miscounted(unowned: list[str], repeated: list[str]) -> Iterator[Diagnostic]:

@@ -29,8 +29,8 @@ def standing(
 ) -> list[TestEntry]:
     """`ran` holds the files that were to run. The gate left its tree alone, and showed no fault of its own."""
     passed = [test for test in ran if test.status is Verdict.PASS and not test.flaky]
-    session, runner = subject.session, subject.gate.runner
-    if not passed or runner is None:
+    session, runner = subject.session, subject.gate.driver
+    if not passed or runner in (None, "contracts"):
         return passed
     settings = _settings(subject, suite)
     is_whole = len(ran) == sum(len(project.tests) for project in suite.projects)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from truegreen.check.scopes import config_graph
 from truegreen.check.subject import Subject
+from truegreen.config.contracts import ContractGate
 from truegreen.model.globs import matching
 from truegreen.model.suite import Project, Suite
 from truegreen.runners.registry import runner_for
@@ -25,6 +26,8 @@ def suite_of(subject: Subject) -> Suite:
     tree = session.tree
     if gate.runner is None:
         return _each_suite(subject)
+    if isinstance(gate, ContractGate):
+        return gate.suite()
     shared = [(path, tree.blobs[path]) for path in subject.kinds.shared_among(tree.blobs)]
     key = digest("listing", subject.key, "\0".join(tree.blobs), shared)
     known = session.cache.get(key, _Listing)

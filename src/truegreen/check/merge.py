@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from truegreen.check.joining import belonging, joined_gates, shard_of
+from truegreen.check.joining import belonging, joined_gates, joined_guards, shard_of
 from truegreen.execute.rundir import RESULT, RunDirectory, load_run
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import Action, GateEntry, Plan, RunRecord, Why, no_run
@@ -27,6 +27,7 @@ class Merger:
         self.shards, problems = belonging(records, plan.plan_id if plan else None)
         self._problems += problems
         self._worktree = worktree
+        self._planned_guards = plan.guards if plan else []
         self.run = RunDirectory(worktree, run_dir)
 
     def joined(self) -> RunRecord:
@@ -36,6 +37,8 @@ class Merger:
         problems = [*self._problems, *_unmatched(first, gates)]
         statuses = [gate.status or Verdict.INCOMPLETE for gate in gates if gate.action is not Action.SKIP]
         statuses += (shard.verdict for shard in shards)
+        guards = joined_guards(shards, self._planned_guards)
+        statuses += (guard.status for guard in guards if guard.status)
         for gate in gates:
             gate.log = self._join_logs(gate.name)
         self._note_times(gates)
@@ -47,6 +50,7 @@ class Merger:
             left_out=[name for name in first.left_out if name not in names],
             shard=None,
             gates=gates,
+            guards=[structs.replace(guard, log=None) for guard in guards],
             verdict=worst([*statuses, *(Verdict.INCOMPLETE for _ in problems)]),
             run_dir=str(self.run.path),
             started=first.started or time.strftime("%Y-%m-%dT%H:%M:%S%z"),

@@ -133,7 +133,7 @@ class Recall:
 
     def _is_anothers(self, test: TestFile, cause: Reason) -> bool:
         """pytest credits a file with the modules of those before it. The graph can tell that it has no way to one."""
-        if self._subject.gate.runner != "pytest" or cause.kind not in THROUGH_LOADING or cause.path is None:
+        if self._subject.gate.driver != "pytest" or cause.kind not in THROUGH_LOADING or cause.path is None:
             return False
         return all(
             cause.path in scope.imported and not scope.may_load(test.file, cause.path) for scope in self.scopes()

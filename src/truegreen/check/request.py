@@ -26,15 +26,17 @@ class Request(Struct, frozen=True, kw_only=True):
     coverage: bool = False
     plan: Path | None = None
     shard: Shard | None = None
+    # Only the guards of these names, or all of them, and the gates that they need.
+    guards: tuple[str, ...] | None = None
 
     @property
     def partial(self) -> bool:
-        return bool(self.shard) or self.terms(None).partial
+        return bool(self.shard or self.guards) or self.terms(None).partial
 
     @property
     def leads(self) -> bool:
         """Whether this run owns what is not a gate: the rules, the controls and the guards."""
-        return not self.coverage and (self.shard is None or self.shard.leads)
+        return not self.coverage and self.guards is None and (self.shard is None or self.shard.leads)
 
     def terms(self, base: str | None) -> Terms:
         return Terms(

@@ -1,8 +1,11 @@
 """Which gates take part in a check."""
 
+from collections.abc import Iterable
+
 from truegreen.check.request import Role
 from truegreen.check.session import Session
 from truegreen.config.faults import nearest
+from truegreen.config.guards import Guard
 from truegreen.model.verdict import Diagnostic, Refusal
 
 
@@ -22,6 +25,8 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
         from truegreen.check.layers import gates_for_coverage
 
         asked, waiting = gates_for_coverage(session), []
+    if request.guards is not None:
+        asked, waiting = [], []
     if request.no_browser:
         browsing = {name for name in gates if any(gates[one].browses for one in (name, *all_needs(session, name)))}
         asked, waiting = ([name for name in names if name not in browsing] for names in (asked, waiting))
@@ -36,12 +41,33 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
             gate.name: triggers.get(gate.name, {}) for gate in session.share.saved.gates if gate.name in waiting
         }
     needed = {other for name in (*asked, *triggers) for other in all_needs(session, name)}
+    needed.update(needs_of_guards(session))
     roles = {
         name: Role(name in needed, None if name in needed else triggers.get(name))
         for name in gates
         if name in asked or name in needed or name in triggers
     }
     return roles, [name for name in waiting if name not in roles]
+
+
+def chosen_guards(session: Session) -> dict[str, Guard]:
+    """A check of some gates or files has none."""
+    request, guards = session.request, session.policy.guards
+    if unknown := [name for name in request.guards or () if name not in guards]:
+        raise Refusal(
+            *(Diagnostic("guard-unknown", f"there is no guard {name!r}", nearest(name, guards)) for name in unknown)
+        )
+    if request.gates or request.only or request.coverage:
+        return {}
+    return {name: guard for name, guard in guards.items() if name in (request.guards or guards)}
+
+
+def needs_of_guards(session: Session) -> list[str]:
+    return with_needs(session, (name for guard in chosen_guards(session).values() for name in guard.needs))
+
+
+def with_needs(session: Session, names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(other for name in names for other in (*all_needs(session, name), name)))
 
 
 def all_needs(session: Session, name: str) -> list[str]:

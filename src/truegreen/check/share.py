@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from truegreen.check.roles import all_needs
+from truegreen.check.roles import all_needs, needs_of_guards
 from truegreen.model.globs import matcher
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
 from truegreen.model.shards import Shard
@@ -42,6 +42,7 @@ class Share:
         session = self._session
         own = {name for name in gates if self._takes(name) and (self._has_files(name) or self._shard.index == 1)}
         needed = {other for name in own for other in all_needs(session, name) if self._prepares(other)}
+        needed.update(filter(self._prepares, needs_of_guards(session)) if self._shard.leads else ())
         return set(gates) - own - needed
 
     def own_tests(self, gate: str, tests: Sequence[TestFile]) -> list[TestFile]:

@@ -63,8 +63,10 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
     statuses = [entry.status or Verdict.INCOMPLETE for entry in entries if entry.action is not Action.SKIP]
     rules = planned.rules if rules is None else rules
     statuses += (rule.status or Verdict.INCOMPLETE for rule in rules)
+    guards = list(gates.guards.entries.values()) if gates.guards else []
+    statuses += (guard.status or Verdict.INCOMPLETE for guard in guards if guard.action is not Action.SKIP)
     verdict = worst([Verdict.INCOMPLETE if problems else Verdict.PASS, *statuses])
-    if verdict is not Verdict.PASS and any(entry.reproduce for entry in entries):
+    if verdict is not Verdict.PASS and any(entry.reproduce for found in (entries, guards) for entry in found):
         from truegreen.check.evidence import keep_tree
 
         session.ledger.void_gate_pass(WHOLE_CHECK, [session.tree.id])
@@ -75,6 +77,7 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
     run.note_time("check", seconds)
     diagnostics = [*problems, *session.bases.warnings, *_over_budget(session, seconds)]
     fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "rules": rules, "diagnostics": diagnostics}
+    fields["guards"] = guards
     result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
     if conclude and not interrupted:
         result = conclude(session, result)

@@ -12,6 +12,7 @@ _COMMANDS = (
     "plan",
     "coverage",
     "rules",
+    "guards",
     "why",
     "run",
     "show",

@@ -36,6 +36,8 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
         yield from coverage_faults(policy.coverage, policy.gates)
     if policy.push.closed:
         yield from closed_faults(policy.push.closed)
+    if policy.guards:
+        yield from _guard_faults(policy)
     select = policy.select
     for field in ("docs", "shared", "always", "quarantine", "map", "loads"):
         yield from path_faults(("select", field), getattr(select, field) or ())
@@ -62,6 +64,10 @@ def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
         yield Fault((*key, "outputs"), "a gate that may run only some of its files cannot have outputs", hint)
     if gate.triggers and gate.stage != "full":
         yield Fault((*key, "triggers"), "only a full gate has triggers", 'Add stage = "full".')
+    yield from _process_faults(key, gate)
+
+
+def _process_faults(key: tuple[str, ...], gate: Gate) -> Iterator[Fault]:
     words = (gate.run,) if isinstance(gate.run, str) else gate.run or ()
     if any("\0" in word for word in (*words, *(gate.command or ()), *gate.args, *gate.set_env.values())):
         yield Fault(key, "a command or a variable holds a NUL character", "Remove it.")
@@ -70,6 +76,17 @@ def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
     yield from _literal_path_faults((*key, "caches"), gate.caches)
     for field in _GATE_PATHS:
         yield from path_faults((*key, field), getattr(gate, field) or ())
+
+
+def _guard_faults(policy: Policy) -> Iterator[Fault]:
+    from truegreen.config.guard_faults import guard_faults
+
+    for name, guard in policy.guards.items():
+        key = ("guards", name)
+        yield from guard_faults(name, guard)
+        yield from _process_faults(key, Gate(command=guard.command, set_env=guard.set_env, dir=guard.dir))
+        for needed in (needed for needed in guard.needs if needed not in policy.gates):
+            yield Fault((*key, "needs"), f"there is no gate {needed!r}", nearest(needed, policy.gates))
 
 
 def _placeholder_faults(key: tuple[str, ...], run: str | tuple[str, ...], *, each: bool) -> Iterator[Fault]:

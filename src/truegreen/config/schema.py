@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from truegreen.config.browser import Browser
 from truegreen.config.coverage import Coverage
+from truegreen.config.guards import Guard
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
 from truegreen.config.table import Table, Words
@@ -47,6 +48,11 @@ class Gate(Table, frozen=True):
         return self.browser or self.runner == "playwright"
 
     @property
+    def driver(self) -> str | None:
+        """The module of `runners` that runs its tests."""
+        return self.runner
+
+    @property
     def folder(self) -> str:
         """`dir` as a path in the tree, in which the root is the empty string."""
         return "/".join(part for part in self.dir.split("/") if part not in ("", "."))
@@ -79,6 +85,7 @@ class Policy(Table, frozen=True):
     select: Select = Select()
     coverage: Coverage | None = None
     rules: dict[str, Rule] = {}
+    guards: dict[str, Guard] = {}
     push: Push = Push()
 
     @property

@@ -74,8 +74,8 @@ def _run(
         return stopped
 
     workspace.partial = len(chosen) < total
-    if workspace.gate.runner:
-        ended = runner_for(workspace.gate.runner).run(workspace, list(entries), take)
+    if workspace.gate.driver:
+        ended = runner_for(workspace.gate.driver).run(workspace, list(entries), take)
     else:
         from truegreen.execute.each import run_each
 

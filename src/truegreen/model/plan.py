@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from truegreen.model.guards import GuardFailure
 from truegreen.model.outcome import Failure, FileResult
 from truegreen.model.rules import RuleEntry
 from truegreen.model.shards import Shard, Terms, Timing
@@ -120,7 +121,25 @@ class GateEntry(Struct, kw_only=True):
     reproduce: str | None = None
 
 
-def is_elsewhere(entry: GateEntry | TestEntry) -> bool:
+class GuardEntry(Struct, kw_only=True):
+    name: str
+    kind: str
+    call: str
+    engine: str | None = None
+    action: Action
+    status: Verdict | None = None
+    seconds: float = 0.0
+    reasons: tuple[Reason, ...]
+    # How many were judged, and how many of those failed under a waiver.
+    cases: int = 0
+    waived: int = 0
+    failures: list[GuardFailure] = []
+    diagnostics: list[Diagnostic] = []
+    log: str | None = None
+    reproduce: str | None = None
+
+
+def is_elsewhere(entry: GateEntry | TestEntry | GuardEntry) -> bool:
     """Whether another shard owns it."""
     return any(reason.kind is Why.ELSEWHERE for reason in entry.reasons)
 
@@ -150,6 +169,7 @@ class Plan(Document, kw_only=True):
     left_out: list[str]
     gates: list[GateEntry]
     rules: list[RuleEntry] = []
+    guards: list[GuardEntry] = []
     terms: Terms | None = None
     shard: Shard | None = None
     # Only `plan` gives them.

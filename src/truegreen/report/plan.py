@@ -5,6 +5,7 @@ from collections import Counter
 from truegreen.model.explanation import Explanation, GateExplanation, Use
 from truegreen.model.plan import Action, GateEntry, Plan, Why
 from truegreen.report.diagnostics import diagnostic_lines
+from truegreen.report.guards import planned_guard_lines
 from truegreen.report.reasons import in_words, with_chain
 from truegreen.report.text import counted
 
@@ -19,6 +20,7 @@ def plan_lines(plan: Plan) -> list[str]:
         lines += [*_gate(gate), *diagnostic_lines(gate.diagnostics, "  ")]
     if plan.rules:
         lines.append(f"rules: run {len(plan.rules)} (in every check)")
+    lines += planned_guard_lines(plan.guards)
     if plan.left_out:
         lines.append(f"left to a full run: {', '.join(plan.left_out)}")
     return lines + diagnostic_lines(plan.diagnostics, "warning: ")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
+from truegreen.model.plan import Action, GateEntry, GuardEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.report.log_places import places_in_log
@@ -68,6 +68,7 @@ def judged(record: RunRecord) -> list[Judged]:
     parts = [*(_gate(gate, Path(record.run_dir)) for gate in gates), *map(_rule, record.rules)]
     if record.is_covered:
         parts += _targets(record)
+    parts += (_guard(guard) for guard in record.guards if not is_elsewhere(guard))
     level = _level(record.verdict)
     own = [_said(found, "warning" if level == "warning" else "incomplete") for found in record.diagnostics]
     found = (*own, *(problem for part in parts for problem in part.all_problems()))
@@ -139,6 +140,20 @@ def _targets(record: RunRecord) -> Iterator[Judged]:
         problems = () if found.reached else (Problem(_level(status), threshold_in_words(found), found.path),)
         name = " ".join(filter(None, (found.metric, found.path)))
         yield Judged(kind="coverage", name=name, status=status, about=threshold_in_words(found), problems=problems)
+
+
+def _guard(guard: GuardEntry) -> Judged:
+    path = guard.call.rpartition("#")[0]
+    problems = [Problem("fail", "\n".join(found.lines), path, title=found.case) for found in guard.failures]
+    problems += (_said(found, _level(guard.status)) for found in guard.diagnostics)
+    return Judged(
+        kind="guard",
+        name=guard.name,
+        status=guard.status,
+        action=guard.action,
+        seconds=guard.seconds,
+        problems=tuple(problems),
+    )
 
 
 def _said(found: Diagnostic, level: Level) -> Problem:

@@ -7,6 +7,7 @@ from truegreen.execute.endings import tail
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Verdict
 from truegreen.report.diagnostics import diagnostic_lines
+from truegreen.report.guards import guard_lines, guard_tally
 from truegreen.report.rules import rule_lines, rule_tally
 from truegreen.report.text import counted, quoted
 
@@ -17,8 +18,9 @@ _SHOWN_FILES, _SHOWN_CASES, _MESSAGE_LINES, _LOG_LINES = 10, 5, 25, 40
 def run_lines(record: RunRecord) -> list[str]:
     passed = record.verdict is Verdict.PASS
     lines = [line for gate in record.gates if gate.status in _BAD for line in _bad_gate(gate, Path(record.run_dir))]
-    lines += rule_lines(record.rules)
+    lines += [*rule_lines(record.rules), *guard_lines(record.guards, Path(record.run_dir))]
     others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
+    others |= dict.fromkeys(found for one in record.guards if one.status not in _BAD for found in one.diagnostics)
     warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record)]
     own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
     if record.is_covered:
@@ -37,8 +39,10 @@ def verdict_line(record: RunRecord) -> str:
         from truegreen.report.coverage.terminal import coverage_tally
 
         parts.append(coverage_tally(record))
-    parts += [f"gates: {_tally(record.gates)}"] if record.gates or not (record.rules or record.is_covered) else []
+    has_others = record.rules or record.guards or record.is_covered
+    parts += [f"gates: {_tally(record.gates)}"] if record.gates or not has_others else []
     parts += [rule_tally(record.rules)] if record.rules else []
+    parts += [guard_tally(record.guards)] if record.guards else []
     if tests:
         cases = sum(test.skipped for test in tests)
         extras = {
@@ -50,7 +54,7 @@ def verdict_line(record: RunRecord) -> str:
         parts.append(f"tests: {_tally(tests)}" + (f" ({', '.join(notes)})" if notes else ""))
     if record.left_out:
         parts.append(f"left to a full run: {', '.join(record.left_out)}")
-    if engines := sorted({gate.engine for gate in record.gates if gate.engine}):
+    if engines := sorted({one.engine for found in (record.gates, record.guards) for one in found if one.engine}):
         parts.append(f"engine: {', '.join(engines)}")
     return " | ".join(filter(None, [*parts, record.run_dir]))
 

@@ -2,11 +2,10 @@
 
 from importlib import import_module
 
-from truegreen.config.schema import RunnerName
 from truegreen.runners.protocol import Runner
 
 
-def runner_for(name: RunnerName) -> Runner:
+def runner_for(name: str) -> Runner:
     """Each adapter is the module of its runner's name, and offers `listing` and `run`."""
     adapter: Runner = import_module(f"truegreen.runners.{name}")
     return adapter

@@ -68,8 +68,13 @@ class Kinds:
         return matcher(documents)(path) or matcher((*_EDITOR_AND_CI, *_JS, *_PYTHON))(path)
 
     def is_foreign_code(self, path: str) -> bool:
-        """It is code that this runner can load only through a child, which a record would show."""
+        """It is code that this runner can load only through a child, which a record would show.
+
+        To contracts all code is, since they leave most of it alone, and no compiler reads it for them unseen.
+        """
         language = language_of(path)
+        if self._gate.driver == "contracts":
+            return language not in (None, Language.STYLE)
         return language not in (None, Language.STYLE) and (language is Language.PYTHON) != (
             self._gate.runner == "pytest"
         )

@@ -92,7 +92,7 @@ def _engine() -> Finding:
 
 
 def _config(session: Session) -> Finding:
-    if gates := session.policy.gates:
+    if gates := [*session.policy.gates, *(f"guard {name}" for name in session.policy.guards)]:
         return _ok("config", f"{session.config_path or 'detected'}: {', '.join(gates)}")
     return Finding("error", "config", Diagnostic("nothing-to-check", "there is no gate", "Run `truegreen init`."))
 

@@ -1,0 +1,58 @@
+"""The types of `[guards.NAME]`."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from truegreen.config.rules import Count, Text
+from truegreen.config.table import Table, Words
+
+GuardKind = Literal["band", "grounding", "refresh", "spend", "publication"]
+Status = Annotated[int, Meta(ge=400, le=599)]
+
+
+class Guard(Table, frozen=True):
+    """One contract. `kind`, `call` and `good` are required, and each kind has keys of its own."""
+
+    kind: GuardKind | None = None
+    call: str = ""
+    good: Any = None
+    refusals: tuple[Text, ...] = ()
+    waive: dict[str, Text] = {}
+
+    baseline: dict[str, Any] = {}
+    range: dict[str, Any] = {}
+    sources: dict[str, str] = {}
+
+    ignore: tuple[Text, ...] = ()
+
+    calls: Count | None = None
+    reply: dict[str, Any] = {}
+    saturated: Annotated[tuple[Status, ...], Meta(min_length=1)] = (429, 503, 504)
+    quota: Count | None = None
+    reserve: Annotated[float, Meta(gt=0, lt=1)] | None = None
+
+    context: str | dict[str, Any] | list[Any] | None = None
+    # msgspec crashes on this union if its parts have bounds.
+    links: int | tuple[int, int] = 0
+    judged: bool = True
+    approval: Any = True
+    rejection: Any = False
+
+    command: Words | None = None
+    dir: str = "."
+    needs: tuple[str, ...] = ()
+    set_env: dict[str, str] = {}
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
+
+    @property
+    def file(self) -> str:
+        return self.call.rpartition("#")[0]
+
+    @property
+    def function(self) -> str:
+        return self.call.rpartition("#")[2]
+
+    @property
+    def link_range(self) -> tuple[int, int]:
+        return (self.links, self.links) if isinstance(self.links, int) else self.links
