@@ -1,4 +1,7 @@
 // Sorts a table by the column whose heading is pressed, and filters its rows by the box that names it.
+const order = (a, b) =>
+  "value" in a.dataset ? a.dataset.value - b.dataset.value : a.textContent.localeCompare(b.textContent);
+
 for (const table of document.querySelectorAll("table.list")) {
   const body = table.tBodies[0];
   for (const button of table.querySelectorAll("th button")) {
@@ -7,8 +10,6 @@ for (const table of document.querySelectorAll("table.list")) {
       const sign = heading.ariaSort === "ascending" ? -1 : 1;
       for (const other of heading.parentElement.cells) other.ariaSort = null;
       heading.ariaSort = sign > 0 ? "ascending" : "descending";
-      const order = (a, b) =>
-        "value" in a.dataset ? a.dataset.value - b.dataset.value : a.textContent.localeCompare(b.textContent);
       const cells = Array.from(body.rows, (row) => row.cells[heading.cellIndex]);
       for (const cell of cells.toSorted((a, b) => sign * order(a, b))) body.append(cell.parentElement);
     });
