@@ -1,18 +1,11 @@
-"""Runs a check that collects, and reads its captures with nothing but V8's own ranges."""
+"""Runs `truegreen coverage`, and reads its captures with nothing but V8's own ranges."""
 
 import hashlib
 import json
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.project import Result
-
-_COLLECT = """
-from truegreen.check.request import Request
-from truegreen.cli.verdict import run_check
-run_check(Request(all=True, coverage=True, keep_going=True), "json")
-"""
 
 
 @dataclass
@@ -31,6 +24,11 @@ class Collected:
 
     def skipped(self, file):
         return next(t["skipped_titles"] for t in self.result.gate(self.layer["gate"])["tests"] if t["file"] == file)
+
+    def branches(self, path):
+        """How many of a source's arms the report calls proven, and how many there are."""
+        [found] = [file["branches"] for file in self.result.json["files"] if file["path"] == path]
+        return found["proven"], found["total"]
 
     def text(self, name):
         content = (self.folder / "texts" / name).read_bytes()
@@ -65,8 +63,7 @@ class Collected:
 
 def collect(project, *gates):
     """The layer of each gate, or of the only one."""
-    result = project.run(sys.executable, "-P", "-c", _COLLECT)
-    assert result.code == 0, result.text
+    result = project.truegreen("coverage", "--keep-going", "--format", "json")
     print(project.truegreen("show").text)
     folders = [result.run_dir / "captures" / gate for gate in gates or [result.gate()["name"]]]
     layers = [Collected(result, folder, json.loads((folder / "layer.json").read_bytes())) for folder in folders]

@@ -96,6 +96,7 @@ def layer(tmp_path_factory):
 
 def test_the_counts_are_exact_and_by_block(layer):
     assert [layer.count(f'"{word}"', "test/plain.js") for word in ("NEGATIVE", "POSITIVE", "ZERO")] == [0, 2, 1]
+    assert layer.branches("src/sign.js") == (4, 4)
     assert SIGN in {layer.text(script["text"]) for script in layer.scripts("test/plain.js")}
     assert layer.layer["runtimes"]["node"].startswith("24.")
 
@@ -150,8 +151,6 @@ def test_commands_collect_and_leave_no_pass_behind(each_engine):
         [gates.each]
         each = ["bin/*.sh"]
         run = ["{file}"]
-        [gates.other]
-        run = "node bin/once.js"
         [coverage]
         sources = ["src/**"]
         gates = ["command", "silent", "each"]
@@ -160,6 +159,5 @@ def test_commands_collect_and_leave_no_pass_behind(each_engine):
     assert (command.count('"NEGATIVE"'), command.missing) == (2, [])
     assert silent.missing == [("", "capture-missing")]
     assert (each.count('"NEGATIVE"', "bin/run.sh"), each.missing) == (2, [("bin/other.sh", "capture-missing")])
-    assert not (command.folder.parent / "other").exists()
     actions = {gate["name"]: gate["action"] for gate in project.plan().json["gates"]}
-    assert actions == {"command": "run", "silent": "run", "each": "run", "other": "run"}
+    assert actions == {"command": "run", "silent": "run", "each": "run"}

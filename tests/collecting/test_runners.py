@@ -53,6 +53,7 @@ def test_vitest_in_every_pool(project, version):
         assert (counts(layer, f"{name}/a.test.ts"), counts(layer, f"{name}/b.test.ts")) == ([0, 2, 1], [1, 1, 0]), name
         assert has_map(layer, f"{name}/a.test.ts", "src/sign.ts")
         assert layer.skipped(f"{name}/a.test.ts") == ["b"]
+    assert (layer.branches("src/sign.ts"), layer.branches("src/plain.cjs")) == ((3, 4), (1, 4))
     assert not [script["url"] for script in layer.scripts() if "node_modules/" in script["url"]]
 
 
@@ -95,6 +96,7 @@ def test_jest(project, version, how):
     layer = collect(project.commit())
     assert (set(layer.statuses.values()), layer.missing) == ({"pass"}, [])
     assert [counts(layer, test) for test in ("a.test.js", "b.test.js", "")] == [[0, 2, 1], [1, 1, 0], [0, 0, 1]]
+    assert layer.branches("src/plain.cjs") == (4, 4)
     assert has_map(layer, "a.test.js", "plain.cjs")
     assert has_map(layer, "b.test.js", "other.mapped.js")
     assert layer.skipped("c.test.js") == ["a > b", "a > c"]
@@ -121,5 +123,6 @@ def test_deno(each_engine):
     layer = collect(each_engine.commit())
     assert layer.missing == [("c.test.js", "capture-missing")]
     assert (counts(layer, "a.test.ts"), counts(layer, "b.test.js")) == ([1, 2, 0], [0, 0, 1])
+    assert (layer.branches("src/sign.ts"), layer.branches("src/plain.cjs")) == ((3, 4), (2, 4))
     assert all("map" in script for script in layer.scripts("a.test.ts"))
     assert (layer.skipped("a.test.ts"), layer.layer["runtimes"]) == (["b"], {"deno": "2.8.0"})

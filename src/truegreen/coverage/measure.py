@@ -47,14 +47,26 @@ def measure(
     if recogniser.stale:
         raise NoReport(list(recogniser.stale.values()))
     judge.finish()
+    python = _measure_python(tree, sources, layers, list(found))
+    files = [*(tally.coverage(path, tree.blobs[path]) for path, tally in judge.tallies.items()), *python.files]
     return Measurement(
-        files=[tally.coverage(path, tree.blobs[path]) for path, tally in sorted(judge.tallies.items())],
+        files=sorted(files, key=lambda file: file.path),
         witnesses=list(found),
         calls_without_blocks=list(judge.blockless),
-        unmapped=list(reader.unmapped.values()),
-        faults=[*_unreadable(scripts), *reader.faults, *judge.faults],
+        unmapped=[*reader.unmapped.values(), *python.unmapped],
+        faults=[*_unreadable(scripts), *reader.faults, *judge.faults, *python.faults],
         without_blocks=list(judge.without_blocks()),
     )
+
+
+def _measure_python(
+    tree: Tree, sources: Sequence[str], layers: Sequence[tuple[Path, Layer]], witnesses: list[Witness]
+) -> Measurement:
+    if not (paths := [path for path in sources if path.endswith(".py")]):
+        return Measurement(files=[])
+    from truegreen.coverage.python import measure_python  # coverage.py is slow to import.
+
+    return measure_python(tree, paths, layers, witnesses)
 
 
 def layer_of_plain_captures(folder: Path, root: Path | str) -> Layer:

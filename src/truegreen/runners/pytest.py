@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -41,7 +41,7 @@ class _Facts(Struct):
 
 
 def listing(job: Job) -> Suite:
-    facts = ask_for_listing(job, [*_argv(job), "--collect-only"], _env(job), _Facts)
+    facts = ask_for_listing(job, [*_argv(job), "--collect-only"], _env(job, job.env), _Facts)
     mapped = (posixpath.dirname(path) for path in facts.editable.values() if path)
     project = Project(
         "",
@@ -61,8 +61,13 @@ def listing(job: Job) -> Suite:
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, partial(leave_out_other_tests, frozenset(test.file for test in tests)))
     argv = [*_argv(job), "--continue-on-collection-errors"]
+    if job.collector:
+        env = job.collector.env(None)
+        return run_batch(job, argv, env | _env(job, env), recorder, tests, report)
     queue = OpaqueLast(job)
-    exit_ = run_batch(job, argv, _env(job) | recorder.env(), recorder, queue.order(tests), queue.listening(report))
+    exit_ = run_batch(
+        job, argv, _env(job, job.env) | recorder.env(), recorder, queue.order(tests), queue.listening(report)
+    )
     queue.save()
     return exit_
 
@@ -77,8 +82,8 @@ def _argv(job: Job) -> list[str]:
     return [*(job.gate.command or ("python3", "-m", "pytest")), "-p", "truegreen_pytest", *job.gate.args]
 
 
-def _env(job: Job) -> dict[str, str]:
-    return {"PYTHONPATH": os.pathsep.join(filter(None, (job.env.get("PYTHONPATH"), str(job.probes / "python-path"))))}
+def _env(job: Job, given: Mapping[str, str]) -> dict[str, str]:
+    return {"PYTHONPATH": os.pathsep.join(filter(None, (given.get("PYTHONPATH"), str(job.probes / "python-path"))))}
 
 
 def _reasons_to_be_opaque(job: Job, facts: _Facts) -> Iterator[str]:

@@ -2,8 +2,10 @@
 
 Each process or thread has a folder with a journal, in which each line is one of:
 
-    began TEST OWN ROLE WHAT RUNTIMES   OWN if it is the test's own process, and not one that the test started
+    began TEST OWN ROLE WHAT RUNTIME VERSION
+                                        OWN if it is the test's own process, and not one that the test started
     script PATH MAPPED                  it compiled something that may be a source
+    turn TEST ID                        what follows is for another file
     capture KIND FILE SIZE TEST
     whole TEST ID                       a file of a runner that takes many is over, and captured
     over ID                             all that it has run so far is captured
@@ -69,10 +71,13 @@ class _Process:
 
     def _take(self, instance: str, fact: object) -> None:
         match fact:
-            case ["began", str(test), bool(is_own), str(role), str(what), dict(runtimes)]:
+            case ["began", str(test), bool(is_own), str(role), str(what), str(runtime), str(version)]:
                 self._test, self._what = self._relative(test), what.replace(self._root, "")[:120]
                 self._is_own, self._is_pooled = is_own, role == "pooled"
-                self._found.runtimes = runtimes | self._found.runtimes
+                if is_own or role == "main" or runtime not in self._found.runtimes:
+                    self._found.runtimes[runtime] = version
+            case ["turn", str(test), _]:
+                self._test = self._relative(test)
             case ["script", str(path), bool(is_mapped)]:
                 self._has_sources |= is_mapped or not self._is_bystander(self._relative(path))
             case ["capture", "v8" | "python" as kind, str(file), int(size), str(test)]:

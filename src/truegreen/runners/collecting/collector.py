@@ -4,7 +4,8 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
+from importlib.metadata import distribution
 from pathlib import Path
 from threading import Lock
 
@@ -16,11 +17,12 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.runners.collecting.accounts import reconcile
 from truegreen.runners.protocol import Job
 from truegreen.runners.recording.recorder import journal_settings, node_preload
-from truegreen.state.codec import dumps
+from truegreen.state.codec import digest, dumps
+from truegreen.state.files import stamp
 
-# These would refuse a probe, or hand its variables to a process that cannot reach it.
+# Commands, without their folder, that would refuse a probe, or hand its variables to a process that cannot reach it.
 _LEFT_ALONE = (
-    r"^(\S*/)?(bwrap|chroot|deno|firejail|nsenter|sudo|unshare"
+    r"^(bwrap|chroot|deno|firejail|nsenter|sudo|unshare"
     r"|python[\d.]* (-\S+ )*-[a-zA-Z]*[IES]\w*|node (-\S+ )*--(experimental-)?permission)( |$)"
 )
 
@@ -43,6 +45,8 @@ class Collector:
         (self.folder / TEXTS).mkdir()
         self.runtimes: dict[str, str] = {}
         self._job, self._wanted = job, wanted
+        self._prefixes = _prefixes(job, wanted.paths)
+        self._library = str(_lend_coverage(job)) if "PYTHONPATH" in self._prefixes else None
         self._captures: list[Capture] = []
         self._missing: list[Diagnostic] = []
         self._whole: list[str] = []
@@ -53,12 +57,12 @@ class Collector:
 
         None stands for a runner that takes many files, and whose probe tells them apart.
         """
-        job, prefixes = self._job, self._prefixes()
+        job, prefixes = self._job, self._prefixes
         # Code that comes from the cache has no counters.
         fixed = {"NODE_DISABLE_COMPILE_CACHE": "1"} if "NODE_OPTIONS" in prefixes else {}
         capture = {"test": test or "", "own": test is not None, "prefixes": prefixes, "fixed": fixed}
         settings = journal_settings(job, self.folder, "main" if test is None else "child")
-        settings["capture"] = capture | {"left_alone": _LEFT_ALONE}
+        settings["capture"] = capture | {"left_alone": _LEFT_ALONE, "library": self._library}
         probes = {name: (prefix + job.env.get(name, "")).removesuffix(":") for name, prefix in prefixes.items()}
         return {"TRUEGREEN_JOURNAL": json.dumps(settings), **fixed, **probes}
 
@@ -101,18 +105,23 @@ class Collector:
         target.parent.mkdir(exist_ok=True)
         shutil.move(self.folder, target)
 
-    def _prefixes(self) -> Mapping[str, str]:
-        """What goes before the value of each variable through which a probe arrives."""
-        job, prefixes = self._job, {}
-        languages = _languages(self._wanted.paths, job.gate.runner)
-        if "node" in languages:
-            prefixes["NODE_OPTIONS"] = node_preload(job)
-        if "python" in languages:
-            prefixes["PYTHONPATH"] = f"{job.probes / 'python-path' / 'at-start'}:"
-        return prefixes
+
+def _prefixes(job: Job, paths: Collection[str]) -> dict[str, str]:
+    """What goes before the value of each variable through which a probe arrives.
+
+    A child in a language that has no source is spared the cost.
+    """
+    is_python = {path.endswith(".py") for path in paths}
+    is_python.update([job.gate.runner == "pytest"] if job.gate.runner else [])
+    for_node = {"NODE_OPTIONS": node_preload(job)} if False in is_python else {}
+    return for_node | ({"PYTHONPATH": f"{job.probes / 'python-path' / 'at-start'}:"} if True in is_python else {})
 
 
-def _languages(paths: Collection[str], runner: str | None) -> set[str]:
-    """A child in a language that has no source is spared the cost."""
-    own = {"python" if runner == "pytest" else "node"} if runner else set()
-    return own | {"python" if path.endswith(".py") else "node" for path in paths}
+def _lend_coverage(job: Job) -> Path:
+    """A folder that holds only our coverage.py, where the project's interpreter can also keep its bytecode."""
+    ours = Path(str(distribution("coverage").locate_file("coverage")))
+    folder = job.cache / f"coverage-{digest(stamp(ours, ('__pycache__',)))}"
+    if not folder.exists():
+        shutil.copytree(ours, job.scratch / "library" / "coverage")
+        shutil.move(job.scratch / "library", folder)
+    return folder

@@ -16,7 +16,7 @@ function start() {
   journals.current = new Journal(`${folder}/journal`);
   const { role, runner, capture } = settings;
   const what = isMainThread ? ["node", ...process.argv.slice(1)].join(" ") : "a worker thread";
-  journals.current.note("began", capture.test, capture.own, role, what, { node: process.versions.node });
+  journals.current.note("began", capture.test, capture.own, role, what, "node", process.versions.node);
   watchChildren();
   if (role !== "main") claim();
   try {

@@ -13,18 +13,25 @@ from truegreen_watch import PROBES, VARIABLE, Watcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
 
 def watch_children(watcher: Watcher) -> None:
-    """Every way to start a program that raises no `os.exec` or `os.system` event ends in one of these."""
+    intercept_children(lambda paths, words, env: _add_probe(watcher, paths, words, env), watcher.guarded)
+
+
+def intercept_children(amend: Callable[..., bool], guarded: Callable[..., Any]) -> None:
+    """Every way to start a program that raises no `os.exec` or `os.system` event ends in one of these.
+
+    `amend` is given the paths where the program may be, its arguments and its variables, and says if it changed those.
+    """
 
     def before_fork_exec(given: tuple[Any, ...], named: object) -> tuple[Any, ...]:
         words, candidates, _, _, cwd, pairs = given[:6]
         env = dict(system.environ) if pairs is None else dict(text_of(pair).split("=", 1) for pair in pairs)
         paths = [_from(cwd, text_of(path)) for path in candidates]
-        if not _add_probe(watcher, paths, words, env):
+        if not amend(paths, words, env):
             return given
         pairs = [f"{name}={value}".encode(errors="surrogateescape") for name, value in env.items()]
         return (*given[:5], pairs, *given[6:])
@@ -36,14 +43,14 @@ def watch_children(watcher: Watcher) -> None:
         env = {
             text_of(name): text_of(value) for name, value in (system.environ if mapping is None else mapping).items()
         }
-        return (program, words, env) if _add_probe(watcher, _candidates(text_of(program), env), words, env) else given
+        return (program, words, env) if amend(_candidates(text_of(program), env), words, env) else given
 
-    fork_exec = Spy(_posixsubprocess.fork_exec, watcher.guarded(before_fork_exec))
+    fork_exec = Spy(_posixsubprocess.fork_exec, guarded(before_fork_exec))
     for owner, name in ((_posixsubprocess, "fork_exec"), (sys.modules.get("subprocess"), "_fork_exec")):
         if hasattr(owner, name):
             setattr(owner, name, fork_exec)
     for name in ("posix_spawn", "posix_spawnp"):
-        setattr(os, name, Spy(getattr(os, name), watcher.guarded(before_spawn)))
+        setattr(os, name, Spy(getattr(os, name), guarded(before_spawn)))
 
 
 def _add_probe(watcher: Watcher, paths: list[str], given: Sequence[object], env: dict[str, str]) -> bool:

@@ -18,6 +18,7 @@ class System:
         self.open, self.read, self.write, self.close = os.open, os.read, os.write, os.close
         self.stat, self.unlink, self.getcwd, self.getpid = os.stat, os.unlink, os.getcwd, os.getpid
         self.fspath, self.urandom, self.environ = os.fspath, os.urandom, os.environ
+        self.mkdir = os.mkdir
         self.encode = json.JSONEncoder().encode
         self.appending = os.O_WRONLY | os.O_APPEND
         self.creating = os.O_WRONLY | os.O_CREAT

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 import pytest
+from truegreen_pytest_capture import Turns
 from truegreen_pytest_usage import Closing, is_pytests_own
 from truegreen_watch import PROBES, leave_search_path, watch
 
@@ -26,6 +27,15 @@ WATCHER = watch()
 if WATCHER:
     WATCHER.is_runners = is_pytests_own
 JOURNAL = WATCHER and WATCHER.journal
+CAPTURE = getattr(sys.modules.get("truegreen_capture"), "current", None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    """Keep pytest-cov from starting, since its tracer would take the place of ours."""
+    if CAPTURE:
+        early_config.known_args_namespace.cov_source = []
+    yield
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -54,6 +64,8 @@ def pytest_configure(config: pytest.Config) -> None:
     channel = Channel(request, config)
     for plugin in [Lister(channel)] if listing else [Selector(channel), Observer(channel)]:
         config.pluginmanager.register(plugin)
+    if CAPTURE:
+        config.pluginmanager.register(Turns(CAPTURE, list(channel.positions), channel.position))
     if WATCHER:
         WATCHER.touch("read", config.inipath)
         config.pluginmanager.register(Closing(WATCHER))

@@ -191,14 +191,17 @@ class Watcher:
 
 
 def watch() -> Watcher | None:
-    """Start, if a record was asked for. The variable is taken away, so that no test sees it."""
+    """Start, if a record or coverage was asked for. The variable is taken away, so that no test sees it."""
     from truegreen_children import watch_children  # It needs this module.
 
-    asked = system.environ.pop(VARIABLE, None)
-    if not asked:
+    if not (settings := json.loads(system.environ.get(VARIABLE) or "null")):
         return None
     try:
-        watcher = Watcher(json.loads(asked))
+        if "capture" in settings:
+            __import__("truegreen_capture").capture(settings)
+            return None
+        del system.environ[VARIABLE]
+        watcher = Watcher(settings)
     except OSError:
         return None
     watcher.start()

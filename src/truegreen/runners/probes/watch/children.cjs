@@ -69,7 +69,7 @@ function programOf({ file, args }) {
 /** Coverage is asked of every program, since any may start Node or Python in its turn. */
 function passCaptureOn(options, env) {
   const { prefixes, fixed, left_alone: leftAlone } = settings.capture;
-  const words = options.args.join(" ");
+  const words = [basename(options.file), ...options.args.slice(1)].join(" ");
   if (isLauncher || env[VARIABLE] || new RegExp(leftAlone).test(words)) return;
   for (const [name, prefix] of Object.entries(prefixes)) {
     if (!env[name]?.startsWith(prefix.slice(0, -1))) env[name] = (prefix + (env[name] ?? "")).replace(/:$/, "");

@@ -10,12 +10,16 @@ def _start() -> None:
     try:
         import truegreen_watch
 
-        truegreen_watch.leave_search_path(here)
         truegreen_watch.watch()
+        is_capturing = "truegreen_capture" in sys.modules
+        if not is_capturing:
+            truegreen_watch.leave_search_path(here)
     finally:
         sys.path.remove(os.path.dirname(here))
     # The two that stay hold a spy, and the interpreter's own filters.
-    for name in {"sitecustomize", *sys.modules.keys() - before} - {"_posixsubprocess", "warnings"}:
+    # What coverage.py has imported must stay too, since it traces the threads of only that one `threading`.
+    added = set() if is_capturing else sys.modules.keys() - before
+    for name in {"sitecustomize", *added} - {"_posixsubprocess", "warnings"}:
         del sys.modules[name]
     # If the project has none of its own, `site` takes the error for the usual lack of one.
     __import__("sitecustomize")

@@ -1,0 +1,71 @@
+"""Has truegreen's own coverage.py trace this process, with none of the project's settings."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import threading
+import warnings
+from typing import Any
+
+from truegreen_raises import Raises
+
+
+def _is_coverage(name: str) -> bool:
+    return name.partition(".")[0] == "coverage"
+
+
+def _borrow(library: str) -> Any:
+    """The project may have a coverage.py of its own, which an import must still find."""
+    theirs = {name: sys.modules.pop(name) for name in list(sys.modules) if _is_coverage(name)}
+    sys.path.insert(0, library)
+    try:
+        return __import__("coverage")
+    finally:
+        sys.path.remove(library)
+        for name in list(filter(_is_coverage, sys.modules)):
+            del sys.modules[name]
+        sys.modules.update(theirs)
+
+
+def _under(folder: str) -> str:
+    return re.sub(r"[][*?]", "?", folder) + "/**"
+
+
+class Arcs:
+    def __init__(self, library: str, root: str, lent: list[str]) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self._coverage = _borrow(library).Coverage(
+                data_file=None, config_file=False, branch=True, include=[_under(root)], omit=list(map(_under, lent))
+            )
+            # The core that rests on `sys.monitoring` reports an arc once, and so for only one test file.
+            self._coverage.set_option("run:core", "ctrace")
+            self._coverage.set_option("run:disable_warnings", ["no-data-collected", "no-ctracer", "trace-changed"])
+            self._coverage.start()
+        self.raises = Raises()
+        self.settle()
+
+    def settle(self) -> None:
+        """Take this thread for the main one, as it is after a fork."""
+        self._tracer, self._thread = sys.gettrace(), threading.get_ident()
+
+    def was_displaced(self) -> bool:
+        """Whether other code has taken the place of the tracer, which is then put back."""
+        if threading.get_ident() != self._thread or sys.gettrace() == self._tracer:
+            return False
+        sys.settrace(self._tracer)
+        return True
+
+    def take(self) -> tuple[str, dict[str, dict[str, Any]]]:
+        """Which exceptions were seen, and by file, what has run since the last call."""
+        data = self._coverage.get_data()
+        files = {path: {"arcs": arcs, "raised": []} for path in data.measured_files() if (arcs := data.arcs(path))}
+        data.erase()
+        seen, places = self.raises.take()
+        real = {name: os.path.realpath(name) for name in {name for name, _, _ in places}}
+        for name, line, is_stop in places:
+            if real[name] in files:
+                files[real[name]]["raised"].append((line, is_stop))
+        return seen, files

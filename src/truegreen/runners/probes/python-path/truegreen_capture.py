@@ -1,0 +1,232 @@
+"""Collects coverage in this Python process, which gets a folder of its own with a journal in it.
+
+It must load on Python 3.9, if only to say that it cannot count there, and never warn.
+"""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from types import CodeType
+from typing import Any
+
+from truegreen_children import intercept_children
+from truegreen_journal import Journal, Spy, system, text_of
+from truegreen_watch import VARIABLE
+
+current: Capture | None = None
+
+
+def capture(settings: dict[str, Any]) -> None:
+    """The first call starts counting. A launcher passes its settings on, until pytest's plugin calls again."""
+    global current
+    is_launcher = current is None and settings["role"] == "main"
+    current = current or Capture(settings)
+    if not is_launcher:
+        current.claim()
+
+
+class Capture:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings, self._asked = settings, settings["capture"]
+        self._root = f"{settings['root']}/"
+        self._lent = tuple(f"{folder}/" for folder in settings["lent"])
+        # By path, the hash of each text that ran under that name.
+        self._texts: dict[str, set[str]] = {}
+        self._arcs: Any = None
+        self._fault = ""
+        self._is_fork = self._is_saving = self._is_doomed = False
+        self._begin(self._asked["own"])
+        try:
+            if sys.version_info < (3, 11):  # noqa: UP036 -- It is the project's interpreter.
+                raise RuntimeError("coverage.py needs Python 3.11 or later")
+            from truegreen_arcs import Arcs
+
+            self._arcs = Arcs(self._asked["library"], settings["root"], settings["lent"])
+        except Exception as error:
+            self._fault = f"counting could not start: {error}"
+        for module in list(sys.modules.values()):
+            if path := self._in_tree(getattr(module, "__dict__", {}).get("__file__")):
+                self._journal.note("lost", f"{path} was loaded before counting began")
+        self._watch()
+
+    def guarded(self, action: Callable[..., Any]) -> Callable[..., Any]:
+        """Makes `action` safe to call from inside a test: a fault of ours costs the capture, and nothing else."""
+
+        def guard(*given: Any) -> Any:
+            try:
+                return action(*given)
+            except Exception as error:
+                return self._journal.note("lost", repr(error))
+
+        return guard
+
+    def claim(self) -> None:
+        """Take the probes out of the environment, and give them to each child instead."""
+        system.environ.pop(VARIABLE, None)
+        for name, prefix in self._asked["prefixes"].items():
+            rest = f"{system.environ.pop(name, '')}{prefix[-1]}".removeprefix(prefix)[:-1]
+            system.environ.update({name: rest} if rest else {})
+        intercept_children(self._pass_on, self.guarded)
+
+    def turn_to(self, test: str) -> None:
+        """What runs from here on counts for `test`."""
+        if test != self._asked["test"]:
+            self.guarded(self._checkpoint)()
+            self._asked["test"] = test
+            self._journal.note("turn", test, system.urandom(4).hex())
+
+    def complete(self, test: str) -> None:
+        self._journal.note("whole", test, "")
+
+    def _begin(self, is_own: bool) -> None:
+        self._name, self._written = f"python-{system.urandom(8).hex()}", 0
+        system.mkdir(f"{self._settings['folder']}/{self._name}")
+        self._journal = Journal(self._settings["folder"], f"{self._name}/journal")
+        what, version = " ".join(getattr(sys, "orig_argv", sys.argv)), sys.version.split()[0]
+        what = what.removeprefix(f"{os.path.dirname(sys.executable)}/")
+        self._journal.note("began", self._asked["test"], is_own, self._settings["role"], what, "python", version)
+
+    def _watch(self) -> None:
+        events: dict[str, Callable[..., object]] = {
+            "exec": self._on_exec,
+            "compile": self._on_compile,
+            "os.exec": self._on_replacement,
+            "os.system": lambda command: self._export(),
+            "os.kill": self._on_kill,
+            "sys.setprofile": lambda: self._arcs and self._arcs.raises.on_new_profiler(sys._getframe(3)),
+        }
+        actions = {name: self.guarded(action) for name, action in events.items()}
+
+        def audit(event: str, given: tuple[Any, ...]) -> None:
+            if event in actions:
+                actions[event](*given)
+
+        sys.addaudithook(audit)
+        save = self.guarded(self._save)
+        atexit.register(save)
+        os._exit = Spy(os._exit, lambda given, named: save())
+        os.register_at_fork(after_in_child=self.guarded(self._on_fork))
+
+    def _in_tree(self, name: object) -> str | None:
+        if not isinstance(name, str) or not name.endswith(".py") or name.startswith(self._lent):
+            return None
+        path = os.path.realpath(name)
+        return path if path.startswith(self._root) and not path.startswith(self._lent) else None
+
+    def _on_exec(self, code: object) -> None:
+        if isinstance(code, CodeType) and (path := self._in_tree(code.co_filename)):
+            self._texts.setdefault(path, set()).add(hashlib.sha256(_read(path)).hexdigest())
+            self._note_script(path)
+
+    def _on_compile(self, source: object, name: object) -> None:
+        """Any text can be compiled under a source's name."""
+        if isinstance(source, bytes) and (path := self._in_tree(name)) and _lines(source) != _lines(_read(path)):
+            self._texts.setdefault(path, set()).add("")
+
+    def _note_script(self, path: str) -> None:
+        self._journal.note("script", path, False)
+        if self._fault:
+            self._journal.note("lost", self._fault)
+        # A runner's own process is left as it is, since tests may look at its handlers.
+        elif "pytest" not in sys.modules or self._is_fork:
+            self._catch_termination()
+
+    def _catch_termination(self) -> None:
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+            try:  # noqa: SIM105 -- Only the main thread may.
+                signal.signal(signal.SIGTERM, self._on_termination)
+            except ValueError:
+                pass
+
+    def _on_termination(self, number: int, frame: object) -> None:
+        self._is_doomed = True
+        if not self._is_saving:
+            self.guarded(self._save)()
+
+    def _on_replacement(self, *given: object) -> None:
+        self._export()
+        self._save()
+
+    def _on_kill(self, pid: int, number: int) -> None:
+        if pid == system.getpid() and not self._is_doomed and number and not callable(signal.getsignal(number)):
+            self._save()
+
+    def _on_fork(self) -> None:
+        if sys._getframe(2).f_globals.get("__name__") == "subprocess":  # It is about to become another program.
+            return
+        self._begin(is_own=False)
+        self._is_fork = True
+        if self._arcs:
+            self._arcs.settle()
+        for path in self._texts:
+            self._note_script(path)
+
+    def _checkpoint(self) -> None:
+        if not self._arcs:
+            return
+        if self._arcs.was_displaced():
+            self._journal.note("lost", "other code replaced the trace function, which does the counting")
+        seen, files = self._arcs.take()
+        if not files:
+            return
+        for path, facts in files.items():
+            facts["texts"] = sorted(self._texts.get(path, ()))
+        file, content = f"{self._name}/{self._written}.json", system.encode({"raises": seen, "files": files}).encode()
+        self._written += 1
+        descriptor = system.open(f"{self._settings['folder']}/{file}", system.creating, 0o666)
+        try:
+            system.write(descriptor, content)
+        finally:
+            system.close(descriptor)
+        self._journal.note("capture", "python", file, len(content), self._asked["test"])
+
+    def _save(self) -> None:
+        self._is_saving = True
+        try:
+            self._checkpoint()
+            self._journal.note("over", "")
+        finally:
+            self._is_saving = False
+            if self._is_doomed:
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                os.kill(system.getpid(), signal.SIGTERM)
+
+    def _pass_on(self, paths: list[str], words: Sequence[object], env: dict[str, str]) -> bool:
+        """Coverage is asked of every program, since any may start Python or Node in its turn."""
+        program, *rest = [text_of(word) for word in words] or [""]
+        if VARIABLE in env or re.match(self._asked["left_alone"], " ".join([program.rpartition("/")[2], *rest])):
+            return False
+        for name, prefix in self._asked["prefixes"].items():
+            if not env.get(name, "").startswith(prefix[:-1]):
+                env[name] = (prefix + env.get(name, "")).removesuffix(":")
+        settings = {**self._settings, "role": "child", "capture": {**self._asked, "own": False}}
+        env.update(self._asked["fixed"], **{VARIABLE: system.encode(settings)})
+        return True
+
+    def _export(self) -> None:
+        """For the calls that hand on the C library's variables, which `os.environ` does not show."""
+        env = dict(system.environ)
+        if self._pass_on([], [], env):
+            for name in (VARIABLE, *self._asked["prefixes"]):
+                os.putenv(name, env[name])
+
+
+def _read(path: str) -> bytes:
+    try:
+        descriptor = system.open(path, 0)
+    except OSError:
+        return b""
+    try:
+        return b"".join(iter(lambda: system.read(descriptor, 1 << 20), b""))
+    finally:
+        system.close(descriptor)
+
+
+def _lines(source: bytes) -> list[bytes]:
+    return source.removeprefix(b"\xef\xbb\xbf").rstrip().splitlines()
