@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import structs
 
+from truegreen.check.artifacts import built_artifacts
 from truegreen.check.layers import coverage_config, denominator
 from truegreen.check.listing import suite_of
 from truegreen.check.session import Session
@@ -71,7 +72,8 @@ def _judge(session: Session, record: CoverageRecord, layers: list[tuple[Path, La
         record.runtimes |= layer.runtimes
         record.captures[layer.gate] = record.captures.get(layer.gate, 0) + len(layer.captures)
     try:
-        measured = measure(session.tree, counted, layers, cache=session.cache)
+        artifacts = built_artifacts(session, config.artifacts) if record.gates else []
+        measured = measure(session.tree, counted, layers, artifacts=artifacts, cache=session.cache)
     except NoReport as error:
         record.diagnostics += error.diagnostics
         record.verdict = Verdict.INCOMPLETE

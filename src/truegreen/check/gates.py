@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from truegreen.check.artifacts import hold_to_build
 from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.recording import proved_here, record
@@ -34,7 +35,7 @@ class Gates:
         self._session, self._run, self._listener = session, run, listener
         self._roles, self._left_out = cast(session)
         self._cores = Cores(session.cancel, serial=session.request.serial)
-        self._outputs: dict[str, str] = {}
+        self._outputs = session.built
         self.entries = {
             name: GateEntry(name=name, action=Action.PENDING, reasons=(Reason(Why.WAITING),)) for name in self._roles
         }
@@ -151,6 +152,7 @@ class Gates:
             self._outputs |= {subject.name: outcome.outputs} if outcome.outputs else {}
         elif entry.tests:
             record(subject, entry, None)
+        hold_to_build(session, entry)
         if subject.opened:
             entry.log = str(subject.workspace.log.relative_to(run.path))
         if entry.status is Verdict.FAIL and not session.request.keep_going:

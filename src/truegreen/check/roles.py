@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from truegreen.check.artifacts import due_builds
 from truegreen.check.request import Role
 from truegreen.check.session import Session
 from truegreen.config.faults import nearest
@@ -25,6 +26,8 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
         from truegreen.check.layers import gates_for_coverage
 
         asked, waiting = gates_for_coverage(session), []
+    builds = due_builds(session)
+    asked, waiting = [*asked, *builds], [name for name in waiting if name not in builds]
     if request.guards is not None:
         asked, waiting = [], []
     if request.no_browser:
@@ -42,6 +45,7 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
         }
     needed = {other for name in (*asked, *triggers) for other in all_needs(session, name)}
     needed.update(needs_of_guards(session))
+    needed.update(name for name in builds if name in asked)
     roles = {
         name: Role(name in needed, None if name in needed else triggers.get(name))
         for name in gates

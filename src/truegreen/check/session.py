@@ -41,6 +41,8 @@ class Session:
         self.cache = Cache.shared()
         self.ledger = Ledger(state_home(), repository.root)
         self.outputs = Outputs(cache_home() / "outputs")
+        # The name of each gate's outputs, once it has built them or its pass is reused.
+        self.built: dict[str, str] = {}
         self.engines = Engines(self.policy.sandbox)
         self.bases = Bases(repository, self.tree, request, self.policy.select.trust, self.ledger)
         self.cancel = Event()

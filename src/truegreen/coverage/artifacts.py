@@ -1,11 +1,11 @@
 """Committed artifacts, which ship without a map and are mapped through their builds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from truegreen.coverage.links import Links, in_order
-from truegreen.coverage.maps import Mapped, Maps, Place
+from truegreen.coverage.maps import Maps, Place
 from truegreen.coverage.sources import Sources
 from truegreen.coverage.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
@@ -27,8 +27,8 @@ class BuiltArtifact:
     # The gate that builds it, and the path of what that makes.
     build: str
     built: str
-    # The folder that holds the gate's outputs, at their paths from the tree's root.
-    outputs: Path
+    # The folder that holds the gate's outputs, at their paths from the tree's root. None if it made none.
+    outputs: Path | None
     # The tree's root as the gate saw it.
     root: str
 
@@ -48,49 +48,53 @@ def stale_original(path: str, script: str) -> Diagnostic:
     return Diagnostic("stale-source-map", message, hint, path)
 
 
-def compare_all(artifacts: Iterable[BuiltArtifact], sources: Sources) -> list[Bundle]:
-    """Each artifact and its build. Raises `NoReport` unless the two are one program, made from today's sources."""
-    bundles, problems = [], []
-    for artifact in artifacts:
-        try:
-            bundles += _compare(artifact, sources)
-        except NoReport as refused:
-            problems += refused.diagnostics
-    if problems:
+def disagreements(artifacts: Iterable[BuiltArtifact], sources: Sources) -> list[Diagnostic]:
+    """Empty if each artifact and its build are one program, made from today's sources."""
+    return [problem for artifact in artifacts for problem in _Comparison(artifact, sources).problems()]
+
+
+def bundles_of(artifacts: Iterable[BuiltArtifact], sources: Sources) -> list[Bundle]:
+    """Each artifact and its build. Raises `NoReport` with any disagreements."""
+    comparisons = [_Comparison(artifact, sources) for artifact in artifacts]
+    if problems := [problem for comparison in comparisons for problem in comparison.problems()]:
         raise NoReport(problems)
-    return bundles
+    return [bundle for comparison in comparisons for bundle in comparison.bundles()]
 
 
-def _compare(artifact: BuiltArtifact, sources: Sources) -> list[Bundle]:
-    def read(path: str) -> bytes | None:
-        file = artifact.outputs / path
-        return file.read_bytes() if not path.startswith("../") and file.is_file() else sources.read(path)
+class _Comparison:
+    def __init__(self, artifact: BuiltArtifact, sources: Sources) -> None:
+        self._artifact, self._sources = artifact, sources
+        self._contents = sources.read(artifact.path), self._output(artifact.built)
+        self._committed, self._built = (Text(decoded(content or b""), sources.cache) for content in self._contents)
+        maps = Maps(sources, artifact.root, lambda path: self._output(path) or sources.read(path))
+        self._mapped = maps.follow(self._built, Place(artifact.built, True))
 
-    name, fresh = artifact.path, artifact.outputs / artifact.built
-    if (content := sources.read(name)) is None:
-        hint = "Commit it, or correct `path` in `coverage.artifacts`."
-        raise NoReport([Diagnostic("artifact-missing", f"the artifact {name} is not in the tree", hint, name)])
-    if not fresh.is_file():
-        message = f"the gate {artifact.build} did not make {artifact.built}"
-        hint = "Name it in that gate's `outputs`, or correct `built` in `coverage.artifacts`."
-        raise NoReport([Diagnostic("artifact-not-built", message, hint, name)])
-    committed, built = Text(decoded(content), sources.cache), Text(decoded(fresh.read_bytes()), sources.cache)
-    mapped = Maps(sources, artifact.root, read).follow(built, Place(artifact.built, True))
-    problems = [stale_original(path, artifact.built) for path in mapped.stale]
-    if line := first_difference(committed.text, built.text):
-        message = f"the code of {name} is not that of {artifact.built}, which the gate {artifact.build} makes"
-        problems.append(Diagnostic("artifact-differs", message, "Build it again, and commit that.", name, line))
-    if not problems and (why := _why_unmapped(mapped)):
-        hint = "Have the build write a source map with `sourcesContent`, and name it in the gate's `outputs`."
-        problems.append(Diagnostic("artifact-unmapped", f"{artifact.built} cannot be mapped: {why}", hint, name))
-    if problems:
-        raise NoReport(problems)
-    same = in_order(committed.flow, built.flow)
-    links = {path: same.through(onward) for path, onward in mapped.links.items()}
-    return [Bundle(name, committed, links), Bundle(artifact.built, built, mapped.links)]
+    def _output(self, path: str) -> bytes | None:
+        folder = self._artifact.outputs
+        file = folder / path if folder and not path.startswith("../") else None
+        return file.read_bytes() if file and file.is_file() else None
 
+    def problems(self) -> Iterator[Diagnostic]:
+        name, gate, built, mapped = self._artifact.path, self._artifact.build, self._artifact.built, self._mapped
+        if self._contents[0] is None:
+            hint = "Commit it, or correct `path` in `coverage.artifacts`."
+            yield Diagnostic("artifact-missing", f"the artifact {name} is not in the tree", hint, name)
+            return
+        if self._contents[1] is None:
+            hint = "That gate must pass, and have the file among its `outputs`."
+            yield Diagnostic("artifact-not-built", f"the gate {gate} did not make {built}", hint, name)
+            return
+        yield from (stale_original(path, built) for path in dict.fromkeys(mapped.stale))
+        if line := first_difference(self._committed.text, self._built.text):
+            message = f"the code of {name} is not that of {built}, which the gate {gate} makes"
+            yield Diagnostic("artifact-differs", message, "Build it again, and commit that.", name, line)
+        if mapped.unquoted or not (mapped.places or mapped.stale):
+            why = mapped.fault or "no source map leads from it to a file of `coverage.sources`"
+            why = f"its source map does not hold the text of {mapped.unquoted[0]}" if mapped.unquoted else why
+            hint = "Have the build write a source map with `sourcesContent`, and name it in the gate's `outputs`."
+            yield Diagnostic("artifact-unmapped", f"{built} cannot be mapped: {why}", hint, name)
 
-def _why_unmapped(mapped: Mapped) -> str:
-    if mapped.unquoted:
-        return f"its source map does not hold the text of {mapped.unquoted[0]}"
-    return "" if mapped.links else mapped.fault or "no source map leads from it to a file of `coverage.sources`"
+    def bundles(self) -> list[Bundle]:
+        links, same = self._mapped.links(self._built, self._sources), in_order(self._committed.flow, self._built.flow)
+        shipped = {path: same.through(onward) for path, onward in links.items()}
+        return [Bundle(self._artifact.path, self._committed, shipped), Bundle(self._artifact.built, self._built, links)]

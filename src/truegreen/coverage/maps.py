@@ -23,7 +23,8 @@ _SAMPLE = 400
 
 @dataclass
 class Mapped:
-    links: dict[str, Links] = field(default_factory=dict)
+    # For each source that a map leads to, offsets in the script and in that source.
+    places: list[tuple[str, list[tuple[int, int]]]] = field(default_factory=list)
     # Sources that a map quotes otherwise than they are today.
     stale: list[str] = field(default_factory=list)
     # Sources that a map names without quoting them.
@@ -32,6 +33,13 @@ class Mapped:
     fault: str = ""
     # Whether a map leads to files of the tree that are no sources, as that of a test does.
     is_known: bool = False
+
+    def links(self, script: Text, sources: Sources) -> dict[str, Links]:
+        links: dict[str, Links] = defaultdict(Links)
+        for path, places in self.places:
+            if not script.flow.errors:
+                links[path].extend(pair(script, sources.texts[path], places))
+        return {path: found for path, found in links.items() if found.nodes}
 
 
 @dataclass
@@ -111,7 +119,7 @@ class Maps:
             if there and (path := self._source_for(original, there, place, mapped)):
                 paths[index] = path
         entries = [(e[0], e[1], paths[e[2]], e[3], e[4]) for e in found.entries if e[2] in paths]
-        if not entries or script.flow.errors:
+        if not entries:
             return
         sample = entries[:: len(entries) // _SAMPLE + 1]
         origin = max(_origins(script, part), key=lambda start: self._agreement(script, start, sample))
@@ -119,8 +127,7 @@ class Maps:
         for path, offset, source_offset in self._offsets(script, origin, entries):
             if offset in part:
                 by_path[path].append((offset, source_offset))
-        for path, offsets in by_path.items():
-            mapped.links.setdefault(path, Links()).extend(pair(script, self._sources.texts[path], offsets))
+        mapped.places += by_path.items()
 
     def _source_for(self, original: Original, there: Place, place: Place, mapped: Mapped) -> str | None:
         sources = self._sources

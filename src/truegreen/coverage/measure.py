@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from truegreen.coverage.artifacts import BuiltArtifact, NoReport, compare_all
+from truegreen.coverage.artifacts import BuiltArtifact, NoReport, bundles_of
 from truegreen.coverage.batch import Batch
 from truegreen.coverage.instances import Instance, Reader, damaged
 from truegreen.coverage.recognise import Program, Recogniser
@@ -38,7 +38,7 @@ def measure(
     """Raises `NoReport` if a map's originals are not today's sources, or an artifact is not what its build makes."""
     scripts = Sources(tree, sources, cache)
     flows(list(scripts.texts.values()), cache)
-    recogniser = Recogniser(scripts, compare_all(artifacts, scripts))
+    recogniser = Recogniser(scripts, bundles_of(artifacts, scripts))
     found = dict.fromkeys(Witness(layer.gate, capture.test) for _, layer in layers for capture in layer.captures)
     judge, reader = _Judge(scripts, list(found)), Reader(recogniser)
     for folder, layer in layers:

@@ -86,16 +86,19 @@ class Recogniser:
         mapped = maps.follow(script, place, given)
         for path in mapped.stale:
             self.stale.setdefault(path, stale_original(path, place.path))
-        links = {path: found for path, found in mapped.links.items() if found.nodes}
+        links = mapped.links(script, self._sources)
         held = [] if "node_modules/" in place.path else self._held(script, place)
+        through_map = set(links)
         for path, found in held:
-            if path not in mapped.links or not mapped.links[path].nodes:
+            if path not in through_map:
                 links.setdefault(path, Links()).extend(found)
         if links:
             return Program(script, shift, dict(links))
         if mapped.unquoted:
             return f"its source map does not hold the text of {mapped.unquoted[0]}: turn on `sourcesContent`"
-        if mapped.links or "node_modules/" in place.path or mapped.is_known or self._is_other_file(place):
+        if mapped.places and script.flow.errors:
+            return f"it cannot be parsed, at line {script.lines.place(min(script.flow.errors))[0] + 1}"
+        if mapped.places or "node_modules/" in place.path or mapped.is_known or self._is_other_file(place):
             return None
         if mapped.fault:
             return f"its source map cannot be read: {mapped.fault}"

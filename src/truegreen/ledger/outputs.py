@@ -37,6 +37,10 @@ class Outputs:
         os.utime(folder)
         return True
 
+    def folder(self, name: str) -> Path:
+        """Where these outputs can be read, at their paths from the tree's root."""
+        return self._folder / name
+
     def restore(self, name: str, root: Path) -> list[str]:
         paths = _paths(self._folder / name)
         _copy(self._folder / name, root, paths)
