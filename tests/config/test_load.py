@@ -23,7 +23,8 @@ def test_every_fault_is_reported_at_once():
     text = 'budget = "5m"\n[sandbox]\nengine = "bublewrap"\n[gates.a]\nrun = "x"\n[gates.b]\nrun = 3\nimputs = []\n'
     assert errors(text).splitlines() == [
         "truegreen.toml:1: budget: expected `number`, got `string` [config-invalid]",
-        "truegreen.toml:3: sandbox.engine: 'bublewrap' is not one of auto, bubblewrap, none [config-invalid]",
+        "truegreen.toml:3: sandbox.engine: 'bublewrap' is not one of auto, bubblewrap, podman, docker, none"
+        " [config-invalid]",
         "  Did you mean `bubblewrap`?",
         "truegreen.toml:7: gates.b.run: expected `string | array`, got `integer` [config-invalid]",
         "truegreen.toml:8: gates.b.imputs: unknown key [config-invalid]",

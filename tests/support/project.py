@@ -122,7 +122,12 @@ class Project:
         (self.root / ".git/info/exclude").write_text("node_modules\n__pycache__\n.pytest_cache\n")
         return self
 
+    def command(self, argv, cwd=""):
+        """What to start so that `argv` runs where the project is."""
+        return argv
+
     def run(self, *argv, cwd="", stdin="", **env):
+        argv = self.command(argv, cwd)
         done = subprocess.run(
             argv, cwd=self.root / cwd, env=self.env | env, input=stdin.encode(), capture_output=True, timeout=300
         )
@@ -142,9 +147,8 @@ class Project:
         """It heeds Ctrl-C even if the tests run in a background shell, which ignores that."""
         pipe = subprocess.PIPE
         heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        return subprocess.Popen(
-            [*COMMAND, *arguments], cwd=self.root, env=self.env, stdout=pipe, stderr=pipe, text=True, preexec_fn=heed
-        )
+        argv = self.command([*COMMAND, *arguments])
+        return subprocess.Popen(argv, cwd=self.root, env=self.env, stdout=pipe, stderr=pipe, text=True, preexec_fn=heed)
 
     def check(self, *arguments, expect=0, **options):
         result = self.truegreen("check", "--format", "json", *arguments, **options)

@@ -8,6 +8,7 @@ from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.schema import Gate
 from truegreen.execute.browsing import browser_findings, browser_notes
+from truegreen.execute.endings import judge_exit
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic
 
@@ -22,6 +23,7 @@ def run_command(
         for note in browser_notes(workspace):
             say(note)
         ended = workspace.run_child(command, {}, (None, None), math.inf)
-        for _, problem in browser_findings(workspace):
+        memory = judge_exit(ended, math.inf) if ended.out_of_memory else None
+        for _, problem in (*browser_findings(workspace), *([memory] if memory else [])):
             say(problem)
         return ended

@@ -15,11 +15,12 @@ from truegreen.check.roles import all_needs, cast, chosen_guards, with_needs
 from truegreen.check.running import run_gate
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
-from truegreen.execute.cores import Cancelled, Cores
+from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.schedule import schedule
 from truegreen.model.events import GateFinished, Listener
 from truegreen.model.globs import literal
+from truegreen.model.outcome import Cancelled
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict

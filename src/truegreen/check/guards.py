@@ -19,10 +19,11 @@ from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.contracts import ContractGate, contract_gates
 from truegreen.config.guards import Guard
-from truegreen.execute.cores import Cancelled, Cores
+from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.model.events import GateFinished, Listener
 from truegreen.model.guards import Fault, GuardFailure
+from truegreen.model.outcome import Cancelled
 from truegreen.model.plan import Action, GateEntry, GuardEntry, Reason, TestEntry, Why
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 

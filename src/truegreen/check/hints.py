@@ -30,7 +30,7 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
     text = "\n".join([printed, *words, *(tree.read(path).decode(errors="replace") for path in sources)])
     hints = [*_files(subject, text, {"", gate.folder, *map(parent, sources)}), *_variables(subject, text)][:_MOST]
     if subject.engine.name != "none" and subject.network == "none" and _NO_NETWORK.search(printed):
-        hint = f'If it must have one, add network = "host" under [gates.{subject.name}].'
+        hint = f'If it must have one, add network = "private" under [gates.{subject.name}].'
         hints.append(Diagnostic("network-withheld", "the gate has no network but its own loopback", hint))
     return hints
 

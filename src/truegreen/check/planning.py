@@ -18,7 +18,7 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
     entry = GateEntry(name=subject.name, key=subject.key, engine=subject.engine.name, action=Action.RUN)
     globs = {"inputs": gate.inputs, "each": gate.each, "triggers": gate.triggers}
     blockers = list(unmatched_globs(f"gates.{subject.name}", globs, session.tree, session.config_path))
-    for drift in find_drift(session.tree, session.repository.root, gate, subject.supplies, session.cache):
+    for drift in find_drift(session.tree, subject.supplies.source, gate, subject.supplies, session.cache):
         (blockers if blocks(session, drift) else entry.diagnostics).append(drift.diagnostic)
     if blockers:
         return block(entry, *blockers), None

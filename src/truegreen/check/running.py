@@ -1,5 +1,6 @@
 """Runs what one gate's plan says must run, and judges it."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -44,7 +45,7 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
     with cores.turn(gate, len(chosen)) as workers:
         listener(GateStarted(entry))
         workspace = subject.workspace
-        workspace.workers = workers
+        workspace.workers = min(workers, math.ceil(subject.engine.caps.cpus or workers))
         workspace.start_browser()
         workspace.start_clock()
         clock = time.monotonic()

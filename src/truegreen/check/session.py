@@ -43,7 +43,7 @@ class Session:
         self.outputs = Outputs(cache_home() / "outputs")
         # The name of each gate's outputs, once it has built them or its pass is reused.
         self.built: dict[str, str] = {}
-        self.engines = Engines(self.policy.sandbox)
+        self.engines = Engines(self.policy.sandbox, repository, self.tree, self.cache)
         self.bases = Bases(repository, self.tree, request, self.policy.select.trust, self.ledger)
         self.cancel = Event()
         # Held while gates' threads work out what they share, so that each thing is worked out once.

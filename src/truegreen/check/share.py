@@ -111,7 +111,7 @@ class Share:
         """Whether the gate leaves something for those that need it: outputs, or with the network, anything."""
         policy = self._session.policy
         gate = policy.gates[name]
-        return bool(gate.outputs) or (not self._has_files(name) and (gate.network or policy.sandbox.network) == "host")
+        return bool(gate.outputs) or (not self._has_files(name) and (gate.network or policy.sandbox.network) != "none")
 
 
 def _may_yield(entry: GateEntry | TestEntry) -> bool:

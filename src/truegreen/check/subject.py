@@ -17,6 +17,7 @@ from truegreen.execute.workspace import Order, Workspace, open_workspace
 from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.runners.protocol import PROBE_FORMAT
+from truegreen.sandbox.supplies import Supplies
 from truegreen.select.kinds import Kinds
 from truegreen.state.codec import digest
 
@@ -38,12 +39,16 @@ class Subject(ExitStack):
         self.recall: Recall | None = None
         policy = session.policy
         with session.lock:
-            self.supplies = session.supplier.for_gate(gate)
+            in_image = session.engines.is_contained(gate)
+            on_host = None if in_image else session.supplier.for_gate(gate)
             self.engine = session.engines.for_gate(gate)
+        self.supplies = on_host or self._from_image(provide=False)
         self.network = gate.network or policy.sandbox.network
-        self.kinds = Kinds(gate, policy.select, session.config_path)
+        self.kinds = Kinds(
+            gate, policy.select, session.config_path, self.engine.image.uses if self.engine.image else None
+        )
         # With the network, a pass says something about the world at the time as well.
-        self.reuses = self.network != "host" if gate.reuse is None else gate.reuse
+        self.reuses = self.network == "none" if gate.reuse is None else gate.reuse
         self.collects = session.request.coverage and name in policy.layers
         # While it collects, a runner's own coverage and its thresholds are off, so its pass would not serve a check.
         self.reuses &= not self.collects
@@ -53,6 +58,8 @@ class Subject(ExitStack):
             "engine": self.engine.name,
             **self.supplies.identity(),
         }
+        if self.engine.caps.names:
+            parts["caps"] = self.engine.caps
         if gate.browses or policy.sandbox.hostname:
             parts["browser"] = [policy.sandbox.hostname, policy.sandbox.browser if gate.browses else None]
         self.facets = {name: digest(part) for name, part in parts.items()}
@@ -79,6 +86,8 @@ class Subject(ExitStack):
         if self.gate.folder and not session.tree.has_folder(self.gate.folder) and not self.upstream:
             message = f"gates.{self.name}.dir: the tree has no folder {self.gate.folder!r}"
             raise Refusal(Diagnostic("config-invalid", message, None, session.config_path))
+        if self.engine.image:
+            self.supplies = self._from_image(provide=True)
         return Order(
             repository=session.repository,
             tree=session.tree,
@@ -92,6 +101,12 @@ class Subject(ExitStack):
             upstream=tuple(self.upstream.values()),
             hostname=session.policy.sandbox.hostname,
             browser=session.policy.sandbox.browser,
+        )
+
+    def _from_image(self, *, provide: bool) -> Supplies:
+        assert self.engine.image
+        return self.engine.image.for_gate(
+            self.gate, self.run.path if self.run else None, self.session.cancel, provide=provide
         )
 
     @property

@@ -4,7 +4,10 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import NoReturn
+
+from truegreen.state.leaving import LEAVING
 
 INTERNAL_ERROR, INTERRUPTED = 70, 130
 
@@ -20,6 +23,8 @@ def main() -> NoReturn:
         status = _guarded(sys.argv[1:])
     except KeyboardInterrupt:
         status = INTERRUPTED
+    with suppress(KeyboardInterrupt):
+        LEAVING.close()
     try:
         sys.stdout.flush()
     except OSError:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from truegreen.config.caps import Caps, Cpus, Pids
 from truegreen.config.faults import Fault
 from truegreen.config.table import Table
 
@@ -19,10 +20,14 @@ class Browser(Table, frozen=True):
     image: _Text | None = None
     dockerfile: _Text | None = None
     memory: str | None = None
-    pids: Annotated[int, Meta(gt=0)] | None = None
-    cpus: Annotated[float, Meta(gt=0)] | None = None
+    pids: Pids | None = None
+    cpus: Cpus | None = None
     shm: str | None = None
     own_sandbox: bool = True
+
+    @property
+    def caps(self) -> Caps:
+        return Caps.of(self.memory, self.pids, self.cpus)
 
 
 def hostname_faults(name: str) -> Iterator[Fault]:

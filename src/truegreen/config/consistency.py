@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from truegreen.config.browser import hostname_faults
+from truegreen.config.containers import container_faults
 from truegreen.config.coverage import coverage_faults
 from truegreen.config.faults import Fault, nearest, path_faults
 from truegreen.config.push import closed_faults
@@ -26,6 +27,7 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
         yield Fault(("gates", cycle[0], "needs"), f"gates need each other: {' -> '.join(cycle)}", "Drop one need.")
     yield from _variable_faults(("sandbox", "env"), policy.sandbox.env)
     yield from _literal_path_faults(("sandbox", "lend"), policy.sandbox.lend)
+    yield from container_faults(policy.sandbox)
     if policy.sandbox.hostname is not None:
         yield from hostname_faults(policy.sandbox.hostname)
     if policy.rules:

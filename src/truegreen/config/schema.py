@@ -5,14 +5,15 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from truegreen.config.browser import Browser
+from truegreen.config.caps import Caps, Cpus, Pids
 from truegreen.config.coverage import Coverage
 from truegreen.config.guards import Guard
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
 from truegreen.config.table import Table, Words
 
-EngineName = Literal["auto", "bubblewrap", "none"]
-Network = Literal["none", "host"]
+EngineName = Literal["auto", "bubblewrap", "podman", "docker", "none"]
+Network = Literal["none", "private", "host"]
 RunnerName = Literal["vitest", "jest", "node", "deno", "pytest", "playwright"]
 Stage = Literal["commit", "full", "manual"]
 Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
@@ -66,6 +67,25 @@ class Sandbox(Table, frozen=True):
     drift: Literal["block", "warn"] = "block"
     hostname: str | None = None
     browser: Browser = Browser()
+    image: str | None = None
+    dockerfile: str | None = None
+    context: str | None = None
+    devcontainer: str | bool | None = None
+    setup: Annotated[str, Meta(pattern=r"\S")] | Words | None = None
+    setup_inputs: tuple[str, ...] = ()
+    memory: str | None = None
+    build_memory: str | None = None
+    pids: Pids | None = None
+    cpus: Cpus | None = None
+
+    @property
+    def caps(self) -> Caps:
+        return Caps.of(self.memory, self.pids, self.cpus)
+
+    @property
+    def wants_container(self) -> bool:
+        """A `devcontainer.json` alone does not say so: many a repository has one for those who like it."""
+        return bool(self.image or self.dockerfile or self.setup or self.devcontainer)
 
 
 class Select(Table, frozen=True):

@@ -6,14 +6,8 @@ from threading import Condition, Event
 
 from truegreen.config.schema import Gate
 from truegreen.state.folders import state_home
-from truegreen.state.locks import try_lock
+from truegreen.state.locks import wait_for_lock
 from truegreen.state.machine import usable_cores
-
-_POLL_SECONDS = 0.05
-
-
-class Cancelled(Exception):
-    """The run ended while this gate was waiting for its turn."""
 
 
 class _Pool:
@@ -48,11 +42,8 @@ class Cores:
         """Wait until the gate may run, and yield its number of workers. `exclusive` holds across checks too."""
         pool = self._workers if files > 1 and gate.driver != "pytest" and not gate.browser else self._commands
         workers = 1 if gate.exclusive or pool is self._commands else min(files, pool.size)
-        with pool.taking(workers):
-            while not self._cancel.is_set():
-                with try_lock(state_home() / "machine.lock", shared=not gate.exclusive) as held:
-                    if held:
-                        yield workers
-                        return
-                self._cancel.wait(_POLL_SECONDS)
-        raise Cancelled
+        with (
+            pool.taking(workers),
+            wait_for_lock(state_home() / "machine.lock", self._cancel, shared=not gate.exclusive),
+        ):
+            yield workers

@@ -16,6 +16,9 @@ def judge_exit(ended: Exit, timeout: float, *, shell: bool = False) -> Finding |
     """None for a clean exit."""
     if ended.clean:
         return None
+    if ended.out_of_memory:
+        hint = "Find what grows, or raise `memory` under [sandbox]. Gates in one container share the cap."
+        return Verdict.INCOMPLETE, Diagnostic("memory-kill", "ran out of memory, and a process was killed", hint)
     if ended.timed_out:
         hint = "Find what hangs, or raise the gate's `timeout`."
         return Verdict.INCOMPLETE, Diagnostic("timeout", f"timed out after {timeout:g} s", hint)

@@ -31,7 +31,7 @@ def run_files(
         if not stopped:
             findings += _unreported(blocking)
         if (finding := judge_exit(ended, workspace.gate.timeout)) and (
-            not explained or (ended.timed_out and workspace.gate.runner)
+            not explained or ended.out_of_memory or (ended.timed_out and workspace.gate.runner)
         ):
             findings.append(finding)
         if stopped or findings:

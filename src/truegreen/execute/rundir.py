@@ -20,7 +20,7 @@ RESULT = "result.json"
 CAPTURES, REPORT, PAGE = "captures", "coverage", "index.html"
 _LAST, _LAST_COVERED = "last", "last-covered"
 _TIMINGS = "timings.jsonl"
-_ENTRIES = (RESULT, _TIMINGS, "selection.json", "logs", "tree", "tmp", "artifacts", CAPTURES, REPORT, PAGE)
+_ENTRIES = (RESULT, _TIMINGS, "selection.json", "logs", "engine", "tree", "tmp", "artifacts", CAPTURES, REPORT, PAGE)
 _KEPT_RUNS = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from threading import Event, Thread
 
+from truegreen.model.outcome import Cancelled
+
 
 def schedule(needs: Mapping[str, Sequence[str]], work: Callable[[str], None], cancel: Event) -> None:
     """Call `work` for every gate. An error or an interrupt cancels the rest, and is raised when all have ended."""
@@ -14,6 +16,8 @@ def schedule(needs: Mapping[str, Sequence[str]], work: Callable[[str], None], ca
             for needed in needs[name]:
                 done[needed].wait()
             work(name)
+        except Cancelled:
+            pass
         except BaseException as error:
             errors.append(error)
             cancel.set()

@@ -99,7 +99,7 @@ class Workspace:
         self.loopback_name = None if self._sandbox.resolves_hostname or not self.gate.browses else order.hostname
         self.sidecar: Sidecar | None = None
         self.root, self.probes = self._sandbox.root, self._sandbox.show(PROBES)
-        self.checkout, self.env = order.repository.root, self._sandbox.env
+        self.checkout, self.env = order.supplies.source, self._sandbox.env
         loans = order.supplies.dependencies
         self.lent = (*loans.folders, *loans.files, *loans.environments)
         store = order.repository.store
@@ -186,7 +186,7 @@ class Workspace:
 @contextmanager
 def open_workspace(order: Order, run: RunDirectory | None, cancel: Event) -> Iterator[Workspace]:
     started = time.monotonic()
-    with lease(order.repository, order.tree, order.name) as slot:
+    with lease(order.repository, order.tree, order.name, pooled=bool(order.engine.image)) as slot:
         workspace = Workspace(order, slot, run, cancel)
         if run:
             run.note_time("checkout", time.monotonic() - started, order.name)

@@ -16,10 +16,16 @@ class Exit(Struct, frozen=True):
     # We ended it early: the run was cancelled, or its result was already known.
     stopped: bool = False
     start_error: str | None = None
+    # It, or a process under the same cap, was killed for its memory while it ran.
+    out_of_memory: bool = False
 
     @property
     def clean(self) -> bool:
-        return self.code == 0 and not self.timed_out and not self.stopped
+        return self.code == 0 and not self.timed_out and not self.stopped and not self.out_of_memory
+
+
+class Cancelled(Exception):
+    """The run ended while a gate was waiting: for its turn, its image or its set-up."""
 
 
 class Failure(Struct, frozen=True):

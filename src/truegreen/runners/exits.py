@@ -7,6 +7,8 @@ def describe(exit_: Exit) -> str:
     """Words that follow "it" or "the process"."""
     if exit_.start_error:
         return f"could not start ({exit_.start_error})"
+    if exit_.out_of_memory:
+        return "ran out of memory"
     if exit_.timed_out:
         return "timed out"
     if exit_.stopped:
@@ -15,4 +17,4 @@ def describe(exit_: Exit) -> str:
 
 
 def ended_by_itself(exit_: Exit) -> bool:
-    return not (exit_.start_error or exit_.timed_out or exit_.stopped)
+    return not (exit_.start_error or exit_.timed_out or exit_.stopped or exit_.out_of_memory)

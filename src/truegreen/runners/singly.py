@@ -46,4 +46,4 @@ def run_singly(
         finally:
             stop.set()
     unclean = [exit_ for exit_ in exits if not exit_.clean]
-    return next((exit_ for exit_ in unclean if exit_.timed_out), (unclean or exits)[0])
+    return next((exit_ for exit_ in unclean if exit_.timed_out or exit_.out_of_memory), (unclean or exits)[0])

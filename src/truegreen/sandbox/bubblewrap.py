@@ -4,18 +4,23 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
+from truegreen.config.caps import Caps
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.dependencies import TOOL_CACHES
 from truegreen.sandbox.environment import environment
+from truegreen.sandbox.limits import for_warden
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
-from truegreen.sandbox.protocol import WARDEN, Beside, Launch, Setting
+from truegreen.sandbox.process import HostChild
+from truegreen.sandbox.protocol import WARDEN, Beside, Child, Outputs, Setting
 from truegreen.sandbox.shared_network import ADDRESS, SharedNetwork, hosts_file
 from truegreen.sandbox.toolchain import SYSTEM_FOLDERS, installations
+from truegreen.sandbox.way_out import WayOut, resolver_file
 from truegreen.state.files import place_for
 
 # Binding `/` would leave the host's Unix sockets within reach, so only SYSTEM_FOLDERS are bound.
@@ -28,7 +33,9 @@ class Bubblewrap(Struct, frozen=True):
     program: str
     # Throwaway overlays need bubblewrap 0.11. Without them, dependencies are copied.
     overlays: bool
+    caps: Caps = Caps()
     name: str = "bubblewrap"
+    image: None = None
 
     def open(self, setting: Setting) -> "_Sandbox":
         return _Sandbox(self, setting)
@@ -59,8 +66,10 @@ class _Sandbox:
         self._python = Path(os.path.realpath(sys.executable))
         self.root = setting.repository.root
         self.env = environment(setting, self.root, Path("/tmp"))
-        is_shared = bool(setting.hostname or setting.browser) and setting.network != "host"
+        is_private = setting.network == "private"
+        is_shared = is_private or (bool(setting.hostname or setting.browser) and setting.network != "host")
         self._network = SharedNetwork(engine.program) if is_shared else None
+        self._way_out = WayOut(self._network.paths) if self._network and is_private else None
         self.resolves_hostname = is_shared
         self._copied = [] if engine.overlays else list(setting.supplies.dependencies.folders)
         lend_copies(setting, self._copied, self.root)
@@ -71,21 +80,27 @@ class _Sandbox:
         self._shown.append(folder)
         return self._place(len(self._shown) - 1)
 
-    def launch(self, status_fd: int, argv: Sequence[str], more: Sequence[str] = ()) -> Launch:
+    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+        launch = partial(self._launch, self._engine.caps, _not_root() if self._setting.launches_browser else [])
+        return HostChild(launch, argv, {**self.env, **env}, outputs)
+
+    def _launch(self, caps: Caps, more: list[str], status_fd: int) -> tuple[list[str], Path]:
         shown = [word for n, path in enumerate(self._shown) for word in ("--ro-bind", path, self._place(n))]
         network = ["--share-net"] if self._network or self._setting.network == "host" else []
-        more = more or (_not_root() if self._setting.launches_browser else ())
         options = [*_ISOLATION, *network, *self._mounts, *shown, *more, "--chdir", self.root / self._setting.folder]
-        warden = [self._python, "-I", "-S", self._warden, status_fd, ""]
+        warden = [self._python, "-I", "-S", self._warden, status_fd, "", for_warden(caps)]
         program = [*(self._network.enter if self._network else ()), self._engine.program]
-        return Launch([*program, *map(str, options), "--", *map(str, warden), *argv], Path("/"))
+        return [*program, *map(str, options), "--", *map(str, warden)], Path("/")
 
     def beside(self) -> Beside:
         from truegreen.sandbox.chromium import OnHost
 
-        return OnHost.of(self._setting, self.env, lambda status_fd, argv: self.launch(status_fd, argv, _not_root()))
+        assert self._setting.browser
+        return OnHost.of(self._setting, self.env, partial(self._launch, self._setting.browser.caps, _not_root()))
 
     def close(self) -> None:
+        if self._way_out:
+            self._way_out.close()
         if self._network:
             self._network.close()
         take_back_copies(self._setting, self._copied)
@@ -105,6 +120,8 @@ class _Sandbox:
             readable.append(Path("/etc/resolv.conf").resolve())
         for path in _outermost(path for path in readable if not path.is_relative_to(self.root)):
             mounts += ["--ro-bind-try", path, path]
+        if self._way_out:
+            mounts += ["--ro-bind", resolver_file(setting.temp.parent), Path("/etc/resolv.conf").resolve()]
         if setting.hostname:
             hosts = hosts_file(setting.temp.parent, setting.hostname, ADDRESS if self._network else "127.0.0.1")
             mounts += ["--ro-bind", hosts, Path("/etc/hosts").resolve()]

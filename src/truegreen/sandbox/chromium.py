@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from truegreen.config.browser import Browser
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox.protocol import Launch, Setting
+from truegreen.sandbox.process import HostChild, Launch
+from truegreen.sandbox.protocol import Child, Outputs, Setting
 from truegreen.sandbox.toolchain import which
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -46,17 +47,17 @@ class OnHost(Struct, frozen=True):
 
     chromium: str
     env: Mapping[str, str]
-    how: Callable[[int, Sequence[str]], Launch]
+    how: Launch
 
     @classmethod
-    def of(cls, setting: Setting, env: Mapping[str, str], how: Callable[[int, Sequence[str]], Launch]) -> "OnHost":
+    def of(cls, setting: Setting, env: Mapping[str, str], how: Launch) -> "OnHost":
         assert setting.browser
         if setting.supplies.chromium is None:
             raise Refusal(no_chromium(setting.browser))
         return cls(str(setting.supplies.chromium), env, how)
 
-    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
-        return self.how(status_fd, argv)
+    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+        return HostChild(self.how, argv, {**self.env, **env}, outputs)
 
 
 def find_chromium(browser: Browser, path: Iterable[Path]) -> Path | None:

@@ -19,8 +19,8 @@ from truegreen.state.files import stamp
 # Made from the working tree, and some trust file times, so a gate never sees the user's.
 TOOL_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
 _INSTALL_MARKERS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml")
-_JS_MANIFESTS = (r"package\.json", r"deno\.jsonc?")
-_PYTHON_MANIFESTS = (r"pyproject\.toml", r"setup\.(?:py|cfg)", r"requirements\.txt")
+JS_MANIFESTS = (r"package\.json", r"deno\.jsonc?")
+PYTHON_MANIFESTS = (r"pyproject\.toml", r"setup\.(?:py|cfg)", r"requirements\.txt")
 
 
 class Dependencies(Struct, frozen=True):
@@ -43,20 +43,21 @@ class Installed:
         self._repository = repository
         self._tree = tree
         root = repository.root
-        self.packages = sorted({parent(path) for name in _JS_MANIFESTS for path in tree.named(name)})
+        self.packages = sorted({parent(path) for name in JS_MANIFESTS for path in tree.named(name)})
         modules = self._present({"", *self.packages}, ("node_modules",))
-        projects = {parent(path) for name in _PYTHON_MANIFESTS for path in tree.named(name)}
+        projects = {parent(path) for name in PYTHON_MANIFESTS for path in tree.named(name)}
         self.environments = {
             folder: python
             for folder in self._present({"", *projects}, (".venv", "venv"))
             if (python := describe_python(root / folder / "bin" / "python", root, cache))
         }
-        named = self._named([os.path.normpath(path) for path in lend], {*modules, *self.environments})
+        known = {*modules, *self.environments}
+        named = lent_paths(repository, tree, [path for path in map(os.path.normpath, lend) if path not in known])
         self._folders = sorted([*modules, *(path for path in named if (root / path).is_dir())])
         self._files = [path for path in named if not (root / path).is_dir()]
         self._links = {link for folder in modules for link in _links(root, folder)}
         self._marks = [{folder: _install_mark(root / folder) for folder in modules}]
-        self._marks.append({path: _content_mark(root / path) for path in named})
+        self._marks.append({path: content_mark(root / path) for path in named})
 
     def with_python(self, python: Python | None) -> Dependencies:
         root = self._repository.root
@@ -82,21 +83,6 @@ class Installed:
         paths = (child(folder, name) for folder in sorted(folders) for name in names)
         return [path for path in paths if (self._repository.root / path).is_dir() and not self._tree.holds(path)]
 
-    def _named(self, paths: list[str], known: set[str]) -> list[str]:
-        """Those of `sandbox.lend` that exist. Lending what git can see would let unstaged code in."""
-        root = self._repository.root
-        present = [path for path in dict.fromkeys(paths) if path not in known and (root / path).exists()]
-        ignored = self._repository.ignored(present) if present else []
-        for path in present:
-            if not (root / path).resolve().is_relative_to(root):
-                cause, hint = "it leads outside the checkout", "Copy it into the checkout."
-            elif path not in ignored or self._tree.holds(path):
-                cause, hint = "git does not ignore it", "Commit it and take it out of `lend`, or ignore it."
-            else:
-                continue
-            raise Refusal(Diagnostic("lend-refused", f"sandbox.lend: {path} cannot be lent, as {cause}", hint, path))
-        return present
-
     def _is_outside(self, path: Path) -> bool:
         root = self._repository.root
         if not path.exists() or path.is_relative_to(root) or root.is_relative_to(path):
@@ -106,6 +92,22 @@ class Installed:
                 message = f"an installed package is a link to {path}, in another worktree, whose code would be tested"
                 raise Refusal(Diagnostic("foreign-install", message, "Install the dependencies in this worktree."))
         return True
+
+
+def lent_paths(repository: Repository, tree: Tree, paths: list[str]) -> list[str]:
+    """Those of `sandbox.lend` that exist. Lending what git can see would let unstaged code in."""
+    root = repository.root
+    present = [path for path in dict.fromkeys(paths) if (root / path).exists()]
+    ignored = repository.ignored(present) if present else []
+    for path in present:
+        if not (root / path).resolve().is_relative_to(root):
+            cause, hint = "it leads outside the checkout", "Copy it into the checkout."
+        elif path not in ignored or tree.holds(path):
+            cause, hint = "git does not ignore it", "Commit it and take it out of `lend`, or ignore it."
+        else:
+            continue
+        raise Refusal(Diagnostic("lend-refused", f"sandbox.lend: {path} cannot be lent, as {cause}", hint, path))
+    return present
 
 
 def _packages(folder: Path) -> Iterator[os.DirEntry[str]]:
@@ -131,13 +133,13 @@ def _links(root: Path, folder: str) -> Iterator[Path]:
 
 def _install_mark(folder: Path) -> object:
     """Package managers record what they installed. Without such a record, look at each package."""
-    markers = [_content_mark(folder / name) for name in _INSTALL_MARKERS if (folder / name).is_file()]
+    markers = [content_mark(folder / name) for name in _INSTALL_MARKERS if (folder / name).is_file()]
     packages = sorted(entry.path for entry in _packages(folder))
     names = [path.removeprefix(str(folder)) for path in packages]
     return [names, markers or [digest(stamp(f"{path}/package.json")) for path in packages]]
 
 
-def _content_mark(path: Path) -> str:
+def content_mark(path: Path) -> str:
     if path.is_dir():
         return digest(stamp(path.resolve()))
     return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -4,29 +4,61 @@ import os
 from functools import cache
 from typing import get_args
 
+from msgspec import structs
+
+from truegreen.config.caps import Caps
 from truegreen.config.faults import nearest
 from truegreen.config.schema import EngineName, Gate, Sandbox
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox.bubblewrap import find_bubblewrap
+from truegreen.sandbox.bubblewrap import Bubblewrap, find_bubblewrap
+from truegreen.sandbox.limits import unheld
 from truegreen.sandbox.protocol import Engine
 from truegreen.sandbox.unconfined import Unconfined
+from truegreen.sandbox.way_out import no_way_out
+from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.tree import Tree
 from truegreen.state.background import in_background
+from truegreen.state.cache import Cache
 
 
 class Engines:
-    def __init__(self, config: Sandbox) -> None:
+    """Use it from one thread at a time."""
+
+    def __init__(self, config: Sandbox, repository: Repository, tree: Tree, facts: Cache) -> None:
+        self._config, self._repository, self._tree, self._facts = config, repository, tree, facts
         self._default: str = os.environ.get("TRUEGREEN_ENGINE") or config.engine
         if self._default not in (names := get_args(EngineName)):
             message = f"TRUEGREEN_ENGINE is {self._default!r}, which is no engine"
             raise Refusal(Diagnostic("engine-unknown", message, nearest(self._default, names)))
         # Trying bubblewrap takes a few milliseconds, in which the first gate's supplies can be found.
-        self._bubblewrap = cache(find_bubblewrap) if self._default == "none" else in_background(find_bubblewrap)
+        is_likely = self._default != "none" and not self.is_contained(Gate())
+        self._bubblewrap = in_background(find_bubblewrap) if is_likely else cache(find_bubblewrap)
+        self._containers: dict[str, Engine] = {}
+
+    def is_contained(self, gate: Gate) -> bool:
+        name = gate.engine or self._default
+        return name in ("podman", "docker") or (name == "auto" and self._config.wants_container)
 
     def for_gate(self, gate: Gate) -> Engine:
-        name = gate.engine or self._default
-        if name != "none":
-            if not isinstance(found := self._bubblewrap(), Diagnostic):
-                return found
-            if name == "bubblewrap":
-                raise Refusal(found)
+        name, config = gate.engine or self._default, self._config
+        if self.is_contained(gate):
+            from truegreen.sandbox.containers.engine import Containers
+
+            if name not in self._containers:
+                self._containers[name] = Containers(name, config, self._repository, self._tree, self._facts)
+            return self._containers[name]
+        found = None if name == "none" else self._bubblewrap()
+        if isinstance(found, Diagnostic) and name == "bubblewrap":
+            raise Refusal(found)
+        # A gate that says engine = "none" has asked to be outside [sandbox].
+        caps = Caps() if gate.engine == "none" else config.caps
+        bwrap = found.program if isinstance(found, Bubblewrap) else None
+        problems = [*unheld("sandbox", caps, bwrap)]
+        problems += unheld("sandbox.browser", config.browser.caps, bwrap) if gate.browser else ()
+        if problems:
+            raise Refusal(*problems, *([found] if isinstance(found, Diagnostic) else []))
+        if isinstance(found, Bubblewrap):
+            return structs.replace(found, caps=caps)
+        if (gate.network or (None if gate.engine == "none" else config.network)) == "private":
+            raise no_way_out("engine none has only the host's", 'Use another engine, or network = "host".')
         return Unconfined()

@@ -18,6 +18,7 @@ def environment(setting: Setting, root: Path, temp: Path) -> dict[str, str]:
         **supplies.switches,
         **supplies.variables,
     }
-    checkout = re.compile(re.escape(str(setting.repository.root)) + r"(?![^/:\s\"'])")
+    homes = "|".join(re.escape(str(home)) for home in (supplies.source, setting.repository.root))
+    checkout = re.compile(f"(?:{homes})" + r"(?![^/:\s\"'])")
     moved = {name: checkout.sub(lambda _: str(root), value) for name, value in variables.items()}
     return {"HOME": str(setting.home), "TMPDIR": str(temp), **moved}

@@ -14,8 +14,9 @@ from truegreen.state.cache import Cache
 from truegreen.state.codec import digest, loads
 from truegreen.state.files import stamp
 
-_ASK_NODE = ("-p", "JSON.stringify({executable: process.execPath, version: process.versions.node})")
-_ASK_PYTHON = ("-I", "-B", str(Path(__file__).with_name("describe_python.py")))
+ASK_NODE = ("-p", "JSON.stringify({executable: process.execPath, version: process.versions.node})")
+DESCRIBE_PYTHON = Path(__file__).with_name("describe_python.py")
+_ASK_PYTHON = ("-I", "-B", str(DESCRIBE_PYTHON))
 _QUOTED_PATH = re.compile(r"""(?<=['"])/[^'"\n]+(?=['"])""")
 
 
@@ -93,7 +94,7 @@ R = TypeVar("R", bound=Runtime)
 
 
 def describe_node(program: Path, folder: Path, cache: Cache) -> Runtime | None:
-    return _describe(program, _ASK_NODE, Runtime, folder, cache)
+    return _describe(program, ASK_NODE, Runtime, folder, cache)
 
 
 def describe_python(program: Path, folder: Path, cache: Cache) -> Python | None:

@@ -4,7 +4,6 @@ A link to the user's `node_modules` would lead, through workspace links, to the 
 """
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.dependencies import TOOL_CACHES
 from truegreen.sandbox.protocol import Setting
 from truegreen.state.codec import digest, dumps, loads
-from truegreen.state.files import place_for, remove, stamp, walk, write_atomically
+from truegreen.state.files import copy_into, place_for, remove, stamp, walk, write_atomically
 
 _COPY = ["cp", "-cpR"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
 _BATCH = 500
@@ -22,9 +21,13 @@ _BATCH = 500
 
 def lend_copies(setting: Setting, folders: Iterable[str], root: Path) -> None:
     """Put the lent files, and a copy of each of `folders`, into the slot. Children see it at `root`."""
-    checkout, slot = setting.repository.root, setting.slot
     for file in setting.supplies.dependencies.files:
-        shutil.copy(checkout / file, place_for(slot.files, file))
+        copy_into(setting.repository.root, file, setting.slot.files)
+    mirror(setting, setting.repository.root, folders, root)
+
+
+def mirror(setting: Setting, checkout: Path, folders: Iterable[str], root: Path) -> None:
+    slot = setting.slot
     for folder in folders:
         caches = [path for path in setting.caches if path.startswith(f"{folder}/")]
         for path in caches:

@@ -9,8 +9,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from truegreen.model.outcome import Exit
-from truegreen.sandbox.protocol import Launcher
+from truegreen.sandbox.protocol import Launcher, Outputs
 
+# Given the descriptor for its report: the words that start `warden.py`, and the folder to start it in.
+Launch = Callable[[int], tuple[list[str], Path]]
 _TICK = 0.05
 # The warden needs a second to end a child that ignores SIGTERM, and a moment for its strays.
 _PATIENCE = 10.0
@@ -21,55 +23,62 @@ def supervise(
     argv: Sequence[str],
     env: Mapping[str, str],
     *,
-    outputs: tuple[Path | None, Path | None],
+    outputs: Outputs,
     deadline: float,
     should_stop: Callable[[], bool],
 ) -> Exit:
-    """When this returns, the child and all that it started are gone.
-
-    Standard output and error are appended to `outputs`; a stream without a path is our own.
-    """
-    with ExitStack() as stack:
-        stdout, stderr = (stack.enter_context(path.open("ab")) if path else None for path in outputs)
-        status, status_end = os.pipe()
-        stack.callback(os.close, status)
-        launch = sandbox.launch(status_end, argv)
-        try:
-            process = subprocess.Popen(
-                launch.argv,
-                cwd=launch.cwd,
-                env={**sandbox.env, **env},
-                stdin=subprocess.PIPE,
-                stdout=stdout,
-                stderr=stderr,
-                pass_fds=[status_end],
-                start_new_session=True,
-            )
-        except OSError as error:
-            return Exit(start_error=f"{argv[0]}: {error.strerror}")
-        finally:
-            os.close(status_end)
-        stack.callback(_end, process)
-        timed_out = stopped = False
-        while not (_ready(status, _TICK) or (timed_out := time.monotonic() > deadline) or (stopped := should_stop())):
+    """When this returns, the child and all that it started are gone."""
+    child = sandbox.start(argv, env, outputs)
+    timed_out = stopped = False
+    try:
+        while not (child.wait(_TICK) or (timed_out := time.monotonic() > deadline) or (stopped := should_stop())):
             pass
-        assert process.stdin
-        process.stdin.close()
-        report = os.fsdecode(os.read(status, 65536)) if _ready(status, _PATIENCE) else ""
-    word, _, rest = report.partition(" ")
-    if word != "status":
+    finally:
+        word, _, rest = child.end().partition(" ")
+    if word not in ("status", "memory"):
         return Exit(timed_out=timed_out, stopped=stopped, start_error=rest or "the sandbox gave no exit status")
     code = int(rest)
-    return Exit(code if code >= 0 else None, -code if code < 0 else None, timed_out, stopped)
+    signal = -code if code < 0 else None
+    return Exit(None if signal else code, signal, timed_out, stopped, out_of_memory=word == "memory")
 
 
-def _ready(descriptor: int, seconds: float) -> bool:
-    return bool(select.select([descriptor], [], [], seconds)[0])
+class HostChild:
+    """A child of this process, under `warden.py`."""
+
+    def __init__(self, launch: Launch, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        with ExitStack() as stack:
+            stdout, stderr = (stack.enter_context(path.open("ab")) if path else None for path in outputs)
+            self._status, status_end = os.pipe()
+            stack.callback(os.close, status_end)
+            warden, folder = launch(status_end)
+            try:
+                self._process = subprocess.Popen(
+                    [*warden, *argv],
+                    cwd=folder,
+                    env=env,
+                    stdin=subprocess.PIPE,
+                    stdout=stdout,
+                    stderr=stderr,
+                    pass_fds=[status_end],
+                    start_new_session=True,
+                )
+            except OSError as error:
+                os.write(status_end, os.fsencode(f"error {argv[0][:1000]}: {error.strerror}"))
+
+    def wait(self, seconds: float) -> bool:
+        return bool(select.select([self._status], [], [], seconds)[0])
+
+    def end(self) -> str:
+        with ExitStack() as stack:
+            stack.callback(os.close, self._status)
+            if self._process and self._process.stdin:
+                self._process.stdin.close()
+                stack.callback(_reap, self._process)
+            return os.fsdecode(os.read(self._status, 65536)) if self.wait(_PATIENCE) else ""
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    assert process.stdin
-    process.stdin.close()
+def _reap(process: "subprocess.Popen[bytes]") -> None:
     with suppress(subprocess.TimeoutExpired):
         process.wait(_PATIENCE)
     process.kill()

@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
 from truegreen.config.browser import Browser
+from truegreen.config.caps import Caps
 from truegreen.config.schema import Network
 from truegreen.sandbox.supplies import Supplies
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.slot import Slot
 
+if TYPE_CHECKING:
+    from truegreen.sandbox.containers.supplies import ImageSupplier
+
 WARDEN = Path(__file__).with_name("warden.py")
+# The files that standard output and error are appended to. A stream without one is our own.
+Outputs = tuple[Path | None, Path | None]
 
 
 class Setting(Struct, frozen=True):
@@ -38,9 +44,14 @@ class Setting(Struct, frozen=True):
     launches_browser: bool = False
 
 
-class Launch(Struct, frozen=True):
-    argv: list[str]
-    cwd: Path
+class Child(Protocol):
+    """A command under a warden."""
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it ended in that time."""
+
+    def end(self) -> str:
+        """End it and all that it started. The warden reports `status CODE`, `memory CODE` or `error CAUSE`."""
 
 
 class Launcher(Protocol):
@@ -48,8 +59,8 @@ class Launcher(Protocol):
     def env(self) -> Mapping[str, str]:
         """All that children get."""
 
-    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
-        """How to start `argv` under the warden."""
+    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+        """`env` adds to the launcher's."""
 
 
 class Beside(Launcher, Protocol):
@@ -85,5 +96,13 @@ class Sandbox(Launcher, Protocol):
 class Engine(Protocol):
     @property
     def name(self) -> str: ...
+
+    @property
+    def caps(self) -> Caps:
+        """Those that it holds gates to."""
+
+    @property
+    def image(self) -> "ImageSupplier | None":
+        """Where supplies come from, if not from this machine."""
 
     def open(self, setting: Setting) -> Sandbox: ...

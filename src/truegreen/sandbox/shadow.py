@@ -8,12 +8,13 @@ from truegreen.sandbox.interpreters import Python
 from truegreen.state.files import renew, write_atomically
 
 
-def make_shadow(python: Python, folder: Path, checkout: Path, root: Path) -> None:
+def make_shadow(python: Python, folder: Path, checkout: Path, root: Path, *, system: bool = False) -> None:
     """Build a virtual environment in `folder`. Whatever is installed into it leaves the real one alone."""
     site = renew(folder) / python.site_layout
     site.mkdir(parents=True)
     base = Path(python.base_executable)
-    (folder / "pyvenv.cfg").write_bytes(os.fsencode(f"home = {base.parent}\ninclude-system-site-packages = false\n"))
+    settings = f"home = {base.parent}\ninclude-system-site-packages = {str(system).lower()}\n"
+    (folder / "pyvenv.cfg").write_bytes(os.fsencode(settings))
     # A folder that a .pth file adds has its own .pth files ignored. This name sorts before the others.
     (site / "!lent.pth").write_bytes(os.fsencode("".join(f"{path}\n" for path in python.sites)))
 

@@ -31,6 +31,8 @@ class Supplies(Struct, frozen=True):
     switches: dict[str, str]
     # TZ, LANG, and what the config names.
     variables: dict[str, str]
+    # Where the dependencies are installed: the checkout, or for a container, a folder of ours.
+    source: Path
     # The host's Chromium, for a gate that drives a browser. It is among `programs` too.
     chromium: Path | None = None
 
@@ -75,10 +77,9 @@ class Supplier:
             if runtime and self._hidden_by_another(Path(runtime.executable), path):
                 path.append(Path(runtime.executable).parent)
         path = list(dict.fromkeys([*path, *self._user_path]))
-        declared = {name: os.environ[name] for name in self._config.env if name in os.environ}
         locale = {"TZ": _time_zone(), "LANG": os.environ.get("LANG") or "C.UTF-8"}
         chromium = self._chromium(path) if gate.browses else None
-        variables = locale | declared | gate.set_env
+        variables = locale | declared_variables(self._config) | gate.set_env
         if gate.browses and node and node.version.lstrip("v").startswith(("20.", "21.")):
             # The browser module needs `WebSocket`.
             variables["NODE_OPTIONS"] = f"--experimental-websocket {variables.get('NODE_OPTIONS', '')}"
@@ -90,8 +91,9 @@ class Supplier:
             programs=self._programs(gate, path) | ({"chromium": chromium} if chromium else {}),
             tool_homes=toolchain.tool_homes(),
             tool_caches=toolchain.tool_caches(),
-            switches=self._switches(python),
+            switches=switches(self._root, python),
             variables=variables,
+            source=self._root,
             chromium=chromium,
         )
 
@@ -130,17 +132,22 @@ class Supplier:
         found = {word: toolchain.which(word, path) for word in words if "/" not in word or os.path.isabs(word)}
         return {word: file for word, file in found.items() if file and not file.is_relative_to(self._root)}
 
-    def _switches(self, python: Python | None) -> dict[str, str]:
-        switches = {}
-        if python:
-            switches["UV_NO_SYNC"] = "1"  # `uv run` would reinstall the project, and repoint the user's install.
-            if python.virtual:
-                switches["VIRTUAL_ENV"] = python.prefix
-            elif python.user_site:
-                switches["PYTHONUSERBASE"] = python.user_base
-        if (self._root / "node_modules" / ".pnpm").exists():
-            switches["pnpm_config_verify_deps_before_run"] = "false"
-        return switches
+
+def switches(root: Path, python: Python | None) -> dict[str, str]:
+    found = {}
+    if python:
+        found["UV_NO_SYNC"] = "1"  # `uv run` would reinstall the project, and repoint the user's install.
+        if python.virtual:
+            found["VIRTUAL_ENV"] = python.prefix
+        elif python.user_site:
+            found["PYTHONUSERBASE"] = python.user_base
+    if (root / "node_modules" / ".pnpm").exists():
+        found["pnpm_config_verify_deps_before_run"] = "false"
+    return found
+
+
+def declared_variables(config: Sandbox) -> dict[str, str]:
+    return {name: os.environ[name] for name in config.env if name in os.environ}
 
 
 def _time_zone() -> str:

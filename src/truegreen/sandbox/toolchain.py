@@ -59,6 +59,11 @@ def tool_caches() -> dict[str, Path]:
     return _existing(_TOOL_CACHES, [user_folder("cache"), Path.home() / ".cache"])
 
 
+def caches_in(folder: Path) -> dict[str, Path]:
+    """The same, in a cache folder that is not the user's."""
+    return {variable: folder / usual for variable, usual in _TOOL_CACHES.items() if (folder / usual).is_dir()}
+
+
 def installations(program: Path) -> Iterator[Path]:
     """The folders that `program` needs: its own, each that a symlink leads to, and a venv's interpreter."""
     chain = [program]

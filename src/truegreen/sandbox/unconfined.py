@@ -2,21 +2,36 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from truegreen.config.caps import Caps
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
-from truegreen.sandbox.protocol import WARDEN, Beside, Launch, Setting
+from truegreen.sandbox.process import HostChild
+from truegreen.sandbox.protocol import WARDEN, Beside, Child, Outputs, Setting
 from truegreen.sandbox.shadow import make_shadow
 from truegreen.state.files import remove
 
 
 class Unconfined:
-    name = "none"
+    name, caps, image = "none", Caps(), None
 
     def open(self, setting: Setting) -> "_Sandbox":
         return _Sandbox(setting)
+
+
+class Bare:
+    """A `Launcher` for our own use of the user's programs. What they leave running, they mean to."""
+
+    env = os.environ
+
+    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+        return HostChild(lambda status_fd: (_warden(status_fd, ""), Path("/")), argv, {**self.env, **env}, outputs)
+
+
+def _warden(status_fd: int, mark: str) -> list[str]:
+    return [sys.executable, "-I", "-S", str(WARDEN), str(status_fd), mark, ""]
 
 
 class _Sandbox:
@@ -44,16 +59,17 @@ class _Sandbox:
     def show(self, folder: Path) -> Path:
         return folder
 
-    def launch(self, status_fd: int, argv: Sequence[str]) -> Launch:
-        mark = f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"
-        warden = [sys.executable, "-I", "-S", str(WARDEN), str(status_fd), mark]
-        return Launch([*warden, *argv], self.root / self._setting.folder)
+    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+        return HostChild(self._launch, argv, {**self.env, **env}, outputs)
+
+    def _launch(self, status_fd: int) -> tuple[list[str], Path]:
+        return _warden(status_fd, f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"), self.root / self._setting.folder
 
     def beside(self) -> Beside:
         from truegreen.sandbox.chromium import OnHost
 
         # Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.
-        return OnHost.of(self._setting, self.env | {"TMPDIR": "/tmp"}, self.launch)
+        return OnHost.of(self._setting, self.env | {"TMPDIR": "/tmp"}, self._launch)
 
     def close(self) -> None:
         take_back_copies(self._setting, self._setting.supplies.dependencies.folders)

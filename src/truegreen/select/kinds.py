@@ -48,13 +48,18 @@ _EDITOR_AND_CI = (
 class Kinds:
     """How one gate sees paths."""
 
-    def __init__(self, gate: Gate, select: Select, config_path: str | None) -> None:
+    def __init__(
+        self, gate: Gate, select: Select, config_path: str | None, in_image: Callable[[str], bool] | None = None
+    ) -> None:
+        self._in_image = in_image
         self._gate = gate
         self._select = select
         self._config_path = config_path
 
     def shared(self, path: str) -> bool:
         """It can affect all of the gate. We know which files a runner reads, but not an arbitrary command."""
+        if self._in_image and self._in_image(path):
+            return True
         runner = self._gate.runner
         own = (*_JS, *_PYTHON, *_TOOL_CONFIGS) if runner is None else _PYTHON if runner == "pytest" else _JS
         return path == self._config_path or matcher((*_ANY, *own))(path) or matcher(self._select.shared)(path)

@@ -19,11 +19,11 @@ from truegreen.state.locks import try_lock
 
 
 class Slot:
-    def __init__(self, repository: Repository, tree: Tree, folder: Path) -> None:
+    def __init__(self, repository: Repository, tree: Tree, folder: Path, records: Path) -> None:
         self._repository = repository
         self.folder = folder
         self.files = folder / "tree" / repository.root.name
-        self.checkout = Checkout(repository, tree, self.files, folder / "records")
+        self.checkout = Checkout(repository, tree, self.files, records)
         self._refs = in_background(repository.refs)
 
     def give_git(self, objects: Sequence[Path]) -> None:
@@ -61,13 +61,18 @@ class Slot:
 
 
 @contextmanager
-def lease(repository: Repository, tree: Tree, name: str) -> Iterator[Slot]:
-    """Hold the first free slot of this name. Its lock lies beside it, and says when it was last used."""
+def lease(repository: Repository, tree: Tree, name: str, *, pooled: bool = False) -> Iterator[Slot]:
+    """Hold the first free slot of this name. Its lock lies beside it, and says when it was last used.
+
+    The `pooled` slots of a worktree lie in one folder, which a container can be given. Git's records stay outside it.
+    """
+    root = repository.root
     for number in count():
-        folder = cache_home() / "slots" / folder_name(repository.root / name / str(number))
-        lock = folder.with_suffix(".lock")
+        own = cache_home() / "slots" / folder_name(root / name / f"{number}{'-pooled' * pooled}")
+        folder = cache_home() / "pools" / folder_name(root) / own.name if pooled else own
+        lock = own.with_suffix(".lock")
         with try_lock(lock) as held:
             if held:
-                lock.write_bytes(os.fsencode(repository.root))
-                yield Slot(repository, tree, folder)
+                lock.write_bytes(os.fsencode(root))
+                yield Slot(repository, tree, folder, own / "records")
                 return

@@ -47,6 +47,16 @@ def place_for(root: Path, relative: str) -> Path:
     return path
 
 
+def copy_into(source: Path, relative: str, target: Path) -> None:
+    """Copy a file or a folder to the same place under another root."""
+    place = place_for(target, relative)
+    remove(place)
+    if (source / relative).is_dir():
+        shutil.copytree(source / relative, place, symlinks=True)
+    else:
+        shutil.copy(source / relative, place)
+
+
 def walk(folder: Path | str, skip: Container[str] = ()) -> Iterator[os.DirEntry[str]]:
     """Every file and symlink below `folder`, apart from those under a name in `skip`."""
     pending = [os.fspath(folder)]

@@ -5,6 +5,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
+
+from truegreen.model.outcome import Cancelled
 
 
 @contextmanager
@@ -21,3 +24,15 @@ def try_lock(path: Path, *, shared: bool = False) -> Iterator[bool]:
         yield held
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def wait_for_lock(path: Path, cancel: Event, *, shared: bool = False) -> Iterator[None]:
+    """Raises `Cancelled` if that comes first."""
+    while not cancel.is_set():
+        with try_lock(path, shared=shared) as held:
+            if held:
+                yield
+                return
+        cancel.wait(0.05)
+    raise Cancelled

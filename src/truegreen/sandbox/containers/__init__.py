@@ -1,0 +1,1 @@
+"""The engines `podman` and `docker`."""

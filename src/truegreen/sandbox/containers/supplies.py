@@ -1,0 +1,119 @@
+"""What a gate gets in a container: the image's programs and variables, and what the set-up installed."""
+
+import os
+from pathlib import Path
+from threading import Event, Lock
+
+from truegreen.config.schema import Gate, Sandbox
+from truegreen.model.paths import ancestors, child
+from truegreen.sandbox import toolchain
+from truegreen.sandbox.containers.client import Client
+from truegreen.sandbox.containers.image import Image, Present
+from truegreen.sandbox.containers.install import Install, SetupInputs, SetupJob, Survey
+from truegreen.sandbox.containers.recipe import Recipe, source_of
+from truegreen.sandbox.containers.steps import Steps
+from truegreen.sandbox.dependencies import Dependencies, content_mark, lent_paths
+from truegreen.sandbox.supplies import Supplies, declared_variables, switches
+from truegreen.snapshot.repository import Repository
+from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
+from truegreen.state.codec import digest
+
+# What installs for this machine is of no use in the image.
+_NEVER_LENT = ("node_modules", ".venv", "venv")
+
+
+class ImageSupplies(Supplies, frozen=True, kw_only=True):
+    key: dict[str, object]
+    steps: Steps
+    survey: Survey
+    # These are there once the supplies have been provided.
+    image: Present | None
+    browser_image: Present | None
+    install: Path | None
+
+    def identity(self) -> dict[str, object]:
+        """It is the same before the image is built and after, and on every machine."""
+        return {**self.key, "variables": sorted(self.variables.items())}
+
+
+class ImageSupplier:
+    """Starts no container until `provide` is called."""
+
+    def __init__(
+        self, client: Client, recipe: Recipe, config: Sandbox, repository: Repository, tree: Tree, cache: Cache
+    ) -> None:
+        self._client, self._recipe, self._config = client, recipe, config
+        self._repository, self._tree = repository, tree
+        self.image = self._browser_image = Image(client, recipe, repository, tree, cache)
+        if source := source_of(config.browser.image, config.browser.dockerfile):
+            own = Recipe(source, recipe.caps, recipe.build_memory)
+            self._browser_image = Image(client, own, repository, tree, cache)
+        self._setup = SetupInputs(config, tree) if config.setup else None
+        named = [path for path in map(os.path.normpath, config.lend) if os.path.basename(path) not in _NEVER_LENT]
+        self._lent = {path: content_mark(repository.root / path) for path in lent_paths(repository, tree, named)}
+        self._install: Install | None = None
+        self._lock = Lock()
+
+    def for_gate(self, gate: Gate, run: Path | None, cancel: Event, *, provide: bool) -> ImageSupplies:
+        steps = Steps(run, cancel)
+        with self._lock:
+            key: dict[str, object] = {"image": self.image.identity(steps), "lent files": self._lent}
+            key["set-up"] = self._setup and self._setup.identity
+            install = self._install = self._install or self._install_for(key)
+            if gate.browser:
+                key["browser's image"] = self._browser_image.identity(steps)
+            image = self.image.provide(steps) if provide else None
+            if image and self._config.setup and install.survey.image != image.id:
+                install.provide(self._job(image, self._config.setup), steps)
+            browser_image = self._browser_image.provide(steps) if provide and gate.browser else None
+        return self._supplies(gate, install, key=key, steps=steps, image=image, browser_image=browser_image)
+
+    def uses(self, path: str) -> bool:
+        return self.image.uses(path) or self._browser_image.uses(path) or bool(self._setup and self._setup.uses(path))
+
+    def _install_for(self, key: object) -> Install:
+        variables = sorted(declared_variables(self._config).items())
+        return Install(self._repository, self._tree, digest(self._client.name, key, variables))
+
+    def _job(self, image: Present, command: str | tuple[str, ...]) -> SetupJob:
+        variables, host_network = declared_variables(self._config), self._config.network == "host"
+        return SetupJob(self._client, image, self._recipe.caps, command, host_network, variables, tuple(self._lent))
+
+    def _supplies(
+        self,
+        gate: Gate,
+        install: Install,
+        *,
+        key: dict[str, object],
+        steps: Steps,
+        image: Present | None,
+        browser_image: Present | None,
+    ) -> ImageSupplies:
+        survey, root = install.survey, install.root
+        above = ancestors(gate.folder)
+        near = (survey.environments.get(child(folder, name)) for folder in above for name in (".venv", "venv"))
+        python = next(filter(None, near), survey.user_python)
+        modules = (child(folder, "node_modules") for folder in above)
+        path = [root / folder / ".bin" for folder in modules if folder in (*survey.modules, *survey.links)]
+        path += [Path(python.executable).parent] if python else []
+        path += [folder] if (folder := install.home / ".local/bin").is_dir() else []
+        files = (*self._lent, *survey.links)
+        return ImageSupplies(
+            dependencies=Dependencies(survey.modules, files, survey.environments, (), (), digest(survey)),
+            node=survey.node,
+            python=python,
+            path=(*path, *map(Path, image.env["PATH"].split(":") if image else ())),
+            programs={},
+            tool_homes={},
+            tool_caches=toolchain.caches_in(install.home / ".cache"),
+            switches=switches(root, python),
+            variables={"TZ": "UTC", "LANG": "C.UTF-8"} | declared_variables(self._config) | gate.set_env,
+            source=root,
+            key=key,
+            steps=steps,
+            survey=survey,
+            image=image,
+            browser_image=browser_image,
+            install=install.folder if survey.image else None,
+        )

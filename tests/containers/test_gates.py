@@ -1,0 +1,149 @@
+"""Gates in Podman and Docker: what they see, how they end, and that nothing of them is left."""
+
+import json
+import signal
+
+import psutil
+import pytest
+
+from tests.support.machine import USER
+from tests.support.project import wait_until
+
+IMAGE = '[sandbox]\nimage = "localhost/busybox"\n'
+
+
+def test_one_container_serves_every_kind_of_gate_as_the_user(guest):
+    guest.write(
+        {".gitignore": "out\n.env.test\n", ".env.test": "lent", "a=b.sh": "#!/bin/sh\n", "it's $x.sh": "#!/bin/sh\n"}
+    )
+    guest.configure(f"""{IMAGE}lend = [".env.test"]
+        [gates.build]
+        run = "mkdir out && hostname > out/name && test $(id -u) = {USER} && test $(cat .env.test) = lent"
+        outputs = ["out/**"]
+        [gates.after]
+        run = "test $(cat out/name) = $(hostname) && grep staged note && ! command -v python3"
+        needs = ["build"]
+        [gates.scripts]
+        each = ["*.sh"]
+        run = ["{{file}}"]
+    """).commit({"note": "staged"})
+    before = guest.write({"note": "not"}).state()
+    result = guest.check("--staged")
+    assert {gate["engine"] for gate in result.json["gates"]} == {guest.env["TRUEGREEN_ENGINE"]}
+    [inspected] = (result.run_dir / "engine").glob("truegreen-*.inspect.json")
+    assert json.loads(inspected.read_text())[0]["HostConfig"]["NetworkMode"] == "none"
+    assert list((result.run_dir / "engine").glob("image-*.inspect.json"))
+    assert guest.state() == before
+    assert {path.lstat().st_uid for path in (guest.base / "state").rglob("*")} == {USER}
+
+    again = guest.check("--staged")
+    assert {gate["action"] for gate in again.json["gates"]} == {"reuse"}
+    assert not list((again.run_dir / "engine").glob("truegreen-*"))
+
+    failed = guest.write({"a=b.sh": "#!/bin/sh\necho broken; exit 7\n"}).check("scripts", expect=1)
+    assert "broken" in (failed.run_dir / "logs/scripts.log").read_text()
+
+
+def test_run_passes_on_both_streams_the_status_and_only_the_allowed_variables(guest):
+    guest.configure(f'{IMAGE}env = ["WANTED"]').commit()
+    odd = 'it\'s\n"$(odd)" `x` \\'
+    script = 'printf %s "$WANTED$SECRET$1"; grep SigIgn /proc/self/status >&2; exit 42'
+    result = guest.truegreen("run", "--", "sh", "-c", script, "sh", odd, WANTED=odd, SECRET="no")
+    assert (result.code, result.out) == (42, odd * 2)
+    assert int(result.err.split()[-1], 16) & 0xFFFF == 0
+    missing = guest.truegreen("run", "--", "git")
+    assert missing.code == 2 and "git: no such program in the image" in missing.err
+
+
+def test_a_gate_cannot_write_outside_its_workspace_nor_see_the_users_files(guest):
+    guest.configure(IMAGE).commit({"tracked": "1"})
+    (guest.base / "home/secret").write_text("hidden")
+    targets = [guest.base / "escaped", guest.root / "tracked", guest.root / ".git/objects/planted", "/bin/planted"]
+    before = guest.state()
+    script = f"cat {guest.base}/home/secret; touch own $TMPDIR/own $HOME/own && echo own; "
+    script += "".join(f"echo x > {target} && echo {target}; " for target in targets)
+    assert guest.truegreen("run", "--", "sh", "-c", script).out == "own\n"
+    assert guest.state() == before and not targets[0].exists()
+
+
+def test_bad_endings_never_pass_and_strays_do_not_outlive_their_gate(podman):
+    podman.configure(f"""{IMAGE}
+        [gates.strays]
+        run = "sleep 501 & setsid sleep 502 & env -i sleep 503 & sleep 0.2"
+        [gates.after]
+        run = "! ps | grep 'sleep 50[1-3]'"
+        needs = ["strays"]
+        [gates.slow]
+        run = "trap '' TERM; sleep 600"
+        timeout = 0.5
+        [gates.killed]
+        run = "kill -9 0"
+        [gates.fixer]
+        run = "echo more >> truegreen.toml"
+    """).commit()
+    result = podman.check("--keep-going", expect=1)
+    statuses = {gate["name"]: gate["status"] for gate in result.json["gates"]}
+    assert statuses == {"strays": "pass", "after": "pass", "slow": "incomplete", "killed": "fail", "fixer": "fail"}
+    assert "timeout" in result.ids and podman.containers() == []
+
+
+def descendants(pid, *words):
+    return [p for p in psutil.Process(pid).children(recursive=True) if set(words) <= set(cmdline(p))]
+
+
+def cmdline(process):
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []
+
+
+@pytest.mark.parametrize("how", ["interrupt", "kill", "kill the client too", "kill the container"])
+def test_no_container_outlives_the_check(guest, how):
+    guest.configure(f'{IMAGE}[gates.a]\nrun = ["sleep", "600"]').commit()
+    entered = guest.start("check")
+    wait_until(lambda: [p for p in descendants(guest.machine.pid) if cmdline(p) == ["sleep", "600"]])
+    [check] = psutil.Process(entered.pid).children()
+    clients = descendants(check.pid, "--interactive")
+    if how == "kill the container":
+        guest.engine("kill", *guest.containers())
+    else:
+        check.send_signal(signal.SIGINT if how == "interrupt" else signal.SIGKILL)
+    for client in clients if how == "kill the client too" else ():
+        client.kill()
+    output, _ = entered.communicate()
+    assert "PASS" not in output
+    assert entered.returncode == {"interrupt": 130, "kill the container": 3}.get(how, -9)
+    if entered.returncode < 0:
+        wait_until(lambda: not guest.containers())
+
+
+def test_a_launcher_failure_names_its_step_and_shows_the_log(guest):
+    guest.configure('[sandbox]\ndockerfile = "Dockerfile"\n[gates.a]\nrun = "true"')
+    steps = {
+        "build-failed": ("RUN echo the $((6 * 7)); exit 3", "the 42"),
+        "launch-failed": ("RUN rm /bin/sh", "No such file"),
+    }
+    for failure, (step, said) in steps.items():
+        result = guest.commit({"Dockerfile": f"FROM localhost/busybox\n{step}\n"}).check(expect=2)
+        [found] = result.json["diagnostics"]
+        assert found["id"] == failure and said in found["message"].partition("\n")[2]
+
+
+def test_auto_takes_podman_then_docker_and_never_the_host(machine):
+    guest = machine.project("docker", "busybox")
+    machine.project("podman", "busybox")
+    guest.configure(f'{IMAGE}[gates.a]\nrun = "true"\n[gates.b]\nrun = "true"\nengine = "none"').commit()
+
+    def engines(**env):
+        return [gate["engine"] for gate in guest.plan(**{"TRUEGREEN_ENGINE": "auto", **env}).json["gates"]]
+
+    assert engines() == ["podman", "none"]
+    assert engines(TRUEGREEN_ENGINE="bubblewrap") == ["bubblewrap", "none"]
+    guest.write({"../broken/podman": "#!/bin/sh\necho no machine >&2; exit 125\n"})
+    path = f"{guest.base}/broken:{guest.env['PATH']}"
+    assert engines(PATH=path) == ["docker", "none"]
+    refused = guest.check(expect=2, TRUEGREEN_ENGINE="auto", PATH=path, DOCKER_HOST="unix:///run/no-docker.sock")
+    assert refused.ids == {"engine-unavailable"} and "no machine" in refused.err and "no-docker.sock" in refused.err
+    assert guest.check(expect=2, TRUEGREEN_ENGINE="podman", PATH=path).ids == {"engine-unavailable"}
+    assert guest.configure('[gates.a]\nrun = "true"').check(expect=2).ids == {"image-unnamed"}

@@ -1,0 +1,78 @@
+"""Small images, made of this machine's own files, since tests pull nothing."""
+
+import re
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+
+from scripts.toolchain import toolchain
+
+BUSYBOX = Path(shutil.which("busybox") or "/bin/busybox")
+
+
+def load(guest, name):
+    """Give the guest's engine `localhost/NAME`. `busybox` has no more; `node`, `python` and `browser` have that too."""
+    argv = guest.command([guest.env["TRUEGREEN_ENGINE"], "import", "--change=ENV PATH=/opt/tools/bin:/bin", "-"])
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*argv, f"localhost/{name}"], env=guest.env, stdin=pipe, stdout=pipe, stderr=pipe) as engine:
+        with tarfile.open(fileobj=engine.stdin, mode="w|", bufsize=1 << 20, copybufsize=1 << 20) as archive:
+            _add_busybox(archive)
+            for target, source in _CONTENTS[name]().items():
+                archive.add(source.resolve(), target, filter=_plain)
+        said = engine.communicate()[1]
+    assert engine.returncode == 0, said
+
+
+def _add_busybox(archive):
+    archive.add(BUSYBOX.resolve(), "bin/busybox")
+    applets = subprocess.check_output([BUSYBOX, "--list"], text=True).split()
+    for path in {*(f"bin/{name}" for name in applets), "usr/bin/env"} - {"bin/busybox"}:
+        link = tarfile.TarInfo(path)
+        link.type, link.linkname = tarfile.SYMTYPE, "/bin/busybox"
+        archive.addfile(link)
+
+
+def _plain(entry):
+    return None if re.search(r"/(__pycache__|test|idlelib|locales/(?!en-US).*|config-3.*)$", entry.name) else entry
+
+
+def _libraries(*programs, prefix=None):
+    """Those of a prefix go beside its programs, which look for them there."""
+    listed = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
+    found = {Path(path) for path in re.findall(r"(/\S+) \(0x", listed)}
+    is_own = {path: bool(prefix) and path.resolve().is_relative_to(prefix) for path in found}
+    return {f"opt/tools/lib/{path.name}" if is_own[path] else str(path)[1:]: path for path in found}
+
+
+def _node():
+    node = toolchain().path[0] / "node"
+    # Native packages, such as vitest's bundler, link to these.
+    usual = {str(path)[1:]: path for name in ("dl", "pthread", "rt") for path in Path("/lib").glob(f"*/lib{name}.so.?")}
+    return {"opt/tools/bin/node": node, **_libraries(node, prefix=node.parents[1]), **usual}
+
+
+def _python():
+    python = (toolchain().new_python_venv / "bin/python").resolve()
+    prefix = python.parents[1]
+    library = prefix / "lib" / python.name
+    modules = [path for path in (library / "lib-dynload").iterdir() if "tkinter" not in path.name]
+    [packages] = toolchain().new_python_venv.glob("lib/*/site-packages")
+    own = {"opt/tools/bin/python3": python, f"opt/tools/lib/{python.name}": library, "opt/packages": packages}
+    return own | _libraries(python, *modules, prefix=prefix)
+
+
+def _browser():
+    folder = Path("/usr/lib/chromium")
+    files = [path for path in folder.iterdir() if not re.search(r"Vk|vk_|vulkan|sandbox", path.name)]
+    loaded = [path for name in ("softokn3", "freeblpriv3", "nssckbi") for path in Path("/lib").glob(f"*/lib{name}.so")]
+    fonts = [Path("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"), Path("/etc/fonts/fonts.conf")]
+    return {
+        **_node(),
+        **{f"opt/tools/bin/{path.name}": path for path in files},
+        **{str(path)[1:]: path for path in (*loaded, *fonts)},
+        **_libraries(folder / "chromium", folder / "chrome_crashpad_handler", *loaded),
+    }
+
+
+_CONTENTS = {"busybox": dict, "node": _node, "python": _python, "browser": _browser}
