@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-FILES = {f"checks/{name}.sh": "exit 0\n" for name in "abcdefg"}
-EACH = '[gates.each]\neach = ["checks/*.sh"]\nrun = ["sh", "{file}"]\ninputs = ["checks/**"]\n'
+from tests.shards.machines import EACH, FILES, merge, ran, save_plan, shard
+
 WHOLE = f"""
 [gates.lint]
 run = "true"
@@ -22,27 +22,6 @@ exclusive = true
 in = ["*.js"]
 forbid = {{ call = ["eval"] }}
 """
-
-
-def ran(result, gate="each"):
-    return result.files("run", gate)
-
-
-def save_plan(project, *options):
-    path = project.base / "plan.json"
-    path.write_text(project.plan(*options).out)
-    return str(path)
-
-
-def shard(project, name, *options, expect=0, **env):
-    return project.check(*options, "--run-dir", str(project.base / "runs" / name), expect=expect, **env)
-
-
-def merge(project, *runs, expect=0, options=()):
-    folders = [str(project.base / "runs" / name) for name in runs]
-    result = project.truegreen("merge", "--format", "json", *options, *folders, cwd="..")
-    assert result.code == expect, result.text
-    return result
 
 
 def test_shards_own_each_item_once_and_merge_wants_them_all(project):

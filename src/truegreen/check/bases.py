@@ -58,6 +58,9 @@ class Bases:
         """The commit that the user named."""
         return self._given.commit if self._given else None
 
+    def recent_trees(self) -> list[str]:
+        return [tree for _, tree in self._ancestors()]
+
     def last_commit_changes(self) -> dict[str, str]:
         """What this tree changes, for when there is no base."""
         others = (

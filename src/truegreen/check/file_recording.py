@@ -7,7 +7,7 @@ from truegreen.check.recall import Recall
 from truegreen.check.running import Outcome
 from truegreen.check.subject import Subject
 from truegreen.ledger.passes import FilePass, LastRun, Settled
-from truegreen.model.plan import Action, GateEntry, TestEntry
+from truegreen.model.plan import Action, GateEntry, TestEntry, Why, is_elsewhere
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -27,7 +27,7 @@ def record_files(subject: Subject, entry: GateEntry, outcome: Outcome) -> None:
         return
     is_green = entry.status is Verdict.PASS or not chosen
     passes = _store(subject, recall, chosen, outcome, is_green) if ran else []
-    if is_green and (ran or recall.searched) and not session.share:
+    if is_green and (ran or recall.searched):
         _settle(subject, recall, entry, passes)
 
 
@@ -47,16 +47,18 @@ def _store(
 def _settle(subject: Subject, recall: Recall, entry: GateEntry, fresh: list[FilePass]) -> None:
     """The lent files of skipped tests count too: a change to one ends the base's say about them."""
     ledger = subject.session.ledger
-    reused = [test for test in entry.tests if test.action is Action.REUSE]
+    reused = [test for test in entry.tests if test.action is Action.REUSE and test.reasons[0].kind is not Why.PLANNED]
     held = [recall.holding[test.test] for test in reused if test.test in recall.holding]
-    skipped = [test.test for test in entry.tests if test.action is Action.SKIP]
+    skipped = [test.test for test in entry.tests if test.action is Action.SKIP and not is_elsewhere(test)]
     lent = dict(recall.settled.lent) if recall.settled else {}
     for found in (*held, *fresh, *(recall.latest[test] for test in skipped if test in recall.latest)):
         lent |= found.lent
     tests = [(test.test, test.passed, test.skipped) for test in reused]
     tests += ((found.test, found.passed, found.skipped) for found in fresh)
     ledger.renew_file_passes(subject.key, held)
-    ledger.settle(subject.key, subject.session.tree.id, Settled(tests, lent))
+    recall.settled = Settled(tests, lent)
+    if not subject.session.share:  # A shard's is only a part, which `merge --publish` joins with the others.
+        ledger.settle(subject.key, subject.session.tree.id, recall.settled)
 
 
 def _take_back(

@@ -27,6 +27,7 @@ from truegreen.model.verdict import Diagnostic, Verdict
 
 if TYPE_CHECKING:
     from truegreen.check.guards import Guards
+    from truegreen.ledger.packs import Proof
 
 
 class Gates:
@@ -50,6 +51,8 @@ class Gates:
             from truegreen.check import guards
 
             self.guards = guards.Guards(session, chosen, run)
+        self.proofs: list[Proof] = []
+        self.packs = bool(session.policy.ledger and (session.request.publish or session.request.shard))
 
     def go(self) -> None:
         gates = self._session.policy.gates
@@ -62,7 +65,7 @@ class Gates:
         rules = session.policy.rules if session.request.leads else {}
         return Plan(
             tree=session.tree.id,
-            diagnostics=[*self.problems(), *session.bases.warnings],
+            diagnostics=[*self.problems(), *session.warnings],
             base=session.base.commit if session.base else None,
             plan_id=session.share.plan_id if session.share else plan_id(session.tree.id, gates),
             changes=session.base.changes if session.base else {},
@@ -162,8 +165,13 @@ class Gates:
             from truegreen.check.evidence import keep_failure
 
             keep_failure(subject, entry, run)
-        elif not self._roles[subject.name].triggers and not proved_here(subject, entry):
+            return
+        if not self._roles[subject.name].triggers and not proved_here(subject, entry):
             self.proved = False
+        if self.packs:
+            from truegreen.check.publishing import proof_of
+
+            self.proofs += filter(None, [proof_of(subject, entry)])
 
 
 def _as_planned(entry: GateEntry) -> GateEntry:

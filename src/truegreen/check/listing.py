@@ -2,22 +2,14 @@
 
 import posixpath
 
-from msgspec import Struct
-
 from truegreen.check.scopes import config_graph
 from truegreen.check.subject import Subject
 from truegreen.config.contracts import ContractGate
 from truegreen.model.globs import matching
-from truegreen.model.suite import Project, Suite
+from truegreen.model.suite import Listing, Project, Suite
 from truegreen.runners.registry import runner_for
+from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import digest
-
-
-class _Listing(Struct):
-    suite: Suite
-    # The blobs of the configs and all that they import, or nothing if they read other files too.
-    depends: dict[str, str] | None
-    tree: str
 
 
 def suite_of(subject: Subject) -> Suite:
@@ -28,18 +20,31 @@ def suite_of(subject: Subject) -> Suite:
         return _each_suite(subject)
     if isinstance(gate, ContractGate):
         return gate.suite()
-    shared = [(path, tree.blobs[path]) for path in subject.kinds.shared_among(tree.blobs)]
-    key = digest("listing", subject.key, "\0".join(tree.blobs), shared)
-    known = session.cache.get(key, _Listing)
+    key = _key(subject, tree)
+    known = session.cache.get(key, Listing)
     if known and not session.request.all:
-        unchanged = known.depends is not None and all(tree.blobs[path] == blob for path, blob in known.depends.items())
+        unchanged = known.depends is not None and known.depends.items() <= tree.blobs.items()
         if unchanged or known.tree == tree.id:
             return known.suite
     suite = runner_for(gate.runner).listing(subject.workspace)
     configs = config_graph(session, tree, suite.configs)
     depends = {path: tree.blobs[path] for path in (*suite.configs, *configs.edges) if path in tree.blobs}
-    session.cache.put(key, _Listing(suite, None if suite.by_content or configs.openings else depends, tree.id))
+    session.cache.put(key, Listing(suite, None if suite.by_content or configs.openings else depends, tree.id))
     return suite
+
+
+def known_listing(subject: Subject) -> Listing | None:
+    return subject.session.cache.get(_key(subject, subject.session.tree), Listing)
+
+
+def adopt_listing(subject: Subject, tree: Tree, listing: Listing) -> None:
+    """Take another machine's answer for `tree`, unless the runner has given one here."""
+    subject.session.cache.remember(_key(subject, tree), Listing, lambda: listing)
+
+
+def _key(subject: Subject, tree: Tree) -> str:
+    shared = [(path, tree.blobs[path]) for path in subject.kinds.shared_among(tree.blobs)]
+    return digest("listing", subject.key, "\0".join(tree.blobs), shared)
 
 
 def _each_suite(subject: Subject) -> Suite:

@@ -22,6 +22,8 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
         (blockers if blocks(session, drift) else entry.diagnostics).append(drift.diagnostic)
     if blockers:
         return block(entry, *blockers), None
+    if session.fetcher:
+        session.fetcher.supply(subject, session.tree.id if gate.runner or gate.each else inputs_id(subject))
     if gate.runner or gate.each:
         from truegreen.check.file_planning import plan_files
 

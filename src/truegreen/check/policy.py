@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from truegreen.config.ledger import SharedLedger
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Policy
 from truegreen.model.globs import unmatched
@@ -41,6 +42,13 @@ def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None]:
     from truegreen.check.detect import detect_gates
 
     return Policy(gates=detect_gates(repository, tree).gates), None
+
+
+def require_shared_ledger(policy: Policy, path: str | None) -> SharedLedger:
+    if policy.ledger is None:
+        hint = 'Add [ledger] to the config, with url = "s3://BUCKET/PREFIX" or a folder.'
+        raise Refusal(Diagnostic("ledger-not-configured", "--publish has no shared ledger to write to", hint, path))
+    return policy.ledger
 
 
 def unmatched_globs(

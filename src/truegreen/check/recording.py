@@ -3,7 +3,7 @@
 from truegreen.check.planning import inputs_id
 from truegreen.check.running import Outcome
 from truegreen.check.subject import Subject
-from truegreen.ledger.passes import GatePass
+from truegreen.ledger.passes import GatePass, LastRun
 from truegreen.model.plan import Action, GateEntry, Reason, Why
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
@@ -17,8 +17,8 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
         from truegreen.check.file_recording import record_files
 
         record_files(subject, entry, outcome or Outcome())
-    elif outcome and entry.status is Verdict.PASS:
-        ledger.add_times(subject.name, {TestFile(""): outcome.seconds})
+    elif outcome and entry.status:
+        ledger.add_history(subject.name, {TestFile(""): LastRun(entry.status is not Verdict.PASS, outcome.seconds)})
     if outcome:
         ledger.trim()
     if entry.status in (Verdict.FAIL, Verdict.INCOMPLETE):
@@ -29,11 +29,12 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
             ledger.set_facets(subject.name, subject.facets)
 
 
-def proved_here(subject: Subject, entry: GateEntry) -> bool:
+def proved_here(subject: Subject, entry: GateEntry, *, own_part: bool = False) -> bool:
     """Whether all of the gate rests on passes that were seen here, and none of it on the user's word."""
     if Reason(Why.PLANNED) in (*entry.reasons, *(test.reasons[0] for test in entry.tests)):
         return False
     skips = {test.reasons[0].kind for test in entry.tests if test.action is Action.SKIP}
+    skips -= {Why.ELSEWHERE} if own_part else set()
     if not entry.tests:
         return entry.action is not Action.SKIP
     on_trust = entry.base is not None and subject.base is not None and subject.base.named

@@ -28,6 +28,7 @@ class Request(Struct, frozen=True, kw_only=True):
     shard: Shard | None = None
     # Only the guards of these names, or all of them, and the gates that they need.
     guards: tuple[str, ...] | None = None
+    publish: bool = False
 
     @property
     def partial(self) -> bool:

@@ -8,25 +8,27 @@ from msgspec import structs
 
 from truegreen.check.planning import plan_id
 from truegreen.check.request import Request
-from truegreen.ledger.passes import Ledger
+from truegreen.check.session import Session
 from truegreen.model.plan import SCHEMA, Plan
 from truegreen.model.shards import Terms, Timing
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.snapshot.capture import Snapshot
-from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import loads
 
 _MOST_BYTES = 256 * 2**20
 _MAKE_ONE = "Make one for this tree with `truegreen plan --format json`, and keep it outside the checkout."
 
 
-def times_of(plan: Plan, ledger: Ledger, tree: Tree) -> list[Timing]:
-    return sorted(
-        Timing(gate.name, test.file, test.project, last.seconds)
-        for gate in plan.gates
-        for test, last in ledger.history(gate.name).items()
-        if not test.file or test.file in tree.blobs
-    )
+def times_of(plan: Plan, session: Session) -> list[Timing]:
+    """This worktree's own times, and where it has none, those that it has read in the shared ledger."""
+    names = [gate.name for gate in plan.gates]
+    times = {
+        (one.gate, one.file, one.project): one.seconds for one in (session.fetcher.times if session.fetcher else ())
+    }
+    for name in names:
+        times |= {(name, test.file, test.project): last.seconds for test, last in session.ledger.history(name).items()}
+    found = (Timing(*item, seconds) for item, seconds in sorted(times.items()))
+    return [one for one in found if one.gate in names and (not one.file or one.file in session.tree.blobs)]
 
 
 def load_plan(path: Path) -> Plan:

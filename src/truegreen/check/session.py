@@ -7,7 +7,7 @@ from threading import Event, RLock
 from typing import TYPE_CHECKING
 
 from truegreen.check.bases import WHOLE_CHECK, Base, Bases
-from truegreen.check.policy import policy_of
+from truegreen.check.policy import policy_of, require_shared_ledger
 from truegreen.check.request import Request
 from truegreen.ledger.outputs import Outputs
 from truegreen.ledger.passes import Ledger
@@ -20,6 +20,7 @@ from truegreen.state.cache import Cache
 from truegreen.state.folders import cache_home, state_home
 
 if TYPE_CHECKING:
+    from truegreen.check.fetching import Fetcher
     from truegreen.check.share import Share
     from truegreen.graph.build import GraphBuilder
 
@@ -45,6 +46,14 @@ class Session:
         self.built: dict[str, str] = {}
         self.engines = Engines(self.policy.sandbox, repository, self.tree, self.cache)
         self.bases = Bases(repository, self.tree, request, self.policy.select.trust, self.ledger)
+        self.warnings = self.bases.warnings
+        self.fetcher: Fetcher | None = None
+        if self.policy.ledger and os.environ.get("TRUEGREEN_LEDGER") != "off":
+            from truegreen.check import fetching
+
+            self.fetcher = fetching.Fetcher(self, self.policy.ledger)
+        if request.publish:
+            require_shared_ledger(self.policy, self.config_path)
         self.cancel = Event()
         # Held while gates' threads work out what they share, so that each thing is worked out once.
         self.lock = RLock()
@@ -66,7 +75,7 @@ class Session:
 
     @cached_property
     def supplier(self) -> Supplier:
-        return Supplier(self.repository, self.tree, self.policy.sandbox, self.cache)
+        return Supplier(self.repository, self.tree, self.policy.sandbox, self.cache, portable=bool(self.policy.ledger))
 
     @cached_property
     def base(self) -> Base | None:

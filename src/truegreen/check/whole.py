@@ -34,7 +34,11 @@ def plan(request: Request) -> Plan:
     gates = Gates(session, None, lambda _event: None)
     gates.go()
     planned = gates.plan()
-    planned.times = times_of(planned, session.ledger, session.tree)
+    working = (gate.name for gate in planned.gates if gate.action in (Action.RUN, Action.PENDING))
+    if session.fetcher and not all(map(session.ledger.history, working)):
+        session.fetcher.fetch_times()
+        planned = gates.plan()
+    planned.times = times_of(planned, session)
     return planned
 
 
@@ -75,12 +79,16 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
         session.ledger.add_gate_pass(WHOLE_CHECK, [session.tree.id], GatePass())
     seconds = time.monotonic() - clock
     run.note_time("check", seconds)
-    diagnostics = [*problems, *session.bases.warnings, *_over_budget(session, seconds)]
+    diagnostics = [*problems, *session.warnings, *_over_budget(session, seconds)]
     fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "rules": rules, "diagnostics": diagnostics}
     fields["guards"] = guards
     result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
     if conclude and not interrupted:
         result = conclude(session, result)
+    if gates.packs:
+        from truegreen.check.publishing import hand_over
+
+        hand_over(session, gates.proofs, result)
     run.finish(planned, result)
     if interrupted:
         raise Interrupted(result)

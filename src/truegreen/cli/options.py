@@ -35,6 +35,9 @@ run_format_option = click.option(
 )
 
 
+publish_option = click.option("--publish", is_flag=True, help="On a pass, write what it proved to the shared ledger.")
+
+
 def tree_options(command: F) -> F:
     command = click.option("--rev", metavar="REV", help="Take this revision, not the working tree.")(command)
     return click.option("--staged", is_flag=True, help="Take the index, not the working tree.")(command)
@@ -86,6 +89,8 @@ def request_from(options: dict[str, Any]) -> Request:
     request = Request(**options)
     if request.staged and request.rev is not None:
         raise click.UsageError("--staged and --rev each name a tree. Give one of them.")
+    if request.publish and request.shard:
+        raise click.UsageError("A shard proves only a part. Give --publish to `truegreen merge`.")
     return request
 
 

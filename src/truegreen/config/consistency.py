@@ -8,6 +8,7 @@ from truegreen.config.browser import hostname_faults
 from truegreen.config.containers import container_faults
 from truegreen.config.coverage import coverage_faults
 from truegreen.config.faults import Fault, nearest, path_faults
+from truegreen.config.ledger import ledger_faults
 from truegreen.config.push import closed_faults
 from truegreen.config.schema import Gate, Policy
 
@@ -36,6 +37,8 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
         yield from (fault for name, rule in policy.rules.items() for fault in rule_faults(name, rule))
     if policy.coverage:
         yield from coverage_faults(policy.coverage, policy.gates)
+    if policy.ledger:
+        yield from ledger_faults(policy.ledger, policy.sandbox.env)
     if policy.push.closed:
         yield from closed_faults(policy.push.closed)
     if policy.guards:

@@ -8,6 +8,7 @@ from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps, Cpus, Pids
 from truegreen.config.coverage import Coverage
 from truegreen.config.guards import Guard
+from truegreen.config.ledger import SharedLedger
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
 from truegreen.config.table import Table, Words
@@ -107,6 +108,7 @@ class Policy(Table, frozen=True):
     rules: dict[str, Rule] = {}
     guards: dict[str, Guard] = {}
     push: Push = Push()
+    ledger: SharedLedger | None = None
 
     @property
     def layers(self) -> tuple[str, ...]:

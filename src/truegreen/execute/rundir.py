@@ -19,8 +19,11 @@ from truegreen.state.folders import folder_name, state_home
 RESULT = "result.json"
 CAPTURES, REPORT, PAGE = "captures", "coverage", "index.html"
 _LAST, _LAST_COVERED = "last", "last-covered"
+# What a shard has proved, for `merge --publish`.
+PROOF = "proof"
 _TIMINGS = "timings.jsonl"
-_ENTRIES = (RESULT, _TIMINGS, "selection.json", "logs", "engine", "tree", "tmp", "artifacts", CAPTURES, REPORT, PAGE)
+_ENTRIES: tuple[str, ...] = (RESULT, _TIMINGS, "selection.json", "logs", "engine", "tree", "tmp", "artifacts")
+_ENTRIES += (CAPTURES, REPORT, PAGE, PROOF)
 _KEPT_RUNS = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
@@ -56,7 +59,9 @@ class RunDirectory:
     def captures(self, gate: str) -> Path:
         return self.path / CAPTURES / gate
 
-    def note_time(self, step: str, seconds: float, gate: str | None = None, **more: str | list[str] | Exit) -> None:
+    def note_time(
+        self, step: str, seconds: float, gate: str | None = None, **more: int | str | list[str] | Exit
+    ) -> None:
         end = round(time.monotonic() - self._opened, 4)
         line = dumps({"step": step, "gate": gate, "seconds": round(seconds, 4), "end": end, **more})
         with self._lock, (self.path / _TIMINGS).open("a") as file:

@@ -3,12 +3,24 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
+from msgspec import Struct
+
+from truegreen.model.globs import matcher
 from truegreen.state.codec import digest
-from truegreen.state.files import place_for, remove, renew, walk
+from truegreen.state.files import place_for, remove, renew, walk, write_atomically
+
+
+class OutputFile(Struct, frozen=True, array_like=True):
+    """The content of a symlink is its target."""
+
+    path: str
+    kind: Literal["file", "program", "link"]
+    content: bytes
 
 
 class Outputs:
@@ -41,6 +53,29 @@ class Outputs:
         """Where these outputs can be read, at their paths from the tree's root."""
         return self._folder / name
 
+    def files(self, name: str, most_bytes: int) -> list[OutputFile] | None:
+        """These outputs, to be sent elsewhere. None if they are gone, or too large."""
+        folder = self._folder / name
+        if not self.has(name) or sum(entry.stat(follow_symlinks=False).st_size for entry in walk(folder)) > most_bytes:
+            return None
+        return [_read(folder, path) for path in _paths(folder)]
+
+    def adopt(self, name: str, files: Sequence[OutputFile], globs: tuple[str, ...]) -> bool:
+        """Keep files from elsewhere, if they are what `name` stands for, match `globs` and lead nowhere outside."""
+        if not all(_is_plain(file.path) and matcher(globs)(file.path) for file in files):
+            return False
+        draft = renew(self._folder / f"draft-{os.urandom(6).hex()}").resolve()
+        try:
+            for file in files:
+                _write(place_for(draft, file.path), file)
+            if _name(draft) != name or not all(_stays_inside(draft, file.path) for file in files):
+                return False
+            return self.keep(draft, _paths(draft)) == name
+        except (OSError, ValueError):
+            return False
+        finally:
+            remove(draft)
+
     def restore(self, name: str, root: Path) -> list[str]:
         paths = _paths(self._folder / name)
         _copy(self._folder / name, root, paths)
@@ -55,6 +90,28 @@ def content_id(path: Path) -> str:
         return "none"
     with path.open("rb") as file:
         return f"{os.stat(path).st_mode & 0o100} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def _read(folder: Path, path: str) -> OutputFile:
+    file = folder / path
+    if file.is_symlink():
+        return OutputFile(path, "link", os.fsencode(os.readlink(file)))
+    return OutputFile(path, "program" if file.stat().st_mode & 0o100 else "file", file.read_bytes())
+
+
+def _write(place: Path, file: OutputFile) -> None:
+    if file.kind == "link":
+        place.symlink_to(os.fsdecode(file.content))
+    else:
+        write_atomically(place, file.content, 0o755 if file.kind == "program" else 0o644)
+
+
+def _is_plain(path: str) -> bool:
+    return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
+
+
+def _stays_inside(root: Path, path: str) -> bool:
+    return Path(os.path.realpath(root / path)).is_relative_to(root)
 
 
 def _paths(folder: Path) -> list[str]:

@@ -121,6 +121,7 @@ class Ledger:
         self._delete("trees", key, [tree])
 
     def history(self, gate: str) -> dict[TestFile, LastRun]:
+        """A command gate's own run is under the file with no name."""
         key = self._own(gate)
         rows = self._database.read("SELECT name, value FROM history WHERE key = ?", key)
         return dict(
@@ -131,7 +132,7 @@ class Ledger:
         self._put("history", self._own(gate), {digest(test): (test, run) for test, run in runs.items()})
 
     def add_times(self, gate: str, times: Mapping[TestFile, float]) -> None:
-        """A command gate's own time goes under the file with no name. What failed last stays so."""
+        """The times of runs elsewhere. What failed here last stays so."""
         failed = {test for test, last in self.history(gate).items() if last.failed} if times else ()
         self.add_history(gate, {test: LastRun(test in failed, seconds) for test, seconds in times.items()})
 

@@ -23,14 +23,14 @@ def seal(value: object, *key: str) -> bytes:
     return _checksum(body, key) + body
 
 
-def unseal(stored: object, kind: type[T], *key: object) -> T | None:
-    """None for anything but a `kind` that was sealed under this key."""
+def unseal(stored: object, kind: type[T], *key: object, most_bytes: int = 0) -> T | None:
+    """None for anything but a `kind` that was sealed under this key, and with `most_bytes`, is no larger."""
     if not isinstance(stored, bytes) or stored[:_SIZE] != _checksum(stored[_SIZE:], key):
         return None
-    encoded = zlib.decompress(stored[_SIZE:])
     try:
+        encoded = zlib.decompressobj().decompress(stored[_SIZE:], most_bytes)  # What is cut short does not decode.
         return msgspec.msgpack.decode(encoded[1:], type=kind) if encoded[:1] == _PACKED else loads(encoded[1:], kind)
-    except (msgspec.DecodeError, ValueError):
+    except (msgspec.DecodeError, ValueError, RecursionError, zlib.error):
         return None
 
 

@@ -189,6 +189,8 @@ class RunRecord(Plan, kw_only=True):
     run_dir: str
     started: str
     seconds: float
+    # The object of the shared ledger that holds what this run proved.
+    published: str | None = None
     # Only `show` gives it.
     last_report: LastReport | None = None
 

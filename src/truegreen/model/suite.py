@@ -51,6 +51,15 @@ class Suite(Struct, frozen=True):
     by_content: bool = False
 
 
+class Listing(Struct, frozen=True):
+    """A runner's answer, and what it holds for."""
+
+    suite: Suite
+    # The blobs of the configs and all that they import, or nothing if they read other files too.
+    depends: dict[str, str] | None
+    tree: str
+
+
 class TestFile(Struct, frozen=True, order=True):
     """With its gate, the identity of a test."""
 

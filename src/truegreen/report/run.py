@@ -54,6 +54,8 @@ def verdict_line(record: RunRecord) -> str:
         parts.append(f"tests: {_tally(tests)}" + (f" ({', '.join(notes)})" if notes else ""))
     if record.left_out:
         parts.append(f"left to a full run: {', '.join(record.left_out)}")
+    if record.published:
+        parts.append("published")
     if engines := sorted({one.engine for found in (record.gates, record.guards) for one in found if one.engine}):
         parts.append(f"engine: {', '.join(engines)}")
     return " | ".join(filter(None, [*parts, record.run_dir]))

@@ -10,6 +10,7 @@ from msgspec import Struct
 from truegreen.model.paths import child, parent
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.interpreters import Python, describe_python
+from truegreen.sandbox.portable import files_mark
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
@@ -39,7 +40,10 @@ class Dependencies(Struct, frozen=True):
 class Installed:
     """The parts of `Dependencies` that every gate has in common."""
 
-    def __init__(self, repository: Repository, tree: Tree, lend: tuple[str, ...], cache: Cache) -> None:
+    def __init__(
+        self, repository: Repository, tree: Tree, lend: tuple[str, ...], cache: Cache, *, portable: bool
+    ) -> None:
+        self._cache, self._portable = cache, portable
         self._repository = repository
         self._tree = tree
         root = repository.root
@@ -56,8 +60,8 @@ class Installed:
         self._folders = sorted([*modules, *(path for path in named if (root / path).is_dir())])
         self._files = [path for path in named if not (root / path).is_dir()]
         self._links = {link for folder in modules for link in _links(root, folder)}
-        self._marks = [{folder: _install_mark(root / folder) for folder in modules}]
-        self._marks.append({path: content_mark(root / path) for path in named})
+        self._marks = [{folder: self._install_mark(root / folder) for folder in modules}]
+        self._marks.append({path: self._content_mark(root / path) for path in named})
 
     def with_python(self, python: Python | None) -> Dependencies:
         root = self._repository.root
@@ -69,7 +73,7 @@ class Installed:
             sorted(name for name in os.listdir(site) if name != "__pycache__") for p in pythons for site in p.sites
         ]
         editable = sorted(os.path.relpath(path, root) for path in targets.values() if path.is_relative_to(root))
-        linked = [stamp(path, (".git", "node_modules", "__pycache__", ".venv")) for path in outside]
+        linked = [self._mark(path, [path], (".git", "node_modules", "__pycache__", ".venv")) for path in outside]
         return Dependencies(
             folders=tuple(self._folders),
             files=tuple(self._files),
@@ -78,6 +82,21 @@ class Installed:
             other_spellings=tuple(sorted(spellings - {root})),
             fingerprint=digest(self._marks, installed, editable, linked),
         )
+
+    def _install_mark(self, folder: Path) -> object:
+        """Package managers record what they installed. Without such a record, look at each package."""
+        markers = [self._content_mark(folder / name) for name in _INSTALL_MARKERS if (folder / name).is_file()]
+        packages = sorted(entry.path for entry in _packages(folder))
+        names = [path.removeprefix(str(folder)) for path in packages]
+        return [names, markers or self._mark(folder, [Path(path, "package.json") for path in packages])]
+
+    def _content_mark(self, path: Path) -> str:
+        return self._mark(path.resolve(), [path.resolve()]) if path.is_dir() else content_mark(path)
+
+    def _mark(self, root: Path, paths: list[Path], skip: tuple[str, ...] = ()) -> str:
+        if self._portable:
+            return files_mark(root, paths, self._cache, skip)
+        return digest([stamp(path, skip) for path in paths])
 
     def _present(self, folders: set[str], names: tuple[str, ...]) -> list[str]:
         paths = (child(folder, name) for folder in sorted(folders) for name in names)
@@ -129,14 +148,6 @@ def _links(root: Path, folder: str) -> Iterator[Path]:
                 real = Path(entry).resolve()
                 if not real.is_relative_to(source):
                     yield real
-
-
-def _install_mark(folder: Path) -> object:
-    """Package managers record what they installed. Without such a record, look at each package."""
-    markers = [content_mark(folder / name) for name in _INSTALL_MARKERS if (folder / name).is_file()]
-    packages = sorted(entry.path for entry in _packages(folder))
-    names = [path.removeprefix(str(folder)) for path in packages]
-    return [names, markers or [digest(stamp(f"{path}/package.json")) for path in packages]]
 
 
 def content_mark(path: Path) -> str:

@@ -12,6 +12,7 @@ from truegreen.model.paths import ancestors, child
 from truegreen.sandbox import toolchain
 from truegreen.sandbox.dependencies import Dependencies, Installed
 from truegreen.sandbox.interpreters import Python, Runtime, describe_node, describe_python
+from truegreen.sandbox.portable import program_mark
 from truegreen.sandbox.python_search import outer_python
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
@@ -25,6 +26,7 @@ class Supplies(Struct, frozen=True):
     path: tuple[Path, ...]
     # The programs outside the checkout that the gate's command names.
     programs: dict[str, Path]
+    program_marks: dict[str, object]
     tool_homes: dict[str, Path]
     tool_caches: dict[str, Path]
     # Variables that tell tools where their environment is, and to leave it alone.
@@ -50,22 +52,25 @@ class Supplies(Struct, frozen=True):
 
     def identity(self) -> dict[str, object]:
         """The parts of a gate's key. No path is among them, since git alters PATH inside hooks."""
-        stats = {name: program.stat() for name, program in self.programs.items()}
         return {
             "runtime": [runtime and runtime.version for runtime in (self.node, self.python)],
-            "programs": {name: (status.st_size, status.st_mtime_ns) for name, status in stats.items()},
+            "programs": self.program_marks,
             "installed dependencies": self.dependencies.fingerprint,
             "variables": sorted(self.variables.items()),
         }
 
 
 class Supplier:
-    def __init__(self, repository: Repository, tree: Tree, config: Sandbox, cache: Cache) -> None:
+    def __init__(
+        self, repository: Repository, tree: Tree, config: Sandbox, cache: Cache, *, portable: bool = False
+    ) -> None:
+        """With `portable`, keys go by content alone, so that other machines can have the same ones."""
+        self._portable = portable
         self._root = repository.root
         self._tree = tree
         self._config = config
         self._cache = cache
-        self._installed = Installed(repository, tree, config.lend, cache)
+        self._installed = Installed(repository, tree, config.lend, cache, portable=portable)
         self._user_path = toolchain.user_path()
         self._found: dict[str, tuple[Runtime | None, Python | None, Dependencies]] = {}
 
@@ -83,12 +88,14 @@ class Supplier:
         if gate.browses and node and node.version.lstrip("v").startswith(("20.", "21.")):
             # The browser module needs `WebSocket`.
             variables["NODE_OPTIONS"] = f"--experimental-websocket {variables.get('NODE_OPTIONS', '')}"
+        programs = self._programs(gate, path) | ({"chromium": chromium} if chromium else {})
         return Supplies(
             dependencies=dependencies,
             node=node,
             python=python,
             path=tuple(path),
-            programs=self._programs(gate, path) | ({"chromium": chromium} if chromium else {}),
+            programs=programs,
+            program_marks={name: self._mark(program) for name, program in programs.items()},
             tool_homes=toolchain.tool_homes(),
             tool_caches=toolchain.tool_caches(),
             switches=switches(self._root, python),
@@ -131,6 +138,12 @@ class Supplier:
         words = re.findall(r"[\w.+/-]+", command) if isinstance(command, str) else command
         found = {word: toolchain.which(word, path) for word in words if "/" not in word or os.path.isabs(word)}
         return {word: file for word, file in found.items() if file and not file.is_relative_to(self._root)}
+
+    def _mark(self, program: Path) -> object:
+        if self._portable:
+            return program_mark(program, self._cache)
+        status = program.stat()
+        return status.st_size, status.st_mtime_ns
 
 
 def switches(root: Path, python: Python | None) -> dict[str, str]:

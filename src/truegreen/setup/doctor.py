@@ -51,6 +51,10 @@ def examine() -> Iterator[Finding]:
         yield _config(session)
         yield _hooks(session)
         yield _browser(session)
+        if session.policy.ledger and session.fetcher:
+            session.fetcher.fetch_times()
+            faults = [Finding("warning", "ledger", found) for found in session.warnings if "ledger" in found.id]
+            yield from faults or [_ok("ledger", f"{session.policy.ledger.url} can be read")]
         for name in session.policy.gates:
             yield from _gate(session, name)
     except Refusal as refusal:

@@ -4,12 +4,16 @@ from pathlib import Path
 import click
 
 from truegreen.check.merge import Merger
+from truegreen.check.policy import policy_of, require_shared_ledger
+from truegreen.check.publishing import publish_merged
 from truegreen.check.saved import load_plan
-from truegreen.cli.options import run_format_option
+from truegreen.cli.options import publish_option, run_format_option
 from truegreen.cli.output import emit
 from truegreen.cli.verdict import EXIT_STATUS
+from truegreen.config.ledger import SharedLedger
 from truegreen.model.verdict import Refusal
 from truegreen.report.run import run_lines
+from truegreen.snapshot.capture import Snapshot
 from truegreen.snapshot.repository import Repository
 
 
@@ -17,14 +21,24 @@ from truegreen.snapshot.repository import Repository
 @click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
 @click.option("--plan", metavar="FILE", type=click.Path(path_type=Path), help="Accept only the shards of this plan.")
 @click.option("--run-dir", type=click.Path(file_okay=False, path_type=Path), help="Where to keep the joined run.")
+@publish_option
 @run_format_option
-def merge(folders: tuple[Path, ...], plan: Path | None, run_dir: Path | None, output_format: str) -> int:
+def merge(folders: tuple[Path, ...], plan: Path | None, run_dir: Path | None, publish: bool, output_format: str) -> int:
     """Join the runs of shards into one verdict. Each DIR is a run directory, or a folder of them."""
     worktree = Path.cwd()
     with suppress(Refusal):
         worktree = Repository.discover().root
+    shared = _shared_ledger() if publish else None
     merger = Merger(folders, worktree, run_dir, load_plan(plan) if plan else None)
     record = merger.joined()
+    if shared:
+        publish_merged(*shared, merger.shards, record)
     merger.finish(record)
     emit(record, output_format, run_lines)
     return EXIT_STATUS[record.verdict]
+
+
+def _shared_ledger() -> tuple[SharedLedger, Repository]:
+    """The checkout says where to publish, and never the runs."""
+    snapshot = Snapshot(staged=False, revision=None)
+    return require_shared_ledger(*policy_of(snapshot.repository, snapshot.tree)), snapshot.repository

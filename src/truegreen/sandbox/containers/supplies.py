@@ -105,6 +105,7 @@ class ImageSupplier:
             python=python,
             path=(*path, *map(Path, image.env["PATH"].split(":") if image else ())),
             programs={},
+            program_marks={},
             tool_homes={},
             tool_caches=toolchain.caches_in(install.home / ".cache"),
             switches=switches(root, python),
