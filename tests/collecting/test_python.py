@@ -93,7 +93,8 @@ def test_all():
     print("LOG", json.dumps(sorted(oracle.log)))
 def test_skipped():
     __import__("pytest").skip()
-def test_deselected():
+@__import__("pytest").mark.parametrize("n", range(3))
+def test_deselected(n):
     pass
 """
 

@@ -49,8 +49,7 @@ def doubts(gates: Sequence[GateEntry], allowed: Mapping[str, str]) -> Iterator[D
 
 def _unnamed_skips(test: TestEntry, allowed: Mapping[str, str]) -> Iterator[Diagnostic]:
     names = [key.partition("::")[2] for key in allowed if key.partition("::")[0] == test.file]
-    untitled = [""] if test.skipped > len(test.skipped_titles) else []
-    for title in dict.fromkeys([*test.skipped_titles, *untitled]):
+    for title in test.skipped_titles or [""] * bool(test.skipped):
         if not any(_names(name, title) for name in names):
             key = f"{test.file}::{title or '*'}"
             hint = f"Run it, or give `coverage.skipped` the key {key!r} and a reason."

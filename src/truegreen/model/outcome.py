@@ -51,6 +51,6 @@ class FileResult(Struct, frozen=True):
     problem: str | None = None
     # None if nothing was recorded.
     usage: Usage | None = None
-    # One for each skipped case, as a failure's would be. It is empty where the file as a whole was skipped.
+    # The title of each skipped case, once. One is empty where the file as a whole was skipped.
     skipped_titles: tuple[str, ...] = ()
     passed_titles: tuple[str, ...] = ()

@@ -24,6 +24,7 @@ class Case(_Event, frozen=True):
     title: str = ""
     message: str = ""
     retried: bool = False
+    count: int = 1
 
 
 class Error(_Event, frozen=True):

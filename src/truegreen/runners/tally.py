@@ -26,7 +26,7 @@ class Tally:
         self.failures: list[Failure] = []
         self.marks: list[Used] = []
         self._counts = dict.fromkeys(("passed", "failed", "skipped", "unknown"), 0)
-        self._skipped_titles: list[str] = []
+        self._skipped_titles: dict[str, None] = {}
         self._passed_titles: list[str] = []
         self._flaky = False
         self._thrown = ""
@@ -36,14 +36,14 @@ class Tally:
             case Start():
                 self.started = True
             case Case():
-                self._counts[event.outcome] += 1
+                self._counts[event.outcome] += event.count
                 self._flaky |= event.retried and event.outcome == "passed"
                 if event.outcome == "failed":
                     self.fail(event.title, event.message, in_case=True)
                 elif event.outcome == "passed":
                     self._passed_titles.append(event.title)
                 elif event.outcome == "skipped":
-                    self._skipped_titles.append(_readable(event.title))
+                    self._skipped_titles[_readable(event.title)] = None
             case Error():
                 self.fail(event.title, event.message)
             case Thrown():

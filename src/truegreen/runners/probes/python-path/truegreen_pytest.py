@@ -225,9 +225,11 @@ class Observer:
         self._selected = Counter(self._channel.position(item) for item in session.items)
         # A plugin may have put a copy in an item's place.
         kept = {item.nodeid for item in session.items}
-        for item, test in self._collected.items():
-            if item.nodeid not in kept and test is not None:
-                self._tell_of_collection(event="case", test=test, outcome="skipped", title=title_of(item))
+        # One function may have thousands of parameters, so its deselected cases go by its name.
+        left_out = [item for item in self._collected if item.nodeid not in kept]
+        counts = Counter((self._collected[item], title_of(item).partition("[")[0]) for item in left_out)
+        for (test, title), count in counts.items():
+            self._tell_of_collection(event="case", test=test, outcome="skipped", title=title, count=count)
         for test, kinds in self._kinds.items():
             if not self._selected[test]:
                 self._channel.send_usage(test)
