@@ -18,7 +18,8 @@ from truegreen.model.verdict import Diagnostic
 
 _LENGTH = re.compile(rb'"startOffset":\s*0,\s*"endOffset":\s*(\d+)')
 _NAME = re.compile(r"[0-9a-f]{64}")
-_RUNTIME = ("node:", "ext:", "chrome:", "chrome-extension:", "extensions::")
+# What the runtime and vite make up for themselves.
+_RUNTIME = ("node:", "ext:", "chrome:", "extensions::", "\0", "virtual:", "file:///@vite/", "/@vite/")
 
 
 class _Script(Struct, rename="camel", gc=False):

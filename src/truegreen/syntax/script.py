@@ -51,6 +51,7 @@ class Script:
     def __init__(self, source: bytes, language: Language, repaired: bytes) -> None:
         self.source = source
         self.language = language
+        self.repaired = repaired
         self.root = tree_sitter.Parser(grammar(language)).parse(repaired).root_node
 
     @cached_property

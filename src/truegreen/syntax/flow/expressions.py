@@ -1,5 +1,6 @@
 """Walks expressions. Whatever is not known to be harmless may throw."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
@@ -12,6 +13,7 @@ from truegreen.syntax.script import Script, operands
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function", "method_definition")
 _LOGICAL = ("&&", "||", "??")
+_TYPE = re.compile(rb"[ \t]*(?:!|as\b|satisfies\b)")
 _LINKS = ("member_expression", "subscript_expression", "call_expression", "non_null_expression")
 _INERT = frozenset(
     {"number", "string", "regex", "true", "false", "null", "undefined", "comment", "html_comment", "meta_property"}
@@ -185,9 +187,11 @@ class Expressions(ABC):
             self.graph.risk()
 
     def _operand(self, node: Node, leaves: list[Site]) -> None:
+        # istanbul looks through parentheses, but not through a type that follows them, which may have been blanked.
+        is_typed = node.type == "parenthesized_expression" and _TYPE.match(self.script.source, node.end_byte)
         graph, node = self.graph, bare(node)
         start = graph.here()
-        if not _is_logical(node):
+        if is_typed or not _is_logical(node):
             leaves.append(site(node, start))
             self.expression(node)
             return

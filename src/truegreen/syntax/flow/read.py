@@ -8,20 +8,29 @@ from itertools import accumulate
 
 from tree_sitter import Node
 
+from truegreen.syntax.components import blank
 from truegreen.syntax.flow.facts import Flow
 from truegreen.syntax.flow.functions import Walker
 from truegreen.syntax.languages import Language
 from truegreen.syntax.parsing import parse
+from truegreen.syntax.script import Script
 
 _WIDE = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+")
 _TYPES = ("type_annotation", "type_arguments", "type_parameters", "type_alias_declaration", "interface_declaration")
+# The grammar reads `a && b!.c` as `(a && b)!.c`, and does the like with `as`, `satisfies` and `await f<T>()`.
+_MISREAD = """
+(non_null_expression [(binary_expression) (unary_expression) (await_expression)]) @suffixed
+(as_expression . (binary_expression operator: ["&&" "||" "??"])) @suffixed
+(satisfies_expression . (binary_expression operator: ["&&" "||" "??"])) @suffixed
+(call_expression function: (await_expression) type_arguments: (_) @arguments)
+"""
 # The walk takes a few frames for each level of nesting, and a long chain of `+` or `else if` nests deeply.
 _FRAMES = 200_000
 
 
 def read_flow(text: str, language: Language) -> Flow:
     source = text.encode(errors="replace")
-    scripts = parse(source, language)
+    scripts = list(map(_regrouped, parse(source, language)))
     if not scripts:
         return Flow()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
@@ -44,6 +53,19 @@ def read_flow(text: str, language: Language) -> Flow:
     if not text.isascii():
         _move(flow, _to_units(source))
     return flow
+
+
+def _regrouped(script: Script) -> Script:
+    """Parse again without the types that the grammar binds too loosely."""
+    while script.language is not Language.JAVASCRIPT and (found := script.captures(_MISREAD)):
+        text = bytearray(script.repaired)
+        loose = [(node.children[0].end_byte, node.end_byte) for node in found.get("suffixed", ())]
+        for start, end in (*loose, *(node.byte_range for node in found.get("arguments", ()))):
+            text[start:end] = blank(script.repaired[start:end])
+        if text == script.repaired:
+            break
+        script = Script(script.source, script.language, bytes(text))
+    return script
 
 
 def _is_in_type(node: Node | None) -> bool:

@@ -1,0 +1,61 @@
+"""Against istanbul: programs that other tools get wrong, and generated ones through several compilers."""
+
+import json
+
+from tests.measuring.harness import HERE, against_istanbul, measured, node
+from tests.support.istanbul import METRICS
+from truegreen.coverage.measure import layer_of_plain_captures
+from truegreen.model.coverage import State
+
+TRUTH = json.loads((HERE / "truth/truth.json").read_text())
+BUNDLE = """
+const { buildSync } = require("esbuild");
+const build = (name, more) =>
+  buildSync({ entryPoints: [name], bundle: true, sourcemap: true, outfile: `dist/${name}`, ...more });
+build("30-bundle-tree-shaken.mjs");
+build("31-bundle-minified.mjs", { minify: true });
+build("33-bundle-dead-define.mjs", { minify: true, define: { "process.env.NODE_ENV": '"production"' } });
+const contents = 'import "./32-bundle-twice.mjs?a"; import "./32-bundle-twice.mjs?b";';
+build("32-bundle-twice.mjs", { entryPoints: undefined, stdin: { contents, resolveDir: "." } });
+const [fs, map] = [require("fs"), "dist/32-bundle-twice.mjs.map"];
+fs.writeFileSync(map, fs.readFileSync(map, "utf8").replace(/mjs\\?[ab]"/g, 'mjs"'));
+"""
+# The arms that ran and that no counter shows: a file's number, a branch's line, and the arm.
+BEYOND_PROOF = {("06", 2, 0), ("07", 4, 0), ("33", 2, 1)}
+
+
+def test_programs_with_known_branches(project):
+    project.write({name: (HERE / "truth" / name).read_bytes() for name in TRUTH})
+    node(project, "-e", BUNDLE)
+    captures = project.base / "captures"
+    for name, truth in TRUTH.items():
+        if truth["runs"]:
+            node(project, f"dist/{name}" if "via" in truth else name, NODE_V8_COVERAGE=str(captures))
+    measurement = measured(project, list(TRUTH), (captures, layer_of_plain_captures(captures, project.root)))
+    assert (measurement.faults, measurement.unmapped, len(measurement.files)) == ([], [], len(TRUTH))
+    unproven = set()
+    for file in measurement.files:
+        truths = sorted(TRUTH[file.path]["branches"], key=lambda branch: (branch["line"], branch["column"]))
+        for branch, truth in zip(file.branches, truths, strict=True):
+            assert (branch.kind, branch.span.line, branch.span.column) == (
+                truth["type"],
+                truth["line"],
+                truth["column"],
+            )
+            for place, (arm, count) in enumerate(zip(branch.arms, truth["counts"], strict=True)):
+                assert arm.count in (0, count) and (arm.count > 0) == (arm.state is State.PROVEN), (file.path, branch)
+                if count and not arm.count:
+                    assert arm.state is State.UNPROVABLE
+                    unproven.add((file.path[:2], branch.span.line, place))
+    assert unproven == BEYOND_PROOF
+    [thrown] = [file for file in measurement.files if file.path.startswith("09")]
+    assert {item.span.line for item in thrown.statements if item.count} == {1, 3, 7}
+
+
+def test_generated_programs_earn_nothing_false_through_any_build(project):
+    shares = {"plain": 0.8, "wrapped": 0.8, "lowered": 0.8, "typescript": 0.8, "minified": 0.6, "terser": 0.55}
+    # The last seeds have loops whose ends V8 miscounts, and a static block that TypeScript moves.
+    for build, found in against_istanbul(project, [*range(24), 82, 105, 108, 112, 133], shares).items():
+        assert (found.unmatched, found.false_credits, found.overcounts, found.false_denials) == ([], [], [], []), build
+        assert all(0 < found.proven[metric] < found.covered[metric] < found.ours[metric] for metric in METRICS)
+        assert found.proven["branches"] > shares[build] * found.covered["branches"], build
