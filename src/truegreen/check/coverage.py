@@ -21,24 +21,27 @@ from truegreen.execute.rundir import CAPTURES, REPORT
 from truegreen.model.captures import Layer
 from truegreen.model.coverage import Measurement
 from truegreen.model.covered import METRICS, CoverageRecord, Results
-from truegreen.model.plan import Action, RunRecord
+from truegreen.model.plan import Action, RunRecord, is_elsewhere
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.runners.protocol import NoListing
 
 Judged = tuple[CoverageRecord, Measurement | None]
 
 
-def judge_coverage(session: Session, record: RunRecord, run_dirs: Sequence[Path], *, report_only: bool) -> Judged:
-    """`run_dirs` hold the captures of `record`: its own directory, or those of its shards."""
+def judge_coverage(
+    session: Session, record: RunRecord, parts: Sequence[RunRecord], tests: set[str], *, report_only: bool
+) -> Judged:
+    """`parts` are the runs that hold the captures of `record`: itself, or its shards. `tests` are not counted."""
     config = coverage_config(session)
     ran = [gate for gate in record.gates if gate.name in session.policy.layers and gate.action is Action.RUN]
-    folders = {gate.name: _folders_of(gate.name, run_dirs) for gate in ran if gate.status}
+    folders = {gate.name: _folders_of(gate.name, parts) for gate in ran if gate.status}
     layers, missing = read_layers(folders, session.tree.id)
     missing += doubts(ran, config.skipped)
     results = Results(
         tests_passed=tests_passed(record.gates), captures_complete=not missing and len(folders) == len(ran)
     )
-    return _judge(session, _begin(session, record, [gate.name for gate in ran], results, missing), layers, report_only)
+    begun = _begin(session, record, [gate.name for gate in ran], results, missing)
+    return _judge(session, begun, layers, tests, report_only)
 
 
 def judge_plain_captures(session: Session, record: RunRecord, folder: Path) -> Judged:
@@ -47,12 +50,19 @@ def judge_plain_captures(session: Session, record: RunRecord, folder: Path) -> J
     unverified = Diagnostic(
         "captures-unverified", "these captures do not show which bytes ran, or that the tests passed"
     )
-    return _judge(session, _begin(session, record, [layer.gate], Results(), [unverified]), [(folder, layer)], True)
+    begun = _begin(session, record, [layer.gate], Results(), [unverified])
+    return _judge(session, begun, [(folder, layer)], all_tests(session, record), True)
 
 
-def _folders_of(gate: str, run_dirs: Sequence[Path]) -> list[Path]:
-    folders = [run_dir / CAPTURES / gate for run_dir in run_dirs]
-    return [folder for folder in folders if folder.exists()] or folders[:1]
+def _folders_of(name: str, parts: Sequence[RunRecord]) -> list[Path]:
+    """Each run that took a part of the gate owes its captures."""
+    owners = (
+        part
+        for part in parts
+        for gate in part.gates
+        if gate.name == name and gate.action is Action.RUN and not is_elsewhere(gate)
+    )
+    return [Path(part.run_dir, CAPTURES, name) for part in owners]
 
 
 def _begin(
@@ -64,10 +74,12 @@ def _begin(
     return CoverageRecord(**fields, layers=layers, layers_left_out=left_out, results=results)
 
 
-def _judge(session: Session, record: CoverageRecord, layers: list[tuple[Path, Layer]], report_only: bool) -> Judged:
+def _judge(
+    session: Session, record: CoverageRecord, layers: list[tuple[Path, Layer]], tests: set[str], report_only: bool
+) -> Judged:
     config, clock = coverage_config(session), time.monotonic()
     record.sources = config.sources
-    counted, record.not_counted = denominator(session, config, _tests(session, record))
+    counted, record.not_counted = denominator(session, config, tests)
     for _, layer in layers:
         record.runtimes |= layer.runtimes
         record.captures[layer.gate] = record.captures.get(layer.gate, 0) + len(layer.captures)
@@ -116,7 +128,7 @@ def _verdict(record: CoverageRecord, measured: Measurement, report_only: bool) -
     return Verdict.FAIL if results.target_reached is False else Verdict.PASS
 
 
-def _tests(session: Session, record: RunRecord) -> set[str]:
+def all_tests(session: Session, record: RunRecord) -> set[str]:
     """The test files of every gate, so that the denominator is the same whichever layers ran."""
     tests = {test.file for gate in record.gates for test in gate.tests if gate.name in session.policy.layers}
     listed = {gate.name for gate in record.gates if gate.tests}

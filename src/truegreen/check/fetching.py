@@ -54,6 +54,8 @@ class Fetcher:
 
         if trees:
             self._ask(subject, search)
+            if session.policy.sandbox.setup and subject.gate.runner and session.ledger.pass_names(subject.key):
+                subject.provide()  # The passes hold only if the installed files that they used are the same here.
 
     def fetch_times(self) -> None:
         session = self._session

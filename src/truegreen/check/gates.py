@@ -52,7 +52,8 @@ class Gates:
 
             self.guards = guards.Guards(session, chosen, run)
         self.proofs: list[Proof] = []
-        self.packs = bool(session.policy.ledger and (session.request.publish or session.request.shard))
+        request = session.request
+        self.packs = bool(session.policy.ledger and not request.coverage and (request.publish or request.shard))
 
     def go(self) -> None:
         gates = self._session.policy.gates

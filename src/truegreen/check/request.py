@@ -24,6 +24,8 @@ class Request(Struct, frozen=True, kw_only=True):
     run_dir: Path | None = None
     # The gates of `[coverage]` leave captures in the run directory. It goes with `all`.
     coverage: bool = False
+    # Coverage is compared with no target.
+    report_only: bool = False
     plan: Path | None = None
     shard: Shard | None = None
     # Only the guards of these names, or all of them, and the gates that they need.
@@ -40,9 +42,8 @@ class Request(Struct, frozen=True, kw_only=True):
         return not self.coverage and self.guards is None and (self.shard is None or self.shard.leads)
 
     def terms(self, base: str | None) -> Terms:
-        return Terms(
-            gates=self.gates, all=self.all, stage=self.stage, only=self.only, no_browser=self.no_browser, base=base
-        )
+        own = {name: getattr(self, name) for name in Terms.__struct_fields__ if name != "base"}
+        return Terms(**own, base=base)
 
 
 class Role(Struct, frozen=True):

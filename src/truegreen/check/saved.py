@@ -54,6 +54,8 @@ def under_plan(request: Request, plan: Plan, snapshot: Snapshot) -> Request:
     if plan.tree != snapshot.tree.id:
         message = f"the plan was made for the tree {plan.tree}, and this is {snapshot.tree.id}"
         raise Refusal(Diagnostic("plan-foreign", message, _MAKE_ONE))
+    if request.coverage:  # It runs everything, so the plan only divides the work.
+        return request
     terms, repository = plan.terms or Terms(), snapshot.repository
     given = request.base or os.environ.get("TRUEGREEN_BASE")
     asked = request.terms(given and (repository.resolve(given) or repository.resolve(given, "tree") or given))

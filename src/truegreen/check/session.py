@@ -58,7 +58,7 @@ class Session:
         # Held while gates' threads work out what they share, so that each thing is worked out once.
         self.lock = RLock()
         self._graphs: dict[str, GraphBuilder] = {}
-        self.terms = saved.terms if saved else request.terms(self.bases.given)
+        self.terms = saved.terms if saved and not request.coverage else request.terms(self.bases.given)
         self.share: Share | None = None
         if saved or request.shard:
             from truegreen.check import share

@@ -35,6 +35,8 @@ class Share:
         self._shard = shard = structs.replace(session.request.shard or Shard(), split=split)
         self.shard = shard if session.request.shard else None
         divided = [gate for gate in self._planned.values() if self._takes(gate.name)]
+        if session.request.coverage:
+            divided, self._planned = [_to_run(gate) for gate in divided if gate.name in session.policy.layers], {}
         self._owners = by_times(divided, saved.times, shard.count) if saved else {}
 
     def absent(self, gates: Collection[str]) -> set[str]:
@@ -112,6 +114,11 @@ class Share:
         policy = self._session.policy
         gate = policy.gates[name]
         return bool(gate.outputs) or (not self._has_files(name) and (gate.network or policy.sandbox.network) != "none")
+
+
+def _to_run(gate: GateEntry) -> GateEntry:
+    tests = [structs.replace(test, action=Action.RUN) for test in gate.tests]
+    return structs.replace(gate, action=Action.RUN if tests else Action.PENDING, tests=tests)
 
 
 def _may_yield(entry: GateEntry | TestEntry) -> bool:

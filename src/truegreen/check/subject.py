@@ -86,8 +86,7 @@ class Subject(ExitStack):
         if self.gate.folder and not session.tree.has_folder(self.gate.folder) and not self.upstream:
             message = f"gates.{self.name}.dir: the tree has no folder {self.gate.folder!r}"
             raise Refusal(Diagnostic("config-invalid", message, None, session.config_path))
-        if self.engine.image:
-            self.supplies = self._from_image(provide=True)
+        self.provide()
         return Order(
             repository=session.repository,
             tree=session.tree,
@@ -102,6 +101,11 @@ class Subject(ExitStack):
             hostname=session.policy.sandbox.hostname,
             browser=session.policy.sandbox.browser,
         )
+
+    def provide(self) -> None:
+        """For a container, build the image and install the dependencies, unless that has been done."""
+        if self.engine.image:
+            self.supplies = self._from_image(provide=True)
 
     def _from_image(self, *, provide: bool) -> Supplies:
         assert self.engine.image

@@ -8,28 +8,40 @@ from msgspec import structs
 
 from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.check.sharded_coverage import leave_for_merge, session_for, take_over
 from truegreen.cli.output import emit
 from truegreen.cli.verdict import run_check
 from truegreen.execute.rundir import RunDirectory
 from truegreen.model.coverage import Measurement
 from truegreen.model.covered import CoverageRecord
 from truegreen.model.plan import RunRecord, no_run
+from truegreen.model.shards import Terms
 from truegreen.model.verdict import Verdict
 from truegreen.report.run import run_lines
 
 
-def run_coverage(request: Request, output_format: str, *, report_only: bool) -> Verdict:
+def run_coverage(request: Request, output_format: str) -> Verdict:
+    """A shard only collects. `merge` makes the report."""
+
     def conclude(session: Session, record: RunRecord) -> RunRecord:
-        return reported(session, record, [Path(record.run_dir)], report_only=report_only)
+        from truegreen.check.coverage import all_tests
 
-    return run_check(request, output_format, conclude)
+        return _reported(session, record, [record], all_tests(session, record), request.report_only)
+
+    return run_check(request, output_format, leave_for_merge if request.shard else conclude)
 
 
-def reported(session: Session, record: RunRecord, run_dirs: Sequence[Path], *, report_only: bool) -> CoverageRecord:
-    """`record` with its coverage, from the captures in `run_dirs`."""
+def merged_coverage(record: RunRecord, shards: Sequence[RunRecord], tree: str, terms: Terms) -> CoverageRecord:
+    session = session_for(tree, terms)
+    return _reported(session, record, shards, take_over(session, shards, record), terms.report_only)
+
+
+def _reported(
+    session: Session, record: RunRecord, parts: Sequence[RunRecord], tests: set[str], report_only: bool
+) -> CoverageRecord:
     from truegreen.check.coverage import judge_coverage
 
-    return _written(session, *judge_coverage(session, record, run_dirs, report_only=report_only))
+    return _written(session, *judge_coverage(session, record, parts, tests, report_only=report_only))
 
 
 def run_on_captures(request: Request, folder: Path, output_format: str) -> Verdict:

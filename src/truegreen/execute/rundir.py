@@ -21,9 +21,11 @@ CAPTURES, REPORT, PAGE = "captures", "coverage", "index.html"
 _LAST, _LAST_COVERED = "last", "last-covered"
 # What a shard has proved, for `merge --publish`.
 PROOF = "proof"
+# What a shard of a coverage run gives `merge` beside its captures.
+HANDOVER = "handover"
 _TIMINGS = "timings.jsonl"
 _ENTRIES: tuple[str, ...] = (RESULT, _TIMINGS, "selection.json", "logs", "engine", "tree", "tmp", "artifacts")
-_ENTRIES += (CAPTURES, REPORT, PAGE, PROOF)
+_ENTRIES += (CAPTURES, REPORT, PAGE, PROOF, HANDOVER)
 _KEPT_RUNS = 20
 _ABANDONED_SECONDS = 7 * 24 * 3600
 

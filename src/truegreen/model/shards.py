@@ -35,6 +35,8 @@ class Terms(Struct, frozen=True, kw_only=True):
     only: tuple[str, ...] = ()
     no_browser: bool = False
     base: str | None = None
+    coverage: bool = False
+    report_only: bool = False
 
     @property
     def partial(self) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from truegreen.cli.covering import run_coverage, run_on_captures
-from truegreen.cli.options import gate_names, request_from, run_format_option, tree_options
+from truegreen.cli.options import gate_names, request_from, run_format_option, shard_options, tree_options
 from truegreen.cli.verdict import EXIT_STATUS
 
 
@@ -20,17 +20,18 @@ from truegreen.cli.verdict import EXIT_STATUS
 )
 @click.option("--only", metavar="GLOB", multiple=True, help="Only these test files. The result is partial.")
 @click.option("--no-browser", is_flag=True, help="No browser gate. The result is partial.")
+@shard_options
 @click.option("--serial", is_flag=True, help="One process at a time.")
 @click.option("--keep-going", is_flag=True, help="Go on after the first failure.")
 @click.option("--run-dir", type=click.Path(file_okay=False, path_type=Path), help="Where to keep this run's evidence.")
 @run_format_option
-def coverage(output_format: str, report_only: bool, captures: Path | None, **options: Any) -> int:
+def coverage(output_format: str, captures: Path | None, **options: Any) -> int:
     """Run the tests, credit what their captures prove, and compare that with the target."""
     request = request_from(options | {"all": True, "coverage": True})
     if captures is None:
-        return EXIT_STATUS[run_coverage(request, output_format, report_only=report_only)]
-    if not report_only:
+        return EXIT_STATUS[run_coverage(request, output_format)]
+    if not request.report_only:
         raise click.UsageError("--captures needs --report-only: such a folder does not show which bytes ran.")
-    if request.partial:
-        raise click.UsageError("--captures runs no test, so it takes no GATE, --only or --no-browser.")
+    if request.partial or request.plan:
+        raise click.UsageError("--captures runs no test, so it takes no GATE, --only, --no-browser or shard.")
     return EXIT_STATUS[run_on_captures(request, captures, output_format)]

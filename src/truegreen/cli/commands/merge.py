@@ -31,6 +31,10 @@ def merge(folders: tuple[Path, ...], plan: Path | None, run_dir: Path | None, pu
     shared = _shared_ledger() if publish else None
     merger = Merger(folders, worktree, run_dir, load_plan(plan) if plan else None)
     record = merger.joined()
+    if record.tree and record.terms and record.terms.coverage and merger.shards[0].shard:
+        from truegreen.cli.covering import merged_coverage
+
+        record = merged_coverage(record, merger.shards, record.tree, record.terms)
     if shared:
         publish_merged(*shared, merger.shards, record)
     merger.finish(record)
