@@ -61,6 +61,11 @@ class Bases:
     def recent_trees(self) -> list[str]:
         return [tree for _, tree in self._ancestors()]
 
+    def previous(self) -> Base | None:
+        """The nearest ancestor with another tree, green or not."""
+        others = (self._base(commit, tree, named=False) for commit, tree in self._ancestors() if tree != self._tree.id)
+        return next(others, None)
+
     def last_commit_changes(self) -> dict[str, str]:
         """What this tree changes, for when there is no base."""
         others = (

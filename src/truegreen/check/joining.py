@@ -1,16 +1,29 @@
 """Joins the records of shards. Every item that any of them lists must have exactly one owner."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from msgspec import structs
 
 from truegreen.execute.files import nothing_tested
-from truegreen.model.plan import Action, GateEntry, GuardEntry, Reason, RunRecord, TestEntry, Why, is_elsewhere
+from truegreen.model.plan import (
+    Action,
+    ControlEntry,
+    GateEntry,
+    GuardEntry,
+    Reason,
+    RunRecord,
+    TestEntry,
+    Why,
+    is_elsewhere,
+)
 from truegreen.model.shards import Shard
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 from truegreen.select.rows import gate_action
+
+Entry = TypeVar("Entry", ControlEntry, GuardEntry)
 
 _SAME_SPLIT = "Give every shard the same tree, options and `--plan`, and merge the runs of one check only."
 _NAMED = 3
@@ -109,21 +122,22 @@ def _joined_tests(parts: list[GateEntry]) -> tuple[list[TestEntry], list[str], l
     return tests, unowned, repeated
 
 
-def joined_guards(records: Sequence[RunRecord], planned: Sequence[GuardEntry]) -> list[GuardEntry]:
-    listed: dict[str, list[GuardEntry]] = {guard.name: [] for guard in planned}
-    names = {guard.name: guard for guard in planned}
-    for guard in (guard for record in records for guard in record.guards):
-        names[guard.name] = guard
-        listed.setdefault(guard.name, []).extend([] if is_elsewhere(guard) else [guard])
-    guards = []
+def joined_entries(lists: Iterable[Sequence[Entry]], planned: Sequence[Entry]) -> list[Entry]:
+    """The controls or the guards. Every shard lists each, and one owns it. Its log stays in that shard's run."""
+    listed: dict[str, list[Entry]] = {entry.name: [] for entry in planned}
+    names = {entry.name: entry for entry in planned}
+    for entry in (entry for entries in lists for entry in entries):
+        names[entry.name] = entry
+        listed.setdefault(entry.name, []).extend([] if is_elsewhere(entry) else [entry])
+    joined = []
     for name, owners in listed.items():
         waiting = structs.replace(names[name], action=Action.PENDING, status=None, reasons=(Reason(Why.WAITING),))
-        guard = min(owners, key=lambda entry: _RANK[entry.status], default=waiting)
+        entry = min(owners, key=lambda entry: _RANK[entry.status], default=waiting)
         if faults := list(_miscounted([name] * (not owners), [name] * (len(owners) > 1))):
-            status = worst([guard.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE])
-            guard = structs.replace(guard, status=status, diagnostics=[*guard.diagnostics, *faults])
-        guards.append(guard)
-    return guards
+            status = worst([entry.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE])
+            entry = structs.replace(entry, status=status, diagnostics=[*entry.diagnostics, *faults])
+        joined.append(structs.replace(entry, log=None))
+    return joined
 
 
 def _miscounted(unowned: list[str], repeated: list[str]) -> Iterator[Diagnostic]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from truegreen.check.joining import belonging, joined_gates, joined_guards, shard_of
+from truegreen.check.joining import belonging, joined_entries, joined_gates, shard_of
 from truegreen.execute.rundir import RESULT, RunDirectory, load_run
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import Action, GateEntry, Plan, RunRecord, Why, no_run
@@ -27,7 +27,7 @@ class Merger:
         self.shards, problems = belonging(records, plan.plan_id if plan else None)
         self._problems += problems
         self._worktree = worktree
-        self._planned_guards = plan.guards if plan else []
+        self._planned = plan or no_run([])
         self.run = RunDirectory(worktree, run_dir)
 
     def joined(self) -> RunRecord:
@@ -37,8 +37,9 @@ class Merger:
         problems = [*self._problems, *_unmatched(first, gates)]
         statuses = [gate.status or Verdict.INCOMPLETE for gate in gates if gate.action is not Action.SKIP]
         statuses += (shard.verdict for shard in shards)
-        guards = joined_guards(shards, self._planned_guards)
-        statuses += (guard.status for guard in guards if guard.status)
+        controls = joined_entries((shard.controls for shard in shards), self._planned.controls)
+        guards = joined_entries((shard.guards for shard in shards), self._planned.guards)
+        statuses += (entry.status for entries in (controls, guards) for entry in entries if entry.status)
         for gate in gates:
             gate.log = self._join_logs(gate.name)
         self._note_times(gates)
@@ -50,7 +51,8 @@ class Merger:
             left_out=[name for name in first.left_out if name not in names],
             shard=None,
             gates=gates,
-            guards=[structs.replace(guard, log=None) for guard in guards],
+            guards=guards,
+            controls=controls,
             verdict=worst([*statuses, *(Verdict.INCOMPLETE for _ in problems)]),
             run_dir=str(self.run.path),
             started=first.started or time.strftime("%Y-%m-%dT%H:%M:%S%z"),

@@ -75,7 +75,7 @@ def _plan_command(subject: Subject, role: Role) -> tuple[Action, Reason, GatePas
         return Action.RUN, Reason(Why.ALL), None
     if link := next(filter(is_input, session.outward_links), None):
         return Action.RUN, Reason(Why.OUTSIDE, link, (link,)), None
-    if reused := _earlier_pass(subject):
+    if reused := earlier_pass(subject):
         return Action.REUSE, Reason(Why.PASSED), reused
     if role.triggers:
         trigger = next(iter(role.triggers))
@@ -93,7 +93,7 @@ def _plan_command(subject: Subject, role: Role) -> tuple[Action, Reason, GatePas
     return Action.SKIP, Reason(Why.UNREACHED), None
 
 
-def _earlier_pass(subject: Subject) -> GatePass | None:
+def earlier_pass(subject: Subject) -> GatePass | None:
     session = subject.session
     passes = session.ledger.gate_passes(subject.key, [inputs_id(subject)]) if subject.reuses else {}
     return next((found for found in passes.values() if not found.outputs or session.outputs.has(found.outputs)), None)

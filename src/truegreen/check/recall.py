@@ -1,7 +1,7 @@
 """What the ledger knows about one gate's tests."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -95,6 +95,15 @@ class Recall:
         since = self._since(base)
         recent = (cause for cause in causes if cause.kind is not Why.UNKNOWN and cause.path in since)
         return next((cause for cause in recent if not self._is_anothers(test, cause)), None)
+
+    def holds(self, found: FilePass) -> bool:
+        """For a record that is none of the gate's own passes."""
+        if found.tree == self._tree:
+            return not self.lent.first_changed(found.lent)
+        return found.usage is not None and self._judges[found.test.project].holds(found)
+
+    def causes(self, found: FilePass) -> Iterator[Reason]:
+        return self._judges[found.test.project].causes(found)
 
     def unproved(self, tests: Iterable[TestFile]) -> dict[TestFile, set[str]]:
         """For each reusable test, the modules that it loads and that have not been seen to load as they are."""

@@ -46,6 +46,7 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
         listener(GateStarted(entry))
         workspace = subject.workspace
         workspace.workers = min(workers, math.ceil(subject.engine.caps.cpus or workers))
+        workspace.records = subject.records
         workspace.start_browser()
         workspace.start_clock()
         clock = time.monotonic()
@@ -85,7 +86,8 @@ def _run_chosen(
     session, workspace = subject.session, subject.workspace
 
     def run(tests: list[TestEntry]) -> list[Finding]:
-        ordered = in_order(tests, session.ledger.history(subject.name), workspace.workers)
+        history = session.ledger.history(subject.name)
+        ordered = tests if subject.keeps_order else in_order(tests, history, workspace.workers)
         return run_files(workspace, ordered, len(entry.tests), report, outcome.usages)
 
     chosen = [test for test in entry.tests if test.action is Action.RUN]

@@ -1,5 +1,6 @@
 """One tree, its policy and this machine: what every command starts from."""
 
+import copy
 import os
 from functools import cached_property
 from pathlib import Path
@@ -64,6 +65,14 @@ class Session:
             from truegreen.check import share
 
             self.share = share.Share(self, saved)
+
+    def on(self, tree: Tree, request: Request) -> "Session":
+        """The same policy, machine and base, for another request, and for this tree or an edited one."""
+        other = copy.copy(self)
+        other.tree, other.request, other.share = tree, request, None
+        with self.lock:
+            other.supplier = self.supplier
+        return other
 
     def graphs(self, tree: Tree) -> "GraphBuilder":
         """Use it while holding `lock`."""

@@ -16,7 +16,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.workspace import Order, Workspace, open_workspace
 from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.runners.protocol import PROBE_FORMAT
+from truegreen.runners.protocol import PROBE_FORMAT, Records
 from truegreen.sandbox.supplies import Supplies
 from truegreen.select.kinds import Kinds
 from truegreen.state.codec import digest
@@ -37,6 +37,9 @@ class Subject(ExitStack):
         self._workspace: Workspace | None = None
         # What the ledger was asked while this gate's files were planned.
         self.recall: Recall | None = None
+        self.records: Records = "passes"
+        # Its files start in the order in which they are given.
+        self.keeps_order = False
         policy = session.policy
         with session.lock:
             in_image = session.engines.is_contained(gate)

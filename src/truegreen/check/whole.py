@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
@@ -17,6 +17,9 @@ from truegreen.model.plan import Action, Plan, RunRecord
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 from truegreen.snapshot.capture import Snapshot
+
+if TYPE_CHECKING:
+    from truegreen.check.controls.declared import Controls
 
 Conclusion = Callable[[Session, RunRecord], RunRecord]
 
@@ -38,6 +41,9 @@ def plan(request: Request) -> Plan:
     if session.fetcher and not all(map(session.ledger.history, working)):
         session.fetcher.fetch_times()
         planned = gates.plan()
+    if controls := _controls(session, None, lambda _event: None):
+        controls.go(gates.entries)
+        planned.controls = controls.planned
     planned.times = times_of(planned, session)
     return planned
 
@@ -49,12 +55,15 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
     run = RunDirectory(session.repository.root, request.run_dir)
     run.note_time("snapshot", time.monotonic() - clock)
     gates = Gates(session, run, listener)
+    controls = _controls(session, run, listener)
     problems = []
     rules = None
     try:
         rules = _judge_rules(session, run)
         if request.keep_going or all(rule.status is not Verdict.FAIL for rule in rules):
             gates.go()
+            if controls:
+                controls.go(gates.entries)
     except KeyboardInterrupt:
         problems.append(Diagnostic("interrupted", "the check was interrupted"))
     interrupted = bool(problems)
@@ -69,6 +78,9 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
     statuses += (rule.status or Verdict.INCOMPLETE for rule in rules)
     guards = list(gates.guards.entries.values()) if gates.guards else []
     statuses += (guard.status or Verdict.INCOMPLETE for guard in guards if guard.action is not Action.SKIP)
+    planned.controls, tried = (controls.planned, controls.entries) if controls else ([], [])
+    statuses += (entry.status or Verdict.INCOMPLETE for entry in tried if entry.action is not Action.SKIP)
+    gates.proved &= not controls or controls.proved
     verdict = worst([Verdict.INCOMPLETE if problems else Verdict.PASS, *statuses])
     if verdict is not Verdict.PASS and any(entry.reproduce for found in (entries, guards) for entry in found):
         from truegreen.check.evidence import keep_tree
@@ -81,7 +93,7 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
     run.note_time("check", seconds)
     diagnostics = [*problems, *session.warnings, *_over_budget(session, seconds)]
     fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "rules": rules, "diagnostics": diagnostics}
-    fields["guards"] = guards
+    fields |= {"guards": guards, "controls": tried}
     result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
     if conclude and not interrupted:
         result = conclude(session, result)
@@ -93,6 +105,14 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
     if interrupted:
         raise Interrupted(result)
     return result
+
+
+def _controls(session: Session, run: RunDirectory | None, listener: Listener) -> "Controls | None":
+    if not session.policy.controls or session.request.coverage or session.request.guards is not None:
+        return None
+    from truegreen.check.controls.declared import Controls
+
+    return Controls(session, run, listener)
 
 
 def _judge_rules(session: Session, run: RunDirectory) -> list[RuleEntry]:

@@ -12,6 +12,7 @@ _COMMANDS = (
     "plan",
     "coverage",
     "rules",
+    "controls",
     "guards",
     "why",
     "run",

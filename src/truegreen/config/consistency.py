@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from truegreen.config.browser import hostname_faults
 from truegreen.config.containers import container_faults
+from truegreen.config.controls import control_faults
 from truegreen.config.coverage import coverage_faults
 from truegreen.config.faults import Fault, nearest, path_faults
 from truegreen.config.ledger import ledger_faults
@@ -35,6 +36,9 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
         from truegreen.config.rule_faults import rule_faults
 
         yield from (fault for name, rule in policy.rules.items() for fault in rule_faults(name, rule))
+    for name, control in policy.controls.items():
+        yield from control_faults(name, control, policy.gates, policy.rules)
+    yield from path_faults(("change", "sources"), policy.change.sources or ())
     if policy.coverage:
         yield from coverage_faults(policy.coverage, policy.gates)
     if policy.ledger:

@@ -6,18 +6,18 @@ from msgspec import Meta
 
 from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps, Cpus, Pids
+from truegreen.config.controls import ChangeProof, Control
 from truegreen.config.coverage import Coverage
 from truegreen.config.guards import Guard
 from truegreen.config.ledger import SharedLedger
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
-from truegreen.config.table import Table, Words
+from truegreen.config.table import Seconds, Table, Words
 
 EngineName = Literal["auto", "bubblewrap", "podman", "docker", "none"]
 Network = Literal["none", "private", "host"]
 RunnerName = Literal["vitest", "jest", "node", "deno", "pytest", "playwright"]
 Stage = Literal["commit", "full", "manual"]
-Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
 
 
 class Gate(Table, frozen=True):
@@ -107,6 +107,8 @@ class Policy(Table, frozen=True):
     coverage: Coverage | None = None
     rules: dict[str, Rule] = {}
     guards: dict[str, Guard] = {}
+    controls: dict[str, Control] = {}
+    change: ChangeProof = ChangeProof()
     push: Push = Push()
     ledger: SharedLedger | None = None
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 Words = Annotated[tuple[str, ...], Meta(min_length=1)]
+Seconds = Annotated[float, Meta(gt=0, le=7 * 24 * 3600)]
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):

@@ -1,5 +1,6 @@
 """A run's directory of evidence."""
 
+import copy
 import os
 import shutil
 import time
@@ -52,11 +53,19 @@ class RunDirectory:
         )
         if self.path.exists():
             self._clear()
-        (self.path / "logs").mkdir(parents=True)
+        self._logs = self.path / "logs"
+        self._logs.mkdir(parents=True)
         (self.path / _TIMINGS).touch()
 
     def log(self, gate: str) -> Path:
-        return self.path / "logs" / f"{gate}.log"
+        self._logs.mkdir(parents=True, exist_ok=True)
+        return self._logs / f"{gate}.log"
+
+    def within(self, folder: str) -> "RunDirectory":
+        """The same run, with its logs in a folder of their own."""
+        inner = copy.copy(self)
+        inner._logs = self._logs / folder
+        return inner
 
     def captures(self, gate: str) -> Path:
         return self.path / CAPTURES / gate

@@ -1,5 +1,6 @@
 """Runs each gate on its own thread, once the gates that it needs are done."""
 
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from threading import Event, Thread
 
@@ -36,3 +37,18 @@ def schedule(needs: Mapping[str, Sequence[str]], work: Callable[[str], None], ca
         raise
     if errors:
         raise errors[0]
+
+
+def in_parallel(work: Sequence[Callable[[int], None]], lanes: int, cancel: Event) -> None:
+    """Start the pieces in order, each in the first free lane, whose number it is given."""
+    waiting = deque(work)
+
+    def run(lane: str) -> None:
+        while not cancel.is_set():
+            try:
+                piece = waiting.popleft()
+            except IndexError:
+                return
+            piece(int(lane))
+
+    schedule({str(lane): () for lane in range(min(lanes, len(work)))}, run, cancel)

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from truegreen.model.controls import ChangeEntry, ControlOutcome, Reaction
 from truegreen.model.guards import GuardFailure
 from truegreen.model.outcome import Failure, FileResult
 from truegreen.model.rules import RuleEntry
@@ -139,7 +140,29 @@ class GuardEntry(Struct, kw_only=True):
     reproduce: str | None = None
 
 
-def is_elsewhere(entry: GateEntry | TestEntry | GuardEntry) -> bool:
+class ControlEntry(Struct, kw_only=True):
+    name: str
+    action: Action
+    status: Verdict | None = None
+    outcome: ControlOutcome | None = None
+    expect: str = "caught"
+    seconds: float = 0.0
+    reasons: tuple[Reason, ...] = ()
+    # The rest is known only for one that ran. `tree` is the edited one.
+    tree: str | None = None
+    # Where the first edit is.
+    path: str | None = None
+    line: int | None = None
+    diff: str | None = None
+    reactions: list[Reaction] = []
+    diagnostics: list[Diagnostic] = []
+    log: str | None = None
+
+    def conclude(self, outcome: ControlOutcome) -> None:
+        self.outcome, self.status = outcome, outcome.verdict
+
+
+def is_elsewhere(entry: GateEntry | TestEntry | ControlEntry | GuardEntry) -> bool:
     """Whether another shard owns it."""
     return any(reason.kind is Why.ELSEWHERE for reason in entry.reasons)
 
@@ -170,6 +193,7 @@ class Plan(Document, kw_only=True):
     gates: list[GateEntry]
     rules: list[RuleEntry] = []
     guards: list[GuardEntry] = []
+    controls: list[ControlEntry] = []
     terms: Terms | None = None
     shard: Shard | None = None
     # Only `plan` gives them.
@@ -191,6 +215,8 @@ class RunRecord(Plan, kw_only=True):
     seconds: float
     # The object of the shared ledger that holds what this run proved.
     published: str | None = None
+    # Only `controls --change` gives it.
+    change: ChangeEntry | None = None
     # Only `show` gives it.
     last_report: LastReport | None = None
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 from truegreen.model.explanation import Explanation, GateExplanation, Use
 from truegreen.model.plan import Action, GateEntry, Plan, Why
+from truegreen.report.controls import planned_control_lines
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.guards import planned_guard_lines
 from truegreen.report.reasons import in_words, with_chain
@@ -21,6 +22,8 @@ def plan_lines(plan: Plan) -> list[str]:
     if plan.rules:
         lines.append(f"rules: run {len(plan.rules)} (in every check)")
     lines += planned_guard_lines(plan.guards)
+    if plan.controls:
+        lines += planned_control_lines(plan.controls)
     if plan.left_out:
         lines.append(f"left to a full run: {', '.join(plan.left_out)}")
     return lines + diagnostic_lines(plan.diagnostics, "warning: ")

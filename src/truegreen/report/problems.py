@@ -6,9 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.model.plan import Action, GateEntry, GuardEntry, RunRecord, TestEntry, is_elsewhere
+from truegreen.model.controls import ChangeEntry, ControlOutcome
+from truegreen.model.plan import Action, ControlEntry, GateEntry, GuardEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.report.controls import MEANINGS, reaction_lines
 from truegreen.report.log_places import places_in_log
 
 Level = Literal["fail", "incomplete", "warning"]
@@ -69,6 +71,8 @@ def judged(record: RunRecord) -> list[Judged]:
     if record.is_covered:
         parts += _targets(record)
     parts += (_guard(guard) for guard in record.guards if not is_elsewhere(guard))
+    parts += (_control(control, Path(record.run_dir)) for control in record.controls if not is_elsewhere(control))
+    parts += [_change(record.change, record.verdict)] if record.change else []
     level = _level(record.verdict)
     own = [_said(found, "warning" if level == "warning" else "incomplete") for found in record.diagnostics]
     found = (*own, *(problem for part in parts for problem in part.all_problems()))
@@ -154,6 +158,38 @@ def _guard(guard: GuardEntry) -> Judged:
         seconds=guard.seconds,
         problems=tuple(problems),
     )
+
+
+def _control(control: ControlEntry, run_dir: Path) -> Judged:
+    level = _level(control.status)
+    problems = [_said(found, level) for found in control.diagnostics]
+    if control.outcome in MEANINGS and control.reactions:
+        message = "\n".join([MEANINGS[control.outcome], *reaction_lines(control), control.diff or ""])
+        problems.append(Problem(level, message, control.path, control.line))
+    return Judged(
+        kind="control",
+        name=control.name,
+        status=control.status,
+        action=control.action,
+        seconds=control.seconds,
+        problems=tuple(problems),
+        log=run_dir / control.log if control.log else None,
+    )
+
+
+def _change(change: ChangeEntry, verdict: Verdict) -> Judged:
+    level = _level(verdict) if change.gating else "warning"
+    problems = [
+        Problem(level, f"no test notices this fault:\n{fault.diff}", fault.path, fault.line)
+        for fault in change.faults
+        if fault.outcome is ControlOutcome.SURVIVED
+    ]
+    problems += (
+        Problem(level, "it passes without the change too", trial.file, title=trial.title or "")
+        for trial in change.on_base
+        if trial.status is Verdict.PASS
+    )
+    return Judged(kind="proof", name="change", status=verdict, problems=tuple(problems))
 
 
 def _said(found: Diagnostic, level: Level) -> Problem:

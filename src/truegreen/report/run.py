@@ -6,6 +6,7 @@ from pathlib import Path
 from truegreen.execute.endings import tail
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Verdict
+from truegreen.report.controls import change_lines, change_tally, control_lines, control_tally
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.guards import guard_lines, guard_tally
 from truegreen.report.rules import rule_lines, rule_tally
@@ -19,6 +20,7 @@ def run_lines(record: RunRecord) -> list[str]:
     passed = record.verdict is Verdict.PASS
     lines = [line for gate in record.gates if gate.status in _BAD for line in _bad_gate(gate, Path(record.run_dir))]
     lines += [*rule_lines(record.rules), *guard_lines(record.guards, Path(record.run_dir))]
+    lines += control_lines(record.controls, Path(record.run_dir))
     others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
     others |= dict.fromkeys(found for one in record.guards if one.status not in _BAD for found in one.diagnostics)
     warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record)]
@@ -28,6 +30,8 @@ def run_lines(record: RunRecord) -> list[str]:
 
         return [*lines, *coverage_lines(record), *warnings, *own, *_last_report(record), verdict_line(record)]
     warnings += _last_report(record)
+    if record.change:
+        return [*lines, *change_lines(record.change), *warnings, *own, verdict_line(record)]
     return [verdict_line(record), *own, *warnings] if passed else [*lines, *warnings, *own, verdict_line(record)]
 
 
@@ -39,9 +43,11 @@ def verdict_line(record: RunRecord) -> str:
         from truegreen.report.coverage.terminal import coverage_tally
 
         parts.append(coverage_tally(record))
-    has_others = record.rules or record.guards or record.is_covered
+    has_others = record.rules or record.controls or record.change or record.guards or record.is_covered
     parts += [f"gates: {_tally(record.gates)}"] if record.gates or not has_others else []
     parts += [rule_tally(record.rules)] if record.rules else []
+    parts += [control_tally(record.controls)] if record.controls else []
+    parts += [change_tally(record.change)] if record.change else []
     parts += [guard_tally(record.guards)] if record.guards else []
     if tests:
         cases = sum(test.skipped for test in tests)

@@ -17,5 +17,6 @@ def plan(output_format: str, **options: Any) -> int:
     """Show what `check` would run, and why. Runs no test."""
     planned = make_plan(request_from(options))
     emit(planned, output_format, plan_lines)
-    blocked = any(gate.status is Verdict.INCOMPLETE for found in (planned.gates, planned.guards) for gate in found)
+    parts = (planned.gates, planned.controls, planned.guards)
+    blocked = any(entry.status is Verdict.INCOMPLETE for found in parts for entry in found)
     return EXIT_STATUS[Verdict.INCOMPLETE] if blocked else 0

@@ -1,0 +1,40 @@
+"""One control, as it stands on one tree."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from truegreen.check.controls.baseline import Part
+from truegreen.config.controls import Control
+from truegreen.controls.edits import apply_edits, occurrences
+from truegreen.snapshot.tree import Tree
+from truegreen.syntax.languages import is_module
+
+
+def regular_files(tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
+    """The contents of those of `paths` that are files, and neither symlinks nor submodules."""
+    wanted = [path for path in dict.fromkeys(paths) if path in tree.blobs]
+    files = [path for path in wanted if path not in tree.links and path not in tree.submodules]
+    contents = tree.read_blobs(tree.blobs[path] for path in files)
+    return {path: content for path, (_, content) in zip(files, contents, strict=True)}
+
+
+class Case:
+    """Raises `Stale`."""
+
+    def __init__(self, name: str, control: Control, parts: list[Part], originals: dict[str, bytes]) -> None:
+        self.name, self.control, self.parts, self.originals = name, control, parts, originals
+        self.edited = apply_edits(control.all_edits, originals)
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """The file and line of the first edit."""
+        edit = self.control.all_edits[0]
+        content = self.originals[edit.file]
+        return edit.file, content.count(b"\n", 0, occurrences(edit.replace, content)[0][0]) + 1
+
+    @cached_property
+    def reaches_further(self) -> bool:
+        """The edit may use code that the unedited tree's graph and fingerprints know no way to."""
+        from truegreen.controls.effects import reaches_further
+
+        return reaches_further(self.originals, self.edited, modules=set(filter(is_module, self.edited)))

@@ -1,0 +1,147 @@
+"""The proof of a change: do its tests fail without it, and does some test hold each of its lines?"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from msgspec import structs
+
+from truegreen.check.bases import Base
+from truegreen.check.controls.alone import INTERRUPTED, finished, recorded
+from truegreen.check.controls.baseline import Baseline, Part
+from truegreen.check.controls.bench import Bench
+from truegreen.check.controls.case import regular_files
+from truegreen.check.controls.hunt import Hunt
+from truegreen.check.controls.on_base import source_test, trials_on_base
+from truegreen.check.controls.suspects import Suspect, Suspects
+from truegreen.check.gates import Gates
+from truegreen.check.policy import unmatched_globs
+from truegreen.check.request import Request
+from truegreen.check.session import Session
+from truegreen.config.controls import Catcher, ChangeProof
+from truegreen.config.load import PYPROJECT
+from truegreen.controls.edits import diff_of
+from truegreen.controls.faults import Fault, as_toml, draw
+from truegreen.execute.cores import Cores
+from truegreen.execute.rundir import RunDirectory
+from truegreen.model.controls import ChangeEntry, ControlOutcome, FaultEntry
+from truegreen.model.events import Listener
+from truegreen.model.globs import matcher
+from truegreen.model.outcome import Cancelled
+from truegreen.model.plan import Action, RunRecord
+from truegreen.model.verdict import Diagnostic, Refusal, Verdict
+from truegreen.snapshot.capture import Snapshot
+from truegreen.syntax.faults import mutations_in
+from truegreen.syntax.languages import Language, language_of
+
+_Finding = tuple[Verdict, Diagnostic]
+
+
+def check_change(request: Request, snapshot: Snapshot, listener: Listener, given: Mapping[str, int]) -> RunRecord:
+    """`given` holds settings from the command line. The test gates are checked first, which fills their records."""
+    session = Session(request, snapshot)
+    base, names = _base(session), _test_gates(session)
+    session.request = structs.replace(request, gates=names)
+    settings = structs.replace(session.policy.change, **given)
+    run = RunDirectory(session.repository.root, request.run_dir)
+    gates = Gates(session, run, listener)
+    change = ChangeEntry(seed=settings.seed, gating=settings.min_caught is not None or settings.tests_fail_on_base)
+    problems = list(unmatched_globs("change", {"sources": settings.sources}, session.tree, session.config_path))
+    findings: list[_Finding] = []
+    try:
+        gates.go()
+        if not problems and all(
+            one.status is Verdict.PASS or one.action is Action.SKIP for one in gates.entries.values()
+        ):
+            with suppress(Cancelled):
+                findings += _Proof(session, gates, base, settings, run).fill(change, listener)
+            findings += _shortfalls(change, settings)
+    except KeyboardInterrupt:
+        problems.append(INTERRUPTED)
+    plan = structs.replace(gates.plan(), base=base.commit, changes=base.changes, partial=False, rules=[], guards=[])
+    entries = list(gates.entries.values())
+    statuses = [one.status or Verdict.INCOMPLETE for one in entries if one.action is not Action.SKIP]
+    record = recorded(plan, snapshot, run, [*statuses, *(status for status, _ in findings)], problems)
+    record.gates, record.change = entries, change
+    record.diagnostics += (found for _, found in findings)
+    return finished(plan, record, run)
+
+
+def _base(session: Session) -> Base:
+    """A tree that has itself passed is its own base, which would leave nothing to prove."""
+    base = session.base if session.base and (session.base.changes or session.base.named) else session.bases.previous()
+    if base is None:
+        hint = "Commit something first, or name a revision with --base."
+        raise Refusal(Diagnostic("change-no-base", "there is no earlier commit to compare with", hint))
+    return base
+
+
+def _test_gates(session: Session) -> tuple[str, ...]:
+    stages = ("commit", session.request.stage)
+    if names := tuple(name for name, gate in session.policy.gates.items() if gate.runner and gate.stage in stages):
+        return names
+    hint = "Give the config a gate with a `runner`, or bring in the full ones with `--stage full`."
+    raise Refusal(Diagnostic("nothing-to-check", "there is no test gate to prove the change with", hint))
+
+
+class _Proof:
+    def __init__(self, session: Session, gates: Gates, base: Base, settings: ChangeProof, run: RunDirectory) -> None:
+        self._session, self._base, self._settings, self._run = session, base, settings, run
+        self._gates = session.request.gates
+        cores = Cores(session.cancel, serial=session.request.serial)
+        bench = Bench(session.on(session.tree, Request(keep_going=True)), run.within("baseline"), cores, session.built)
+        self._baseline = Baseline(bench, gates.entries, lambda _gate: True)
+        self._lines = session.tree.changed_lines(base.tree)
+
+    def fill(self, change: ChangeEntry, listener: Listener) -> list[_Finding]:
+        """Raises `Cancelled`."""
+        session, contents = self._session, self._sources()
+        found = {path: mutations_in(path, content, self._lines[path]) for path, content in contents.items()}
+        possible = {path: mutations for path, mutations in found.items() if mutations is not None}
+        faults = draw(possible, contents, self._settings.faults, self._settings.seed)
+        change.possible, change.faults = sum(map(len, possible.values())), list(map(_entry, faults))
+        change.on_base += trials_on_base(session, self._baseline, self._base, self._gates, self._lines, self._run)
+        suspects = Suspects(session, self._baseline, self._gates, self._lines)
+        work = list(zip(faults, change.faults, self._passing(list(map(suspects.of, faults))), strict=True))
+        Hunt(session, suspects, self._run, listener).go(work)
+        prefix = "tool.truegreen." if session.config_path == PYPROJECT else ""
+        for fault, entry, _ in work:
+            entry.control = entry.caught_by and as_toml(fault, entry.caught_by, prefix)
+        status = Verdict.PASS if self._settings.min_caught is None else Verdict.INCOMPLETE
+        message, hint = "it cannot be parsed, so no fault was made in it", "Leave it out of `change.sources`."
+        return [(status, Diagnostic("change-unparsed", message, hint, path)) for path in found if path not in possible]
+
+    def _sources(self) -> dict[str, bytes]:
+        coverage = self._session.policy.coverage
+        globs = self._settings.sources or (coverage.sources if coverage else ("**",))
+        tests = {test.file for gate in self._gates for test in self._baseline.planned(gate)[1].tests}
+        is_source = source_test(self._baseline, self._gates)
+        code = (path for path in self._lines if language_of(path) not in (None, Language.STYLE) and path not in tests)
+        chosen = (path for path in code if matcher(globs)(path) and (self._settings.sources or is_source(path)))
+        return regular_files(self._session.tree, chosen)
+
+    def _passing(self, lists: list[list[Suspect]]) -> list[list[Suspect]]:
+        """Only a test that has been seen to pass can catch anything."""
+        parts = {one: Part(Catcher("", "test", ""), one.gate, (one.test,)) for found in lists for one in found}
+        self._baseline.prove(parts.values())
+        sound = {one for one, part in parts.items() if not self._baseline.doubt(part)}
+        return [[one for one in found if one in sound] for found in lists]
+
+
+def _entry(fault: Fault) -> FaultEntry:
+    diff = diff_of({fault.path: fault.original}, {fault.path: fault.edited})
+    return FaultEntry(path=fault.path, line=fault.mutation.line, kind=fault.mutation.kind, diff=diff)
+
+
+def _shortfalls(change: ChangeEntry, settings: ChangeProof) -> Iterator[_Finding]:
+    """Faults in doubt count as neither caught nor survived, so they can only leave the answer open."""
+    outcomes, least = [fault.outcome for fault in change.faults], settings.min_caught
+    caught, survived = outcomes.count(ControlOutcome.CAUGHT), outcomes.count(ControlOutcome.SURVIVED)
+    if least and change.possible and not outcomes:
+        yield Verdict.INCOMPLETE, Diagnostic("change-unheld", "no fault was tried", "Raise `faults` above 0.")
+    elif least is not None and 100 * caught < least * len(outcomes):
+        status = Verdict.FAIL if 100 * (len(outcomes) - survived) < least * len(outcomes) else Verdict.INCOMPLETE
+        message = f"tests caught {caught} of {len(outcomes)} faults, and change.min_caught asks for {least:g}%"
+        yield status, Diagnostic("change-unheld", message, "Add a test that fails on each fault that is shown above.")
+    if settings.tests_fail_on_base and (idle := [trial for trial in change.on_base if trial.status is Verdict.PASS]):
+        message = f"{len(idle)} of the new and changed tests would pass without the change too"
+        yield Verdict.FAIL, Diagnostic("change-untested", message, "Make them assert what changed.", idle[0].file)

@@ -1,0 +1,223 @@
+"""Takes the declared controls through planning and, if there is a run, through running."""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+
+from truegreen.check.controls.baseline import Baseline, Part, Unowned
+from truegreen.check.controls.bench import Bench, Unbuilt
+from truegreen.check.controls.case import Case, regular_files
+from truegreen.check.controls.proofs import Proofs
+from truegreen.check.request import Request
+from truegreen.check.session import Session
+from truegreen.controls.edits import Stale, diff_of
+from truegreen.execute.cores import Cores
+from truegreen.execute.rundir import RunDirectory
+from truegreen.execute.schedule import in_parallel
+from truegreen.model.controls import ControlOutcome
+from truegreen.model.events import GateFinished, GateStarted, Listener
+from truegreen.model.outcome import Cancelled
+from truegreen.model.plan import Action, ControlEntry, GateEntry, Reason, Why
+from truegreen.model.suite import TestFile
+from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.state.machine import usable_cores
+
+# An edit may make a test loop for ever, which should not take the gate's half hour.
+_SPARE_SECONDS, _SLOWDOWN = 120, 10
+
+
+def lanes(session: Session, gates: Collection[str]) -> int:
+    """How many copies of these gates may run at once. With a network, one could fail on another's port or data."""
+    for name in gates:
+        gate = session.policy.gates[name]
+        if session.engines.for_gate(gate).name == "none" or (gate.network or session.policy.sandbox.network) != "none":
+            return 1
+    return 1 if session.request.serial else usable_cores()
+
+
+def time_limit(session: Session, baseline: Baseline, gate: str, tests: Collection[TestFile]) -> float:
+    seconds, own = baseline.seconds(gate, tests) if tests else None, session.policy.gates[gate].timeout
+    return own if seconds is None else min(own, round(_SPARE_SECONDS + _SLOWDOWN * seconds))
+
+
+class Controls:
+    """Those of a check, or else those that have `names`. Once there are names, no control is skipped by its base."""
+
+    def __init__(
+        self, session: Session, run: RunDirectory | None, listener: Listener, names: Collection[str] | None = None
+    ) -> None:
+        self._session, self._run, self._listener, self._names = session, run, listener, names
+        self._cores = Cores(session.cancel, serial=session.request.serial)
+        waiting = Reason(Why.WAITING, detail="its tests") if session.request.leads else Reason(Why.ELSEWHERE)
+        action = Action.PENDING if session.request.leads else Action.SKIP
+        self.entries = [
+            ControlEntry(name=name, action=action, reasons=(waiting,), expect=control.expect)
+            for name, control in session.policy.controls.items()
+            if not names or name in names
+        ]
+        self.planned = self._as_planned()
+        # None rests on the user's word alone.
+        self.proved = True
+
+    def go(self, checked: Mapping[str, GateEntry] | None = None) -> None:
+        """`checked` holds the check's gates, which have had their turn."""
+        session, self._checked, clock = self._session, checked or {}, time.monotonic()
+        if not session.request.leads or session.cancel.is_set():
+            return
+        request = Request(all=session.request.all and checked is None, keep_going=True)
+        run = self._run and self._run.within("baseline")
+        bench = Bench(session.on(session.tree, request), run, self._cores, session.built, remembered=True)
+        baseline = Baseline(bench, self._checked, self._wants)
+        controls = [session.policy.controls[entry.name] for entry in self.entries]
+        originals = regular_files(session.tree, (edit.file for control in controls for edit in control.all_edits))
+        with suppress(Cancelled):
+            chosen = [(entry, *found) for entry in self.entries if (found := self._plan(entry, baseline, originals))]
+            self.planned = self._as_planned()
+            if self._run:
+                self._carry_out(chosen, baseline, self._run)
+                self._run.note_time("controls", time.monotonic() - clock)
+
+    def _as_planned(self) -> list[ControlEntry]:
+        return [structs.replace(entry) for entry in self.entries]
+
+    def _wants(self, gate: str) -> bool:
+        if self._names is None:
+            return gate in self._checked
+        return bool(self._names) or self._session.policy.gates[gate].stage != "manual"
+
+    def _plan(self, entry: ControlEntry, baseline: Baseline, originals: dict[str, bytes]) -> tuple[Case, Proofs] | None:
+        control = self._session.policy.controls[entry.name]
+        try:
+            parts = [part for catcher in control.catchers for part in baseline.parts_of(catcher)]
+            if left_out := next(filter(None, map(self._left_out, parts)), None):
+                entry.action, entry.reasons = Action.SKIP, (left_out,)
+                return None
+            case = Case(entry.name, control, parts, originals)
+            if doubt := next(filter(None, map(baseline.doubt, parts)), None):
+                _block(entry, ControlOutcome.INCONCLUSIVE, _baseline_failed(doubt))
+                return None
+            proofs = Proofs(self._session, baseline, case)
+        except Stale as error:
+            _block(entry, ControlOutcome.STALE, error.diagnostic)
+        except Unowned as error:
+            self._without_owner(entry, error)
+        except Unbuilt as error:
+            entry.reasons = (Reason(Why.WAITING, detail=error.gate),)
+            if error.cause:
+                _block(entry, ControlOutcome.INCONCLUSIVE, _baseline_failed(str(error)))
+        else:
+            entry.action, reason = proofs.choose(may_skip=self._names is None)
+            entry.reasons = (reason,)
+            self.proved &= not proofs.is_on_trust
+            if entry.action is Action.REUSE:
+                entry.conclude(ControlOutcome(control.expect))
+            return case, proofs
+        return None
+
+    def _left_out(self, part: Part) -> Reason | None:
+        """A control has the stage of its tests."""
+        request = self._session.request
+        if part.gate is None:
+            return Reason(Why.FILTERED) if request.only else None
+        if not self._wants(part.gate):
+            return self._unwanted(part.gate)
+        gate = self._checked.get(part.gate)
+        own = [test.reasons for test in gate.tests if test.test in part.tests] or [gate.reasons] if gate else []
+        return next((reasons[0] for reasons in own if reasons and reasons[0].kind in (Why.STAGE, Why.FILTERED)), None)
+
+    def _unwanted(self, gate: str) -> Reason:
+        request = self._session.request
+        return Reason(Why.FILTERED if request.gates or request.no_browser else Why.STAGE, detail=gate)
+
+    def _without_owner(self, entry: ControlEntry, error: Unowned) -> None:
+        path = error.catcher.name
+        if elsewhere := next((gate for gate in error.doubtful if not self._wants(gate)), None):
+            entry.action, entry.reasons = Action.SKIP, (self._unwanted(elsewhere),)
+        elif error.doubtful:
+            doubt = f"the gate {error.doubtful[0]}, which may run {path}, cannot run"
+            _block(entry, ControlOutcome.INCONCLUSIVE, _baseline_failed(doubt))
+        else:
+            kind = "test gate" if error.catcher.title else "test gate or `each` gate"
+            hint = "Correct `caught_by`. `truegreen plan --format json` lists the files of each gate."
+            found = Diagnostic("control-stale", f"no {kind} runs {path}", hint, self._session.config_path)
+            _block(entry, ControlOutcome.STALE, found)
+
+    def _carry_out(
+        self, chosen: list[tuple[ControlEntry, Case, Proofs]], baseline: Baseline, run: RunDirectory
+    ) -> None:
+        """In a check, the gates answer for the unedited tests of a control that is reused. Alone, nothing else does."""
+        session, clock = self._session, time.monotonic()
+        is_alone = self._names is not None
+        baseline.prove(
+            part
+            for entry, case, proofs in chosen
+            if entry.action is Action.RUN or (is_alone and not proofs.passed_here)
+            for part in case.parts
+        )
+        run.note_time("baseline", time.monotonic() - clock)
+        work: list[Callable[[int], None]] = []
+        for entry, case, proofs in () if session.cancel.is_set() else chosen:
+            if doubt := next(filter(None, map(baseline.doubt, case.parts)), None):
+                _block(entry, ControlOutcome.INCONCLUSIVE, _baseline_failed(doubt))
+            elif entry.action is Action.RUN:
+                work.append(self._work(entry, case, proofs, baseline, run))
+            else:
+                proofs.settle()
+        gates = {part.gate for entry, case, _ in chosen if entry.action is Action.RUN for part in case.parts}
+        in_parallel(work, lanes(session, list(filter(None, gates))), session.cancel)
+
+    def _work(
+        self, entry: ControlEntry, case: Case, proofs: Proofs, baseline: Baseline, run: RunDirectory
+    ) -> Callable[[int], None]:
+        from truegreen.check.controls.trial import Trial
+        from truegreen.controls.reactions import outcome_of
+        from truegreen.snapshot.edits import with_contents
+
+        session, timeouts = self._session, _timeouts(self._session, baseline, case)
+
+        def work(_lane: int) -> None:
+            shown, clock = GateEntry(name=f"control {entry.name}", action=Action.RUN), time.monotonic()
+            self._listener(GateStarted(shown))
+            tree = with_contents(session.repository.store, session.tree, case.edited)
+            bench = Bench(session.on(tree, Request(keep_going=True)), run.within(f"controls/{entry.name}"), self._cores)
+            trial = Trial(session, bench, case, timeouts)
+            with suppress(Cancelled):
+                entry.reactions = trial.reactions()
+                entry.conclude(outcome_of(case.control.expect, entry.reactions))
+                entry.tree, entry.diff = tree.id, diff_of(case.originals, case.edited)
+                entry.path, entry.line = case.place
+                entry.log = trial.log and str(Path(trial.log).relative_to(run.path))
+                entry.seconds = round(time.monotonic() - clock, 3)
+                with session.lock:
+                    if entry.status is Verdict.PASS:
+                        proofs.keep(trial.shown, entry.seconds)
+                    else:
+                        proofs.void(entry.seconds)
+                run.note_time("control", entry.seconds, entry.name)
+            self._listener(GateFinished(structs.replace(shown, status=entry.status, seconds=entry.seconds)))
+            if entry.status is Verdict.FAIL and not session.request.keep_going:
+                session.cancel.set()
+
+        return work
+
+
+def _timeouts(session: Session, baseline: Baseline, case: Case) -> dict[str, float]:
+    found = {}
+    for gate in filter(None, {part.gate for part in case.parts}):
+        tests = {test for part in case.parts if part.gate == gate for test in part.tests}
+        found[gate] = case.control.timeout or time_limit(session, baseline, gate, tests)
+    return found
+
+
+def _baseline_failed(doubt: str) -> Diagnostic:
+    hint = "A control proves something only where its tests pass without the edit. Run `truegreen check`."
+    return Diagnostic("control-baseline", doubt, hint)
+
+
+def _block(entry: ControlEntry, outcome: ControlOutcome, diagnostic: Diagnostic) -> None:
+    entry.action, entry.reasons = Action.RUN, (Reason(Why.BLOCKED, detail=diagnostic.id),)
+    entry.diagnostics = [diagnostic]
+    entry.conclude(outcome)

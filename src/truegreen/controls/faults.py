@@ -1,0 +1,79 @@
+"""Draws a bounded set of faults from the changed lines, and writes one down as a control."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from truegreen.config.controls import Edit
+from truegreen.controls.edits import occurrences
+from truegreen.state.codec import digest
+from truegreen.syntax.faults import Mutation
+
+
+class Fault(Struct, frozen=True):
+    path: str
+    mutation: Mutation
+    original: bytes
+
+    @property
+    def edited(self) -> bytes:
+        return self.original[: self.mutation.start] + self.mutation.text.encode() + self.original[self.mutation.end :]
+
+    def as_edit(self) -> Edit:
+        """Its own lines, with as many around them as it takes for the text to occur once."""
+        content, one = self.original, self.mutation
+        start, end = _line_start(content, one.start), _line_end(content, one.end)
+        while True:
+            before, after = content[start : one.start].lstrip(), content[one.end : end].rstrip()
+            old, new = (before + middle + after for middle in (content[one.start : one.end], one.text.encode()))
+            if len(occurrences(old.decode(), content)) == 1 or (start, end) == (0, len(content)):
+                replace, with_ = (text.decode("utf-8-sig").replace("\r\n", "\n") for text in (old, new))
+                return Edit(file=self.path, replace=replace, with_=with_)
+            start, end = _line_start(content, max(start - 1, 0)), _line_end(content, end + 1)
+
+
+def draw(
+    possible: Mapping[str, Sequence[Mutation]], contents: Mapping[str, bytes], most: int, seed: int
+) -> list[Fault]:
+    """Every line gets a fault before any gets two. The same seed draws the same ones, though their lines may move."""
+    ranked = []
+    for path, mutations in possible.items():
+        lines, met = contents[path].split(b"\n"), Counter[object]()
+        for one in mutations:
+            identity = (one.kind, lines[one.line - 1].strip().decode(errors="replace"))
+            met[identity] += 1
+            ranked.append((digest(seed, path, identity, met[identity]), Fault(path, one, contents[path])))
+    taken, turns = Counter[object](), []
+    for rank, fault in sorted(ranked, key=lambda pair: pair[0]):
+        taken[fault.path, fault.mutation.line] += 1
+        turns.append((taken[fault.path, fault.mutation.line], rank, fault))
+    drawn = [fault for *_, fault in sorted(turns, key=lambda turn: turn[:2])[:most]]
+    return sorted(drawn, key=lambda fault: (fault.path, fault.mutation.start, fault.mutation.kind))
+
+
+def as_toml(fault: Fault, caught_by: str, prefix: str) -> str:
+    edit, one = fault.as_edit(), fault.mutation
+    place = one.function_name or posixpath.basename(fault.path).partition(".")[0]
+    name = f"{re.sub(r'[^A-Za-z0-9_]+', '_', place)[:50] or 'edit'}-{one.kind}-{digest(edit)[:4]}"
+    keys = {"file": _quoted(edit.file), "replace": _quoted(edit.replace), "with": _quoted(edit.with_)}
+    lines = (f"{key} = {value}" for key, value in (keys | {"caught_by": f"[{_quoted(caught_by)}]"}).items())
+    return "\n".join([f"[{prefix}controls.{name}]", *lines])
+
+
+def _quoted(text: str) -> str:
+    """A TOML string that a terminal and a CI log show as it is."""
+    short = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+    escaped = "".join(short.get(char) or (char if char.isprintable() else f"\\U{ord(char):08X}") for char in text)
+    return '"' + escaped.replace("##", "#\\u0023") + '"'
+
+
+def _line_start(content: bytes, offset: int) -> int:
+    return content.rfind(b"\n", 0, offset) + 1
+
+
+def _line_end(content: bytes, offset: int) -> int:
+    found = content.find(b"\n", offset)
+    return len(content) if found < 0 else found

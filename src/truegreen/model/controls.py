@@ -1,0 +1,66 @@
+"""What came of editing a tree on purpose."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from truegreen.model.verdict import Verdict
+
+
+class ControlOutcome(StrEnum):
+    CAUGHT = "caught"
+    SURVIVED = "survived"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    INCONCLUSIVE = "inconclusive"
+    STALE = "stale"
+
+    @property
+    def verdict(self) -> Verdict:
+        if self in (ControlOutcome.CAUGHT, ControlOutcome.ACCEPTED):
+            return Verdict.PASS
+        return Verdict.FAIL if self in (ControlOutcome.SURVIVED, ControlOutcome.REJECTED) else Verdict.INCOMPLETE
+
+
+class Reaction(Struct, frozen=True):
+    """What a test, a gate or a rule made of an edit. It has `fail` only if it ran, and objected."""
+
+    name: str
+    status: Verdict
+    detail: str = ""
+
+
+class FaultEntry(Struct, kw_only=True):
+    """One small fault in a changed line."""
+
+    path: str
+    line: int
+    kind: str
+    diff: str
+    outcome: ControlOutcome | None = None
+    # How many test files may execute it.
+    tests: int = 0
+    detail: str = ""
+    seconds: float = 0.0
+    caught_by: str | None = None
+    # For a caught one, the TOML that declares it as a control.
+    control: str | None = None
+
+
+class BaseTrial(Struct, frozen=True):
+    """What a new or changed test did on the base's source. With no `title` it is about the whole file."""
+
+    file: str
+    title: str | None
+    status: Verdict
+    detail: str = ""
+
+
+class ChangeEntry(Struct, kw_only=True):
+    seed: int
+    # How many faults the changed lines allow, of which `faults` were drawn.
+    possible: int = 0
+    faults: list[FaultEntry] = []
+    on_base: list[BaseTrial] = []
+    # Whether the config lets these findings decide the verdict.
+    gating: bool = False

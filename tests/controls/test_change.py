@@ -1,0 +1,122 @@
+"""The proof of a change."""
+
+import pytest
+
+from tests.controls.declaring import controls, outcomes
+
+BEFORE = """\
+export function total(prices) {
+  return prices.reduce((sum, price) => sum + price, 0);
+}
+export function label() {
+  return "Total";
+}
+"""
+AFTER = """\
+export function total(prices) {
+  const all = prices.reduce((sum, price) => sum + price, 0);
+  if (all >= 100) return all - 10;
+  return all;
+}
+export function label() {
+  return "Total";
+}
+export const never = (a) => a.b;
+"""
+ADDS = 'test("adds", () => assert.equal(total([1, 2]), 3));\n'
+NEW = """\
+test("takes ten off", () => assert.equal(total([200]), 190));
+test("is nothing if empty", () => assert.equal(total([]), 0));
+"""
+
+
+def by_place(result):
+    return {(fault["line"], fault["kind"]): fault for fault in result.json["change"]["faults"]}
+
+
+def on_base(result):
+    return {trial["title"] or trial["file"]: trial["status"] for trial in result.json["change"]["on_base"]}
+
+
+def cart(project, runner):
+    module = {"node": "node:test", "vitest": "vitest"}[runner]
+    head = f'import assert from "node:assert";\nimport {{ test }} from "{module}";\n'
+    head += 'import { label, total } from "../cart.mjs";\n'
+    files = {
+        "truegreen.toml": f'[gates.unit]\nrunner = "{runner}"\n',
+        "package.json": "{}",
+        "cart.mjs": BEFORE,
+        "test/cart.test.mjs": head + ADDS,
+        "test/label.test.mjs": head + 'test("label", () => assert.equal(label(), "Total"));\n',
+    }
+    after = AFTER.replace("\n", "\r\n").encode()
+    return project.commit(files).write({"cart.mjs": after, "test/cart.test.mjs": head + ADDS + NEW})
+
+
+@pytest.mark.parametrize("runner", ["node", "vitest"])
+def test_survivors_and_idle_tests_are_named(project, runner):
+    before = cart(project if runner == "node" else project.use("vitest4"), runner).state()
+    result = controls(project, "--change", expect=0)
+    assert project.state() == before
+    assert on_base(result) == {"takes ten off": "fail", "is nothing if empty": "pass"}
+    faults = by_place(result)
+    assert {place: fault["outcome"] for place, fault in faults.items()} == {
+        (2, "arithmetic"): "caught",
+        (2, "return"): "caught",
+        (3, "condition"): "caught",
+        (3, "boundary"): "survived",
+        (3, "arithmetic"): "caught",
+        (3, "return"): "caught",
+        (4, "return"): "caught",
+        (9, "return"): "survived",
+    }
+    # The other file loads the module, and runs none of this.
+    assert [faults[place]["tests"] for place in ((3, "boundary"), (9, "return"))] == [1, 0]
+    assert faults[3, "return"]["caught_by"] == "test/cart.test.mjs::takes ten off"
+    shown = project.truegreen("show").out
+    assert "| +  if (all > 100) return all - 10;" in shown
+    assert "passes either way: test/cart.test.mjs::is nothing if empty" in shown
+    assert project.plan().files("reuse") == {"test/cart.test.mjs", "test/label.test.mjs"}
+
+
+def test_saving_and_gating(project):
+    cart(project, "node")
+    config = (project.root / "truegreen.toml").read_text()
+    printed = project.truegreen("controls", "--change", "--faults", "3", "--toml")
+    assert printed.out == project.truegreen("controls", "--change", "--faults", "3", "--toml").out
+    saved = outcomes(controls(project.configure(config + printed.out), expect=0))
+    assert len(saved) == printed.out.count("[controls.") > 0
+
+    project.configure(config + "[change]\nmin_caught = 75\n").commit()
+    assert controls(project, "--change", expect=0).json["change"]["gating"]
+    project.configure(config + "[change]\nmin_caught = 76\ntests_fail_on_base = true\n")
+    assert controls(project, "--change", "--base", "HEAD~", expect=1).ids == {"change-unheld", "change-untested"}
+    assert controls(project, "--change", "--base", "HEAD", expect=0).json["change"]["possible"] == 0
+
+    project.write({"cart.mjs": AFTER.replace("- 10", "- 11")})
+    assert controls(project, "--change", expect=1).json["change"]["faults"] == []
+    assert project.truegreen("controls", "--seed", "1").code == 2
+
+
+def test_python_and_a_fault_that_never_ends(project):
+    source = """
+        def count_down(n):
+            steps = []
+            while n:
+                steps.append(n)
+                n -= 1
+                steps = steps[-9:]
+            return steps
+        """
+    test = "from steps import count_down\n\ndef test_two():\n    assert count_down(2) == [2, 1]\n"
+    config = '[gates.unit]\nrunner = "pytest"\n[change]\nmin_caught = 100\n'
+    project.use("pytest").commit({"truegreen.toml": config}).write({"steps.py": source, "test_steps.py": test})
+    result = controls(project, "--change", expect=3)
+    faults = by_place(result)
+    assert {place: fault["outcome"] for place, fault in faults.items()} == {
+        (5, "statement"): "caught",
+        (6, "statement"): "inconclusive",
+        (8, "return"): "caught",
+    }
+    assert "timed out" in faults[6, "statement"]["detail"]
+    assert on_base(result) == {"test_steps.py": "incomplete"}

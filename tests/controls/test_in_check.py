@@ -1,0 +1,114 @@
+"""Controls as part of a check: selection, stage, reuse and shards."""
+
+import json
+
+from tests.controls.declaring import actions, by_name, control, outcomes
+
+HEAD = 'import assert from "node:assert";\nimport test from "node:test";\n'
+GUARD = """\
+import { refuse } from "./errors.mjs";
+export function admit(age) {
+  if (age < 18) refuse();
+  return age;
+}
+"""
+ERRORS = "export function refuse() {\n  throw new Error();\n}\nexport function unused() {\n  return 1;\n}\n"
+FILES = {
+    "guard.mjs": GUARD,
+    "errors.mjs": ERRORS,
+    "guard.test.mjs": HEAD + 'import { admit } from "./guard.mjs";\ntest("adult", () => assert.equal(admit(18), 18));',
+    "sum.mjs": "export const sum = (a, b) => a + b;\n",
+    "sum.test.mjs": HEAD + 'import { sum } from "./sum.mjs";\ntest("sum", () => assert.equal(sum(1, 2), 3));',
+}
+AGE = control("age", "guard.mjs", "age < 18", "age <= 18", "guard.test.mjs")
+SUM = control("sum", "sum.mjs", "a + b", "a - b", "sum.test.mjs")
+CONFIG = f'[gates.unit]\nrunner = "node"\n{AGE}{SUM}'
+
+
+def test_a_control_is_judged_again_when_anything_that_it_used_changes(project):
+    project.commit(FILES | {"truegreen.toml": CONFIG})
+    assert actions(project.plan()) == {"age": "run", "sum": "run"}
+    first = project.check()
+    assert outcomes(first) == {"age": "caught", "sum": "caught"}
+    assert "controls: 2 caught |" in project.truegreen("show").out
+
+    # The failures that were meant left no mark on the tests.
+    project.commit({"README.md": "Words.\n"})
+    second = project.check()
+    assert second.files("reuse") == {"guard.test.mjs", "sum.test.mjs"}
+    assert actions(second) == {"age": "reuse", "sum": "reuse"}
+    assert not list((project.base / "state").rglob("distrusted"))
+
+    project.write({"errors.mjs": ERRORS.replace("return 1", "return 2")})
+    assert actions(project.plan()) == {"age": "reuse", "sum": "reuse"}
+
+    # Only the edited run ever calls this function.
+    project.write({"errors.mjs": ERRORS.replace("throw new Error()", "return")})
+    assert "run age: ran refuse in errors.mjs, which changed" in project.truegreen("plan").out
+    for _ in range(2):
+        weakened = project.check(expect=1)
+        assert outcomes(weakened) == {"age": "survived", "sum": "caught"}
+        assert actions(weakened) == {"age": "run", "sum": "reuse"}
+    # A base on which only the gate passed does not vouch for the control.
+    assert outcomes(project.commit().commit({"README.md": "More.\n"}).check(expect=1))["age"] == "survived"
+
+    project.write({"errors.mjs": ERRORS, "sum.test.mjs": FILES["sum.test.mjs"].replace("sum(1, 2), 3", "sum(1, 0), 1")})
+    assert outcomes(project.check("--keep-going", expect=1)) == {"age": "caught", "sum": "survived"}
+
+    project.write({"sum.test.mjs": FILES["sum.test.mjs"], "sum.mjs": "export const sum = (a, b) => b + a;\n"})
+    assert outcomes(project.check(expect=3)) == {"age": "caught", "sum": "stale"}
+    assert project.truegreen("plan").code == 3
+
+    project.write({"sum.mjs": "export const sum = (a, b) => a + b + 1;\n"})
+    assert outcomes(project.check(expect=1)) == {"age": None, "sum": None}
+    assert outcomes(project.check("--keep-going", expect=1)) == {"age": "caught", "sum": "inconclusive"}
+
+
+def test_an_edit_that_names_new_code_depends_on_it(project):
+    errors = ERRORS + "export const ADULT = 21;\n"
+    guard = GUARD.replace("{ refuse }", "{ refuse, ADULT }")
+    config = '[gates.unit]\nrunner = "node"\n' + control(
+        "age", "guard.mjs", "age < 18", "age < ADULT", "guard.test.mjs"
+    )
+    project.commit(FILES | {"truegreen.toml": config, "errors.mjs": errors, "guard.mjs": guard}).check()
+    project.write({"errors.mjs": errors.replace("21", "18")})
+    assert outcomes(project.check(expect=1)) == {"age": "survived"}
+
+
+def test_stage_base_and_shards(project, tmp_path):
+    gates = """
+        [gates.unit]
+        runner = "node"
+        tests = ["guard.test.mjs"]
+        [gates.slow]
+        runner = "node"
+        tests = ["sum.test.mjs"]
+        stage = "full"
+        triggers = ["sum.test.mjs"]
+        """
+    project.commit(FILES | {"truegreen.toml": gates + AGE + SUM}).commit({"README.md": "Words.\n"})
+
+    def planned(*arguments):
+        entries = by_name(project.plan(*arguments)).values()
+        return [f"{entry['action']} {entry['reasons'][0]['kind']}" for entry in entries]
+
+    assert planned() == ["run no-base", "skip stage"]
+    assert planned("--all") == ["run all", "run all"]
+    assert planned("slow") == planned("--stage", "full", "--only", "sum*") == ["skip filtered", "run no-base"]
+    assert planned("--base", "HEAD~", "--stage", "full") == ["skip unreached", "skip unreached"]
+    project.write({"errors.mjs": ERRORS + "\n", "sum.test.mjs": FILES["sum.test.mjs"] + "\n"})
+    assert planned("--base", "HEAD") == ["run reaches", "run reaches"]
+
+    runs = [tmp_path / "one", tmp_path / "two"]
+    shards = [project.check("--all", "--shard", f"{n}/2", "--run-dir", str(run)) for n, run in enumerate(runs, 1)]
+    assert [set(actions(shard).values()) for shard in shards] == [{"run"}, {"skip"}]
+    merged = project.truegreen("merge", "--format", "json", *map(str, runs))
+    assert (merged.code, outcomes(merged)) == (0, {"age": "caught", "sum": "caught"})
+    for controls, problem in (
+        (shards[1].json["controls"], "item-missing"),
+        (shards[0].json["controls"], "item-repeated"),
+    ):
+        for run, shard in zip(runs, shards, strict=True):
+            (run / "result.json").write_text(json.dumps(shard.json | {"controls": controls}))
+        merged = project.truegreen("merge", "--format", "json", *map(str, runs))
+        assert (merged.code, by_name(merged)["age"]["diagnostics"][0]["id"]) == (3, problem)
