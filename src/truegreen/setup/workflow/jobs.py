@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from truegreen.config.schema import Policy
+from truegreen.setup.workflow.ledger import ENVIRONMENT, Access
 from truegreen.setup.workflow.machine import Machine
 from truegreen.setup.workflow.parts import Options, Step, expression, run, text, uses
 
@@ -24,7 +25,9 @@ class Workflow:
         self._exclusive = any(gate.exclusive for gate in machine.gates.values())
 
     def document(self) -> dict[str, object]:
-        checks = self._divided() if self._options.shards > 1 or self._exclusive else self._whole()
+        is_divided = self._options.shards > 1 or self._exclusive or self._policy.ledger
+        checks = self._divided() if is_divided else self._whole()
+        publish = {"publish": self._publish()} if self._policy.ledger else {}
         coverage = self._coverage() if self._policy.coverage else {}
         return {
             "name": "truegreen",
@@ -44,7 +47,7 @@ class Workflow:
             },
             "defaults": {"run": {"shell": "bash"}},
             "env": {"TRUEGREEN_ENGINE": self._machine.engine},
-            "jobs": checks | coverage | {"verdict": self._verdict(list(checks), list(coverage))},
+            "jobs": checks | coverage | {"verdict": self._verdict(list(checks), list(coverage))} | publish,
         }
 
     def _whole(self) -> dict[str, Job]:
@@ -54,23 +57,35 @@ class Workflow:
     def _divided(self) -> dict[str, Job]:
         # A plan that is incomplete goes on, so that the shards can say why.
         plan = self._scoped("Plan", f'truegreen plan --rev HEAD "${{scope[@]}}" --format json > {_PLAN} || [ $? = 3 ]')
-        sharded = self._options.shards > 1
-        times = [uses("actions/cache/restore@v5", **_TIMES, restore_keys="truegreen-times-")] if sharded else []
+        # Only a shard leaves what `publish` needs. The shared ledger has the times too.
+        sharded, ledger = self._options.shards > 1 or bool(self._policy.ledger), self._machine.ledger
+        is_timed = sharded and not self._policy.ledger
+        times = [uses("actions/cache/restore@v5", **_TIMES, restore_keys="truegreen-times-")] if is_timed else []
         fetch_plan = uses("actions/download-artifact@v8", name="truegreen-plan", path=_TEMP)
 
         def part(name: str, options: str, *, sharded: bool) -> Job:
             command = f"truegreen check --rev HEAD --plan {_PLAN}{options} --keep-going {_RUN}"
-            return self._part(f"run-{name}", [fetch_plan], "Check", command, sharded=sharded) | {"needs": ["plan"]}
+            before = [fetch_plan, *ledger.restore()]
+            return self._part(f"run-{name}", before, "Check", command, sharded=sharded) | {"needs": ["plan"]}
 
         jobs = {
-            "plan": self._job([*self._equipped, *times, plan, _upload("plan", "plan.json")], scoped=True),
+            "plan": self._job(
+                [*self._equipped, *times, *ledger.restore(), plan, _upload("plan", "plan.json")], scoped=True
+            ),
             "check": part("check", " --exclusive skip" if self._exclusive else "", sharded=sharded),
             **({"exclusive": part("exclusive", " --exclusive only", sharded=False)} if self._exclusive else {}),
         }
-        save = [uses("actions/cache/save@v5", _UNLESS_CANCELLED, **_TIMES)] if sharded else []
+        save = [uses("actions/cache/save@v5", _UNLESS_CANCELLED, **_TIMES)] if is_timed else []
         steps = [*self._bare, fetch_plan, *_merge("run", f" --plan {_PLAN}"), *save, *_keep("check", "failure()")]
         when = f"{_UNLESS_CANCELLED} && needs.plan.result == 'success'"
         return jobs | {"merge": self._job(steps, needs=list(jobs), when=when)}
+
+    def _publish(self) -> Job:
+        """No gate runs in the one job that may write."""
+        ledger, ref = self._machine.ledger, f"refs/heads/{self._branch}".replace("'", "''")
+        steps = [*self._bare, *ledger.restore(), *_merge("run", " --publish", ledger), *ledger.save()]
+        when = f"github.event_name == 'push' && github.ref == '{ref}'"
+        return ({"environment": ENVIRONMENT} if ledger.variables else {}) | self._job(steps, needs=["merge"], when=when)
 
     def _coverage(self) -> dict[str, Job]:
         when = " || ".join(f"github.event_name == '{event}'" for event in _WITH_COVERAGE)
@@ -113,16 +128,19 @@ class Workflow:
             "scope=(--all)",
             'if [ -n "$BASE" ] && base=$(git merge-base "$BASE" HEAD); then scope=(--stage full --base "$base"); fi',
         ]
-        return run(name, *lines, command, env=self._machine.variables | env)
+        ledger = self._machine.ledger
+        return run(name, *ledger.lines, *lines, command, env=self._machine.variables | ledger.variables | env)
 
     def _part(self, artifact: str, before: list[Step], name: str, command: str, *, sharded: bool) -> Job:
         """A job whose run `merge` will want."""
-        count, env, more = self._options.shards, self._machine.variables, {}
+        ledger = self._machine.ledger
+        count, env, more = self._options.shards, self._machine.variables | ledger.variables, {}
         if sharded:
             artifact, command = f"{artifact}-{expression('matrix.shard')}", f'{command} --shard "$SHARD/{count}"'
             env = env | {"SHARD": expression("matrix.shard")}
             more["strategy"] = {"fail-fast": False, "matrix": {"shard": list(range(1, count + 1))}}
-        steps = [*self._equipped, *before, run(name, command, env=env), *_keep(artifact, _UNLESS_CANCELLED)]
+        step = run(name, *ledger.lines, command, env=env)
+        steps = [*self._equipped, *before, step, *_keep(artifact, _UNLESS_CANCELLED)]
         return self._job(steps) | more
 
     def _job(self, steps: list[Step], *, needs: list[str] | None = None, when: str = "", scoped: bool = False) -> Job:
@@ -148,7 +166,7 @@ def _upload(name: str, file: str, when: str = "") -> Step:
     return uses("actions/upload-artifact@v7", when, **inputs)
 
 
-def _merge(kind: str, options: str) -> list[Step]:
+def _merge(kind: str, options: str, ledger: Access | None = None) -> list[Step]:
     download = uses(
         "actions/download-artifact@v8", pattern=f"truegreen-{kind}-*", merge_multiple=True, path=f"{_TEMP}/shards"
     )
@@ -158,4 +176,4 @@ def _merge(kind: str, options: str) -> list[Step]:
         "done",
         f'truegreen merge "$RUNNER_TEMP/shards"{options} {_RUN}',
     )
-    return [download, run("Merge", *lines)]
+    return [download, run("Merge", *(ledger.lines if ledger else ()), *lines, env=ledger.variables if ledger else None)]

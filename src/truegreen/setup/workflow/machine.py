@@ -7,6 +7,7 @@ from truegreen.check.roles import all_needs
 from truegreen.check.session import Session
 from truegreen.config.schema import Gate
 from truegreen.setup.workflow.javascript import javascript_steps
+from truegreen.setup.workflow.ledger import Access
 from truegreen.setup.workflow.parts import Options, Step, expression, run, uses
 from truegreen.setup.workflow.python import python_steps
 from truegreen.setup.workflow.source import source_url
@@ -35,6 +36,8 @@ class Machine:
         self.variables = {
             name: expression(f"secrets.{name} || vars.{name}") for name in passed if not _SET_BY_RUNNER.fullmatch(name)
         }
+        self.ledger = Access(policy.ledger, self.variables)
+        self._extra = "[remote]" if policy.ledger and policy.ledger.scheme else ""
 
     def bare(self) -> list[Step]:
         """The repository and truegreen."""
@@ -51,7 +54,7 @@ class Machine:
         otherwise = ":-$SOURCE" if self._source else ":?give the repository this variable, with a URL for pip"
         install = run(
             "Install truegreen",
-            f'pipx install "truegreen @ ${{TRUEGREEN_SOURCE{otherwise}}}"',
+            f'pipx install "truegreen{self._extra} @ ${{TRUEGREEN_SOURCE{otherwise}}}"',
             'echo "TRUEGREEN_HOME=$RUNNER_TEMP/truegreen" >> "$GITHUB_ENV"',
             env=env | ({"SOURCE": self._source} if self._source else {}),
         )
@@ -73,6 +76,7 @@ class Machine:
             )
         if self.variables:
             yield f"Give the repository these secrets or variables, for sandbox.env: {', '.join(self.variables)}."
+        yield from self.ledger.notes()
         programs = {
             name
             for _, supplies in self._on_host
