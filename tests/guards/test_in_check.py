@@ -73,12 +73,14 @@ def test_alone_with_a_build_and_by_name(project):
 
 
 def test_the_first_shard_owns_them(project):
-    project.write(FILES).configure(CONFIG).commit()
+    project.write(FILES).configure(f'{CONFIG}[ledger]\nurl = "{project.base}/store"\n').commit()
     first, second = runs = [project.base / name for name in ("first", "second")]
     shards = [project.check("--shard", f"{n}/2", "--run-dir", run) for n, run in enumerate(runs, 1)]
     assert (with_action(shards[0]), with_action(shards[1], "skip")) == ("abc", "abc")
-    merged = project.truegreen("merge", *runs, "--format", "json")
+    merged = project.truegreen("merge", *runs, "--format", "json", "--publish")
     assert (merged.code, with_action(merged)) == (0, "abc")
+    elsewhere = project.check(TRUEGREEN_HOME=str(project.base / "fresh"))
+    assert (with_action(elsewhere, "reuse"), elsewhere.ids) == ("abc", set())
     for run, guards, problem in ((second, shards[0], "item-repeated"), (first, shards[1], "item-missing")):
         kept = (run / "result.json").read_text()
         (run / "result.json").write_text(json.dumps(json.loads(kept) | {"guards": guards.json["guards"]}))

@@ -66,13 +66,12 @@ class Bases:
         others = (self._base(commit, tree, named=False) for commit, tree in self._ancestors() if tree != self._tree.id)
         return next(others, None)
 
-    def last_commit_changes(self) -> dict[str, str]:
-        """What this tree changes, for when there is no base."""
+    def last_commit(self) -> Base | None:
+        """What this tree was made from, for when there is no base. It is not known to be green."""
         others = (
             self._base(commit, tree, named=False) for commit, tree in self._ancestors() if commit not in self._tips
         )
-        base = next(others, None)
-        return base.changes if base else dict.fromkeys(self._tree.blobs, "A")
+        return next(others, None)
 
     def _named(self, revision: str) -> Base:
         tree = revision_tree(self._repository, revision)

@@ -11,6 +11,7 @@ from truegreen.check.artifacts import hold_to_build
 from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.recording import proved_here, record
+from truegreen.check.request import Role
 from truegreen.check.roles import all_needs, cast, chosen_guards, with_needs
 from truegreen.check.running import run_gate
 from truegreen.check.session import Session
@@ -136,8 +137,7 @@ class Gates:
             guards.wait(name, waiting)
         elif not self._session.cancel.is_set():
             upstream = {other: self._outputs[other] for other in needs if other in self._outputs}
-            if not guards.take_turn(name, upstream, self._cores, self._listener):
-                self.proved = False
+            guards.take_turn(name, upstream, self._cores, self._listener, self._note_proof)
 
     def _ready(self, needed: str) -> bool:
         """A plan can go past a gate that has yet to run, unless it takes that gate's outputs."""
@@ -166,8 +166,11 @@ class Gates:
             from truegreen.check.evidence import keep_failure
 
             keep_failure(subject, entry, run)
-            return
-        if not self._roles[subject.name].triggers and not proved_here(subject, entry):
+        else:
+            self._note_proof(subject, entry)
+
+    def _note_proof(self, subject: Subject, entry: GateEntry) -> None:
+        if not self._roles.get(subject.name, Role()).triggers and not proved_here(subject, entry):
             self.proved = False
         if self.packs:
             from truegreen.check.publishing import proof_of

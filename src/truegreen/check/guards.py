@@ -6,13 +6,14 @@ planned, recorded and reused as tests are.
 
 import copy
 import shlex
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 
 from msgspec import structs
 
 from truegreen.check.hints import withheld
 from truegreen.check.planning import plan_gate
-from truegreen.check.recording import proved_here, record
+from truegreen.check.recording import record
 from truegreen.check.request import Role
 from truegreen.check.running import run_gate
 from truegreen.check.session import Session
@@ -26,6 +27,8 @@ from truegreen.model.guards import Fault, GuardFailure
 from truegreen.model.outcome import Cancelled
 from truegreen.model.plan import Action, GateEntry, GuardEntry, Reason, TestEntry, Why
 from truegreen.model.verdict import Diagnostic, Verdict, worst
+
+Passed = Callable[[Subject, GateEntry], None]
 
 
 class Guards:
@@ -52,17 +55,21 @@ class Guards:
             reasons = (Reason(Why.WAITING, detail=", ".join(needs)),)
             self.entries[contract].reasons = self.planned[contract].reasons = reasons
 
-    def take_turn(self, name: str, upstream: Mapping[str, str], cores: Cores, listener: Listener) -> bool:
-        """Plan one of `gates`, and run it if there is a run. Return whether none of it rests on the user's word."""
-        gate = self.gates[name]
+    def take_turn(
+        self, name: str, upstream: Mapping[str, str], cores: Cores, listener: Listener, passed: Passed
+    ) -> None:
+        """Plan one of `gates`, and run it if there is a run."""
+        gate, clock = self.gates[name], time.monotonic()
         with Subject(self._session, name, gate, upstream, self._run) as subject:
             entry, _ = plan_gate(subject, Role())
             self.planned |= {found.name: found for found in self._entries_of(gate, entry)}
             if self._run:
                 self._carry_out(subject, entry, cores, listener)
                 self.entries |= {found.name: found for found in self._entries_of(gate, entry)}
+                self._run.note_time("guards", time.monotonic() - clock, name)
                 listener(GateFinished(entry))
-            return proved_here(subject, entry)
+            if self._run and entry.status not in (Verdict.FAIL, Verdict.INCOMPLETE):
+                passed(subject, entry)
 
     def _has_adapter(self, name: str, guard: Guard) -> bool:
         if guard.file in self._session.tree.blobs:

@@ -53,6 +53,7 @@ class Merger:
             gates=gates,
             guards=guards,
             controls=controls,
+            weakened=list(dict.fromkeys(loss for shard in shards for loss in shard.weakened)),
             verdict=worst([*statuses, *(Verdict.INCOMPLETE for _ in problems)]),
             run_dir=str(self.run.path),
             started=first.started or time.strftime("%Y-%m-%dT%H:%M:%S%z"),

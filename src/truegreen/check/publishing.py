@@ -89,11 +89,11 @@ def publish_merged(
             record.diagnostics.append(_not_published(f"{file} is missing or damaged", hint))
             return
         packs.append(pack)
-        owned = {gate.name for gate in shard.gates if _owns_some(gate)}
-        for proof in (proof for proof in pack.proofs if proof.gate in owned):
+        others = {gate.name for gate in shard.gates if not _owns_some(gate)}
+        for proof in (proof for proof in pack.proofs if proof.gate not in others):
             parts.setdefault((proof.gate, proof.key), []).append(proof)
     owners = [gate.name for shard in shards for gate in shard.gates if _owns_some(gate)]
-    proofs = [joined_proof(own, is_all=len(own) == owners.count(gate)) for (gate, _), own in parts.items()]
+    proofs = [joined_proof(own, is_all=len(own) >= owners.count(gate)) for (gate, _), own in parts.items()]
     times = {(one.gate, one.file, one.project): one.seconds for pack in packs[::-1] for one in pack.times}
     for gate in record.gates:
         times |= {(gate.name, test.file, test.project): test.seconds for test in gate.tests if test.seconds}

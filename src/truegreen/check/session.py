@@ -92,9 +92,13 @@ class Session:
         return self.bases.nearest(WHOLE_CHECK)
 
     @cached_property
+    def before(self) -> Base | None:
+        return self.base or self.bases.last_commit()
+
+    @cached_property
     def changes(self) -> dict[str, str]:
         """What the tree changes: since the base, or without one, since the commit before it."""
-        return self.base.changes if self.base else self.bases.last_commit_changes()
+        return self.before.changes if self.before else dict.fromkeys(self.tree.blobs, "A")
 
     @cached_property
     def outward_links(self) -> dict[str, Path]:

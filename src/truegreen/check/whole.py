@@ -10,6 +10,7 @@ from truegreen.check.bases import WHOLE_CHECK
 from truegreen.check.gates import Gates
 from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.check.weakening.suspicion import weakened
 from truegreen.execute.rundir import RunDirectory
 from truegreen.ledger.passes import GatePass
 from truegreen.model.events import Listener
@@ -45,6 +46,7 @@ def plan(request: Request) -> Plan:
         controls.go(gates.entries)
         planned.controls = controls.planned
     planned.times = times_of(planned, session)
+    planned.weakened = weakened(session, planned.gates)
     return planned
 
 
@@ -88,7 +90,9 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
         session.ledger.void_gate_pass(WHOLE_CHECK, [session.tree.id])
         keep_tree(session, run)
     elif verdict is Verdict.PASS and not request.partial and not request.coverage and gates.proved:
-        session.ledger.add_gate_pass(WHOLE_CHECK, [session.tree.id], GatePass())
+        keys = {entry.name: entry.key for entry in entries if entry.key}
+        session.ledger.add_gate_pass(WHOLE_CHECK, [session.tree.id], GatePass(keys=keys))
+    planned.weakened = weakened(session, entries)
     seconds = time.monotonic() - clock
     run.note_time("check", seconds)
     diagnostics = [*problems, *session.warnings, *_over_budget(session, seconds)]

@@ -33,6 +33,8 @@ class GatePass(Struct, frozen=True):
     """`outputs` names the kept files of a gate that has any."""
 
     outputs: str | None = None
+    # For a whole check, the key that each gate had.
+    keys: dict[str, str] = {}
 
 
 class FilePass(Struct, frozen=True, array_like=True):

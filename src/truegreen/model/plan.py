@@ -11,6 +11,7 @@ from truegreen.model.rules import RuleEntry
 from truegreen.model.shards import Shard, Terms, Timing
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.model.weakening import Weakening
 
 SCHEMA = 1
 
@@ -194,6 +195,7 @@ class Plan(Document, kw_only=True):
     rules: list[RuleEntry] = []
     guards: list[GuardEntry] = []
     controls: list[ControlEntry] = []
+    weakened: list[Weakening] = []
     terms: Terms | None = None
     shard: Shard | None = None
     # Only `plan` gives them.

@@ -9,6 +9,7 @@ from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.guards import planned_guard_lines
 from truegreen.report.reasons import in_words, with_chain
 from truegreen.report.text import counted
+from truegreen.report.weakened import weakened_lines
 
 _NAMED_TESTS = 3
 _NAMED_FUNCTIONS = 6
@@ -26,7 +27,7 @@ def plan_lines(plan: Plan) -> list[str]:
         lines += planned_control_lines(plan.controls)
     if plan.left_out:
         lines.append(f"left to a full run: {', '.join(plan.left_out)}")
-    return lines + diagnostic_lines(plan.diagnostics, "warning: ")
+    return lines + weakened_lines(plan.weakened) + diagnostic_lines(plan.diagnostics, "warning: ")
 
 
 def explanation_lines(explanation: Explanation) -> list[str]:

@@ -75,6 +75,7 @@ def judged(record: RunRecord) -> list[Judged]:
     parts += [_change(record.change, record.verdict)] if record.change else []
     level = _level(record.verdict)
     own = [_said(found, "warning" if level == "warning" else "incomplete") for found in record.diagnostics]
+    own += (Problem("warning", f"weakened: {loss}", loss.path) for loss in record.weakened)
     found = (*own, *(problem for part in parts for problem in part.all_problems()))
     if level != "warning" and not any(problem.level == level for problem in found):
         own.append(Problem(level, f"the verdict is {record.verdict}"))

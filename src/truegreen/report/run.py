@@ -11,6 +11,7 @@ from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.guards import guard_lines, guard_tally
 from truegreen.report.rules import rule_lines, rule_tally
 from truegreen.report.text import counted, quoted
+from truegreen.report.weakened import weakened_lines
 
 _BAD = (Verdict.FAIL, Verdict.INCOMPLETE)
 _SHOWN_FILES, _SHOWN_CASES, _MESSAGE_LINES, _LOG_LINES = 10, 5, 25, 40
@@ -23,7 +24,7 @@ def run_lines(record: RunRecord) -> list[str]:
     lines += control_lines(record.controls, Path(record.run_dir))
     others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
     others |= dict.fromkeys(found for one in record.guards if one.status not in _BAD for found in one.diagnostics)
-    warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record)]
+    warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record), *weakened_lines(record.weakened)]
     own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
     if record.is_covered:
         from truegreen.report.coverage.terminal import coverage_lines
@@ -58,6 +59,8 @@ def verdict_line(record: RunRecord) -> str:
         notes = [f"{counted(cases, 'case')} skipped by the runner"] if cases else []
         notes += (f"{number} {word}" for word, number in extras.items() if number)
         parts.append(f"tests: {_tally(tests)}" + (f" ({', '.join(notes)})" if notes else ""))
+    if record.weakened:
+        parts.append(f"weakened: {len(record.weakened)}")
     if record.left_out:
         parts.append(f"left to a full run: {', '.join(record.left_out)}")
     if record.published:

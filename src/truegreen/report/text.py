@@ -8,7 +8,7 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\
 _UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LOG_COMMANDS = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
 _WIDEST = 400
-_COLOURS = {"pass": "1;32", "fail": "1;31", "incomplete": "1;33", "warning": "33", "error": "1;31"}
+_COLOURS = {"pass": "1;32", "fail": "1;31", "incomplete": "1;33", "warning": "33", "weakened": "1;33", "error": "1;31"}
 
 
 def plain(text: str) -> str:
