@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.corpora import RECIPES, release
-from benchmarks.replay.choosers import Ours
+from benchmarks.replay.choosers import ISOLATED, Ours
 from benchmarks.replay.edits import Edit
 from benchmarks.replay.subjects import SUBJECTS, Subject, git, restore, working_copy
 from benchmarks.timing import compile_truegreen
@@ -46,9 +46,10 @@ def changes(subject: Subject, old: Path, new: Path) -> Iterator[Edit]:
             yield Edit("release", path, {path: (new / path).read_text()})
 
 
-def compare(name: str, homes: Path) -> None:
+def compare(name: str, homes: Path, config: str) -> None:
     folder = working_copy(SUBJECTS[name], "releases")
-    graph, ledger = Ours(folder, homes / "cold", by_graph=True), Ours(folder, homes / "warm", by_graph=False)
+    graph = Ours(folder, homes / "cold", by_graph=True)
+    ledger = Ours(folder, homes / "warm", by_graph=False, config=config)
     count, by_graph, by_reason = 0, 0.0, Counter[str]()
     for old, new in pairwise(_SERIES[name][0]):
         take_to(folder, name, old)
@@ -59,6 +60,7 @@ def compare(name: str, homes: Path) -> None:
             for file, kind in (ledger.reasons(edit) or {}).items():
                 by_reason[kind] += seconds.get(file, 0)
     reasons = ", ".join(f"{kind} {spent / by_reason.total():.0%}" for kind, spent in by_reason.most_common(5))
+    name += ", isolated" * bool(config)
     print(f"{name}: {count} changed files; the ledger chooses {by_reason.total() / by_graph:.0%} of the graph's time")
     print(f"  by reason: {reasons}", flush=True)
 
@@ -66,5 +68,6 @@ def compare(name: str, homes: Path) -> None:
 if __name__ == "__main__":
     compile_truegreen()
     for wanted in sys.argv[1:] or _SERIES:
-        with tempfile.TemporaryDirectory() as scratch:
-            compare(wanted, Path(scratch))
+        for settings in ("", ISOLATED) if SUBJECTS[wanted].runner == "pytest" else ("",):
+            with tempfile.TemporaryDirectory() as scratch:
+                compare(wanted, Path(scratch), settings)

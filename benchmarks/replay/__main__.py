@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.replay.choosers import Ours, peer
+from benchmarks.replay.choosers import ISOLATED, Ours, peer
 from benchmarks.replay.subjects import SUBJECTS, Subject, working_copy
 from benchmarks.replay.truth import Truth
 from benchmarks.timing import compile_truegreen
@@ -37,6 +37,9 @@ def replay(subject: Subject, seed: int, homes: Path) -> int:
     truth, folder = Truth(subject), working_copy(subject, "replay")
     ledger = Ours(folder, homes / "warm", by_graph=False)
     ours = {"truegreen, graph": Ours(folder, homes / "cold", by_graph=True), "truegreen, ledger": ledger}
+    if subject.runner == "pytest":
+        ours["truegreen, isolated"] = isolated = Ours(folder, homes / "isolated", by_graph=False, config=ISOLATED)
+        isolated.check()
     choosers = ours | peer(subject)
     scores = {name: Score() for name in choosers}
     seconds, kinds = ledger.check(), Counter[str]()

@@ -13,13 +13,14 @@ from benchmarks.timing import TRUEGREEN
 # None stands for every file: the tool stops with an error, which blocks a commit as a failing test does.
 Choice = set[str] | None
 Chooser = Callable[[Edit], Choice]
+ISOLATED = '[gates.pytest]\nrunner = "pytest"\nisolate = true\n'
 
 
 class Ours:
     """`by_graph` is for a home in which nothing is checked: only the graph and `--base` can help there."""
 
-    def __init__(self, folder: Path, home: Path, *, by_graph: bool) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, home: Path, *, by_graph: bool, config: str = "") -> None:
+        self._folder, self._config = folder, config
         self._env = environment(folder) | {"TRUEGREEN_HOME": str(home)}
         self._options = ("--base", "HEAD") if by_graph else ()
         self._seconds: dict[str, float] = {}
@@ -44,6 +45,8 @@ class Ours:
         return None if reasons is None else set(reasons)
 
     def _tests(self, *arguments: str) -> tuple[int, list[dict]]:
+        if self._config:
+            (self._folder / "truegreen.toml").write_text(self._config)
         argv = [TRUEGREEN, *arguments, "--format", "json"]
         done = subprocess.run(argv, cwd=self._folder, env=self._env, capture_output=True, text=True)
         assert done.returncode in (0, 1, 3), done.stderr

@@ -79,3 +79,23 @@ def test_a_witness_that_does_not_load_its_module_is_not_enough(project):
     project.configure(FILES["truegreen.toml"]).commit(files).check()
     assert replace(project, "lazy.py", "pass", "break").plan().files() == {"test_b.py"}
     assert project.check(expect=1).files() == {"test_a.py", "test_b.py"}
+
+
+def test_isolated_files_rerun_only_for_what_they_ran_themselves(project):
+    project.use("pytest").env["VIRTUAL_ENV"] = str(toolchain().new_python_venv)
+    files = {
+        "truegreen.toml": f'{FILES["truegreen.toml"]}isolate = true\n[coverage]\nsources = ["app/**"]',
+        "tests/test_c.py": "from app import core\ndef test_c(): assert core.idle() == 0\n",
+    }
+    project.commit(FILES | files).check()
+    assert causes(replace(project, "app/core.py", "return LIMIT", "return -LIMIT").plan()) == {"test_b": "function"}
+    project.check()
+    failed = replace(project, "app/core.py", "return 1", "return None").check("--keep-going", expect=1)
+    assert {test["file"]: test["status"] for test in failed.gate()["tests"]} == {
+        "tests/test_a.py": "fail",
+        "tests/test_b.py": "fail",
+        "tests/test_c.py": "pass",
+    }
+    assert failed.files() == {"tests/test_a.py", "tests/test_b.py"}
+    covered = project.truegreen("coverage", "--rev", "HEAD", "--format", "json").json
+    assert (covered["verdict"], covered["functions"]) == ("pass", {"proven": 4, "unprovable": 0, "total": 4})

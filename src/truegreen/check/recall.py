@@ -142,7 +142,7 @@ class Recall:
 
     def _is_anothers(self, test: TestFile, cause: Reason) -> bool:
         """pytest credits a file with the modules of those before it. The graph can tell that it has no way to one."""
-        if self._subject.gate.driver != "pytest" or cause.kind not in THROUGH_LOADING or cause.path is None:
+        if not self._subject.gate.shares_process or cause.kind not in THROUGH_LOADING or cause.path is None:
             return False
         return all(
             cause.path in scope.imported and not scope.may_load(test.file, cause.path) for scope in self.scopes()
@@ -150,7 +150,7 @@ class Recall:
 
     def _cost_as_witness(self, test: TestFile, paths: set[str]) -> tuple[bool, float]:
         """All of pytest's files share a process, so only the graph tells which of them import a module."""
-        is_shared = self._subject.gate.runner == "pytest" and bool(paths)
+        is_shared = self._subject.gate.shares_process and bool(paths)
         scopes = [scope for scope in self.scopes() if scope.project.name == test.project] if is_shared else []
         is_doubtful = any(not scope.may_load(test.file, path) for scope in scopes for path in paths)
         return is_doubtful, self.holding[test].seconds if test in self.holding else 0.0

@@ -64,6 +64,8 @@ def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
     for field in ("tests", "command", "args"):
         if getattr(gate, field) and gate.runner is None:
             yield Fault((*key, field), "this is only for a gate with a `runner`", "Put it into `run`.")
+    if gate.isolate and gate.runner != "pytest":
+        yield Fault((*key, "isolate"), "this is only for a pytest gate", "Other runners keep files apart themselves.")
     if gate.each and gate.runner:
         yield Fault((*key, "each"), "this is only for a gate with `run`", "Use `tests` to choose a runner's files.")
     elif gate.run is not None:

@@ -39,6 +39,7 @@ class Gate(Table, frozen=True):
     stage: Stage = "commit"
     triggers: Words | None = None
     exclusive: bool = False
+    isolate: bool = False
     engine: EngineName | None = None
     network: Network | None = None
     reuse: bool | None = None
@@ -48,6 +49,11 @@ class Gate(Table, frozen=True):
     def browses(self) -> bool:
         """It drives a browser: the sidecar, or those that Playwright launches."""
         return self.browser or self.runner == "playwright"
+
+    @property
+    def shares_process(self) -> bool:
+        """Its test files run in one process, and each is credited with what those before it used."""
+        return self.driver == "pytest" and not self.isolate
 
     @property
     def driver(self) -> str | None:

@@ -26,6 +26,7 @@ def run_batch(
 ) -> Exit:
     """Report each file as it ends. No pass outlives a fault that cannot be laid to one file."""
     batch = _Batch(Channel(job, tests), recorder, tests, report)
+    batch.awaits_exits = job.gate.isolate
     exit_ = job.run(argv, env | batch.channel.env, watch=batch.poll)
     batch.poll()
     batch.close(exit_)
@@ -41,6 +42,8 @@ class _Batch:
         report: Callable[[FileResult], bool],
     ) -> None:
         self.channel, self._recorder = channel, recorder
+        # Each file has a process of its own, and is over only when that has ended.
+        self.awaits_exits = False
         self._extracts: dict[TestFile, Extract] = {}
         self._errors: list[Error] = []
         self._tallies = [Tally(test) for test in tests]
@@ -64,17 +67,18 @@ class _Batch:
                 self._errors.append(event)
             elif isinstance(event, Finish):
                 self._finished = True
-        for tally in touched.values():
-            if tally.end and not self._recorder:
-                self._send(tally.result())
-            elif tally.end and self._recorder:
+        for tally in filter(self._is_over, touched.values()):
+            result = tally.result(tally.own_exit)
+            if self._recorder:
                 self._extracts[tally.test] = self._recorder.extract(tally.marks)
-                self._send(self._recorder.credit(tally.result(), self._extracts[tally.test]))
+                result = self._recorder.credit(result, self._extracts[tally.test])
+            self._send(result)
         return self._stop
 
     def close(self, exit_: Exit) -> None:
         for tally in self._tallies:
-            if not tally.end and (tally.failures or (tally.started and not exit_.stopped)):
+            if not self._is_over(tally) and (tally.failures or (tally.started and not exit_.stopped)):
+                tally.end = None
                 self._send(tally.result(exit_))
         if self._errors:
             self._show_errors()
@@ -83,6 +87,9 @@ class _Batch:
             self._take_back_passes(f"the runner {describe(exit_)}, and no one file accounts for that")
         if self._recorder:
             self._credit_late_uses(self._recorder)
+
+    def _is_over(self, tally: Tally) -> bool:
+        return bool(tally.own_exit if self.awaits_exits else tally.end)
 
     def _credit_late_uses(self, recorder: Recorder) -> None:
         """A teardown, or a child that outlived its file, may have used more of the tree since a pass was reported."""

@@ -30,6 +30,7 @@ class Channel:
             "tests": wanted or None,
             "workers": job.workers,
             "serial": job.gate.exclusive,
+            "isolate": job.gate.isolate,
             "partial": job.partial,
             "coverage": job.collector is not None,
             "cache": str(job.cache),

@@ -66,8 +66,14 @@ class End(_Event, frozen=True):
     helper: bool = False
 
 
+class Exited(_Event, frozen=True):
+    """The process that the runner gave to this file alone has ended. A negative `code` is a signal."""
+
+    code: int
+
+
 class Finish(_Event, frozen=True):
     """The whole run reached its end."""
 
 
-Event = Start | Case | Error | Thrown | Only | Snapshot | Used | End | Finish
+Event = Start | Case | Error | Thrown | Only | Snapshot | Used | End | Exited | Finish

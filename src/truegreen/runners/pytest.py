@@ -59,15 +59,17 @@ def listing(job: Job) -> Suite:
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    recorder = Recorder(job, partial(leave_out_other_tests, frozenset(test.file for test in tests)))
     argv = [*_argv(job), "--continue-on-collection-errors"]
     if job.collector:
         env = job.collector.env(None)
-        return run_batch(job, argv, env | _env(job, env), recorder, tests, report)
+        return run_batch(job, argv, env | _env(job, env), None, tests, report)
+    amend = None if job.gate.isolate else partial(leave_out_other_tests, frozenset(test.file for test in tests))
+    recorder = Recorder(job, amend)
+    env = _env(job, job.env) | recorder.env()
+    if job.gate.isolate:
+        return run_batch(job, argv, env, recorder, tests, report)
     queue = OpaqueLast(job)
-    exit_ = run_batch(
-        job, argv, _env(job, job.env) | recorder.env(), recorder, queue.order(tests), queue.listening(report)
-    )
+    exit_ = run_batch(job, argv, env, recorder, queue.order(tests), queue.listening(report))
     queue.save()
     return exit_
 

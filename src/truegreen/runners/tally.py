@@ -8,7 +8,7 @@ from truegreen.model.globs import literal
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
-from truegreen.runners.events import Case, End, Error, Event, Only, Snapshot, Start, Thrown, Used
+from truegreen.runners.events import Case, End, Error, Event, Exited, Only, Snapshot, Start, Thrown, Used
 from truegreen.runners.exits import describe, ended_by_itself
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -23,6 +23,7 @@ class Tally:
         self.test = test
         self.started = False
         self.end: End | None = None
+        self.own_exit: Exit | None = None
         self.failures: list[Failure] = []
         self.marks: list[Used] = []
         self._counts = dict.fromkeys(("passed", "failed", "skipped", "unknown"), 0)
@@ -56,6 +57,9 @@ class Tally:
                 self.marks.append(event)
             case End():
                 self.end = event
+            case Exited():
+                self.own_exit = Exit(code=event.code) if event.code >= 0 else Exit(signal=-event.code)
+                self.add_own_exit(self.own_exit)
 
     def add_own_exit(self, exit_: Exit) -> None:
         """Take in the end of a process that ran this file alone. Only a clean one can pass."""

@@ -16,14 +16,19 @@ from types import ModuleType
 from typing import Any
 
 import pytest
+from truegreen_forks import fork_for_each_file
+from truegreen_pytest_alone import Alone, keep_apart
 from truegreen_pytest_capture import Turns
 from truegreen_pytest_usage import Closing, is_pytests_own
 from truegreen_watch import PROBES, leave_search_path, watch
 
 # Taken away, so that a pytest that some test starts cannot answer in this one's name.
 REQUEST_FILE = os.environ.pop("TRUEGREEN_REQUEST", None)
+REQUEST = json.loads(Path(REQUEST_FILE).read_bytes()) if REQUEST_FILE else {}
 leave_search_path(PROBES)
-WATCHER = watch()
+# The position of the one file that this process is for, if each has its own.
+ALONE = fork_for_each_file(REQUEST) if REQUEST.get("isolate") and REQUEST["tests"] else None
+WATCHER = watch(None if ALONE is None else f"file-{ALONE}")
 if WATCHER:
     WATCHER.is_runners = is_pytests_own
 JOURNAL = WATCHER and WATCHER.journal
@@ -31,10 +36,11 @@ CAPTURE = getattr(sys.modules.get("truegreen_capture"), "current", None)
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
-    """Keep pytest-cov from starting, since its tracer would take the place of ours."""
-    if CAPTURE:
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
+    if CAPTURE:  # The tracer of pytest-cov would take the place of ours.
         early_config.known_args_namespace.cov_source = []
+    if ALONE is not None:
+        keep_apart(early_config, args, REQUEST, ALONE)
     yield
 
 
@@ -59,21 +65,25 @@ def pytest_configure(config: pytest.Config) -> None:
     request = json.loads(Path(request_file).read_bytes())
     listing = request["tests"] is None
     coverage = config.pluginmanager.getplugin("_cov")
-    if coverage and (listing or request["partial"]):
+    if coverage and (listing or (request["partial"] and ALONE is None)):
         coverage.options.cov_fail_under = 0
     channel = Channel(request, config)
     for plugin in [Lister(channel)] if listing else [Selector(channel), Observer(channel)]:
         config.pluginmanager.register(plugin)
     if CAPTURE:
-        config.pluginmanager.register(Turns(CAPTURE, list(channel.positions), channel.position))
+        config.pluginmanager.register(Turns(CAPTURE, channel.positions, channel.position))
     if WATCHER:
         WATCHER.touch("read", config.inipath)
+    if ALONE is not None:
+        config.pluginmanager.register(Alone(channel, *channel.positions))
+    elif WATCHER:
         config.pluginmanager.register(Closing(WATCHER))
 
 
 class Channel:
     def __init__(self, request: dict[str, Any], config: pytest.Config) -> None:
-        self.positions = {test["file"]: index for index, test in enumerate(request["tests"] or ())}
+        tests = enumerate(request["tests"] or ())
+        self.positions = {test["file"]: index for index, test in tests if ALONE in (None, index)}
         self._known: dict[object, int | None] = {}
         # Under xdist every worker collects everything, so one speaks for all.
         worker = getattr(config, "workerinput", {}).get("workerid")
@@ -86,8 +96,9 @@ class Channel:
         self._write(self._answers, f"{self._encode(fact)}\n".encode())
 
     def send_usage(self, test: int | None) -> None:
-        """Credit a file with all that this process has used so far."""
-        self.send(event="used", test=test, **(JOURNAL.mark() if JOURNAL else {}))
+        """Credit a file with all that this process has used so far. One that runs alone gets the rest too."""
+        mark = JOURNAL.mark() if JOURNAL else {}
+        self.send(event="used", test=test, **(mark if ALONE is None else {**mark, "size": None}))
 
     def position(self, node: pytest.Item | pytest.Collector) -> int | None:
         holder = node.parent if isinstance(node, pytest.Item) and node.parent else node
@@ -249,7 +260,7 @@ class Observer:
         if report.when == "teardown" and not self._channel.tells_of_results:
             self._channel.send_usage(test)
         # The last test of a folder also ends the fixtures that files share, whichever of them used one.
-        if report.when == "teardown" and report.failed and item is self._last_item:
+        if report.when == "teardown" and report.failed and item is self._last_item and ALONE is None:
             self._channel.send(event="error", title=title_of(report), message=report.longreprtext)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -291,7 +302,7 @@ class Observer:
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK  # Each file is judged on whether that is right.
         ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        if ended and self._channel.tells_of_results:
+        if ended and self._channel.tells_of_results and ALONE is None:
             self._channel.send(event="finish")
 
 

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping
 from typing import Any
 
 import pytest
 
 
 class Turns:
-    """`position` gives a node's place in `tests`."""
+    """`positions` gives each file's number, and `position` that of a node's file."""
 
-    def __init__(self, capture: Any, tests: Sequence[str], position: Callable[[Any], int | None]) -> None:
-        self._capture, self._tests, self._position = capture, tests, position
+    def __init__(self, capture: Any, positions: Mapping[str, int], position: Callable[[Any], int | None]) -> None:
+        self._capture, self._position = capture, position
+        self._tests: dict[int | None, str] = {number: file for file, number in positions.items()}
 
     def _turn_to(self, node: object) -> None:
-        position = self._position(node)
-        self._capture.turn_to("" if position is None else self._tests[position])
+        self._capture.turn_to(self._tests.get(self._position(node), ""))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
@@ -32,5 +32,5 @@ class Turns:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Each worker of xdist answers for its own counts."""
         self._capture.turn_to("")
-        for test in () if hasattr(session.config, "workerinput") else self._tests:
+        for test in () if hasattr(session.config, "workerinput") else self._tests.values():
             self._capture.complete(test)

@@ -190,8 +190,11 @@ class Watcher:
         FileFinder.find_spec = find_noting  # type: ignore[assignment,method-assign]
 
 
-def watch() -> Watcher | None:
-    """Start, if a record or coverage was asked for. The variable is taken away, so that no test sees it."""
+def watch(name: str | None = None) -> Watcher | None:
+    """Start, if a record or coverage was asked for. The variable is taken away, so that no test sees it.
+
+    `name` is for a journal other than the one that was asked for.
+    """
     from truegreen_children import watch_children  # It needs this module.
 
     if not (settings := json.loads(system.environ.get(VARIABLE) or "null")):
@@ -201,7 +204,7 @@ def watch() -> Watcher | None:
             __import__("truegreen_capture").capture(settings)
             return None
         del system.environ[VARIABLE]
-        watcher = Watcher(settings)
+        watcher = Watcher({**settings, "name": name or settings["name"]})
     except OSError:
         return None
     watcher.start()
