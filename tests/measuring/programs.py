@@ -63,6 +63,10 @@ class Writer:
                 lambda: f"`${{{e()}}}`",
                 lambda: f"maybe((z = {self.expression(inner)}) => {self.expression(inner)})",
                 lambda: f"maybe(function () {self.block(inner)})",
+                lambda: f"maybe(async () => {self.block(replace(inner, pause='await'))})",
+                lambda: f"({{ [{e()}]: 1, get g() {self.block(inner)} }}).g",
+                lambda: f"(false {operator()} {e()} ? {e()} : null ?? {e()})",
+                lambda: f"(n()?.m)?.({e()})",
                 lambda: f"({where.pause} {e()})" if where.pause else f"!{e()}",
             ]
         )
@@ -108,6 +112,12 @@ class Writer:
                 lambda: f"while (c() && {e()}) {self.body(looping)}",
                 lambda: f"do {self.block(looping)} while (c());",
                 lambda: self.labelled(looping),
+                lambda: self.endless(looping),
+                lambda: self.escapable(inner),
+                lambda: f"for {'await' * (where.pause == 'await')} (const [v = {e()}] of lists()) {self.body(looping)}",
+                lambda: f"{'yield*' if where.pause == 'yield' else where.pause} list()\n;",
+                lambda: f"var {self.name('v')} = {where.pause} t(), {self.name('v')} = {e()}\n;",
+                lambda: f"use({where.pause} {e()}, {e()});",
                 lambda: self.switch(replace(inner, jumps=(*where.jumps, "break;"))),
                 lambda: f"try {self.block(inner)} catch {self.block(inner)}",
                 lambda: f"try {self.block(inner)} catch ({{ p = {e()} }}) {{}} finally {self.block(inner)}",
@@ -122,6 +132,16 @@ class Writer:
         inner = replace(where, jumps=(f"break {label};", f"continue {label};"))
         return f"{label}: for (const v of list()) while (c()) {self.block(inner)}"
 
+    def endless(self, where):
+        head = self.random.choice(["for (;;)", "while (true)", "while (false)", "for (let i = 0; ; i++)"])
+        return f"{head} {{ if (c()) break; {self.statement(where)} }}"
+
+    def escapable(self, where):
+        label = self.name("l")
+        inner = replace(where, jumps=(*where.jumps, f"break {label};"))
+        head = self.random.choice(["", "if (c())", "try {} finally"])
+        return f"{label}: {head} {self.block(inner)}"
+
     def switch(self, where):
         labels = [f"case {self.random.randrange(9)}:" for _ in range(self.random.choice([1, 2, 3, 9]))]
         labels += self.random.sample(["default:", "case t():"], self.random.randint(0, 2))
@@ -131,24 +151,26 @@ class Writer:
 
     def class_(self, where):
         name, inner = self.name("C"), Where(where.depth)
+        base, first = self.random.choice([("", ""), (" extends Base", "if (c()) use(1); super();")])
         members = [
             f"x = {self.expression(inner)};",
             f"#y = {self.expression(inner)};",
             f"static z = {self.expression(inner)};",
             f"static {self.block(replace(inner, can_return=False))}",
-            f"constructor() {self.block(inner)}",
+            f"constructor() {{ {first} {self.block(inner)} }}",
             f"get g() {self.block(inner)}",
             f"#hidden() {self.block(inner)}",
             f"static s({{ p }}) {self.block(inner)}",
         ]
         chosen = " ".join(self.random.sample(members, 4))
-        return f"class {name} {{ {chosen} }} maybe(() => new {name}().g); maybe(() => {name}.s(n()));"
+        return f"class {name}{base} {{ {chosen} }} maybe(() => new {name}().g); maybe(() => {name}.s(n()));"
 
     def program(self):
         parts = []
         for _ in range(5):
             name = self.name("f")
             kinds = [*[("function", "")] * 3, ("function*", "yield"), ("async function", "await")]
+            kinds.append(("async function*", self.random.choice(["await", "yield"])))
             kind, pause = self.random.choice(kinds)
             second = self.random.choice(["b", "b", "b = t()", "{ p: b }"])
             statements = "\n".join(self.statement(Where(pause=pause)) for _ in range(self.random.randint(1, 4)))

@@ -57,6 +57,12 @@ function world(seed) {
         t();
       }
     },
+    *lists() {
+      while (draw(3)) yield [n()?.p];
+    },
+    Base: function Base() {
+      t();
+    },
     drive(target) {
       for (let calls = draw(16); calls > 0; calls--) {
         attempt(() => {

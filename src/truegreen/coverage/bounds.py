@@ -31,7 +31,7 @@ def _narrow(steps: Sequence[Step], least: Matrix, most: Matrix) -> tuple[Matrix,
     both[DEAD] = 0
     rows, mirrors, lows, highs = list(both), list(both[:, ::-1]), list(both[:, :width]), list(both[:, width:])
     spare, add, raise_to = np.empty(2 * width), np.add, np.maximum
-    for kind, first, second, third in [*reversed(steps), *steps] * _SWEEPS:
+    for kind, first, second, third in [*steps, *reversed(steps)] * _SWEEPS:
         if kind == AT_MOST:
             raise_to(lows[first], lows[second], out=lows[first])
             raise_to(highs[second], highs[first], out=highs[second])

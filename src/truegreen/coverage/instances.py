@@ -5,12 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import msgspec
 from msgspec import Raw, Struct
 
-from truegreen.coverage.recognise import Program, Recogniser
+from truegreen.coverage.maps import Place
+from truegreen.coverage.recognise import Answer, Program, Recogniser
 from truegreen.coverage.texts import decoded
 from truegreen.model.captures import TEXTS, Capture, Layer
 from truegreen.model.coverage import Unmapped
@@ -54,7 +56,9 @@ def damaged(layer: Layer, capture: Capture, error: Exception) -> Diagnostic:
 class Reader:
     def __init__(self, recogniser: Recogniser) -> None:
         self._recogniser = recogniser
-        self._programs: dict[tuple[object, ...], Program | None] = {}
+        self._by_name = cache(recogniser.by_name)
+        self._answers: dict[tuple[object, ...], Answer] = {}
+        self._programs: dict[tuple[object, ...], Program] = {}
         self.unmapped: dict[tuple[str, str], Unmapped] = {}
         self.faults: list[Diagnostic] = []
 
@@ -86,28 +90,33 @@ class Reader:
 
     def _program(self, script: _Script, folder: Path, layer: Layer, capture: Capture, dull: set[str]) -> Program | None:
         """`dull` gains the URLs that can never be of interest."""
-        url, length = script.url, None
+        url = script.url
         if url.startswith(_RUNTIME):
             dull.add(url)
             return None
-        if layer.unverified and (top := _LENGTH.search(memoryview(script.functions)[:200])):
-            length = int(top[1])
-        if (key := (layer.root, url, script.text, script.map, length)) in self._programs:
-            return self._programs[key]
-        answer: Program | str | None
+        answer: Answer
         if script.text:
-            source_map = _stored(folder, script.map) if script.map else None
-            answer = self._recogniser.by_text(decoded(_stored(folder, script.text)), source_map, url, layer.root)
+            answer = self._by_text(script.text, script.map, Place.of(url, layer.root), folder, layer.root)
         elif layer.unverified:
-            if (answer := self._recogniser.by_name(url, length or 0, layer.root)) is None:
+            top = _LENGTH.search(memoryview(script.functions)[:200])
+            if (answer := self._by_name(url, int(top[1]) if top else 0, layer.root)) is None:
                 dull.add(url)
         else:
             answer = None if "node_modules/" in url else "its text was not captured"
         if isinstance(answer, str):
             shown = url[:200] or "(no URL)"
             self.unmapped.setdefault((shown, answer), Unmapped(shown, answer, f"{layer.gate}/{capture.file}"))
-            answer = None
-        return self._programs.setdefault(key, answer)
+            return None
+        return answer
+
+    def _by_text(self, text: str, map_name: str | None, place: Place, folder: Path, root: str) -> Answer:
+        if (key := (text, map_name, place, root)) not in self._answers:
+            source_map = _stored(folder, map_name) if map_name else None
+            answer = self._recogniser.by_text(decoded(_stored(folder, text)), source_map, place, root)
+            if isinstance(answer, Program):  # The same script may run from many a temporary folder.
+                answer = self._programs.setdefault((text, map_name, *answer.links), answer)
+            self._answers[key] = answer
+        return self._answers[key]
 
 
 def _stored(folder: Path, name: str) -> bytes:

@@ -31,7 +31,7 @@ class Mapped:
     unquoted: list[str] = field(default_factory=list)
     # Why a map could not be read.
     fault: str = ""
-    # Whether a map leads to files of the tree that are no sources, as that of a test does.
+    # Whether a map leads to any file of the tree, which may be a test, or a source that has only types.
     is_known: bool = False
 
     def links(self, script: Text, sources: Sources) -> dict[str, Links]:
@@ -42,12 +42,18 @@ class Mapped:
         return {path: found for path, found in links.items() if found.nodes}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Place:
     """Where a script or a map lies. `path` starts at the tree's root if `is_exact`, and otherwise may do so."""
 
     path: str
     is_exact: bool
+
+    @classmethod
+    def of(cls, url: str, root: str) -> "Place":
+        if (path := local_path(url, root)) is not None:
+            return cls(path, True)
+        return cls("" if url.startswith(("blob:", "data:")) else loose_path(re.split("[?#]", url)[0]), False)
 
     def follow(self, url: str, root: str) -> "Place":
         if (path := local_path(url, root)) is not None and (url.startswith("file:") or not path.startswith("../")):
@@ -119,6 +125,7 @@ class Maps:
             if there and (path := self._source_for(original, there, place, mapped)):
                 paths[index] = path
         entries = [(e[0], e[1], paths[e[2]], e[3], e[4]) for e in found.entries if e[2] in paths]
+        mapped.is_known |= bool(paths)
         if not entries:
             return
         sample = entries[:: len(entries) // _SAMPLE + 1]

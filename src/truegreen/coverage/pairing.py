@@ -15,8 +15,8 @@ from truegreen.syntax.flow.facts import Fork, Scope, Site, Statement
 
 # What a compiler may put before a piece of code, or leave out.
 _PADDING = re.compile(r"(?:[\s(]|0,)*")
-# Compilers map these to whatever is near.
-_PUNCTUATION = frozenset(" \t\r\n(){}[];,:.?=<>&|+*/%^-")
+# Anything but punctuation, which compilers map to whatever is near.
+_WORDLY = re.compile(r"[^\s(){}\[\];,:.?=<>&|+*/%^-]")
 
 
 def pair(script: Text, source: Text, places: list[tuple[int, int]]) -> Links:
@@ -42,7 +42,7 @@ class _Pairing:
         self.script, self.source, self.links = script, source, Links()
         self._offsets = [offset for offset, _ in places]
         self._origins = [origin for _, origin in places]
-        words = [place for place in places if script.units[place[0]] not in _PUNCTUATION]
+        words = [place for place in places if _WORDLY.match(script.units, place[0])]
         self._word_offsets = [offset for offset, _ in words]
         self._word_origins = [_past_padding(source, origin) for _, origin in words]
         # The end of the last piece of the script that was paired with each slot.
@@ -89,29 +89,20 @@ class _Pairing:
 
     def functions(self) -> None:
         theirs = sorted(_functions(self.source), key=lambda entry: entry[1].start)
-        starts = [scope.start for _, scope in theirs]
+        starts, bare, their_bare = [scope.start for _, scope in theirs], _wordless(self.script), _wordless(self.source)
         for index, ours in sorted(_functions(self.script), key=lambda entry: entry[1].start):
             head = self._origins[bisect_left(self._offsets, ours.start) : bisect_right(self._offsets, ours.body)]
             first = self._first_word(ours.body, ours.end)
             for origin in head:
                 found, scope = theirs[bisect_right(starts, origin) - 1] if theirs else (0, None)
-                if scope and scope.start <= origin <= scope.body and self._is_body(first, ours, scope):
+                if not scope or not scope.start <= origin <= scope.body:
+                    continue
+                if scope.body <= first < scope.end if first is not None else index in bare and found in their_bare:
                     # Parameters that can throw may have been moved into the body.
                     is_moved = ours.node == ours.entry and scope.node != scope.entry
                     self._link(("function", found, 0), ours, ours.node, scope.entry if is_moved else scope.node)
                     self.links.scopes[index] = found
                     break
-
-    def _is_body(self, first: int | None, ours: Scope, theirs: Scope) -> bool:
-        if first is not None:
-            return theirs.body <= first < theirs.end
-        bodies = self.script.units[ours.body : ours.end], self.source.units[theirs.body : theirs.end]
-        return all(map(_PUNCTUATION.issuperset, bodies)) or self._is_blank(ours, theirs)
-
-    def _is_blank(self, ours: Scope, theirs: Scope) -> bool:
-        """An empty body, from one that may have held only comments."""
-        is_empty = _PUNCTUATION.issuperset(self.script.units[ours.body : ours.end])
-        return is_empty and any(theirs.body == origin for origin in self._anchors(ours.body))
 
     def forks(self) -> None:
         theirs = sorted(enumerate(self.source.flow.forks), key=lambda entry: (entry[1].test.start, -entry[1].test.end))
@@ -198,6 +189,12 @@ class _Pairing:
 
 def _functions(text: Text) -> Iterator[tuple[int, Scope]]:
     return ((index, scope) for index, scope in enumerate(text.flow.scopes) if scope.kind == "function")
+
+
+def _wordless(text: Text) -> set[int]:
+    """The scopes in whose bodies there is nothing that a map could place."""
+    worded = (it for it in text.flow.statements if _WORDLY.search(text.units, it.start, it.head))
+    return set(range(len(text.flow.scopes))) - {statement.scope for statement in worded}
 
 
 def _nesting(sites: list[Site]) -> list[int]:

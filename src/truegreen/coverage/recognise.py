@@ -10,7 +10,7 @@ from pathlib import Path
 from truegreen.coverage.artifacts import Bundle, stale_original
 from truegreen.coverage.links import Host, Links, in_order
 from truegreen.coverage.maps import Maps, Place
-from truegreen.coverage.sources import Sources, choose, local_path, loose_path
+from truegreen.coverage.sources import Sources, choose, local_path
 from truegreen.coverage.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
 from truegreen.syntax.languages import Language
@@ -33,15 +33,17 @@ class Program:
     links: dict[str, Links | None]
 
 
-class Recogniser:
-    """Each answer is a program, or why the script earns nothing, or None if nobody would expect it to."""
+# A program, or why the script earns nothing, or None if nobody would expect it to.
+Answer = Program | str | None
 
+
+class Recogniser:
     def __init__(self, sources: Sources, bundles: Sequence[Bundle]) -> None:
         self._sources, self._bundles = sources, {bundle.path: bundle for bundle in bundles}
         self._plain: dict[tuple[str, int], Program] = {}
         self.stale: dict[str, Diagnostic] = {}
 
-    def by_name(self, url: str, length: int, root: str) -> Program | str | None:
+    def by_name(self, url: str, length: int, root: str) -> Answer:
         """For a script whose text was not kept, and of which only the length is known."""
         path = local_path(url, root)
         if path is None or path.startswith("../") or (path not in self._sources.texts and "node_modules/" in path):
@@ -61,13 +63,12 @@ class Recogniser:
             return self._itself(path, spare)
         return self._compiled(text, spare, Place(path, True), Maps(self._sources, root, lambda at: _read(root, at)))
 
-    def by_text(self, content: str, source_map: bytes | None, url: str, root: str) -> Program | str | None:
+    def by_text(self, content: str, source_map: bytes | None, place: Place, root: str) -> Answer:
         sources, script = self._sources, Text(content, self._sources.cache)
-        path, shift = local_path(url, root), int(script.has_bom)
-        place = Place(loose_path(re.split("[?#]", url)[0]), False) if path is None else Place(path, True)
+        shift = int(script.has_bom)
         if same := sources.with_content(script.text):
             if (path := choose(same, place.path)) is None:
-                return None if "node_modules/" in url else f"it is the same as each of {', '.join(same[:3])}"
+                return None if "node_modules/" in place.path else f"it is the same as each of {', '.join(same[:3])}"
             source = sources.texts[path]
             if source.text == script.text and source.language is not Language.COMPONENT:
                 return self._itself(path, shift)
@@ -80,9 +81,7 @@ class Recogniser:
     def _itself(self, path: str, shift: int) -> Program:
         return self._plain.setdefault((path, shift), Program(self._sources.texts[path], shift, {path: None}))
 
-    def _compiled(
-        self, script: Text, shift: int, place: Place, maps: Maps, given: bytes | None = None
-    ) -> Program | str | None:
+    def _compiled(self, script: Text, shift: int, place: Place, maps: Maps, given: bytes | None = None) -> Answer:
         mapped = maps.follow(script, place, given)
         for path in mapped.stale:
             self.stale.setdefault(path, stale_original(path, place.path))

@@ -21,6 +21,8 @@ def local_path(url: str, root: str) -> str | None:
     """The path from the tree's root that a `file:` URL or an absolute path names. It may lead out of the tree."""
     if url.startswith("file://"):
         url = unquote(re.split("[?#]", url[len("file://") :])[0], errors="surrogateescape")
+    if url.startswith(f"{root}/"):
+        return posixpath.normpath(url[len(root) + 1 :])
     return os.path.relpath(url, root) if url.startswith("/") else None
 
 

@@ -26,16 +26,21 @@ def _key(member: Node) -> Node | None:
 
 
 class Walker(Statements):
-    def top(self, scripts: Sequence[Script], length: int) -> None:
+    def top(self, scripts: Sequence[Script], length: int, *, is_component: bool) -> None:
         with self._scope("top", "(top level)", 0, length, 0) as scope:
             self._top = scope
             for self.script in scripts:
                 nodes = operands(self.script.root)
-                # A module is counted when it is linked, and one before it may throw. A component's blocks run apart.
-                self.graph.go(scope.entry)
                 if not self._is_commonjs(nodes):
-                    self.graph.risk()
-                self.block(without_directives(nodes))
+                    self.graph.risk()  # A module is counted when it is linked, and one before it may throw.
+                # The compiler of a component moves the statements of its top level, so none speaks for another.
+                for run in ([node] for node in nodes) if is_component else [nodes]:
+                    if is_component:
+                        self.graph.go(self.graph.new())
+                    self.block(without_directives(run))
+        # The tables of methods hold the walker, and so the syntax trees, in a cycle.
+        self._visitors.clear()
+        self._walkers.clear()
 
     def _is_commonjs(self, nodes: Sequence[Node]) -> bool:
         source = self.script.source

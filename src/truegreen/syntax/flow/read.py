@@ -37,7 +37,7 @@ def read_flow(text: str, language: Language) -> Flow:
     walker = Walker(scripts[0])
     errors = [node.start_byte for script in scripts for node in script.errors() if not _is_in_type(node)]
     try:
-        walker.top(scripts, len(source))
+        walker.top(scripts, len(source), is_component=language is Language.COMPONENT)
     except (AssertionError, IndexError):
         # Recovery from an error can leave a node without the parts that its grammar requires.
         if not errors:
