@@ -5,6 +5,7 @@ import tarfile
 
 import pytest
 
+from scripts.object_store import object_store
 from tests.support.actions import Run, expand, lint, load
 from tests.support.project import Project
 from tests.support.readers import junit_cases, sarif_results, workflow_commands
@@ -127,3 +128,34 @@ def test_the_verdict_takes_nothing_but_success(divided):
     for result in ("failure", "cancelled", "skipped", ""):
         assert [job for job in jobs if passes("schedule", **{job: result})] == []
         assert [job for job in jobs if passes("pull_request", **{job: result})] == ["captures", "coverage"]
+
+
+def test_the_writers_secrets_publish_to_a_bucket_and_the_readers_reuse_that(tmp_path):
+    config = 'ledger.url = "s3://ledger/ci"\ngates.unit = { runner = "node", tests = ["test/*.test.js"] }'
+    project = repository(tmp_path, config=config)
+    with object_store(tmp_path / "store") as store:
+        values = {
+            f"{place}secrets.LEDGER_{name}": value
+            for place, role in {"": "reader", "truegreen-publish:": "writer"}.items()
+            for name, value in store.variables(role).items()
+        }
+        run = Run(project, tmp_path / "push", "push", values)
+        assert result_of(run.jobs["publish"])["published"], run.log
+        # Its base differs in the file, so only the ledger can spare that file's test.
+        values["github.event.pull_request.base.sha"] = project.commit(BROKEN).git("rev-parse", "HEAD")
+        project.commit({"src/double.js": FILES["src/double.js"]})
+        run = Run(project, tmp_path / "pull", "pull_request", values)
+    assert (run.results["publish"], run.results["verdict"]) == ("skipped", "success"), run.log
+    assert outcomes(result_of(run.jobs["merge"]))[1]["unit"][1]["test/double.test.js"] == ("reuse", "pass")
+
+
+def test_weekly_coverage_that_misses_its_target_fails_the_verdict(tmp_path):
+    config = CONFIG.replace("exclusive = true", "timeout = 99").replace("branches = 50", "branches = 90")
+    project = repository(tmp_path, config=config)
+    run = Run(project, tmp_path / "weekly", "schedule", SECRETS)
+    assert run.results == {"check": "success", "coverage": "failure", "verdict": "failure"}, run.log
+    alone = project.truegreen("coverage", "--format", "json").json
+    assert (result_of(run.jobs["coverage"])["files"], alone["verdict"]) == (alone["files"], "fail")
+    assert [place["title"] for name, place, _ in workflow_commands(run.log) if name == "error"] == ["coverage branches"]
+    with tarfile.open(run.artifacts / "truegreen-coverage/coverage.tgz") as kept:
+        assert "./coverage/lcov.info" in kept.getnames()

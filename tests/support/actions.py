@@ -57,7 +57,10 @@ class Job:
 
 
 class Run:
-    """`values` are the contexts, by their dotted names. The jobs in `lost` are cancelled before they start."""
+    """`values` are the contexts by their dotted names, which start with `ENVIRONMENT:` for an environment's.
+
+    The jobs in `lost` are cancelled before they start.
+    """
 
     def __init__(self, origin, folder, event, values=None, *, lost=(), cache=None, **env):
         self.workflow, self.jobs, self.results = load(origin), {}, {}
@@ -100,6 +103,8 @@ class Run:
         env |= {"npm_config_offline": "true", "npm_config_audit": "false"}
         del env["TRUEGREEN_HOME"]
         values = defaultdict(str, values | {"runner.temp": str(job.temp), "github.workspace": str(job.machine.root)})
+        own = f"{written.get('environment')}:"
+        values |= {key.removeprefix(own): value for key, value in values.items() if key.startswith(own)}
         (base / "env").touch()
         for step in written["steps"]:
             if not holds(step, values, went_well=not job.failed, failed=job.failed):
@@ -128,7 +133,7 @@ class Run:
                 if fnmatch(found.name, inputs.get("pattern") or inputs["name"]):
                     shutil.copytree(found, inputs["path"], dirs_exist_ok=True)
         elif name.startswith("actions/cache/"):
-            path, kept = Path(inputs["path"]), self._cache / inputs["key"].split("-")[1]
+            path, kept = job.machine.root / inputs["path"], self._cache / inputs["key"].split("-")[1]
             source, target = (path.parent, kept) if name.endswith("save") else (kept, path.parent)
             for found in source.glob(path.name):
                 target.mkdir(parents=True, exist_ok=True)

@@ -30,7 +30,7 @@ class WorkflowFile:
 
     def __init__(self, given: dict[str, object], path: Path | None) -> None:
         session = Session(Request())
-        if not session.policy.gates and not session.policy.rules:
+        if not (session.policy.gates or session.policy.rules or session.policy.guards):
             raise Refusal(Diagnostic("nothing-to-check", "there is no gate to check", "Run `truegreen init` first."))
         root = session.repository.root
         self.path = path.absolute() if path else root / USUAL_PATH
@@ -90,9 +90,9 @@ def _yaml(document: dict[str, object]) -> str:
 
 
 def _styled(value: object) -> object:
-    """A copy that shares nothing, since YAML would write an alias. A job's steps come last."""
+    """A copy that shares nothing, since YAML would write an alias. Steps and scripts come last."""
     if isinstance(value, dict):
-        return {key: _styled(value[key]) for key in sorted(value, key=lambda key: key == "steps")}
+        return {key: _styled(value[key]) for key in sorted(value, key=lambda key: key in ("steps", "run"))}
     if isinstance(value, list):
         items = CommentedSeq(map(_styled, value))
         if not any(isinstance(item, dict) for item in value):

@@ -4,9 +4,9 @@ import re
 from pathlib import PurePosixPath
 
 from truegreen.config.schema import Policy
-from truegreen.setup.workflow.ledger import ENVIRONMENT, Access
+from truegreen.setup.workflow.ledger import ENVIRONMENT
 from truegreen.setup.workflow.machine import Machine
-from truegreen.setup.workflow.parts import Options, Step, expression, run, text, uses
+from truegreen.setup.workflow.parts import Options, Step, expression, given, run, text, uses
 
 Job = dict[str, object]
 _TEMP = expression("runner.temp")
@@ -23,6 +23,7 @@ class Workflow:
         self._file = text(PurePosixPath(path).name)
         self._bare, self._equipped = machine.bare(), machine.equipped()
         self._exclusive = any(gate.exclusive for gate in machine.gates.values())
+        self._variables = machine.variables | machine.ledger.variables
 
     def document(self) -> dict[str, object]:
         is_divided = self._options.shards > 1 or self._exclusive or self._policy.ledger
@@ -83,7 +84,8 @@ class Workflow:
     def _publish(self) -> Job:
         """No gate runs in the one job that may write."""
         ledger, ref = self._machine.ledger, f"refs/heads/{self._branch}".replace("'", "''")
-        steps = [*self._bare, *ledger.restore(), *_merge("run", " --publish", ledger), *ledger.save()]
+        download, merge = _merge("run", " --publish")
+        steps = [*self._bare, *ledger.restore(), download, given(merge, ledger.variables), *ledger.save()]
         when = f"github.event_name == 'push' && github.ref == '{ref}'"
         return ({"environment": ENVIRONMENT} if ledger.variables else {}) | self._job(steps, needs=["merge"], when=when)
 
@@ -92,7 +94,7 @@ class Workflow:
         command = f"truegreen coverage --rev HEAD --keep-going {_RUN}"
         keep = _keep("coverage", _UNLESS_CANCELLED)
         if self._options.shards == 1:
-            step = run("Coverage", command, env=self._machine.variables)
+            step = given(run("Coverage", command), self._machine.variables)
             return {"coverage": self._job([*self._equipped, step, *keep], when=when)}
         shards = self._part("captures", [], "Coverage", command, sharded=True) | {"if": expression(when)}
         steps = [*self._bare, *_merge("captures", ""), *keep]
@@ -128,18 +130,16 @@ class Workflow:
             "scope=(--all)",
             'if [ -n "$BASE" ] && base=$(git merge-base "$BASE" HEAD); then scope=(--stage full --base "$base"); fi',
         ]
-        ledger = self._machine.ledger
-        return run(name, *ledger.lines, *lines, command, env=self._machine.variables | ledger.variables | env)
+        return given(run(name, *lines, command, env=env), self._variables)
 
     def _part(self, artifact: str, before: list[Step], name: str, command: str, *, sharded: bool) -> Job:
         """A job whose run `merge` will want."""
-        ledger = self._machine.ledger
-        count, env, more = self._options.shards, self._machine.variables | ledger.variables, {}
+        count, env, more = self._options.shards, {}, {}
         if sharded:
             artifact, command = f"{artifact}-{expression('matrix.shard')}", f'{command} --shard "$SHARD/{count}"'
-            env = env | {"SHARD": expression("matrix.shard")}
+            env = {"SHARD": expression("matrix.shard")}
             more["strategy"] = {"fail-fast": False, "matrix": {"shard": list(range(1, count + 1))}}
-        step = run(name, *ledger.lines, command, env=env)
+        step = given(run(name, command, env=env), self._variables)
         steps = [*self._equipped, *before, step, *_keep(artifact, _UNLESS_CANCELLED)]
         return self._job(steps) | more
 
@@ -166,7 +166,7 @@ def _upload(name: str, file: str, when: str = "") -> Step:
     return uses("actions/upload-artifact@v7", when, **inputs)
 
 
-def _merge(kind: str, options: str, ledger: Access | None = None) -> list[Step]:
+def _merge(kind: str, options: str) -> list[Step]:
     download = uses(
         "actions/download-artifact@v8", pattern=f"truegreen-{kind}-*", merge_multiple=True, path=f"{_TEMP}/shards"
     )
@@ -176,4 +176,4 @@ def _merge(kind: str, options: str, ledger: Access | None = None) -> list[Step]:
         "done",
         f'truegreen merge "$RUNNER_TEMP/shards"{options} {_RUN}',
     )
-    return [download, run("Merge", *(ledger.lines if ledger else ()), *lines, env=ledger.variables if ledger else None)]
+    return [download, run("Merge", *lines)]

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Collection, Iterator
 
 from truegreen.config.ledger import SharedLedger
-from truegreen.setup.workflow.parts import Step, expression, run, text, uses
+from truegreen.setup.workflow.parts import Step, expression, from_repository, run, text, uses
 
 # GitHub lets an environment's secrets take the place of the repository's, and can keep it to one branch.
 ENVIRONMENT = "truegreen-publish"
@@ -21,9 +21,7 @@ class Access:
 
     def __init__(self, ledger: SharedLedger | None, passed_in: Collection[str]) -> None:
         names = [name for name in _VARIABLES.get((ledger and ledger.scheme) or "", ()) if name not in passed_in]
-        self.variables = {name: expression(f"secrets.LEDGER_{name} || vars.LEDGER_{name}") for name in names}
-        # To a client, a variable that is empty is not the same as none.
-        self.lines = [f'[ -n "${name}" ] || unset {name}' for name in names]
+        self.variables = from_repository(names, "LEDGER_")
         folder = text(ledger.folder) if ledger and not ledger.scheme else "/"
         self._folder = None if folder.startswith("/") or ".." in folder.split("/") else folder
 

@@ -8,12 +8,11 @@ from truegreen.check.session import Session
 from truegreen.config.schema import Gate
 from truegreen.setup.workflow.javascript import javascript_steps
 from truegreen.setup.workflow.ledger import Access
-from truegreen.setup.workflow.parts import Options, Step, expression, run, uses
+from truegreen.setup.workflow.parts import Options, Step, from_repository, run, uses
 from truegreen.setup.workflow.python import python_steps
 from truegreen.setup.workflow.source import source_url
 
 OWN_SETUP = ".github/actions/truegreen-setup"
-_ON_HOST = ("bubblewrap", "none")
 _SET_BY_RUNNER = re.compile(r"(GITHUB|RUNNER)_.*|CI|HOME|LANG|PATH|USER")
 _PROVIDED = {"node", "npm", "npx", "pnpm", "yarn", "bun", "deno", "python", "python3", "pytest", "uv", "poetry", "pdm"}
 _NAMESPACES = "kernel.apparmor_restrict_unprivileged_userns"
@@ -23,19 +22,17 @@ class Machine:
     def __init__(self, session: Session, options: Options) -> None:
         self._session = session
         policy, tree = session.policy, session.tree
-        names = [name for name, gate in policy.gates.items() if gate.stage != "manual"]
-        names += (policy.coverage.gates or ()) if policy.coverage else ()
+        names = [*(name for name, gate in policy.gates.items() if gate.stage != "manual"), *policy.layers]
         self.gates = {other: policy.gates[other] for name in names for other in (*all_needs(session, name), name)}
         self.engine = session.engines.for_gate(Gate()).name
-        self._engines = {name: session.engines.for_gate(gate).name for name, gate in self.gates.items()}
+        users = [*self.gates.values(), *([Gate()] if policy.guards else [])]
+        self._engines = {session.engines.for_gate(gate).name for gate in users}
         # A container has its image's programs, and `sandbox.setup` installs its packages.
-        on_host = (gate for name, gate in self.gates.items() if self._engines[name] in _ON_HOST)
+        on_host = (gate for gate in users if not session.engines.is_contained(gate))
         self._on_host = [(gate, session.supplier.for_gate(gate)) for gate in on_host]
         self._source = source_url(options.source, session.repository.root, tree)
         passed = (name for name in policy.sandbox.env if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
-        self.variables = {
-            name: expression(f"secrets.{name} || vars.{name}") for name in passed if not _SET_BY_RUNNER.fullmatch(name)
-        }
+        self.variables = from_repository(name for name in passed if not _SET_BY_RUNNER.fullmatch(name))
         self.ledger = Access(policy.ledger, self.variables)
         self._extra = "[remote]" if policy.ledger and policy.ledger.scheme else ""
 
@@ -50,7 +47,7 @@ class Machine:
             submodules="recursive" if tree.submodules else None,
             lfs=lfs or None,
         )
-        env = {"TRUEGREEN_SOURCE": expression("secrets.TRUEGREEN_SOURCE || vars.TRUEGREEN_SOURCE")}
+        env = from_repository(["TRUEGREEN_SOURCE"])
         otherwise = ":-$SOURCE" if self._source else ":?give the repository this variable, with a URL for pip"
         install = run(
             "Install truegreen",
@@ -92,8 +89,10 @@ class Machine:
             )
 
     def _sandbox(self) -> Iterator[Step]:
-        lines = []
-        if "bubblewrap" in self._engines.values():
-            lines += ["sudo apt-get update", "sudo apt-get install --yes bubblewrap"]
+        packages = sorted(self._engines & {"bubblewrap", "podman"})  # Docker is there, from a source of its own.
+        network = self._session.policy.sandbox.network
+        if packages and any((gate.network or network) == "private" for gate in self.gates.values()):
+            packages.append("slirp4netns")
+        lines = ["sudo apt-get update", f"sudo apt-get install --yes {' '.join(packages)}"] if packages else []
         if lines or any(gate.browser for gate in self.gates.values()):
             yield run("Set up the sandbox", *lines, f"sudo sysctl --ignore {_NAMESPACES}=0")

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,14 +31,28 @@ def run(name: str, *lines: str, folder: str = "", when: str = "", env: dict[str,
 
 
 def uses(action: str, when: str = "", **inputs: object) -> Step:
-    given = {name.replace("_", "-"): value for name, value in inputs.items() if value is not None}
+    inputs = {name.replace("_", "-"): value for name, value in inputs.items() if value is not None}
     return {
-        key: value for key, value in {"uses": action, "if": when and expression(when), "with": given}.items() if value
+        key: value for key, value in {"uses": action, "if": when and expression(when), "with": inputs}.items() if value
     }
 
 
 def expression(code: str) -> str:
     return f"${{{{ {code} }}}}"
+
+
+def from_repository(names: Iterable[str], prefix: str = "") -> dict[str, str]:
+    return {name: expression(f"secrets.{prefix}{name} || vars.{prefix}{name}") for name in names}
+
+
+def given(step: Step, variables: dict[str, str]) -> Step:
+    """The step with those of these variables that the repository has. GitHub would make the others empty."""
+    if not variables:
+        return step
+    unset = [f'[ -n "${name}" ] || unset {name}' for name in variables]
+    own = step.get("env")
+    env = variables | (own if isinstance(own, dict) else {})
+    return step | {"env": env, "run": "\n".join([*unset, str(step["run"])])}
 
 
 def text(value: str) -> str:
