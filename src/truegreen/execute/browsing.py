@@ -1,9 +1,14 @@
-"""The sidecar in a gate's life: started before the first child that needs it, and held to account afterwards."""
+"""What a browser adds to the running and judging of a gate."""
+
+from collections.abc import Callable, Sequence
 
 from truegreen.execute.endings import Finding
 from truegreen.execute.workspace import Workspace
+from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.exits import describe
+from truegreen.runners.protocol import Runner
 
 
 def browser_findings(workspace: Workspace) -> list[Finding]:
@@ -25,3 +30,21 @@ def browser_notes(workspace: Workspace) -> list[Diagnostic]:
         "Its pages are still no secure context"
     )
     return [Diagnostic("hostname-loopback", message, 'For an address of its own, use a sandbox with network = "none".')]
+
+
+def run_virtual_apart(
+    workspace: Workspace, runner: Runner, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+) -> Exit:
+    """Has the contract of `Runner.run`. A web server's counts do not say which test asked for them."""
+    collector = workspace.collector
+    virtual = [test for test in tests if collector and collector.is_virtual(test.file)]
+    counted = [test for test in tests if test not in virtual]
+    ended = runner.run(workspace, counted, report) if counted else Exit(code=0)
+    if not virtual or ended.stopped:
+        return ended
+    workspace.collector, workspace.partial = None, True
+    try:
+        later = runner.run(workspace, virtual, report)
+    finally:
+        workspace.collector = collector
+    return later if ended.clean else ended

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from truegreen.execute.browsing import run_virtual_apart
 from truegreen.execute.endings import Finding, judge_exit
 from truegreen.execute.workspace import Workspace
 from truegreen.model.outcome import Exit, FileResult
@@ -74,7 +75,9 @@ def _run(
         return stopped
 
     workspace.partial = len(chosen) < total
-    if workspace.gate.driver:
+    if workspace.gate.driver and workspace.gate.browses and workspace.collector:
+        ended = run_virtual_apart(workspace, runner_for(workspace.gate.driver), list(entries), take)
+    elif workspace.gate.driver:
         ended = runner_for(workspace.gate.driver).run(workspace, list(entries), take)
     else:
         from truegreen.execute.each import run_each

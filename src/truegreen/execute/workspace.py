@@ -148,7 +148,12 @@ class Workspace:
         env = {"TRUEGREEN_ARTIFACTS": str(self.artifacts), **env}
         if self.sidecar:
             env |= {"TRUEGREEN_CDP": self.sidecar.endpoint, "TRUEGREEN_BROWSER": str(self.probes / BROWSER_MODULE)}
-        ended = supervise(self._sandbox, argv, env, outputs=outputs, deadline=deadline, should_stop=should_stop)
+        command = argv
+        if self.sidecar and self.collector and self.gate.runner != "playwright":
+            from truegreen.runners.collecting.relay import relayed
+
+            command, env = relayed(self, self.collector, argv, env)
+        ended = supervise(self._sandbox, command, env, outputs=outputs, deadline=deadline, should_stop=should_stop)
         if self._run:
             self._run.note_time("child", time.monotonic() - started, self.name, argv=list(argv), exit=ended)
         return ended

@@ -12,6 +12,7 @@ from truegreen.model.suite import Project, Suite, TestFile
 from truegreen.model.verdict import Refusal
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
+from truegreen.runners.exits import ended_by_itself
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import gate_folder, listed_tests, tree_files
@@ -76,6 +77,9 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     argv = [*_argv(job, list(files)), "--forbid-only", "--update-snapshots=none"]
     trouble = job.scratch / "launch-failure"
     ended = run_batch(job, argv + ["--workers=1"] * (job.workers == 1), _env(job, trouble), None, tests, report)
+    if job.collector and ended_by_itself(ended):
+        for test in tests:
+            job.collector.complete(test.file)  # What a scenario's pages leave out, their browser's journal shows.
     if not ended.clean and trouble.exists():
         said = trouble.read_text(errors="replace")
         raise Refusal(no_chromium(job.browser) if "Executable doesn't exist" in said else not_started(said))
@@ -99,11 +103,14 @@ def _env(job: Job, trouble: Path) -> dict[str, str]:
         "flags": common_flags(job.loopback_name),
         "ownSandbox": job.browser.own_sandbox,
         "loopbackName": job.loopback_name,
+        "isGuarded": "TRUEGREEN_HOST" in job.env,
+        "captures": job.collector and str(job.collector.folder),
         "trouble": str(trouble),
     }
     preload = json.dumps(str(job.probes / "browser" / "preload.cjs"), ensure_ascii=False)
-    options = f"--require {preload} {job.env.get('NODE_OPTIONS', '')}"
-    return {"TRUEGREEN_PLAYWRIGHT": json.dumps(settings), "NODE_OPTIONS": options}
+    probes = job.collector.env() if job.collector else {}
+    options = f"{probes.get('NODE_OPTIONS', job.env.get('NODE_OPTIONS', ''))} --require {preload}"
+    return probes | {"TRUEGREEN_PLAYWRIGHT": json.dumps(settings), "NODE_OPTIONS": options}
 
 
 def _companions_tests(project: _Project, projects: Sequence[_Project]) -> list[str]:

@@ -86,7 +86,9 @@ def last_words(said: str) -> str:
 
 def common_flags(loopback_name: str | None) -> list[str]:
     """`loopback_name` is a host name that the engine could not make resolve."""
-    return [*OFFLINE, *([f"--host-resolver-rules=MAP {loopback_name} 127.0.0.1"] if loopback_name else [])]
+    mapped = [f"--host-resolver-rules=MAP {loopback_name} 127.0.0.1"] if loopback_name else []
+    # Code that comes from the cache has no counters for coverage.
+    return [*OFFLINE, *mapped, "--v8-cache-options=none"]
 
 
 def sidecar_flags(browser: Browser, loopback_name: str | None, profile: str) -> list[str]:

@@ -54,7 +54,7 @@ class _Sandbox:
             make_shadow(found, folder, checkout, self.root)
             # Python would otherwise write bytecode into the user's environment.
             self.env["PYTHONDONTWRITEBYTECODE"] = "1"
-        self._shadows = list(shadows)
+        self._made = list(shadows)
 
     def show(self, folder: Path) -> Path:
         return folder
@@ -66,12 +66,16 @@ class _Sandbox:
         return _warden(status_fd, f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"), self.root / self._setting.folder
 
     def beside(self) -> Beside:
+        import tempfile
+
         from truegreen.sandbox.chromium import OnHost
 
         # Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.
-        return OnHost.of(self._setting, self.env | {"TMPDIR": "/tmp"}, self._launch)
+        short = tempfile.mkdtemp(prefix="truegreen-", dir="/tmp")
+        self._made.append(Path(short))
+        return OnHost.of(self._setting, self.env | {"TMPDIR": short}, self._launch)
 
     def close(self) -> None:
         take_back_copies(self._setting, self._setting.supplies.dependencies.folders)
-        for folder in self._shadows:
+        for folder in self._made:
             remove(folder)

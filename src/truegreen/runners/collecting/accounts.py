@@ -23,6 +23,7 @@ from msgspec import Struct
 
 from truegreen.model.captures import Capture
 from truegreen.model.verdict import Diagnostic
+from truegreen.runners.collecting.pages import read_pages
 
 _LET_IT_END = "Let it exit, or end it with SIGTERM. A test that must kill it can be listed in `coverage.virtual`."
 
@@ -42,6 +43,7 @@ def reconcile(
     found = Accounts(whole=list(whole))
     for place in sorted((*folder.glob("node-*/"), *folder.glob("python-*/"))):
         _Process(folder, f"{root}/", is_bystander, found).read(place)
+    read_pages(folder, root, found)
     explained = {diagnostic.path or "" for diagnostic in found.missing}
     for test in sorted((Counter(expected) - Counter(found.whole)).keys() - explained):
         message = f"{'its process' if test else 'the command'} left no capture"

@@ -44,6 +44,7 @@ class Collector:
         self.folder = Path(tempfile.mkdtemp(prefix="captures-", dir=job.scratch))
         (self.folder / TEXTS).mkdir()
         self.runtimes: dict[str, str] = {}
+        self.is_virtual = wanted.is_virtual
         self._job, self._wanted = job, wanted
         self._prefixes = _prefixes(job, wanted.paths)
         self._library = str(_lend_coverage(job)) if "PYTHONPATH" in self._prefixes else None

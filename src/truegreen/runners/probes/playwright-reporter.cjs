@@ -4,6 +4,7 @@
 const { request, send, positionOf } = require("./channel.cjs");
 
 const REFUSAL = "origin guard";
+const UNPROBED = "truegreen's probe does not reach the workers. Add to NODE_OPTIONS, or use `set_env`, but do not replace it.";
 // A scenario may be declared in a helper, so its own location need not be its file's.
 const fileSuiteOf = (node) => (node.parent.parent.parent ? fileSuiteOf(node.parent) : node);
 const titleOf = (test) => test.titlePath().slice(3).filter(Boolean).join(" > ");
@@ -32,6 +33,8 @@ module.exports = class Reporter {
   #config;
   #root;
   #errors = [];
+  /** The scenarios whose failure was sent at once. */
+  #told = new Set();
   /** By position: the scenarios of each file, and those of them that are not over. */
   #files = new Map();
 
@@ -41,6 +44,9 @@ module.exports = class Reporter {
 
   onBegin(config, root) {
     [this.#config, this.#root] = [config, root];
+    if (request?.tests && !this.#errors.length && !require("./browser/preload.cjs").takeCharge()) {
+      send({ event: "error", message: UNPROBED });
+    }
     for (const test of request?.tests ? root.allTests() : []) {
       const position = positionOfFile(fileSuiteOf(test));
       if (position === undefined) continue;
@@ -72,7 +78,9 @@ module.exports = class Reporter {
     }
     const isOver = result.retry >= scenario.retries;
     if (isOver && scenario.outcome() === "unexpected") {
-      send({ event: "error", test, title, message: messageOf(scenario) });
+      const isAround = test === undefined || result.steps.some((step) => step.title === "Before Hooks" && step.error);
+      send({ event: isAround ? "error" : "case", test, outcome: "failed", title, message: messageOf(scenario) });
+      this.#told.add(scenario);
     }
     // In a serial group, a scenario that has passed is run again if a later one fails.
     const file = this.#files.get(test);
@@ -99,7 +107,7 @@ module.exports = class Reporter {
   #end(test) {
     const { all } = this.#files.get(test);
     this.#files.delete(test);
-    for (const scenario of all) {
+    for (const scenario of all.filter((one) => !this.#told.has(one))) {
       const outcome = outcomeOf(scenario);
       const message = outcome === "failed" ? messageOf(scenario) : "";
       send({ event: "case", test, outcome, title: titleOf(scenario), message, retried: scenario.results.length > 1 });

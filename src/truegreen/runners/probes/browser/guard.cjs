@@ -72,8 +72,6 @@ async function blockOtherOrigins(browser, runner) {
 }
 
 async function guardBrowser(browser, runner) {
-  if (guarded.has(browser)) return;
-  guarded.add(browser);
   const { _instrumentation: instrumentation } = browser.browserType();
   if (!guarded.has(instrumentation)) {
     guarded.add(instrumentation);
@@ -83,4 +81,16 @@ async function guardBrowser(browser, runner) {
   if (browser.browserType().name() === "chromium") await blockOtherOrigins(browser, runner);
 }
 
-module.exports = { guardBrowser, guardContext };
+/** `way` names a method of the browser type that gives a browser, or a context with one to itself. */
+function guardEach(type, way, runner) {
+  const original = type[way];
+  type[way] = async (...given) => {
+    const made = await original.apply(type, given);
+    const browser = made.contexts ? made : made.browser();
+    if (browser) await guardBrowser(browser, runner);
+    if (browser !== made) await guardContext(made, runner);
+    return made;
+  };
+}
+
+module.exports = { guardEach };

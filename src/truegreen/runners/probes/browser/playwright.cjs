@@ -3,12 +3,13 @@
 /* oxlint-disable no-underscore-dangle -- `_defaultLaunchOptions` is Playwright's name. */
 
 const { existsSync, writeFileSync } = require("node:fs");
-const { guardBrowser, guardContext } = require("./guard.cjs");
+const { spy } = require("../watch/wrap.cjs");
 
-const { TRUEGREEN_CDP: sidecar, TRUEGREEN_HOST: host } = process.env;
+const { TRUEGREEN_CDP: sidecar } = process.env;
 // Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.
 const LONGEST_TMPDIR = 50;
 const OF_A_LAUNCH = ["args", "channel", "executablePath", "proxy"];
+const WAYS = ["launch", "launchPersistentContext", "connect", "connectOverCDP"];
 
 /** Screenshots are tied to a build, so the one that Playwright downloaded comes before the system's. */
 function executableFor(chromium, { executablePath, channel }, { executables, isNamed }) {
@@ -19,62 +20,55 @@ function executableFor(chromium, { executablePath, channel }, { executables, isN
   return isDownloaded && !isNamed ? undefined : executables.find((path) => existsSync(path));
 }
 
-function launchOptions(chromium, given, settings) {
+function launchOptions(chromium, given, settings, endpoint) {
   const env = given.env ?? process.env;
+  const theirs = (given.args ?? []).filter((flag) => !settings.ownSandbox || flag !== "--no-sandbox");
   return {
     ...given,
     executablePath: executableFor(chromium, given, settings),
-    args: [...settings.flags, ...(given.args ?? []).filter((flag) => !settings.ownSandbox || flag !== "--no-sandbox")],
+    args: [...settings.flags, ...theirs, ...(endpoint ? [`--remote-debugging-port=${endpoint.port}`] : [])],
     chromiumSandbox: settings.ownSandbox,
     env: env.TMPDIR?.length > LONGEST_TMPDIR ? { ...env, TMPDIR: "/tmp" } : env,
   };
 }
 
-function connect(chromium, given) {
-  const ignored = OF_A_LAUNCH.filter((name) => given[name] && given[name].length !== 0);
-  if (ignored.length > 0) console.warn(`truegreen: the sidecar is running already, so it ignores ${ignored.join(", ")}`);
-  return chromium.connectOverCDP(sidecar, { slowMo: given.slowMo, artifactsDir: given.artifactsDir, isLocal: true });
-}
-
-/** Has `look` see what `owner[name]` gives, before the caller does. */
-function after(owner, name, look) {
-  const original = owner[name];
-  owner[name] = async function (...given) {
-    const made = await original.apply(this, given);
-    await look(made);
-    return made;
-  };
-}
-
-function adaptLaunches(playwright, settings) {
+function adaptChromium(playwright, settings, runner) {
   const { chromium } = playwright;
-  const { launch, launchPersistentContext } = chromium;
+  const { launch, launchPersistentContext, connectOverCDP } = chromium;
+  const coverage = settings.captures ? require("./playwright-pages.cjs") : undefined;
   const merged = (options) => ({ ...playwright._defaultLaunchOptions, ...options });
-  async function started(how, options) {
-    try {
-      return await how(launchOptions(chromium, merged(options), settings));
-    } catch (error) {
+  async function followed(owner, endpoint) {
+    await coverage?.followPages(owner, endpoint, settings.captures, runner);
+    return owner;
+  }
+  async function launched(how, options) {
+    const endpoint = await coverage?.freeEndpoint();
+    const owner = await how(launchOptions(chromium, merged(options), settings, endpoint)).catch((error) => {
       writeFileSync(settings.trouble, error.message);
       throw error;
-    }
+    });
+    return followed(owner, endpoint?.origin);
   }
-  chromium.launch = (options) =>
-    sidecar ? connect(chromium, merged(options)) : started((ours) => launch.call(chromium, ours), options);
+  async function joined(options) {
+    const { slowMo, artifactsDir, ...rest } = merged(options);
+    const ignored = OF_A_LAUNCH.filter((name) => rest[name] && rest[name].length !== 0).join(", ");
+    if (ignored) console.warn(`truegreen: the sidecar is running already, so it ignores ${ignored}`);
+    return followed(await connectOverCDP.call(chromium, sidecar, { slowMo, artifactsDir, isLocal: true }), sidecar);
+  }
+  chromium.launch = (options) => (sidecar ? joined(options) : launched(launch.bind(chromium), options));
   chromium.launchPersistentContext = (folder, options) =>
-    started((ours) => launchPersistentContext.call(chromium, folder, ours), options);
+    launched(launchPersistentContext.bind(chromium, folder), options);
 }
 
 function adapt(playwright, settings, runner) {
-  adaptLaunches(playwright, settings);
-  if (!host) return;
+  adaptChromium(playwright, settings, runner);
   for (const type of [playwright.chromium, playwright.firefox, playwright.webkit]) {
-    for (const name of ["launch", "connect", "connectOverCDP"]) {
-      after(type, name, (browser) => guardBrowser(browser, runner));
+    for (const way of WAYS) {
+      if (settings.isGuarded) require("./guard.cjs").guardEach(type, way, runner);
+      if (!settings.captures || (type === playwright.chromium && way.startsWith("launch"))) continue;
+      const what = `${type.name()}.${way}`;
+      spy(type, way, () => require("./playwright-pages.cjs").cannotFollow(what, settings.captures, runner));
     }
-    after(type, "launchPersistentContext", async (context) => {
-      if (context.browser()) await guardBrowser(context.browser(), runner);
-      await guardContext(context, runner);
-    });
   }
 }
 

@@ -6,15 +6,17 @@ const Module = require("node:module");
 const { wrap } = require("../watch/wrap.cjs");
 
 const settings = JSON.parse(process.env.TRUEGREEN_PLAYWRIGHT ?? "null");
+const SAVING_MS = 15_000;
+const adapted = new Set();
 
 function watchLoads() {
-  const adapted = new WeakSet();
-  // Gives the running scenario, or throws.
+  // `info` gives the running scenario, or throws.
   const runner = { info: undefined };
   wrap(Module, "_load", {
     apply(load, self, given) {
       const loaded = Reflect.apply(load, self, given);
       if (!/playwright/.test(given[0]) || Object(loaded) !== loaded) return loaded;
+      // Node warns of a property that is missing from a module that is still loading.
       const own = (name) => (name in loaded ? loaded[name] : undefined);
       if (own("test")?.info) runner.info = own("test").info;
       const chromium = own("chromium");
@@ -27,14 +29,26 @@ function watchLoads() {
   });
 }
 
-/** Chromium is told by a flag. This is for the web server, the wait for it, and the `request` fixture. */
-function resolveToLoopback(name) {
-  const dns = require("node:dns");
-  const handler = {
-    apply: (lookup, self, [host, ...rest]) => lookup.call(self, host === name ? "127.0.0.1" : host, ...rest),
-  };
-  for (const owner of [dns, dns.promises]) wrap(owner, "lookup", handler);
+/** Playwright ends a web server with SIGKILL, which leaves it no time to save its counts. */
+function killGently() {
+  wrap(process, "kill", {
+    apply(kill, self, [pid, signal]) {
+      if (pid > 0 || signal !== "SIGKILL") return kill.call(self, pid, signal);
+      // By then the group may be gone. This gives an error's number, and throws nothing.
+      setTimeout(() => process._kill(pid, require("node:os").constants.signals.SIGKILL), SAVING_MS).unref();
+      return kill.call(self, pid, "SIGTERM");
+    },
+  });
+}
+
+/** For the main process. Returns whether this probe has its hold on Playwright, and will have in the workers. */
+function takeCharge() {
+  if (settings?.captures) killGently();
+  const { NODE_OPTIONS: options = "", TRUEGREEN_PLAYWRIGHT: passedOn } = process.env;
+  return adapted.size > 0 && options.includes(JSON.stringify(__filename)) && Boolean(passedOn);
 }
 
 if (settings) watchLoads();
-if (settings?.loopbackName) resolveToLoopback(settings.loopbackName);
+if (settings?.loopbackName) require("./loopback.cjs").resolveToLoopback(settings.loopbackName);
+
+module.exports = { takeCharge };
