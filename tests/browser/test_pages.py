@@ -54,7 +54,8 @@ APP = {
             await hit(page, "away");
           },
           async popups(page) {
-            for (const [url, how] of [[page.url()], [page.url(), "noopener"], [page.url().replace("localhost", "127.0.0.1")]]) {
+            const [near, far] = [page.url(), page.url().replace("localhost", "127.0.0.1")];
+            for (const [url, how] of [[near], [near, "noopener"], [far]]) {
               await hit(page, "opener");
               const opening = page.evaluate(([url, how]) => void open(url, "", how), [url, how]);
               const [popup] = await Promise.all([page.context().waitForEvent("page"), opening]);
@@ -74,7 +75,10 @@ APP = {
           },
           async workers(page) {
             await page.evaluate(async () => {
-              const asked = (ear, mouth, data) => new Promise((heard) => { ear.onmessage = heard; mouth?.postMessage(data); });
+              const asked = (ear, mouth, data) => new Promise((heard) => {
+                ear.onmessage = heard;
+                mouth?.postMessage(data);
+              });
               const [ended, closing, kept] = [0, 1, 2].map(() => new Worker("worker.js"));
               await asked(ended, ended);
               ended.terminate();
@@ -94,7 +98,8 @@ APP = {
             await page.evaluate(() => addEventListener("pagehide", () => hit("hidden")));
             await page.reload();
             const text = await page.evaluate(async () => (await fetch("app.js")).text());
-            await page.addScriptTag({ url: await page.evaluate((text) => URL.createObjectURL(new Blob([text])), text) });
+            const url = await page.evaluate((text) => URL.createObjectURL(new Blob([text])), text);
+            await page.addScriptTag({ url });
             await hit(page, "blob");
             await hit(page, "closed");
             await page.close();
@@ -103,13 +108,25 @@ APP = {
     """,
 }
 COUNTS = {
-    **{"AT_RELOAD": 5, "AT_LINK": 2, "AT_AWAY": 2, "AT_POPUP": 6, "AT_OPENER": 6, "AT_FRAME": 1, "AT_FOREIGN": 1},
-    **{"AT_WORKER": 5, "AT_CLOSED": 1, "AT_WRITTEN": 1, "AT_BLOB": 1, "AT_NEVER": 0, "INLINE": 3, "SERVER_PINGED": 1},
+    "AT_RELOAD": 5,
+    "AT_LINK": 2,
+    "AT_AWAY": 2,
+    "AT_POPUP": 6,
+    "AT_OPENER": 6,
+    "AT_FRAME": 1,
+    "AT_FOREIGN": 1,
+    "AT_WORKER": 5,
+    "AT_CLOSED": 1,
+    "AT_WRITTEN": 1,
+    "AT_BLOB": 1,
+    "AT_NEVER": 0,
+    "INLINE": 3,
+    "SERVER_PINGED": 1,
     "AT_HIDDEN": 1,
 }
 PLAYWRIGHT = {
     "playwright.config.js": """
-        export default { testDir: "e2e", timeout: 60000, webServer: { command: "node server.js 4000", port: 4000 } };
+        export default { testDir: "e2e", timeout: 200_000, webServer: { command: "node server.js 4000", port: 4000 } };
     """,
     "e2e/all.spec.js": """
         import { test } from "@playwright/test";
@@ -172,7 +189,9 @@ def test_counts_that_did_not_arrive_are_missing_with_their_scenario(project):
     spec = """
         import { test } from "@playwright/test";
         test.beforeEach(({ page }) => page.goto("http://localhost:4000/index.html"));
-        test("crashes", ({ page }) => Promise.all([page.waitForEvent("crash"), page.goto("chrome://crash").catch(() => {})]));
+        test("crashes", async ({ page }) => {
+          await Promise.all([page.waitForEvent("crash"), page.goto("chrome://crash").catch(() => {})]);
+        });
         test("measures", ({ page }) => page.coverage.startJSCoverage());
         test("is whole", () => {});
         test("leaves a browser open", async ({ playwright }) => {

@@ -75,7 +75,10 @@ def test_each_scenario_is_judged_and_projects_keep_their_order(app):
             test("second time", ({}, { retry }) => expect(retry).toBe(1));
         });""",
         "mixed.spec.js": 'test.skip("off", () => {}); test.fail("known", () => expect(1).toBe(2));',
-        "serial.spec.js": 'test.describe.serial("group", () => { test("a", () => expect(1).toBe(2)); test("b", () => {}); });',
+        "serial.spec.js": """test.describe.serial("group", () => {
+            test("a", () => expect(1).toBe(2));
+            test("b", () => {});
+        });""",
         "snapshot.spec.js": 'test("new", () => expect("text").toMatchSnapshot());',
     }
     files = {f"e2e/{name}": IMPORT + text for name, text in specs.items()}
@@ -108,7 +111,11 @@ def test_each_scenario_is_judged_and_projects_keep_their_order(app):
         ({"e2e/notes.spec.js": "", "e2e/about.spec.js": ""}, 3, "no-tests"),
         ({"server.js": "process.exit(4)"}, 1, "webServer"),
         ({"playwright.config.js": "export default {"}, 3, "no-listing"),
-        ({"playwright.config.js": 'process.env.NODE_OPTIONS = ""; export default {};'}, 1, "does not reach the workers"),
+        (
+            {"playwright.config.js": 'process.env.NODE_OPTIONS = ""; export default {};'},
+            1,
+            "does not reach the workers",
+        ),
     ],
 )
 def test_a_suite_that_did_not_really_run_does_not_pass(app, files, code, words):
@@ -149,7 +156,7 @@ def test_no_scenario_gets_around_the_origin_guard(app, sidecar):
 def test_with_no_engine_the_name_still_resolves_and_a_secure_context_is_caught(app):
     edit(app, "truegreen.toml", "[gates.e2e]", 'engine = "none"\n[sandbox.browser]\nown_sandbox = false\n[gates.e2e]')
     edit(app, "playwright.config.js", "4173", str(free_port()))
-    flag = '`--unsafely-treat-insecure-origin-as-secure=${config.use.baseURL}`'
+    flag = "`--unsafely-treat-insecure-origin-as-secure=${config.use.baseURL}`"
     secure = f'import config from "../playwright.config.js";\ntest.use({{ launchOptions: {{ args: [{flag}] }} }});'
     result = edit(app, "e2e/notes.spec.js", IMPORT, IMPORT + secure).check("e2e", "--keep-going", expect=1)
     about, notes = results(result).values()
@@ -171,7 +178,10 @@ def test_a_browser_that_cannot_be_launched_is_no_failure_of_the_tests(app):
     ("scripts", "expected"),
     [
         ("{}", {"runner": "playwright"}),
-        ('{"test": "playwright test --headed --project main"}', {"runner": "playwright", "args": ["--project", "main"]}),
+        (
+            '{"test": "playwright test --headed --project main"}',
+            {"runner": "playwright", "args": ["--project", "main"]},
+        ),
     ],
 )
 def test_init_finds_the_suite(app, scripts, expected):

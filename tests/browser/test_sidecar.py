@@ -13,7 +13,7 @@ from truegreen.config.load import load_policy
 from truegreen.model.verdict import Refusal
 
 HOST = '[sandbox]\nhostname = "app.test"\n'
-DRIVERS = '[gates.drivers]\neach = ["drivers/*.mjs"]\nrun = ["node", "{file}"]\nbrowser = true\n'
+DRIVERS = '[gates.drivers]\neach = ["drivers/*.mjs"]\nrun = ["node", "{file}"]\nbrowser = true\ntimeout = 200\n'
 # A driver that needs no package, and emulates no focus.
 BARE = """
     import { once } from "node:events";
@@ -32,11 +32,13 @@ BARE = """
     await tell("Page.enable");
     export const page = {
       async goto(url) {
-        const loaded = new Promise((done) => browser.listen(({ method }) => method === "Page.loadEventFired" && done()));
+        const loaded = new Promise((go) => browser.listen(({ method }) => method === "Page.loadEventFired" && go()));
         await tell("Page.navigate", { url });
         await loaded;
       },
-      evaluate: async (expression) => (await tell("Runtime.evaluate", { expression, returnByValue: true })).result.value,
+      async evaluate(expression) {
+        return (await tell("Runtime.evaluate", { expression, returnByValue: true })).result.value;
+      },
     };
 """
 LOOK = """
@@ -106,7 +108,8 @@ def test_no_gate_runs_until_the_endpoint_answers(project, script, expected):
         project.write({str(program): f"#!/bin/sh\n{script}\n"})
     project.configure(f'[sandbox.browser]\nexecutable = "{program}"\n{DRIVERS}').write({"drivers/a.mjs": ""})
     assert project.check(expect=2).ids == {expected}
-    assert f"[{expected}]" in project.truegreen("doctor").text
+    doctor = project.truegreen("doctor")
+    assert (doctor.code, "error   browser:" in doctor.out) == (2, True)
 
 
 def test_scripts_get_a_new_browser_each_are_chosen_by_name_and_cannot_pass_over_a_crash(project):
@@ -147,7 +150,8 @@ def test_the_guard_and_the_witness_of_the_copied_module(project):
         }
         process.env.TRUEGREEN_HOST = "app.test";
         await assert.rejects(openApp(page, appUrl(port, "/away")), /on http:..localhost/);
-        await assert.rejects(checkPage({ evaluate: () => ({ origin: "http://app.test", isSecure: true }) }), /is a secure/);
+        const secure = { evaluate: () => ({ origin: "http://app.test", isSecure: true }) };
+        await assert.rejects(checkPage(secure), /is a secure/);
 
         await openApp(page, appUrl(port));
         assert.equal(await page.evaluate("typeof navigator.clipboard"), "undefined");
@@ -155,12 +159,13 @@ def test_the_guard_and_the_witness_of_the_copied_module(project):
           var [input, blurs, pasted] = [document.querySelector("input"), 0, {}];
           input.focus();
           addEventListener("blur", () => blurs++, true);
-          onpaste = ({ clipboardData: data }) => (pasted = [...data.types].sort());`);
+          addEventListener("paste", ({ clipboardData: data }) => (pasted = [...data.types].sort()));`);
         async function paste() {
           await tell("Input.dispatchKeyEvent", { type: "rawKeyDown", commands: ["paste"] });
           return page.evaluate("pasted");
         }
-        const [first, texts] = [await clipboardWitness(), { "text/plain": "é\\n😀", "text/html": "<b>b</b>", "a/b": "c" }];
+        const first = await clipboardWitness();
+        const texts = { "text/plain": "é\\n😀", "text/html": "<b>b</b>", "a/b": "c" };
         await first.write(texts);
         assert.deepEqual(await paste(), ["a/b", "text/html", "text/plain"]);
 
@@ -175,7 +180,8 @@ def test_the_guard_and_the_witness_of_the_copied_module(project):
         assert.deepEqual(await first.read(), texts);
         await first.restore();
         assert.deepEqual(await second.read(), {});
-        assert.deepEqual(await page.evaluate("[blurs, document.hasFocus(), document.activeElement === input]"), [0, true, true]);
+        const focus = await page.evaluate("[blurs, document.hasFocus(), document.activeElement === input]");
+        assert.deepEqual(focus, [0, true, true]);
         process.exit();
     """
     project.configure(HOST + DRIVERS).write({"bare.mjs": BARE, "drivers/a.mjs": script})

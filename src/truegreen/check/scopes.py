@@ -32,7 +32,9 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
     scopes = []
     for project in suite.projects:
         own = {test: mapped[test] for test in project.tests if test in mapped}
-        entries = [*project.tests, *project.setup, *(path for paths in own.values() for path in paths)]
+        # A page would count as open, and what it loads reaches a browser test anyway.
+        followed = (path for paths in own.values() for path in paths if not project.browses or is_module(path))
+        entries = [*project.tests, *project.setup, *followed]
         with session.lock:
             graph = session.graphs(tree).build(entries, project=project, loads=loads, cwd=subject.gate.folder)
         scopes.append(Scope(project, graph, configs, roots, own))

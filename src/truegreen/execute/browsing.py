@@ -13,10 +13,9 @@ from truegreen.runners.protocol import Runner
 
 def browser_findings(workspace: Workspace) -> list[Finding]:
     """A script that ignores its errors would pass without a browser."""
-    sidecar = workspace.sidecar
-    if sidecar is None or sidecar.crash is None:
+    if (crash := workspace.browser_crash()) is None:
         return []
-    ended, said = sidecar.crash
+    ended, said = crash
     message = f"Chromium {describe(ended)} while the gate ran:\n{said}"
     hint = "If it hit a cap, raise that under [sandbox.browser]."
     return [(Verdict.INCOMPLETE, Diagnostic("browser-ended", message, hint))]

@@ -115,6 +115,12 @@ class Workspace:
             self.sidecar = self.sidecar or Sidecar(self._sandbox, self.browser, self.loopback_name, log)
             self.sidecar.start(self._cancel)
 
+    def browser_crash(self) -> tuple[Exit, str] | None:
+        """How the sidecar ended, and its last words, if it ever crashed."""
+        if self.sidecar:
+            self.sidecar.settle(self._cancel)
+        return self.sidecar.crash if self.sidecar else None
+
     def start_clock(self) -> None:
         self._deadline = time.monotonic() + self.gate.timeout
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Project, Suite, TestFile
@@ -82,7 +83,8 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
             job.collector.complete(test.file)  # What a scenario's pages leave out, their browser's journal shows.
     if not ended.clean and trouble.exists():
         said = trouble.read_text(errors="replace")
-        raise Refusal(no_chromium(job.browser) if "Executable doesn't exist" in said else not_started(said))
+        problem = no_chromium(job.browser) if "Executable doesn't exist" in said else not_started(said)
+        raise Refusal(replace(problem, hint=f"{problem.hint} With `browser = true`, the gate uses the sidecar."))
     return ended
 
 

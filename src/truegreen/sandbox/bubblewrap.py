@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.config.caps import Caps
+from truegreen.config.caps import Caps, parse_size
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.dependencies import TOOL_CACHES
 from truegreen.sandbox.environment import environment
@@ -95,8 +95,10 @@ class _Sandbox:
     def beside(self) -> Beside:
         from truegreen.sandbox.chromium import OnHost
 
-        assert self._setting.browser
-        return OnHost.of(self._setting, self.env, partial(self._launch, self._setting.browser.caps, _not_root()))
+        browser = self._setting.browser
+        assert browser
+        shm = ["--size", str(parse_size(browser.shm)), "--tmpfs", "/dev/shm"] if browser.shm else []
+        return OnHost.of(self._setting, self.env, partial(self._launch, browser.caps, [*_not_root(), *shm]))
 
     def close(self) -> None:
         if self._way_out:

@@ -20,7 +20,7 @@ from truegreen.state.codec import loads
 
 _ASK = Path(__file__).with_name("ask.sh")
 _LISTENING = re.compile(r"DevTools listening on ws://(127\.0\.0\.1:\d+)/")
-_START_SECONDS = 120
+_START_SECONDS, _END_SECONDS = 120, 30
 
 
 class _Version(Struct, rename={"product": "Browser"}):
@@ -43,6 +43,7 @@ class Sidecar:
 
     def start(self, cancel: Event) -> None:
         """Replace it with a new one. Raises `Refusal` unless that answers where the gate's children will ask."""
+        self.settle(cancel)
         self.stop()
         self._stop.clear()
         self._said_before = self._log.stat().st_size
@@ -58,7 +59,16 @@ class Sidecar:
             if cancel.wait(0.02):
                 return
         self.endpoint = f"http://{found[1]}"
-        self._ask(deadline, cancel)
+        if not self._answers(deadline, cancel) and not cancel.is_set():
+            message = f"Chromium did not answer the gate at {self.endpoint}:\n{last_words(self._said())}"
+            raise Refusal(Diagnostic("browser-unreachable", message))
+
+    def settle(self, cancel: Event) -> None:
+        """A crash takes a while. If it no longer answers, wait to see how it ends."""
+        deadline = time.monotonic() + _END_SECONDS
+        if self._thread and self._thread.is_alive() and not self._answers(deadline, cancel):
+            while self._thread.is_alive() and time.monotonic() < deadline and not cancel.wait(0.02):
+                pass
 
     def stop(self) -> None:
         self._stop.set()
@@ -71,7 +81,7 @@ class Sidecar:
         if not ended.stopped and not ended.clean:
             self.crash = ended, last_words(self._said())
 
-    def _ask(self, deadline: float, cancel: Event) -> None:
+    def _answers(self, deadline: float, cancel: Event) -> bool:
         answer = self._log.with_suffix(".json")
         answer.write_bytes(b"")
         argv = ["/bin/sh", "-c", _ASK.read_text(), "ask", f"{self.endpoint}/json/version"]
@@ -79,9 +89,8 @@ class Sidecar:
         try:
             self.product = loads(answer.read_bytes(), _Version).product
         except ValueError:
-            if not cancel.is_set():
-                message = f"Chromium did not answer the gate at {self.endpoint}:\n{last_words(self._said())}"
-                raise Refusal(Diagnostic("browser-unreachable", message)) from None
+            return False
+        return True
 
     def _said(self) -> str:
         with self._log.open("rb") as log:

@@ -4,7 +4,7 @@
 const { request, send, positionOf } = require("./channel.cjs");
 
 const REFUSAL = "origin guard";
-const UNPROBED = "truegreen's probe does not reach the workers. Add to NODE_OPTIONS, or use `set_env`, but do not replace it.";
+const UNPROBED = "truegreen's probe does not reach the workers. Add to NODE_OPTIONS, and do not replace it.";
 // A scenario may be declared in a helper, so its own location need not be its file's.
 const fileSuiteOf = (node) => (node.parent.parent.parent ? fileSuiteOf(node.parent) : node);
 const titleOf = (test) => test.titlePath().slice(3).filter(Boolean).join(" > ");

@@ -43,9 +43,10 @@ class Isolates {
   }
 
   noteScript(target, script) {
-    const source = async () => (await target.ask("Debugger.getScriptSource", { scriptId: script.scriptId })).scriptSource;
+    const { scriptId } = script;
+    const source = async () => (await target.ask("Debugger.getScriptSource", { scriptId })).scriptSource;
     const kept = this.#journal.keep(script, source).catch(() => undefined);
-    target.entered.then(() => target.isolate?.scripts.set(script.scriptId, kept));
+    target.entered.then(() => target.isolate?.scripts.set(scriptId, kept));
   }
 
   async take(target) {
@@ -54,7 +55,8 @@ class Isolates {
     const { result } = await counter.ask("Profiler.takePreciseCoverage");
     const described = async ({ scriptId, url, functions }) => {
       const kept = await scripts.get(scriptId);
-      if (!kept && url && scripts.has(scriptId)) this.#journal.note("lost", `the text of ${url.slice(0, 200)} was gone`);
+      const isGone = !kept && url && scripts.has(scriptId);
+      if (isGone) this.#journal.note("lost", `the text of ${url.slice(0, 200)} was gone`);
       return kept ? [{ scriptId, url: url.slice(0, 1000), ...kept, functions }] : [];
     };
     const ours = (await Promise.all(result.map(described))).flat();

@@ -54,7 +54,8 @@ class PageJournal {
     const place = new URL(link, url);
     if (place.origin !== new URL(url).origin) return undefined;
     const key = `${hash} ${place}`;
-    if (!this.#maps.has(key)) this.#maps.set(key, read(place).then((text) => text && this.#store(text), () => undefined));
+    const stored = (text) => text && this.#store(text);
+    if (!this.#maps.has(key)) this.#maps.set(key, read(place).then(stored, () => undefined));
     return this.#maps.get(key);
   }
 }

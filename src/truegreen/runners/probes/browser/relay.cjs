@@ -12,7 +12,7 @@ const { Pages } = require("./pages.cjs");
 const { TRUEGREEN_RELAY, ...inherited } = process.env;
 const { folder, test, loopbackName, env } = JSON.parse(TRUEGREEN_RELAY);
 const sidecar = new URL(inherited.TRUEGREEN_CDP);
-const ENDS = /"(Target\.(closeTarget|disposeBrowserContext)|(Page|Browser)\.close|ServiceWorker\.(stop|unregister)\w*)"/;
+const ENDS = /"(Target\.(closeTarget|disposeBrowserContext)|(Page|Browser)\.close|ServiceWorker\.\w+)"/;
 const COUNTS = /"method":\s*"Profiler\.(disable|\w+PreciseCoverage)"/;
 const [CLOSE_OPCODE, LONGEST_PEEK] = [8, 4096];
 
