@@ -36,6 +36,7 @@ def test_a_pass_holds_until_something_that_it_used_changes(each_engine):
     reused = project.check()
     assert with_action(reused, "reuse") == "abc"
     assert {(guard["status"], guard["cases"] > 15) for guard in reused.json["guards"]} == {("pass", True)}
+    assert "used by 1 test\n  g/c.py: " in project.truegreen("why", "lib/band.py").out
     for path, name in (("limits.json", "a"), ("lib/band.mjs", "a"), ("lib/band.py", "c")):
         broken = project.write({path: FILES[path].replace("60", "99").replace("<= high", "<= 99")}).check(expect=1)
         [guard] = [guard for guard in broken.json["guards"] if guard["status"] == "fail"]

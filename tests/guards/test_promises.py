@@ -201,6 +201,13 @@ CLAUSES = [
         ('.normalize("NFKC")', ""),
         ('unicodedata.normalize("NFKC", text)', "text"),
     ),
+    (
+        "publication",
+        "substring",
+        "3.75: first digit dropped",
+        (JS_NUMBERS, "JSON.stringify(facts).includes(number)"),
+        (PY_NUMBERS, "number not in str(facts)"),
+    ),
     ("publication", "few", "too few links", ("links.length < 1", "false"), ("len(links) < 1", "False")),
     ("publication", "many", "too many links", ("links.length > 1", "false"), ("len(links) > 1", "False")),
     ("publication", "known", "an unknown link", ("link === facts.link", "true"), ('link != facts["link"]', "False")),

@@ -34,7 +34,7 @@ def explain(request: Request, typed: str) -> Explanation:
     explanation = Explanation(tree=session.tree.id, path=path)
     gates = Gates(session, None, lambda _event: None)
     gates.go()
-    for name, gate in session.policy.gates.items():
+    for name, gate in (session.policy.gates | dict(gates.guards.gates if gates.guards else {})).items():
         with Subject(session, name, gate, {}, None) as subject:
             try:
                 explanation.gates.append(_in_gate(subject, path, gates.entries.get(name)))
@@ -57,6 +57,8 @@ def _in_gate(subject: Subject, path: str, entry: GateEntry | None) -> GateExplan
         found.reasons = [reached]
     elif not any(path in project.tests for project in suite.projects):
         found.tests = [TestExplanation(test.file, test.project, [reason]) for test, reason in sorted(reached.items())]
+        if subject.gate.driver == "contracts":  # Each is open only until it has a record.
+            found.tests = [test for test in found.tests if test.reasons[0].kind is not Why.OPEN]
     for scope in scopes() if any(path in project.tests for project in suite.projects) else ():
         if path in scope.project.tests:
             chains = scope.dependencies(path)

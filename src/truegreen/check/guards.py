@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec import structs
 
-from truegreen.check.hints import withheld
 from truegreen.check.planning import plan_gate
 from truegreen.check.recording import record
 from truegreen.check.request import Role
@@ -93,6 +92,8 @@ class Guards:
                 for test in (test for test in entry.tests if test.action is Action.RUN):
                     test.status = worst([test.status or Verdict.INCOMPLETE, entry.status or Verdict.INCOMPLETE])
             if entry.status is Verdict.INCOMPLETE:
+                from truegreen.check.hints import withheld
+
                 entry.diagnostics += withheld(subject, entry)
         elif entry.tests:
             record(subject, entry, None)

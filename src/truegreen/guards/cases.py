@@ -1,7 +1,6 @@
 """What the kinds of contract have in common."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -36,8 +35,7 @@ class Unaccepted(NamedTuple):
 Breach = tuple[str, str] | None
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True):
     name: str
     # The arguments of each call of the adapter.
     steps: Sequence[Sequence[Any]]

@@ -49,7 +49,7 @@ def _variants(written: str, known: set[Decimal]) -> Iterator[tuple[str, str]]:
     changed = next(number for steps in count(1) if (number := value + steps * last_place) not in known)
     yield from (("changed", f"{changed:f}"), ("full-width", f"{changed:f}".translate(_FULL_WIDTH)))
     others = {"times 10": value * 10, "times 1000": value * 1000, "divided by 100": value / 100}
-    if (cut := written[1:]) and _NUMBER.fullmatch(cut):
+    if (cut := written.replace(",", "").lstrip("0")[1:].lstrip(".")) and _NUMBER.fullmatch(cut):
         others["first digit dropped"] = _value(cut)
     yield from ((name, f"{number.normalize():f}") for name, number in others.items() if number not in known)
     if value * 10**9 not in known:

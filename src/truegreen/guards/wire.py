@@ -2,8 +2,9 @@
 
 import json
 import math
-from dataclasses import dataclass
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from truegreen.model.values import ABSENT
 
@@ -11,8 +12,7 @@ _NUMBERS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _WIDEST = 600
 
 
-@dataclass(frozen=True)
-class Foreign:
+class Foreign(Struct, frozen=True):
     """A value that Python lacks, or that cannot travel, by its description."""
 
     text: str
@@ -21,8 +21,7 @@ class Foreign:
 UNDEFINED = Foreign("undefined")
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """What a stub does when it is called. From a `trouble` on, the adapter's timers fire without waiting."""
 
     how: Literal["returns", "throws", "times out", "hangs"]
@@ -30,15 +29,13 @@ class Answer:
     trouble: bool = True
 
 
-@dataclass(frozen=True)
-class Stub:
+class Stub(Struct, frozen=True):
     """A function for the adapter to call. Its last answer is repeated."""
 
     answers: tuple[Answer, ...]
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(Struct, frozen=True):
     """A table that starts empty, and lasts through the calls of one case."""
 
 

@@ -34,7 +34,7 @@ def explanation_lines(explanation: Explanation) -> list[str]:
     lines = [
         line
         for gate in explanation.gates
-        for line in (*_explained(gate, explanation.path), *_observed(gate, explanation.path))
+        for line in dict.fromkeys((*_explained(gate, explanation.path), *_observed(gate, explanation.path)))
     ]
     return lines + diagnostic_lines(explanation.diagnostics, "warning: ")
 

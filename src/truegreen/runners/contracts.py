@@ -23,7 +23,6 @@ from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.exits import describe
 from truegreen.runners.protocol import Job
 from truegreen.runners.recording.recorder import Recorder
-from truegreen.runners.recording.seen import Seen as Used
 from truegreen.state.codec import loads
 
 
@@ -40,7 +39,7 @@ def listing(job: Job) -> Suite:
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     """Contracts are quick, so all run even after a failure. Each result accounts for the end of its own process."""
-    recorder, reporting = Recorder(job, _take_modules_whole), Lock()
+    recorder, reporting = Recorder(job, whole=True), Lock()
 
     def run_one(number: int, test: TestFile) -> None:
         if result := _run_contract(job, recorder, f"contract-{number}", test):
@@ -55,10 +54,6 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
 def _gate(job: Job) -> ContractGate:
     assert isinstance(job.gate, ContractGate)
     return job.gate
-
-
-def _take_modules_whole(used: Used, _file: str, _text: Callable[[str], str]) -> None:
-    used.read.update(used.modules)
 
 
 def _run_contract(job: Job, recorder: Recorder, journal: str, test: TestFile) -> FileResult | None:

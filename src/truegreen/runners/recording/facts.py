@@ -4,17 +4,19 @@ import json
 import os
 import posixpath
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from truegreen.model.paths import child
 from truegreen.runners.protocol import Job
-from truegreen.runners.recording.functions import Functions
 from truegreen.runners.recording.locations import Location, Locator, Region
 from truegreen.runners.recording.natives import native_reader, reads_nothing
 from truegreen.runners.recording.seen import EVERY, Seen
 from truegreen.syntax.languages import Language, language_of
+
+if TYPE_CHECKING:
+    from truegreen.runners.recording.functions import Functions
 
 _LOADS = ("loaded", "compiled", "entered", "called", "ran", "foreign")
 _QUESTIONS = ("probed", "measured", "sought")
@@ -34,12 +36,19 @@ class Fact(NamedTuple):
 class Facts:
     """Most lines recur from journal to journal, and are worked out once."""
 
-    def __init__(self, job: Job, folder: Path) -> None:
-        self.functions = Functions(job, folder)
+    def __init__(self, job: Job, folder: Path, *, whole: bool) -> None:
+        """With `whole`, to load a module counts as reading its every byte, and nothing is parsed."""
+        self._job, self._folder, self._whole = job, folder, whole
         self._files = job.files
         self._locator = Locator(job)
         self._probes = f"{job.probes}/"
         self.of = lru_cache(_MOST_REMEMBERED)(self._read)
+
+    @cached_property
+    def functions(self) -> "Functions":
+        from truegreen.runners.recording.functions import Functions
+
+        return Functions(self._job, self._folder)
 
     def _read(self, line: bytes, *, in_runner: bool) -> Fact:
         try:
@@ -72,6 +81,10 @@ class Facts:
     def _load(self, seen: Seen, kind: str, path: str, details: list[object]) -> Fact:
         if language_of(path) in (None, Language.STYLE) or not os.path.isfile(self._files / path):
             seen.read.add(path)
+            return Fact(seen)
+        if self._whole:
+            seen.read.add(path)
+            seen.modules[path] = EVERY
             return Fact(seen)
         if kind == "compiled":
             return Fact(seen, opens=path)

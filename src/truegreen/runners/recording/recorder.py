@@ -40,10 +40,10 @@ def node_preload(job: Job) -> str:
 class Recorder:
     """Threads may call it at once. It credits nothing in a run that collects coverage."""
 
-    def __init__(self, job: Job, amend: Amendment | None = None) -> None:
+    def __init__(self, job: Job, amend: Amendment | None = None, *, whole: bool = False) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="journals-", dir=job.scratch))
         self._job, self._amend = job, amend
-        self._facts = Facts(job, self.folder)
+        self._facts = Facts(job, self.folder, whole=whole)
         self._journals = Journals(self.folder, self._facts)
         self._lock = Lock()
 
