@@ -62,7 +62,9 @@ class Workspace:
         self.records: Records = "passes"
         self._run, self._cancel = run, cancel
         self._private = renew(slot.folder / "private")
-        self.scratch, self.temp, self.artifacts, home = map(self._new_folder, ("scratch", "tmp", "artifacts", "home"))
+        self.scratch, self.temp, self.artifacts, self.home = map(
+            self._new_folder, ("scratch", "tmp", "artifacts", "home")
+        )
         self.log = run.log(order.name) if run else self._private / "log"
         self.log.touch()
         self._shelf = f"caches/{order.cache_key}"
@@ -87,7 +89,7 @@ class Workspace:
             self.gate.folder,
             tuple(self._caches),
             self.temp,
-            home,
+            self.home,
             writable,
             hostname=order.hostname,
             browser=order.browser if self.gate.browser else None,

@@ -20,7 +20,7 @@ Facts = TypeVar("Facts")
 class Channel:
     """Asks for a run of `tests`, or for a listing if there are none. A child needs `env`."""
 
-    def __init__(self, job: Job, tests: Sequence[TestFile] | None) -> None:
+    def __init__(self, job: Job, tests: Sequence[TestFile] | None, rounds: Path | None = None) -> None:
         folder = Path(tempfile.mkdtemp(prefix="probe-", dir=job.scratch))
         self.answers = folder / "answers.jsonl"
         self.answers.touch()
@@ -33,6 +33,7 @@ class Channel:
             "isolate": job.gate.isolate,
             "partial": job.partial,
             "coverage": job.collector is not None,
+            "rounds": rounds and str(rounds),
             "cache": str(job.cache),
             "probes": str(job.probes),
         }

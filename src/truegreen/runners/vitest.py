@@ -47,7 +47,7 @@ class _Facts(Struct):
 
 
 def listing(job: Job) -> Suite:
-    facts = ask_for_listing(job, _argv(job), {}, _Facts)
+    facts = ask_for_listing(job, command_line(job), {}, _Facts)
     return Suite(
         tuple(_project(job, project) for project in facts.projects),
         configs=tree_files(job, facts.configs),
@@ -58,15 +58,16 @@ def listing(job: Job) -> Suite:
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, read_inline_snapshots)
     env = job.collector.env(None) if job.collector else recorder.node_env()
-    return run_batch(job, _argv(job), env, recorder, tests, report)
+    return run_batch(job, command_line(job, coverage=not job.collector), env, recorder, tests, report)
 
 
-def _argv(job: Job) -> list[str]:
+def command_line(job: Job, *, coverage: bool = True) -> list[str]:
+    """Vitest's own `coverage` would rewrite the code, or take our counts."""
     flags = Flags(job.gate.args, ("--reporter", "--shard"))
     human = [] if flags.values("--reporter") else ["--reporter=default"]
     ours = ["--run", *human, f"--reporter={_reporter(job)}"]
     overruled = ["--run", "--watch", "-w", "--shard"]
-    if job.collector:  # Vitest's own coverage would rewrite the code, or take our counts.
+    if not coverage:
         overruled += ["--coverage", "--coverage.enabled", "--no-coverage"]
         ours.insert(0, "--coverage.enabled=false")
     return [*(job.gate.command or ("vitest",)), *flags.without(*overruled), *ours]
@@ -76,7 +77,7 @@ def _reporter(job: Job) -> Path:
     """Vite leaves a file in `node_modules` to Node. Any other it may refuse, or hand to plugins."""
     folder = job.scratch / "node_modules" / "truegreen"
     folder.mkdir(parents=True, exist_ok=True)
-    for name in ("vitest-reporter.mjs", "vitest-config.mjs", "channel.cjs"):
+    for name in ("vitest-reporter.mjs", "vitest-config.mjs", "vitest-rounds.mjs", "channel.cjs"):
         shutil.copyfile(PROBES / name, folder / name)
     return folder / "vitest-reporter.mjs"
 

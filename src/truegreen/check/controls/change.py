@@ -1,5 +1,6 @@
 """The proof of a change: do its tests fail without it, and does some test hold each of its lines?"""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -100,9 +101,11 @@ class _Proof:
         faults = draw(possible, contents, self._settings.faults, self._settings.seed)
         change.possible, change.faults = sum(map(len, possible.values())), list(map(_entry, faults))
         change.on_base += trials_on_base(session, self._baseline, self._base, self._gates, self._lines, self._run)
+        clock = time.monotonic()
         suspects = Suspects(session, self._baseline, self._gates, self._lines)
         work = list(zip(faults, change.faults, self._passing(list(map(suspects.of, faults))), strict=True))
         Hunt(session, suspects, self._run, listener).go(work)
+        self._run.note_time("faults", time.monotonic() - clock)
         prefix = "tool.truegreen." if session.config_path == PYPROJECT else ""
         for fault, entry, _ in work:
             entry.control = entry.caught_by and as_toml(fault, entry.caught_by, prefix)

@@ -1,15 +1,15 @@
 """Tries faults, several at once, each until a test fails."""
 
-import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from threading import Event
 
 from truegreen.check.controls.bench import Bench, Unbuilt
 from truegreen.check.controls.declared import lanes
+from truegreen.check.controls.patience import Patience
 from truegreen.check.controls.suspects import Suspect, Suspects
+from truegreen.check.controls.warm import Warm, may_stay_up
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.controls.faults import Fault
@@ -30,27 +30,11 @@ _OUTCOMES = {
     Verdict.INCOMPLETE: ControlOutcome.INCONCLUSIVE,
 }
 # What a runner is taken to need for starting, until it has been seen to.
-_FIRST_START_SECONDS = 6.0
+_FIRST_START_SECONDS = 10.0
 _SLOWDOWN, _SPARE_SECONDS = 4, 2
 
-
-class Patience(Event):
-    """It is set with the whole run's `cancel`, or when no file has ended for too long."""
-
-    def __init__(self, cancel: Event, seconds: float) -> None:
-        super().__init__()
-        self._cancel, self.seconds, self._deadline = cancel, seconds, math.inf
-
-    def renew(self, _event: object = None) -> None:
-        if not self.has_run_out:
-            self._deadline = time.monotonic() + self.seconds
-
-    @property
-    def has_run_out(self) -> bool:
-        return time.monotonic() > self._deadline
-
-    def is_set(self) -> bool:
-        return self._cancel.is_set() or self.has_run_out
+# The files' results, and what went wrong beside them.
+_Results = tuple[list[FileResult], str | None]
 
 
 class Hunt:
@@ -58,13 +42,22 @@ class Hunt:
         self._session, self._suspects, self._run, self._listener = session, suspects, run, listener
         # For each gate, the most time that a run took beside its files.
         self._start_seconds: dict[str, float] = {}
+        # For each gate whose runner may stay up, all the files that it may be asked for.
+        self._standing: dict[str, list[Suspect]] = {}
+        self._warm: dict[tuple[str, int], Warm] = {}
 
     def go(self, work: Sequence[tuple[Fault, FaultEntry, list[Suspect]]]) -> None:
-        count = lanes(self._session, {one.gate for *_, suspects in work for one in suspects})
+        session, everyone = self._session, {one for *_, suspects in work for one in suspects}
+        gates = {one.gate for one in everyone}
+        self._standing = {g: [one for one in everyone if one.gate == g] for g in gates if may_stay_up(session, g)}
         pieces = [partial(self._try, number, *piece) for number, piece in enumerate(work, 1)]
-        in_parallel(pieces, count, self._session.cancel)
+        try:
+            in_parallel(pieces, lanes(session, gates), session.cancel)
+        finally:
+            for warm in self._warm.values():
+                warm.close()
 
-    def _try(self, number: int, fault: Fault, entry: FaultEntry, suspects: list[Suspect], _lane: int) -> None:
+    def _try(self, number: int, fault: Fault, entry: FaultEntry, suspects: list[Suspect], lane: int) -> None:
         entry.tests = len(suspects)
         if not suspects:
             entry.outcome, entry.detail = ControlOutcome.SURVIVED, "no test runs this code"
@@ -72,58 +65,89 @@ class Hunt:
         shown, clock = GateEntry(name=f"fault {number}", action=Action.RUN), time.monotonic()
         self._listener(GateStarted(shown))
         with suppress(Cancelled):
-            reaction = self._reaction(fault, suspects, self._run.within(f"faults/{number}"))
+            reaction = self._reaction(fault, suspects, number, lane)
             entry.outcome, entry.detail = _OUTCOMES[reaction.status], reaction.detail
             if reaction.status is Verdict.FAIL:
                 entry.caught_by = reaction.name
             elif reaction.name:
                 entry.detail = f"{reaction.name}: {reaction.detail}"
-        shown.status = entry.outcome and entry.outcome.verdict
+        shown.status = entry.outcome.verdict if entry.outcome else None
         shown.seconds = entry.seconds = round(time.monotonic() - clock, 3)
         self._listener(GateFinished(shown))
 
-    def _reaction(self, fault: Fault, suspects: list[Suspect], run: RunDirectory) -> Reaction:
-        ordered = self._suspects.in_order(fault, suspects)
-        reactions = []
+    def _reaction(self, fault: Fault, suspects: list[Suspect], number: int, lane: int) -> Reaction:
+        ordered, doubts = self._suspects.in_order(fault, suspects), []
         for gate in dict.fromkeys(one.gate for one in ordered):
             own = [one for one in ordered if one.gate == gate]
-            patience = Patience(self._session.cancel, self._allowance(gate, own))
-            results, doubt = self._run_cold(fault, own, patience, run)
+            patience = Patience(self._session.cancel, partial(self._allowance, gate, max(o.seconds for o in own)))
+            results, doubt = self._run_warm(fault, own, patience, lane) or self._run_cold(fault, own, patience, number)
             if self._session.cancel.is_set():
                 raise Cancelled
             if patience.has_run_out:
-                doubt = f"timed out: no test file ended for {patience.seconds:.0f} s"
-            if doubt:
-                reactions.append(Reaction("", Verdict.INCOMPLETE, doubt))
-                continue
-            for result in results:
+                doubt = f"timed out: no test file ended for {patience.seconds():.0f} s"
+            for result in () if doubt else results:
                 reaction = of_test(result, None, None)
                 if reaction.status is Verdict.FAIL:
                     self._suspects.note_catch(fault, result.test)
                     return reaction
-                reactions += [reaction] if result.status is not Verdict.PASS or result.flaky else []
-        return next(iter(reactions), Reaction("", Verdict.PASS))
+                doubts += [reaction] if result.status is not Verdict.PASS or result.flaky else []
+            doubts += [Reaction("", Verdict.INCOMPLETE, doubt)] if doubt else []
+        return next(iter(doubts), Reaction("", Verdict.PASS))
 
-    def _allowance(self, gate: str, suspects: list[Suspect]) -> float:
-        usual = self._start_seconds.get(gate, _FIRST_START_SECONDS) + max(one.seconds for one in suspects)
+    def _allowance(self, gate: str, slowest: float) -> float:
+        usual = self._start_seconds.get(gate, _FIRST_START_SECONDS) + slowest
         return self._session.policy.change.timeout or _SPARE_SECONDS + _SLOWDOWN * usual
 
-    def _run_cold(
-        self, fault: Fault, suspects: list[Suspect], patience: Patience, run: RunDirectory
-    ) -> tuple[list[FileResult], str | None]:
-        """The files' results, and what went wrong beside them."""
+    def _note_start(self, gate: str, seconds: float) -> None:
+        self._start_seconds[gate] = max(seconds, self._start_seconds.get(gate, 0.0))
+
+    def _run_cold(self, fault: Fault, suspects: list[Suspect], patience: Patience, number: int) -> _Results:
         session, gate = self._session, suspects[0].gate
-        edited = session.on(
-            with_contents(session.repository.store, session.tree, {fault.path: fault.edited}), Request()
-        )
+        tree = with_contents(session.repository.store, session.tree, {fault.path: fault.edited})
+        edited = session.on(tree, Request())
         edited.cancel = patience
-        bench, clock = Bench(edited, run, Cores(patience, serial=True)), time.monotonic()
+        bench, clock = (
+            Bench(edited, self._run.within(f"faults/{number}"), Cores(patience, serial=True)),
+            time.monotonic(),
+        )
         try:
             attempt = bench.attempt(gate, [one.test for one in suspects], listener=patience.renew)
         except Unbuilt as error:
             return [], str(error)
         results = list(attempt.results.values())
         if results and not patience.has_run_out:
-            beside = time.monotonic() - clock - sum(result.seconds for result in results)
-            self._start_seconds[gate] = max(beside, self._start_seconds.get(gate, 0.0))
+            self._note_start(gate, time.monotonic() - clock - sum(result.seconds for result in results))
         return results, attempt.fault
+
+    def _run_warm(self, fault: Fault, suspects: list[Suspect], patience: Patience, lane: int) -> _Results | None:
+        """None leaves the fault to a runner of its own."""
+        session, gate = self._session, suspects[0].gate
+        if gate not in self._standing:
+            return None
+        results: list[FileResult] = []
+        with Cores(session.cancel, serial=True).turn(session.policy.gates[gate], 1):
+            if (warm := self._warm_up(gate, lane)) is None:
+                return None
+            with warm.with_fault(fault):
+                for one in suspects:
+                    clock = time.monotonic()
+                    patience.renew()
+                    if (result := warm.run(one.test, patience.is_set)) is None:
+                        break
+                    results.append(result)
+                    self._note_start(gate, time.monotonic() - clock - one.seconds)
+                    if result.status is Verdict.FAIL:
+                        break
+        if warm.spent:
+            self._warm.pop((gate, lane)).close()
+        return (results, None) if result or patience.is_set() else None
+
+    def _warm_up(self, gate: str, lane: int) -> Warm | None:
+        if (gate, lane) not in self._warm:
+            tests = list(dict.fromkeys(one.test for one in self._standing.get(gate, ())))
+            run = self._run.within(f"faults/lane-{lane}")
+            warm = self._warm[gate, lane] = Warm(self._session, gate, tests, run)
+            if not warm.start(self._session.cancel.is_set):
+                self._standing.pop(gate, None)
+                self._warm.pop((gate, lane)).close()
+        return self._warm.get((gate, lane))

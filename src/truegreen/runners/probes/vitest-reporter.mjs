@@ -3,6 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { configFiles, configuredReporters, describeSuite, projectName } from "./vitest-config.mjs";
+import { serveRounds } from "./vitest-rounds.mjs";
 
 // Not imported: a config that inlines every dependency would have vite read it as an ES module.
 const require = createRequire(import.meta.url);
@@ -20,6 +21,7 @@ export default class Probe {
     // Arguments can select files only by substring, and only so many.
     vitest.specifications.getRelevantTestSpecifications = async (filters) => {
       const found = await vitest.globTestSpecifications(filters);
+      if (request.rounds) await serveRounds(vitest, request.rounds, { send, begin: (test) => this.#begin(test, found) });
       return request.tests ? select(found) : list(vitest, found);
     };
     if (!request.tests) return;
@@ -65,6 +67,12 @@ export default class Probe {
     const { added, updated } = this.#vitest.snapshot.summary;
     if (added + updated > 0) send({ event: "error", message: "A snapshot was written during the run." });
     send({ event: "finish" });
+  }
+
+  #begin(test, specifications) {
+    this.#ended.clear();
+    this.#errorsSent = 0;
+    return specifications.filter((specification) => positionOfSpecification(specification) === test);
   }
 
   #sendUsage(test, { project, task }) {
