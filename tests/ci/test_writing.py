@@ -45,7 +45,7 @@ def test_an_edited_workflow_is_kept_and_options_are_remembered(project):
 def test_the_linter_reads_the_scripts(project):
     project.configure(GATE).truegreen("ci")
     file = project.root / WORKFLOW
-    file.write_text(file.read_text().replace('"$BASE"', "$BASE"))
+    file.write_text(file.read_text().replace('"$TG_BASE"', "$TG_BASE"))
     assert "shellcheck reported" in lint(project).text
 
 

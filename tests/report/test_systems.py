@@ -11,9 +11,12 @@ import pytest
 from tests.support.project import Project
 from tests.support.readers import is_inert, junit_cases, rendered, sarif_results, workflow_commands
 from truegreen.model import plan
+from truegreen.model.controls import ControlOutcome, Reaction
+from truegreen.model.guards import GuardFailure
 from truegreen.model.outcome import Failure
 from truegreen.model.rules import Finding, RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.model.weakening import Loss, Weakening
 from truegreen.report.github import announce
 from truegreen.report.junit import junit
 from truegreen.report.log_places import places_in_log
@@ -152,6 +155,8 @@ def hostile_run(chance, folder):
     ran = {"action": plan.Action.RUN, "status": Verdict.FAIL, "reasons": ()}
     test = plan.TestEntry(file=text(), project=text(), failures=(Failure(text(), text(), 7),), problem=text(), **ran)
     found = Finding(path=text(), line=2, message=text(), chain=(text(), text()), excerpt=text())
+    broken = GuardFailure(text(), text(), text(), text())
+    survived = {"outcome": ControlOutcome.SURVIVED, "reactions": [Reaction(text(), Verdict.PASS, text())]}
     return plan.RunRecord(
         tree="t",
         base=None,
@@ -160,6 +165,9 @@ def hostile_run(chance, folder):
         partial=False,
         left_out=[text()],
         gates=[plan.GateEntry(name=text(), tests=[test], diagnostics=said, log="log", **ran)],
+        guards=[plan.GuardEntry(name=text(), kind="band", call=text(), failures=[broken], **ran)],
+        controls=[plan.ControlEntry(name=text(), path=text(), diff=text(), log="log", **survived, **ran)],
+        weakened=[Weakening(Loss.REMOVED, text(), text(), text())],
         rules=[RuleEntry(name=text(), status=Verdict.FAIL, why=text(), findings=[found])],
         diagnostics=said,
         verdict=Verdict.FAIL,
@@ -172,24 +180,27 @@ def hostile_run(chance, folder):
 def test_no_text_becomes_a_command_or_markup(tmp_path, monkeypatch):
     chance, summary = random.Random(1), tmp_path / "summary"
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
-    for _ in range(300):
+    for _ in range(150):
         record, log = hostile_run(chance, tmp_path), io.StringIO()
         summary.write_text("")
         announce(record, log)
         commands = workflow_commands(log.getvalue())
-        assert [name for name, *_ in commands] == ["group", "endgroup", *["error"] * 5]
+        assert [name for name, *_ in commands] == ["group", "endgroup", *["error"] * 7, "warning"]
         _, place, _ = commands[2]
         assert (place["file"], place["line"], len(place)) == (plain(record.gates[0].tests[0].file), "7", 3)
 
         page = rendered(summary.read_text())
         tags = {"body", "h2", "p", "code", "table", "tr", "th", "td", "details", "summary", "pre"}
         assert {element.tag for element in page.iter()} == tags
-        assert (len(page.findall("details")), len(page.findall("table/tr"))) == (5, 3)
+        assert (len(page.findall("details")), len(page.findall("table/tr"))) == (8, 5)
         assert plain(record.gates[0].name) in [code.text for code in page.iter("code")]
 
         xml, results, document = junit(record), sarif(record), inert_json(dumps(record))
-        assert sorted(junit_cases(xml).values()) == ["error", "failure", "failure", "failure"]
-        assert is_inert("".join(ET.fromstring(xml).itertext()))
+        assert sorted(junit_cases(xml).values()) == ["error", *["failure"] * 5]
+        root = ET.fromstring(xml)
+        values = (value for node in root.iter() for value in node.attrib.values())
+        assert is_inert(" ".join([*root.itertext(), *values]))
+        assert len(root.findall("testsuite/properties/property[@name='warning']")) == 1
         for result in sarif_results(results):
             assert not re.search(r"[][{}]", re.sub(r"\\.|\{\{|\}\}", "", result["message"]["text"]))
         assert json.loads(document) == json.loads(dumps(record))

@@ -15,13 +15,14 @@ _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 def junit(record: RunRecord) -> str:
     suites: dict[str, Element] = {}
     for part in judged(record):
-        name = (
-            part.name if part.kind == "gate" else "truegreen run" if part.kind == "run" else f"truegreen {part.kind}s"
-        )
+        name = {"gate": part.name, "run": "truegreen run"}.get(part.kind, f"truegreen {part.kind}s")
         suite = suites.setdefault(name, Element("testsuite", name=plain(name), time=f"{part.seconds:.3f}"))
         suite.extend(_case(file, name) for file in part.files)
         if not part.files or part.problems:
             suite.append(_case(part, name))
+        for problem in part.all_problems():
+            if problem.level == "warning":
+                _add_warning(suite, problem)
     root = Element("testsuites", name="truegreen", time=f"{record.seconds:.3f}")
     root.extend(suites.values())
     for element in (root, *root):
@@ -46,6 +47,14 @@ def _case(part: Judged, suite: str) -> Element:
         tag = "failure" if part.status is Verdict.FAIL else "error"
         SubElement(case, tag, message=f"the verdict is {part.status}")
     return case
+
+
+def _add_warning(suite: Element, problem: Problem) -> None:
+    """The format has no warnings, so each is a property of its suite."""
+    if suite[0].tag != "properties":
+        suite.insert(0, Element("properties"))
+    place = f" ({plain(problem.path)})" if problem.path else ""
+    SubElement(suite[0], "property", name="warning", value=_gist(problem) + place)
 
 
 def _gist(problem: Problem) -> str:

@@ -52,12 +52,9 @@ def _project(tree: Tree, folder: str) -> str | None:
 def _install(tree: Tree, root: Path, folder: str) -> list[str]:
     locked = [JS_LOCKFILES[name].split()[0] for name in _lockfiles(tree, folder)]
     declared = re.search(r'"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@(\d[\w.-]*)', _manifest(tree, folder))
-    used_here = ["pnpm"] if (root / folder / "node_modules/.pnpm").exists() or _is_pnpm(tree, folder) else []
-    manager = (
-        declared[1]
-        if declared
-        else next(iter([*(name for name in used_here if name in locked), *locked, *used_here]), "npm")
-    )
+    is_pnpm = (root / folder / "node_modules/.pnpm").exists() or _is_pnpm(tree, folder)
+    usual = "pnpm" if is_pnpm else "npm"
+    manager = declared[1] if declared else usual if usual in locked or not locked else locked[0]
     install = _FROZEN[manager] if manager in locked else f"{manager} install"
     if manager == "npm" and not declared:
         return [install]

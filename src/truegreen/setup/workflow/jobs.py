@@ -115,20 +115,23 @@ class Workflow:
     def _scoped(self, name: str, command: str) -> Step:
         """Without a base that is known to be green, everything runs."""
         base = "github.event.pull_request.base.sha || github.event.merge_group.base_sha"
-        env, lines = {"BASE": expression(base)}, []
+        env, lines = {"TG_BASE": expression(base)}, []
         if self._options.main == "affected":
-            env |= {"GH_TOKEN": expression("github.token"), "WORKFLOW": self._file}
+            env |= {"TG_TOKEN": expression("github.token"), "TG_WORKFLOW": self._file}
             lines = [
                 'if [ "$GITHUB_EVENT_NAME" = push ]; then',
                 "  # Not the commit before this one, which may have failed.",
-                '  BASE=$(gh run list --workflow "$WORKFLOW" --branch "$GITHUB_REF_NAME" --event push \\',
-                "    --status success --limit 1 --json headSha --jq '.[].headSha') || BASE=",
-                '  git merge-base --is-ancestor "$BASE" HEAD 2>/dev/null || BASE=',
+                '  TG_BASE=$(GH_TOKEN=$TG_TOKEN gh run list --workflow "$TG_WORKFLOW" --event push \\',
+                '    --branch "$GITHUB_REF_NAME" --status success \\',
+                "    --limit 1 --json headSha --jq '.[].headSha') || TG_BASE=",
+                '  git merge-base --is-ancestor "$TG_BASE" HEAD 2>/dev/null || TG_BASE=',
                 "fi",
             ]
         lines += [
             "scope=(--all)",
-            'if [ -n "$BASE" ] && base=$(git merge-base "$BASE" HEAD); then scope=(--stage full --base "$base"); fi',
+            'if [ -n "$TG_BASE" ] && base=$(git merge-base "$TG_BASE" HEAD); then',
+            '  scope=(--stage full --base "$base")',
+            "fi",
         ]
         return given(run(name, *lines, command, env=env), self._variables)
 
@@ -136,8 +139,8 @@ class Workflow:
         """A job whose run `merge` will want."""
         count, env, more = self._options.shards, {}, {}
         if sharded:
-            artifact, command = f"{artifact}-{expression('matrix.shard')}", f'{command} --shard "$SHARD/{count}"'
-            env = {"SHARD": expression("matrix.shard")}
+            artifact, command = f"{artifact}-{expression('matrix.shard')}", f'{command} --shard "$TG_SHARD/{count}"'
+            env = {"TG_SHARD": expression("matrix.shard")}
             more["strategy"] = {"fail-fast": False, "matrix": {"shard": list(range(1, count + 1))}}
         step = given(run(name, command, env=env), self._variables)
         steps = [*self._equipped, *before, step, *_keep(artifact, _UNLESS_CANCELLED)]

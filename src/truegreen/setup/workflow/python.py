@@ -54,8 +54,10 @@ def python_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path) -> 
             projects.setdefault(folder, supplies.python)
             tested |= {folder} if gate.runner else set()
     for folder, python in projects.items():
-        yield uses("actions/setup-python@v6", python_version=python.version)
-        if lines := _Environment(tree, root, folder, python).install(pytest=folder in tested):
+        lines = _Environment(tree, root, folder, python).install(pytest=folder in tested)
+        if lines or any(name.startswith("python") for _, supplies in gates for name in supplies.programs):
+            yield uses("actions/setup-python@v6", python_version=python.version)
+        if lines:
             yield run("Install the Python packages", "python -m venv .venv", *lines, folder=folder)
 
 
