@@ -90,6 +90,12 @@ def test_the_first_shard_owns_them(project):
         (run / "result.json").write_text(kept)
 
 
+def test_a_runtime_that_is_missing(project):
+    project.write(FILES).configure(CONFIG + 'command = ["no-such-python"]\n')
+    assert "gate guards@py: no-such-python cannot be found" in project.truegreen("doctor").out
+    assert [guard["status"] for guard in project.check(expect=3).json["guards"]] == ["pass", "pass", "incomplete"]
+
+
 @pytest.mark.parametrize(
     ("table", "words"),
     [

@@ -13,6 +13,7 @@ from truegreen.check.planning import blocks
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.config.contracts import contract_gates
 from truegreen.config.schema import Gate
 from truegreen.execute.browsing import browser_notes
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -55,8 +56,8 @@ def examine() -> Iterator[Finding]:
             session.fetcher.fetch_times()
             faults = [Finding("warning", "ledger", found) for found in session.warnings if "ledger" in found.id]
             yield from faults or [_ok("ledger", f"{session.policy.ledger.url} can be read")]
-        for name in session.policy.gates:
-            yield from _gate(session, name)
+        for name, gate in {**session.policy.gates, **contract_gates(session.policy.guards)}.items():
+            yield from _gate(session, name, gate)
     except Refusal as refusal:
         for found in refusal.diagnostics:
             yield Finding("warning" if found.id == "no-repository" else "error", "repository", found)
@@ -133,8 +134,8 @@ def _browser(session: Session) -> Finding:
     )
 
 
-def _gate(session: Session, name: str) -> Iterator[Finding]:
-    gate, topic = session.policy.gates[name], f"gate {name}"
+def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
+    topic = f"gate {name}"
     subject = Subject(session, name, gate, {}, None)
     supplies = subject.supplies
     command = gate.command or (() if isinstance(gate.run, str) else gate.run)

@@ -90,7 +90,7 @@ JUDGES: dict[str, Judge] = {
             "reuse": along(Loss.EXEMPTED, False, None, True),
             "caches": gained(Loss.OPENED),
             "browser": _OFF,
-            "outputs timeout exclusive": harmless,
+            "outputs timeout exclusive isolate": harmless,
         },
     ),
     **_table(
