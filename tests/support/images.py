@@ -12,8 +12,10 @@ BUSYBOX = Path(shutil.which("busybox") or "/bin/busybox")
 
 
 def load(guest, name):
-    """Give the guest's engine `localhost/NAME`. `busybox` has no more; `node`, `python` and `browser` have that too."""
-    argv = guest.command([guest.env["TRUEGREEN_ENGINE"], "import", "--change=ENV PATH=/opt/tools/bin:/bin", "-"])
+    """Give the guest's engine `localhost/NAME`. All have busybox, and the others have packages in /opt/packages."""
+    argv = guest.command(
+        [guest.env["TRUEGREEN_ENGINE"], "import", "--change=ENV PATH=/opt/tools/bin:/usr/bin:/bin", "-"]
+    )
     pipe = subprocess.PIPE
     with subprocess.Popen([*argv, f"localhost/{name}"], env=guest.env, stdin=pipe, stdout=pipe, stderr=pipe) as engine:
         with tarfile.open(fileobj=engine.stdin, mode="w|", bufsize=1 << 20, copybufsize=1 << 20) as archive:
@@ -34,7 +36,11 @@ def _add_busybox(archive):
 
 
 def _plain(entry):
-    return None if re.search(r"/(__pycache__|test|idlelib|locales/(?!en-US).*|config-3.*)$", entry.name) else entry
+    return (
+        None
+        if re.search(r"/(__pycache__|python3.*/test|idlelib|locales/(?!en-US).*|config-3.*)$", entry.name)
+        else entry
+    )
 
 
 def _libraries(*programs, prefix=None):
@@ -50,6 +56,10 @@ def _node():
     # Native packages, such as vitest's bundler, link to these.
     usual = {str(path)[1:]: path for name in ("dl", "pthread", "rt") for path in Path("/lib").glob(f"*/lib{name}.so.?")}
     return {"opt/tools/bin/node": node, **_libraries(node, prefix=node.parents[1]), **usual}
+
+
+def _vitest():
+    return _node() | {"opt/packages": toolchain().node_modules("vitest4")}
 
 
 def _python():
@@ -69,10 +79,11 @@ def _browser():
     fonts = [Path("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"), Path("/etc/fonts/fonts.conf")]
     return {
         **_node(),
-        **{f"opt/tools/bin/{path.name}": path for path in files},
+        "opt/packages": toolchain().node_modules("playwright"),
+        **{f"usr/bin/{path.name}": path for path in files},
         **{str(path)[1:]: path for path in (*loaded, *fonts)},
         **_libraries(folder / "chromium", folder / "chrome_crashpad_handler", *loaded),
     }
 
 
-_CONTENTS = {"busybox": dict, "node": _node, "python": _python, "browser": _browser}
+_CONTENTS = {"busybox": dict, "node": _vitest, "python": _python, "browser": _browser}

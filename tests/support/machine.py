@@ -124,7 +124,7 @@ class Guest(Project):
         """What the test has written becomes the user's. What truegreen has written stays as it is."""
         os.chown(self.base, self.user, self.user)
         written = [path for path in self.base.iterdir() if path.name != "state"]
-        subprocess.run(["chown", "-hR", f"{self.user}:{self.user}", *written], check=True)
+        subprocess.run(["chown", "-hR", "--from=0:0", f"{self.user}:{self.user}", *written], check=True)
         return [*self.machine.enter(self.user, self.root / cwd), *argv]
 
     def engine(self, *arguments, **options):

@@ -10,6 +10,7 @@ from truegreen.execute.endings import tail
 from truegreen.model.paths import child, parent
 from truegreen.model.plan import GateEntry
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.sandbox.dependencies import NEVER_LENT
 
 _USUAL_FILES = (".env", ".env.local", ".env.test", ".env.test.local")
 _ALWAYS_GIVEN = {"CI", "HOME", "LANG", "PATH", "PWD", "SHELL", "TERM", "TMPDIR", "USER"}
@@ -32,6 +33,10 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
     if subject.engine.name != "none" and subject.network == "none" and _NO_NETWORK.search(printed):
         hint = f'If it must have one, add network = "private" under [gates.{subject.name}].'
         hints.append(Diagnostic("network-withheld", "the gate has no network but its own loopback", hint))
+    config, root = subject.session.policy.sandbox, subject.session.repository.root
+    if subject.engine.image and not config.setup and any((root / name).exists() for name in NEVER_LENT):
+        hint = 'If the image lacks them, put a command such as setup = "npm ci" under [sandbox].'
+        hints.append(Diagnostic("setup-missing", "a container is not lent the packages that are installed here", hint))
     return hints
 
 
@@ -48,7 +53,7 @@ def _files(subject: Subject, text: str, folders: set[str]) -> Iterator[Diagnosti
         for name in names
         for ending in ("", ".js", ".ts")
     }
-    supplied = (*lent.folders, *lent.files, *lent.environments)
+    supplied = (*lent.folders, *lent.files, *lent.environments, *(NEVER_LENT if subject.engine.image else ()))
     present = [
         path
         for path in sorted(paths)

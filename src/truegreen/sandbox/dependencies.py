@@ -19,6 +19,8 @@ from truegreen.state.files import stamp
 
 # Made from the working tree, and some trust file times, so a gate never sees the user's.
 TOOL_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
+# To a container: what was installed for this machine is of no use in an image.
+NEVER_LENT = ("node_modules", ".venv", "venv")
 _INSTALL_MARKERS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml")
 JS_MANIFESTS = (r"package\.json", r"deno\.jsonc?")
 PYTHON_MANIFESTS = (r"pyproject\.toml", r"setup\.(?:py|cfg)", r"requirements\.txt")

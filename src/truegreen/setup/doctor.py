@@ -26,6 +26,7 @@ from truegreen.snapshot.git import Git
 from truegreen.state.folders import cache_home, state_home
 
 _OLDEST_GIT = (2, 34)
+_OF_SANDBOX = re.compile(r"(engine|cap|network|image|dockerfile|devcontainer|pull|build|setup|launch)-")
 _PROGRAMS = {
     "pytest": ("pytest",),
     "node": ("node",),
@@ -51,6 +52,7 @@ def examine() -> Iterator[Finding]:
         session = Session(Request())
         yield _config(session)
         yield _hooks(session)
+        yield from _containers(session)
         yield _browser(session)
         if session.policy.ledger and session.fetcher:
             session.fetcher.fetch_times()
@@ -60,7 +62,8 @@ def examine() -> Iterator[Finding]:
             yield from _gate(session, name, gate)
     except Refusal as refusal:
         for found in refusal.diagnostics:
-            yield Finding("warning" if found.id == "no-repository" else "error", "repository", found)
+            topic = "sandbox" if _OF_SANDBOX.match(found.id) else "repository"
+            yield Finding("warning" if found.id == "no-repository" else "error", topic, found)
 
 
 def _ok(topic: str, message: str) -> Finding:
@@ -110,6 +113,22 @@ def _hooks(session: Session) -> Finding:
     return Finding("warning", "hooks", problem)
 
 
+def _containers(session: Session) -> Iterator[Finding]:
+    """Builds the image and runs the set-up if need be, since only a real start shows which caps are held."""
+    for engine in {gate.engine for gate in session.policy.gates.values() if session.engines.is_contained(gate)}:
+        with Subject(session, "(run)", Gate(run=("true",), engine=engine), {}, None) as subject:
+            subject.workspace.run(["/bin/sh", "-c", ":"])  # It raises `Refusal` unless the container is as was asked.
+        assert subject.engine.image
+        held = f"it holds the caps on {', '.join(names)}" if (names := subject.engine.caps.names) else "no cap is set"
+        yield _ok("container", f"{subject.engine.name} runs {subject.engine.image.image.name}, and {held}")
+
+
+def _can_find(subject: Subject, program: str) -> bool:
+    if subject.engine.image:
+        return subject.workspace.run(["/bin/sh", "-c", 'command -v "$0"', program]).clean
+    return bool(which(program, subject.supplies.path))
+
+
 def _browser(session: Session) -> Finding:
     """Starts the sidecar for real, if a gate needs a browser."""
     gates = [gate for gate in session.policy.gates.values() if gate.browses]
@@ -140,11 +159,12 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     supplies = subject.supplies
     command = gate.command or (() if isinstance(gate.run, str) else gate.run)
     programs = command[:1] if command else _PROGRAMS.get(gate.runner or "", ())
-    missing = [program for program in programs if not {"/", "{"} & set(program) and not which(program, supplies.path)]
+    with subject:
+        missing = [name for name in programs if not {"/", "{"} & set(name) and not _can_find(subject, name)]
     for program in missing:
         hint = "Install the project's dependencies, or put the program on PATH."
         yield Finding("error", topic, Diagnostic("never-started", f"{program} cannot be found", hint))
-    for drift in find_drift(session.tree, session.repository.root, gate, supplies, session.cache):
+    for drift in find_drift(session.tree, supplies.source, gate, supplies, session.cache):
         yield Finding("error" if blocks(session, drift) else "warning", topic, drift.diagnostic)
     if not missing:
         runtimes = (

@@ -37,8 +37,14 @@ def collect(days: float) -> None:
     for lock in cache_home().glob("slots/*.lock"):
         with try_lock(lock) as held:
             if held and (lock.stat().st_mtime < before or not os.path.exists(lock.read_bytes())):
-                remove(lock.with_suffix(""))
-    _remove_older(cache_home().glob("outputs/*"), settled)
+                for folder in (lock.with_suffix(""), *cache_home().glob(f"pools/*/{lock.stem}")):
+                    remove(folder)
+    if (cache_home() / "images").exists():
+        from truegreen.sandbox.containers.pruning import prune
+
+        prune(settled)
+    for pattern in ("outputs/*", "downloads/*", "engine-logs/*", "images/context-*"):
+        _remove_older(cache_home().glob(pattern), settled)
     for pattern in ("index-*", "objects/??/*", "objects/pack/*", "lfs/objects/*/*/*"):
         _remove_older(cache_home().glob(f"stores/*/{pattern}"), settled)
     _remove_older(state_home().glob("runs/*/*/result.json"), before, whole_folder=True)

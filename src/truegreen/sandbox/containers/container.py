@@ -21,7 +21,6 @@ from truegreen.sandbox.containers.client import LABEL, Client
 from truegreen.sandbox.containers.enforcement import cap_options, unenforced
 from truegreen.sandbox.containers.steps import Steps, step_failed
 from truegreen.state.background import in_background
-from truegreen.state.leaving import LEAVING
 
 _ALWAYS = (
     *("--rm", "--interactive", "--init", "--pull=never", "--log-driver=none", "--no-healthcheck", f"--label={LABEL}"),
@@ -44,22 +43,9 @@ class Spec(Struct, frozen=True):
     table: str = "sandbox"
 
 
-_SHARED: dict[tuple[str, Spec], "Container"] = {}
-_SHARING = Lock()
-
-
 def mount(source: Path, target: Path | None = None, *, writable: bool = False) -> str:
     fields = ["type=bind", f"source={source}", f"target={target or source}", *([] if writable else ["readonly=true"])]
     return "--mount=" + ",".join('"' + field.replace('"', '""') + '"' for field in fields)
-
-
-def shared_container(client: Client, spec: Spec, steps: Steps, role: str) -> "Container":
-    """All of a command's gates that ask for the same get the same one, which lasts until the command ends."""
-    with _SHARING:
-        if (found := _SHARED.get((client.name, spec))) is None or not found.is_running:
-            found = _SHARED[client.name, spec] = Container(client, spec, steps, role)
-            LEAVING.callback(found.close)
-        return found
 
 
 class Container:

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from truegreen.config.caps import Caps, parse_size
@@ -11,8 +12,9 @@ from truegreen.model.verdict import Refusal
 from truegreen.sandbox.chromium import NAMES, no_chromium
 from truegreen.sandbox.containers.child import Inside
 from truegreen.sandbox.containers.client import Client, find_client
-from truegreen.sandbox.containers.container import Spec, mount, shared_container
+from truegreen.sandbox.containers.container import Container, Spec, mount
 from truegreen.sandbox.containers.recipe import recipe_of
+from truegreen.sandbox.containers.sharing import Tenant, shared_container
 from truegreen.sandbox.containers.supplies import ImageSupplier, ImageSupplies
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import mirror, take_back_copies
@@ -36,16 +38,24 @@ class Containers:
         self.client, self.caps = find_client(name), recipe.caps
         self.name = self.client.name
         self.image = ImageSupplier(self.client, recipe, config, repository, tree, cache)
+        self._tree = tree.id
         self._shm = f"--shm-size={parse_size(config.browser.shm or _USUAL_SHM)}"
 
     def open(self, setting: Setting) -> "_Sandbox":
-        return _Sandbox(self.client, self.caps, self._shm, setting)
+        return _Sandbox(
+            self.client,
+            self.caps,
+            self._shm,
+            Tenant(self._tree, bool(setting.browser or setting.launches_browser)),
+            setting,
+        )
 
 
 class _Sandbox:
-    def __init__(self, client: Client, caps: Caps, shm: str, setting: Setting) -> None:
+    def __init__(self, client: Client, caps: Caps, shm: str, tenant: Tenant, setting: Setting) -> None:
         assert isinstance(setting.supplies, ImageSupplies) and setting.supplies.image
         self._client, self._shm, self._setting, self._supplies = client, shm, setting, setting.supplies
+        self._tenant, self._leases = tenant, ExitStack()
         self.root, pool, store = setting.slot.files, setting.slot.folder.parent, setting.repository.store
         self.resolves_hostname = bool(setting.hostname) and setting.network != "host"
         self._pool = [mount(pool, writable=True), mount(pool, _SHORT, writable=True)]
@@ -54,7 +64,7 @@ class _Sandbox:
         options = [*client.identity_options(), *self._network(), *self._pool, *map(mount, self._mounted), shm]
         options += client.chromium_options() if setting.launches_browser else []
         spec = Spec(setting.supplies.image.id, tuple(options), caps)
-        self._container = shared_container(client, spec, self._supplies.steps, "gates")
+        self._container = self._lease(spec, "gates")
         self.env = setting.supplies.image.env | environment(setting, self.root, _SHORT / setting.temp.relative_to(pool))
         self._shadows: list[Path] = []
         self._lend()
@@ -82,7 +92,7 @@ class _Sandbox:
         options = [*self._client.sidecar_options(self._container.name), *self._pool, self._shm]
         options += self._client.chromium_options() if browser.own_sandbox else []
         spec = Spec(image.id, tuple(options), browser.caps, "sandbox.browser")
-        container = shared_container(self._client, spec, self._supplies.steps, "browser")
+        container = self._lease(spec, "browser")
         if not os.getuid():
             setting.temp.chmod(0o1777)  # Root's sidecar runs as another user.
         env = image.env | {"HOME": self.env["TMPDIR"], **{name: self.env[name] for name in ("TMPDIR", "TZ", "LANG")}}
@@ -93,10 +103,15 @@ class _Sandbox:
         return _Beside(container, env, inside.folder, inside.spool, chromium)
 
     def close(self) -> None:
-        dependencies = self._supplies.dependencies
-        take_back_copies(self._setting, dependencies.folders)
+        self._leases.close()
+        take_back_copies(self._setting, self._supplies.dependencies.folders)
         for path in (*self._shadows, *(self.root / link for link in self._supplies.survey.links)):
             remove(path)
+
+    def _lease(self, spec: Spec, role: str) -> Container:
+        return self._leases.enter_context(
+            shared_container(self._client, spec, self._supplies.steps, role, self._tenant)
+        )
 
     def _network(self) -> list[str]:
         """An engine gives a container's own name the address of its interface."""

@@ -70,7 +70,7 @@ class Image:
         """Pull or build it if it is missing."""
         if self._present is None:
             # `gc` reads from it when a built image was last used.
-            record = cache_home() / "images" / f"{self._client.name}-{digest(self.name)}"
+            record = cache_home() / "images" / f"{self._client.name}-{digest(self.name)}.name"
             with wait_for_lock(record.with_suffix(".lock"), steps.cancel):
                 self._present = self.find(steps) or self._make(steps)
                 write_atomically(record, self.name)

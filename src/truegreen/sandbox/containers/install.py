@@ -90,11 +90,11 @@ class Install:
                 self._record.unlink(missing_ok=True)
                 self.survey = self._make(job, steps)
                 write_atomically(self._record, dumps(self.survey))
-            self._record.touch()
 
     def _read_survey(self) -> Survey:
         with suppress(OSError, ValueError):
             if self.root.is_dir():
+                os.utime(self._record)  # For `gc`.
                 return loads(self._record.read_bytes(), Survey)
         return Survey()
 

@@ -12,15 +12,12 @@ from truegreen.sandbox.containers.image import Image, Present
 from truegreen.sandbox.containers.install import Install, SetupInputs, SetupJob, Survey
 from truegreen.sandbox.containers.recipe import Recipe, source_of
 from truegreen.sandbox.containers.steps import Steps
-from truegreen.sandbox.dependencies import Dependencies, content_mark, lent_paths
+from truegreen.sandbox.dependencies import NEVER_LENT, Dependencies, content_mark, lent_paths
 from truegreen.sandbox.supplies import Supplies, declared_variables, switches
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
-
-# What installs for this machine is of no use in the image.
-_NEVER_LENT = ("node_modules", ".venv", "venv")
 
 
 class ImageSupplies(Supplies, frozen=True, kw_only=True):
@@ -50,7 +47,7 @@ class ImageSupplier:
             own = Recipe(source, recipe.caps, recipe.build_memory)
             self._browser_image = Image(client, own, repository, tree, cache)
         self._setup = SetupInputs(config, tree) if config.setup else None
-        named = [path for path in map(os.path.normpath, config.lend) if os.path.basename(path) not in _NEVER_LENT]
+        named = [path for path in map(os.path.normpath, config.lend) if os.path.basename(path) not in NEVER_LENT]
         self._lent = {path: content_mark(repository.root / path) for path in lent_paths(repository, tree, named)}
         self._install: Install | None = None
         self._lock = Lock()
