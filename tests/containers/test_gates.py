@@ -2,6 +2,7 @@
 
 import json
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -50,6 +51,7 @@ def test_run_passes_on_both_streams_the_status_and_only_the_allowed_variables(gu
     script = 'printf %s "$WANTED$SECRET$1"; grep SigIgn /proc/self/status >&2; exit 42'
     result = guest.truegreen("run", "--", "sh", "-c", script, "sh", odd, WANTED=odd, SECRET="no")
     assert (result.code, result.out) == (42, odd * 2)
+    assert "hush" not in guest.truegreen("run", "--", "sh", "-c", "cat /proc/*/cmdline", WANTED="hush").out
     assert int(result.err.split()[-1], 16) & 0xFFFF == 0
     missing = guest.truegreen("run", "--", "git")
     assert missing.code == 2 and "git: no such program in the image" in missing.err
@@ -64,6 +66,13 @@ def test_a_gate_cannot_write_outside_its_workspace_nor_see_the_users_files(guest
     script += "".join(f"echo x > {target} && echo {target}; " for target in targets)
     assert guest.truegreen("run", "--", "sh", "-c", script).out == "own\n"
     assert guest.state() == before and not targets[0].exists()
+
+
+def test_a_link_left_in_the_slots_place_does_not_lead_the_next_checkout_to_the_users_files(podman):
+    before = podman.configure(IMAGE).commit().write({".gitignore": "precious", "precious": "1"}).state()
+    podman.truegreen("run", "--", "sh", "-c", f"cd .. && rm -rf project && ln -s {podman.root} project")
+    assert podman.truegreen("run", "--", "test", "-e", ".gitignore").code == 0
+    assert podman.state() == before
 
 
 def test_bad_endings_never_pass_and_strays_do_not_outlive_their_gate(podman):
@@ -87,30 +96,21 @@ def test_bad_endings_never_pass_and_strays_do_not_outlive_their_gate(podman):
     assert "timeout" in result.ids and podman.containers() == []
 
 
-def descendants(pid, *words):
-    return [p for p in psutil.Process(pid).children(recursive=True) if set(words) <= set(cmdline(p))]
-
-
-def cmdline(process):
-    try:
-        return process.cmdline()
-    except psutil.Error:
-        return []
-
-
 @pytest.mark.parametrize("how", ["interrupt", "kill", "kill the client too", "kill the container"])
 def test_no_container_outlives_the_check(guest, how):
-    guest.configure(f'{IMAGE}[gates.a]\nrun = ["sleep", "600"]').commit()
+    guest.configure(f'{IMAGE}[gates.a]\nrun = "touch $TMPDIR/ready; sleep 600"').commit()
     entered = guest.start("check")
-    wait_until(lambda: [p for p in descendants(guest.machine.pid) if cmdline(p) == ["sleep", "600"]])
+    wait_until(lambda: list(guest.base.glob("state/cache/pools/*/*/private/tmp/ready")))
     [check] = psutil.Process(entered.pid).children()
-    clients = descendants(check.pid, "--interactive")
+    clients = guest.machine.processes("run --name=truegreen-gates")
+    assert clients
     if how == "kill the container":
         guest.engine("kill", *guest.containers())
     else:
         check.send_signal(signal.SIGINT if how == "interrupt" else signal.SIGKILL)
     for client in clients if how == "kill the client too" else ():
-        client.kill()
+        with suppress(psutil.NoSuchProcess):
+            client.kill()
     output, _ = entered.communicate()
     assert "PASS" not in output
     assert entered.returncode == {"interrupt": 130, "kill the container": 3}.get(how, -9)

@@ -71,6 +71,14 @@ class Machine:
                 self._loaded.add((engine, name))
         return guest
 
+    def processes(self, text):
+        """Those that this test process has started, here or through an engine, whose command line holds `text`."""
+        found = []
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                found += [process] if text in " ".join(process.cmdline()) else []
+        return found
+
     def env(self, engine):
         user = USERS[engine]
         folder = self.folder / f"user-{user}"

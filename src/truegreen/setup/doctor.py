@@ -117,7 +117,7 @@ def _containers(session: Session) -> Iterator[Finding]:
     """Builds the image and runs the set-up if need be, since only a real start shows which caps are held."""
     for engine in {gate.engine for gate in session.policy.gates.values() if session.engines.is_contained(gate)}:
         with Subject(session, "(run)", Gate(run=("true",), engine=engine), {}, None) as subject:
-            subject.workspace.run(["/bin/sh", "-c", ":"])  # It raises `Refusal` unless the container is as was asked.
+            assert subject.workspace  # Opening it raises `Refusal` unless the container is as was asked.
         assert subject.engine.image
         held = f"it holds the caps on {', '.join(names)}" if (names := subject.engine.caps.names) else "no cap is set"
         yield _ok("container", f"{subject.engine.name} runs {subject.engine.image.image.name}, and {held}")

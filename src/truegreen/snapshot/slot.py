@@ -21,7 +21,7 @@ from truegreen.state.locks import try_lock
 class Slot:
     def __init__(self, repository: Repository, tree: Tree, folder: Path, records: Path) -> None:
         self._repository = repository
-        self.folder = folder
+        self.folder, self.tree_id = folder, tree.id
         self.files = folder / "tree" / repository.root.name
         self.checkout = Checkout(repository, tree, self.files, records)
         self._refs = in_background(repository.refs)
@@ -74,5 +74,7 @@ def lease(repository: Repository, tree: Tree, name: str, *, pooled: bool = False
         with try_lock(lock) as held:
             if held:
                 lock.write_bytes(os.fsencode(root))
+                if pooled:  # A gate could have left a link in a folder's place, and a checkout would empty its target.
+                    place_for(cache_home(), f"{folder.relative_to(cache_home())}/tree/{root.name}/.git")
                 yield Slot(repository, tree, folder, own / "records")
                 return

@@ -21,6 +21,7 @@ _SECCOMP = Path(__file__).with_name("chromium-seccomp.json")
 class Client:
     name: str
     how_to_start: str
+    always: tuple[str, ...] = ()
 
     def __init__(self) -> None:
         self.program = shutil.which(self.name)
@@ -101,6 +102,7 @@ class Client:
 class Podman(Client):
     name = "podman"
     how_to_start = "`podman info` says more. On macOS, run `podman machine start`."
+    always = ("--http-proxy=false",)  # A proxy's password would be in the container's inspect.
 
     def identity_options(self) -> list[str]:
         return [*(["--userns=keep-id"] if self._is_rootless else []), _own_user()]

@@ -61,7 +61,17 @@ class Container:
         self._last_word: str | None = None
         self._inspected: Callable[[], None] = lambda: None
         caps = [*cap_options(spec.caps), *(["--cgroupns=private"] if spec.caps.names else [])]
-        argv = [str(client.program), "run", f"--name={self.name}", *_ALWAYS, *caps, *spec.options, spec.image, "-s"]
+        argv = [
+            str(client.program),
+            "run",
+            f"--name={self.name}",
+            *_ALWAYS,
+            *client.always,
+            *caps,
+            *spec.options,
+            spec.image,
+            "-s",
+        ]
         self.log = steps.file(f"{self.name}.log")
         steps.keep(f"{self.name}.command", shlex.join(argv))
         with self.log.open("ab") as log:
@@ -104,10 +114,14 @@ class Container:
             self._mailboxes[child] = mailbox
             if self._last_word:
                 mailbox.put(self._last_word)
-        variables = [f"{name}={value}" for name, value in env.items()]
-        words = [child, *map(str, (folder, *outputs, env["PATH"], len(variables))), *variables, *argv]
+        settings = {"id": child, "folder": folder, "stdout": outputs[0], "stderr": outputs[1], "program": argv[0]}
+        lines = [f"{name}={shlex.quote(str(value))}" for name, value in {**settings, "search": env["PATH"]}.items()]
+        variables = shlex.join(f"{name}={value}" for name, value in {**env, "TRUEGREEN_CHILD": child}.items())
+        # With no program between them, `env` would take a command that holds a `=` for a variable.
+        lines.append(f'start() {{ exec env -i -- {variables} "$setsid" {shlex.join(argv)}; }}')
         # The second `setsid` finds itself a leader, and so forks.
-        self.send(f'setsid setsid /bin/sh -c "$warden" warden {shlex.join(words)} </dev/null')
+        feed = f"printf '%s\\n' {shlex.join(lines)} \"$warden\""
+        self.send(f"{feed} | setsid setsid /bin/sh || echo '{child} error no process can start, as at the cap on pids'")
         return mailbox
 
     def send(self, command: str) -> None:

@@ -38,24 +38,18 @@ class Containers:
         self.client, self.caps = find_client(name), recipe.caps
         self.name = self.client.name
         self.image = ImageSupplier(self.client, recipe, config, repository, tree, cache)
-        self._tree = tree.id
         self._shm = f"--shm-size={parse_size(config.browser.shm or _USUAL_SHM)}"
 
     def open(self, setting: Setting) -> "_Sandbox":
-        return _Sandbox(
-            self.client,
-            self.caps,
-            self._shm,
-            Tenant(self._tree, bool(setting.browser or setting.launches_browser)),
-            setting,
-        )
+        return _Sandbox(self.client, self.caps, self._shm, setting)
 
 
 class _Sandbox:
-    def __init__(self, client: Client, caps: Caps, shm: str, tenant: Tenant, setting: Setting) -> None:
+    def __init__(self, client: Client, caps: Caps, shm: str, setting: Setting) -> None:
         assert isinstance(setting.supplies, ImageSupplies) and setting.supplies.image
         self._client, self._shm, self._setting, self._supplies = client, shm, setting, setting.supplies
-        self._tenant, self._leases = tenant, ExitStack()
+        self._tenant = Tenant(setting.slot.tree_id, bool(setting.browser or setting.launches_browser))
+        self._leases = ExitStack()
         self.root, pool, store = setting.slot.files, setting.slot.folder.parent, setting.repository.store
         self.resolves_hostname = bool(setting.hostname) and setting.network != "host"
         self._pool = [mount(pool, writable=True), mount(pool, _SHORT, writable=True)]
@@ -68,6 +62,7 @@ class _Sandbox:
         self.env = setting.supplies.image.env | environment(setting, self.root, _SHORT / setting.temp.relative_to(pool))
         self._shadows: list[Path] = []
         self._lend()
+        self._container.wait_until_ready()
 
     def show(self, folder: Path) -> Path:
         """Nothing can be mounted into a running container, so the rest is copied."""
@@ -88,7 +83,6 @@ class _Sandbox:
     def beside(self) -> Beside:
         setting, browser, image = self._setting, self._setting.browser, self._supplies.browser_image
         assert browser and image
-        self._container.wait_until_ready()
         options = [*self._client.sidecar_options(self._container.name), *self._pool, self._shm]
         options += self._client.chromium_options() if browser.own_sandbox else []
         spec = Spec(image.id, tuple(options), browser.caps, "sandbox.browser")

@@ -154,7 +154,8 @@ class Install:
     def _untracked(self, manifests: tuple[str, ...], name: str) -> Iterator[str]:
         folders = {"", *(parent(path) for manifest in manifests for path in self._tree.named(manifest))}
         paths = (child(folder, name) for folder in sorted(folders))
-        return (path for path in paths if os.path.lexists(self.root / path) and not self._tree.holds(path))
+        present = (path for path in paths if os.path.lexists(self.root / path) and not self._tree.holds(path))
+        return (path for path in present if (self.root / parent(path)).resolve() == self.root / parent(path))
 
     def _own_part(self, python: Python) -> Python:
         """The image's folders mean something else on this machine, or nothing."""

@@ -12,7 +12,8 @@ from truegreen.sandbox.containers.image import Image, Present
 from truegreen.sandbox.containers.install import Install, SetupInputs, SetupJob, Survey
 from truegreen.sandbox.containers.recipe import Recipe, source_of
 from truegreen.sandbox.containers.steps import Steps
-from truegreen.sandbox.dependencies import NEVER_LENT, Dependencies, content_mark, lent_paths
+from truegreen.sandbox.dependencies import NEVER_LENT, Dependencies, lent_paths
+from truegreen.sandbox.portable import files_mark
 from truegreen.sandbox.supplies import Supplies, declared_variables, switches
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
@@ -48,7 +49,8 @@ class ImageSupplier:
             self._browser_image = Image(client, own, repository, tree, cache)
         self._setup = SetupInputs(config, tree) if config.setup else None
         named = [path for path in map(os.path.normpath, config.lend) if os.path.basename(path) not in NEVER_LENT]
-        self._lent = {path: content_mark(repository.root / path) for path in lent_paths(repository, tree, named)}
+        places = {path: (repository.root / path).resolve() for path in lent_paths(repository, tree, named)}
+        self._lent = {path: files_mark(place, [place], cache) for path, place in places.items()}
         self._install: Install | None = None
         self._lock = Lock()
 
