@@ -13,7 +13,8 @@ from benchmarks.timing import TRUEGREEN
 # None stands for every file: the tool stops with an error, which blocks a commit as a failing test does.
 Choice = set[str] | None
 Chooser = Callable[[Edit], Choice]
-ISOLATED = '[gates.pytest]\nrunner = "pytest"\nisolate = true\n'
+# One of click's test files uses a module that only other files import.
+ISOLATED = '[gates.pytest]\nrunner = "pytest"\nisolate = true\nargs = ["-p", "click._termui_impl"]\n'
 
 
 class Ours:

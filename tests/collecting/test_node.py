@@ -55,6 +55,14 @@ BODIES = {
     "stopping": """
         const session = new (require("node:inspector").Session)();
         session.connect(); session.post("Profiler.enable"); session.disconnect();""",
+    "theirs": """
+        cp.execFileSync(process.execPath, ["bin/once.js"], { env: { NODE_V8_COVERAGE: "/tmp/theirs" } });
+        const scripts = fs.readdirSync("/tmp/theirs").flatMap((name) => require(`/tmp/theirs/${name}`).result);
+        const ranges = scripts.filter(({ url }) => url.endsWith("/sign.js")).flatMap(({ functions }) => functions);
+        assert.equal(ranges.filter((one) => one.functionName && one.ranges[0].count === 1).length, 1);""",
+    "late": """
+        const early = `NODE_OPTIONS="--require ./src/sign.js $NODE_OPTIONS"`;
+        cp.execSync(`${early} node bin/once.js`);""",
     "hidden": "assert.deepEqual([process.env.NODE_OPTIONS, process.env.TRUEGREEN_JOURNAL], [undefined, undefined]);",
     "dying": 'require("../src/sign.js"); cp.execSync(`kill -9 ${process.pid}`);',
 }
@@ -105,7 +113,7 @@ def test_the_counts_are_exact_and_by_block(layer):
     ("test", "count"),
     [
         *{"child": 2, "shell": 2, "thread": 1, "terminated": 1, "abandoned": 1, "evaluated": 2, "sharing": 3}.items(),
-        *{"signalled": 1, "handled": 1, "raised": 1, "killed": 0, "virtual": 0}.items(),
+        *{"signalled": 1, "handled": 1, "raised": 1, "killed": 0, "virtual": 0, "theirs": 1}.items(),
     ],
 )
 def test_what_a_test_starts_counts_for_it(layer, test, count):
@@ -120,6 +128,7 @@ def test_lost_counts_are_missing(layer):
     assert layer.missing == [
         ("test/dying.js", "capture-cut-short"),
         ("test/killed.js", "capture-cut-short"),
+        ("test/late.js", "capture-lost"),
         ("test/stopping.js", "capture-lost"),
     ]
 

@@ -60,6 +60,7 @@ def test_vitest_in_every_pool(project, version):
 def test_a_vitest_worker_that_dies_is_missing(project):
     body = 'import { test } from "vitest"; test("a", () => { process.kill(process.pid, "SIGKILL"); });'
     project.use("vitest4").write({"src/sign.ts": SIGN, "a.test.ts": body})
+    project.write({"b.test.ts": 'import { test } from "vitest"; test("a", () => {});'})
     project.configure("""
         [gates.unit]
         runner = "vitest"
@@ -107,6 +108,11 @@ def test_deno(each_engine):
     files = {
         "src/sign.ts": f"\ufeff{SIGN}".replace("\n", "\r\n").encode(),
         "src/plain.cjs": PLAIN,
+        "worker.ts": 'import { sign } from "./src/sign.ts"; sign(-1); postMessage(1); self.close();',
+        "w.test.ts": """Deno.test("a", async () => {
+            const worker = new Worker(import.meta.resolve("./worker.ts"), { type: "module" });
+            await new Promise((done) => (worker.onmessage = done));
+        });""",
         "child.ts": 'import { sign } from "./src/sign.ts"; sign(-1);',
         "a.test.ts": f"""import {{ sign }} from "./src/sign.ts";
             Deno.test("a", () => {{ sign(1); sign(2); {child} }}); Deno.test.ignore("b", () => {{}});""",
@@ -124,5 +130,6 @@ def test_deno(each_engine):
     assert layer.missing == [("c.test.js", "capture-missing")]
     assert (counts(layer, "a.test.ts"), counts(layer, "b.test.js")) == ([1, 2, 0], [0, 0, 1])
     assert (layer.branches("src/sign.ts"), layer.branches("src/plain.cjs")) == ((3, 4), (2, 4))
+    assert counts(layer, "w.test.ts") == [1, 0, 0]
     assert all("map" in script for script in layer.scripts("a.test.ts"))
     assert (layer.skipped("a.test.ts"), layer.layer["runtimes"]) == (["b"], {"deno": "2.8.0"})

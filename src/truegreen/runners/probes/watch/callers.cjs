@@ -11,7 +11,12 @@ const PASSES_CALLS_ON = /^node:(?!internal\/modules\/)|\/node_modules\/graceful-
 
 /** The file of the nearest code that did more than pass the call on, or "" if the stack shows none. */
 function caller() {
-  const sites = callSites();
+  // Each frame costs time, and most callers are near.
+  return callerWithin(10) || callerWithin(24);
+}
+
+function callerWithin(depth) {
+  const sites = callSites(depth);
   // While another stack is being formatted, V8 gives only text.
   const files = Array.isArray(sites)
     ? sites.map((site) => site.getFileName() ?? "node:")
@@ -19,15 +24,15 @@ function caller() {
   return files.find((file) => !file.startsWith(__dirname) && !PASSES_CALLS_ON.test(file)) ?? "";
 }
 
-function callSites() {
+function callSites(depth) {
   const { stackTraceLimit } = RealError;
   const prepare = getOwnPropertyDescriptor(RealError, "prepareStackTrace");
   if (prepare?.configurable === false) return [];
   defineProperty(RealError, "prepareStackTrace", { value: (_, sites) => sites, configurable: true, writable: true });
-  RealError.stackTraceLimit = 24;
+  RealError.stackTraceLimit = depth;
   try {
     const holder = {};
-    captureStackTrace(holder);
+    captureStackTrace(holder, caller);
     return holder.stack;
   } finally {
     RealError.stackTraceLimit = stackTraceLimit;
@@ -39,6 +44,8 @@ function callSites() {
 /** A runner's probe replaces `route`, to set aside or pass elsewhere what the runner does for itself. */
 const dispatch = {
   route: (kind, subject, _from) => journals.current.note(kind, subject),
+  // Whether `route` needs to know who made such a use of a lent file.
+  tellsLentApart: (_kind) => false,
 };
 
 /** For a thread that shares its journal with one whose functions are counted, though its own are not. */

@@ -7,7 +7,7 @@ const Module = require("node:module");
 const { isAbsolute, resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { caller, dispatch } = require("./callers.cjs");
-const { guarded, isLent, journals, settings, watchedPath } = require("./journal.cjs");
+const { guarded, isLent, journals, watchedPath } = require("./journal.cjs");
 const { noteLoadedByNode } = require("./scripts.cjs");
 const { binding, spy } = require("./wrap.cjs");
 
@@ -22,8 +22,8 @@ const RESOLVES = /^(internalModuleStat|lstat|readlink|realpath)$/;
 const touch = guarded((kind, given) => {
   const path = watchedPath(given);
   if (path === undefined || journals.current.has(kind, path)) return;
-  // A stack is dear, and lent files are many. Only jest, with a journal for each file, needs to know who asked.
-  const from = isLent(path) && settings.runner !== "jest" ? "" : caller();
+  // A stack is dear, and lent files are many.
+  const from = isLent(path) && !dispatch.tellsLentApart(kind) ? "" : caller();
   const isLoad = kind === "read" && from.startsWith("node:");
   if (isLoad) noteLoadedByNode(path);
   // Only the project's own code is taken to care for a file's size.

@@ -19,6 +19,9 @@ let running;
 // Set while jest looks for files, which it does through packages that others use too.
 const search = { isOn: false };
 
+// Any other use goes to the process's journal, which counts for the running file too.
+dispatch.tellsLentApart = (kind) => Boolean(running) && (kind === "read" || kind === "loaded");
+
 dispatch.route = (kind, subject, from) => {
   if ((from.includes("/node_modules/") && OWN_AFFAIRS.test(from)) || (search.isOn && kind === "listed")) return;
   const isLoad = kind === "read" && LOADS.test(from);
