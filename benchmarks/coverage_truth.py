@@ -52,7 +52,10 @@ _RUNS = {
 def ours(subject: Subject, folder: Path, kept: Path) -> Measurement:
     run = kept / "run"
     if not run.exists():
-        config = f'[gates.tests]\nrunner = "{subject.runner}"\n[coverage]\nsources = {json.dumps(subject.sources)}\n'
+        tests = 'tests = ["test/**/*.test.{js,mjs}"]\n' if subject.name == "fastify" else ""
+        config = (
+            f'[gates.tests]\nrunner = "{subject.runner}"\n{tests}[coverage]\nsources = {json.dumps(subject.sources)}\n'
+        )
         (folder / "truegreen.toml").write_text(config)
         done = offline(folder, TRUEGREEN, "coverage", "--report-only", "--keep-going", "--run-dir", run)
         (kept / "output.txt").write_text(done.stdout + done.stderr)

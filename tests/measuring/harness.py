@@ -28,9 +28,12 @@ def measured(project, sources, *layers, artifacts=()):
     return measure(tree, sources, layers, artifacts=artifacts, cache=Cache(project.base / "cache.sqlite"))
 
 
-def against_istanbul(project, seeds, builds):
-    """For each build of the programs with these seeds, how its measurement compares with the truth."""
-    programs = {f"p{seed}.js": Writer(seed).program().encode() for seed in seeds}
+def generated(seeds):
+    return {f"p{seed}.js": Writer(seed).program().encode() for seed in seeds}
+
+
+def against_istanbul(project, programs, builds):
+    """For each build of these programs, how its measurement compares with the truth."""
     out = project.write(programs).base / "out"
     node(project, HERE / "run-programs.cjs", project.root, out, *builds)
     result, comparisons = json.loads((out / "result.json").read_text()), {}

@@ -106,6 +106,7 @@ class Writer:
                 lambda: f"[a = {e()}] = [n()?.p];",
                 lambda: f"{{ if (c()) {{ a = late; use({e()}); }} const late = 1; }}",
                 lambda: f"for (const v of list()) {self.body(looping)}",
+                lambda: f"for (n().v of list()) {self.body(looping)}",
                 lambda: f"for (const v in n()) {self.body(looping)}",
                 lambda: f"for (let i = 0; i < k(); i++) {self.body(looping)}",
                 lambda: f"for (let i = 0; i < k(); i++) {{ maybe(() => i); {self.simple(looping)} }}",
@@ -140,7 +141,7 @@ class Writer:
         label = self.name("l")
         inner = replace(where, jumps=(*where.jumps, f"break {label};"))
         head = self.random.choice(["", "if (c())", "try {} finally"])
-        return f"{label}: {head} {self.block(inner)}"
+        return f"{label}: {head} {{ use(1); {self.block(inner)} }}"
 
     def switch(self, where):
         labels = [f"case {self.random.randrange(9)}:" for _ in range(self.random.choice([1, 2, 3, 9]))]

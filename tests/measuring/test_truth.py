@@ -2,7 +2,7 @@
 
 import json
 
-from tests.measuring.harness import HERE, against_istanbul, measured, node
+from tests.measuring.harness import HERE, against_istanbul, generated, measured, node
 from tests.support.istanbul import METRICS
 from truegreen.coverage.measure import layer_of_plain_captures
 from truegreen.model.coverage import State
@@ -54,8 +54,23 @@ def test_programs_with_known_branches(project):
 
 def test_generated_programs_earn_nothing_false_through_any_build(project):
     shares = {"plain": 0.8, "wrapped": 0.8, "lowered": 0.8, "typescript": 0.8, "minified": 0.6, "terser": 0.55}
-    # The last seeds have loops whose ends V8 miscounts, and a static block that TypeScript moves.
-    for build, found in against_istanbul(project, [*range(24), 82, 105, 108, 112, 133], shares).items():
+    for build, found in against_istanbul(project, generated(range(30)), shares).items():
         assert (found.unmatched, found.false_credits, found.overcounts, found.false_denials) == ([], [], [], []), build
         assert all(0 < found.proven[metric] < found.covered[metric] < found.ours[metric] for metric in METRICS)
         assert found.proven["branches"] > shares[build] * found.covered["branches"], build
+
+
+def test_counters_that_v8_places_oddly(project):
+    """Each last statement would be credited, or denied, by a reading of the counter at face value."""
+    programs = {
+        "over-null.js": "for (const key in null) {}\nif (false) use(1);\nuse(2);",
+        "closing.js": "function* g() { try { yield; } finally { throw 1; } }\nfor (const v of g()) break;\nuse(1);",
+        "pattern.js": "for (const { p } of [null])\nuse(1);",
+        "closure.js": "for (let i = 0; i < 2; i++) { maybe(() => i); }\nuse(1);",
+        "twin-case.js": "switch (9) { case 1: case 2: case 3: case 4: case 5: case 6: case 7:\ncase 7: use(1); }",
+        "declared.js": "(function (x) {\nif (x) return;\nfunction later() {}\n})(true);",
+    }
+    wrapped = {name: f"try {{ {text} }} catch {{}}\n".encode() for name, text in programs.items()}
+    [found] = against_istanbul(project, wrapped, ["plain"]).values()
+    assert (found.unmatched, found.false_credits, found.overcounts, found.false_denials) == ([], [], [], [])
+    assert found.covered["statements"] < found.ours["statements"]

@@ -249,10 +249,12 @@ class Statements(Expressions):
         graph.go(head := graph.new() if entered != DEAD else DEAD)
         graph.only_if(entered, head)
         done = DEAD if node.type == "do_statement" else self._go_round(node)
+        if left and not (keyword and left.type == "identifier"):
+            graph.risk()  # V8 may count the turn before the value is put in its place, or after.
+        graph.count(graph.here(), body.start_byte)
         if left:
             is_variable = keyword and keyword.type in ("let", "var")
             self.pattern(left, keyword and (Binding.VARIABLE if is_variable else Binding.CONSTANT))
-        graph.count(graph.here(), body.start_byte)
         self.targets.append(target)
         self._body(body)
         self.targets.pop()
