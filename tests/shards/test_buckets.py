@@ -9,6 +9,7 @@ import pytest
 
 from scripts.object_store import BUCKET, ObjectStore, object_store
 from tests.shards.machines import EACH, FILES, ran
+from truegreen.ledger import buckets
 from truegreen.ledger.buckets import BucketStore, sign_in
 
 SPY = "[gates.spy]\nrun = 'env; cat /proc/[0-9]*/environ; true'\n"
@@ -19,7 +20,7 @@ def test_seaweedfs(project, tmp_path, monkeypatch):
         writer, reader = server.variables("writer"), server.variables("reader")
         project.configure(f'{SPY}{EACH}[ledger]\nurl = "s3://{BUCKET}/team/app"\ntimeout = 60\n').commit(FILES)
         refused = project.check("--publish", **reader)
-        assert refused.ids == {"ledger-miss", "not-published"} and "HTTP 403" in refused.out
+        assert refused.ids == {"not-published"} and "HTTP 403" in refused.out
         published = project.check("--all", "--publish", **writer)
         name = published.json["published"]
         assert [one["path"] for one in server.client().list("team").collect()] == [f"team/app/{name}"]
@@ -120,6 +121,15 @@ def test_the_other_clouds(project, scheme, endpoint, credentials):
 
 
 @pytest.mark.parametrize("scheme", ["s3", "gs", "az"])
-def test_without_whole_credentials_no_client_goes_looking(scheme):
+def test_without_whole_credentials_no_client_goes_looking(scheme, monkeypatch):
+    """The client has dummy keys all the same, so that it would not look elsewhere even if this were broken."""
     halves = {"AWS_ACCESS_KEY_ID": "x", "AWS_SECRET_ACCESS_KEY": "", "AWS_ROLE_ARN": "x", "AZURE_CLIENT_ID": "x"}
     assert sign_in(scheme, {}) == sign_in(scheme, halves | {"GOOGLE_BEARER_TOKEN": ""}) == {"skip_signature": True}
+    monkeypatch.setattr(buckets, "sign_in", lambda scheme, _: sign_in(scheme, {}))
+    with plain_server() as (url, seen):
+        variables = dict.fromkeys(("AWS_ENDPOINT_URL", "GOOGLE_BASE_URL", "AZURE_STORAGE_ENDPOINT"), url)
+        secrets = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GOOGLE_BEARER_TOKEN", "AZURE_STORAGE_TOKEN")
+        for name, value in (variables | dict.fromkeys(secrets, "dummy") | {"AZURE_STORAGE_ACCOUNT_NAME": "a"}).items():
+            monkeypatch.setenv(name, value)
+        assert BucketStore(f"{scheme}://ledger", 60).get("a", 1) is None
+    assert len(seen) == 1 and "dummy" not in seen[0]

@@ -3,7 +3,9 @@
 import shutil
 
 from tests.coverage.test_command import app, case, coverage
+from tests.measuring import test_artifacts as userscript
 from tests.shards.machines import save_plan
+from tests.support.istanbul import oracle_modules
 from tests.support.project import Project
 
 COUNTED = ("verdict", "branches", "lines", "statements", "functions", "bytes", "files", "target", "results", "captures")
@@ -48,3 +50,16 @@ def test_shards_give_the_counts_and_the_verdict_of_one_machine(project):
 
     collect(project, "report", "--report-only", "--shard", "1/1")
     assert merge(machine, "report", expect=0).json["target"] == []
+
+
+def test_merge_maps_an_artifact_through_the_build_of_a_shard(project):
+    project.write(userscript.FILES).configure(userscript.CONFIG.format(stage="commit"))
+    (project.root / "node_modules").symlink_to(oracle_modules())
+    userscript.ship(project)
+    alone = coverage(project.commit())
+    for n in (1, 2):
+        coverage(project, "--shard", f"{n}/2", "--run-dir", str(project.base / f"runs/{n}"))
+    machine = project.clone("merging")
+    assert merge(machine, "", expect=0).json["files"] == alone.json["files"] and alone.json["branches"]["proven"]
+    shutil.rmtree(project.base / "runs/1/handover/built")
+    merge(machine, "", expect=3)

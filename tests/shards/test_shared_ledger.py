@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from tests.controls import test_in_check as controlled
+from tests.guards.test_adapters import BAND, JS
 from tests.reuse.projects import BOTH, SMALL, causes, replace
 from tests.shards.machines import EACH, FILES, merge, ran, save_plan, shard
 from tests.support.project import Project
@@ -102,6 +104,22 @@ def test_shards_publish_through_merge_and_only_all_together(project):
     fresh = project.clone("fresh").check()
     assert set(actions(fresh).values()) == {"reuse"} and fresh.files("reuse", "each") == set(FILES)
     assert has_started_nothing(fresh)
+
+
+def test_guards_and_controls_are_shared_too(project):
+    config = f'{controlled.CONFIG}[guards.band]\ncall = "band.mjs#f"\n{BAND}{LEDGER}'
+    project.configure(config).commit({**controlled.FILES, "band.mjs": f"export const f = {JS};\n"})
+    for n in (1, 2):
+        shard(project, str(n), "--shard", f"{n}/2")
+    assert "| published" in project.truegreen("merge", "--publish", str(project.base / "runs")).out
+
+    def others(result):
+        return {entry["name"]: entry["action"] for entry in (*result.json["controls"], *result.json["guards"])}
+
+    fresh = project.clone("fresh").check()
+    assert others(fresh) == {"age": "reuse", "sum": "reuse", "band": "reuse"} and has_started_nothing(fresh)
+    edited = replace(project.clone("edited"), "errors.mjs", "throw new Error()", "return").check(expect=1)
+    assert others(edited)["age"] == "run" and edited.ids == set()
 
 
 def test_a_failure_here_outranks_a_published_pass(project):

@@ -1,7 +1,7 @@
 """Brings what others have published into the local ledger, where it is judged like any pass."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -34,6 +34,7 @@ class Fetcher:
         self._session, self._config = session, config
         self._lock = Lock()
         self._packs: Packs | None = None
+        self._read: list[Pack] = []
         self._unpacked: set[bytes] = set()
         # The times in the nearest pack that was read.
         self.times: list[Timing] = []
@@ -47,7 +48,7 @@ class Fetcher:
 
         def search(packs: "Packs") -> None:
             found = (self._take(subject, packs.of(tree)) for tree in islice(packs.published(trees), _MOST_TREES))
-            if not any(found) and not has_base and not packs.damaged:
+            if not any(found) and not (has_base or packs.damaged or session.request.publish):
                 message = f"the shared ledger has no pass of {subject.name} for this tree or the commits before it"
                 hint = "`check --publish` on the main branch fills it. A shallow clone has few commits to ask about."
                 self._warn("ledger-miss", message, hint)
@@ -56,6 +57,13 @@ class Fetcher:
             self._ask(subject, search)
             if session.policy.sandbox.setup and subject.gate.runner and session.ledger.pass_names(subject.key):
                 subject.provide()  # The passes hold only if the installed files that they used are the same here.
+
+    def supply_under(self, keys: Collection[str]) -> None:
+        """What the packs that the gates have read hold under keys that are no gate's."""
+        with self._lock:
+            for pack in self._read:
+                for proof in (proof for proof in pack.proofs if proof.key in keys):
+                    self._store(pack, proof, set())
 
     def fetch_times(self) -> None:
         session = self._session
@@ -86,6 +94,7 @@ class Fetcher:
         others, is_taken = [], False
         for pack in packs:
             self.times = self.times or pack.times
+            self._read += [] if any(pack is other for other in self._read) else [pack]
             own = [proof for proof in pack.proofs if proof.gate == subject.name]
             others += own
             for proof in (proof for proof in own if proof.key == subject.key):
@@ -103,7 +112,7 @@ class Fetcher:
         """What failed here last outranks anything that passed elsewhere."""
         from truegreen.check.listing import adopt_listing
 
-        session, ledger, key = self._session, self._session.ledger, subject.key
+        session, ledger = self._session, self._session.ledger
         failed = {test for test, last in ledger.history(subject.name).items() if last.failed}
         settled = (test for test, _, _ in (proof.settled.tests if proof.settled else ()))
         failed &= {TestFile(""), *settled, *(one.test for one in proof.passes)}
@@ -113,6 +122,12 @@ class Fetcher:
             return
         if proof.listing:
             adopt_listing(subject, session.repository.store.tree(pack.tree), proof.listing)
+        self._store(pack, proof, failed)
+        if proof.whole:
+            ledger.add_gate_pass(_taken(subject), [pack.tree], GatePass())
+
+    def _store(self, pack: "Pack", proof: "Proof", failed: set[TestFile]) -> None:
+        ledger, key = self._session.ledger, proof.key
         self._unpack(pack.objects if proof.passes else ())
         own = {name for names in ledger.pass_names(key) for name in names}
         ledger.add_file_passes(key, (one for one in proof.passes if one.test not in failed and one.name not in own))
@@ -120,8 +135,6 @@ class Fetcher:
             if proof.settled:
                 ledger.settle(key, pack.tree, proof.settled)
             ledger.add_gate_pass(key, [proof.whole], GatePass(proof.outputs))
-        if proof.whole:
-            ledger.add_gate_pass(_taken(subject), [pack.tree], GatePass())
 
     def _unpack(self, objects: Sequence[bytes]) -> None:
         from truegreen.snapshot.transfer import unpack_trees

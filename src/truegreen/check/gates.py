@@ -10,7 +10,7 @@ from msgspec import structs
 from truegreen.check.artifacts import hold_to_build
 from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
-from truegreen.check.recording import proved_here, record
+from truegreen.check.recording import note_proof, proved_here, record
 from truegreen.check.request import Role
 from truegreen.check.roles import all_needs, cast, chosen_guards, with_needs
 from truegreen.check.running import run_gate
@@ -28,7 +28,6 @@ from truegreen.model.verdict import Diagnostic, Verdict
 
 if TYPE_CHECKING:
     from truegreen.check.guards import Guards
-    from truegreen.ledger.packs import Proof
 
 
 class Gates:
@@ -52,9 +51,6 @@ class Gates:
             from truegreen.check import guards
 
             self.guards = guards.Guards(session, chosen, run)
-        self.proofs: list[Proof] = []
-        request = session.request
-        self.packs = bool(session.policy.ledger and not request.coverage and (request.publish or request.shard))
 
     def go(self) -> None:
         gates = self._session.policy.gates
@@ -172,10 +168,7 @@ class Gates:
     def _note_proof(self, subject: Subject, entry: GateEntry) -> None:
         if not self._roles.get(subject.name, Role()).triggers and not proved_here(subject, entry):
             self.proved = False
-        if self.packs:
-            from truegreen.check.publishing import proof_of
-
-            self.proofs += filter(None, [proof_of(subject, entry)])
+        note_proof(subject, entry)
 
 
 def _as_planned(entry: GateEntry) -> GateEntry:

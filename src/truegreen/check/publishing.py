@@ -3,7 +3,8 @@
 A pack is made from the local ledger, which holds nothing that rests on a named base or on a saved plan.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from truegreen.check.listing import known_listing
@@ -15,11 +16,13 @@ from truegreen.check.subject import Subject
 from truegreen.config.ledger import SharedLedger
 from truegreen.execute.rundir import PROOF
 from truegreen.ledger.packs import MOST_BYTES, Pack, Proof, joined_proof, packed, unpacked
+from truegreen.ledger.passes import FilePass
 from truegreen.ledger.shared import Packs, open_store
 from truegreen.ledger.stores import Unavailable
 from truegreen.model.plan import GateEntry, RunRecord, is_elsewhere
 from truegreen.model.shards import Timing
-from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.model.suite import TestFile
+from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.transfer import pack_trees
 from truegreen.state.files import write_atomically
@@ -42,14 +45,22 @@ def proof_of(subject: Subject, entry: GateEntry) -> Proof | None:
         proof.whole, proof.outputs = inputs, passed.outputs
         return proof
     own = {test.test for test in entry.tests if not is_elsewhere(test)}
-    tree = session.tree.id
-    names = (
-        next((name for name in names if name.endswith(tree)), names[0]) for names in ledger.pass_names(subject.key)
-    )
-    proof.passes = [found for found in ledger.file_passes(subject.key, names).values() if found.test in own]
+    proof.passes = _latest(session, subject.key, own)
     proof.listing, proof.settled = known_listing(subject), subject.recall.settled
-    proof.whole = tree if proved_here(subject, entry, own_part=True) else None
+    proof.whole = session.tree.id if proved_here(subject, entry, own_part=True) else None
     return proof
+
+
+def proof_under(session: Session, name: str, key: str, inputs: str, tests: Collection[TestFile]) -> Proof:
+    """What the ledger holds under a key that is no gate's."""
+    whole = inputs if session.ledger.gate_passes(key, [inputs]) else None
+    return Proof(gate=name, key=key, facets={}, whole=whole, passes=_latest(session, key, tests))
+
+
+def _latest(session: Session, key: str, tests: Collection[TestFile]) -> list[FilePass]:
+    """Each test's pass on this tree, or else the one that was last of use."""
+    own = (min(names, key=lambda name: not name.endswith(session.tree.id)) for names in session.ledger.pass_names(key))
+    return [found for found in session.ledger.file_passes(key, own).values() if found.test in tests]
 
 
 def hand_over(session: Session, proofs: Sequence[Proof], record: RunRecord) -> None:
@@ -57,10 +68,13 @@ def hand_over(session: Session, proofs: Sequence[Proof], record: RunRecord) -> N
     if record.verdict is not Verdict.PASS:
         record.diagnostics += [_NOT_GREEN] if session.request.publish else []
         return
-    passes = [found for proof in proofs for found in proof.passes]
-    modules = {path for found in passes if found.usage for path in found.usage.modules}
-    earlier = {found.tree for found in passes if found.usage} - {session.tree.id}
-    objects = pack_trees(session.repository.store, session.tree.id, earlier, modules)
+    earlier: dict[str, set[str]] = {}
+    for found in (found for proof in proofs for found in proof.passes):
+        if found.usage and found.tree != session.tree.id:
+            earlier.setdefault(found.tree, set()).update(found.usage.modules)
+    objects = b""
+    with suppress(Refusal):  # Without them, a clone can reuse these passes only on this very tree.
+        objects = pack_trees(session.repository.store, session.tree.id, earlier)
     pack = Pack(
         tree=session.tree.id,
         proofs=_with_outputs(session, proofs, record),
@@ -76,7 +90,10 @@ def hand_over(session: Session, proofs: Sequence[Proof], record: RunRecord) -> N
 def publish_merged(
     config: SharedLedger, repository: Repository, shards: Sequence[RunRecord], record: RunRecord
 ) -> None:
-    """A gate is whole if every shard that owns some of it proved its part, under the same key."""
+    """A gate is whole if every shard that owns some of it proved its part, under the same key.
+
+    Guards and controls are not among the gates, and have one owner.
+    """
     if record.verdict is not Verdict.PASS or record.tree is None:
         record.diagnostics.append(_NOT_GREEN)
         return

@@ -29,6 +29,14 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
             ledger.set_facets(subject.name, subject.facets)
 
 
+def note_proof(subject: Subject, entry: GateEntry) -> None:
+    """For a gate that has had its turn, in a check that will publish."""
+    if (proofs := subject.session.proofs) is not None:
+        from truegreen.check.publishing import proof_of
+
+        proofs += filter(None, [proof_of(subject, entry)])
+
+
 def proved_here(subject: Subject, entry: GateEntry, *, own_part: bool = False) -> bool:
     """Whether all of the gate rests on passes that were seen here, and none of it on the user's word."""
     if Reason(Why.PLANNED) in (*entry.reasons, *(test.reasons[0] for test in entry.tests)):

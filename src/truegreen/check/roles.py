@@ -27,6 +27,12 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
 
         asked, waiting = gates_for_coverage(session), []
     builds = due_builds(session)
+    if session.share and session.share.saved and not request.coverage:
+        # Which builds are due depends on the base, and all shards must list the same gates.
+        planned = [gate.name for gate in session.share.saved.gates]
+        artifacts = session.policy.coverage.artifacts if session.policy.coverage else ()
+        builds += (artifact.build for artifact in artifacts if artifact.build not in asked)
+        builds = [name for name in planned if name in builds]
     asked, waiting = [*asked, *builds], [name for name in waiting if name not in builds]
     if request.guards is not None:
         asked, waiting = [], []

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from truegreen.check.fetching import Fetcher
     from truegreen.check.share import Share
     from truegreen.graph.build import GraphBuilder
+    from truegreen.ledger.packs import Proof
 
 
 class Session:
@@ -55,6 +56,9 @@ class Session:
             self.fetcher = fetching.Fetcher(self, self.policy.ledger)
         if request.publish:
             require_shared_ledger(self.policy, self.config_path)
+        # What is gathered for the shared ledger, by a check that publishes and by a shard.
+        is_packed = self.policy.ledger and not request.coverage and (request.publish or request.shard)
+        self.proofs: list[Proof] | None = [] if is_packed else None
         self.cancel = Event()
         # Held while gates' threads work out what they share, so that each thing is worked out once.
         self.lock = RLock()

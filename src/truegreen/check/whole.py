@@ -101,10 +101,10 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
     result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
     if conclude and not interrupted:
         result = conclude(session, result)
-    if gates.packs:
+    if session.proofs is not None:
         from truegreen.check.publishing import hand_over
 
-        hand_over(session, gates.proofs, result)
+        hand_over(session, session.proofs, result)
     run.finish(planned, result)
     if interrupted:
         raise Interrupted(result)

@@ -1,5 +1,6 @@
 """Reads and writes packs in a store, and never waits for it beyond a limit."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -27,7 +28,7 @@ def open_store(config: SharedLedger, repository: Repository, seconds: float) -> 
 
         return BucketStore(config.url, seconds)
     root = repository.root
-    folder = (root / Path(config.folder).expanduser()).resolve()
+    folder = Path(os.path.realpath(root / os.path.expanduser(config.folder)))
     if folder.is_relative_to(root) and (
         repository.tracks(folder) or not repository.ignored([f"{folder.relative_to(root)}/{FORMAT}"])
     ):

@@ -7,6 +7,7 @@ their edited versions do.
 
 from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -26,6 +27,9 @@ from truegreen.model.usage import Usage
 from truegreen.select.affected import affected
 from truegreen.state.codec import digest
 
+if TYPE_CHECKING:
+    from truegreen.ledger.packs import Proof
+
 # Raise it when the same run would be judged otherwise.
 _FORMAT = 1
 _NEVER_REUSED = (Why.ALWAYS, Why.DISTRUSTED, Why.OUTSIDE)
@@ -44,6 +48,8 @@ class Proofs:
         self._reuses = all(subject.reuses for subject in (*self._gates.values(), *builds))
         self._passes = cache(self._passes_of)
         self.is_on_trust = False
+        if session.fetcher and not self._failed_last:
+            session.fetcher.supply_under({self._key, *map(self._key_of, case.parts)})
 
     def choose(self, *, may_skip: bool) -> tuple[Action, Reason]:
         if forced := next(self._forcing(), None):
@@ -56,7 +62,7 @@ class Proofs:
             return Action.RUN, next(self._causes(), Reason(Why.NO_BASE))
         if reached := next(self._reached_since(base), None):
             return Action.RUN, reached
-        if (last := self._ledger.history(_HISTORY).get(TestFile(self._case.name))) and last.failed:
+        if self._failed_last:
             return Action.RUN, Reason(Why.FAILED_LAST)
         self.is_on_trust = base.named
         return Action.SKIP, Reason(Why.UNREACHED)
@@ -76,6 +82,8 @@ class Proofs:
         """Note that the control holds on this tree, which can then be a base for it."""
         if self._reuses and not self.is_on_trust:
             self._ledger.add_gate_pass(self._key, [self._session.tree.id], GatePass())
+            if self._session.proofs is not None:
+                self._session.proofs += self._packed()
 
     def keep(self, shown: Mapping[Part, list[FileResult]], seconds: float) -> None:
         """`shown` holds the results that the outcome rests on."""
@@ -97,6 +105,20 @@ class Proofs:
             self._ledger.void_file_passes(self._key_of(part), part.tests)
             if part.gate and not part.tests:
                 self._ledger.void_gate_pass(self._key_of(part), [self._inputs(part.gate)])
+
+    @property
+    def _failed_last(self) -> bool:
+        last = self._ledger.history(_HISTORY).get(TestFile(self._case.name))
+        return last is not None and last.failed
+
+    def _packed(self) -> Iterator["Proof"]:
+        from truegreen.check.publishing import proof_under
+
+        session, name = self._session, f"control {self._case.name}"
+        yield proof_under(session, name, self._key, session.tree.id, ())
+        for part in self._case.parts:
+            if part.gate:
+                yield proof_under(session, name, self._key_of(part), self._inputs(part.gate), part.tests)
 
     def _forcing(self) -> Iterator[Reason]:
         if self._session.request.all:
