@@ -1,7 +1,7 @@
 """How evenly shards divide a suite, and what a shared ledger saves a fresh clone.
 
 `python -m benchmarks.shards_and_store [CORPUS [SHARDS]]`. Every step has a clone and a state folder of its own, and the
-fresh clone its own `npm ci`. The store is a SeaweedFS on loopback. The shards take turns, so each has the whole machine.
+fresh clone its own `npm ci`. The store is a SeaweedFS on loopback. The shards take turns, so each has every core.
 """
 
 import json

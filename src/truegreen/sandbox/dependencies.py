@@ -10,7 +10,6 @@ from msgspec import Struct
 from truegreen.model.paths import child, parent
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.interpreters import Python, describe_python
-from truegreen.sandbox.portable import files_mark
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
@@ -97,6 +96,8 @@ class Installed:
 
     def _mark(self, root: Path, paths: list[Path], skip: tuple[str, ...] = ()) -> str:
         if self._portable:
+            from truegreen.sandbox.portable import files_mark
+
             return files_mark(root, paths, self._cache, skip)
         return digest([stamp(path, skip) for path in paths])
 

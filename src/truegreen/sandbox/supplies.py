@@ -12,7 +12,6 @@ from truegreen.model.paths import ancestors, child
 from truegreen.sandbox import toolchain
 from truegreen.sandbox.dependencies import Dependencies, Installed
 from truegreen.sandbox.interpreters import Python, Runtime, describe_node, describe_python
-from truegreen.sandbox.portable import program_mark
 from truegreen.sandbox.python_search import outer_python
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
@@ -141,6 +140,8 @@ class Supplier:
 
     def _mark(self, program: Path) -> object:
         if self._portable:
+            from truegreen.sandbox.portable import program_mark
+
             return program_mark(program, self._cache)
         status = program.stat()
         return status.st_size, status.st_mtime_ns
