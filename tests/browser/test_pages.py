@@ -194,14 +194,21 @@ def test_counts_that_did_not_arrive_are_missing_with_their_scenario(project):
         });
         test("measures", ({ page }) => page.coverage.startJSCoverage());
         test("is whole", () => {});
+        test("joins the sidecar itself", async ({ playwright }) => {
+          const browser = await playwright.chromium.connectOverCDP(process.env.TRUEGREEN_CDP);
+          const page = await browser.newPage();
+          await page.goto("http://localhost:4000/index.html");
+          await page.evaluate(() => hit("closed"));
+          await browser.close();
+        });
         test("leaves a browser open", async ({ playwright }) => {
-          const page = await (await playwright.chromium.launch()).newPage();
+          const page = await (await playwright.chromium.launchPersistentContext("")).newPage();
           await page.goto("http://localhost:4000/index.html");
         });
     """
     project.use("playwright").write(APP | PLAYWRIGHT | {"e2e/all.spec.js": spec, "e2e/virtual.spec.js": ""})
-    layer = collect(project.configure(f'[gates.e2e]\nrunner = "playwright"\n{COVERAGE}'))
-    assert layer.statuses == {"e2e/all.spec.js": "pass"}
+    layer = collect(project.configure(f'[gates.e2e]\nrunner = "playwright"\nbrowser = true\n{COVERAGE}'))
+    assert (layer.statuses, layer.count('"AT_CLOSED"')) == ({"e2e/all.spec.js": "pass"}, 1)
     assert {found["path"] for found in layer.layer["missing"]} == {"e2e/all.spec.js"}
     titles = {found["message"].partition(":")[0] for found in layer.layer["missing"]}
     assert titles == {"crashes", "measures", "leaves a browser open"}

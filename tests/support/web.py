@@ -9,4 +9,6 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "notes"
 def web_app(project):
     """It has the gates `e2e` (two specs) and `drivers` (one script), and is committed."""
     shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))
-    return project.use("playwright").commit()
+    config = (EXAMPLE / "playwright.config.js").read_text()
+    patient = config.replace("  use: {", "  timeout: 200_000,\n  expect: { timeout: 15_000 },\n  use: {")
+    return project.use("playwright").commit({"playwright.config.js": patient})

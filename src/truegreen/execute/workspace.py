@@ -154,8 +154,10 @@ class Workspace:
 
         started = time.monotonic()
         env = {"TRUEGREEN_ARTIFACTS": str(self.artifacts), **env}
+        if self.gate.browses:
+            env["TRUEGREEN_BROWSER"] = str(self.probes / BROWSER_MODULE)
         if self.sidecar:
-            env |= {"TRUEGREEN_CDP": self.sidecar.endpoint, "TRUEGREEN_BROWSER": str(self.probes / BROWSER_MODULE)}
+            env["TRUEGREEN_CDP"] = self.sidecar.endpoint
         command = argv
         if self.sidecar and self.collector and self.gate.runner != "playwright":
             from truegreen.runners.collecting.relay import relayed

@@ -160,8 +160,8 @@ class _Sandbox:
 
 
 def _not_root() -> list[str]:
-    """Chromium will not sandbox itself as root. In a user namespace, root can go by another id."""
-    return [] if os.getuid() else ["--uid", "1000", "--gid", "1000"]
+    """Chromium will not sandbox itself as root. In a user namespace, root can go by `nobody`'s id."""
+    return [] if os.getuid() else ["--uid", "65534", "--gid", "65534"]
 
 
 def _system() -> list[str]:

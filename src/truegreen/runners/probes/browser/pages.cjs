@@ -78,8 +78,9 @@ class Pages {
     else if (!target) return;
     else if (method === "Debugger.scriptParsed") this.#parsed(target, params);
     else if (method === "Debugger.paused") this.#paused(target, params.callFrames[0]);
-    else if (method === "Inspector.targetCrashed" && target.type === "page" && target.document) {
-      this.lose(`the page of ${target.document.url} crashed`);
+    else if (method === "Inspector.targetCrashed" && target.isFrame) {
+      if (target.document) this.lose(`the page of ${target.document.url} crashed`);
+      target.isLeaving = true;
     } else if (method === "Runtime.executionContextCreated") {
       target.worlds.set(params.context.id, params.context.name);
     } else if (method === "Page.frameNavigated") {

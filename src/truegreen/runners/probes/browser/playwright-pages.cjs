@@ -10,6 +10,8 @@ const { Pages } = require("./pages.cjs");
 
 /** By browser. */
 const followed = new WeakMap();
+/** By endpoint. Two that followed one browser would reset each other's counts. */
+const followers = new Map();
 let latest = { test: "", title: "" };
 
 /** What is closed after its scenario, as a worker's fixtures are, goes to the last one. */
@@ -52,9 +54,18 @@ function followContext(context, pages) {
 
 /** `owner` is a browser, or a context that has one to itself. */
 async function followPages(owner, endpoint, folder, runner) {
-  const pages = await Pages.follow(endpoint, folder, () => scenarioOf(runner));
+  if (!followers.has(endpoint)) {
+    followers.set(endpoint, { started: Pages.follow(endpoint, folder, () => scenarioOf(runner)), owners: new Set() });
+  }
+  const { started, owners } = followers.get(endpoint);
+  owners.add(owner);
+  const pages = await started;
   for (const context of owner.contexts?.() ?? [owner]) followContext(context, pages);
-  before(owner, "close", () => pages.end());
+  before(owner, "close", () => {
+    if (!owners.delete(owner) || owners.size > 0) return pages.save();
+    followers.delete(endpoint);
+    return pages.end();
+  });
   if (!owner.contexts) return;
   followed.set(owner, pages);
   if (followed.has(owner._instrumentation)) return;

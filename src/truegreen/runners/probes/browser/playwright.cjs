@@ -32,6 +32,8 @@ function launchOptions(chromium, given, settings, endpoint) {
   };
 }
 
+const isSidecar = (url) => Boolean(sidecar) && URL.canParse(url) && new URL(url).port === new URL(sidecar).port;
+
 function adaptChromium(playwright, settings, runner) {
   const { chromium } = playwright;
   const { launch, launchPersistentContext, connectOverCDP } = chromium;
@@ -56,6 +58,12 @@ function adaptChromium(playwright, settings, runner) {
     return followed(await connectOverCDP.call(chromium, sidecar, { slowMo, artifactsDir, isLocal: true }), sidecar);
   }
   chromium.launch = (options) => (sidecar ? joined(options) : launched(launch.bind(chromium), options));
+  chromium.connectOverCDP = async (endpoint, options) => {
+    const browser = await connectOverCDP.call(chromium, endpoint, options);
+    if (isSidecar(endpoint.endpointURL ?? endpoint)) return followed(browser, sidecar);
+    coverage?.cannotFollow("a browser that is not the sidecar", settings.captures, runner);
+    return browser;
+  };
   chromium.launchPersistentContext = (folder, options) =>
     launched(launchPersistentContext.bind(chromium, folder), options);
 }
@@ -65,7 +73,7 @@ function adapt(playwright, settings, runner) {
   for (const type of [playwright.chromium, playwright.firefox, playwright.webkit]) {
     for (const way of WAYS) {
       if (settings.isGuarded) require("./guard.cjs").guardEach(type, way, runner);
-      if (!settings.captures || (type === playwright.chromium && way.startsWith("launch"))) continue;
+      if (!settings.captures || (type === playwright.chromium && way !== "connect")) continue;
       const what = `${type.name()}.${way}`;
       spy(type, way, () => require("./playwright-pages.cjs").cannotFollow(what, settings.captures, runner));
     }
