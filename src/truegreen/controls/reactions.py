@@ -17,8 +17,10 @@ _TIMED_OUT = re.compile(
         | Test\ timeout\ of\ \d+ms\ exceeded | Failed:\ Timeout\b | Timeout\ -\ Async\ callback
         | .*Promise\ resolution\ is\ still\ pending )"""
 )
+_GAVE_UP = re.compile(r"(?m)^(?:[\w.]*TimeoutError\b|[\w.]+: Timeout \d+ms exceeded)")
 _CRASHED = re.compile(
     r"""(?mx) ^(?:Error:\ )?(?:process\.exit\ unexpectedly\ called | worker\ process\ exited\ unexpectedly)
+        | ^.*:\ (?:Page\ crashed|Target\ crashed|Target\ page,\ context\ or\ browser\ has\ been\ closed)
         | ^worker\ '\w+'\ crashed | \Awas\ killed\ by\ | \Aexited\ with\ status\ (?:12[6-9]|1[3-5]\d)$"""
 )
 _DID_NOT_LOAD = re.compile(
@@ -66,8 +68,10 @@ def of_script(name: str, report: str, says: str | None, script: str | None = Non
     Where a gate is meant to refuse code that does not load, `says` can tell so. A `script` must itself load.
     """
     ending = report.partition("\n")[0]
-    if _CRASHED.search(ending):
-        return Reaction(name, Verdict.INCOMPLETE, f"it crashed: it {ending}")
+    if found := _CRASHED.search(report):
+        return Reaction(name, Verdict.INCOMPLETE, f"it crashed: {_first_line(report[found.start() :])}")
+    if not says and (found := _TIMED_OUT.search(report) or _GAVE_UP.search(report)):
+        return Reaction(name, Verdict.INCOMPLETE, f"it timed out: {_first_line(report[found.start() :])}")
     if says and says not in report:
         return Reaction(name, Verdict.INCOMPLETE, f"it {ending}, but did not say {says!r}")
     if (script or not says) and (found := _DID_NOT_LOAD.search(report)):

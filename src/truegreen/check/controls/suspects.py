@@ -15,7 +15,7 @@ from truegreen.controls.faults import Fault
 from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.ledger.passes import FilePass
 from truegreen.model.suite import TestFile
-from truegreen.select.affected import open_tests, reaching
+from truegreen.select.affected import open_tests, reaching, served
 
 
 class Suspect(Struct, frozen=True):
@@ -84,7 +84,7 @@ class Suspects:
         reached: Collection[TestFile] = ()
         if subject.recall and any(test.test not in records for test in entry.tests):
             scopes = subject.recall.scopes()
-            reached = {*reaching(scopes, [path]), *open_tests(scopes, path)}
+            reached = {*reaching(scopes, [path]), *open_tests(scopes, path), *served(scopes, [path])}
         history = self._session.ledger.history(gate)
         for test in (test.test for test in entry.tests if not test.quarantined):
             found = records.get(test)
