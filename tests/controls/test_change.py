@@ -120,3 +120,19 @@ def test_python_and_a_fault_that_never_ends(project):
     }
     assert "timed out" in faults[6, "statement"]["detail"]
     assert on_base(result) == {"test_steps.py": "incomplete"}
+
+
+@pytest.mark.parametrize("version", ["vitest3", "vitest5"])
+def test_in_a_runner_that_stays_up_nothing_fails_by_what_came_before(project, version):
+    """Two of the tests cannot share a worker, and the third cannot run twice in one folder."""
+    source = "export const one = () => 1;\nexport const two = () => 2;\n"
+    source += "export const three = () => 3;\nexport const four = () => 4;\n"
+    head = 'import fs from "node:fs";\nimport { expect, test } from "vitest";\nimport * as m from "./m.mjs";\n'
+    alone = "expect(globalThis.taken).toBe(undefined); globalThis.taken = true; m.two(); expect(m.one()).toBe(1);"
+    bodies = {"a": alone, "b": alone, "c": 'fs.mkdirSync("made"); m.three(); m.four();'}
+    tests = {f"{name}.test.mjs": f'{head}test("{name}", () => {{ {body} }});' for name, body in bodies.items()}
+    config = {"truegreen.toml": '[gates.unit]\nrunner = "vitest"\n', "package.json": "{}"}
+    project.use(version).commit(tests | config).write({"m.mjs": source})
+    result = controls(project, "--change", "--serial", expect=0)
+    assert [fault["outcome"] for fault in result.json["change"]["faults"]] == ["caught", *["survived"] * 3]
+    assert [path.name for path in (result.run_dir / "logs/faults").iterdir()] == ["lane-0"]

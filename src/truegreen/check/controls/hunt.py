@@ -98,7 +98,8 @@ class Hunt:
         usual = self._start_seconds.get(gate, _FIRST_START_SECONDS) + slowest
         return self._session.policy.change.timeout or _SPARE_SECONDS + _SLOWDOWN * usual
 
-    def _note_start(self, gate: str, seconds: float) -> None:
+    def _note_start(self, gate: str, clock: float, results: list[FileResult]) -> None:
+        seconds = time.monotonic() - clock - sum(result.seconds for result in results)
         self._start_seconds[gate] = max(seconds, self._start_seconds.get(gate, 0.0))
 
     def _run_cold(self, fault: Fault, suspects: list[Suspect], patience: Patience, number: int) -> _Results:
@@ -116,7 +117,7 @@ class Hunt:
             return [], str(error)
         results = list(attempt.results.values())
         if results and not patience.has_run_out:
-            self._note_start(gate, time.monotonic() - clock - sum(result.seconds for result in results))
+            self._note_start(gate, clock, results)
         return results, attempt.fault
 
     def _run_warm(self, fault: Fault, suspects: list[Suspect], patience: Patience, lane: int) -> _Results | None:
@@ -124,23 +125,16 @@ class Hunt:
         session, gate = self._session, suspects[0].gate
         if gate not in self._standing:
             return None
-        results: list[FileResult] = []
         with Cores(session.cancel, serial=True).turn(session.policy.gates[gate], 1):
+            clock = time.monotonic()
             if (warm := self._warm_up(gate, lane)) is None:
                 return None
-            with warm.with_fault(fault):
-                for one in suspects:
-                    clock = time.monotonic()
-                    patience.renew()
-                    if (result := warm.run(one.test, patience.is_set)) is None:
-                        break
-                    results.append(result)
-                    self._note_start(gate, time.monotonic() - clock - one.seconds)
-                    if result.status is Verdict.FAIL:
-                        break
+            results = warm.results(fault, [one.test for one in suspects], patience)
+        if results:
+            self._note_start(gate, clock, results)
         if warm.spent:
             self._warm.pop((gate, lane)).close()
-        return (results, None) if result or patience.is_set() else None
+        return (results or [], None) if results or patience.is_set() else None
 
     def _warm_up(self, gate: str, lane: int) -> Warm | None:
         if (gate, lane) not in self._warm:

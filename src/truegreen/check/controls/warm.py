@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from itertools import takewhile
 
+from truegreen.check.controls.patience import Patience
 from truegreen.check.roles import all_needs
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
@@ -12,8 +13,9 @@ from truegreen.controls.faults import Fault
 from truegreen.execute.rundir import RunDirectory
 from truegreen.model.outcome import FileResult
 from truegreen.model.suite import TestFile
+from truegreen.model.verdict import Verdict
 from truegreen.runners.standing import StandingVitest
-from truegreen.state.files import place_for, remove, walk
+from truegreen.state.files import place_for, remove
 
 _VITESTS_OWN = re.compile(r"[\w-]{21}|node-compile-cache")
 
@@ -41,22 +43,34 @@ class Warm:
         self._as_found = self._litter()
         return is_ready
 
-    @contextmanager
-    def with_fault(self, fault: Fault) -> Iterator[None]:
+    def results(self, fault: Fault, tests: Sequence[TestFile], patience: Patience) -> list[FileResult] | None:
+        """Those of the files until one fails. None if the runner was lost, or `patience` ran out."""
         original = (self._workspace.files / fault.path).read_bytes()
         self._write(fault.path, fault.edited)
-        try:
-            yield
-        finally:
-            if not self.spent:
-                self._write(fault.path, original)
-                self.spent = self._litter() != self._as_found
+        found = self._until_failure(list(tests), fault.path, patience)
+        if found is not None:
+            self._write(fault.path, original)
+        self.spent = found is None or self._is_littered()
+        return found
 
-    def run(self, test: TestFile, should_stop: Callable[[], bool]) -> FileResult | None:
-        written, self._written = self._written, set()
-        result = self._runner.run(test, written, should_stop)
-        self.spent |= result is None
-        return result
+    def _until_failure(self, waiting: list[TestFile], edited: str, patience: Patience) -> list[FileResult] | None:
+        """Files share a worker while they pass. Anything else counts only from one that no other has run before."""
+        found: list[FileResult] = []
+        batch = waiting
+        while waiting and not (found and found[-1].status is Verdict.FAIL):
+            written, self._written = self._written, set()
+            patience.renew()
+            if (results := self._runner.run(batch, written, patience.renew, patience.is_set)) is None:
+                return None
+            taken = list(takewhile(lambda result: result.status is Verdict.PASS, results))
+            if not taken and (len(batch) == 1 or any(failure.in_case for failure in results[0].failures)):
+                taken = results[:1]
+            elif results[len(taken) :] and self._is_littered(edited=edited):
+                return None  # A second run of that file could fail on what its first one left.
+            found += taken
+            waiting = [test for test in waiting if test not in {result.test for result in taken}]
+            batch = [results[len(taken)].test] if results[len(taken) :] else waiting
+        return found
 
     def close(self) -> None:
         self._subject.close()
@@ -68,7 +82,18 @@ class Warm:
         file.chmod(0o755 if path in self._workspace.tree.executables else 0o644)
         self._written.add(path)
 
-    def _litter(self) -> object:
-        workspace, checkout = self._workspace, self._workspace.slot.checkout
-        temporary = {name for name in os.listdir(workspace.temp) if not _VITESTS_OWN.fullmatch(name)}
-        return checkout.modified(), checkout.untracked(), temporary, {entry.path for entry in walk(workspace.home)}
+    def _litter(self) -> set[str]:
+        """The path of all that a test could come upon, empty folders too."""
+        workspace, found = self._workspace, set()
+        unseen = {str(workspace.files / path) for path in (".git", *workspace.lent)}
+        unseen.update(str(path) for path in workspace.temp.iterdir() if _VITESTS_OWN.fullmatch(path.name))
+        for top in (workspace.files, workspace.temp, workspace.home):
+            for folder, folders, files in os.walk(top):
+                folders[:] = (name for name in folders if os.path.join(folder, name) not in unseen)
+                found.update(os.path.join(folder, name) for name in (*folders, *files))
+        return found
+
+    def _is_littered(self, *, edited: str | None = None) -> bool:
+        return self._litter() != self._as_found or any(
+            path != edited for path in self._workspace.slot.checkout.modified()
+        )

@@ -21,7 +21,7 @@ export default class Probe {
     // Arguments can select files only by substring, and only so many.
     vitest.specifications.getRelevantTestSpecifications = async (filters) => {
       const found = await vitest.globTestSpecifications(filters);
-      if (request.rounds) await serveRounds(vitest, request.rounds, { send, begin: (test) => this.#begin(test, found) });
+      if (request.rounds) await serveRounds(vitest, request.rounds, { send, begin: (next) => this.#begin(next, found) });
       return request.tests ? select(found) : list(vitest, found);
     };
     if (!request.tests) return;
@@ -69,10 +69,10 @@ export default class Probe {
     send({ event: "finish" });
   }
 
-  #begin(test, specifications) {
+  #begin(tests, specifications) {
     this.#ended.clear();
     this.#errorsSent = 0;
-    return specifications.filter((specification) => positionOfSpecification(specification) === test);
+    return tests.flatMap((test) => specifications.filter((one) => positionOfSpecification(one) === test));
   }
 
   #sendUsage(test, { project, task }) {

@@ -1,4 +1,4 @@
-// Keeps vitest up, and runs one test file whenever an order for it appears.
+// Keeps vitest up, and runs some test files whenever an order for them appears.
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -9,7 +9,7 @@ function startsAfresh({ config }) {
   return isolated && isPlain && [config.globalSetup ?? []].flat().length === 0;
 }
 
-/** It never returns. `begin` is called with the position of each file, and gives its specifications. */
+/** It never returns. `begin` is called with the positions of a round's files, and gives their specifications. */
 export async function serveRounds(vitest, folder, { send, begin }) {
   if (![vitest, ...vitest.projects].every(startsAfresh)) process.exit(0);
   for (const { config } of [vitest, ...vitest.projects]) config.bail = 1;
@@ -17,8 +17,11 @@ export async function serveRounds(vitest, folder, { send, begin }) {
   /* oxlint-disable no-await-in-loop -- The rounds take turns. */
   for (let round = 0; ; round++) {
     while (!existsSync(`${folder}/${round}`)) await sleep(5);
-    const { test, changed } = JSON.parse(readFileSync(`${folder}/${round}`, "utf8"));
+    const { tests, changed } = JSON.parse(readFileSync(`${folder}/${round}`, "utf8"));
     for (const file of changed) vitest.invalidateFile(file);
-    await vitest.runTestSpecifications(begin(test), false);
+    // These versions end a shared worker with its run. An earlier one would keep it, with the modules that it had.
+    const isolate = tests.length === 1 || !/^[45]\./.test(vitest.version);
+    for (const { config } of [vitest, ...vitest.projects]) Object.assign(config, { isolate, maxWorkers: 1 });
+    await vitest.runTestSpecifications(begin(tests), false);
   }
 }
