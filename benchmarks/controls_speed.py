@@ -53,7 +53,7 @@ DECLARED = {
         "__tests__/src/getPropValue-babelparser-test.js",
         "src/getPropValue.js",
         "      return true;",
-        "      return {};",
+        "      return -{};",
     ),
     "click": Declared(
         ("python3", "-m", "pytest", "-q"),

@@ -34,7 +34,7 @@ def test_every_outcome_with_node(project):
         '[gates.unit]\nrunner = "node"\n',
         control("caught", *BOUNDARY, test),
         control("caught-by-title", *BOUNDARY, f"{test}::fits > at the limit"),
-        control("caught-by-glob", *BOUNDARY, "[lc]*.test.mjs", says="false == true"),
+        control("caught-by-glob", *BOUNDARY, "{limit,crlf}.test.mjs", says="false == true"),
         control(
             "caught-in-crlf", "crlf.mjs", "  const one = 1;\n  return one;", "  const a = 2;\n  return a;", "crlf*"
         ),
@@ -50,6 +50,7 @@ def test_every_outcome_with_node(project):
         control("inconclusive-throw", "limit.mjs", "limit = 10", "limit = missing()", test),
         control("inconclusive-crash", "limit.mjs", "return n <= limit", "process.kill(process.pid, 9)", test),
         control("inconclusive-loop", "limit.mjs", "return n <= limit", "for (;;);", test, timeout=2),
+        control("inconclusive-late-throw", "late.mjs", "true", "null.x", "late.test.mjs"),
         control("inconclusive-red", "crlf.mjs", "one = 1", "one = 3", "red.test.mjs"),
         control("stale-absent", "limit.mjs", "n >= limit", "true", test),
         control("stale-twice", "limit.mjs", "return", "throw", test),
@@ -65,6 +66,8 @@ def test_every_outcome_with_node(project):
             test: IMPORTS + 'import { describe, test } from "node:test";' + CASES % LOADS,
             "crlf.mjs": b"\xef\xbb\xbfexport function one() {\r\n  const one = 1;\r\n  return one;\r\n}\r\n",
             "crlf.test.mjs": with_test + 'test("one", () => assert.equal(one(), 1));',
+            "late.mjs": "export const ready = true;",
+            "late.test.mjs": with_test + 'test("late", async () => assert((await import("./late.mjs")).ready));',
             "red.test.mjs": with_test + 'test("red", () => assert.equal(one(), 2));',
             "plain.test.mjs": head + "assert.equal(one(), 1);",
         }
@@ -135,6 +138,7 @@ def test_pytest(project):
         control("inconclusive-fixture", "conftest.py", "return LIMIT", "return LIMIT.value", test),
         control("inconclusive-collection", "limit.py", "def fits", "def fitted", test),
         control("inconclusive-late-import", "late.py", "READY", "STEADY", test),
+        control("inconclusive-late-throw", "late.py", "True", "1 / 0", test),
     ]
     files = {
         "truegreen.toml": "\n".join(config),

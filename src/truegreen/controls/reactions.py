@@ -124,7 +124,7 @@ def _doubt(failure: Failure, says: str | None, *, asserted: bool = False) -> str
         if found := pattern.search(message):
             return f"it {words}: {_first_line(message[found.start() :])}"
     if not (failure.in_case or asserted):
-        return f"it failed outside any test: {_first_line(message)}"
+        return f"it failed while loading, or outside any test: {_first_line(message)}"
     return f"it failed, but did not say {says!r}: {_first_line(message)}" if says and says not in message else None
 
 

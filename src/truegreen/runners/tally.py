@@ -13,6 +13,7 @@ from truegreen.runners.exits import describe, ended_by_itself
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FOREIGN_FRAME = re.compile(r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/probes/.*[.]cjs)[^\n{]*")
+_LOADER_FRAME = re.compile(r"\n\s+at (async )?(ModuleJob\.run|Module\._compile|Runtime\._execModule) ")
 _MOST_LINES = 80
 
 
@@ -40,7 +41,8 @@ class Tally:
                 self._counts[event.outcome] += event.count
                 self._flaky |= event.retried and event.outcome == "passed"
                 if event.outcome == "failed":
-                    self.fail(event.title, event.message, in_case=True)
+                    was_importing = _LOADER_FRAME.search(event.message.partition(" at Test.run")[0])
+                    self.fail(event.title, event.message, in_case=not was_importing)
                 elif event.outcome == "passed":
                     self._passed_titles.append(event.title)
                 elif event.outcome == "skipped":

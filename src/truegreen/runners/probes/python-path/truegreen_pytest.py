@@ -12,7 +12,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Generator
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any
 
 import pytest
@@ -251,12 +251,13 @@ class Observer:
         self._last_item = item if nextitem is None or nextitem.path.parent != item.path.parent else None
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
         outcome = yield
         if outcome.excinfo:
             return
         report, test = outcome.get_result(), self._channel.position(item)
         report.truegreen = [test, self._selected[test]]
+        report.truegreen_importing = bool(report.failed and call.excinfo and was_importing(call.excinfo.tb))
         if report.when == "teardown" and not self._channel.tells_of_results:
             self._channel.send_usage(test)
         # The last test of a folder also ends the fixtures that files share, whichever of them used one.
@@ -274,7 +275,8 @@ class Observer:
         phases.append(report)
         self._seconds[test] += report.duration
         if report.failed:
-            event, message = "case" if report.when == "call" else "error", report.longreprtext
+            is_case = report.when == "call" and not getattr(report, "truegreen_importing", False)
+            event, message = "case" if is_case else "error", report.longreprtext
             self._channel.send(event=event, test=test, outcome="failed", title=title_of(report), message=message)
         if any(str(phase.outcome) == "rerun" for phase in phases):
             self._retried.add(report.nodeid)
@@ -304,6 +306,15 @@ class Observer:
         ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         if ended and self._channel.tells_of_results and ALONE is None:
             self._channel.send(event="finish")
+
+
+def was_importing(entry: TracebackType | None) -> bool:
+    """Whether an exception came out of the top level of a module that was being imported."""
+    while entry:
+        frame, entry = entry.tb_frame, entry.tb_next
+        if frame.f_code.co_name == "<module>" and getattr(frame.f_globals.get("__spec__"), "origin", None):
+            return bool(frame.f_globals.get("__name__") != "__main__")
+    return False
 
 
 def title_of(report: pytest.TestReport | pytest.Item) -> str:
