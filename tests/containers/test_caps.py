@@ -51,6 +51,12 @@ def test_bubblewrap_keeps_to_whole_cores(machine):
     assert capped(machine, "bubblewrap", "cpus = 0.5", {"a": "true"}).check(expect=2).ids == {"cap-unenforced"}
 
 
+def test_a_sidecar_is_held_to_its_own_cap_under_bubblewrap(project):
+    project.configure('sandbox.browser.memory = "16MiB"').commit()
+    result = project.truegreen("run", "--browser", "--", "sleep", "1")
+    assert result.code == 2 and "ran out of memory" in result.err
+
+
 def test_caps_that_rootless_podman_would_ignore_are_errors(machine):
     guest = capped(machine, "podman", 'memory = "96MiB"\npids = 40\ncpus = 1', {"a": "touch ran"})
     refused = guest.check(expect=2)

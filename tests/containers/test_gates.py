@@ -75,8 +75,16 @@ def test_a_link_left_in_the_slots_place_does_not_lead_the_next_checkout_to_the_u
     assert podman.state() == before
 
 
-def test_bad_endings_never_pass_and_strays_do_not_outlive_their_gate(podman):
-    podman.configure(f"""{IMAGE}
+@pytest.mark.parametrize("image", ["busybox", "debian"])
+def test_bad_endings_never_pass_and_strays_do_not_outlive_their_gate(machine, image):
+    podman = (
+        machine.project("podman", image)
+        .configure(f"""
+        sandbox.image = "localhost/{image}"
+        [gates.missing]
+        run = ["./nothing"]
+        [gates.signals]
+        run = "grep 'SigIgn.*0000$' /proc/self/status && true"
         [gates.strays]
         run = "sleep 501 & setsid sleep 502 & env -i sleep 503 & sleep 0.2"
         [gates.after]
@@ -89,10 +97,13 @@ def test_bad_endings_never_pass_and_strays_do_not_outlive_their_gate(podman):
         run = "kill -9 0"
         [gates.fixer]
         run = "echo more >> truegreen.toml"
-    """).commit()
+    """)
+        .commit()
+    )
     result = podman.check("--keep-going", expect=1)
     statuses = {gate["name"]: gate["status"] for gate in result.json["gates"]}
-    assert statuses == {"strays": "pass", "after": "pass", "slow": "incomplete", "killed": "fail", "fixer": "fail"}
+    expected = {"pass": "strays after signals", "incomplete": "missing slow", "fail": "killed fixer"}
+    assert statuses == {name: status for status, names in expected.items() for name in names.split()}
     assert "timeout" in result.ids and podman.containers() == []
 
 
@@ -128,6 +139,26 @@ def test_a_launcher_failure_names_its_step_and_shows_the_log(guest):
         result = guest.commit({"Dockerfile": f"FROM localhost/busybox\n{step}\n"}).check(expect=2)
         [found] = result.json["diagnostics"]
         assert found["id"] == failure and said in found["message"].partition("\n")[2]
+
+
+def test_an_image_that_cannot_supervise_is_refused(machine):
+    guest = machine.project("podman", "debian").write({"Dockerfile": "FROM localhost/debian\nRUN rm /bin/setsid"})
+    assert guest.configure('sandbox.dockerfile = "Dockerfile"\n[gates.a]\nrun = "true"').check(expect=2).ids == {
+        "image-unfit"
+    }
+
+
+def test_an_interrupted_build_leaves_nothing_running(guest):
+    guest.write({"Dockerfile": "FROM localhost/busybox\nRUN echo $((6 * 7)) steps && sleep 611"})
+    entered = guest.configure('sandbox.dockerfile = "Dockerfile"\n[gates.a]\nrun = "true"').start("check")
+    wait_until(
+        lambda: any("42 steps" in log.read_text() for log in guest.base.glob("state/state/runs/*/*/engine/build-*"))
+    )
+    psutil.Process(entered.pid).children()[0].send_signal(signal.SIGINT)
+    entered.communicate()
+    assert entered.returncode == 130
+    wait_until(lambda: not guest.machine.processes("sleep 611") and not guest.containers())
+    assert not list(guest.base.glob("state/cache/images/context-*"))
 
 
 def test_auto_takes_podman_then_docker_and_never_the_host(machine):

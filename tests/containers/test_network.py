@@ -60,6 +60,13 @@ def test_only_the_setup_has_a_way_out(machine, listeners):
     guest.commit().check()
 
 
+def test_an_image_that_its_registry_lacks(machine, listeners):
+    guest = machine.project("docker").configure(
+        f'sandbox.image = "127.0.0.1:{LOOPBACK_PORT}/absent"\n[gates.a]\nrun = "true"'
+    )
+    assert guest.check(expect=2).ids == {"pull-failed"}
+
+
 def test_a_private_network_is_never_swapped_for_the_hosts(project):
     project.configure('[gates.a]\nrun = "true"\nnetwork = "private"').commit()
     assert project.check(expect=2, TRUEGREEN_ENGINE="none").ids == {"network-unavailable"}

@@ -80,6 +80,22 @@ def test_pytest_runs_the_snapshot_through_an_editable_install(machine):
         assert broken.reason("test_other.py")["detail"] == "other"
 
 
+def test_a_package_that_the_setup_copied_is_never_tested_in_the_trees_place(machine):
+    config = """
+        [gates.a]
+        run = "node -e \\"process.exit(require('lib'))\\""
+        [sandbox]
+        image = "localhost/node"
+        setup = "mkdir node_modules && cp -r lib node_modules"
+    """
+    guest = machine.project("podman", "node").configure(config)
+    guest.write({"package.json": '{"dependencies": {"lib": "file:lib"}}', "lib/package.json": '{"name": "lib"}'})
+    guest.commit({"lib/index.js": "module.exports = 0"}).check()
+    [stale] = guest.write({"lib/index.js": "module.exports = 1"}).check(expect=3).gate()["diagnostics"]
+    assert stale["id"] == "stale-copy" and "setup_inputs" in stale["hint"]
+    guest.configure(config + 'setup_inputs = ["lib/**"]').check(expect=1)
+
+
 def web_app(machine, engine):
     guest = machine.project(engine, "browser")
     shutil.copytree(EXAMPLE, guest.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))

@@ -19,17 +19,18 @@ def load(guest, name):
     pipe = subprocess.PIPE
     with subprocess.Popen([*argv, f"localhost/{name}"], env=guest.env, stdin=pipe, stdout=pipe, stderr=pipe) as engine:
         with tarfile.open(fileobj=engine.stdin, mode="w|", bufsize=1 << 20, copybufsize=1 << 20) as archive:
-            _add_busybox(archive)
-            for target, source in _CONTENTS[name]().items():
+            contents = _CONTENTS[name]()
+            _add_busybox(archive, contents)
+            for target, source in contents.items():
                 archive.add(source.resolve(), target, filter=_plain)
         said = engine.communicate()[1]
     assert engine.returncode == 0, said
 
 
-def _add_busybox(archive):
+def _add_busybox(archive, others):
     archive.add(BUSYBOX.resolve(), "bin/busybox")
     applets = subprocess.check_output([BUSYBOX, "--list"], text=True).split()
-    for path in {*(f"bin/{name}" for name in applets), "usr/bin/env"} - {"bin/busybox"}:
+    for path in {*(f"bin/{name}" for name in applets), "usr/bin/env"} - {"bin/busybox", *others}:
         link = tarfile.TarInfo(path)
         link.type, link.linkname = tarfile.SYMTYPE, "/bin/busybox"
         archive.addfile(link)
@@ -51,11 +52,18 @@ def _libraries(*programs, prefix=None):
     return {f"opt/tools/lib/{path.name}" if is_own[path] else str(path)[1:]: path for path in found}
 
 
+def _debian():
+    """The programs that supervise children, as Debian has them."""
+    programs = {f"bin/{name}": Path(shutil.which(name)) for name in ("env", "grep", "setsid")}
+    programs["bin/sh"] = Path("/bin/dash")
+    return programs | _libraries(*programs.values())
+
+
 def _node():
     node = toolchain().path[0] / "node"
     # Native packages, such as vitest's bundler, link to these.
     usual = {str(path)[1:]: path for name in ("dl", "pthread", "rt") for path in Path("/lib").glob(f"*/lib{name}.so.?")}
-    return {"opt/tools/bin/node": node, **_libraries(node, prefix=node.parents[1]), **usual}
+    return {"opt/tools/bin/node": node, **_libraries(node, prefix=node.parents[1]), **usual, **_debian()}
 
 
 def _vitest():
@@ -86,4 +94,4 @@ def _browser():
     }
 
 
-_CONTENTS = {"busybox": dict, "node": _vitest, "python": _python, "browser": _browser}
+_CONTENTS = {"busybox": dict, "debian": _debian, "node": _vitest, "python": _python, "browser": _browser}

@@ -54,7 +54,9 @@ class Sidecar:
         deadline = time.monotonic() + _START_SECONDS
         while not (found := _LISTENING.search(self._said())):
             if not self._thread.is_alive() or time.monotonic() > deadline:
-                cause = self.crash and self.crash[0].start_error
+                cause = self.crash and (
+                    "it ran out of memory" if self.crash[0].out_of_memory else self.crash[0].start_error
+                )
                 raise Refusal(not_started(f"{self._said()}\n{cause or ''}"))
             if cancel.wait(0.02):
                 return

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from truegreen.config.schema import Gate, Sandbox
 from truegreen.model.paths import ancestors, child
+from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox import toolchain
 from truegreen.sandbox.dependencies import Dependencies, Installed
 from truegreen.sandbox.interpreters import Python, Runtime, describe_node, describe_python
@@ -36,6 +37,10 @@ class Supplies(Struct, frozen=True):
     source: Path
     # The host's Chromium, for a gate that drives a browser. It is among `programs` too.
     chromium: Path | None = None
+
+    def remedy(self, drift: Diagnostic) -> Diagnostic:
+        """With the hint that fits the way that these were installed."""
+        return drift
 
     def readable(self) -> Iterator[Path]:
         """What must be visible of the host for all this to work."""

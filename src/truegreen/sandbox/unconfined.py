@@ -22,15 +22,16 @@ class Unconfined:
 
 
 class Bare:
-    """A `Launcher` for our own use of the user's programs. What they leave running, they mean to."""
+    """A `Launcher` for our own use of the user's programs, with the user's variables."""
 
     env = os.environ
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
-        return HostChild(lambda status_fd: (_warden(status_fd, ""), Path("/")), argv, {**self.env, **env}, outputs)
+        return HostChild(lambda status_fd: (_warden(status_fd), Path("/")), argv, {**self.env, **env}, outputs)
 
 
-def _warden(status_fd: int, mark: str) -> list[str]:
+def _warden(status_fd: int) -> list[str]:
+    mark = f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"
     return [sys.executable, "-I", "-S", str(WARDEN), str(status_fd), mark, ""]
 
 
@@ -63,7 +64,7 @@ class _Sandbox:
         return HostChild(self._launch, argv, {**self.env, **env}, outputs)
 
     def _launch(self, status_fd: int) -> tuple[list[str], Path]:
-        return _warden(status_fd, f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"), self.root / self._setting.folder
+        return _warden(status_fd), self.root / self._setting.folder
 
     def beside(self) -> Beside:
         import tempfile

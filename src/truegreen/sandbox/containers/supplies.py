@@ -4,8 +4,11 @@ import os
 from pathlib import Path
 from threading import Event, Lock
 
+from msgspec import structs
+
 from truegreen.config.schema import Gate, Sandbox
 from truegreen.model.paths import ancestors, child
+from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox import toolchain
 from truegreen.sandbox.containers.client import Client
 from truegreen.sandbox.containers.image import Image, Present
@@ -20,6 +23,12 @@ from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 
+_REMEDIES = {
+    "dependency-drift": "Have `setup` under [sandbox] install what the lockfile says.",
+    "runtime-drift": "Give the image that version.",
+    "stale-copy": "Have `setup` install it as a link or as editable, or name its files in `setup_inputs`.",
+}
+
 
 class ImageSupplies(Supplies, frozen=True, kw_only=True):
     key: dict[str, object]
@@ -29,6 +38,9 @@ class ImageSupplies(Supplies, frozen=True, kw_only=True):
     image: Present | None
     browser_image: Present | None
     install: Path | None
+
+    def remedy(self, drift: Diagnostic) -> Diagnostic:
+        return structs.replace(drift, hint=_REMEDIES.get(drift.id, drift.hint))
 
     def identity(self) -> dict[str, object]:
         """It is the same before the image is built and after, and on every machine."""

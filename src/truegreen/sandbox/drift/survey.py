@@ -59,7 +59,7 @@ def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Ca
         _Survey,
         survey,
     )
-    return [*found.drifts, *_copies(tree, found)]
+    return [Drift(supplies.remedy(one.diagnostic), one.substitutes) for one in (*found.drifts, *_copies(tree, found))]
 
 
 def _copies(tree: Tree, survey: _Survey) -> Iterator[Drift]:
