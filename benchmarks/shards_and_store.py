@@ -19,6 +19,8 @@ from scripts.object_store import BUCKET, ObjectStore, object_store
 from scripts.toolchain import npm
 
 _RUNNERS = {"zod": "vitest", "jsx-ast-utils": "jest"}
+# On a busy machine, some cases take longer than their runner allows.
+_PATIENT = 'gates.unit.args = ["--testTimeout=600000"]\n'
 
 
 class Machine:
@@ -49,7 +51,7 @@ def main(name: str = "zod", shards: str = "4") -> None:
         origin = Path(folder, "origin")
         git(corpus(name), "clone", ".", str(origin))
         config = f'gates.unit.runner = "{_RUNNERS[name]}"\nledger.url = "s3://{BUCKET}/{name}"\n'
-        (origin / "truegreen.toml").write_text(config)
+        (origin / "truegreen.toml").write_text(config + _PATIENT)
         git(origin, "add", "--all")
         git(origin, "commit", "-m", "Share the ledger")
         whole = Machine(origin, "main", store.variables("writer"), corpus(name) / "node_modules")
