@@ -63,7 +63,7 @@ def test_only_a_spec_or_a_mapped_path_spares_the_other_specs(app):
 def test_each_scenario_is_judged_and_projects_keep_their_order(app):
     config = """
         export default {
-          testDir: "e2e", retries: 1, workers: 1, reporter: "html", shard: { current: 2, total: 2 },
+          testDir: "e2e", retries: 1, workers: 1, timeout: 200_000, reporter: "html", shard: { current: 2, total: 2 },
           projects: [{ name: "setup", testMatch: "*.setup.ts" }, { name: "main", dependencies: ["setup"] }],
         };
     """
@@ -79,6 +79,10 @@ def test_each_scenario_is_judged_and_projects_keep_their_order(app):
             test("a", () => expect(1).toBe(2));
             test("b", () => {});
         });""",
+        "own.spec.js": """test("sandbox", async ({ page }) => {
+            await page.goto("chrome://sandbox");
+            await page.getByText("You are adequately sandboxed").waitFor();
+        });""",
         "snapshot.spec.js": 'test("new", () => expect("text").toMatchSnapshot());',
     }
     files = {f"e2e/{name}": IMPORT + text for name, text in specs.items()}
@@ -92,6 +96,7 @@ def test_each_scenario_is_judged_and_projects_keep_their_order(app):
         ("main", "[a+b] $.spec.ts"): ("pass", 1, 0, False),
         ("main", "flaky.spec.js"): ("pass", 2, 0, True),
         ("main", "mixed.spec.js"): ("pass", 1, 1, False),
+        ("main", "own.spec.js"): ("pass", 1, 0, False),
         ("main", "serial.spec.js"): ("fail", 0, 0, False),
         ("main", "snapshot.spec.js"): ("fail", 0, 0, False),
     }

@@ -112,6 +112,16 @@ def test_no_gate_runs_until_the_endpoint_answers(project, script, expected):
     assert (doctor.code, "error   browser:" in doctor.out) == (2, True)
 
 
+def test_the_sidecar_has_caps_of_its_own(project):
+    program = project.base / "tools" / "browser"
+    project.write({str(program): "#!/bin/sh\necho limits $(ulimit -d) $(nproc) $(df -k --output=size /dev/shm)\n"})
+    caps = 'memory = "2GiB"\ncpus = 1\nshm = "64MiB"'
+    project.configure(f'[sandbox]\nmemory = "1GiB"\n[sandbox.browser]\nexecutable = "{program}"\n{caps}')
+    assert "limits 2097152 1 1K-blocks 65536" in project.truegreen("run", "--browser", "--", "true").err
+    refused = project.truegreen("run", "--browser", "--", "true", TRUEGREEN_ENGINE="none")
+    assert "sandbox.browser.memory: engine none caps nothing" in refused.err
+
+
 def test_scripts_get_a_new_browser_each_are_chosen_by_name_and_cannot_pass_over_a_crash(project):
     alone = """
         import assert from "node:assert";

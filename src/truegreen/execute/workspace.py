@@ -155,7 +155,7 @@ class Workspace:
         started = time.monotonic()
         env = {"TRUEGREEN_ARTIFACTS": str(self.artifacts), **env}
         if self.gate.browses:
-            env["TRUEGREEN_BROWSER"] = str(self.probes / BROWSER_MODULE)
+            env.setdefault("TRUEGREEN_BROWSER", str(self.probes / BROWSER_MODULE))
         if self.sidecar:
             env["TRUEGREEN_CDP"] = self.sidecar.endpoint
         command = argv

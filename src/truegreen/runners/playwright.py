@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from truegreen.runners.exits import ended_by_itself
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import gate_folder, listed_tests, tree_files
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import BROWSER_MODULE, PROBES, Job
 from truegreen.sandbox.chromium import NAMES, common_flags, no_chromium, not_started
 
 VALUED = (
@@ -52,7 +53,7 @@ class _Facts(Struct):
 def listing(job: Job) -> Suite:
     Flags(job.gate.args, VALUED).refuse_operands()
     argv = [*_argv(job, ()), "--list", "--pass-with-no-tests"]
-    facts = ask_for_listing(job, argv, {}, _Facts)
+    facts = ask_for_listing(job, argv, _module(job), _Facts)
     root, configs = gate_folder(job), tree_files(job, facts.configs)
     if facts.broken:
         files = tree_files(job, facts.broken) or configs
@@ -73,7 +74,7 @@ def listing(job: Job) -> Suite:
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     if tests[0].project == _UNLOADABLE:
-        return run_batch(job, [*_argv(job, ()), "--list"], {}, None, tests, report)
+        return run_batch(job, [*_argv(job, ()), "--list"], _module(job), None, tests, report)
     files = dict.fromkeys(f"^{re.escape(str(job.root / test.file))}$" for test in tests)
     argv = [*_argv(job, list(files)), "--forbid-only", "--update-snapshots=none"]
     trouble = job.scratch / "launch-failure"
@@ -112,7 +113,15 @@ def _env(job: Job, trouble: Path) -> dict[str, str]:
     preload = json.dumps(str(job.probes / "browser" / "preload.cjs"), ensure_ascii=False)
     probes = job.collector.env() if job.collector else {}
     options = f"{probes.get('NODE_OPTIONS', job.env.get('NODE_OPTIONS', ''))} --require {preload}"
-    return probes | {"TRUEGREEN_PLAYWRIGHT": json.dumps(settings), "NODE_OPTIONS": options}
+    return probes | _module(job) | {"TRUEGREEN_PLAYWRIGHT": json.dumps(settings), "NODE_OPTIONS": options}
+
+
+def _module(job: Job) -> dict[str, str]:
+    """Playwright leaves a file in `node_modules` to Node. Any other it compiles, and some releases hang on that."""
+    copy = job.scratch / "node_modules" / BROWSER_MODULE
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(PROBES / BROWSER_MODULE, copy)
+    return {"TRUEGREEN_BROWSER": str(copy)}
 
 
 def _companions_tests(project: _Project, projects: Sequence[_Project]) -> list[str]:

@@ -18,5 +18,5 @@ def relayed(
     theirs = {"NODE_OPTIONS": job.env.get("NODE_OPTIONS", ""), **env}
     settings = {"folder": str(collector.folder), "test": test, "loopbackName": job.loopback_name, "env": theirs}
     relay = ["node", "--experimental-websocket", "--no-warnings", str(job.probes / "browser" / "relay.cjs")]
-    own = {"NODE_OPTIONS": "", "TRUEGREEN_RELAY": json.dumps(settings), "TRUEGREEN_CDP": env["TRUEGREEN_CDP"]}
-    return [*relay, *argv], own
+    own = {name: env[name] for name in ("TRUEGREEN_CDP", "TRUEGREEN_BROWSER")}
+    return [*relay, *argv], own | {"NODE_OPTIONS": "", "TRUEGREEN_RELAY": json.dumps(settings)}

@@ -4,7 +4,8 @@
 
 const { send } = require("../channel.cjs");
 
-const rules = import("./truegreen-browser.mjs");
+const { TRUEGREEN_BROWSER } = process.env;
+const rules = () => import(TRUEGREEN_BROWSER);
 const guarded = new WeakSet();
 // A new page, or one that failed to load.
 const NO_APP = /^(about:|chrome-error:|$)/;
@@ -53,14 +54,14 @@ function guardPage(page, guard, runner) {
 async function guardContext(context, runner) {
   if (guarded.has(context)) return;
   guarded.add(context);
-  const guard = await rules;
+  const guard = await rules();
   for (const page of context.pages()) guardPage(page, guard, runner);
   context.on("page", (page) => guardPage(page, guard, runner));
 }
 
 /** The browser's own session sees each document's request before it leaves: links, redirects and popups too. */
 async function blockOtherOrigins(browser, runner) {
-  const [guard, session] = await Promise.all([rules, browser.newBrowserCDPSession()]);
+  const [guard, session] = await Promise.all([rules(), browser.newBrowserCDPSession()]);
   session.on("Fetch.requestPaused", async ({ requestId, frameId, request }) => {
     const target = await session.send("Target.getTargetInfo", { targetId: frameId }).catch(() => undefined);
     const isRefused = target?.targetInfo.type === "page" && !allows(request.url, guard, runner);

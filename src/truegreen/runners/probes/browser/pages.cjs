@@ -5,6 +5,7 @@ const { setTimeout: delay } = require("node:timers/promises");
 const { Isolates } = require("./isolates.cjs");
 const { PageJournal } = require("./page-journal.cjs");
 
+const { TRUEGREEN_BROWSER } = process.env;
 const OURS = "truegreen:pages";
 const WAIT = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true };
 const TOP = ["page", "service_worker", "shared_worker"].map((type) => ({ type }));
@@ -45,7 +46,7 @@ class Pages {
   /** `scenario` gives the `{test, title}` that is running. */
   static async follow(endpoint, folder, scenario) {
     const pages = new Pages();
-    const browser = (pages.#browser = await (await import("./truegreen-browser.mjs")).connect(endpoint));
+    const browser = (pages.#browser = await (await import(TRUEGREEN_BROWSER)).connect(endpoint));
     pages.#journal = new PageJournal(folder, scenario);
     pages.#isolates = new Isolates(pages.#journal);
     pages.#journal.note("began", (await browser.send("Browser.getVersion")).product.split("/").pop());
