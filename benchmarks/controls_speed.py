@@ -4,6 +4,7 @@
 missed. Run it on a quiet machine.
 
 A control's cost is what three more of them add to `truegreen controls`, which leaves out the shared baseline.
+The bare runner gets the same edit and the same test file.
 For the change, some lines of zod are taken to be new. Both tools get the same lines, test files and cores. Each time is
 given whole, with the first run of the tests, and for the faults alone.
 """
@@ -67,10 +68,10 @@ DECLARED = {
 _CHANGED = ("src/v4/core/checks.ts", 613)
 
 
-def _timed(folder: Path, *argv: str | Path) -> tuple[float, str]:
+def _timed(folder: Path, *argv: str | Path, status: int = 0) -> tuple[float, str]:
     started = time.perf_counter()
     done = offline(folder, *argv)
-    assert done.returncode == 0, f"{argv} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+    assert done.returncode == status, f"{argv} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
     return time.perf_counter() - started, done.stdout
 
 
@@ -88,11 +89,16 @@ def declared(name: str, rounds: int) -> bool:
     def controls(number: int) -> float:
         return _timed(folder, TRUEGREEN, "controls", "--serial", *(next(fresh) for _ in range(number)))[0]
 
+    def own_run(number: int) -> float:
+        source = (folder / race.file).read_text()
+        (folder / race.file).write_text(source.replace(race.replace, race.with_.format(number)))
+        seconds, _ = _timed(folder, *race.bare, race.test, status=1)
+        (folder / race.file).write_text(source)
+        return seconds
+
     controls(1)
-    _timed(folder, *race.bare, race.test)
-    turns = [
-        (_timed(folder, *race.bare, race.test)[0], controls(1), controls(1 + _MORE_CONTROLS)) for _ in range(rounds)
-    ]
+    own_run(0)
+    turns = [(own_run(turn + 1), controls(1), controls(1 + _MORE_CONTROLS)) for turn in range(rounds)]
     bare, one, more = map(statistics.median, zip(*turns, strict=True))
     each = (more - one) / _MORE_CONTROLS
     print(
