@@ -41,7 +41,7 @@ def against_istanbul(project, programs, builds):
         captures = msgspec.convert(ran["captures"], list[Capture])
         layer = Layer(gate=build, tree="", root=str(project.root), captures=captures)
         measurement = measured(project, list(programs), (out / build, layer))
-        assert not measurement.faults and not measurement.calls_without_blocks
+        assert (measurement.faults, measurement.calls_without_blocks) == ([], []), measurement.calls_without_blocks[:3]
         comparisons[build] = Comparison()
         # A minifier may drop a read that would have thrown, and then the program is another one.
         for file in (file for file in measurement.files if file.path not in ran["strayed"]):

@@ -67,7 +67,7 @@ def test_counters_that_v8_places_oddly(project):
         "closing.js": "function* g() { try { yield; } finally { throw 1; } }\nfor (const v of g()) break;\nuse(1);",
         "pattern.js": "for (const { p } of [null])\nuse(1);",
         "closure.js": "for (let i = 0; i < 2; i++) { maybe(() => i); }\nuse(1);",
-        "twin-case.js": "switch (9) { case 1: case 2: case 3: case 4: case 5: case 6: case 7:\ncase 7: use(1); }",
+        "twin-case.js": "switch (9) { case 1: case 2: case 3: case 4: case 5: case 7: break;\ncase 7: c() && t(); }",
         "declared.js": "(function (x) {\nif (x) return;\nfunction later() {}\n})(true);",
     }
     wrapped = {name: f"try {{ {text} }} catch {{}}\n".encode() for name, text in programs.items()}

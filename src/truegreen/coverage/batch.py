@@ -81,7 +81,7 @@ def _counted(flow: Flow, columns: list[Column]) -> tuple[Matrix, Matrix]:
     counters = [node for scope in flow.scopes for node in (scope.entry, *scope.counters)]
     most[counters] = least[counters]
     for index, column in enumerate(columns):
-        for scope in (flow.scopes[scope] for _, scope in column.blockless):
+        for scope in [flow.scopes[reading.scope] for reading in column.readings if reading.is_partial]:
             most[[scope.entry, *scope.counters], index] = np.inf
     return least, most
 

@@ -29,7 +29,7 @@ _decode = msgspec.json.Decoder(_Function).decode
 
 
 class Reading(NamedTuple):
-    """The counters of one function that are not zero."""
+    """The counters of one function. It has none if they are all zero."""
 
     # -1 for a function that is not in the text, such as a default constructor.
     scope: int
@@ -37,6 +37,8 @@ class Reading(NamedTuple):
     counts: list[int]
     # It was called, and V8 gave no blocks. Then nothing is known of it, not even that something did not run.
     is_blockless: bool = False
+    # The counts are lower bounds only.
+    is_partial: bool = False
 
 
 _NOTHING = Reading(-1, [], [])
@@ -66,8 +68,10 @@ class Counters:
             return _NOTHING
         scope = self._scopes[index]
         offsets = scope.offsets
-        if not function.is_block_coverage or (offsets and not start <= offsets[0] <= offsets[-1] < end):
-            return Reading(index, [], [], whole.count > 0)
+        if not function.is_block_coverage:
+            return Reading(index, [], [], is_blockless=whole.count > 0, is_partial=whole.count > 0)
+        if offsets and not start <= offsets[0] <= offsets[-1] < end:  # Node 20 ends a static initialiser early.
+            return Reading(index, [scope.entry], [whole.count], is_partial=True)
         counts = [whole.count] * len(offsets)
         for block in function.ranges[1:]:  # Outer ranges come first.
             first = bisect_left(offsets, block.start_offset - shift)

@@ -9,6 +9,8 @@ class Graph:
     def __init__(self) -> None:
         self.flow = Flow()
         self.scope = 0
+        # The scopes whose counters are not to be trusted at this point.
+        self.uncounted: set[int] = set()
         self._at = DEAD
         # Whether control may have been lost since `_at`. The node for that is made only if it is needed.
         self._at_risk = False
@@ -67,7 +69,7 @@ class Graph:
 
     def count(self, node: int, offset: int) -> int:
         """V8 has a counter for this node, whose range takes in `offset`. It gives dead code none."""
-        if node != DEAD and node not in self._counted:
+        if node != DEAD and node not in self._counted and self.scope not in self.uncounted:
             self._counted.add(node)
             scope = self.flow.scopes[self.scope]
             scope.offsets.append(offset)

@@ -188,13 +188,13 @@ class Statements(Expressions):
         self._declare(everything)
         self.targets.append(target := Target((), "switch"))
         chosen, unmatched = self._choices(cases)
-        outer, falling, labels = self.guard, DEAD, set()
+        outer, outer_uncounted, falling, labels = self.guard, graph.uncounted, DEAD, set()
         for case, body, direct in zip(cases, bodies, chosen, strict=True):
-            graph.go(reached := graph.join([direct, falling]))
-            # V8 gives no counter to a number that an earlier case has.
-            if (label := self._label(case)) not in labels:
-                graph.count(reached, case.start_byte)
+            # V8 may give no counter to a number that an earlier case has, nor to anything in that case.
+            label = self._number(case)
+            graph.uncounted = outer_uncounted | ({graph.scope} if label is not None and label in labels else set())
             labels.add(label)
+            graph.go(reached := graph.count(graph.join([direct, falling]), case.start_byte))
             branch.arms.append(site(case, reached))
             colon = next((child for child in case.children if child.type == ":"), case)
             fork.arms.append(Site(case.start_byte, colon.end_byte, reached))
@@ -203,20 +203,20 @@ class Statements(Expressions):
             self._doubt(everything)
             self._sequence(body)
             falling = graph.here()
-        self.guard = outer
+        self.guard, graph.uncounted = outer, outer_uncounted
         self.targets.pop()
         self.names.close()
         graph.go(graph.join([*target.breaks, falling, unmatched]))
         self.running_on = graph.here()
 
-    def _label(self, case: Node) -> object:
+    def _number(self, case: Node) -> float | None:
         text = self.script.field(case, "value")
         for read in (float, lambda digits: int(digits, 0)):
             try:
                 return read(text.strip("() "))
             except ValueError:
                 continue
-        return text
+        return None
 
     def _choices(self, cases: Sequence[Node]) -> tuple[list[int], int]:
         """How often each case is chosen, and how often none is."""
