@@ -2,6 +2,8 @@
 
 import json
 
+from msgspec import structs
+
 from tests.measuring.harness import HERE, against_istanbul, generated, measured, node
 from tests.support.istanbul import METRICS
 from truegreen.coverage.measure import layer_of_plain_captures
@@ -74,3 +76,17 @@ def test_counters_that_v8_places_oddly(project):
     [found] = against_istanbul(project, wrapped, ["plain"]).values()
     assert (found.unmatched, found.false_credits, found.overcounts, found.false_denials) == ([], [], [], [])
     assert found.covered["statements"] < found.ours["statements"]
+
+
+def test_the_result_does_not_depend_on_how_many_captures_are_judged_together(project, monkeypatch):
+    source = "exports.f = (x, y) => {\n  if (x) y = 1;\n  return y || 2;\n};\n"
+    folder = project.write({"f.js": source}).base / "captures"
+    for call in ("f(1)", "f(0)", "f(0)", "f(0, 1)"):
+        node(project, "-e", f'require("./f.js").{call}', NODE_V8_COVERAGE=str(folder))
+    layer = layer_of_plain_captures(folder, project.root)
+    layer = structs.replace(layer, captures=[structs.replace(one, test=one.file) for one in layer.captures])
+    together = measured(project, ["f.js"], (folder, layer))
+    arms = [arm for branch in together.files[0].branches for arm in branch.arms]
+    assert [(arm.count, arm.by.bit_count()) for arm in arms] == [(1, 1), (3, 3), (4, 4), (2, 2)]
+    monkeypatch.setattr("truegreen.coverage.measure._WAITING", 0)
+    assert measured(project, ["f.js"], (folder, layer)) == together

@@ -6,6 +6,7 @@ import numpy as np
 
 from truegreen.coverage.bounds import Flags, Matrix, settle
 from truegreen.coverage.counters import Counters, Reading
+from truegreen.coverage.excerpt import Excerpt
 from truegreen.coverage.links import Links
 from truegreen.coverage.recognise import Program
 from truegreen.coverage.tally import Tally
@@ -48,11 +49,14 @@ class Batch:
 
     def judge(self, tallies: dict[str, Tally]) -> None:
         flow, waiting = self.program.text.flow, list(self._columns.values())
+        if not flow.scopes:  # It could not be parsed.
+            return
         with_blocks = {reading.scope for column in waiting for reading in column.readings if reading.nodes}
-        width = max(_CELLS // flow.nodes, 8)
+        excerpt = _excerpt(self.program)
+        width = max(_CELLS // excerpt.size, 16)
         for first in range(0, len(waiting), width):
             columns = waiting[first : first + width]
-            least, most = settle(flow.steps, *_counted(flow, columns))
+            least, most = settle(excerpt.steps, *_counted(flow, excerpt, columns))
             possible = np.asarray((most > 0).any(axis=1))
             instances, witnesses = [each.instances for each in columns], [each.witnesses for each in columns]
             for path, links in self.program.links.items():
@@ -60,12 +64,17 @@ class Batch:
                 if links is None:
                     tally.add(least, possible, instances, witnesses)
                 else:
-                    tally.add(*_carried(links, tally.flow, least, possible), instances, witnesses)
+                    tally.add(*_carried(links, excerpt, tally.flow, least, possible), instances, witnesses)
         for path, links in self.program.links.items():
             tallies[path].with_blocks.update(with_blocks if links is None else map(links.scopes.get, with_blocks))
 
 
-def _counted(flow: Flow, columns: list[Column]) -> tuple[Matrix, Matrix]:
+def _excerpt(program: Program) -> Excerpt:
+    linked = [links for links in program.links.values() if links]
+    return Excerpt(program.text.flow, (link.ran for links in linked for link in links.nodes) if linked else None)
+
+
+def _counted(flow: Flow, excerpt: Excerpt, columns: list[Column]) -> tuple[Matrix, Matrix]:
     nodes: list[int] = []
     counts: list[int] = []
     ends = []
@@ -74,24 +83,24 @@ def _counted(flow: Flow, columns: list[Column]) -> tuple[Matrix, Matrix]:
             nodes += reading.nodes
             counts += reading.counts
         ends.append(len(nodes))
-    width = len(columns)
-    cells = np.array(nodes, dtype=np.intp) * width + np.repeat(np.arange(width), np.diff(ends, prepend=0))
-    least = np.bincount(cells, np.array(counts, float), flow.nodes * width).astype(float).reshape(flow.nodes, width)
+    width, rows = len(columns), excerpt.rows
+    cells = rows[np.array(nodes, np.intp)] * width + np.repeat(np.arange(width), np.diff(ends, prepend=0))
+    least = np.bincount(cells, np.array(counts, float), excerpt.size * width).astype(float).reshape(-1, width)
     most = np.full_like(least, np.inf)
-    counters = [node for scope in flow.scopes for node in (scope.entry, *scope.counters)]
+    counters = rows[[node for scope in flow.scopes for node in (scope.entry, *scope.counters)]]
     most[counters] = least[counters]
     for index, column in enumerate(columns):
         for scope in [flow.scopes[reading.scope] for reading in column.readings if reading.is_partial]:
-            most[[scope.entry, *scope.counters], index] = np.inf
+            most[rows[[scope.entry, *scope.counters]], index] = np.inf
     return least, most
 
 
-def _carried(links: Links, flow: Flow, least: Matrix, possible: Flags) -> tuple[Matrix, Flags]:
+def _carried(links: Links, excerpt: Excerpt, flow: Flow, least: Matrix, possible: Flags) -> tuple[Matrix, Flags]:
     """The bounds of a source's nodes. A copy may be unlinked, so an upper bound is never used to prove anything."""
     width = least.shape[1]
     low, high = np.zeros((flow.nodes, width + 1)), np.full((flow.nodes, width + 1), np.inf)
     if ordered := sorted(links.nodes):
-        nodes, ran = np.array([link.node for link in ordered]), np.array([link.ran for link in ordered])
+        nodes, ran = np.array([link.node for link in ordered]), excerpt.rows[[link.ran for link in ordered]]
         slots = [i for i, link in enumerate(ordered) if not i or link[:2] != ordered[i - 1][:2]]
         owners, firsts = np.unique(nodes[slots], return_index=True)
         low[owners, :width] = np.maximum.reduceat(np.add.reduceat(least[ran], slots), firsts)
