@@ -22,6 +22,8 @@ require("node:test")("scenes", () => {
   run(read("whole"), "blob:null/1");
   run(`\uFEFF${read("saved").replaceAll("\n", "\r\n")}`, "saved");
   run(`(function (exports) { ${read("wrapped")}\n;this.pick = pick; }).call(this)`, "wrapped");
+  run(`\n${read("windows").replaceAll("\r\n", "\n")};more = 1`, "windows");
+  require("./vendor/old-build.js");
   run(read("fragment").split("\n").slice(1).join("\n"), "fragment");
   run(read("old").replace("one", "uno"), "old");
   run(`var text = \`${read("quoted")}\`; function pick(n) { return n ? 1 : 2; }`, "quoted");
@@ -54,6 +56,8 @@ require("node:test")("scenes", () => {
   const bare = compile("unquoted", { sourcesContent: false });
   run(bare.code + inline(bare.map), "unquoted");
   run(compile("broken").code + inline('{"version": 3}'), "broken");
+  const moved = compile("moved", {}, `if (true) more = 1;\n${read("moved")}`);
+  run(moved.code + inline(JSON.stringify({ ...JSON.parse(moved.map), sourcesContent: [read("moved")] })), "moved");
   const stale = compile("stale", {}, read("stale").replace("one", "uno"));
   run(`var text = \`\n${inline(stale.map)}\`;\nvar more = 1;`, "map in a string");
   if (fs.existsSync("with-stale")) run(stale.code + inline(stale.map), "stale");

@@ -18,12 +18,14 @@ function pick(n) {
 var last = pick;
 """
 COUNTED = {"whole": 1, "saved": 1, "wrapped": 1, "first": 2, "second": 1, "left": 1, "right": 1, "chained": 1}
-UNMAPPED = ["fragment", "old", "quoted", "commented", "continued", "unquoted", "broken"]
+UNMAPPED = ["fragment", "old", "quoted", "commented", "continued", "unquoted", "broken", "moved"]
 
 
 def test_a_script_is_known_by_its_bytes_or_its_map(project):
-    counts = COUNTED | {"external": 1} | dict.fromkeys([*UNMAPPED, "stale"], 0)
+    counts = COUNTED | {"external": 1, "windows": 1} | dict.fromkeys([*UNMAPPED, "stale"], 0)
     project.write({f"src/{name}.js": PICK.replace("NAME", name) for name in counts})
+    project.write({"vendor/old-build.js": PICK + "pick(1);"})
+    project.write({"src/windows.js": PICK.replace("NAME", "CRLF").replace("\n", "\r\n").encode()})
     project.write({"scenes.test.cjs": (HERE / "scenes.cjs").read_bytes(), ".gitignore": "node_modules"})
     (project.root / "node_modules").symlink_to(oracle_modules())
     project.configure('[gates.unit]\nrunner = "node"\n[coverage]\nsources = ["src/**"]').commit()
@@ -33,8 +35,9 @@ def test_a_script_is_known_by_its_bytes_or_its_map(project):
     found = {path.rpartition("/")[2].removesuffix(".js"): file["b"]["0"] for path, file in report.items()}
     assert found == {name: [count, 0] for name, count in counts.items()}
     unmapped = {entry["url"]: entry["why"] for entry in result.json["unmapped"] if entry["url"] != "(no URL)"}
-    assert sorted(unmapped) == sorted([*UNMAPPED, "map in a string"])
-    assert "sourcesContent" in unmapped["unquoted"] and "cannot be read" in unmapped["broken"]
+    assert sorted(unmapped) == sorted([*UNMAPPED, "map in a string", (project.root / "vendor/old-build.js").as_uri()])
+    assert "sourcesContent" in unmapped["unquoted"] and "lacks `mappings`" in unmapped["broken"]
+    assert "does not fit" in unmapped["moved"]
 
     result = project.write({"with-stale": ""}).truegreen("coverage", "--format", "json")
     assert (result.code, result.json["report_dir"]) == (3, None)

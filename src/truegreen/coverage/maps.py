@@ -17,6 +17,7 @@ from truegreen.syntax.sourcemaps import COMMENT, VITEST_WRAPPER, Original, Sourc
 # jest's, and Node's own.
 _NODE_WRAPPER = re.compile(r'\((?:\{"Object\.<anonymous>":)?function ?\((?:exports|module)[\w, ]*\) ?\{ ?')
 _WORD = re.compile(r"[\w$]+|\S")
+_INSIDE_WORD = re.compile(r"(?<=\w)\w")
 _LONGEST_CHAIN = 8
 _SAMPLE = 400
 
@@ -29,7 +30,7 @@ class Mapped:
     stale: list[str] = field(default_factory=list)
     # Sources that a map names without quoting them.
     unquoted: list[str] = field(default_factory=list)
-    # Why a map could not be read.
+    # Why a map could not be used.
     fault: str = ""
     # Whether a map leads to any file of the tree, which may be a test, or a source that has only types.
     is_known: bool = False
@@ -134,7 +135,11 @@ class Maps:
         for path, offset, source_offset in self._offsets(script, origin, entries):
             if offset in part:
                 by_path[path].append((offset, source_offset))
-        mapped.places += by_path.items()
+        for path, offsets in by_path.items():
+            if _fits(script, self._sources.texts[path], offsets):
+                mapped.places.append((path, offsets))
+            else:
+                mapped.fault = f"it does not fit {path}, as if a plugin had moved code and given no map"
 
     def _source_for(self, original: Original, there: Place, place: Place, mapped: Mapped) -> str | None:
         sources = self._sources
@@ -169,6 +174,12 @@ class Maps:
             word = _WORD.match(self._sources.texts[path].units, source_offset)
             agreed += word is not None and script.units.startswith(word[0], offset)
         return agreed
+
+
+def _fits(script: Text, source: Text, places: list[tuple[int, int]]) -> bool:
+    """A map that is out of step says of many a word that it comes from the middle of another."""
+    starts = [origin for offset, origin in places if not _INSIDE_WORD.match(script.units, offset)]
+    return sum(bool(_INSIDE_WORD.match(source.units, origin)) for origin in starts) <= len(starts) // 20 + 1
 
 
 def _comments(text: str) -> list[re.Match[str]]:

@@ -1,22 +1,21 @@
 """Works out from a script's bytes which sources it is evidence for."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from truegreen.coverage.artifacts import Bundle, stale_original
-from truegreen.coverage.links import Host, Links, in_order
+from truegreen.coverage.guests import Guests
+from truegreen.coverage.links import Links, in_order
 from truegreen.coverage.maps import Maps, Place
 from truegreen.coverage.sources import Sources, choose, local_path
 from truegreen.coverage.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
 from truegreen.syntax.languages import Language
 
-# A shorter source could be part of any script by chance, so it is found only in one that has its name.
-_DISTINCTIVE = 64
+_BUILT = re.compile(r"^(?:dist|build|out)/|\.(?:min|user|bundle)\.js$")
 # What Node puts in the place of types.
 _FILLER = frozenset(" \t\r\n;()\u00a0\u2002\ufeff")
 _SOURCE_URL = re.compile(r"\n\n//# sourceURL=[^\n]*\s*\Z")
@@ -40,6 +39,7 @@ Answer = Program | str | None
 class Recogniser:
     def __init__(self, sources: Sources, bundles: Sequence[Bundle]) -> None:
         self._sources, self._bundles = sources, {bundle.path: bundle for bundle in bundles}
+        self._guests = Guests(sources, bundles)
         self._plain: dict[tuple[str, int], Program] = {}
         self.stale: dict[str, Diagnostic] = {}
 
@@ -86,7 +86,7 @@ class Recogniser:
         for path in mapped.stale:
             self.stale.setdefault(path, stale_original(path, place.path))
         links = mapped.links(script, self._sources)
-        held = [] if "node_modules/" in place.path else self._held(script, place)
+        held = [] if "node_modules/" in place.path else self._guests.within(script, place.path)
         through_map = set(links)
         for path, found in held:
             if path not in through_map:
@@ -97,50 +97,29 @@ class Recogniser:
             return f"its source map does not hold the text of {mapped.unquoted[0]}: turn on `sourcesContent`"
         if mapped.places and script.flow.errors:
             return f"it cannot be parsed, at line {script.lines.place(min(script.flow.errors))[0] + 1}"
-        if mapped.places or "node_modules/" in place.path or mapped.is_known or self._is_other_file(place):
+        if "node_modules/" in place.path:
             return None
         if mapped.fault:
-            return f"its source map cannot be read: {mapped.fault}"
+            return f"its source map cannot be used: {mapped.fault}"
+        if mapped.is_known or self._is_bystander(script, place):
+            return None
         return "it is no whole source or artifact, and no source map leads from it to one"
 
-    def _is_other_file(self, place: Place) -> bool:
-        """Such as a test."""
-        is_tracked = place.is_exact and place.path in self._sources.tree.blobs
-        return is_tracked and place.path not in self._sources.texts and place.path not in self._bundles
+    def _is_bystander(self, script: Text, place: Place) -> bool:
+        """A file of the tree, such as a test, unless it looks like a build of the sources."""
+        path = place.path
+        if not place.is_exact or path not in self._sources.tree.blobs or path in self._sources.texts:
+            return False
+        lines = _telling_lines(script.text)
+        return not (path in self._bundles or _BUILT.search(path) or 2 * len(lines & self._source_lines) > len(lines))
 
     @cached_property
-    def _guests(self) -> dict[str, list[Bundle]]:
-        """Whatever may be part of a script, by its longest inner line, which is "" if it has none."""
-        plain = ((path, text) for path, text in self._sources.texts.items() if text.language is Language.JAVASCRIPT)
-        guests = defaultdict(list)
-        for guest in (*self._bundles.values(), *(Bundle(path, text, {}) for path, text in plain)):
-            if guest.text.code:
-                guests[max(guest.text.code.split("\n")[1:-1], key=len, default="")].append(guest)
-        return guests
+    def _source_lines(self) -> set[str]:
+        return {line for text in self._sources.texts.values() for line in _telling_lines(text.text)}
 
-    def _held(self, script: Text, place: Place) -> Iterator[tuple[str, Links]]:
-        """The artifacts and sources that stand whole in the script. The longest has the first claim to any part."""
-        by_code = defaultdict(list)
-        for line in {"", *script.text.split("\n")} & self._guests.keys():
-            for guest in self._guests[line]:
-                is_named = guest.path == place.path
-                if (is_named or guest.links or len(guest.text.code) >= _DISTINCTIVE) and guest.text.code in script.text:
-                    by_code[guest.text.code].append(guest)
-        host = Host(script.flow) if by_code and not script.flow.errors else None
-        claimed: list[range] = []
-        for code in sorted(by_code, key=len, reverse=True) if host else ():
-            guests = {guest.path: guest for guest in by_code[code]}
-            path = next((path for path, guest in guests.items() if guest.links), choose(list(guests), place.path))
-            start = script.text.find(code) if path else -1
-            while host and path and start >= 0:
-                guest, end = guests[path], start + len(code)
-                is_free = all(end <= other.start or other.stop <= start for other in claimed)
-                shift = script.offset(start) - guest.text.code_start
-                if is_free and (found := host.holding(guest.text.flow, shift)):
-                    claimed.append(range(start, end))
-                    onward = [(source, found.through(links)) for source, links in guest.links.items()]
-                    yield from onward or [(path, found)]
-                start = script.text.find(code, end)
+
+def _telling_lines(text: str) -> set[str]:
+    return {line for line in map(str.strip, text.splitlines()) if len(line) > 10}
 
 
 def _read(root: str, path: str) -> bytes | None:
