@@ -8,7 +8,7 @@ from textwrap import dedent
 import msgspec
 import pytest
 
-from scripts.toolchain import toolchain
+from scripts.toolchain import python_venv, toolchain
 from tests.collecting.layers import collect
 from tests.support.project import Project
 from truegreen.coverage.python import measure_python
@@ -234,3 +234,25 @@ def test_a_process_that_cannot_count_is_missing(project, venv, body, says):
     found = collect(project.configure('[gates.unit]\nrunner = "pytest"\n[coverage]\nsources = ["app/**"]').commit())
     assert (found.statuses, found.missing) == ({"test_a.py": "pass"}, [("test_a.py", "capture-lost")])
     assert says in found.layer["missing"][0]["message"]
+
+
+def test_a_greenlet_earns_nothing_for_another_file(project):
+    project.use("pytest").env["VIRTUAL_ENV"] = str(python_venv("greenlet", ["pytest==9.2.0", "greenlet==3.5.6"]))
+    files = {
+        "app/inner.py": "def pause(back):\n    back.switch()\n    a = 1\n    b = 2\n    return a + b\n",
+        "app/outer.py": """\
+            import greenlet; from app import inner
+            def start():
+                start.kept = greenlet.greenlet(inner.pause); start.kept.switch(greenlet.getcurrent())
+                return 1
+        """,
+        "test_a.py": """\
+            from concurrent.futures import ThreadPoolExecutor
+            from app import outer
+            def test_it(): assert outer.start() and ThreadPoolExecutor().submit(outer.start).result()
+        """,
+    }
+    project.write(files).configure('[gates.unit]\nrunner = "pytest"\n[coverage]\nsources = ["app/**"]')
+    found = collect(project.commit())
+    proven = {file["path"]: file["statements"]["proven"] for file in found.result.json["files"]}
+    assert (proven, found.missing) == ({"app/inner.py": 2, "app/outer.py": 4}, [])

@@ -11,6 +11,11 @@ const { spy } = require("../watch/wrap.cjs");
 const { checkpoint, countAfresh } = require("./counts.cjs");
 const { saveThreads } = require("./endings.cjs");
 
+function turnTo(test) {
+  if (test !== settings.capture.test) journals.current.note("turn", test, newName());
+  settings.capture.test = test;
+}
+
 function endFile(mapOf) {
   saveThreads();
   checkpoint(mapOf);
@@ -21,7 +26,7 @@ function endFile(mapOf) {
 const followVitest = guarded((realm) => {
   const test = realm?.__vitest_worker__?.filepath;
   if (!test) return;
-  settings.capture.test = test;
+  turnTo(test);
   atEndOfFile(realm, endFile);
 });
 
@@ -35,13 +40,13 @@ function watchVitest() {
 /** A transform may leave its map out of the code, and jest then keeps that in a file. */
 async function captureJestFile(runtime, test, run) {
   if (!journals.current) return run();
-  settings.capture.test = test;
+  turnTo(test);
   try {
     return await run();
   } finally {
     const maps = runtime.getSourceMaps();
     endFile((path) => maps.has(path) && readFileSync(maps.get(path), "utf8"));
-    settings.capture.test = "";
+    turnTo("");
     // V8 keeps all code alive while it counts, and with that the realm of every file so far.
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
     if (used > limit / 3) countAfresh();

@@ -7,9 +7,13 @@ import re
 import sys
 import threading
 import warnings
+from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 from truegreen_raises import Raises
+
+_GREENLETS = "it switched greenlets, which needs truegreen to be installed on the same version of Python"
 
 
 def _is_coverage(name: str) -> bool:
@@ -33,17 +37,43 @@ def _under(folder: str) -> str:
     return re.sub(r"[][*?]", "?", folder) + "/**"
 
 
+def _show_a_call() -> None:
+    """Nothing is traced within greenlet's callback, so the tracer is told by hand."""
+    for event in ("call", "return"):
+        if tracer := sys.gettrace():
+            tracer(sys._getframe(), event, None)
+
+
+def _at_each_switch(action: Callable[[], None]) -> None:
+    """In this thread, and in each that starts later."""
+    greenlet, start_tracer = __import__("greenlet"), threading.gettrace()
+
+    def start_thread(*event: Any) -> Any:
+        greenlet.settrace(lambda kind, given: action())
+        return start_tracer and start_tracer(*event)
+
+    greenlet.settrace(lambda kind, given: action())
+    threading.settrace(start_thread)
+
+
 class Arcs:
-    def __init__(self, library: str, root: str, lent: list[str]) -> None:
+    def __init__(self, library: str, root: str, lent: list[str], lose: Callable[[str], None]) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            self._coverage = _borrow(library).Coverage(
+            coverage = _borrow(library)
+            self._coverage = coverage.Coverage(
                 data_file=None, config_file=False, branch=True, include=[_under(root)], omit=list(map(_under, lent))
             )
             # The core that rests on `sys.monitoring` reports an arc once, and so for only one test file.
             self._coverage.set_option("run:core", "ctrace")
             self._coverage.set_option("run:disable_warnings", ["no-data-collected", "no-ctracer", "trace-changed"])
+            has_greenlets, is_fast = bool(find_spec("greenlet")), hasattr(coverage, "tracer")
+            if has_greenlets and is_fast:
+                self._coverage.set_option("run:concurrency", ["thread", "greenlet"])
             self._coverage.start()
+        if has_greenlets:
+            # The tracer lays one greenlet's lines to the file of another, until it next sees a call.
+            _at_each_switch(_show_a_call if is_fast else lambda: lose(_GREENLETS))
         self.raises = Raises()
         self.settle()
 

@@ -47,12 +47,12 @@ class Capture:
                 raise RuntimeError("coverage.py needs Python 3.11 or later")
             from truegreen_arcs import Arcs
 
-            self._arcs = Arcs(self._asked["library"], settings["root"], settings["lent"])
+            self._arcs = Arcs(self._asked["library"], settings["root"], settings["lent"], self._lose)
         except Exception as error:
             self._fault = f"counting could not start: {error}"
         for module in list(sys.modules.values()):
             if path := self._in_tree(getattr(module, "__dict__", {}).get("__file__")):
-                self._journal.note("lost", f"{path} was loaded before counting began")
+                self._lose(f"{path} was loaded before counting began")
         self._watch()
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,7 +62,8 @@ class Capture:
             try:
                 return action(*given)
             except Exception as error:
-                return self._journal.note("lost", repr(error))
+                self._lose(repr(error))
+                return None
 
         return guard
 
@@ -83,6 +84,9 @@ class Capture:
 
     def complete(self, test: str) -> None:
         self._journal.note("whole", test, "")
+
+    def _lose(self, why: str) -> None:
+        self._journal.note("lost", why)
 
     def _begin(self, is_own: bool) -> None:
         self._name, self._written = f"python-{system.urandom(8).hex()}", 0
@@ -132,7 +136,7 @@ class Capture:
     def _note_script(self, path: str) -> None:
         self._journal.note("script", path, False)
         if self._fault:
-            self._journal.note("lost", self._fault)
+            self._lose(self._fault)
         # A runner's own process is left as it is, since tests may look at its handlers.
         elif "pytest" not in sys.modules or self._is_fork:
             self._catch_termination()
@@ -171,7 +175,7 @@ class Capture:
         if not self._arcs:
             return
         if self._arcs.was_displaced():
-            self._journal.note("lost", "other code replaced the trace function, which does the counting")
+            self._lose("other code replaced the trace function, which does the counting")
         seen, files = self._arcs.take()
         if not files:
             return
