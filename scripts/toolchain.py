@@ -83,6 +83,10 @@ def hook_managers() -> Path:
     return python_venv("hook-peers", ["pre-commit==4.7.0", "prek==0.6.2", "lefthook==2.2.2"]) / "bin"
 
 
+def greenlet_venv() -> Path:
+    return python_venv("greenlet", ["pytest==9.2.0", "greenlet==3.5.6"])
+
+
 def python_release(version: str) -> Path:
     """That release's `python`."""
     return _conda_prefix(f"python-{version}", [f"python=={version}"]) / "bin" / "python"

@@ -8,7 +8,7 @@ from textwrap import dedent
 import msgspec
 import pytest
 
-from scripts.toolchain import python_venv, toolchain
+from scripts.toolchain import greenlet_venv, toolchain
 from tests.collecting.layers import collect
 from tests.support.project import Project
 from truegreen.coverage.python import measure_python
@@ -237,7 +237,7 @@ def test_a_process_that_cannot_count_is_missing(project, venv, body, says):
 
 
 def test_a_greenlet_earns_nothing_for_another_file(project):
-    project.use("pytest").env["VIRTUAL_ENV"] = str(python_venv("greenlet", ["pytest==9.2.0", "greenlet==3.5.6"]))
+    project.use("pytest").env["VIRTUAL_ENV"] = str(greenlet_venv())
     files = {
         "app/inner.py": "def pause(back):\n    back.switch()\n    a = 1\n    b = 2\n    return a + b\n",
         "app/outer.py": """\
@@ -256,3 +256,23 @@ def test_a_greenlet_earns_nothing_for_another_file(project):
     found = collect(project.commit())
     proven = {file["path"]: file["statements"]["proven"] for file in found.result.json["files"]}
     assert (proven, found.missing) == ({"app/inner.py": 2, "app/outer.py": 4}, [])
+
+
+def test_a_command_measures_python_and_node_together(tmp_path):
+    project = Project(tmp_path, "a [b] \u00e9").use("pytest")
+    project.env["TRUEGREEN_ENGINE"] = "none"
+    files = {
+        "app/tool.py": "import subprocess\nsubprocess.run(['node', 'app/tool.js'])\n",
+        "app/tool.js": "(() => require('node:child_process').execSync('python3 -m app.inner'))();\n",
+        "app/inner.py": "def f():\n    pass\nf()\n",
+    }
+    project.write(files).configure("""
+        [gates.smoke]
+        run = "python3 -m app.tool"
+        [coverage]
+        sources = ["app/**"]
+        gates = ["smoke"]
+        functions = 100
+    """)
+    report = collect(project.commit()).result.json
+    assert (report["verdict"], report["functions"]["proven"]) == ("pass", 2)
