@@ -18,6 +18,8 @@ from truegreen.syntax.sourcemaps import COMMENT, VITEST_WRAPPER, Original, Sourc
 _NODE_WRAPPER = re.compile(r'\((?:\{"Object\.<anonymous>":)?function ?\((?:exports|module)[\w, ]*\) ?\{ ?')
 _WORD = re.compile(r"[\w$]+|\S")
 _INSIDE_WORD = re.compile(r"(?<=\w)\w")
+# What may follow a script's last comment: the end of a wrapper, and a runner's own comments.
+_CLOSING = re.compile(r"(?:\n//[^`'\"\n]*|[\s*/});])*+")
 _LONGEST_CHAIN = 8
 _SAMPLE = 400
 
@@ -185,7 +187,7 @@ def _fits(script: Text, source: Text, places: list[tuple[int, int]]) -> bool:
 def _comments(text: str) -> list[re.Match[str]]:
     """The comments that name maps. One that is not at the very end may be inside a string."""
     found = list(COMMENT.finditer(text)) if "sourceMappingURL=" in text else []
-    if not found or (len(found) == 1 and not text[found[0].end() :].strip("\r\n\t */});")):
+    if not found or (len(found) == 1 and _CLOSING.fullmatch(text, found[0].end())):
         return found
     real = comment_starts(text)
     return [comment for comment in found if len(text[: comment.start()].encode(errors="replace")) in real]
