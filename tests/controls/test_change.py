@@ -94,7 +94,8 @@ def test_saving_and_gating(project):
     assert controls(project, "--change", "--base", "HEAD", expect=0).json["change"]["possible"] == 0
 
     project.write({"cart.mjs": AFTER.replace("- 10", "- 11")})
-    assert controls(project, "--change", expect=1).json["change"]["faults"] == []
+    assert controls(project, "--change", expect=1).json["change"] is None
+    assert project.truegreen("controls", "--change", "--toml").out == ""
     assert project.truegreen("controls", "--seed", "1").code == 2
 
 

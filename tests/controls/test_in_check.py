@@ -1,8 +1,10 @@
 """Controls as part of a check: selection, stage, reuse and shards."""
 
 import json
+import signal
 
 from tests.controls.declaring import actions, by_name, control, outcomes
+from tests.support.project import wait_until
 
 HEAD = 'import assert from "node:assert";\nimport test from "node:test";\n'
 GUARD = """\
@@ -112,3 +114,15 @@ def test_stage_base_and_shards(project, tmp_path):
             (run / "result.json").write_text(json.dumps(shard.json | {"controls": controls}))
         merged = project.truegreen("merge", "--format", "json", *map(str, runs))
         assert (merged.code, by_name(merged)["age"]["diagnostics"][0]["id"]) == (3, problem)
+
+
+def test_an_interrupted_control_proves_nothing(each_engine):
+    endless = control("age", "guard.mjs", "return age", 'console.log("looping"); for (;;);', "guard.test.mjs")
+    project = each_engine.commit(FILES | {"truegreen.toml": f'[gates.unit]\nrunner = "node"\n{endless}'})
+    process = project.start("check", "--format", "json", "--run-dir", str(project.base / "run"))
+    log = project.base / "run/logs/controls/age/unit.log"
+    wait_until(lambda: log.exists() and "looping" in log.read_text())
+    process.send_signal(signal.SIGINT)
+    record = json.loads(process.communicate()[0])
+    assert (process.returncode, record["verdict"], record["controls"][0]["outcome"]) == (130, "incomplete", None)
+    assert actions(project.plan()) == {"age": "run"}

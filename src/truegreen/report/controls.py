@@ -88,7 +88,7 @@ def change_tally(change: ChangeEntry) -> str:
 
 
 def toml_lines(change: ChangeEntry) -> list[str]:
-    return [line for fault in change.faults if fault.control for line in f"{fault.control}\n".split("\n")]
+    return [line for fault in change.faults if fault.control for line in f"\n{fault.control}".split("\n")]
 
 
 def _heading(number: int, fault: FaultEntry) -> str:

@@ -48,11 +48,11 @@ def check_change(request: Request, snapshot: Snapshot, listener: Listener, given
     change = ChangeEntry(seed=settings.seed, gating=settings.min_caught is not None or settings.tests_fail_on_base)
     problems = list(unmatched_globs("change", {"sources": settings.sources}, session.tree, session.config_path))
     findings: list[_Finding] = []
+    is_green = False
     try:
         gates.go()
-        if not problems and all(
-            one.status is Verdict.PASS or one.action is Action.SKIP for one in gates.entries.values()
-        ):
+        is_green = all(one.status is Verdict.PASS or one.action is Action.SKIP for one in gates.entries.values())
+        if is_green and not problems:
             with suppress(Cancelled):
                 findings += _Proof(session, gates, base, settings, run).fill(change, listener)
             findings += _shortfalls(change, settings)
@@ -62,8 +62,8 @@ def check_change(request: Request, snapshot: Snapshot, listener: Listener, given
     entries = list(gates.entries.values())
     statuses = [one.status or Verdict.INCOMPLETE for one in entries if one.action is not Action.SKIP]
     record = recorded(plan, snapshot, run, [*statuses, *(status for status, _ in findings)], problems)
-    record.gates, record.change = entries, change
-    record.diagnostics += (found for _, found in findings)
+    record.gates, record.change = entries, change if is_green else None
+    record.diagnostics += [*(found for _, found in findings), *session.warnings]
     return finished(plan, record, run)
 
 

@@ -9,6 +9,7 @@ from truegreen.check.whole import Interrupted
 from truegreen.cli.options import request_from, run_format_option, tree_options
 from truegreen.cli.output import emit
 from truegreen.cli.verdict import EXIT_STATUS
+from truegreen.model.plan import RunRecord
 from truegreen.report.controls import toml_lines
 from truegreen.report.progress import progress
 from truegreen.report.run import run_lines
@@ -49,11 +50,16 @@ def controls(names: tuple[str, ...], change: bool, toml: bool, output_format: st
             else:
                 record = check_controls(request, snapshot, listener, names)
     except Interrupted as interrupted:
-        emit(interrupted.record, output_format, run_lines)
+        _print(interrupted.record, output_format, toml)
         raise
-    if toml and record.change:
+    _print(record, output_format, toml)
+    return EXIT_STATUS[record.verdict]
+
+
+def _print(record: RunRecord, output_format: str, toml: bool) -> None:
+    """With `toml`, standard output may be going into the config, so nothing else may reach it."""
+    if toml:
         write(sys.stderr, run_lines(record))
-        write(sys.stdout, toml_lines(record.change))
+        write(sys.stdout, toml_lines(record.change) if record.change else [])
     else:
         emit(record, output_format, run_lines)
-    return EXIT_STATUS[record.verdict]
