@@ -3,7 +3,7 @@
 import json
 import signal
 
-from tests.controls.declaring import actions, by_name, control, outcomes
+from tests.controls.declaring import actions, by_name, control, controls, outcomes, said
 from tests.support.project import wait_until
 
 HEAD = 'import assert from "node:assert";\nimport test from "node:test";\n'
@@ -106,12 +106,12 @@ def test_stage_base_and_shards(project, tmp_path):
     assert [set(actions(shard).values()) for shard in shards] == [{"run"}, {"skip"}]
     merged = project.truegreen("merge", "--format", "json", *map(str, runs))
     assert (merged.code, outcomes(merged)) == (0, {"age": "caught", "sum": "caught"})
-    for controls, problem in (
+    for listed, problem in (
         (shards[1].json["controls"], "item-missing"),
         (shards[0].json["controls"], "item-repeated"),
     ):
         for run, shard in zip(runs, shards, strict=True):
-            (run / "result.json").write_text(json.dumps(shard.json | {"controls": controls}))
+            (run / "result.json").write_text(json.dumps(shard.json | {"controls": listed}))
         merged = project.truegreen("merge", "--format", "json", *map(str, runs))
         assert (merged.code, by_name(merged)["age"]["diagnostics"][0]["id"]) == (3, problem)
 
@@ -126,3 +126,15 @@ def test_an_interrupted_control_proves_nothing(each_engine):
     record = json.loads(process.communicate()[0])
     assert (process.returncode, record["verdict"], record["controls"][0]["outcome"]) == (130, "incomplete", None)
     assert actions(project.plan()) == {"age": "run"}
+
+
+def test_a_test_that_passes_only_after_another_catches_nothing(project):
+    files = {
+        "shelf.py": "items = []\ndef count():\n    return len(items)\n",
+        "test_a.py": "import shelf\ndef test_fill():\n    shelf.items.append(1)\n",
+        "test_b.py": "import shelf\ndef test_full():\n    shelf.count()\n    assert shelf.items\n",
+        "truegreen.toml": '[gates.unit]\nrunner = "pytest"\n' + control("c", "shelf.py", "len(", "id(", "test_b.py"),
+    }
+    assert "apart from the other tests" in said(project.use("pytest").commit().write(files).check(expect=3), "c")
+    [fault] = controls(project, "--change", expect=0).json["change"]["faults"]
+    assert fault["outcome"] == "inconclusive"

@@ -1,6 +1,6 @@
 """The unedited tree: which gates own a control's tests, and whether those pass."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -17,6 +17,8 @@ from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.runners.protocol import NoListing
 
+# Their files share a process or a server, so one may pass only thanks to another.
+_SHARING = ("pytest", "playwright")
 _STAGES = ("commit", "full", "manual")
 
 
@@ -42,6 +44,7 @@ class Baseline:
         self._bench, self._session, self._wants = bench, bench.session, wants
         self.planned = cache(self._plan)
         self._listed = cache(self._list)
+        self._apart: dict[tuple[str, frozenset[TestFile]], str | None] = {}
         self._seen: dict[tuple[str, TestFile | None], TestEntry | GateEntry] = {}
         for gate in checked.values():
             self._take(gate)
@@ -74,6 +77,19 @@ class Baseline:
                 for test in attempt.entry.tests if attempt.fault else ():
                     test.status, test.problem = Verdict.INCOMPLETE, attempt.fault
                 self._take(attempt.entry)
+                if attempt.entry.status is Verdict.PASS:
+                    self._apart[gate, frozenset(filter(None, tests))] = None
+
+    def doubt_apart(self, gate: str, tests: Sequence[TestFile]) -> str | None:
+        """Why a run of just these files fails whatever is edited. It may run them to find out."""
+        key = gate, frozenset(tests)
+        if self._session.policy.gates[gate].runner not in _SHARING or len(key[1]) == len(self.planned(gate)[1].tests):
+            return None
+        if key not in self._apart:
+            entry = self._bench.attempt(gate, tests).entry
+            bad = next((test.file for test in entry.tests if test.file and test.status is not Verdict.PASS), None)
+            self._apart[key] = bad and f"{bad} does not pass without the edit when it runs apart from the other tests"
+        return self._apart[key]
 
     def doubt(self, part: Part) -> str | None:
         """Why a failure of this part would prove nothing. What has not been seen to run raises no doubt."""

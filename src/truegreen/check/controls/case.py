@@ -6,6 +6,7 @@ from functools import cached_property
 from truegreen.check.controls.baseline import Part
 from truegreen.config.controls import Control
 from truegreen.controls.edits import apply_edits, occurrences
+from truegreen.model.suite import TestFile
 from truegreen.snapshot.tree import Tree
 from truegreen.syntax.languages import is_module
 
@@ -24,6 +25,15 @@ class Case:
     def __init__(self, name: str, control: Control, parts: list[Part], originals: dict[str, bytes]) -> None:
         self.name, self.control, self.parts, self.originals = name, control, parts, originals
         self.edited = apply_edits(control.all_edits, originals)
+
+    @property
+    def tests(self) -> dict[str, list[TestFile]]:
+        """What each of its gates is to run."""
+        gates = dict.fromkeys(part.gate for part in self.parts if part.gate)
+        return {
+            gate: list(dict.fromkeys(test for part in self.parts if part.gate == gate for test in part.tests))
+            for gate in gates
+        }
 
     @property
     def place(self) -> tuple[str, int]:

@@ -105,6 +105,8 @@ class _Proof:
         suspects = Suspects(session, self._baseline, self._gates, self._lines)
         work = list(zip(faults, change.faults, self._passing(list(map(suspects.of, faults))), strict=True))
         Hunt(session, suspects, self._run, listener).go(work)
+        for _, entry, tried in work:
+            self._confirm(entry, tried)
         self._run.note_time("faults", time.monotonic() - clock)
         prefix = "tool.truegreen." if session.config_path == PYPROJECT else ""
         for fault, entry, _ in work:
@@ -112,6 +114,12 @@ class _Proof:
         status = Verdict.PASS if self._settings.min_caught is None else Verdict.INCOMPLETE
         message, hint = "it cannot be parsed, so no fault was made in it", "Leave it out of `change.sources`."
         return [(status, Diagnostic("change-unparsed", message, hint, path)) for path in found if path not in possible]
+
+    def _confirm(self, entry: FaultEntry, tried: list[Suspect]) -> None:
+        file = (entry.caught_by or "").partition("::")[0]
+        doubts = (self._baseline.doubt_apart(one.gate, [one.test]) for one in tried if one.test.file == file)
+        if doubt := next(filter(None, doubts), None):
+            entry.outcome, entry.caught_by, entry.detail = ControlOutcome.INCONCLUSIVE, None, doubt
 
     def _sources(self) -> dict[str, bytes]:
         coverage = self._session.policy.coverage

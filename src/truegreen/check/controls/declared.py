@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from itertools import chain, starmap
 from pathlib import Path
 
 from msgspec import structs
@@ -157,17 +158,21 @@ class Controls:
             if entry.action is Action.RUN or (is_alone and not proofs.passed_here)
             for part in case.parts
         )
-        run.note_time("baseline", time.monotonic() - clock)
         work: list[Callable[[int], None]] = []
-        for entry, case, proofs in () if session.cancel.is_set() else chosen:
-            if doubt := next(filter(None, map(baseline.doubt, case.parts)), None):
+        for entry, case, proofs in chosen:
+            apart = starmap(baseline.doubt_apart, case.tests.items() if entry.action is Action.RUN else ())
+            doubt = next(filter(None, chain(map(baseline.doubt, case.parts), apart)), None)
+            if session.cancel.is_set():
+                return
+            if doubt:
                 _block(entry, ControlOutcome.INCONCLUSIVE, _baseline_failed(doubt))
             elif entry.action is Action.RUN:
                 work.append(self._work(entry, case, proofs, baseline, run))
             else:
                 proofs.settle()
-        gates = {part.gate for entry, case, _ in chosen if entry.action is Action.RUN for part in case.parts}
-        in_parallel(work, lanes(session, list(filter(None, gates))), session.cancel)
+        run.note_time("baseline", time.monotonic() - clock)
+        gates = {gate for entry, case, _ in chosen if entry.action is Action.RUN for gate in case.tests}
+        in_parallel(work, lanes(session, gates), session.cancel)
 
     def _work(
         self, entry: ControlEntry, case: Case, proofs: Proofs, baseline: Baseline, run: RunDirectory
@@ -176,7 +181,8 @@ class Controls:
         from truegreen.controls.reactions import outcome_of
         from truegreen.snapshot.edits import with_contents
 
-        session, timeouts = self._session, _timeouts(self._session, baseline, case)
+        session, own = self._session, case.control.timeout
+        timeouts = {gate: own or time_limit(session, baseline, gate, tests) for gate, tests in case.tests.items()}
 
         def work(_lane: int) -> None:
             shown, clock = GateEntry(name=f"control {entry.name}", action=Action.RUN), time.monotonic()
@@ -202,14 +208,6 @@ class Controls:
                 session.cancel.set()
 
         return work
-
-
-def _timeouts(session: Session, baseline: Baseline, case: Case) -> dict[str, float]:
-    found = {}
-    for gate in filter(None, {part.gate for part in case.parts}):
-        tests = {test for part in case.parts if part.gate == gate for test in part.tests}
-        found[gate] = case.control.timeout or time_limit(session, baseline, gate, tests)
-    return found
 
 
 def _baseline_failed(doubt: str) -> Diagnostic:

@@ -31,7 +31,8 @@ class Suspects:
         self._session, self._baseline, self._gates, self._changed = session, baseline, gates, changed
         self._records = {gate: self._records_of(gate) for gate in gates}
         trees = {found.tree for records in self._records.values() for found in records.values()}
-        self._differences = session.tree.changes_from(trees - {session.tree.id}) | {session.tree.id: {}}
+        self._differences = session.tree.changes_from(trees - {session.tree.id})
+        self._differences[session.tree.id] = {}
         self._fingerprints = Fingerprints(session.tree, session.cache)
         self._of = cache(lambda path, function: [one for gate in gates for one in self._find(gate, path, function)])
         self._texts: dict[str, bytes] = {}

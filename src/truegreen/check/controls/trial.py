@@ -68,8 +68,7 @@ class Trial:
 
     def _attempt(self, gate: str) -> Attempt:
         if gate not in self._attempts:
-            tests = dict.fromkeys(test for part in self._case.parts if part.gate == gate for test in part.tests)
-            attempt = self._bench.attempt(gate, list(tests), records="all", timeout=self._timeouts.get(gate))
+            attempt = self._bench.attempt(gate, self._case.tests[gate], records="all", timeout=self._timeouts.get(gate))
             if attempt.entry.status is None or self._bench.session.cancel.is_set():
                 raise Cancelled
             self._attempts[gate] = attempt

@@ -84,7 +84,7 @@ class Warm:
 
     def _litter(self) -> set[str]:
         """The path of all that a test could come upon, empty folders too."""
-        workspace, found = self._workspace, set()
+        workspace, found = self._workspace, set[str]()
         unseen = {str(workspace.files / path) for path in (".git", *workspace.lent)}
         unseen.update(str(path) for path in workspace.temp.iterdir() if _VITESTS_OWN.fullmatch(path.name))
         for top in (workspace.files, workspace.temp, workspace.home):
