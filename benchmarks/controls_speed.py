@@ -131,6 +131,7 @@ def change(size: int, tests: str) -> bool:
         print(f"| {tool} | {faults} | {caught} | {' | '.join(times)} |")
     theirs, ours = ([seconds / faults for seconds in times] for faults, _, *times in rows.values())
     print(f"\nTimes as fast per fault: {theirs[0] / ours[0]:.2f} whole, {theirs[1] / ours[1]:.2f} for the faults alone")
+    print(f"With a ledger that a check has filled, against Stryker's whole run: {theirs[0] / ours[1]:.2f}")
     return theirs[1] / ours[1] >= _LEAST_SPEEDUP
 
 

@@ -126,14 +126,16 @@ def joined_entries(lists: Iterable[Sequence[Entry]], planned: Sequence[Entry]) -
     """The controls or the guards. Every shard lists each, and one owns it. Its log stays in that shard's run."""
     listed: dict[str, list[Entry]] = {entry.name: [] for entry in planned}
     names = {entry.name: entry for entry in planned}
-    for entry in (entry for entries in lists for entry in entries):
-        names[entry.name] = entry
-        listed.setdefault(entry.name, []).extend([] if is_elsewhere(entry) else [entry])
+    for entries in lists:
+        for one in entries:
+            names[one.name] = one
+            listed.setdefault(one.name, []).extend([] if is_elsewhere(one) else [one])
     joined = []
     for name, owners in listed.items():
         waiting = structs.replace(names[name], action=Action.PENDING, status=None, reasons=(Reason(Why.WAITING),))
-        entry = min(owners, key=lambda entry: _RANK[entry.status], default=waiting)
-        if faults := list(_miscounted([name] * (not owners), [name] * (len(owners) > 1))):
+        entry = min(owners, key=lambda owner: _RANK[owner.status], default=waiting)
+        faults = list(_miscounted([name] * (not owners), [name] * (len(owners) > 1)))
+        if faults:
             status = worst([entry.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE])
             entry = structs.replace(entry, status=status, diagnostics=[*entry.diagnostics, *faults])
         joined.append(structs.replace(entry, log=None))
