@@ -3,7 +3,8 @@ import json
 import pytest
 
 from truegreen.config.schema import Gate
-from truegreen.runners.detect import detect_test_gates
+from truegreen.runners.detect import detect_linters, detect_test_gates
+from truegreen.runners.detection.layout import Layout
 from truegreen.snapshot.git import Git
 from truegreen.snapshot.tree import Tree
 
@@ -12,14 +13,16 @@ WHOLE_SCRIPT = {"test": Gate(run="npm test")}
 
 @pytest.fixture
 def detect(tmp_path):
-    def run(files):
+    def run(files, *, linters=False):
         for name, content in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
         git = Git(tmp_path)
         git.run("init")
         git.run("add", "--force", ".")
-        return detect_test_gates(Tree(git, git.text("write-tree")))
+        layout = Layout(Tree(git, git.text("write-tree")))
+        tests = detect_test_gates(layout)
+        return detect_linters(layout, tests) if linters else tests
 
     return run
 
@@ -73,6 +76,10 @@ def package(test, **scripts):
         (package("node test/a.test.js"), WHOLE_SCRIPT),
         (package("vitest", pretest="tsup"), WHOLE_SCRIPT),
         (package("tsc && node --test dist"), WHOLE_SCRIPT),
+        (package("pnpm -r build && vitest"), WHOLE_SCRIPT),
+        (package("bunx vitest"), {"vitest": Gate(runner="vitest")}),
+        (package("jest", posttest="tsd"), {"jest": Gate(runner="jest"), "test": Gate(run="tsd")}),
+        (package("jest && pnpm -r types"), {"jest": Gate(runner="jest"), "test": Gate(run="pnpm -r types")}),
         (package("cd lib && jest"), WHOLE_SCRIPT),
         (package("jest $FLAGS"), WHOLE_SCRIPT),
         (package("node --test | tap-spec"), WHOLE_SCRIPT),
@@ -105,7 +112,10 @@ def test_a_root_config_covers_only_the_packages_that_it_names(detect):
     }
 
 
-@pytest.mark.parametrize("script", ["turbo run test", "pnpm -r test", "npm test --workspaces"])
+@pytest.mark.parametrize(
+    "script",
+    ["turbo run test", "pnpm -r test", "npm test --workspaces", "bun run --filter a test", "nx run-many --target=test"],
+)
 def test_a_root_that_delegates_gives_a_gate_to_each_package(detect, script):
     files = {
         "package.json": package(script),
@@ -155,3 +165,50 @@ def test_a_deno_task_is_read_like_a_script(detect):
 )
 def test_python_projects_become_gates(detect, files, expected):
     assert detect(files) == expected
+
+
+@pytest.mark.parametrize(
+    ("lockfile", "command"), [("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test"), ("bun.lock", "bun run test")]
+)
+def test_a_whole_script_is_run_by_the_workspaces_manager(detect, lockfile, command):
+    assert detect({lockfile: "", "a/package.json": package("ava")}) == {"test-a": Gate(run=command, dir="a")}
+
+
+LINT = {"lint": Gate(run="npm run lint")}
+RUFF = '[dependency-groups]\r\ndev = ["ruff"]\r\n[tool.ruff]\r\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"package.json": package("standard && jest")}, {"checks": Gate(run="standard")}),
+        ({"package.json": package("npm run lint && jest", lint="xo")}, LINT),
+        (
+            {"package.json": package("npm run lint && A='b c' tsc --noEmit && jest", lint="xo", posttest="knip")},
+            LINT | {"checks": Gate(run="A='b c' tsc --noEmit && knip")},
+        ),
+        ({"a/package.json": package("jest", pretest="xo")}, {"checks-a": Gate(run="xo", dir="a")}),
+        ({"deno.json": {"tasks": {"test": "deno lint && deno test"}}}, {"checks": Gate(run="deno lint")}),
+        ({"package.json": package("npm run lint && ava", lint="xo")}, {}),
+        ({"package.json": package("ava", lint="xo")}, LINT),
+        ({"package.json": package("standard --fix && jest")}, {}),
+        ({"package.json": package("jest", lint="npm run es", es="eslint --fix .")}, {}),
+        ({"package.json": package("jest", lint="eslint --fix-dry-run .")}, LINT),
+        ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo --fix")}, {}),
+        ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo")}, LINT),
+        (
+            {"package.json": {"devDependencies": {"eslint": "8"}}, ".eslintrc.yml": ""},
+            {"lint": Gate(run="eslint .")},
+        ),
+        (
+            {"api/pyproject.toml": RUFF, "api/test_a.py": ""},
+            {"ruff-api": Gate(run="ruff check --no-fix .", dir="api")},
+        ),
+        (
+            {"pyproject.toml": RUFF, "api/pyproject.toml": RUFF, "api/test_a.py": ""},
+            {"ruff": Gate(run="ruff check --no-fix .")},
+        ),
+    ],
+)
+def test_each_linter_that_the_project_runs_is_run_once_unless_it_rewrites_files(detect, files, expected):
+    assert detect(files, linters=True) == expected

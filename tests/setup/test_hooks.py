@@ -42,9 +42,47 @@ def test_init_comments_out_a_check_whose_program_is_not_installed(project):
     project.write(
         {"package.json": json.dumps({"scripts": scripts}), "a.test.js": 'require("node:test")("it", () => {});'}
     )
+    left_out = [found["message"] for found in project.check().json["diagnostics"] if found["id"] == "gate-left-out"]
+    assert [message.rpartition(": ")[2] for message in left_out] == ["eslint is not installed", "tsd is not installed"]
     assert "lint is commented out: eslint is not installed" in project.truegreen("init").out
     assert '# run = "tsd && tsc -p ."' in (project.root / "truegreen.toml").read_text()
     assert project.check().gate()["name"] == "node"
+
+
+def test_a_deno_workspace_needs_no_node_tools_for_its_members(project):
+    manifest = json.dumps({"scripts": {"test": "a-bundler && node --test"}})
+    project.write({"deno.json": '{"tasks": {"test": "deno test"}}', "a/deno.json": "{}"})
+    said = project.write({"a/package.json": manifest, "b/package.json": manifest}).truegreen("init").out
+    assert "with the gates deno, test-b." in said
+    assert "test-a is commented out: a-bundler is not installed" in said
+
+
+def test_init_comments_out_a_package_that_has_no_tests_yet(project):
+    manifest = json.dumps({"scripts": {"test": "vitest --passWithNoTests"}})
+    project.write({f"{name}/package.json": manifest for name in ("empty", "tested", "custom", "shared")})
+    project.write(
+        {
+            "tested/examples/a.test.js": "",
+            "custom/vitest.config.js": 'export default { test: { include: ["*.check.js"] } };',
+            "shared/vitest.config.js": 'export { default } from "our-config";',
+            "e2e/playwright.config.js": "export default { projects: [] };",
+        }
+    )
+    said = project.truegreen("init").out
+    assert "with the gates vitest-custom, vitest-shared, vitest-tested." in said
+    assert "vitest-empty is commented out: empty holds no test file" in said
+    assert "playwright-e2e is commented out" in said
+
+
+def test_init_says_how_to_get_more_from_a_script_that_it_runs_whole(project):
+    scripts = {"a": "./build && vitest run --pool=forks", "b": "ava"}
+    project.write({f"{name}/package.json": json.dumps({"scripts": {"test": text}}) for name, text in scripts.items()})
+    assert "test-a runs all of `npm test`" in project.write({"b/x.js": ""}).truegreen("init").out
+    config = (project.root / "truegreen.toml").read_text()
+    assert '# runner = "vitest"\n# args = ["--pool=forks"]\n# dir = "a"\n' in config
+    assert 'gates = ["test-b"] under [coverage]' in config
+    refused = project.configure(config + '[coverage]\nsources = ["b/**"]').truegreen("coverage")
+    assert 'gates = ["test-a", "test-b"] under [coverage]' in refused.text
 
 
 @pytest.mark.parametrize("files", [{"truegreen.toml": GATE}, {"pyproject.toml": f"[tool.truegreen]\n{GATE}"}])

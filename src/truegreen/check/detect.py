@@ -1,107 +1,75 @@
 """The gates that a tree's own files call for."""
 
-import re
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from truegreen.config.schema import Gate, Sandbox
-from truegreen.runners.detect import detect_test_gates
+from truegreen.model.paths import ancestors
+from truegreen.model.verdict import Diagnostic
+from truegreen.runners.detect import detect_linters, detect_test_gates
+from truegreen.runners.detection.javascript import lacks_tests, runner_within
+from truegreen.runners.detection.layout import Layout
+from truegreen.runners.detection.packages import DENO_CONFIG, Package
 from truegreen.runners.detection.scripts import NeedsShell, steps
 from truegreen.sandbox.supplies import Supplier
 from truegreen.sandbox.toolchain import which
 from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
-from truegreen.state.codec import loads
-
-_SCRIPTS = {
-    "lint": ("lint",),
-    "types": ("typecheck", "type-check", "check-types", "types:check", "check:types"),
-}
-# A gate that rewrites files fails, and one that watches never ends.
-_UNSUITED = re.compile(r"--(fix|write|watch|apply)\b|\blint-staged\b")
-_ESLINT_CONFIGS = (
-    *(f"eslint.config.{end}" for end in ("js", "mjs", "cjs", "ts")),
-    ".eslintrc.json",
-    ".eslintrc.js",
-    ".eslintrc.cjs",
-)
-
-
-class _Manifest(Struct, rename="camel"):
-    scripts: dict[str, object] = {}
-    dev_dependencies: dict[str, object] = {}
 
 
 class Detected(Struct, frozen=True):
     gates: dict[str, Gate]
-    # Gates that could only be incomplete here, each with the program that is not installed.
+    # Gates that could only be incomplete here, each with the cause.
     dormant: dict[str, tuple[Gate, str]]
+    # Gates that run a whole `test` script, each with the test gate that a part of it could become.
+    whole: dict[str, Gate | None]
+
+    def warnings(self) -> list[Diagnostic]:
+        """What a check with no config must say, since nothing else shows that a gate is missing."""
+        hint = "Mend that, or run `truegreen init` and choose the gates in the config."
+        return [
+            Diagnostic("gate-left-out", f"the gate {name} is left out: {cause}", hint)
+            for name, (_, cause) in self.dormant.items()
+        ]
 
 
 def detect_gates(repository: Repository, tree: Tree) -> Detected:
-    """The tests always get a gate. A further check gets one if its programs are installed."""
-    manifest, tests = _manifest(tree), detect_test_gates(tree)
+    """Tests that exist always get a gate. A further check gets one if its programs are installed."""
+    layout = Layout(tree)
+    tests = detect_test_gates(layout)
+    linters = detect_linters(layout, tests)
     supplier = Supplier(repository, tree, Sandbox(), Cache.shared())
-    python_linters = dict(_python_linters(tree))
-    found = {name: Gate(run=command) for name, command in (*_js_linters(tree, manifest), *python_linters.items())}
-    tested = {gate.dir for gate in tests.values() if gate.runner}
     dormant: dict[str, tuple[Gate, str]] = {}
-    for name, gate in (found | tests).items():
-        if isinstance(gate.run, str) and (name in found or gate.dir in tested):
+    for name, gate in (linters | tests).items():
+        if isinstance(gate.run, str) and (name in linters or _has_a_runner(layout, gate.folder, tests)):
             supplies = supplier.for_gate(gate)
             # Another environment's mypy would not see the project's packages.
-            path = supplies.python.script_folders if name in python_linters and supplies.python else supplies.path
-            missing = (word for word in _programs(gate.run, manifest) if "/" not in word and not which(word, path))
-            if program := next(missing, None):
-                dormant[name] = gate, program
-    return Detected({name: gate for name, gate in (found | tests).items() if name not in dormant}, dormant)
+            is_python = gate.run.split()[0] in ("ruff", "mypy")
+            path = supplies.python.script_folders if is_python and supplies.python else supplies.path
+            programs = _programs(gate.run, Package(layout, gate.folder))
+            if program := next((word for word in programs if "/" not in word and not which(word, path)), None):
+                dormant[name] = gate, f"{program} is not installed"
+        elif gate.folder and lacks_tests(layout, gate):
+            dormant[name] = gate, f"{gate.folder} holds no test file"
+    gates = {name: gate for name, gate in (linters | tests).items() if name not in dormant}
+    packages = {name: Package(layout, gate.folder) for name, gate in gates.items() if gate.run}
+    scripts = {name: package for name, package in packages.items() if gates[name].run == package.test_command}
+    return Detected(gates, dormant, {name: runner_within(layout, package) for name, package in scripts.items()})
 
 
-def _manifest(tree: Tree) -> _Manifest:
-    try:
-        return loads(tree.read("package.json"), _Manifest)
-    except (KeyError, ValueError):
-        return _Manifest()
+def _has_a_runner(layout: Layout, folder: str, tests: dict[str, Gate]) -> bool:
+    """Whether a test gate runs this folder's tests: its own, or that of the Deno workspace that it belongs to."""
+    above = ancestors(folder) if layout.files_in(folder, DENO_CONFIG) else ()
+    return any(
+        gate.runner and (gate.folder == folder or (gate.runner == "deno" and not gate.tests and gate.folder in above))
+        for gate in tests.values()
+    )
 
 
-def _programs(command: str, manifest: _Manifest) -> list[str]:
+def _programs(command: str, package: Package) -> list[str]:
     """What a command starts, by way of the package's scripts. One that needs a shell names nothing for sure."""
-    scripts = {name: str(text) for name, text in manifest.scripts.items()}
     try:
-        return [step.words[0] for step in steps(scripts | {"": command}, "") if step.words[0] not in ("cd", "exit")]
+        found = steps(package.scripts | {"": command}, "")
     except NeedsShell:
         return []
-
-
-def _js_linters(tree: Tree, manifest: _Manifest) -> Iterator[tuple[str, str]]:
-    manager = "pnpm" if tree.find("pnpm-lock.yaml") else "yarn" if tree.find("yarn.lock") else "npm"
-    usable = {name for name, text in manifest.scripts.items() if not _UNSUITED.search(str(text))}
-    found = {
-        gate: f"{manager} run {script}" for gate, names in _SCRIPTS.items() for script in names if script in usable
-    }
-    if "lint" not in found and "eslint" in manifest.dev_dependencies and any(map(tree.find, _ESLINT_CONFIGS)):
-        found["lint"] = "eslint ."
-    yield from found.items()
-
-
-def _python_linters(tree: Tree) -> Iterator[tuple[str, str]]:
-    """A tool counts if the project both configures it and depends on it."""
-    files = (
-        "pyproject.toml",
-        "setup.cfg",
-        "mypy.ini",
-        "requirements.txt",
-        "requirements-dev.txt",
-        "dev-requirements.txt",
-    )
-    text = "\n".join(tree.read(path).decode(errors="replace") for path in files if tree.find(path))
-
-    def required(tool: str) -> bool:
-        return bool(re.search(rf"""(?m)(^|["']){tool}\s*($|["'\[=<>~!])""", text))
-
-    if required("ruff") and ("[tool.ruff" in text or tree.find("ruff.toml") or tree.find(".ruff.toml")):
-        yield "ruff", "ruff check --no-fix ."
-    if required("mypy") and re.search(r"(?m)^\[(tool\.)?mypy\]\s*\n([^\[\n].*\n|\s*\n)*?(files|packages) *=", text):
-        yield "mypy", "mypy"
+    return [step.words[0] for step in found if step.words[0] not in ("cd", "exit")]

@@ -34,14 +34,15 @@ def written_policy(tree: Tree, root: Path) -> tuple[Policy, str] | None:
     return found
 
 
-def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None]:
-    """With no config, the gates that `init` would write."""
+def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None, list[Diagnostic]]:
+    """The policy, its path, and warnings. With no config, the gates that `init` would write."""
     if written := written_policy(tree, repository.root):
         _refuse_stale_edges(written[0], tree, written[1])
-        return written
+        return *written, []
     from truegreen.check.detect import detect_gates
 
-    return Policy(gates=detect_gates(repository, tree).gates), None
+    detected = detect_gates(repository, tree)
+    return Policy(gates=detected.gates), None, detected.warnings()
 
 
 def require_shared_ledger(policy: Policy, path: str | None) -> SharedLedger:

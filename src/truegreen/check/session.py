@@ -40,7 +40,7 @@ class Session:
         self.request = request
         self.repository = repository = snapshot.repository
         self.index, self.tree = snapshot.index, snapshot.tree
-        self.policy, self.config_path = policy_of(repository, self.tree)
+        self.policy, self.config_path, left_out = policy_of(repository, self.tree)
         self.cache = Cache.shared()
         self.ledger = Ledger(state_home(), repository.root)
         self.outputs = Outputs(cache_home() / "outputs")
@@ -49,6 +49,7 @@ class Session:
         self.engines = Engines(self.policy.sandbox, repository, self.tree, self.cache)
         self.bases = Bases(repository, self.tree, request, self.policy.select.trust, self.ledger)
         self.warnings = self.bases.warnings
+        self.warnings += left_out
         self.fetcher: Fetcher | None = None
         if self.policy.ledger and os.environ.get("TRUEGREEN_LEDGER") != "off":
             from truegreen.check import fetching

@@ -24,6 +24,8 @@ def run_lines(record: RunRecord) -> list[str]:
     lines += control_lines(record.controls, Path(record.run_dir))
     others = dict.fromkeys(found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics)
     others |= dict.fromkeys(found for one in record.guards if one.status not in _BAD for found in one.diagnostics)
+    for shown in (found for gate in record.gates if gate.status in _BAD for found in gate.diagnostics):
+        others.pop(shown, None)
     warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record), *weakened_lines(record.weakened)]
     own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
     if record.is_covered:

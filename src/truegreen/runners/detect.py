@@ -1,21 +1,30 @@
-"""Proposes test gates for a tree that has no config."""
+"""Proposes gates for a tree that has no config."""
 
 import re
+from collections.abc import Iterable
 
 from truegreen.config.schema import Gate
 from truegreen.runners.detection.javascript import javascript_gates
 from truegreen.runners.detection.layout import Layout
+from truegreen.runners.detection.linters import javascript_linters, python_linters
 from truegreen.runners.detection.python import python_gates
-from truegreen.snapshot.tree import Tree
 
 
-def detect_test_gates(tree: Tree) -> dict[str, Gate]:
+def detect_test_gates(layout: Layout) -> dict[str, Gate]:
     """A gate is named for its runner, or `test` if it is a command, and then for its folder."""
-    layout = Layout(tree)
+    return _named((gate.runner or "test", gate) for gate in (*javascript_gates(layout), *python_gates(layout)))
+
+
+def detect_linters(layout: Layout, tests: dict[str, Gate]) -> dict[str, Gate]:
+    projects = (gate.folder for gate in tests.values())
+    return _named((*javascript_linters(layout, tests.values()), *python_linters(layout, projects)))
+
+
+def _named(found: Iterable[tuple[str, Gate]]) -> dict[str, Gate]:
     gates: dict[str, Gate] = {}
-    for gate in (*javascript_gates(layout), *python_gates(layout)):
+    for kind, gate in found:
         folder = re.sub(r"[^A-Za-z0-9_]+", "-", gate.dir).strip("-")
-        name = stem = "-".join(filter(None, (gate.runner or "test", folder)))
+        name = stem = "-".join(filter(None, (kind, folder)))
         number = 1
         while name in gates:
             number += 1

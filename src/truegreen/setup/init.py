@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from truegreen.check.detect import detect_gates
+from truegreen.check.detect import Detected, detect_gates
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Gate
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
@@ -38,16 +38,17 @@ def write_config(snapshot: Snapshot) -> list[str]:
             return [f"Kept the config in {name}."]
     detected = detect_gates(repository, snapshot.tree)
     gates = detected.gates
-    tables = "".join(_table(name, gate) for name, gate in gates.items())
-    dormant = (_commented_out(name, *found) for name, found in detected.dormant.items())
+    tables = "".join(_table(name, gate) + _advice(name, detected) for name, gate in gates.items())
+    dormant = (
+        "\n" + _comment(f"Left out, since {cause}:", *_table(name, gate).strip().split("\n"))
+        for name, (gate, cause) in detected.dormant.items()
+    )
     write_atomically(Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + "".join(dormant) + _TAIL)
     found = f"with the gates {', '.join(gates)}" if gates else "but found no test runner or linter: add a gate to it"
     return [
         f"Wrote {CONFIG}, {found}.",
-        *(
-            f"The gate {name} is commented out: {tool} is not installed."
-            for name, (_, tool) in detected.dormant.items()
-        ),
+        *(f"The gate {name} is commented out: {cause}." for name, (_, cause) in detected.dormant.items()),
+        *(f"The gate {name} runs all of `{gates[name].run}` each time: see its comment." for name in detected.whole),
         f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds.",
     ]
 
@@ -67,9 +68,23 @@ def _table(name: str, gate: Gate) -> str:
     return f"\n[gates.{_key(name)}]\n{''.join(lines)}"
 
 
-def _commented_out(name: str, gate: Gate, program: str) -> str:
-    lines = [f"Once {program} is installed:", *_table(name, gate).strip().split("\n")]
-    return "".join(f"\n# {line}" for line in lines) + "\n"
+def _advice(name: str, detected: Detected) -> str:
+    if name not in detected.whole:
+        return ""
+    if not (inner := detected.whole[name]):
+        return _comment(
+            "It starts no runner that truegreen can see into, so only its exit status counts, and no test is selected.",
+            f"For coverage, put gates = {_value([name])} under [coverage].",
+        )
+    return _comment(
+        f"The script does more than start {inner.runner}. To have tests selected, write the lines below instead.",
+        "If they need something built, give that a gate with `outputs`, and name it in `needs`.",
+        *_table(name, inner).strip().split("\n")[1:],
+    )
+
+
+def _comment(*lines: str) -> str:
+    return "".join(f"# {line}\n" for line in lines)
 
 
 def _key(name: str) -> str:

@@ -11,28 +11,28 @@ from truegreen.config.schema import Gate, RunnerName
 from truegreen.runners.deno_config import CONFIG_NAMES
 from truegreen.runners.detection.invocations import gate_for
 from truegreen.runners.detection.layout import Layout, is_within, leaving_out, names_child, owner
-from truegreen.runners.detection.scripts import NeedsShell, Step, is_delegation, steps
+from truegreen.runners.detection.packages import DENO_CONFIG, MANIFEST, Package
+from truegreen.runners.detection.scripts import NeedsShell, Step, is_delegation
 
-_MANIFEST, _DENO_CONFIG = r"package\.json", r"deno\.jsonc?"
 _CONFIGS = {
     "vitest": r"vitest\.(config|workspace|projects)\.\w+",
     "jest": r"jest\.config\.\w+",
-    "deno": _DENO_CONFIG,
+    "deno": DENO_CONFIG,
 }
 _PLAYWRIGHT_CONFIGS = [f"playwright.config.{kind}{end}" for kind in ("", "c", "m") for end in ("js", "ts")]
 _TEST_FILE = re.compile(r"([._-](test|spec)|(^|/)test|(^|/)(__tests__|test)/.*)\.[cm]?[jt]sx?$")
-# Commands that are no tests, and make nothing that a test needs.
-_BESIDE_THE_POINT = re.compile(
-    r"(echo|exit|true|:|rimraf|rm|eslint|oxlint|biome|prettier|standard|ts-standard|xo|stylelint"
-    r"|knip|publint|markdownlint(-cli2)?|deno (lint|fmt|check)|(c8|nyc) (report|check-coverage)"
-    r"|(vue-)?tsc .*--noEmit)( |$)"
+# Commands that judge nothing that a gate could, and make nothing that a test needs.
+_BESIDE_THE_POINT = re.compile(r"(echo|exit|true|:|rimraf|rm|codecov|coveralls|(c8|nyc) (report|check-coverage))( |$)")
+_LOOKS_FURTHER = re.compile(
+    r"""test(Match|Regex|Dir)|include|root|preset|workspace|--(config|dir|typecheck)|\.\./|mergeConfig|require\("""
+    r"""|from ["'](?!(vitest|vite|@playwright/test|@vitejs/[\w-]+|jest)["'/])"""
 )
 _FILES_TO_SAMPLE = 50
 
 
 def javascript_gates(layout: Layout) -> Iterator[Gate]:
     folders = layout.folders_with("package.json", *CONFIG_NAMES)
-    layout.load(path for folder in folders for path in layout.files_in(folder, f"{_MANIFEST}|{_DENO_CONFIG}"))
+    layout.load(path for folder in folders for path in layout.files_in(folder, f"{MANIFEST}|{DENO_CONFIG}"))
     declared: dict[str, list[Gate]] = {}
     for folder in folders:
         if not _is_test_material(folder, declared) and (gates := _declared(layout, folder)):
@@ -43,10 +43,30 @@ def javascript_gates(layout: Layout) -> Iterator[Gate]:
     yield from _browser_suites(layout, declared)
 
 
+def lacks_tests(layout: Layout, gate: Gate) -> bool:
+    """Whether the runner will surely find none: no file is named like one, and nothing tells it to look further."""
+    if gate.runner not in ("vitest", "jest", "playwright") or any(not word.startswith("--") for word in gate.args):
+        return False
+    configs = layout.files_in(gate.folder, r"(vite|vitest|jest|playwright)\.(config|workspace|projects)\.\w+")
+    inline = layout.table(layout.files_in(gate.folder, MANIFEST), "jest")
+    text = f"{layout.text(configs)} {inline} {gate.args}"
+    if _LOOKS_FURTHER.search(text) or (gate.runner != "playwright" and "projects" in text):
+        return False
+    return not any(map(_TEST_FILE.search, layout.below(gate.folder)))
+
+
+def runner_within(layout: Layout, package: Package) -> Gate | None:
+    """The first runner that a `test` script starts, whatever comes before it."""
+    try:
+        return next(filter(None, (gate_for(layout, package.folder, step) for step in package.test_steps())), None)
+    except NeedsShell:
+        return None
+
+
 def _browser_suites(layout: Layout, declared: dict[str, list[Gate]]) -> Iterator[Gate]:
     """Few projects start Playwright from their `test` script, so its config is enough."""
     for folder in layout.folders_with(*_PLAYWRIGHT_CONFIGS):
-        in_script = re.search(r"\bplaywright test\b", _scripts(layout, folder)[0].get("test", ""))
+        in_script = re.search(r"\bplaywright test\b", Package(layout, folder).scripts.get("test", ""))
         if not in_script and all(gate.runner != "playwright" for gate in declared.get(folder, ())):
             yield Gate(runner="playwright", dir=folder or ".")
 
@@ -59,30 +79,21 @@ def _is_test_material(folder: str, declared: Collection[str]) -> bool:
 
 def _declared(layout: Layout, folder: str) -> list[Gate]:
     """The gates that a package asks for, by its `test` script or else by a runner's config file."""
-    scripts, whole = _scripts(layout, folder)
+    package = Package(layout, folder)
     try:
-        gates = _from_script(layout, folder, scripts) if "test" in scripts else []
+        gates = _from_script(layout, package)
     except NeedsShell:
-        return [Gate(run=whole, dir=folder or ".")]
+        return [Gate(run=package.test_command, dir=folder or ".")]
     configured: list[RunnerName] = ["vitest", "jest"]
     found = [name for name in configured if layout.files_in(folder, _CONFIGS[name])]
     has_tests = found and any(is_within(path, folder) and _TEST_FILE.search(path) for path in layout.paths)
     return gates or ([Gate(runner=found[0], dir=folder or ".")] if has_tests else [])
 
 
-def _scripts(layout: Layout, folder: str) -> tuple[dict[str, str], str]:
-    """A package's scripts, and the command that runs the one named `test`."""
-    scripts, whole = layout.table(layout.files_in(folder, _MANIFEST), "scripts"), "npm test"
-    if "test" not in scripts:
-        scripts, whole = layout.table(layout.files_in(folder, _DENO_CONFIG)[:1], "tasks"), "deno task test"
-    texts = {name: text.get("command") if isinstance(text, dict) else text for name, text in scripts.items()}
-    return {name: text for name, text in texts.items() if isinstance(text, str)}, whole
-
-
-def _from_script(layout: Layout, folder: str, scripts: dict[str, str]) -> list[Gate]:
+def _from_script(layout: Layout, package: Package) -> list[Gate]:
     """Raises `NeedsShell` unless each step can stand alone: one before a runner may prepare for it."""
-    every = [step for name in ("pretest", "test") if name in scripts for step in steps(scripts, name)]
-    wanted = [step for step in every if _matters(layout, folder, step)]
+    folder = package.folder
+    wanted = [step for step in package.test_steps() if _matters(package, step)]
     gates = [gate_for(layout, folder, step) for step in wanted]
     runners = [gate for gate in gates if gate]
     if wanted and (not runners or None in gates[: len(runners)]):
@@ -96,11 +107,11 @@ def _from_script(layout: Layout, folder: str, scripts: dict[str, str]) -> list[G
     return [*runners, Gate(run=rest, set_env=others[0].env, dir=folder or ".")]
 
 
-def _matters(layout: Layout, folder: str, step: Step) -> bool:
-    if step.words == ["tsc"]:
-        options = layout.table(layout.files_in(folder, r"tsconfig\.json"), "compilerOptions")
-        return not options.get("noEmit")
-    return not is_delegation(step.words) and not _BESIDE_THE_POINT.match(" ".join(step.words))
+def _matters(package: Package, step: Step) -> bool:
+    """Linters and other packages' tests get gates of their own. Other packages' builds do not."""
+    if is_delegation(step.words):
+        return not any(re.search(r"(^|[=,:])test", word) for word in step.words[1:])
+    return not package.is_check(step) and not _BESIDE_THE_POINT.match(" ".join(step.words))
 
 
 def _is_covered(layout: Layout, declared: dict[str, list[Gate]], folder: str, gate: Gate) -> bool:
@@ -110,7 +121,7 @@ def _is_covered(layout: Layout, declared: dict[str, list[Gate]], folder: str, ga
     for above, gates in declared.items():
         if is_within(folder, above) and any(g.runner == gate.runner and not g.tests for g in gates):
             files = layout.files_in(above, rf"{_CONFIGS[gate.runner]}|vite\.config\.\w+")
-            config = layout.text(files) + str(layout.table(layout.files_in(above, _MANIFEST), gate.runner))
+            config = layout.text(files) + str(layout.table(layout.files_in(above, MANIFEST), gate.runner))
             lists_projects = re.search(r"\b(projects|workspace)\b", " ".join([*files, config]))
             if lists_projects and names_child(config, above, folder):
                 return True
@@ -132,12 +143,11 @@ def _undeclared(layout: Layout, folders: list[str], declared: list[str]) -> Iter
 
 def _guess(layout: Layout, folder: str, tests: list[str]) -> RunnerName | None:
     source = layout.text(tests[:_FILES_TO_SAMPLE])
-    if "Deno.test" in source or layout.files_in(folder, _DENO_CONFIG):
+    if "Deno.test" in source or layout.files_in(folder, DENO_CONFIG):
         return "deno"
     imported: dict[str, RunnerName] = {"vitest": "vitest", "@jest/globals": "jest", "node:test": "node"}
     for module, runner in imported.items():
         if re.search(rf"""["']{module}["']""", source):
             return runner
-    manifest = layout.files_in(folder, _MANIFEST)
-    installed = layout.table(manifest, "devDependencies") | layout.table(manifest, "dependencies")
+    installed = Package(layout, folder).dependencies
     return "vitest" if "vitest" in installed else "jest" if "jest" in installed else None

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from truegreen.model.globs import literal
 from truegreen.snapshot.tree import Tree
@@ -35,8 +35,12 @@ class Layout:
         names = self._names.get(folder, ())
         return [posixpath.join(folder, name) for name in names if re.fullmatch(pattern, name)]
 
+    def below(self, folder: str) -> Iterator[str]:
+        """Every file in the folder, examples and fixtures too."""
+        return (path for path in self._tree.blobs if is_within(path, folder))
+
     def is_folder(self, folder: str) -> bool:
-        return any(is_within(path, folder) for path in self._tree.blobs)
+        return any(self.below(folder))
 
     def load(self, paths: Iterable[str]) -> None:
         """Read many files with one call to git."""

@@ -16,7 +16,7 @@ _CALLERS = (
 # What may stand before a program without changing what it does.
 _LAUNCHERS = (
     *(("cross-env",), ("env",), ("npx",), ("npm", "exec"), ("pnpm", "exec"), ("yarn", "exec")),
-    *(("nub", "exec"), ("--",), ("--no-install",), ("--node",)),
+    *(("bunx",), ("bun", "x"), ("nub", "exec"), ("--",), ("--no-install",), ("--node",)),
 )
 
 
@@ -85,7 +85,7 @@ def is_delegation(words: Sequence[str]) -> bool:
     if words[0] in ("turbo", "lerna", "nx", "wsrun", "moon", "rush"):
         return True
     across = r"-r|--recursive|-ws?|--ws|--workspaces?(=.*)?|workspaces?|-F|--filter(=.*)?"
-    return words[0] in ("npm", "pnpm", "yarn") and any(re.fullmatch(across, word) for word in words[1:])
+    return words[0] in ("npm", "pnpm", "yarn", "bun") and any(re.fullmatch(across, word) for word in words[1:])
 
 
 def _prefix(words: list[str], prefixes: Sequence[tuple[str, ...]]) -> int:
