@@ -130,16 +130,15 @@ def joined_entries(lists: Iterable[Sequence[Entry]], planned: Sequence[Entry]) -
         for one in entries:
             names[one.name] = one
             listed.setdefault(one.name, []).extend([] if is_elsewhere(one) else [one])
-    joined = []
-    for name, owners in listed.items():
-        waiting = structs.replace(names[name], action=Action.PENDING, status=None, reasons=(Reason(Why.WAITING),))
-        entry = min(owners, key=lambda owner: _RANK[owner.status], default=waiting)
-        faults = list(_miscounted([name] * (not owners), [name] * (len(owners) > 1)))
-        if faults:
-            status = worst([entry.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE])
-            entry = structs.replace(entry, status=status, diagnostics=[*entry.diagnostics, *faults])
-        joined.append(structs.replace(entry, log=None))
-    return joined
+    return [_owned(names[name], owners) for name, owners in listed.items()]
+
+
+def _owned(listed: Entry, owners: Sequence[Entry]) -> Entry:
+    faults: list[Diagnostic] = list(_miscounted([listed.name] * (not owners), [listed.name] * (len(owners) > 1)))
+    waiting: Entry = structs.replace(listed, action=Action.PENDING, status=None, reasons=(Reason(Why.WAITING),))
+    entry: Entry = min(owners, key=lambda owner: _RANK[owner.status], default=waiting)
+    status = worst([entry.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE]) if faults else entry.status
+    return structs.replace(entry, status=status, diagnostics=[*entry.diagnostics, *faults], log=None)
 
 
 def _miscounted(unowned: list[str], repeated: list[str]) -> Iterator[Diagnostic]:
