@@ -1,6 +1,8 @@
 """Dependencies are lent, and code is not: the snapshot's code runs, never the working tree's."""
 
 import json
+import re
+import socket
 import subprocess
 import sys
 import tarfile
@@ -159,6 +161,15 @@ def test_a_withheld_variable_is_named_but_its_value_is_not(project):
     failed = project.check(expect=1, API_TOKEN="s3cret")
     assert 'env = [\\"API_TOKEN\\"]' in failed.out
     assert "s3cret" not in failed.text
+
+
+def test_a_service_on_the_hosts_loopback_is_out_of_reach_until_the_hint_is_followed(project):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        project.write({"ask.py": f"import socket; socket.create_connection({server.getsockname()})"})
+        gate = '[gates.a]\nrun = "python3 ask.py"\n'
+        [found] = [one for one in project.configure(gate).check(expect=1).gate()["diagnostics"] if one["hint"]]
+        assert found["id"] == "loopback-private"
+        project.configure(gate + re.search(r'network = "\w+"', found["hint"])[0]).check()
 
 
 def test_a_link_out_of_the_tree_is_never_reused(project):

@@ -77,12 +77,30 @@ def test_init_comments_out_a_package_that_has_no_tests_yet(project):
 def test_init_says_how_to_get_more_from_a_script_that_it_runs_whole(project):
     scripts = {"a": "./build && vitest run --pool=forks", "b": "ava"}
     project.write({f"{name}/package.json": json.dumps({"scripts": {"test": text}}) for name, text in scripts.items()})
-    assert "test-a runs all of `npm test`" in project.write({"b/x.js": ""}).truegreen("init").out
+    assert "test-a runs all its tests each time" in project.write({"b/x.js": ""}).truegreen("init").out
     config = (project.root / "truegreen.toml").read_text()
     assert '# runner = "vitest"\n# args = ["--pool=forks"]\n# dir = "a"\n' in config
     assert 'gates = ["test-b"] under [coverage]' in config
     refused = project.configure(config + '[coverage]\nsources = ["b/**"]').truegreen("coverage")
     assert 'gates = ["test-a", "test-b"] under [coverage]' in refused.text
+
+
+def test_a_runner_that_is_too_old_gets_a_command_gate_and_no_test_gate(project):
+    project.write(
+        {
+            ".gitignore": "node_modules",
+            "app/package.json": json.dumps({"scripts": {"test": "WANTED=good jest -i"}}),
+            "app/a.test.js": "good",
+            "node_modules/jest/package.json": '{"version": "27.5.1"}',
+            "node_modules/.bin/jest": '#!/bin/sh\n[ "$1" = -i ] && grep -q "$WANTED" a.test.js',
+        }
+    )
+    assert project.check().gate()["name"] == "jest-app"
+    assert "jest 27.5.1 is installed, and a test gate needs 29 or later" in project.truegreen("init").out
+    project.write({"app/a.test.js": "bad"}).check(expect=1)
+    refused = project.configure('[gates.unit]\nrunner = "jest"\nargs = ["-i"]').check(expect=3)
+    assert 'run = "jest -i"' in refused.gate()["diagnostics"][0]["hint"]
+    assert "error   gate unit: jest 27.5.1" in project.truegreen("doctor").out
 
 
 @pytest.mark.parametrize("files", [{"truegreen.toml": GATE}, {"pyproject.toml": f"[tool.truegreen]\n{GATE}"}])

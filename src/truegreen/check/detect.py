@@ -10,6 +10,7 @@ from truegreen.runners.detection.javascript import lacks_tests, runner_within
 from truegreen.runners.detection.layout import Layout
 from truegreen.runners.detection.packages import DENO_CONFIG, Package
 from truegreen.runners.detection.scripts import NeedsShell, steps
+from truegreen.runners.versions import plain_command, unsupported
 from truegreen.sandbox.supplies import Supplier
 from truegreen.sandbox.toolchain import which
 from truegreen.snapshot.repository import Repository
@@ -17,12 +18,19 @@ from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 
 
+class Whole(Struct, frozen=True):
+    """Why a gate's tests run as one command, and the test gate that could take its place."""
+
+    cause: str
+    instead: Gate | None = None
+    remedy: str = ""
+
+
 class Detected(Struct, frozen=True):
     gates: dict[str, Gate]
     # Gates that could only be incomplete here, each with the cause.
     dormant: dict[str, tuple[Gate, str]]
-    # Gates that run a whole `test` script, each with the test gate that a part of it could become.
-    whole: dict[str, Gate | None]
+    whole: dict[str, Whole]
 
     def warnings(self) -> list[Diagnostic]:
         """What a check with no config must say, since nothing else shows that a gate is missing."""
@@ -52,9 +60,24 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
         elif gate.folder and lacks_tests(layout, gate):
             dormant[name] = gate, f"{gate.folder} holds no test file"
     gates = {name: gate for name, gate in (linters | tests).items() if name not in dormant}
-    packages = {name: Package(layout, gate.folder) for name, gate in gates.items() if gate.run}
-    scripts = {name: package for name, package in packages.items() if gates[name].run == package.test_command}
-    return Detected(gates, dormant, {name: runner_within(layout, package) for name, package in scripts.items()})
+    whole: dict[str, Whole] = {}
+    for name, gate in list(gates.items()):
+        package = Package(layout, gate.folder)
+        if gate.runner and (problem := unsupported(gate, supplier.for_gate(gate))):
+            gates[name] = Gate(run=plain_command(gate), set_env=gate.set_env, dir=gate.dir)
+            whole[name] = Whole(problem.message, gate, "Upgrade it")
+        elif gate.run == package.test_command:
+            whole[name] = _whole_script(runner_within(layout, package), supplier)
+    return Detected(gates, dormant, whole)
+
+
+def _whole_script(inner: Gate | None, supplier: Supplier) -> Whole:
+    if not inner:
+        return Whole("the script starts no runner that truegreen can see into")
+    remedy = "Give what the tests need built a gate with `outputs`, name that in `needs`"
+    if problem := unsupported(inner, supplier.for_gate(inner)):
+        return Whole(f"the script does more than start its runner; {problem.message}", inner, f"Upgrade it. {remedy}")
+    return Whole(f"the script does more than start {inner.runner}", inner, remedy)
 
 
 def _has_a_runner(layout: Layout, folder: str, tests: dict[str, Gate]) -> bool:

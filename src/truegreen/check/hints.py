@@ -15,6 +15,7 @@ from truegreen.sandbox.dependencies import NEVER_LENT
 _USUAL_FILES = (".env", ".env.local", ".env.test", ".env.test.local")
 _ALWAYS_GIVEN = {"CI", "HOME", "LANG", "PATH", "PWD", "SHELL", "TERM", "TMPDIR", "USER"}
 _NO_NETWORK = re.compile(r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name resolution|not resolve host")
+_NOBODY_LISTENS = re.compile(r"ECONNREFUSED|ERR_CONNECTION_REFUSED|Connection refused")
 _MOST = 5
 
 
@@ -33,6 +34,9 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
     if subject.engine.name != "none" and subject.network == "none" and _NO_NETWORK.search(printed):
         hint = f'If it must have one, add network = "private" under [gates.{subject.name}].'
         hints.append(Diagnostic("network-withheld", "the gate has no network but its own loopback", hint))
+    elif subject.engine.name != "none" and subject.network != "host" and _NOBODY_LISTENS.search(printed):
+        hint = f'If it needs a service that runs here, add network = "host" under [gates.{subject.name}].'
+        hints.append(Diagnostic("loopback-private", "the gate's localhost is not this machine's", hint))
     config, root = subject.session.policy.sandbox, subject.session.repository.root
     if subject.engine.image and not config.setup and any((root / name).exists() for name in NEVER_LENT):
         hint = 'If the image lacks them, put a command such as setup = "npm ci" under [sandbox].'

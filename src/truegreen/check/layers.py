@@ -1,6 +1,7 @@
 """Which gates a coverage run takes, and which files it counts."""
 
 import json
+import re
 from collections.abc import Collection
 
 from truegreen.check.policy import unmatched_globs
@@ -34,7 +35,7 @@ def gates_for_coverage(session: Session) -> list[str]:
     builds = [artifact.build for artifact in coverage_config(session).artifacts]
     required = session.policy.layers
     if not required:
-        named = [name for name in session.policy.gates if "test" in name] or ["NAME"]
+        named = [name for name in session.policy.gates if re.search("test|jest|playwright", name)] or ["NAME"]
         hint = f"Give the config a gate with a `runner`, or put gates = {json.dumps(named)} under [coverage]."
         raise Refusal(Diagnostic("nothing-to-check", "there is no gate to collect from", hint, session.config_path))
     for name in session.request.gates:

@@ -7,7 +7,9 @@ from truegreen.check.subject import Subject
 from truegreen.config.contracts import ContractGate
 from truegreen.model.globs import matching
 from truegreen.model.suite import Listing, Project, Suite
+from truegreen.runners.protocol import NoListing
 from truegreen.runners.registry import runner_for
+from truegreen.runners.versions import unsupported
 from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import digest
 
@@ -26,6 +28,8 @@ def suite_of(subject: Subject) -> Suite:
         unchanged = known.depends is not None and known.depends.items() <= tree.blobs.items()
         if unchanged or known.tree == tree.id:
             return known.suite
+    if problem := unsupported(gate, subject.supplies):
+        raise NoListing(problem)
     suite = runner_for(gate.runner).listing(subject.workspace)
     configs = config_graph(session, tree, suite.configs)
     depends = {path: tree.blobs[path] for path in (*suite.configs, *configs.edges) if path in tree.blobs}

@@ -17,6 +17,7 @@ from truegreen.config.contracts import contract_gates
 from truegreen.config.schema import Gate
 from truegreen.execute.browsing import browser_notes
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.runners.versions import unsupported
 from truegreen.sandbox.bubblewrap import find_bubblewrap
 from truegreen.sandbox.chromium import find_chromium
 from truegreen.sandbox.drift.survey import find_drift
@@ -164,6 +165,9 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     for program in missing:
         hint = "Install the project's dependencies, or put the program on PATH."
         yield Finding("error", topic, Diagnostic("never-started", f"{program} cannot be found", hint))
+    if problem := unsupported(gate, supplies):
+        yield Finding("error", topic, problem)
+        return
     for drift in find_drift(session.tree, supplies.source, gate, supplies, session.cache):
         yield Finding("error" if blocks(session, drift) else "warning", topic, drift.diagnostic)
     if not missing:

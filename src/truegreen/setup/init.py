@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from truegreen.check.detect import Detected, detect_gates
+from truegreen.check.detect import Whole, detect_gates
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Gate
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
@@ -38,7 +38,7 @@ def write_config(snapshot: Snapshot) -> list[str]:
             return [f"Kept the config in {name}."]
     detected = detect_gates(repository, snapshot.tree)
     gates = detected.gates
-    tables = "".join(_table(name, gate) + _advice(name, detected) for name, gate in gates.items())
+    tables = "".join(_table(name, gate) + _advice(name, detected.whole.get(name)) for name, gate in gates.items())
     dormant = (
         "\n" + _comment(f"Left out, since {cause}:", *_table(name, gate).strip().split("\n"))
         for name, (gate, cause) in detected.dormant.items()
@@ -48,7 +48,7 @@ def write_config(snapshot: Snapshot) -> list[str]:
     return [
         f"Wrote {CONFIG}, {found}.",
         *(f"The gate {name} is commented out: {cause}." for name, (_, cause) in detected.dormant.items()),
-        *(f"The gate {name} runs all of `{gates[name].run}` each time: see its comment." for name in detected.whole),
+        *(f"The gate {name} runs all its tests each time: {why.cause}." for name, why in detected.whole.items()),
         f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds.",
     ]
 
@@ -68,19 +68,16 @@ def _table(name: str, gate: Gate) -> str:
     return f"\n[gates.{_key(name)}]\n{''.join(lines)}"
 
 
-def _advice(name: str, detected: Detected) -> str:
-    if name not in detected.whole:
+def _advice(name: str, whole: Whole | None) -> str:
+    if not whole:
         return ""
-    if not (inner := detected.whole[name]):
-        return _comment(
-            "It starts no runner that truegreen can see into, so only its exit status counts, and no test is selected.",
-            f"For coverage, put gates = {_value([name])} under [coverage].",
-        )
-    return _comment(
-        f"The script does more than start {inner.runner}. To have tests selected, write the lines below instead.",
-        "If they need something built, give that a gate with `outputs`, and name it in `needs`.",
-        *_table(name, inner).strip().split("\n")[1:],
-    )
+    lines = [
+        f"All its tests run each time, and only the exit status counts: {whole.cause}.",
+        f"For coverage, put gates = {_value([name])} under [coverage].",
+    ]
+    if whole.instead:
+        lines += [f"{whole.remedy}, and write this instead:", *_table(name, whole.instead).strip().split("\n")[1:]]
+    return _comment(*lines)
 
 
 def _comment(*lines: str) -> str:
