@@ -114,10 +114,12 @@ def test_no_gate_runs_until_the_endpoint_answers(project, script, expected):
 
 def test_the_sidecar_has_caps_of_its_own(project):
     program = project.base / "tools" / "browser"
-    project.write({str(program): "#!/bin/sh\necho limits $(ulimit -d) $(nproc) $(df -k --output=size /dev/shm)\n"})
-    caps = 'memory = "2GiB"\ncpus = 1\nshm = "64MiB"'
+    greedy = 'python3 -c \'import time; held = b"x" * (200 << 20); time.sleep(60); print("sur" + "vived")\''
+    project.write({str(program): f"#!/bin/sh\necho limits $(nproc) $(df -k --output=size /dev/shm)\n{greedy}\n"})
+    caps = 'memory = "100MiB"\ncpus = 1\nshm = "64MiB"'
     project.configure(f'[sandbox]\nmemory = "1GiB"\n[sandbox.browser]\nexecutable = "{program}"\n{caps}')
-    assert "limits 2097152 1 1K-blocks 65536" in project.truegreen("run", "--browser", "--", "true").err
+    said = project.truegreen("run", "--browser", "--", "true").err
+    assert ("limits 1 1K-blocks 65536" in said, "memory" in said, "survived" in said) == (True, True, False)
     refused = project.truegreen("run", "--browser", "--", "true", TRUEGREEN_ENGINE="none")
     assert "sandbox.browser.memory: engine none caps nothing" in refused.err
 

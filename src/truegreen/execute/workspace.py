@@ -118,9 +118,10 @@ class Workspace:
             self.sidecar.start(self._cancel)
 
     def browser_crash(self) -> tuple[Exit, str] | None:
-        """How the sidecar ended, and its last words, if it ever crashed."""
+        """End the sidecar. Returns how it ended, and its last words, if it ever crashed."""
         if self.sidecar:
             self.sidecar.settle(self._cancel)
+            self.sidecar.stop()
         return self.sidecar.crash if self.sidecar else None
 
     def start_clock(self) -> None:

@@ -80,7 +80,7 @@ class Sidecar:
     def _run(self, argv: Sequence[str]) -> None:
         outputs = (self._log, self._log)
         ended = supervise(self._beside, argv, {}, outputs=outputs, deadline=math.inf, should_stop=self._stop.is_set)
-        if not ended.stopped and not ended.clean:
+        if ended.out_of_memory or not (ended.stopped or ended.clean):
             self.crash = ended, last_words(self._said())
 
     def _answers(self, deadline: float, cancel: Event) -> bool:

@@ -161,12 +161,13 @@ class Pages {
   async #saveOne(target) {
     const { document } = target;
     const waiting = new AbortController();
-    const late = delay(target.isLeaving ? LEAVING_PATIENCE_MS : PATIENCE_MS, "it did not answer", waiting);
-    const taken = this.#isolates.take(target).then(() => undefined);
-    const problem = await Promise.race([late, taken]).catch((error) => error.message);
+    const late = delay(target.isLeaving ? LEAVING_PATIENCE_MS : PATIENCE_MS, "late", waiting);
+    const taken = this.#isolates.take(target).then(() => "saved");
+    // What is being closed may stop once more on its way out, and be gone before it can answer.
+    const outcome = await Promise.race([late, taken]).catch(() => "gone");
     waiting.abort();
-    if (document && !problem) this.#journal.note("saved", document.id);
-    else if (document && !target.isLeaving) this.lose(`${document.url} could not be asked for its counts: ${problem}`);
+    if (document && outcome === "saved") this.#journal.note("saved", document.id);
+    if (document && outcome === "late" && !target.isLeaving) this.lose(`what loaded ${document.url} did not answer`);
   }
 }
 
