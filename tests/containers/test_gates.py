@@ -1,6 +1,7 @@
 """Gates in Podman and Docker: what they see, how they end, and that nothing of them is left."""
 
 import json
+import random
 import signal
 from contextlib import suppress
 
@@ -55,6 +56,15 @@ def test_run_passes_on_both_streams_the_status_and_only_the_allowed_variables(gu
     assert int(result.err.split()[-1], 16) & 0xFFFF == 0
     missing = guest.truegreen("run", "--", "git")
     assert missing.code == 2 and "git: no such program in the image" in missing.err
+
+
+@pytest.mark.parametrize("image", ["busybox", "debian"])
+def test_any_words_reach_the_command_as_they_are(machine, image):
+    chance = random.Random(image)
+    letters = [*"'\"\\$`;&|<>(){}*?!#~=% \t\r\n-aé", "$(exit)", "\udcff"]
+    words = ["".join(chance.choices(letters, k=chance.randrange(12))) for _ in range(300)]
+    guest = machine.project("podman", image).configure(f'sandbox.image = "localhost/{image}"')
+    assert guest.truegreen("run", "--", "printf", "%s/", *words).out == "/".join([*words, ""])
 
 
 def test_a_gate_cannot_write_outside_its_workspace_nor_see_the_users_files(guest):

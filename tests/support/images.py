@@ -82,7 +82,7 @@ def _python():
 
 def _browser():
     folder = Path("/usr/lib/chromium")
-    files = [path for path in folder.iterdir() if not re.search(r"Vk|vk_|vulkan|sandbox", path.name)]
+    files = [path for path in folder.iterdir() if not path.name.startswith("libVk")]
     loaded = [path for name in ("softokn3", "freeblpriv3", "nssckbi") for path in Path("/lib").glob(f"*/lib{name}.so")]
     fonts = [Path("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"), Path("/etc/fonts/fonts.conf")]
     return {

@@ -75,6 +75,7 @@ def lease(repository: Repository, tree: Tree, name: str, *, pooled: bool = False
             if held:
                 lock.write_bytes(os.fsencode(root))
                 if pooled:  # A gate could have left a link in a folder's place, and a checkout would empty its target.
-                    place_for(cache_home(), f"{folder.relative_to(cache_home())}/tree/{root.name}/.git")
+                    folder.parent.mkdir(parents=True, exist_ok=True)
+                    place_for(folder.parent, f"{folder.name}/tree/{root.name}/.git")
                 yield Slot(repository, tree, folder, own / "records")
                 return

@@ -122,10 +122,11 @@ class Podman(Client):
 
     def _way_out(self) -> str:
         """slirp4netns needs no firewall rule. Podman 5 comes with pasta in its place."""
-        return "slirp4netns:allow_host_loopback=false" if shutil.which("slirp4netns") else "private"
+        return "slirp4netns:allow_host_loopback=false,enable_ipv6=false" if shutil.which("slirp4netns") else "private"
 
     def _closed_network(self) -> list[str]:
-        return ["--internal", "--disable-dns"]
+        """The MTU is too small for IPv6, whose address would come late and make Chromium drop its requests."""
+        return ["--internal", "--disable-dns", "--opt=mtu=1000"]
 
 
 class Docker(Client):

@@ -55,5 +55,5 @@ class Step(Struct, frozen=True):
 
 
 def step_failed(failure: str, what: str, log: Path, hint: str) -> Refusal:
-    lines = log.read_text(errors="replace").strip().splitlines()[-20:]
+    lines = log.read_text(errors="replace").strip().splitlines()[-20:] or ["It printed nothing."]
     return Refusal(Diagnostic(failure, "\n".join([what, *(line[:400] for line in lines), f"(from {log})"]), hint))

@@ -1,5 +1,5 @@
 # The parent of each child in a container, where there may be no Python.
-# A shell reads it from standard input, which unlike arguments keeps the variables' values from other users. Before it come
+# A shell reads it from standard input, since arguments would show the variables' values to other users. Before it come
 # `id`, `folder`, `stdout`, `stderr`, `program`, `search` (the PATH), and a function `start` that becomes the command.
 # It prints `ID group PGID`, and at last `ID status CODE`, `ID memory CODE` or `ID error CAUSE`.
 exec 3>&1
