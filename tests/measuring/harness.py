@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from scripts.toolchain import npm_folder
 from tests.measuring.programs import Writer
 from tests.support.istanbul import Comparison, oracle_modules
 from truegreen.coverage.measure import measure
@@ -35,7 +36,8 @@ def generated(seeds):
 def against_istanbul(project, programs, builds):
     """For each build of these programs, how its measurement compares with the truth."""
     out = project.write(programs).base / "out"
-    node(project, HERE / "run-programs.cjs", project.root, out, *builds)
+    babel = npm_folder("babel", ["@babel/core@7.29.21", "@babel/preset-env@7.29.20"]) / "node_modules"
+    node(project, HERE / "run-programs.cjs", project.root, out, *builds, BABEL=str(babel))
     result, comparisons = json.loads((out / "result.json").read_text()), {}
     for build, ran in result["layers"].items():
         captures = msgspec.convert(ran["captures"], list[Capture])

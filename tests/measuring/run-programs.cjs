@@ -20,6 +20,15 @@ const BUILDS = {
   esbuild: esbuild({}),
   lowered: esbuild({ target: "es2018" }),
   minified: esbuild({ minify: true }),
+  babel(code, filename) {
+    const presets = [`${process.env.BABEL}/@babel/preset-env`];
+    const options = { filename, presets, sourceType: "script", sourceMaps: "inline" };
+    try {
+      return require(`${process.env.BABEL}/@babel/core`).transformSync(code, options).code;
+    } catch {
+      return code; // Babel cannot lower every jump out of a generator's loops.
+    }
+  },
   typescript: typescript("es2020"),
   terser: (code, name) =>
     require("terser").minify_sync({ [name]: code }, { toplevel: true, sourceMap: { includeSources: true, url: "inline" } })

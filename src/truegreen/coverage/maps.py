@@ -23,6 +23,10 @@ _CLOSING = re.compile(r"(?:\n//[^`'\"\n]*|[\s*/});])*+")
 _LONGEST_CHAIN = 8
 _SAMPLE = 400
 
+# A source's path, and its index in the map, which may list it more than once.
+_Copy = tuple[str, int]
+_Entry = tuple[int, int, _Copy, int, int]
+
 
 @dataclass
 class Mapped:
@@ -127,17 +131,17 @@ class Maps:
         for index, (original, there) in enumerate(zip(found.originals, places, strict=True)):
             if there and (path := self._source_for(original, there, place, mapped)):
                 paths[index] = path
-        entries = [(e[0], e[1], paths[e[2]], e[3], e[4]) for e in found.entries if e[2] in paths]
+        entries = [(e[0], e[1], (paths[e[2]], e[2]), e[3], e[4]) for e in found.entries if e[2] in paths]
         mapped.is_known |= bool(paths)
         if not entries:
             return
         sample = entries[:: len(entries) // _SAMPLE + 1]
         origin = max(_origins(script, part), key=lambda start: self._agreement(script, start, sample))
-        by_path = defaultdict(list)
-        for path, offset, source_offset in self._offsets(script, origin, entries):
+        by_copy = defaultdict(list)
+        for copy, offset, source_offset in self._offsets(script, origin, entries):
             if offset in part:
-                by_path[path].append((offset, source_offset))
-        for path, offsets in by_path.items():
+                by_copy[copy].append((offset, source_offset))
+        for (path, _), offsets in by_copy.items():
             if _fits(script, self._sources.texts[path], offsets):
                 mapped.places.append((path, offsets))
             else:
@@ -158,21 +162,19 @@ class Maps:
             return None
         return choose(sources.with_content(original.text), there.path) if original.text else None
 
-    def _offsets(
-        self, script: Text, origin: int, entries: list[tuple[int, int, str, int, int]]
-    ) -> Iterator[tuple[str, int, int]]:
+    def _offsets(self, script: Text, origin: int, entries: list[_Entry]) -> Iterator[tuple[_Copy, int, int]]:
         """Entries that point past the end of a line or a text are left out."""
         starts = [origin, *script.lines.starts[script.lines.place(origin)[0] + 1 :], len(script.units)]
-        for line, column, path, row, place in entries:
-            source = self._sources.texts[path]
+        for line, column, copy, row, place in entries:
+            source = self._sources.texts[copy[0]]
             if line + 1 < len(starts) and row < len(rows := source.lines.starts):
                 offset, source_offset = starts[line] + column, rows[row] + place
                 if offset < starts[line + 1] and source_offset < len(source.units):
-                    yield path, offset, source_offset
+                    yield copy, offset, source_offset
 
-    def _agreement(self, script: Text, origin: int, entries: list[tuple[int, int, str, int, int]]) -> int:
+    def _agreement(self, script: Text, origin: int, entries: list[_Entry]) -> int:
         agreed = 0
-        for path, offset, source_offset in self._offsets(script, origin, entries):
+        for (path, _), offset, source_offset in self._offsets(script, origin, entries):
             word = _WORD.match(self._sources.texts[path].units, source_offset)
             agreed += word is not None and script.units.startswith(word[0], offset)
         return agreed

@@ -6,10 +6,12 @@ alone: a part is paired only if the code that leads to it has come from the righ
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
-from truegreen.coverage.links import Link, Links, Slot
+from truegreen.coverage.links import Link, Links
 from truegreen.coverage.texts import Text
 from truegreen.syntax.flow.facts import Fork, Scope, Site, Statement
 
@@ -17,15 +19,31 @@ from truegreen.syntax.flow.facts import Fork, Scope, Site, Statement
 _PADDING = re.compile(r"(?:[\s(]|0,)*")
 # Anything but punctuation, which compilers map to whatever is near.
 _WORDLY = re.compile(r"[^\s(){}\[\];,:.?=<>&|+*/%^-]")
+_WORD = re.compile(r"[\w$]+|.")
 
 
 def pair(script: Text, source: Text, places: list[tuple[int, int]]) -> Links:
     """`places` holds an offset in the script and one in the source, for each segment of the map, in order."""
-    pairing = _Pairing(script, source, places)
-    pairing.functions()
-    pairing.forks()
-    pairing.statements()
-    return pairing.links
+    links = Links()
+    for copy in _copies(places):
+        pairing = _Pairing(script, source, copy)
+        pairing.functions()
+        pairing.forks()
+        pairing.statements()
+        links.extend(pairing.links)
+    return links
+
+
+def _copies(places: list[tuple[int, int]]) -> Iterator[list[tuple[int, int]]]:
+    """Another copy of the source begins where its start comes again after its end."""
+    origins = [origin for _, origin in places]
+    first, last, start, is_over = min(origins), max(origins), 0, False
+    for index, origin in enumerate(origins):
+        if is_over and origin == first:
+            yield places[start:index]
+            start, is_over = index, False
+        is_over |= origin == last
+    yield places[start:]
 
 
 def _past_padding(text: Text, offset: int) -> int:
@@ -45,8 +63,8 @@ class _Pairing:
         words = [place for place in places if _WORDLY.match(script.units, place[0])]
         self._word_offsets = [offset for offset, _ in words]
         self._word_origins = [_past_padding(source, origin) for _, origin in words]
-        # The end of the last piece of the script that was paired with each slot.
-        self._taken: dict[Slot, int] = {}
+        self._owners = self._find_owners()
+        self._pieces: Counter[tuple[str, int, int]] = Counter()
         # The start of an arm of the source, for that of each paired arm of the script.
         self._guards: dict[int, int] = {}
         self._intact: set[int] = set()
@@ -56,8 +74,29 @@ class _Pairing:
 
     def _first_word(self, start: int, end: int) -> int | None:
         index = bisect_left(self._word_offsets, start)
-        is_inside = index < len(self._word_offsets) and self._word_offsets[index] < end
+        is_inside = index < len(self._word_offsets) and self._owners[index] < end and self._word_offsets[index] < end
         return self._word_origins[index] if is_inside else None
+
+    def _find_owners(self) -> list[int]:
+        """For each word, the offset of the one that its origin belongs to.
+
+        Words in a row may share an origin. Babel gives the code that it makes up the origin of the word after that,
+        and a map that was laid over a coarser one gives a word the origin of the one before.
+        """
+        owners: list[int] = []
+        for origin, run in groupby(zip(self._word_origins, self._word_offsets, strict=True), key=itemgetter(0)):
+            offsets = [offset for _, offset in run]
+            word = _WORD.match(self.source.units, origin) if len(offsets) > 1 else None
+            same = [at for at in offsets if word and self.script.units.startswith(word[0], at)]
+            owners += [(same or offsets)[-1]] * len(offsets)
+        return owners
+
+    def _is_made_up(self, start: int, end: int) -> bool:
+        """Whether the first word here has borrowed its origin from code further on."""
+        index = bisect_left(self._word_offsets, start)
+        if index == len(self._word_offsets) or self._word_offsets[index] >= end:
+            return False
+        return self._owners[index] >= end or "\n" in self.script.units[self._word_offsets[index] : self._owners[index]]
 
     def _anchors(self, start: int) -> list[int]:
         """Where the code that starts here is said to come from."""
@@ -70,7 +109,8 @@ class _Pairing:
 
     def _lead(self, site: Site) -> int | None:
         word = self._first_word(site.start, site.end)
-        if word is None and site.start < site.end and (anchors := self._anchors(site.start)):
+        is_wordless = word is None and not self._is_made_up(site.start, site.end)
+        if is_wordless and site.start < site.end and (anchors := self._anchors(site.start)):
             return _past_padding(self.source, anchors[-1])
         return word
 
@@ -81,27 +121,28 @@ class _Pairing:
     def _is_mapped(self, start: int, end: int) -> bool:
         return bool(self._offsets) and start <= self._offsets[-1] and self._offsets[0] < end
 
-    def _link(self, slot: Slot, ours: Site, ran: int, node: int) -> None:
-        """Of two pieces with one slot, one inside the other, only the outer counts."""
-        if ours.start >= self._taken.get(slot, 0):
-            self._taken[slot] = ours.end
-            self.links.nodes.append(Link(node, slot, ran))
+    def _link(self, role: str, index: int, ran: int, node: int) -> None:
+        """A compiler may make several pieces of one part. Each has a slot of its own, so that they do not add up."""
+        self._pieces[role, index, node] += 1
+        self.links.nodes.append(Link(node, (role, index, self._pieces[role, index, node]), ran))
 
     def functions(self) -> None:
         theirs = sorted(_functions(self.source), key=lambda entry: entry[1].start)
         starts, bare, their_bare = [scope.start for _, scope in theirs], _wordless(self.script), _wordless(self.source)
+        ends: dict[int, int] = {}
         for index, ours in sorted(_functions(self.script), key=lambda entry: entry[1].start):
             head = self._origins[bisect_left(self._offsets, ours.start) : bisect_right(self._offsets, ours.body)]
             first = self._first_word(ours.body, ours.end)
             for origin in head:
                 found, scope = theirs[bisect_right(starts, origin) - 1] if theirs else (0, None)
-                if not scope or not scope.start <= origin <= scope.body:
+                # A compiler may move a loop's body into a function inside this one.
+                if not scope or not scope.start <= origin <= scope.body or ours.start < ends.get(found, 0):
                     continue
                 if scope.body <= first < scope.end if first is not None else index in bare and found in their_bare:
                     # Parameters that can throw may have been moved into the body.
                     is_moved = ours.node == ours.entry and scope.node != scope.entry
-                    self._link(("function", found, 0), ours, ours.node, scope.entry if is_moved else scope.node)
-                    self.links.scopes[index] = found
+                    self._link("function", found, ours.node, scope.entry if is_moved else scope.node)
+                    self.links.scopes[index], ends[found] = found, ours.end
                     break
 
     def forks(self) -> None:
@@ -122,11 +163,11 @@ class _Pairing:
         if arms is None:
             return False
         for arm, place in zip(ours.arms, arms, strict=True):
-            self._link(("arm", index, place), ours.test, arm.node, theirs.arms[place].node)
+            self._link("arm", index, arm.node, theirs.arms[place].node)
             if arm.start < arm.end:
                 self._guards[arm.start] = theirs.arms[place].start
         if self._lead(ours.test) == _past_padding(self.source, theirs.test.start):
-            self._link(("test", index, 0), ours.test, ours.test.node, theirs.test.node)
+            self._link("test", index, ours.test.node, theirs.test.node)
         if ours.kind == theirs.kind:
             self._intact.add(index)
         return True
@@ -168,7 +209,7 @@ class _Pairing:
             found = next((theirs[key] for key in keys if key in theirs), [])
             if len(found) == 1 and self._is_same_statement(ours, found[0][1]):
                 [(index, statement)] = found
-                self._link(("statement", index, 0), ours, ours.node, statement.node)
+                self._link("statement", index, ours.node, statement.node)
                 self.links.scopes.setdefault(ours.scope, statement.scope)
 
     def _undisturbed(self) -> Iterator[tuple[int, Statement]]:
@@ -183,6 +224,8 @@ class _Pairing:
 
     def _is_same_statement(self, ours: Statement, theirs: Statement) -> bool:
         if theirs.guard >= 0 and self._guards.get(ours.guard) != theirs.guard:
+            return False
+        if self._is_made_up(ours.start, ours.head):
             return False
         return min(self._words(ours.start, ours.head), default=theirs.start) >= theirs.start
 
