@@ -3,6 +3,7 @@
 import copy
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -63,7 +64,7 @@ class Gates:
         rules = session.policy.rules if session.request.leads else {}
         return Plan(
             tree=session.tree.id,
-            diagnostics=[*self.problems(), *session.warnings],
+            diagnostics=[*self.problems, *session.warnings],
             base=session.base.commit if session.base else None,
             plan_id=session.share.plan_id if session.share else plan_id(session.tree.id, gates),
             changes=session.base.changes if session.base else {},
@@ -76,8 +77,12 @@ class Gates:
             shard=session.share.shard if session.share else None,
         )
 
-    def problems(self) -> Iterator[Diagnostic]:
-        """What makes the check as a whole incomplete."""
+    @cached_property
+    def problems(self) -> list[Diagnostic]:
+        """What makes the check as a whole incomplete. Ask only after `go`."""
+        return list(self._problems())
+
+    def _problems(self) -> Iterator[Diagnostic]:
         session, select = self._session, self._session.policy.select
         if session.request.guards is not None and not self.guards:
             hint = "Add a [guards.NAME] table to the config."

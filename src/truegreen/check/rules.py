@@ -1,18 +1,18 @@
 """The rules, as a part of a check or alone."""
 
-import time
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from truegreen.check.policy import written_policy
+from truegreen.check.records import empty_plan, finished, recorded
 from truegreen.config.faults import nearest
 from truegreen.config.load import CONFIG
 from truegreen.config.schema import Policy
 from truegreen.execute.rundir import RunDirectory
 from truegreen.model.plan import RunRecord, SelectedValue
 from truegreen.model.rules import RuleEntry
-from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst
+from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.rules.judge import judge_rules
 from truegreen.snapshot.capture import Snapshot
 from truegreen.snapshot.tree import Tree
@@ -31,30 +31,19 @@ def judged_rules(policy: Policy, config: str | None, tree: Tree, names: tuple[st
 
 def check_rules(snapshot: Snapshot, names: tuple[str, ...], run_dir: Path | None) -> RunRecord:
     """A run of the rules alone. It is no check of the tree, so the ledger learns nothing from it."""
-    started, clock = time.strftime("%Y-%m-%dT%H:%M:%S%z"), snapshot.started
     repository, tree = snapshot.repository, snapshot.tree
     policy, config = written_policy(tree, repository.root) or (Policy(), None)
     entries = judged_rules(policy, config, tree, names)
     nothing = Diagnostic("nothing-to-check", "there is no rule to check", "Add a [rules.NAME] table to the config.")
-    run, seconds = RunDirectory(repository.root, run_dir), time.monotonic() - clock
-    record = RunRecord(
-        tree=tree.id,
-        diagnostics=[] if entries else [nothing],
-        base=None,
-        plan_id=digest(tree.id, [entry.name for entry in entries]),
-        changes={},
-        partial=len(entries) < len(policy.rules),
-        left_out=[],
-        gates=[],
-        rules=entries,
-        verdict=worst(entry.status or Verdict.INCOMPLETE for entry in entries),
-        run_dir=str(run.path),
-        started=started,
-        seconds=round(seconds, 3),
+    plan_id = digest(tree.id, [entry.name for entry in entries])
+    plan, run = (
+        empty_plan(tree.id, plan_id, partial=len(entries) < len(policy.rules)),
+        RunDirectory(repository.root, run_dir),
     )
-    run.note_time("rules", seconds)
-    run.finish(replace(record, rules=[RuleEntry(name=entry.name) for entry in entries]), record)
-    return record
+    plan.rules = [RuleEntry(name=entry.name) for entry in entries]
+    record = recorded(replace(plan, rules=entries), snapshot, run, [] if entries else [nothing])
+    run.note_time("rules", record.seconds)
+    return finished(plan, record, run)
 
 
 def selected_value(tree: Tree, selector: str) -> SelectedValue:

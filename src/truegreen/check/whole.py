@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from truegreen.check.bases import WHOLE_CHECK
 from truegreen.check.gates import Gates
+from truegreen.check.records import INTERRUPTED, finished, recorded
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.weakening.suspicion import weakened
@@ -16,18 +17,13 @@ from truegreen.ledger.passes import GatePass
 from truegreen.model.events import Listener
 from truegreen.model.plan import Action, Plan, RunRecord
 from truegreen.model.rules import RuleEntry
-from truegreen.model.verdict import Diagnostic, Verdict, worst
+from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.snapshot.capture import Snapshot
 
 if TYPE_CHECKING:
     from truegreen.check.controls.declared import Controls
 
 Conclusion = Callable[[Session, RunRecord], RunRecord]
-
-
-class Interrupted(KeyboardInterrupt):
-    def __init__(self, record: RunRecord) -> None:
-        self.record = record
 
 
 def plan(request: Request) -> Plan:
@@ -52,14 +48,11 @@ def plan(request: Request) -> Plan:
 
 def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Conclusion | None = None) -> RunRecord:
     """`conclude` makes the record that is kept out of the check's own, unless that was interrupted."""
-    started, clock = time.strftime("%Y-%m-%dT%H:%M:%S%z"), snapshot.started
     session = Session(request, snapshot)
     run = RunDirectory(session.repository.root, request.run_dir)
-    run.note_time("snapshot", time.monotonic() - clock)
-    gates = Gates(session, run, listener)
-    controls = _controls(session, run, listener)
-    problems = []
-    rules = None
+    run.note_time("snapshot", time.monotonic() - snapshot.started)
+    gates, controls = Gates(session, run, listener), _controls(session, run, listener)
+    problems, rules = [], None
     try:
         rules = _judge_rules(session, run)
         if request.keep_going or all(rule.status is not Verdict.FAIL for rule in rules):
@@ -67,48 +60,49 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
             if controls:
                 controls.go(gates.entries)
     except KeyboardInterrupt:
-        problems.append(Diagnostic("interrupted", "the check was interrupted"))
-    interrupted = bool(problems)
-    planned = gates.plan()
-    entries = list(gates.entries.values())
-    problems += gates.problems()
-    if request.staged and not session.index.still_holds(session.tree):
-        hint = "What is staged now has not been checked. Commit again."
-        problems.append(Diagnostic("index-changed", "the index changed while the check ran", hint))
-    statuses = [entry.status or Verdict.INCOMPLETE for entry in entries if entry.action is not Action.SKIP]
-    rules = planned.rules if rules is None else rules
-    statuses += (rule.status or Verdict.INCOMPLETE for rule in rules)
-    guards = list(gates.guards.entries.values()) if gates.guards else []
-    statuses += (guard.status or Verdict.INCOMPLETE for guard in guards if guard.action is not Action.SKIP)
-    planned.controls, tried = (controls.planned, controls.entries) if controls else ([], [])
-    statuses += (entry.status or Verdict.INCOMPLETE for entry in tried if entry.action is not Action.SKIP)
-    gates.proved &= not controls or controls.proved
-    verdict = worst([Verdict.INCOMPLETE if problems else Verdict.PASS, *statuses])
-    if verdict is not Verdict.PASS and any(entry.reproduce for found in (entries, guards) for entry in found):
-        from truegreen.check.evidence import keep_tree
-
-        session.ledger.void_gate_pass(WHOLE_CHECK, [session.tree.id])
-        keep_tree(session, run)
-    elif verdict is Verdict.PASS and not request.partial and not request.coverage and gates.proved:
-        keys = {entry.name: entry.key for entry in entries if entry.key}
-        session.ledger.add_gate_pass(WHOLE_CHECK, [session.tree.id], GatePass(keys=keys))
+        problems.append(INTERRUPTED)
+    planned, entries = gates.plan(), list(gates.entries.values())
+    planned.controls = controls.planned if controls else []
     planned.weakened = weakened(session, entries)
-    seconds = time.monotonic() - clock
-    run.note_time("check", seconds)
-    diagnostics = [*problems, *session.warnings, *_over_budget(session, seconds)]
-    fields: dict[str, Any] = structs.asdict(planned) | {"gates": entries, "rules": rules, "diagnostics": diagnostics}
-    fields |= {"guards": guards, "controls": tried}
-    result = RunRecord(**fields, verdict=verdict, run_dir=str(run.path), started=started, seconds=round(seconds, 3))
-    if conclude and not interrupted:
-        result = conclude(session, result)
+    problems += (*gates.problems, *_index_changed(session))
+    done = structs.replace(
+        planned,
+        gates=entries,
+        rules=planned.rules if rules is None else rules,
+        guards=list(gates.guards.entries.values()) if gates.guards else [],
+        controls=controls.entries if controls else [],
+    )
+    record = recorded(done, snapshot, run, problems)
+    _remember(session, run, record, is_proved=gates.proved and (not controls or controls.proved))
+    run.note_time("check", record.seconds)
+    record.diagnostics += (*session.warnings, *_over_budget(session, record.seconds))
+    if conclude and INTERRUPTED not in problems:
+        record = conclude(session, record)
     if session.proofs is not None:
         from truegreen.check.publishing import hand_over
 
-        hand_over(session, session.proofs, result)
-    run.finish(planned, result)
-    if interrupted:
-        raise Interrupted(result)
-    return result
+        hand_over(session, session.proofs, record)
+    return finished(planned, record, run)
+
+
+def _index_changed(session: Session) -> Iterator[Diagnostic]:
+    if session.request.staged and not session.index.still_holds(session.tree):
+        hint = "What is staged now has not been checked. Commit again."
+        yield Diagnostic("index-changed", "the index changed while the check ran", hint)
+
+
+def _remember(session: Session, run: RunDirectory, record: RunRecord, *, is_proved: bool) -> None:
+    """A tree becomes a base by a whole check that rests on nobody's word, and stops being one when a gate objects."""
+    request, trees = session.request, [session.tree.id]
+    if record.verdict is Verdict.PASS:
+        if is_proved and not request.partial and not request.coverage:
+            keys = {gate.name: gate.key for gate in record.gates if gate.key}
+            session.ledger.add_gate_pass(WHOLE_CHECK, trees, GatePass(keys=keys))
+    elif any(entry.reproduce for entries in (record.gates, record.guards) for entry in entries):
+        from truegreen.check.evidence import keep_tree
+
+        session.ledger.void_gate_pass(WHOLE_CHECK, trees)
+        keep_tree(session, run)
 
 
 def _controls(session: Session, run: RunDirectory | None, listener: Listener) -> "Controls | None":

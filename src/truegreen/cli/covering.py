@@ -1,11 +1,9 @@
 """Runs `coverage`, and writes its report before the run is put on record."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import structs
-
+from truegreen.check.records import empty_plan, recorded
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.sharded_coverage import leave_for_merge, session_for, take_over
@@ -14,10 +12,11 @@ from truegreen.cli.verdict import run_check
 from truegreen.execute.rundir import RunDirectory
 from truegreen.model.coverage import Measurement
 from truegreen.model.covered import CoverageRecord
-from truegreen.model.plan import RunRecord, no_run
+from truegreen.model.plan import RunRecord
 from truegreen.model.shards import Terms
 from truegreen.model.verdict import Verdict
 from truegreen.report.run import run_lines
+from truegreen.snapshot.capture import Snapshot
 
 
 def run_coverage(request: Request, output_format: str) -> Verdict:
@@ -47,14 +46,11 @@ def _reported(
 def run_on_captures(request: Request, folder: Path, output_format: str) -> Verdict:
     from truegreen.check.coverage import judge_plain_captures
 
-    session = Session(request)
-    run = RunDirectory(session.repository.root, request.run_dir)
-    started = time.strftime("%Y-%m-%dT%H:%M:%S%z")
-    empty = structs.replace(
-        no_run([]), tree=session.tree.id, verdict=Verdict.PASS, run_dir=str(run.path), started=started
-    )
-    record = _written(session, *judge_plain_captures(session, empty, folder))
-    run.finish(empty, record)
+    snapshot = Snapshot(staged=request.staged, revision=request.rev)
+    session = Session(request, snapshot)
+    run, plan = RunDirectory(session.repository.root, request.run_dir), empty_plan(session.tree.id, "")
+    record = _written(session, *judge_plain_captures(session, recorded(plan, snapshot, run, []), folder))
+    run.finish(plan, record)
     emit(record, output_format, run_lines)
     return record.verdict
 

@@ -25,7 +25,8 @@ PLAIN_RULES = {
 def run_check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> Verdict:
     # Git works on the snapshot for about as long as these imports take.
     snapshot = in_background(lambda: Snapshot(staged=request.staged, revision=request.rev))
-    from truegreen.check.whole import Interrupted, check
+    from truegreen.check.records import Interrupted
+    from truegreen.check.whole import check
     from truegreen.report.progress import progress
     from truegreen.report.run import run_lines
     from truegreen.setup.gc import collect_if_due

@@ -7,7 +7,6 @@ from contextlib import suppress
 from msgspec import structs
 
 from truegreen.check.bases import Base
-from truegreen.check.controls.alone import INTERRUPTED, finished, recorded
 from truegreen.check.controls.baseline import Baseline, Part
 from truegreen.check.controls.bench import Bench
 from truegreen.check.controls.case import regular_files
@@ -16,6 +15,7 @@ from truegreen.check.controls.on_base import source_test, trials_on_base
 from truegreen.check.controls.suspects import Suspect, Suspects
 from truegreen.check.gates import Gates
 from truegreen.check.policy import unmatched_globs
+from truegreen.check.records import INTERRUPTED, finished, recorded
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.config.controls import Catcher, ChangeProof
@@ -59,10 +59,9 @@ def check_change(request: Request, snapshot: Snapshot, listener: Listener, given
     except KeyboardInterrupt:
         problems.append(INTERRUPTED)
     plan = structs.replace(gates.plan(), base=base.commit, changes=base.changes, partial=False, rules=[], guards=[])
-    entries = list(gates.entries.values())
-    statuses = [one.status or Verdict.INCOMPLETE for one in entries if one.action is not Action.SKIP]
-    record = recorded(plan, snapshot, run, [*statuses, *(status for status, _ in findings)], problems)
-    record.gates, record.change = entries, change if is_green else None
+    done = structs.replace(plan, gates=list(gates.entries.values()))
+    record = recorded(done, snapshot, run, problems, (status for status, _ in findings))
+    record.change = change if is_green else None
     record.diagnostics += [*(found for _, found in findings), *session.warnings]
     return finished(plan, record, run)
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from truegreen.check.controls.alone import check_controls
-from truegreen.check.whole import Interrupted
+from truegreen.check.records import Interrupted
 from truegreen.cli.options import request_from, run_format_option, tree_options
 from truegreen.cli.output import emit
 from truegreen.cli.verdict import EXIT_STATUS
