@@ -1,19 +1,26 @@
 """The manual names all that the code has, and its examples are valid."""
 
+import ast
+import json
 import re
+import tomllib
 from pathlib import Path
 
 import click
+import jsonschema
+import msgspec
 import pytest
-from msgspec import structs
 
 from truegreen.cli.group import truegreen
+from truegreen.config.json_schema import json_schema
 from truegreen.config.load import load_policy
-from truegreen.config.schema import Gate, Policy, Sandbox, Select
+from truegreen.config.schema import Policy
 from truegreen.model import plan
+from truegreen.model.covered import CoverageRecord
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCHEMA = jsonschema.Draft202012Validator(json.loads(json_schema()))
 
 
 def missing(names, *pages):
@@ -23,8 +30,9 @@ def missing(names, *pages):
     return [name for name in names if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", code)]
 
 
-def fields(*kinds):
-    return [field.encode_name for kind in kinds for field in structs.fields(kind)]
+def fields(kind):
+    """Its own, and those of all that it holds."""
+    return sorted({name for part in msgspec.json.schema(kind)["$defs"].values() for name in part.get("properties", ())})
 
 
 def test_every_command_and_option():
@@ -36,11 +44,26 @@ def test_every_command_and_option():
 
 
 def test_every_config_key():
-    assert missing(fields(Policy, Gate, Sandbox, Select)) == []
+    assert missing(fields(Policy)) == []
 
 
 def test_every_json_field_and_kind_of_reason():
-    assert missing([*fields(plan.RunRecord, plan.GateEntry, plan.TestEntry), *plan.Why]) == []
+    assert missing([*fields(CoverageRecord), *plan.Why]) == []
+
+
+def test_every_diagnostic_id():
+    nodes = (node for path in ROOT.glob("src/**/*.py") for node in ast.walk(ast.parse(path.read_bytes())))
+    makers = ("Diagnostic", "doubt", "doubt_file", "_miss", "_warn")
+    calls = (node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).split(".")[-1] in makers)
+    ids = {call.args[0].value for call in calls if call.args and isinstance(call.args[0], ast.Constant)}
+    assert len(ids) > 100
+    assert missing(sorted(ids - {"ok"})) == []
+
+
+def test_the_published_schema_is_current_and_refuses_a_wrong_key():
+    assert (ROOT / "docs/truegreen.schema.json").read_text() == f"{json_schema()}\n"
+    assert not SCHEMA.is_valid({"gates": {"unit": {"runer": "vitest"}}})
+    assert not SCHEMA.is_valid({"gates": {"unit": {"runner": "vitets"}}})
 
 
 def test_every_package():
@@ -55,3 +78,4 @@ def test_links_lead_somewhere_and_config_examples_load(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
     for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
         assert load_policy("truegreen.toml", example.encode()) != Policy()
+        SCHEMA.validate(tomllib.loads(example))
