@@ -129,6 +129,22 @@ def test_a_root_that_delegates_gives_a_gate_to_each_package(detect, script):
     }
 
 
+@pytest.mark.parametrize(
+    ("folder", "script", "has_its_own"),
+    [
+        (".", "playwright test", False),
+        (".", "ava", True),
+        ("config", "playwright test --config ./config/playwright.config.js", False),
+        ("config", "playwright test -c config", False),
+        ("config", "playwright test -c config-2", True),
+        ("config", "playwright test", True),
+    ],
+)
+def test_a_playwright_suite_is_run_once(detect, folder, script, has_its_own):
+    gates = detect({"package.json": package("./a && npm run e2e", e2e=script), f"{folder}/playwright.config.js": ""})
+    assert list(gates.values()) == [Gate(run="npm test"), *[Gate(runner="playwright", dir=folder)] * has_its_own]
+
+
 def test_a_deno_task_is_read_like_a_script(detect):
     files = {
         "deno.jsonc": '// Tasks.\n{"tasks": {"test": {"command": "deno test -A a_test.ts -- x"}}}',

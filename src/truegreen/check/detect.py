@@ -74,7 +74,7 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
 def _whole_script(inner: Gate | None, supplier: Supplier) -> Whole:
     if not inner:
         return Whole("the script starts no runner that truegreen can see into")
-    remedy = "Give what the tests need built a gate with `outputs`, name that in `needs`"
+    remedy = "Give its other steps gates of their own, with `outputs` and `needs` where they build for the tests"
     if problem := unsupported(inner, supplier.for_gate(inner)):
         return Whole(f"the script does more than start its runner; {problem.message}", inner, f"Upgrade it. {remedy}")
     return Whole(f"the script does more than start {inner.runner}", inner, remedy)

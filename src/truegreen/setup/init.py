@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from textwrap import wrap
 
 from msgspec import structs
 
@@ -13,6 +14,7 @@ from truegreen.runners.protocol import BROWSER_MODULE, PROBES
 from truegreen.snapshot.capture import Snapshot
 from truegreen.state.files import write_atomically
 
+_WIDTH = 98
 _HEAD = """\
 # What must hold for every commit. `truegreen plan` shows what would run, and why.
 """
@@ -72,11 +74,12 @@ def _advice(name: str, whole: Whole | None) -> str:
     if not whole:
         return ""
     lines = [
-        f"All its tests run each time, and only the exit status counts: {whole.cause}.",
+        *wrap(f"All its tests run each time, and only the exit status counts: {whole.cause}.", _WIDTH),
         f"For coverage, put gates = {_value([name])} under [coverage].",
     ]
     if whole.instead:
-        lines += [f"{whole.remedy}, and write this instead:", *_table(name, whole.instead).strip().split("\n")[1:]]
+        lines += wrap(f"{whole.remedy}, and write this instead:", _WIDTH)
+        lines += _table(name, whole.instead).strip().split("\n")[1:]
     return _comment(*lines)
 
 

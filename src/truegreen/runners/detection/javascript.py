@@ -40,7 +40,7 @@ def javascript_gates(layout: Layout) -> Iterator[Gate]:
     for folder, gates in declared.items():
         yield from (gate for gate in gates if not _is_covered(layout, declared, folder, gate))
     yield from _undeclared(layout, folders, list(declared))
-    yield from _browser_suites(layout, declared)
+    yield from _browser_suites(layout, folders)
 
 
 def lacks_tests(layout: Layout, gate: Gate) -> bool:
@@ -63,11 +63,13 @@ def runner_within(layout: Layout, package: Package) -> Gate | None:
         return None
 
 
-def _browser_suites(layout: Layout, declared: dict[str, list[Gate]]) -> Iterator[Gate]:
+def _browser_suites(layout: Layout, folders: Collection[str]) -> Iterator[Gate]:
     """Few projects start Playwright from their `test` script, so its config is enough."""
     for folder in layout.folders_with(*_PLAYWRIGHT_CONFIGS):
-        in_script = re.search(r"\bplaywright test\b", Package(layout, folder).scripts.get("test", ""))
-        if not in_script and all(gate.runner != "playwright" for gate in declared.get(folder, ())):
+        package = Package(layout, folder if folder in folders else owner(folder, folders))
+        place = folder[len(package.folder) :].strip("/")
+        names_it = rf" .*(-c|--config)[ =](\./)?{re.escape(place)}(/playwright\.config\.\w+)?(?![\w/.-])" * bool(place)
+        if not any(re.search(rf"\bplaywright test\b{names_it}", text) for text in package.test_texts()):
             yield Gate(runner="playwright", dir=folder or ".")
 
 

@@ -51,6 +51,13 @@ class Package:
         names = ("pretest", "test", "posttest") if "test" in self.scripts else ()
         return [step for name in names if name in self.scripts for step in steps(self.scripts, name)]
 
+    def test_texts(self) -> list[str]:
+        """The same as text, or the script as it stands if it needs a shell."""
+        try:
+            return [" ".join(step.words) for step in self.test_steps()]
+        except NeedsShell:
+            return [self.scripts["test"]]
+
     def checks(self) -> list[Step]:
         """The linters among those."""
         try:
