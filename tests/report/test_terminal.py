@@ -51,3 +51,12 @@ def test_a_terminal_gets_live_progress_and_then_the_verdict(project):
     assert b"\x1b[1;31mFAIL\x1b[0m in " in screen
     assert rb"[bold]\x1b[5m.txt" in screen
     assert b"\x1b[5m" not in screen
+
+
+def test_a_long_traceback_shows_its_error_and_is_shown_once(project):
+    fixture = "import pytest\n@pytest.fixture\ndef db():\n" + "    x = 1\n" * 60 + "    raise OSError('no ' + 'base')\n"
+    project.use("pytest").configure('gates.unit = { runner = "pytest", args = ["--tb=long", "--no-summary"] }')
+    project.write({"conftest.py": fixture, "test_a.py": "def test_a(db): pass\ndef test_b(db): pass"})
+    shown = project.truegreen("check", "--keep-going").out.partition("  x test_a.py")[2]
+    assert shown.count("OSError: no base") == 1
+    assert "test_b\n    (the same as above)" in shown

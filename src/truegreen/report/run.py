@@ -94,22 +94,26 @@ def _bad_gate(gate: GateEntry, run_dir: Path) -> list[str]:
     lines = [f"{str(gate.status).upper()} {gate.name}"]
     if gate.log and (text := tail(run_dir / gate.log, _LOG_LINES // 4 if bad else _LOG_LINES)):
         lines += [f"  the end of {run_dir / gate.log}:", *(f"  {line}" for line in quoted(text, _LOG_LINES))]
+    told: set[str] = set()
     for test in bad[:_SHOWN_FILES]:
-        lines += _bad_test(test)
+        lines += _bad_test(test, told)
     if len(bad) > _SHOWN_FILES:
         lines.append(f"  ... and {counted(len(bad) - _SHOWN_FILES, 'more file')}")
     lines += diagnostic_lines(gate.diagnostics, "  ")
     return [*lines, *([f"  reproduce: {gate.reproduce}"] if gate.reproduce else []), ""]
 
 
-def _bad_test(test: TestEntry) -> list[str]:
+def _bad_test(test: TestEntry, told: set[str]) -> list[str]:
+    """A fixture that fails gives every case one long message, which is shown once."""
     name = f"[{test.project}] {test.file}" if test.project else test.file
     lines = [f"  x {name}: {test.problem}"] if test.problem else []
     for failure in test.failures[:_SHOWN_CASES]:
         lines.append(
             f"  x {name}{f':{failure.line}' if failure.line else ''}{f' > {failure.title}' if failure.title else ''}"
         )
-        lines += (f"    {line}" for line in quoted(failure.message, _MESSAGE_LINES))
+        message = [f"    {line}" for line in quoted(failure.message, _MESSAGE_LINES)]
+        lines += ["    (the same as above)"] if failure.message in told and len(message) > 2 else message
+        told.add(failure.message)
     if len(test.failures) > _SHOWN_CASES:
         lines.append(f"    ... and {counted(len(test.failures) - _SHOWN_CASES, 'more failure')} in this file")
     return lines or [f"  x {name}"]

@@ -7,7 +7,7 @@ from typing import TextIO
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LOG_COMMANDS = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
-_WIDEST = 400
+_WIDEST, _LEAD = 400, 8
 _COLOURS = {"pass": "1;32", "fail": "1;31", "incomplete": "1;33", "warning": "33", "weakened": "1;33", "error": "1;31"}
 
 
@@ -23,7 +23,11 @@ def printed_lines(text: str) -> list[str]:
 
 
 def clipped(text: str, most: int) -> list[str]:
+    """The first lines. pytest names an error only after the code that led to it, so most of that gives way."""
     lines = printed_lines(text)
+    error = next((index for index, line in enumerate(lines) if line.startswith("E   ")), 0)
+    if len(lines) > most and (left_out := min(error - _LEAD, len(lines) - most + 1)) > 1:
+        lines[:left_out] = [f"... {left_out} earlier lines"]
     shown = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in lines[:most]]
     return shown + ([f"... and {len(lines) - most} more lines"] if len(lines) > most else [])
 
