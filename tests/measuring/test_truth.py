@@ -57,8 +57,8 @@ def test_programs_with_known_branches(project):
 def test_generated_programs_earn_nothing_false_through_any_build(project):
     shares = {"plain": 0.8, "wrapped": 0.8, "lowered": 0.75, "typescript": 0.8, "minified": 0.5, "terser": 0.5}
     shares["babel"] = 0.5
-    # With the last two, Babel maps its helpers to the code that follows them.
-    for build, found in against_istanbul(project, generated([*range(22), 4001, 4027]), shares).items():
+    # With the last three, Babel maps what it makes up to the code around that.
+    for build, found in against_istanbul(project, generated([*range(22), 4001, 4027, 5067]), shares).items():
         assert (found.unmatched, found.false_credits, found.overcounts, found.false_denials) == ([], [], [], []), build
         assert all(0 < found.proven[metric] < found.covered[metric] < found.ours[metric] for metric in METRICS)
         assert found.proven["branches"] > shares[build] * found.covered["branches"], build

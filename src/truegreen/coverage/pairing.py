@@ -173,14 +173,20 @@ class _Pairing:
         return True
 
     def _outcomes(self, ours: Fork, theirs: Fork) -> tuple[int, int] | None:
-        """Which of the source's two outcomes each of the script's is."""
+        """Which of the source's two outcomes each of the script's is.
+
+        A temporary that opens an arm may have the origin of the word before it, so the arm's last word must agree.
+        """
         swapped = set()
         for place, arm in enumerate(ours.arms):
             if (lead := self._lead(arm)) is not None:
                 homes = [index for index, other in enumerate(theirs.arms) if _holds(other, lead)]
+                last = bisect_left(self._word_offsets, arm.end) - 1
+                if homes and last >= 0 and self._word_offsets[last] >= arm.start and self._owners[last] < arm.end:
+                    homes += [at for at, other in enumerate(theirs.arms) if _holds(other, self._word_origins[last])]
                 swapped |= {index != place for index in homes}
-        if not swapped and ours.kind == theirs.kind == "if" and self._is_same_test(ours.test, theirs.test):
-            swapped = {False}
+        if ours.kind == theirs.kind != "logical" and self._is_same_test(ours.test, theirs.test):
+            swapped |= {False} if swapped or ours.kind == "if" else set()
         return None if len(swapped) != 1 else (1, 0) if swapped.pop() else (0, 1)
 
     def _is_same_test(self, ours: Site, theirs: Site) -> bool:
