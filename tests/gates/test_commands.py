@@ -192,6 +192,29 @@ def test_one_failure_cancels_the_rest_and_outranks_an_incomplete(project):
     project.configure('gates.bad.run = "false"\ngates.lost.run = ["no-such-program"]').check("--keep-going", expect=1)
 
 
+def test_a_gate_with_a_network_gets_to_clean_up_after_a_failure(project):
+    started, cleaned = project.base / "started", project.base / "cleaned"
+    fixture = f"""
+        import pathlib, pytest, time
+        @pytest.fixture(scope="session", autouse=True)
+        def database():
+            pathlib.Path("{started}").touch()
+            yield
+            time.sleep(2)
+            pathlib.Path("{cleaned}").touch()
+        """
+    tests = {"test_a.py": "def test_a(): assert False", "test_b.py": "def test_b(): assert False"}
+    project.use("pytest").write({"conftest.py": fixture, **tests}).configure(
+        f"""
+        sandbox.engine = "none"
+        gates.unit = {{ runner = "pytest", network = "host" }}
+        gates.bad.run = "timeout 60 sh -c 'until [ -e {started} ]; do sleep 0.1; done'; false"
+        """
+    )
+    assert project.check(expect=1).gate("unit")["status"] == "fail"
+    assert cleaned.exists()
+
+
 @pytest.mark.parametrize(("settings", "option"), [("exclusive = true", "--keep-going"), ("", "--serial")])
 def test_gates_can_have_the_machine_to_themselves(project, settings, option):
     alone = f"mkdir {project.base}/busy && sleep 0.3 && rmdir {project.base}/busy"

@@ -184,6 +184,9 @@ def test_a_local_hooks_path_is_respected(ready):
         (("core.hooksPath", ".husky/_"), {".husky/_/pre-commit": "#!/bin/sh\n"}, ".husky/pre-commit:"),
         (("core.hooksPath", ".githooks"), {".githooks/pre-commit": "#!/bin/sh\n"}, ".githooks/pre-commit:"),
         (("a.b", "c"), {"lefthook.yml": ""}, "pre-commit: {"),
+        (("a.b", "c"), {".husky/pre-commit": "lint"}, ".husky/pre-commit:"),
+        (("a.b", "c"), {"package.json": '{"simple-git-hooks": {"pre-commit": "lint"}}'}, '"pre-push": "... &&'),
+        (("a.b", "c"), {".simple-git-hooks.cjs": ""}, '"pre-push": "... &&'),
     ],
 )
 def test_a_folder_that_is_not_ours_is_left_alone(ready, setting, files, told):

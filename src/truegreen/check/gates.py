@@ -162,7 +162,7 @@ class Gates:
         if subject.opened:
             entry.log = str(subject.workspace.log.relative_to(run.path))
         if entry.status is Verdict.FAIL and not session.request.keep_going:
-            session.cancel.set()
+            session.cancel.after_failure()
         if entry.status in (Verdict.FAIL, Verdict.INCOMPLETE):
             from truegreen.check.evidence import keep_failure
 

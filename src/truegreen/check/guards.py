@@ -98,7 +98,7 @@ class Guards:
         elif entry.tests:
             record(subject, entry, None)
         if entry.status is Verdict.FAIL and not self._session.request.keep_going:
-            self._session.cancel.set()
+            self._session.cancel.after_failure()
 
     def _entries_of(self, gate: ContractGate, entry: GateEntry) -> Iterator[GuardEntry]:
         """A gate that cannot run has no tests, and what blocks it blocks each of its contracts."""

@@ -40,7 +40,8 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
 
     def report(test: TestEntry) -> bool:
         listener(FileFinished(entry, test))
-        return test.status is Verdict.FAIL and not test.quarantined and not session.request.keep_going
+        goes_on = session.request.keep_going or subject.must_finish
+        return test.status is Verdict.FAIL and not test.quarantined and not goes_on
 
     with cores.turn(gate, len(chosen)) as workers:
         listener(GateStarted(entry))

@@ -4,12 +4,13 @@ import copy
 import os
 from functools import cached_property
 from pathlib import Path
-from threading import Event, RLock
+from threading import RLock
 from typing import TYPE_CHECKING
 
 from truegreen.check.bases import WHOLE_CHECK, Base, Bases
 from truegreen.check.policy import policy_of, require_shared_ledger
 from truegreen.check.request import Request
+from truegreen.execute.cancel import Cancel
 from truegreen.ledger.outputs import Outputs
 from truegreen.ledger.passes import Ledger
 from truegreen.model.paths import parent
@@ -60,7 +61,7 @@ class Session:
         # What is gathered for the shared ledger, by a check that publishes and by a shard.
         is_packed = self.policy.ledger and not request.coverage and (request.publish or request.shard)
         self.proofs: list[Proof] | None = [] if is_packed else None
-        self.cancel = Event()
+        self.cancel = Cancel()
         # Held while gates' threads work out what they share, so that each thing is worked out once.
         self.lock = RLock()
         self._graphs: dict[str, GraphBuilder] = {}

@@ -47,6 +47,8 @@ class Subject(ExitStack):
             self.engine = session.engines.for_gate(gate)
         self.supplies = on_host or self._from_image(provide=False)
         self.network = gate.network or policy.sandbox.network
+        # Cut short, it would skip its teardown, and leave rows in a database for every later run to fail on.
+        self.must_finish = self.network != "none"
         self.kinds = Kinds(
             gate, policy.select, session.config_path, self.engine.image.uses if self.engine.image else None
         )
@@ -77,9 +79,10 @@ class Subject(ExitStack):
 
     @property
     def workspace(self) -> Workspace:
+        cancel = self.session.cancel
         # In Python 3.11, `cached_property` would make every gate wait for the others' checkouts.
         self._workspace = self._workspace or self.enter_context(
-            open_workspace(self._order(), self.run, self.session.cancel)
+            open_workspace(self._order(), self.run, cancel.at_once if self.must_finish else cancel)
         )
         return self._workspace
 

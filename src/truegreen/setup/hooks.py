@@ -62,8 +62,13 @@ class Hooks:
         ):
             lead = "No hook was installed: lefthook would overwrite it. Add these to its config, each as the last job:"
             return [lead, *map(_lefthook_line, NAMES)]
+        if _uses_simple_git_hooks(root):
+            lead = "No hook was installed: simple-git-hooks would overwrite it. End each of its commands with ours:"
+            return [lead, *(f'  "{name}": "... && truegreen hook run {name} \\"$@\\""' for name in NAMES)]
         if self.folder.name == "_":
             why, folder = "husky writes that folder anew at each install", self.folder.parent
+        elif (root / ".husky").is_dir() and not self._scope:
+            why, folder = "husky turns that folder off when it is installed", root / ".husky"
         elif self._scope in ("global", "system"):
             why, folder = "all your repositories share that folder", self.folder
         elif self._repository.tracks(self.folder):
@@ -98,6 +103,14 @@ class Hooks:
         for name in os.listdir(self.folder):
             if name not in NAMES and not name.endswith(".sample") and not os.path.lexists(self._earlier / name):
                 (self._earlier / name).symlink_to(self.folder / name)
+
+
+def _uses_simple_git_hooks(root: Path) -> bool:
+    """Its config is a file of its own, or in the manifest: a table, or a file's path."""
+    manifest = root / "package.json"
+    text = manifest.read_text(errors="replace") if manifest.is_file() else ""
+    in_manifest = re.search(r'"simple-git-hooks"\s*:\s*(\{|"[^"]*\.(json|[cm]?js)")', text)
+    return bool(in_manifest) or any(any(root.glob(f"{dot}simple-git-hooks.*js*")) for dot in ("", "."))
 
 
 def _lefthook_line(name: str) -> str:

@@ -205,7 +205,7 @@ class Controls:
                 run.note_time("control", entry.seconds, entry.name)
             self._listener(GateFinished(structs.replace(shown, status=entry.status, seconds=entry.seconds)))
             if entry.status is Verdict.FAIL and not session.request.keep_going:
-                session.cancel.set()
+                session.cancel.after_failure()
 
         return work
 

@@ -4,12 +4,15 @@ import time
 from collections.abc import Callable
 from threading import Event
 
+from truegreen.execute.cancel import Cancel
 
-class Patience(Event):
+
+class Patience(Cancel):
     """It is set with the whole run's `cancel`, or when it was last renewed more than `seconds()` ago."""
 
     def __init__(self, cancel: Event, seconds: Callable[[], float]) -> None:
         super().__init__()
+        self.at_once = self
         self._cancel, self.seconds = cancel, seconds
         self._renewed: float | None = None
         self.has_run_out = False
