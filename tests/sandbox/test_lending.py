@@ -144,6 +144,7 @@ def test_lend_shows_ignored_paths_and_keys_on_them(each_engine):
     gate = 'gates.a.run = "grep ok .env.test && grep ok gen/types"\n'
     failed = project.configure(gate).commit().check(expect=1)
     assert 'lend = [".env.test"]' in failed.gate()["diagnostics"][1]["hint"]
+    assert 'lend = ["gen"]' in failed.gate()["diagnostics"][2]["hint"]
     project.configure(f'{gate}sandbox.lend = [".env.test", "gen", "absent"]').check()
     project.write({".env.test": "no"}).check(expect=1)
     project.write({".env.test": "ok", "gen/types": "no"}).check(expect=1)
@@ -231,6 +232,8 @@ def test_the_installed_version_is_looked_for_in_any_lockfile(project, lockfile, 
     project.write(
         {"package.json": '{"dependencies": {"dep": "^1.0.0"}}', "node_modules/dep/package.json": '{"version": "1.0.0"}'}
     )
+    assert project.write({lockfile: text.format("1.0.0").encode()}).plan().ids == set()
+    project.write({"node_modules/dep/package.json": '{"version": "v1.0.0+build"}'})
     assert project.write({lockfile: text.format("1.0.0").encode()}).plan().ids == set()
     assert project.write({lockfile: text.format("1.0.1").encode()}).plan().ids == {"dependency-drift"}
 

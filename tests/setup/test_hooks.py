@@ -103,6 +103,22 @@ def test_a_runner_that_is_too_old_gets_a_command_gate_and_no_test_gate(project):
     assert "error   gate unit: jest 27.5.1" in project.truegreen("doctor").out
 
 
+def test_what_a_framework_generates_is_made_from_the_snapshot_first(project):
+    manifest = {"scripts": {"test": "grep good .nuxt/app"}, "devDependencies": {"nuxt": "4"}}
+    project.write(
+        {
+            ".gitignore": "node_modules\n.nuxt",
+            "web/package.json": json.dumps(manifest),
+            "web/tsconfig.json": '{"extends": "./.nuxt/tsconfig.json"}',
+            "web/app": "good",
+            "web/.nuxt/app": "good",
+            "web/node_modules/.bin/nuxt": '#!/bin/sh\n[ "$1" = prepare ] && mkdir .nuxt && cp app .nuxt',
+        }
+    )
+    assert [gate["name"] for gate in project.check().json["gates"]] == ["prepare-web", "test-web"]
+    assert project.write({"web/app": "bad"}).check(expect=1).gate("test-web")["status"] == "fail"
+
+
 @pytest.mark.parametrize("files", [{"truegreen.toml": GATE}, {"pyproject.toml": f"[tool.truegreen]\n{GATE}"}])
 def test_init_leaves_a_config_that_exists(project, files):
     project.write(files).truegreen("init")

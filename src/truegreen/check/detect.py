@@ -5,7 +5,7 @@ from msgspec import Struct
 from truegreen.config.schema import Gate, Sandbox
 from truegreen.model.paths import ancestors
 from truegreen.model.verdict import Diagnostic
-from truegreen.runners.detect import detect_linters, detect_test_gates
+from truegreen.runners.detect import detect_linters, detect_test_gates, is_python, with_generators
 from truegreen.runners.detection.javascript import lacks_tests, runner_within
 from truegreen.runners.detection.layout import Layout
 from truegreen.runners.detection.packages import DENO_CONFIG, Package
@@ -52,19 +52,19 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
         if isinstance(gate.run, str) and (name in linters or _has_a_runner(layout, gate.folder, tests)):
             supplies = supplier.for_gate(gate)
             # Another environment's mypy would not see the project's packages.
-            is_python = gate.run.split()[0] in ("ruff", "mypy")
-            path = supplies.python.script_folders if is_python and supplies.python else supplies.path
+            path = supplies.python.script_folders if is_python(gate) and supplies.python else supplies.path
             programs = _programs(gate.run, Package(layout, gate.folder))
             if program := next((word for word in programs if "/" not in word and not which(word, path)), None):
                 dormant[name] = gate, f"{program} is not installed"
         elif gate.folder and lacks_tests(layout, gate):
             dormant[name] = gate, f"{gate.folder} holds no test file"
     gates = {name: gate for name, gate in (linters | tests).items() if name not in dormant}
+    gates = with_generators(layout, gates)
     whole: dict[str, Whole] = {}
     for name, gate in list(gates.items()):
         package = Package(layout, gate.folder)
         if gate.runner and (problem := unsupported(gate, supplier.for_gate(gate))):
-            gates[name] = Gate(run=plain_command(gate), set_env=gate.set_env, dir=gate.dir)
+            gates[name] = Gate(run=plain_command(gate), set_env=gate.set_env, dir=gate.dir, needs=gate.needs)
             whole[name] = Whole(problem.message, gate, "Upgrade it")
         elif gate.run == package.test_command:
             whole[name] = _whole_script(runner_within(layout, package), supplier)

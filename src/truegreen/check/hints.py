@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from truegreen.check.subject import Subject
 from truegreen.execute.endings import tail
-from truegreen.model.paths import child, parent
+from truegreen.model.paths import ancestors, child, parent
 from truegreen.model.plan import GateEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.sandbox.dependencies import NEVER_LENT
@@ -45,6 +45,7 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
 
 
 def _files(subject: Subject, text: str, folders: set[str]) -> Iterator[Diagnostic]:
+    tree = subject.session.tree
     repository, lent = subject.session.repository, subject.supplies.dependencies
     text = text.replace(f"{subject.workspace.root}/", "")
     names = {word.rstrip(".") for word in re.findall(r"[\w@+.-][\w@+./-]{2,200}", text) if re.search(r"[./]", word)}
@@ -66,8 +67,11 @@ def _files(subject: Subject, text: str, folders: set[str]) -> Iterator[Diagnosti
         and not f"{path}/".startswith(tuple(f"{folder}/" for folder in supplied))
         and not os.path.exists(subject.workspace.files / path)
     ]
-    ignored = repository.ignored(present) if present else []
-    for path in present:
+    above = {path: [folder for folder in reversed(ancestors(path)) if not tree.holds(folder)] for path in present}
+    asked = sorted({folder for folders in above.values() for folder in folders if folder} | set(present))
+    ignored = repository.ignored(asked) if present else []
+    # A generated folder is named whole, or each run would find only its next file.
+    for path in dict.fromkeys(next((one for one in above[path] if one in ignored), path) for path in present):
         if path in ignored:
             line = f"lend = {json.dumps([*subject.session.policy.sandbox.lend, path], ensure_ascii=False)}"
             hint = f"If the gate needs it, put {line} under [sandbox], or build it in a gate that this one needs."

@@ -89,7 +89,7 @@ def _npm(place: Path, text: str) -> tuple[list[str], list[str]]:
         if "node_modules/" in path and not package.link:
             name = path.rpartition("node_modules/")[2]
             version = _read(place / path / "package.json", _Package).version
-            if version and package.version and version.removeprefix("v") != package.version:
+            if version and package.version and _as_published(version) != _as_published(package.version):
                 wrong.append(f"{name} is {version}, not {package.version}")
             elif name in direct and not (place / path).exists():
                 missing.append(name)
@@ -113,9 +113,14 @@ def _direct(tree: Tree, root: Path, folder: str, text: str) -> tuple[list[str], 
                 missing += [] if (root / folder / ".pnp.cjs").exists() else [name]
             elif re.fullmatch(r"[^:/]*|catalog:.*", spec) and "node_modules" in installed.resolve().parts:
                 version = _read(installed / "package.json", _Package).version
-                if version and not _lists(text, name, version):
+                if version and not _lists(text, name, _as_published(version)):
                     wrong[f"{name} is {version}"] = None
     return list(wrong), missing
+
+
+def _as_published(version: str) -> str:
+    """The registry tidies the version that a manifest gives."""
+    return version.lstrip("=v ").partition("+")[0]
 
 
 def _lists(text: str, name: str, version: str) -> bool:
