@@ -87,6 +87,12 @@ def greenlet_venv() -> Path:
     return python_venv("greenlet", ["pytest==9.2.0", "greenlet==3.5.6"])
 
 
+def python_312_venv() -> Path:
+    """pytest and its plugins on the first Python that has `sys.monitoring`, which reports more than later ones."""
+    python = python_release("3.12.15")
+    return build_once("venv/python-3.12", [str(python), *_PYTEST], lambda folder: make_venv(folder, _PYTEST, python))
+
+
 def python_release(version: str) -> Path:
     """That release's `python`."""
     return _conda_prefix(f"python-{version}", [f"python=={version}"]) / "bin" / "python"

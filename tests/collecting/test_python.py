@@ -8,7 +8,7 @@ from textwrap import dedent
 import msgspec
 import pytest
 
-from scripts.toolchain import greenlet_venv, toolchain
+from scripts.toolchain import greenlet_venv, python_312_venv, toolchain
 from tests.collecting.layers import collect
 from tests.support.project import Project
 from truegreen.coverage.python import measure_python
@@ -143,10 +143,11 @@ def measured(found, project):
     return measure_python(Files(), paths, [(found.folder, layer)], witnesses)
 
 
-@pytest.fixture(scope="module", params=["pytest_venv", "new_python_venv"])
+@pytest.fixture(scope="module", params=["pytest_venv", "python_312_venv", "new_python_venv"])
 def run(request, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("python")).use("pytest")
-    project.env["VIRTUAL_ENV"] = str(getattr(toolchain(), request.param))
+    venv = python_312_venv() if request.param == "python_312_venv" else getattr(toolchain(), request.param)
+    project.env["VIRTUAL_ENV"] = str(venv)
     workers = ["-n2"] if request.param == "new_python_venv" else []
     arguments = ["--cov=app", "--cov-fail-under=100", "-k", "not deselected", "-rP", *workers]
     files = {

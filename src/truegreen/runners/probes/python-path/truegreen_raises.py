@@ -51,6 +51,7 @@ class Raises:
         places = []
         while self._found:
             code, name, offset, is_stop = self._found.pop()
-            line = next((line for start, end, line in code.co_lines() if start <= offset < end), None)
-            places.append((name, line or 0, is_stop))
+            # No generator here: closing one raises, which would add to `_found` for ever.
+            lines = [line for start, end, line in code.co_lines() if start <= offset < end]
+            places.append((name, (lines and lines[0]) or 0, is_stop))
         return seen, places
