@@ -219,3 +219,29 @@ def test_rules_commands_drivers_and_builds(project):
     result = controls(project.commit(files), expect=1)
     named_for_outcome(result)
     assert "the gate build, which it needs, did not pass" in said(result, "inconclusive-build")
+
+
+@pytest.mark.parametrize("runner", ["vitest", "deno", "node"])
+def test_a_module_that_throws_as_a_case_imports_it_catches_nothing(project, runner):
+    heads = {"vitest": 'import { test } from "vitest";', "node": 'import test from "node:test";'}
+    head = 'import assert from "node:assert";\n' + heads.get(runner, "const { test } = Deno;")
+    late, lazy = ("l ate.mjs", "const ready = true;"), ("lazy.test.mjs", "own.test.mjs")
+    config = [
+        f'[gates.unit]\nrunner = "{runner}"\n',
+        control("inconclusive-behind-a-source", *late, "const ready = /* é */ null.x;", lazy[0]),
+        control(
+            "inconclusive-deep", *late, "const ready = (function f(n) { return n ? f(n - 1) : n.a.b; })(200);", lazy[1]
+        ),
+        control("caught-in-a-field", late[0], "size = 1", "size = null.x", lazy[1]),
+    ]
+    files = {
+        "truegreen.toml": "\n".join(config),
+        "package.json": "{}",
+        late[0]: "export const ready = true;\nexport class Box {\n  size = 1;\n}\n",
+        "lazy.mjs": 'export const load = () => import("./l ate.mjs");\n',
+        lazy[0]: f'{head}\nimport {{ load }} from "./lazy.mjs";\ntest("it", async () => assert((await load()).ready));',
+        lazy[1]: f'{head}\ntest("it", async () => assert(new (await import("./l ate.mjs")).Box().size));',
+    }
+    if runner == "vitest":
+        project.use("vitest4")
+    named_for_outcome(controls(project.commit(files), expect=3))

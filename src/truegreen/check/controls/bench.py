@@ -83,6 +83,8 @@ class Bench:
         listener: Listener = unheard,
     ) -> Attempt:
         """Run these files in this order, or with none, the gate's command."""
+        from truegreen.runners.imports import with_imports_apart
+
         with self.subject(name) as subject:
             subject.gate = structs.replace(subject.gate, timeout=timeout or subject.gate.timeout)
             subject.records, subject.keeps_order = records, True
@@ -92,7 +94,7 @@ class Bench:
             ]
             log = subject.workspace.log  # The checkout comes before the start that `listener` hears of.
             entry, outcome = self._run_gate(subject, chosen, listener)
-            results = {test.test: test.result for test in chosen if test.result}
+            results = {test.test: with_imports_apart(subject.workspace, test.result) for test in chosen if test.result}
             return Attempt(entry, results, _fault(entry) if outcome.has_own_fault else None, log)
 
     def _built(self, name: str) -> str:

@@ -14,6 +14,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.model.outcome import FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
+from truegreen.runners.imports import with_imports_apart
 from truegreen.runners.standing import StandingVitest
 from truegreen.state.files import place_for, remove
 
@@ -49,6 +50,7 @@ class Warm:
         self._write(fault.path, fault.edited)
         found = self._until_failure(list(tests), fault.path, patience)
         if found is not None:
+            found = [with_imports_apart(self._workspace, result) for result in found]
             self._write(fault.path, original)
         self.spent = found is None or self._is_littered()
         return found
