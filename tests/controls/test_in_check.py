@@ -138,3 +138,17 @@ def test_a_test_that_passes_only_after_another_catches_nothing(project):
     assert "apart from the other tests" in said(project.use("pytest").commit().write(files).check(expect=3), "c")
     [fault] = controls(project, "--change", expect=0).json["change"]["faults"]
     assert fault["outcome"] == "inconclusive"
+
+
+def test_alone_a_control_does_not_lean_on_a_check_that_never_ran_its_tests(project):
+    test = FILES["sum.test.mjs"].replace("assert.equal(sum(1, 2), 3)", "{ assert.equal(sum(1, 2), 3); later(); }")
+    files = {
+        "sum.test.mjs": f'import {{ later }} from "./later.mjs";\n{test}',
+        "later.mjs": "export function later() {}",
+    }
+    config = f'[gates.unit]\nrunner = "node"\n{SUM}'
+    project.commit(files | {"sum.mjs": FILES["sum.mjs"], "truegreen.toml": config}).check()
+    project.commit({"later.mjs": "export function later() { null.x; }"})
+    # The edited run ends before that function, so the control holds in the shard that does not have the test.
+    assert actions(project.check("--shard", "1/64")) == {"sum": "reuse"}
+    assert outcomes(controls(project, expect=3)) == {"sum": "inconclusive"}

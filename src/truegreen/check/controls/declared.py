@@ -155,7 +155,7 @@ class Controls:
         baseline.prove(
             part
             for entry, case, proofs in chosen
-            if entry.action is Action.RUN or (is_alone and not proofs.passed_here)
+            if entry.action is Action.RUN or (is_alone and not proofs.stood_alone_here)
             for part in case.parts
         )
         work: list[Callable[[int], None]] = []
@@ -166,7 +166,10 @@ class Controls:
                 return
             if doubt:
                 _block(entry, ControlOutcome.INCONCLUSIVE, _baseline_failed(doubt))
-            elif entry.action is Action.RUN:
+                continue
+            if is_alone:
+                proofs.note_unedited_passed()
+            if entry.action is Action.RUN:
                 work.append(self._work(entry, case, proofs, baseline, run))
             else:
                 proofs.settle()

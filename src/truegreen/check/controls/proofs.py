@@ -45,6 +45,7 @@ class Proofs:
         # The edit may bring into a build what the unedited one leaves out, so equal outputs are not enough.
         parts = [subject.key for subject in self._gates.values()], [inputs_id(build) for build in builds]
         self._key = digest("control", _FORMAT, case.control, *parts)
+        self._unedited_key = digest(self._key, "unedited")
         self._reuses = all(subject.reuses for subject in (*self._gates.values(), *builds))
         self._passes = cache(self._passes_of)
         self.is_on_trust = False
@@ -77,6 +78,15 @@ class Proofs:
             if any(self._recall(part).lent.first_changed(found.lent) for found in latest.values()):
                 return False
         return True
+
+    @property
+    def stood_alone_here(self) -> bool:
+        """Its unedited tests were seen to pass on this tree too. A shard, or a check with a base, may not run them."""
+        return self.passed_here and bool(self._ledger.gate_passes(self._unedited_key, [self._session.tree.id]))
+
+    def note_unedited_passed(self) -> None:
+        if self._reuses:
+            self._ledger.add_gate_pass(self._unedited_key, [self._session.tree.id], GatePass())
 
     def settle(self) -> None:
         """Note that the control holds on this tree, which can then be a base for it."""
