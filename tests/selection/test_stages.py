@@ -70,3 +70,19 @@ def test_stages_of_command_gates(project):
     assert gates() == {"quick"}
     assert gates("--stage", "full") == gates("--all") == {"quick", "slow", "prepare"}
     assert gates("deploy") == {"deploy"}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'gates.slow = { run = "grep -q good src/a.js", stage = "full", triggers = ["src/**"] }',
+        'gates.build = { run = "grep -q good src/a.js && echo > out", outputs = ["out"], stage = "manual" }\n'
+        'coverage = { sources = ["src/**"], artifacts = [{ path = "a.user.js", build = "build", built = "out" }] }',
+    ],
+    ids=["trigger", "artifact"],
+)
+def test_a_gate_that_is_left_out_on_the_users_word_is_not_left_out_later(project, table):
+    project.configure(f'gates.lint.run = "true"\n{table}').commit({"src/a.js": "good;"}).truegreen("check")
+    project.commit({"src/a.js": "bad;"}).check("--keep-going", expect=1)
+    assert [gate["name"] for gate in project.check("--base", "HEAD").json["gates"]] == ["lint"]
+    project.check(expect=1)

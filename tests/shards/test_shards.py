@@ -166,3 +166,14 @@ def test_a_changed_module_is_loaded_by_the_shard_that_reuses_its_tests(project):
     [witness] = ran(merged, "unit")
     assert merged.reason(witness)["kind"] == "witness" and len(merged.files("reuse")) == 2
     assert {tuple(test["awaits"]) for test in merged.gate()["tests"]} == {(), ("lib.js",)}
+
+
+def test_a_planned_gate_that_this_machine_does_not_detect_is_missing(project):
+    scripts = {"test": "node --test", "lint": "own-linter"}
+    project.commit({"package.json": json.dumps({"scripts": scripts}), "a.test.js": ""})
+    tools = project.beside("tools").write({"own-linter": "#!/bin/sh\nexit 1\n"}).root
+    plan = project.base / "plan.json"
+    plan.write_text(project.plan(PATH=f"{tools}:{project.env['PATH']}").out)
+    assert "lint" in [gate["name"] for gate in json.loads(plan.read_text())["gates"]]
+    assert "plan-mismatch" in shard(project, "1", "--plan", str(plan), "--shard", "1/1", expect=3).ids
+    merge(project, "1", expect=3, options=("--plan", str(plan)))

@@ -13,7 +13,7 @@ from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.recording import note_proof, proved_here, record
 from truegreen.check.request import Role
-from truegreen.check.roles import all_needs, cast, chosen_guards, with_needs
+from truegreen.check.roles import all_needs, cast, chosen_guards, leaves_out_on_trust, with_needs
 from truegreen.check.running import run_gate
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
@@ -47,6 +47,7 @@ class Gates:
             self.entries[name] = GateEntry(name=name, action=Action.SKIP, reasons=(Reason(Why.ELSEWHERE),))
         self._planned = dict(self.entries)
         self.proved = session.share is None and session.request.guards is None
+        self.proved &= not leaves_out_on_trust(session, self._roles)
         self.guards: Guards | None = None
         if chosen := chosen_guards(session):
             from truegreen.check import guards
@@ -96,6 +97,7 @@ class Gates:
             "quarantine": tuple(map(literal, select.quarantine)),
         }
         yield from unmatched_globs("select", dict(globs), session.tree, session.config_path)
+        yield from session.share.lost_gates(self.entries) if session.share else ()
         entries = self.entries.values()
         chosen = (test.reasons[0].kind is not Why.FILTERED for gate in entries for test in gate.tests)
         is_known = not self._absent and all(gate.action is not Action.PENDING for gate in entries)

@@ -1,6 +1,6 @@
 """Which gates take part in a check."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from truegreen.check.artifacts import due_builds
 from truegreen.check.request import Role
@@ -58,6 +58,14 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
         if name in asked or name in needed or name in triggers
     }
     return roles, [name for name in waiting if name not in roles]
+
+
+def leaves_out_on_trust(session: Session, taken: Collection[str]) -> bool:
+    """Whether a base that the user named is why no change brings in a `full` gate, or the build of an artifact."""
+    policy = session.policy
+    optional = {name for name, gate in policy.gates.items() if gate.stage == "full"}
+    optional.update(artifact.build for artifact in (policy.coverage.artifacts if policy.coverage else ()))
+    return bool(optional.difference(taken) and session.base and session.base.named)
 
 
 def chosen_guards(session: Session) -> dict[str, Guard]:

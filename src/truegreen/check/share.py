@@ -1,6 +1,6 @@
 """This machine's share of a check: which gates and tests it owns, and what a saved plan says of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # What this machine has seen for itself, and no plan can overrule.
 _SEEN_HERE = (Why.ALL, Why.ALWAYS, Why.DISTRUSTED, Why.LENT, Why.OUTSIDE)
+_SAME_DEPENDENCIES = "Install the same dependencies on every machine."
 
 
 class Share:
@@ -65,8 +66,14 @@ class Share:
         planned = self._planned[gate].tests if gate in self._planned else []
         if lost := {test.test for test in planned}.difference(tests):
             message = f"the plan has the test {min(lost).file}, which the runner does not find on this machine"
-            return Diagnostic("plan-mismatch", message, "Install the same dependencies on every machine.")
+            return Diagnostic("plan-mismatch", message, _SAME_DEPENDENCIES)
         return None
+
+    def lost_gates(self, gates: Collection[str]) -> Iterator[Diagnostic]:
+        """With no config, which gates there are depends on what is installed."""
+        for name in (name for name in self._planned if name not in gates):
+            message = f"the plan has the gate {name}, which is not found on this machine"
+            yield Diagnostic("plan-mismatch", message, _SAME_DEPENDENCIES)
 
     def follow_tests(self, subject: "Subject", entries: Sequence[TestEntry], failed: Collection[TestFile]) -> None:
         """`entries` hold this machine's own choices. They stand wherever they agree with the plan."""
