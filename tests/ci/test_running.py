@@ -159,3 +159,15 @@ def test_weekly_coverage_that_misses_its_target_fails_the_verdict(tmp_path):
     assert [place["title"] for name, place, _ in workflow_commands(run.log) if name == "error"] == ["coverage branches"]
     with tarfile.open(run.artifacts / "truegreen-coverage/coverage.tgz") as kept:
         assert "./coverage/lcov.info" in kept.getnames()
+
+
+def test_a_pull_request_must_prove_its_change_where_the_config_gates_on_that(tmp_path):
+    config = 'gates.unit = { runner = "node", tests = ["test/*.test.js"] }\nchange = { min_caught = 100, faults = 1 }'
+    project = repository(tmp_path, config=config)
+    values = {"github.event.pull_request.base.sha": project.git("rev-parse", "HEAD")}
+    project.commit({"src/idle.js": "module.exports = (n) => n > 1;\n"})
+    run = Run(project, tmp_path / "pull", "pull_request", values)
+    assert run.results == {"check": "success", "change": "failure", "verdict": "failure"}, run.log
+    assert "change-unheld" in run.jobs["change"].log
+    run = Run(project, tmp_path / "push", "push")
+    assert run.results == {"check": "success", "change": "skipped", "verdict": "success"}, run.log

@@ -156,3 +156,12 @@ def test_with_no_source_the_workflow_fails_until_it_is_given_one(project, tmp_pa
     assert (run.results["verdict"], "TRUEGREEN_SOURCE: give" in run.log) == ("failure", True)
     run = Run(project, tmp_path / "set", "push", {"vars.TRUEGREEN_SOURCE": "https://example.invalid/t.whl"})
     assert run.results["verdict"] == "success", run.log
+
+
+def test_guards_get_their_runtime_and_the_packages_of_their_folder(project):
+    band = 'kind = "band"\nbaseline = { n = 1 }\ngood = { n = 2 }\nrange = { n = [1, 3] }\n'
+    config = f'[guards.a]\ncall = "a.py#f"\n{band}[guards.b]\ncall = "app/b.mjs#f"\ndir = "app"\n{band}'
+    project.configure(config).write({"a.py": "", "app/package.json": "{}", "app/package-lock.json": "{}"})
+    found = steps(project)
+    assert "actions/setup-python@v6" in [step.get("uses") for step in found]
+    assert ("app", "npm ci") in [(step.get("working-directory"), step.get("run")) for step in found]

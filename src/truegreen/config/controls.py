@@ -55,6 +55,10 @@ class ChangeProof(Table, frozen=True):
     min_caught: Percent | None = None
     tests_fail_on_base: bool = False
 
+    @property
+    def is_gating(self) -> bool:
+        return self.min_caught is not None or self.tests_fail_on_base
+
 
 def control_faults(name: str, control: Control, gates: Collection[str], rules: Collection[str]) -> Iterator[Fault]:
     key = ("controls", name)

@@ -45,7 +45,7 @@ def check_change(request: Request, snapshot: Snapshot, listener: Listener, given
     settings = structs.replace(session.policy.change, **given)
     run = RunDirectory(session.repository.root, request.run_dir)
     gates = Gates(session, run, listener)
-    change = ChangeEntry(seed=settings.seed, gating=settings.min_caught is not None or settings.tests_fail_on_base)
+    change = ChangeEntry(seed=settings.seed, gating=settings.is_gating)
     problems = list(unmatched_globs("change", {"sources": settings.sources}, session.tree, session.config_path))
     findings: list[_Finding] = []
     is_green = False

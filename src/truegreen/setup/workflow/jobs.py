@@ -12,6 +12,8 @@ Job = dict[str, object]
 _TEMP = expression("runner.temp")
 _PLAN, _RUN = '"$RUNNER_TEMP/plan.json"', '--run-dir "$RUNNER_TEMP/run"'
 _WITH_COVERAGE = ("schedule", "workflow_dispatch")
+_WITH_BASE = ("pull_request", "merge_group")
+_BASE = {"TG_BASE": expression("github.event.pull_request.base.sha || github.event.merge_group.base_sha")}
 _UNLESS_CANCELLED = "!cancelled()"
 # `merge` notes how long each file took, and the next plan divides the work by that.
 _TIMES = {"path": f"{_TEMP}/truegreen/state/ledger-*", "key": f"truegreen-times-{expression('github.run_id')}"}
@@ -29,7 +31,9 @@ class Workflow:
         is_divided = self._options.shards > 1 or self._exclusive or self._policy.ledger
         checks = self._divided() if is_divided else self._whole()
         publish = {"publish": self._publish()} if self._policy.ledger else {}
+        change = {"change": self._change()} if self._policy.change.is_gating else {}
         coverage = self._coverage() if self._policy.coverage else {}
+        verdict = self._verdict(list(checks), {_WITH_BASE: list(change), _WITH_COVERAGE: list(coverage)})
         return {
             "name": "truegreen",
             "on": {
@@ -48,7 +52,7 @@ class Workflow:
             },
             "defaults": {"run": {"shell": "bash"}},
             "env": {"TRUEGREEN_ENGINE": self._machine.engine},
-            "jobs": checks | coverage | {"verdict": self._verdict(list(checks), list(coverage))} | publish,
+            "jobs": checks | change | coverage | {"verdict": verdict} | publish,
         }
 
     def _whole(self) -> dict[str, Job]:
@@ -89,8 +93,15 @@ class Workflow:
         when = f"github.event_name == 'push' && github.ref == '{ref}'"
         return ({"environment": ENVIRONMENT} if ledger.variables else {}) | self._job(steps, needs=["merge"], when=when)
 
+    def _change(self) -> Job:
+        """Without the base it fails, since any other would have it prove another change."""
+        command = f'truegreen controls --change --rev HEAD --stage full --base "$base" {_RUN}'
+        step = run("Prove the change", 'base=$(git merge-base "$TG_BASE" HEAD)', command, env=_BASE)
+        steps = [*self._equipped, *self._machine.ledger.restore(), given(step, self._variables)]
+        return self._job([*steps, *_keep("change", "failure()")], when=_on(_WITH_BASE))
+
     def _coverage(self) -> dict[str, Job]:
-        when = " || ".join(f"github.event_name == '{event}'" for event in _WITH_COVERAGE)
+        when = _on(_WITH_COVERAGE)
         command = f"truegreen coverage --rev HEAD --keep-going {_RUN}"
         keep = _keep("coverage", _UNLESS_CANCELLED)
         if self._options.shards == 1:
@@ -101,21 +112,21 @@ class Workflow:
         merge = self._job(steps, needs=["captures"], when=f"{_UNLESS_CANCELLED} && ({when})")
         return {"captures": shards, "coverage": merge}
 
-    def _verdict(self, always: list[str], with_coverage: list[str]) -> Job:
+    def _verdict(self, always: list[str], by_events: dict[tuple[str, ...], list[str]]) -> Job:
         """GitHub counts a job that was skipped as passed, so this one always runs, and takes nothing but success."""
         lines = ['need() { echo "$1: $2"; [ "$2" = success ] || status=1; }', "status=0"]
         lines += (f'need {job} "${job.upper()}"' for job in always)
-        if with_coverage:
-            needs = "; ".join(f'need {job} "${job.upper()}"' for job in with_coverage)
-            lines.append(f"case $GITHUB_EVENT_NAME in {' | '.join(_WITH_COVERAGE)}) {needs} ;; esac")
-        results = {job.upper(): expression(f"needs.{job}.result") for job in (*always, *with_coverage)}
+        for events, own in by_events.items():
+            if needs := "; ".join(f'need {job} "${job.upper()}"' for job in own):
+                lines.append(f"case $GITHUB_EVENT_NAME in {' | '.join(events)}) {needs} ;; esac")
+        jobs = [*always, *(job for own in by_events.values() for job in own)]
+        results = {job.upper(): expression(f"needs.{job}.result") for job in jobs}
         step = run("Every job passed", *lines, 'exit "$status"', env=results)
-        return self._job([step], needs=[*always, *with_coverage], when="always()") | {"permissions": {}}
+        return self._job([step], needs=jobs, when="always()") | {"permissions": {}}
 
     def _scoped(self, name: str, command: str) -> Step:
         """Without a base that is known to be green, everything runs."""
-        base = "github.event.pull_request.base.sha || github.event.merge_group.base_sha"
-        env, lines = {"TG_BASE": expression(base)}, []
+        env, lines = dict(_BASE), []
         if self._options.main == "affected":
             env |= {"TG_TOKEN": expression("github.token"), "TG_WORKFLOW": self._file}
             lines = [
@@ -156,6 +167,10 @@ class Workflow:
             "steps": steps,
         }
         return {key: value for key, value in job.items() if value}
+
+
+def _on(events: tuple[str, ...]) -> str:
+    return " || ".join(f"github.event_name == '{event}'" for event in events)
 
 
 def _keep(name: str, when: str) -> list[Step]:

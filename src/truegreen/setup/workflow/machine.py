@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from truegreen.check.roles import all_needs
+from truegreen.check.roles import with_needs
 from truegreen.check.session import Session
+from truegreen.config.contracts import contract_gates
 from truegreen.config.schema import Gate
 from truegreen.setup.workflow.javascript import javascript_steps
 from truegreen.setup.workflow.ledger import Access
@@ -23,9 +24,12 @@ class Machine:
         self._session = session
         policy, tree = session.policy, session.tree
         names = [*(name for name, gate in policy.gates.items() if gate.stage != "manual"), *policy.layers]
-        self.gates = {other: policy.gates[other] for name in names for other in (*all_needs(session, name), name)}
+        names += (artifact.build for artifact in (policy.coverage.artifacts if policy.coverage else ()))
+        names += (name for guard in policy.guards.values() for name in guard.needs)
+        self.gates = {name: policy.gates[name] for name in with_needs(session, names)}
         self.engine = session.engines.for_gate(Gate()).name
-        users = [*self.gates.values(), *([Gate()] if policy.guards else [])]
+        contracts = contract_gates(policy.guards).values()
+        users = [*self.gates.values(), *(Gate(run=one.command, dir=one.dir) for one in contracts)]
         self._engines = {session.engines.for_gate(gate).name for gate in users}
         # A container has its image's programs, and `sandbox.setup` installs its packages.
         on_host = (gate for gate in users if not session.engines.is_contained(gate))
