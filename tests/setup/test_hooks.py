@@ -119,6 +119,23 @@ def test_what_a_framework_generates_is_made_from_the_snapshot_first(project):
     assert project.write({"web/app": "bad"}).check(expect=1).gate("test-web")["status"] == "fail"
 
 
+def test_a_workspace_is_built_for_the_packages_that_import_each_other(project):
+    manifests = {
+        ".": {"scripts": {"pretest": "npm run build -w core", "test": "npm test -ws"}, "workspaces": ["core", "app"]},
+        "core": {"exports": {"./x/y": "./dist/a.js"}, "scripts": {"build": "mkdir dist && cp a.js dist"}},
+        "app": {"main": "out/a.js", "scripts": {"build": "false", "test": "node --test"}},
+    }
+    test = 'require("node:test")("it", () => require("node:assert")(require("../core/dist/a.js")));'
+    project.write({f"{folder}/package.json": json.dumps(manifest) for folder, manifest in manifests.items()})
+    project.write({".gitignore": "dist", "core/a.js": "module.exports = 1;", "app/a.test.js": test}).truegreen("init")
+    assert tomllib.loads((project.root / "truegreen.toml").read_text())["gates"] == {
+        "build": {"run": "npm run build -w core", "outputs": ["{app/out,core/dist}/**"]},
+        "node-app": {"runner": "node", "dir": "app", "needs": ["build"]},
+    }
+    project.check()
+    assert project.write({"core/a.js": "module.exports = 0;"}).check(expect=1).gate("node-app")["status"] == "fail"
+
+
 @pytest.mark.parametrize("files", [{"truegreen.toml": GATE}, {"pyproject.toml": f"[tool.truegreen]\n{GATE}"}])
 def test_init_leaves_a_config_that_exists(project, files):
     project.write(files).truegreen("init")

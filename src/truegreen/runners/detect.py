@@ -14,8 +14,9 @@ from truegreen.runners.detection.python import python_gates
 
 
 def detect_test_gates(layout: Layout) -> dict[str, Gate]:
-    """A gate is named for its runner, or `test` if it is a command, and then for its folder."""
-    return _named((gate.runner or "test", gate) for gate in (*javascript_gates(layout), *python_gates(layout)))
+    """A gate is named for its runner, or `test` or `build` if it is a command, and then for its folder."""
+    gates = (*javascript_gates(layout), *python_gates(layout))
+    return _named((gate.runner or ("build" if gate.outputs else "test"), gate) for gate in gates)
 
 
 def detect_linters(layout: Layout, tests: dict[str, Gate]) -> dict[str, Gate]:
@@ -24,12 +25,13 @@ def detect_linters(layout: Layout, tests: dict[str, Gate]) -> dict[str, Gate]:
 
 
 def with_generators(layout: Layout, gates: dict[str, Gate]) -> dict[str, Gate]:
-    """Adds the gates that write what a framework generates. Every gate in the same folder needs them, but Python's."""
-    waiting = {name: gate for name, gate in gates.items() if not is_python(gate)}
+    """Has each JavaScript gate need the workspace's build, and a new gate for what its framework generates."""
+    builds = {name: gate for name, gate in gates.items() if gate.outputs}
+    waiting = {name: gate for name, gate in gates.items() if not is_python(gate) and name not in builds}
     first = _named(generators(layout, {gate.folder for gate in waiting.values()}))
     for name, gate in waiting.items():
-        waiting[name] = replace(gate, needs=tuple(other for other in first if first[other].dir == gate.dir))
-    return first | gates | waiting
+        waiting[name] = replace(gate, needs=(*builds, *(other for other in first if first[other].dir == gate.dir)))
+    return builds | {name: replace(gate, needs=tuple(builds)) for name, gate in first.items()} | gates | waiting
 
 
 def is_python(gate: Gate) -> bool:

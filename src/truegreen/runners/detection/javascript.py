@@ -4,10 +4,12 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
 from truegreen.config.schema import Gate, RunnerName
+from truegreen.model.globs import literal
 from truegreen.runners.deno_config import CONFIG_NAMES
 from truegreen.runners.detection.invocations import gate_for
 from truegreen.runners.detection.layout import Layout, is_within, leaving_out, names_child, owner
@@ -37,6 +39,9 @@ def javascript_gates(layout: Layout) -> Iterator[Gate]:
     for folder in folders:
         if not _is_test_material(folder, declared) and (gates := _declared(layout, folder)):
             declared[folder] = gates
+    if "" in declared and len(declared) > 1 and (build := _workspace_build(layout, folders)):
+        yield build
+        del declared[""]
     for folder, gates in declared.items():
         yield from (gate for gate in gates if not _is_covered(layout, declared, folder, gate))
     yield from _undeclared(layout, folders, list(declared))
@@ -71,6 +76,25 @@ def _browser_suites(layout: Layout, folders: Collection[str]) -> Iterator[Gate]:
         names_it = rf" .*(-c|--config)[ =](\./)?{re.escape(place)}(/playwright\.config\.\w+)?(?![\w/.-])" * bool(place)
         if not any(re.search(rf"\bplaywright test\b{names_it}", text) for text in package.test_texts()):
             yield Gate(runner="playwright", dir=folder or ".")
+
+
+def _workspace_build(layout: Layout, folders: Collection[str]) -> Gate | None:
+    """For a root script that builds the packages and then hands over to their tests, which get gates of their own."""
+    root = Package(layout, "")
+    try:
+        every = root.test_steps()
+    except NeedsShell:
+        return None
+    first = list(takewhile(lambda step: _matters(root, step) or not is_delegation(step.words), every))
+    building, rest = [step for step in first if _matters(root, step)], every[len(first) :]
+    if not building or not rest or any(_matters(root, step) for step in rest):
+        return None
+    built = sorted(literal(path) for folder in folders for path in Package(layout, folder).built_folders())
+    if not built or any(gate_for(layout, "", step) for step in building):
+        return None
+    # One glob, since each must match and the script need not build every package.
+    glob = built[0] if len(built) == 1 else "{" + ",".join(built) + "}"
+    return Gate(run=" && ".join(step.text for step in building), outputs=(f"{glob}/**",))
 
 
 def _is_test_material(folder: str, declared: Collection[str]) -> bool:

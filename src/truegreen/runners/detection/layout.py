@@ -54,13 +54,17 @@ class Layout:
         self.load(paths)
         return "\n".join(self._texts.get(path, "") for path in paths)
 
-    def table(self, paths: Collection[str], key: str) -> dict[str, object]:
-        """The object under `key` in a JSON file. It is empty if anything on the way is amiss."""
+    def document(self, paths: Collection[str]) -> dict[str, object]:
+        """The object that a JSON file holds. It is empty if anything on the way is amiss."""
         try:
             document = parse_jsonc(self.text(paths).encode())
         except ValueError:
             return {}
-        table = document.get(key) if isinstance(document, dict) else None
+        return document if isinstance(document, dict) else {}
+
+    def table(self, paths: Collection[str], key: str) -> dict[str, object]:
+        """Likewise, the object under its `key`."""
+        table = self.document(paths).get(key)
         return table if isinstance(table, dict) else {}
 
 

@@ -1,7 +1,6 @@
 """Finds the gates that lint and check types."""
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 
 from truegreen.config.schema import Gate
@@ -39,7 +38,7 @@ def javascript_linters(layout: Layout, tests: Iterable[Gate]) -> Iterator[tuple[
     for folder in sorted({"", *(gate.folder for gate in tests)} - whole):
         package = Package(layout, folder)
         checks = [step for step in package.checks() if folder or step not in covered]
-        if commands := [text for step in checks if not _UNSUITED.search(text := _command(step))]:
+        if commands := [step.text for step in checks if not _UNSUITED.search(step.text)]:
             yield "checks", Gate(run=" && ".join(commands), dir=folder or ".")
 
 
@@ -75,7 +74,3 @@ def _known_steps(package: Package, script: str) -> list[Step]:
         return steps(package.scripts, script) if script in package.scripts else []
     except NeedsShell:
         return []
-
-
-def _command(step: Step) -> str:
-    return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in step.env.items()), shlex.join(step.words)])

@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen.model.paths import ancestors
+from truegreen.model.paths import ancestors, child
 from truegreen.runners.detection.layout import Layout
 from truegreen.runners.detection.scripts import NeedsShell, Step, steps
 
@@ -45,6 +45,13 @@ class Package:
             if self._layout.files_in(folder, lockfile)
         )
         return f"{next(managers, 'npm')} run {script}"
+
+    def built_folders(self) -> set[str]:
+        """The folders that its entry points lie in and the tree lacks, if it has a script to build them."""
+        document = self._layout.document(self._layout.files_in(self.folder, MANIFEST))
+        entries = str([document.get(key) for key in ("main", "module", "types", "exports", "bin")])
+        folders = {child(self.folder, name) for name in re.findall(r"'(?:\./)?(\w[\w.-]*)/[^']*'(?!:)", entries)}
+        return {path for path in folders if "build" in self.scripts and not self._layout.is_folder(path)}
 
     def test_steps(self) -> list[Step]:
         """What `test_command` runs. Raises `NeedsShell`."""

@@ -28,6 +28,11 @@ class Step(NamedTuple):
     env: dict[str, str]
     words: list[str]
 
+    @property
+    def text(self) -> str:
+        """For a shell."""
+        return " ".join([*(f"{name}={shlex.quote(value)}" for name, value in self.env.items()), shlex.join(self.words)])
+
 
 def steps(scripts: Mapping[str, str], name: str) -> list[Step]:
     """The commands of a script, in order, following its calls to other scripts."""
