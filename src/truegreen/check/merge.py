@@ -40,6 +40,7 @@ class Merger:
         controls = joined_entries((shard.controls for shard in shards), self._planned.controls)
         guards = joined_entries((shard.guards for shard in shards), self._planned.guards)
         statuses += (entry.status for entries in (controls, guards) for entry in entries if entry.status)
+        statuses += (rule.status for shard in shards for rule in shard.rules if rule.status)
         for gate in gates:
             gate.log = self._join_logs(gate.name)
         self._note_times(gates)
@@ -67,11 +68,10 @@ class Merger:
     def _join_logs(self, name: str) -> str | None:
         """The end of a log is what gets shown, so a shard that did not pass comes last."""
         logs = [
-            (gate.status in (Verdict.FAIL, Verdict.INCOMPLETE), str(shard_of(shard)), log)
+            (gate.status in (Verdict.FAIL, Verdict.INCOMPLETE), str(shard_of(shard)), Path(shard.run_dir, gate.log))
             for shard in self.shards
             for gate in shard.gates
             if gate.name == name and "/" not in name and gate.log
-            if (log := Path(shard.run_dir, gate.log).resolve()).is_relative_to(shard.run_dir) and log.is_file()
         ]
         if not logs:
             return None

@@ -44,7 +44,7 @@ def load_plan(path: Path) -> Plan:
             test.reasons for gate in plan.gates for test in gate.tests
         ):
             raise ValueError("it has been altered, or is the result of a run")
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError) as error:
         raise Refusal(Diagnostic("plan-unreadable", f"{path} is not a saved plan: {error}", _MAKE_ONE)) from error
     return plan
 

@@ -10,6 +10,7 @@ from typing import NoReturn
 from truegreen.state.leaving import LEAVING
 
 INTERNAL_ERROR, INTERRUPTED = 70, 130
+_MOST_MENDS = 10
 
 
 def main() -> NoReturn:
@@ -37,7 +38,7 @@ def _guarded(argv: list[str]) -> int:
     from truegreen.model.verdict import Diagnostic, Refusal
 
     try:
-        return _dispatch(argv)
+        return _mending(argv)
     except Refusal as refusal:
         return refuse(refusal.diagnostics, argv)
     except BrokenPipeError:
@@ -54,6 +55,24 @@ def _guarded(argv: list[str]) -> int:
             file=sys.stderr,
         )
         return INTERNAL_ERROR
+
+
+def _mending(argv: list[str]) -> int:
+    """Start again for as long as the cause of an error is damaged state, which can be made anew."""
+    from truegreen.model.verdict import Refusal
+
+    for _ in range(_MOST_MENDS):
+        try:
+            return _dispatch(argv)
+        except (OSError, Refusal) as error:
+            from truegreen.report.text import write
+            from truegreen.setup.mending import mend
+
+            if not (removed := mend(error)):
+                raise
+            more = f" and {len(removed) - 1} more" if removed[1:] else ""
+            write(sys.stderr, [f"warning: removed damaged state, and starting again: {removed[0]}{more}"])
+    return _dispatch(argv)
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 
 from truegreen.cli.verdict import run_check
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst
@@ -11,8 +12,14 @@ from truegreen.report.text import write
 from truegreen.snapshot.repository import Repository
 
 
+@cache
+def _hook_input() -> str:
+    """A hook that starts again must not find its input gone, and take that for a push of nothing."""
+    return os.fsdecode(sys.stdin.buffer.read())
+
+
 def run_push(remote: str) -> Verdict:
-    hook_input = os.fsdecode(sys.stdin.buffer.read())
+    hook_input = _hook_input()
     if not hook_input.strip() and "PRE_COMMIT_REMOTE_NAME" in os.environ:
         message = "pre-commit does not tell its hooks of all that is being pushed"
         hint = "Take this out of its config, and run `truegreen hook install`, which works beside it."

@@ -15,19 +15,26 @@ from truegreen.model.verdict import Diagnostic, Refusal
 
 CONFIG = "truegreen.toml"
 PYPROJECT = "pyproject.toml"
+_LARGEST = 4 * 2**20
+_DEEPEST = 100
 
 
 def load_policy(path: str, content: bytes) -> Policy | None:
     """Parse `truegreen.toml` or `pyproject.toml`. The latter may have no `[tool.truegreen]`, and no policy."""
     if path == PYPROJECT and b"truegreen" not in content:
         return None
+    if len(content) > _LARGEST:
+        raise Refusal(Diagnostic("config-syntax", f"this is over {_LARGEST >> 20} MiB", "Shorten it.", path))
     try:
         text = content.decode("utf-8-sig")
-        table = tomllib.loads(text)
+        _require_shallow(table := tomllib.loads(text), _DEEPEST)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Refusal(Diagnostic("config-syntax", "this is not UTF-8", "Save it as UTF-8.", path, line)) from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except RecursionError as error:
+        hint = f"Keep tables and lists within {_DEEPEST} levels."
+        raise Refusal(Diagnostic("config-syntax", "this is nested too deeply", hint, path)) from error
+    except ValueError as error:  # Python's limit on digits is no `TOMLDecodeError`.
         raise Refusal(Diagnostic("config-syntax", f"this is not valid TOML: {error}", None, path)) from error
     prefix: tuple[str, ...] = ()
     if path == PYPROJECT:
@@ -44,6 +51,14 @@ def load_policy(path: str, content: bytes) -> Policy | None:
         if not faults:
             return policy
     raise Refusal(*(_diagnostic(fault, prefix, path, text) for fault in faults))
+
+
+def _require_shallow(value: object, levels: int) -> None:
+    """Dotted keys nest to any depth without troubling the parser."""
+    if levels < 0:
+        raise RecursionError
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _require_shallow(inner, levels - 1)
 
 
 def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:

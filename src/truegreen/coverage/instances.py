@@ -82,7 +82,7 @@ class Reader:
                         if instance := found[key]:
                             instance.checkpoints.append(bytes(script.functions))
                             instance.captures.append(capture)
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, RecursionError) as error:
                 # The other checkpoints are of no use either: a difference of two counts needs all of both.
                 self.faults.append(damaged(layer, capture, error))
             else:

@@ -4,11 +4,9 @@ A capture is `{"raises": SEEN, "files": {PATH: {"texts", "arcs", "raised"}}}`, w
 """
 
 import hashlib
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from truegreen.coverage.python_source import Arc, PythonSource, Seen, Unreadable
@@ -16,6 +14,7 @@ from truegreen.model.captures import Capture, Layer
 from truegreen.model.coverage import Measurement, Unmapped, Witness
 from truegreen.model.verdict import Diagnostic
 from truegreen.snapshot.tree import Tree
+from truegreen.state.codec import loads
 
 
 class _Ran(Struct):
@@ -50,7 +49,7 @@ def measure_python(
     for folder, layer, capture in _python_captures(layers):
         name = f"{layer.gate}/{capture.file}"
         try:
-            document = msgspec.convert(json.loads((folder / capture.file).read_bytes()), _Document)
+            document = loads((folder / capture.file).read_bytes(), _Document)
         except (OSError, ValueError) as error:
             found.faults.append(Diagnostic("capture-damaged", f"the capture {name} cannot be read: {error}"))
             continue

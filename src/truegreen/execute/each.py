@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
 
 from truegreen.execute.endings import judge_exit, tail
-from truegreen.execute.workspace import Workspace
+from truegreen.execute.workspace import LOG_LIMIT, Workspace
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
@@ -36,6 +36,8 @@ def run_each(workspace: Workspace, tests: Sequence[TestFile], report: Callable[[
                 with workspace.log.open("ab") as log, output.open("rb") as part:
                     log.write(os.fsencode(f"== {test.file}\n"))
                     shutil.copyfileobj(part, log)
+                    if log.tell() > LOG_LIMIT:
+                        stop.set()
             if not ended.stopped and report(
                 _result(test, ended, gate.timeout, time.monotonic() - started, tail(output, 20))
             ):

@@ -10,6 +10,7 @@ from truegreen.model.verdict import Diagnostic, Verdict
 Finding = tuple[Verdict, Diagnostic]
 _SHELL_COULD_NOT_START = (126, 127)
 _TAIL_BYTES = 64 * 1024
+_KEPT_BYTES = 2**20
 
 
 def judge_exit(ended: Exit, timeout: float, *, shell: bool = False) -> Finding | None:
@@ -32,6 +33,15 @@ def judge_exit(ended: Exit, timeout: float, *, shell: bool = False) -> Finding |
         name = Signals(ended.signal).name if ended.signal in set(Signals) else f"signal {ended.signal}"
         return Verdict.FAIL, Diagnostic("signal", f"was killed by {name}")
     return Verdict.FAIL, Diagnostic("exit-status", f"exited with status {ended.code}")
+
+
+def keep_ends(log: Path) -> None:
+    """Of a flood, only the start and the end say anything, and twenty runs of it would fill a disk."""
+    with log.open("r+b") as file:
+        left_out = file.seek(-_KEPT_BYTES, os.SEEK_END) - _KEPT_BYTES
+        end = file.read(_KEPT_BYTES)
+        file.truncate(file.seek(_KEPT_BYTES))
+        file.write(f"\n[{left_out >> 20} MiB left out]\n".encode() + end)
 
 
 def tail(log: Path, lines: int) -> str:

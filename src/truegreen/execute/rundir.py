@@ -11,10 +11,10 @@ from threading import Lock
 import msgspec
 
 from truegreen.model.outcome import Exit
-from truegreen.model.plan import Plan, RunRecord
+from truegreen.model.plan import ControlEntry, GateEntry, GuardEntry, Plan, RunRecord
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.state.codec import dumps, loads
-from truegreen.state.files import remove, write_atomically
+from truegreen.state.files import draft_of, remove, write_atomically
 from truegreen.state.folders import folder_name, state_home
 
 RESULT = "result.json"
@@ -28,6 +28,7 @@ _TIMINGS = "timings.jsonl"
 _ENTRIES: tuple[str, ...] = (RESULT, _TIMINGS, "selection.json", "logs", "engine", "tree", "tmp", "artifacts")
 _ENTRIES += (CAPTURES, REPORT, PAGE, PROOF, HANDOVER)
 _KEPT_RUNS = 20
+_LONGEST_NAME = 250
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
 
@@ -53,9 +54,10 @@ class RunDirectory:
         )
         if self.path.exists():
             self._clear()
+        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / _TIMINGS).write_bytes(b"")
         self._logs = self.path / "logs"
-        self._logs.mkdir(parents=True)
-        (self.path / _TIMINGS).touch()
+        self._logs.mkdir()
 
     def log(self, gate: str) -> Path:
         self._logs.mkdir(parents=True, exist_ok=True)
@@ -95,10 +97,11 @@ class RunDirectory:
     def _clear(self) -> None:
         """Only an earlier run's files are ever removed from a folder that the user chose."""
         names = set(os.listdir(self.path)) if self.path.is_dir() else {""}
-        if names and not (_TIMINGS in names and names.issubset(_ENTRIES)):
+        if names and not (_TIMINGS in names and set(map(draft_of, names)).issubset(_ENTRIES)):
             message = f"{self.path} holds something other than an earlier run"
             raise Refusal(Diagnostic("run-dir-in-use", message, "Give --run-dir a new or an empty folder."))
-        for name in names:
+        # The verdict goes first, and the timings stay: after a kill, they still mark the folder as a run's.
+        for name in sorted(names - {_TIMINGS}, key=lambda name: name != RESULT):
             remove(self.path / name)
 
 
@@ -152,7 +155,19 @@ def _decoded(content: bytes, folder: Path) -> RunRecord:
     fields = loads(content, dict[str, object]) | {"run_dir": str(folder)}
     if fields.get("report_dir"):
         fields["report_dir"] = str(folder / REPORT)
-    return msgspec.convert(fields, CoverageRecord if "report_dir" in fields else RunRecord)
+    record = msgspec.convert(fields, CoverageRecord if "report_dir" in fields else RunRecord)
+    for gate in record.gates:
+        if not (gate.name.isprintable() and len(gate.name) <= _LONGEST_NAME and all(t.reasons for t in gate.tests)):
+            raise ValueError("it has a gate that no check would record")
+    entries: list[GateEntry | GuardEntry | ControlEntry] = [*record.gates, *record.guards, *record.controls]
+    for entry in entries:
+        entry.log = entry.log if entry.log and _is_file_in(folder, entry.log) else None
+    return record
+
+
+def _is_file_in(folder: Path, name: str) -> bool:
+    """A run that was downloaded must not show any other file of this machine as its log."""
+    return os.path.isfile(folder / name) and (folder / name).resolve().is_relative_to(folder)
 
 
 def _pointed_at(pointer: Path) -> Path | None:

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from truegreen.config.browser import Browser
 from truegreen.config.schema import Gate, Network
+from truegreen.execute.endings import keep_ends
 from truegreen.execute.rundir import RunDirectory
 from truegreen.ledger.outputs import Outputs, content_id
 from truegreen.model.outcome import Exit
@@ -181,6 +182,8 @@ class Workspace:
 
     def close(self) -> None:
         self.take_back_loans()
+        if self.log.exists() and self.log.stat().st_size > LOG_LIMIT:
+            keep_ends(self.log)
         remove(self._private)
 
     def _new_folder(self, name: str) -> Path:
@@ -188,7 +191,7 @@ class Workspace:
         return self._private / name
 
     def _check_out(self) -> None:
-        if not self.cache.exists():
+        if not self.cache.is_dir():
             renew(self.slot.folder / "caches")
             self.cache.mkdir(parents=True)
         if len(os.listdir(self.cache.parent)) > 1:

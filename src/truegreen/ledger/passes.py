@@ -111,7 +111,7 @@ class Ledger:
     def void_file_passes(self, key: str, tests: Iterable[TestFile], tree: str | None = None) -> None:
         """Forget the passes of these tests: on one tree, or else on all."""
         rows = [(key, _name(test, tree or ""), _name(test, tree or "~")) for test in tests]
-        self._database.write("DELETE FROM passes WHERE key = ? AND name BETWEEN ? AND ?", rows)
+        self._database.erase("DELETE FROM passes WHERE key = ? AND name BETWEEN ? AND ?", rows)
 
     def settled(self, key: str, tree: str) -> Settled | None:
         return self._get("trees", key, [tree], Settled).get(tree)
@@ -167,7 +167,7 @@ class Ledger:
         self._database.write(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", rows)
 
     def _delete(self, table: str, key: str, names: Iterable[str]) -> None:
-        self._database.write(f"DELETE FROM {table} WHERE key = ? AND name = ?", [(key, name) for name in names])
+        self._database.erase(f"DELETE FROM {table} WHERE key = ? AND name = ?", [(key, name) for name in names])
 
     def _own(self, gate: str) -> str:
         return digest(self._worktree, gate)

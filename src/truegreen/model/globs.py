@@ -4,6 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 
+from truegreen.model.verdict import Diagnostic, Refusal
+
+_MOST_ALTERNATIVES = 10_000
+
 
 @cache
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
@@ -11,10 +15,16 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     if not patterns:
         return lambda _path: False
     from wcmatch import glob  # Costly to import, and a gate on the whole tree needs no glob.
+    from wcmatch._wcparse import PatternLimitException
 
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE | glob.NEGATEALL
     whole = [f"{pattern}**" if pattern.endswith("/") else pattern for pattern in patterns]
-    return glob.compile(whole, limit=0, flags=flags | glob.FORCEUNIX).match
+    try:
+        return glob.compile(whole, limit=len(whole) + _MOST_ALTERNATIVES, flags=flags | glob.FORCEUNIX).match
+    except PatternLimitException as error:
+        widest = max(patterns, key=lambda pattern: pattern.count("{"))[:200]
+        message = f"the braces of {widest!r} stand for more than {_MOST_ALTERNATIVES:,} globs"
+        raise Refusal(Diagnostic("glob-too-wide", message, "Use `*` or `[0-9]` in their place.")) from error
 
 
 def matching(patterns: tuple[str, ...], paths: Iterable[str]) -> list[str]:

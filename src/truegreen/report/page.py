@@ -41,7 +41,7 @@ def write_page(record: RunRecord, worktree: Path | None) -> Path:
         parts=parts,
         bars=_timeline(record, {part.name: part.state for part in parts if part.kind == "gate"}),
         saved=_times_saved(record, worktree),
-        log_of=lambda part: uncoloured(tail(part.log, _LOG_LINES)) if _is_within(part.log, record) else "",
+        log_of=lambda part: uncoloured(tail(part.log, _LOG_LINES)) if part.log else "",
         uncoloured=uncoloured,
         in_words=in_words,
         style=Markup((PAGES / "page.css").read_text()),
@@ -78,8 +78,3 @@ def _timeline(record: RunRecord, states: dict[str, str]) -> list[Bar]:
         Bar(name, colour, state, seconds, round(100 * start / whole, 2), round(100 * seconds / whole, 2))
         for name, colour, state, start, seconds in sorted(rows, key=lambda row: row[3])
     ]
-
-
-def _is_within(log: Path | None, record: RunRecord) -> bool:
-    """A run that was downloaded must not put another file of this machine on its page."""
-    return log is not None and log.resolve().is_relative_to(record.run_dir)

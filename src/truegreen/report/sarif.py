@@ -14,6 +14,8 @@ from truegreen.report.text import clipped, inert_json, plain
 
 Json = dict[str, object]
 _MESSAGE_LINES = 100
+# The lone surrogates that do not stand for a byte of a file name.
+_NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 def sarif(record: RunRecord) -> str:
@@ -56,7 +58,7 @@ def _result(index: int, part: Judged, problem: Problem) -> Json:
 
 def _location(path: str, line: int | None = None, excerpt: str | None = None) -> Json:
     region: Json = {"startLine": line or 1} | ({"snippet": {"text": plain(excerpt)}} if excerpt else {})
-    artifact = {"uri": quote(os.fsencode(path)), "uriBaseId": "%SRCROOT%"}
+    artifact = {"uri": quote(os.fsencode(_NO_BYTE.sub("?", path))), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
 
 

@@ -13,6 +13,7 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.runners.events import Error, Event
 from truegreen.runners.exits import describe
 from truegreen.runners.protocol import Job, NoListing
+from truegreen.state.codec import loads, parsed
 
 Facts = TypeVar("Facts")
 
@@ -39,7 +40,7 @@ class Channel:
         }
         (folder / "request.json").write_text(json.dumps(request))
         self.env = {"TRUEGREEN_REQUEST": str(folder / "request.json")}
-        self._read_to = 0
+        self._read_to, self._count = 0, len(wanted)
 
     def new_events(self) -> list[Event]:
         """The whole lines written since the last call. A line that cannot be read is an error."""
@@ -47,7 +48,7 @@ class Channel:
             answers.seek(self._read_to)
             lines = answers.read().split(b"\n")[:-1]
         self._read_to += sum(len(line) + 1 for line in lines)
-        return [_event(line) for line in lines]
+        return [_event(line, self._count) for line in lines]
 
 
 def ask_for_listing(job: Job, argv: Sequence[str], env: dict[str, str], shape: type[Facts]) -> Facts:
@@ -60,17 +61,18 @@ def ask_for_listing(job: Job, argv: Sequence[str], env: dict[str, str], shape: t
         hint = f"Install {runner}, or name the way to start it in the gate's `command`."
     elif exit_.clean:
         try:
-            return msgspec.convert(json.loads(channel.answers.read_bytes()), shape)
+            return loads(channel.answers.read_bytes(), shape)
         except ValueError:
             hint = f"Check that the gate's `command` starts a supported {runner} and passes arguments on."
     message = f"{runner} did not list its tests: it {describe(exit_)}"
     raise NoListing(Diagnostic("no-listing", message, hint))
 
 
-def _event(line: bytes) -> Event:
+def _event(line: bytes, count: int) -> Event:
     try:
-        # msgspec's own decoder rejects the lone surrogates that a JavaScript string may hold.
-        event: Event = msgspec.convert(json.loads(line), Event)
+        event: Event = msgspec.convert(parsed(line), Event)
+        if event.test is not None and not 0 <= event.test < count:
+            raise ValueError("it speaks of a file that was not asked for")
     except ValueError as error:
         return Error(message=f"the runner's report cannot be read: {error}")
     return event

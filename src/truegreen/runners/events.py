@@ -3,9 +3,9 @@
 `test` is a position in the list of files that the probe was asked to run.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 
 class _Event(Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower):
@@ -24,7 +24,7 @@ class Case(_Event, frozen=True):
     title: str = ""
     message: str = ""
     retried: bool = False
-    count: int = 1
+    count: Annotated[int, Meta(ge=0, le=1 << 32)] = 1
 
 
 class Error(_Event, frozen=True):
@@ -62,7 +62,7 @@ class Used(_Event, frozen=True):
 class End(_Event, frozen=True):
     """The file ran to its end. A `helper` was picked up by the runner without being a test file."""
 
-    seconds: float = 0.0
+    seconds: Annotated[float, Meta(ge=-1e9, le=1e9)] = 0.0
     helper: bool = False
 
 

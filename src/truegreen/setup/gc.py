@@ -20,13 +20,14 @@ KEPT_DAYS = 30
 
 
 def collect_if_due() -> None:
-    """Prune once a week, so that nobody has to."""
+    """Prune once a week, so that nobody has to. The verdict is out by now, and no error here may replace it."""
     stamp = state_home() / "pruned"
-    due = stamp.exists() and stamp.stat().st_mtime < time.time() - 7 * DAY
-    if due or not stamp.exists():
-        stamp.touch()
-    if due:
-        collect(KEPT_DAYS)
+    with suppress(OSError):
+        due = stamp.exists() and stamp.stat().st_mtime < time.time() - 7 * DAY
+        if due or not stamp.exists():
+            stamp.touch()
+        if due:
+            collect(KEPT_DAYS)
 
 
 def collect(days: float) -> None:

@@ -100,11 +100,12 @@ class Tree:
             try:
                 for blob in wanted:
                     header = process.stdout.readline().split()
-                    if len(header) != 3:
+                    content = process.stdout.read(int(header[2])) if len(header) == 3 else b""
+                    # Git may die halfway through a blob, and what is worked out from that would be kept under its id.
+                    if len(header) != 3 or process.stdout.read(1) != b"\n":
                         hint = "In a partial clone, fetch it with `git sparse-checkout disable`."
-                        raise Refusal(Diagnostic("object-missing", f"git has no object {blob}", hint))
-                    yield blob, process.stdout.read(int(header[2]))
-                    process.stdout.read(1)
+                        raise Refusal(Diagnostic("object-missing", f"git cannot read the object {blob}", hint))
+                    yield blob, content
             finally:
                 process.kill()
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -15,7 +15,15 @@ def dumps(value: object, indent: int | None = None) -> str:
 
 def loads(text: str | bytes, kind: type[T]) -> T:
     """Raises `ValueError` for anything that is not a `kind`."""
-    return msgspec.convert(json.loads(text), kind)
+    return msgspec.convert(parsed(text), kind)
+
+
+def parsed(text: str | bytes) -> Any:
+    """Any JSON. msgspec's own decoder rejects the lone surrogates that a JavaScript string may hold."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def digest(*values: object) -> str:

@@ -2,11 +2,15 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+from truegreen.state.files import remove
+
+# What can go wrong with a sound file. A garbled one gives errors of nearly every other kind.
+_PASSING = tuple(getattr(sqlite3, f"SQLITE_{name}") for name in ("BUSY", "FULL", "IOERR", "CANTOPEN", "TOOBIG"))
 
 
 class Database:
@@ -14,6 +18,7 @@ class Database:
 
     def __init__(self, path: Path, schema: str) -> None:
         self._path = path
+        self._files = (path, Path(f"{path}-journal"))
         self._schema = schema
         self._lock = Lock()
         self._connection: sqlite3.Connection | None = None
@@ -25,16 +30,24 @@ class Database:
         if rows:
             self._attempt(lambda connection: connection.executemany(statement, rows))
 
-    def _attempt(self, work: Callable[[sqlite3.Connection], sqlite3.Cursor]) -> list[Any]:
+    def erase(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        """For rows that must not be read again. If they cannot be deleted, as on a full disk, the file goes."""
+        if rows:
+            self._attempt(lambda connection: connection.executemany(statement, rows), excused=())
+
+    def _attempt(
+        self, work: Callable[[sqlite3.Connection], sqlite3.Cursor], excused: Sequence[int] = _PASSING
+    ) -> list[Any]:
         with self._lock:
             try:
                 with self._connect() as connection:
                     return work(connection).fetchall()
-            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # A message may quote a garbled schema.
-                if isinstance(error, UnicodeDecodeError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+            except sqlite3.ProgrammingError:
+                raise
+            except (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError) as error:  # A garbled name, or size.
+                is_excused = getattr(error, "sqlite_errorcode", 0) & 0xFF in excused
+                if not is_excused or any(map(Path.is_dir, self._files)):
                     self._discard()
-                elif not isinstance(error, sqlite3.OperationalError):
-                    raise
                 return []
 
     def _connect(self) -> sqlite3.Connection:
@@ -47,5 +60,6 @@ class Database:
 
     def _discard(self) -> None:
         self._connection = None
-        for suffix in ("", "-journal"):
-            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        for file in self._files:
+            with suppress(OSError):
+                remove(file)

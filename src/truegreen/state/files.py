@@ -1,6 +1,7 @@
 """File operations on folders that a gate has had its hands on."""
 
 import os
+import re
 import shutil
 from collections.abc import Container, Iterator
 from pathlib import Path
@@ -31,9 +32,18 @@ def write_atomically(path: Path, text: str | bytes, mode: int = 0o666) -> None:
     """A reader, or a kill, finds either the old file or the whole new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-        file.write(os.fsencode(text))
-    draft.replace(path)
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(os.fsencode(text))
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def draft_of(name: str) -> str:
+    """The file that `write_atomically` was writing, if a kill has left `name` behind. Otherwise `name`."""
+    return re.sub(r"^\.(.+)\.[0-9a-f]{8}$", r"\1", name)
 
 
 def place_for(root: Path, relative: str) -> Path:

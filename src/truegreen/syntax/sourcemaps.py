@@ -1,7 +1,6 @@
 """Reads source maps as ECMA-426 defines them, and finds the comments that name them."""
 
 import base64
-import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,8 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 from msgspec import Meta, Struct
+
+from truegreen.state.codec import parsed
 
 COMMENT = re.compile(r"/[/*][#@][ \t]*sourceMappingURL=([^\s'\"`*]+)")
 # The wrapper that vitest puts before the first line, which the map knows nothing of.
@@ -69,7 +70,7 @@ class _Document(Struct, rename="camel"):
 def read_map(data: bytes) -> SourceMap:
     """Raises `ValueError` for anything that is not a valid map."""
     try:
-        return _decode(msgspec.convert(json.loads(re.sub(rb"^\)\]\}'.*", b"", data, count=1)), _Document))
+        return _decode(msgspec.convert(parsed(re.sub(rb"^\)\]\}'.*", b"", data, count=1)), _Document))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 

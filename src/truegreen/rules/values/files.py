@@ -8,6 +8,8 @@ from truegreen.rules.values.data import Place, Unknown, from_data
 from truegreen.rules.values.program import Evaluation
 from truegreen.syntax.languages import Language, extension_of
 
+_LARGEST_DOCUMENT = 16 * 2**20
+
 
 class ValueFiles:
     def __init__(self, sources: Sources) -> None:
@@ -37,6 +39,8 @@ class ValueFiles:
         language = code_language(path, text)
         if language is None:
             try:
+                if "\ufffd" in text or "\0" in text:
+                    _require_utf8(self.sources.tree.read(self.sources.real_path(path) or path))
                 return from_data(_parse_document(path, text), place)
             except ValueError as error:
                 return Unknown(" ".join(str(error).split()), place)
@@ -49,27 +53,25 @@ class ValueFiles:
         return self._programs[path].exported() if as_imported else self._programs[path].everything()
 
 
+def _require_utf8(content: bytes) -> None:
+    """Letters that cannot be decoded would all be equal."""
+    if b"\0" in content or content.decode(errors="ignore").encode() != content:
+        raise ValueError("the file is not UTF-8, and must be saved as that")
+
+
 def _parse_document(path: str, text: str) -> object:
     """Raises ValueError."""
+    if len(text) > _LARGEST_DOCUMENT:
+        raise ValueError(f"the file is over {_LARGEST_DOCUMENT >> 20} MiB")
     extension = extension_of(path)
     if extension == "toml":
         return tomllib.loads(text)
     if extension in ("yaml", "yml"):
-        return _parse_yaml(text)
+        from truegreen.rules.values.yaml import parse_yaml
+
+        return parse_yaml(text)
     if extension in ("json", "jsonc", "webmanifest") or text.lstrip().startswith("{"):
         from truegreen.syntax.jsonc import parse_jsonc
 
         return parse_jsonc(text.encode())
     raise ValueError("values are read from JS, TS, Vue, Svelte, Python, shell, JSON, JSONC, YAML and TOML")
-
-
-def _parse_yaml(text: str) -> object:
-    """As YAML 1.2, in which `on` and `no` are text. Several documents make a list."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        documents = list(YAML(typ="safe", pure=True).load_all(text))
-    except (YAMLError, TypeError) as error:
-        raise ValueError(f"it is not valid YAML: {error}") from error
-    return documents[0] if len(documents) == 1 else documents

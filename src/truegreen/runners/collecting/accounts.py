@@ -14,7 +14,6 @@ Each process or thread has a folder with a journal, in which each line is one of
 It may also hold facts that are meant for the ledger.
 """
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -24,6 +23,7 @@ from msgspec import Struct
 from truegreen.model.captures import Capture
 from truegreen.model.verdict import Diagnostic
 from truegreen.runners.collecting.pages import read_pages
+from truegreen.state.codec import parsed
 
 _LET_IT_END = "Let it exit, or end it with SIGTERM. A test that must kill it can be listed in `coverage.virtual`."
 
@@ -62,7 +62,7 @@ class _Process:
     def read(self, place: Path) -> None:
         try:
             for line in (place / "journal").read_bytes().splitlines():
-                self._take(place.name, json.loads(line))
+                self._take(place.name, parsed(line))
         except (OSError, ValueError):
             self._miss("capture-damaged", "could not write its capture", "Look whether the disk is full.")
             return

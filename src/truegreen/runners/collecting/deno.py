@@ -13,6 +13,7 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.runners.collecting.collector import Collector
 from truegreen.runners.places import tree_path
 from truegreen.runners.protocol import Job
+from truegreen.state.codec import parsed
 from truegreen.syntax.extents import width
 
 # In a sandbox, what a child adds to the cache is gone when it ends.
@@ -41,7 +42,7 @@ class DenoCapture:
     def gather(self, test: str) -> None:
         """Call it once the process has ended by itself."""
         try:
-            profiles = [json.loads(path.read_bytes()) for path in sorted(self._profiles.glob("*.json"))]
+            profiles = [parsed(path.read_bytes()) for path in sorted(self._profiles.glob("*.json"))]
             scripts = self._with_texts(profiles, test)
         except (OSError, ValueError, LookupError, TypeError):
             self._collector.miss(Diagnostic("capture-damaged", "Deno left a profile that cannot be read", None, test))

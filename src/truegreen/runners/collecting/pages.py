@@ -10,12 +10,12 @@ Each browser that was followed has a folder with a journal. A line has its kind,
     over                          the browser was let go of, with all its counts taken
 """
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.model.captures import Capture
 from truegreen.model.verdict import Diagnostic
+from truegreen.state.codec import parsed
 
 if TYPE_CHECKING:
     from truegreen.runners.collecting.accounts import Accounts
@@ -33,7 +33,7 @@ class _Browser:
     def read(self, journal: Path) -> None:
         try:
             for line in journal.read_bytes().splitlines():
-                kind, test, title, *details = json.loads(line)
+                kind, test, title, *details = parsed(line)
                 self._scenario = str(test).removeprefix(self._root), str(title)
                 self._take([kind, *details])
         except (OSError, ValueError, TypeError):

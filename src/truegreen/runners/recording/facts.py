@@ -1,6 +1,5 @@
 """What each line of a journal means in terms of the tree."""
 
-import json
 import os
 import posixpath
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from truegreen.runners.protocol import Job
 from truegreen.runners.recording.locations import Location, Locator, Region
 from truegreen.runners.recording.natives import native_reader, reads_nothing
 from truegreen.runners.recording.seen import EVERY, Seen
+from truegreen.state.codec import parsed
 from truegreen.syntax.languages import Language, language_of
 
 if TYPE_CHECKING:
@@ -52,10 +52,10 @@ class Facts:
 
     def _read(self, line: bytes, *, in_runner: bool) -> Fact:
         try:
-            kind, subject, *details = json.loads(line)
+            kind, subject, *details = parsed(line)
             is_ours = subject.startswith(self._probes)
             return Fact(Seen()) if is_ours else self._interpret(kind, subject, details, in_runner)
-        except (ValueError, TypeError, AttributeError, RecursionError, OSError):
+        except (ValueError, TypeError, AttributeError, OSError):
             return Fact(Seen(doubts={DAMAGED}))
 
     def _interpret(self, kind: str, subject: str, details: list[object], in_runner: bool) -> Fact:

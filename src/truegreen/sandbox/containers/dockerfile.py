@@ -1,7 +1,6 @@
 """What a Dockerfile takes from a tree. A build sees no other files, so its tag covers all that it saw."""
 
 import io
-import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator
@@ -15,7 +14,7 @@ from truegreen.model.paths import ancestors, child, contains, parent
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
-from truegreen.state.codec import digest
+from truegreen.state.codec import digest, parsed
 
 _REMOTE = re.compile(r"\w+://|git@")
 _GLOB = re.compile(r"[*?\[]")
@@ -99,7 +98,7 @@ def sources(content: bytes) -> list[str]:
 
 def _words(text: str) -> list[str]:
     with suppress(ValueError):
-        if isinstance(words := json.loads(text), list):
+        if isinstance(words := parsed(text), list):
             return [str(word) for word in words]
     return [word.strip("\"'") for word in text.split()]
 

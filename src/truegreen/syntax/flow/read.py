@@ -3,8 +3,10 @@
 import re
 import sys
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import accumulate
+from threading import Lock
 
 from tree_sitter import Node
 
@@ -26,6 +28,19 @@ _MISREAD = """
 """
 # The walk takes a few frames for each level of nesting, and a long chain of `+` or `else if` nests deeply.
 _FRAMES = 200_000
+_WALKING = Lock()
+
+
+@contextmanager
+def _deep_recursion() -> Iterator[None]:
+    """For the walk alone. On Python 3.11, the same limit keeps a decoder of nested JSON from overflowing the stack."""
+    with _WALKING:
+        usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(_FRAMES)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(usual)
 
 
 def read_flow(text: str, language: Language) -> Flow:
@@ -33,11 +48,13 @@ def read_flow(text: str, language: Language) -> Flow:
     scripts = list(map(_regrouped, parse(source, language)))
     if not scripts:
         return Flow()
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     walker = Walker(scripts[0])
     errors = [node.start_byte for script in scripts for node in script.errors() if not _is_in_type(node)]
     try:
-        walker.top(scripts, len(source), is_component=language is Language.COMPONENT)
+        with _deep_recursion():
+            walker.top(scripts, len(source), is_component=language is Language.COMPONENT)
+    except RecursionError:
+        walker.flow, errors = Flow(), [0]
     except (AssertionError, IndexError):
         # Recovery from an error can leave a node without the parts that its grammar requires.
         if not errors:

@@ -1,0 +1,1 @@
+"""Ill-treats truegreen in scratch repositories. Run it as `python -m scripts.abuse`."""

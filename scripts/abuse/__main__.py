@@ -1,0 +1,50 @@
+"""Ill-treats truegreen, and exits 1 unless all of this holds after each time.
+
+The repository is byte for byte as it was, no process is left, no broken tree has passed, and the next run works.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from scripts.abuse.damage import damages
+from scripts.abuse.runs import CHILDREN, children, crowds, disks, kills
+from scripts.abuse.victim import ENGINES, Victim
+
+USUAL = {kills: 200, disks: 40, damages: 1000, crowds: 6, children: len(CHILDREN) * len(ENGINES)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m scripts.abuse", description=__doc__, epilog="With no count: all of it.")
+    for abuse, count in USUAL.items():
+        parser.add_argument(f"--{abuse.__name__}", type=int, metavar="N", nargs="?", const=count, default=0)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--own-mounts", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    counts = {abuse: count for abuse in USUAL if (count := getattr(options, abuse.__name__))} or USUAL
+    is_faulty = False
+    for abuse, count in counts.items():
+        if abuse is disks and not options.own_mounts:
+            again = [
+                sys.executable,
+                "-m",
+                "scripts.abuse",
+                "--own-mounts",
+                f"--disks={count}",
+                f"--seed={options.seed}",
+            ]
+            is_faulty |= subprocess.run(["unshare", "--map-root-user", "--mount", *again]).returncode != 0
+            continue
+        with tempfile.TemporaryDirectory(prefix="truegreen-abuse-") as folder:
+            victim = Victim(Path(folder), options.seed)
+            abuse(victim, count)
+        tally = ", ".join(f"{name}: {number}" for name, number in sorted(victim.counts.items()))
+        print(f"{abuse.__name__}: {len(victim.faults)} faults ({tally})", flush=True)
+        is_faulty |= bool(victim.faults)
+    return int(is_faulty)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
