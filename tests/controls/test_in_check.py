@@ -152,3 +152,21 @@ def test_alone_a_control_does_not_lean_on_a_check_that_never_ran_its_tests(proje
     # The edited run ends before that function, so the control holds in the shard that does not have the test.
     assert actions(project.check("--shard", "1/64")) == {"sum": "reuse"}
     assert outcomes(controls(project, expect=3)) == {"sum": "inconclusive"}
+
+
+def test_a_manual_gate_that_cannot_list_its_tests_does_not_hide_a_stale_control(project):
+    manual = '[gates.live]\nrunner = "vitest"\ntests = ["live/**"]\nstage = "manual"\n'
+    config = '[gates.unit]\nrunner = "node"\ntests = ["*.test.mjs"]\n' + manual + SUM
+    config += control("live", "sum.mjs", "a + b", "a - b", "live/*.js")
+    files = {"truegreen.toml": config, "package.json": "{}", "live/a.js": "", "vitest.config.js": "throw 1;"}
+    project.use("vitest4").commit(FILES | files).git("mv", "sum.test.mjs", "add.test.mjs")
+    assert outcomes(project.check("--all", expect=3)) == {"sum": "stale", "live": None}
+
+
+def test_a_control_is_judged_again_when_the_file_that_caught_it_leaves_its_group(project):
+    edit = ("sum.mjs", "a + b", "a - b")
+    groups = control("glob", *edit, "*.test.mjs") + control("gate", *edit, "gate:unit")
+    project.commit(FILES | {"truegreen.toml": f'[gates.unit]\nrunner = "node"\n{groups}'}).check()
+    project.write({"sum.test.mjs": None})
+    assert set(actions(project.plan("--base", "HEAD")).values()) == {"run"}
+    assert set(outcomes(project.check("--keep-going", expect=1)).values()) == {"survived"}

@@ -166,4 +166,6 @@ class Baseline:
                 return parts
             if unbuilt:
                 raise unbuilt
-        raise Unowned(catcher, doubtful)
+        is_built = any(matcher(gate.outputs)(path) for gate in gates.values())
+        may_exist = is_literal or is_built or any(map(is_named, self._session.tree.blobs))
+        raise Unowned(catcher, doubtful if may_exist else [])

@@ -20,6 +20,7 @@ from truegreen.check.recall import Recall
 from truegreen.check.scopes import scopes_of
 from truegreen.check.session import Session
 from truegreen.ledger.passes import FilePass, GatePass, LastRun
+from truegreen.model.globs import matcher
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action, Reason, TestEntry, Why
 from truegreen.model.suite import TestFile
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from truegreen.ledger.packs import Proof
 
 # Raise it when the same run would be judged otherwise.
-_FORMAT = 1
+_FORMAT = 2
 _NEVER_REUSED = (Why.ALWAYS, Why.DISTRUSTED, Why.OUTSIDE)
 # Gates' names have no spaces, so this is no gate's history.
 _HISTORY = "the controls"
@@ -165,7 +166,7 @@ class Proofs:
 
     def _reached_since(self, base: Base) -> Iterator[Reason]:
         """The graph's answer, for a control with no record that holds."""
-        changed = list(base.changes)
+        changed, gone = list(base.changes), [path for path, how in base.changes.items() if how == "D"]
         yield from (Reason(Why.INPUT, path, (path,)) for path in self._case.edited if path in base.changes)
         for part in self._case.parts if changed else ():
             if part.gate is None:
@@ -175,6 +176,9 @@ class Proofs:
             yield from filter(None, [subject.rebuilt_upstream(base)])
             inputs = list(filter(subject.kinds.inputs(), changed))
             if part.tests:
+                # Of a group of files, the one that caught the edit may be gone, which reaches none of the others.
+                is_member = matcher((part.catcher.name if part.catcher.kind == "test" else "**",))
+                yield from (Reason(Why.INPUT, path, (path,)) for path in gone if is_member(path))
                 recall = self._recall(part)
                 before = lambda: scopes_of(subject, recall.suite, base.tree)  # noqa: B023, E731
                 found = affected(base.changes, subject.kinds, recall.scopes, before)
