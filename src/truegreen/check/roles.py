@@ -30,8 +30,7 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
     if session.share and session.share.saved and not request.coverage:
         # Which builds are due depends on the base, and all shards must list the same gates.
         planned = [gate.name for gate in session.share.saved.gates]
-        artifacts = session.policy.coverage.artifacts if session.policy.coverage else ()
-        builds += (artifact.build for artifact in artifacts if artifact.build not in asked)
+        builds += (name for name in session.policy.artifact_builds if name not in asked)
         builds = [name for name in planned if name in builds]
     asked, waiting = [*asked, *builds], [name for name in waiting if name not in builds]
     if request.guards is not None:
@@ -63,8 +62,7 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
 def leaves_out_on_trust(session: Session, taken: Collection[str]) -> bool:
     """Whether a base that the user named is why no change brings in a `full` gate, or the build of an artifact."""
     policy = session.policy
-    optional = {name for name, gate in policy.gates.items() if gate.stage == "full"}
-    optional.update(artifact.build for artifact in (policy.coverage.artifacts if policy.coverage else ()))
+    optional = {name for name, gate in policy.gates.items() if gate.stage == "full"}.union(policy.artifact_builds)
     return bool(optional.difference(taken) and session.base and session.base.named)
 
 

@@ -21,14 +21,13 @@ _TESTS, _BUILT = "tests.json", "built"
 
 def leave_for_merge(session: Session, record: RunRecord) -> RunRecord:
     """The first shard lists the test files, which are not counted. The owner of an artifact's build gives that."""
-    folder, config = Path(record.run_dir, HANDOVER), session.policy.coverage
+    folder = Path(record.run_dir, HANDOVER)
     if record.shard and record.shard.leads:
         from truegreen.check.coverage import all_tests
 
         write_atomically(folder / _TESTS, dumps(sorted(all_tests(session, record))))
-    builds = {artifact.build for artifact in config.artifacts} if config else set()
     for gate in record.gates:
-        if gate.name in builds and gate.name in session.built and not is_elsewhere(gate):
+        if gate.name in session.policy.artifact_builds and gate.name in session.built and not is_elsewhere(gate):
             (folder / _BUILT / gate.name).mkdir(parents=True)
             session.outputs.restore(session.built[gate.name], folder / _BUILT / gate.name)
     return record

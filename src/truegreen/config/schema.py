@@ -123,3 +123,8 @@ class Policy(Table, frozen=True):
         """The gates whose coverage is required."""
         named = self.coverage and self.coverage.gates
         return named or tuple(name for name, gate in self.gates.items() if gate.runner and gate.stage != "manual")
+
+    @property
+    def artifact_builds(self) -> list[str]:
+        """The gates that build the committed artifacts."""
+        return [artifact.build for artifact in self.coverage.artifacts] if self.coverage else []

@@ -11,6 +11,7 @@ from msgspec import structs
 from truegreen.check.controls.baseline import Baseline, Part, Unowned
 from truegreen.check.controls.bench import Bench, Unbuilt
 from truegreen.check.controls.case import Case, regular_files
+from truegreen.check.controls.limits import lanes, time_limit
 from truegreen.check.controls.proofs import Proofs
 from truegreen.check.request import Request
 from truegreen.check.session import Session
@@ -22,26 +23,7 @@ from truegreen.model.controls import ControlOutcome
 from truegreen.model.events import GateFinished, GateStarted, Listener
 from truegreen.model.outcome import Cancelled
 from truegreen.model.plan import Action, ControlEntry, GateEntry, Reason, Why
-from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.state.machine import usable_cores
-
-# An edit may make a test loop for ever, which should not take the gate's half hour.
-_SPARE_SECONDS, _SLOWDOWN = 120, 10
-
-
-def lanes(session: Session, gates: Collection[str]) -> int:
-    """How many copies of these gates may run at once. With a network, one could fail on another's port or data."""
-    for name in gates:
-        gate = session.policy.gates[name]
-        if session.engines.for_gate(gate).name == "none" or (gate.network or session.policy.sandbox.network) != "none":
-            return 1
-    return 1 if session.request.serial else usable_cores()
-
-
-def time_limit(session: Session, baseline: Baseline, gate: str, tests: Collection[TestFile]) -> float:
-    seconds, own = baseline.seconds(gate, tests) if tests else None, session.policy.gates[gate].timeout
-    return own if seconds is None else min(own, round(_SPARE_SECONDS + _SLOWDOWN * seconds))
 
 
 class Controls:

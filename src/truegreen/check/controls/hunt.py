@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from truegreen.check.controls.bench import Bench, Unbuilt
-from truegreen.check.controls.declared import lanes
+from truegreen.check.controls.limits import lanes
 from truegreen.check.controls.patience import Patience
 from truegreen.check.controls.suspects import Suspect, Suspects
 from truegreen.check.controls.warm import Warm, may_stay_up

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from truegreen.check.bases import Base
 from truegreen.check.controls.baseline import Baseline
 from truegreen.check.controls.bench import Bench, Unbuilt
-from truegreen.check.controls.declared import time_limit
+from truegreen.check.controls.limits import time_limit
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.controls.reactions import has_title, of_test

@@ -24,7 +24,7 @@ class Machine:
         self._session = session
         policy, tree = session.policy, session.tree
         names = [*(name for name, gate in policy.gates.items() if gate.stage != "manual"), *policy.layers]
-        names += (artifact.build for artifact in (policy.coverage.artifacts if policy.coverage else ()))
+        names += policy.artifact_builds
         names += (name for guard in policy.guards.values() for name in guard.needs)
         self.gates = {name: policy.gates[name] for name in with_needs(session, names)}
         self.engine = session.engines.for_gate(Gate()).name
