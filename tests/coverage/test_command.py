@@ -170,6 +170,13 @@ def test_a_failed_test_makes_it_incomplete_even_in_quarantine(project):
     assert coverage(project, "--report-only", expect=3).json["results"]["tests_passed"] is False
 
 
+def test_files_that_a_failure_kept_from_running_are_not_blamed(project):
+    app(project).write({f"e2e/{name}.test.mjs": case("throw new Error('no');") for name in ("minus", "a", "b")})
+    result = coverage(project, "--serial", expect=3)
+    assert None in [test["status"] for gate in result.json["gates"] for test in gate["tests"]]
+    assert (result.json["results"]["captures_complete"], "capture-missing" in result.ids) == (False, False)
+
+
 def test_a_skip_must_be_named_and_a_virtual_test_adds_nothing(project):
     app(project).write({"e2e/later.test.mjs": case("") + "test.skip('not yet', () => {});\n"})
     result = coverage(project, expect=3)

@@ -28,7 +28,7 @@ def test_init_finds_runners_and_linters_and_writes_no_inputs(project):
             "pyproject.toml": '[dependency-groups]\ndev = ["ruff", "mypy"]\n[tool.ruff]\n[tool.mypy]\nfiles = "."\n',
         }
     )
-    assert project.truegreen("init").code == 0
+    assert "types is commented out: its script rewrites files or watches them" in project.truegreen("init").out
     assert tomllib.loads((project.root / "truegreen.toml").read_text())["gates"] == {
         "lint": {"run": "npm run lint"},
         "ruff": {"run": "ruff check --no-fix ."},

@@ -40,7 +40,10 @@ def judge_coverage(
     results = Results(
         tests_passed=tests_passed(record.gates), captures_complete=not missing and len(folders) == len(ran)
     )
-    begun = _begin(session, record, [gate.name for gate in ran], results, missing)
+    # Of course a file has no capture if a failure ended the run before it.
+    unfinished = {test.file for gate in ran for test in gate.tests if test.action is Action.RUN and not test.status}
+    told = [found for found in missing if results.tests_passed or found.path not in unfinished]
+    begun = _begin(session, record, [gate.name for gate in ran], results, told)
     return _judge(session, begun, layers, tests, report_only)
 
 

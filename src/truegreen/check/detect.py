@@ -8,6 +8,7 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.runners.detect import detect_linters, detect_test_gates, is_python, with_generators
 from truegreen.runners.detection.javascript import lacks_tests, runner_within
 from truegreen.runners.detection.layout import Layout
+from truegreen.runners.detection.linters import unsuited_linters
 from truegreen.runners.detection.packages import DENO_CONFIG, Package
 from truegreen.runners.detection.scripts import NeedsShell, steps
 from truegreen.runners.versions import plain_command, unsupported
@@ -28,7 +29,7 @@ class Whole(Struct, frozen=True):
 
 class Detected(Struct, frozen=True):
     gates: dict[str, Gate]
-    # Gates that could only be incomplete here, each with the cause.
+    # Gates that could not pass here, each with the cause.
     dormant: dict[str, tuple[Gate, str]]
     whole: dict[str, Whole]
 
@@ -47,7 +48,8 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
     tests = detect_test_gates(layout)
     linters = detect_linters(layout, tests)
     supplier = Supplier(repository, tree, Sandbox(), Cache.shared())
-    dormant: dict[str, tuple[Gate, str]] = {}
+    unsuited = {name: gate for name, gate in unsuited_linters(layout).items() if name not in linters}
+    dormant = {name: (gate, "its script rewrites files or watches them") for name, gate in unsuited.items()}
     for name, gate in (linters | tests).items():
         if isinstance(gate.run, str) and (name in linters or _has_a_runner(layout, gate.folder, tests)):
             supplies = supplier.for_gate(gate)

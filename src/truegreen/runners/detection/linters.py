@@ -42,6 +42,13 @@ def javascript_linters(layout: Layout, tests: Iterable[Gate]) -> Iterator[tuple[
             yield "checks", Gate(run=" && ".join(commands), dir=folder or ".")
 
 
+def unsuited_linters(layout: Layout) -> dict[str, Gate]:
+    """The root's scripts that would be gates if they only checked."""
+    root = Package(layout, "")
+    scripts = ((kind, name) for kind, names in _SCRIPTS.items() for name in names if name in root.scripts)
+    return {kind: Gate(run=root.command(name)) for kind, name in scripts if not _is_suited(layout, root, name)}
+
+
 def python_linters(layout: Layout, projects: Iterable[str]) -> Iterator[tuple[str, Gate]]:
     """A tool counts if the project both configures it and depends on it. One at the root covers all below."""
     for tool, command in (("ruff", "ruff check --no-fix ."), ("mypy", "mypy")):
