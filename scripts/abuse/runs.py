@@ -15,6 +15,7 @@ DISK = "size=32m,nr_inodes=8000"
 _AWAY = "sleep 600 & setsid sleep 600 & (env -i setsid sh -c 'trap \\\"\\\" TERM HUP; sleep 600' &) ;"
 # Each gate, with its exit status and what is said of it.
 CHILDREN = {
+    "kills its parent": (f'run = "{_AWAY} kill -9 $PPID; sleep 1"', 3, ""),
     "forks away": (f'run = "{_AWAY} true"', 0, ""),
     "prints without end": ('run = "yes"', 3, "printed more than"),
     "forks and hangs": (f'run = "{_AWAY} sleep 600"\ntimeout = 1', 3, "timed out"),
@@ -22,7 +23,6 @@ CHILDREN = {
     "floods for each file": ('each = ["*.js*"]\nrun = ["yes", "{file}"]', 3, "printed more than"),
     "keeps forking": ('run = "(while :; do (setsid sleep 600 &); sleep 0.01; done) & sleep 0.3; false"', 1, ""),
     "floods from a stray": ('run = "setsid yes & sleep 600"', 3, "printed more than"),
-    "kills its parent": (f'run = "{_AWAY} kill -9 $PPID; sleep 1"', 3, ""),
     "leaves a pipe and a locked folder": ('run = "mkfifo pipe; mkdir -p a/b; chmod 0 a; mkfifo $TMPDIR/p"', 0, ""),
     "floods in a test": ('runner = "node"\ntests = ["flood.js"]', 3, "printed more than"),
 }

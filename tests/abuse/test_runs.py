@@ -98,3 +98,21 @@ def test_nothing_outside_the_state_folders_is_mended(tmp_path, monkeypatch):
 def test_a_chosen_run_directory_serves_again_after_a_kill(project):
     project.configure('gates.a.run = "true"').write({"../run/timings.jsonl": "", "../run/.result.json.0a1b2c3d": "{"})
     project.check("--run-dir", str(project.base / "run"))
+
+
+@pytest.mark.parametrize(("module", "error"), [("datetime", "raise"), ("sqlite3", "raise ImportError")])
+def test_an_interrupt_during_an_import_is_an_interrupt(project, module, error):
+    program = f"""if True:
+        import signal, sys, truegreen.cli
+        class Finder:
+            def find_spec(self, name, *_):
+                if name == "{module}":
+                    sys.meta_path.remove(self)
+                    try:
+                        signal.raise_signal(signal.SIGTERM)
+                    except KeyboardInterrupt:
+                        {error}
+        sys.meta_path.insert(0, Finder())
+        truegreen.cli.main()
+    """
+    assert project.configure('gates.a.run = "true"').run(sys.executable, "-c", program, "check").code == 130

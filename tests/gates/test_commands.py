@@ -39,7 +39,8 @@ def test_only_a_clean_exit_passes(each_engine, settings, status, problem, ended)
 def test_a_flood_of_output_is_stopped(project):
     result = project.configure('gates.a.run = "yes"').check(expect=3)
     assert "log-too-large" in result.ids
-    assert (result.run_dir / "logs/a.log").stat().st_size < 300 * 2**20
+    kept = (result.run_dir / "logs/a.log").read_bytes()
+    assert len(kept) < 3 * 2**20 and b" MiB left out]\n" in kept
 
 
 def test_nothing_to_check_is_incomplete(project):

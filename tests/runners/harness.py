@@ -80,6 +80,10 @@ class LocalJob:
         return self.scratch / "files"  # A link to the root, so that an adapter cannot mix the two up.
 
     @property
+    def artifacts(self) -> Path:
+        return self.scratch / "artifacts"
+
+    @property
     def cache(self) -> Path:
         return self.scratch / "cache"
 

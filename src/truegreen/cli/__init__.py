@@ -11,14 +11,15 @@ from truegreen.state.leaving import LEAVING
 
 INTERNAL_ERROR, INTERRUPTED = 70, 130
 _MOST_MENDS = 10
+_signals: list[int] = []
 
 
 def main() -> NoReturn:
     gc.disable()  # A run is short and makes few cycles, and collecting would slow every import.
     sys.setswitchinterval(0.0005)  # Our threads mostly wait for programs, and should not then wait for each other.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
+            signal.signal(number, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = _guarded(sys.argv[1:])
@@ -33,7 +34,15 @@ def main() -> NoReturn:
     os._exit(status)  # Freeing a large graph object by object takes longer than building it.
 
 
+def _interrupt(number: int, _frame: object) -> NoReturn:
+    _signals.append(number)
+    raise KeyboardInterrupt
+
+
 def _guarded(argv: list[str]) -> int:
+    # msgspec would import this from C, where it overlooks an interrupt, and crashes later.
+    import datetime  # noqa: F401
+
     from truegreen.cli.output import refuse
     from truegreen.model.verdict import Diagnostic, Refusal
 
@@ -47,6 +56,8 @@ def _guarded(argv: list[str]) -> int:
         hint = "If the disk is full, `truegreen gc --all` frees space."
         return refuse([Diagnostic("io-error", str(error), hint)], argv)
     except Exception:
+        if _signals:  # An interrupted import, for one, can come out as another error.
+            return INTERRUPTED
         import traceback
 
         traceback.print_exc()

@@ -22,6 +22,8 @@ WATCH_SECONDS = 0.02
 def main(status_fd: int, mark: str, caps: str, command: list[str]) -> None:
     os.set_inheritable(status_fd, False)
     adopts = bool(mark) and adopt_orphans()
+    if adopts:
+        stand_behind(mark)
     env = dict(os.environ)
     if mark and not adopts:
         name, _, value = mark.partition("=")
@@ -90,6 +92,15 @@ def adopt_orphans() -> bool:
     import ctypes
 
     return bool(ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+
+
+def stand_behind(mark: str) -> None:
+    """Go on in a child. If the command kills that, as its parent, this process is left to end what it started."""
+    if front := os.fork():
+        if os.waitpid(front, 0)[1]:
+            end_strays(mark)
+        os._exit(0)
+    adopt_orphans()
 
 
 def end_on_request(started: list[int]) -> None:

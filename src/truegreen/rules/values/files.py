@@ -63,7 +63,7 @@ def _parse_document(path: str, text: str) -> object:
     """Raises ValueError."""
     if len(text) > _LARGEST_DOCUMENT:
         raise ValueError(f"the file is over {_LARGEST_DOCUMENT >> 20} MiB")
-    extension = extension_of(path)
+    extension = extension_of(path).lower()
     if extension == "toml":
         return tomllib.loads(text)
     if extension in ("yaml", "yml"):
