@@ -131,7 +131,9 @@ def test_only_a_failed_case_catches(project, runner):
 def test_pytest(project):
     test = "test_limit.py"
     config = [
-        '[gates.unit]\nrunner = "pytest"\n',
+        '[gates.unit]\nrunner = "pytest"\n[gates.whole]\nrun = "python -m pytest -p no:cacheprovider"\n',
+        control("inconclusive-command-load", test, "class TestFits", "1 / 0\nclass TestFits", "gate:whole"),
+        control("caught-by-command", "limit.py", "n <= LIMIT", "n < LIMIT", "gate:whole"),
         control("caught", "limit.py", "n <= LIMIT", "n < LIMIT", f"{test}::TestFits::test_limit"),
         control("caught-in-helper", "conftest.py", "return LIMIT", "return LIMIT + 1", test),
         control("survived", "limit.py", "n <= LIMIT", "n < LIMIT", f"{test}::test_late"),
@@ -166,6 +168,8 @@ def test_rules_commands_drivers_and_builds(project):
     gates = """
         [gates.lint]
         run = "if grep TODO src/app.mjs; then exit 1; fi; node --check src/app.mjs"
+        [gates.smoke]
+        run = "node drivers/drive.mjs"
         [gates.drivers]
         each = ["drivers/*"]
         run = ["node", "{file}"]
@@ -193,6 +197,8 @@ def test_rules_commands_drivers_and_builds(project):
         control("inconclusive-driver-import", "src/app.mjs", "export ", "", driver),
         control("inconclusive-driver-load", "src/app.mjs", "export ", "null.x;\nexport ", driver),
         control("inconclusive-driver-crash", *app, "process.kill(process.pid, 9);", driver),
+        control("caught-by-smoke", *app, "return 2;", "gate:smoke"),
+        control("inconclusive-smoke-load", "src/app.mjs", "export ", "null.x;\nexport ", "gate:smoke"),
         control("caught-after-rebuild", *app, "return 2;", "gate:built"),
         control("inconclusive-build", *app, "return 2; // UNBUILDABLE", "built.test.mjs"),
         """

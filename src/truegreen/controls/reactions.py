@@ -30,6 +30,11 @@ _DID_NOT_LOAD = re.compile(
         | (?:\w*Error(?:\ \[\w+\])?:\ )?(?:Cannot\ find\ (?:module|package)\ ["']|Module\ not\ found\ ")
         | Error:\ (?:Failed\ to\ (?:load\ url|resolve\ import|parse\ source)|Transform\ failed) )"""
 )
+# How pytest, jest and vitest, run as a plain command, say that a file did not load or that there was none.
+_RAN_NOTHING = re.compile(
+    r"""(?mx) ^!+\ Interrupted:\ \d+\ errors?\ during\ collection | ^(?:=+\ )?no\ tests\ ran\ in\ \d
+        | ●\ Test\ suite\ failed\ to\ run | \ Failed\ Suites\ \d | ^No\ (?:tests|test\ files)\ found"""
+)
 # The frame of a module's top level, in Python and in Node.
 _TOP_LEVEL = re.compile(
     r"""(?mx) ^\s*File\ "([^"<\n]+)",\ line\ \d+,\ in\ <module>
@@ -62,10 +67,13 @@ def of_test(result: FileResult, title: str | None, says: str | None) -> Reaction
     return Reaction(file, Verdict.INCOMPLETE, around or f"no test with the title {title!r} ran")
 
 
-def of_script(name: str, report: str, says: str | None, script: str | None = None) -> Reaction:
+def of_script(
+    name: str, report: str, says: str | None, script: str | None = None, edited: Iterable[str] = ()
+) -> Reaction:
     """For a failure that has only an exit status. `report` is a line on how it ended, and then its output.
 
     Where a gate is meant to refuse code that does not load, `says` can tell so. A `script` must itself load.
+    A command's own script is not known, so there only the `edited` files count as modules.
     """
     ending = report.partition("\n")[0]
     if found := _CRASHED.search(report):
@@ -76,8 +84,11 @@ def of_script(name: str, report: str, says: str | None, script: str | None = Non
         return Reaction(name, Verdict.INCOMPLETE, f"it {ending}, but did not say {says!r}")
     if (script or not says) and (found := _DID_NOT_LOAD.search(report)):
         return Reaction(name, Verdict.INCOMPLETE, f"it could not load: {_first_line(report[found.start() :])}")
-    for frame in _TOP_LEVEL.finditer(report) if script else ():
-        if (module := posixpath.basename(frame[1] or frame[2])) != posixpath.basename(script or ""):
+    if not (script or says) and (found := _RAN_NOTHING.search(report)):
+        return Reaction(name, Verdict.INCOMPLETE, f"its tests did not run: {found[0].strip('!=● ')}")
+    modules = set() if says else set(map(posixpath.basename, edited))
+    for module in (posixpath.basename(frame[1] or frame[2]) for frame in _TOP_LEVEL.finditer(report)):
+        if module != posixpath.basename(script) if script else module in modules:
             return Reaction(name, Verdict.INCOMPLETE, f"it could not load: {module} threw while it was imported")
     return Reaction(name, Verdict.FAIL, f"it {ending}" if ending.startswith("exited") else ending)
 

@@ -94,7 +94,8 @@ class Trial:
         ending = next(endings, attempt.fault or "")
         if attempt.entry.status is Verdict.INCOMPLETE:
             return Reaction(name, Verdict.INCOMPLETE, f"the run {_as_clause(ending)}")
-        return of_script(name, f"{ending}\n{tail(attempt.log, _LOG_LINES)}", self._case.control.says)
+        report = f"{ending}\n{tail(attempt.log, _LOG_LINES)}"
+        return of_script(name, report, self._case.control.says, edited=self._case.edited)
 
     def _of_rule(self, rule: str) -> Reaction:
         session, says, name = self._unedited, self._case.control.says, f"rule:{rule}"
