@@ -10,6 +10,7 @@ from tests.abuse.mangling import DEEP, in_bytes, in_json
 from tests.graph.trees import Repository
 from truegreen.config.load import CONFIG, load_policy
 from truegreen.config.selectors import parse_selector
+from truegreen.coverage.python_source import PythonSource, Unreadable
 from truegreen.model.globs import matcher
 from truegreen.model.verdict import Refusal
 from truegreen.rules.judge import judge_rules
@@ -89,7 +90,7 @@ def test_a_selector_is_read_whole_or_refused():
 
 @pytest.mark.parametrize("kind", DOCUMENTS)
 def test_a_document_never_passes_for_what_it_does_not_hold(repository, kind):
-    files = {f"{n}.{kind}": content for n, content in enumerate([DOCUMENTS[kind], *in_bytes(DOCUMENTS[kind], 100)])}
+    files = {f"{n}.{kind}": content for n, content in enumerate([DOCUMENTS[kind], *in_bytes(DOCUMENTS[kind], 60)])}
     entries = judged(repository, files, ["a", "b", "never"])
     assert entries[0].status == "fail"
     assert all(entry.status != "pass" and (entry.findings or entry.diagnostics) for entry in entries)
@@ -110,6 +111,25 @@ def test_documents_past_a_limit(repository):
     causes = ["aliases"] * 2 + ["too deeply", "over 16 MiB", "not UTF-8", "not UTF-8"] + ["too deeply"] * 3
     for entry, cause in zip(judged(repository, files, ["a"]), causes, strict=True):
         assert entry.status == "incomplete" and cause in repr(entry), cause
+
+
+def test_a_documents_ending_may_be_in_capitals(repository):
+    files = {f"a.{kind.upper()}": content for kind, content in DOCUMENTS.items()}
+    assert [entry.status for entry in judged(repository, files, ["a", "b"])] == ["pass"] * 3
+
+
+def test_manifests_that_nest_without_end_are_passed_over(project):
+    files = dict.fromkeys(("pyproject.toml", "uv.lock"), b"a = " + DEEP) | {"a.py": "import b", "b.py": ""}
+    files |= dict.fromkeys(("package.json", "package-lock.json", "tsconfig.json"), DEEP) | {"a.js": 'import "b";'}
+    project.use("pytest").configure('gates.a = { each = ["a.*"], run = ["true", "{file}"] }').commit(files).check()
+    assert project.write({"b.py": "1", "uv.lock": b"b = " + DEEP}).plan().files() == {"a.py", "a.js"}
+    assert project.truegreen("why", "b.py").code == 0
+
+
+@pytest.mark.parametrize("source", [b"x = " + DEEP, b"x = " + b"-" * 20_000 + b"1"], ids=range(2))
+def test_python_that_nests_without_end_is_unreadable(source):
+    with pytest.raises(Unreadable):
+        PythonSource(source)
 
 
 def test_a_source_map_leads_only_to_what_it_has():

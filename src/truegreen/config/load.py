@@ -1,7 +1,6 @@
 """Reads a policy from TOML, and reports every fault in it at once."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any, get_args, get_origin
 
@@ -11,12 +10,12 @@ from truegreen.config.consistency import inconsistencies
 from truegreen.config.faults import Fault, nearest
 from truegreen.config.schema import Policy
 from truegreen.config.table import Table
+from truegreen.config.toml import parse_toml
 from truegreen.model.verdict import Diagnostic, Refusal
 
 CONFIG = "truegreen.toml"
 PYPROJECT = "pyproject.toml"
 _LARGEST = 4 * 2**20
-_DEEPEST = 100
 
 
 def load_policy(path: str, content: bytes) -> Policy | None:
@@ -27,14 +26,11 @@ def load_policy(path: str, content: bytes) -> Policy | None:
         raise Refusal(Diagnostic("config-syntax", f"this is over {_LARGEST >> 20} MiB", "Shorten it.", path))
     try:
         text = content.decode("utf-8-sig")
-        _require_shallow(table := tomllib.loads(text), _DEEPEST)
+        table = parse_toml(text)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Refusal(Diagnostic("config-syntax", "this is not UTF-8", "Save it as UTF-8.", path, line)) from error
-    except RecursionError as error:
-        hint = f"Keep tables and lists within {_DEEPEST} levels."
-        raise Refusal(Diagnostic("config-syntax", "this is nested too deeply", hint, path)) from error
-    except ValueError as error:  # Python's limit on digits is no `TOMLDecodeError`.
+    except ValueError as error:
         raise Refusal(Diagnostic("config-syntax", f"this is not valid TOML: {error}", None, path)) from error
     prefix: tuple[str, ...] = ()
     if path == PYPROJECT:
@@ -51,14 +47,6 @@ def load_policy(path: str, content: bytes) -> Policy | None:
         if not faults:
             return policy
     raise Refusal(*(_diagnostic(fault, prefix, path, text) for fault in faults))
-
-
-def _require_shallow(value: object, levels: int) -> None:
-    """Dotted keys nest to any depth without troubling the parser."""
-    if levels < 0:
-        raise RecursionError
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        _require_shallow(inner, levels - 1)
 
 
 def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:

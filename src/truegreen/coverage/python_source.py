@@ -39,7 +39,7 @@ class PythonSource:
                 self._parser = parser = PythonParser(text)
                 parser.parse_source()
                 possible = parser.arcs()
-        except (SyntaxError, ValueError, RecursionError, NotPython) as error:
+        except (SyntaxError, ValueError, RecursionError, MemoryError, NotPython) as error:
             raise Unreadable(error) from error
         self._lines = text.split("\n")
         self._ends = {first: line for line, first in sorted(parser.multiline_map.items())}

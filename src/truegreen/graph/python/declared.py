@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from truegreen.config.toml import parse_toml
+
 MANIFEST = re.compile(
     r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile|(?:uv|poetry|pdm)\.lock|pylock[^/]*\.toml"
     r"|environment[^/]*\.ya?ml|[^/]*(?:requirements|constraints)[^/]*(?:/[^/]+)?\.(?:txt|in|pip))$"
@@ -44,11 +46,10 @@ def read_declared(path: str, content: bytes) -> Declared:
 
 
 def _from_toml(text: str, *, is_pipfile: bool) -> tuple[list[str], list[str]]:
-    import tomllib
 
     try:
-        document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError):
+        document = parse_toml(text)
+    except ValueError:
         return [], []
     tool = document.get("tool")
     owners = (document.get("project"), tool.get("poetry") if isinstance(tool, dict) else None)

@@ -1,7 +1,6 @@
 """Reads a file of any supported kind as one value."""
 
-import tomllib
-
+from truegreen.config.toml import parse_toml
 from truegreen.rules.parsed import program_of
 from truegreen.rules.sources import Sources, code_language
 from truegreen.rules.values.data import Place, Unknown, from_data
@@ -65,7 +64,7 @@ def _parse_document(path: str, text: str) -> object:
         raise ValueError(f"the file is over {_LARGEST_DOCUMENT >> 20} MiB")
     extension = extension_of(path).lower()
     if extension == "toml":
-        return tomllib.loads(text)
+        return parse_toml(text)
     if extension in ("yaml", "yml"):
         from truegreen.rules.values.yaml import parse_yaml
 

@@ -1,6 +1,5 @@
 """A Python environment against a lockfile, or against pinned requirements."""
 
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import Distribution, PathDistribution, distributions
@@ -12,6 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import NormalizedName, canonicalize_name
 
+from truegreen.config.toml import parse_toml
 from truegreen.model.paths import child
 from truegreen.sandbox.drift.files import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.sandbox.drift.finding import Drift, against_lockfile
@@ -80,7 +80,7 @@ def _source(found: Distribution) -> _Origin | None:
 
 def _locked(text: str) -> list[tuple[str, str]]:
     with suppress(ValueError):
-        packages = msgspec.convert(tomllib.loads(text).get("package", []), list[_Locked])
+        packages = msgspec.convert(parse_toml(text).get("package", []), list[_Locked])
         return [(package.name, package.version) for package in packages if package.version]
     return []
 

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import distributions
@@ -14,6 +13,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from truegreen.config.schema import Gate
+from truegreen.config.toml import parse_toml
 from truegreen.model.paths import ancestors, child
 from truegreen.sandbox.drift.files import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.sandbox.interpreters import Python
@@ -71,7 +71,7 @@ class _Environment:
             canonicalize_name(item.name): item.version for item in found if "Name" in item.metadata
         }
         try:
-            self._manifest = msgspec.convert(tomllib.loads(self._read("pyproject.toml")), _Manifest)
+            self._manifest = msgspec.convert(parse_toml(self._read("pyproject.toml")), _Manifest)
         except ValueError:
             self._manifest = _Manifest()
         self._extras = self._chosen(self._manifest.project.optional_dependencies)
