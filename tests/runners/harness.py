@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec import structs
 
 from scripts.toolchain import toolchain
+from truegreen.config.browser import Browser
 from truegreen.config.schema import Gate
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Suite
@@ -62,6 +63,9 @@ class LocalJob:
     probes: Path = PROBES
     lent: tuple[str, ...] = ("node_modules",)
     collector: None = None
+    browser: Browser = field(default_factory=Browser)
+    chromium: None = None
+    loopback_name: None = None
     # What `sandbox.env` would pass in.
     passed_in: dict[str, str] = field(default_factory=dict)
 
