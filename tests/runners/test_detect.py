@@ -213,8 +213,8 @@ RUFF = '[dependency-groups]\r\ndev = ["ruff"]\r\n[tool.ruff]\r\n'
         ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo --fix")}, {}),
         ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo")}, LINT),
         (
-            {"package.json": {"devDependencies": {"eslint": "8"}}, ".eslintrc.yml": ""},
-            {"lint": Gate(run="eslint .")},
+            {"package.json": package("jest", typecheck="tsc") | {"devDependencies": {"eslint": ""}}, ".eslintrc": ""},
+            {"lint": Gate(run="eslint ."), "types": Gate(run="npm run typecheck")},
         ),
         (
             {"api/pyproject.toml": RUFF, "api/test_a.py": ""},

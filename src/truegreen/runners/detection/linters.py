@@ -25,15 +25,16 @@ def javascript_linters(layout: Layout, tests: Iterable[Gate]) -> Iterator[tuple[
     within_tests = _known_steps(root, "test") if "" in whole else []
     found: dict[str, str] = {}
     covered: list[Step] = []
+    has_lint = any(step.words[0] == "eslint" and not _UNSUITED.search(step.text) for step in root.checks())
     for kind, names in _SCRIPTS.items():
         if script := next((name for name in names if name in root.scripts and _is_suited(layout, root, name)), None):
             own = _known_steps(root, script)
             covered += own
+            has_lint |= kind == "lint"
             if not own or any(step not in within_tests for step in own):
                 found[kind] = root.command(script)
-    if not covered and "eslint" in root.dependencies and layout.files_in("", _ESLINT_CONFIGS):
-        is_run = any(step.words[0] == "eslint" for step in _known_steps(root, "test"))
-        found |= {} if is_run or "lint" in found else {"lint": "eslint ."}
+    if not has_lint and "eslint" in root.dependencies and layout.files_in("", _ESLINT_CONFIGS):
+        found["lint"] = "eslint ."
     yield from ((kind, Gate(run=command)) for kind, command in found.items())
     for folder in sorted({"", *(gate.folder for gate in tests)} - whole):
         package = Package(layout, folder)
