@@ -66,6 +66,7 @@ def test_init_comments_out_a_package_that_has_no_tests_yet(project):
             "custom/vitest.config.js": 'export default { test: { include: ["*.check.js"] } };',
             "shared/vitest.config.js": 'export { default } from "our-config";',
             "e2e/playwright.config.js": "export default { projects: [] };",
+            "e2e/vite.config.js": 'import plugin from "a-plugin";',
         }
     )
     said = project.truegreen("init").out

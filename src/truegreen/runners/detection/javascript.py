@@ -52,7 +52,8 @@ def lacks_tests(layout: Layout, gate: Gate) -> bool:
     """Whether the runner will surely find none: no file is named like one, and nothing tells it to look further."""
     if gate.runner not in ("vitest", "jest", "playwright") or any(not word.startswith("--") for word in gate.args):
         return False
-    configs = layout.files_in(gate.folder, r"(vite|vitest|jest|playwright)\.(config|workspace|projects)\.\w+")
+    names = "vite|vitest" if gate.runner == "vitest" else gate.runner
+    configs = layout.files_in(gate.folder, rf"({names})\.(config|workspace|projects)\.\w+")
     inline = layout.table(layout.files_in(gate.folder, MANIFEST), "jest")
     text = f"{layout.text(configs)} {inline} {gate.args}"
     if _LOOKS_FURTHER.search(text) or (gate.runner != "playwright" and "projects" in text):
