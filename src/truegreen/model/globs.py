@@ -7,6 +7,7 @@ from functools import cache
 from truegreen.model.verdict import Diagnostic, Refusal
 
 _MOST_ALTERNATIVES = 10_000
+_IN_ANY_FOLDER = re.compile(r"\*\*/(?!.*\*\*)[^/]+")
 
 
 @cache
@@ -14,21 +15,36 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """Return a test for paths. Exclusions win whatever their order, and alone they keep all the rest."""
     if not patterns:
         return lambda _path: False
+    whole = [f"{pattern}**" if pattern.endswith("/") else pattern for pattern in patterns]
+    excluding = [pattern for pattern in whole if pattern.startswith("!")]
+    # Trying `**` on every path for each of many names is what takes the time in a large tree.
+    names = [pattern[3:] for pattern in whole if _IN_ANY_FOLDER.fullmatch(pattern)]
+    others = [pattern for pattern in whole if pattern not in excluding and not _IN_ANY_FOLDER.fullmatch(pattern)]
+    is_name, is_other = _compiled(names), _compiled(others if names or others else ["**"])
+    is_excluded = _compiled([pattern[1:] for pattern in excluding])
+    return lambda path: bool(path and (is_name(path.rpartition("/")[2]) or is_other(path)) and not is_excluded(path))
+
+
+def _compiled(patterns: list[str]) -> Callable[[str], object]:
+    """One regex for them all."""
+    if not patterns:
+        return lambda _path: False
     from wcmatch import glob  # Costly to import, and a gate on the whole tree needs no glob.
     from wcmatch._wcparse import PatternLimitException
 
-    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE | glob.NEGATEALL
-    whole = [f"{pattern}**" if pattern.endswith("/") else pattern for pattern in patterns]
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
     try:
-        return glob.compile(whole, limit=len(whole) + _MOST_ALTERNATIVES, flags=flags | glob.FORCEUNIX).match
+        regexes, _ = glob.translate(patterns, limit=len(patterns) + _MOST_ALTERNATIVES, flags=flags)
     except PatternLimitException as error:
         widest = max(patterns, key=lambda pattern: pattern.count("{"))[:200]
         message = f"the braces of {widest!r} stand for more than {_MOST_ALTERNATIVES:,} globs"
         raise Refusal(Diagnostic("glob-too-wide", message, "Use `*` or `[0-9]` in their place.")) from error
+    return re.compile("|".join(regexes) or "(?!)").match
 
 
 def matching(patterns: tuple[str, ...], paths: Iterable[str]) -> list[str]:
-    return list(filter(matcher(patterns), paths))
+    listed = list(paths)
+    return list(filter(matcher(patterns), listed)) if listed else []
 
 
 def unmatched(patterns: tuple[str, ...], paths: Collection[str]) -> list[str]:

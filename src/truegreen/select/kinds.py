@@ -1,6 +1,7 @@
 """Which files count as manifests, configs and documents."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from truegreen.config.schema import Gate, Select
 from truegreen.model.globs import matcher
@@ -58,11 +59,16 @@ class Kinds:
 
     def shared(self, path: str) -> bool:
         """It can affect all of the gate. We know which files a runner reads, but not an arbitrary command."""
-        if self._in_image and self._in_image(path):
+        if path == self._config_path or (self._in_image and self._in_image(path)):
             return True
+        is_usual, is_declared = self._shared_tests
+        return is_usual(path) or is_declared(path)
+
+    @cached_property
+    def _shared_tests(self) -> tuple[Callable[[str], bool], Callable[[str], bool]]:
         runner = self._gate.runner
         own = (*_JS, *_PYTHON, *_TOOL_CONFIGS) if runner is None else _PYTHON if runner == "pytest" else _JS
-        return path == self._config_path or matcher((*_ANY, *own))(path) or matcher(self._select.shared)(path)
+        return matcher((*_ANY, *own)), matcher(self._select.shared)
 
     def shared_among(self, paths: Iterable[str]) -> list[str]:
         return list(filter(self.shared, paths))
