@@ -1,40 +1,33 @@
-import random
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from wcmatch import glob
+from truegreen.model.globs import literal, matching, unmatched
 
-from truegreen.model.globs import matcher
-
-PARTS = [
-    "**",
-    "**",
-    "*",
-    "a",
-    "b.js",
-    "*.js",
-    ".*",
-    "{a,b.js}",
-    "{,.}a",
-    "{a,}",
-    "?",
-    "[ab]*",
-    "a**",
-    "\\!a",
-    "{a/a,c}",
-]
-NAMES = ["a", ".a", "b.js", "c", "!a", "a\n"]
-FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE | glob.NEGATEALL | glob.FORCEUNIX
+PATHS = ["a.js", ".a.js", "src/a.js", "src/.deep/b.ts", "lib/src/c.js", "new\nline/d.js"]
 
 
-def test_a_list_of_globs_matches_what_the_library_alone_would():
-    generator, outcomes = random.Random(5), set()
+@pytest.mark.parametrize(
+    ("patterns", "matched"),
+    [
+        (("*.js",), ["a.js", ".a.js"]),
+        (("src/**",), ["src/a.js", "src/.deep/b.ts"]),
+        (("src/",), ["src/a.js", "src/.deep/b.ts"]),
+        (("**/{b,d}.?s",), ["src/.deep/b.ts", "new\nline/d.js"]),
+        (("!**/*.ts", "src/**"), ["src/a.js"]),
+        (("!**/*.js",), ["src/.deep/b.ts"]),
+        ((), []),
+    ],
+)
+def test_the_dialect(patterns, matched):
+    assert matching(patterns, PATHS) == matched
 
-    def joined(words):
-        return "/".join(generator.choices(words, k=generator.randint(1, 3)))
 
-    for _ in range(1500):
-        patterns = tuple(generator.choice(["", "", "!"]) + joined(PARTS) for _ in range(generator.randint(1, 3)))
-        expected = glob.compile(patterns, flags=FLAGS).match
-        for path in (joined(NAMES) for _ in range(12)):
-            outcomes.add(found := matcher(patterns)(path))
-            assert found == expected(path), (patterns, path)
-    assert outcomes == {True, False}
+def test_each_including_glob_must_match():
+    assert unmatched(("src/**", "scr/**", "!gone/**"), PATHS) == ["scr/**"]
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.text("ab*?[]{},!\\-@(| \n", min_size=1, max_size=6))
+def test_a_literal_matches_itself_alone(name):
+    assert matching((literal(name),), {name, "a", "b", "ab", f"{name}a", f"{name}\n"}) == [name]
