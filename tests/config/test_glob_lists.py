@@ -1,8 +1,10 @@
 import random
 
+import pytest
 from wcmatch import glob
 
 from truegreen.model.globs import matcher
+from truegreen.model.verdict import Refusal
 
 PARTS = [
     "**",
@@ -38,3 +40,8 @@ def test_a_list_of_globs_matches_what_the_library_alone_would():
             outcomes.add(found := matcher(patterns)(path))
             assert found == expected(path), (patterns, path)
     assert outcomes == {True, False}
+
+
+def test_the_bound_on_braces_is_for_the_whole_list():
+    with pytest.raises(Refusal, match="more than 10,000"):
+        matcher(("**/{1..6000}", "a/{1..6000}"))

@@ -1,7 +1,7 @@
 """The one glob dialect: anchored at the root, dotfiles match, and `!` excludes."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -20,26 +20,26 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     # Trying `**` on every path for each of many names is what takes the time in a large tree.
     names = [pattern[3:] for pattern in whole if _IN_ANY_FOLDER.fullmatch(pattern)]
     others = [pattern for pattern in whole if pattern not in excluding and not _IN_ANY_FOLDER.fullmatch(pattern)]
-    is_name, is_other = _compiled(names), _compiled(others if names or others else ["**"])
-    is_excluded = _compiled([pattern[1:] for pattern in excluding])
+    groups = [names, others if names or others else ["**"], [pattern[1:] for pattern in excluding]]
+    is_name, is_other, is_excluded = _compiled(groups)
     return lambda path: bool(path and (is_name(path.rpartition("/")[2]) or is_other(path)) and not is_excluded(path))
 
 
-def _compiled(patterns: list[str]) -> Callable[[str], object]:
-    """One regex for them all."""
-    if not patterns:
-        return lambda _path: False
+def _compiled(groups: list[list[str]]) -> Iterator[Callable[[str], object]]:
+    """One regex for each group. They share one bound on what their braces stand for."""
     from wcmatch import glob  # Costly to import, and a gate on the whole tree needs no glob.
     from wcmatch._wcparse import PatternLimitException
 
-    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
-    try:
-        regexes, _ = glob.translate(patterns, limit=len(patterns) + _MOST_ALTERNATIVES, flags=flags)
-    except PatternLimitException as error:
-        widest = max(patterns, key=lambda pattern: pattern.count("{"))[:200]
-        message = f"the braces of {widest!r} stand for more than {_MOST_ALTERNATIVES:,} globs"
-        raise Refusal(Diagnostic("glob-too-wide", message, "Use `*` or `[0-9]` in their place.")) from error
-    return re.compile("|".join(regexes) or "(?!)").match
+    flags, spare = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX, _MOST_ALTERNATIVES
+    for patterns in groups:
+        try:
+            regexes, _ = glob.translate(patterns, limit=len(patterns) + spare, flags=flags)
+        except PatternLimitException as error:
+            widest = max(patterns, key=lambda pattern: pattern.count("{"))[:200]
+            message = f"the braces of {widest!r} stand for more than {_MOST_ALTERNATIVES:,} globs"
+            raise Refusal(Diagnostic("glob-too-wide", message, "Use `*` or `[0-9]` in their place.")) from error
+        spare -= len(regexes) - len(patterns)
+        yield re.compile("|".join(regexes) or "(?!)").match
 
 
 def matching(patterns: tuple[str, ...], paths: Iterable[str]) -> list[str]:
