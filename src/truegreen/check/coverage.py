@@ -13,6 +13,7 @@ from truegreen.check.layers import coverage_config, denominator
 from truegreen.check.listing import suite_of
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.config.coverage import Coverage
 from truegreen.coverage.counts import added, count_file
 from truegreen.coverage.measure import NoReport, layer_of_plain_captures, measure
 from truegreen.coverage.reconcile import doubts, read_layers, tests_passed
@@ -44,7 +45,7 @@ def judge_coverage(
     unfinished = {test.file for gate in ran for test in gate.tests if test.action is Action.RUN and not test.status}
     told = [found for found in missing if results.tests_passed or found.path not in unfinished]
     begun = _begin(session, record, [gate.name for gate in ran], results, told)
-    return _judge(session, begun, layers, tests, report_only)
+    return _judge(session, config, begun, layers, tests, report_only)
 
 
 def judge_plain_captures(session: Session, record: RunRecord, folder: Path) -> Judged:
@@ -54,7 +55,7 @@ def judge_plain_captures(session: Session, record: RunRecord, folder: Path) -> J
         "captures-unverified", "these captures do not show which bytes ran, or that the tests passed"
     )
     begun = _begin(session, record, [layer.gate], Results(), [unverified])
-    return _judge(session, begun, [(folder, layer)], all_tests(session, record), True)
+    return _judge(session, coverage_config(session), begun, [(folder, layer)], all_tests(session, record), True)
 
 
 def _folders_of(name: str, parts: Sequence[RunRecord]) -> list[Path]:
@@ -78,9 +79,14 @@ def _begin(
 
 
 def _judge(
-    session: Session, record: CoverageRecord, layers: list[tuple[Path, Layer]], tests: set[str], report_only: bool
+    session: Session,
+    config: Coverage,
+    record: CoverageRecord,
+    layers: list[tuple[Path, Layer]],
+    tests: set[str],
+    report_only: bool,
 ) -> Judged:
-    config, clock = coverage_config(session), time.monotonic()
+    clock = time.monotonic()
     record.sources = config.sources
     counted, record.not_counted = denominator(session, config, tests)
     for _, layer in layers:

@@ -1,4 +1,4 @@
-"""Makes the record of a run, and is the one place where the verdicts of its parts become its own."""
+"""Makes the record of a run on this machine, whose verdict is the worst of its parts' verdicts."""
 
 import time
 from collections.abc import Iterable

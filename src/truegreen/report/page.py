@@ -13,7 +13,7 @@ from truegreen.model.suite import TestFile
 from truegreen.report.html import PAGES, render
 from truegreen.report.problems import judged
 from truegreen.report.reasons import in_words
-from truegreen.report.run import verdict_line
+from truegreen.report.run import tallies
 from truegreen.report.text import uncoloured
 from truegreen.state.folders import state_home
 
@@ -37,7 +37,7 @@ def write_page(record: RunRecord, worktree: Path | None) -> Path:
     page = render(
         "run.html",
         record=record,
-        summary=verdict_line(record).split(" | ")[1:-1],
+        summary=tallies(record),
         parts=parts,
         bars=_timeline(record, {part.name: part.state for part in parts if part.kind == "gate"}),
         saved=_times_saved(record, worktree),

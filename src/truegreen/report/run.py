@@ -39,13 +39,18 @@ def run_lines(record: RunRecord) -> list[str]:
 
 
 def verdict_line(record: RunRecord) -> str:
-    tests = [test for gate in record.gates for test in gate.tests]
     scope = f" ({record.shard})" if record.shard else " (partial)" if record.partial else ""
-    parts = [f"{record.verdict.upper()}{scope} in {record.seconds:.1f} s"]
-    if record.is_covered:
-        from truegreen.report.coverage.terminal import coverage_tally
+    head = f"{record.verdict.upper()}{scope} in {record.seconds:.1f} s"
+    return " | ".join(filter(None, [head, *tallies(record), record.run_dir]))
 
-        parts.append(coverage_tally(record))
+
+def tallies(record: RunRecord) -> list[str]:
+    """What stands between the verdict and the run's directory."""
+    tests, parts = [test for gate in record.gates for test in gate.tests], []
+    if record.is_covered:
+        from truegreen.report.coverage.terminal import coverage_tallies
+
+        parts += coverage_tallies(record)
     has_others = record.rules or record.controls or record.change or record.guards or record.is_covered
     parts += [f"gates: {_tally(record.gates)}"] if record.gates or not has_others else []
     parts += [rule_tally(record.rules)] if record.rules else []
@@ -69,7 +74,7 @@ def verdict_line(record: RunRecord) -> str:
         parts.append("published")
     if engines := sorted({one.engine for found in (record.gates, record.guards) for one in found if one.engine}):
         parts.append(f"engine: {', '.join(engines)}")
-    return " | ".join(filter(None, [*parts, record.run_dir]))
+    return parts
 
 
 def _last_report(record: RunRecord) -> list[str]:

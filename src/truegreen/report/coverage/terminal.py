@@ -28,11 +28,11 @@ def coverage_lines(record: RunRecord) -> list[str]:
     return lines if record.last_report else [*lines, f"report: {record.report_dir}/index.html"]
 
 
-def coverage_tally(record: RunRecord) -> str:
+def coverage_tallies(record: RunRecord) -> list[str]:
     assert isinstance(record, CoverageRecord)
     least = "at least " if record.interpretation == "lower-bound" and record.branches.total else ""
     found = f"branches: {least}{words.share(record.branches)}" if record.report_dir else "no report"
-    return f"{found} | layers: {words.layers_in_words(record)}"
+    return [found, f"layers: {words.layers_in_words(record)}"]
 
 
 def _table(record: CoverageRecord) -> list[str]:
