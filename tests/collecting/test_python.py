@@ -136,7 +136,7 @@ def measured(found, project):
     class Files:
         blobs = {path: path for path in paths}  # noqa: RUF012
 
-        def read_blobs(self, names):
+        def read_files(self, names):
             return [(name, (project.root / name).read_bytes()) for name in names]
 
     witnesses = list(dict.fromkeys(Witness(layer.gate, capture.test) for capture in layer.captures))

@@ -75,8 +75,4 @@ def _settings(subject: Subject, suite: Suite) -> bytes:
 
 def _contents(subject: Subject, paths: Collection[str]) -> dict[str, bytes]:
     tree = subject.session.tree
-    files = [path for path in paths if path in tree.blobs and path not in tree.submodules]
-    return {
-        path: content
-        for path, (_, content) in zip(files, tree.read_blobs(tree.blobs[path] for path in files), strict=True)
-    }
+    return dict(tree.read_files(path for path in paths if path in tree.blobs and path not in tree.submodules))

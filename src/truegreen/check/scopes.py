@@ -58,7 +58,7 @@ def _compiler_plugins(tree: Tree) -> list[str]:
     configs = matching(COMPILER_CONFIGS, tree.blobs)
     found = [path for path in configs if is_module(path)]
     configs += tree.named(r"package\.json")
-    for path, (_, content) in zip(configs, tree.read_blobs(tree.blobs[path] for path in configs), strict=True):
+    for path, content in tree.read_files(configs):
         text = content.decode(errors="replace")
         if path.endswith("package.json"):
             text = "".join(re.split(r'"(?:babel|postcss)"\s*:\s*\{', text, maxsplit=1)[1:])

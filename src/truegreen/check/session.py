@@ -110,8 +110,7 @@ class Session:
     def outward_links(self) -> dict[str, Path]:
         """The symlinks that lead out of the tree to something that exists, which may change at any time."""
         tree, root, found = self.tree, self.repository.root, {}
-        paths = sorted(tree.links)
-        for path, (_, content) in zip(paths, tree.read_blobs(tree.blobs[path] for path in paths), strict=True):
+        for path, content in tree.read_files(sorted(tree.links)):
             written = os.path.normpath(os.path.join(parent(path), os.fsdecode(content)))
             if (os.path.isabs(written) or written.split("/")[0] == "..") and os.path.exists(root / written):
                 found[path] = (root / written).resolve()

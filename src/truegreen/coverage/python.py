@@ -36,7 +36,7 @@ def measure_python(
     """`paths` are the Python sources, and `witnesses` has one for each capture of `layers`."""
     found = Measurement(files=[], witnesses=list(witnesses))
     sources: dict[str, tuple[str, PythonSource]] = {}
-    for path, (_, content) in zip(paths, tree.read_blobs(tree.blobs[path] for path in paths), strict=True):
+    for path, content in tree.read_files(paths):
         try:
             sources[path] = hashlib.sha256(content).hexdigest(), PythonSource(content)
         except Unreadable as error:

@@ -35,10 +35,8 @@ class Sources:
     def __init__(self, tree: Tree, paths: Iterable[str], cache: Cache) -> None:
         self.tree, self.cache = tree, cache
         languages = {path: language for path in paths if (language := language_of(path)) in SCRIPTS}
-        contents = tree.read_blobs(tree.blobs[path] for path in languages)
         self.texts = {
-            path: Text(decoded(content), cache, language)
-            for (path, language), (_, content) in zip(languages.items(), contents, strict=True)
+            path: Text(decoded(content), cache, languages[path]) for path, content in tree.read_files(languages)
         }
 
     @cached_property

@@ -56,7 +56,7 @@ class Files:
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """The contents of those paths that are files, through symlinks, from one git process."""
         real = {path: found[-1] for path in paths if (found := self.file(path))}
-        contents = self.tree.read_blobs(self.blobs[path] for path in real.values())
+        contents = self.tree.read_files(real.values())
         return ((path, content) for path, (_, content) in zip(real, contents, strict=True))
 
     def follow(self, path: str) -> tuple[tuple[str, ...], str]:
@@ -127,9 +127,7 @@ class Files:
 
     @cached_property
     def _link_targets(self) -> dict[str, str]:
-        links = sorted(self.tree.links)
-        contents = self.tree.read_blobs(self.blobs[link] for link in links)
-        return {link: os.fsdecode(target) for link, (_, target) in zip(links, contents, strict=True)}
+        return {link: os.fsdecode(target) for link, target in self.tree.read_files(sorted(self.tree.links))}
 
     def _first_link(self, path: str) -> str | None:
         return next((part for part in ancestors(path) if part in self._link_targets), None)

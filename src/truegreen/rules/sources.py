@@ -95,7 +95,7 @@ class Sources:
         real = {path: self.real_path(path) for path in paths if path not in self._texts}
         self._texts.update(dict.fromkeys(real, ""))
         files = {path: target for path, target in real.items() if target}
-        for path, (_, content) in zip(files, tree.read_blobs(tree.blobs[it] for it in files.values()), strict=True):
+        for path, (_, content) in zip(files, tree.read_files(files.values()), strict=True):
             self._texts[path] = content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
     def real_path(self, path: str) -> str | None:

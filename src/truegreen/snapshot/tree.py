@@ -15,6 +15,7 @@ from truegreen.snapshot.git import Git, GitError, fields
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
 _FOLDER = "040000"
+_FEW = 20  # To search the listing for so many paths costs less than to build `blobs`.
 _DIFF_ENTRY = r"(\w+) \w+\n|:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0"
 
 
@@ -83,11 +84,14 @@ class Tree:
         return self.blobs.get(path) if "\t" in head else head[-len(self.id) :]
 
     def read(self, path: str) -> bytes:
-        blob = self.find(path)
-        if blob is None:
-            raise KeyError(path)
-        [(_, content)] = self.read_blobs([blob])
+        [(_, content)] = self.read_files([path])
         return content
+
+    def read_files(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Stream each path with its content, from one git process. A symlink gives its target."""
+        wanted = list(paths)
+        contents = self.read_blobs(map(self.blobs.__getitem__ if len(wanted) > _FEW else self._blob, wanted))
+        return ((path, content) for path, (_, content) in zip(wanted, contents, strict=True))
 
     def read_blobs(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Stream the contents of many blobs from one git process."""
@@ -140,6 +144,11 @@ class Tree:
             singly = (self.changes_from([other]) for other in others if len(others) > 1)
             return {other: changes for found in singly for other, changes in found.items()}
         return _read_diffs(output)
+
+    def _blob(self, path: str) -> str:
+        if blob := self.find(path):
+            return blob
+        raise KeyError(path)
 
     def _with_mode(self, mode: str) -> dict[str, str]:
         entries = (rest.partition("\0")[0].partition("\t") for rest in self._listing.split(f"\0{mode} ")[1:])

@@ -14,9 +14,7 @@ from truegreen.syntax.languages import is_module
 def regular_files(tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
     """The contents of those of `paths` that are files, and neither symlinks nor submodules."""
     wanted = [path for path in dict.fromkeys(paths) if path in tree.blobs]
-    files = [path for path in wanted if path not in tree.links and path not in tree.submodules]
-    contents = tree.read_blobs(tree.blobs[path] for path in files)
-    return {path: content for path, (_, content) in zip(files, contents, strict=True)}
+    return dict(tree.read_files(path for path in wanted if path not in tree.links and path not in tree.submodules))
 
 
 class Case:

@@ -46,8 +46,7 @@ class Layout:
         """Read many files with one call to git."""
         tree = self._tree
         wanted = [path for path in paths if path not in self._texts and path not in tree.submodules]
-        blobs = dict(tree.read_blobs(tree.blobs[path] for path in wanted))
-        self._texts |= {path: blobs[tree.blobs[path]].decode(errors="replace") for path in wanted}
+        self._texts |= {path: content.decode(errors="replace") for path, content in tree.read_files(wanted)}
 
     def text(self, paths: Collection[str]) -> str:
         """The contents of these files, joined."""

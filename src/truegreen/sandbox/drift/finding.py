@@ -31,8 +31,7 @@ def against_lockfile(lockfile: str, wrong: list[str], missing: list[str], comman
 
 def stale_copy(tree: Tree, name: str, copies: Mapping[str, Path], hint: str) -> list[Drift]:
     """`copies` gives, for paths in the tree, the installed files that were copied from them."""
-    by_blob = [(tree.blobs[path], path) for path, copy in copies.items() if path in tree.blobs and copy.is_file()]
-    for (_, path), (_, content) in zip(by_blob, tree.read_blobs(blob for blob, _ in by_blob), strict=True):
+    for path, content in tree.read_files(path for path in copies if path in tree.blobs and copies[path].is_file()):
         if copies[path].read_bytes() != content:
             message = f"{name} is installed as a copy, which differs from this file and would be tested in its place"
             return [Drift(Diagnostic("stale-copy", message, hint, path), True)]

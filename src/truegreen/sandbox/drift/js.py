@@ -140,8 +140,7 @@ def _find(root: Path, folder: str, name: str) -> Path | None:
 
 
 def _manifests(tree: Tree) -> Iterator[tuple[str, _Package]]:
-    blobs = tree.named(r"package\.json")
-    for path, (_, content) in zip(blobs, tree.read_blobs(blobs.values()), strict=True):
+    for path, content in tree.read_files(tree.named(r"package\.json")):
         yield parent(path), _parse(content, _Package)
 
 

@@ -43,7 +43,7 @@ class Machine:
     def bare(self) -> list[Step]:
         """The repository and truegreen."""
         tree = self._session.tree
-        lfs = any(b"filter=lfs" in content for _, content in tree.read_blobs(tree.named(r"\.gitattributes").values()))
+        lfs = any(b"filter=lfs" in content for _, content in tree.read_files(tree.named(r"\.gitattributes")))
         checkout = uses(
             "actions/checkout@v6",
             fetch_depth=0,
