@@ -36,7 +36,7 @@ class _FunctionNames:
         blob = changes[path].before if path in changes else self._blobs.get(path)
         fingerprint = self._fingerprints.get(path, blob) if blob else None
         bodies = (fingerprint.bodies[index] for index in indexes if fingerprint and index < len(fingerprint.bodies))
-        return [body.name or f"line {body.line}" for body in bodies]
+        return [body.name or f"the function at line {body.line}" for body in bodies]
 
 
 def _uses(found: FilePass, usage: Usage, only: str | None, names: _FunctionNames) -> Iterator[Use]:

@@ -30,8 +30,9 @@ run_format_option = click.option(
     "--format",
     "output_format",
     type=click.Choice(["human", "json", *REPORTS]),
+    metavar="FORMAT",
     default="human",
-    help="JSON, JUnit XML and SARIF go alone to standard output.",
+    help="`human`, or alone on standard output: `json`, `junit` or `sarif`.",
 )
 
 
@@ -53,7 +54,7 @@ def selection_options(command: F) -> F:
             default="commit",
             help="With `full`, also the full gates.",
         ),
-        click.option("--all", is_flag=True, help="Run every commit and full gate whole, and reuse nothing."),
+        click.option("--all", is_flag=True, help="Run all of every `commit` and `full` gate, and reuse nothing."),
         click.option("--base", metavar="REV", help="Take this revision as green. Also TRUEGREEN_BASE."),
         tree_options,
         click.argument("gates", metavar="[GATE]...", nargs=-1, shell_complete=gate_names),

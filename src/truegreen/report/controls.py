@@ -92,7 +92,9 @@ def toml_lines(change: ChangeEntry) -> list[str]:
 
 
 def _heading(number: int, fault: FaultEntry) -> str:
-    what = f"by {fault.caught_by}" if fault.caught_by else fault.detail or counted(fault.tests, "test file")
+    what = (
+        f"by {fault.caught_by}" if fault.caught_by else fault.detail or f"tried on {counted(fault.tests, 'test file')}"
+    )
     return f"{fault.path}:{fault.line} ({fault.kind}, fault {number}): {what}"
 
 

@@ -181,4 +181,4 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
             *supplies.dependencies.environments,
             *supplies.dependencies.files,
         )
-        yield _ok(topic, ", ".join([f"engine {subject.engine.name}", *runtimes, f"{len(lent)} lent"]))
+        yield _ok(topic, ", ".join([f"engine {subject.engine.name}", *runtimes, f"lent paths: {len(lent)}"]))

@@ -46,7 +46,8 @@ def write_config(snapshot: Snapshot) -> list[str]:
         for name, (gate, cause) in detected.dormant.items()
     )
     write_atomically(Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + "".join(dormant) + _TAIL)
-    found = f"with the gates {', '.join(gates)}" if gates else "but found no test runner or linter: add a gate to it"
+    named = f"with the {'gate' if len(gates) == 1 else 'gates'} {', '.join(gates)}"
+    found = named if gates else "but found no test runner or linter: add a gate to it"
     return [
         f"Wrote {CONFIG}, {found}.",
         *(f"The gate {name} is commented out: {cause}." for name, (_, cause) in detected.dormant.items()),

@@ -6,7 +6,10 @@ from click.shell_completion import get_completion_class
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the completion script for a shell: eval "$(truegreen completion bash)"."""
+    """Print the completion script for a shell.
+
+    For bash: eval "$(truegreen completion bash)"
+    """
     completer = get_completion_class(shell)
     assert completer
     click.echo(completer(context.find_root().command, {}, "truegreen", "_TRUEGREEN_COMPLETE").source())

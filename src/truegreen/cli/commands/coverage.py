@@ -26,7 +26,7 @@ from truegreen.cli.verdict import EXIT_STATUS
 @click.option("--run-dir", type=click.Path(file_okay=False, path_type=Path), help="Where to keep this run's evidence.")
 @run_format_option
 def coverage(output_format: str, captures: Path | None, **options: Any) -> int:
-    """Run the tests, credit what their captures prove, and compare that with the target."""
+    """Measure what the tests are proven to have run. It fails if that misses the target."""
     request = request_from(options | {"all": True, "coverage": True})
     if captures is None:
         return EXIT_STATUS[run_coverage(request, output_format)]

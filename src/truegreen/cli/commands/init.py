@@ -17,7 +17,7 @@ from truegreen.snapshot.capture import Snapshot
     help="Only copy the typed module for driver scripts into this folder.",
 )
 def init(browser_module: Path | None) -> None:
-    """Write a config for the runners and linters found here, and install the hooks."""
+    """Write a config and install the hooks. The config has the runners and linters found here."""
     if browser_module:
         write(sys.stdout, copy_browser_module(browser_module))
         return

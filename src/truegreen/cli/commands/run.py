@@ -15,7 +15,7 @@ from truegreen.report.text import write
 @click.option("--browser", is_flag=True, help="Start Chromium beside it, at TRUEGREEN_CDP.")
 @click.argument("command", metavar="-- CMD...", nargs=-1, required=True)
 def run(command: tuple[str, ...], browser: bool, **options: Any) -> int:
-    """Run a command in the sandbox, on the snapshot, and exit with its status."""
+    """Run a command in the sandbox, on the snapshot. It exits with that command's status."""
     ended = run_command(request_from(options), command, browser=browser, say=_say)
     if ended.code is not None:
         return ended.code
