@@ -1,16 +1,17 @@
 """The manual names all that the code has, and its examples are valid."""
 
 import ast
+import importlib.util
 import json
 import re
 import tomllib
-from pathlib import Path
 
 import click
 import jsonschema
 import msgspec
 import pytest
 
+from tests.support.manual import PAGES, ROOT, blocks, prose
 from truegreen.cli.group import truegreen
 from truegreen.config.json_schema import json_schema
 from truegreen.config.load import load_policy
@@ -18,8 +19,6 @@ from truegreen.config.schema import Policy
 from truegreen.model import plan
 from truegreen.model.covered import CoverageRecord
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = jsonschema.Draft202012Validator(json.loads(json_schema()))
 
 
@@ -71,11 +70,22 @@ def test_every_package():
     assert missing(packages, "architecture.md") == []
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_readme_leads_to_every_page():
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_config_examples_load(page):
-    text = page.read_text()
-    targets = re.findall(r"\]\(([\w./-]+\.md)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-    for example in re.findall(r"```toml\n(.*?)```", text, re.DOTALL):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{path}#{anchor}"
+    for module in re.findall(r"python -m ((?:benchmarks|scripts)\.\w+)", prose(page)):
+        assert importlib.util.find_spec(module), module
+    for example in (block.text for block in blocks(page) if block.language == "toml"):
         assert load_policy("truegreen.toml", example.encode()) != Policy()
         SCHEMA.validate(tomllib.loads(example))

@@ -99,7 +99,7 @@ class BucketStore:
         try:
             yield
         except ImportError:
-            raise Unavailable("obstore is not installed: `pip install 'truegreen[remote]'`") from None
+            raise Unavailable("obstore is not installed: install truegreen again, with its extra `remote`") from None
         except BaseException as error:  # A panic of the client is no `Exception`.
             status = re.search(r"status code: (\d{3})\b", str(error))
             is_lost = re.search(r"(?i)error sending request|connect|timed? ?out", str(error))
