@@ -27,3 +27,11 @@ def test_an_edit_that_breaks_a_test(warm, old, new):
 
 def test_a_new_manual_mock_replaces_a_package_unasked(warm):
     assert "other" in causes(warm.write({"__mocks__/ms.js": "module.exports = () => 0;"}).plan())
+
+
+def test_a_file_that_is_gone_though_it_was_only_resolved(project):
+    files = {name: FILES[name] for name in ("truegreen.toml", "package.json", "math.js", "next.test.js")}
+    files["mocking.test.js"] = 'jest.mock("./math", () => 1);\ntest("it", () => void require("./math"));\n'
+    project.use(RUNNER).commit(files | {"other.test.js": 'test("it", () => {});'}).check()
+    project.git("rm", "-q", "math.js", "next.test.js")
+    assert causes(project.check(expect=1)) == {"mocking": "probed"}

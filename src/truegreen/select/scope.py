@@ -86,6 +86,9 @@ class Scope:
         """Whether the graph shows all that this module can use. A config's modules run apart from the tests."""
         return path not in self._graph.openings if path in self._graph.edges else path in self._configs.edges
 
+    def has_unresolved(self, path: str) -> bool:
+        return any(edge.kind is EdgeKind.UNRESOLVED for edge in self._graph.edges.get(path, ()))
+
     def direct_users(self, path: str) -> set[tuple[str, EdgeKind]]:
         """The files that import or name `path`, or that import a folder or a pattern that holds it."""
         users, nodes = set(), [path]

@@ -47,6 +47,7 @@ class Comparison:
         self._past = Past(sources, changes)
         self._files = {path: change for path, change in changes.items() if not change.is_folder}
         self._entries = {path: change for path, change in changes.items() if change.came_or_went}
+        self._gone = [path for path, change in self._files.items() if not change.after]
         self._new = {path: NewFile(self._past, path) for path, change in self._files.items() if not change.before}
         self._modules: dict[str, ModuleChange] = {}
 
@@ -57,6 +58,7 @@ class Comparison:
         yield from self._loaded(test, usage)
         imported = imported_names(usage, lent) if self._new else ()
         yield from (_reason(Why.SHADOWED, p) for p, new in self._new.items() if new.may_shadow(test, usage, imported))
+        yield from self._only_resolved(usage)
         yield from self._unobservable(test, usage)
         yield from (reaching[test] for reaching in self._named_data if test in reaching)
         yield from (_reason(Why.UNKNOWN, path) for path in self._unaccounted)
@@ -89,6 +91,12 @@ class Comparison:
             yield from (_reason(Why.LISTED, path) for path in self._entries if parent(path) in listed or path in listed)
         probed = sorted(self.changes.keys() & usage.probed)
         yield from (_reason(Why.PROBED, path) for path in probed if self.changes[path].mode_changed)
+
+    def _only_resolved(self, usage: Usage) -> Iterator[Reason]:
+        """vite and jest look, unseen, for what is mocked or is imported in a function that never runs."""
+        scripts = (path for path in usage.modules if not path.endswith(".py"))
+        if self._gone and any(self._sources.scope.has_unresolved(path) for path in scripts):
+            yield from (_reason(Why.PROBED, path) for path in self._gone)
 
     def _unobservable(self, test: str, usage: Usage) -> Iterator[Reason]:
         """Where the use of a file leaves no trace in a record, all that it leads to in the graph is taken whole."""
@@ -131,7 +139,7 @@ class Comparison:
     @cached_property
     def _gone_modules(self) -> list[str]:
         """This tree's graph cannot tell who used them."""
-        return [path for path, change in self._files.items() if not change.after and is_module(path)]
+        return list(filter(is_module, self._gone))
 
     @cached_property
     def _unrecorded(self) -> list[str]:
