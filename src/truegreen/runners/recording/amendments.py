@@ -16,7 +16,10 @@ def read_inline_snapshots(seen: Seen, _test: str, text: Callable[[str], str]) ->
 
 
 def leave_out_other_tests(tests: frozenset[str], seen: Seen, test: str, text: Callable[[str], str]) -> None:
-    """pytest imports every test file of a run. Alone, a file would load only those that its code names."""
+    """pytest imports every test file of a run. Alone, a file would load only those that its code names.
+
+    Its reads of the others, and its questions about them, are its own doing and stay.
+    """
     others = {path for path in tests & seen.modules.keys() if path != test}
     if not _IMPORTS_BY_NAME.isdisjoint(_words(text(test))):
         return
@@ -28,8 +31,7 @@ def leave_out_other_tests(tests: frozenset[str], seen: Seen, test: str, text: Ca
             others -= found
     for path in others:
         del seen.modules[path]
-    seen.read -= others
-    seen.probed -= others
+    seen.sought -= others
 
 
 @lru_cache(maxsize=8192)

@@ -109,7 +109,7 @@ class Facts:
         elif kind == "listed":
             seen.listed.add(path)
         elif kind == "sought":
-            seen.probed.update(self._python_candidates(path))
+            seen.sought.update(self._python_candidates(path))
         elif kind in _QUESTIONS:
             seen.probed.add(path)
         elif kind == "database":

@@ -14,6 +14,8 @@ class Seen:
     modules: dict[str, int] = field(default_factory=dict)
     read: set[str] = field(default_factory=set)
     probed: set[str] = field(default_factory=set)
+    # What Python's import system looked for.
+    sought: set[str] = field(default_factory=set)
     listed: set[str] = field(default_factory=set)
     lent: set[str] = field(default_factory=set)
     # Reasons to think that this is not all.
@@ -26,6 +28,7 @@ class Seen:
             self.modules[path] = self.modules.get(path, 0) | functions
         self.read |= other.read
         self.probed |= other.probed
+        self.sought |= other.sought
         self.listed |= other.listed
         self.lent |= other.lent
         self.doubts |= other.doubts
@@ -35,7 +38,7 @@ class Seen:
         return Usage(
             modules={path: _indexes(functions) for path, functions in sorted(self.modules.items())},
             read=tuple(sorted(self.read)),
-            probed=tuple(sorted(self.probed - self.read - self.modules.keys())),
+            probed=tuple(sorted((self.probed | self.sought) - self.read - self.modules.keys())),
             listed=tuple(sorted(self.listed)),
             lent=tuple(sorted(self.lent)),
             opaque=min(self.doubts, default=None),

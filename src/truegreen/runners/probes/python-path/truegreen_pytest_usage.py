@@ -16,14 +16,14 @@ from truegreen_watch import Watcher
 _STEERS = ("/conftest.py", "/__init__.py")
 _SEARCHES = ("_pytest.main", "_pytest.pathlib", "_pytest.python", "_pytest.nodes", "_pytest.config", "_pytest.compat")
 _QUOTES_CODE = ("_pytest._code", "_pytest.warnings", "_pytest.terminal", "_pytest.compat", "_pytest.skipping")
-_KEEPS_BOOKS = ("_pytest.cacheprovider", "_pytest.assertion", "coverage", "pytest_cov", "xdist", "execnet")
+_KEEPS_BOOKS = ("_pytest.cacheprovider.", "_pytest.assertion.", "coverage.", "pytest_cov.", "xdist.", "execnet.")
 
 
 def is_pytests_own(kind: str, subject: str, module: str) -> bool:
     """The search for test files, the code that a report quotes, and the books that pytest and coverage keep."""
     if "/pytest-cache-files-" in subject:
         return True
-    if module.startswith(_KEEPS_BOOKS):
+    if f"{module}.".startswith(_KEEPS_BOOKS):
         return kind not in ("compiled", "program") and not subject.endswith(("rc", ".toml", ".cfg", ".ini"))
     if module.startswith(_QUOTES_CODE) and kind in ("read", "measured") and subject.endswith(".py"):
         return True
