@@ -34,3 +34,14 @@ def test_a_file_that_changed_during_a_run_is_known(tmp_path):
     files = lent(tmp_path)
     files.digests(["before.js", "during.js"])
     assert files.touched_since(began) == {"during.js"}
+
+
+def test_a_file_that_changed_after_it_was_first_looked_at_is_known(tmp_path):
+    for name in ("edited.js", "removed.js", "same.js"):
+        (tmp_path / name).touch()
+    time.sleep(0.05)
+    began, files = time.time_ns(), lent(tmp_path)
+    files.digests(["edited.js", "removed.js", "same.js", "added.js", "missing.js"])
+    (tmp_path / "edited.js").write_text("new")
+    (tmp_path / "removed.js").rename(tmp_path / "added.js")
+    assert files.touched_since(began) == {"edited.js", "removed.js", "added.js"}

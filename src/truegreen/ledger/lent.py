@@ -32,7 +32,6 @@ class LentFiles:
         self._known: dict[str, _Known] | None = None
         self._learned = False
         self._digests: dict[str, int] = {}
-        self._ctimes: dict[str, int] = {}
 
     def digests(self, paths: Iterable[str]) -> dict[str, int]:
         return {path: self._digests[path] if path in self._digests else self._look_at(path) for path in paths}
@@ -43,8 +42,8 @@ class LentFiles:
         return next((path for path, now in self.digests(recorded).items() if now != recorded[path]), None)
 
     def touched_since(self, moment_ns: int) -> set[str]:
-        """Those that were looked at, and that changed after that moment."""
-        return {path for path, ctime in self._ctimes.items() if ctime >= moment_ns - _TICK_NS}
+        """Those that were looked at, and that changed after that moment, be it before that look or after."""
+        return {path for path in self._digests if self._is_touched(path, moment_ns - _TICK_NS)}
 
     def save(self) -> None:
         if self._learned and self._known is not None:
@@ -52,6 +51,13 @@ class LentFiles:
             kept = {path: known for path, known in self._known.items() if not is_full or path in self._digests}
             self._cache.put_many({self._key: seal(kept, self._key)})
             self._learned = False
+
+    def _is_touched(self, path: str, moment_ns: int) -> bool:
+        try:
+            status = os.stat(os.path.join(self._checkout, path))
+        except (OSError, ValueError):
+            return self._digests[path] != _ABSENT
+        return stat.S_ISREG(status.st_mode) and status.st_ctime_ns >= moment_ns
 
     def _look_at(self, path: str) -> int:
         try:
@@ -66,7 +72,6 @@ class LentFiles:
             return _NOT_A_FILE
         if self._known is None:
             self._known = unseal(self._cache.get_many([self._key]).get(self._key), dict[str, _Known], self._key) or {}
-        self._ctimes[path] = status.st_ctime_ns
         if (known := self._known.get(path)) and known[:2] == (status.st_size, status.st_ctime_ns):
             return known[2]
         with open(place, "rb") as file:
