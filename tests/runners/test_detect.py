@@ -75,6 +75,12 @@ def package(test, **scripts):
         (package("nyc mocha"), WHOLE_SCRIPT),
         (package("node test/a.test.js"), WHOLE_SCRIPT),
         (package("vitest", pretest="tsup"), WHOLE_SCRIPT),
+        (package("npm run unit", unit="vitest", preunit="tsup"), WHOLE_SCRIPT),
+        (
+            package("npm run unit -- -i", unit="jest", postunit="tsd"),
+            {"jest": Gate(runner="jest", args=("-i",)), "test": Gate(run="tsd")},
+        ),
+        (package("run-s unit 'slow -- -b'", unit="vitest", slow="mocha"), WHOLE_SCRIPT),
         (package("tsc && node --test dist"), WHOLE_SCRIPT),
         (package("pnpm -r build && vitest"), WHOLE_SCRIPT),
         (package("bunx vitest"), {"vitest": Gate(runner="vitest")}),

@@ -55,8 +55,7 @@ class Package:
 
     def test_steps(self) -> list[Step]:
         """What `test_command` runs. Raises `NeedsShell`."""
-        names = ("pretest", "test", "posttest") if "test" in self.scripts else ()
-        return [step for name in names if name in self.scripts for step in steps(self.scripts, name)]
+        return steps(self.scripts, "test") if "test" in self.scripts else []
 
     def test_texts(self) -> list[str]:
         """The same as text, or the script as it stands if it needs a shell."""

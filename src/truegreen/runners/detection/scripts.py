@@ -36,7 +36,13 @@ class Step(NamedTuple):
 
 def steps(scripts: Mapping[str, str], name: str) -> list[Step]:
     """The commands of a script, in order, following its calls to other scripts."""
-    return list(_expand(scripts, name, Step({}, []), ()))
+    return list(_with_hooks(scripts, name, Step({}, []), ()))
+
+
+def _with_hooks(scripts: Mapping[str, str], name: str, given: Step, callers: tuple[str, ...]) -> Iterator[Step]:
+    """Its `pre` and `post` scripts get none of its arguments."""
+    for one in filter(scripts.__contains__, (f"pre{name}", name, f"post{name}")):
+        yield from _expand(scripts, one, given if one == name else Step(given.env, []), callers)
 
 
 def _expand(scripts: Mapping[str, str], name: str, given: Step, callers: tuple[str, ...]) -> Iterator[Step]:
@@ -47,7 +53,7 @@ def _expand(scripts: Mapping[str, str], name: str, given: Step, callers: tuple[s
         step = _unwrapped(given.env, words + given.words if words is commands[-1] else words)
         if calls := _calls(scripts, step.words):
             for called, arguments in calls:
-                yield from _expand(scripts, called, Step(step.env, arguments), (*callers, name))
+                yield from _with_hooks(scripts, called, Step(step.env, arguments), (*callers, name))
         elif step.words:
             yield step
         else:
@@ -77,7 +83,10 @@ def _unwrapped(env: Mapping[str, str], words: list[str]) -> Step:
 def _calls(scripts: Mapping[str, str], words: list[str]) -> list[tuple[str, list[str]]]:
     """The scripts that a command calls, each with its arguments."""
     if words and words[0] in _CHAINERS:
-        return [(name, []) for word in words[1:] for name in scripts if fnmatchcase(name, word)]
+        named = [[name for name in scripts if fnmatchcase(name, word)] for word in words[1:] if word[:1] != "-"]
+        if not all(named):  # A script with arguments, say.
+            raise NeedsShell
+        return [(name, []) for names in named for name in names]
     caller = _prefix(words, _CALLERS)
     name, *rest = [word for word in words[caller:] if word not in ("-s", "--silent")] or [""]
     if not caller or name not in scripts or is_delegation(words):
