@@ -13,7 +13,7 @@ from truegreen.runners.exits import describe, ended_by_itself
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FOREIGN_FRAME = re.compile(r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/probes/.*[.]cjs)[^\n{]*")
-_LOADER_FRAME = re.compile(r"\n\s+at (async )?(ModuleJob\.run|Module\._compile|Runtime\._execModule) ")
+_LOADER_FRAME = re.compile(r"\n\s+at (async )?(ModuleJob\.run|Module\._compile) ")
 _MOST_LINES = 80
 
 

@@ -1,5 +1,7 @@
 """What a JavaScript or TypeScript module does as it is loaded, and what only later."""
 
+import re
+
 from tree_sitter import Node
 
 from truegreen.syntax.functions import SCRIPT_FUNCTIONS, parse_exactly
@@ -20,10 +22,13 @@ def runs_on_load(path: str, content: bytes, line: int, column: int) -> bool:
     return not (any(map(_defers, around)) or _is_class_head(around))
 
 
-def imports_later(path: str, content: bytes) -> bool:
-    """Whether some function of the module calls `import()`."""
-    script = _script(path, content)
-    calls = script.captures("(call_expression function: (import)) @call").get("call", []) if script else []
+def loads_later(path: str, content: bytes) -> bool:
+    """Whether some function of the module may call `import()` or `require()`."""
+    is_spelled = re.search(rb"\b(?:import|require)\s*\(", content) is not None
+    if not is_spelled or (script := _script(path, content)) is None:
+        return is_spelled
+    callees = script.captures("(call_expression function: [(import) (identifier)] @callee)").get("callee", [])
+    calls = (callee for callee in callees if script.text(callee) in ("import", "require"))
     values = (around for around in map(_around, calls) if not any("type" in node.type for node in around))
     return any(any(map(_defers, around)) for around in values)
 

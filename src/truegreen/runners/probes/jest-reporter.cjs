@@ -24,14 +24,15 @@ module.exports = class Reporter {
 
   onTestFileResult(file, result) {
     const test = positionOfTest(file);
-    const { watched, focused = [], marks = [{}] } = result.truegreen ?? {};
+    const { watched, focused = [], failedByHooks = [], marks = [{}] } = result.truegreen ?? {};
     for (const message of focused) send({ event: "only", test, message });
     for (const testCase of result.testResults) {
+      const title = [...(testCase.ancestorTitles ?? []), testCase.title].join(" > ");
       send({
-        event: "case",
+        event: testCase.status === "failed" && failedByHooks.includes(title) ? "error" : "case",
         test,
         outcome: outcomeOf(testCase, watched),
-        title: [...(testCase.ancestorTitles ?? []), testCase.title].join(" > "),
+        title,
         message: testCase.failureMessages?.join("\n\n"),
         retried: testCase.invocations > 1,
       });

@@ -52,7 +52,7 @@ export default class Probe {
         send({ event: "error", test, title: group.fullName, message: textOf(error) });
       }
     }
-    for (const testCase of module.children.allTests()) send({ event: "case", test, ...describeCase(testCase) });
+    for (const testCase of module.children.allTests()) send({ test, ...describeCase(testCase) });
     this.#sendUnhandled(this.#vitest.state.getUnhandledErrors());
     // A cancelled run marks the tests that it left out as skipped.
     if (this.#vitest.isCancelling) return;
@@ -184,7 +184,11 @@ async function restoreReporters(vitest) {
 
 function describeCase(testCase) {
   const { state, errors = [] } = testCase.result();
+  // Hooks that threw never leave this state. The case's own error would come before theirs.
+  const { beforeEach, afterEach } = testCase.task.result?.hooks ?? {};
+  const isHooks = state === "failed" && (beforeEach === "run" || (afterEach === "run" && errors.length === 1));
   return {
+    event: isHooks ? "error" : "case",
     outcome: ["passed", "failed", "skipped"].includes(state) ? state : "unknown",
     title: testCase.fullName,
     message: state === "failed" ? [...new Set(errors.map(textOf))].join("\n\n") : "",
