@@ -185,6 +185,39 @@ def test_a_driver_script_gives_the_same_counts_though_it_exits_with_a_context_op
     assert (counts(layer), layer.layer["missing"]) == (COUNTS, [])
 
 
+def test_a_page_that_leaves_before_the_probe_can_react_is_still_counted(project):
+    """`document.open` removes a page's listeners, and a popup's first page has had no start of its own."""
+    spec = """
+        import { test } from "@playwright/test";
+        // The probe shares this thread, so it hears nothing meanwhile.
+        const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+        test.beforeEach(({ page }) => page.goto("http://localhost:4000/index.html"));
+        test("rewritten", async ({ page }) => {
+          await page.evaluate(() => void setTimeout(() => {
+            document.open();
+            document.close();
+            hit("written");
+            setTimeout(() => location.assign("other.html"));
+          }, 300));
+          stall();
+          await page.waitForURL("**/other.html");
+        });
+        test("popup", async ({ page }) => {
+          const opening = page.evaluate(() => void (window.popup = open()));
+          const [popup] = await Promise.all([page.waitForEvent("popup"), opening]);
+          await page.evaluate(() => void setTimeout(() => popup.location.assign("/leaves.html"), 300));
+          stall();
+          await popup.waitForURL("**/other.html");
+        });
+    """
+    leaves = '<script src="app.js"></script><script>hit("popup"); onload = () => location.assign("other.html")</script>'
+    project.use("playwright").write(APP | PLAYWRIGHT | {"e2e/all.spec.js": spec, "public/leaves.html": leaves})
+    project.write({"e2e/virtual.spec.js": None}).configure(f'[gates.e2e]\nrunner = "playwright"\n{COVERAGE}')
+    layer = collect(project)
+    assert layer.statuses == {"e2e/all.spec.js": "pass"}
+    assert (layer.count('"AT_WRITTEN"'), layer.count('"AT_POPUP"'), layer.layer["missing"]) == (1, 1, [])
+
+
 def test_counts_that_did_not_arrive_are_missing_with_their_scenario(project):
     spec = """
         import { test } from "@playwright/test";

@@ -17,17 +17,29 @@ const [PATIENCE_MS, LEAVING_PATIENCE_MS] = [30_000, 2000];
 
 // Each `debugger` stops the page until its counts are taken. The function's name says why.
 const inPage = (code) => `{ ${code} }\n//# sourceURL=${OURS}`;
-// The last listener comes after the app's own.
+// The last listener comes after the app's own. `document.open`, which `setContent` calls, removes every listener but
+// no observer. The page must see to that itself, since it may be gone before a word from here arrives.
 const ON_LEAVING = `
   const stop = frameElement ? function ending() { debugger; } : function leaving() { debugger; };
-  addEventListener("pagehide", stop);
-  addEventListener("beforeunload", stop);
-  addEventListener("beforeunload", () => addEventListener("pagehide", stop.bind()));`;
-// A popup's first, empty document must not stop, since it is waiting for its driver already. Nor may it get
-// listeners: they would stay for the next document, of which the browser would then believe that it has none.
+  const stopLast = () => addEventListener("pagehide", stop.bind());
+  const listen = () => {
+    addEventListener("pagehide", stop);
+    addEventListener("beforeunload", stop);
+    addEventListener("beforeunload", stopLast);
+  };
+  listen();
+  new MutationObserver(listen).observe(document, { childList: true });`;
+// A popup's first, empty document must not stop, since it is waiting for its driver already. Its first page takes over
+// its window, with no new start for this script. Listeners for leaving would stay, but the browser would believe that
+// the page has none, so they are added at the page's first event.
 const ON_ARRIVING = inPage(`
   const isEmpty = location.href === "about:blank";
   if (!isEmpty || !opener) { ${ON_LEAVING} }
+  else addEventListener("readystatechange", function once() {
+    if (location.href === "about:blank") return;
+    removeEventListener("readystatechange", once, true);
+    ${ON_LEAVING}
+  }, true);
   if (!isEmpty) (function arriving() { debugger; })();`);
 const ON_ENDING = inPage(`
   const { apply } = Reflect;
@@ -84,16 +96,11 @@ class Pages {
       target.isLeaving = true;
     } else if (method === "Runtime.executionContextCreated") {
       target.worlds.set(params.context.id, params.context.name);
-    } else if (method === "Page.frameNavigated") {
-      if (params.frame.id === target.id) this.#navigated(target);
-    } else if (method === "Page.documentOpened") {
-      // `document.open`, which `setContent` calls, removes every listener.
-      listenAgain(target);
-    }
+    } else if (method === "Page.frameNavigated" && params.frame.id === target.id) this.#navigated(target);
   }
 
   /** All is sent at once, since the driver may let the target run as soon as it has prepared it too. */
-  #attached({ sessionId, targetInfo: { type, targetId, canAccessOpener } }, parent) {
+  #attached({ sessionId, targetInfo: { type, targetId } }, parent) {
     const ask = (method, params) => this.#browser.send(method, params, sessionId);
     const isFrame = type === "page" || type === "iframe";
     const target = { type, id: targetId, ask, parent, isFrame, worlds: new Map(), ours: new Set() };
@@ -102,7 +109,6 @@ class Pages {
     if (isFrame) {
       const add = (source, more) => ask("Page.addScriptToEvaluateOnNewDocument", { source, ...more });
       steps.push(ask("Page.enable"), add(ON_ARRIVING, { worldName: "truegreen" }), add(ON_ENDING));
-      target.reusesWindow = canAccessOpener;
     } else if (type !== "service_worker") steps.push(ask("Runtime.evaluate", { expression: ON_ENDING }));
     steps.push(ask("Target.setAutoAttach", { ...WAIT, filter: NESTED }), ask("Runtime.runIfWaitingForDebugger"));
     // A target that is gone again refuses them all.
@@ -149,9 +155,6 @@ class Pages {
     target.document = undefined;
     target.isLeaving = false;
     this.#isolates.enter(target);
-    // A popup's first page takes over the empty one's window, with no new start for our script.
-    if (target.reusesWindow) listenAgain(target);
-    target.reusesWindow = false;
   }
 
   async #save(targets) {
@@ -159,20 +162,18 @@ class Pages {
   }
 
   async #saveOne(target) {
-    const { document } = target;
+    const { document: earlier } = target;
     const waiting = new AbortController();
     const late = delay(target.isLeaving ? LEAVING_PATIENCE_MS : PATIENCE_MS, "late", waiting);
     const taken = this.#isolates.take(target).then(() => "saved");
     // What is being closed may stop once more on its way out, and be gone before it can answer.
     const outcome = await Promise.race([late, taken]).catch(() => "gone");
     waiting.abort();
+    // Word of a worker's first script may come later than its page's stop, though never later than its counts.
+    const document = target.isFrame ? earlier : target.document;
     if (document && outcome === "saved") this.#journal.note("saved", document.id);
     if (document && outcome === "late" && !target.isLeaving) this.lose(`what loaded ${document.url} did not answer`);
   }
-}
-
-function listenAgain(target) {
-  target.ask("Runtime.evaluate", { expression: inPage(ON_LEAVING) }).catch(() => {});
 }
 
 function isWithin(target, ancestor) {
