@@ -34,6 +34,7 @@ BOTH = {"slow/one.test.js", "slow/two.test.js"}
         ("", {"slow/rig.js": "1;"}, {"slow/one.test.js"}),
         ("", {"slow/rig.js": None}, BOTH),
         ('triggers = ["slow/**"]', {"slow/notes.txt": "none reaches this"}, BOTH),
+        ("triggers = []", {"slow/two.test.js": TEST.format("1;")}, None),
         ('triggers = ["src/**"]', {"src/a.js": "1;"}, {"slow/one.test.js"}),
     ],
 )

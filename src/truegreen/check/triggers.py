@@ -12,7 +12,7 @@ def changed_triggers(session: Session, name: str) -> dict[str, str]:
     """By default a gate's triggers are its test files, and what they alone import."""
     gate = session.policy.gates[name]
     changes = session.changes
-    if gate.triggers:
+    if gate.triggers is not None:
         return {path: how for path, how in changes.items() if matcher(gate.triggers)(path)}
     if not changes or not (gate.runner or gate.each):
         return {}

@@ -73,7 +73,7 @@ def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
     if gate.outputs and (gate.each or gate.runner):
         hint = "Build in a command gate, and name that in `needs`."
         yield Fault((*key, "outputs"), "a gate that may run only some of its files cannot have outputs", hint)
-    if gate.triggers and gate.stage != "full":
+    if gate.triggers is not None and gate.stage != "full":
         yield Fault((*key, "triggers"), "only a full gate has triggers", 'Add stage = "full".')
     yield from _process_faults(key, gate)
 
