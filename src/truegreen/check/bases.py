@@ -74,8 +74,9 @@ class Bases:
         return next(others, None)
 
     def _named(self, revision: str) -> Base:
-        tree = revision_tree(self._repository, revision)
-        return self._base(self._repository.resolve(revision) or tree.id, tree.id, named=True)
+        commit = self._repository.resolve(revision)
+        tree = revision_tree(self._repository, commit or revision)
+        return self._base(commit or tree.id, tree.id, named=True)
 
     def _merge_base(self, ref: str) -> Base | None:
         commit = self._repository.resolve(ref)

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from truegreen.model.shards import Shard, Terms
+from truegreen.snapshot.capture import Snapshot
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -40,6 +41,9 @@ class Request(Struct, frozen=True, kw_only=True):
     def leads(self) -> bool:
         """Whether this run owns what is not a gate: the rules, the controls and the guards."""
         return not self.coverage and self.guards is None and (self.shard is None or self.shard.leads)
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(staged=self.staged, revision=self.rev)
 
     def terms(self, base: str | None) -> Terms:
         own = {name: getattr(self, name) for name in Terms.__struct_fields__ if name != "base"}

@@ -10,6 +10,7 @@ from truegreen.config.faults import nearest
 from truegreen.config.load import CONFIG
 from truegreen.config.schema import Policy
 from truegreen.execute.rundir import RunDirectory
+from truegreen.model.globs import keep_translations_in
 from truegreen.model.plan import RunRecord, SelectedValue
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -26,7 +27,8 @@ def judged_rules(policy: Policy, config: str | None, tree: Tree, names: tuple[st
         hints = {name: nearest(name, policy.rules) for name in unknown}
         raise Refusal(*(Diagnostic("rule-unknown", f"there is no rule {name!r}", hint) for name, hint in hints.items()))
     rules = {name: rule for name, rule in policy.rules.items() if name in names or not names}
-    return judge_rules(rules, tree, Cache.shared(), policy.select.loads, config or CONFIG)
+    keep_translations_in(cache := Cache.shared())
+    return judge_rules(rules, tree, cache, policy.select.loads, config or CONFIG)
 
 
 def check_rules(snapshot: Snapshot, names: tuple[str, ...], run_dir: Path | None) -> RunRecord:

@@ -13,6 +13,7 @@ from truegreen.check.request import Request
 from truegreen.execute.cancel import Cancel
 from truegreen.ledger.outputs import Outputs
 from truegreen.ledger.passes import Ledger
+from truegreen.model.globs import keep_translations_in
 from truegreen.model.paths import parent
 from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.supplies import Supplier
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 class Session:
     def __init__(self, request: Request, snapshot: Snapshot | None = None) -> None:
-        snapshot = snapshot or Snapshot(staged=request.staged, revision=request.rev)
+        self.snapshot = snapshot = snapshot or request.snapshot()
         snapshot.require_submodules()
         saved = None
         if request.plan:
@@ -40,9 +41,10 @@ class Session:
             request = under_plan(request, saved, snapshot)
         self.request = request
         self.repository = repository = snapshot.repository
-        self.index, self.tree = snapshot.index, snapshot.tree
-        self.policy, self.config_path, left_out = policy_of(repository, self.tree)
+        self.tree = snapshot.tree
         self.cache = Cache.shared()
+        keep_translations_in(self.cache)
+        self.policy, self.config_path, left_out = policy_of(repository, self.tree)
         self.ledger = Ledger(state_home(), repository.root)
         self.outputs = Outputs(cache_home() / "outputs")
         # The name of each gate's outputs, once it has built them or its pass is reused.

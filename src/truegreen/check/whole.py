@@ -9,7 +9,6 @@ from msgspec import structs
 from truegreen.check.bases import WHOLE_CHECK
 from truegreen.check.gates import Gates
 from truegreen.check.records import INTERRUPTED, finished, recorded
-from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.weakening.suspicion import weakened
 from truegreen.execute.rundir import RunDirectory
@@ -18,7 +17,6 @@ from truegreen.model.events import Listener
 from truegreen.model.plan import Action, Plan, RunRecord
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.snapshot.capture import Snapshot
 
 if TYPE_CHECKING:
     from truegreen.check.controls.declared import Controls
@@ -26,11 +24,10 @@ if TYPE_CHECKING:
 Conclusion = Callable[[Session, RunRecord], RunRecord]
 
 
-def plan(request: Request) -> Plan:
+def plan(session: Session) -> Plan:
     """What `check` would do. It runs no test, though it may have to ask a runner for its list."""
     from truegreen.check.saved import times_of
 
-    session = Session(request)
     gates = Gates(session, None, lambda _event: None)
     gates.go()
     planned = gates.plan()
@@ -46,9 +43,9 @@ def plan(request: Request) -> Plan:
     return planned
 
 
-def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Conclusion | None = None) -> RunRecord:
+def check(session: Session, listener: Listener, conclude: Conclusion | None = None) -> RunRecord:
     """`conclude` makes the record that is kept out of the check's own, unless that was interrupted."""
-    session = Session(request, snapshot)
+    request, snapshot = session.request, session.snapshot
     run = RunDirectory(session.repository.root, request.run_dir)
     run.note_time("snapshot", time.monotonic() - snapshot.started)
     gates, controls = Gates(session, run, listener), _controls(session, run, listener)
@@ -86,7 +83,7 @@ def check(request: Request, snapshot: Snapshot, listener: Listener, conclude: Co
 
 
 def _index_changed(session: Session) -> Iterator[Diagnostic]:
-    if session.request.staged and not session.index.still_holds(session.tree):
+    if session.request.staged and not session.snapshot.index.still_holds(session.tree):
         hint = "What is staged now has not been checked. Commit again."
         yield Diagnostic("index-changed", "the index changed while the check ran", hint)
 

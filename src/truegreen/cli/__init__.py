@@ -40,21 +40,17 @@ def _interrupt(number: int, _frame: object) -> NoReturn:
 
 
 def _guarded(argv: list[str]) -> int:
-    # msgspec would import this from C, where it overlooks an interrupt, and crashes later.
-    import datetime  # noqa: F401
-
-    from truegreen.cli.output import refuse
+    _import_msgspec()
     from truegreen.model.verdict import Diagnostic, Refusal
 
     try:
         return _mending(argv)
     except Refusal as refusal:
-        return refuse(refusal.diagnostics, argv)
+        diagnostics = refusal.diagnostics
     except BrokenPipeError:
         return 2
     except OSError as error:
-        hint = "If the disk is full, `truegreen gc --all` frees space."
-        return refuse([Diagnostic("io-error", str(error), hint)], argv)
+        diagnostics = (Diagnostic("io-error", str(error), "If the disk is full, `truegreen gc --all` frees space."),)
     except Exception:
         if _signals:  # An interrupted import, for one, can come out as another error.
             return INTERRUPTED
@@ -66,6 +62,21 @@ def _guarded(argv: list[str]) -> int:
             file=sys.stderr,
         )
         return INTERNAL_ERROR
+    from truegreen.cli.output import refuse
+
+    return refuse(diagnostics, argv)
+
+
+def _import_msgspec() -> None:
+    # It would import this from C, where it overlooks an interrupt, and crashes later.
+    import datetime  # noqa: F401
+
+    # Wherever this backport is installed it would load it too, which takes a tenth of a hook's time.
+    hidden = sys.modules.setdefault("typing_extensions", None) is None  # type: ignore[arg-type]
+    import msgspec  # noqa: F401
+
+    if hidden:
+        del sys.modules["typing_extensions"]
 
 
 def _mending(argv: list[str]) -> int:
@@ -87,12 +98,16 @@ def _mending(argv: list[str]) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
-    from truegreen.cli.verdict import COMMIT_HOOKS, PLAIN_RULES, run_hook, run_rules
+    """What has no option to parse does not wait for click's import."""
+    from truegreen.check.request import Request
+    from truegreen.cli.verdict import COMMIT_HOOKS, EXIT_STATUS, run_check, run_hook, run_rules
 
     if len(argv) == 3 and argv[:2] == ["hook", "run"] and argv[2] in COMMIT_HOOKS:
-        return run_hook(argv[2])  # Every commit waits for this, and it has nothing for click to parse.
-    if plain := PLAIN_RULES.get(tuple(argv)):
-        return run_rules(*plain)
+        return run_hook(argv[2])
+    if argv == ["check"]:
+        return EXIT_STATUS[run_check(Request(), "human")]
+    if argv == ["rules"]:
+        return run_rules(Request(), (), "human")
     from truegreen.cli.group import run_command
 
     return run_command(argv)

@@ -16,7 +16,6 @@ from truegreen.model.plan import RunRecord
 from truegreen.model.shards import Terms
 from truegreen.model.verdict import Verdict
 from truegreen.report.run import run_lines
-from truegreen.snapshot.capture import Snapshot
 
 
 def run_coverage(request: Request, output_format: str) -> Verdict:
@@ -46,10 +45,9 @@ def _reported(
 def run_on_captures(request: Request, folder: Path, output_format: str) -> Verdict:
     from truegreen.check.coverage import judge_plain_captures
 
-    snapshot = Snapshot(staged=request.staged, revision=request.rev)
-    session = Session(request, snapshot)
+    session = Session(request)
     run, plan = RunDirectory(session.repository.root, request.run_dir), empty_plan(session.tree.id, "")
-    record = _written(session, *judge_plain_captures(session, recorded(plan, snapshot, run, []), folder))
+    record = _written(session, *judge_plain_captures(session, recorded(plan, session.snapshot, run, []), folder))
     run.finish(plan, record)
     emit(record, output_format, run_lines)
     return record.verdict

@@ -11,7 +11,6 @@ from msgspec import structs
 
 from truegreen.check.request import Request
 from truegreen.cli.output import REPORTS
-from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.model.shards import MOST_SHARDS, Shard
 from truegreen.model.verdict import Refusal
 from truegreen.snapshot.repository import Repository
@@ -96,6 +95,8 @@ def request_from(options: dict[str, Any]) -> Request:
 
 
 def gate_names(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from truegreen.config.load import CONFIG, PYPROJECT, load_policy
+
     with suppress(Refusal, OSError):
         root = Repository.discover().root
         for name in (CONFIG, PYPROJECT):

@@ -3,10 +3,9 @@
 import sys
 from typing import TYPE_CHECKING
 
+from truegreen.check.opening import open_session
 from truegreen.check.request import Request
-from truegreen.cli.output import emit
 from truegreen.model.verdict import Verdict
-from truegreen.snapshot.capture import Snapshot
 from truegreen.state.background import in_background
 
 if TYPE_CHECKING:
@@ -14,26 +13,20 @@ if TYPE_CHECKING:
 
 COMMIT_HOOKS = ("pre-commit", "pre-merge-commit")
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
-# The usual ways to call `rules`. Importing click would take a quarter of a warm run.
-PLAIN_RULES = {
-    ("rules", *tree, *option): (Request(staged=bool(tree)), (), option[1] if option else "human")
-    for tree in ((), ("--staged",))
-    for option in ((), ("--format", "json"), ("--format", "sarif"))
-}
 
 
 def run_check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> Verdict:
-    # Git works on the snapshot for about as long as these imports take.
-    snapshot = in_background(lambda: Snapshot(staged=request.staged, revision=request.rev))
+    session = open_session(request)
     from truegreen.check.records import Interrupted
     from truegreen.check.whole import check
+    from truegreen.cli.output import emit
     from truegreen.report.progress import progress
     from truegreen.report.run import run_lines
     from truegreen.setup.gc import collect_if_due
 
     try:
         with progress(sys.stderr) as listener:
-            record = check(request, snapshot(), listener, conclude)
+            record = check(session(), listener, conclude)
     except Interrupted as interrupted:
         emit(interrupted.record, output_format, run_lines)
         raise
@@ -43,8 +36,9 @@ def run_check(request: Request, output_format: str, conclude: "Conclusion | None
 
 
 def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> int:
-    snapshot = in_background(lambda: Snapshot(staged=request.staged, revision=request.rev))
+    snapshot = in_background(request.snapshot)
     from truegreen.check.rules import check_rules
+    from truegreen.cli.output import emit
     from truegreen.report.run import run_lines
 
     record = check_rules(snapshot(), names, request.run_dir)

@@ -87,8 +87,8 @@ class RunDirectory:
             shutil.move(folder, self.path / kind / gate)
 
     def finish(self, plan: Plan, record: RunRecord) -> None:
-        write_atomically(self.path / "selection.json", dumps(plan, indent=1))
-        write_atomically(self.path / RESULT, dumps(record, indent=1))
+        write_atomically(self.path / "selection.json", dumps(plan))
+        write_atomically(self.path / RESULT, dumps(record))
         write_atomically(self._runs / _LAST, str(self.path))
         if record.is_covered and record.verdict is not Verdict.INCOMPLETE and not record.partial:
             write_atomically(self._runs / _LAST_COVERED, str(self.path))

@@ -3,11 +3,26 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from typing import Protocol
 
+from truegreen import __version__
 from truegreen.model.verdict import Diagnostic, Refusal
 
 _MOST_ALTERNATIVES = 10_000
 _IN_ANY_FOLDER = re.compile(r"\*\*/(?!.*\*\*)[^/]+")
+
+
+class _Memory(Protocol):
+    def remember(self, key: str, kind: type[list[str]], compute: Callable[[], list[str]]) -> list[str]: ...
+
+
+_memory: _Memory | None = None
+
+
+def keep_translations_in(memory: _Memory) -> None:
+    """To import wcmatch and translate the usual globs takes 20 ms, which only the first run then pays."""
+    global _memory
+    _memory = memory
 
 
 @cache
@@ -21,13 +36,15 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     names = [pattern[3:] for pattern in whole if _IN_ANY_FOLDER.fullmatch(pattern)]
     others = [pattern for pattern in whole if pattern not in excluding and not _IN_ANY_FOLDER.fullmatch(pattern)]
     groups = [names, others if names or others else ["**"], [pattern[1:] for pattern in excluding]]
-    is_name, is_other, is_excluded = _compiled(groups)
+    key = f"globs {__version__} {groups!a}"
+    regexes = _memory.remember(key, list[str], lambda: list(_regexes(groups))) if _memory else _regexes(groups)
+    is_name, is_other, is_excluded = (re.compile(regex).match for regex in regexes)
     return lambda path: bool(path and (is_name(path.rpartition("/")[2]) or is_other(path)) and not is_excluded(path))
 
 
-def _compiled(groups: list[list[str]]) -> Iterator[Callable[[str], object]]:
+def _regexes(groups: list[list[str]]) -> Iterator[str]:
     """One regex for each group. They share one bound on what their braces stand for."""
-    from wcmatch import glob  # Costly to import, and a gate on the whole tree needs no glob.
+    from wcmatch import glob
     from wcmatch._wcparse import PatternLimitException
 
     flags, spare = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX, _MOST_ALTERNATIVES
@@ -39,7 +56,7 @@ def _compiled(groups: list[list[str]]) -> Iterator[Callable[[str], object]]:
             message = f"the braces of {widest!r} stand for more than {_MOST_ALTERNATIVES:,} globs"
             raise Refusal(Diagnostic("glob-too-wide", message, "Use `*` or `[0-9]` in their place.")) from error
         spare -= len(regexes) - len(patterns)
-        yield re.compile("|".join(regexes) or "(?!)").match
+        yield "|".join(regexes) or "(?!)"
 
 
 def matching(patterns: tuple[str, ...], paths: Iterable[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """The user's repository, which is only ever read."""
 
 import os
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -64,8 +64,9 @@ class Repository:
     def resolve(self, revision: str, kind: str = "commit") -> str | None:
         """The id of the commit or tree that `revision` names, which may be a tree that we wrote."""
         git = Git(self.root, {**self.location, **self.store.objects_env})
-        name = git.text("rev-parse", "-q", "--verify", "--end-of-options", revision, ok=(0, 1, 128))
-        return (name and git.text("rev-parse", "-q", "--verify", f"{name}^{{{kind}}}", ok=(0, 1, 128))) or None
+        verify = partial(git.text, "rev-parse", "-q", "--verify", "--end-of-options", ok=(0, 1, 128))
+        name = verify(revision) if ":" in revision else revision  # What follows a colon is a path, or a search.
+        return (name and verify(f"{name}^{{{kind}}}")) or None
 
     def ancestors(self, tips: list[str]) -> list[tuple[str, str]]:
         """Recent commits with their trees, nearest first. A tip that does not exist is passed over."""

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -15,7 +16,6 @@ from truegreen.snapshot.git import Git, GitError, fields
 
 _EXECUTABLE, _LINK, _SUBMODULE = "100755", "120000", "160000"
 _FOLDER = "040000"
-_FEW = 20  # To search the listing for so many paths costs less than to build `blobs`.
 _DIFF_ENTRY = r"(\w+) \w+\n|:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0"
 
 
@@ -29,7 +29,11 @@ class Tree:
 
     @cached_property
     def _listing(self) -> str:
-        return "\0" + os.fsdecode(self._git.run("ls-tree", "-r", "-z", self.id))
+        call = self._git.start("ls-tree", "-r", "-z", self.id)
+        assert call.process.stdout
+        listing = call.process.stdout.read()  # `output` would take a turn in Python for every few kilobytes.
+        call.output()
+        return "\0" + os.fsdecode(listing)
 
     @cached_property
     def blobs(self) -> dict[str, str]:
@@ -56,32 +60,28 @@ class Tree:
         """The blobs whose file name matches a regex. One that starts with plain text is found fastest."""
         if pattern in self._named:
             return self._named[pattern]
-        listing, found = self._listing, {}
-        for match in re.finditer(rf"(?:{pattern})\0", listing):
-            start = match.start()
-            head, _, path = listing[listing.rfind("\0", 0, start) + 1 : match.end() - 1].partition("\t")
+        found = {}
+        for match in re.finditer(rf"(?:{pattern})\0", self._listing):
+            blob, path = self._entry_at(match.start())
             if len(path.rpartition("/")[2]) == len(match[0]) - 1:
-                found[path] = head[-len(self.id) :]
+                found[path] = blob
         return self._named.setdefault(pattern, found)
 
     def has_suffix(self, suffix: str) -> bool:
         return f"{suffix}\0" in self._listing
 
     def has_folder(self, path: str) -> bool:
-        return f"\t{path}/" in self._listing
+        return self._first_from(f"{path}/")[1].startswith(f"{path}/")
 
     def holds(self, path: str) -> bool:
         return self.has_folder(path) or self.find(path) is not None
 
     def find(self, path: str) -> str | None:
         """The object id at `path`, without the cost of building `blobs`."""
-        if "blobs" in self.__dict__ or "\t" in path:
+        if "blobs" in self.__dict__:
             return self.blobs.get(path)
-        end = self._listing.find(f"\t{path}\0")
-        if end < 0:
-            return None
-        head = self._listing[self._listing.rfind("\0", 0, end) + 1 : end]
-        return self.blobs.get(path) if "\t" in head else head[-len(self.id) :]
+        blob, found = self._first_from(path)
+        return blob if path and found == path else None
 
     def read(self, path: str) -> bytes:
         [(_, content)] = self.read_files([path])
@@ -90,7 +90,7 @@ class Tree:
     def read_files(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Stream each path with its content, from one git process. A symlink gives its target."""
         wanted = list(paths)
-        contents = self.read_blobs(map(self.blobs.__getitem__ if len(wanted) > _FEW else self._blob, wanted))
+        contents = self.read_blobs(map(self._blob, wanted))
         return ((path, content) for path, (_, content) in zip(wanted, contents, strict=True))
 
     def read_blobs(self, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
@@ -145,6 +145,18 @@ class Tree:
             return {other: changes for found in singly for other, changes in found.items()}
         return _read_diffs(output)
 
+    def _first_from(self, path: str) -> tuple[str, str]:
+        """The first entry that is not before `path`. Git lists them in the order of their bytes."""
+        places = range(1, len(self._listing))
+        at = bisect_left(places, _order(path), key=lambda place: _order(self._entry_at(place)[1]))
+        return self._entry_at(places[at]) if at < len(places) else ("", "")
+
+    def _entry_at(self, place: int) -> tuple[str, str]:
+        """The object id and the path of the entry around a place in the listing."""
+        listing = self._listing
+        head, _, path = listing[listing.rfind("\0", 0, place) + 1 : listing.find("\0", place)].partition("\t")
+        return head[-len(self.id) :], path
+
     def _blob(self, path: str) -> str:
         if blob := self.find(path):
             return blob
@@ -153,6 +165,13 @@ class Tree:
     def _with_mode(self, mode: str) -> dict[str, str]:
         entries = (rest.partition("\0")[0].partition("\t") for rest in self._listing.split(f"\0{mode} ")[1:])
         return {path: head[-len(self.id) :] for head, _, path in entries}
+
+
+def _order(path: str) -> bytes:
+    try:
+        return os.fsencode(path)
+    except UnicodeEncodeError:  # No file has such a name.
+        return b""
 
 
 def _read_diffs(output: str) -> dict[str, dict[str, Change]]:

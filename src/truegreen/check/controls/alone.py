@@ -4,23 +4,20 @@ from msgspec import structs
 
 from truegreen.check.controls.declared import Controls
 from truegreen.check.records import INTERRUPTED, empty_plan, finished, recorded
-from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.config.faults import nearest
 from truegreen.execute.rundir import RunDirectory
 from truegreen.model.events import Listener
 from truegreen.model.plan import Action, RunRecord
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.snapshot.capture import Snapshot
 from truegreen.state.codec import digest
 
 
-def check_controls(request: Request, snapshot: Snapshot, listener: Listener, names: tuple[str, ...]) -> RunRecord:
-    session = Session(request, snapshot)
+def check_controls(session: Session, listener: Listener, names: tuple[str, ...]) -> RunRecord:
     declared = session.policy.controls
     if unknown := {name: nearest(name, declared) for name in names if name not in declared}:
         raise Refusal(*(Diagnostic("control-unknown", f"there is no control {n!r}", unknown[n]) for n in unknown))
-    run = RunDirectory(session.repository.root, request.run_dir)
+    run = RunDirectory(session.repository.root, session.request.run_dir)
     controls, problems = Controls(session, run, listener, names), []
     try:
         controls.go()
@@ -32,4 +29,5 @@ def check_controls(request: Request, snapshot: Snapshot, listener: Listener, nam
     plan_id = digest(session.tree.id, [entry.name for entry in controls.entries])
     plan = empty_plan(session.tree.id, plan_id, partial=len(controls.entries) < len(declared))
     plan.controls = controls.planned
-    return finished(plan, recorded(structs.replace(plan, controls=controls.entries), snapshot, run, problems), run)
+    done = structs.replace(plan, controls=controls.entries)
+    return finished(plan, recorded(done, session.snapshot, run, problems), run)

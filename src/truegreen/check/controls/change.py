@@ -30,20 +30,18 @@ from truegreen.model.globs import matcher
 from truegreen.model.outcome import Cancelled
 from truegreen.model.plan import Action, RunRecord
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
-from truegreen.snapshot.capture import Snapshot
 from truegreen.syntax.faults import mutations_in
 from truegreen.syntax.languages import Language, language_of
 
 _Finding = tuple[Verdict, Diagnostic]
 
 
-def check_change(request: Request, snapshot: Snapshot, listener: Listener, given: Mapping[str, int]) -> RunRecord:
+def check_change(session: Session, listener: Listener, given: Mapping[str, int]) -> RunRecord:
     """`given` holds settings from the command line. The test gates are checked first, which fills their records."""
-    session = Session(request, snapshot)
     base, names = _base(session), _test_gates(session)
-    session.request = structs.replace(request, gates=names)
+    session.request = structs.replace(session.request, gates=names)
     settings = structs.replace(session.policy.change, **given)
-    run = RunDirectory(session.repository.root, request.run_dir)
+    run = RunDirectory(session.repository.root, session.request.run_dir)
     gates = Gates(session, run, listener)
     change = ChangeEntry(seed=settings.seed, gating=settings.is_gating)
     problems = list(unmatched_globs("change", {"sources": settings.sources}, session.tree, session.config_path))
@@ -60,7 +58,7 @@ def check_change(request: Request, snapshot: Snapshot, listener: Listener, given
         problems.append(INTERRUPTED)
     plan = structs.replace(gates.plan(), base=base.commit, changes=base.changes, partial=False, rules=[], guards=[])
     done = structs.replace(plan, gates=list(gates.entries.values()))
-    record = recorded(done, snapshot, run, problems, (status for status, _ in findings))
+    record = recorded(done, session.snapshot, run, problems, (status for status, _ in findings))
     record.change = change if is_green else None
     record.diagnostics += [*(found for _, found in findings), *session.warnings]
     return finished(plan, record, run)

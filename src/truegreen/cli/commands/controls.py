@@ -6,6 +6,7 @@ import click
 
 from truegreen.check.controls.alone import check_controls
 from truegreen.check.records import Interrupted
+from truegreen.check.session import Session
 from truegreen.cli.options import request_from, run_format_option, tree_options
 from truegreen.cli.output import emit
 from truegreen.cli.verdict import EXIT_STATUS
@@ -14,7 +15,6 @@ from truegreen.report.controls import toml_lines
 from truegreen.report.progress import progress
 from truegreen.report.run import run_lines
 from truegreen.report.text import write
-from truegreen.snapshot.capture import Snapshot
 
 
 @click.command()
@@ -40,15 +40,15 @@ def controls(names: tuple[str, ...], change: bool, toml: bool, output_format: st
     if toml and output_format != "human":
         raise click.UsageError("--toml is a format of its own. In JSON, each caught fault has its `control`.")
     request = request_from(options | {"keep_going": not change, "stage": options["stage"] or "commit"})
-    snapshot = Snapshot(staged=request.staged, revision=request.rev)
+    session = Session(request)
     try:
         with progress(sys.stderr) as listener:
             if change:
                 from truegreen.check.controls.change import check_change
 
-                record = check_change(request, snapshot, listener, given)
+                record = check_change(session, listener, given)
             else:
-                record = check_controls(request, snapshot, listener, names)
+                record = check_controls(session, listener, names)
     except Interrupted as interrupted:
         _print(interrupted.record, output_format, toml)
         raise

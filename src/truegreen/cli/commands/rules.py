@@ -11,7 +11,6 @@ from truegreen.cli.verdict import EXIT_STATUS, run_rules
 from truegreen.model.plan import SelectedValue
 from truegreen.model.verdict import Verdict
 from truegreen.report.diagnostics import diagnostic_lines
-from truegreen.snapshot.capture import Snapshot
 
 
 @click.command()
@@ -27,7 +26,7 @@ def rules(names: tuple[str, ...], selector: str | None, output_format: str, **op
         return run_rules(request, names, output_format)
     if names or output_format in REPORTS:
         raise click.UsageError("--select judges no rule, so it takes no NAME and gives no SARIF or JUnit XML.")
-    selected = selected_value(Snapshot(staged=request.staged, revision=request.rev).tree, selector)
+    selected = selected_value(request.snapshot().tree, selector)
     emit(selected, output_format, _value_lines)
     return EXIT_STATUS[Verdict.INCOMPLETE if selected.diagnostics else Verdict.PASS]
 

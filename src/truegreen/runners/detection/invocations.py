@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from truegreen.config.schema import Gate
 from truegreen.model.globs import literal, matching
-from truegreen.runners import deno_config, node_options, playwright
+from truegreen.runners import deno_config, node_options
 from truegreen.runners.detection.layout import Layout
 from truegreen.runners.detection.scripts import NeedsShell, Step
 from truegreen.runners.flags import Flags
@@ -66,6 +66,8 @@ def _jest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gat
 
 def _playwright(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate | None:
     """A filter is a regex, which no glob stands for."""
+    from truegreen.runners import playwright
+
     if words[:1] != ["test"] or Flags(words[1:], playwright.VALUED).operands:
         return None
     return Gate(runner="playwright", args=tuple(Flags(words[1:], playwright.VALUED).without(*playwright.MODES)))
