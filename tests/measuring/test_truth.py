@@ -72,6 +72,14 @@ def test_counters_that_v8_places_oddly(project):
         "pattern.js": "for (const { p } of [null])\nuse(1);",
         "closure.js": "for (let i = 0; i < 2; i++) { maybe(() => i); }\nuse(1);",
         "twin-case.js": "switch (9) { case 1: case 2: case 3: case 4: case 5: case 7: break;\ncase 7: c() && t(); }",
+        "folded-case.js": "switch (9) { case 1: case 2: case 3: case 4: case 5: case 7: break;\ncase 3 + 4: t(); }",
+        "folded-first.js": "switch (9) { case 1: case 2: case 3: case 4: case 5: case 1 << 3: break;\ncase 8: t(); }",
+        "not-compiled.js": "for (const key in (undefined)) { if (c()) use(1); }\nfor (; !1; c() && t()) use(2);",
+        "after-skipped.js": "null.p;\nfor (const key in null);\nuse(1);\nfor (; 0; );\nuse(2);",
+        "empty-label.js": "(function (x) {\nif (x) return;\nend: break end;\n})(true);",
+        "disposed.js": "for (using it = { [Symbol.dispose]() { throw 1; } }; c(); ) {}\nuse(1);",
+        "unwritable.js": "new (class { #m() {} f(x) { [this.#m] = [1];\nif (x) use(1); } })().f(1);",
+        "unreadable.js": "new (class { set #m(v) {} f(x) { this.#m;\nif (x) use(1); } })().f(1);",
         "declared.js": "(function (x) {\nif (x) return;\nfunction later() {}\n})(true);",
     }
     wrapped = {name: f"try {{ {text} }} catch {{}}\n".encode() for name, text in programs.items()}

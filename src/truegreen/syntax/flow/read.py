@@ -13,6 +13,7 @@ from tree_sitter import Node
 from truegreen.syntax.components import blank
 from truegreen.syntax.flow.facts import Flow
 from truegreen.syntax.flow.functions import Walker
+from truegreen.syntax.flow.uncounted import sure_throws
 from truegreen.syntax.languages import Language
 from truegreen.syntax.parsing import parse
 from truegreen.syntax.script import Script
@@ -64,8 +65,10 @@ def read_flow(text: str, language: Language) -> Flow:
     flow.errors = errors
     flow.statements.sort(key=lambda statement: (statement.start, -statement.end))
     flow.branches.sort(key=lambda branch: (branch.start, -branch.end))
+    throws = [offset for script in scripts for offset in sure_throws(script)]
     for scope in flow.scopes:
-        pairs = sorted(zip(scope.offsets, scope.counters, strict=True))
+        is_counted = not any(scope.start <= offset < scope.end for offset in throws)
+        pairs = sorted(zip(scope.offsets, scope.counters, strict=True)) if is_counted else []
         scope.offsets, scope.counters = [offset for offset, _ in pairs], [node for _, node in pairs]
     if not text.isascii():
         _move(flow, _to_units(source))

@@ -1,5 +1,6 @@
 """Walks statements."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from tree_sitter import Node
 from truegreen.syntax.flow.expressions import Expressions, part, site
 from truegreen.syntax.flow.facts import DEAD, Branch, Fork, Site
 from truegreen.syntax.flow.names import Binding, declared
+from truegreen.syntax.flow.uncounted import Labels, may_be_skipped
 from truegreen.syntax.script import Script, operands, parent_kind
 
 _NAMESPACES = ("internal_module", "module")
@@ -18,6 +20,8 @@ _NO_CODE = frozenset(
     {"comment", "html_comment", "hash_bang_line", "empty_statement", "import_statement", "function_signature"}
     | {"interface_declaration", "type_alias_declaration", "ambient_declaration", "export_statement"}
 )
+# One grammar takes this for an assignment, and in a loop's head it has been repaired.
+_USING = re.compile(rb"(?:await\s+)?using\s")
 
 
 @dataclass
@@ -43,6 +47,13 @@ def is_hoisted(node: Node) -> bool:
     if node.type in ("function_expression", "generator_function"):
         return parent_kind(node) == "export_statement"
     return node.type in ("function_declaration", "generator_function_declaration")
+
+
+def _has_place_in_list(node: Node) -> bool:
+    """V8 makes nothing of `name: ;` or `name: break name`, and Node blanks a namespace."""
+    if node.type == "labeled_statement":
+        return part(node, "body").type in (*_LOOPS, "statement_block")
+    return node.type not in _NAMESPACES
 
 
 def without_directives(nodes: Sequence[Node]) -> Sequence[Node]:
@@ -80,8 +91,11 @@ class Statements(Expressions):
         self._declare(nodes)
         self._sequence(nodes)
         self.names.close()
-        if any(node.type == "using_declaration" for node in nodes):
+        if any(map(self._disposes, nodes)):
             self.graph.risk()
+
+    def _disposes(self, node: Node) -> bool:
+        return _USING.match(self.script.source, node.start_byte) is not None
 
     def _declare(self, nodes: Sequence[Node]) -> None:
         """A function declaration can be called before anything else in its block has run, so it is walked first."""
@@ -104,7 +118,7 @@ class Statements(Expressions):
         for node in nodes:
             if node.type in _NO_CODE or is_hoisted(node):
                 continue
-            if self.running_on is not None and node.type not in _NAMESPACES:
+            if self.running_on is not None and _has_place_in_list(node):
                 self.graph.count(self.running_on, node.start_byte)
             self.running_on = None
             self._walkers.get(node.type, self.expression)(node)
@@ -129,7 +143,7 @@ class Statements(Expressions):
             if value := declarator.child_by_field_name("value"):
                 self.value(value)
             self.pattern(part(declarator, "name"), binding)
-            if node.type == "using_declaration":
+            if self._disposes(node):
                 self.graph.risk()
 
     def _class_declaration(self, node: Node) -> None:
@@ -188,12 +202,9 @@ class Statements(Expressions):
         self._declare(everything)
         self.targets.append(target := Target((), "switch"))
         chosen, unmatched = self._choices(cases)
-        outer, outer_uncounted, falling, labels = self.guard, graph.uncounted, DEAD, set()
+        outer, outer_uncounted, falling, labels = self.guard, graph.uncounted, DEAD, Labels(self.script)
         for case, body, direct in zip(cases, bodies, chosen, strict=True):
-            # V8 may give no counter to a number that an earlier case has, nor to anything in that case.
-            label = self._number(case)
-            graph.uncounted = outer_uncounted | ({graph.scope} if label is not None and label in labels else set())
-            labels.add(label)
+            graph.uncounted = outer_uncounted | ({graph.scope} if labels.may_repeat(case) else set())
             graph.go(reached := graph.count(graph.join([direct, falling]), case.start_byte))
             branch.arms.append(site(case, reached))
             colon = next((child for child in case.children if child.type == ":"), case)
@@ -208,15 +219,6 @@ class Statements(Expressions):
         self.names.close()
         graph.go(graph.join([*target.breaks, falling, unmatched]))
         self.running_on = graph.here()
-
-    def _number(self, case: Node) -> float | None:
-        text = self.script.field(case, "value")
-        for read in (float, lambda digits: int(digits, 0)):
-            try:
-                return read(text.strip("() "))
-            except ValueError:
-                continue
-        return None
 
     def _choices(self, cases: Sequence[Node]) -> tuple[list[int], int]:
         """How often each case is chosen, and how often none is."""
@@ -245,7 +247,8 @@ class Statements(Expressions):
         for name in declared(left if keyword and keyword.type != "var" else None):
             self.names.bind(self.script.text(name), Binding.IN_DOUBT)
         self.expression(node.child_by_field_name("right"))
-        entered = graph.here()
+        entered, outer_uncounted, is_skipped = graph.here(), graph.uncounted, may_be_skipped(node)
+        graph.uncounted = outer_uncounted | ({graph.scope} if is_skipped else set())
         graph.go(head := graph.new() if entered != DEAD else DEAD)
         graph.only_if(entered, head)
         done = DEAD if node.type == "do_statement" else self._go_round(node)
@@ -266,6 +269,9 @@ class Statements(Expressions):
         graph.sum(head, entered, graph.here())
         self.names.close()
         self._end_loop(node, entered, done, graph.join(target.breaks))
+        graph.uncounted = outer_uncounted
+        if is_skipped:
+            self.running_on = None
 
     def _end_loop(self, loop: Node, entered: int, done: int, broken: int) -> None:
         graph, first = self.graph, loop.child_by_field_name("initializer")
@@ -277,6 +283,9 @@ class Statements(Expressions):
             graph.go(graph.join([done, graph.some_of(broken)]) if broken != DEAD else done)
         elif kind == "in":  # V8 does not count a loop over null.
             self.running_on = graph.some_of(ended)
+        elif first and self._disposes(first):
+            graph.risk()
+            self.running_on = None
         elif first and first.type in _LEXICAL and self._may_close_over(loop):
             # To give each turn its own variables, V8 makes two loops, and counts the ends of the inner one.
             self.running_on = None
