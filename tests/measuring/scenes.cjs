@@ -53,6 +53,9 @@ require("node:test")("scenes", () => {
   fs.writeFileSync(`${os.tmpdir()}/external.js.map`, external.map);
   run(`${external.code}//# sourceMappingURL=external.js.map`, `${os.tmpdir()}/external.js`);
 
+  const holder = compile("outer");
+  run(holder.code + inline(holder.map), "outer");
+
   const bare = compile("unquoted", { sourcesContent: false });
   run(bare.code + inline(bare.map), "unquoted");
   run(compile("broken").code + inline('{"version": 3}'), "broken");

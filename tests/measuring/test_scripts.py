@@ -22,8 +22,10 @@ UNMAPPED = ["fragment", "old", "quoted", "commented", "continued", "unquoted", "
 
 
 def test_a_script_is_known_by_its_bytes_or_its_map(project):
-    counts = COUNTED | {"external": 1, "windows": 1} | dict.fromkeys([*UNMAPPED, "stale"], 0)
+    counts = COUNTED | {"external": 1, "windows": 1} | dict.fromkeys([*UNMAPPED, "stale", "inner"], 0) | {"outer": 1}
     project.write({f"src/{name}.js": PICK.replace("NAME", name) for name in counts})
+    inner = 'function pick(n) {\n  return n ? "a source that another holds whole" : 0;\n}\n'
+    project.write({"src/inner.js": inner, "src/outer.js": f"{inner}var more = 0x1;\n"})
     project.write({"vendor/old-build.js": PICK + "pick(1);"})
     project.write({"src/windows.js": PICK.replace("NAME", "CRLF").replace("\n", "\r\n").encode()})
     project.write({"scenes.test.cjs": (HERE / "scenes.cjs").read_bytes(), ".gitignore": "node_modules"})
@@ -64,6 +66,23 @@ def test_checkpoints_add_up_within_an_instance_before_they_are_judged(project):
     assert len(list((project.base / "captures").iterdir())) == 4
     # Alone, the second checkpoint shows the statement after the `if` and not the arm, as if the test had been false.
     assert arms(measurement.files[0]) == [[2, 0]]
+
+
+def test_nothing_is_credited_after_a_throw_that_the_compiler_foresees(project):
+    source = "exports.f = function (x) {\n  String()++;\n  if (x) return 1;\n};\n"
+    [file] = plain(project.write({"f.js": source}), ["f.js"], 'try { require("./f.js").f(1) } catch {}').files
+    assert arms(file) == [["?", "?"]]
+
+
+def test_two_processes_with_one_id_do_not_lend_each_other_counts(project):
+    text = "exports.f = (x) => (x ? 1 : 2);\n"
+    project.write({"a.js": text, "b.js": text, "run.js": "require(`./${process.argv[2]}.js`).f(+process.argv[3]);"})
+    folder = project.base / "captures"
+    for name, argument in (("a", 1), ("b", 0)):
+        node(project, "run.js", name, argument, NODE_V8_COVERAGE=str(folder))
+    for index, capture in enumerate(sorted(folder.iterdir())):
+        capture.rename(folder / f"coverage-7-{index}-0.json")
+    assert [arms(file) for file in plain(project, ["a.js", "b.js"]).files] == [[[1, 0]], [[0, 1]]]
 
 
 def test_a_call_without_blocks_proves_nothing_and_takes_no_count_from_around_it(project):

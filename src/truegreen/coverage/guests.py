@@ -1,7 +1,8 @@
 """Finds the artifacts and the sources that stand whole inside a larger script."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from truegreen.coverage.artifacts import Bundle
@@ -31,18 +32,22 @@ class Guests:
                 found[max(text.code.split("\n")[1:-1], key=len, default="")].append((guest, text))
         return found
 
-    def within(self, script: Text, name: str) -> Iterator[tuple[str, Links]]:
-        """Each source's links, once for each copy. The longest guest has the first claim to any part of the script."""
+    def within(self, script: Text, name: str, mapped: Iterable[int]) -> Iterator[tuple[str, Links]]:
+        """Each source's links, once for each copy.
+
+        Code with an offset in `mapped` has its source already. The longest guest has the first claim to the rest.
+        """
         candidates = self._candidates(script, name)
         if not candidates or script.flow.errors:
             return
-        host = Host(script.flow)
+        host, taken = Host(script.flow), sorted(mapped)
         claimed: list[range] = []
         for guest, text in sorted(candidates, key=lambda candidate: (-len(candidate[1].code), candidate[0].path)):
             end = 0
             while (start := script.text.find(text.code, end)) >= 0:
                 end = start + len(text.code)
-                if any(start < other.stop and other.start < end for other in claimed):
+                is_mapped = bisect_left(taken, script.offset(start)) < bisect_left(taken, script.offset(end))
+                if is_mapped or any(start < other.stop and other.start < end for other in claimed):
                     continue
                 if found := host.holding(text.flow, script.offset(start) - text.code_start):
                     claimed.append(range(start, end))

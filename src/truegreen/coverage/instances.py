@@ -70,13 +70,14 @@ class Reader:
                 isolates[capture.instance].append(capture)
         dull: set[str] = set()
         for captures in isolates.values():
-            found: dict[tuple[str, str | None], Instance | None] = {}
+            found: dict[tuple[str, str, str | None], Instance | None] = {}
             try:
                 for capture in captures:
                     for script in _decode((folder / capture.file).read_bytes()).result:
                         if script.url in dull:
                             continue
-                        if (key := (script.script_id, script.text)) not in found:
+                        # Processes in separate containers can have one id, and so pass for one isolate.
+                        if (key := (script.script_id, script.url, script.text)) not in found:
                             program = self._program(script, folder, layer, capture, dull)
                             found[key] = Instance(program) if program else None
                         if instance := found[key]:

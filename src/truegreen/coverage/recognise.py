@@ -86,8 +86,9 @@ class Recogniser:
         for path in mapped.stale:
             self.stale.setdefault(path, stale_original(path, place.path))
         links = mapped.links(script, self._sources)
-        held = [] if "node_modules/" in place.path else self._guests.within(script, place.path)
         through_map = set(links)
+        offsets = (offset for path, places in mapped.places if path in through_map for offset, _ in places)
+        held = [] if "node_modules/" in place.path else self._guests.within(script, place.path, offsets)
         for path, found in held:
             if path not in through_map:
                 links.setdefault(path, Links()).extend(found)
