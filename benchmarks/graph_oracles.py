@@ -16,7 +16,7 @@ import grimp
 
 from benchmarks.corpora import RECIPES, corpus, npm_tools
 from scripts.toolchain import toolchain
-from truegreen.graph.build import build_graph
+from truegreen.graph.build import GraphBuilder
 from truegreen.graph.javascript.probe import is_declaration
 from truegreen.model.graph import EdgeKind, Graph
 from truegreen.snapshot.git import Git
@@ -71,7 +71,7 @@ def check(name: str) -> bool:
     theirs = {edge for edge in found if edge.importer != edge.target}
     with tempfile.TemporaryDirectory() as folder:
         importers = sorted({edge.importer for edge in theirs})
-        graph = build_graph(tree, importers, Cache(Path(folder) / "cache"), named=False)
+        graph = GraphBuilder(tree, Cache(Path(folder) / "cache")).build(importers, named=False)
     missing = sorted(edge for edge in theirs if is_missing(edge, graph))
     print(f"{name}: {len(missing)} missing of {len(theirs):,} edges from {len(importers):,} files")
     for edge in missing[:20]:

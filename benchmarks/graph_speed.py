@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import truegreen
-from truegreen.graph.build import build_graph
+from truegreen.graph.build import GraphBuilder
 from truegreen.snapshot.git import Git
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
@@ -39,7 +39,7 @@ def print_cold_graph(repository: Path) -> None:
     tree = Tree(git, git.text("rev-parse", "HEAD^{tree}"))
     entries = [path for path in tree.blobs if path.startswith(_FOLDERS) and is_module(path)]
     with tempfile.TemporaryDirectory() as folder:
-        graph = build_graph(tree, entries, Cache(Path(folder) / "cache"))
+        graph = GraphBuilder(tree, Cache(Path(folder) / "cache")).build(entries)
     print(json.dumps({"modules": list(graph.edges)}))
 
 

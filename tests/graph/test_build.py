@@ -9,21 +9,21 @@ import sys
 import pytest
 
 from tests.graph.trees import SUBMODULE, Link, Repository, reached
-from truegreen.graph.build import GraphBuilder, build_graph
+from truegreen.graph.build import GraphBuilder
 from truegreen.model.graph import Edge, EdgeKind
 from truegreen.snapshot.tree import Tree
 
 WARM_BUILD = """
 import sys
 from pathlib import Path
-from truegreen.graph.build import build_graph
+from truegreen.graph.build import GraphBuilder
 from truegreen.snapshot.git import Git
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 
 tree = Tree(Git(Path()), sys.argv[1])
 tree.read_blobs = lambda ids: [sys.exit(f"read {blob}") for blob in ids]
-graph = build_graph(tree, ["t.ts", "t.py"], Cache(Path("cache.sqlite")))
+graph = GraphBuilder(tree, Cache(Path("cache.sqlite"))).build(["t.ts", "t.py"])
 print(sorted(graph.edges), "tree_sitter" in sys.modules)
 """
 
@@ -45,14 +45,14 @@ def test_an_opening_stays_in_its_file(repository):
 
 def test_entries_that_cannot_be_read_are_open(repository):
     files = {"t.sh": "", "out.js": Link("/elsewhere.js"), "sub.js": SUBMODULE, "package.json": "{}"}
-    graph = build_graph(repository.tree(files), [*files, "gone.js"], repository.cache)
+    graph = repository.build(repository.tree(files), [*files, "gone.js"])
     assert set(graph.openings) == {"t.sh", "out.js", "sub.js", "gone.js"}
 
 
 def test_a_warm_build_reads_no_blob_and_imports_no_parser(repository):
     files = {"t.ts": 'import "./a"', "a.ts": "", "t.py": "import b, c", "b.py": "", "requirements.txt": "c"}
     tree = repository.tree(files)
-    build_graph(tree, ["t.ts", "t.py"], repository.cache)
+    repository.build(tree, ["t.ts", "t.py"])
     output = subprocess.check_output([sys.executable, "-c", WARM_BUILD, tree.id], cwd=repository.folder)
     assert output == b"['a.ts', 'b.py', 't.py', 't.ts'] False\n"
 
@@ -65,7 +65,7 @@ def test_a_damaged_cache_entry_is_parsed_again(tmp_path, monkeypatch):
 
 def test_one_blob_has_facts_for_each_language(repository):
     code = "import a"
-    graph = build_graph(repository.tree({"t.js": code, "t.py": code, "a.py": ""}), ["t.js", "t.py"], repository.cache)
+    graph = repository.build(repository.tree({"t.js": code, "t.py": code, "a.py": ""}), ["t.js", "t.py"])
     assert [edge.target for edge in graph.edges["t.py"]] == ["a.py"]
     assert graph.edges["t.js"] == ()
 
@@ -74,13 +74,13 @@ def test_builds_of_one_builder_do_not_affect_each_other(repository):
     tree = repository.tree({"t.js": 'import(a); f("./b.txt")', "a.js": "", "b.txt": ""})
     builder = GraphBuilder(tree, repository.cache)
     builder.build(["t.js"], loads={"t.js": ["a.js"]}, named=False)
-    assert builder.build(["t.js"]) == build_graph(tree, ["t.js"], repository.cache)
+    assert builder.build(["t.js"]) == repository.build(tree, ["t.js"])
 
 
 def test_a_folder_or_glob_that_many_name_is_listed_once(repository):
     tests = {f"t/{n}.js": 'f("../data"); import.meta.glob("../data/*.json")' for n in range(200)}
     data = {f"data/{n}.json": "" for n in range(200)}
-    graph = build_graph(repository.tree(tests | data), tests, repository.cache)
+    graph = repository.build(repository.tree(tests | data), tests)
     assert sum(map(len, graph.edges.values())) == 4 * 200
 
 
@@ -137,7 +137,7 @@ def test_a_random_project_gives_exactly_its_imports(repository, seed):
         )
         for stem in stems
     }
-    graph = build_graph(repository.tree(files), files, repository.cache)
+    graph = repository.build(repository.tree(files), files)
     found = {node: {edge.target for edge in edges} for node, edges in graph.edges.items()}
     assert found == {f"{stem}.ts": {f"{target}.ts" for target in targets[stem]} for stem in stems}
     assert not graph.openings

@@ -1,11 +1,11 @@
 """Makes real git trees from tables of files."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from truegreen.graph.build import build_graph
-from truegreen.model.graph import EdgeKind, Graph
+from truegreen.graph.build import GraphBuilder
+from truegreen.model.graph import EdgeKind, Graph, is_file_node
 from truegreen.snapshot.git import Git
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
@@ -30,9 +30,12 @@ class Repository:
         self.git.run("fast-import", "--quiet", "--force", stdin=header + commands)
         return Tree(self.git, self.git.text("rev-parse", "t^{tree}"))
 
+    def build(self, tree: Tree, entries: Iterable[str], **options) -> Graph:
+        return GraphBuilder(tree, self.cache).build(entries, **options)
+
     def graph(self, files: Mapping[str, str | bytes], **options) -> Graph:
         """The graph of the first file. Every edge must lead to a node, or open its file."""
-        graph = build_graph(self.tree(files), [next(iter(files))], self.cache, **options)
+        graph = self.build(self.tree(files), [next(iter(files))], **options)
         for node, edges in graph.edges.items():
             for edge in edges:
                 assert node in graph.openings if edge.kind is EdgeKind.UNRESOLVED else edge.target in graph.edges
@@ -55,7 +58,7 @@ def wanted(files: Mapping[str, str | bytes]) -> tuple[dict[str, str | bytes], se
 
 def reached(graph: Graph) -> set[str]:
     """The files other than the entry."""
-    return {node for node in list(graph.edges)[1:] if not (node.startswith("/") or node.endswith("/"))}
+    return {node for node in list(graph.edges)[1:] if is_file_node(node)}
 
 
 def _file_command(path: str, content: str | bytes) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 
 from truegreen.graph import companions
-from truegreen.graph.files import Files, is_file_node
+from truegreen.graph.files import Files
 from truegreen.graph.javascript.linker import ScriptLinker
 from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.links import Links
@@ -13,7 +13,7 @@ from truegreen.graph.python.environment import Environment
 from truegreen.graph.python.linker import PythonLinker
 from truegreen.graph.resolved import Resolved
 from truegreen.graph.store import FactStore
-from truegreen.model.graph import Edge, EdgeKind, Graph, Opening
+from truegreen.model.graph import Edge, EdgeKind, Graph, Opening, is_file_node
 from truegreen.model.suite import Project
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
@@ -22,20 +22,6 @@ from truegreen.syntax.languages import Language, extension_of, language_of
 Loads = Mapping[str, Sequence[str]]
 _NO_LOADS: Loads = MappingProxyType({})
 _SETTINGS = ("json", "jsonc", "toml", "yaml", "yml", "ini", "cfg")
-
-
-def build_graph(
-    tree: Tree,
-    entries: Iterable[str],
-    cache: Cache,
-    *,
-    project: Project | None = None,
-    loads: Loads = _NO_LOADS,
-    cwd: str = "",
-    named: bool = True,
-) -> Graph:
-    """Build one graph. For several of one tree, keep a `GraphBuilder`."""
-    return GraphBuilder(tree, cache).build(entries, project=project, loads=loads, cwd=cwd, named=named)
 
 
 class GraphBuilder:

@@ -7,20 +7,12 @@ from functools import cached_property
 
 from truegreen.graph.paths import join
 from truegreen.model.globs import matcher
-from truegreen.model.paths import ancestors, child, parent
+from truegreen.model.graph import folder_node, is_file_node
+from truegreen.model.paths import MOST_LINKS, ancestors, child, parent
 from truegreen.snapshot.tree import Tree
 from truegreen.syntax.facts import GAP
 
-_MOST_LINKS = 40
 _WILDCARD = re.compile(rf"[*?\[{{({GAP}]")
-
-
-def folder_node(folder: str) -> str:
-    return f"{folder or '.'}/"
-
-
-def is_file_node(node: str) -> bool:
-    return not (node.startswith("/") or node.endswith("/"))
 
 
 def fixed_folder(pattern: str) -> str:
@@ -65,7 +57,7 @@ class Files:
         while self._link_targets and (link := self._first_link(path)):
             links += (link,)
             target = self._link_targets[link]
-            if target.startswith("/") or len(links) > _MOST_LINKS:
+            if target.startswith("/") or len(links) > MOST_LINKS:
                 return links, ".."
             path = join(parent(link), target + path[len(link) :])
         return links, path

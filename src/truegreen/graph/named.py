@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from truegreen.graph.files import Files, fixed_folder, is_file_node
+from truegreen.graph.files import Files, fixed_folder
 from truegreen.graph.links import Links
 from truegreen.graph.paths import anchored, join
-from truegreen.model.graph import EdgeKind
+from truegreen.model.graph import EdgeKind, is_file_node
 from truegreen.model.paths import basename, parent
 from truegreen.syntax.facts import GAP, Facts
 from truegreen.syntax.languages import extension_of
@@ -33,7 +33,7 @@ class NamedPaths:
             if "/" in value or "*" in value or value in self._files.names:
                 links.add(self._string(value, links.path, reaches_out), EdgeKind.NAMED, line)
 
-    def bases(self, file: str) -> Iterator[str]:
+    def _bases(self, file: str) -> Iterator[str]:
         """The folders that a relative path may start in."""
         return iter(dict.fromkeys((parent(file), self._cwd, "")))
 
@@ -43,7 +43,7 @@ class NamedPaths:
         elif value.startswith(GAP):
             yield from self._string(value, file, reaches_out=True)
         elif not value.startswith("/"):
-            for base in self.bases(file):
+            for base in self._bases(file):
                 yield from self._find(base, value)
 
     def _string(self, value: str, file: str, reaches_out: bool) -> Iterator[str]:
@@ -58,7 +58,7 @@ class NamedPaths:
             folders = not is_rooted and (reaches_out or has_segments)
             is_named = bool(_WORD.search(relative)) or (reaches_out and has_segments)
             allowed = is_named and (folders or bool(extension_of(basename(relative))))
-        for base in self.bases(file) if allowed else ():
+        for base in self._bases(file) if allowed else ():
             found = self._find(base, relative)
             if found and (folders or is_file_node(found[-1])):
                 yield from found

@@ -39,3 +39,11 @@ class Graph(Struct, frozen=True):
 
     edges: dict[str, tuple[Edge, ...]]
     openings: dict[str, Opening]
+
+
+def folder_node(folder: str) -> str:
+    return f"{folder or '.'}/"
+
+
+def is_file_node(node: str) -> bool:
+    return not (node.startswith("/") or node.endswith("/"))

@@ -1,5 +1,8 @@
 """Paths within a tree, in which the root is the empty string."""
 
+# As in Linux, a path that leads through more symlinks than this is a loop.
+MOST_LINKS = 40
+
 
 def parent(path: str) -> str:
     return path.rpartition("/")[0]

@@ -5,14 +5,14 @@ from functools import cached_property
 
 from truegreen.config.schema import Gate, Select
 from truegreen.model.globs import matcher
+from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
 from truegreen.syntax.languages import Language, language_of
 
 # Configs that may name local plugins, and that no runner reports having loaded.
 COMPILER_CONFIGS = ("**/{babel,postcss,tailwind,svelte}.config.*", "**/.{babel,postcss,swc}rc{,.*}")
 _JS = (
-    "**/{package,package-lock,npm-shrinkwrap,import_map,node.config}.json",
-    "**/{pnpm-lock,pnpm-workspace}.yaml",
-    "**/{yarn,bun,deno}.lock{,b}",
+    *(f"**/{name}" for name in (*JS_LOCKFILES, "bun.lockb", "deno.lock", "pnpm-workspace.yaml")),
+    "**/{package,import_map,node.config}.json",
     "**/{tsconfig,jsconfig}*.json",
     "**/deno.json{,c}",
     "**/{vite,vitest,jest,nuxt,next}.{config,workspace,projects}.*",
@@ -22,7 +22,7 @@ _JS = (
 _PYTHON = (
     "**/{pyproject.toml,setup.py,setup.cfg,tox.ini,Pipfile,environment.yml,.coveragerc,.python-version}",
     "**/{,.}pytest.{ini,toml}",
-    "**/{uv,poetry,pdm,Pipfile}.lock",
+    *(f"**/{name}" for name in (*PYTHON_LOCKFILES, "Pipfile.lock")),
     "**/{requirements,constraints}*.txt",
     "**/{site,user}customize.py",
 )

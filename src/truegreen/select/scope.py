@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from truegreen.model.graph import EdgeKind, Graph, Opening
+from truegreen.model.graph import EdgeKind, Graph, Opening, folder_node, is_file_node
 from truegreen.model.paths import ancestors
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
@@ -55,20 +55,20 @@ class Scope:
     @cached_property
     def named(self) -> Chains:
         """What the tests are known to use. To name the whole project says nothing about any one file in it."""
-        whole = {f"{folder or '.'}/" for folder in ancestors(self.project.root)}
+        whole = set(map(folder_node, ancestors(self.project.root)))
         steps = {node: targets for node, targets in self._uses.items() if node not in whole}
         return Chains([*self.project.tests, *self._common], steps)
 
     @cached_property
     def imported(self) -> Chains:
         """What the tests and their set-up import, or name file by file."""
-        steps = {node: targets for node, targets in self._uses.items() if _is_file(node)}
+        steps = {node: targets for node, targets in self._uses.items() if is_file_node(node)}
         return Chains([*self.project.tests, *self.project.setup], steps)
 
     @cached_property
     def typed(self) -> set[str]:
         """What some file imports types from, with all that leads on from there."""
-        files = {node: targets for node, targets in self._typed_uses.items() if _is_file(node)}
+        files = {node: targets for node, targets in self._typed_uses.items() if is_file_node(node)}
         return set(Chains([*self.project.tests, *self._common], files))
 
     def mapped(self, test: str) -> list[str]:
@@ -94,7 +94,7 @@ class Scope:
         users, nodes = set(), [path]
         for node in nodes:
             for user, kind in self._edges_to.get(node, ()):
-                if not _is_file(user):
+                if not is_file_node(user):
                     nodes += [user] if user not in nodes else []
                 elif node == path or kind is not EdgeKind.NAMED:
                     users.add((user, kind))
@@ -123,10 +123,6 @@ class Scope:
         if common:
             found = {test: (*common, test) for test in self.project.tests} | found
         return found
-
-
-def _is_file(node: str) -> bool:
-    return not node.endswith("/") and node[0] != "/"
 
 
 def _describe(path: str, opening: Opening) -> str:

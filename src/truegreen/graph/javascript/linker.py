@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from truegreen.graph.files import fixed_folder, is_file_node
+from truegreen.graph.files import fixed_folder
 from truegreen.graph.javascript import frameworks
 from truegreen.graph.javascript.known import BUILTINS, DRIVERS, INERT_EXTENSIONS, reaches_out
 from truegreen.graph.javascript.packages import split_package
@@ -12,7 +12,7 @@ from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.links import KINDS, Links
 from truegreen.graph.paths import is_relative, join
 from truegreen.graph.resolved import Resolved, any_of, in_tree
-from truegreen.model.graph import EdgeKind
+from truegreen.model.graph import EdgeKind, is_file_node
 from truegreen.model.paths import basename, child, contains, parent
 from truegreen.model.suite import Project, Resolution
 from truegreen.syntax.facts import CWD, FILE, GAP, Facts, Form, Import

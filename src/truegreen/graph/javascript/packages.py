@@ -9,13 +9,13 @@ from truegreen.graph.digests import digests
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.documents import Documents, Table, table, texts
 from truegreen.graph.paths import is_relative, join
+from truegreen.model.installs import JS_LOCKFILES
 from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.state.cache import Cache
 
 _MANIFESTS = ("package.json", "deno.json", "deno.jsonc")
 _DEPENDENCY_FIELDS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
 _WORKSPACE_FILES = ("pnpm-workspace.yaml", "lerna.json", "rush.json")
-_LOCKFILES = ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock")
 _LOCKED_NAME = re.compile(
     rb"""node_modules/((?:@[\w.-]+/)?[\w.-]+)": |^[ \t]*["'/]?((?:@[\w.-]+/)?[\w.-]+)(?:@|": \[")""", re.M
 )
@@ -114,7 +114,7 @@ class Packages:
     @cached_property
     def _locked(self) -> set[str]:
         """Packages that are installed only because others need them."""
-        lockfiles = (child(folder, name) for folder in self._manifests for name in _LOCKFILES)
+        lockfiles = (child(folder, name) for folder in self._manifests for name in JS_LOCKFILES)
         return set().union(*digests(self.files, self._cache, lockfiles, list[str], _locked_names))
 
     def _is_member(self, package: str) -> bool:

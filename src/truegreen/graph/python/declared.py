@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from truegreen.config.toml import parse_toml
+from truegreen.model.installs import PYTHON_LOCKFILES
 
 MANIFEST = re.compile(
-    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile|(?:uv|poetry|pdm)\.lock|pylock[^/]*\.toml"
+    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile|pylock[^/]*\.toml"
+    rf"|{'|'.join(map(re.escape, PYTHON_LOCKFILES))}"
     r"|environment[^/]*\.ya?ml|[^/]*(?:requirements|constraints)[^/]*(?:/[^/]+)?\.(?:txt|in|pip))$"
 )
 _NAME = r"([A-Za-z0-9][\w.-]*)"
@@ -46,7 +48,6 @@ def read_declared(path: str, content: bytes) -> Declared:
 
 
 def _from_toml(text: str, *, is_pipfile: bool) -> tuple[list[str], list[str]]:
-
     try:
         document = parse_toml(text)
     except ValueError:

@@ -5,10 +5,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from truegreen.model.paths import ancestors
+from truegreen.model.paths import MOST_LINKS, ancestors
 from truegreen.runners.protocol import Job
-
-_MOST_LINKS = 40
 
 
 class Region(Enum):
@@ -37,7 +35,7 @@ class Locator:
         self._followed: dict[str, tuple[str, tuple[str, ...]]] = {"": ("", ())}
 
     def locate(self, path: str) -> Location:
-        real, links = self._follow(path, _MOST_LINKS)
+        real, links = self._follow(path, MOST_LINKS)
         return self._classify(real)._replace(links=links)
 
     def inside(self, path: str) -> Location:

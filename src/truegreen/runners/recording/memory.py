@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
 from truegreen import __version__
+from truegreen.ledger.seal import seal, unseal
 from truegreen.state.codec import digest
 
 T = TypeVar("T")
@@ -23,17 +22,11 @@ class Memory:
 
     def recall(self, question: object, given: bytes, kind: type[T], work: Callable[[], T | None]) -> T | None:
         """What `work` returns, which must depend on `given` alone. A damaged answer is worked out again."""
-        file = self._folder / digest(question)
-        with suppress(OSError, msgspec.DecodeError):
-            stored = file.read_bytes()
-            if stored[:32] == _seal(given, stored[32:]):
-                return msgspec.msgpack.decode(stored[32:], type=kind)
+        file, key = self._folder / digest(question), (__version__, hashlib.sha256(given).hexdigest())
+        with suppress(OSError):
+            if (known := unseal(file.read_bytes(), kind, *key)) is not None:
+                return known
         if (answer := work()) is not None:
-            encoded = msgspec.msgpack.encode(answer)
             with suppress(OSError):
-                file.write_bytes(_seal(given, encoded) + encoded)
+                file.write_bytes(seal(answer, *key))
         return answer
-
-
-def _seal(given: bytes, answer: bytes) -> bytes:
-    return hashlib.sha256(__version__.encode() + hashlib.sha256(given).digest() + answer).digest()

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 from truegreen.config.caps import Caps
 from truegreen.config.schema import Sandbox
 from truegreen.model.globs import matcher
+from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
 from truegreen.model.paths import child, parent
 from truegreen.sandbox.containers.child import Inside
 from truegreen.sandbox.containers.client import Client
@@ -19,7 +20,6 @@ from truegreen.sandbox.containers.container import Container, Spec, mount
 from truegreen.sandbox.containers.image import Present
 from truegreen.sandbox.containers.steps import Step, Steps
 from truegreen.sandbox.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS
-from truegreen.sandbox.drift.files import JS_LOCKFILES, PYTHON_LOCKFILES
 from truegreen.sandbox.interpreters import ASK_NODE, DESCRIBE_PYTHON, Python, R, Runtime
 from truegreen.snapshot.checkout import Checkout
 from truegreen.snapshot.repository import Repository

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from truegreen.model.installs import JS_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
-from truegreen.sandbox.drift.files import JS_LOCKFILES
 from truegreen.sandbox.drift.finding import Drift, against_lockfile, stale_copy
 from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import loads

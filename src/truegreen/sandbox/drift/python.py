@@ -12,8 +12,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import NormalizedName, canonicalize_name
 
 from truegreen.config.toml import parse_toml
+from truegreen.model.installs import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.model.paths import child
-from truegreen.sandbox.drift.files import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.sandbox.drift.finding import Drift, against_lockfile
 from truegreen.sandbox.interpreters import Python
 from truegreen.snapshot.tree import Tree

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.config.schema import Gate
+from truegreen.model.installs import JS_LOCKFILES, NODE_VERSIONS, PYTHON_LOCKFILES, PYTHON_VERSIONS, REQUIREMENTS
 from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
-from truegreen.sandbox.drift.files import JS_LOCKFILES, NODE_VERSIONS, PYTHON_LOCKFILES, PYTHON_VERSIONS, REQUIREMENTS
 from truegreen.sandbox.drift.finding import Drift, stale_copy
 from truegreen.sandbox.interpreters import Runtime
 from truegreen.sandbox.supplies import Supplies

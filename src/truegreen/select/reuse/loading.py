@@ -31,7 +31,8 @@ class Loading:
         target = self._target(specifier, path)
         earlier = (self._target(request.specifier, path) for request in requests[:at] if request.use == LOADS)
         return target is not None and any(
-            first and target in self._surely_loaded(first) and not self._may_load(first, path) for first in earlier
+            first and target in self._surely_loaded(first) and not self._sources.scope.may_load(first, path)
+            for first in earlier
         )
 
     def _is_quiet_request(self, specifier: str, importer: str) -> bool:
@@ -61,9 +62,6 @@ class Loading:
                 if target and target not in seen:
                     seen.add(target)
                     found.append(target)
-
-    def _may_load(self, start: str, path: str) -> bool:
-        return self._sources.scope.may_load(start, path)
 
     def _target(self, specifier: str, importer: str) -> str | None:
         """The one file that a specifier can mean."""

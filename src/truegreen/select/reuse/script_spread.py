@@ -6,7 +6,7 @@ from collections.abc import Collection
 from truegreen.model.graph import EdgeKind
 from truegreen.model.usage import Usage
 from truegreen.select.reuse.sources import Past
-from truegreen.select.reuse.spread import Spread, code_among
+from truegreen.select.reuse.spread import Spread, code_among, has_loader
 from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Fingerprint, Part, Wire
 
 # A name, then the properties that lead from it to the change: ("z", "core", "parse").
@@ -90,8 +90,7 @@ class ScriptSpread(Spread):
 
     def _expose_to_loaders(self, path: str) -> None:
         fingerprint = self.past.fingerprint(path)
-        parts = (fingerprint.top, *fingerprint.bindings.values(), *fingerprint.bodies) if fingerprint else ()
-        if any(ANYWHERE in part.mentions for part in parts):
+        if fingerprint and has_loader(fingerprint):
             self._local(path, (ANYWHERE,))
 
     def _take(self, user: str, fingerprint: Fingerprint, path: str, route: Route, breaks_links: bool) -> None:

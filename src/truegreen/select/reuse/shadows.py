@@ -9,7 +9,7 @@ from truegreen.model.graph import EdgeKind
 from truegreen.model.paths import parent
 from truegreen.model.usage import Usage
 from truegreen.select.reuse.sources import Past
-from truegreen.syntax.fingerprint import ANYWHERE
+from truegreen.select.reuse.spread import has_loader
 
 _PACKAGE = re.compile(r".*(?:node_modules|site-packages)/(?:@[^/]+/)?([^/.]+)")
 _IMPORTABLE = re.compile(r"\.(?:[cm]?[jt]sx?|json|node|wasm|vue|svelte|py[cd]?|so)$|(?:^|/)[^./]+$")
@@ -51,7 +51,7 @@ class NewFile:
         sources, old = self._past.sources, self._past.fingerprint(user)
         if old is None or user.endswith(".py") or self._past.blob(user) == sources.blobs[user]:
             return False
-        if any(ANYWHERE in part.mentions for part in (old.top, *old.bindings.values(), *old.bodies)):
+        if has_loader(old):
             return False
         return all(self._path not in sources.resolve(request.specifier, user).nodes for request in old.requests)
 

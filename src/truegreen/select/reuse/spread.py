@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from truegreen.model.graph import EdgeKind
 from truegreen.model.usage import Usage
 from truegreen.select.reuse.sources import Past
-from truegreen.syntax.fingerprint import Fingerprint, Part
+from truegreen.syntax.fingerprint import ANYWHERE, Fingerprint, Part
 from truegreen.syntax.languages import Language, language_of
 
 
@@ -65,6 +65,12 @@ class Spread(ABC):
             return True
         kinds = {kind for user, kind in sources.scope.direct_users(path) if user in usage.modules}
         return kinds != {EdgeKind.RUNTIME}
+
+
+def has_loader(fingerprint: Fingerprint) -> bool:
+    """Whether some part of a module can get at another without an import statement, as `require` can."""
+    parts = (fingerprint.top, *fingerprint.bindings.values(), *fingerprint.bodies)
+    return any(ANYWHERE in part.mentions for part in parts)
 
 
 def code_among(paths: Collection[str]) -> Iterator[str]:

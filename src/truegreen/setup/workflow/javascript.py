@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from truegreen.config.schema import Gate
+from truegreen.model.installs import JS_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
-from truegreen.sandbox.drift.files import JS_LOCKFILES
 from truegreen.sandbox.supplies import Supplies
 from truegreen.setup.workflow.parts import Step, run, uses, version_here
 from truegreen.snapshot.tree import Tree

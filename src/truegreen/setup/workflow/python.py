@@ -14,8 +14,8 @@ from packaging.utils import canonicalize_name
 
 from truegreen.config.schema import Gate
 from truegreen.config.toml import parse_toml
+from truegreen.model.installs import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.model.paths import ancestors, child
-from truegreen.sandbox.drift.files import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.sandbox.interpreters import Python
 from truegreen.sandbox.supplies import Supplies
 from truegreen.setup.workflow.parts import Step, run, text, uses, version_here
