@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -133,6 +134,24 @@ def test_projects_are_described_and_run_apart(tmp_path, tools):
     assert (plain.opaque, "resolver" in custom.opaque) == (None, True)
     assert job.execute(File("a.test.js", "plain")).exit.clean
     assert not (job.cache / "jest").exists(), "output of a local Babel plugin must not outlast the run"
+
+
+def test_what_an_installed_preset_inlines_does_not_outlast_the_run(tmp_path):
+    files = {
+        ".babelrc": '{"presets": ["inlining"]}',
+        "node_modules/babel-preset-inlining/index.js": """
+            const fill = ({ node }) => void (node.value = node.value.replace("?", require("fs").readFileSync("data")));
+            module.exports = () => ({ plugins: [{ visitor: { StringLiteral: (path) => {
+                fill(path); delete path.node.extra;
+            } } }] });""",
+        "data": "good",
+        "a.test.js": 'test("a", () => expect("?").toBe("good"));',
+    }
+    job = project(tmp_path, Gate(runner="jest"), files | config(cacheDirectory="<rootDir>/../gone"), "jest30")
+    assert job.execute("a.test.js").statuses == {"a.test.js": "pass"}
+    shutil.rmtree(job.root.parent / "gone")
+    (job.root / "data").write_text("bad")
+    assert job.execute("a.test.js").statuses == {"a.test.js": "fail"}
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path):

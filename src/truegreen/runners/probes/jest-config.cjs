@@ -78,7 +78,7 @@ function amendProject(config, name) {
 function withLastingCache(config, files) {
   const byContent =
     config.transform.every(([, path]) => /\/node_modules\/(babel-jest|@swc\/jest)\//.test(path)) &&
-    babelFacts(config, files).plugins.every((path) => /\/node_modules\/(@babel|babel-preset-[^/]+)\//.test(path));
+    babelFacts(config, files).plugins.every((path) => path.includes("/node_modules/@babel/"));
   if (!byContent) return config;
   const cacheDirectory = join(request.cache, "jest");
   mkdirSync(cacheDirectory, { recursive: true });
