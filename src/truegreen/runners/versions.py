@@ -14,7 +14,7 @@ from truegreen.sandbox.supplies import Supplies
 _RUNNERS = {
     "vitest": ("vitest", "3", ("vitest", "run")),
     "jest": ("jest", "29", ("jest",)),
-    "playwright": ("@playwright/test", "1.49", ("playwright", "test")),
+    "playwright": ("@playwright/test", "1.50", ("playwright", "test")),
     "pytest": ("pytest", "7", ("python3", "-m", "pytest")),
 }
 
