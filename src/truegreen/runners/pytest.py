@@ -3,7 +3,6 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 
 from msgspec import Struct
 
@@ -13,7 +12,7 @@ from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths
 from truegreen.runners.protocol import Job
-from truegreen.runners.recording.amendments import leave_out_other_tests
+from truegreen.runners.recording.amendments import WithoutOtherTests
 from truegreen.runners.recording.opaque_last import OpaqueLast
 from truegreen.runners.recording.recorder import Recorder
 
@@ -63,7 +62,7 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     if job.collector:
         env = job.collector.env(None)
         return run_batch(job, argv, env | _env(job, env), None, tests, report)
-    amend = None if job.gate.isolate else partial(leave_out_other_tests, frozenset(test.file for test in tests))
+    amend = None if job.gate.isolate else WithoutOtherTests(test.file for test in tests)
     recorder = Recorder(job, amend)
     env = _env(job, job.env) | recorder.env()
     if job.gate.isolate:

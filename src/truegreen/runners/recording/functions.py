@@ -22,13 +22,14 @@ class Functions:
     def __init__(self, job: Job, folder: Path) -> None:
         self._job, self._folder = job, folder
         self._memory = Memory(job.cache / "functions")
-        self._parse = cache(self._parse_file)
+        self.text = cache(self._read)
+        self._spans = cache(self._find_spans)
         self._extents = cache(self._find_extents)
         self._by_name = cache(self._name_functions)
 
     def outside(self, path: str, script: str | None, length: int, idle: Sequence[Extent]) -> int:
         """All but those whose whole body lies in an `idle` stretch. Without a `script`, Node loaded the file."""
-        spans = self._parse(path)[1]
+        spans = self._spans(path)
         if not idle and spans is not None:
             return (1 << len(spans)) - 1
         extents = self._extents(path, script, length)
@@ -49,24 +50,26 @@ class Functions:
 
     def divide(self, path: str) -> bool:
         """Whether the file's functions can be told apart."""
-        return self._parse(path)[1] is not None
+        return self._spans(path) is not None
 
-    def text(self, path: str) -> str:
-        return self._parse(path)[0]
+    def _read(self, path: str) -> str:
+        return (self._content(path) or b"").decode(errors="replace")
 
-    def _parse_file(self, path: str) -> tuple[str, tuple[FunctionSpan, ...] | None]:
+    def _content(self, path: str) -> bytes | None:
         try:
-            content = (self._job.files / path).read_bytes()
+            return (self._job.files / path).read_bytes()
         except OSError:
-            return "", None
-        text = content.decode(errors="replace")
-        if "use asm" in text:  # V8 counts no call of asm.js.
-            return text, None
+            return None
+
+    def _find_spans(self, path: str) -> tuple[FunctionSpan, ...] | None:
+        content = self._content(path)
+        if content is None or b"use asm" in content:  # V8 counts no call of asm.js.
+            return None
         find = partial(function_spans, path, content)
-        return text, self._memory.recall(("spans", path), content, tuple[FunctionSpan, ...], find)
+        return self._memory.recall(("spans", path), content, tuple[FunctionSpan, ...], find)
 
     def _find_extents(self, path: str, script: str | None, length: int) -> list[Extent | None] | None:
-        whole, spans = self._parse(path)
+        whole, spans = self.text(path), self._spans(path)
         text = whole.removeprefix(_BOM)
         if spans is None:
             return None
@@ -87,6 +90,6 @@ class Functions:
 
     def _name_functions(self, path: str) -> dict[tuple[int, str], int]:
         found: dict[tuple[int, str], int] = defaultdict(int)
-        for index, span in enumerate(self._parse(path)[1] or ()):
+        for index, span in enumerate(self._spans(path) or ()):
             found[span.first_line, span.name] |= 1 << index
         return found

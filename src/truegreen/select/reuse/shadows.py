@@ -25,7 +25,7 @@ class NewFile:
 
     def may_shadow(self, test: str, usage: Usage, imported: Collection[str]) -> bool:
         path = self._path
-        if test in self._users or not self._users.isdisjoint(usage.modules) or self._hides_standard_module:
+        if test in self._users or not usage.modules.keys().isdisjoint(self._users) or self._hides_standard_module:
             return True
         if path.endswith("__init__.py") and any(module.startswith(parent(path)) for module in usage.modules):
             return True

@@ -34,7 +34,7 @@ class Spread(ABC):
         """Whether a test that loaded these may have got at a module in a way that no mention shows."""
 
     def reaches(self, test: str, usage: Usage) -> bool:
-        if not self.broken.isdisjoint(usage.modules):
+        if not usage.modules.keys().isdisjoint(self.broken):
             return True
         for path in self.suspects(usage):
             hit, ran = self._hit_bodies(path), usage.modules[path]
