@@ -96,3 +96,8 @@ def test_an_earlier_import_in_a_cycle_may_not_have_loaded_its_own_yet(repository
 def test_a_python_constant_that_changed(repository, test, expected):
     files = {"t.py": test, "app/__init__.py": "", "app/m.py": "A = 1\nB = 1"}
     assert holds(repository, files, {"app/m.py": "A = 1\nB = 2"}) is expected
+
+
+def test_a_constant_that_flask_takes_from_its_module(repository):
+    module = "DEBUG = {}\napp.config.from_object(__name__)"
+    assert not holds(repository, {"t.py": "import m", "m.py": module.format(1)}, {"m.py": module.format(2)})

@@ -9,8 +9,8 @@ from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Wire
 from truegreen.syntax.functions import Function
 from truegreen.syntax.script import operands, words_in
 
-# They show a module's names to the code in it.
-_MIRRORS = frozenset((b"globals", b"locals", b"vars", b"dir", b"__annotations__"))
+# They show a module's names to the code in it, as Flask's `config.from_object(__name__)` does.
+_MIRRORS = frozenset((b"globals", b"locals", b"vars", b"dir", b"__annotations__", b"from_object"))
 # They lead to any module's names, here or in a child that runs a string.
 _LOADERS = frozenset(
     b"""
