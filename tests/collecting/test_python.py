@@ -15,8 +15,8 @@ from truegreen.coverage.python import measure_python
 from truegreen.model.captures import Layer
 from truegreen.model.coverage import State, Witness
 
-WAYS = ("plain", "thread", "child", "shell", "system", "fork", "pool", "spawned", "terminated", "killed", "posing")
-LIBRARY = "".join(f"def {way}(n=1):\n    return n\n\n\n" for way in WAYS)
+WAYS = "plain thread child shell system fork pool spawned terminated killed posing restored"
+LIBRARY = "".join(f"def {way}(n=1):\n    return n\n\n\n" for way in WAYS.split())
 SHAPES = dedent("""\
     def last(x):
         if 1 / x > 1:
@@ -41,6 +41,8 @@ def start(code, **more):
     return subprocess.Popen([sys.executable, "-c", f"from app import ways; {code}"], stdout=-1, **more)
 """
 WAIT = "(); print(flush=True); import time; time.sleep(99)'); child.stdout.readline(); "
+HANDLE = "from signal import *; getsignal(15) == SIG_DFL and signal(15, lambda *_: exit(7))"
+RESTORE = "from signal import *; signal(15, signal(15, print))"
 BODIES = {
     "plain": "ways.plain(); assert 'TRUEGREEN_JOURNAL' not in os.environ and 'PYTHONPATH' not in os.environ",
     "thread": "thread = threading.Thread(target=ways.thread); thread.start(); thread.join()",
@@ -51,6 +53,8 @@ BODIES = {
     "pool": "pool = multiprocessing.get_context('fork').Pool(2); pool.map(ways.pool, [1]); pool.terminate()",
     "spawned": "one = multiprocessing.get_context('spawn').Process(target=ways.spawned); one.start(); one.join()",
     "terminated": f"child = start('ways.terminated{WAIT} child.terminate(); assert child.wait() == -15",
+    "handler": f"child = start('{HANDLE}; int{WAIT} child.terminate(); assert child.wait() == 7",
+    "restored": f"child = start('{RESTORE}; ways.restored{WAIT} child.terminate(); assert child.wait() == -15",
     "killed": f"child = start('ways.killed{WAIT} child.kill(); child.wait()",
     "posing": 'start(\'exec(compile(chr(10) * 41 + "pass", ways.__file__, "exec"))\').wait()',
     "shapes": "from app import shapes; pytest.raises(ZeroDivisionError, shapes.last, 0); shapes.brief(); shapes.lazy()",

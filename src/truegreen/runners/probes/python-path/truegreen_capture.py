@@ -17,6 +17,7 @@ from typing import Any
 
 from truegreen_children import intercept_children
 from truegreen_journal import Journal, Spy, system, text_of
+from truegreen_termination import catch_termination, terminate
 from truegreen_watch import VARIABLE
 
 current: Capture | None = None
@@ -139,14 +140,7 @@ class Capture:
             self._lose(self._fault)
         # A runner's own process is left as it is, since tests may look at its handlers.
         elif "pytest" not in sys.modules or self._is_fork:
-            self._catch_termination()
-
-    def _catch_termination(self) -> None:
-        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-            try:  # noqa: SIM105 -- Only the main thread may.
-                signal.signal(signal.SIGTERM, self._on_termination)
-            except ValueError:
-                pass
+            catch_termination(self._on_termination)
 
     def _on_termination(self, number: int, frame: object) -> None:
         self._is_doomed = True
@@ -198,8 +192,7 @@ class Capture:
         finally:
             self._is_saving = False
             if self._is_doomed:
-                signal.signal(signal.SIGTERM, signal.SIG_DFL)
-                os.kill(system.getpid(), signal.SIGTERM)
+                terminate(system.getpid())
 
     def _pass_on(self, paths: list[str], words: Sequence[object], env: dict[str, str]) -> bool:
         """Coverage is asked of every program, since any may start Python or Node in its turn."""

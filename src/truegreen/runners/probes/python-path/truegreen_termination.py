@@ -1,0 +1,32 @@
+"""Catches SIGTERM in place of its default action, unseen: programs often handle only a signal that nobody else does."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+from collections.abc import Callable
+from typing import Any
+
+_set, _get, _kill = _signal.signal, _signal.getsignal, os.kill
+
+
+def catch_termination(handler: Callable[[int, object], None]) -> None:
+    def shown(found: Any) -> Any:
+        return _signal.SIG_DFL if found == handler else found
+
+    def signal(number: int, wanted: Any) -> Any:
+        is_default = number == _signal.SIGTERM and wanted == _signal.SIG_DFL
+        return shown(_set(number, handler if is_default else wanted))
+
+    _signal.signal, _signal.getsignal = signal, lambda number: shown(_get(number))
+    if _get(_signal.SIGTERM) == _signal.SIG_DFL:
+        try:  # noqa: SIM105 -- Only the main thread may.
+            _set(_signal.SIGTERM, handler)
+        except ValueError:
+            pass
+
+
+def terminate(pid: int) -> None:
+    """Take the default action after all."""
+    _set(_signal.SIGTERM, _signal.SIG_DFL)
+    _kill(pid, _signal.SIGTERM)
