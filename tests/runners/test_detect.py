@@ -160,6 +160,24 @@ def test_a_deno_task_is_read_like_a_script(detect):
 
 
 @pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("set -e\nMODE=dev coverage run -m pytest tests/\ncoverage report\n", {"MODE": "dev"}),
+        (
+            'export A=\'a b\' B=\r\nenv C="c" \\\r\n  ${BIN}pytest "$@"\r\nexport D=late',
+            {"A": "a b", "B": "", "C": "c"},
+        ),
+        ("pip install pytest\n# A=1 pytest\nA=$(cat a) B=${B:-b} C=~/c D=1 pytest", {"D": "1"}),
+        ('if [ -n "$1" ]; then\n  export UPDATE=1\nfi\nPLAIN=1\nOTHER=1 mypy\npytest', {}),
+        ("DB=a pytest\nDB=b pytest", {}),
+    ],
+)
+def test_pytest_gets_the_variables_that_the_projects_script_surely_gives_it(detect, script, expected):
+    files = {"api/setup.py": "", "api/test_a.py": "", "api/scripts/test.sh": script, "api/update.sh": "X=1 pytest"}
+    assert detect(files)["pytest-api"].set_env == expected
+
+
+@pytest.mark.parametrize(
     ("files", "expected"),
     [
         ({"test_a.py": ""}, {"pytest": Gate(runner="pytest")}),

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from truegreen.check.subject import Subject
+from truegreen.check.variable_hints import variable_hints
 from truegreen.execute.endings import tail
 from truegreen.model.paths import ancestors, child, parent
 from truegreen.model.plan import GateEntry
@@ -13,7 +14,6 @@ from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.sandbox.dependencies import NEVER_LENT
 
 _USUAL_FILES = (".env", ".env.local", ".env.test", ".env.test.local")
-_ALWAYS_GIVEN = {"CI", "HOME", "LANG", "PATH", "PWD", "SHELL", "TERM", "TMPDIR", "USER"}
 _NO_NETWORK = re.compile(r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name resolution|not resolve host")
 _NOBODY_LISTENS = re.compile(r"ECONNREFUSED|ERR_CONNECTION_REFUSED|Connection refused")
 _MOST = 5
@@ -30,7 +30,8 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
     ]
     printed = "\n".join([tail(subject.workspace.log, 500), *(f.message for test in failed for f in test.failures)])
     text = "\n".join([printed, *words, *(tree.read(path).decode(errors="replace") for path in sources)])
-    hints = [*_files(subject, text, {"", gate.folder, *map(parent, sources)}), *_variables(subject, text)][:_MOST]
+    hints = list(_files(subject, text, {"", gate.folder, *map(parent, sources)}))[:_MOST]
+    hints += variable_hints(subject, text, printed, sources)
     if subject.engine.name != "none" and subject.network == "none" and _NO_NETWORK.search(printed):
         hint = f'If it must have one, add network = "private" under [gates.{subject.name}].'
         hints.append(Diagnostic("network-withheld", "the gate has no network but its own loopback", hint))
@@ -79,12 +80,3 @@ def _files(subject: Subject, text: str, folders: set[str]) -> Iterator[Diagnosti
         elif subject.session.request.staged:
             message = "this path is on disk but not staged, so the gate did not see it"
             yield Diagnostic("file-withheld", message, "If the gate needs it, `git add` it.", path)
-
-
-def _variables(subject: Subject, text: str) -> Iterator[Diagnostic]:
-    given = {*subject.supplies.variables, *subject.supplies.switches, *_ALWAYS_GIVEN}
-    for name in dict.fromkeys(re.findall(r"\b[A-Z][A-Z0-9_]{2,}\b", text)):
-        if name in os.environ and name not in given and not name.startswith(("GIT_", "TRUEGREEN_")):
-            line = f"env = {json.dumps([*subject.session.policy.sandbox.env, name])}"
-            message = f"{name} is set here, but the gate did not get it"
-            yield Diagnostic("variable-withheld", message, f"If the gate needs it, put {line} under [sandbox].")

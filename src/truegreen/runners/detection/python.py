@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from truegreen.config.schema import Gate
 from truegreen.runners.detection.layout import Layout, is_within, leaving_out, names_child, owner
+from truegreen.runners.detection.variables import script_variables
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml", "manage.py")
 _CONFIGS = r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)"
@@ -23,7 +24,9 @@ def python_gates(layout: Layout) -> Iterator[Gate]:
         if layout.files_in(folder, r"manage\.py") and not _mentions_pytest(layout, folder):
             yield Gate(run="python3 manage.py test", dir=folder or ".")
         else:
-            yield Gate(runner="pytest", dir=folder or ".", tests=leaving_out(folder, projects))
+            found = script_variables(layout, folder, "pytest")
+            env = {name: variable.value for name, variable in found.items() if variable.value is not None}
+            yield Gate(runner="pytest", dir=folder or ".", tests=leaving_out(folder, projects), set_env=env)
 
 
 def _pytest_config(layout: Layout, folder: str) -> str | None:
