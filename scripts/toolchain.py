@@ -23,6 +23,8 @@ _NPM_FOLDERS = {
     "vitest4": ["vitest@4.1.12", "@vitest/coverage-v8@4.1.12"],
     "vitest5": ["vitest@5.1.2"],
     "vue": ["vitest@4.1.12", "vue@3.5.49", "@vitejs/plugin-vue@6.1.2"],
+    "jest27": ["jest@27.5.1"],
+    "jest28": ["jest@28.1.3"],
     "jest29": ["jest@29.7.0"],
     "jest30": ["jest@30.5.2"],
     "playwright": ["@playwright/test@1.66.1"],
@@ -49,7 +51,7 @@ class Toolchain:
     _npm_folders: dict[str, Path]
 
     def node_modules(self, name: str) -> Path:
-        """The shared install of `vitest3`, `vitest4`, `vitest5`, `vue`, `jest29`, `jest30` or `playwright`."""
+        """The shared install of `vitest3`, `vitest4`, `vitest5`, `vue`, `jest27` to `jest30`, or `playwright`."""
         return self._npm_folders[name] / "node_modules"
 
 

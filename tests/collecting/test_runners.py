@@ -71,7 +71,9 @@ def test_a_vitest_worker_that_dies_is_missing(project):
     assert collect(project.commit()).missing == [("a.test.ts", "capture-missing")]
 
 
-@pytest.mark.parametrize(("version", "how"), [("jest29", "--runInBand"), ("jest30", "--maxWorkers=2")])
+@pytest.mark.parametrize(
+    ("version", "how"), [("jest27", "-i"), ("jest29", "--runInBand"), ("jest30", "--maxWorkers=2")]
+)
 def test_jest(project, version, how):
     start = 'const { execFileSync } = require("node:child_process"), { sign } = require("./src/plain.cjs");'
     config = {

@@ -282,6 +282,11 @@ def test_the_runners_resolution(repository):
     assert (reached(graph), graph.openings) == (expected, {})
 
 
+def test_a_runner_that_knows_no_exports_enters_a_package_by_main(repository):
+    files, expected = wanted(workspace("@w/lib", main="a.js", exports="./b.js") | empty("+lib/a.js lib/b.js"))
+    assert reached(repository.graph(files, project=project(reads_exports=False), named=False)) == expected
+
+
 def test_an_alias_to_a_missing_file_is_not_saved_by_a_package(repository):
     files = {"t.js": imports("a"), "package.json": document(dependencies={"a": "1"})}
     graph = repository.graph(files, project=project(aliases=(Alias("^a$", ("/generated/a",)),)))

@@ -46,6 +46,7 @@ def tools(request):
     return request.param
 
 
+@pytest.mark.parametrize("tools", ["jest27", "jest28", "jest29", "jest30"])
 def test_each_example_gets_its_verdict_under_a_lax_config(tmp_path, tools, subtests):
     files = {f"{name}.test.js": example.source for name, example in EXAMPLES.items()}
     gate = Gate(runner="jest", args=("-u", "--watchAll"), set_env={"NODE_OPTIONS": "--no-warnings"})
@@ -100,6 +101,7 @@ def test_the_projects_own_reporter_and_teardown_can_fail_the_run(tmp_path):
         assert (run.statuses, run.exit.code) == ({"a.test.js": "incomplete"}, 1)
 
 
+@pytest.mark.parametrize("tools", ["jest27", "jest29", "jest30"])
 def test_projects_are_described_and_run_apart(tmp_path, tools):
     files = {
         "jest.config.js": 'module.exports = { projects: require("./projects"), globalSetup: "./global.js" };',
@@ -111,7 +113,7 @@ def test_projects_are_described_and_run_apart(tmp_path, tools):
         ];""",
         "babel.config.js": 'module.exports = { plugins: ["./plugin.js"] };',
         "plugin.js": "module.exports = () => ({ visitor: {} });",
-        "environment.js": 'module.exports = require("jest-environment-node").default;',
+        "environment.js": 'const own = require("jest-environment-node"); module.exports = own.default ?? own;',
         "resolver.js": "module.exports = (path, options) => options.defaultResolver(path, options);",
         "global.js": "module.exports = () => {};",
         "up.js": "globalThis.ready = true;",
@@ -131,6 +133,7 @@ def test_projects_are_described_and_run_apart(tmp_path, tools):
     assert set(suite.configs) >= {"jest.config.js", "projects.js", "babel.config.js"}
     assert plain.resolution.aliases == (Alias("^@/(?P<rest>.*)$", (r"/src/\g<1>",)),)
     assert (plain.resolution.search, plain.resolution.mock_roots) == (("src/shared", "lib"), ("",))
+    assert plain.resolution.reads_exports == (tools != "jest27")
     assert (plain.opaque, "resolver" in custom.opaque) == (None, True)
     assert job.execute(File("a.test.js", "plain")).exit.clean
     assert not (job.cache / "jest").exists(), "output of a local Babel plugin must not outlast the run"

@@ -269,7 +269,7 @@ def test_a_damaged_record_makes_a_pass_opaque(tmp_path, damage):
     Sight("", opaque="missing or cut short").check(job, job.execute("a.test.js"), "a.test.js")
 
 
-@pytest.mark.parametrize("tools", ["jest29", "jest30"])
+@pytest.mark.parametrize("tools", ["jest27", "jest29", "jest30"])
 def test_jest_keeps_apart_the_files_of_one_process(tmp_path, subtests, tools):
     shared = {"ran": {"setup.js": None, "global.js": None, "plugin.js": None, "down.js": None}}
     reads = "data/a.txt data/b.txt data/c.txt .babelrc"
@@ -291,7 +291,7 @@ def test_jest_keeps_apart_the_files_of_one_process(tmp_path, subtests, tools):
     files = {file: f'test("it", () => {{ {sight.code} }});' for file, sight in sights.items()}
     files |= {name: reader.format(data) for name, data in (("global.js", "a"), ("plugin.js", "b"), ("down.js", "c"))}
     config = {"globalSetup": "./global.js", "globalTeardown": "./down.js", "setupFiles": ["./setup.js"]}
-    link = "https://goo.gl/fbAQLP" if tools == "jest29" else "https://jestjs.io/docs/snapshot-testing"
+    link = "https://goo.gl/fbAQLP" if tools != "jest30" else "https://jestjs.io/docs/snapshot-testing"
     files |= {
         "package.json": json.dumps({"jest": config}),
         ".babelrc": '{"plugins": ["./plugin.js"]}',

@@ -24,6 +24,8 @@ class Resolution(Struct, frozen=True):
     search: tuple[str, ...] = ()
     # Folders whose `__mocks__` replace packages without being asked: jest's `roots`.
     mock_roots: tuple[str, ...] = ()
+    # jest 27 enters a package by `main`, whatever its `exports` say.
+    reads_exports: bool = True
 
 
 class Project(Struct, frozen=True):

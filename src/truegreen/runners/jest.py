@@ -1,4 +1,4 @@
-"""The adapter for jest 29 and 30. Its probe is preloaded, and amends the config that jest resolves."""
+"""The adapter for jest 27 to 30. Its probe is preloaded, and amends the config that jest resolves."""
 
 import json
 import posixpath
@@ -46,11 +46,13 @@ class _Project(Struct):
 class _Facts(Struct):
     projects: list[_Project]
     configs: list[str]
+    version: str
 
 
 def listing(job: Job) -> Suite:
     facts = ask_for_listing(job, _argv(job), _env(job, job.env), _Facts)
-    return Suite(tuple(_project(job, project) for project in facts.projects), tree_files(job, facts.configs))
+    projects = tuple(_project(job, project, facts.version) for project in facts.projects)
+    return Suite(projects, tree_files(job, facts.configs))
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
@@ -68,7 +70,7 @@ def _env(job: Job, given: Mapping[str, str]) -> dict[str, str]:
     return {"NODE_OPTIONS": f"{given.get('NODE_OPTIONS', '')} --require {preload}"}
 
 
-def _project(job: Job, facts: _Project) -> Project:
+def _project(job: Job, facts: _Project, version: str) -> Project:
     opaque = next(_reasons_to_be_opaque(job, facts), None)
     try:
         converted = [aliases.from_jest(job, *mapping) for mapping in facts.mappings]
@@ -80,6 +82,7 @@ def _project(job: Job, facts: _Project) -> Project:
         extensions=tuple(f".{extension}" for extension in facts.extensions),
         search=(*_module_directories(job, facts), *tree_paths(job, facts.module_paths)),
         mock_roots=tree_paths(job, facts.roots),
+        reads_exports=not version.startswith("27."),
     )
     project = Project(
         facts.name,

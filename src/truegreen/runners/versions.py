@@ -13,7 +13,7 @@ from truegreen.sandbox.supplies import Supplies
 # Each runner's package, its oldest version, and the command that runs all its tests once.
 _RUNNERS = {
     "vitest": ("vitest", "3", ("vitest", "run")),
-    "jest": ("jest", "29", ("jest",)),
+    "jest": ("jest", "27", ("jest",)),
     "playwright": ("@playwright/test", "1.50", ("playwright", "test")),
     "pytest": ("pytest", "7", ("python3", "-m", "pytest")),
 }

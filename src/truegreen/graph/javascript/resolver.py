@@ -137,7 +137,7 @@ class ScriptResolver:
         links, package = self._workspace.files.follow(folder)
         if self._packages.broken(package):
             return MISSING
-        exports = self._packages.manifest(package).get("exports")
+        exports = self._packages.manifest(package).get("exports") if self._resolution.reads_exports else None
         if not any(key.startswith(".") for key in table(exports)):
             exports = {} if exports is None else {".": exports}
         if not (matches := lookup(table(exports), subpath)):

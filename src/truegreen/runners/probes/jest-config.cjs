@@ -24,12 +24,13 @@ async function readAmendedConfigs(readConfigs, requireAsJest, argv, projectPaths
 
 /** Unless the project says otherwise, jest starts one worker fewer than there are cores. */
 async function withCores(workers, action) {
-  const { availableParallelism } = os;
+  const { availableParallelism, cpus } = os;
   os.availableParallelism = () => workers + 1;
+  os.cpus = () => Array(workers + 1).fill(cpus()[0]);
   try {
     return await action();
   } finally {
-    os.availableParallelism = availableParallelism;
+    Object.assign(os, { availableParallelism, cpus });
   }
 }
 

@@ -29,7 +29,7 @@ function babelFacts(config, files) {
   }
 }
 
-function describeSuite({ globalConfig, configs, names, argv, loaded }, tests) {
+function describeSuite({ globalConfig, configs, names, argv, loaded, requireAsJest }, tests) {
   const files = [...loaded, ...strings(argv.config, globalConfig.projects).map((path) => resolve(path))];
   const roots = [globalConfig, ...configs].map(({ rootDir }) => rootDir);
   for (const folder of strings(process.cwd(), globalConfig.projects, roots)) {
@@ -41,7 +41,7 @@ function describeSuite({ globalConfig, configs, names, argv, loaded }, tests) {
     files.push(...babel.configs, ...strings(globalConfig.filter));
     return { name: names[index], tests: paths, babel_plugins: babel.plugins, ...describeProject(globalConfig, config) };
   });
-  return { projects, configs: files };
+  return { projects, configs: files, version: requireAsJest("jest-config/package.json").version };
 }
 
 function describeProject(globalConfig, config) {
