@@ -1,6 +1,7 @@
 """`init`, and hooks among other hooks."""
 
 import json
+import shutil
 import tomllib
 
 import pytest
@@ -92,16 +93,16 @@ def test_a_runner_that_is_too_old_gets_a_command_gate_and_no_test_gate(project):
             ".gitignore": "node_modules",
             "app/package.json": json.dumps({"scripts": {"test": "WANTED=good jest -i"}}),
             "app/a.test.js": "good",
-            "node_modules/jest/package.json": '{"version": "27.5.1"}',
+            "node_modules/jest/package.json": '{"version": "26.6.3"}',
             "node_modules/.bin/jest": '#!/bin/sh\n[ "$1" = -i ] && grep -q "$WANTED" a.test.js',
         }
     )
     assert project.check().gate()["name"] == "jest-app"
-    assert "jest 27.5.1 is installed, and a test gate needs 29 or later" in project.truegreen("init").out
+    assert "jest 26.6.3 is installed, and a test gate needs 27 or later" in project.truegreen("init").out
     project.write({"app/a.test.js": "bad"}).check(expect=1)
     refused = project.configure('[gates.unit]\nrunner = "jest"\nargs = ["-i"]').check(expect=3)
     assert 'run = "jest -i"' in refused.gate()["diagnostics"][0]["hint"]
-    assert "error   gate unit: jest 27.5.1" in project.truegreen("doctor").out
+    assert "error   gate unit: jest 26.6.3" in project.truegreen("doctor").out
 
 
 def test_what_a_framework_generates_is_made_from_the_snapshot_first(project):
@@ -193,6 +194,24 @@ def test_an_earlier_hook_that_is_a_relative_link_still_runs(ready):
     assert commits(ready, "fine")
 
 
+@pytest.mark.parametrize("way", ["link", "dot"])
+def test_an_earlier_hook_still_runs_however_git_spells_the_folder(ready, way):
+    ready.write({".git/mine/pre-commit": "#!/bin/sh\n! grep veto file"})
+    if way == "link":
+        shutil.rmtree(ready.root / ".git/hooks", ignore_errors=True)
+        (ready.root / ".git/hooks").symlink_to("mine")
+    else:
+        ready.git("config", "core.hooksPath", f"{ready.root}/.git/mine/.")
+    ready.truegreen("hook", "install")
+    assert not commits(ready, "veto")
+    assert commits(ready, "fine")
+
+
+def test_our_own_hook_is_not_taken_for_lefthooks(ready):
+    for _ in range(2):
+        assert "Installed" in ready.truegreen("hook", "install", PATH=f"{ready.env['PATH']}:/tools/lefthook/bin").out
+
+
 def test_pre_push_checks_each_pushed_commit_though_another_hook_reads_the_input(ready):
     ready.git("init", "-q", "--bare", "../remote")
     ready.git("remote", "add", "origin", "../remote")
@@ -215,6 +234,7 @@ def test_a_local_hooks_path_is_respected(ready):
     ("setting", "files", "told"),
     [
         (("--global", "core.hooksPath", "~/hooks"), {}, "hooks/pre-commit:"),
+        (("core.hooksPath", "~/hooks"), {}, "hooks/pre-commit:"),
         (("core.hooksPath", ".husky/_"), {".husky/_/pre-commit": "#!/bin/sh\n"}, ".husky/pre-commit:"),
         (("core.hooksPath", ".githooks"), {".githooks/pre-commit": "#!/bin/sh\n"}, ".githooks/pre-commit:"),
         (("a.b", "c"), {"lefthook.yml": ""}, "pre-commit: {"),
@@ -239,6 +259,17 @@ def test_doctor_names_what_is_missing(ready):
     broken = ready.configure('gates.unit.runner = "jest"').truegreen("doctor")
     assert broken.code == 2
     assert "jest cannot be found" in broken.out
+
+
+def test_doctor_sees_the_lines_that_were_added_by_hand(ready):
+    names = ("pre-commit", "pre-merge-commit", "pre-push")
+    ready.git("config", "core.hooksPath", ".husky/_")
+    ready.write({f".husky/{name}": f'lint\ntruegreen hook run {name} "$@"' for name in names})
+    ready.write({f".husky/_/{name}": "#!/bin/sh\n" for name in names})
+    assert "hook install" not in ready.truegreen("doctor").out
+    (ready.root / ".husky/_/pre-commit").chmod(0o644)
+    ready.write({".husky/pre-push": '# truegreen hook run pre-push "$@"'})
+    assert "git does not run truegreen at pre-commit, pre-push" in ready.truegreen("doctor").out
 
 
 def test_help_version_completion_and_usage(ready):

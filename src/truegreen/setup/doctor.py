@@ -108,10 +108,10 @@ def _config(session: Session) -> Finding:
 
 def _hooks(session: Session) -> Finding:
     hooks = Hooks(session.repository)
-    if not (missing := [name for name in NAMES if not hooks.is_ours(name)]):
+    if not (missing := [name for name in NAMES if not hooks.calls_us(name)]):
         return _ok("hooks", str(hooks.folder))
-    problem = Diagnostic("hook-missing", f"ours is not the {', '.join(missing)} hook", "Run `truegreen hook install`.")
-    return Finding("warning", "hooks", problem)
+    message = f"git does not run truegreen at {', '.join(missing)}"
+    return Finding("warning", "hooks", Diagnostic("hook-missing", message, "Run `truegreen hook install`."))
 
 
 def _containers(session: Session) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ fi
 feed() { [ -z "$input" ] || printf '%s\n' "$input"; }
 
 # The earlier hook goes first, since it may stage files. A manager that has renamed this file runs it itself.
-earlier=${0%/*}.before-truegreen/$name
+earlier=$(CDPATH= cd -P -- "${0%/*}" && pwd -P).before-truegreen/$name
 if [ -x "$earlier" ] && [ "${0##*/}" = "$name" ]; then
     if [ "$name" = pre-push ]; then feed | "$earlier" "$@"; else "$earlier" "$@"; fi || exit
 fi

@@ -26,7 +26,7 @@ class Hooks:
         """Returns what to tell the user."""
         if advice := self.advice():
             return advice
-        displaced = [name for name in NAMES if os.path.lexists(self.folder / name) and not self.is_ours(name)]
+        displaced = [name for name in NAMES if os.path.lexists(self.folder / name) and not self._is_ours(name)]
         for name in displaced:
             self._set_aside(name)
         if self._earlier.exists():
@@ -37,7 +37,7 @@ class Hooks:
         return [f"Installed the hooks in {self.folder}.", *kept]
 
     def uninstall(self) -> list[str]:
-        ours = [name for name in NAMES if self.is_ours(name)]
+        ours = [name for name in NAMES if self._is_ours(name)]
         for name in ours:
             if os.path.lexists(self._earlier / name):
                 (self._earlier / name).replace(self.folder / name)
@@ -51,13 +51,23 @@ class Hooks:
             f"Removed the hooks from {self.folder}." if ours else f"There is no hook of truegreen's in {self.folder}."
         ]
 
-    def is_ours(self, name: str) -> bool:
+    def _is_ours(self, name: str) -> bool:
         return _SIGNATURE in self._text(name)
+
+    def calls_us(self, name: str) -> bool:
+        """Whether git would run the hook, and it is ours or has been given the line that `advice` asks for."""
+        root = self._repository.root
+        configs = (*_LEFTHOOK_CONFIGS, "package.json", ".pre-commit-config.yaml")
+        places = [self.folder / name, self.folder.parent / name, *(root / config for config in configs)]
+        text = b"\n".join(map(_content, [*places, *_simple_git_hooks_files(root)])).decode(errors="replace")
+        entry = r"|id: truegreen\b" * (name != "pre-push")
+        has_line = re.search(rf"(?m)^[^#\n]*(truegreen hook run {name}{entry})", text)
+        return os.access(self.folder / name, os.X_OK) and bool(self._is_ours(name) or has_line)
 
     def advice(self) -> list[str]:
         """What to add by hand, where the folder is not ours to write to."""
         root = self._repository.root
-        if any(b"lefthook" in self._text(name) for name in NAMES) or any(
+        if any(b"lefthook" in self._text(name) and not self._is_ours(name) for name in NAMES) or any(
             (root / name).exists() for name in _LEFTHOOK_CONFIGS
         ):
             lead = "No hook was installed: lefthook would overwrite it. Add these to its config, each as the last job:"
@@ -77,16 +87,19 @@ class Hooks:
             raise Refusal(
                 Diagnostic("hooks-off", f"core.hooksPath is {self.folder}, which turns hooks off", "Unset it.")
             )
+        elif {root, self._repository.common_dir, *self._repository.other_worktrees()}.isdisjoint(self.folder.parents):
+            why, folder = "it lies outside this repository, so others may share it", self.folder
         else:
             return []
         lines = [f'  {folder / name}:  truegreen hook run {name} "$@"' for name in NAMES]
         return [
             f"No hook was installed in {self.folder}: {why}. End each of these files with its line:",
             *lines,
+            "A new file must begin with #!/bin/sh, and be executable. `truegreen doctor` tells whether git runs them.",
         ]
 
     def _text(self, name: str) -> bytes:
-        return (self.folder / name).read_bytes() if (self.folder / name).is_file() else b""
+        return _content(self.folder / name)
 
     def _set_aside(self, name: str) -> None:
         """Nothing is overwritten: a hook that was set aside before, and has since been replaced, stays as `.old`."""
@@ -95,7 +108,7 @@ class Hooks:
             (self._earlier / name).rename(self._earlier / f"{name}.{os.urandom(3).hex()}.old")
         (self.folder / name).rename(self._earlier / name)
         legacy = f"{name}.legacy"  # pre-commit's name for a hook of ours that it displaced.
-        if self.is_ours(legacy):
+        if self._is_ours(legacy):
             (self.folder / legacy).unlink()
 
     def _link_neighbours(self) -> None:
@@ -105,12 +118,19 @@ class Hooks:
                 (self._earlier / name).symlink_to(self.folder / name)
 
 
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
+def _simple_git_hooks_files(root: Path) -> list[Path]:
+    return [path for dot in ("", ".") for path in root.glob(f"{dot}simple-git-hooks.*js*")]
+
+
 def _uses_simple_git_hooks(root: Path) -> bool:
     """Its config is a file of its own, or in the manifest: a table, or a file's path."""
-    manifest = root / "package.json"
-    text = manifest.read_text(errors="replace") if manifest.is_file() else ""
-    in_manifest = re.search(r'"simple-git-hooks"\s*:\s*(\{|"[^"]*\.(json|[cm]?js)")', text)
-    return bool(in_manifest) or any(any(root.glob(f"{dot}simple-git-hooks.*js*")) for dot in ("", "."))
+    text = _content(root / "package.json")
+    in_manifest = re.search(rb'"simple-git-hooks"\s*:\s*(\{|"[^"]*\.(json|[cm]?js)")', text)
+    return bool(in_manifest or _simple_git_hooks_files(root))
 
 
 def _lefthook_line(name: str) -> str:
