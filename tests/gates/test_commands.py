@@ -1,9 +1,12 @@
 """Command gates and `each` gates: what passes, what is reused, and how gates are kept apart."""
 
 import json
+import sys
 import time
 
 import pytest
+
+from tests.support.project import Project
 
 
 def lines_of(path):
@@ -267,3 +270,36 @@ def test_a_shell_script_may_use_anything_unless_inputs_say_what(project):
     project.configure(gate.format(', inputs = ["lib/**"]')).commit({"lib/x": ""}).check()
     assert project.write({"b.sh": "true"}).plan().files() == {"b.sh"}
     project.write({"lib/x": "exit 1"}).check(expect=1)
+
+
+@pytest.mark.parametrize("inputs", ["src/**", "src/**/*.txt"])
+def test_inputs_reach_through_symlinks_and_into_submodules(project, inputs):
+    library = Project(project.base, "library").commit({"a.txt": ""})
+    project.configure(f'gates.a = {{ run = "true", inputs = ["{inputs}", "!src/old", "!src/old/**"] }}')
+    project.write(dict.fromkeys(("src/own.txt", "file", "folder/a.txt", "far/a.txt", "rc", "unused/a.txt"), ""))
+    links = {"src/file.txt": "../file", "src/folder": "../folder", "folder/on": "../far", ".eslintrc": "rc"}
+    for link, target in (links | {"src/old": "../unused", "other": "unused"}).items():
+        (project.root / link).symlink_to(target)
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "src/library")
+    project.commit().check()
+
+    def actions():
+        found = [project.plan(*base).gate()["action"] for base in ((), ("--base", "HEAD"))]
+        project.git("checkout", "-q", ".")
+        return found
+
+    for path in ("file", "folder/a.txt", "far/a.txt", "rc", "unused/a.txt"):
+        project.write({path: "changed"})
+        assert actions() == ["reuse" if path == "unused/a.txt" else "run"] * 2, path
+    (project.root / "src/folder").unlink()
+    assert actions() == ["run", "run"]
+    project.beside("project/src/library").commit({"a.txt": "changed"})
+    assert actions() == ["run", "run"]
+
+
+def test_a_glob_is_translated_once_and_a_bare_check_needs_no_click(project):
+    project.configure('gates.a = { run = "true", inputs = ["src/**"] }').commit({"src/a": "", "b": ""})
+    for path, is_first, ran in (("src/b", True, 1), ("other", False, 0), ("src/c", False, 1)):
+        result = project.write({path: ""}).run(sys.executable, "-X", "importtime", "-m", "truegreen", "check")
+        assert (result.code, "wcmatch" in result.err, f"gates: {ran} run" in result.out) == (0, is_first, True)
+        assert "click" not in result.err

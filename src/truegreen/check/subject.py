@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from truegreen.check.bases import Base
+from truegreen.check.links import LinkedKinds
 from truegreen.check.session import Session
 from truegreen.config.schema import Gate
 from truegreen.execute.rundir import RunDirectory
@@ -18,7 +19,6 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.runners.protocol import PROBE_FORMAT, Records
 from truegreen.sandbox.supplies import Supplies
-from truegreen.select.kinds import Kinds
 from truegreen.state.codec import digest
 
 if TYPE_CHECKING:
@@ -49,9 +49,7 @@ class Subject(ExitStack):
         self.network = gate.network or policy.sandbox.network
         # Cut short, it would skip its teardown, and leave rows in a database for every later run to fail on.
         self.must_finish = self.network != "none"
-        self.kinds = Kinds(
-            gate, policy.select, session.config_path, self.engine.image.uses if self.engine.image else None
-        )
+        self.kinds = LinkedKinds(session, gate, self.engine.image.uses if self.engine.image else None)
         # With the network, a pass says something about the world at the time as well.
         self.reuses = self.network == "none" if gate.reuse is None else gate.reuse
         self.collects = session.request.coverage and name in policy.layers
@@ -135,9 +133,7 @@ class Subject(ExitStack):
         """A named base says nothing about what was built there, so look at what the build is made from."""
         session = self.session
         for name in self.upstream if base.named else ():
-            is_input: Callable[[str], bool] = Kinds(
-                session.policy.gates[name], session.policy.select, session.config_path
-            ).inputs()
+            is_input = LinkedKinds(session, session.policy.gates[name]).inputs()
             if path := next(filter(is_input, base.changes), None):
                 return Reason(Why.UPSTREAM, path, (path,), name)
         return None

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Protocol
 
 from truegreen import __version__
+from truegreen.model.paths import contains, parent
 from truegreen.model.verdict import Diagnostic, Refusal
 
 _MOST_ALTERNATIVES = 10_000
@@ -70,6 +71,17 @@ def unmatched(patterns: tuple[str, ...], paths: Collection[str]) -> list[str]:
     if patterns and not any(map(matcher(patterns), paths)):
         return including or list(patterns)
     return [pattern for pattern in including if not any(map(matcher((pattern,)), paths))]
+
+
+def may_match_below(patterns: tuple[str, ...], folder: str) -> bool:
+    """Whether some path in `folder` could match, whatever that holds."""
+    is_kept = matcher(("**", *(pattern for pattern in patterns if pattern.startswith("!"))))
+    for pattern in (pattern for pattern in patterns if not pattern.startswith("!")):
+        fixed = parent(re.split(r"[*?\[{\\]", pattern)[0])
+        is_deep = pattern.endswith("/") or re.search(r"/|\*\*", pattern[len(fixed) + bool(fixed) :])
+        if contains(folder, fixed) or (is_deep and contains(fixed, folder)):
+            return is_kept(f"{folder}/\0") or is_kept(f"{folder}/\0/\0")
+    return False
 
 
 def literal(path: str) -> str:
