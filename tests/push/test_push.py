@@ -227,3 +227,12 @@ def test_closed_hours_agree_with_intervals_laid_out_on_the_calendar():
         assert is_closed(moment, closed) == expected
         seen.add(expected)
     assert seen == {True, False}
+
+
+def test_the_commit_that_is_sent_is_checked_and_not_its_replacement(project):
+    published(project, GATE)
+    good = commit(project, files={"file": "fine"})
+    project.git("reset", "-q", "--hard", "HEAD~")
+    project.git("replace", commit(project, files={"file": "BAD"}), good)
+    result = push(project, "main")
+    assert (result.code, "FAIL in" in result.out) == (1, True), result.text

@@ -1,6 +1,7 @@
 """The user's repository, which is only ever read."""
 
 import os
+import re
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -63,7 +64,9 @@ class Repository:
 
     def resolve(self, revision: str, kind: str = "commit") -> str | None:
         """The id of the commit or tree that `revision` names, which may be a tree that we wrote."""
-        git = Git(self.root, {**self.location, **self.store.objects_env})
+        # An id stands for the object that a push would send, whatever `git replace` shows in its place.
+        real = {"GIT_NO_REPLACE_OBJECTS": "1"} if re.fullmatch(r"[0-9a-f]{40,64}", revision) else {}
+        git = Git(self.root, {**self.location, **self.store.objects_env, **real})
         verify = partial(git.text, "rev-parse", "-q", "--verify", "--end-of-options", ok=(0, 1, 128))
         name = verify(revision) if ":" in revision else revision  # What follows a colon is a path, or a search.
         return (name and verify(f"{name}^{{{kind}}}")) or None
