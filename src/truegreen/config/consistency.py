@@ -8,7 +8,7 @@ from truegreen.config.browser import hostname_faults
 from truegreen.config.containers import container_faults
 from truegreen.config.controls import control_faults
 from truegreen.config.coverage import coverage_faults
-from truegreen.config.faults import Fault, nearest, path_faults
+from truegreen.config.faults import Fault, name_faults, nearest, path_faults
 from truegreen.config.ledger import ledger_faults
 from truegreen.config.push import closed_faults
 from truegreen.config.schema import Gate, Policy
@@ -56,8 +56,7 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
 
 def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
     key = ("gates", name)
-    if not re.fullmatch(r"\w[\w.:-]{0,79}", name):
-        yield Fault(key, "this cannot name a gate", "Use up to 80 letters, digits and `_ . : -`.")
+    yield from name_faults(*key)
     if (gate.run is None) == (gate.runner is None):
         hint = 'Give it a command, as in run = "eslint .", or a runner, as in runner = "vitest".'
         yield Fault(key, "a gate needs exactly one of `run` and `runner`", hint)

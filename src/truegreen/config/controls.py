@@ -1,13 +1,12 @@
 """The types of `[controls]` and `[change]`, and the faults that those types cannot express."""
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 from truegreen.config.coverage import Percent
-from truegreen.config.faults import Fault, nearest, path_faults
+from truegreen.config.faults import Fault, name_faults, nearest, path_faults
 from truegreen.config.table import Seconds, Table, Words
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -62,8 +61,7 @@ class ChangeProof(Table, frozen=True):
 
 def control_faults(name: str, control: Control, gates: Collection[str], rules: Collection[str]) -> Iterator[Fault]:
     key = ("controls", name)
-    if not re.fullmatch(r"\w[\w.:-]{0,79}", name):
-        yield Fault(key, "this cannot name a control", "Use up to 80 letters, digits and `_ . : -`.")
+    yield from name_faults(*key)
     given = [part is not None for part in (control.file, control.replace, control.with_)]
     if any(given) if control.edits else not all(given):
         hint = "For several edits, write edits = [{ file, replace, with }, ...] in their place."

@@ -1,5 +1,6 @@
 """A fault in the config, and the spelling that was probably meant."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -18,6 +19,11 @@ def nearest(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), choices, n=1, cutoff=0.5):
         return f"Did you mean `{close[0]}`?"
     return f"Choose from: {', '.join(choices)}." if choices else "There is none to choose from."
+
+
+def name_faults(table: str, name: str) -> Iterator[Fault]:
+    if not re.fullmatch(r"\w[\w.:-]{0,79}", name):
+        yield Fault((table, name), f"this cannot name a {table[:-1]}", "Use up to 80 letters, digits and `_ . : -`.")
 
 
 def path_faults(key: tuple[str, ...], paths: Iterable[str]) -> Iterator[Fault]:

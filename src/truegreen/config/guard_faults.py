@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, TypeGuard
 from urllib.parse import urlsplit
 
-from truegreen.config.faults import Fault, nearest, path_faults
+from truegreen.config.faults import Fault, name_faults, nearest, path_faults
 from truegreen.config.guards import Guard
 from truegreen.model.values import ABSENT, at, leaves
 
@@ -27,8 +27,7 @@ _Slip = tuple[str, str, str]
 
 def guard_faults(name: str, guard: Guard) -> Iterator[Fault]:
     key = ("guards", name)
-    if not re.fullmatch(r"\w[\w.:-]{0,79}", name):
-        yield Fault(key, "this cannot name a guard", "Use up to 80 letters, digits and `_ . : -`.")
+    yield from name_faults(*key)
     if _CALL.fullmatch(guard.call):
         yield from path_faults((*key, "call"), [guard.file])
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from types import UnionType
 from typing import Any, get_args, get_origin
 
 import msgspec
@@ -51,8 +52,13 @@ def load_policy(path: str, content: bytes) -> Policy | None:
 
 def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:
     """msgspec stops at the first fault, so go through the tables and ask it about each value."""
-    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Table):
-        known = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
+    members = get_args(kind) if isinstance(kind, UnionType) else (kind,)
+    table = next((one for one in members if isinstance(one, type) and issubclass(one, Table)), None)
+    if isinstance(value, dict) and table:
+        fields = msgspec.structs.fields(table)
+        known = {field.encode_name: field.type for field in fields}
+        lacking = (field.encode_name for field in fields if field.required and field.encode_name not in value)
+        yield from (Fault(key, f"this needs `{name}`") for name in lacking)
         for name, item in value.items():
             if name in known:
                 yield from _faults(item, known[name], (*key, name))

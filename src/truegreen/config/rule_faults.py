@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import fields, replace
 
-from truegreen.config.faults import Fault, path_faults
+from truegreen.config.faults import Fault, name_faults, path_faults
 from truegreen.config.repeats import repeats
 from truegreen.config.rules import RELATIONS, Match, Requirement, Rule, several
 from truegreen.config.selectors import check_regex, parse_selector
@@ -25,8 +25,7 @@ _PLAIN = Rule()
 
 def rule_faults(name: str, rule: Rule) -> Iterator[Fault]:
     key = ("rules", name)
-    if not re.fullmatch(r"\w[\w.:-]{0,79}", name):
-        yield Fault(key, "this cannot name a rule", "Use up to 80 letters, digits and `_ . : -`.")
+    yield from name_faults(*key)
     if not all(word.strip() for word in rule.for_ or ()):
         yield Fault((*key, "for"), "a word is blank", "Remove it.")
         return
