@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import structs
 
 from truegreen.check.artifacts import built_artifacts
-from truegreen.check.layers import coverage_config, denominator
+from truegreen.check.layers import coverage_config, denominator, measurable_config
 from truegreen.check.listing import suite_of
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
@@ -55,7 +55,7 @@ def judge_plain_captures(session: Session, record: RunRecord, folder: Path) -> J
         "captures-unverified", "these captures do not show which bytes ran, or that the tests passed"
     )
     begun = _begin(session, record, [layer.gate], Results(), [unverified])
-    return _judge(session, coverage_config(session), begun, [(folder, layer)], all_tests(session, record), True)
+    return _judge(session, measurable_config(session), begun, [(folder, layer)], all_tests(session, record), True)
 
 
 def _folders_of(name: str, parts: Sequence[RunRecord]) -> list[Path]:

@@ -12,6 +12,7 @@ from truegreen.check.artifacts import hold_to_build
 from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.recording import note_proof, proved_here, record
+from truegreen.check.records import all_filtered
 from truegreen.check.request import Role
 from truegreen.check.roles import all_needs, cast, chosen_guards, leaves_out_on_trust, with_needs
 from truegreen.check.running import run_gate
@@ -99,11 +100,8 @@ class Gates:
         yield from unmatched_globs("select", dict(globs), session.tree, session.config_path)
         yield from session.share.lost_gates(self.entries) if session.share else ()
         entries = self.entries.values()
-        chosen = (test.reasons[0].kind is not Why.FILTERED for gate in entries for test in gate.tests)
-        is_known = not self._absent and all(gate.action is not Action.PENDING for gate in entries)
-        if session.request.only and not any(chosen) and is_known:
-            hint = "A glob starts at the repository's root. `truegreen plan --format json` lists the files."
-            yield Diagnostic("glob-unmatched", "--only matches no test file", hint)
+        if session.request.only and not self._absent and all(gate.action is not Action.PENDING for gate in entries):
+            yield from all_filtered(entries)
 
     def _take_turn(self, name: str) -> None:
         session, gates = self._session, self._session.policy.gates

@@ -18,7 +18,7 @@ def report_for(record: RunRecord, worktree: Path) -> LastReport | None:
             record = load_run(None, str(folder))
     if not (isinstance(record, CoverageRecord) and record.report_dir):
         return None
-    tree = Snapshot(staged=False, revision=None).tree
+    tree = Snapshot().tree
     then = {file.path: file.blob for file in record.files}
     code = set(code_among(record.sources, tree.blobs)).difference(record.not_counted, tree.links)
     changed = sorted(path for path in {*then, *code} if then.get(path) != tree.blobs.get(path))

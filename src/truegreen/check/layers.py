@@ -16,15 +16,20 @@ _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 
 
 def coverage_config(session: Session) -> Coverage:
-    """Refuses a config that cannot measure or gate what it names, before any test is run."""
     config, path, tree = session.policy.coverage, session.config_path, session.tree
     if config is None:
         lines = f'[coverage] and sources = ["{"src/**" if tree.has_folder("src") else "lib/**"}"]'
         hint = f"Add the lines {lines} to {path or 'the truegreen.toml that `truegreen init` writes'}."
         raise Refusal(Diagnostic("coverage-unset", "the config does not say which sources to measure", hint, path))
+    return config
+
+
+def measurable_config(session: Session) -> Coverage:
+    """Refuses one that cannot measure or gate what it names, before any test is run."""
+    config = coverage_config(session)
     skipped = tuple(literal(key.partition("::")[0]) for key in config.skipped)
     globs = {"sources": config.sources, "virtual": config.virtual, "skipped": skipped}
-    if stale := list(unmatched_globs("coverage", dict(globs), tree, path)):
+    if stale := list(unmatched_globs("coverage", dict(globs), session.tree, session.config_path)):
         raise Refusal(*stale)
     denominator(session, config, ())
     return config
@@ -32,7 +37,7 @@ def coverage_config(session: Session) -> Coverage:
 
 def gates_for_coverage(session: Session) -> list[str]:
     """The gates that this run collects from, and those that build the artifacts."""
-    builds = [artifact.build for artifact in coverage_config(session).artifacts]
+    builds = [artifact.build for artifact in measurable_config(session).artifacts]
     required = session.policy.layers
     if not required:
         named = [name for name in session.policy.gates if re.search("test|jest|playwright", name)] or ["NAME"]

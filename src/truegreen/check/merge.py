@@ -2,16 +2,17 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
 
 from truegreen.check.joining import belonging, joined_entries, joined_gates, shard_of
+from truegreen.check.records import all_filtered, verdict_of
 from truegreen.execute.rundir import RESULT, RunDirectory, load_run
 from truegreen.ledger.passes import Ledger
-from truegreen.model.plan import Action, GateEntry, Plan, RunRecord, Why, no_run
-from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst
+from truegreen.model.plan import Action, GateEntry, Plan, RunRecord, no_run
+from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.state.folders import state_home
 
 
@@ -34,18 +35,14 @@ class Merger:
         """What is not a gate comes from the first shard."""
         shards, gates = self.shards, joined_gates(self.shards)
         first = shards[0] if shards else no_run([])
-        problems = [*self._problems, *_unmatched(first, gates)]
-        statuses = [gate.status or Verdict.INCOMPLETE for gate in gates if gate.action is not Action.SKIP]
-        statuses += (shard.verdict for shard in shards)
+        problems = [*self._problems, *(all_filtered(gates) if first.terms and first.terms.only else ())]
         controls = joined_entries((shard.controls for shard in shards), self._planned.controls)
         guards = joined_entries((shard.guards for shard in shards), self._planned.guards)
-        statuses += (entry.status for entries in (controls, guards) for entry in entries if entry.status)
-        statuses += (rule.status for shard in shards for rule in shard.rules if rule.status)
         for gate in gates:
             gate.log = self._join_logs(gate.name)
         self._note_times(gates)
         names = {gate.name for gate in gates}
-        return structs.replace(
+        record = structs.replace(
             first,
             diagnostics=list(dict.fromkeys([*problems, *(found for shard in shards for found in shard.diagnostics)])),
             partial=first.terms.partial if first.shard and first.terms else first.partial,
@@ -55,11 +52,12 @@ class Merger:
             guards=guards,
             controls=controls,
             weakened=list(dict.fromkeys(loss for shard in shards for loss in shard.weakened)),
-            verdict=worst([*statuses, *(Verdict.INCOMPLETE for _ in problems)]),
             run_dir=str(self.run.path),
             started=first.started or time.strftime("%Y-%m-%dT%H:%M:%S%z"),
             seconds=max((shard.seconds for shard in shards), default=0.0),
         )
+        record.verdict = verdict_of(record, problems, (verdict_of(shard, [], [shard.verdict]) for shard in shards))
+        return record
 
     def finish(self, record: RunRecord) -> None:
         plan = Plan(**{name: getattr(record, name) for name in Plan.__struct_fields__})
@@ -104,9 +102,3 @@ def _load(runs: Sequence[Path]) -> tuple[list[RunRecord], list[Diagnostic]]:
         except Refusal as refusal:
             problems.append(Diagnostic("shard-missing", str(refusal), "See why that shard did not finish."))
     return records, problems
-
-
-def _unmatched(first: RunRecord, gates: list[GateEntry]) -> Iterator[Diagnostic]:
-    chosen = (test.reasons[0].kind is not Why.FILTERED for gate in gates for test in gate.tests)
-    if first.terms and first.terms.only and not any(chosen):
-        yield Diagnostic("glob-unmatched", "--only matches no test file", "A glob starts at the repository's root.")

@@ -36,7 +36,7 @@ def leave_for_merge(session: Session, record: RunRecord) -> RunRecord:
 def session_for(tree: str, terms: Terms) -> Session:
     """A tree that was never committed is at hand only if it is this working tree too."""
     repository = Repository.discover()
-    snapshot = Snapshot(staged=False, revision=tree if repository.resolve(tree, "tree") else None)
+    snapshot = Snapshot(revision=tree if repository.resolve(tree, "tree") else None)
     if snapshot.tree.id != tree:
         message = f"a coverage report needs the sources, and this repository lacks the shards' tree {tree}"
         raise Refusal(Diagnostic("tree-missing", message, "Run `merge` in a checkout of the same commit."))

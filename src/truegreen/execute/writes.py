@@ -16,7 +16,7 @@ def forbidden_writes(workspace: Workspace) -> list[Finding]:
     changed = [path for path in checkout.modified() if not is_output(path) and not _as_restored(workspace, path)]
     findings = []
     if changed:
-        with workspace.log.open("a") as log:
+        with workspace.log.open("a", encoding="utf-8") as log:
             log.write(f"\n{checkout.diff(changed[:_DIFFED_FILES])}")
         more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
         hint = "Make and stage that change yourself, and have the gate only check. A built file belongs in `outputs`."

@@ -12,7 +12,7 @@ from truegreen.check.request import Role
 from truegreen.check.subject import Subject
 from truegreen.config.controls import Catcher
 from truegreen.model.globs import matcher
-from truegreen.model.plan import GateEntry, TestEntry
+from truegreen.model.plan import GateEntry, Reason, TestEntry
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.runners.protocol import NoListing
@@ -28,6 +28,12 @@ class Part(Struct, frozen=True):
     catcher: Catcher
     gate: str | None = None
     tests: tuple[TestFile, ...] = ()
+
+    def reasons_in(self, gate: GateEntry) -> list[Reason]:
+        """The main reason of each of its tests, or else of the gate."""
+        own = set(self.tests)
+        found = [test.reasons for test in gate.tests if test.test in own] or [gate.reasons]
+        return [reasons[0] for reasons in found if reasons]
 
 
 class Unowned(Exception):

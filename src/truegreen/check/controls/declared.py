@@ -107,9 +107,8 @@ class Controls:
             return Reason(Why.FILTERED) if request.only else None
         if not self._wants(part.gate):
             return self._unwanted(part.gate)
-        gate = self._checked.get(part.gate)
-        own = [test.reasons for test in gate.tests if test.test in part.tests] or [gate.reasons] if gate else []
-        return next((reasons[0] for reasons in own if reasons and reasons[0].kind in (Why.STAGE, Why.FILTERED)), None)
+        reasons = part.reasons_in(self._checked[part.gate]) if part.gate in self._checked else []
+        return next((reason for reason in reasons if reason.kind in (Why.STAGE, Why.FILTERED)), None)
 
     def _unwanted(self, gate: str) -> Reason:
         request = self._session.request

@@ -75,8 +75,7 @@ class Proofs:
         if not self._ledger.gate_passes(self._key, [self._session.tree.id]):
             return False
         for part in self._case.parts:
-            latest = {found.test: found for found in reversed(self._passes(part))}
-            if any(self._recall(part).lent.first_changed(found.lent) for found in latest.values()):
+            if any(self._recall(part).lent.first_changed(own[0].lent) for own in self._passes(part).values()):
                 return False
         return True
 
@@ -138,9 +137,8 @@ class Proofs:
             yield Reason(Why.NO_REUSE)
         for part in self._case.parts:
             if part.gate:
-                entry = self._baseline.planned(part.gate)[1]
-                own = [test.reasons for test in entry.tests if test.test in part.tests] or [entry.reasons]
-                yield from (reasons[0] for reasons in own if reasons and reasons[0].kind in _NEVER_REUSED)
+                reasons = part.reasons_in(self._baseline.planned(part.gate)[1])
+                yield from (reason for reason in reasons if reason.kind in _NEVER_REUSED)
 
     def _holds(self) -> bool:
         """Of a catcher's files, one that fails is enough to catch an edit. All must pass to accept one."""
@@ -153,16 +151,16 @@ class Proofs:
     def _holding(self, part: Part) -> Iterator[bool]:
         if not part.tests:
             yield bool(part.gate and self._ledger.gate_passes(self._key_of(part), [self._inputs(part.gate)]))
+        passes = self._passes(part)
         for test in part.tests:
-            own = (found for found in self._passes(part) if found.test == test)
-            if held := next(filter(self._recall(part).holds, own), None):
+            if held := next(filter(self._recall(part).holds, passes.get(test, ())), None):
                 self._ledger.renew_file_passes(self._key_of(part), [held])
             yield held is not None
 
     def _causes(self) -> Iterator[Reason]:
         for part in self._case.parts:
-            for found in {found.test: found for found in reversed(self._passes(part))}.values():
-                yield from self._recall(part).causes(found)
+            for own in self._passes(part).values():
+                yield from self._recall(part).causes(own[0])
 
     def _reached_since(self, base: Base) -> Iterator[Reason]:
         """The graph's answer, for a control with no record that holds."""
@@ -193,11 +191,14 @@ class Proofs:
         modules = {path: None if path in edited else ran for path, ran in usage.modules.items()}
         return structs.replace(usage, modules=modules, read=tuple(sorted(whole)))
 
-    def _passes_of(self, part: Part) -> list[FilePass]:
+    def _passes_of(self, part: Part) -> dict[TestFile, list[FilePass]]:
         """Each test's come in the order in which they were last of use."""
         names = [name for own in self._ledger.pass_names(self._key_of(part)) for name in own] if part.tests else []
         found = self._ledger.file_passes(self._key_of(part), names) if names else {}
-        return [found[name] for name in names if name in found and found[name].test in part.tests]
+        passes: dict[TestFile, list[FilePass]] = {}
+        for one in (found[name] for name in names if name in found):
+            passes.setdefault(one.test, []).append(one)
+        return {test: passes[test] for test in part.tests if test in passes}
 
     def _recall(self, part: Part) -> Recall:
         recall = self._gates[part.gate or ""].recall

@@ -70,7 +70,8 @@ class Warm:
             elif results[len(taken) :] and self._is_littered(edited=edited):
                 return None  # A second run of that file could fail on what its first one left.
             found += taken
-            waiting = [test for test in waiting if test not in {result.test for result in taken}]
+            done = {result.test for result in taken}
+            waiting = [test for test in waiting if test not in done]
             batch = [results[len(taken)].test] if results[len(taken) :] else waiting
         return found
 

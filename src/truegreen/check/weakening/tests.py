@@ -1,7 +1,9 @@
 """Finds the tests that ran at the base, and no longer do."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from posixpath import basename
 
 from truegreen.check.bases import WHOLE_CHECK, Base
@@ -44,11 +46,15 @@ def _removed(session: Session, base: Base, known: set[str], listed: set[str]) ->
     def is_test(path: str) -> bool:
         return is_module(path) and (path in known or path in listed or bool(_NAMED_AS_TEST.search(path)))
 
-    added = [path for path, how in base.changes.items() if how == "A" and is_test(path)]
+    added = {path for path, how in base.changes.items() if how == "A" and is_test(path)}
+    by_blob, by_name = defaultdict(list), defaultdict(list)
+    for path in sorted(added):
+        by_blob[session.tree.blobs[path]].append(path)
+        by_name[basename(path)].append(path)
     for path in (path for path, how in base.changes.items() if how == "D" and is_test(path)):
-        blob = base.tree.blobs[path]
-        if moved := [new for new in added if session.tree.blobs[new] == blob or basename(new) == basename(path)]:
-            added.remove(moved[0])
+        alike = chain(by_blob[base.tree.blobs[path]], by_name[basename(path)])
+        if moved := next(filter(added.__contains__, alike), None):
+            added.remove(moved)
         else:
             yield Weakening(Loss.REMOVED, path, None, "is removed")
 

@@ -44,6 +44,6 @@ def merge(folders: tuple[Path, ...], plan: Path | None, run_dir: Path | None, pu
 
 def _shared_ledger() -> tuple[SharedLedger, Repository]:
     """The checkout says where to publish, and never the runs."""
-    snapshot = Snapshot(staged=False, revision=None)
+    snapshot = Snapshot()
     policy, path, _ = policy_of(snapshot.repository, snapshot.tree)
     return require_shared_ledger(policy, path), snapshot.repository
