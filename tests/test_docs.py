@@ -18,6 +18,7 @@ from truegreen.config.load import load_policy
 from truegreen.config.schema import Policy
 from truegreen.model import plan
 from truegreen.model.covered import CoverageRecord
+from truegreen.model.explanation import Explanation
 
 SCHEMA = jsonschema.Draft202012Validator(json.loads(json_schema()))
 
@@ -47,7 +48,7 @@ def test_every_config_key():
 
 
 def test_every_json_field_and_kind_of_reason():
-    assert missing([*fields(CoverageRecord), *plan.Why]) == []
+    assert missing([*fields(CoverageRecord), *fields(Explanation), *plan.Why]) == []
 
 
 def test_every_diagnostic_id():
