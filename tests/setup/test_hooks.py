@@ -105,6 +105,20 @@ def test_a_runner_that_is_too_old_gets_a_command_gate_and_no_test_gate(project):
     assert "error   gate unit: jest 26.6.3" in project.truegreen("doctor").out
 
 
+def test_a_node_that_is_too_old_for_the_probes_gets_a_command_gate(project):
+    answer = json.dumps({"executable": str(project.base / "old/node"), "version": "16.20.2"})
+    project.env["PATH"] = f"{project.base}/old:{project.env['PATH']}"
+    project.write(
+        {
+            "../old/node": f"#!/bin/sh\necho '{answer}'",
+            "package.json": json.dumps({"scripts": {"test": "react-scripts test --silent"}}),
+            "a.test.js": "",
+        }
+    )
+    assert "Node 16.20.2 is installed, and a test gate needs 20 or later" in project.truegreen("init").out
+    assert '\nrun = "react-scripts test --silent"\n' in (project.root / "truegreen.toml").read_text()
+
+
 def test_what_a_framework_generates_is_made_from_the_snapshot_first(project):
     manifest = {"scripts": {"test": "grep good .nuxt/app"}, "devDependencies": {"nuxt": "4"}}
     project.write(

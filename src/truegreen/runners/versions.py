@@ -1,4 +1,4 @@
-"""Tells a runner that is too old for its probe, and what can run it all the same."""
+"""Tells a runner, or a runtime under it, that is too old for its probe, and what can run it all the same."""
 
 import json
 import re
@@ -24,12 +24,19 @@ def unsupported(gate: Gate, supplies: Supplies) -> Diagnostic | None:
     if gate.runner not in _RUNNERS:
         return None
     package, oldest, _ = _RUNNERS[gate.runner]
-    version = next(_installed(package, gate, supplies), None)
-    if version is None or _numbers(version) >= _numbers(oldest) or version.startswith("0.0.0"):
-        return None
-    message = f"{gate.runner} {version} is installed, and a test gate needs {oldest} or later"
-    line = f"run = {json.dumps(plain_command(gate), ensure_ascii=False)}"
-    return Diagnostic("runner-too-old", message, f"Upgrade it, or write {line} in place of `runner` and its settings.")
+    needs = [(str(gate.runner), next(_installed(package, gate, supplies), None), oldest)]
+    # A command of the user's may choose another runtime. These are detected, and do not.
+    if gate.command is None or gate.command[0] in ("node", "react-scripts", "craco"):
+        is_python = gate.runner == "pytest"
+        name, runtime, oldest = ("Python", supplies.python, "3.9") if is_python else ("Node", supplies.node, "20")
+        needs.append((name, runtime.version if runtime else None, oldest))
+    for name, version, oldest in needs:
+        if version and _numbers(version) < _numbers(oldest) and not version.startswith("0.0.0"):
+            message = f"{name} {version} is installed, and a test gate needs {oldest} or later"
+            line = f"run = {json.dumps(plain_command(gate), ensure_ascii=False)}"
+            hint = f"Upgrade it, or write {line} in place of `runner` and its settings."
+            return Diagnostic("runner-too-old", message, hint)
+    return None
 
 
 def plain_command(gate: Gate) -> str:
