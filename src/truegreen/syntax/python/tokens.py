@@ -9,13 +9,13 @@ from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Wire
 from truegreen.syntax.functions import Function
 from truegreen.syntax.script import operands, words_in
 
-# They show a module's names to the code in it, as Flask's `config.from_object(__name__)` does.
-_MIRRORS = frozenset((b"globals", b"locals", b"vars", b"dir", b"__annotations__", b"from_object"))
+# They show a module's names to the code in it.
+_MIRRORS = frozenset((b"globals", b"locals", b"vars", b"dir", b"__annotations__"))
 # They lead to any module's names, here or in a child that runs a string.
 _LOADERS = frozenset(
     b"""
     eval exec __import__ import_module reload modules getmodule __globals__ f_globals f_locals get_objects
-    get_referrers subprocess system popen runpy pkgutil pydoc doctest pickle shelve pytester testdir
+    get_referrers subprocess system popen runpy pkgutil pydoc doctest pickle shelve pytester testdir from_object
     """.split()
 )
 # They import a project's modules, and look up names in them by convention.
