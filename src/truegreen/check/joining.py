@@ -21,12 +21,12 @@ from truegreen.model.plan import (
 from truegreen.model.shards import Shard
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict, worst
+from truegreen.model.words import some
 from truegreen.select.rows import gate_action
 
 Entry = TypeVar("Entry", ControlEntry, GuardEntry)
 
 _SAME_SPLIT = "Give every shard the same tree, options and `--plan`, and merge the runs of one check only."
-_NAMED = 3
 _RANK = {Verdict.FAIL: 0, Verdict.INCOMPLETE: 1, Verdict.PASS: 2, None: 3}
 
 
@@ -145,5 +145,4 @@ def _miscounted(unowned: list[str], repeated: list[str]) -> Iterator[Diagnostic]
     hint = "Merge every shard, and the run with `--exclusive only`. One `--plan` makes all machines agree on the work."
     for name, items, words in (("missing", unowned, "no shard"), ("repeated", repeated, "more than one shard")):
         if items:
-            more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
-            yield Diagnostic(f"item-{name}", f"{words} accounts for {', '.join(items[:_NAMED])}{more}", hint)
+            yield Diagnostic(f"item-{name}", f"{words} accounts for {some(items)}", hint)

@@ -87,13 +87,13 @@ def _mending(argv: list[str]) -> int:
         try:
             return _dispatch(argv)
         except (OSError, Refusal) as error:
+            from truegreen.model.words import some
             from truegreen.report.text import write
             from truegreen.setup.mending import mend
 
             if not (removed := mend(error)):
                 raise
-            more = f" and {len(removed) - 1} more" if removed[1:] else ""
-            write(sys.stderr, [f"warning: removed damaged state, and starting again: {removed[0]}{more}"])
+            write(sys.stderr, [f"warning: removed damaged state, and starting again: {some(removed, 1)}"])
     return _dispatch(argv)
 
 

@@ -10,6 +10,7 @@ from truegreen.model.plan import Action, TestEntry, Why
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.model.words import some
 from truegreen.runners.registry import runner_for
 
 # Told of each result. It returns true to stop the gate.
@@ -90,5 +91,4 @@ def _unreported(tests: Sequence[TestEntry]) -> list[Finding]:
     silent = [test.file for test in tests if test.status is None]
     if not silent:
         return []
-    more = f" and {len(silent) - 1} more" if len(silent) > 1 else ""
-    return [(Verdict.INCOMPLETE, Diagnostic("no-report", f"no result came for {silent[0]}{more}", "See the log."))]
+    return [(Verdict.INCOMPLETE, Diagnostic("no-report", f"no result came for {some(silent, 1)}", "See the log."))]

@@ -5,6 +5,7 @@ from truegreen.execute.workspace import Workspace
 from truegreen.ledger.outputs import content_id
 from truegreen.model.globs import matcher, matching, unmatched
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.model.words import some
 
 _SNAPSHOTS = ("**/__snapshots__/**", "**/*.{snap,snapshot}", "!**/node_modules/**")
 _DIFFED_FILES = 20
@@ -18,10 +19,9 @@ def forbidden_writes(workspace: Workspace) -> list[Finding]:
     if changed:
         with workspace.log.open("a", encoding="utf-8") as log:
             log.write(f"\n{checkout.diff(changed[:_DIFFED_FILES])}")
-        more = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
         hint = "Make and stage that change yourself, and have the gate only check. A built file belongs in `outputs`."
         findings.append(
-            Diagnostic("tree-modified", f"it changed the tracked file {changed[0]}{more}", hint, changed[0])
+            Diagnostic("tree-modified", f"it changed the tracked file {some(changed, 1)}", hint, changed[0])
         )
     for path in matching(_SNAPSHOTS, checkout.untracked()) if workspace.gate.runner else ():
         if not _as_restored(workspace, path):

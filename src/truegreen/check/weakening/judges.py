@@ -1,7 +1,7 @@
 """The ways in which one edited value can ask less than it did."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,8 +10,9 @@ import msgspec
 from truegreen.config.schema import Policy
 from truegreen.model.globs import matching
 from truegreen.model.weakening import Loss
+from truegreen.model.words import some
 
-_NAMED, _WIDEST = 3, 80
+_WIDEST = 80
 
 
 @dataclass(frozen=True)
@@ -117,11 +118,6 @@ def _difference(kind: Loss, verb: str, these: Any, those: Any) -> Found:
     others = set(map(repr, _items(those)))
     if items := [item for item in _items(these) if repr(item) not in others]:
         yield kind, f"{verb} {some(map(_written, items))}"
-
-
-def some(names: Iterable[str]) -> str:
-    every = list(names)
-    return ", ".join(every[:_NAMED]) + (f" and {len(every) - _NAMED} more" if every[_NAMED:] else "")
 
 
 def _written(value: object) -> str:
