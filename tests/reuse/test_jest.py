@@ -35,3 +35,12 @@ def test_a_file_that_is_gone_though_it_was_only_resolved(project):
     project.use(RUNNER).commit(files | {"other.test.js": 'test("it", () => {});'}).check()
     project.git("rm", "-q", "math.js", "next.test.js")
     assert causes(project.check(expect=1)) == {"mocking": "probed"}
+
+
+def test_a_failing_teardown_is_not_hidden_by_a_failing_file_that_is_then_deleted(project):
+    manifest = '{"devDependencies": {"jest": "*"}, "jest": {"globalTeardown": "./down.js", "transform": {}}}'
+    files = {"truegreen.toml": FILES["truegreen.toml"], "package.json": manifest, "down.js": "module.exports = () => 0"}
+    project.use(RUNNER).commit(files | dict.fromkeys(("a.test.js", "z.test.js"), 'test("it", () => {});')).check()
+    project.write({"down.js": "module.exports = () => null.x", "z.test.js": "null.x"}).check("--keep-going", expect=1)
+    project.git("rm", "-qf", "z.test.js")
+    assert project.plan().files() == {"a.test.js"}

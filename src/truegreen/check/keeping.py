@@ -21,6 +21,8 @@ _SESSION_END = re.compile(
 _STRICT_WARNINGS = re.compile(rb"""filterwarnings\s*=[\s\["']*error|-W[\s,"']*error""")
 # jest only sets its exit status for these, which another file's failure then explains.
 _LATE_IN_JEST = re.compile(rb"after tests are done|has been torn down|outside of the scope of the test code")
+# A stop forestalls a global teardown, and a file's failure hides its exit status. That file may then be deleted.
+_TEARDOWN = re.compile(rb"global(?:Setup|Teardown)")
 _LOCKFILE = re.compile(r"lock|shrinkwrap")
 
 
@@ -40,10 +42,9 @@ def standing(
         return []
     if runner == "pytest" and (session.cancel.is_set() or not session.request.keep_going):
         passed = [] if _STRICT_WARNINGS.search(settings) else _without_late_teardown(subject, passed, usages)
-    # If it was stopped while it wound up, one file must run again for that to be seen through.
-    blocking = [test for test in ran if not test.quarantined]
-    if all(test.status is Verdict.PASS for test in blocking):
-        quickest = min(blocking, key=lambda test: test.seconds, default=None)
+    # If it was stopped while it wound up, or has a teardown, one file must run again for that to be seen through.
+    if all(test.status is Verdict.PASS or test.quarantined for test in ran) or _TEARDOWN.search(settings):
+        quickest = min((test for test in passed if not test.quarantined), key=lambda test: test.seconds, default=None)
         return [test for test in passed if test is not quickest]
     return passed
 
