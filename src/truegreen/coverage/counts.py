@@ -1,6 +1,6 @@
 """Adds measured items up."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from truegreen.model.coverage import FileCoverage, Item, Ratio, State
 from truegreen.model.covered import FileCounts
@@ -9,7 +9,6 @@ _RANK = {State.NOT_TAKEN: 0, State.UNPROVABLE: 1, State.PROVEN: 2}
 
 
 def count_file(file: FileCoverage, changed_lines: Collection[int] = ()) -> FileCounts:
-    gaps = {item.span.line for item in items_of(file) if item.state is not State.PROVEN} if changed_lines else set()
     return FileCounts(
         path=file.path,
         blob=file.blob,
@@ -18,14 +17,15 @@ def count_file(file: FileCoverage, changed_lines: Collection[int] = ()) -> FileC
         statements=_ratio(file.statements),
         functions=_ratio(function.item for function in file.functions),
         bytes=file.bytes,
-        changed_unproven=sorted(gaps.intersection(changed_lines)),
+        changed_unproven=sorted(gaps_of(file).intersection(changed_lines)) if changed_lines else [],
     )
 
 
-def items_of(file: FileCoverage) -> Iterator[Item]:
-    yield from file.statements
-    yield from (function.item for function in file.functions)
-    yield from (arm for branch in file.branches for arm in branch.arms)
+def gaps_of(file: FileCoverage) -> set[int]:
+    """The lines on which something starts that is not proven."""
+    arms = (arm for branch in file.branches for arm in branch.arms)
+    items = (*file.statements, *(function.item for function in file.functions), *arms)
+    return {item.span.line for item in items if item.state is not State.PROVEN}
 
 
 def lines_of(file: FileCoverage) -> dict[int, Item]:

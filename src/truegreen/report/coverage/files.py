@@ -35,7 +35,7 @@ def write_report(record: CoverageRecord, measured: Measurement, tree: Tree, root
     summary = {name: value for name, value in structs.asdict(record).items() if name not in _OF_THE_RUN}
     (folder / "coverage-summary.json").write_text(dumps(summary))
     (folder / "lcov.info").write_bytes(lcov(measured.files).encode())
-    (folder / "cobertura.xml").write_bytes(cobertura(record, measured.files, root))
+    (folder / "cobertura.xml").write_bytes(cobertura(record, measured.files, root).encode())
     (folder / "coverage-final.json").write_bytes(istanbul(measured.files, root))
     _write_pages(folder, record, measured, tree)
 
@@ -49,8 +49,8 @@ def _write_pages(folder: Path, record: CoverageRecord, measured: Measurement, tr
     shared = {"record": record, "words": words, "metrics": METRICS}
     contents = tree.read_blobs(file.blob for file in measured.files)
     for number, (file, counts, (_, content)) in enumerate(zip(measured.files, record.files, contents, strict=True)):
-        lines = listing(file, content.decode("utf-8-sig", "replace"))
-        page = render("coverage-file.html", **shared, file=counts, lines=lines, changed=set(counts.changed_unproven))
+        rows = listing(file, content.decode("utf-8-sig", "replace"), set(counts.changed_unproven))
+        page = render("coverage-file.html", **shared, file=counts, rows=rows)
         (folder / "files" / f"{number}.html").write_bytes(page)
     numbers = {file.path: number for number, file in enumerate(record.files)}
     (folder / "index.html").write_bytes(render("coverage.html", **shared, numbers=numbers))

@@ -1,84 +1,93 @@
-"""Cuts a source into lines, and each line into pieces that have one state, with a mark where an arm starts."""
+"""A source as the rows of a table: its gaps are painted, and a button stands where each arm starts.
+
+A template would take several times as long over every line of a project. All text of the source is escaped here.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from html import escape
 from itertools import accumulate
-from typing import NamedTuple
 
-from truegreen.coverage.counts import items_of, lines_of
+from markupsafe import Markup
+
+from truegreen.coverage.counts import gaps_of, lines_of
 from truegreen.model.coverage import Branch, FileCoverage, Item, State
 
 _PAINT = {State.PROVEN: b"p", State.UNPROVABLE: b"u", State.NOT_TAKEN: b"n"}
 _RUNS = re.compile(rb"n+|p+|u+")
-_SCRIPT_LINES = re.compile(r"(?<=[\n\u2028\u2029])|(?<=\r)(?!\n)")
-_PYTHON_LINES = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
+_SCRIPT_LINES = re.compile(r"[^\r\n\u2028\u2029]*(?:\r\n|[\r\n\u2028\u2029]|\Z)")
+_PYTHON_LINES = re.compile(r"[^\r\n]*(?:\r\n|[\r\n]|\Z)")
 _ARMS = {"if": ("then", "else"), "cond-expr": ("then", "else"), "default-arg": ("default",)}
 _NUMBERED_ARMS = {"binary-expr": "operand", "switch": "case", "arc": "exit"}
 
 
-class Mark(NamedTuple):
-    name: str
-    item: Item
+def listing(file: FileCoverage, text: str, changed: Collection[int]) -> Markup:
+    source, lines, gaps, rows = _Source(file, text), lines_of(file), gaps_of(file), []
+    for number, code in enumerate(source.lines(), 1):
+        gap = f' class="gap{" changed" * (number in changed)}" tabindex="-1"' if number in gaps else ""
+        count = _count(lines[number]) if number in lines else ""
+        rows.append(f'<tr id="L{number}"{gap}><td>{number}</td><td>{count}</td><td>{code}</td></tr>\n')
+    return Markup("".join(rows))
 
 
-class Piece(NamedTuple):
-    """`marks` stand before `text`. `paint` is `p`, `u` or `n`."""
+class _Source:
+    def __init__(self, file: FileCoverage, text: str) -> None:
+        self._text, self._is_ascii = text, text.isascii()
+        self._rows = (_PYTHON_LINES if file.path.endswith(".py") else _SCRIPT_LINES).findall(text)
+        self._starts = [0, *accumulate(map(len, self._rows))]
+        self._paint = self._painted(file)
+        self._buttons: dict[int, str] = defaultdict(str)
+        for branch in file.branches:
+            for number, arm in enumerate(branch.arms):
+                span = branch.span if branch.kind == "arc" else arm.span
+                self._buttons[self._offset(span.line, span.column)] += _arm(branch, number, arm)
 
-    marks: list[Mark]
-    text: str
-    paint: str
+    def _offset(self, line: int, column: int) -> int:
+        if line > len(self._rows):
+            return len(self._text)
+        if not self._is_ascii and not (row := self._rows[line - 1]).isascii():
+            column = len(row.rstrip("\r\n").encode("utf-16-le")[: 2 * column].decode("utf-16-le", "ignore"))
+        return self._starts[line - 1] + column
 
-
-class Line(NamedTuple):
-    number: int
-    # The statement that speaks for the line.
-    item: Item | None
-    pieces: list[Piece]
-    has_gap: bool
-
-
-def listing(file: FileCoverage, text: str) -> Iterator[Line]:
-    rows = (_PYTHON_LINES if file.path.endswith(".py") else _SCRIPT_LINES).split(text)
-    starts = [0, *accumulate(map(len, rows))]
-
-    def offset(line: int, column: int) -> int:
-        index = min(max(line, 1), len(rows)) - 1
-        row = rows[index].rstrip("\r\n")
-        before = row if row.isascii() else row.encode("utf-16-le")[: 2 * column].decode("utf-16-le", "ignore")
-        return starts[index] + min(column, len(before))
-
-    paint, marks = bytearray(b"p" * len(text)), defaultdict(list)
-    arms = [arm for branch in file.branches for arm in branch.arms if arm.span != branch.span and branch.kind != "arc"]
-    spans = [
-        (offset(item.span.line, item.span.column), -offset(item.span.end_line, item.span.end_column), item.state)
-        for item in (*(function.item for function in file.functions), *arms, *file.statements)
-    ]
-    for start, end, state in sorted(spans, key=lambda span: span[:2]):  # What lies within is painted later.
-        paint[start:-end] = _PAINT[state] * (-end - start)
-    for branch in file.branches:
-        for mark in _marks(branch):
-            place = branch.span if branch.kind == "arc" else mark.item.span
-            marks[offset(place.line, place.column)].append(mark)
-    lines, places = lines_of(file), sorted(marks, reverse=True)
-    gaps = {item.span.line for item in items_of(file) if item.state is not State.PROVEN}
-    for number, row in enumerate(rows[:-1] if len(rows) > 1 and not rows[-1] else rows, 1):
-        start, end = starts[number - 1], starts[number - 1] + len(row.rstrip("\r\n"))
-        indent = end - len(text[start:end].lstrip())
-        cuts = {start, indent, *(run.start() for run in _RUNS.finditer(paint, indent, end))}
-        while places and places[-1] <= end:
-            cuts.add(places.pop())
-        edges = sorted(cuts)
-        pieces = [
-            Piece(marks.get(left, []), text[left:right], chr(paint[left]) if indent <= left < end else "p")
-            for left, right in zip(edges, [*edges[1:], end], strict=True)
+    def _painted(self, file: FileCoverage) -> bytearray:
+        """A letter for the state of each character."""
+        paint, offset = bytearray(b"p" * len(self._text)), self._offset
+        arms = [arm for it in file.branches if it.kind != "arc" for arm in it.arms if arm.span != it.span]
+        spans = [
+            (offset(item.span.line, item.span.column), -offset(item.span.end_line, item.span.end_column), at, item)
+            for at, item in enumerate((*(function.item for function in file.functions), *arms, *file.statements))
         ]
-        yield Line(number, lines.get(number), pieces, number in gaps)
+        for start, end, _, item in sorted(spans):  # What lies within is painted later.
+            paint[start:-end] = _PAINT[item.state] * (-end - start)
+        return paint
+
+    def lines(self) -> Iterator[str]:
+        places = sorted(self._buttons, reverse=True)
+        for start, row in zip(self._starts, self._rows[:-1] or [""], strict=False):
+            code = row.rstrip("\r\n")
+            end, cuts = start + len(code), []
+            while places and places[-1] <= end:
+                cuts.append(places.pop())
+            is_plain = not cuts and self._paint.count(b"p", start, end) == len(code)
+            yield escape(code, quote=False) if is_plain else self._cut(start, end, cuts)
+
+    def _cut(self, start: int, end: int, cuts: list[int]) -> str:
+        text, paint, pieces = self._text, self._paint, []
+        indent = end - len(text[start:end].lstrip())
+        edges = sorted({start, indent, *cuts, *(run.start() for run in _RUNS.finditer(paint, indent, end))})
+        for left, right in zip(edges, [*edges[1:], end], strict=True):
+            code, letter = escape(text[left:right], quote=False), chr(paint[left]) if indent <= left < end else "p"
+            pieces += self._buttons.get(left, ""), code if letter == "p" else f'<span class="{letter}">{code}</span>'
+        return "".join(pieces)
 
 
-def _marks(branch: Branch) -> Iterator[Mark]:
-    for number, arm in enumerate(branch.arms):
-        if branch.kind in _ARMS:
-            yield Mark(_ARMS[branch.kind][min(number, len(_ARMS[branch.kind]) - 1)], arm)
-        else:
-            yield Mark(f"{_NUMBERED_ARMS.get(branch.kind, 'arm')} {number + 1}", arm)
+def _count(item: Item) -> str:
+    shown = "?" if item.state is State.UNPROVABLE else item.count
+    return f'<button class="{item.state!s}" data-by="{item.by:x}">{shown}</button>'
+
+
+def _arm(branch: Branch, number: int, arm: Item) -> str:
+    name = _ARMS[branch.kind][number] if branch.kind in _ARMS else f"{_NUMBERED_ARMS[branch.kind]} {number + 1}"
+    state = str(arm.state)
+    return f'<button class="arm {state}" data-name="{name}" data-by="{arm.by:x}" aria-label="{name}: {state}"></button>'
