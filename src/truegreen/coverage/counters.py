@@ -1,7 +1,7 @@
 """Reads a script's counters out of V8's records of its functions."""
 
 from bisect import bisect_left, bisect_right
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -28,7 +28,7 @@ _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _decode = msgspec.json.Decoder(_Function).decode
 
 
-class Reading(NamedTuple):
+class Reading(Struct, gc=False):
     """The counters of one function. It has none if they are all zero."""
 
     # -1 for a function that is not in the text, such as a default constructor.
@@ -50,21 +50,22 @@ class Counters:
         functions = sorted((scope.start, index) for index, scope in enumerate(self._scopes) if scope.kind == "function")
         self._starts, self._functions = [start for start, _ in functions], [index for _, index in functions]
         self._known: dict[bytes, Reading] = {}
+        self._owners: dict[tuple[str, int, int], int | None] = {}
 
     def read(self, functions: bytes) -> list[Reading]:
         """A function that is left out did not run. Raises `msgspec.DecodeError` for what V8 would not have written."""
-        known, found = self._known, {}
-        for record in map(bytes, _split(functions)):
-            if (reading := known.get(record)) is None:
-                reading = known[record] = self._read(_decode(record))
-            found[reading.scope] = reading
+        known, records = self._known, list(map(bytes, _split(functions)))
+        for record in set(records).difference(known):
+            known[record] = self._read(_decode(record))
+        found = {reading.scope: reading for reading in map(known.__getitem__, records)}
         return [reading for reading in found.values() if reading.nodes or reading.is_blockless]
 
     def _read(self, function: _Function) -> Reading:
         whole, shift = function.ranges[0], self._shift
         start, end = whole.start_offset - shift, whole.end_offset - shift
-        index = self._owner(function.function_name, start, end)
-        if index is None:
+        if (key := (function.function_name, start, end)) not in self._owners:
+            self._owners[key] = self._owner(*key)
+        if (index := self._owners[key]) is None:
             return _NOTHING
         scope = self._scopes[index]
         offsets = scope.offsets
