@@ -16,6 +16,7 @@ from truegreen.model.plan import RunRecord
 from truegreen.model.shards import Terms
 from truegreen.model.verdict import Verdict
 from truegreen.report.run import run_lines
+from truegreen.state.background import in_background
 
 
 def run_coverage(request: Request, output_format: str) -> Verdict:
@@ -43,9 +44,10 @@ def _reported(
 
 
 def run_on_captures(request: Request, folder: Path, output_format: str) -> Verdict:
+    snapshot = in_background(request.snapshot)
     from truegreen.check.coverage import judge_plain_captures
 
-    session = Session(request)
+    session = Session(request, snapshot())
     run, plan = RunDirectory(session.repository.root, request.run_dir), empty_plan(session.tree.id, "")
     record = _written(session, *judge_plain_captures(session, recorded(plan, session.snapshot, run, []), folder))
     run.finish(plan, record)

@@ -31,16 +31,18 @@ def _narrow(steps: Sequence[Step], least: Matrix, most: Matrix) -> tuple[Matrix,
     both[DEAD] = 0
     rows, mirrors, lows, highs = list(both), list(both[:, ::-1]), list(both[:, :width]), list(both[:, width:])
     spare, add, raise_to = np.empty(2 * width), np.add, np.maximum
-    for kind, first, second, third in [*steps, *reversed(steps)] * _SWEEPS:
-        if kind == AT_MOST:
-            raise_to(lows[first], lows[second], out=lows[first])
-            raise_to(highs[second], highs[first], out=highs[second])
-        elif kind == SUM:
-            total, one, other = rows[first], rows[second], rows[third]
-            raise_to(total, add(one, other, spare), out=total)
-            raise_to(one, add(total, mirrors[third], spare), out=one)
-            raise_to(other, add(total, mirrors[second], spare), out=other)
-        else:
-            raise_to(lows[first], lows[second] > 0, out=lows[first])
-            highs[second][highs[first] == 0] = 0
+    # Steps are in the order of the code. What did not run limits what follows it, and what ran proves what led to it.
+    for is_forward in (True, False) * _SWEEPS:
+        for kind, first, second, third in steps if is_forward else reversed(steps):
+            if kind == SUM:
+                total, one, other = rows[first], rows[second], rows[third]
+                raise_to(total, add(one, other, spare), out=total)
+                raise_to(one, add(total, mirrors[third], spare), out=one)
+                raise_to(other, add(total, mirrors[second], spare), out=other)
+            elif not is_forward:
+                raise_to(lows[first], lows[second] if kind == AT_MOST else np.sign(lows[second]), out=lows[first])
+            elif kind == AT_MOST:
+                raise_to(highs[second], highs[first], out=highs[second])
+            else:
+                highs[second][np.logical_not(highs[first])] = 0
     return both[:, :width], -both[:, : width - 1 : -1]

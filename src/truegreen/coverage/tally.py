@@ -21,11 +21,11 @@ class Tally:
 
     def add(self, least: Matrix, possible: Flags, instances: list[int], witnesses: list[int]) -> None:
         """Each column of `least` stands for some instances, and has a set of witnesses."""
-        self._counts += np.einsum("ij,j->i", least, np.array(instances, float))
+        self._counts += least @ np.array(instances, float)
         self._possible |= possible
         size = self._by.shape[1]
         masks = np.frombuffer(b"".join(mask.to_bytes(size, "little") for mask in witnesses), np.uint8).reshape(-1, size)
-        used = np.flatnonzero(masks.any(axis=0))
+        used = masks.any(axis=0)
         bits = np.unpackbits(masks[:, used], axis=1).astype(np.float32)
         self._by[:, used] |= np.packbits((least > 0).astype(np.float32) @ bits > 0, axis=1)
 

@@ -10,11 +10,12 @@ from truegreen.execute.rundir import PAGE, load_steps
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import Action, RunRecord, TestEntry, Why
 from truegreen.model.suite import TestFile
-from truegreen.report.html import PAGES, render
+from truegreen.report.html import PAGES, Templates
 from truegreen.report.problems import judged
 from truegreen.report.reasons import in_words
 from truegreen.report.run import tallies
 from truegreen.report.text import uncoloured
+from truegreen.state.cache import Cache
 from truegreen.state.folders import state_home
 
 _LOG_LINES = 300
@@ -34,7 +35,7 @@ class Bar(NamedTuple):
 
 def write_page(record: RunRecord, worktree: Path | None) -> Path:
     parts = judged(record)
-    page = render(
+    page = Templates(Cache.shared()).render(
         "run.html",
         record=record,
         summary=tallies(record),

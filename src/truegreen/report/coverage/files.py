@@ -12,9 +12,10 @@ from truegreen.report.coverage import words
 from truegreen.report.coverage.cobertura import cobertura
 from truegreen.report.coverage.istanbul import istanbul
 from truegreen.report.coverage.lcov import lcov
-from truegreen.report.coverage.listing import listing
-from truegreen.report.html import PAGES, render
+from truegreen.report.coverage.listing import listing, totals
+from truegreen.report.html import PAGES, Templates
 from truegreen.snapshot.tree import Tree
+from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
 from truegreen.state.files import renew
 
@@ -42,15 +43,16 @@ def write_report(record: CoverageRecord, measured: Measurement, tree: Tree, root
 
 def _write_pages(folder: Path, record: CoverageRecord, measured: Measurement, tree: Tree) -> None:
     """A file's page is named by its number, since a path may hold anything."""
-    (folder / "files").mkdir()
+    (pages := folder / "files").mkdir()
     for asset in ("page.css", "table.js", "gaps.js"):
         shutil.copyfile(PAGES / asset, folder / asset)
     (folder / "witnesses.js").write_text(f"globalThis.witnesses = {dumps(measured.witnesses)};\n")
-    shared = {"record": record, "words": words, "metrics": METRICS}
+    render = Templates(Cache.shared()).render
     contents = tree.read_blobs(file.blob for file in measured.files)
     for number, (file, counts, (_, content)) in enumerate(zip(measured.files, record.files, contents, strict=True)):
         rows = listing(file, content.decode("utf-8-sig", "replace"), set(counts.changed_unproven))
-        page = render("coverage-file.html", **shared, file=counts, rows=rows)
-        (folder / "files" / f"{number}.html").write_bytes(page)
+        page = render("coverage-file.html", path=file.path, totals=totals(counts), rows=rows)
+        (pages / f"{number}.html").write_bytes(page)
     numbers = {file.path: number for number, file in enumerate(record.files)}
-    (folder / "index.html").write_bytes(render("coverage.html", **shared, numbers=numbers))
+    index = render("coverage.html", record=record, totals=totals(record), words=words, metrics=METRICS, numbers=numbers)
+    (folder / "index.html").write_bytes(index)

@@ -1,6 +1,6 @@
-"""A source as the rows of a table: its gaps are painted, and a button stands where each arm starts.
+"""The parts of a source's page: its totals, and its lines with the gaps painted and a button where each arm starts.
 
-A template would take several times as long over every line of a project. All text of the source is escaped here.
+A template would take several times as long over every file and line of a project. The source's text is escaped here.
 """
 
 import re
@@ -12,7 +12,9 @@ from itertools import accumulate
 from markupsafe import Markup
 
 from truegreen.coverage.counts import gaps_of, lines_of
-from truegreen.model.coverage import Branch, FileCoverage, Item, State
+from truegreen.model.coverage import Branch, FileCoverage, Item, Ratio, State
+from truegreen.model.covered import METRICS, CoverageRecord, FileCounts
+from truegreen.report.coverage.words import percent
 
 _PAINT = {State.PROVEN: b"p", State.UNPROVABLE: b"u", State.NOT_TAKEN: b"n"}
 _RUNS = re.compile(rb"n+|p+|u+")
@@ -20,6 +22,19 @@ _SCRIPT_LINES = re.compile(r"[^\r\n\u2028\u2029]*(?:\r\n|[\r\n\u2028\u2029]|\Z)"
 _PYTHON_LINES = re.compile(r"[^\r\n]*(?:\r\n|[\r\n]|\Z)")
 _ARMS = {"if": ("then", "else"), "cond-expr": ("then", "else"), "default-arg": ("default",)}
 _NUMBERED_ARMS = {"binary-expr": "operand", "switch": "case", "arc": "exit"}
+
+
+def totals(counts: FileCounts | CoverageRecord) -> Markup:
+    return Markup(f'<dl class="cards">\n{"".join(_card(name, getattr(counts, name)) for name in METRICS)}</dl>\n')
+
+
+def _card(metric: str, ratio: Ratio) -> str:
+    proven, unprovable, total = ratio.proven, ratio.unprovable, ratio.total
+    shares = {"proven": proven / total, "unprovable": unprovable / total} if total else {}
+    bars = "".join(f'<i class="{name}" style="width: {share:.2%}"></i>' for name, share in shares.items())
+    said = f"{proven} of {total} proven" + (f", {unprovable} unprovable" if unprovable else "")
+    bar = f'<span class="bar">{bars}</span>\n' if bars else ""
+    return f"<div><dt>{metric.capitalize()}</dt><dd><b>{escape(percent(proven, total))}</b>\n{bar}{said}</dd></div>\n"
 
 
 def listing(file: FileCoverage, text: str, changed: Collection[int]) -> Markup:
