@@ -194,6 +194,7 @@ def test_the_guard_and_the_witness_of_the_copied_module(project):
         assert.deepEqual(await second.read(), {});
         const focus = await page.evaluate("[blurs, document.hasFocus(), document.activeElement === input]");
         assert.deepEqual(focus, [0, true, true]);
+        await assert.rejects(tell("Page.crash"), /the target is gone/);
         process.exit();
     """
     project.configure(HOST + DRIVERS).write({"bare.mjs": BARE, "drivers/a.mjs": script})

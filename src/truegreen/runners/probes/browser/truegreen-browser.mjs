@@ -76,6 +76,7 @@ export async function connect(endpoint = process.env.TRUEGREEN_CDP) {
     const message = JSON.parse(data);
     if (message.id) return settle(message);
     if (message.method === "Target.detachedFromTarget") giveUp((call) => call.sessionId === message.params.sessionId);
+    if (message.method === "Inspector.targetCrashed") giveUp((call) => call.sessionId === message.sessionId);
     return listeners.forEach((listener) => listener(message));
   });
   socket.addEventListener("close", () => giveUp(() => true));
@@ -143,8 +144,9 @@ async function witnessPage({ send, listen }) {
     if (method === "Fetch.requestPaused") tell("Fetch.fulfillRequest", answer).catch(() => {});
   });
   await tell("Fetch.enable");
-  await tell("Page.navigate", { url: WITNESS_URL });
+  // Before the navigation: a renderer has crashed on being told this while its page was committed.
   await tell("Emulation.setFocusEmulationEnabled", { enabled: true });
+  await tell("Page.navigate", { url: WITNESS_URL });
   async function call(action, ...given) {
     const expression = `(${action})(...${JSON.stringify(given)})`;
     const options = { awaitPromise: true, returnByValue: true, userGesture: true };
