@@ -60,3 +60,10 @@ def test_a_long_traceback_shows_its_error_and_is_shown_once(project):
     shown = project.truegreen("check", "--keep-going").out.partition("  x test_a.py")[2]
     assert shown.count("OSError: no base") == 1
     assert "test_b\n    (the same as above)" in shown
+
+
+def test_a_warning_is_no_error_beside_a_failure(project):
+    result = project.configure('budget = 0.001\ngates.a.run = "false"\nledger.url = "../none"').truegreen("check")
+    leads = {line.rpartition(" ")[2]: line.partition(" ")[0] for line in result.out.splitlines()}
+    assert (result.code, leads["[over-budget]"], leads["[ledger-miss]"]) == (1, "warning:", "warning:")
+    assert "error: " not in result.out

@@ -4,6 +4,12 @@ from collections.abc import Iterable
 
 from truegreen.model.verdict import Diagnostic
 
+# These never decide a verdict, so they are not what is wrong with a run that did not pass.
+WARNINGS = frozenset(
+    {"over-budget", "trust-unusable", "gate-left-out", "not-published", "outputs-not-published"}
+    | {"ledger-miss", "ledger-key-differs", "ledger-unavailable", "ledger-damaged"}
+)
+
 
 def diagnostic_lines(diagnostics: Iterable[Diagnostic], lead: str) -> list[str]:
     lines = []

@@ -11,6 +11,7 @@ from truegreen.model.plan import Action, ControlEntry, GateEntry, GuardEntry, Ru
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.report.controls import MEANINGS, reaction_lines
+from truegreen.report.diagnostics import WARNINGS
 from truegreen.report.log_places import places_in_log
 
 Level = Literal["fail", "incomplete", "warning"]
@@ -74,7 +75,10 @@ def judged(record: RunRecord) -> list[Judged]:
     parts += (_control(control, Path(record.run_dir)) for control in record.controls if not is_elsewhere(control))
     parts += [_change(record.change, record.verdict)] if record.change else []
     level = _level(record.verdict)
-    own = [_said(found, "warning" if level == "warning" else "incomplete") for found in record.diagnostics]
+    own = [
+        _said(found, "warning" if level == "warning" or found.id in WARNINGS else "incomplete")
+        for found in record.diagnostics
+    ]
     own += (Problem("warning", f"weakened: {loss}", loss.path) for loss in record.weakened)
     found = (*own, *(problem for part in parts for problem in part.all_problems()))
     if level != "warning" and not any(problem.level == level for problem in found):

@@ -7,7 +7,7 @@ from truegreen.execute.endings import tail
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Verdict
 from truegreen.report.controls import change_lines, change_tally, control_lines, control_tally
-from truegreen.report.diagnostics import diagnostic_lines
+from truegreen.report.diagnostics import WARNINGS, diagnostic_lines
 from truegreen.report.guards import guard_lines, guard_tally
 from truegreen.report.rules import rule_lines, rule_tally
 from truegreen.report.text import counted, quoted
@@ -27,7 +27,9 @@ def run_lines(record: RunRecord) -> list[str]:
     for shown in (found for gate in record.gates if gate.status in _BAD for found in gate.diagnostics):
         others.pop(shown, None)
     warnings = [*diagnostic_lines(others, "warning: "), *_doubts(record), *weakened_lines(record.weakened)]
-    own = diagnostic_lines(record.diagnostics, "warning: " if passed else "error: ")
+    own: list[str] = []
+    for found in record.diagnostics:
+        own += diagnostic_lines([found], "warning: " if passed or found.id in WARNINGS else "error: ")
     if record.is_covered:
         from truegreen.report.coverage.terminal import coverage_lines
 
