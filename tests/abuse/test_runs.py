@@ -113,6 +113,7 @@ def test_an_interrupt_during_an_import_is_an_interrupt(project, module, error):
                     except KeyboardInterrupt:
                         {error}
         sys.meta_path.insert(0, Finder())
+        sys.modules.pop("{module}", None)  # Coverage loads it early.
         truegreen.cli.main()
     """
     assert project.configure('gates.a.run = "true"').run(sys.executable, "-c", program, "check").code == 130

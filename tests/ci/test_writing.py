@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.actions import WORKFLOW, Run, lint, load
+from tests.support.project import LIBRARIES
 from truegreen.setup.workflow.source import source_url
 from truegreen.snapshot.capture import Snapshot
 
@@ -77,6 +78,7 @@ def manifest(**fields):
     ],
 )
 def test_packages_are_installed_by_the_projects_own_manager(project, files, folder, script):
+    project.env["VIRTUAL_ENV"] = str(LIBRARIES.parents[2])
     is_python = "package.json" not in str(files) and "deno.json" not in files
     project.configure(GATE + 'gates.a.dir = "app"').write(files | {"app/a.py" if is_python else "app/a.txt": ""})
     *_, runtime, install, _, _, _ = steps(project)

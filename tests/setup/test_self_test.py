@@ -1,7 +1,6 @@
 """`doctor --self-test` passes on a sound installation, and on no broken one."""
 
 import shutil
-import site
 import sysconfig
 import venv
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import truegreen
+from tests.support.project import LIBRARIES
 
 
 def levels(result):
@@ -42,7 +42,7 @@ def test_a_broken_harness_fails(project, file, old, new, wrong):
     venv.create(home := project.base / "venv")
     packages = Path(sysconfig.get_path("purelib", vars={"base": home}))
     copy = shutil.copytree(Path(truegreen.__file__).parent, packages / "truegreen")
-    (packages / "libraries.pth").write_text("\n".join(site.getsitepackages()))
+    (packages / "libraries.pth").write_text(str(LIBRARIES))
     text = (copy / file).read_text()
     assert old in text
     (copy / file).write_text(text.replace(old, new, 1))

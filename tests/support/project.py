@@ -11,9 +11,13 @@ from functools import partial
 from pathlib import Path
 from textwrap import dedent
 
+import msgspec
+
 from scripts.toolchain import toolchain
 
 COMMAND = (sys.executable, "-P", "-m", "truegreen")
+# Under truegreen, the environment that runs the tests only points to this one.
+LIBRARIES = Path(msgspec.__file__).parents[1]
 
 
 @dataclass
