@@ -15,9 +15,4 @@ def open_session(request: Request) -> Callable[[], "Session"]:
     snapshot = in_background(request.snapshot)
     from truegreen.check.session import Session
 
-    def opened() -> Session:
-        session = Session(request, snapshot())
-        _ = session.changes  # Every check asks for them, and they take two more calls to git.
-        return session
-
-    return in_background(opened)
+    return in_background(lambda: Session(request, snapshot()).looking_back())

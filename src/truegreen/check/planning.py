@@ -47,8 +47,7 @@ def blocks(session: Session, drift: Drift) -> bool:
     """Whether a pass would be false: the tree changes something, and the gate would run what it was before."""
     if not drift.substitutes or session.policy.sandbox.drift == "warn":
         return False
-    with session.lock:
-        return drift.diagnostic.id == "stale-copy" or session.changes.get(drift.diagnostic.path or "") == "M"
+    return drift.diagnostic.id == "stale-copy" or session.changes.get(drift.diagnostic.path or "") == "M"
 
 
 def block(entry: GateEntry, *diagnostics: Diagnostic) -> GateEntry:
@@ -80,8 +79,7 @@ def _plan_command(subject: Subject, role: Role) -> tuple[Action, Reason, GatePas
     if role.triggers:
         trigger = next(iter(role.triggers))
         return Action.RUN, Reason(Why.TRIGGER, trigger, (trigger,)), None
-    with session.lock:
-        base = session.base
+    base = session.base
     if base and (path := next(filter(is_input, base.changes), None)):
         return Action.RUN, Reason(Why.INPUT, path, (path,)), None
     if not base or not base.named:

@@ -2,7 +2,8 @@
 
 import copy
 import os
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.supplies import Supplier
 from truegreen.snapshot.capture import Snapshot
 from truegreen.snapshot.tree import Tree
+from truegreen.state.background import in_background
 from truegreen.state.cache import Cache
 from truegreen.state.folders import cache_home, state_home
 
@@ -51,6 +53,7 @@ class Session:
         self.built: dict[str, str] = {}
         self.engines = Engines(self.policy.sandbox, repository, self.tree, self.cache)
         self.bases = Bases(repository, self.tree, request, self.policy.select.trust, self.ledger)
+        self._earlier: Callable[[], tuple[Base | None, Base | None]] = cache(self._find_earlier)
         self.warnings = self.bases.warnings
         self.warnings += left_out
         self.fetcher: Fetcher | None = None
@@ -94,14 +97,23 @@ class Session:
     def supplier(self) -> Supplier:
         return Supplier(self.repository, self.tree, self.policy.sandbox, self.cache, portable=bool(self.policy.ledger))
 
-    @cached_property
+    def looking_back(self) -> "Session":
+        """Have git find `base` and `before` now, while the gates work out their keys."""
+        self._earlier = in_background(self._earlier)
+        return self
+
+    def _find_earlier(self) -> tuple[Base | None, Base | None]:
+        base = self.bases.nearest(WHOLE_CHECK)
+        return base, base or self.bases.last_commit()
+
+    @property
     def base(self) -> Base | None:
         """The base of the check as a whole. Each gate also needs a pass there under its own key."""
-        return self.bases.nearest(WHOLE_CHECK)
+        return self._earlier()[0]
 
-    @cached_property
+    @property
     def before(self) -> Base | None:
-        return self.base or self.bases.last_commit()
+        return self._earlier()[1]
 
     @cached_property
     def changes(self) -> dict[str, str]:

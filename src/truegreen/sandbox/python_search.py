@@ -1,6 +1,5 @@
 """Finds the Python that a project's own commands would use, when it has no venv of its own."""
 
-import base64
 import hashlib
 import os
 from pathlib import Path
@@ -23,6 +22,8 @@ def _poetry(project: Path) -> str | None:
     """Poetry names an environment after a hash of the project's path. Asking it would take a second."""
     if not (project / "poetry.lock").exists():
         return None
+    import base64
+
     cache = os.environ.get("POETRY_CACHE_DIR") or user_folder("cache") / "pypoetry"
     folder = Path(os.environ.get("POETRY_VIRTUALENVS_PATH") or Path(cache, "virtualenvs"))
     tag = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(project)).digest()).decode()[:8]
