@@ -100,3 +100,8 @@ def test_an_edited_config_changes_what_an_unchanged_file_imports(judge):
     for target, status in (("b", "pass"), ("c", "fail")):
         config = {"tsconfig.json": f'{{"compilerOptions": {{"paths": {{"x": ["./{target}"]}}}}}}'}
         assert judge(f"[rules.r]\n{TIMER}", files | config)[0].status == status
+
+
+def test_a_regular_expression_keeps_its_place_in_a_list(judge):
+    [rule] = judge('[rules.r]\nvalues = "a.js#SKIP"\nequals = ["a"]', {"a.js": 'export const SKIP = ["a", /b/]'})
+    assert rule.status == "incomplete"

@@ -13,7 +13,7 @@ TYPESCRIPT = {
     'import type A from "a"; export type { B } from "b"; export type * from "c"': "TYPE a, TYPE b, TYPE c",
     'import { type A } from "a"; export { type B } from "b"': "TYPED a, TYPED b",
     'import type from "a"; import type, { b } from "b"': "STATIC a, STATIC b",
-    'import typed from "a"': "STATIC a",
+    'import typed from "a"; import type$1 from "b"': "STATIC a, STATIC b",
     'import type /* a default import */ from "a"': "STATIC a",
     'let a: typeof import("a"); let b: import("b").B': "TYPE a, TYPE b",
     'import("a").then(f); (await import("b")).c; import("c").foo': "DYNAMIC a, DYNAMIC b, DYNAMIC c",

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from truegreen.syntax.functions import SCRIPT_FUNCTIONS, parse_exactly
 from truegreen.syntax.languages import Language, language_of
-from truegreen.syntax.script import Script
+from truegreen.syntax.script import Script, ancestry, has_child
 
 _DEFERRING = (*SCRIPT_FUNCTIONS, "field_definition", "public_field_definition")
 _CLASSES = ("class", "class_declaration", "abstract_class_declaration", "class_body")
@@ -18,7 +18,7 @@ def runs_on_load(path: str, content: bytes, line: int, column: int) -> bool:
         return False
     before = lines[line - 1].decode().encode("utf-16-le")[: 2 * (column - 1)].decode("utf-16-le", "ignore").encode()
     offset = sum(len(earlier) + 1 for earlier in lines[: line - 1]) + len(before)
-    around = _around(script.at(offset))
+    around = ancestry(script.at(offset))
     return not (any(map(_defers, around)) or _is_class_head(around))
 
 
@@ -29,7 +29,7 @@ def loads_later(path: str, content: bytes) -> bool:
         return is_spelled
     callees = script.captures("(call_expression function: [(import) (identifier)] @callee)").get("callee", [])
     calls = (callee for callee in callees if script.text(callee) in ("import", "require"))
-    values = (around for around in map(_around, calls) if not any("type" in node.type for node in around))
+    values = (around for around in map(ancestry, calls) if not any("type" in node.type for node in around))
     return any(any(map(_defers, around)) for around in values)
 
 
@@ -39,13 +39,6 @@ def _script(path: str, content: bytes) -> Script | None:
     return next(iter(parse_exactly(path, content) or ()), None) if is_plain else None
 
 
-def _around(node: Node) -> list[Node]:
-    nodes = [node]
-    while parent := nodes[-1].parent:
-        nodes.append(parent)
-    return nodes
-
-
 def _is_class_head(around: list[Node]) -> bool:
     """The frame of a constructor that is not written out lies there."""
     owner = around[min(1, len(around) - 1)]
@@ -53,5 +46,5 @@ def _is_class_head(around: list[Node]) -> bool:
 
 
 def _defers(node: Node) -> bool:
-    is_static_field = node.type.endswith("field_definition") and any(one.type == "static" for one in node.children)
+    is_static_field = node.type.endswith("field_definition") and has_child(node, "static")
     return node.type in _DEFERRING and not is_static_field

@@ -10,6 +10,7 @@ from tree_sitter import Node, Query, QueryCursor
 from truegreen.syntax.languages import Language
 
 _WORD_BYTES = bytes(byte if re.match(rb"[\w$\x80-\xff]", bytes([byte])) else 32 for byte in range(256))
+_TYPES = ("type_annotation", "type_arguments", "type_parameters", "type_alias_declaration", "interface_declaration")
 
 
 @cache
@@ -99,6 +100,10 @@ class Script:
                 pending.extend(reversed(node.children))
         return found
 
+    def errors_outside_types(self) -> list[Node]:
+        """Those that may hide code."""
+        return [error for error in self.errors() if not any(node.type in _TYPES for node in ancestry(error))]
+
     def _is_whole_word(self, start: int, end: int) -> bool:
         around = self.source[max(start - 1, 0) : start] + self.source[end : end + 1]
         return not around.translate(_WORD_BYTES).strip()
@@ -116,6 +121,18 @@ def line_of(node: Node) -> int:
 def operands(node: Node | None) -> list[Node]:
     """The named children, without comments."""
     return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def has_child(node: Node, kind: str) -> bool:
+    return any(child.type == kind for child in node.children)
+
+
+def ancestry(node: Node) -> list[Node]:
+    """The node, and all that it lies in."""
+    nodes = [node]
+    while parent := nodes[-1].parent:
+        nodes.append(parent)
+    return nodes
 
 
 def parent_by(node: Node, field: str, *kinds: str) -> Node | None:

@@ -88,7 +88,7 @@ class _Source:
             yield escape(code, quote=False) if is_plain else self._cut(start, end, cuts)
 
     def _cut(self, start: int, end: int, cuts: list[int]) -> str:
-        text, paint, pieces = self._text, self._paint, []
+        text, paint, pieces = self._text, self._paint, list[str]()
         indent = end - len(text[start:end].lstrip())
         edges = sorted({start, indent, *cuts, *(run.start() for run in _RUNS.finditer(paint, indent, end))})
         for left, right in zip(edges, [*edges[1:], end], strict=True):

@@ -10,15 +10,11 @@ from truegreen.syntax.flow.expressions import part
 from truegreen.syntax.flow.facts import Scope, ScopeKind
 from truegreen.syntax.flow.names import Binding
 from truegreen.syntax.flow.statements import Statements, is_hoisted, without_directives
-from truegreen.syntax.script import Script, operands, parent_kind
+from truegreen.syntax.script import Script, has_child, operands, parent_kind
 
 _FIELDS = ("field_definition", "public_field_definition")
 _COMMONJS = re.compile(r"module\.exports\b|exports\.|(?:const|let|var)\s[^=;]+=\s*require\(")
 _NAMED_BY = {"variable_declarator": "name", "pair": "key", "field_definition": "property", _FIELDS[1]: "name"}
-
-
-def _has(node: Node, token: str) -> bool:
-    return any(child.type == token for child in node.children)
 
 
 def _key(member: Node) -> Node | None:
@@ -77,13 +73,13 @@ class Walker(Statements):
             if node.type != "arrow_function":
                 self.names.bind("this", Binding.CONSTANT)
             if owner and owner.type == "class_body" and scope.name.strip("'\"") == "constructor":
-                if owner.parent and _has(owner.parent, "class_heritage"):
+                if owner.parent and has_child(owner.parent, "class_heritage"):
                     self.names.bind("this", Binding.IN_DOUBT)
                 elif any(member.type in _FIELDS for member in owner.named_children):
                     graph.risk()  # The fields are set first.
             single = node.child_by_field_name("parameter")
             self.parameters([single] if single else operands(node.child_by_field_name("parameters")))
-            if _has(node, "*"):
+            if has_child(node, "*"):
                 graph.risk()  # A generator is counted when it is made, and may never be started.
             scope.node = graph.here()
             if body.type == "statement_block":
@@ -118,7 +114,7 @@ class Walker(Statements):
         for member in members:
             if member.type == "method_definition":
                 self.function(member)
-        statics = [member for member in fields if member.type == "class_static_block" or _has(member, "static")]
+        statics = [member for member in fields if member.type == "class_static_block" or has_child(member, "static")]
         if own := [member for member in fields if member not in statics]:
             graph.only_if(defined, self._initialiser("fields", node, own))
         graph.go(ready)
@@ -137,6 +133,6 @@ class Walker(Statements):
                     self.block(operands(part(member, "body")))
                 elif value := member.child_by_field_name("value"):
                     self.value(value)
-                if kind == "fields" and _has(owner, "class_heritage"):
+                if kind == "fields" and has_child(owner, "class_heritage"):
                     self.graph.risk()  # The base class may have frozen the object.
         return scope.entry

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from itertools import accumulate
 from threading import Lock
 
-from tree_sitter import Node
-
 from truegreen.syntax.components import blank
 from truegreen.syntax.flow.facts import Flow
 from truegreen.syntax.flow.functions import Walker
@@ -19,7 +17,6 @@ from truegreen.syntax.parsing import parse
 from truegreen.syntax.script import Script
 
 _WIDE = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+")
-_TYPES = ("type_annotation", "type_arguments", "type_parameters", "type_alias_declaration", "interface_declaration")
 # The grammar reads `a && b!.c` as `(a && b)!.c`, and does the like with `as`, `satisfies` and `await f<T>()`.
 _MISREAD = """
 (non_null_expression [(binary_expression) (unary_expression) (await_expression)]) @suffixed
@@ -50,7 +47,7 @@ def read_flow(text: str, language: Language) -> Flow:
     if not scripts:
         return Flow()
     walker = Walker(scripts[0])
-    errors = [node.start_byte for script in scripts for node in script.errors() if not _is_in_type(node)]
+    errors = [node.start_byte for script in scripts for node in script.errors_outside_types()]
     try:
         with _deep_recursion():
             walker.top(scripts, len(source), is_component=language is Language.COMPONENT)
@@ -86,12 +83,6 @@ def _regrouped(script: Script) -> Script:
             break
         script = Script(script.source, script.language, bytes(text))
     return script
-
-
-def _is_in_type(node: Node | None) -> bool:
-    while node and node.type not in _TYPES:
-        node = node.parent
-    return node is not None
 
 
 def _to_units(source: bytes) -> Callable[[int], int]:

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from truegreen.syntax.flow.expressions import bare
+from truegreen.syntax.javascript.nodes import WRAPPERS
 from truegreen.syntax.script import Script, operands, parent_by, parent_kind
 
 _LITERALS = ("number", "string", "template_string", "true", "false", "null", "undefined")
-_OPERATIONS = ("parenthesized_expression", "expression_statement", "unary_expression", "binary_expression")
-_TYPED = ("as_expression", "satisfies_expression", "non_null_expression")
+_OPERATIONS = ("expression_statement", "unary_expression", "binary_expression")
 _INTEGER = re.compile(r"-?(?:0|[1-9]\d{0,14}|0[xX][\da-fA-F]{1,12})")
 _TARGETS = """
 (update_expression argument: [(call_expression) (parenthesized_expression)] @updated)
@@ -73,7 +73,7 @@ def sure_throws(script: Script) -> Iterator[int]:
 def _writer(name: Node) -> str:
     """The kind of node that assigns to the member with this name, or "" if it is only read."""
     node = name.parent
-    while node and parent_kind(node) in ("parenthesized_expression", *_TYPED):
+    while node and parent_kind(node) in WRAPPERS:
         node = node.parent
     assert node
     is_target = parent_kind(node) in ("update_expression", "array_pattern", "rest_pattern", "pair_pattern")
@@ -81,6 +81,6 @@ def _writer(name: Node) -> str:
 
 
 def _is_constant(node: Node | None) -> bool:
-    if node is None or node.type not in (*_OPERATIONS, *_TYPED):
+    if node is None or node.type not in (*_OPERATIONS, *WRAPPERS):
         return node is not None and node.type in _LITERALS
-    return all(map(_is_constant, operands(node)[:1] if node.type in _TYPED else operands(node)))
+    return all(map(_is_constant, operands(node)[:1] if node.type in WRAPPERS else operands(node)))

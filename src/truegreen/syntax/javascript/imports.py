@@ -14,7 +14,7 @@ _MOCKS = frozenset(
     b"requireMock unstable_mockModule unstable_unmockModule createMockFromModule genMockFromModule".split()
 )
 _MOCKERS = re.compile(r"(?:globalThis\.)?(?:vi|vitest|jest)\b")
-_ERASED = re.compile(r"(?:import|export)\s+type(?:of)?\b\s*(?:[{*]|(?!from\b)[\w$])")
+_ERASED = re.compile(r"(?:import|export)\s+type(?:of)?(?:\s*[{*]|\s+(?!from\b)[\w$])")
 _ONLY_TYPES = re.compile(r"(?:import|export)\s*\{(?:\s*type\s+(?!as\b)[\w$]++(?:\s+as\s+[\w$]++)?\s*,?)+\s*\}")
 _META_SETTINGS = re.compile(r"\{(?:\s*(?:env|hot|main|vitest)\s*,?)+\s*\}")
 _HIDDEN_TYPE = re.compile(rb"""import\s*\(\s*["']([^"']+)""")

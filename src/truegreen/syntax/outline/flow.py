@@ -6,7 +6,7 @@ from truegreen.syntax.outline.facts import GLOBAL, OWN, UNKNOWN, Condition, End,
 from truegreen.syntax.outline.meaning import Meaning
 from truegreen.syntax.terms.term import Kind, Term, dotted
 
-_EXITS = {"process.exit", "Deno.exit", "sys.exit", "os._exit", "exit", "quit", "SystemExit"}
+_EXITS = {"process.exit", "Deno.exit", "sys.exit", "os._exit", "exit", "quit"}
 _FALSE = ("false", "0", "null")
 _LEAVING = (Kind.RETURN, Kind.THROW, Kind.JUMP)
 _GROUPS = (Kind.SEQUENCE, Kind.BLOCK)
@@ -90,7 +90,7 @@ class Flow:
 
     def _find_end(self, statement: Term) -> End | None:
         call = _call_in(statement)
-        if call and (end := self._exit(call)) is not None:
+        if call and (end := self._exit(call, is_raised=statement.kind is Kind.THROW)) is not None:
             return end
         if statement.kind is Kind.THROW:
             return End.SUCCEEDS if statement.parts and dotted(statement.parts[0]) == "SystemExit" else End.RAISES
@@ -100,12 +100,12 @@ class Flow:
             ends = {self.ending(branch).end for branch in statement.parts[1:]}
             if ends <= {End.EXITS, End.RAISES}:
                 return max(ends)
-            escapes = (self._end_of(term) for branch in statement.parts[1:] for term in _in_order(branch))
-            return next((end for end in escapes if end in (End.GOES_ON, End.SUCCEEDS)), None)
-        return None
+        escapes = map(self._end_of, _ways_out(statement))
+        return next((end for end in escapes if end in (End.GOES_ON, End.SUCCEEDS)), None)
 
-    def _exit(self, call: Term) -> End | None:
-        if call.kind is not Kind.CALL or spelling(self._callee(call)) not in _EXITS:
+    def _exit(self, call: Term, *, is_raised: bool = False) -> End | None:
+        name = spelling(self._callee(call)) if call.kind is Kind.CALL else ""
+        if name not in _EXITS and not (is_raised and name == "SystemExit"):
             return None
         return End.EXITS if call.parts[1:] and self._is_failure(call.parts[1]) else End.SUCCEEDS
 
@@ -141,6 +141,13 @@ def _in_order(body: Term) -> Iterator[Term]:
             yield from _in_order(part)
     else:
         yield body
+
+
+def _ways_out(term: Term, kinds: tuple[Kind, ...] = (*_LEAVING, Kind.CALL)) -> Iterator[Term]:
+    """What may leave from within a branch, a loop, a `try` or an expression. A loop keeps its own jumps."""
+    kinds = (Kind.RETURN, Kind.THROW, Kind.CALL) if term.kind is Kind.LOOP else kinds
+    for part in term.parts if term.kind is not Kind.FUNCTION else ():
+        yield from [part] if part.kind in kinds else _ways_out(part, kinds)
 
 
 def _call_in(statement: Term) -> Term | None:

@@ -7,12 +7,11 @@ from functools import cached_property
 from tree_sitter import Node
 
 from truegreen.syntax.facts import GAP, Facts, Form
-from truegreen.syntax.python.nodes import arguments, call_of, is_definition, reference
+from truegreen.syntax.python.nodes import TYPE_CHECKING_SET, arguments, call_of, is_definition, reference
 from truegreen.syntax.python.values import PythonValues
 from truegreen.syntax.script import line_of, operands, parent_by, parent_kind
 
 _LOADERS = (b"import_module", b"__import__", b"importorskip", b"find_spec", b"import_string")
-_REDEFINED = re.compile(rb"\bTYPE_CHECKING\s*(?::\s*bool\s*)?=(?!=|\s*False\b)|\bas\s+TYPE_CHECKING\b")
 
 
 class Imports:
@@ -34,7 +33,7 @@ class Imports:
     def _erased(self) -> list[range]:
         """The bodies of `if TYPE_CHECKING:`."""
         names = list(self._script.named([b"TYPE_CHECKING"]))
-        if not names or _REDEFINED.search(self._script.source):
+        if not names or TYPE_CHECKING_SET.search(self._script.source):
             return []
         guards = (parent_by(reference(name), "condition", "if_statement") for name in names)
         bodies = (guard.child_by_field_name("consequence") for guard in guards if guard)

@@ -1,8 +1,13 @@
 """Shapes of Python syntax that several readers look for."""
 
+import re
+
 from tree_sitter import Node
 
 from truegreen.syntax.script import operands, parent_by
+
+# Then what it guards may run.
+TYPE_CHECKING_SET = re.compile(rb"\bTYPE_CHECKING\s*(?::\s*bool\s*)?=(?!=|\s*False\b)|\bas\s+TYPE_CHECKING\b")
 
 
 def reference(name: Node) -> Node:

@@ -27,7 +27,7 @@ class JavaScript(Declarations):
     IGNORED = frozenset(
         "comment html_comment hash_bang_line type_annotation type_arguments type_parameters ambient_declaration "  # noqa: SIM905
         "function_signature method_signature abstract_method_signature index_signature implements_clause "
-        "accessibility_modifier override_modifier statement_identifier jsx_closing_element regex".split()
+        "accessibility_modifier override_modifier statement_identifier jsx_closing_element".split()
     )
 
     def _identifier(self, node: Node) -> Term:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from truegreen.syntax.script import parent_kind
+from truegreen.syntax.script import has_child, parent_kind
 from truegreen.syntax.terms.lowering import Lowering
 from truegreen.syntax.terms.term import WHOLE_EXPORT, Kind, Term, member
 
@@ -51,12 +51,16 @@ class Declarations(Lowering):
         lone, body = node.child_by_field_name("parameter"), self.fields(node, "body")[0]
         written = [lone] if lone else self.children(node.child_by_field_name("parameters"))
         parameters = [self._parameter(found, position) for position, found in enumerate(written)]
+        parameters += (decorator for found in written for decorator in self._decorators(found))
         if body.kind is not Kind.BLOCK:
             body = Term(Kind.RETURN, body.line, "", [body])
-        text = " ".join((*marks, "async") if _has(node, "async") else marks)
+        text = " ".join((*marks, "async") if has_child(node, "async") else marks)
         return self.term(Kind.FUNCTION, node, text, [self.term(Kind.SEQUENCE, node, "", parameters), body])
 
     _function_expression = _generator_function = _arrow_function
+
+    def _decorators(self, node: Node) -> list[Term]:
+        return self.lower_all(child for child in node.children if child.type == "decorator")
 
     def _parameter(self, node: Node, position: int) -> Term:
         default = self.fields(node, "value") if node.child_by_field_name("value") else []
@@ -70,17 +74,23 @@ class Declarations(Lowering):
 
     def _method_definition(self, node: Node) -> Term:
         before = node.prev_named_sibling
-        is_decorated = _has(node, "decorator") or (before is not None and before.type == "decorator")
-        marks = "getter decorated" if _has(node, "get") or _has(node, "set") else "decorated" if is_decorated else ""
+        is_decorated = has_child(node, "decorator") or (before is not None and before.type == "decorator")
+        marks = (
+            "getter decorated"
+            if has_child(node, "get") or has_child(node, "set")
+            else "decorated"
+            if is_decorated
+            else ""
+        )
         function = self._arrow_function(node, marks)
         pair = self.term(Kind.PAIR, node, "", [*self.fields(node, "name"), function])
-        pair.parts += self.lower_all(child for child in node.children if child.type == "decorator")
+        pair.parts += self._decorators(node)
         return pair
 
     def _field_definition(self, node: Node) -> Term:
         key = self.lower(node.child_by_field_name("name") or node.child_by_field_name("property"))
         value = self.fields(node, "value")[0] if node.child_by_field_name("value") else self.term(Kind.OTHER, node)
-        decorators = self.lower_all(child for child in node.children if child.type == "decorator")
+        decorators = self._decorators(node)
         return self.term(Kind.PAIR, node, "", [key, value, *decorators])
 
     _public_field_definition = _property_signature = _enum_assignment = _field_definition
@@ -109,7 +119,7 @@ class Declarations(Lowering):
 
     def _interface_declaration(self, node: Node) -> Term:
         shape = self._shape(node.child_by_field_name("body") or node.child_by_field_name("value") or node)
-        if _has(node, "extends_type_clause"):
+        if has_child(node, "extends_type_clause"):
             shape.parts.insert(0, self.term(Kind.SPREAD, node, "", [self.term(Kind.OTHER, node)]))
         return self.term(Kind.TYPE, node, self.script.field(node, "name"), [shape])
 
@@ -130,7 +140,7 @@ class Declarations(Lowering):
     def _import_statement(self, node: Node) -> Term:
         clauses = self.children(node)
         source = node.child_by_field_name("source") or (clauses[0].child_by_field_name("source") if clauses else None)
-        if source is None or _has(node, "type") or _has(node, "typeof"):
+        if source is None or has_child(node, "type") or has_child(node, "typeof"):
             return self.lower(None)
         module = self.term(Kind.MODULE, node, self.lower(source).text)
         names = (self.term(Kind.LET, at, name, [value]) for at, name, value in self._imported(clauses[0], module))
@@ -143,7 +153,7 @@ class Declarations(Lowering):
                 yield part, self.script.text(part), module if is_whole else member(module, "default")
             elif part.type in ("namespace_import", "named_imports"):
                 yield from self._imported(part, module)
-            elif part.type == "import_specifier" and not _has(part, "type"):
+            elif part.type == "import_specifier" and not has_child(part, "type"):
                 name, alias = self._name_and_alias(part)
                 yield part, alias, member(module, name, self.term(Kind.OTHER, part).line)
 
@@ -152,42 +162,42 @@ class Declarations(Lowering):
         return name, alias or name
 
     def _export_statement(self, node: Node) -> Term:
-        decorators = self.lower_all(child for child in node.children if child.type == "decorator")
+        decorators = self._decorators(node)
         if declaration := node.child_by_field_name("declaration"):
             declared = self.lower(None if declaration.type in self.IGNORED else declaration)
             if decorators and declared.parts and declared.parts[0].kind is Kind.CLASS:
                 declared.parts[0].parts[0].text = "decorated"
             exports = [
-                self.term(Kind.EXPORT, node, "default" if _has(node, "default") else name, [self._name(node, name)])
+                self.term(
+                    Kind.EXPORT, node, "default" if has_child(node, "default") else name, [self._name(node, name)]
+                )
                 for name in _declared(declared)
             ]
             return self.term(Kind.SEQUENCE, node, "", [*decorators, declared, *exports])
-        if _has(node, "default") or _has(node, "="):
+        if has_child(node, "default") or has_child(node, "="):
             value = self.lower(self.children(node)[-1] if self.children(node) else None)
-            export = self.term(Kind.EXPORT, node, WHOLE_EXPORT if _has(node, "=") else "default", [value])
+            export = self.term(Kind.EXPORT, node, WHOLE_EXPORT if has_child(node, "=") else "default", [value])
             return self.term(Kind.SEQUENCE, node, "", [*decorators, export])
-        return self.term(Kind.SEQUENCE, node, "import", [] if _has(node, "type") else list(self._listed_exports(node)))
+        return self.term(
+            Kind.SEQUENCE, node, "import", [] if has_child(node, "type") else list(self._listed_exports(node))
+        )
 
     def _listed_exports(self, node: Node) -> Iterator[Term]:
         source = node.child_by_field_name("source")
         module = self.term(Kind.MODULE, node, self.lower(source).text) if source else None
-        if module and _has(node, "*"):
+        if module and has_child(node, "*"):
             yield self.term(Kind.EXPORT, node, "*", [module])
         for clause in self.children(node):
             if module and clause.type == "namespace_export":
                 yield self.term(Kind.EXPORT, node, self.script.text(clause.children[-1]), [module])
             for part in self.children(clause) if clause.type == "export_clause" else ():
                 name, alias = self._name_and_alias(part)
-                if not _has(part, "type"):
+                if not has_child(part, "type"):
                     value = member(module, name) if module else self._name(part, name)
                     yield self.term(Kind.EXPORT, part, alias, [value])
 
     def _name(self, node: Node, name: str) -> Term:
         return self.term(Kind.NAME, node, name)
-
-
-def _has(node: Node, kind: str) -> bool:
-    return any(child.type == kind for child in node.children)
 
 
 def _declared(term: Term) -> Iterator[str]:

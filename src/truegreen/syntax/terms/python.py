@@ -4,13 +4,13 @@ import re
 
 from tree_sitter import Node
 
+from truegreen.syntax.python.nodes import TYPE_CHECKING_SET
 from truegreen.syntax.script import Script, parent_kind
 from truegreen.syntax.terms.lowering import Lowering
 from truegreen.syntax.terms.term import THIS, Kind, Term, dotted, member
 from truegreen.syntax.values import unescape
 
 _OPERATORS = {"and": "&&", "or": "||", "is": "==", "is not": "!="}
-_SET_TRUE = re.compile(rb"\bTYPE_CHECKING\s*=(?!=|\s*False\b)")
 _LITERALS = {"true": "true", "false": "false", "none": "null"}
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
 _WRAPPED_TARGETS = ("list_splat_pattern", "dictionary_splat_pattern", "as_pattern_target", "parenthesized_expression")
@@ -126,7 +126,8 @@ class Python(Lowering):
         return rest
 
     def _is_for_types(self, condition: str) -> bool:
-        return bool(re.fullmatch(r"(?:\w+\.)?TYPE_CHECKING", condition)) and not _SET_TRUE.search(self.script.source)
+        is_spelled = re.fullmatch(r"(?:\w+\.)?TYPE_CHECKING", condition) is not None
+        return is_spelled and not TYPE_CHECKING_SET.search(self.script.source)
 
     def _assert_statement(self, node: Node) -> Term:
         """`python -O` drops it, so it guards nothing."""
@@ -150,7 +151,19 @@ class Python(Lowering):
             parts = [self.term(Kind.OTHER, target, "", [value]), *(self._bind(it, unknown, kind) for it in names)]
         return self.term(Kind.SEQUENCE, target, "", parts)
 
+    def _calls_in(self, annotation: Node | None) -> list[Term]:
+        """A type is erased, but for a call such as that in `Annotated[Db, Depends(connect)]`."""
+        if annotation is None or b"(" not in self.script.source[annotation.start_byte : annotation.end_byte]:
+            return []
+        if annotation.type == "call":
+            return [self.lower(annotation)]
+        return [call for child in annotation.named_children for call in self._calls_in(child)]
+
     def _assignment(self, node: Node) -> Term:
+        assigned, calls = self._assigned(node), self._calls_in(node.child_by_field_name("type"))
+        return self.term(Kind.SEQUENCE, node, "", [assigned, *calls]) if calls else assigned
+
+    def _assigned(self, node: Node) -> Term:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         if right and right.type == "assignment":
             again = self.lower(right.child_by_field_name("left"))
@@ -218,6 +231,11 @@ class Python(Lowering):
         parameters = [self._parameter(found, position) for position, found in enumerate(written)]
         if parameters and parameters[0].text in ("self", "cls") and node.type != "lambda":
             parameters[0].parts = [self.term(Kind.NAME, node, THIS)]
+        for annotation in (
+            *(it.child_by_field_name("type") for it in written),
+            node.child_by_field_name("return_type"),
+        ):
+            parameters += (self.term(Kind.PARAMETER, node, "", [call]) for call in self._calls_in(annotation))
         [body] = self.fields(node, "body")
         self._outer = outer
         body = Term(Kind.RETURN, body.line, "", [body]) if node.type == "lambda" else body

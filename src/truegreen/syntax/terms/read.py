@@ -1,12 +1,10 @@
 """Turns a file's bytes into terms."""
 
-from collections.abc import Iterator
-
 from truegreen.syntax.components import blank
 from truegreen.syntax.extract import source_of
 from truegreen.syntax.languages import Language
 from truegreen.syntax.parsing import parse
-from truegreen.syntax.script import Script, line_of
+from truegreen.syntax.script import line_of
 from truegreen.syntax.terms.javascript import JavaScript
 from truegreen.syntax.terms.lowering import Lowering
 from truegreen.syntax.terms.markup import template
@@ -16,9 +14,6 @@ from truegreen.syntax.terms.term import Kind, Program, Term
 
 TOO_DEEP = "is nested too deeply to read"
 _LOWERINGS: dict[Language, type[Lowering]] = {Language.PYTHON: Python, Language.SHELL: Shell}
-_TYPES = frozenset(
-    ("type_alias_declaration", "interface_declaration", "type_annotation", "type_arguments", "type_parameters")
-)
 
 
 def read_program(content: bytes, language: Language) -> Program:
@@ -30,7 +25,7 @@ def read_program(content: bytes, language: Language) -> Program:
         return Program(program.body, str(error))
     try:
         for script in parse(source, language):
-            for line in _damaged_lines(script):
+            for line in map(line_of, script.errors_outside_types()):
                 program.problem, program.problem_line = "has code that cannot be parsed", program.problem_line or line
             program.body.parts += _LOWERINGS.get(language, JavaScript)(script).lower(script.root).parts
         if language is Language.COMPONENT:
@@ -55,13 +50,3 @@ def without_comments(content: bytes, language: Language) -> str:
                 span = slice(*comment.byte_range)
                 source[span] = blank(bytes(source[span]))
     return source.decode(errors="replace")
-
-
-def _damaged_lines(script: Script) -> Iterator[int]:
-    """Where the parser lost its way, other than within a type."""
-    for error in script.errors():
-        node = error.parent
-        while node and node.type not in _TYPES:
-            node = node.parent
-        if node is None:
-            yield line_of(error)

@@ -6,7 +6,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 # Part of the cache keys of terms and of outlines. Raise it whenever the same text would give others.
-TERMS_FORMAT = 3
+TERMS_FORMAT = 4
 # The name of `this` and `self`, and the export that `module.exports = …` makes.
 THIS, WHOLE_EXPORT = "%this", "="
 
@@ -32,7 +32,7 @@ class Kind(IntEnum):
     PAIR = 15  # ; key, value
     SPREAD = 16
     # Any of "async", "hoisted", "decorated", "getter" and "eager", whose defaults are evaluated outside it.
-    FUNCTION = 17  # ; parameters (a sequence), body
+    FUNCTION = 17  # ; parameters and what their decorators and annotations call (a sequence), body
     CLASS = 18  # name; bases (a list), then pairs and statements
     SEQUENCE = 19  # ; statements
     BLOCK = 20  # ; statements, in a scope of their own
