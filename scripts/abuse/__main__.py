@@ -1,17 +1,22 @@
 """Ill-treats truegreen, and exits 1 unless all of this holds after each time.
 
-The repository is byte for byte as it was, no process is left, no broken tree has passed, and the next run works.
+The repository is byte for byte as it was, no process or container is left, no broken tree has passed, and the next
+run works.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from scripts.abuse.damage import damages
 from scripts.abuse.runs import CHILDREN, children, crowds, disks, kills
+from scripts.abuse.scenes import SCENES, Scene
 from scripts.abuse.victim import ENGINES, Victim
+from tests.support.machine import Machine
+from tests.support.project import Project
 
 USUAL = {kills: 200, disks: 40, damages: 1000, crowds: 6, children: len(CHILDREN) * len(ENGINES)}
 
@@ -21,6 +26,7 @@ def main() -> int:
     for abuse, count in USUAL.items():
         parser.add_argument(f"--{abuse.__name__}", type=int, metavar="N", nargs="?", const=count, default=0)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--scenes", nargs="+", choices=SCENES, default=["node"], help="where the kills happen")
     parser.add_argument("--own-mounts", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     counts = {abuse: count for abuse in USUAL if (count := getattr(options, abuse.__name__))} or USUAL
@@ -37,13 +43,23 @@ def main() -> int:
             ]
             is_faulty |= subprocess.run(["unshare", "--map-root-user", "--mount", *again]).returncode != 0
             continue
-        with tempfile.TemporaryDirectory(prefix="truegreen-abuse-") as folder:
-            victim = Victim(Path(folder), options.seed)
-            abuse(victim, count)
-        tally = ", ".join(f"{name}: {number}" for name, number in sorted(victim.counts.items()))
-        print(f"{abuse.__name__}: {len(victim.faults)} faults ({tally})", flush=True)
-        is_faulty |= bool(victim.faults)
+        for scene in options.scenes if abuse is kills else ["node"]:
+            with _project(SCENES[scene]) as project:
+                abuse(victim := Victim(project, SCENES[scene], options.seed), count)
+            tally = ", ".join(f"{name}: {number}" for name, number in sorted(victim.counts.items()))
+            print(f"{abuse.__name__}, {scene}: {len(victim.faults)} faults ({tally})", flush=True)
+            is_faulty |= bool(victim.faults)
     return int(is_faulty)
+
+
+@contextmanager
+def _project(scene: Scene) -> Iterator[Project]:
+    if scene.container:
+        with closing(Machine()) as machine:
+            yield machine.project(*scene.container)
+    else:
+        with tempfile.TemporaryDirectory(prefix="truegreen-abuse-") as folder:
+            yield Project(folder)
 
 
 if __name__ == "__main__":

@@ -34,20 +34,22 @@ _MOST_KEPT = 32 * 2**20
 
 def kills(victim: Victim, count: int) -> None:
     """Only a signal that finds the run alive counts. Half go to the whole group, as a terminal's do."""
-    dice, spans = victim.dice, dict.fromkeys(COMMANDS, 1.5)
+    victim.story, began = "before any signal", time.monotonic()
+    victim.works("check")
+    dice, spans = victim.dice, dict.fromkeys(COMMANDS, time.monotonic() - began)
     for command, number in islice(zip(cycle(COMMANDS), cycle(SIGNALS)), count):
         while True:
             victim.use(dice.choice(ENGINES))
             if dice.random() < 0.1:
                 remove(victim.home)
             victim.edit(is_good=dice.random() < 0.5)
-            share, send = dice.random(), dice.choice((os.kill, os.killpg))
-            victim.story = f"tree {victim.edition}, {number.name} by {send.__name__} at {share:.0%} of `{command}`"
+            share, whom = dice.random(), dice.choice(("process", "group"))
+            victim.story = f"tree {victim.edition}, {number.name} to the {whom} at {share:.0%} of `{command}`"
             began, process = time.monotonic(), victim.start(command)
             try:
                 process.wait(share * spans[command])
             except subprocess.TimeoutExpired:
-                send(process.pid, number)
+                victim.send(process, number, to_group=whom == "group")
                 break
             spans[command] = time.monotonic() - began
             victim.finish(process, {victim.verdict(command)})

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from scripts.abuse.scenes import Scene
+from tests.support.machine import Guest
 from tests.support.project import COMMAND, Project
 from truegreen.sandbox.warden import PR_SET_CHILD_SUBREAPER, has_children
 
@@ -21,45 +23,18 @@ ENGINES = ("bubblewrap", "none")
 # Seconds after which a run counts as hung, and a process as left behind.
 HUNG, LEFT = 240, 15
 
-CONFIG = """
-gates.build = { run = "mkdir dist && cp rates.js dist/", outputs = ["dist/**"] }
-gates.unit = { runner = "node", needs = ["build"] }
-coverage = { sources = ["rates.js"], branches = 100 }
-rules.no-timers = { in = ["*.js"], forbid = { call = ["setInterval"] } }
-controls.floor = { file = "rates.js", replace = ">= 30", with = ">= 0", caught_by = ["rates.test.js"] }
-
-[guards.rate]
-kind = "band"
-call = "rates.js#apply"
-baseline = { rate = 40 }
-good = { rate = 42 }
-range = { rate = [30, 60] }
-"""
-SOURCE = """
-exports.apply = (baseline, proposal) => {{
-  const edition = {edition}, rate = Object(proposal).rate;
-  return typeof rate === "number" && rate >= 30 && rate <= {ceiling} ? {{ rate }} : baseline;
-}};
-"""
-TEST = """
-const { apply } = require("./rates.js");
-require("node:test")("keeps to the band", () => {
-  const shipped = [20, 50, 70].map((rate) => apply({ rate: 40 }, { rate }).rate);
-  require("node:assert").deepEqual(shipped, require("expected"));
-});
-"""
-
 
 class Victim:
     """It adopts orphans, so whatever a run leaves behind is among this process's descendants."""
 
-    def __init__(self, folder: Path, seed: int) -> None:
+    def __init__(self, project: Project, scene: Scene, seed: int) -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         self.dice = random.Random(seed)
-        self.project = Project(folder).configure(CONFIG)
+        self.scene, self.project = scene, project.use(scene.tool) if scene.tool else project
         self.home = Path(self.project.env["TRUEGREEN_HOME"])
-        self.project.write({"node_modules/expected.js": "module.exports = [40, 50, 40];", ".gitignore": "node_modules"})
-        self.project.commit({"rates.test.js": TEST, "package.json": '{"dependencies": {"expected": "1"}}'})
+        self.project.configure(scene.config).commit(scene.files)
+        # Those of the machine on which an engine runs.
+        self._residents = set(psutil.Process().children(recursive=True))
         self.faults: list[str] = []
         self.counts: Counter[str] = Counter()
         self.story, self.printed = "", ""
@@ -69,20 +44,22 @@ class Victim:
     def edit(self, *, is_good: bool, is_staged: bool = True) -> None:
         """A tree that no run has seen. A broken one is of the same size, and no command may pass it."""
         self.edition, self.is_good = self.edition + 1, is_good
-        source = SOURCE.format(edition=f"1{self.edition:06}", ceiling=60 if is_good else 90)
-        (self.project.stage if is_staged else self.project.write)({"rates.js": source})
+        path, source = self.scene.source
+        source = source.format(edition=f"1{self.edition:06}", ceiling=60 if is_good else 90)
+        (self.project.stage if is_staged else self.project.write)({path: source})
         self.remember()
 
     def remember(self) -> None:
         self._before = self.project.state()
 
     def use(self, engine: str) -> None:
-        self.project.env["TRUEGREEN_ENGINE"] = engine
+        if not self.scene.container:
+            self.project.env["TRUEGREEN_ENGINE"] = engine
 
     def start(self, command: str) -> subprocess.Popen[str]:
         """In a process group of its own, as a shell would start it."""
         return subprocess.Popen(
-            [*COMMAND, *command.split()],
+            self.project.command([*COMMAND, *command.split()]),
             cwd=self.project.root,
             env=self.project.env,
             stdin=subprocess.DEVNULL,
@@ -92,6 +69,15 @@ class Victim:
             start_new_session=True,
             preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
         )
+
+    def send(self, process: subprocess.Popen[str], number: int, *, to_group: bool) -> None:
+        """On an engine's machine, `process` only leads the way in, and would not wait if it were signalled."""
+        if not self.scene.container:
+            (os.killpg if to_group else os.kill)(process.pid, number)
+            return
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(process.pid).children():
+                child.send_signal(number)
 
     def finish(self, process: subprocess.Popen[str], allowed: set[int], *, judges: bool = True) -> int:
         """A broken tree is never allowed to pass."""
@@ -104,7 +90,8 @@ class Victim:
         self.counts["runs"] += 1
         if process.returncode not in allowed - (set() if self.is_good or not judges else {0}):
             tree = "good" if self.is_good else "broken"
-            self.fault(f"`{' '.join(process.args[len(COMMAND) :])}` gave {process.returncode} for a {tree} tree")
+            command = " ".join(process.args).rpartition(" ".join(COMMAND))[2].strip()
+            self.fault(f"`{command}` gave {process.returncode} for a {tree} tree")
         return process.returncode
 
     def verdict(self, command: str) -> int:
@@ -118,11 +105,14 @@ class Victim:
     def is_unharmed(self, patience: float = 0) -> None:
         """Only the children of a run that was killed may take a moment to notice."""
         deadline = time.monotonic() + patience
-        while has_children() and time.monotonic() < deadline:
-            time.sleep(0.01)
-        for stray in psutil.Process().children(recursive=True):
+        while self._strays() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        for stray in self._strays():
             with suppress(psutil.NoSuchProcess):
                 self._end(stray)
+        if isinstance(self.project, Guest) and self.project.containers():
+            self.fault(f"it left {self.project.engine('ps', '--all', '--format={{.Names}} {{.Status}}').splitlines()}")
+            self.project.engine("rm", "--all", "--force")
         if (now := self.project.state()) != self._before:
             self.fault(f"it changed {[str(path) for path, _ in now.items() ^ self._before.items()]}")
             self._before = now
@@ -130,6 +120,10 @@ class Victim:
     def fault(self, what: str) -> None:
         self.faults.append(f"{self.story}: {what}")
         print(self.faults[-1], *(f"    {line[:300]}" for line in self.printed.splitlines()[-14:]), sep="\n", flush=True)
+
+    def _strays(self) -> set[psutil.Process]:
+        """`has_children` also reaps those that have ended."""
+        return set(psutil.Process().children(recursive=True)) - self._residents if has_children() else set()
 
     def _end(self, stray: psutil.Process) -> None:
         """A sandbox's first process ends a moment after its last child."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from scripts.abuse.victim import CONFIG as SOUND_CONFIG
+from scripts.abuse.scenes import Scene
 from tests.abuse.mangling import DEEP, in_bytes, in_json
 from tests.graph.trees import Repository
 from truegreen.config.load import CONFIG, load_policy
@@ -48,7 +48,7 @@ def judged(repository, files, wanted):
 
 def test_a_config():
     refused = 0
-    for content in in_bytes(SOUND_CONFIG.encode(), 600):
+    for content in in_bytes(Scene().config.encode(), 600):
         try:
             load_policy(CONFIG, content)
         except Refusal as refusal:

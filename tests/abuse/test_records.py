@@ -9,7 +9,7 @@ from contextlib import suppress
 import msgspec
 import pytest
 
-from scripts.abuse.victim import CONFIG, SOURCE, TEST
+from scripts.abuse.scenes import Scene
 from tests.abuse.mangling import DEEP, in_json, in_lines, in_values
 from tests.runners.harness import project as job_for
 from tests.support.project import Project
@@ -51,14 +51,15 @@ def lines(*facts):
 def made(tmp_path_factory):
     """A project with a plan, a run that failed, and a run that measured JavaScript and Python."""
     project = Project(tmp_path_factory.mktemp("records")).use("pytest")
-    config = 'gates.py.runner = "pytest"' + CONFIG.replace('["rates.js"], b', '["rates.js", "sign.py"], b')
+    scene = Scene()
+    config = 'gates.py.runner = "pytest"' + scene.config.replace('["rates.js"], b', '["rates.js", "sign.py"], b')
     files = {"sign.py": PYTHON, "test_sign.py": "import sign\ndef test_it(): sign.sign(1)"}
-    files |= {"rates.test.js": TEST.replace('require("expected")', "[40, 50, 40]")}
-    project.configure(config).commit(files | {"rates.js": SOURCE.format(edition=1, ceiling=60)})
+    files |= {"rates.test.js": scene.files["rates.test.js"].replace('require("expected")', "[40, 50, 40]")}
+    project.configure(config).commit(files | {"rates.js": scene.source[1].format(edition=1, ceiling=60)})
     project.tree = Tree(Git(project.root, project.env), project.git("rev-parse", "HEAD^{tree}"))
     project.planned = project.plan().out.encode()
     project.covered = project.truegreen("coverage", "--format", "json").run_dir
-    project.write({"rates.js": SOURCE.format(edition="setInterval", ceiling=90) + "() => setInterval();"})
+    project.write({"rates.js": scene.source[1].format(edition="setInterval", ceiling=90) + "() => setInterval();"})
     project.failed = project.check("--keep-going", expect=1).run_dir
     return project
 

@@ -61,7 +61,7 @@ def test_run_passes_on_both_streams_the_status_and_only_the_allowed_variables(gu
 @pytest.mark.parametrize("image", ["busybox", "debian"])
 def test_any_words_reach_the_command_as_they_are(machine, image):
     chance = random.Random(image)
-    letters = [*"'\"\\$`;&|<>(){}*?!#~=% \t\r\n-aé", "$(exit)", "\udcff"]
+    letters = [*"'\"\\$`;&|<>(){}*?!#~=% \t\r\n-aé", "$(exit)", "\udcff", "\x10\x11"]
     words = ["".join(chance.choices(letters, k=chance.randrange(12))) for _ in range(300)]
     guest = machine.project("podman", image).configure(f'sandbox.image = "localhost/{image}"')
     assert guest.truegreen("run", "--", "printf", "%s/", *words).out == "/".join([*words, ""])
@@ -83,6 +83,31 @@ def test_a_link_left_in_the_slots_place_does_not_lead_the_next_checkout_to_the_u
     podman.truegreen("run", "--", "sh", "-c", f"cd .. && rm -rf project && ln -s {podman.root} project")
     assert podman.truegreen("run", "--", "test", "-e", ".gitignore").code == 0
     assert podman.state() == before
+
+
+def test_links_left_in_a_slot_do_not_lead_the_clean_up_to_the_users_files(podman):
+    modules = "app/node_modules"
+    podman.configure(f'{IMAGE}setup = "mkdir -p node_modules/.pnpm/a && ln -s /bin {modules}"')
+    podman.commit({"app/package.json": "{}", ".gitignore": "node_modules"})
+    before = podman.write({f"{modules}/precious": "1", "node_modules/.pnpm/a/precious": "1"}).state()
+    script = f"for path in app node_modules/.pnpm; do rm -r $path && ln -s {podman.root}/$path $path || exit; done"
+    assert [podman.truegreen("run", "--", "sh", "-c", script).code for _ in range(2)] == [0, 0]
+    assert podman.state() == before
+
+
+def test_what_a_gate_writes_into_another_slot(podman):
+    config = """
+        [gates.writer]
+        run = "for tree in ../../../*/tree/project; do [ $tree -ef . ] || echo good | tee $tree/note $tree/new; done; :"
+        [gates.reader]
+        run = "grep good note new"
+    """
+    podman.configure(IMAGE + config).commit({"note": "bad"}).check("reader", expect=1)
+    assert "good" in (podman.check("writer").run_dir / "logs/writer.log").read_text()
+    podman.check("reader", expect=1)  # A slot is put right before it is used.
+    apart = podman.configure(f"{IMAGE}container_per_gate = true{config}").check("--all", "--keep-going", expect=1)
+    assert "good" not in (apart.run_dir / "logs/writer.log").read_text()
+    assert len(list(apart.run_dir.glob("engine/*.command"))) == 2 and podman.containers() == []
 
 
 @pytest.mark.parametrize("image", ["busybox", "debian"])
@@ -139,6 +164,35 @@ def test_no_container_outlives_the_check(guest, how):
         wait_until(lambda: not guest.containers())
 
 
+def before_podman(guest, script):
+    guest.write({"../wrapped/podman": f'#!/bin/sh\n{script}\nexec /usr/bin/podman "$@"\n'})
+    guest.env["PATH"] = f"{guest.base}/wrapped:{guest.env['PATH']}"
+
+
+@pytest.mark.parametrize("engine", ["podman", "podman-as-root"])
+def test_a_kill_while_the_sidecar_starts_leaves_neither_container(machine, engine):
+    guest = machine.project(engine, "busybox").configure(IMAGE).commit()
+    waiting = guest.base / "waiting"
+    before_podman(guest, f'case "$2" in *-browser-*) touch {waiting}; while [ -e {waiting} ]; do sleep 0.1; done; esac')
+    entered = guest.start("run", "--browser", "--", "true")
+    wait_until(waiting.exists)
+    psutil.Process(entered.pid).children()[0].kill()
+    entered.communicate()
+    assert len(guest.engine("ps", "--quiet").split()) == 1  # The sidecar would start it again, if it had ended.
+    waiting.unlink()
+    wait_until(lambda: not machine.processes("--name=truegreen-") and not guest.containers())
+
+
+def test_an_interrupt_does_not_wait_for_an_engine_that_hangs(podman):
+    waiting = podman.base / "waiting"
+    before_podman(podman, f'[ "$1" != run ] || {{ touch {waiting}; cat > /dev/null; exit; }}')
+    entered = podman.configure(f'{IMAGE}[gates.a]\nrun = "true"').start("check")
+    wait_until(waiting.exists)
+    psutil.Process(entered.pid).children()[0].send_signal(signal.SIGINT)
+    entered.communicate(timeout=120)
+    assert entered.returncode == 130
+
+
 def test_a_launcher_failure_names_its_step_and_shows_the_log(guest):
     guest.configure('[sandbox]\ndockerfile = "Dockerfile"\n[gates.a]\nrun = "true"')
     steps = {
@@ -168,7 +222,7 @@ def test_an_interrupted_build_leaves_nothing_running(guest):
     entered.communicate()
     assert entered.returncode == 130
     wait_until(lambda: not guest.machine.processes("sleep 611") and not guest.containers())
-    assert not list(guest.base.glob("state/cache/images/context-*"))
+    assert not list(guest.base.glob("state/cache/images/*.context"))
 
 
 def test_auto_takes_podman_then_docker_and_never_the_host(machine):

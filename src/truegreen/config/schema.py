@@ -80,6 +80,7 @@ class Sandbox(Table, frozen=True):
     devcontainer: str | bool | None = None
     setup: Annotated[str, Meta(pattern=r"\S")] | Words | None = None
     setup_inputs: tuple[str, ...] = ()
+    container_per_gate: bool = False
     memory: str | None = None
     build_memory: str | None = None
     pids: Pids | None = None

@@ -66,7 +66,7 @@ class _Mirror:
         stale = [name for name in sources if before.get(name) != now[name]]
         for name in {*os.listdir(self._target), *self._parts(self._target)}.difference(sources).union(stale):
             if not any(part.startswith(f"{name}/") for part in sources):
-                remove(self._target / name)
+                remove(place_for(self._target, name))
         self._copy(stale)
         now |= {name: self._state(name, sources[name]) for name in stale}
         write_atomically(record, dumps(now))

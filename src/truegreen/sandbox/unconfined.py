@@ -73,10 +73,11 @@ class _Sandbox:
 
         # Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.
         short = tempfile.mkdtemp(prefix="truegreen-", dir="/tmp")
-        self._made.append(Path(short))
+        self._made.append(Path(short).resolve())
         return OnHost.of(self._setting, self.env | {"TMPDIR": short}, self._launch)
 
     def close(self) -> None:
         take_back_copies(self._setting, self._setting.supplies.dependencies.folders)
         for folder in self._made:
-            remove(folder)
+            if folder.parent.resolve() == folder.parent:  # A gate may have left a link on the way.
+                remove(folder)

@@ -37,6 +37,7 @@ class WayOut:
                 raise no_way_out(cause, "See that you may open /dev/net/tun.")
 
     def close(self) -> None:
+        self._process.kill()
         self._process.communicate()
 
 

@@ -66,6 +66,7 @@ JUDGES: dict[str, Judge] = {
             "image dockerfile devcontainer memory build_memory pids cpus": lifted,
             "setup": changed_if_set,
             "context setup_inputs": harmless,
+            "container_per_gate": along(Loss.OPENED, True, False),
         },
     ),
     **_table(

@@ -20,7 +20,7 @@ _PATIENCE = 30.0
 
 
 class Inside(Struct, frozen=True):
-    """A `Launcher` for a container. `spool` is a folder that it may write to, at the same path."""
+    """A `Launcher` for a container that is ready. `spool` is a folder that it may write to, at the same path."""
 
     container: Container
     env: Mapping[str, str]
@@ -28,7 +28,6 @@ class Inside(Struct, frozen=True):
     spool: Path
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> "_Child":
-        self.container.wait_until_ready()
         return _Child(self, argv, {**self.env, **env}, outputs)
 
     def output_of(self, argv: Sequence[str]) -> str:

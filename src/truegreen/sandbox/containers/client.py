@@ -102,7 +102,8 @@ class Client:
 class Podman(Client):
     name = "podman"
     how_to_start = "`podman info` says more. On macOS, run `podman machine start`."
-    always = ("--http-proxy=false",)  # A proxy's password would be in the container's inspect.
+    # A proxy's password would be in the container's inspect, and two control characters in a command would detach.
+    always = ("--http-proxy=false", "--detach-keys=")
 
     def identity_options(self) -> list[str]:
         return [*(["--userns=keep-id"] if self._is_rootless else []), _own_user()]

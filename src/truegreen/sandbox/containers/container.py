@@ -7,15 +7,18 @@ and when we end, however we end, the input closes and the container removes itse
 import os
 import shlex
 import subprocess
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
+from typing import IO
 
 from msgspec import Struct
 
 from truegreen.config.caps import Caps
+from truegreen.model.outcome import Cancelled
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.containers.client import LABEL, Client
 from truegreen.sandbox.containers.enforcement import cap_options, unenforced
@@ -41,6 +44,8 @@ class Spec(Struct, frozen=True):
     caps: Caps
     # The table of the config that holds these caps.
     table: str = "sandbox"
+    # The container whose network it joins.
+    beside: "Container | None" = None
 
 
 def mount(source: Path, target: Path | None = None, *, writable: bool = False) -> str:
@@ -56,6 +61,7 @@ class Container:
         self._client, self._spec, self._steps = client, spec, steps
         self._facts: dict[str, str] = {}
         self._greeted, self._lock = Event(), Lock()
+        self._commands = SimpleQueue[bytes]()
         self._mailboxes: dict[str, SimpleQueue[str]] = {}
         # What every child is told once the container has ended.
         self._last_word: str | None = None
@@ -74,18 +80,29 @@ class Container:
         ]
         self.log = steps.file(f"{self.name}.log")
         steps.keep(f"{self.name}.command", shlex.join(argv))
+        # The client holds the other container's input open, so that this one always ends first. Podman will not remove
+        # a container that another depends on, and even starts it again, with an input that never closes.
+        held = [spec.beside._input.fileno()] if spec.beside else []
         with self.log.open("ab") as log:
             pipe = subprocess.PIPE
-            self._process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=log, cwd="/", start_new_session=True)
+            self._process: subprocess.Popen[bytes] = subprocess.Popen(
+                argv, stdin=pipe, stdout=pipe, stderr=log, cwd="/", pass_fds=held, start_new_session=True
+            )
+        assert self._process.stdin
+        self._input: IO[bytes] = self._process.stdin
         self._listener = Thread(target=self._listen, daemon=True)
         self._listener.start()
+        Thread(target=self._speak, daemon=True).start()
         here = Path(__file__).parent
         self.send(f"warden={shlex.quote((here / 'warden.sh').read_text())}")
         self.send(f"{(here / 'greeting.sh').read_text()}echo ready yes")
 
-    def wait_until_ready(self) -> None:
+    def wait_until_ready(self, cancel: Event) -> None:
         """Raises `Refusal` unless it runs, has the programs that the warden needs, and is held to its caps."""
-        self._greeted.wait(_START_SECONDS)
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._greeted.wait(0.05) and time.monotonic() < deadline:
+            if cancel.is_set():
+                raise Cancelled
         engine = self._client.name
         if "ready" not in self._facts:
             self._client.require()
@@ -125,17 +142,13 @@ class Container:
         return mailbox
 
     def send(self, command: str) -> None:
-        assert self._process.stdin
-        with self._lock, suppress(OSError, ValueError):  # If it has ended, the listener says so.
-            self._process.stdin.write(os.fsencode(f"{command}\n"))
-            self._process.stdin.flush()
+        """Never waits: an engine that has stopped reading would hold up every deadline."""
+        self._commands.put(os.fsencode(f"{command}\n"))
 
     def close(self) -> None:
         """When this returns, the container is gone."""
-        assert self._process.stdin
         self._inspected()
-        with self._lock, suppress(OSError):
-            self._process.stdin.close()
+        self._commands.put(b"")
         self._listener.join(_END_SECONDS)
         if self._process.returncode != 0:
             with suppress(Refusal):
@@ -144,6 +157,13 @@ class Container:
             self._process.kill()
         elif not self._steps.run:
             self.log.unlink(missing_ok=True)
+
+    def _speak(self) -> None:
+        with suppress(OSError):  # If it has ended, the listener says so.
+            for command in iter(self._commands.get, b""):
+                self._input.write(command)
+                self._input.flush()
+            self._input.close()
 
     def _listen(self) -> None:
         assert self._process.stdout

@@ -1,4 +1,4 @@
-"""Podman and Docker. A run's gates share one container, in which each sees its slot at the slot's own path."""
+"""Podman and Docker. Each gate sees its slot at the slot's own path, by default in one container for them all."""
 
 import os
 import shutil
@@ -38,19 +38,22 @@ class Containers:
         self.client, self.caps = find_client(name), recipe.caps
         self.name = self.client.name
         self.image = ImageSupplier(self.client, recipe, config, repository, tree, cache)
-        self._shm = f"--shm-size={parse_size(config.browser.shm or _USUAL_SHM)}"
+        self._config = config
 
     def open(self, setting: Setting) -> "_Sandbox":
-        return _Sandbox(self.client, self.caps, self._shm, setting)
+        return _Sandbox(self.client, self.caps, self._config, setting)
 
 
 class _Sandbox:
-    def __init__(self, client: Client, caps: Caps, shm: str, setting: Setting) -> None:
+    def __init__(self, client: Client, caps: Caps, config: Config, setting: Setting) -> None:
         assert isinstance(setting.supplies, ImageSupplies) and setting.supplies.image
+        shm = f"--shm-size={parse_size(config.browser.shm or _USUAL_SHM)}"
         self._client, self._shm, self._setting, self._supplies = client, shm, setting, setting.supplies
         self._tenant = Tenant(setting.slot.tree_id, bool(setting.browser or setting.launches_browser))
         self._leases = ExitStack()
-        self.root, pool, store = setting.slot.files, setting.slot.folder.parent, setting.repository.store
+        self.root, store = setting.slot.files, setting.repository.store
+        # Containers are shared by those who ask for the same mounts.
+        pool = setting.slot.folder if config.container_per_gate else setting.slot.folder.parent
         self.resolves_hostname = bool(setting.hostname) and setting.network != "host"
         self._pool = [mount(pool, writable=True), mount(pool, _SHORT, writable=True)]
         self._mounted = [store.objects, store.borrowed, *store.chained_objects()]
@@ -60,9 +63,8 @@ class _Sandbox:
         spec = Spec(setting.supplies.image.id, tuple(options), caps)
         self._container = self._lease(spec, "gates")
         self.env = setting.supplies.image.env | environment(setting, self.root, _SHORT / setting.temp.relative_to(pool))
-        self._shadows: list[Path] = []
         self._lend()
-        self._container.wait_until_ready()
+        self._container.wait_until_ready(self._supplies.steps.cancel)
 
     def show(self, folder: Path) -> Path:
         """Nothing can be mounted into a running container, so the rest is copied."""
@@ -85,8 +87,9 @@ class _Sandbox:
         assert browser and image
         options = [*self._client.sidecar_options(self._container.name), *self._pool, self._shm]
         options += self._client.chromium_options() if browser.own_sandbox else []
-        spec = Spec(image.id, tuple(options), browser.caps, "sandbox.browser")
+        spec = Spec(image.id, tuple(options), browser.caps, "sandbox.browser", self._container)
         container = self._lease(spec, "browser")
+        container.wait_until_ready(self._supplies.steps.cancel)
         if not os.getuid():
             setting.temp.chmod(0o1777)  # Root's sidecar runs as another user.
         env = image.env | {"HOME": self.env["TMPDIR"], **{name: self.env[name] for name in ("TMPDIR", "TZ", "LANG")}}
@@ -99,8 +102,8 @@ class _Sandbox:
     def close(self) -> None:
         self._leases.close()
         take_back_copies(self._setting, self._supplies.dependencies.folders)
-        for path in (*self._shadows, *(self.root / link for link in self._supplies.survey.links)):
-            remove(path)
+        for path in (*self._supplies.survey.environments, *self._supplies.survey.links):
+            remove(place_for(self.root, path))
 
     def _lease(self, spec: Spec, role: str) -> Container:
         return self._leases.enter_context(
@@ -123,13 +126,12 @@ class _Sandbox:
                 place_for(self.root, path).symlink_to(survey.links[path])
             else:
                 copy_into(setting.repository.root, path, self.root)
-        shadows = {self.root / folder: python for folder, python in survey.environments.items()}
+        shadows = {place_for(self.root, folder): python for folder, python in survey.environments.items()}
         if survey.user_python and supplies.python == survey.user_python:
             shadows[outer := setting.temp.with_name("venv")] = survey.user_python
             self.env |= {"PATH": f"{outer}/bin:{self.env['PATH']}", "VIRTUAL_ENV": str(outer)}
         for folder, python in shadows.items():
             make_shadow(python, folder, supplies.source, self.root, system=python.prefix in survey.open_to_system)
-        self._shadows = list(shadows)
 
 
 class _Beside(Inside, frozen=True):

@@ -4,7 +4,6 @@ import json
 import os
 from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
 
 from msgspec import Struct
 
@@ -21,7 +20,7 @@ from truegreen.snapshot.repository import Repository
 from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
-from truegreen.state.files import place_for, remove, write_atomically
+from truegreen.state.files import place_for, remove, renew, write_atomically
 from truegreen.state.folders import cache_home
 from truegreen.state.locks import wait_for_lock
 
@@ -69,12 +68,14 @@ class Image:
     def provide(self, steps: Steps) -> Present:
         """Pull or build it if it is missing."""
         if self._present is None:
-            # `gc` reads from it when a built image was last used.
-            record = cache_home() / "images" / f"{self._client.name}-{digest(self.name)}.name"
-            with wait_for_lock(record.with_suffix(".lock"), steps.cancel):
+            with wait_for_lock(self._kept(".lock"), steps.cancel):
                 self._present = self.find(steps) or self._make(steps)
-                write_atomically(record, self.name)
+                write_atomically(self._kept(".name"), self.name)
         return self._present
+
+    def _kept(self, suffix: str) -> Path:
+        """`gc` reads from the `.name` when a built image was last used, and removes a `.context` that a kill left."""
+        return cache_home() / "images" / f"{self._client.name}-{digest(self.name)}{suffix}"
 
     def _make(self, steps: Steps) -> Present:
         if isinstance(self._source, str):
@@ -92,7 +93,7 @@ class Image:
         build, (caps, env) = inputs.build, self._build_caps()
         options = [f"--build-arg={name}={value}" for name, value in build.args.items()]
         options += [f"--target={build.target}"] if build.target else []
-        folder = Path(mkdtemp(prefix="context-", dir=cache_home() / "images"))
+        folder = renew(self._kept(".context"))
         try:
             self._write_context(inputs, folder)
             argv = [str(self._client.program), "build", "--force-rm", f"--tag={self.name}", *cap_options(caps)]

@@ -121,6 +121,7 @@ class Install:
         mounts = (mount(self.folder, writable=True), mount(downloads, writable=True))
         spec = Spec(job.image.id, (*job.client.identity_options(), *network, *mounts), job.caps)
         with closing(Container(job.client, spec, steps, "setup")) as container:
+            container.wait_until_ready(steps.cancel)
             inside = Inside(container, env, self.root, temp)
             hint = "It runs as you, and can write only to the tree and to HOME. Put system packages into the image."
             argv = ("/bin/sh", "-c", job.command) if isinstance(job.command, str) else job.command

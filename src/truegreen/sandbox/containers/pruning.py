@@ -18,6 +18,10 @@ def prune(before: float) -> None:
             if held and (not record.exists() or record.stat().st_mtime < before):
                 remove(record)
                 remove(lock.with_suffix(""))
+    for context in cache_home().glob("images/*.context"):
+        with try_lock(context.with_suffix(".lock")) as held:
+            if held:
+                remove(context)
     for kind in CLIENTS.values():
         client, records = kind(), list(cache_home().glob(f"images/{kind.name}-*.name"))
         with suppress(Refusal):  # An engine that is away now keeps its things until next time.
