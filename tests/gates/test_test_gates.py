@@ -162,3 +162,36 @@ def test_a_check_needs_no_config(project):
     project.write(PROJECTS["node"])
     assert project.check().files() == {"sum.test.js", "other.test.js"}
     assert not (project.root / "truegreen.toml").exists()
+
+
+@pytest.mark.parametrize(
+    ("runner", "link", "settings", "files"),
+    [
+        (
+            "pytest",
+            "pytest.ini",
+            "[pytest]\npython_files = {}.py",
+            {"a.py": "def test(): pass", "b.py": "def test(): 1 / 0"},
+        ),
+        ("jest30", "jest.config.json", '{{"testMatch": ["**/{}.js"]}}', {"a.js": "test('a', () => {})", "b.js": "b()"}),
+    ],
+    ids=["pytest", "jest"],
+)
+def test_the_tests_are_listed_again_when_a_linked_config_changes(project, runner, link, settings, files):
+    project.use(runner).configure(f'gates.unit.runner = "{runner.removesuffix("30")}"')
+    (project.root / link).symlink_to("settings")
+    project.write(files | {"package.json": "{}", "settings": settings.format("a")})
+    assert len(project.plan().files()) == 1
+    assert project.write({"settings": settings.format("[ab]")}).plan().files() == files.keys()
+
+
+def test_what_a_shared_link_leads_to_is_shared(project):
+    project.configure('gates.unit.runner = "node"\nselect.shared = ["env.js"]')
+    (project.root / "env.js").symlink_to("real.js")
+    (project.root / "package.json").symlink_to("real.json")
+    reader = "import test from 'node:test'; import './real.json' with { type: 'json' }; test('b', () => {})"
+    tests = {"a.test.js": "require('node:test')('a', () => {})", "b.test.mjs": reader}
+    project.commit(tests | {"real.js": "", "real.json": "{}"}).check()
+    for base in ((), ("--base", "HEAD")):
+        assert project.write({"real.js": "1"}).plan(*base).files() == tests.keys()
+    project.write({"real.js": "", "real.json": '{"type": "module"}'}).check(expect=1)

@@ -1,6 +1,6 @@
-"""A gate's `inputs` as its command finds them: through symlinks, and inside submodules."""
+"""Paths as a gate finds them: through symlinks, and inside submodules."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from truegreen.check.session import Session
@@ -8,43 +8,67 @@ from truegreen.config.schema import Gate
 from truegreen.model.globs import may_match_below
 from truegreen.model.paths import ancestors
 from truegreen.select.kinds import Kinds
+from truegreen.snapshot.tree import Tree
+
+
+def with_targets(tree: Tree, paths: Iterable[str]) -> list[str]:
+    """Those of `paths` that the tree has, and the files that the symlinks among them lead to."""
+    found = [path for path in paths if path in tree.blobs]
+    if links := [path for path in found if path in tree.links]:
+        from truegreen.graph.files import Files
+
+        files = Files(tree)
+        found += (target for link in links for target in files.file(link))
+    return list(dict.fromkeys(found))
 
 
 class LinkedKinds(Kinds):
-    """All that lies behind a link counts, if the link is an input or stands for a folder that may hold one."""
+    """What lies behind a link is shared, or an input, if the link is or if it stands for a folder that may hold one."""
 
     def __init__(self, session: Session, gate: Gate, in_image: Callable[[str], bool] | None = None) -> None:
         super().__init__(gate, session.policy.select, session.config_path, in_image)
         self._session, self._globs = session, gate.inputs or ()
 
+    def shared(self, path: str) -> bool:
+        return super().shared(path) or _is_within(path, self._behind_shared)
+
     def inputs(self) -> Callable[[str], bool]:
         is_named = super().inputs()
-        return (lambda path: is_named(path) or self._is_linked(path)) if self._globs else is_named
+        if not self._globs:
+            return is_named
+        return lambda path: is_named(path) or _is_within(path, self._behind_inputs) or self._was_link(path)
 
-    def _is_linked(self, path: str) -> bool:
-        if self._behind and not self._behind.isdisjoint(ancestors(path)):
-            return True
-        if self._session.tree.find(path) or not self._may_hold(path) or not (base := self._session.base):
+    def _was_link(self, path: str) -> bool:
+        session = self._session
+        if session.tree.find(path) or not may_match_below(self._globs, path) or not session.base:
             return False
-        return path in base.tree.links or path in base.tree.submodules
-
-    def _may_hold(self, folder: str) -> bool:
-        return may_match_below(self._globs, folder)
+        return path in session.base.tree.links or path in session.base.tree.submodules
 
     @cached_property
-    def _behind(self) -> set[str]:
-        """The links and submodules that count, and the files and folders that they lead to."""
-        tree, is_named = self._session.tree, super().inputs()
-        found = set(filter(self._may_hold, tree.submodules))
-        if not tree.links:
-            return found
-        from truegreen.graph.files import Files
+    def _behind_shared(self) -> set[str]:
+        return _behind(self._session.tree, super().shared, self._select.shared)
 
-        files = Files(tree)
-        waiting = {link for link in tree.links if is_named(link) or (self._may_hold(link) and not files.file(link))}
-        while waiting:
-            found |= waiting
-            reached = {node for link in waiting for node in (files.follow(link)[1], *files.anything(link))}
-            waiting = {link for link in tree.links - found if not reached.isdisjoint(ancestors(link))}
-            found |= reached
+    @cached_property
+    def _behind_inputs(self) -> set[str]:
+        return _behind(self._session.tree, super().inputs(), self._globs)
+
+
+def _is_within(path: str, places: set[str]) -> bool:
+    return bool(places) and not places.isdisjoint(ancestors(path))
+
+
+def _behind(tree: Tree, is_named: Callable[[str], bool], globs: tuple[str, ...]) -> set[str]:
+    """The links and submodules that count, and the files and folders that they lead to."""
+    found = {path for path in tree.submodules if may_match_below(globs, path)}
+    if not (links := [link for link in tree.links if is_named(link) or may_match_below(globs, link)]):
         return found
+    from truegreen.graph.files import Files
+
+    files = Files(tree)
+    waiting = {link for link in links if is_named(link) or not files.file(link)}
+    while waiting:
+        reached = {node for link in waiting for node in (files.follow(link)[1], *files.anything(link))}
+        found |= waiting
+        waiting = {link for link in tree.links - found if _is_within(link, reached)}
+        found |= reached
+    return found

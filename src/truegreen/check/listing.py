@@ -2,6 +2,7 @@
 
 import posixpath
 
+from truegreen.check.links import with_targets
 from truegreen.check.scopes import config_graph
 from truegreen.check.subject import Subject
 from truegreen.config.contracts import ContractGate
@@ -32,7 +33,7 @@ def suite_of(subject: Subject) -> Suite:
         raise NoListing(problem)
     suite = runner_for(gate.runner).listing(subject.workspace)
     configs = config_graph(session, tree, suite.configs)
-    depends = {path: tree.blobs[path] for path in (*suite.configs, *configs.edges) if path in tree.blobs}
+    depends = {path: tree.blobs[path] for path in with_targets(tree, (*suite.configs, *configs.edges))}
     session.cache.put(key, Listing(suite, None if suite.by_content or configs.openings else depends, tree.id))
     return suite
 

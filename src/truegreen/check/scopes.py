@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 
+from truegreen.check.links import with_targets
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.model.globs import matching
@@ -42,7 +43,7 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
 
 
 def config_roots(subject: Subject, suite: Suite, tree: Tree) -> list[str]:
-    roots = [path for path in suite.configs if path in tree.blobs]
+    roots = with_targets(tree, suite.configs)
     return roots + (_compiler_plugins(tree) if subject.gate.runner not in (None, "pytest") else [])
 
 

@@ -75,11 +75,11 @@ def unmatched(patterns: tuple[str, ...], paths: Collection[str]) -> list[str]:
 
 def may_match_below(patterns: tuple[str, ...], folder: str) -> bool:
     """Whether some path in `folder` could match, whatever that holds."""
-    is_kept = matcher(("**", *(pattern for pattern in patterns if pattern.startswith("!"))))
     for pattern in (pattern for pattern in patterns if not pattern.startswith("!")):
         fixed = parent(re.split(r"[*?\[{\\]", pattern)[0])
         is_deep = pattern.endswith("/") or re.search(r"/|\*\*", pattern[len(fixed) + bool(fixed) :])
         if contains(folder, fixed) or (is_deep and contains(fixed, folder)):
+            is_kept = matcher(("**", *(other for other in patterns if other.startswith("!"))))
             return is_kept(f"{folder}/\0") or is_kept(f"{folder}/\0/\0")
     return False
 
