@@ -80,6 +80,15 @@ SCHEDULER = Case(
         "a helper called by a computed name": {"api.ts": GUARD + 'import * as j from "./j"; if (isPrimary()) j.start(); j[name]()', "j.ts": START},
         "after a long chain": "function f() { " + "if (a) { b() } else " * 60 + "setInterval(tick) }",
         "a rest of the globals": "const { ...all } = globalThis; all.setInterval(tick)",
+        "an import alias": "import every = globalThis.setInterval; every(tick)",
+        "a method by call()": "jobs.schedule.call(jobs)",
+        "a star beside a local of that name": {"api.ts": 'import { go } from "./t"; go()', "t.ts": 'const go = 1; export * from "./u"', "u.ts": "export const go = setInterval"},
+        "stars in a circle": {"api.ts": GUARD + 'import { go } from "./a"; import "./z"; if (isPrimary()) go()', "z.ts": 'import { go } from "./d"; go()', "a.ts": 'export * from "./b"', "b.ts": 'export * from "./d"; export * from "./c"', "d.ts": 'export * from "./a"', "c.ts": "export const go = setInterval"},
+        "an exported choice": {"api.ts": 'import t from "./t"; t.every(tick)', "t.ts": "export default { every: fake ? noop : setInterval }"},
+        "a guard that may be another": {"api.ts": 'import { isPrimary } from "./g"; if (isPrimary()) setInterval(tick)', "g.ts": 'import { isPrimary as real } from "./lib/cluster"; export const isPrimary = dev ? () => true : real'},
+        "one of two modules": 'require(a ? "fs" : "timers").setInterval(tick)',
+        "a Vue handler with spaces": {"api.ts": 'import "./A.vue"', "A.vue": '<template><a @click = "jobs.schedule(1)"/></template>'},
+        "after a lone brace in Vue": {"api.ts": 'import "./A.vue"', "A.vue": "<template><p>{ x</p>{{ jobs.schedule(1) }}</template>"},
         "a Vue script": {"api.ts": 'import "./A.vue"', "A.vue": '<script setup lang="ts">\nsetInterval(tick, 1)\n</script>'},
         "a Vue option": {"api.ts": 'import "./A.vue"', "A.vue": "<script>export default { mounted() { setInterval(tick) } }</script>"},
         "a Vue handler": {"api.ts": 'import "./A.vue"', "A.vue": '<template><a @click="jobs.schedule(1)"/></template>'},
@@ -112,6 +121,7 @@ SCHEDULER = Case(
         "an imported helper under it": {"api.ts": GUARD + 'import { start } from "./j"; if (isPrimary()) start()', "j.ts": START},
         "a method under it": GUARD + "class J { start() { setInterval(tick) } }\nconst j = new J(); if (isPrimary()) j.start()",
         "a module loaded under it": {"api.ts": GUARD + 'if (isPrimary()) await import("./j")', "j.ts": "setInterval(tick)"},
+        "another module passed on": 'import * as fs from "fs"; import * as c from "./lib/cluster"; run(fs, c)',
         "Vue's text": {"api.ts": 'import "./A.vue"', "A.vue": "<template><p>setInterval(x)</p><!-- {{ a.schedule() }} --></template>"},
     },
 )
@@ -141,12 +151,15 @@ PYTHON_SCHEDULER = Case(
         "the guard's else": PY_GUARD + "if is_primary():\n  pass\nelse:\n  time.sleep(1)",
         "the guard's elif": PY_GUARD + "if is_primary():\n  pass\nelif x:\n  time.sleep(1)",
         "the guard negated": PY_GUARD + "if not is_primary():\n  time.sleep(1)",
+        "a module also imported bare": {"app/api.py": PY_GUARD + "import app.job\nif is_primary():\n  from app.job import x", "app/job.py": "import time\ntime.sleep(1)"},
+        "a guard with a stand-in": {"app/api.py": "import time\nfrom .c import is_primary\nif is_primary(): time.sleep(1)", "app/c.py": "try:\n  from .cluster import is_primary\nexcept ImportError:\n  def is_primary(): return True"},
         "a decorated helper": PY_GUARD + "@route\ndef f():\n  time.sleep(1)\nif is_primary():\n  f()",
     },
     {
         "a docstring": '"""time.sleep(1)"""\n# time.sleep(1)',
         "a parameter": "import time\ndef f(time):\n  time.sleep(1)",
         "another sleep": "from asyncio import sleep\nsleep(1)",
+        "a module imported under it": {"app/api.py": PY_GUARD + "if is_primary():\n  import app.job", "app/job.py": "import time\ntime.sleep(1)"},
         "TYPE_CHECKING": {"app/api.py": "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n  from . import job", "app/job.py": "import time\ntime.sleep(1)"},
         "the true branch": PY_GUARD + "if is_primary() and x:\n  time.sleep(1)",
         "an early return": PY_GUARD + "def f():\n  if not is_primary():\n    return\n  time.sleep(1)",
@@ -164,6 +177,8 @@ LAYERS = Case(
         "lazily": 'const name = "../db/pool"; import(name)',
         "a mixed import": 'import { type T, pool } from "../db/pool"',
         "through a barrel": {"ui/a.ts": 'import { pool } from "../all"', "all.ts": 'export * from "./db/pool"'},
+        "all of a barrel": {"ui/a.ts": 'import * as all from "../all"; use(all)', "all.ts": 'export * from "./db/pool"'},
+        "a Python star": {"ui/b.py": "from shared import *", "shared.py": "from db.orm import X"},
         "from Python": {"ui/b.py": "def f():\n  from db import orm"},
         "through a Python module": {"ui/b.py": "from shared import X", "shared.py": "from db.orm import X"},
     },
@@ -207,6 +222,16 @@ JOBS = Case(
         "returns from a switch": JOB + MAIN + "main().catch((e) => { switch (e.code) { case 1: return } process.exit(1) })",
         "exits with 0 on the right of &&": JOB + MAIN + "main().catch((e) => { e.ok && process.exit(0); process.exit(1) })",
         "finally exits with 0": JOB + MAIN + "main().finally(() => process.exit(0))",
+        "finally calls what exits with 0": JOB + MAIN + "function bye() { if (done) return; process.exit(0) }\ntry { await main() } finally { bye() }",
+        "finally returns": JOB + f"async function main() {{ try {{ {CONNECT} }} finally {{ return }} }}\nmain()",
+        "finally exits with no status": JOB + MAIN + "main().finally(() => process.exit())",
+        "a status that finally overrides": JOB + MAIN + "main().catch(() => { process.exitCode = 1 }).finally(() => process.exit(0))",
+        "a status that the caller overrides": JOB + f"async function main() {{ try {{ {CONNECT} }} catch {{ process.exitCode = 1 }} }}\nmain().then(() => process.exit(0))",
+        "a status that the next line overrides": JOB + MAIN + "try { await main() } catch { process.exitCode = 1 }\nprocess.exit(0)",
+        "a library catches all": {"sync_a.ts": JOB + MAIN + 'import "./log"; main()', "log.ts": 'process.on("unhandledRejection", console.log)'},
+        "listeners in a loop": JOB + MAIN + 'for (const e of ["unhandledRejection"]) process.on(e, log)\nmain()',
+        "only if there is none": JOB + "async function main() { cached ?? await withTimeout(Db.connect()) }\nmain()",
+        "over before the timeout has it": JOB + "async function main() { await withTimeout(await Db.connect()) }\nmain()",
         "settled": JOB + "async function main() { await Promise.allSettled([withTimeout(Db.connect())]) }\nmain()",
         "another Db": JOB + f"async function main(Db) {{ {CONNECT} }}\nmain()",
         "a new job": {"sync_b.ts": 'import { find } from "./lib/model"; find()'},
@@ -219,6 +244,11 @@ JOBS = Case(
         "exitCode": JOB + MAIN + "main().catch(() => { process.exitCode = 1 })",
         "a handler by name": JOB + MAIN + "function die() { process.exit(2) }\nmain().then(done).catch(die)",
         "a loop and a callback before the exit": JOB + MAIN + "main().catch((e) => { for (const x of e.all) { if (x) break; log(() => { return x }) } process.exit(1) })",
+        "a status that is kept": JOB + MAIN + "main().catch(() => { process.exitCode = 1 }).finally(() => process.exit())",
+        "0 only on success": JOB + MAIN + "main().then(() => process.exit(0)).catch(() => { process.exitCode = 1 })",
+        "an exit before finally": JOB + MAIN + "try { await main() } catch { process.exit(1) } finally { process.exit(0) }",
+        "clean-up": JOB + MAIN + "function close() { if (!open) return; end() }\nmain().catch(() => { for (a of b) continue; process.exit(1) }).finally(() => close())",
+        "a listener that exits": JOB + MAIN + 'process.on("unhandledRejection", () => process.exit(1)); main()',
         "rethrown": JOB + f"async function main() {{ try {{ {CONNECT} }} catch (e) {{ log(e); throw e }} }}\nawait main()",
         "a job with no database": {"sync_b.ts": "log(1)"},
         "a job that only imports another": {"sync_b.ts": 'import "./sync_a"'},
@@ -237,6 +267,10 @@ PYTHON_JOBS = Case(
         "no timeout": PY_JOB + "async def main():\n  await db.connect()\nasyncio.run(main())",
         "swallowed": PY_JOB + PY_MAIN + "try:\n  asyncio.run(main())\nexcept Exception as e:\n  print(e)",
         "exits with 0": PY_JOB + PY_MAIN + "try:\n  asyncio.run(main())\nexcept Exception:\n  sys.exit()",
+        "an exit that is not raised": PY_JOB + PY_MAIN + "try:\n  asyncio.run(main())\nexcept Exception:\n  SystemExit(1)",
+        "finally overrides the exit": PY_JOB + PY_MAIN + "try:\n  asyncio.run(main())\nexcept Exception:\n  sys.exit(1)\nfinally:\n  sys.exit()",
+        "in a thread": PY_JOB + PY_MAIN + "import threading\nthreading.Thread(target=lambda: asyncio.run(main())).start()",
+        "in a task that is dropped": PY_JOB + PY_MAIN + "async def go():\n  asyncio.create_task(main())\nasyncio.run(go())",
         "imports a job that only runs as a program": {"job_b.py": "import job_a"},
     },
     {
@@ -250,6 +284,35 @@ TEXT = Case(
     {"deploy.sh": "#!/bin/bash\nset -euo pipefail\n"},
     {"removed": "set -e\n", "commented out": "# set -euo pipefail\n"},
     {"spaced": "echo '#'; set  -euo \\\n pipefail # always\n"},
+)
+
+TEXT_ELSEWHERE = Case(
+    'in = ["*"]\nrequire = { text = "strict: on" }',
+    {"ci.yml": "strict: on"},
+    {
+        "in YAML": "a: it's 1 # strict: on",
+        **{f"in {path}": {path: text} for path, text in {"Dockerfile": "# strict: on", "a.vue": "<template><!--\nstrict: on --></template>", "a.css": "/* strict: on */", "a.json": "{ // strict: on\n}", "a.sql": "-- strict: on", "a.ini": "; strict: on"}.items()},
+    },
+    {"after a quoted mark": 'a: "b # c" d#e strict: on', "after an address": {"a.css": "url(http://a) strict: on"}, "a heading": {"a.md": "# strict: on"}},
+)
+
+OWNED_CALL = Case(
+    'in = ["*.ts"]\nforbid = { call = ["setInterval"] }\nowner = "timers.ts"',
+    {"a.ts": "", "timers.ts": "export const every = setInterval; every(tick)"},
+    {"the owner's or the real one": 'import { every } from "./timers"; (a ? every : setInterval)(tick)'},
+    {"the owner's": 'import { every } from "./timers"; every(tick)'},
+)
+
+SETTINGS = Case(
+    'values = "prod.py#A"\nequals = ["x"]',
+    {"prod.py": "from base import *", "base.py": "A = ['x']", "local.py": "A = ['y']"},
+    {
+        "set again after a star": "from base import *\nA = ['y']",
+        "set again by a star": "A = ['x']\nfrom local import *",
+        "the first of two bases": "class P: v = ['y']\nclass Q: v = ['x']\nclass R(P, Q): ...\nA = R.v",
+        "a field hides a variable": "v = ['x']\nclass P:\n  v = ['y']\n  w = v\nA = P.w",
+    },
+    {"put right after a star": "from local import *\nA = ['x']", "other things are changed": "A = ['x']\ndef f(out, names):\n  mine = names.copy()\n  mine.append(1)\n  out.extend(names)\nf([], A)"},
 )
 
 OWNER = Case(
@@ -267,6 +330,7 @@ OWNER = Case(
         "the key through a helper": 'required("VENDOR_KEY")',
         "Python's environ": {"b.py": "import os\nos.environ['VENDOR_KEY']"},
         "Python's getenv": {"b.py": "from os import getenv\ngetenv('VENDOR_KEY')"},
+        "the key by a keyword": {"b.py": "import os\nos.getenv(key='VENDOR_KEY')"},
         "Python's adjacent strings": {"b.py": "D = 'example'\nurl = 'api.' f'vendor.{D}'"},
         "a Vue attribute": {"A.vue": '<template><img src="https://api.vendor.example/p"></template>'},
         "the owner gives it up": {"vendor.ts": "// api.vendor.example VENDOR_KEY"},

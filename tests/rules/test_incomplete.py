@@ -12,6 +12,7 @@ DB = {
     "a.ts": 'import { connect } from "./db"; connect()',
 }
 LIST = 'values = "a.ts#A"\nequals = ["x"]\n'
+PYTHON = 'values = "a.py#A"\nequals = ["x"]\n'
 SHELL = 'values = "a.sh#A"\nequals = ["x"]\n'
 EACH = 'each = "a.ts#A[cron]"\nhas = { once = true }\n'
 
@@ -51,6 +52,25 @@ CASES = {
     "a conditional push": (LIST, {"a.ts": "const A = ['x']; if (prod) A.push('y')"}, "rule-value-unknown"),
     "a push in a function": (LIST, {"a.ts": "const A = ['x']; export const add = () => A.push('y')"}, "rule-value-unknown"),
     "a push by another name": (LIST, {"a.ts": "const A = ['x']; function add(l) { l.push('y') }\nadd(A)"}, "rule-value-unknown"),
+    "a push by apply()": (LIST, {"a.ts": "const A = ['x']; A.push.apply(A, more)"}, "rule-value-unknown"),
+    "a push two calls away": (LIST, {"a.ts": "const A = ['x']; function a(l) { o.b(l) }\nconst o = { b: (l) => l.push('y') }; a(A)"}, "rule-value-unknown"),
+    "a push to one of two": (LIST, {"a.ts": "const A = ['x']; const B = x ? A : []; B.push('y')"}, "rule-value-unknown"),
+    "a push to what may be it": (LIST, {"a.ts": "const A = ['x']; let B; if (x) B = A; B.push('y')"}, "rule-value-unknown"),
+    "a push to what is returned": (LIST, {"a.ts": "const A = ['x']; const get = () => A; get().push('y')"}, "rule-value-unknown"),
+    "a push to a later value": (LIST, {"a.ts": "const C = {}; function f() { C.l.push('y') }\nC.l = ['x']; const A = C.l"}, "rule-value-unknown"),
+    "an item that is found first": (EACH, {"a.ts": "const A = [{ cron: 1, once: true }]; const a = A.find(f); a.once = false"}, "rule-value-unknown"),
+    "a callback changes the items": (EACH, {"a.ts": "const A = [{ cron: 1, once: true }]; [...A].forEach((a) => { a.once = false })"}, "rule-value-unknown"),
+    "a star that may replace it": (PYTHON, {"a.py": "A = ['x']\ntry:\n  from local import *\nexcept ImportError: ..."}, "rule-value-unknown"),
+    "a class that changes its field": (PYTHON, {"a.py": "class P:\n  v = ['x']\n  if z: v = ['y']\nA = P.v"}, "rule-value-unknown"),
+    "a set changed in place": (PYTHON, {"a.py": "A = {'x'}\nB = A\nB |= {'y'}"}, "rule-value-unknown"),
+    "a decorated function": (PYTHON, {"a.py": "@twice\ndef f(): return ['x']\nA = f()"}, "rule-value-unknown"),
+    "a loop's variable in shell": (SHELL, {"a.sh": "A=x\nfor A in y; do :; done"}, "rule-value-unknown"),
+    "printf in shell": (SHELL, {"a.sh": "A=x\nprintf -v A y"}, "rule-value-unknown"),
+    "a quoted export in shell": (SHELL, {"a.sh": "A=x\nexport 'A=y'"}, "rule-value-unknown"),
+    "a function that runs later in shell": (SHELL, {"a.sh": "B=x\nf() { A=$B; }\nB=y\nf"}, "rule-value-unknown"),
+    "nothing of that type to be disjoint from": ('values = "a.json#"\ndisjoint_from = ["1"]', {"a.json": '[{"id": "1"}, 1]'}, "rule-too-few"),
+    "a module that is passed on": (TIMER, {"a.ts": 'const [t] = await Promise.all([import("timers")]); t.setInterval(f)'}, "rule-computed-call"),
+    "exports that are passed on": (TIMER, {"a.ts": 'import t from "./t.cjs"; t[name]()', "t.cjs": "module.exports = { every: setInterval }"}, "rule-computed-call"),
     "a conditional Python value": ('values = "a.py#A"\nequals = [1]', {"a.py": "A = [1]\nif x:\n  A = [2]"}, "rule-value-unknown"),
     "a conditional append in shell": (SHELL, {"a.sh": 'A=(x)\n[ -n "$P" ] && A+=(y)'}, "rule-value-unknown"),
     "a glob in shell": (SHELL, {"a.sh": "A=(x dist/*)"}, "rule-value-unknown"),

@@ -42,6 +42,11 @@ class Callee:
         """Whether calling one of the origins, or passing it on, may call this."""
         return any(self._matches(file, origin, is_called, False) for origin in origins)
 
+    def lies_in(self, file: str, module: Name) -> bool:
+        """Whether whoever is handed the module can take this from it."""
+        names = () if self._on_anything else self._sources.names.with_contents(module)
+        return any(all(map(fnmatchcase, path, pattern)) for name in names for pattern, path in self._pairs(name, file))
+
     def is_surely(self, file: str, origin: Origin) -> bool:
         origin = origin[:-1] if origin[-1] in _FORWARDING and self._spelled[-1] not in _FORWARDING else origin
         return self._matches(file, origin, True, True)
@@ -49,7 +54,8 @@ class Callee:
     def _matches(self, file: str, origin: Origin, is_called: bool, certain: bool) -> bool:
         names = self._sources.names.of(file, origin, certain=certain)
         if self._on_anything:
-            return is_called and any(_ends_with(name, self._on_anything, origin) for name in names)
+            endings = (self._on_anything, *((*self._on_anything, way) for way in _FORWARDING))
+            return is_called and any(_ends_with(name, ending, origin) for name in names for ending in endings)
         if origin[0] == OWN and self._spelled[-1] == "*" and file in self._in_files:
             return False  # `FILE#*` is about those who use the file.
         return any(

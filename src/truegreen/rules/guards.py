@@ -101,7 +101,7 @@ class Guards:
         links = (link for file in self._scope.files for link in links_of(self._sources, file))
         files += (file for link in links if GAP in link.specifier or "*" in link.specifier for file in link.files)
         whole = (Name(FILE, file, ()) for file in files if self._sources.has_outline(file))
-        return [name for module in whole for name in self._with_contents(module)]
+        return [name for module in whole for name in self._sources.names.with_contents(module)]
 
     def _references(self, file: str, label: Label) -> Iterator[Place]:
         path = tuple(label.split("."))
@@ -126,21 +126,12 @@ class Guards:
                     sites = [replace(site, use=Use.STORED) for site in sites]
                 names = [name for origin in origins for name in self._sources.names.of(file, origin)]
                 if any(site.use is not Use.CALLED for site in sites):
-                    names = [held for name in names for held in self._with_contents(name)]
+                    names = [held for name in names for held in self._sources.names.with_contents(name)]
                 for name in names:
                     key = (name.module, "".join(name.path[:1]))
                     key = key if name.where == FILE else (UNKNOWN, "".join(name.path[-1:]))
                     uses.setdefault(key, []).extend((name.plain, file, site) for site in sites)
         return uses
-
-    def _with_contents(self, name: Name) -> list[Name]:
-        found, seen = [name], {name}
-        for holder in found:
-            if holder.where == FILE and RESULT not in holder.path:
-                fresh = set(self._sources.names.held_by(holder)) - seen
-                found += fresh
-                seen |= fresh
-        return found
 
     @cached_property
     def _importers(self) -> dict[str, list[Place]]:
@@ -154,7 +145,7 @@ class Guards:
     def _importing(self, file: str, specifier: str) -> Iterator[Place]:
         """An import that the outline doesn't show counts as one at the top level."""
         imports = self._sources.outlines[file].imports if self._sources.has_outline(file) else {}
-        sites = imports.get(specifier) or imports.get(specifier.partition(".")[0] or specifier)
+        sites = imports.get(specifier)
         return self._places(file, sites) if sites else iter([(file, _TOP)])
 
     def _places(self, file: str, sites: list[Site]) -> Iterator[Place]:

@@ -107,14 +107,17 @@ class ImportSearch:
     def _through(self, pattern: ModulePattern, path: str, link: Link) -> str:
         from truegreen.rules.names import FILE, PACKAGE
 
-        for origin in self._taken(path, link):
-            for where, module, steps in self._sources.names.of(path, origin):
-                if RESULT in steps or where not in (FILE, PACKAGE):
-                    continue
-                package = ".".join((module, *steps)) if path.endswith(".py") else module
-                files, packages = ((module,), ()) if where == FILE else ((), (package,))
-                if target := self._target(pattern, path, files, packages):
-                    return target
+        names, outline, whole = self._sources.names, self._sources.outlines[path], (link.specifier,)
+        taken = [name for origin in sorted(self._taken(path, link)) for name in names.of(path, origin)]
+        if link.specifier in outline.stars or any(whole in it.origins for it in outline.references):
+            taken += (held for name in names.of(path, whole) for held in names.with_contents(name))
+        for where, module, steps in taken:
+            if RESULT in steps or where not in (FILE, PACKAGE):
+                continue
+            package = ".".join((module, *steps)) if path.endswith(".py") else module
+            files, packages = ((module,), ()) if where == FILE else ((), (package,))
+            if target := self._target(pattern, path, files, packages):
+                return target
         return ""
 
     def _taken(self, path: str, link: Link) -> set[Origin]:

@@ -33,24 +33,48 @@ class Names:
         self._sources = sources
         self._linker = sources.imports.linker
         self._names: dict[tuple[str, Origin, bool], tuple[Name, ...]] = {}
+        # Each question since the outermost, and whether it is still open. An open one that comes again is a circle.
+        self._open: dict[tuple[str, Origin, bool], bool] = {}
+        self._is_circular = False
+        self._contents: dict[Name, list[Name]] = {}
         self._packages: dict[str, dict[str, tuple[str, ...]]] = {}
         self._modules: dict[tuple[str, str], list[str]] = {}
 
     def of(self, file: str, origin: Origin, *, certain: bool = False) -> tuple[Name, ...]:
         """With `certain`, a variable that has several values is not followed."""
         key = (file, origin, certain)
-        if key not in self._names:
-            self._names[key] = ()  # Aliases may go round in a circle.
-            if len(origin) <= _LONGEST:
-                self._names[key] = tuple(dict.fromkeys(self._resolve(file, origin, certain)))
-        return self._names[key]
+        if key in self._names:
+            self._is_circular |= self._open.get(key, False)
+            return self._names[key]
+        is_outermost = not self._open
+        self._names[key], self._open[key] = (), True  # Aliases may go round in a circle.
+        try:
+            found = tuple(dict.fromkeys(self._resolve(file, origin, certain))) if len(origin) <= _LONGEST else ()
+            self._open[key] = False
+        finally:
+            if is_outermost:  # On a circle, only the outermost has seen all of it.
+                for partial in self._open if self._is_circular or self._open[key] else ():
+                    del self._names[partial]
+                self._open, self._is_circular = {}, False
+        self._names[key] = found
+        return found
 
     def inside(self, file: str, path: Path, *, certain: bool = False) -> list[Name]:
         """The names of what a file exports or defines under `path`."""
         return list(self._exported(file, path, certain)) or list(self.of(file, (OWN, *path), certain=certain))
 
-    def held_by(self, name: Name) -> Iterator[Name]:
-        """What a module or an object gives to whoever is handed it, besides what it defines."""
+    def with_contents(self, name: Name) -> list[Name]:
+        """The name, and what a module or an object of that name gives to whoever is handed it."""
+        if name not in self._contents:
+            found, seen = [name], {name}
+            for holder in found:
+                if holder.where == FILE and RESULT not in holder.path:
+                    found += (fresh := [it for it in dict.fromkeys(self._held_by(holder)) if it not in seen])
+                    seen.update(fresh)
+            self._contents[name] = found
+        return self._contents[name]
+
+    def _held_by(self, name: Name) -> Iterator[Name]:
         outline, prefix = self._sources.outlines[name.module], "".join(f"{step}." for step in name.plain)
         held = [it for label, origins in outline.aliases.items() if label.startswith(prefix) for it in origins]
         if not name.path:
@@ -95,12 +119,12 @@ class Names:
         if not path:
             yield Name(FILE, file, ())
         if file.endswith(".py"):
-            is_own = path and path[0] in outline.shapes
-            origins = [(OWN, *path)] if is_own else []
+            origins = [(OWN, *path)] if path and path[0] in outline.shapes else []
         else:
             origins = list(_export_origins(outline, path))
+            origins = [it for it in origins if it == (OWN, *path)] if certain and origins[1:] else origins
         found = [name for origin in origins for name in self.of(file, origin, certain=certain)]
-        if path and path[0] not in outline.exports and path[0] not in outline.shapes:
+        if path and path[0] not in (outline.shapes if file.endswith(".py") else outline.exports):
             found += self._starred(file, path, certain)
         yield from (Name(FILE, file, path), *found) if found else ()
 

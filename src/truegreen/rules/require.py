@@ -6,12 +6,14 @@ from msgspec.structs import replace
 
 from truegreen.config.rules import Rule, several
 from truegreen.model.rules import Finding
+from truegreen.rules.comments import without_comments
 from truegreen.rules.evidence import Evidence
 from truegreen.rules.parsed import bare_text
 from truegreen.rules.required_calls import RequiredCalls
 from truegreen.rules.scope import Scope, entries_of
 from truegreen.rules.search import Hit, Search, load_outlines
 from truegreen.rules.sources import Sources, code_language
+from truegreen.syntax.languages import Language
 
 
 def judge_require(rule: Rule, sources: Sources, evidence: Evidence) -> None:
@@ -64,7 +66,8 @@ def _missing_texts(texts: tuple[str, ...], path: str, sources: Sources) -> Itera
         return
     content = sources.text(path)
     language = code_language(path, content)
-    bare = _squeezed(bare_text(content, language, sources.cache) if language else content)
+    bare = bare_text(content, language, sources.cache) if language else content
+    bare = _squeezed(without_comments(path, bare) if language in (None, Language.COMPONENT) else bare)
     for text in texts:
         if _squeezed(text) not in bare:
             where = ", other than in a comment" if _squeezed(text) in _squeezed(content) else ""

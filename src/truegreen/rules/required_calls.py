@@ -7,11 +7,25 @@ from truegreen.config.rules import Requirement, several
 from truegreen.rules.callees import Callee
 from truegreen.rules.evidence import Evidence
 from truegreen.rules.names import FILE
+from truegreen.rules.scope import Scope
 from truegreen.rules.sources import Sources
-from truegreen.syntax.outline.facts import Context, End, Ending, Label, Origin, Shape, Site, Use, Wait
+from truegreen.syntax.outline.facts import (
+    CATCH_ALLS,
+    FAILING,
+    After,
+    Context,
+    End,
+    Ending,
+    Label,
+    Origin,
+    Shape,
+    Site,
+    Use,
+    Wait,
+)
 
-_CATCH_ALLS = ("unhandledRejection", "uncaughtException")
-_DEEPEST_HANDLER = 4
+_DEEPEST_HANDLER = 5
+_GOES_TO = {End.RAISES: After.FAILURE, End.MARKS: After.SUCCESS}
 
 
 class _Way(NamedTuple):
@@ -25,7 +39,9 @@ class _Way(NamedTuple):
     is_waited_out: bool = True
     is_inside: bool = False
     is_first: bool = False
+    # The process ends with a status other than 0 if the function fails, and if it only sets such a status.
     exits: bool = True
+    keeps_status: bool = True
 
 
 class RequiredCalls:
@@ -82,7 +98,7 @@ class RequiredCalls:
             yield "its failure does not end in a non-zero exit"
 
     def _reached(self, entry: str) -> Iterator[tuple[_Way, Origin, Site]]:
-        catches_all = not self._sources.outlines[entry].strings.keys().isdisjoint(_CATCH_ALLS)
+        catches_all = self._wanted.exits_on_failure and self._catches_all(entry)
         ways = [_Way(entry, "", is_first=self._wanted.first_in is True, exits=not catches_all)]
         seen = set(ways)
         for way in ways:
@@ -94,6 +110,17 @@ class RequiredCalls:
             ways += (it for it in dict.fromkeys(onward) if it not in seen)
             seen.update(onward)
 
+    def _catches_all(self, entry: str) -> bool:
+        """Whether any file that it loads listens for uncaught failures, and may let the process end well."""
+        files = Scope(self._sources, [entry], follows=True).code
+        self._sources.outlines.load(files)
+        for file in files:
+            outline = self._sources.outlines[file]
+            is_unseen = not outline.catch_alls and not outline.strings.keys().isdisjoint(CATCH_ALLS)
+            if is_unseen or not {self._end(file, listener, 0) for listener in outline.catch_alls} <= FAILING:
+                return True
+        return False
+
     def _runs(self, way: _Way, site: Site) -> bool:
         context = self._context(way, site)
         return not context.is_dead and (way.is_program or not context.is_main_only)
@@ -102,7 +129,7 @@ class RequiredCalls:
         """The top level of another entry counts. That of a library does not: the entry must do it itself."""
         imports = self._sources.outlines[way.file].imports
         for link in self._sources.imports[way.file].links:
-            sites = imports.get(link.specifier) or imports.get(link.specifier.partition(".")[0], [])
+            sites = imports.get(link.specifier, [])
             if any(self._context(way, it).function == way.function and self._runs(way, it) for it in sites):
                 files = (file for file in link.files if file in self._entries and self._sources.has_outline(file))
                 yield from (way._replace(file=file, function="", is_program=False) for file in files)
@@ -132,27 +159,35 @@ class RequiredCalls:
             is_awaited=site.wait is Wait.AWAITED or (site.wait is Wait.RETURNED and way.is_awaited),
             is_inside=way.is_inside or self._is_wrapped(way.file, context.wrappers),
             is_first=way.is_first and context.is_first,
-            exits=self._exits(way, context) if self._wanted.exits_on_failure else True,
+            exits=not self._wanted.exits_on_failure or self._exits(way, context, End.RAISES),
+            keeps_status=not self._wanted.exits_on_failure or self._exits(way, context, End.MARKS),
         )
 
     def _is_wrapped(self, file: str, wrappers: tuple[Origin, ...]) -> bool:
         return any(wanted.is_surely(file, wrapper) for wanted in self._wrappers for wrapper in wrappers)
 
-    def _exits(self, way: _Way, context: Context) -> bool:
-        """A failure that nothing catches ends the process with a non-zero status."""
-        for handlers in context.handlers:
-            ends = {self._end(way.file, ending, 0) for ending in handlers}
-            if End.RAISES not in ends or not ends <= {End.RAISES, End.EXITS}:
-                return ends == {End.EXITS}
-        return way.exits
+    def _exits(self, way: _Way, context: Context, state: End) -> bool:
+        """Follow a failure outwards. One that nothing catches ends the process with a non-zero status."""
+        for endings in context.handlers:
+            after = endings[0].after
+            if after not in (After.EITHER, _GOES_TO.get(state)):
+                continue
+            ends = {self._end(way.file, ending, 0) for ending in endings}
+            undoing = {End.SUCCEEDS} if state is End.MARKS else {End.SUCCEEDS, End.QUITS, End.RETURNS, End.JUMPS}
+            if ends - FAILING if after is After.FAILURE else ends & undoing:
+                return False
+            state = max(ends) if after is After.FAILURE else state
+            if state is End.EXITS and not way.file.endswith(".py"):  # There an exit still runs each `finally`.
+                return True
+        return way.exits if state is End.RAISES else state is End.EXITS or way.keeps_status
 
     def _end(self, file: str, ending: Ending, depth: int) -> End:
+        end = End.MARKS if ending.end is End.MARKS else End.GOES_ON
         for origin in ending.calls if depth < _DEEPEST_HANDLER else ():
             for module, label in self._functions(file, origin):
-                end = self._end(module, self._sources.outlines[module].functions[label].ending, depth + 1)
-                if end is not End.GOES_ON:
-                    return end
-        return ending.end
+                called = self._end(module, self._sources.outlines[module].functions[label].ending, depth + 1)
+                end = end.then(End.GOES_ON if called is End.RETURNS else called)
+        return end.then(ending.end)
 
     def _functions(self, file: str, origin: Origin) -> Iterator[tuple[str, Label]]:
         for name in self._sources.names.of(file, origin, certain=True):

@@ -10,7 +10,7 @@ from truegreen.rules.evidence import Evidence
 from truegreen.rules.import_search import ImportSearch
 from truegreen.rules.scope import UNREADABLE, Scope
 from truegreen.rules.sources import Sources
-from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, Site, Use
+from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, OWN, UNKNOWN, Reference, Site, Use
 
 if TYPE_CHECKING:
     from truegreen.rules.callees import Callee
@@ -76,7 +76,9 @@ class Search:
                 if not callee.may_be(path, reference.origins, is_called=True):
                     continue
                 counts_if_passed = callee.may_be(path, reference.origins, is_called=False)
-                via = tuple(name.module for it in reference.origins for name in self._sources.names.of(path, it))
+                matching = (it for it in reference.origins if callee.may_be(path, [it], is_called=True))
+                ways = [{name.module for name in self._sources.names.of(path, it)} for it in matching]
+                via = tuple(set.intersection(*ways))
                 for site in reference.sites:
                     if site.use is Use.CALLED or counts_if_passed:
                         message = f"{'calls' if site.use is Use.CALLED else 'passes on'} {callee.text}"
@@ -84,12 +86,24 @@ class Search:
 
     def _doubt_hidden_calls(self, path: str) -> None:
         for reference in self._sources.outlines[path].references if self._callees else ():
-            if not _HIDING.isdisjoint(reference.origins):
-                for site in (site for site in reference.sites if site.use is Use.CALLED):
-                    hint = "Call it by its name, or exempt the file with `except`."
-                    self._evidence.doubt_file(
-                        "rule-computed-call", "what this calls is computed", hint, path, site.line
-                    )
+            for site, message in self._hidden_by(path, reference):
+                hint = "Call it by its name, or exempt the file with `except`."
+                self._evidence.doubt_file("rule-computed-call", message, hint, path, site.line)
+
+    def _hidden_by(self, path: str, reference: Reference) -> Iterator[tuple[Site, str]]:
+        """A call of something computed, and a module that goes where it is not followed."""
+        if not _HIDING.isdisjoint(reference.origins):
+            yield from ((site, "what this calls is computed") for site in reference.sites if site.use is Use.CALLED)
+        for origin in (origin for origin in reference.origins if origin[0] not in (GLOBAL, OWN, UNKNOWN)):
+            is_computed = origin[-1] == COMPUTED
+            sites = [site for site in reference.sites if is_computed or site.use is not Use.CALLED]
+            names = self._sources.names.of(path, origin[:-1] if is_computed else origin) if sites else ()
+            if not any(name.path in ((), ("default",)) for name in names):
+                continue
+            is_called = all(site.use is Use.CALLED for site in sites)
+            for callee in (it for it in self._callees if not it.may_be(path, [origin], is_called=is_called)):
+                if any(callee.lies_in(path, name) for name in names):
+                    yield sites[0], f"this passes on a whole module, from which {callee.text} can be taken"
 
     def _names(self, path: str) -> Iterator[Hit]:
         names = self._sources.outlines[path].names

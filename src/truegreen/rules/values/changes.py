@@ -1,5 +1,6 @@
 """Finds where a program changes a variable, a list or an object, and marks what that leaves unknown."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,9 +9,12 @@ from truegreen.syntax.terms.term import Kind, Term, dotted
 
 _CHANGING = frozenset(
     "push pop shift unshift splice fill append extend insert remove discard add delete clear set update "  # noqa: SIM905
-    "setdefault popitem".split()
+    "setdefault popitem appendleft popleft difference_update intersection_update symmetric_difference_update".split()
 )
-_CHANGING_ITS_ARGUMENT = ("Object.assign", "Object.defineProperty", "Reflect.set", "setattr", "delattr")
+_CHANGING_ITS_ARGUMENT = re.compile(
+    r"Object\.(?:assign|definePropert\w+)|Reflect\.(?:set|\w+Property)|setattr|delattr"
+    rf"|.*\.(?:{'|'.join(_CHANGING)})\.(?:call|apply)"
+)
 
 
 class Change(NamedTuple):
@@ -21,6 +25,8 @@ class Change(NamedTuple):
     is_within: bool
     key: str | None
     is_in_function: bool
+    # What is changed may be anything that the target holds.
+    is_deep: bool = False
 
 
 def changes_in(term: Term, is_in_function: bool = False) -> Iterator[Change]:
@@ -32,7 +38,7 @@ def changes_in(term: Term, is_in_function: bool = False) -> Iterator[Change]:
         yield Change(term, term, False, None, False)
     elif kind is Kind.EXPORT:
         yield Change(term, Term(Kind.NAME, term.line, "module"), True, None, is_in_function)
-    elif kind is Kind.CALL and dotted(parts[0]) in _CHANGING_ITS_ARGUMENT and parts[1:]:
+    elif kind is Kind.CALL and parts[1:] and _CHANGING_ITS_ARGUMENT.fullmatch(dotted(parts[0])):
         yield Change(term, parts[1], True, None, is_in_function)
     elif kind is Kind.CALL and parts[0].kind is Kind.MEMBER and parts[0].parts[1].text in _CHANGING:
         yield Change(term, parts[0].parts[0], True, None, is_in_function)

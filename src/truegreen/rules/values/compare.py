@@ -40,8 +40,10 @@ def judge_values(rule: Rule, sources: Sources, evidence: Evidence) -> None:
     for relation, right in rights.items():
         if right is None:
             continue
-        if relation == "disjoint_from" and not _size(right.value):
-            evidence.expect(0, rule.min, f"values of {right.title}", "min")
+        if relation == "disjoint_from" and _size(left.value):
+            kinds = {_kind(value, left, right) for value in _members(left.value)}
+            alike = sum(_kind(value, left, right) in kinds for value in _members(right.value))
+            evidence.expect(alike, 1, f"values of {right.title} that are of a type in {left.title}", "min")
         for found in _Comparison(relation, left, right).differences(left.value, right.value, ()):
             path, line = place_of(found.at, found.side.path, sources)
             names = (*found.keys[:1], ".".join(found.keys), *names_of(found.at))
@@ -62,6 +64,10 @@ def _side(operand: object, files: ValueFiles, evidence: Evidence) -> _Side | Non
 
 def _size(value: object) -> int:
     return len(value) if isinstance(value, list | dict) else int(value is not None)
+
+
+def _kind(value: object, left: _Side, right: _Side) -> object:
+    return identity(value, is_untyped=left.is_untyped or right.is_untyped)[0]
 
 
 class _Comparison:

@@ -128,7 +128,7 @@ def shown(value: object) -> str:
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
-def identity(value: object, *, is_untyped: bool = False) -> object:
+def identity(value: object, *, is_untyped: bool = False) -> tuple[object, object]:
     """Equal for settled values that agree: lists as sets, objects by key. With `is_untyped`, 1 is also "1"."""
     if isinstance(value, dict):
         return "object", frozenset((key, identity(item, is_untyped=is_untyped)) for key, item in value.items())

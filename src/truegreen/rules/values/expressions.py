@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from truegreen.rules.values import library
+from truegreen.rules.values.changes import changes_in
 from truegreen.rules.values.data import (
     Call,
     Lazy,
@@ -69,7 +70,7 @@ class Expressions:
     def apply(self, function: Term, outer: Variables, arguments: dict[str, object]) -> object:
         """Call a function whose body only declares variables and then returns."""
         variables = outer.new_child({f"%{key}": value for key, value in arguments.items()})
-        for statement in _statements(function):
+        for statement in statements(function):
             if statement.kind is Kind.RETURN and statement.parts:
                 return self.value(statement.parts[0], variables)
             if statement.kind not in (Kind.LET, Kind.VAR) or not statement.parts:
@@ -163,15 +164,25 @@ class Expressions:
     def _class(self, term: Term, variables: Variables) -> object:
         """Its fields, with those of the bases that the tree holds. Methods and inner classes are no fields."""
         record = Record(self.place(term))
-        for base in (forced(self.value(part, variables)) for part in term.parts[0].parts):
+        for base in (forced(self.value(part, variables)) for part in reversed(term.parts[0].parts)):
             if isinstance(base, Record):
                 library.merged(record, base)
-        for pair in (part for part in term.parts if part.kind is Kind.PAIR):
-            table = record.extras if pair.parts[1].kind in (Kind.FUNCTION, Kind.CLASS) else record
-            table[text_at(pair.parts[0].text, self.place(pair))] = self.value(pair.parts[1], variables)
+        inner = variables.new_child()
+        for part in term.parts[1:]:
+            if part.kind is Kind.PAIR:
+                name, given = text_at(part.parts[0].text, self.place(part)), part.parts[1]
+                is_field = given.kind not in (Kind.FUNCTION, Kind.CLASS)
+                value = self.value(given, inner if is_field else variables)
+                (record if is_field else record.extras)[name] = value
+                if self.path.endswith(".py"):  # There a field sees those before it.
+                    inner[self.scopes.top_level.get(name, name)] = value
+            elif part.text != "import" and any(not change.is_in_function for change in changes_in(part)):
+                record.cloud(Unknown("its class changes it here", self.place(part)))
         return record
 
     def _function(self, term: Term, variables: Variables) -> object:
+        if "decorated" in term.text:
+            return self._computed(term)
         return Function(term, variables, self.place(term), self)
 
     def _module(self, term: Term, _variables: Variables) -> object:
@@ -229,6 +240,6 @@ class _Module(Lazy):
         return _Module(name, self._load, self._place) if is_there else None
 
 
-def _statements(term: Term) -> Iterator[Term]:
+def statements(term: Term) -> Iterator[Term]:
     for part in term.parts:
-        yield from _statements(part) if part.kind in (Kind.SEQUENCE, Kind.BLOCK) else [part]
+        yield from statements(part) if part.kind in (Kind.SEQUENCE, Kind.BLOCK) else [part]

@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Callable
 
 from truegreen.rules.values import library
+from truegreen.rules.values.borrowing import Borrowing
 from truegreen.rules.values.changes import Change, changes_in, cloud, cloud_within, root_of
 from truegreen.rules.values.data import Items, Place, Record, Unknown, forced, known, spelled, text_at
 from truegreen.rules.values.expressions import Expressions, Variables
@@ -28,15 +29,19 @@ class Evaluation:
             self._variables.update({"module": self._module, "exports": self._module["exports"]})
         self._types = Record(self._place)
         self._starred = Record(self._place)
-        # What functions change, by the variable. They may be called at any time.
+        # What functions change, and what is changed by another name, by the variable.
         self._at_any_time: dict[object, list[Change]] = {}
 
     def run(self) -> "Evaluation":
+        borrowing = Borrowing(self._body, self._expressions.scopes)
         for change in changes_in(self._body):
-            if change.is_in_function and (root := root_of(change.target)):
-                self._at_any_time.setdefault(self._expressions.slot(root), []).append(change)
+            lenders = borrowing.lenders(change.target) if change.is_within else ()
+            others = [change._replace(target=target, is_deep=is_deep) for target, is_deep in lenders]
+            for found in [change, *others] if change.is_in_function else others:
+                if root := root_of(found.target):
+                    self._at_any_time.setdefault(self._expressions.slot(root), []).append(found)
         self._execute(self._body)
-        for slot in ("module", "exports"):
+        for slot in list(self._variables):  # What they change may have been set since their variables were.
             self._apply_uncertain(self._at_any_time.get(slot, []))
         return self
 
@@ -81,7 +86,6 @@ class Evaluation:
             is_done = False
         changes = [it for it in changes_in(statement) if not (is_done and it.term is statement)]
         self._apply_uncertain([change for change in changes if not change.is_in_function])
-        self._cloud_what_it_names(statement)
 
     def _perform(self, statement: Term) -> bool:
         """Whether the statement itself could be carried out."""
@@ -101,18 +105,28 @@ class Evaluation:
         return True
 
     def _set(self, name: Term, value: object) -> None:
-        slot = self._expressions.slot(name)
+        self._set_slot(self._expressions.slot(name), value)
+
+    def _set_slot(self, slot: Variable | str, value: object) -> None:
         self._variables[slot] = value
         self._apply_uncertain(self._at_any_time.get(slot, []))
 
     def _export(self, name: str, value: object) -> None:
         if name == WHOLE_EXPORT:
             self._module["exports"] = value
+        elif name == "*" and self._language is Language.PYTHON:
+            self._import_all(library.merged(Record(self._place), value))
         elif name == "*":
             library.merged(self._starred, value)
-            self._variables.update(self._starred.items() if self._language is Language.PYTHON else ())
         elif isinstance(exports := forced(self._module["exports"]), Record):
             exports[name] = value
+
+    def _import_all(self, module: Record) -> None:
+        """Each name replaces the variable so far, and so may a name that is not known."""
+        self._starred.doubt = self._starred.doubt or module.doubt
+        self._variables.update(dict.fromkeys(self._variables, module.doubt) if module.doubt else {})
+        for name in (name for name in module if not name.startswith("_")):
+            self._set_slot(self._expressions.scopes.top_level.get(name, name), module[name])
 
     def _assign(self, statement: Term, target: Term, given: Term) -> bool:
         value = self._value(given)
@@ -147,41 +161,23 @@ class Evaluation:
             if change.term.kind is Kind.EXPORT:
                 self._export(change.term.text, doubt)
             elif change.key is None and not change.is_within:
-                self._variables[self._expressions.slot(change.target)] = doubt
+                slot = self._expressions.slot(change.target)
+                if change.term.text == "?" and self._language is Language.PYTHON:  # `|=` works in place.
+                    cloud(self._variables.get(slot), None, doubt)
+                self._variables[slot] = doubt
             else:
-                self._cloud(change.target, change.key, doubt)
+                self._cloud(change, doubt)
 
-    def _cloud(self, target: Term, key: str | None, doubt: Unknown) -> None:
+    def _cloud(self, change: Change, doubt: Unknown) -> None:
         """Where it is not known which item of a list or an object is changed, any may be."""
+        target, key = change.target, change.key
         value = forced(self._value(target))
-        cloud(value, key, doubt)
+        (cloud_within if change.is_deep else cloud)(value, key, doubt)
         while isinstance(value, Unknown) and target.kind in (Kind.MEMBER, Kind.CALL):
             step, target = target, target.parts[0]
             value = forced(self._value(target))
             is_field = isinstance(value, Record) and step.kind is Kind.MEMBER and step.parts[1].text in value
             cloud_within(None if is_field else value, key, doubt)
-
-    def _cloud_what_it_names(self, statement: Term) -> None:
-        """A loop or a function that changes what it is given may change anything that the statement names."""
-        if statement.kind in (Kind.LET, Kind.VAR) and statement.parts and statement.parts[0].kind is Kind.FUNCTION:
-            return
-        names = [term for term in statement.walk() if term.kind is Kind.NAME]
-        variables = self._expressions.scopes.variables
-        called = (value for name in names if name in variables for value in variables[name].values)
-        code = [statement, *dict.fromkeys(value for value in called if value.kind is Kind.FUNCTION)]
-        for change in (change for term in code for change in changes_in(term) if change.is_within):
-            root = root_of(change.target)
-            if root in variables and _is_borrowed(variables[root]):
-                doubt = Unknown("it may be changed here, by another name", self._expressions.place(change.term))
-                lenders = (term for value in variables[root].values for term in value.walk() if term.kind is Kind.NAME)
-                for name in (*names, *lenders):
-                    cloud_within(self._variables.get(self._expressions.slot(name)), change.key, doubt)
-
-
-def _is_borrowed(variable: Variable) -> bool:
-    """Whether it holds a parameter, an item of a loop, or in an inner scope, something that has another name."""
-    kinds = (Kind.PARAMETER, Kind.OTHER, *(() if variable.is_top_level else (Kind.NAME, Kind.MEMBER, Kind.CALL)))
-    return any(value.kind in kinds for value in variable.values)
 
 
 def _extend(items: Items, groups: list[object]) -> bool:

@@ -1,7 +1,7 @@
 """Gives a label to each function, class and object that has a name, and notes what else a name stands for."""
 
 from truegreen.syntax.outline.facts import COMPUTED, OWN, Label, Outline, Shape
-from truegreen.syntax.outline.meaning import DEFINITIONS, Meaning
+from truegreen.syntax.outline.meaning import DEFINITIONS, NOTHING_KNOWN, Meaning
 from truegreen.syntax.terms.term import WHOLE_EXPORT, Kind, Term, dotted
 
 
@@ -30,7 +30,8 @@ class Definitions:
         for name, variable in meaning.scopes.top_level.items():
             outline.shapes.setdefault(name, Shape.VALUE)
             if given := meaning.given(variable):
-                outline.aliases[name] = given
+                is_defined = any(value.kind in DEFINITIONS for value in variable.values)
+                outline.aliases[name] = (*given, *NOTHING_KNOWN) if is_defined else given
         for label, value in self._members:
             outline.aliases[label] = (*outline.aliases.get(label, ()), *meaning.origins(value))
 
@@ -48,7 +49,7 @@ class Definitions:
     def _define_member(self, label: Label, value: Term) -> None:
         self._outline.shapes.setdefault(label, Shape.VALUE)
         self._define(label, value)
-        if value.kind in (Kind.NAME, Kind.MEMBER, Kind.CALL):
+        if value.kind in (Kind.NAME, Kind.MEMBER, Kind.CALL, Kind.CHOICE, Kind.BINARY):
             self._members.append((label, value))
 
     def _add_member(self, target: Term, value: Term) -> None:

@@ -9,6 +9,7 @@ Origin = tuple[str, ...]
 GLOBAL, OWN, UNKNOWN = "<global>", "<own>", "<unknown>"
 # Steps in an origin: the result of a call, and a member whose name is computed.
 RESULT, COMPUTED = "()", "<computed>"
+CATCH_ALLS = ("unhandledRejection", "uncaughtException")
 # A definition in the file, by its dotted path. The top level is "", and an anonymous function starts with "@".
 Label = str
 
@@ -30,7 +31,28 @@ class End(IntEnum):
     GOES_ON = 0
     SUCCEEDS = 1  # Exits with a status that may be 0.
     EXITS = 2
-    RAISES = 3
+    MARKS = 3  # Sets a status that is not 0, and goes on.
+    RAISES = 4
+    QUITS = 5  # Exits with the status that has been set.
+    RETURNS = 6
+    JUMPS = 7
+
+    def then(self, later: "End") -> "End":
+        """How it ends if it goes on to that."""
+        if self is End.MARKS and later in (End.GOES_ON, End.RETURNS, End.JUMPS, End.QUITS):
+            return End.EXITS if later is End.QUITS else self
+        return later if self in (End.GOES_ON, End.MARKS) else self
+
+
+FAILING = frozenset({End.EXITS, End.MARKS, End.RAISES})
+
+
+class After(IntEnum):
+    """When statements run: as a `catch` does, as a `finally`, or as a `.then`."""
+
+    FAILURE = 0
+    EITHER = 1
+    SUCCESS = 2
 
 
 class Shape(IntEnum):
@@ -45,6 +67,7 @@ class Ending(Struct, frozen=True, array_like=True, gc=False):
 
     end: End
     calls: tuple[Origin, ...] = ()
+    after: After = After.FAILURE
 
 
 class Condition(Struct, frozen=True, array_like=True, gc=False):
@@ -62,7 +85,7 @@ class Context(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False
     conditions: tuple[Condition, ...] = ()
     # The calls and `with` blocks around it.
     wrappers: tuple[Origin, ...] = ()
-    # Each `try` or `.catch` around it, innermost first, with an ending for each of its handlers.
+    # What runs once it has failed or not, innermost first. One `try` may have several handlers.
     handlers: tuple[tuple[Ending, ...], ...] = ()
     is_first: bool = False
     is_last: bool = False
@@ -108,6 +131,8 @@ class Outline(Struct, array_like=True):
     exports: dict[str, tuple[Origin, ...]] = {}
     # The modules all of whose exports are this one's too.
     stars: list[str] = []
+    # The listeners for failures that nothing else catches.
+    catch_alls: list[Ending] = []
     # As for `Program`.
     problem: str | None = None
     problem_line: int = 0

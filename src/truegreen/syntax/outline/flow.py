@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from truegreen.syntax.outline.facts import GLOBAL, OWN, UNKNOWN, Condition, End, Ending, Origin
+from truegreen.syntax.outline.facts import FAILING, GLOBAL, OWN, UNKNOWN, After, Condition, End, Ending, Origin
 from truegreen.syntax.outline.meaning import Meaning
 from truegreen.syntax.terms.term import Kind, Term, dotted
 
 _EXITS = {"process.exit", "Deno.exit", "sys.exit", "os._exit", "exit", "quit"}
+_RAISED_EXITS = {*_EXITS, "SystemExit"}
 _FALSE = ("false", "0", "null")
 _LEAVING = (Kind.RETURN, Kind.THROW, Kind.JUMP)
 _GROUPS = (Kind.SEQUENCE, Kind.BLOCK)
+_ESCAPES = (End.SUCCEEDS, End.QUITS, End.RETURNS, End.JUMPS)
 _MAIN_TESTS = ("__name__", "require.main", ".main")
 _DEEPEST = 8
 
@@ -61,26 +63,29 @@ class Flow:
             return any(map(self.leaves, statement.parts))
         if statement.kind is Kind.CHOICE:
             return all(map(self.leaves, statement.parts[1:]))
-        return statement.kind in _LEAVING or self._exit(statement) is not None
+        return statement.kind in _LEAVING or self.exit(statement) is not None
 
-    def ending(self, body: Term) -> Ending:
+    def ending(self, body: Term, after: After = After.FAILURE) -> Ending:
         """Only what certainly happens counts: a branch that may return or exit with 0 settles it the other way."""
         calls: list[Origin] = []
-        end = End.GOES_ON
-        for statement in _in_order(body):
+        end, statements = End.GOES_ON, _in_order(body)
+        for statement in statements:
+            if call := _call_in(statement):
+                calls += [callee] if (callee := self._callee(call))[0] not in (GLOBAL, UNKNOWN) else []
             if statement.kind is Kind.ASSIGN and self._sets_status(statement):
-                end = End.EXITS if self._is_failure(statement.parts[1]) else End.GOES_ON
+                end = End.MARKS if self._is_failure(statement.parts[1]) else End.GOES_ON
             elif (found := self._end_of(statement)) is not None:
-                keeps_status = found is End.GOES_ON or len(statement.parts) == 1
-                return Ending(end if end is End.EXITS and keeps_status else found, tuple(calls))
-            if (call := _call_in(statement)) and (callee := self._callee(call))[0] not in (GLOBAL, UNKNOWN):
-                calls.append(callee)
-        return Ending(end, tuple(calls))
+                may_succeed = found is End.RETURNS and End.SUCCEEDS in map(self._end_of, statements)
+                return Ending(end.then(End.SUCCEEDS if may_succeed else found), tuple(calls), after)
+        return Ending(end, tuple(calls), after)
 
-    def handler(self, callback: Term) -> Ending:
-        if callback.kind is Kind.FUNCTION:
-            return self.ending(callback.parts[1])
-        return Ending(End.GOES_ON, (self._meaning.only_origin(callback),))
+    def handler(self, callback: Term, after: After = After.FAILURE) -> Ending:
+        return Ending(End.GOES_ON, (self._meaning.only_origin(callback),), after)
+
+    def exit(self, call: Term, is_raised: bool = False) -> End | None:
+        if call.kind is not Kind.CALL or spelling(self._callee(call)) not in (_RAISED_EXITS if is_raised else _EXITS):
+            return None
+        return End.QUITS if not call.parts[1:] else End.EXITS if self._is_failure(call.parts[1]) else End.SUCCEEDS
 
     def _end_of(self, statement: Term) -> End | None:
         """Remembered, since each branch is asked twice, which would double with each `else if`."""
@@ -90,24 +95,18 @@ class Flow:
 
     def _find_end(self, statement: Term) -> End | None:
         call = _call_in(statement)
-        if call and (end := self._exit(call, is_raised=statement.kind is Kind.THROW)) is not None:
+        kind, parts = statement.kind, statement.parts
+        if call and (end := self.exit(call, kind is Kind.THROW)) is not None:
             return end
-        if statement.kind is Kind.THROW:
-            return End.SUCCEEDS if statement.parts and dotted(statement.parts[0]) == "SystemExit" else End.RAISES
-        if statement.kind in _LEAVING:
-            return End.RAISES if call and dotted(call.parts[0]) == "Promise.reject" else End.GOES_ON
-        if statement.kind is Kind.CHOICE:
-            ends = {self.ending(branch).end for branch in statement.parts[1:]}
-            if ends <= {End.EXITS, End.RAISES}:
-                return max(ends)
-        escapes = map(self._end_of, _ways_out(statement))
-        return next((end for end in escapes if end in (End.GOES_ON, End.SUCCEEDS)), None)
-
-    def _exit(self, call: Term, *, is_raised: bool = False) -> End | None:
-        name = spelling(self._callee(call)) if call.kind is Kind.CALL else ""
-        if name not in _EXITS and not (is_raised and name == "SystemExit"):
-            return None
-        return End.EXITS if call.parts[1:] and self._is_failure(call.parts[1]) else End.SUCCEEDS
+        if kind is Kind.THROW:
+            return End.SUCCEEDS if parts and dotted(parts[0]) == "SystemExit" else End.RAISES
+        if kind in _LEAVING:
+            rejects = call and dotted(call.parts[0]) == "Promise.reject"
+            return End.JUMPS if kind is Kind.JUMP else End.RAISES if rejects else End.RETURNS
+        if kind is Kind.CHOICE and (ends := {self.ending(branch).end for branch in parts[1:]}) <= FAILING:
+            return max(ends)
+        inner = set(map(self._end_of, _ways_out(statement)))
+        return next((end for end in _ESCAPES if end in inner), None)
 
     def _sets_status(self, assignment: Term) -> bool:
         return spelling(self._meaning.only_origin(assignment.parts[0])) in ("process.exitCode", "Deno.exitCode")

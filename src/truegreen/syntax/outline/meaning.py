@@ -158,7 +158,9 @@ class Meaning:
 
     def _of_call(self, call: Term) -> Origins:
         if (specifier := self.loaded_by(call)) is not None:
-            return NOTHING_KNOWN if GAP in specifier else ((specifier,),)
+            given = self.constant(call.parts[1])
+            specifiers = map(self.text, given.parts[1:]) if given.kind is Kind.CHOICE else [specifier]
+            return _distinct([(UNKNOWN if GAP in it else it,) for it in specifiers])
         callees = self.origins(call.parts[0])
         if call.parts[1:] and any(callee[-1] in _INTEROP for callee in callees):
             return self.origins(call.parts[1])

@@ -44,10 +44,11 @@ class Sites:
 
     def looked_up(self, call: Term, context: Context) -> None:
         """`getenv("KEY")` and `required("KEY")` name their key. A message or a title does not."""
-        if call.parts[1:] and (key := self._meaning.key(call.parts[1])) != COMPUTED:
+        first = call.parts[1]
+        if (key := self._meaning.key(first.parts[1] if first.kind is Kind.PAIR else first)) != COMPUTED:
             callees = self._meaning.origins(call.parts[0])
             if " " not in key and not all(_FOR_PEOPLE.fullmatch(callee[-1]) for callee in callees):
-                self.name(key, call.parts[1].line, context)
+                self.name(key, first.line, context)
 
     def string(self, term: Term, context: Context) -> None:
         if (text := self._meaning.text(term)).strip(GAP):

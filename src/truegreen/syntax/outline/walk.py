@@ -5,16 +5,34 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from truegreen.syntax.outline.definitions import Definitions
-from truegreen.syntax.outline.facts import UNKNOWN, Condition, Context, End, Ending, Function, Outline, Use, Wait
+from truegreen.syntax.outline.facts import (
+    CATCH_ALLS,
+    UNKNOWN,
+    After,
+    Condition,
+    Context,
+    End,
+    Ending,
+    Function,
+    Outline,
+    Use,
+    Wait,
+)
 from truegreen.syntax.outline.flow import Flow, is_main_test, spelling
 from truegreen.syntax.outline.meaning import DEFINITIONS, EITHER, Meaning
 from truegreen.syntax.outline.sites import Sites
-from truegreen.syntax.terms.term import Kind, Program, Term, dotted
+from truegreen.syntax.terms.term import WHOLE_EXPORT, Kind, Program, Term, dotted
 
 _RUNS_TO_THE_END = ("asyncio.run", "anyio.run", "trio.run", "uvloop.run")
 # What these are handed runs on an event that may never come, or is only looked at.
-_KEEPERS = ("on", "once", "addEventListener", "addListener", "signal", "log", "print", "isinstance", "issubclass")
+_LISTENERS = ("on", "once", "addEventListener", "addListener")
+_KEEPERS = (*_LISTENERS, "signal", "log", "print", "isinstance", "issubclass")
 _SWALLOWS = (Ending(End.GOES_ON),)
+_THEN_SUCCEEDS = (Ending(End.SUCCEEDS, after=After.SUCCESS),)
+# A failure of what these are handed goes no further, or for a task, unless that is awaited.
+_SWALLOWERS = ("Promise.any", "threading.Thread")
+_TASKS = ("asyncio.create_task", "asyncio.ensure_future")
+_CALLBACKS = {"then": (After.SUCCESS, After.FAILURE), "catch": (After.FAILURE,), "finally": (After.EITHER,)}
 _MOST_CONDITIONS = 48
 
 
@@ -98,7 +116,9 @@ class _Walk:
         if operator not in (*EITHER, ","):
             use, wait = Use.INSPECTED, Wait.NONE
         self.visit(left, at, use if operator in ("||", "??") else Use.INSPECTED)
-        self.visit(right, self._branch(at, left, operator == "&&") if operator in ("&&", "||") else at, use, wait)
+        if operator in EITHER:
+            at = replace(at, is_first=False) if operator == "??" else self._branch(at, left, operator == "&&")
+        self.visit(right, at, use, wait)
 
     def _choice(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
         condition, then, otherwise = term.parts
@@ -115,6 +135,8 @@ class _Walk:
     def _sequence(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
         last = at.is_last and next((part for part in reversed(term.parts) if not _is_inert(part)), None)
         at = replace(at, is_last=False) if at.is_last else at
+        if End.SUCCEEDS in map(self._flow.exit, term.parts):
+            at = replace(at, handlers=(_THEN_SUCCEEDS, *at.handlers))
         for statement in term.parts:
             self.visit(statement, replace(at, is_last=True) if statement is last else at)
             at = self._after(statement, at)
@@ -142,8 +164,8 @@ class _Walk:
 
     def _try(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
         body, otherwise, last, *handlers = term.parts
-        if self._flow.ending(last).end is End.SUCCEEDS:
-            at = replace(at, handlers=(_SWALLOWS, *at.handlers))
+        if last.parts:
+            at = replace(at, handlers=((self._flow.ending(last, After.EITHER),), *at.handlers))
         endings = tuple(self._flow.ending(handler) for handler in handlers if handler.text != "interrupt")
         self.visit(body, replace(at, handlers=(endings, *at.handlers)) if endings else at)
         for part in (otherwise, last, *handlers):
@@ -179,8 +201,9 @@ class _Walk:
     def _export(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
         """Whoever imports it is followed."""
         value = term.parts[0]
+        followed = (Kind.PAIR, Kind.SPREAD) if term.text == WHOLE_EXPORT else (Kind.PAIR,)
         for part in value.parts if value.kind is Kind.OBJECT else [value]:
-            self._test(part, at, _use, _wait) if part.kind in (Kind.PAIR, Kind.SPREAD) else self.visit(part, at)
+            self._test(part, at, _use, _wait) if part.kind in followed else self.visit(part, at)
 
     def _object(self, term: Term, at: Context, use: Use, _wait: Wait) -> None:
         is_named = not self._meaning.label(term).startswith("@")
@@ -213,7 +236,7 @@ class _Walk:
             self._sites.imported(specifier, given[0].line, at)
             given = given[1:] if given[0].kind is Kind.STRING else given
         method = callee.parts[1].text if callee.kind is Kind.MEMBER else callee.text
-        if callee.kind is Kind.MEMBER and method in ("then", "catch", "finally"):
+        if callee.kind is Kind.MEMBER and method in _CALLBACKS:
             self.visit(callee.parts[0], self._handled(at, method, given), wait=wait)
         else:
             self.visit(callee, at, Use.CALLED, wait)
@@ -223,20 +246,22 @@ class _Walk:
         if method in ("join", "concat", "format"):
             self._sites.string(term, at)
         wrapper = self._meaning.only_origin(callee)
-        if spelling(wrapper) in _RUNS_TO_THE_END or method == "run_until_complete":
+        if given[1:] and method in _LISTENERS and self._meaning.text(given[0]) in CATCH_ALLS:
+            self._outline.catch_alls.append(self._flow.handler(given[1]))
+        if (name := spelling(wrapper)) in _RUNS_TO_THE_END or method == "run_until_complete":
             wait = Wait.AWAITED
         inside = at if wrapper == (UNKNOWN,) else replace(at, wrappers=(wrapper, *at.wrappers))
-        if method == "allSettled" or any(it.parts[0].text == "return_exceptions" for it in given if it.parts):
+        settles = method == "allSettled" or any(it.parts[0].text == "return_exceptions" for it in given if it.parts)
+        if settles or name in _SWALLOWERS or (name in _TASKS and wait is Wait.NONE):
             inside = replace(inside, handlers=(_SWALLOWS, *at.handlers))
         for argument in given:
-            self.visit(argument, inside, Use.STORED if method in (*_KEEPERS, "catch") else Use.HANDED, wait)
+            use = Use.STORED if method in (*_KEEPERS, "catch") else Use.HANDED
+            self.visit(argument, at if argument.kind is Kind.AWAIT else inside, use, wait)  # That is over by then.
 
     def _handled(self, at: Context, method: str, given: list[Term]) -> Context:
         """The context of a promise to which this method is applied."""
-        endings = tuple(map(self._flow.handler, given[1:2] if method == "then" else given[:1]))
-        if method == "finally":
-            endings = _SWALLOWS if any(ending.end is End.SUCCEEDS for ending in endings) else ()
-        return replace(at, handlers=(endings, *at.handlers)) if endings else at
+        endings = ((ending,) for ending in map(self._flow.handler, given, _CALLBACKS[method]))
+        return replace(at, handlers=(*endings, *at.handlers))
 
 
 def _with(known: tuple[Condition, ...], *more: Condition) -> tuple[Condition, ...]:

@@ -79,6 +79,8 @@ class JavaScript(Declarations):
     def _member_expression(self, node: Node) -> Term:
         return self.term(Kind.MEMBER, node, "", self.fields(node, "object", "property"))
 
+    _nested_identifier = _member_expression
+
     def _subscript_expression(self, node: Node) -> Term:
         return self.term(Kind.MEMBER, node, "", self.fields(node, "object", "index"))
 

@@ -146,6 +146,10 @@ class Declarations(Lowering):
         names = (self.term(Kind.LET, at, name, [value]) for at, name, value in self._imported(clauses[0], module))
         return self.term(Kind.SEQUENCE, node, "import", [module, *names])
 
+    def _import_alias(self, node: Node) -> Term:
+        name, value = self.children(node)
+        return self.bind(name, self.lower(value), Kind.LET)
+
     def _imported(self, clause: Node, module: Term) -> Iterator[tuple[Node, str, Term]]:
         for part in self.children(clause):
             if part.type == "identifier":

@@ -11,7 +11,7 @@ from truegreen.syntax.terms.javascript import JavaScript
 from truegreen.syntax.terms.term import Kind, Term
 
 _COMMENT = re.compile(rb"<!--.*?-->", re.S)
-_ATTRIBUTE = re.compile(rb"""\s([\w:@#.\[\]-]+)=(?:"([^"]*)"|'([^']*)')""")
+_ATTRIBUTE = re.compile(rb"""[\s(]([\w:@#.\[\]-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _BRACE = re.compile(rb"[{}]")
 _BLOCK_WORD = re.compile(rb"\A\s*(?:[#@/]\w+|:else(?:\s+if)?|:\w+|\.\.\.)")
 
@@ -30,14 +30,17 @@ def template(source: bytes) -> Term:
 
 def _braced(text: bytes) -> Iterator[tuple[bytes, int]]:
     """What stands between each outermost pair of braces. Vue's doubled ones leave a block, which parses too."""
-    depth = start = 0
+    opened, pairs = list[int](), list[tuple[int, int, int]]()
     for brace, _, line in numbered(_BRACE, text):
         if brace[0] == b"{":
-            start = start if depth else brace.end()
-            depth += 1
-        elif depth and not (depth := depth - 1):
-            code = text[start : brace.start()]
-            yield _BLOCK_WORD.sub(lambda word: blank(word[0]), code), line - code.count(b"\n")
+            opened.append(brace.end())
+        elif opened:
+            while pairs and pairs[-1][0] > opened[-1]:
+                pairs.pop()
+            pairs.append((opened.pop(), brace.start(), line))
+    for start, end, line in pairs:
+        code = text[start:end]
+        yield _BLOCK_WORD.sub(lambda word: blank(word[0]), code), line - code.count(b"\n")
 
 
 def _expression(code: bytes, line: int) -> Term:

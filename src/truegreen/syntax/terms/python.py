@@ -222,7 +222,7 @@ class Python(Lowering):
         return self.term(Kind.TRY, node, "", self.lower_all([*parts, *handlers]))
 
     def _except_clause(self, node: Node) -> Term:
-        is_interrupt = re.match(r"except\s+KeyboardInterrupt\b", self.script.text(node))
+        is_interrupt = re.match(r"except\s+KeyboardInterrupt\s*(?::|as\b)", self.script.text(node))
         return self.term(Kind.SEQUENCE, node, "interrupt" if is_interrupt else "", self.lower_all(self.children(node)))
 
     def _lambda(self, node: Node) -> Term:
@@ -283,6 +283,7 @@ class Python(Lowering):
                 value = member(self.term(Kind.MODULE, node, source), text, self.term(Kind.OTHER, name).line)
             else:
                 value = self.term(Kind.MODULE, node, text if alias else text.partition(".")[0])
+                parts += [self.term(Kind.MODULE, node, text)] if value.text != text else []
             parts.append(self._bind(alias or name.children[0], value))
         return self.term(Kind.SEQUENCE, node, "import", parts)
 

@@ -11,7 +11,7 @@ from truegreen.syntax.terms.term import Kind, Term, dotted, member
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _ALL_ITEMS = re.compile(r'"\$\{(\w+)\[@\]\}"|\$\{(\w+)\[[@*]\]\}')
-_SETTERS = ("read", "mapfile", "readarray", "unset")
+_SETTERS = ("read", "mapfile", "readarray", "unset", "getopts", "let", "eval")
 
 
 class Shell(Lowering):
@@ -23,22 +23,32 @@ class Shell(Lowering):
         changes = list(self._changes(node, True))
         counts = Counter(dotted(change.parts[0]).partition(".")[0] for change, _ in changes)
         for change, is_certain in changes:
-            if not is_certain and (counts[dotted(change.parts[0])] != 1 or change.text):
+            names = [dotted(change.parts[0]), *(it.text for it in change.parts[1].walk() if it.kind is Kind.NAME)]
+            if not is_certain and (any(counts[name] != 1 for name in names) or change.text):
                 change.text = "?"
         return self.term(Kind.SEQUENCE, node, "", [change for change, _ in changes])
 
     def _changes(self, parent: Node, is_certain: bool) -> Iterator[tuple[Term, bool]]:
         for node in self.children(parent):
-            words = self.script.text(node).split() if node.type in ("command", "unset_command") else []
             if node.type == "variable_assignment" and parent.type != "command":
                 yield self.lower(node), is_certain
-            elif setter := next((word for word in words[:2] if word in _SETTERS), None):
-                for word in words[words.index(setter) + 1 :]:
-                    name = self.term(Kind.NAME, node, word.strip("\"'").partition("[")[0])
-                    yield self.term(Kind.ASSIGN, node, "?", [name, self.term(Kind.OTHER, node)]), True
-            else:
-                is_plain = node.type in ("declaration_command", "variable_assignments")
-                yield from self._changes(node, is_certain and is_plain)
+                continue
+            for word in self._set_by(node):
+                name = self.term(Kind.NAME, node, re.split(r"[\[=+]", word.strip("\"'"))[0])
+                yield self.term(Kind.ASSIGN, node, "?", [name, self.term(Kind.OTHER, node)]), True
+            is_plain = node.type in ("declaration_command", "variable_assignments")
+            yield from self._changes(node, is_certain and is_plain)
+
+    def _set_by(self, node: Node) -> list[str]:
+        """The words that may name a variable which is set other than by an assignment."""
+        if node.type == "for_statement":
+            return [self.script.field(node, "variable")]
+        if node.type not in ("command", "unset_command", "declaration_command"):
+            return []
+        words = [self.script.text(it) for it in node.children if it.type != "variable_assignment"]
+        if node.type == "declaration_command":
+            return [word for word in words if "=" in word]
+        return words[2:3] if words[:2] == ["printf", "-v"] else words if set(words[:2]) & set(_SETTERS) else []
 
     def _variable_assignment(self, node: Node) -> Term:
         given = node.child_by_field_name("value")

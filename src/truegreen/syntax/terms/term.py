@@ -6,7 +6,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 # Part of the cache keys of terms and of outlines. Raise it whenever the same text would give others.
-TERMS_FORMAT = 4
+TERMS_FORMAT = 5
 # The name of `this` and `self`, and the export that `module.exports = …` makes.
 THIS, WHOLE_EXPORT = "%this", "="
 
