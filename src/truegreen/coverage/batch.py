@@ -77,15 +77,17 @@ def _excerpt(program: Program) -> Excerpt:
 def _counted(flow: Flow, excerpt: Excerpt, columns: list[Column]) -> tuple[Matrix, Matrix]:
     nodes: list[int] = []
     counts: list[int] = []
-    ends = []
+    sizes = []
     for column in columns:
+        before = len(nodes)
         for reading in column.readings:
             nodes += reading.nodes
             counts += reading.counts
-        ends.append(len(nodes))
+        sizes.append(len(nodes) - before)
     width, rows = len(columns), excerpt.rows
-    cells = rows[np.array(nodes, np.intp)] * width + np.repeat(np.arange(width), np.diff(ends, prepend=0))
-    least = np.bincount(cells, np.array(counts, float), excerpt.size * width).astype(float).reshape(-1, width)
+    cells = rows[np.fromiter(nodes, np.intp, len(nodes))] * width + np.arange(width).repeat(sizes)
+    weights = np.fromiter(counts, np.int64, len(counts))
+    least = np.bincount(cells, weights, excerpt.size * width).astype(float).reshape(-1, width)
     most = np.full_like(least, np.inf)
     counters = rows[[node for scope in flow.scopes for node in (scope.entry, *scope.counters)]]
     most[counters] = least[counters]

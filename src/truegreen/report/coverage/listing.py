@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from html import escape
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from markupsafe import Markup
 
@@ -84,17 +84,26 @@ class _Source:
             end, cuts = start + len(code), []
             while places and places[-1] <= end:
                 cuts.append(places.pop())
-            is_plain = not cuts and self._paint.count(b"p", start, end) == len(code)
-            yield escape(code, quote=False) if is_plain else self._cut(start, end, cuts)
+            if self._paint.count(b"p", start, end) < len(code):
+                yield self._with_gaps(start, end, cuts)
+            elif cuts:
+                pieces = (self._buttons[at] + _code(self._text[at:to]) for at, to in pairwise([*cuts, end]))
+                yield _code(self._text[start : cuts[0]]) + "".join(pieces)
+            else:
+                yield _code(code)
 
-    def _cut(self, start: int, end: int, cuts: list[int]) -> str:
+    def _with_gaps(self, start: int, end: int, cuts: list[int]) -> str:
         text, paint, pieces = self._text, self._paint, list[str]()
         indent = end - len(text[start:end].lstrip())
         edges = sorted({start, indent, *cuts, *(run.start() for run in _RUNS.finditer(paint, indent, end))})
-        for left, right in zip(edges, [*edges[1:], end], strict=True):
-            code, letter = escape(text[left:right], quote=False), chr(paint[left]) if indent <= left < end else "p"
+        for left, right in pairwise([*edges, end]):
+            code, letter = _code(text[left:right]), chr(paint[left]) if indent <= left < end else "p"
             pieces += self._buttons.get(left, ""), code if letter == "p" else f'<span class="{letter}">{code}</span>'
         return "".join(pieces)
+
+
+def _code(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _count(item: Item) -> str:
