@@ -80,6 +80,7 @@ def test_counters_that_v8_places_oddly(project):
         "disposed.js": "for (using it = { [Symbol.dispose]() { throw 1; } }; c(); ) {}\nuse(1);",
         "unwritable.js": "new (class { #m() {} f(x) { [this.#m] = [1];\nif (x) use(1); } })().f(1);",
         "unreadable.js": "new (class { set #m(v) {} f(x) { this.#m;\nif (x) use(1); } })().f(1);",
+        "awaited-let.js": "(async (x) => { for await (let [v = x ? 1 : 2] of [[], [1]]); })(1);",
         "declared.js": "(function (x) {\nif (x) return;\nfunction later() {}\n})(true);",
     }
     wrapped = {name: f"try {{ {text} }} catch {{}}\n".encode() for name, text in programs.items()}

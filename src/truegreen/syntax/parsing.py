@@ -22,7 +22,7 @@ def parse(source: bytes, language: Language) -> list[Script]:
 
 
 def _parse_script(source: bytes, language: Language) -> Script:
-    text = source if language is Language.JAVASCRIPT else repairs.hide_import_types(source)
+    text = repairs.unmistakable(source if language is Language.JAVASCRIPT else repairs.hide_import_types(source))
     attempts = [Script(source, language, text)]
     if attempts[0].root.has_error:
         repaired = repairs.repair(text, attempts[0].captures("(comment) @comment").get("comment", []))

@@ -10,6 +10,8 @@ from truegreen.syntax.components import blank
 # The grammar reads `f<typeof import("x")>()` as two comparisons, with no error to show for it.
 _TYPEOF_IMPORT = re.compile(rb"""(typeof\s+)import(\s*\(\s*["'][^"'\s+]+["']\s*\))""")
 _IMPORT_MEMBER = re.compile(rb"""()import(\s*\(\s*["'][^"'\s+]+["']\s*\))(?=\.(?!then|catch|finally)\w)""")
+# It reads the pattern of `for await (let [a = 1] of b)` as an element of something called `let`.
+_AWAITED_LET = re.compile(rb"(for\s+await\s*\(\s*)let(?=\s*\[)")
 
 # The first group of each is replaced, and padded with spaces.
 _REPAIRS = [
@@ -38,6 +40,10 @@ def hide_import_types(source: bytes) -> bytes:
     for pattern in (_TYPEOF_IMPORT, _IMPORT_MEMBER):
         source = pattern.sub(lambda found: found[1] + b"______" + blank(found[2]), source)
     return source
+
+
+def unmistakable(source: bytes) -> bytes:
+    return _AWAITED_LET.sub(rb"\1var", source) if b"await" in source else source
 
 
 def repair(source: bytes, comments: Iterable[Node]) -> bytes:
