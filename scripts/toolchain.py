@@ -40,9 +40,7 @@ class Toolchain:
     # Folders to put before `PATH`: node, npm, deno, git-lfs, bwrap, pnpm and oxlint.
     path: list[Path]
     pytest_venv: Path
-    # The oldest pytest that is supported, with no plugins.
-    oldest_pytest_venv: Path
-    # The same on the oldest Python that is supported.
+    # The oldest pytest on the oldest Python that are supported, with no plugins.
     oldest_python_venv: Path
     # pytest and its plugins on a Python that has `sys.monitoring`.
     new_python_venv: Path
@@ -62,7 +60,6 @@ def toolchain() -> Toolchain:
     return Toolchain(
         path=[_programs() / "bin", npm["tools"] / "node_modules" / ".bin"],
         pytest_venv=python_venv("pytest", _PYTEST),
-        oldest_pytest_venv=python_venv("oldest-pytest", _OLDEST_PYTEST),
         oldest_python_venv=_conda_venv("oldest-python", _OLDEST_PYTHON, _OLDEST_PYTEST),
         new_python_venv=_conda_venv("new-python", _NEW_PYTHON, [*_PYTEST, "pyfakefs==6.3.2"]),
         oldest_node=_conda_prefix("oldest-node", _OLDEST_NODE) / "bin",

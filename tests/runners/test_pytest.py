@@ -38,13 +38,13 @@ def current():
     return toolchain().pytest_venv / "bin"
 
 
-@pytest.fixture(params=["pytest_venv", "oldest_pytest_venv"])
+@pytest.fixture(params=["pytest_venv", "oldest_python_venv"])
 def tools(request):
     return getattr(toolchain(), request.param) / "bin"
 
 
 @pytest.mark.parametrize(
-    ("venv", "args"), [("pytest_venv", ()), ("pytest_venv", ("-n", "2")), ("oldest_pytest_venv", ())]
+    ("venv", "args"), [("pytest_venv", ()), ("pytest_venv", ("-n", "2")), ("oldest_python_venv", ())]
 )
 def test_each_example_gets_its_verdict_under_a_lax_config(tmp_path, venv, args, subtests):
     files = {f"test_{name}.py": example.source for name, example in EXAMPLES.items()}

@@ -40,7 +40,7 @@ def test_the_entry_for_pre_commit_leaves_its_own_environment_out(managed):
     assert managed.run("pre-commit", "validate-manifest", ROOT / ".pre-commit-hooks.yaml").code == 0
     [hook] = YAML(typ="safe").load(ROOT / ".pre-commit-hooks.yaml")
     # As if pre-commit had made the environment of these tests, and activated it over the project's.
-    theirs = toolchain().oldest_pytest_venv
+    theirs = toolchain().oldest_python_venv
     managed.env |= {"VIRTUAL_ENV": sys.prefix, "PATH": f"{sys.prefix}/bin:{theirs}/bin:{managed.env['PATH']}"}
     hook.pop("description")
     config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"}]}]}
