@@ -67,3 +67,16 @@ def test_a_warning_is_no_error_beside_a_failure(project):
     leads = {line.rpartition(" ")[2]: line.partition(" ")[0] for line in result.out.splitlines()}
     assert (result.code, leads["[over-budget]"], leads["[ledger-miss]"]) == (1, "warning:", "warning:")
     assert "error: " not in result.out
+
+
+def test_the_log_is_shown_only_where_no_failure_explains_the_verdict(project):
+    test = 'console.log("PRINTED"); require("node:test")("a", () => { %s });'
+    project.configure('gates.a.runner = "node"').write({"a.test.js": test % 'throw Error("THROWN")'})
+    said = project.truegreen("check").out
+    assert ("THROWN" in said, "the end of" in said, "  log: " in said) == (True, False, True)
+    assert "PRINTED" in project.write({"a.test.js": test % "process.exit(0)"}).truegreen("check").out
+
+
+def test_a_mistyped_command_gets_the_nearest(project):
+    result = project.truegreen("chek")
+    assert (result.code, "Did you mean 'check'?" in result.err) == (2, True)

@@ -99,7 +99,10 @@ def _tally(items: list[GateEntry] | list[TestEntry]) -> str:
 def _bad_gate(gate: GateEntry, run_dir: Path) -> list[str]:
     bad = [test for test in gate.tests if test.status in _BAD and not test.quarantined]
     lines = [f"{str(gate.status).upper()} {gate.name}"]
-    if gate.log and (text := tail(run_dir / gate.log, _LOG_LINES // 4 if bad else _LOG_LINES)):
+    # Where each failure speaks for itself, the log ends with the runner's totals, or with another file's output.
+    if gate.log and bad and all(test.failures and not test.problem for test in bad) and not gate.diagnostics:
+        lines.append(f"  log: {run_dir / gate.log}")
+    elif gate.log and (text := tail(run_dir / gate.log, _LOG_LINES // 4 if bad else _LOG_LINES)):
         lines += [f"  the end of {run_dir / gate.log}:", *(f"  {line}" for line in quoted(text, _LOG_LINES))]
     told: set[str] = set()
     for test in bad[:_SHOWN_FILES]:
