@@ -378,6 +378,7 @@ SCHEMAS = Case(
     {
         "reordered and quoted": "const base = { 'sum': 1 } as const; const PriceSchema = z.object({ ...base, at }).strict()",
         "annotated with a call": {"app/Price.py": "class Price:\n  at: Annotated[date, Field(gt=1)]\n  sum: int"},
+        "with an instance's own state": {"app/Price.py": "class Price:\n  at: date\n  sum: int\n  def f(self):\n    self.seen = []\n    self.seen.append(1)"},
         "inherited": {"app/Price.py": "from .base import Base\nclass Price(Base):\n  sum: int\n  class Meta: ...", "app/base.py": "class Base:\n  at: date"},
     },
 )

@@ -11,6 +11,7 @@ from truegreen.sandbox.mirror import lend_copies, take_back_copies
 from truegreen.sandbox.process import HostChild
 from truegreen.sandbox.protocol import WARDEN, Beside, Child, Outputs, Setting
 from truegreen.sandbox.shadow import make_shadow
+from truegreen.state.codec import digest
 from truegreen.state.files import remove
 
 
@@ -67,14 +68,15 @@ class _Sandbox:
         return _warden(status_fd), self.root / self._setting.folder
 
     def beside(self) -> Beside:
-        import tempfile
-
         from truegreen.sandbox.chromium import OnHost
 
         # Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.
-        short = tempfile.mkdtemp(prefix="truegreen-", dir="/tmp")
-        self._made.append(Path(short).resolve())
-        return OnHost.of(self._setting, self.env | {"TMPDIR": short}, self._launch)
+        # It is named after the slot, whose next run removes what a kill has left.
+        short = Path("/tmp").resolve() / f"truegreen-{digest(str(self.root))[:12]}"
+        remove(short)
+        short.mkdir(0o700)
+        self._made.append(short)
+        return OnHost.of(self._setting, self.env | {"TMPDIR": str(short)}, self._launch)
 
     def close(self) -> None:
         take_back_copies(self._setting, self._setting.supplies.dependencies.folders)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from truegreen.rules.values.changes import root_of
 from truegreen.rules.values.expressions import statements
 from truegreen.syntax.outline.scopes import Scopes, Variable
-from truegreen.syntax.terms.term import Kind, Term, dotted
+from truegreen.syntax.terms.term import THIS, Kind, Term, dotted, member
 
 _COPYING = ("map", "filter", "slice", "concat", "flat", "flatMap", "toSorted", "toReversed", "copy", "split")
 _HOLDING = (Kind.LIST, Kind.OBJECT, Kind.PAIR, Kind.SPREAD)
@@ -19,6 +19,8 @@ class Borrowing:
         # Whatever goes by such a second name is worked out to be the same value.
         declared = (it.parts[0] for it in statements(body) if it.kind in (Kind.LET, Kind.VAR) and it.parts)
         self._plain = {value for value in declared if value.kind is Kind.NAME or _is_path(value)}
+        self._names = {value: name for name, it in scopes.top_level.items() for value in it.values}
+        self._top_level = scopes.top_level
         self._given: dict[Term, list[Lender]] = {}
         calls: dict[str, list[Term]] = {}
         for call in (term for term in body.walk() if term.kind is Kind.CALL):
@@ -41,10 +43,29 @@ class Borrowing:
             term, is_deep = lender
             if _is_path(term) and (variable := self._variables.get(root_of(term) or term)):
                 yield from [lender] if variable.is_top_level and term is not target else ()
+                pending += [(named, is_deep)] if (named := self._without_this(term)) else []
                 if not (variable.is_top_level and variable.only_value in self._plain):
                     pending += ((value, is_deep or term.kind is Kind.MEMBER) for value in variable.values)
             else:
                 pending += self._sources(term, is_deep)
+
+    def _without_this(self, path: Term) -> Term | None:
+        """`this.list` by the name of the object or the class that it is written in. An instance has other fields."""
+        if path.kind is Kind.MEMBER and path.parts[0].kind is Kind.MEMBER:
+            owner = self._without_this(path.parts[0])
+            return owner and Term(Kind.MEMBER, path.line, "", [owner, path.parts[1]])
+        this, *key = path.parts or [path]
+        value = self._value_of(this)
+        owner = self._value_of(value) if value and value.text == THIS else value if this.text == THIS else None
+        if owner is None or owner not in self._names:
+            return None
+        self._variables[name := Term(Kind.NAME, path.line)] = self._top_level[self._names[owner]]
+        if key and any(part.kind is Kind.PAIR and part.parts[0].text == key[0].text for part in owner.parts):
+            return member(name, key[0].text)
+        return name if not key and owner.kind is Kind.OBJECT else None
+
+    def _value_of(self, name: Term) -> Term | None:
+        return self._variables[name].only_value if name in self._variables else None
 
     def _sources(self, term: Term, is_deep: bool) -> Iterator[Lender]:
         kind, parts = term.kind, term.parts
