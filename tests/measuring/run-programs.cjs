@@ -20,6 +20,8 @@ const BUILDS = {
   esbuild: esbuild({}),
   lowered: esbuild({ target: "es2018" }),
   minified: esbuild({ minify: true }),
+  // As oxc's minifier does, where only empty cases follow. Every other token keeps its place in the map.
+  fallen: (code, name) => BUILDS.esbuild(code, name).replace("break;", "      "),
   babel(code, filename) {
     const presets = [`${process.env.BABEL}/@babel/preset-env`];
     const options = { filename, presets, sourceType: "script", sourceMaps: "inline" };

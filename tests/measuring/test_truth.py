@@ -89,6 +89,12 @@ def test_counters_that_v8_places_oddly(project):
     assert found.covered["statements"] < found.ours["statements"]
 
 
+def test_a_case_that_only_the_compiled_code_falls_into_earns_nothing(project):
+    program = b"switch (use() + 5) { case 5: case 6: use(1); break; case 7: }\n"
+    [found] = against_istanbul(project, {"last.js": program}, ["fallen"]).values()
+    assert (found.false_credits, found.ours["branches"]) == ([], 3)
+
+
 def test_the_result_does_not_depend_on_how_many_captures_are_judged_together(project, monkeypatch):
     source = "exports.f = (x, y) => {\n  if (x) y = 1;\n  return y || 2;\n};\n"
     folder = project.write({"f.js": source}).base / "captures"

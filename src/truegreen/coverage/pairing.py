@@ -193,7 +193,7 @@ class _Pairing:
         return self.script.units[ours.start : ours.end] == self.source.units[theirs.start : theirs.end]
 
     def _cases(self, ours: Fork, theirs: Fork) -> range | None:
-        if ours.filled != theirs.filled:
+        if ours.cases != theirs.cases:  # A minifier may drop a `break` that only empty cases follow.
             return None
         for arm, other in zip(ours.arms, theirs.arms, strict=True):
             last = self._words(arm.start, arm.end)[-1:]

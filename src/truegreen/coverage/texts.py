@@ -15,7 +15,7 @@ from truegreen.syntax.units import Lines, in_units
 
 BOM = "\ufeff"
 # Raise it whenever the walk comes to give another flow for some text.
-_FORMAT = 7
+_FORMAT = 8
 _FLOW = msgspec.msgpack.Decoder(Flow)
 
 

@@ -60,7 +60,7 @@ class Fork(Struct, array_like=True, gc=False):
     """A test and what it chooses between, which is what a compiler keeps of a branch.
 
     An outcome that has no code of its own has an empty range. For a `switch`, an arm's range is its label, and
-    `filled` says which arms have statements.
+    `cases` says of each arm whether it has statements, and whether the one before can fall into it.
     """
 
     kind: Literal["if", "ternary", "logical", "switch"]
@@ -68,7 +68,7 @@ class Fork(Struct, array_like=True, gc=False):
     scope: int
     test: Site
     arms: list[Site]
-    filled: list[bool] = []
+    cases: list[tuple[bool, bool]] = []
 
 
 class Flow(Struct, array_like=True):

@@ -209,7 +209,7 @@ class Statements(Expressions):
             branch.arms.append(site(case, reached))
             colon = next((child for child in case.children if child.type == ":"), case)
             fork.arms.append(Site(case.start_byte, colon.end_byte, reached))
-            fork.filled.append(any(inside.type != "comment" for inside in body))
+            fork.cases.append((any(inside.type != "comment" for inside in body), falling != DEAD))
             self.guard = case.start_byte
             self._doubt(everything)
             self._sequence(body)
