@@ -137,3 +137,20 @@ def test_in_a_runner_that_stays_up_nothing_fails_by_what_came_before(project, ve
     result = controls(project, "--change", "--serial", expect=0)
     assert [fault["outcome"] for fault in result.json["change"]["faults"]] == ["caught", *["survived"] * 3]
     assert [path.name for path in (result.run_dir / "logs/faults").iterdir()] == ["lane-0"]
+
+
+def test_a_change_that_cannot_be_proved(project):
+    assert controls(project.configure('gates.a.run = "true"'), "--change", expect=2).ids == {"change-no-base"}
+    assert controls(project.commit().write({"a": ""}), "--change", expect=2).ids == {"nothing-to-check"}
+    cart(project, "node").configure('gates.unit.runner = "node"\nchange.min_caught = 1')
+    assert controls(project, "--change", "--faults", "0", expect=3).ids == {"change-unheld"}
+
+
+def test_a_reused_record_says_which_functions_its_test_runs(project):
+    """The record numbers them as they were before a new one came in above."""
+    label = (cart(project, "node").root / "test/label.test.mjs").read_text()
+    project.commit({"cart.mjs": BEFORE, "test/cart.test.mjs": label}).check()
+    project.write({"cart.mjs": f"function fresh(a) {{\n  return a + 1;\n}}\n{BEFORE}"})
+    result = controls(project, "--change", expect=0)
+    assert len(result.files("reuse")) == 1
+    assert {(fault["outcome"], fault["tests"]) for fault in by_place(result).values()} == {("survived", 0)}

@@ -170,3 +170,36 @@ def test_a_control_is_judged_again_when_the_file_that_caught_it_leaves_its_group
     project.write({"sum.test.mjs": None})
     assert set(actions(project.plan("--base", "HEAD")).values()) == {"run"}
     assert set(outcomes(project.check("--keep-going", expect=1)).values()) == {"survived"}
+
+
+def test_controls_that_a_command_or_a_rule_catches(project):
+    gates = """
+        [gates.lint]
+        run = "if grep -q HANG sum.mjs; then sleep 600; fi; ! grep TODO sum.mjs"
+        inputs = ["sum.mjs"]
+        [gates.online]
+        run = "! grep TODO sum.mjs"
+        reuse = false
+        [rules.no-eval]
+        in = ["*.mjs"]
+        forbid = { call = ["eval"] }
+        """
+    edit = ("sum.mjs", "a + b")
+    sound = [control(name, *edit, "a + b /* TODO */", f"gate:{name}") for name in ("lint", "online")]
+    sound.append(control("rule", *edit, "eval(a)", "rule:no-eval"))
+    project.commit({"sum.mjs": FILES["sum.mjs"], "truegreen.toml": "\n".join([gates, *sound])})
+    assert set(outcomes(controls(project, expect=0)).values()) == {"caught"}
+    project.commit({"README.md": ""})
+    assert actions(project.plan()) == {"lint": "reuse", "online": "run", "rule": "run"}
+
+    doubtful = [
+        control("hangs", *edit, "a + b /* HANG */", "gate:lint") + "timeout = 0.5\n",
+        control("other-words", *edit, "eval(a)", "rule:no-eval", says="something else"),
+        control("broken", *edit, "(a /* TODO */", "gate:lint"),
+    ]
+    result = controls(project.configure("\n".join([gates, *doubtful])), expect=3)
+    assert set(outcomes(result).values()) == {"inconclusive"}
+    assert ("timed out" in said(result, "hangs"), "did not say" in said(result, "other-words")) == (True, True)
+    project.configure("\n".join([gates, *sound])).write({"other.mjs": "eval(1);"})
+    assert "does not pass without the edit" in said(controls(project, "rule", expect=3), "rule")
+    assert controls(project.configure(gates), expect=3).ids == {"nothing-to-check"}

@@ -195,3 +195,36 @@ def test_what_a_shared_link_leads_to_is_shared(project):
     for base in ((), ("--base", "HEAD")):
         assert project.write({"real.js": "1"}).plan(*base).files() == tests.keys()
     project.write({"real.js": "", "real.json": '{"type": "module"}'}).check(expect=1)
+
+
+def test_a_written_snapshot_fails_unless_a_build_made_it(project):
+    build = 'gates.build = { run = "touch built.snap", outputs = ["built.snap"] }\n'
+    project.configure(build + 'gates.unit = { runner = "node", needs = ["build"] }')
+    writer = "require('node:test')('a', () => require('node:fs').writeFileSync('a.snap', ''))"
+    [found] = project.write({"a.test.js": writer}).check(expect=1).gate("unit")["diagnostics"]
+    assert (found["id"], found["path"]) == ("snapshot-written", "a.snap")
+
+
+def test_a_gate_that_names_what_is_not_there(project):
+    project.write({"a.test.js": "require('node:test')('a', () => {})"})
+    project.configure('gates.unit = { runner = "node", tests = ["*.test.js", "gone/**"] }')
+    assert project.check(expect=3).ids == {"glob-unmatched"}
+    assert project.configure('gates.a = { run = "true", dir = "gone" }').check(expect=2).ids == {"config-invalid"}
+
+
+def test_a_quarantined_file_that_gives_no_result_is_incomplete_and_alone_proves_nothing(project):
+    gate = 'gates.unit = { runner = "node", command = ["sh", "runner.sh"] }\n'
+    project.configure(gate + 'select.quarantine = { "a.test.js" = "slow" }')
+    runner = 'case "$*" in *a.test.js*) exit 0 ;; esac; exec node "$@"'
+    result = project.write({"a.test.js": "", "runner.sh": runner}).check(expect=3)
+    assert ([test["status"] for test in result.gate()["tests"]], result.ids) == (["incomplete"], {"no-tests"})
+
+
+def test_no_pass_stands_beside_a_failure_if_jest_saw_something_late(project):
+    """jest only sets its exit status for that, which the failure then explains."""
+    late = "test('a', () => {}); process.stderr.write('Cannot log after tests are done');"
+    project.use("jest30").configure('gates.unit = { runner = "jest", args = ["--runInBand"] }')
+    project.write({"package.json": "{}", "a.test.js": late, "b.test.js": "test('b', () => b())"})
+    result = project.check("--keep-going", expect=1)
+    assert [test["status"] for test in result.gate()["tests"]] == ["pass", "fail"]
+    assert project.plan().files() == {"a.test.js", "b.test.js"}

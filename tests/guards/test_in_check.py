@@ -122,3 +122,11 @@ def test_a_contract_that_makes_no_sense_is_refused(table, words):
     with pytest.raises(Refusal) as refusal:
         load_policy("truegreen.toml", f'[guards.a]\ncall = "a.py#f"\n{table}'.encode())
     assert words in str(refusal.value)
+
+
+def test_a_sound_guard_whose_adapter_edits_the_tree_fails_each_time(project):
+    adapter = f'import fs from "node:fs";\nfs.appendFileSync("README.md", "x");\nexport const f = {JS};\n'
+    project.configure(f'[guards.a]\ncall = "a.mjs#f"\n{BAND}').write({"a.mjs": adapter, "README.md": ""})
+    for _ in range(2):
+        [guard] = project.check(expect=1).json["guards"]
+        assert (guard["status"], [found["id"] for found in guard["diagnostics"]]) == ("fail", ["tree-modified"])

@@ -3,9 +3,12 @@
 import json
 import shutil
 
+import msgspec
 import pytest
 
 from tests.shards.machines import EACH, FILES, merge, ran, save_plan, shard
+from truegreen.check.planning import plan_id
+from truegreen.model.plan import Plan
 
 WHOLE = f"""
 [gates.lint]
@@ -134,6 +137,13 @@ def test_a_plan_that_does_not_fit_is_refused(project):
     altered = project.base / "altered.json"
     altered.write_text((project.base / "plan.json").read_text().replace('"run"', '"skip"'))
     assert project.check("--plan", str(altered), expect=2).ids == {"plan-unreadable"}
+    document = json.loads((project.base / "plan.json").read_text())
+    altered.write_text(json.dumps(document | {"schema": 0}))
+    assert "another version" in project.check("--plan", str(altered), expect=2).err
+    document["gates"][0]["tests"][0]["file"] = "only/there.sh"
+    foreign = msgspec.convert(document, Plan)
+    altered.write_text(json.dumps(document | {"plan_id": plan_id(foreign.tree, foreign.gates)}))
+    assert project.check("--plan", str(altered), expect=3).ids == {"plan-mismatch"}
     assert project.write({"new": ""}).check("--plan", plan, expect=2).ids == {"plan-foreign"}
 
 
