@@ -74,6 +74,12 @@ def test_nothing_is_credited_after_a_throw_that_the_compiler_foresees(project):
     assert arms(file) == [["?", "?"]]
 
 
+def test_a_name_inside_with_may_be_a_getter_that_throws(project):
+    source = "const x = 1;\nwith ({ get x() { throw 1; } }) {\n  x;\n  exports.y = 2;\n}\n"
+    [file] = plain(project.write({"f.js": source}), ["f.js"], 'try { require("./f.js") } catch {}').files
+    assert {item.span.line for item in file.statements if item.count} == {1, 2}
+
+
 def test_two_processes_with_one_id_do_not_lend_each_other_counts(project):
     text = "exports.f = (x) => (x ? 1 : 2);\n"
     project.write({"a.js": text, "b.js": text, "run.js": "require(`./${process.argv[2]}.js`).f(+process.argv[3]);"})

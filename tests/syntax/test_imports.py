@@ -47,6 +47,8 @@ PYTHON = {
     "if not TYPE_CHECKING:\n  import a\nif TYPE_CHECKING or b:\n  import c": "STATIC a, STATIC c",
     "TYPE_CHECKING = True\nif TYPE_CHECKING:\n  import a": "STATIC a",
     'importlib.import_module("a"); __import__("b")': "DYNAMIC a, DYNAMIC b",
+    'import_string("a.b:c"); import_module("d.{}".format(e))': "DYNAMIC a.b, DYNAMIC d.…",
+    'import_module(str("a"))\ndef find_spec(name): ...': "DYNAMIC a",
     'pytest.importorskip("a")': "DYNAMIC a",
     'import_module(".a", __package__); import_module(".b", package="c")': "DYNAMIC .a, DYNAMIC c.b",
     'import_module(package="c", name=".b")': "DYNAMIC c.b",

@@ -40,6 +40,8 @@ UNKNOWN = [
     (PY, "map(import_module, names)"),
     (PY, '__import__("a", fromlist=["b"])'),
     (PY, "pytest_plugins = find()"),
+    (PY, "from base import pytest_plugins"),
+    (PY, 'import_module("..a", __name__)'),
 ]
 OPEN = [
     (TS, "eval(code)"),

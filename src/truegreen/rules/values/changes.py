@@ -17,6 +17,10 @@ _CHANGING_ITS_ARGUMENT = re.compile(
 )
 
 
+class Deleted(Unknown):
+    """Not even the key is known to be there."""
+
+
 class Change(NamedTuple):
     """`term` gives `target` a new value, or with `is_within` changes its `key`, or any of its contents."""
 
@@ -68,7 +72,7 @@ def cloud(value: object, key: str | None, doubt: Unknown) -> None:
     elif isinstance(value, Record) and key is None:
         value.cloud(doubt)
     elif isinstance(value, Record) and key is not None:
-        value.doubt = value.doubt if key in value else doubt
+        value.doubt = value.doubt if key in value and not isinstance(doubt, Deleted) else doubt
         value[key] = doubt
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from truegreen.rules.values import library
 from truegreen.rules.values.borrowing import Borrowing
-from truegreen.rules.values.changes import Change, changes_in, cloud, cloud_within, root_of
+from truegreen.rules.values.changes import Change, Deleted, changes_in, cloud, cloud_within, root_of
 from truegreen.rules.values.data import Items, Place, Record, Unknown, forced, known, spelled, text_at
 from truegreen.rules.values.expressions import Expressions, Variables
 from truegreen.syntax.languages import Language
 from truegreen.syntax.outline.scopes import Variable
-from truegreen.syntax.terms.term import WHOLE_EXPORT, Kind, Term, dotted
+from truegreen.syntax.terms.term import DELETED, WHOLE_EXPORT, Kind, Term, dotted
 
 _GROWING = ("push", "unshift", "append", "add", "extend", "update")
 
@@ -157,7 +157,8 @@ class Evaluation:
 
     def _apply_uncertain(self, changes: list[Change]) -> None:
         for change in changes:
-            doubt = Unknown("it may or may not be changed here", self._expressions.place(change.term))
+            kind = Deleted if any(part.text == DELETED for part in change.term.parts) else Unknown
+            doubt = kind("it may or may not be changed here", self._expressions.place(change.term))
             if change.term.kind is Kind.EXPORT:
                 self._export(change.term.text, doubt)
             elif change.key is None and not change.is_within:

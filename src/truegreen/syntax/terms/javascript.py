@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from truegreen.syntax.terms.javascript_declarations import Declarations
-from truegreen.syntax.terms.term import THIS, WHOLE_EXPORT, Kind, Term, dotted
+from truegreen.syntax.terms.term import DELETED, THIS, WHOLE_EXPORT, Kind, Term, dotted
 from truegreen.syntax.values import unescape
 
 _EQUALITIES = {"===": "==", "!==": "!="}
@@ -117,7 +117,7 @@ class JavaScript(Declarations):
         if operator in "+-":
             return self.signed(node, operator, operand)
         if operator == "delete":
-            return self.term(Kind.ASSIGN, node, "?", [operand, self.term(Kind.OTHER, node)])
+            return self.term(Kind.ASSIGN, node, "?", [operand, self.term(Kind.OTHER, node, DELETED)])
         return self.term(Kind.NOT if operator == "!" else Kind.TEST, node, "", [operand])
 
     def _binary_expression(self, node: Node) -> Term:

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from truegreen.syntax.python.nodes import TYPE_CHECKING_SET
 from truegreen.syntax.script import Script, parent_kind
 from truegreen.syntax.terms.lowering import Lowering
-from truegreen.syntax.terms.term import THIS, Kind, Term, dotted, member
+from truegreen.syntax.terms.term import DELETED, THIS, Kind, Term, dotted, member
 from truegreen.syntax.values import unescape
 
 _OPERATORS = {"and": "&&", "or": "||", "is": "==", "is not": "!="}
@@ -181,7 +181,7 @@ class Python(Lowering):
         return self.term(Kind.ASSIGN, node, operator, self.fields(node, "left", "right"))
 
     def _delete_statement(self, node: Node) -> Term:
-        return self.term(Kind.ASSIGN, node, "?", [self.inner(node), self.term(Kind.OTHER, node)])
+        return self.term(Kind.ASSIGN, node, "?", [self.inner(node), self.term(Kind.OTHER, node, DELETED)])
 
     def _global_statement(self, node: Node) -> Term:
         self._outer.update(map(self.script.text, self.children(node)))
