@@ -15,7 +15,7 @@ from truegreen.coverage.python import measure_python
 from truegreen.model.captures import Layer
 from truegreen.model.coverage import State, Witness
 
-WAYS = "plain thread child shell system fork pool spawned terminated killed posing restored"
+WAYS = "plain thread child shell system fork pool spawned terminated killed posing restored prepared"
 LIBRARY = "".join(f"def {way}(n=1):\n    return n\n\n\n" for way in WAYS.split())
 SHAPES = dedent("""\
     def last(x):
@@ -49,6 +49,7 @@ BODIES = {
     "child": "assert start('ways.child()', env={}).wait() == 0",
     "shell": "subprocess.run('true && python -c \"from app import ways; ways.shell()\"', shell=True, check=True)",
     "system": "assert os.system('python -c \"from app import ways; ways.system()\"') == 0",
+    "prepared": "assert start('ways.prepared()', preexec_fn=os.setsid).wait() == 0",
     "fork": "os.waitpid(os.fork() or os._exit(ways.fork(0)), 0)",
     "pool": "pool = multiprocessing.get_context('fork').Pool(2); pool.map(ways.pool, [1]); pool.terminate()",
     "spawned": "one = multiprocessing.get_context('spawn').Process(target=ways.spawned); one.start(); one.join()",

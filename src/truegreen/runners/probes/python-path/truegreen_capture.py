@@ -156,8 +156,9 @@ class Capture:
             self._save()
 
     def _on_fork(self) -> None:
-        if sys._getframe(2).f_globals.get("__name__") == "subprocess":  # It is about to become another program.
-            return
+        forker = sys._getframe(2)
+        if forker.f_code is Spy.__call__.__code__ or forker.f_globals.get("__name__") == "subprocess":
+            return  # It is about to become another program.
         self._begin(is_own=False)
         self._is_fork = True
         if self._arcs:
