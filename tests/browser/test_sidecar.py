@@ -206,7 +206,7 @@ def test_the_guard_and_the_witness_of_the_copied_module(project):
 
 def test_killing_the_run_ends_the_browser(each_engine):
     project = each_engine.configure("[sandbox.browser]\nown_sandbox = false").write({"a.js": ""})
-    with project.start("run", "--browser", "--", "sh", "-c", "echo ready; sleep 600") as process:
+    with project.start("run", "--browser", "--", "sh", "-c", "echo ready; sleep 600", doomed=True) as process:
         assert (process.stdout.readline(), len(browsers_of(project)) > 3) == ("ready\n", True)
         process.kill()
     wait_until(lambda: not browsers_of(project))

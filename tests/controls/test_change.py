@@ -154,3 +154,26 @@ def test_a_reused_record_says_which_functions_its_test_runs(project):
     result = controls(project, "--change", expect=0)
     assert len(result.files("reuse")) == 1
     assert {(fault["outcome"], fault["tests"]) for fault in by_place(result).values()} == {("survived", 0)}
+
+
+def test_what_cannot_be_built_is_neither_caught_nor_seen_to_fail(project):
+    build = 'gates.build = { run = "grep -q \'>= 100) return all - 10\' cart.mjs && echo > out", outputs = ["out"] }\n'
+    cart(project, "node").configure(f'{build}gates.unit = {{ runner = "node", needs = ["build"] }}')
+    result = controls(project, "--change", expect=0)
+    assert on_base(result) == {"test/cart.test.mjs": "incomplete"}
+    assert by_place(result)[3, "boundary"]["outcome"] == "inconclusive"
+
+
+def test_with_a_global_set_up_each_fault_gets_a_vitest_of_its_own(project):
+    config = {
+        "vitest.config.mjs": 'export default { test: { globalSetup: "./up.mjs" } };',
+        "up.mjs": "export default () => {}",
+    }
+    test = 'import { expect, test } from "vitest";\nimport { one } from "./m.mjs";\n'
+    test += 'test("a", () => expect(one()).toBe(1));'
+    project.use("vitest4").configure('gates.unit.runner = "vitest"').commit(
+        config | {"a.test.mjs": test, "package.json": "{}"}
+    )
+    result = controls(project.write({"m.mjs": "export const one = () => 1;\n"}), "--change", expect=0)
+    assert [fault["outcome"] for fault in result.json["change"]["faults"]] == ["caught"]
+    assert (result.run_dir / "logs/faults/1").is_dir()

@@ -1,12 +1,14 @@
 """Command gates and `each` gates: what passes, what is reused, and how gates are kept apart."""
 
 import json
+import shutil
 import sys
 import time
 
 import pytest
 
 from tests.support.project import Project
+from truegreen.execute.workspace import LOG_LIMIT
 
 
 def lines_of(path):
@@ -303,3 +305,11 @@ def test_a_glob_is_translated_once_and_a_bare_check_needs_no_click(project):
         result = project.write({path: ""}).run(sys.executable, "-X", "importtime", "-m", "truegreen", "check")
         assert (result.code, "wcmatch" in result.err, f"gates: {ran} run" in result.out) == (0, is_first, True)
         assert "click" not in result.err
+
+
+def test_files_that_fill_the_log_between_them_leave_the_rest_unproved(project):
+    loud = f"head -c {LOG_LIMIT * 2 // 3} /dev/zero"
+    project.configure('gates.a = { each = ["*.sh"], run = ["sh", "{file}"] }')
+    result = project.write(dict.fromkeys(("a.sh", "b.sh", "c.sh"), loud)).check("--serial", expect=3)
+    assert sorted(str(test["status"]) for test in result.gate()["tests"]) == ["None", "pass", "pass"]
+    shutil.rmtree(result.run_dir)

@@ -197,14 +197,6 @@ def test_what_a_shared_link_leads_to_is_shared(project):
     project.write({"real.js": "", "real.json": '{"type": "module"}'}).check(expect=1)
 
 
-def test_a_written_snapshot_fails_unless_a_build_made_it(project):
-    build = 'gates.build = { run = "touch built.snap", outputs = ["built.snap"] }\n'
-    project.configure(build + 'gates.unit = { runner = "node", needs = ["build"] }')
-    writer = "require('node:test')('a', () => require('node:fs').writeFileSync('a.snap', ''))"
-    [found] = project.write({"a.test.js": writer}).check(expect=1).gate("unit")["diagnostics"]
-    assert (found["id"], found["path"]) == ("snapshot-written", "a.snap")
-
-
 def test_a_gate_that_names_what_is_not_there(project):
     project.write({"a.test.js": "require('node:test')('a', () => {})"})
     project.configure('gates.unit = { runner = "node", tests = ["*.test.js", "gone/**"] }')
@@ -228,3 +220,22 @@ def test_no_pass_stands_beside_a_failure_if_jest_saw_something_late(project):
     result = project.check("--keep-going", expect=1)
     assert [test["status"] for test in result.gate()["tests"]] == ["pass", "fail"]
     assert project.plan().files() == {"a.test.js", "b.test.js"}
+
+
+def test_a_snapshot_fails_if_the_test_wrote_it_and_not_if_a_build_did(project):
+    writes = node_test('process.getBuiltinModule("fs").writeFileSync("a.snap", "new")')
+    build = 'gates.unit.needs = ["build"]\ngates.build = { run = "printf %s > a.snap", outputs = ["a.snap"] }'
+    config = 'gates.unit.runner = "node"\n'
+    project.write({"a.test.js": writes})
+    assert project.configure(config).check(expect=1).ids == {"snapshot-written"}
+    assert project.configure(config + build % "old").check(expect=1).ids == {"snapshot-written"}
+    project.configure(config + build % "new").check()
+
+
+def test_quarantined_tests_alone_prove_nothing_and_beside_a_pass_run_alone(project):
+    project.configure(NODE + 'select.quarantine = { "b.test.js" = "depends on the moon" }')
+    assert project.write({"b.test.js": node_test("throw 1")}).check(expect=3).ids == {"no-tests"}
+    project.commit({"a.test.js": node_test(), "c.test.js": node_test()}).check()
+    assert project.write({"b.test.js": node_test("throw 2")}).check().files() == {"b.test.js"}
+    filtered = project.write({"c.test.js": node_test("throw 3")}).check("--only", "a.test.js")
+    assert (filtered.files("reuse"), filtered.files("skip")) == ({"a.test.js"}, {"b.test.js", "c.test.js"})

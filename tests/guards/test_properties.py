@@ -4,10 +4,12 @@ import json
 import re
 from decimal import Decimal
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from truegreen.config.guards import Guard
+from truegreen.guards.cases import Seen
 from truegreen.guards.contract import Contract
 from truegreen.guards.numbers import implausible
 from truegreen.guards.wire import UNDEFINED, decode, encode, same
@@ -41,3 +43,30 @@ def test_a_spoiled_text_has_a_number_that_the_context_lacks(numbers):
     for case in cases[1:]:
         if not re.search("link|word|spelled", case.name):
             assert {Decimal(number) for number in re.findall(r"[\d.]*\d", case.steps[0][0])} - set(numbers), case
+
+
+def test_a_lone_source_on_a_home_page_gets_no_case_that_a_sound_guard_would_accept():
+    def names(url):
+        guard = Guard(kind="grounding", good={"a": 2}, range={"a": (1, 3)}, sources={"a": url})
+        return {case.name.removeprefix("a: ") for case in Contract(guard).cases}
+
+    assert names("https://bank.example/rates") - names("https://41.example/") >= {
+        "the home page",
+        "only the home page retrieved",
+        "a look-alike host in Cyrillic",
+    }
+    assert "another value's host" not in names("https://bank.example/rates")
+
+
+@pytest.mark.parametrize(
+    ("ignore", "store", "calls", "expected"),
+    [
+        ((), {}, [1], "a store that holds 2"),
+        (("a",), {"a": 2}, [1], "a store that holds something that is not ignored"),
+        ((), {"a": 2}, [], "a call of the producer"),
+    ],
+)
+def test_a_refresh_that_stores_nothing_of_the_producers_is_not_accepted(ignore, store, calls, expected):
+    example = Contract(Guard(kind="refresh", good={"a": 2}, ignore=ignore)).cases[0]
+    assert example.judge([Seen(arguments=[store], calls=calls)])[0] == expected
+    assert example.judge([Seen(arguments=[{"a": 2, "b": 1}], calls=[1])]) is None

@@ -95,7 +95,7 @@ for number in itertools.count():
     ledger.add_gate_pass(str(number), map(str, range(500)), GatePass())
     print(flush=True)
 """
-    with subprocess.Popen([sys.executable, "-c", writer], stdout=subprocess.PIPE) as child:
+    with subprocess.Popen([sys.executable, "-E", "-c", writer], stdout=subprocess.PIPE) as child:
         child.stdout.readline()
         time.sleep(0.05)
         child.kill()

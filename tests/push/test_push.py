@@ -2,11 +2,13 @@
 
 import random
 import re
+import shlex
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.support.project import COMMAND
 from truegreen.config.load import load_policy
 from truegreen.config.push import DAYS, Closed
 from truegreen.model.verdict import Refusal
@@ -23,13 +25,12 @@ def commit(project, author=SUNDAY, committer=None, files=None):
 
 
 def published(project, config):
-    """The remote has `main`, and the hooks are in place."""
+    """The remote has `main`, and the hook is in place. It is written by hand, since coverage cannot see into ours."""
     project.git("init", "-q", "--bare", "-b", "main", "../remote")
     project.git("remote", "add", "origin", f"file://{project.base}/remote")
     commit(project, files={"file": "good"} | ({"truegreen.toml": config} if config else {}))
     project.git("push", "-q", "origin", "main")
-    project.truegreen("hook", "install")
-    return project
+    return project.write({".git/hooks/pre-push": f'#!/bin/sh\nexec {shlex.join(COMMAND)} hook run pre-push "$@"\n'})
 
 
 def push(project, *words, remote="origin"):
@@ -145,6 +146,14 @@ def test_new_branches_and_tags_are_checked_against_the_merge_base(project):
     # Another remote has none of this.
     project.git("init", "-q", "--bare", "../empty")
     assert "FAIL b" in push(project, "main", remote="../empty").out
+
+
+def test_the_installed_hook_hears_of_every_ref(project):
+    published(project, GATE).write({".git/hooks/pre-push": None}).truegreen("hook", "install")
+    commit(project, files={"file": "better"})
+    project.git("checkout", "-q", "-b", "bad")
+    commit(project, files={"file": "BAD"})
+    assert [push(project, *refs).code for refs in (["main", "bad"], ["main"])] == [1, 0]
 
 
 def test_a_push_cannot_lift_the_policy_that_it_meets(project):

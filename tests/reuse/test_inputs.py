@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.reuse.projects import MATH, NODE, causes, node_test, replace
+from tests.reuse.projects import MATH, NODE, SMALL, causes, node_test, replace
 
 FS = 'import fs from "node:fs";'
 FILES = NODE | {
@@ -126,3 +126,10 @@ def test_why_tells_what_ran_and_what_would_run(warm):
     assert "run add.test.js: ran add in src/math.js, which changed" in text
     text = warm.truegreen("why", "golden.test.js").out
     assert "read golden.txt" in text and "reuse golden.test.js" in text
+
+
+@pytest.mark.parametrize("loader", ["", "export const load = (name) => import(name);"])
+def test_a_new_import_of_a_new_file_shadows_only_in_a_module_that_can_load_by_name(project, loader):
+    project.commit(SMALL | {"math.js": MATH + loader}).check()
+    project.write({"math.js": f'import {{ x }} from "./new.js";{MATH}{loader}', "new.js": "export const x = 1;"})
+    assert len(project.plan().files()) == (2 if loader else 1)

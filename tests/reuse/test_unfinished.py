@@ -26,9 +26,8 @@ def interrupted(project, files, how):
     project.env["TRUEGREEN_ENGINE"] = "none"
     mark = project.base / "started"
     waits = f'fs.writeFileSync("{mark}", ""); await new Promise((done) => setTimeout(done, 20000));'
-    check = project.commit(files | {"z.test.js": node_test('import fs from "node:fs";', waits)}).start(
-        "check", "--serial"
-    )
+    project.commit(files | {"z.test.js": node_test('import fs from "node:fs";', waits)})
+    check = project.start("check", "--serial", doomed=how == signal.SIGKILL)
     wait_until(mark.exists)
     check.send_signal(how)
     check.communicate()

@@ -128,3 +128,13 @@ def test_an_edited_config_changes_what_an_unchanged_file_imports(judge):
 def test_a_regular_expression_keeps_its_place_in_a_list(judge):
     [rule] = judge('[rules.r]\nvalues = "a.js#SKIP"\nequals = ["a"]', {"a.js": 'export const SKIP = ["a", /b/]'})
     assert rule.status == "incomplete"
+
+
+def test_a_nested_table_asks_only_for_its_own_keys_and_an_exempt_item_may_be_unknown(judge):
+    items = (
+        "{ name: 'a', env: { TZ: 'UTC', X: 1 } }, { name: 'b', env: { TZ: 'CET' } }, { name: 'c', env: { TZ: f() } }"
+    )
+    rule, files = '[rules.r]\neach = "a.ts#A[*]"\nhas = { env = { TZ = "UTC" } }\n', {"a.ts": f"const A = [{items}]"}
+    [plain], [excused] = judge(rule, files), judge(rule + 'except = { c = "Set at run time." }', files)
+    assert [finding.message for finding in excused.findings] == ['"b" has env.TZ = "CET", which must be "UTC"']
+    assert ([found.id for found in plain.diagnostics], list(excused.diagnostics)) == (["rule-value-unknown"], [])

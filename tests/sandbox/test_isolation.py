@@ -114,7 +114,7 @@ def test_no_child_outlives_a_timeout(each_engine):
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)])
 def test_no_child_outlives_the_check(each_engine, number, status):
     before = with_strays(each_engine, "wait").state()
-    check = each_engine.start("check")
+    check = each_engine.start("check", doomed=number == signal.SIGKILL)
     wait_until(lambda: len(sleepers(each_engine)) == 3)
     check.send_signal(number)
     output, _ = check.communicate()

@@ -139,6 +139,7 @@ def test_a_plan_that_does_not_fit_is_refused(project):
     assert project.check("--plan", str(altered), expect=2).ids == {"plan-unreadable"}
     document = json.loads((project.base / "plan.json").read_text())
     altered.write_text(json.dumps(document | {"schema": 0}))
+    assert "is larger than" in project.check("--plan", "/dev/zero", expect=2).err
     assert "another version" in project.check("--plan", str(altered), expect=2).err
     document["gates"][0]["tests"][0]["file"] = "only/there.sh"
     foreign = msgspec.convert(document, Plan)
@@ -187,3 +188,11 @@ def test_a_planned_gate_that_this_machine_does_not_detect_is_missing(project):
     assert "lint" in [gate["name"] for gate in json.loads(plan.read_text())["gates"]]
     assert "plan-mismatch" in shard(project, "1", "--plan", str(plan), "--shard", "1/1", expect=3).ids
     merge(project, "1", expect=3, options=("--plan", str(plan)))
+
+
+def test_a_planned_build_is_made_again_where_its_outputs_are_needed(project):
+    build = 'gates.build = { run = "echo > out", outputs = ["out"], inputs = ["truegreen.toml"] }\n'
+    project.configure(build + 'gates.use = { run = "test -e out", needs = ["build"] }').commit().check()
+    plan = save_plan(project.commit({"new": ""}))
+    assert [gate["action"] for gate in project.plan().json["gates"]] == ["reuse", "run"]
+    assert [gate["action"] for gate in project.clone("other").check("--plan", plan).json["gates"]] == ["run", "run"]

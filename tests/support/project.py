@@ -147,11 +147,14 @@ class Project:
         assert result.code != 70, result.err
         return result
 
-    def start(self, *arguments):
-        """It heeds Ctrl-C even if the tests run in a background shell, which ignores that."""
+    def start(self, *arguments, doomed=False):
+        """It heeds Ctrl-C even if the tests run in a background shell, which ignores that.
+
+        One that is `doomed` to SIGKILL could not save its counts, so `-E` keeps coverage away from it.
+        """
         pipe = subprocess.PIPE
         heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-        argv = self.command([*COMMAND, *arguments])
+        argv = self.command([COMMAND[0], *["-E"] * doomed, *COMMAND[1:], *arguments])
         return subprocess.Popen(argv, cwd=self.root, env=self.env, stdout=pipe, stderr=pipe, text=True, preexec_fn=heed)
 
     def check(self, *arguments, expect=0, **options):
