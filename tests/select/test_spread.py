@@ -101,3 +101,9 @@ def test_a_python_constant_that_changed(repository, test, expected):
 def test_a_constant_that_flask_takes_from_its_module(repository):
     module = "DEBUG = {}\napp.config.from_object(__name__)"
     assert not holds(repository, {"t.py": "import m", "m.py": module.format(1)}, {"m.py": module.format(2)})
+
+
+def test_a_name_that_a_class_spells_otherwise(repository):
+    module = "_C__B = %s\nclass C:\n    def f(self):\n        return __B\n"
+    files = {"t.py": "from m import C\ndef test(): C().f()", "m.py": module % 1}
+    assert not holds(repository, files, {"m.py": module % 2})

@@ -31,6 +31,11 @@ class PythonSpread(Spread):
             words = mention.lstrip("'").split(".")
             if mention in (ANYWHERE, EVERY, self._imported) or not self._names.isdisjoint(words):
                 return True
+            # Inside the class `C`, `__a` stands for `_C__a`.
+            if "__" in mention and any(
+                name.endswith(word) for word in words if word[:2] == "__" for name in self._names
+            ):
+                return True
             is_module = words[0] in fingerprint.imports or EVERY in fingerprint.imports
             if is_module and mention[0] != "'" and self._lets_out(words):
                 return True
