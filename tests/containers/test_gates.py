@@ -178,7 +178,9 @@ def test_a_kill_while_the_sidecar_starts_leaves_neither_container(machine, engin
     wait_until(waiting.exists)
     psutil.Process(entered.pid).children()[0].kill()
     entered.communicate()
-    assert len(guest.engine("ps", "--quiet").split()) == 1  # The sidecar would start it again, if it had ended.
+    [gates] = guest.engine("ps", "--quiet").split()
+    guest.engine("exec", gates, "sh", "-c", "echo a warden reports > /proc/1/fd/1; sleep 1")
+    assert guest.engine("ps", "--quiet").split() == [gates]  # The sidecar would start it again, if it had ended.
     waiting.unlink()
     wait_until(lambda: not machine.processes("--name=truegreen-") and not guest.containers())
 

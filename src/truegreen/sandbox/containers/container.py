@@ -8,7 +8,7 @@ import os
 import shlex
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
@@ -80,13 +80,14 @@ class Container:
         ]
         self.log = steps.file(f"{self.name}.log")
         steps.keep(f"{self.name}.command", shlex.join(argv))
-        # The client holds the other container's input open, so that this one always ends first. Podman will not remove
-        # a container that another depends on, and even starts it again, with an input that never closes.
-        held = [spec.beside._input.fileno()] if spec.beside else []
-        with self.log.open("ab") as log:
-            pipe = subprocess.PIPE
+        # The client holds what lets it finish without us. Its own output, since a broken pipe would end it before its
+        # container. And the other container's input, so that this one ends first: Podman will not remove a container
+        # that another depends on, and even starts it again, with an input that never closes.
+        self._output, output = os.pipe()
+        held = [self._output, *([spec.beside._input.fileno()] if spec.beside else [])]
+        with self.log.open("ab") as log, open(output, "wb") as stdout:
             self._process: subprocess.Popen[bytes] = subprocess.Popen(
-                argv, stdin=pipe, stdout=pipe, stderr=log, cwd="/", pass_fds=held, start_new_session=True
+                argv, stdin=subprocess.PIPE, stdout=stdout, stderr=log, cwd="/", pass_fds=held, start_new_session=True
             )
         assert self._process.stdin
         self._input: IO[bytes] = self._process.stdin
@@ -165,9 +166,12 @@ class Container:
                 self._input.flush()
             self._input.close()
 
+    def _lines(self) -> Iterator[bytes]:
+        with open(self._output, "rb") as output:
+            yield from output
+
     def _listen(self) -> None:
-        assert self._process.stdout
-        for line in self._process.stdout:
+        for line in self._lines():
             first, _, rest = line.decode(errors="replace").strip().partition(" ")
             if self._greeted.is_set():
                 if mailbox := self._mailboxes.get(first):
