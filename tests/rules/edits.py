@@ -303,6 +303,17 @@ OWNED_CALL = Case(
     {"the owner's": 'import { every } from "./timers"; every(tick)'},
 )
 
+OWN_FUNCTIONS = Case(
+    'in = ["**"]\nforbid = { call = ["raw.ts#*", "shell.ts#run", "store.db.drop"] }',
+    {"a.ts": "", "raw.ts": "export function query() { query() }", "shell.ts": 'export { exec as run } from "child_process"', "store/db.py": "def drop(): ...", "store/__init__.py": ""},
+    {
+        "any of a file's": 'import { query } from "./raw"; query()',
+        "what a file only re-exports": 'import { exec } from "child_process"; exec()',
+        "by its dotted name": {"b.py": "from store import db\ndb.drop()"},
+    },
+    {"another of the package's": 'import { spawn } from "child_process"; spawn()'},
+)
+
 SETTINGS = Case(
     'values = "prod.py#A"\nequals = ["x"]',
     {"prod.py": "from base import *", "base.py": "A = ['x']", "local.py": "A = ['y']"},

@@ -36,6 +36,7 @@ CASES = {
     "an unresolved Python import": ('in = "*.py"\nforbid = { import = "boto3" }', {"a.py": "from . import gone"}, "rule-unresolved"),
     "a dangling link": (TIMER, {"a.ts": 'import "./b"', "b.ts": Link("gone.ts")}, "rule-unresolved"),
     "a computed import": (TIMER, {"a.ts": "import(name)"}, "rule-computed-import"),
+    "a partly computed import": (TIMER, {"a.ts": "import(`plugin-${name}`)"}, "rule-computed-import"),
     "a computed call": (TIMER, {"a.ts": "globalThis[name](f)"}, "rule-computed-call"),
     "an item that is looked for": (EACH, {"a.ts": "const A = [{ cron: 1, once: true }]; A.find(f).once = false"}, "rule-value-unknown"),
     "a language that is not read": (TIMER, {"a.ts": 'import "./b.mdx"', "b.mdx": ""}, "rule-unreadable"),
@@ -104,6 +105,13 @@ def test_an_exemption_hides_a_finding_and_must_be_used(judge):
     assert judge(config, {"a.ts": "setInterval(f)"})[0].status == "pass"
     [entry] = judge(config, {"a.ts": ""})
     assert (entry.status, entry.findings[0].message) == ("fail", "the exemption for 'a.ts' is unused: remove it")
+
+
+def test_text_and_values_are_read_through_a_link(judge):
+    config = '[rules.r]\nin = "run"\nrequire = { text = "set -e" }\n[rules.v]\nvalues = "run#A"\nequals = ["x"]'
+    for text, status in (("A=x; set -e", "pass"), ("A=y # set -e", "fail")):
+        entries = judge(config, {"run": Link("real"), "real": f"#!/bin/sh\n{text}"})
+        assert [entry.status for entry in entries] == [status, status]
 
 
 def test_an_item_is_exempt_by_its_name(judge):
