@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,15 @@ def catch_termination(handler: Callable[[int, object], None]) -> None:
             _set(_signal.SIGTERM, handler)
         except ValueError:
             pass
+    if "multiprocessing" in sys.modules:
+        __import__("multiprocessing.synchronize").synchronize.SemLock.__enter__ = _acquire_in_turns
+
+
+def _acquire_in_turns(lock: Any) -> bool:
+    """A signal that comes as a lock changes hands ends no wait, and a pool that terminates never gives its lock up."""
+    while not lock.acquire(True, 0.1):
+        pass
+    return True
 
 
 def terminate(pid: int) -> None:
