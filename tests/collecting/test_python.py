@@ -15,7 +15,7 @@ from truegreen.coverage.python import measure_python
 from truegreen.model.captures import Layer
 from truegreen.model.coverage import State, Witness
 
-WAYS = "plain thread child shell system fork pool spawned terminated killed posing restored prepared"
+WAYS = "plain thread child shell system fork pool spawned terminated killed posing restored prepared locked"
 LIBRARY = "".join(f"def {way}(n=1):\n    return n\n\n\n" for way in WAYS.split())
 SHAPES = dedent("""\
     def last(x):
@@ -39,6 +39,10 @@ import multiprocessing, os, subprocess, sys, threading, pytest
 from app import ways
 def start(code, **more):
     return subprocess.Popen([sys.executable, "-c", f"from app import ways; {code}"], stdout=-1, **more)
+def wait_for(lock, ready):
+    # No signal ends this wait, as when it comes while the lock changes hands.
+    __import__("signal").siginterrupt(15, False); ways.locked(); ready.set()
+    with lock: pass
 """
 WAIT = "(); print(flush=True); import time; time.sleep(99)'); child.stdout.readline(); "
 HANDLE = "from signal import *; getsignal(15) == SIG_DFL and signal(15, lambda *_: exit(7))"
@@ -52,6 +56,9 @@ BODIES = {
     "prepared": "assert start('ways.prepared()', preexec_fn=os.setsid).wait() == 0",
     "fork": "os.waitpid(os.fork() or os._exit(ways.fork(0)), 0)",
     "pool": "pool = multiprocessing.get_context('fork').Pool(2); pool.map(ways.pool, [1]); pool.terminate()",
+    "locked": "lock, ready = multiprocessing.Lock(), multiprocessing.Event(); lock.acquire(); "
+    "one = multiprocessing.get_context('fork').Process(target=wait_for, args=(lock, ready)); one.start(); "
+    "ready.wait(); one.join(0.1); one.terminate(); one.join(60); one.kill(); assert one.exitcode == -15",
     "spawned": "one = multiprocessing.get_context('spawn').Process(target=ways.spawned); one.start(); one.join()",
     "terminated": f"child = start('ways.terminated{WAIT} child.terminate(); assert child.wait() == -15",
     "handler": f"child = start('{HANDLE}; int{WAIT} child.terminate(); assert child.wait() == 7",
@@ -282,3 +289,15 @@ def test_a_command_measures_python_and_node_together(tmp_path):
     """)
     report = collect(project.commit()).result.json
     assert (report["verdict"], report["functions"]["proven"]) == ("pass", 2)
+
+
+def test_a_python_that_cannot_count_is_missed_only_if_it_runs_a_source(project):
+    old = toolchain().oldest_python_venv / "bin/python"
+    files = {
+        f"test_{name}.py": f"{HEAD}def test_it(): subprocess.check_call(['{old}', '{name}/ways.py'])"
+        for name in ("app", "tool")
+    }
+    project.use("pytest").write(files | {"app/ways.py": LIBRARY, "tool/ways.py": LIBRARY})
+    project.env["TRUEGREEN_ENGINE"] = "none"
+    found = collect(project.configure('[gates.unit]\nrunner = "pytest"\n[coverage]\nsources = ["app/**"]').commit())
+    assert (set(found.statuses.values()), found.missing) == ({"pass"}, [("test_app.py", "capture-lost")])

@@ -10,6 +10,7 @@ Each process or thread has a folder with a journal, in which each line is one of
     whole TEST ID                       a file of a runner that takes many is over, and captured
     over ID                             all that it has run so far is captured
     lost WHY
+    uncounted PATH WHY                  it runs that file, and cannot count
 
 It may also hold facts that are meant for the ledger.
 """
@@ -90,6 +91,8 @@ class _Process:
                 self._found.whole.append(self._relative(test))
             case ["over", _]:
                 self._is_over = True
+            case ["uncounted", str(path), str(why)] if not self._is_bystander(self._relative(path)):
+                self._take(instance, ["lost", why])
             case ["lost", str(why)]:
                 hint = "List a test that cannot be measured in `coverage.virtual`."
                 self._miss("capture-lost", f"lost counts: {why.replace(self._root, '')}", hint)

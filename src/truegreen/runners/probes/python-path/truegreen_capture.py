@@ -137,7 +137,7 @@ class Capture:
     def _note_script(self, path: str) -> None:
         self._journal.note("script", path, False)
         if self._fault:
-            self._lose(self._fault)
+            self._journal.note("uncounted", path, self._fault)
         # A runner's own process is left as it is, since tests may look at its handlers.
         elif "pytest" not in sys.modules or self._is_fork:
             catch_termination(self._on_termination)
