@@ -28,7 +28,12 @@ APP = {
         importScripts("app.js");
         onmessage = ({ data }) => { postMessage(hit("worker")); if (data) close(); };
     """,
-    "public/shared.js": 'importScripts("app.js"); onconnect = ({ ports }) => ports[0].postMessage(hit("worker"));',
+    "public/shared.js": """
+        onconnect = ({ ports: [port] }) => {
+          port.onmessage = () => { importScripts("app.js"); port.postMessage(hit("worker")); };
+          port.postMessage("");
+        };
+    """,
     "public/service.js": 'importScripts("app.js"); onmessage = ({ source }) => source.postMessage(hit("worker"));',
     "steps.js": """
         const hit = (where, place) => where.evaluate((given) => hit(given), place);
@@ -80,11 +85,14 @@ APP = {
                 mouth?.postMessage(data);
               });
               const [ended, closing, kept] = [0, 1, 2].map(() => new Worker("worker.js"));
+              // A shared worker may start before counting does. It has by the time that counts are next taken.
+              const { port } = new SharedWorker("shared.js");
+              await asked(port);
               await asked(ended, ended);
               ended.terminate();
               await asked(closing, closing, true);
               await asked(kept, kept);
-              await asked(new SharedWorker("shared.js").port);
+              await asked(port, port);
               await navigator.serviceWorker.register("service.js");
               await asked(navigator.serviceWorker, (await navigator.serviceWorker.ready).active, "");
             });

@@ -7,6 +7,7 @@ from truegreen.config.schema import Gate
 
 GOOD = 'Deno.test("good", () => {});'
 NODE = 'import { test, describe, it } from "node:test";'
+LATE = "new Promise((done) => setTimeout(done, 100_000))"
 EXAMPLES = {
     "good": Example(GOOD + 'Deno.test.ignore("b", () => {})', "pass", "", (1, 1)),
     "wrong": Example('\nDeno.test("a", () => { throw Error("\\x1b[31mwrong\\0"); })', "fail", "wrong"),
@@ -17,7 +18,7 @@ EXAMPLES = {
     "exit": Example('Deno.test("a", () => Deno.exit(0))', "fail", "exit"),
     "exit-unguarded": Example(GOOD + 'Deno.test("b", { sanitizeExit: false }, () => Deno.exit(0))', "incomplete"),
     "exit-before": Example(GOOD + "Deno.exit(0);", "incomplete", "exited with status 0"),
-    "close": Example(GOOD + 'Deno.test("b", { sanitizeExit: false }, () => self.close())', "incomplete"),
+    "close": Example(GOOD + f'Deno.test("b", {{ sanitizeExit: false }}, () => (self.close(), {LATE}))', "incomplete"),
     "rejection": Example(GOOD + 'Promise.reject(Error("stray"))', "fail", "stray"),
     "before": Example('Deno.test.beforeAll(() => { throw Error("hook"); });' + GOOD, "fail", "hook"),
     "after": Example('Deno.test.afterAll(() => { throw Error("hook"); });' + GOOD, "fail", "hook"),
