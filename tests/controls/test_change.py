@@ -1,8 +1,12 @@
 """The proof of a change."""
 
+import json
+import signal
+
 import pytest
 
 from tests.controls.declaring import controls, outcomes
+from tests.support.project import wait_until
 
 BEFORE = """\
 export function total(prices) {
@@ -177,3 +181,18 @@ def test_with_a_global_set_up_each_fault_gets_a_vitest_of_its_own(project):
     result = controls(project.write({"m.mjs": "export const one = () => 1;\n"}), "--change", expect=0)
     assert [fault["outcome"] for fault in result.json["change"]["faults"]] == ["caught"]
     assert (result.run_dir / "logs/faults/1").is_dir()
+
+
+def test_a_fault_that_breaks_loading_is_in_doubt_and_an_interrupted_one_has_no_outcome(project):
+    test = 'import test from "node:test";\nimport "./m.mjs";\ntest("a", () => {});'
+    project.configure('gates.unit.runner = "node"\nchange.timeout = 200').commit({"a.test.mjs": test})
+    result = controls(project.write({"m.mjs": "if (false) null.x;\n"}), "--change", expect=0)
+    fault = by_place(result)[1, "condition"]
+    assert (fault["outcome"], fault["detail"][:35]) == ("inconclusive", "a.test.mjs: it failed while loading")
+
+    project.write({"m.mjs": 'if (false) for (console.log("looping"); ; );\n'})
+    process = project.start("controls", "--change", "--format", "json", "--run-dir", str(project.base / "run"))
+    wait_until(lambda: any("looping" in log.read_text() for log in project.base.glob("run/logs/faults/*/unit.log")))
+    process.send_signal(signal.SIGINT)
+    record = json.loads(process.communicate()[0])
+    assert (process.returncode, [fault["outcome"] for fault in record["change"]["faults"]]) == (130, [None])

@@ -75,3 +75,16 @@ def test_a_control_is_not_reused_where_its_gate_is_not(project):
     for _ in range(2):
         entry = by_name(controls(project, expect=0))["c"]
         assert (entry["action"], entry["outcome"], entry["reasons"][0]["kind"]) == ("run", "caught", "no-reuse")
+
+
+def test_a_control_whose_gate_cannot_be_built_or_listed_is_inconclusive(project):
+    config = """
+        gates.build = { run = "false", outputs = ["out"] }
+        gates.use = { run = "true", needs = ["build"] }
+        gates.unit = { runner = "vitest" }
+    """
+    config += control("inconclusive-build", *EDIT, "gate:use") + control("inconclusive-list", *EDIT, "a.test.js")
+    result = controls(project.configure(config).commit(FILES | {"a.test.js": ""}), expect=3)
+    named_for_outcome(result)
+    assert "the gate build, which it needs, did not pass" in said(result, "inconclusive-build")
+    assert "the gate unit, which may run a.test.js, cannot run" in said(result, "inconclusive-list")

@@ -45,3 +45,17 @@ def test_a_file_that_changed_after_it_was_first_looked_at_is_known(tmp_path):
     (tmp_path / "edited.js").write_text("new")
     (tmp_path / "removed.js").rename(tmp_path / "added.js")
     assert files.touched_since(began) == {"edited.js", "removed.js", "added.js"}
+
+
+def test_a_settled_file_is_read_once_and_a_folder_is_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("truegreen.ledger.lent._SETTLING_NS", 0)
+    (tmp_path / "a.js").write_text("one")
+    (tmp_path / "folder").mkdir()
+    first = lent(tmp_path)
+    recorded = first.digests(["a.js", "folder"])
+    first.save()
+    with monkeypatch.context() as patch:
+        patch.delattr("hashlib.file_digest")
+        assert lent(tmp_path).first_changed(recorded) is None
+    (tmp_path / "folder").rmdir()
+    assert lent(tmp_path).first_changed(recorded) == "folder"

@@ -16,6 +16,8 @@ from truegreen.push.dates import is_closed
 
 GATE = 'gates.a = { run = "! grep BAD file", inputs = ["file"] }\n'
 HOURS = 'closed = { zone = "America/Los_Angeles", days = ["mon", "fri"], from = "09:00", to = "18:00" }\n'
+# Written by hand, since coverage cannot see into the installed one.
+HOOK = {".git/hooks/pre-push": f'#!/bin/sh\nexec {shlex.join(COMMAND)} hook run pre-push "$@"\n'}
 SUNDAY = "2026-01-04T12:00:00Z"
 
 
@@ -25,12 +27,12 @@ def commit(project, author=SUNDAY, committer=None, files=None):
 
 
 def published(project, config):
-    """The remote has `main`, and the hook is in place. It is written by hand, since coverage cannot see into ours."""
+    """The remote has `main`, and the hook is in place."""
     project.git("init", "-q", "--bare", "-b", "main", "../remote")
     project.git("remote", "add", "origin", f"file://{project.base}/remote")
     commit(project, files={"file": "good"} | ({"truegreen.toml": config} if config else {}))
     project.git("push", "-q", "origin", "main")
-    return project.write({".git/hooks/pre-push": f'#!/bin/sh\nexec {shlex.join(COMMAND)} hook run pre-push "$@"\n'})
+    return project.write(HOOK)
 
 
 def push(project, *words, remote="origin"):
@@ -117,8 +119,7 @@ def test_a_shallow_clone_is_judged_where_it_can_be(project):
     project.git("push", "-q", "--no-verify", "origin", "main:behind")
     project.commit().commit().git("push", "-q", "--no-verify", "origin", "main")
     project.git("clone", "-q", "--depth=1", "--no-single-branch", f"file://{project.base}/remote", "../thin")
-    thin = project.beside("thin").commit()
-    thin.truegreen("hook", "install")
+    thin = project.beside("thin").commit().write(HOOK)
     assert push(thin, "main").code == 0
     result = push(thin, "--force", "main:behind")
     assert result.found == ["push-needs-fetch"]

@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from threading import Event, Lock
 
 from truegreen.execute.endings import judge_exit, tail
@@ -31,23 +32,25 @@ def run_each(workspace: Workspace, tests: Sequence[TestFile], report: Callable[[
         started = time.monotonic()
         env = workspace.collector.env(test.file) if workspace.collector else {}
         ended = workspace.run_child(argv, env, (output, output), started + gate.timeout, stop.is_set)
+        result = _result(test, ended, gate.timeout, time.monotonic() - started, tail(output, 20))
         with lock:
-            if output.exists():
-                with workspace.log.open("ab") as log, output.open("rb") as part:
-                    log.write(os.fsencode(f"== {test.file}\n"))
-                    shutil.copyfileobj(part, log)
-                    if log.tell() > LOG_LIMIT:
-                        stop.set()
-            if not ended.stopped and report(
-                _result(test, ended, gate.timeout, time.monotonic() - started, tail(output, 20))
-            ):
+            is_full = output.exists() and _append(output, workspace.log, test.file) > LOG_LIMIT
+            if (not ended.stopped and report(result)) or is_full:
                 stop.set()
-        output.unlink(missing_ok=True)
+            output.unlink(missing_ok=True)
         return ended
 
     with ThreadPoolExecutor(workspace.workers) as pool:
         endings = list(pool.map(run_one, range(len(tests)), tests))
     return next((ended for ended in endings if not ended.clean), Exit(code=0))
+
+
+def _append(output: Path, log: Path, file: str) -> int:
+    """Returns the log's new size."""
+    with log.open("ab") as whole, output.open("rb") as part:
+        whole.write(os.fsencode(f"== {file}\n"))
+        shutil.copyfileobj(part, whole)
+        return whole.tell()
 
 
 def _result(test: TestFile, ended: Exit, timeout: float, seconds: float, output: str) -> FileResult:

@@ -36,9 +36,9 @@ def run_singly(
             result = replace(result, usage=None)  # Its record ends with the exit, which never came.
         cancelled = exit_.stopped and not tally.failures
         with reporting:
-            exits.append(exit_)
             if cancelled or report(result) or exit_.timed_out or exit_.start_error:
                 stop.set()
+            exits.append(exit_)
 
     with ThreadPoolExecutor(max(workers, 1)) as pool:
         try:
