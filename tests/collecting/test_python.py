@@ -47,6 +47,8 @@ def wait_for(lock, ready):
 WAIT = "(); print(flush=True); import time; time.sleep(99)'); child.stdout.readline(); "
 HANDLE = "from signal import *; getsignal(15) == SIG_DFL and signal(15, lambda *_: exit(7))"
 RESTORE = "from signal import *; signal(15, signal(15, print))"
+# The signal comes while the counts are being saved.
+LEAVE = "import os, sys, signal; sys.addaudithook(lambda e, _: e == \\'open\\' and signal.raise_signal(2)); os._exit(7)"
 BODIES = {
     "plain": "ways.plain(); assert 'TRUEGREEN_JOURNAL' not in os.environ and 'PYTHONPATH' not in os.environ",
     "thread": "thread = threading.Thread(target=ways.thread); thread.start(); thread.join()",
@@ -62,6 +64,7 @@ BODIES = {
     "spawned": "one = multiprocessing.get_context('spawn').Process(target=ways.spawned); one.start(); one.join()",
     "terminated": f"child = start('ways.terminated{WAIT} child.terminate(); assert child.wait() == -15",
     "handler": f"child = start('{HANDLE}; int{WAIT} child.terminate(); assert child.wait() == 7",
+    "leaving": f"assert start('{LEAVE}').wait() == 7",
     "restored": f"child = start('{RESTORE}; ways.restored{WAIT} child.terminate(); assert child.wait() == -15",
     "killed": f"child = start('ways.killed{WAIT} child.kill(); child.wait()",
     "posing": 'start(\'exec(compile(chr(10) * 41 + "pass", ways.__file__, "exec"))\').wait()',

@@ -48,6 +48,11 @@ def test_a_syntax_error_in_a_function_that_never_ran_fails_every_time(project):
     replace(project, "math.js", "return 0", "let a; let a")
     assert list(causes(project.check(expect=1)).values()) == ["witness"]
     project.check(expect=1)
+
+
+def test_what_a_witness_would_have_found_is_no_missed_failure(project):
+    project.commit(SMALL).check()
+    replace(project, "math.js", "return 0", "let a; let a")
     assert "reuse-missed-failure" not in project.check("--all", expect=1).ids
 
 

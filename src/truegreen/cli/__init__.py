@@ -31,6 +31,8 @@ def main() -> NoReturn:
         sys.stdout.flush()
     except OSError:
         status = status or 2
+    except KeyboardInterrupt:
+        status = INTERRUPTED
     os._exit(status)  # Freeing a large graph object by object takes longer than building it.
 
 

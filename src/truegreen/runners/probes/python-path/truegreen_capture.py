@@ -17,7 +17,7 @@ from typing import Any
 
 from truegreen_children import intercept_children
 from truegreen_journal import Journal, Spy, system, text_of
-from truegreen_termination import catch_termination, terminate
+from truegreen_termination import catch_termination, ignore_signals, terminate
 from truegreen_watch import VARIABLE
 
 current: Capture | None = None
@@ -115,7 +115,12 @@ class Capture:
         sys.addaudithook(audit)
         save = self.guarded(self._save)
         atexit.register(save)
-        os._exit = Spy(os._exit, lambda given, named: save())
+
+        def before_exit(given: object, named: object) -> None:
+            ignore_signals()
+            save()
+
+        os._exit = Spy(os._exit, before_exit)
         os.register_at_fork(after_in_child=self.guarded(self._on_fork))
 
     def _in_tree(self, name: object) -> str | None:

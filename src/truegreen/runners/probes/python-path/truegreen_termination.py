@@ -36,6 +36,15 @@ def _acquire_in_turns(lock: Any) -> bool:
     return True
 
 
+def ignore_signals() -> None:
+    """For a process that would be gone by now. A handler that raised would keep it from leaving."""
+    for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
+        try:  # noqa: SIM105 -- Only the main thread may, and handlers run in no other.
+            _set(number, _signal.SIG_IGN)
+        except ValueError:
+            pass
+
+
 def terminate(pid: int) -> None:
     """Take the default action after all."""
     _set(_signal.SIGTERM, _signal.SIG_DFL)
