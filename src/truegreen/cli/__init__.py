@@ -100,7 +100,7 @@ def _mending(argv: list[str]) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
-    """What has no option to parse does not wait for click's import."""
+    """The commonest calls have nothing to parse, and do not wait for click's import."""
     from truegreen.check.request import Request
     from truegreen.cli.verdict import COMMIT_HOOKS, EXIT_STATUS, run_check, run_hook, run_rules
 
@@ -108,8 +108,8 @@ def _dispatch(argv: list[str]) -> int:
         return run_hook(argv[2])
     if argv == ["check"]:
         return EXIT_STATUS[run_check(Request(), "human")]
-    if argv == ["rules"]:
-        return run_rules(Request(), (), "human")
+    if argv in (["rules"], ["rules", "--format", "json"]):
+        return run_rules(Request(), (), argv[-1] if argv[1:] else "human")
     from truegreen.cli.group import run_command
 
     return run_command(argv)
