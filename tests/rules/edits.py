@@ -158,6 +158,7 @@ PYTHON_SCHEDULER = Case(
     {
         "a docstring": '"""time.sleep(1)"""\n# time.sleep(1)',
         "a parameter": "import time\ndef f(time):\n  time.sleep(1)",
+        "a question about the module": "import time\nx = hasattr(time, 'tzset') and getattr(time, 'tzset')()",
         "another sleep": "from asyncio import sleep\nsleep(1)",
         "a module imported under it": {"app/api.py": PY_GUARD + "if is_primary():\n  import app.job", "app/job.py": "import time\ntime.sleep(1)"},
         "TYPE_CHECKING": {"app/api.py": "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n  from . import job", "app/job.py": "import time\ntime.sleep(1)"},

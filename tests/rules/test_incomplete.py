@@ -146,3 +146,12 @@ def test_a_nested_table_asks_only_for_its_own_keys_and_an_exempt_item_may_be_unk
     [plain], [excused] = judge(rule, files), judge(rule + 'except = { c = "Set at run time." }', files)
     assert [finding.message for finding in excused.findings] == ['"b" has env.TZ = "CET", which must be "UTC"']
     assert ([found.id for found in plain.diagnostics], list(excused.diagnostics)) == (["rule-value-unknown"], [])
+
+
+def test_getattr_is_a_call_and_the_member_that_it_gives(judge):
+    files = {"a.py": 'class C:\n  x = ["x"]\nA = getattr(C, "x")'}
+    [calls] = judge('[rules.r]\nin = "a.py"\nforbid = { call = "getattr" }', files)
+    assert (calls.status, judge(f"[rules.r]\n{PYTHON}", files)[0].status) == ("fail", "pass")
+    changed = {"a.py": files["a.py"].replace("A =", 'getattr(C, "x").append("y")\nA =')}
+    assert judge(f"[rules.r]\n{PYTHON}", changed)[0].status != "pass"
+    assert judge(f"[rules.r]\n{LIST}", {"a.ts": 'const B = ["x"], A = (B.push("y"), B)'})[0].status != "pass"

@@ -123,6 +123,8 @@ class Expressions:
 
     def _binary(self, term: Term, variables: Variables) -> object:
         left, right = (self.value(part, variables) for part in term.parts)
+        if term.text == "," and term.parts[0].kind is Kind.CALL:
+            return right
         if term.text == "??":
             return right if known(left) is None else left
         if term.text in ("||", "&&"):

@@ -254,8 +254,9 @@ class _Walk:
         settles = method == "allSettled" or any(it.parts[0].text == "return_exceptions" for it in given if it.parts)
         if settles or name in _SWALLOWERS or (name in _TASKS and wait is Wait.NONE):
             inside = replace(inside, handlers=(_SWALLOWS, *at.handlers))
+        use = Use.STORED if method in (*_KEEPERS, "catch") else Use.HANDED
+        use = Use.INSPECTED if name == "hasattr" else use
         for argument in given:
-            use = Use.STORED if method in (*_KEEPERS, "catch") else Use.HANDED
             self.visit(argument, at if argument.kind is Kind.AWAIT else inside, use, wait)  # That is over by then.
 
     def _handled(self, at: Context, method: str, given: list[Term]) -> Context:

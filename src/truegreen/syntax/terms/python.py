@@ -94,7 +94,9 @@ class Python(Lowering):
         arguments = self.lower_all(self.children(given) if given and given.type == "argument_list" else [given])
         if dotted(callee) == "getattr" and len(arguments) > 1:
             taken = self.term(Kind.MEMBER, node, "", arguments[:2])
-            return self.term(Kind.BINARY, node, "??", [taken, arguments[2]]) if arguments[2:] else taken
+            taken = self.term(Kind.BINARY, node, "??", [taken, arguments[2]]) if arguments[2:] else taken
+            # It stands for the member, and is still a call that a rule may forbid.
+            return self.term(Kind.BINARY, node, ",", [self.term(Kind.CALL, node, "", [callee]), taken])
         return self.term(Kind.CALL, node, "", [callee, *arguments])
 
     def _keyword_argument(self, node: Node) -> Term:

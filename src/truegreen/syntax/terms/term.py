@@ -6,7 +6,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 # Part of the cache keys of terms and of outlines. Raise it whenever the same text would give others.
-TERMS_FORMAT = 6
+TERMS_FORMAT = 7
 # The name of `this` and `self`, and the export that `module.exports = …` makes.
 THIS, WHOLE_EXPORT = "%this", "="
 # The text of the unknown value that `delete` and `del` assign.
