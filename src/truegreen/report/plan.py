@@ -4,6 +4,7 @@ from collections import Counter
 
 from truegreen.model.explanation import Explanation, GateExplanation, Use
 from truegreen.model.plan import Action, GateEntry, Plan, Why
+from truegreen.model.words import some
 from truegreen.report.controls import planned_control_lines
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.guards import planned_guard_lines
@@ -88,5 +89,4 @@ def _use(use: Use) -> str:
     if not use.functions:
         return f"{use.how} {use.path}"
     names = list(dict.fromkeys(use.functions))
-    more = f" and {len(names) - _NAMED_FUNCTIONS} more" if len(names) > _NAMED_FUNCTIONS else ""
-    return f"ran {', '.join(names[:_NAMED_FUNCTIONS])}{more} in {use.path}"
+    return f"ran {some(names, _NAMED_FUNCTIONS)} in {use.path}"

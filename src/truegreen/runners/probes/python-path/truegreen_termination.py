@@ -21,10 +21,7 @@ def catch_termination(handler: Callable[[int, object], None]) -> None:
 
     _signal.signal, _signal.getsignal = signal, lambda number: shown(_get(number))
     if _get(_signal.SIGTERM) == _signal.SIG_DFL:
-        try:  # noqa: SIM105 -- Only the main thread may.
-            _set(_signal.SIGTERM, handler)
-        except ValueError:
-            pass
+        _set_if_main(_signal.SIGTERM, handler)
     if "multiprocessing" in sys.modules:
         __import__("multiprocessing.synchronize").synchronize.SemLock.__enter__ = _acquire_in_turns
 
@@ -39,10 +36,14 @@ def _acquire_in_turns(lock: Any) -> bool:
 def ignore_signals() -> None:
     """For a process that would be gone by now. A handler that raised would keep it from leaving."""
     for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
-        try:  # noqa: SIM105 -- Only the main thread may, and handlers run in no other.
-            _set(number, _signal.SIG_IGN)
-        except ValueError:
-            pass
+        _set_if_main(number, _signal.SIG_IGN)
+
+
+def _set_if_main(number: int, handler: object) -> None:
+    try:  # noqa: SIM105 -- Only the main thread may, and handlers run in no other.
+        _set(number, handler)
+    except ValueError:
+        pass
 
 
 def terminate(pid: int) -> None:
