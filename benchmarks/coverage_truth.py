@@ -16,11 +16,11 @@ import msgspec
 from benchmarks.replay.subjects import SUBJECTS, Subject, environment, offline, restore, working_copy
 from benchmarks.timing import TRUEGREEN
 from tests.support.istanbul import METRICS, Comparison, oracle_modules
-from truegreen.coverage.measure import measure
+from truegreen.features.coverage.measure import measure
+from truegreen.features.coverage.measurement import Measurement
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
 from truegreen.model.captures import LAYER, Layer
-from truegreen.model.coverage import Measurement
-from truegreen.snapshot.git import Git
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 
 _POINTS = 2

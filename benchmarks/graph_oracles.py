@@ -16,11 +16,11 @@ import grimp
 
 from benchmarks.corpora import RECIPES, corpus, npm_tools
 from scripts.toolchain import toolchain
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
 from truegreen.graph.build import GraphBuilder
 from truegreen.graph.javascript.probe import is_declaration
 from truegreen.model.graph import EdgeKind, Graph
-from truegreen.snapshot.git import Git
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.languages import Language, language_of
 

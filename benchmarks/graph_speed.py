@@ -14,9 +14,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import truegreen
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
 from truegreen.graph.build import GraphBuilder
-from truegreen.snapshot.git import Git
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.languages import is_module
 

@@ -13,13 +13,15 @@ from scripts.abuse.scenes import Scene
 from tests.abuse.mangling import DEEP, in_json, in_lines, in_values
 from tests.runners.harness import project as job_for
 from tests.support.project import Project
-from truegreen.check.merge import Merger
-from truegreen.check.saved import load_plan
 from truegreen.config.schema import Gate
-from truegreen.coverage.counts import count_file
-from truegreen.coverage.measure import NoReport, measure
-from truegreen.coverage.reconcile import read_layers
 from truegreen.execute.rundir import load_run
+from truegreen.features.coverage.counts import count_file
+from truegreen.features.coverage.measure import NoReport, measure
+from truegreen.features.coverage.reconcile import read_layers
+from truegreen.features.shards.merge import Merger
+from truegreen.features.shards.saved import load_plan
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
 from truegreen.ledger.packs import FORMAT, Pack, Proof, unpacked
 from truegreen.ledger.passes import FilePass, Settled
 from truegreen.ledger.seal import seal
@@ -35,8 +37,6 @@ from truegreen.runners.batch import run_batch
 from truegreen.runners.collecting.accounts import reconcile
 from truegreen.runners.recording.facts import Facts
 from truegreen.runners.recording.journals import Extract, Journals
-from truegreen.snapshot.git import Git
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
 

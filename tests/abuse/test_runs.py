@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.support.project import COMMAND
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
 from truegreen.ledger.passes import GatePass, Ledger
 from truegreen.model.verdict import Refusal
 from truegreen.setup.mending import mend
-from truegreen.snapshot.git import Git
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 
 GATE = 'gates.a.run = "grep -q good file"'

@@ -9,16 +9,16 @@ import sys
 import pytest
 
 from tests.graph.trees import SUBMODULE, Link, Repository, reached
+from truegreen.git.tree import Tree
 from truegreen.graph.build import GraphBuilder
 from truegreen.model.graph import Edge, EdgeKind
-from truegreen.snapshot.tree import Tree
 
 WARM_BUILD = """
 import sys
 from pathlib import Path
 from truegreen.graph.build import GraphBuilder
-from truegreen.snapshot.git import Git
-from truegreen.snapshot.tree import Tree
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
 from truegreen.state.cache import Cache
 
 tree = Tree(Git(Path()), sys.argv[1])

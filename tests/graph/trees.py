@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
 from truegreen.graph.build import GraphBuilder
 from truegreen.model.graph import EdgeKind, Graph, is_file_node
-from truegreen.snapshot.git import Git
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 
 SUBMODULE = "<submodule>"

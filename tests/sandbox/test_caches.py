@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from scripts.toolchain import toolchain
-from truegreen.sandbox.drift.prisma import client_drift
-from truegreen.snapshot.repository import Repository
+from truegreen.git.repository import Repository
+from truegreen.project.drift.prisma import client_drift
 
 STORED = "node_modules/.pnpm/@orm+client@1/node_modules"
 INSTALLED = {

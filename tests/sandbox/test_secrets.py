@@ -10,11 +10,11 @@ from urllib.parse import quote_plus
 import pytest
 
 from truegreen.execute.secret_captures import hide_in_captures
+from truegreen.git.repository import Repository
 from truegreen.ledger.packs import unpacked
 from truegreen.model.plan import Action, GateEntry
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.variables import variable_marks
-from truegreen.snapshot.repository import Repository
 from truegreen.state.cache import Cache
 from truegreen.state.secrets import Secrets
 

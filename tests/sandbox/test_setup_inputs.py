@@ -3,8 +3,8 @@
 import json
 
 from truegreen.config.schema import Sandbox
+from truegreen.git.repository import Repository
 from truegreen.sandbox.containers.setup_inputs import SetupInputs
-from truegreen.snapshot.repository import Repository
 from truegreen.state.cache import Cache
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from scripts.toolchain import npm_folder
-from truegreen.model.coverage import State
+from truegreen.features.coverage.measurement import State
 
 METRICS = ("branches", "statements", "functions", "lines")
 

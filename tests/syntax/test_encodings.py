@@ -5,11 +5,11 @@ import pytest
 from tests.graph.trees import Repository, reached
 from truegreen.config.controls import Edit
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
-from truegreen.controls.edits import Stale, apply_edits, diff_of
-from truegreen.controls.faults import Fault
+from truegreen.features.controls.edits import Stale, apply_edits, diff_of
+from truegreen.features.controls.faults import Fault
+from truegreen.features.rules.judge import judge_rules
 from truegreen.model.verdict import Refusal
-from truegreen.rules.judge import judge_rules
-from truegreen.runners.detection.layout import Layout
+from truegreen.project.detection.layout import Layout
 from truegreen.syntax.faults import mutations_in
 from truegreen.syntax.functions import function_spans
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from truegreen.select.reuse.edits import Edit, edit_between
+from truegreen.plan.reuse.edits import Edit, edit_between
 from truegreen.syntax.fingerprinting import fingerprint_of
 
 

@@ -17,7 +17,9 @@ def run_command(
     request: Request, command: tuple[str, ...], *, browser: bool, say: Callable[[Diagnostic], None]
 ) -> Exit:
     """The command starts at the tree's root and writes to our own output. It has no input and no time limit."""
-    with Subject(Session(request), "(run)", Gate(run=command, browser=browser), {}, None) as subject:
+    with Subject(
+        Session(request), "(run)", Gate(run=command, browser=browser), {}, None
+    ) as subject:
         workspace = subject.workspace
         workspace.start_browser()
         for note in browser_notes(workspace):

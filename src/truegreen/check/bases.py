@@ -5,12 +5,12 @@ import os
 from msgspec import Struct
 
 from truegreen.check.request import Request
+from truegreen.git.capture import revision_tree
+from truegreen.git.fetching import fetch_command
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.ledger.passes import Ledger
 from truegreen.model.verdict import Diagnostic
-from truegreen.snapshot.capture import revision_tree
-from truegreen.snapshot.fetching import fetch_command
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.background import in_background
 
 # The ledger's key for a whole check, beside those of its gates.
@@ -28,7 +28,14 @@ class Base(Struct, frozen=True):
 class Bases:
     """HEAD is not trusted for being HEAD: its commit may have skipped the hook."""
 
-    def __init__(self, repository: Repository, tree: Tree, request: Request, trust: str | None, ledger: Ledger) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        tree: Tree,
+        request: Request,
+        trust: str | None,
+        ledger: Ledger,
+    ) -> None:
         self._repository = repository
         self._tree = tree
         self._ledger = ledger
@@ -45,7 +52,9 @@ class Bases:
         """The base for the gate with this key. With no key, only the user's word counts."""
         if self._given:
             return self._given
-        passed = self._ledger.gate_passes(key, [tree for _, tree in self._ancestors()]) if key else {}
+        passed = (
+            self._ledger.gate_passes(key, [tree for _, tree in self._ancestors()]) if key else {}
+        )
         for commit, tree in self._ancestors():
             if tree in passed:
                 return self._base(commit, tree, named=False)
@@ -63,13 +72,19 @@ class Bases:
 
     def previous(self) -> Base | None:
         """The nearest ancestor with another tree, green or not."""
-        others = (self._base(commit, tree, named=False) for commit, tree in self._ancestors() if tree != self._tree.id)
+        others = (
+            self._base(commit, tree, named=False)
+            for commit, tree in self._ancestors()
+            if tree != self._tree.id
+        )
         return next(others, None)
 
     def last_commit(self) -> Base | None:
         """What this tree was made from, for when there is no base. It is not known to be green."""
         others = (
-            self._base(commit, tree, named=False) for commit, tree in self._ancestors() if commit not in self._tips
+            self._base(commit, tree, named=False)
+            for commit, tree in self._ancestors()
+            if commit not in self._tips
         )
         return next(others, None)
 

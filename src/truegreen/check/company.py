@@ -7,7 +7,7 @@ from truegreen.check.subject import Subject
 from truegreen.model.plan import Action, Reason, TestEntry, Why
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
-from truegreen.select.sharing import Sharing
+from truegreen.plan.sharing import Sharing
 
 # The user, a saved plan or another shard answers for these.
 _NOT_OURS = (Why.FILTERED, Why.STAGE, Why.ELSEWHERE, Why.PLANNED)
@@ -17,11 +17,17 @@ class Company:
     """`fresh` holds the records of this run. Any other file is known by the pass that it reuses, or its latest."""
 
     def __init__(
-        self, subject: Subject, recall: Recall, entries: Sequence[TestEntry], fresh: Mapping[TestFile, Usage]
+        self,
+        subject: Subject,
+        recall: Recall,
+        entries: Sequence[TestEntry],
+        fresh: Mapping[TestFile, Usage],
     ) -> None:
         self._subject = subject
         self._entries = [entry for entry in entries if _is_ours(entry)]
-        self._all = [entry.test for entry in entries if _is_ours(entry) or entry.action is Action.REUSE]
+        self._all = [
+            entry.test for entry in entries if _is_ours(entry) or entry.action is Action.REUSE
+        ]
         self._records = recall.records() | dict(fresh)
         self._sharing = self._sharing_of(self._records)
 
@@ -47,7 +53,9 @@ class Company:
         """Whether some of these files reach others. That is likely enough where nothing is on record."""
         if not self._records:
             return True
-        return any(self._sharing.reaching(entry.test) for entry in self._entries if entry.test in chosen)
+        return any(
+            self._sharing.reaching(entry.test) for entry in self._entries if entry.test in chosen
+        )
 
     def credited(self, ran: Collection[TestFile]) -> dict[TestFile, Usage]:
         """The records of a round that ran in the runner's order, with what each file owes to the others."""
@@ -70,7 +78,9 @@ class Company:
     def _python_is_gone(self) -> bool:
         """A test file that is gone reaches no other in the graph, though one may have leaned on it."""
         base = self._subject.base if self._subject.gate.shares_process else None
-        return base is not None and any(path.endswith(".py") and how == "D" for path, how in base.changes.items())
+        return base is not None and any(
+            path.endswith(".py") and how == "D" for path, how in base.changes.items()
+        )
 
 
 def _is_ours(entry: TestEntry) -> bool:

@@ -15,8 +15,8 @@ from truegreen.config.faults import nearest
 from truegreen.model.explanation import Explanation, GateExplanation, TestExplanation
 from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.plan.affected import Scopes, affected
 from truegreen.runners.protocol import NoListing
-from truegreen.select.affected import Scopes, affected
 
 
 def explain(request: Request, typed: str) -> Explanation:
@@ -29,12 +29,18 @@ def explain(request: Request, typed: str) -> Explanation:
     if path is None:
         similar = [candidate for candidate in blobs if absolute.stem in candidate][:200]
         raise Refusal(
-            Diagnostic("path-unknown", f"the tree has no file {here!r}", nearest(here, similar) if similar else None)
+            Diagnostic(
+                "path-unknown",
+                f"the tree has no file {here!r}",
+                nearest(here, similar) if similar else None,
+            )
         )
     explanation = Explanation(tree=session.tree.id, path=path)
     gates = Gates(session, None, lambda _event: None)
     gates.go()
-    for name, gate in (session.policy.gates | dict(gates.guards.gates if gates.guards else {})).items():
+    for name, gate in (
+        session.policy.gates | dict(gates.guards.gates if gates.guards else {})
+    ).items():
         with Subject(session, name, gate, {}, None) as subject:
             try:
                 explanation.gates.append(_in_gate(subject, path, gates.entries.get(name)))
@@ -50,19 +56,26 @@ def _in_gate(subject: Subject, path: str, entry: GateEntry | None) -> GateExplan
         return found
     suite = suite_of(subject)
     found.recorded = recorded_uses(subject.session, (entry and entry.key) or subject.key, path)
-    found.planned = [test for test in entry.tests if path in (test.file, _cause(test))] if entry else []
+    found.planned = (
+        [test for test in entry.tests if path in (test.file, _cause(test))] if entry else []
+    )
     scopes: Scopes = cache(lambda: scopes_of(subject, suite, subject.session.tree))
     reached = affected({path: "M"}, subject.kinds, scopes, scopes)
     if isinstance(reached, Reason):
         found.reasons = [reached]
     elif not any(path in project.tests for project in suite.projects):
-        found.tests = [TestExplanation(test.file, test.project, [reason]) for test, reason in sorted(reached.items())]
+        found.tests = [
+            TestExplanation(test.file, test.project, [reason])
+            for test, reason in sorted(reached.items())
+        ]
         if subject.gate.driver == "contracts":  # Each is open only until it has a record.
             found.tests = [test for test in found.tests if test.reasons[0].kind is not Why.OPEN]
     for scope in scopes() if any(path in project.tests for project in suite.projects) else ():
         if path in scope.project.tests:
             chains = scope.dependencies(path)
-            found.depends_on += (Reason(Why.REACHES, node, chains.to(node)[::-1]) for node in chains if node != path)
+            found.depends_on += (
+                Reason(Why.REACHES, node, chains.to(node)[::-1]) for node in chains if node != path
+            )
             found.depends_on += filter(None, [scope.open_tests(None).get(path)])
             found.is_test = True
     return found

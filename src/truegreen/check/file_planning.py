@@ -16,9 +16,17 @@ from truegreen.model.globs import matcher, unmatched
 from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why, is_elsewhere
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.plan.affected import (
+    Affected,
+    Scopes,
+    affected,
+    open_tests,
+    reaching,
+    served,
+    triggered,
+)
+from truegreen.plan.rows import Known, choose, gate_action, run_after_all
 from truegreen.runners.protocol import NoListing
-from truegreen.select.affected import Affected, Scopes, affected, open_tests, reaching, served, triggered
-from truegreen.select.rows import Known, choose, gate_action, run_after_all
 from truegreen.state.folders import state_home
 
 
@@ -34,7 +42,9 @@ def plan_files(subject: Subject, role: Role, entry: GateEntry) -> Diagnostic | N
         hint = "Add a test, correct `tests` or the runner's config, or remove the gate."
         return Diagnostic("no-tests", f"{subject.gate.runner} finds no test file", hint)
     for glob in unmatched(subject.gate.tests or (), [test.file for test in tests]):
-        message = f"gates.{subject.name}.tests: {glob!r} matches no file that {subject.gate.runner} runs"
+        message = (
+            f"gates.{subject.name}.tests: {glob!r} matches no file that {subject.gate.runner} runs"
+        )
         return Diagnostic("glob-unmatched", message, "Correct or remove it.", session.config_path)
     now: Scopes = cache(lambda: scopes_of(subject, suite, session.tree))
     subject.recall = Recall(subject, suite, now)
@@ -52,12 +62,22 @@ def plan_files(subject: Subject, role: Role, entry: GateEntry) -> Diagnostic | N
 
 
 def reusable(
-    subject: Subject, recall: Recall, tests: list[TestFile], wanted: Callable[[TestFile], bool] = lambda _test: True
+    subject: Subject,
+    recall: Recall,
+    tests: list[TestFile],
+    wanted: Callable[[TestFile], bool] = lambda _test: True,
 ) -> dict[TestFile, tuple[int, int]]:
     """The tests whose passes may be reused. Only a `wanted` one that did not fail last can rest on another tree."""
-    outside, always = _through_links(subject, recall.scopes), matcher(subject.session.policy.select.always)
+    outside, always = (
+        _through_links(subject, recall.scopes),
+        matcher(subject.session.policy.select.always),
+    )
     barred = distrust_of(subject).among(subject.name, tests)
-    candidates = [test for test in tests if test not in outside and test not in barred and not always(test.file)]
+    candidates = [
+        test
+        for test in tests
+        if test not in outside and test not in barred and not always(test.file)
+    ]
     return recall.reusable(candidates, lambda test: test not in recall.failed_last and wanted(test))
 
 
@@ -65,13 +85,21 @@ def distrust_of(subject: Subject) -> Distrust:
     return Distrust(state_home(), subject.session.repository.common_dir)
 
 
-def _choose(subject: Subject, role: Role, recall: Recall, tests: list[TestFile], entry: GateEntry) -> list[TestEntry]:
+def _choose(
+    subject: Subject, role: Role, recall: Recall, tests: list[TestFile], entry: GateEntry
+) -> list[TestEntry]:
     request = subject.session.request
 
     @cache
     def find_affected() -> Affected:
-        found = triggered(role.triggers, recall.scopes()) if role.triggers else _since_base(subject, recall, entry)
-        return found if isinstance(found, Reason) else _through_links(subject, recall.scopes) | found
+        found = (
+            triggered(role.triggers, recall.scopes())
+            if role.triggers
+            else _since_base(subject, recall, entry)
+        )
+        return (
+            found if isinstance(found, Reason) else _through_links(subject, recall.scopes) | found
+        )
 
     def is_wanted(test: TestFile) -> bool:
         if request.only and not matcher(request.only)(test.file):
@@ -102,7 +130,9 @@ def _choose(subject: Subject, role: Role, recall: Recall, tests: list[TestFile],
 
         run_after_all(entries, unrecorded_company(recall, entries))
         run_after_all(entries, Company(subject, recall, entries, {}).more_to_plan())
-    if not request.shard and all(test.action is Action.REUSE and not test.passed for test in entries):
+    if not request.shard and all(
+        test.action is Action.REUSE and not test.passed for test in entries
+    ):
         # Passes in which every case was skipped prove nothing. A run will say so.
         run_after_all(entries, dict.fromkeys(tests, Reason(Why.FAILED_LAST)))
     note_awaited(recall, entries)
@@ -114,11 +144,15 @@ def _since_base(subject: Subject, recall: Recall, entry: GateEntry) -> Affected:
     if recall.gate_passed_here:
         return {}
     if (base := subject.base) is None:
-        shared = next(filter(subject.kinds.shared, session.base.changes), None) if session.base else None
+        shared = (
+            next(filter(subject.kinds.shared, session.base.changes), None) if session.base else None
+        )
         return Reason(Why.SHARED, shared, (shared,)) if shared else subject.without_base()
     entry.base = base.commit
     before: Scopes = lambda: scopes_of(subject, recall.suite, base.tree)  # noqa: E731
-    return subject.rebuilt_upstream(base) or affected(base.changes, subject.kinds, recall.scopes, before)
+    return subject.rebuilt_upstream(base) or affected(
+        base.changes, subject.kinds, recall.scopes, before
+    )
 
 
 def _through_links(subject: Subject, now: Scopes) -> dict[TestFile, Reason]:
@@ -127,13 +161,23 @@ def _through_links(subject: Subject, now: Scopes) -> dict[TestFile, Reason]:
     if not links:
         return {}
     link = next(filter(subject.kinds.inputs(), links), None)
-    unforeseen = open_tests(now(), link) | served(now(), list(filter(subject.kinds.inputs(), links))) if link else {}
+    unforeseen = (
+        open_tests(now(), link) | served(now(), list(filter(subject.kinds.inputs(), links)))
+        if link
+        else {}
+    )
     maybe = {test: Reason(Why.OUTSIDE, link, (link,)) for test in unforeseen if link}
     return maybe | reaching(now(), links, Why.OUTSIDE)
 
 
 def _main_reasons(entry: GateEntry) -> tuple[Reason, ...]:
     """The commonest causes of the gate's action, without the chains to single tests."""
-    reasons = (test.reasons[0] for test in entry.tests if test.action is entry.action and not is_elsewhere(test))
-    causes = Counter(Reason(r.kind, r.path, (), None if r.kind is Why.OPEN else r.detail) for r in reasons)
+    reasons = (
+        test.reasons[0]
+        for test in entry.tests
+        if test.action is entry.action and not is_elsewhere(test)
+    )
+    causes = Counter(
+        Reason(r.kind, r.path, (), None if r.kind is Why.OPEN else r.detail) for r in reasons
+    )
     return tuple(reason for reason, _ in causes.most_common(5))

@@ -24,7 +24,9 @@ def record_files(subject: Subject, entry: GateEntry, outcome: Outcome) -> None:
     suspects = {test.test for test in chosen} if outcome.has_own_fault else doubtful
     if suspects:
         _take_back(subject, recall, entry, suspects, outcome)
-    runs = {test.test: LastRun(test.test in suspects, test.seconds, test.affects_others) for test in ran}
+    runs = {
+        test.test: LastRun(test.test in suspects, test.seconds, test.affects_others) for test in ran
+    }
     session.ledger.add_history(subject.name, runs)
     if not subject.reuses or session.request.only or outcome.has_own_fault:
         return
@@ -50,26 +52,44 @@ def _store(
 def _settle(subject: Subject, recall: Recall, entry: GateEntry, fresh: list[FilePass]) -> None:
     """The lent files of skipped tests count too: a change to one ends the base's say about them."""
     ledger = subject.session.ledger
-    reused = [test for test in entry.tests if test.action is Action.REUSE and test.reasons[0].kind is not Why.PLANNED]
+    reused = [
+        test
+        for test in entry.tests
+        if test.action is Action.REUSE and test.reasons[0].kind is not Why.PLANNED
+    ]
     held = [recall.holding[test.test] for test in reused if test.test in recall.holding]
-    skipped = [test.test for test in entry.tests if test.action is Action.SKIP and not is_elsewhere(test)]
+    skipped = [
+        test.test for test in entry.tests if test.action is Action.SKIP and not is_elsewhere(test)
+    ]
     lent = dict(recall.settled.lent) if recall.settled else {}
-    for found in (*held, *fresh, *(recall.latest[test] for test in skipped if test in recall.latest)):
+    for found in (
+        *held,
+        *fresh,
+        *(recall.latest[test] for test in skipped if test in recall.latest),
+    ):
         lent |= found.lent
     tests = [(test.test, test.passed, test.skipped) for test in reused]
     tests += ((found.test, found.passed, found.skipped) for found in fresh)
     ledger.renew_file_passes(subject.key, held)
     recall.settled = Settled(tests, lent)
-    if not subject.session.share:  # A shard's is only a part, which `merge --publish` joins with the others.
+    if (
+        not subject.session.share
+    ):  # A shard's is only a part, which `merge --publish` joins with the others.
         ledger.settle(subject.key, subject.session.tree.id, recall.settled)
 
 
 def _take_back(
-    subject: Subject, recall: Recall, entry: GateEntry, suspects: Collection[TestFile], outcome: Outcome
+    subject: Subject,
+    recall: Recall,
+    entry: GateEntry,
+    suspects: Collection[TestFile],
+    outcome: Outcome,
 ) -> None:
     """A pass that holds on a tree where its test fails is no good on any tree."""
     session = subject.session
-    held = set(recall.holding).union(test for test, _, _ in (recall.settled.tests if recall.settled else ()))
+    held = set(recall.holding).union(
+        test for test, _, _ in (recall.settled.tests if recall.settled else ())
+    )
     if session.request.all:
         held = set(reusable(subject, recall, [test.test for test in entry.tests]))
         _raise_alarms(subject, recall, entry, held, outcome)
@@ -78,9 +98,15 @@ def _take_back(
     session.ledger.unsettle(subject.key, session.tree.id)
 
 
-def _raise_alarms(subject: Subject, recall: Recall, entry: GateEntry, held: set[TestFile], outcome: Outcome) -> None:
+def _raise_alarms(
+    subject: Subject, recall: Recall, entry: GateEntry, held: set[TestFile], outcome: Outcome
+) -> None:
     """It is no miss if a test would have run after all: to load a changed module, or after a file that reaches it."""
-    failed = [t.test for t in entry.tests if t.status is Verdict.FAIL and not t.quarantined and t.test in held]
+    failed = [
+        t.test
+        for t in entry.tests
+        if t.status is Verdict.FAIL and not t.quarantined and t.test in held
+    ]
     unproved = still_unproved(recall, recall.unproved(failed), outcome.usages)
     company = Company(subject, recall, entry.tests, outcome.usages).next_round({})
     for test in failed:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from truegreen.check.artifacts import hold_to_build
 from truegreen.check.planning import plan_gate, plan_id
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.recording import note_proof, proved_here, record
@@ -21,6 +20,7 @@ from truegreen.check.subject import Subject
 from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.schedule import schedule
+from truegreen.features.coverage.builds import hold_to_build
 from truegreen.model.events import GateFinished, Listener
 from truegreen.model.globs import literal
 from truegreen.model.outcome import Cancelled
@@ -29,7 +29,7 @@ from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 
 if TYPE_CHECKING:
-    from truegreen.check.guards import Guards
+    from truegreen.features.guards.stage import Guards
 
 
 class Gates:
@@ -41,24 +41,29 @@ class Gates:
         self._cores = Cores(session.cancel, serial=session.request.serial)
         self._outputs = session.built
         self.entries = {
-            name: GateEntry(name=name, action=Action.PENDING, reasons=(Reason(Why.WAITING),)) for name in self._roles
+            name: GateEntry(name=name, action=Action.PENDING, reasons=(Reason(Why.WAITING),))
+            for name in self._roles
         }
         self._absent = session.share.absent(self._roles) if session.share else set()
         for name in self._absent:
-            self.entries[name] = GateEntry(name=name, action=Action.SKIP, reasons=(Reason(Why.ELSEWHERE),))
+            self.entries[name] = GateEntry(
+                name=name, action=Action.SKIP, reasons=(Reason(Why.ELSEWHERE),)
+            )
         self._planned = dict(self.entries)
         self.proved = session.share is None and session.request.guards is None
         self.proved &= not leaves_out_on_trust(session, self._roles)
         self.guards: Guards | None = None
         if chosen := chosen_guards(session):
-            from truegreen.check import guards
+            from truegreen.features.guards import stage as guards
 
             self.guards = guards.Guards(session, chosen, run)
 
     def go(self) -> None:
         gates = self._session.policy.gates
         needs = {name: gates[name].needs for name in self._roles}
-        needs |= {name: gate.needs for name, gate in self.guards.gates.items()} if self.guards else {}
+        needs |= (
+            {name: gate.needs for name, gate in self.guards.gates.items()} if self.guards else {}
+        )
         schedule(needs, self._take_turn, self._session.cancel)
 
     def plan(self) -> Plan:
@@ -100,7 +105,11 @@ class Gates:
         yield from unmatched_globs("select", dict(globs), session.tree, session.config_path)
         yield from session.share.lost_gates(self.entries) if session.share else ()
         entries = self.entries.values()
-        if session.request.only and not self._absent and all(gate.action is not Action.PENDING for gate in entries):
+        if (
+            session.request.only
+            and not self._absent
+            and all(gate.action is not Action.PENDING for gate in entries)
+        ):
             yield from all_filtered(entries)
 
     def _take_turn(self, name: str) -> None:

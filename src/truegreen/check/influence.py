@@ -17,25 +17,37 @@ _TEMPLATE = "XXXXXX"
 _PYTHONS_CACHES = frozenset({"__pycache__", ".pytest_cache"})
 
 
-def note_influence(subject: Subject, ran: Sequence[TestEntry], usages: Mapping[TestFile, Usage]) -> None:
+def note_influence(
+    subject: Subject, ran: Sequence[TestEntry], usages: Mapping[TestFile, Usage]
+) -> None:
     """Mark the files that affect others, while the workspace is still as their round left it."""
-    has_stray_files = any(usage.opaque for usage in usages.values()) and _has_stray_files(subject, usages)
+    has_stray_files = any(usage.opaque for usage in usages.values()) and _has_stray_files(
+        subject, usages
+    )
     for entry in ran:
         if usage := usages.get(entry.test):
             may_have_written = has_stray_files and usage.opaque is not None
             # Every run imports all files, so what an import leaves is in every shard.
             leaves_state = usage.leaves not in (None, "import")
-            entry.affects_others = leaves_state or may_have_written or _writes_for_others(subject, usage)
+            entry.affects_others = (
+                leaves_state or may_have_written or _writes_for_others(subject, usage)
+            )
 
 
 def unrecorded_company(recall: Recall, entries: Sequence[TestEntry]) -> dict[TestFile, Reason]:
     """Without its record, nothing tells whom a file affects. So it runs with any other."""
     running = next((entry for entry in entries if entry.action is Action.RUN), None)
-    left_out = [entry for entry in entries if entry.affects_others and entry.action is not Action.RUN]
+    left_out = [
+        entry for entry in entries if entry.affects_others and entry.action is not Action.RUN
+    ]
     if running is None or not left_out:
         return {}
     records = recall.records()
-    unknown = (entry for entry in left_out if entry.test not in records and entry.reasons[0].kind is not Why.FILTERED)
+    unknown = (
+        entry
+        for entry in left_out
+        if entry.test not in records and entry.reasons[0].kind is not Why.FILTERED
+    )
     return {entry.test: Reason(Why.PRECEDES, running.file) for entry in unknown}
 
 
@@ -49,7 +61,11 @@ def whole_gate(subject: Subject, entries: Sequence[TestEntry]) -> dict[TestFile,
     if (new := next((entry for entry in found if entry.test not in known), None)) is None:
         return {}
     quarantine = subject.session.policy.select.quarantine
-    wanted = [entry for entry in entries if entry.file not in quarantine and entry.reasons[0].kind is not Why.FILTERED]
+    wanted = [
+        entry
+        for entry in entries
+        if entry.file not in quarantine and entry.reasons[0].kind is not Why.FILTERED
+    ]
     guests = list(filter(is_elsewhere, wanted))
     if not guests:
         return {}
@@ -60,7 +76,11 @@ def whole_gate(subject: Subject, entries: Sequence[TestEntry]) -> dict[TestFile,
 
 def _writes_for_others(subject: Subject, usage: Usage) -> bool:
     tree = subject.session.tree
-    new = (path for path in usage.written if path and path not in tree.blobs and not tree.has_folder(path))
+    new = (
+        path
+        for path in usage.written
+        if path and path not in tree.blobs and not tree.has_folder(path)
+    )
     return any(not _is_from_mkdtemp(path, usage) for path in new)
 
 
@@ -73,7 +93,9 @@ def _is_from_mkdtemp(path: str, usage: Usage) -> bool:
 def _has_stray_files(subject: Subject, usages: Mapping[TestFile, Usage]) -> bool:
     """Whether the tree has gained a file that no record accounts for."""
     workspace = subject.workspace
-    explained = {*workspace.restored, *workspace.lent}.union(*(usage.written for usage in usages.values()))
+    explained = {*workspace.restored, *workspace.lent}.union(
+        *(usage.written for usage in usages.values())
+    )
     for path in workspace.slot.checkout.untracked():
         if explained.isdisjoint(ancestors(path)) and _PYTHONS_CACHES.isdisjoint(path.split("/")):
             return True

@@ -13,8 +13,8 @@ from truegreen.model.changes import Change
 from truegreen.model.globs import matcher
 from truegreen.model.paths import parent
 from truegreen.model.suite import Project
-from truegreen.select.reuse.judge import Judge
-from truegreen.select.scope import Scope
+from truegreen.plan.reuse.judge import Judge
+from truegreen.plan.scope import Scope
 
 if TYPE_CHECKING:
     from truegreen.check.recall import Recall
@@ -24,7 +24,9 @@ def judges_of(subject: Subject, recall: "Recall") -> dict[str, Judge]:
     """A judge for each project, by its name."""
     gate = _Gate(subject, recall)
     return {
-        project.name: Judge(gate, _Sources(gate, project, index), gate.differences, gate.changed_lent)
+        project.name: Judge(
+            gate, _Sources(gate, project, index), gate.differences, gate.changed_lent
+        )
         for index, project in enumerate(recall.suite.projects)
     }
 
@@ -77,14 +79,22 @@ class _Gate:
 
     def is_recorded(self, path: str, change: Change) -> bool:
         """The latest passes of those who used a file that is gone no longer show it."""
-        return self.records.show(path, change) or (change.after is None and self._all_records.show(path, change))
+        return self.records.show(path, change) or (
+            change.after is None and self._all_records.show(path, change)
+        )
 
     def is_named(self, path: str) -> bool:
         return any(path in scope.named or path in scope.typed for scope in self.scopes())
 
     def mapped_to(self, test: str) -> Callable[[str], bool] | None:
-        globs = [glob for glob, tests in self._session.policy.select.map.items() if matcher(tests)(test)]
-        return (lambda path: any(path == glob or matcher((glob,))(path) for glob in globs)) if globs else None
+        globs = [
+            glob for glob, tests in self._session.policy.select.map.items() if matcher(tests)(test)
+        ]
+        return (
+            (lambda path: any(path == glob or matcher((glob,))(path) for glob in globs))
+            if globs
+            else None
+        )
 
     @cached_property
     def _all_records(self) -> _Records:
@@ -104,7 +114,11 @@ class _Sources:
     def __init__(self, gate: _Gate, project: Project, index: int) -> None:
         self._gate, self._index = gate, index
         self._session = gate.subject.session
-        self.project, self.fingerprints, self.loaded = project, gate.fingerprints, gate.records.loaded
+        self.project, self.fingerprints, self.loaded = (
+            project,
+            gate.fingerprints,
+            gate.records.loaded,
+        )
         self.blobs = self._session.tree.blobs
 
     @property
@@ -117,4 +131,6 @@ class _Sources:
 
     @cached_property
     def _resolve(self) -> Callable[[str, str], Resolved]:
-        return self._session.graphs(self._session.tree).resolver(self.project, self._gate.subject.gate.folder)
+        return self._session.graphs(self._session.tree).resolver(
+            self.project, self._gate.subject.gate.folder
+        )

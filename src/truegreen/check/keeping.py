@@ -18,7 +18,9 @@ _SESSION_END = re.compile(
 )
 _STRICT_WARNINGS = re.compile(rb"""filterwarnings\s*=[\s\["']*error|-W[\s,"']*error""")
 # jest only sets its exit status for these, which another file's failure then explains.
-_LATE_IN_JEST = re.compile(rb"after tests are done|has been torn down|outside of the scope of the test code")
+_LATE_IN_JEST = re.compile(
+    rb"after tests are done|has been torn down|outside of the scope of the test code"
+)
 # A stop forestalls a global teardown, and a file's failure hides its exit status. That file may then be deleted.
 _TEARDOWN = re.compile(rb"global(?:Setup|Teardown)")
 _LOCKFILE = re.compile(r"lock|shrinkwrap")
@@ -34,15 +36,27 @@ def standing(
         return passed
     settings = _settings(subject, suite)
     is_whole = len(ran) == sum(len(project.tests) for project in suite.projects)
-    if is_whole and suite.has_threshold and subject.gate.thresholds == "full":  # A run of the rest applies none.
+    if (
+        is_whole and suite.has_threshold and subject.gate.thresholds == "full"
+    ):  # A run of the rest applies none.
         return []
     if runner == "jest" and _LATE_IN_JEST.search(subject.workspace.log.read_bytes()):
         return []
     if runner == "pytest" and (session.cancel.is_set() or not session.request.keep_going):
-        passed = [] if _STRICT_WARNINGS.search(settings) else _without_late_teardown(subject, passed, usages)
+        passed = (
+            []
+            if _STRICT_WARNINGS.search(settings)
+            else _without_late_teardown(subject, passed, usages)
+        )
     # If it was stopped while it wound up, or has a teardown, one file must run again for that to be seen through.
-    if all(test.status is Verdict.PASS or test.quarantined for test in ran) or _TEARDOWN.search(settings):
-        quickest = min((test for test in passed if not test.quarantined), key=lambda test: test.seconds, default=None)
+    if all(test.status is Verdict.PASS or test.quarantined for test in ran) or _TEARDOWN.search(
+        settings
+    ):
+        quickest = min(
+            (test for test in passed if not test.quarantined),
+            key=lambda test: test.seconds,
+            default=None,
+        )
         return [test for test in passed if test is not quickest]
     return passed
 
@@ -52,10 +66,17 @@ def _without_late_teardown(
 ) -> list[TestEntry]:
     """Without a record, a test may have used any fixture."""
     everything = [path for path in subject.session.tree.blobs if path.endswith(".py")]
-    used = {test.test: usages[test.test].modules if test.test in usages else everything for test in passed}
+    used = {
+        test.test: usages[test.test].modules if test.test in usages else everything
+        for test in passed
+    }
     paths = set().union(*used.values())
     contents = _contents(subject, paths)
-    late = {path for path, content in contents.items() if b"pytest" in content and _SESSION_END.search(content)}
+    late = {
+        path
+        for path, content in contents.items()
+        if b"pytest" in content and _SESSION_END.search(content)
+    }
     return [test for test in passed if late.isdisjoint(used[test.test])]
 
 
@@ -68,10 +89,17 @@ def _settings(subject: Subject, suite: Suite) -> bytes:
     ]
     words: Iterable[str] = (*(gate.command or ()), *gate.args, *gate.set_env.values())
     return b"\n".join(
-        [" ".join(words).encode(errors="replace"), *_contents(subject, {*shared, *suite.configs}).values()]
+        [
+            " ".join(words).encode(errors="replace"),
+            *_contents(subject, {*shared, *suite.configs}).values(),
+        ]
     )
 
 
 def _contents(subject: Subject, paths: Collection[str]) -> dict[str, bytes]:
     tree = subject.session.tree
-    return dict(tree.read_files(path for path in paths if path in tree.blobs and path not in tree.submodules))
+    return dict(
+        tree.read_files(
+            path for path in paths if path in tree.blobs and path not in tree.submodules
+        )
+    )

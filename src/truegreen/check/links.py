@@ -6,10 +6,10 @@ from functools import cache, cached_property
 from truegreen.check.named_code import NamedCode, named_code
 from truegreen.check.session import Session
 from truegreen.config.schema import Gate
+from truegreen.git.tree import Tree
 from truegreen.model.globs import may_match_below
 from truegreen.model.paths import ancestors
-from truegreen.select.kinds import Kinds
-from truegreen.snapshot.tree import Tree
+from truegreen.plan.kinds import Kinds
 
 
 def with_targets(tree: Tree, paths: Iterable[str]) -> list[str]:
@@ -26,14 +26,20 @@ def with_targets(tree: Tree, paths: Iterable[str]) -> list[str]:
 class LinkedKinds(Kinds):
     """What lies behind a link is shared, or an input, if the link is or if it stands for a folder that may hold one."""
 
-    def __init__(self, session: Session, gate: Gate, in_image: Callable[[str], bool] | None = None) -> None:
+    def __init__(
+        self, session: Session, gate: Gate, in_image: Callable[[str], bool] | None = None
+    ) -> None:
         super().__init__(gate, session.policy.select, session.config_path, in_image)
         self._session, self._globs = session, gate.inputs or ()
         self.named_code = cache(lambda: named_code(session, gate, session.tree))
         self._named_at_base = cache(self._find_named_at_base)
 
     def shared(self, path: str) -> bool:
-        return super().shared(path) or _is_within(path, self._behind_shared) or self._is_named_code(path)
+        return (
+            super().shared(path)
+            or _is_within(path, self._behind_shared)
+            or self._is_named_code(path)
+        )
 
     def _is_named_code(self, path: str) -> bool:
         """Only the base can tell that the command named a file which is gone."""
@@ -49,7 +55,9 @@ class LinkedKinds(Kinds):
         is_named = super().inputs()
         if not self._globs:
             return is_named
-        return lambda path: is_named(path) or _is_within(path, self._behind_inputs) or self._was_link(path)
+        return lambda path: (
+            is_named(path) or _is_within(path, self._behind_inputs) or self._was_link(path)
+        )
 
     def _was_link(self, path: str) -> bool:
         session = self._session
@@ -73,14 +81,18 @@ def _is_within(path: str, places: set[str]) -> bool:
 def _behind(tree: Tree, is_named: Callable[[str], bool], globs: tuple[str, ...]) -> set[str]:
     """The links and submodules that count, and the files and folders that they lead to."""
     found = {path for path in tree.submodules if may_match_below(globs, path)}
-    if not (links := [link for link in tree.links if is_named(link) or may_match_below(globs, link)]):
+    if not (
+        links := [link for link in tree.links if is_named(link) or may_match_below(globs, link)]
+    ):
         return found
     from truegreen.graph.files import Files
 
     files = Files(tree)
     waiting = {link for link in links if is_named(link) or not files.file(link)}
     while waiting:
-        reached = {node for link in waiting for node in (files.follow(link)[1], *files.anything(link))}
+        reached = {
+            node for link in waiting for node in (files.follow(link)[1], *files.anything(link))
+        }
         found |= waiting
         waiting = {link for link in tree.links - found if _is_within(link, reached)}
         found |= reached

@@ -3,13 +3,13 @@
 from truegreen.check.links import with_targets
 from truegreen.check.scopes import config_graph
 from truegreen.check.subject import Subject
-from truegreen.config.contracts import ContractGate
+from truegreen.features.guards.gates import ContractGate
+from truegreen.git.tree import Tree
 from truegreen.model.globs import matching
 from truegreen.model.suite import Listing, Project, Suite
 from truegreen.runners.protocol import NoListing
 from truegreen.runners.registry import runner_for
 from truegreen.runners.versions import unsupported
-from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import digest
 
 
@@ -31,8 +31,12 @@ def suite_of(subject: Subject) -> Suite:
         raise NoListing(problem)
     suite = runner_for(gate.runner).listing(subject.workspace)
     configs = config_graph(session, tree, suite.configs)
-    depends = {path: tree.blobs[path] for path in with_targets(tree, (*suite.configs, *configs.edges))}
-    session.cache.put(key, Listing(suite, None if suite.by_content or configs.openings else depends, tree.id))
+    depends = {
+        path: tree.blobs[path] for path in with_targets(tree, (*suite.configs, *configs.edges))
+    }
+    session.cache.put(
+        key, Listing(suite, None if suite.by_content or configs.openings else depends, tree.id)
+    )
     return suite
 
 
@@ -54,5 +58,7 @@ def _each_suite(subject: Subject) -> Suite:
     """A file of the tree that the command names is code that runs with every file. The command may check types."""
     gate, tree = subject.gate, subject.session.tree
     setup = tuple(subject.kinds.named_code().started)
-    files = tuple(path for path in matching(gate.each or (), tree.blobs) if path not in tree.submodules)
+    files = tuple(
+        path for path in matching(gate.each or (), tree.blobs) if path not in tree.submodules
+    )
     return Suite((Project("", gate.folder, files, setup, checks_types=True, browses=gate.browser),))

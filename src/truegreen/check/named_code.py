@@ -5,10 +5,10 @@ from msgspec import Struct
 from truegreen import __version__
 from truegreen.check.session import Session
 from truegreen.config.schema import Gate
+from truegreen.git.tree import Tree
 from truegreen.model.graph import EdgeKind, Graph, is_file_node
 from truegreen.model.paths import basename
-from truegreen.select.kinds import Kinds
-from truegreen.snapshot.tree import Tree
+from truegreen.plan.kinds import Kinds
 from truegreen.state.codec import digest
 from truegreen.syntax.languages import is_module
 
@@ -45,7 +45,9 @@ def _find(session: Session, gate: Gate, tree: Tree, text: str) -> NamedCode:
     command = Command(graphs.files, graphs.environment, gate.folder, configs=())
     started = command.named(text)
     if gate.runner is None:
-        command = Command(graphs.files, graphs.environment, gate.folder, _possible_configs(session, tree))
+        command = Command(
+            graphs.files, graphs.environment, gate.folder, _possible_configs(session, tree)
+        )
     named = command.named(text)
     used: set[str] = set()
     # Code can name a shell script or a config, which can name more code.
@@ -59,7 +61,11 @@ def _find(session: Session, gate: Gate, tree: Tree, text: str) -> NamedCode:
 def _possible_configs(session: Session, tree: Tree) -> list[str]:
     """The usual configs, and files such as `Makefile` and `noxfile.py`."""
     kinds = Kinds(Gate(), session.policy.select, None)
-    return [path for path in tree.blobs if kinds.shared(path) or basename(path).partition(".")[0].endswith("file")]
+    return [
+        path
+        for path in tree.blobs
+        if kinds.shared(path) or basename(path).partition(".")[0].endswith("file")
+    ]
 
 
 def _files_from(starts: list[str], graph: Graph) -> set[str]:
@@ -69,7 +75,9 @@ def _files_from(starts: list[str], graph: Graph) -> set[str]:
     while waiting:
         node = waiting.pop()
         for edge in graph.edges.get(node, ()):
-            is_loose = edge.kind is EdgeKind.NAMED and is_file_node(node) and not is_file_node(edge.target)
+            is_loose = (
+                edge.kind is EdgeKind.NAMED and is_file_node(node) and not is_file_node(edge.target)
+            )
             if edge.kind is not EdgeKind.UNRESOLVED and not is_loose and edge.target not in found:
                 found.add(edge.target)
                 waiting.append(edge.target)

@@ -28,7 +28,11 @@ def passes_of(
         elif session.outward_links.keys().isdisjoint(usage.read):
             lent = recall.lent.digests(filter(was_lent, usage.lent))
             modules = {test.file: None} | usage.modules
-            passes.append(structs.replace(found, usage=structs.replace(usage, modules=modules, lent=()), lent=lent))
+            passes.append(
+                structs.replace(
+                    found, usage=structs.replace(usage, modules=modules, lent=()), lent=lent
+                )
+            )
     recall.lent.save()
     touched = recall.lent.touched_since(recall.began_ns)
     return [found for found in passes if touched.isdisjoint(found.lent)]

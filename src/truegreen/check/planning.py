@@ -1,6 +1,5 @@
 """Plans one gate, from git objects, caches and the ledger."""
 
-from truegreen.check.installs import all_drift
 from truegreen.check.policy import unmatched_globs
 from truegreen.check.request import Role
 from truegreen.check.session import Session
@@ -8,26 +7,35 @@ from truegreen.check.subject import Subject
 from truegreen.ledger.passes import GatePass
 from truegreen.model.plan import Action, GateEntry, Reason, Why
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.sandbox.drift.finding import Drift
+from truegreen.project.drift.edits import all_drift
+from truegreen.project.drift.finding import Drift
 from truegreen.state.codec import digest
 
 
 def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]:
     """The gate's entry, and the pass that it reuses. An entry with a status has nothing left to run."""
     session, gate = subject.session, subject.gate
-    entry = GateEntry(name=subject.name, key=subject.key, engine=subject.engine.name, action=Action.RUN)
+    entry = GateEntry(
+        name=subject.name, key=subject.key, engine=subject.engine.name, action=Action.RUN
+    )
     globs = {"inputs": gate.inputs, "each": gate.each, "triggers": gate.triggers}
-    blockers = list(unmatched_globs(f"gates.{subject.name}", globs, session.tree, session.config_path))
+    blockers = list(
+        unmatched_globs(f"gates.{subject.name}", globs, session.tree, session.config_path)
+    )
     for drift in (*all_drift(session, gate, subject.supplies), *subject.unbuilt):
         (blockers if blocks(session, drift) else entry.diagnostics).append(drift.diagnostic)
     if blockers:
         return block(entry, *blockers), None
     if session.fetcher:
-        session.fetcher.supply(subject, session.tree.id if gate.runner or gate.each else inputs_id(subject))
+        session.fetcher.supply(
+            subject, session.tree.id if gate.runner or gate.each else inputs_id(subject)
+        )
     if gate.runner or gate.each:
         from truegreen.check.file_planning import plan_files
 
-        return block(entry, problem) if (problem := plan_files(subject, role, entry)) else entry, None
+        return block(entry, problem) if (
+            problem := plan_files(subject, role, entry)
+        ) else entry, None
     entry.action, reason, reused = _plan_command(subject, role)
     entry.reasons = (reason,)
     entry.status = Verdict.PASS if reused else None
@@ -43,7 +51,8 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
 
 def plan_id(tree: str | None, gates: list[GateEntry]) -> str:
     choices = [
-        (gate.name, gate.key, gate.action, [(t.file, t.project, t.action) for t in gate.tests]) for gate in gates
+        (gate.name, gate.key, gate.action, [(t.file, t.project, t.action) for t in gate.tests])
+        for gate in gates
     ]
     return digest(tree, choices)
 
@@ -66,7 +75,9 @@ def inputs_id(subject: Subject) -> str:
     if subject.gate.inputs is None:
         return tree.id
     paths = filter(subject.kinds.inputs(), tree.blobs)
-    return digest([(path, tree.blobs[path], path in tree.executables, path in tree.links) for path in paths])
+    return digest(
+        [(path, tree.blobs[path], path in tree.executables, path in tree.links) for path in paths]
+    )
 
 
 def _plan_command(subject: Subject, role: Role) -> tuple[Action, Reason, GatePass | None]:
@@ -97,4 +108,11 @@ def _plan_command(subject: Subject, role: Role) -> tuple[Action, Reason, GatePas
 def earlier_pass(subject: Subject) -> GatePass | None:
     session = subject.session
     passes = session.ledger.gate_passes(subject.key, [inputs_id(subject)]) if subject.reuses else {}
-    return next((found for found in passes.values() if not found.outputs or session.outputs.has(found.outputs)), None)
+    return next(
+        (
+            found
+            for found in passes.values()
+            if not found.outputs or session.outputs.has(found.outputs)
+        ),
+        None,
+    )

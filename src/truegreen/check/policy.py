@@ -6,11 +6,11 @@ from pathlib import Path
 from truegreen.config.ledger import SharedLedger
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Policy
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.globs import unmatched
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 
 
 def policy_in(tree: Tree) -> tuple[Policy, str] | None:
@@ -40,7 +40,7 @@ def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None, l
     if written := written_policy(tree, repository.root):
         _refuse_stale_edges(written[0], tree, written[1])
         return *written, []
-    from truegreen.check.detect import detect_gates
+    from truegreen.runners.detection.gates import detect_gates
 
     detected = detect_gates(repository, tree)
     return Policy(gates=detected.gates), None, detected.warnings()
@@ -49,7 +49,11 @@ def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None, l
 def require_shared_ledger(policy: Policy, path: str | None) -> SharedLedger:
     if policy.ledger is None:
         hint = 'Add [ledger] to the config, with url = "s3://BUCKET/PREFIX" or a folder.'
-        raise Refusal(Diagnostic("ledger-not-configured", "--publish has no shared ledger to write to", hint, path))
+        raise Refusal(
+            Diagnostic(
+                "ledger-not-configured", "--publish has no shared ledger to write to", hint, path
+            )
+        )
     return policy.ledger
 
 
@@ -60,7 +64,9 @@ def unmatched_globs(
     for key, patterns in globs.items():
         for glob in unmatched(patterns, tree.blobs) if patterns else ():
             hint = "Correct or remove it. A glob starts at the repository's root, and `dir/**` is all in a folder."
-            yield Diagnostic("glob-unmatched", f"{table}.{key}: {glob!r} matches nothing", hint, path)
+            yield Diagnostic(
+                "glob-unmatched", f"{table}.{key}: {glob!r} matches nothing", hint, path
+            )
 
 
 def _on_disk(root: Path, path: str) -> bool:

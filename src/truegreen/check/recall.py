@@ -13,11 +13,11 @@ from truegreen.model.paths import ancestors, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.usage import Usage
-from truegreen.select.affected import Scopes
-from truegreen.select.reuse.witnesses import Load
+from truegreen.plan.affected import Scopes
+from truegreen.plan.reuse.witnesses import Load
 
 if TYPE_CHECKING:
-    from truegreen.select.reuse.judge import Judge
+    from truegreen.plan.reuse.judge import Judge
 
 # Each tree that is compared costs time, and the less recent a pass, the less likely it is to hold.
 _MOST_OLDER_TREES = 32
@@ -50,7 +50,11 @@ class Recall:
 
         One that was earned on another tree counts only where `may_travel` says so.
         """
-        counts = {test: (passed, skipped) for test, passed, skipped in self.settled.tests} if self.settled else {}
+        counts = (
+            {test: (passed, skipped) for test, passed, skipped in self.settled.tests}
+            if self.settled
+            else {}
+        )
         waiting = [test for test in tests if test not in counts]
         if waiting and self.subject.reuses and not (self.settled and self.gate_passed_here):
             self.searched = True
@@ -61,11 +65,17 @@ class Recall:
 
     @cached_property
     def failed_last(self) -> set[TestFile]:
-        return {test for test, last in self._session.ledger.history(self.subject.name).items() if last.failed}
+        return {
+            test
+            for test, last in self._session.ledger.history(self.subject.name).items()
+            if last.failed
+        }
 
     @cached_property
     def gate_passed_here(self) -> bool:
-        return self.subject.reuses and bool(self._session.ledger.gate_passes(self.subject.key, [self._tree]))
+        return self.subject.reuses and bool(
+            self._session.ledger.gate_passes(self.subject.key, [self._tree])
+        )
 
     @cached_property
     def latest(self) -> dict[TestFile, FilePass]:
@@ -88,16 +98,25 @@ class Recall:
         base = self.subject.base
         if found.usage.opaque:
             path = next(filter(self.subject.kinds.inputs(), base.changes), None) if base else None
-            return Reason(Why.OPAQUE, path, (path,) if path else (), found.usage.opaque) if path or not base else None
+            return (
+                Reason(Why.OPAQUE, path, (path,) if path else (), found.usage.opaque)
+                if path or not base
+                else None
+            )
         causes = self._judges[test.project].causes(found)
         if base is None:
             return next(causes, None)
         since = self._since(base)
-        return next((cause for cause in causes if cause.kind is not Why.UNKNOWN and cause.path in since), None)
+        return next(
+            (cause for cause in causes if cause.kind is not Why.UNKNOWN and cause.path in since),
+            None,
+        )
 
     def records(self) -> dict[TestFile, Usage]:
         """What each test is known to use: by the pass that holds, or else by its latest."""
-        return {test: found.usage for test, found in (self.latest | self.holding).items() if found.usage}
+        return {
+            test: found.usage for test, found in (self.latest | self.holding).items() if found.usage
+        }
 
     def holds(self, found: FilePass) -> bool:
         """For a record that is none of the gate's own passes."""
@@ -111,9 +130,15 @@ class Recall:
     def unproved(self, tests: Iterable[TestFile]) -> dict[TestFile, set[Load]]:
         """For each reusable test, the modules that it loads and that have not been seen to load as they are."""
         tests = list(tests)
-        travelled = [found for test in tests if (found := self.holding.get(test)) and found.tree != self._tree]
+        travelled = [
+            found
+            for test in tests
+            if (found := self.holding.get(test)) and found.tree != self._tree
+        ]
         vouched = {test: self.vouched[test] for test in tests if test in self.vouched}
-        return vouched | {found.test: loads for found in travelled if (loads := self._unproved(found))}
+        return vouched | {
+            found.test: loads for found in travelled if (loads := self._unproved(found))
+        }
 
     def shows(self, test: TestFile, usage: Usage, load: Load) -> bool:
         """Whether a pass of this test, with this record, proves that a changed module loads."""
@@ -131,14 +156,23 @@ class Recall:
         for found in (self.latest[test] for test in tests):
             if found.tree == self._tree and not self.lent.first_changed(found.lent):
                 self.holding[found.test] = found
-        waiting = {test for test in tests if test not in self.holding and self.latest[test].usage and may_travel(test)}
+        waiting = {
+            test
+            for test in tests
+            if test not in self.holding and self.latest[test].usage and may_travel(test)
+        }
         if not waiting:
             return
         self._seen = list(self.latest.values())
         self._try([self.latest[test] for test in waiting])
         older = [self._older_names[test] for test in waiting - self.holding.keys()]
-        by_age = [[names[age] for names in older if age < len(names)] for age in range(max(map(len, older), default=0))]
-        trees = list(dict.fromkeys(_tree_of(name) for names in by_age for name in names))[:_MOST_OLDER_TREES]
+        by_age = [
+            [names[age] for names in older if age < len(names)]
+            for age in range(max(map(len, older), default=0))
+        ]
+        trees = list(dict.fromkeys(_tree_of(name) for names in by_age for name in names))[
+            :_MOST_OLDER_TREES
+        ]
         for project in {test.project for test in waiting} if trees else ():
             self._judges[project].prepare(trees)
         for names in by_age:
@@ -148,8 +182,12 @@ class Recall:
 
     def _try(self, passes: list[FilePass]) -> None:
         for project in {found.test.project for found in passes}:
-            self._judges[project].prepare(found.tree for found in self.latest.values() if found.usage)
-        self.holding |= {found.test: found for found in passes if self._judges[found.test.project].holds(found)}
+            self._judges[project].prepare(
+                found.tree for found in self.latest.values() if found.usage
+            )
+        self.holding |= {
+            found.test: found for found in passes if self._judges[found.test.project].holds(found)
+        }
 
     def _unproved(self, found: FilePass) -> set[Load]:
         return self._judges[found.test.project].unproved(found, self._seen, self._is_holding)
@@ -169,7 +207,11 @@ class Recall:
 
     def _fetch(self, names: Iterable[str]) -> list[FilePass]:
         wanted = list(names)
-        return list(self._session.ledger.file_passes(self.subject.key, wanted).values()) if wanted else []
+        return (
+            list(self._session.ledger.file_passes(self.subject.key, wanted).values())
+            if wanted
+            else []
+        )
 
     @cached_property
     def _judges(self) -> dict[str, "Judge"]:
@@ -180,7 +222,10 @@ class Recall:
     def _since(self, base: Base) -> Collection[str]:
         """The paths that changed since the base, with their folders."""
         if self._changed is None:
-            self._changed = {*base.changes, *(folder for path in base.changes for folder in ancestors(parent(path)))}
+            self._changed = {
+                *base.changes,
+                *(folder for path in base.changes for folder in ancestors(parent(path))),
+            }
         return self._changed
 
 

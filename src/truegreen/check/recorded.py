@@ -12,12 +12,20 @@ from truegreen.model.usage import Usage
 
 def recorded_uses(session: Session, key: str, path: str) -> list[Use]:
     """For a test, all that its pass used. For any other file, each pass that used it."""
-    latest = session.ledger.file_passes(key, (names[0] for names in session.ledger.pass_names(key))).values()
-    passes = sorted((found for found in latest if found.test.file in session.tree.blobs), key=lambda found: found.test)
+    latest = session.ledger.file_passes(
+        key, (names[0] for names in session.ledger.pass_names(key))
+    ).values()
+    passes = sorted(
+        (found for found in latest if found.test.file in session.tree.blobs),
+        key=lambda found: found.test,
+    )
     own = [found for found in passes if found.test.file == path]
     names = _FunctionNames(session, own or passes)
     return [
-        use for found in own or passes if found.usage for use in _uses(found, found.usage, None if own else path, names)
+        use
+        for found in own or passes
+        if found.usage
+        for use in _uses(found, found.usage, None if own else path, names)
     ]
 
 
@@ -35,7 +43,11 @@ class _FunctionNames:
             return []
         blob = changes[path].before if path in changes else self._blobs.get(path)
         fingerprint = self._fingerprints.get(path, blob) if blob else None
-        bodies = (fingerprint.bodies[index] for index in indexes if fingerprint and index < len(fingerprint.bodies))
+        bodies = (
+            fingerprint.bodies[index]
+            for index in indexes
+            if fingerprint and index < len(fingerprint.bodies)
+        )
         return [body.name or f"the function at line {body.line}" for body in bodies]
 
 
@@ -45,7 +57,17 @@ def _uses(found: FilePass, usage: Usage, only: str | None, names: _FunctionNames
         yield Use(test.file, test.project, "opaque", None, detail=usage.opaque)
     for path, ran in sorted(usage.modules.items()):
         if only in (None, path):
-            yield Use(test.file, test.project, "loaded", path, None if ran is None else names.of(found.tree, path, ran))
+            yield Use(
+                test.file,
+                test.project,
+                "loaded",
+                path,
+                None if ran is None else names.of(found.tree, path, ran),
+            )
     for how, paths in (("read", usage.read), ("probed", usage.probed), ("listed", usage.listed)):
         wanted = parent(only) if only and how == "listed" else only
-        yield from (Use(test.file, test.project, how, path or ".") for path in paths if wanted in (None, path))
+        yield from (
+            Use(test.file, test.project, how, path or ".")
+            for path in paths
+            if wanted in (None, path)
+        )

@@ -18,12 +18,19 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
 
         record_files(subject, entry, outcome or Outcome())
     elif outcome and entry.status:
-        ledger.add_history(subject.name, {TestFile(""): LastRun(entry.status is not Verdict.PASS, outcome.seconds)})
+        ledger.add_history(
+            subject.name, {TestFile(""): LastRun(entry.status is not Verdict.PASS, outcome.seconds)}
+        )
     if outcome:
         ledger.trim()
     if entry.status in (Verdict.FAIL, Verdict.INCOMPLETE):
         ledger.void_gate_pass(subject.key, inputs)  # This newer evidence outranks an older pass.
-    elif (entry.status or not outcome) and subject.reuses and not session.request.only and proved_here(subject, entry):
+    elif (
+        (entry.status or not outcome)
+        and subject.reuses
+        and not session.request.only
+        and proved_here(subject, entry)
+    ):
         ledger.add_gate_pass(subject.key, inputs, GatePass(outcome.outputs if outcome else None))
         if outcome:
             ledger.set_facets(subject.name, subject.facets)
@@ -32,7 +39,7 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
 def note_proof(subject: Subject, entry: GateEntry) -> None:
     """For a gate that has had its turn, in a check that will publish."""
     if (proofs := subject.session.proofs) is not None:
-        from truegreen.check.publishing import proof_of
+        from truegreen.features.publish.publishing import proof_of
 
         proofs += filter(None, [proof_of(subject, entry)])
 

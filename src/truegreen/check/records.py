@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import structs
 
 from truegreen.execute.rundir import RunDirectory
+from truegreen.git.capture import Snapshot
 from truegreen.model.plan import Action, GateEntry, Plan, RunRecord, Why
 from truegreen.model.verdict import Diagnostic, Verdict, worst
-from truegreen.snapshot.capture import Snapshot
 
 INTERRUPTED = Diagnostic("interrupted", "the run was interrupted")
 
@@ -21,7 +21,9 @@ class Interrupted(KeyboardInterrupt):
 
 def empty_plan(tree: str, plan_id: str, *, partial: bool = False) -> Plan:
     """For a run that has no base and no gate."""
-    return Plan(tree=tree, base=None, plan_id=plan_id, changes={}, partial=partial, left_out=[], gates=[])
+    return Plan(
+        tree=tree, base=None, plan_id=plan_id, changes={}, partial=partial, left_out=[], gates=[]
+    )
 
 
 def verdict_of(done: Plan, problems: list[Diagnostic], more: Iterable[Verdict] = ()) -> Verdict:
@@ -44,7 +46,11 @@ def all_filtered(gates: Iterable[GateEntry]) -> Iterator[Diagnostic]:
 
 
 def recorded(
-    done: Plan, snapshot: Snapshot, run: RunDirectory, problems: list[Diagnostic], more: Iterable[Verdict] = ()
+    done: Plan,
+    snapshot: Snapshot,
+    run: RunDirectory,
+    problems: list[Diagnostic],
+    more: Iterable[Verdict] = (),
 ) -> RunRecord:
     """`done` holds each part as it ended."""
     seconds = time.monotonic() - snapshot.started

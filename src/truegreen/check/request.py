@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from truegreen.git.capture import Snapshot
 from truegreen.model.shards import Shard, Terms
-from truegreen.snapshot.capture import Snapshot
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -40,7 +40,9 @@ class Request(Struct, frozen=True, kw_only=True):
     @property
     def leads(self) -> bool:
         """Whether this run owns what is not a gate: the rules, the controls and the guards."""
-        return not self.coverage and self.guards is None and (self.shard is None or self.shard.leads)
+        return (
+            not self.coverage and self.guards is None and (self.shard is None or self.shard.leads)
+        )
 
     def snapshot(self) -> Snapshot:
         return Snapshot(staged=self.staged, revision=self.rev)

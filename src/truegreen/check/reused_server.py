@@ -13,7 +13,9 @@ def reused_server(subject: Subject) -> Diagnostic | None:
     if subject.engine.name != "none" and subject.network != "host":
         return None
     tree, repository = subject.session.tree, subject.session.repository
-    configs = (path for path in subject.kinds.named_code().used if basename(path).startswith("playwright."))
+    configs = (
+        path for path in subject.kinds.named_code().used if basename(path).startswith("playwright.")
+    )
     for path, content in tree.read_files(sorted(filter(tree.find, configs))):
         if re.search(rb"reuseExistingServer: *true", content):
             ports = host_ports([repository.root, *repository.other_worktrees()]).in_checkout

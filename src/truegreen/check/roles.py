@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from truegreen.check.artifacts import due_builds
 from truegreen.check.request import Role
 from truegreen.check.session import Session
 from truegreen.config.faults import nearest
 from truegreen.config.guards import Guard
+from truegreen.features.coverage.builds import due_builds
 from truegreen.model.verdict import Diagnostic, Refusal
 
 
@@ -15,15 +15,20 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
     request, gates = session.request, session.policy.gates
     if unknown := [name for name in request.gates if name not in gates]:
         raise Refusal(
-            *(Diagnostic("gate-unknown", f"there is no gate {name!r}", nearest(name, gates)) for name in unknown)
+            *(
+                Diagnostic("gate-unknown", f"there is no gate {name!r}", nearest(name, gates))
+                for name in unknown
+            )
         )
     stages = ("commit", "full") if request.all or request.stage == "full" else ("commit",)
     asked = list(request.gates) or [name for name, gate in gates.items() if gate.stage in stages]
     waiting = (
-        [] if request.gates else [name for name, gate in gates.items() if gate.stage == "full" and name not in asked]
+        []
+        if request.gates
+        else [name for name, gate in gates.items() if gate.stage == "full" and name not in asked]
     )
     if request.coverage:
-        from truegreen.check.layers import gates_for_coverage
+        from truegreen.features.coverage.layers import gates_for_coverage
 
         asked, waiting = gates_for_coverage(session), []
     builds = due_builds(session)
@@ -36,8 +41,14 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
     if request.guards is not None:
         asked, waiting = [], []
     if request.no_browser:
-        browsing = {name for name in gates if any(gates[one].browses for one in (name, *all_needs(session, name)))}
-        asked, waiting = ([name for name in names if name not in browsing] for names in (asked, waiting))
+        browsing = {
+            name
+            for name in gates
+            if any(gates[one].browses for one in (name, *all_needs(session, name)))
+        }
+        asked, waiting = (
+            [name for name in names if name not in browsing] for names in (asked, waiting)
+        )
     triggers: dict[str, dict[str, str]] = {}
     if waiting:
         from truegreen.check.triggers import changed_triggers
@@ -46,7 +57,9 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
     if session.share and session.share.saved:
         # What a change brings in depends on the base, which another machine's ledger may have chosen.
         triggers = {
-            gate.name: triggers.get(gate.name, {}) for gate in session.share.saved.gates if gate.name in waiting
+            gate.name: triggers.get(gate.name, {})
+            for gate in session.share.saved.gates
+            if gate.name in waiting
         }
     needed = {other for name in (*asked, *triggers) for other in all_needs(session, name)}
     needed.update(needs_of_guards(session))
@@ -62,7 +75,9 @@ def cast(session: Session) -> tuple[dict[str, Role], list[str]]:
 def leaves_out_on_trust(session: Session, taken: Collection[str]) -> bool:
     """Whether a base that the user named is why no change brings in a `full` gate, or the build of an artifact."""
     policy = session.policy
-    optional = {name for name, gate in policy.gates.items() if gate.stage == "full"}.union(policy.artifact_builds)
+    optional = {name for name, gate in policy.gates.items() if gate.stage == "full"}.union(
+        policy.artifact_builds
+    )
     return bool(optional.difference(taken) and session.base and session.base.named)
 
 
@@ -71,7 +86,10 @@ def chosen_guards(session: Session) -> dict[str, Guard]:
     request, guards = session.request, session.policy.guards
     if unknown := [name for name in request.guards or () if name not in guards]:
         raise Refusal(
-            *(Diagnostic("guard-unknown", f"there is no guard {name!r}", nearest(name, guards)) for name in unknown)
+            *(
+                Diagnostic("guard-unknown", f"there is no guard {name!r}", nearest(name, guards))
+                for name in unknown
+            )
         )
     if request.gates or request.only or request.coverage:
         return {}
@@ -79,11 +97,15 @@ def chosen_guards(session: Session) -> dict[str, Guard]:
 
 
 def needs_of_guards(session: Session) -> list[str]:
-    return with_needs(session, (name for guard in chosen_guards(session).values() for name in guard.needs))
+    return with_needs(
+        session, (name for guard in chosen_guards(session).values() for name in guard.needs)
+    )
 
 
 def with_needs(session: Session, names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(other for name in names for other in (*all_needs(session, name), name)))
+    return list(
+        dict.fromkeys(other for name in names for other in (*all_needs(session, name), name))
+    )
 
 
 def all_needs(session: Session, name: str) -> list[str]:

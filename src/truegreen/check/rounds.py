@@ -15,19 +15,27 @@ from truegreen.execute.endings import Finding
 from truegreen.execute.files import Reporter, Usages, run_files
 from truegreen.model.globs import literal
 from truegreen.model.plan import Action, GateEntry, TestEntry
-from truegreen.select.order import in_order
-from truegreen.select.rows import run_after_all
+from truegreen.plan.order import in_order
+from truegreen.plan.rows import run_after_all
 
 # The last round is a run of every file, which leaves nothing to follow up.
 _MOST_ROUNDS = 3
 
 
 def run_in_order(
-    subject: Subject, entry: GateEntry, chosen: list[TestEntry], report: Reporter, usages: Usages, *, is_first: bool
+    subject: Subject,
+    entry: GateEntry,
+    chosen: list[TestEntry],
+    report: Reporter,
+    usages: Usages,
+    *,
+    is_first: bool,
 ) -> list[Finding]:
     """One round. Files start with the likeliest failure, unless their order could change a result."""
     workspace = subject.workspace
-    workspace.own_order = not subject.keeps_order and (not is_first or _order_matters(subject, entry, chosen))
+    workspace.own_order = not subject.keeps_order and (
+        not is_first or _order_matters(subject, entry, chosen)
+    )
     if not (workspace.own_order or subject.keeps_order):
         chosen = in_order(chosen, subject.session.ledger.history(subject.name), workspace.workers)
     if subject.gate.shares_process:
@@ -43,7 +51,9 @@ def run_in_order(
     return findings
 
 
-def plan_next_round(subject: Subject, recall: Recall, entry: GateEntry, usages: Usages, done: int) -> list[TestEntry]:
+def plan_next_round(
+    subject: Subject, recall: Recall, entry: GateEntry, usages: Usages, done: int
+) -> list[TestEntry]:
     """Mark the files that must run after `done` green rounds, and return them. Mostly there are none."""
     more = whole_gate(subject, entry.tests)
     if not more and done < _MOST_ROUNDS:
@@ -51,8 +61,12 @@ def plan_next_round(subject: Subject, recall: Recall, entry: GateEntry, usages: 
         more = company.next_round(unwitnessed(recall, entry.tests, usages))
         if more and done == _MOST_ROUNDS - 1:
             more = company.everyone(next(iter(more.values()))) | more
-    first_reasons = {test.test: test.reasons[0] for test in entry.tests if test.action is Action.RUN}
-    run_after_all(entry.tests, {test: first_reasons.get(test, reason) for test, reason in more.items()})
+    first_reasons = {
+        test.test: test.reasons[0] for test in entry.tests if test.action is Action.RUN
+    }
+    run_after_all(
+        entry.tests, {test: first_reasons.get(test, reason) for test, reason in more.items()}
+    )
     return [test for test in entry.tests if test.test in more]
 
 
@@ -61,7 +75,9 @@ def _order_matters(subject: Subject, entry: GateEntry, chosen: Sequence[TestEntr
         return True
     if subject.recall is None or subject.gate.runner is None:
         return False
-    return Company(subject, subject.recall, entry.tests, {}).order_matters({test.test for test in chosen})
+    return Company(subject, subject.recall, entry.tests, {}).order_matters(
+        {test.test for test in chosen}
+    )
 
 
 def _without(gate: Gate, quarantined: Sequence[str]) -> Gate:

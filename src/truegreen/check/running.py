@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from truegreen.check.collecting import collecting
 from truegreen.check.subject import Subject
 from truegreen.execute.browsing import browser_findings, browser_notes
 from truegreen.execute.cores import Cores
 from truegreen.execute.endings import Finding, judge_exit
 from truegreen.execute.workspace import LOG_LIMIT, Workspace
 from truegreen.execute.writes import built_files, forbidden_writes
+from truegreen.features.coverage.collecting import collecting
 from truegreen.model.events import FileFinished, GateStarted, Listener
 from truegreen.model.plan import Action, GateEntry, TestEntry
 from truegreen.model.suite import TestFile
@@ -51,7 +51,12 @@ def run_gate(subject: Subject, entry: GateEntry, cores: Cores, listener: Listene
 
 
 def _run_round(
-    subject: Subject, entry: GateEntry, chosen: list[TestEntry], cores: Cores, listener: Listener, outcome: Outcome
+    subject: Subject,
+    entry: GateEntry,
+    chosen: list[TestEntry],
+    cores: Cores,
+    listener: Listener,
+    outcome: Outcome,
 ) -> None:
     """Run the `chosen` files, or with none the gate's command, and judge the gate so far."""
     session, gate = subject.session, subject.gate
@@ -71,14 +76,21 @@ def _run_round(
         workspace.start_clock()
         clock = time.monotonic()
         with collecting(subject, chosen):
-            findings = _run_chosen(subject, entry, chosen, report, outcome) if chosen else _run_command(workspace)
+            findings = (
+                _run_chosen(subject, entry, chosen, report, outcome)
+                if chosen
+                else _run_command(workspace)
+            )
         outcome.seconds = round(outcome.seconds + time.monotonic() - clock, 3)
     findings += browser_findings(workspace)
     notes = (*browser_notes(workspace), *workspace.notes)
     entry.diagnostics += [note for note in notes if note not in entry.diagnostics]
     ran = (test for test in entry.tests if test.action is Action.RUN and not test.quarantined)
     statuses = [test.status for test in ran if test.status]
-    is_cancelled = session.cancel.is_set() and Verdict.FAIL not in (*statuses, *(status for status, _ in findings))
+    is_cancelled = session.cancel.is_set() and Verdict.FAIL not in (
+        *statuses,
+        *(status for status, _ in findings),
+    )
     if is_cancelled and not statuses:
         return
     workspace.take_back_loans()
@@ -96,12 +108,18 @@ def _run_round(
 
 
 def _run_chosen(
-    subject: Subject, entry: GateEntry, chosen: list[TestEntry], report: Callable[[TestEntry], bool], outcome: Outcome
+    subject: Subject,
+    entry: GateEntry,
+    chosen: list[TestEntry],
+    report: Callable[[TestEntry], bool],
+    outcome: Outcome,
 ) -> list[Finding]:
     from truegreen.check.rounds import run_in_order
     from truegreen.execute.files import nothing_tested
 
-    findings = run_in_order(subject, entry, chosen, report, outcome.usages, is_first=outcome.rounds == 1)
+    findings = run_in_order(
+        subject, entry, chosen, report, outcome.usages, is_first=outcome.rounds == 1
+    )
     return findings or nothing_tested(entry.tests)
 
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from truegreen.check.links import with_targets
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.git.tree import Tree
 from truegreen.model.globs import matching
 from truegreen.model.graph import Graph
 from truegreen.model.paths import parent
 from truegreen.model.suite import Suite
 from truegreen.model.texts import text_of
-from truegreen.select.kinds import COMPILER_CONFIGS
-from truegreen.select.scope import Scope
-from truegreen.snapshot.tree import Tree
+from truegreen.plan.kinds import COMPILER_CONFIGS
+from truegreen.plan.scope import Scope
 from truegreen.syntax.languages import is_module
 
 _RELATIVE = re.compile(r"""["'](\.\.?/[^"'\n*]+)["']""")
@@ -36,10 +36,17 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
     for project in suite.projects:
         own = {test: mapped[test] for test in project.tests if test in mapped}
         # A page would count as open, and what it loads reaches a browser test anyway.
-        followed = (path for paths in own.values() for path in paths if not project.browses or is_module(path))
+        followed = (
+            path
+            for paths in own.values()
+            for path in paths
+            if not project.browses or is_module(path)
+        )
         entries = [*project.tests, *project.setup, *followed]
         with session.lock:
-            graph = session.graphs(tree).build(entries, project=project, loads=loads, cwd=subject.gate.folder)
+            graph = session.graphs(tree).build(
+                entries, project=project, loads=loads, cwd=subject.gate.folder
+            )
         scopes.append(Scope(project, graph, configs, roots, own, may_reach_out))
     return scopes
 

@@ -12,6 +12,8 @@ from truegreen.check.bases import WHOLE_CHECK, Base, Bases
 from truegreen.check.policy import policy_of, require_shared_ledger
 from truegreen.check.request import Request
 from truegreen.execute.cancel import Cancel
+from truegreen.git.capture import Snapshot
+from truegreen.git.tree import Tree
 from truegreen.ledger.outputs import Outputs
 from truegreen.ledger.passes import Ledger
 from truegreen.model.globs import keep_translations_in
@@ -19,8 +21,6 @@ from truegreen.model.paths import parent
 from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.supplies import Supplier
 from truegreen.sandbox.variables import declared_variables
-from truegreen.snapshot.capture import Snapshot
-from truegreen.snapshot.tree import Tree
 from truegreen.state.background import in_background
 from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
@@ -28,8 +28,8 @@ from truegreen.state.folders import cache_home, state_home
 from truegreen.state.secrets import SECRETS
 
 if TYPE_CHECKING:
-    from truegreen.check.fetching import Fetcher
-    from truegreen.check.share import Share
+    from truegreen.features.publish.fetching import Fetcher
+    from truegreen.features.shards.share import Share
     from truegreen.graph.build import GraphBuilder
     from truegreen.ledger.packs import Proof
 
@@ -40,7 +40,7 @@ class Session:
         snapshot.require_submodules()
         saved = None
         if request.plan:
-            from truegreen.check.saved import load_plan, under_plan
+            from truegreen.features.shards.saved import load_plan, under_plan
 
             saved = load_plan(request.plan)
             request = under_plan(request, saved, snapshot)
@@ -56,7 +56,11 @@ class Session:
         # The name of each gate's outputs, once it has built them or its pass is reused.
         self.built: dict[str, str] = {}
         self.engines = Engines(
-            self.policy.sandbox, repository, self.tree, self.cache, portable=bool(self.policy.ledger)
+            self.policy.sandbox,
+            repository,
+            self.tree,
+            self.cache,
+            portable=bool(self.policy.ledger),
         )
         self.bases = Bases(repository, self.tree, request, self.policy.select.trust, self.ledger)
         self._earlier: Callable[[], tuple[Base | None, Base | None]] = cache(self._find_earlier)
@@ -64,22 +68,26 @@ class Session:
         self.warnings += left_out
         self.fetcher: Fetcher | None = None
         if self.policy.ledger and os.environ.get("TRUEGREEN_LEDGER") != "off":
-            from truegreen.check import fetching
+            from truegreen.features.publish import fetching
 
             self.fetcher = fetching.Fetcher(self, self.policy.ledger)
         if request.publish:
             require_shared_ledger(self.policy, self.config_path)
         # What is gathered for the shared ledger, by a check that publishes and by a shard.
-        is_packed = self.policy.ledger and not request.coverage and (request.publish or request.shard)
+        is_packed = (
+            self.policy.ledger and not request.coverage and (request.publish or request.shard)
+        )
         self.proofs: list[Proof] | None = [] if is_packed else None
         self.cancel = Cancel()
         # Held while gates' threads work out what they share, so that each thing is worked out once.
         self.lock = RLock()
         self._graphs: dict[str, GraphBuilder] = {}
-        self.terms = saved.terms if saved and not request.coverage else request.terms(self.bases.given)
+        self.terms = (
+            saved.terms if saved and not request.coverage else request.terms(self.bases.given)
+        )
         self.share: Share | None = None
         if saved or request.shard:
-            from truegreen.check import share
+            from truegreen.features.shards import share
 
             self.share = share.Share(self, saved)
 
@@ -107,7 +115,13 @@ class Session:
 
     @cached_property
     def supplier(self) -> Supplier:
-        return Supplier(self.repository, self.tree, self.policy.sandbox, self.cache, portable=bool(self.policy.ledger))
+        return Supplier(
+            self.repository,
+            self.tree,
+            self.policy.sandbox,
+            self.cache,
+            portable=bool(self.policy.ledger),
+        )
 
     def looking_back(self) -> "Session":
         """Have git find `base` and `before` now, while the gates work out their keys."""
@@ -138,6 +152,8 @@ class Session:
         tree, root, found = self.tree, self.repository.root, {}
         for path, content in tree.read_files(sorted(tree.links)):
             written = os.path.normpath(os.path.join(parent(path), os.fsdecode(content)))
-            if (os.path.isabs(written) or written.split("/")[0] == "..") and os.path.exists(root / written):
+            if (os.path.isabs(written) or written.split("/")[0] == "..") and os.path.exists(
+                root / written
+            ):
                 found[path] = (root / written).resolve()
         return found

@@ -18,8 +18,8 @@ from truegreen.execute.workspace import Order, Workspace, open_workspace
 from truegreen.model.installs import NATIVE_SOURCES
 from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.project.drift.finding import Drift
 from truegreen.runners.protocol import PROBE_FORMAT, Records
-from truegreen.sandbox.drift.finding import Drift
 from truegreen.sandbox.supplies import Supplies
 from truegreen.state.codec import digest
 
@@ -31,7 +31,12 @@ class Subject(ExitStack):
     """`upstream` names the outputs of the gates that this one needs."""
 
     def __init__(
-        self, session: Session, name: str, gate: Gate, upstream: Mapping[str, str], run: RunDirectory | None
+        self,
+        session: Session,
+        name: str,
+        gate: Gate,
+        upstream: Mapping[str, str],
+        run: RunDirectory | None,
     ) -> None:
         super().__init__()
         self.session, self.name, self.gate, self.upstream = session, name, gate, upstream
@@ -50,13 +55,17 @@ class Subject(ExitStack):
         self.supplies = on_host or self._from_image(provide=False)
         self.unbuilt: list[Drift] = []
         if any(map(session.tree.has_suffix, NATIVE_SOURCES)):
-            from truegreen.check.native import with_extensions
+            from truegreen.project.drift.native import with_extensions
 
-            self.supplies, self.unbuilt = with_extensions(session, name, gate, upstream, self.supplies)
+            self.supplies, self.unbuilt = with_extensions(
+                session, name, gate, upstream, self.supplies
+            )
         self.network = gate.network or policy.sandbox.network
         # Cut short, it would skip its teardown, and leave rows in a database for every later run to fail on.
         self.must_finish = self.network != "none"
-        self.kinds = LinkedKinds(session, gate, self.engine.image.uses if self.engine.image else None)
+        self.kinds = LinkedKinds(
+            session, gate, self.engine.image.uses if self.engine.image else None
+        )
         # With the network, a pass says something about the world at the time as well.
         self.reuses = self.network == "none" if gate.reuse is None else gate.reuse
         self.collects = session.request.coverage and name in policy.layers
@@ -71,7 +80,10 @@ class Subject(ExitStack):
         if self.engine.caps.names:
             parts["caps"] = self.engine.caps
         if gate.browses or policy.sandbox.hostname:
-            parts["browser"] = [policy.sandbox.hostname, policy.sandbox.browser if gate.browses else None]
+            parts["browser"] = [
+                policy.sandbox.hostname,
+                policy.sandbox.browser if gate.browses else None,
+            ]
         self.facets = {name: digest(part) for name, part in parts.items()}
         self._own_key = digest(self.facets)
         self.facets["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
@@ -140,7 +152,9 @@ class Subject(ExitStack):
             return Reason(Why.NO_REUSE)
         before = self.session.ledger.facets(self.name)
         changed = [name for name, value in self.facets.items() if before.get(name, value) != value]
-        return Reason(Why.KEY_CHANGED, detail=", ".join(changed)) if changed else Reason(Why.NO_BASE)
+        return (
+            Reason(Why.KEY_CHANGED, detail=", ".join(changed)) if changed else Reason(Why.NO_BASE)
+        )
 
     def rebuilt_upstream(self, base: Base) -> Reason | None:
         """A named base says nothing about what was built there, so look at what the build is made from."""
@@ -153,9 +167,18 @@ class Subject(ExitStack):
 
     def _refuse_links_into_checkout(self) -> None:
         root = self.session.repository.root
-        for path, target in self.session.outward_links.items() if self.engine.name == "none" else ():
+        for path, target in (
+            self.session.outward_links.items() if self.engine.name == "none" else ()
+        ):
             if target.is_relative_to(root):
-                message = "this symlink leads back into the checkout, so a gate would see unstaged files"
+                message = (
+                    "this symlink leads back into the checkout, so a gate would see unstaged files"
+                )
                 raise Refusal(
-                    Diagnostic("link-into-checkout", message, "Make it a relative link within the tree.", path)
+                    Diagnostic(
+                        "link-into-checkout",
+                        message,
+                        "Make it a relative link within the tree.",
+                        path,
+                    )
                 )

@@ -17,7 +17,9 @@ def holds_to_threshold(subject: Subject, suite: Suite) -> bool:
     return subject.gate.thresholds == "always" or request.all or request.stage == "full"
 
 
-def for_threshold(subject: Subject, recall: Recall, entries: Sequence[TestEntry]) -> dict[TestFile, Reason]:
+def for_threshold(
+    subject: Subject, recall: Recall, entries: Sequence[TestEntry]
+) -> dict[TestFile, Reason]:
     """The tests that run only so that the threshold applies. Their reason says what that costs."""
     left_out = [entry.test for entry in entries if entry.action is not Action.RUN]
     if not left_out:
@@ -41,10 +43,16 @@ def _is_known_to_be_met(subject: Subject, recall: Recall) -> bool:
     session = subject.session
     earned_on = {found.tree for found in recall.holding.values()}
     green = session.ledger.gate_passes(subject.key, earned_on)
-    return any(not _may_move_coverage(subject, changes) for changes in session.tree.changes_from(green).values())
+    return any(
+        not _may_move_coverage(subject, changes)
+        for changes in session.tree.changes_from(green).values()
+    )
 
 
 def _may_move_coverage(subject: Subject, changed: Iterable[str]) -> bool:
     """Any source may count, even one that no test loads, and so may its comments."""
     kinds = subject.kinds
-    return any(not kinds.is_foreign_code(path) and (is_module(path) or not kinds.harmless(path)) for path in changed)
+    return any(
+        not kinds.is_foreign_code(path) and (is_module(path) or not kinds.harmless(path))
+        for path in changed
+    )

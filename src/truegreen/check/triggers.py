@@ -28,14 +28,19 @@ def changed_triggers(session: Session, name: str) -> dict[str, str]:
     return {path: how for path, how in changes.items() if path in tests or path in used}
 
 
-def _files(session: Session, name: str, changes: dict[str, str]) -> tuple[set[str], set[str]] | None:
+def _files(
+    session: Session, name: str, changes: dict[str, str]
+) -> tuple[set[str], set[str]] | None:
     """A gate's test files, and the changed paths that they import; nothing if its runner cannot say."""
     with Subject(session, name, session.policy.gates[name], {}, None) as subject:
         try:
             suite = suite_of(subject)
         except NoListing:
             return None
-        trees = [session.tree, *([session.base.tree] if session.base and "D" in changes.values() else [])]
+        trees = [
+            session.tree,
+            *([session.base.tree] if session.base and "D" in changes.values() else []),
+        ]
         scopes = [scope for tree in trees for scope in scopes_of(subject, suite, tree)]
     tests = {file for project in suite.projects for file in project.tests}
     return tests, {path for path in changes if any(path in scope.imported for scope in scopes)}

@@ -8,7 +8,7 @@ from itertools import islice
 
 from truegreen.check.subject import Subject
 from truegreen.model.verdict import Diagnostic
-from truegreen.runners.detection.layout import Layout
+from truegreen.project.detection.layout import Layout
 from truegreen.runners.detection.variables import script_variables
 from truegreen.syntax.languages import is_module
 
@@ -24,29 +24,51 @@ _OF_THE_DESKTOP = re.compile(
 )
 _SOURCE_PATH = re.compile(r"(?<![\w@+./-])[\w@+./-]{1,400}\.(?:py|[cm]?[jt]sx?)\b")
 # A runner is in every stack.
-_LIBRARY = re.compile(r"(?!.*/@?_?(jest|vite|playwright|pytest|pluggy)).*\b(node_modules|site-packages)/")
+_LIBRARY = re.compile(
+    r"(?!.*/@?_?(jest|vite|playwright|pytest|pluggy)).*\b(node_modules|site-packages)/"
+)
 _MOST_FRAMES = 40
 _MOST_BYTES = 2**20
 
 
-def variable_hints(subject: Subject, text: str, printed: str, tests: Sequence[str]) -> Iterator[Diagnostic]:
+def variable_hints(
+    subject: Subject, text: str, printed: str, tests: Sequence[str]
+) -> Iterator[Diagnostic]:
     """Any name in `text` counts, and any that is looked up in what `tests` import or in a stack in `printed`."""
     gate, session = subject.gate, subject.session
     given = {*subject.supplies.variables, *subject.supplies.switches}
-    scripted = script_variables(Layout(session.tree), gate.folder, gate.runner) if gate.runner else {}
-    missed = {name for name in (*scripted, *os.environ) if name not in given and not _NEVER_MISSED.fullmatch(name)}
+    scripted = (
+        script_variables(Layout(session.tree), gate.folder, gate.runner) if gate.runner else {}
+    )
+    missed = {
+        name
+        for name in (*scripted, *os.environ)
+        if name not in given and not _NEVER_MISSED.fullmatch(name)
+    }
     if lacking := [name for name in scripted if name in missed]:
-        line = "set_env = { " + ", ".join(f'{name} = "..."' for name in (*gate.set_env, *lacking)) + " }"
+        line = (
+            "set_env = { "
+            + ", ".join(f'{name} = "..."' for name in (*gate.set_env, *lacking))
+            + " }"
+        )
         message = f"this test script sets {', '.join(lacking)}, which the gate did not get"
         hint = f"If the gate needs that, put {line} under [gates.{subject.name}], with the script's values."
         yield Diagnostic("variable-withheld", message, hint, scripted[lacking[0]].script)
     here = missed.difference(lacking)
-    code = "\n".join(content.decode(errors="replace") for content in _sources(subject, printed, tests))
-    asked = (name for name in _NAME.findall(" ".join(_LOOKUP.findall(code))) if not _OF_THE_DESKTOP.fullmatch(name))
+    code = "\n".join(
+        content.decode(errors="replace") for content in _sources(subject, printed, tests)
+    )
+    asked = (
+        name
+        for name in _NAME.findall(" ".join(_LOOKUP.findall(code)))
+        if not _OF_THE_DESKTOP.fullmatch(name)
+    )
     if names := [name for name in dict.fromkeys([*_NAME.findall(text), *asked]) if name in here]:
         line = f"env = {json.dumps([*session.policy.sandbox.env, *names])}"
         message = f"your environment has {', '.join(names)}, which the gate did not get"
-        yield Diagnostic("variable-withheld", message, f"If the gate needs that, put {line} under [sandbox].")
+        yield Diagnostic(
+            "variable-withheld", message, f"If the gate needs that, put {line} under [sandbox]."
+        )
 
 
 def _sources(subject: Subject, printed: str, tests: Sequence[str]) -> Iterator[bytes]:
@@ -54,7 +76,9 @@ def _sources(subject: Subject, printed: str, tests: Sequence[str]) -> Iterator[b
     tree = session.tree
     named = dict.fromkeys(_SOURCE_PATH.findall(printed))
     inside = f"{subject.workspace.root}/"
-    paths = [os.path.normpath(os.path.join(inside, folder, path)).removeprefix(inside) for path in named]
+    paths = [
+        os.path.normpath(os.path.join(inside, folder, path)).removeprefix(inside) for path in named
+    ]
     for path in islice(filter(_LIBRARY.match, paths), _MOST_FRAMES):
         if os.path.isfile(file := subject.supplies.source / path) and os.access(file, os.R_OK):
             with file.open("rb") as library:
@@ -62,7 +86,13 @@ def _sources(subject: Subject, printed: str, tests: Sequence[str]) -> Iterator[b
     for project in subject.recall.suite.projects if subject.recall else ():
         if own := [test for test in tests if test in project.tests]:
             with session.lock:
-                graph = session.graphs(tree).build([*own, *project.setup], project=project, cwd=folder, named=False)
+                graph = session.graphs(tree).build(
+                    [*own, *project.setup], project=project, cwd=folder, named=False
+                )
             paths += graph.edges
-    wanted = {path for path in paths if is_module(path) and tree.find(path) and path not in tree.submodules}
+    wanted = {
+        path
+        for path in paths
+        if is_module(path) and tree.find(path) and path not in tree.submodules
+    }
     yield from (content for _, content in tree.read_files(sorted(wanted)))

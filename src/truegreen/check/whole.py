@@ -10,8 +10,8 @@ from truegreen.check.bases import WHOLE_CHECK
 from truegreen.check.gates import Gates
 from truegreen.check.records import INTERRUPTED, finished, recorded
 from truegreen.check.session import Session
-from truegreen.check.weakening.suspicion import weakened
 from truegreen.execute.rundir import CAPTURES, RunDirectory
+from truegreen.features.weakening.suspicion import weakened
 from truegreen.ledger.passes import GatePass
 from truegreen.model.events import Listener
 from truegreen.model.plan import Action, Plan, RunRecord
@@ -20,14 +20,14 @@ from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.state.secrets import SECRETS
 
 if TYPE_CHECKING:
-    from truegreen.check.controls.declared import Controls
+    from truegreen.features.controls.declared import Controls
 
 Conclusion = Callable[[Session, RunRecord], RunRecord]
 
 
 def plan(session: Session) -> Plan:
     """What `check` would do. It runs no test, though it may have to ask a runner for its list."""
-    from truegreen.check.saved import times_of
+    from truegreen.features.shards.saved import times_of
 
     gates = Gates(session, None, lambda _event: None)
     gates.go()
@@ -81,7 +81,7 @@ def check(session: Session, listener: Listener, conclude: Conclusion | None = No
 
         hide_in_captures(run.path / CAPTURES, session.tree)
     if session.proofs is not None:
-        from truegreen.check.publishing import hand_over
+        from truegreen.features.publish.publishing import hand_over
 
         hand_over(session, session.proofs, record)
     return finished(planned, record, run)
@@ -108,9 +108,13 @@ def _remember(session: Session, run: RunDirectory, record: RunRecord, *, is_prov
 
 
 def _controls(session: Session, run: RunDirectory | None, listener: Listener) -> "Controls | None":
-    if not session.policy.controls or session.request.coverage or session.request.guards is not None:
+    if (
+        not session.policy.controls
+        or session.request.coverage
+        or session.request.guards is not None
+    ):
         return None
-    from truegreen.check.controls.declared import Controls
+    from truegreen.features.controls.declared import Controls
 
     return Controls(session, run, listener)
 
@@ -119,7 +123,7 @@ def _judge_rules(session: Session, run: RunDirectory) -> list[RuleEntry]:
     """They come first, since they are quick, and a failure saves running the gates."""
     if not session.policy.rules or not session.request.leads:
         return []
-    from truegreen.check.rules import judged_rules
+    from truegreen.features.rules.stage import judged_rules
 
     clock = time.monotonic()
     entries = judged_rules(session.policy, session.config_path, session.tree)
@@ -131,4 +135,6 @@ def _over_budget(session: Session, seconds: float) -> Iterator[Diagnostic]:
     request, budget = session.request, session.policy.budget
     if seconds > budget and request.stage == "commit" and not request.all:
         message = f"the check took {seconds:.1f} s, which is over its budget of {budget:g} s"
-        yield Diagnostic("over-budget", message, 'Give slow gates stage = "full", or raise `budget`.')
+        yield Diagnostic(
+            "over-budget", message, 'Give slow gates stage = "full", or raise `budget`.'
+        )

@@ -6,10 +6,12 @@ from truegreen.check.recall import Recall
 from truegreen.model.plan import THROUGH_LOADING, Action, Reason, TestEntry, Why
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
-from truegreen.select.reuse.witnesses import Load, pick_witnesses
+from truegreen.plan.reuse.witnesses import Load, pick_witnesses
 
 
-def witnesses(recall: Recall, entries: Sequence[TestEntry], *, follows_plan: bool) -> dict[TestFile, Reason]:
+def witnesses(
+    recall: Recall, entries: Sequence[TestEntry], *, follows_plan: bool
+) -> dict[TestFile, Reason]:
     """The reusable tests that must run after all."""
     unproved = _awaited(recall, entries)
     running = [entry for entry in entries if entry.action is Action.RUN and not entry.quarantined]
@@ -35,7 +37,9 @@ def witnesses(recall: Recall, entries: Sequence[TestEntry], *, follows_plan: boo
         for load in set().union(*own.values()):
             if load.path in promised or any(recall.will_show(test, load) for test in loaders):
                 coming.add(load)
-        picked |= pick_witnesses({test: loads - coming for test, loads in own.items()}, can_show, cost)
+        picked |= pick_witnesses(
+            {test: loads - coming for test, loads in own.items()}, can_show, cost
+        )
     return {test: _reason(load, test) for test, load in picked.items()}
 
 
@@ -54,9 +58,15 @@ def still_unproved(
     wanted = {(test.project, load) for test, loads in unproved.items() for load in loads}
     missing = set()
     for project, load in wanted:
-        if not any(test.project == project and recall.shows(test, usage, load) for test, usage in usages.items()):
+        if not any(
+            test.project == project and recall.shows(test, usage, load)
+            for test, usage in usages.items()
+        ):
             missing.add((project, load))
-    left = {test: {load for load in loads if (test.project, load) in missing} for test, loads in unproved.items()}
+    left = {
+        test: {load for load in loads if (test.project, load) in missing}
+        for test, loads in unproved.items()
+    }
     return {test: loads for test, loads in left.items() if loads}
 
 
@@ -75,7 +85,11 @@ def _awaited(recall: Recall, entries: Sequence[TestEntry]) -> dict[TestFile, set
 
 def _loaded_by_plan(entries: Sequence[TestEntry]) -> set[str]:
     causes = (entry.reasons[0] for entry in entries if entry.action is Action.RUN)
-    return {cause.path for cause in causes if cause.path and cause.kind in (*THROUGH_LOADING, Why.WITNESS)}
+    return {
+        cause.path
+        for cause in causes
+        if cause.path and cause.kind in (*THROUGH_LOADING, Why.WITNESS)
+    }
 
 
 def _reason(load: Load, test: TestFile) -> Reason:

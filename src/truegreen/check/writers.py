@@ -27,7 +27,11 @@ def with_known_writers(subject: Subject, usages: Mapping[TestFile, Usage]) -> di
             # What the runner itself keeps in the home and temporary folders is in every record, this one too.
             written |= unexplained - set(usage.visited)
         if subject.gate.shares_process:
-            written = {path for path in written if not path.startswith("/tmp/") or _exists(subject.workspace, path)}
+            written = {
+                path
+                for path in written
+                if not path.startswith("/tmp/") or _exists(subject.workspace, path)
+            }
         found[test] = structs.replace(usage, written=tuple(sorted(written)))
     return found
 

@@ -16,7 +16,9 @@ _signals: list[int] = []
 
 def main() -> NoReturn:
     gc.disable()  # A run is short and makes few cycles, and collecting would slow every import.
-    sys.setswitchinterval(0.0005)  # Our threads mostly wait for programs, and should not then wait for each other.
+    sys.setswitchinterval(
+        0.0005
+    )  # Our threads mostly wait for programs, and should not then wait for each other.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
             signal.signal(number, _interrupt)
@@ -52,7 +54,11 @@ def _guarded(argv: list[str]) -> int:
     except BrokenPipeError:
         return 2
     except OSError as error:
-        diagnostics = (Diagnostic("io-error", str(error), "If the disk is full, `truegreen gc --all` frees space."),)
+        diagnostics = (
+            Diagnostic(
+                "io-error", str(error), "If the disk is full, `truegreen gc --all` frees space."
+            ),
+        )
     except Exception:
         if _signals:  # An interrupted import, for one, can come out as another error.
             return INTERRUPTED
@@ -95,7 +101,10 @@ def _mending(argv: list[str]) -> int:
 
             if not (removed := mend(error)):
                 raise
-            write(sys.stderr, [f"warning: removed damaged state, and starting again: {some(removed, 1)}"])
+            write(
+                sys.stderr,
+                [f"warning: removed damaged state, and starting again: {some(removed, 1)}"],
+            )
     return _dispatch(argv)
 
 

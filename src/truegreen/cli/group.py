@@ -34,7 +34,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"truegreen.cli.commands.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(
+            import_module(f"truegreen.cli.commands.{cmd_name}"), cmd_name
+        )
         return command
 
     def resolve_command(
@@ -48,7 +50,10 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, message="truegreen %(version)s")
 def truegreen() -> None:
     """Is this exact git tree green?

@@ -14,6 +14,8 @@ if __name__ == "__main__":
     if Path(os.environ.get("VIRTUAL_ENV", "/")).resolve() == own:
         del os.environ["VIRTUAL_ENV"]
     entries = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    os.environ["PATH"] = os.pathsep.join(entry for entry in entries if Path(entry).resolve() != own / "bin")
+    os.environ["PATH"] = os.pathsep.join(
+        entry for entry in entries if Path(entry).resolve() != own / "bin"
+    )
     sys.argv[1:] = ["hook", "run", "pre-commit"]
     main()

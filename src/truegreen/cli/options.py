@@ -11,9 +11,9 @@ from msgspec import structs
 
 from truegreen.check.request import Request
 from truegreen.cli.output import REPORTS
+from truegreen.git.repository import Repository
 from truegreen.model.shards import MOST_SHARDS, Shard
 from truegreen.model.verdict import Refusal
-from truegreen.snapshot.repository import Repository
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,26 +35,47 @@ run_format_option = click.option(
 )
 
 
-publish_option = click.option("--publish", is_flag=True, help="On a pass, write what it proved to the shared ledger.")
+publish_option = click.option(
+    "--publish", is_flag=True, help="On a pass, write what it proved to the shared ledger."
+)
 
 
 def tree_options(command: F) -> F:
-    command = click.option("--rev", metavar="REV", help="Take this revision, not the working tree.")(command)
-    return click.option("--staged", is_flag=True, help="Take the index, not the working tree.")(command)
+    command = click.option(
+        "--rev", metavar="REV", help="Take this revision, not the working tree."
+    )(command)
+    return click.option("--staged", is_flag=True, help="Take the index, not the working tree.")(
+        command
+    )
 
 
 def selection_options(command: F) -> F:
     for option in (
-        click.option("--no-browser", is_flag=True, help="No gate that drives a browser. The verdict is partial."),
-        click.option("--only", metavar="GLOB", multiple=True, help="Only these test files. The verdict is partial."),
+        click.option(
+            "--no-browser",
+            is_flag=True,
+            help="No gate that drives a browser. The verdict is partial.",
+        ),
+        click.option(
+            "--only",
+            metavar="GLOB",
+            multiple=True,
+            help="Only these test files. The verdict is partial.",
+        ),
         click.option(
             "--stage",
             type=click.Choice(["commit", "full"]),
             default="commit",
             help="With `full`, also the full gates.",
         ),
-        click.option("--all", is_flag=True, help="Run all of every `commit` and `full` gate, and reuse nothing."),
-        click.option("--base", metavar="REV", help="Take this revision as green. Also TRUEGREEN_BASE."),
+        click.option(
+            "--all",
+            is_flag=True,
+            help="Run all of every `commit` and `full` gate, and reuse nothing.",
+        ),
+        click.option(
+            "--base", metavar="REV", help="Take this revision as green. Also TRUEGREEN_BASE."
+        ),
         tree_options,
         click.argument("gates", metavar="[GATE]...", nargs=-1, shell_complete=gate_names),
     ):
@@ -65,10 +86,22 @@ def selection_options(command: F) -> F:
 def shard_options(command: F) -> F:
     for option in (
         click.option(
-            "--exclusive", type=click.Choice(["only", "skip"]), help="Take only the exclusive gates, or all but those."
+            "--exclusive",
+            type=click.Choice(["only", "skip"]),
+            help="Take only the exclusive gates, or all but those.",
         ),
-        click.option("--shard", metavar="I/N", callback=_shard, help="Take part I, from 1, of N. `merge` joins them."),
-        click.option("--plan", metavar="FILE", type=click.Path(path_type=Path), help="Follow this saved plan."),
+        click.option(
+            "--shard",
+            metavar="I/N",
+            callback=_shard,
+            help="Take part I, from 1, of N. `merge` joins them.",
+        ),
+        click.option(
+            "--plan",
+            metavar="FILE",
+            type=click.Path(path_type=Path),
+            help="Follow this saved plan.",
+        ),
     ):
         command = option(command)
     return command

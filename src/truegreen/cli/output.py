@@ -20,7 +20,9 @@ REPORTS = ("junit", "sarif")
 D = TypeVar("D", bound=Document)
 
 
-def emit(document: D, output_format: str, in_words: Callable[[D], list[str]], *, live: bool = True) -> None:
+def emit(
+    document: D, output_format: str, in_words: Callable[[D], list[str]], *, live: bool = True
+) -> None:
     """A run that is not `live` has been announced before."""
     document = SECRETS.hidden_in(document)
     if isinstance(document, RunRecord) and live:

@@ -15,7 +15,9 @@ COMMIT_HOOKS = ("pre-commit", "pre-merge-commit")
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
 
 
-def run_check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> Verdict:
+def run_check(
+    request: Request, output_format: str, conclude: "Conclusion | None" = None
+) -> Verdict:
     session = open_session(request)
     from truegreen.check.records import Interrupted
     from truegreen.check.whole import check
@@ -37,8 +39,8 @@ def run_check(request: Request, output_format: str, conclude: "Conclusion | None
 
 def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> int:
     snapshot = in_background(request.snapshot)
-    from truegreen.check.rules import check_rules
     from truegreen.cli.output import emit
+    from truegreen.features.rules.stage import check_rules
     from truegreen.report.run import run_lines
 
     record = check_rules(snapshot(), names, request.run_dir)

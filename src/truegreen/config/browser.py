@@ -31,11 +31,18 @@ class Browser(Table, frozen=True):
 
 
 def hostname_faults(name: str) -> Iterator[Fault]:
-    key, hint = ("sandbox", "hostname"), 'Use a name such as "app.test", in lower case, with no scheme or port.'
+    key, hint = (
+        ("sandbox", "hostname"),
+        'Use a name such as "app.test", in lower case, with no scheme or port.',
+    )
     last = name.rpartition(".")[2]
     if len(name) > 253 or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
         yield Fault(key, f"{name!r} is not a host name", hint)
     elif re.fullmatch(r"\d+|0x[0-9a-f]*", last):
         yield Fault(key, f"{name!r} is an address, and this takes a name", hint)
-    elif last == "localhost" or name in ("localhost.localdomain", "localhost6", "localhost6.localdomain6"):
+    elif last == "localhost" or name in (
+        "localhost.localdomain",
+        "localhost6",
+        "localhost6.localdomain6",
+    ):
         yield Fault(key, f"{name!r} is loopback, which a browser takes for a secure context", hint)

@@ -39,10 +39,18 @@ def parse_size(text: str) -> int | None:
 
 
 def size_in_words(size: int) -> str:
-    return f"{size / (1 << 30):g}GiB" if size % (1 << 28) == 0 and size >> 30 else f"{size / (1 << 20):g}MiB"
+    return (
+        f"{size / (1 << 30):g}GiB"
+        if size % (1 << 28) == 0 and size >> 30
+        else f"{size / (1 << 20):g}MiB"
+    )
 
 
 def size_faults(key: tuple[str, ...], table: object, *fields: str) -> Iterator[Fault]:
     for field in fields:
         if (text := getattr(table, field)) is not None and parse_size(text) is None:
-            yield Fault((*key, field), f"{text!r} is not a size of 6MiB or more", 'Write it as "512MiB" or "8GiB".')
+            yield Fault(
+                (*key, field),
+                f"{text!r} is not a size of 6MiB or more",
+                'Write it as "512MiB" or "8GiB".',
+            )

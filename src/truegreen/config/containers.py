@@ -14,15 +14,26 @@ def container_faults(sandbox: Sandbox) -> Iterator[Fault]:
         (browser, sandbox.browser.image, sandbox.browser.dockerfile),
     ):
         if image and dockerfile:
-            yield Fault((*key, "image"), "an image is either named or built", "Keep one of `image` and `dockerfile`.")
+            yield Fault(
+                (*key, "image"),
+                "an image is either named or built",
+                "Keep one of `image` and `dockerfile`.",
+            )
         if image and not is_image_name(image):
-            yield Fault((*key, "image"), f"{image!r} cannot name an image", 'Write it as "docker.io/library/node:24".')
-        yield from path_faults((*key, "dockerfile"), [dockerfile.removeprefix("./")] if dockerfile else [])
+            yield Fault(
+                (*key, "image"),
+                f"{image!r} cannot name an image",
+                'Write it as "docker.io/library/node:24".',
+            )
+        yield from path_faults(
+            (*key, "dockerfile"), [dockerfile.removeprefix("./")] if dockerfile else []
+        )
     if sandbox.context and not sandbox.dockerfile:
         yield Fault((*own, "context"), "this is only for a `dockerfile`", "Remove it.")
     for field, path in (("context", sandbox.context), ("devcontainer", sandbox.devcontainer)):
         yield from path_faults(
-            (*own, field), [path.removeprefix("./")] if isinstance(path, str) and path != "." else []
+            (*own, field),
+            [path.removeprefix("./")] if isinstance(path, str) and path != "." else [],
         )
     if sandbox.setup_inputs and not sandbox.setup:
         yield Fault((*own, "setup_inputs"), "this is only for a `setup`", "Remove it.")
@@ -34,4 +45,8 @@ def container_faults(sandbox: Sandbox) -> Iterator[Fault]:
 
 
 def is_image_name(name: str) -> bool:
-    return name.isascii() and name[:1].isalnum() and all(letter.isalnum() or letter in "._-/:@" for letter in name)
+    return (
+        name.isascii()
+        and name[:1].isalnum()
+        and all(letter.isalnum() or letter in "._-/:@" for letter in name)
+    )

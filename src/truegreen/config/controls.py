@@ -39,7 +39,9 @@ class Control(Table, frozen=True):
 
     @property
     def all_edits(self) -> tuple[Edit, ...]:
-        return self.edits or (Edit(file=self.file or "", replace=self.replace or "", with_=self.with_ or ""),)
+        return self.edits or (
+            Edit(file=self.file or "", replace=self.replace or "", with_=self.with_ or ""),
+        )
 
     @property
     def catchers(self) -> list[Catcher]:
@@ -59,7 +61,9 @@ class ChangeProof(Table, frozen=True):
         return self.min_caught is not None or self.tests_fail_on_base
 
 
-def control_faults(name: str, control: Control, gates: Collection[str], rules: Collection[str]) -> Iterator[Fault]:
+def control_faults(
+    name: str, control: Control, gates: Collection[str], rules: Collection[str]
+) -> Iterator[Fault]:
     key = ("controls", name)
     yield from name_faults(*key)
     given = [part is not None for part in (control.file, control.replace, control.with_)]
@@ -70,18 +74,26 @@ def control_faults(name: str, control: Control, gates: Collection[str], rules: C
         for edit in control.all_edits:
             yield from path_faults((*key, "edits" if control.edits else "file"), [edit.file])
             if edit.replace.replace("\r\n", "\n") == edit.with_.replace("\r\n", "\n"):
-                yield Fault(key, f"the edit of {edit.file} changes nothing", "Make `with` differ from `replace`.")
+                yield Fault(
+                    key,
+                    f"the edit of {edit.file} changes nothing",
+                    "Make `with` differ from `replace`.",
+                )
     if not control.caught_by:
         hint = 'Name a test file, "FILE::test title", "gate:NAME" or "rule:NAME".'
         yield Fault(key, "a control needs `caught_by`", hint)
     if control.says and control.expect == "accepted":
-        yield Fault((*key, "says"), "an accepted edit has no failure that could say this", "Remove it.")
+        yield Fault(
+            (*key, "says"), "an accepted edit has no failure that could say this", "Remove it."
+        )
     for catcher in control.catchers:
         known = gates if catcher.kind == "gate" else rules
         if catcher.kind == "test":
             yield from path_faults((*key, "caught_by"), [catcher.name])
             if catcher.title == "":
-                yield Fault((*key, "caught_by"), f"{catcher.written!r} has no title after `::`", "Add one.")
+                yield Fault(
+                    (*key, "caught_by"), f"{catcher.written!r} has no title after `::`", "Add one."
+                )
         elif catcher.name not in known:
             cause = f"there is no {catcher.kind} {catcher.name!r}"
             yield Fault((*key, "caught_by"), cause, nearest(catcher.name, known))
@@ -89,6 +101,8 @@ def control_faults(name: str, control: Control, gates: Collection[str], rules: C
 
 def _catcher(written: str) -> Catcher:
     if written.startswith(("gate:", "rule:")):
-        return Catcher(written, "gate" if written.startswith("gate:") else "rule", written.partition(":")[2])
+        return Catcher(
+            written, "gate" if written.startswith("gate:") else "rule", written.partition(":")[2]
+        )
     path, has_title, title = written.partition("::")
     return Catcher(written, "test", path, title.strip() if has_title else None)

@@ -40,7 +40,13 @@ def coverage_faults(coverage: Coverage, gates: Collection[str]) -> Iterator[Faul
                 yield Fault(("coverage", field), f"there is no gate {name!r}", nearest(name, gates))
     for field in ("sources", "critical", "virtual"):
         yield from path_faults(("coverage", field), getattr(coverage, field))
-    yield from path_faults(("coverage", "artifacts"), (path for a in coverage.artifacts for path in (a.path, a.built)))
+    yield from path_faults(
+        ("coverage", "artifacts"), (path for a in coverage.artifacts for path in (a.path, a.built))
+    )
     for key in coverage.skipped:
         if not key.partition("::")[2].strip():
-            yield Fault(("coverage", "skipped"), f"{key!r} names no case", 'Write "FILE::title", or "FILE::*".')
+            yield Fault(
+                ("coverage", "skipped"),
+                f"{key!r} names no case",
+                'Write "FILE::title", or "FILE::*".',
+            )

@@ -23,7 +23,11 @@ def nearest(word: str, known: Iterable[str]) -> str:
 
 def name_faults(table: str, name: str) -> Iterator[Fault]:
     if not re.fullmatch(r"\w[\w.:-]{0,79}", name):
-        yield Fault((table, name), f"this cannot name a {table[:-1]}", "Use up to 80 letters, digits and `_ . : -`.")
+        yield Fault(
+            (table, name),
+            f"this cannot name a {table[:-1]}",
+            "Use up to 80 letters, digits and `_ . : -`.",
+        )
 
 
 def path_faults(key: tuple[str, ...], paths: Iterable[str]) -> Iterator[Fault]:

@@ -38,14 +38,20 @@ def guard_faults(name: str, guard: Guard) -> Iterator[Fault]:
         return
     required, optional = _KEYS[guard.kind]
     others = dict.fromkeys(field for keys in _KEYS.values() for group in keys for field in group)
-    given = [field for field in ("good", *others) if getattr(guard, field) != getattr(_UNSET, field)]
+    given = [
+        field for field in ("good", *others) if getattr(guard, field) != getattr(_UNSET, field)
+    ]
     for field in given:
         if field not in ("good", *required, *optional):
             yield Fault((*key, field), f"this is not for a {guard.kind} guard", "Remove it.")
     if missing := [field for field in ("good", *required) if field not in given]:
-        yield Fault(key, f"a {guard.kind} guard needs {' and '.join(f'`{field}`' for field in missing)}")
+        yield Fault(
+            key, f"a {guard.kind} guard needs {' and '.join(f'`{field}`' for field in missing)}"
+        )
     else:
-        yield from (Fault((*key, field), cause, hint) for field, cause, hint in _CHECKS[guard.kind](guard))
+        yield from (
+            Fault((*key, field), cause, hint) for field, cause, hint in _CHECKS[guard.kind](guard)
+        )
 
 
 def reserved_calls(guard: Guard) -> int:
@@ -59,10 +65,23 @@ def is_number(value: object) -> TypeGuard[float]:
 def _ranges(guard: Guard) -> Iterator[_Slip]:
     for path, edges in leaves(guard.range, into_lists=False):
         field, good = ".".join(map(str, path)), at(guard.good, path)
-        if not (isinstance(edges, list) and len(edges) == 2 and all(map(is_number, edges)) and edges[0] < edges[1]):
-            yield "range", f"{field} must be two finite numbers, the lower first", "Write it as in [30, 60]."
+        if not (
+            isinstance(edges, list)
+            and len(edges) == 2
+            and all(map(is_number, edges))
+            and edges[0] < edges[1]
+        ):
+            yield (
+                "range",
+                f"{field} must be two finite numbers, the lower first",
+                "Write it as in [30, 60].",
+            )
         elif not (is_number(good) and edges[0] <= good <= edges[1]):
-            yield "good", f"{field} must be a number in its range", "Give an example that the guard must accept."
+            yield (
+                "good",
+                f"{field} must be a number in its range",
+                "Give an example that the guard must accept.",
+            )
 
 
 def _band(guard: Guard) -> Iterator[_Slip]:
@@ -70,22 +89,40 @@ def _band(guard: Guard) -> Iterator[_Slip]:
     for path, _ in leaves(guard.range, into_lists=False):
         field, kept = ".".join(map(str, path)), at(guard.baseline, path)
         if kept is ABSENT:
-            yield "baseline", f"it lacks {field}", "Give the value that is kept when a proposal is refused."
+            yield (
+                "baseline",
+                f"it lacks {field}",
+                "Give the value that is kept when a proposal is refused.",
+            )
         elif kept == at(guard.good, path):
-            yield "good", f"{field} equals the baseline, so refusing it would look like accepting it", "Change one."
+            yield (
+                "good",
+                f"{field} equals the baseline, so refusing it would look like accepting it",
+                "Change one.",
+            )
 
 
 def _grounding(guard: Guard) -> Iterator[_Slip]:
     yield from _ranges(guard)
-    if guard.range.keys() != guard.sources.keys() or any(isinstance(edges, dict) for edges in guard.range.values()):
-        yield "sources", "this and `range` must have the same names", "Give each value one range and one page."
+    if guard.range.keys() != guard.sources.keys() or any(
+        isinstance(edges, dict) for edges in guard.range.values()
+    ):
+        yield (
+            "sources",
+            "this and `range` must have the same names",
+            "Give each value one range and one page.",
+        )
     for name, url in guard.sources.items():
         try:
             is_page = bool(re.match(r"https?://", url) and urlsplit(url).hostname)
         except ValueError:
             is_page = False
         if not is_page:
-            yield "sources", f"{name} must be an http or https address", "Give the official page that states it."
+            yield (
+                "sources",
+                f"{name} must be an http or https address",
+                "Give the official page that states it.",
+            )
 
 
 def _refresh(guard: Guard) -> Iterator[_Slip]:
@@ -98,18 +135,40 @@ def _spend(guard: Guard) -> Iterator[_Slip]:
     if not isinstance(guard.good, list) or not guard.good:
         yield "good", "this must be a list that is not empty", "List the items of work."
     if (guard.quota is None) != (guard.reserve is None):
-        yield "reserve", "`quota` and `reserve` go together", "Write them as in quota = 100 and reserve = 0.2."
+        yield (
+            "reserve",
+            "`quota` and `reserve` go together",
+            "Write them as in quota = 100 and reserve = 0.2.",
+        )
     elif guard.quota and guard.quota - reserved_calls(guard) < (guard.calls or 0):
-        yield "quota", "what is not reserved is too little for `calls`", "Raise it, or give less work."
+        yield (
+            "quota",
+            "what is not reserved is too little for `calls`",
+            "Raise it, or give less work.",
+        )
 
 
 def _publication(guard: Guard) -> Iterator[_Slip]:
     if not isinstance(guard.good, str) or not guard.good.strip():
-        yield "good", "this must be a text that is not blank", "Give one that the guard must publish."
+        yield (
+            "good",
+            "this must be a text that is not blank",
+            "Give one that the guard must publish.",
+        )
     if not 0 <= guard.link_range[0] <= guard.link_range[1] <= 100:
-        yield "links", "this must be from 0 to 100, with the fewest first", "Write it as in 1, or [1, 2]."
+        yield (
+            "links",
+            "this must be from 0 to 100, with the fewest first",
+            "Write it as in 1, or [1, 2].",
+        )
     if guard.approval == guard.rejection:
         yield "rejection", "this equals `approval`", "Give the judge's two answers."
 
 
-_CHECKS = {"band": _band, "grounding": _grounding, "refresh": _refresh, "spend": _spend, "publication": _publication}
+_CHECKS = {
+    "band": _band,
+    "grounding": _grounding,
+    "refresh": _refresh,
+    "spend": _spend,
+    "publication": _publication,
+}

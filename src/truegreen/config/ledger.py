@@ -37,11 +37,21 @@ def ledger_faults(ledger: SharedLedger, passed_in: Iterable[str]) -> Iterator[Fa
     """A URL that is refused may hold a secret, so it is not repeated."""
     if ledger.scheme is None:
         return
-    if ledger.scheme not in _SECRETS or not re.fullmatch(r"\w+://[\w.-]+(/[\w.=+-]+)*/?", ledger.url):
+    if ledger.scheme not in _SECRETS or not re.fullmatch(
+        r"\w+://[\w.-]+(/[\w.=+-]+)*/?", ledger.url
+    ):
         hint = "Write s3://BUCKET/PREFIX, gs://BUCKET/PREFIX, az://CONTAINER/PREFIX or a folder. "
-        yield Fault(("ledger", "url"), "this names no store", f"{hint}Endpoints and credentials go in the environment.")
+        yield Fault(
+            ("ledger", "url"),
+            "this names no store",
+            f"{hint}Endpoints and credentials go in the environment.",
+        )
         return
     for name in passed_in:
         if re.fullmatch(_SECRETS[ledger.scheme], name):
             hint = "Remove it. Give gates credentials of their own under other names, or dummies in `set_env`."
-            yield Fault(("sandbox", "env"), f"{name} would give every gate the shared ledger's credentials", hint)
+            yield Fault(
+                ("sandbox", "env"),
+                f"{name} would give every gate the shared ledger's credentials",
+                hint,
+            )

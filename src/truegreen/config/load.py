@@ -25,15 +25,21 @@ def load_policy(path: str, content: bytes) -> Policy | None:
     if path == PYPROJECT and "truegreen" not in text_of(content):
         return None
     if len(content) > _LARGEST:
-        raise Refusal(Diagnostic("config-syntax", f"this is over {_LARGEST >> 20} MiB", "Shorten it.", path))
+        raise Refusal(
+            Diagnostic("config-syntax", f"this is over {_LARGEST >> 20} MiB", "Shorten it.", path)
+        )
     try:
         text = content.decode("utf-8-sig")
         table = parse_toml(text)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Refusal(Diagnostic("config-syntax", "this is not UTF-8", "Save it as UTF-8.", path, line)) from error
+        raise Refusal(
+            Diagnostic("config-syntax", "this is not UTF-8", "Save it as UTF-8.", path, line)
+        ) from error
     except ValueError as error:
-        raise Refusal(Diagnostic("config-syntax", f"this is not valid TOML: {error}", None, path)) from error
+        raise Refusal(
+            Diagnostic("config-syntax", f"this is not valid TOML: {error}", None, path)
+        ) from error
     prefix: tuple[str, ...] = ()
     if path == PYPROJECT:
         prefix = ("tool", "truegreen")
@@ -58,7 +64,11 @@ def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:
     if isinstance(value, dict) and table:
         fields = msgspec.structs.fields(table)
         known = {field.encode_name: field.type for field in fields}
-        lacking = (field.encode_name for field in fields if field.required and field.encode_name not in value)
+        lacking = (
+            field.encode_name
+            for field in fields
+            if field.required and field.encode_name not in value
+        )
         yield from (Fault(key, f"this needs `{name}`") for name in lacking)
         for name, item in value.items():
             if name in known:
@@ -73,13 +83,21 @@ def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:
             msgspec.convert(value, kind)
         except msgspec.ValidationError as error:
             if choices := _choices(kind):
-                yield Fault(key, f"{value!r} is not one of {', '.join(choices)}", nearest(str(value), choices))
+                yield Fault(
+                    key,
+                    f"{value!r} is not one of {', '.join(choices)}",
+                    nearest(str(value), choices),
+                )
             else:
                 yield Fault(key, _in_toml_terms(str(error)))
 
 
 def _choices(kind: Any) -> list[str]:
-    return [word for arg in get_args(kind) for word in ([arg] if isinstance(arg, str) else _choices(arg))]
+    return [
+        word
+        for arg in get_args(kind)
+        for word in ([arg] if isinstance(arg, str) else _choices(arg))
+    ]
 
 
 def _in_toml_terms(message: str) -> str:
@@ -91,8 +109,16 @@ def _in_toml_terms(message: str) -> str:
     }
     for old, new in terms.items():
         message = message.replace(old, new)
-    names = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "object": "table"}
-    return re.sub(r"\b(str|int|float|bool|object)\b", lambda m: names[m[0]], message[0].lower() + message[1:])
+    names = {
+        "str": "string",
+        "int": "integer",
+        "float": "number",
+        "bool": "boolean",
+        "object": "table",
+    }
+    return re.sub(
+        r"\b(str|int|float|bool|object)\b", lambda m: names[m[0]], message[0].lower() + message[1:]
+    )
 
 
 def _diagnostic(fault: Fault, prefix: tuple[str, ...], path: str, text: str) -> Diagnostic:

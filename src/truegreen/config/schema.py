@@ -129,7 +129,9 @@ class Policy(Table, frozen=True):
     def layers(self) -> tuple[str, ...]:
         """The gates whose coverage is required."""
         named = self.coverage and self.coverage.gates
-        return named or tuple(name for name, gate in self.gates.items() if gate.runner and gate.stage != "manual")
+        return named or tuple(
+            name for name, gate in self.gates.items() if gate.runner and gate.stage != "manual"
+        )
 
     @property
     def artifact_builds(self) -> list[str]:

@@ -11,7 +11,9 @@ _BRACKETS = re.compile(r"\[((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\[\]\\])+)\]")
 _FILTER = re.compile(r"([^=!~]+?)\s*(?:(!=|=|~)\s*(.*))?", re.S)
 _VIEWS = ("@keys", "@values", "@words")
 
-StepKind = Literal["key", "index", "argument", "*", "has", "=", "!=", "~", "@keys", "@values", "@words"]
+StepKind = Literal[
+    "key", "index", "argument", "*", "has", "=", "!=", "~", "@keys", "@values", "@words"
+]
 
 
 class Step(Struct, frozen=True):
@@ -50,7 +52,9 @@ def _step(rest: str) -> Step:
     if kind := next((kind for kind in kinds if kind == found[3]), None):
         return Step(kind, found[0])
     if found[3] and found[3].startswith("@"):
-        raise ValueError(f"{found[3]} is not one of {', '.join(_VIEWS)}; quote a key that starts with @")
+        raise ValueError(
+            f"{found[3]} is not one of {', '.join(_VIEWS)}; quote a key that starts with @"
+        )
     return Step("key", found[0], found[found.lastindex or 0])
 
 

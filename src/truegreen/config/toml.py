@@ -19,5 +19,7 @@ def _require_shallow(value: object, levels: int) -> None:
     """Dotted keys nest to any depth without troubling the parser."""
     if levels < 0:
         raise RecursionError
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+    for inner in (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    ):
         _require_shallow(inner, levels - 1)

@@ -28,11 +28,20 @@ def browser_notes(workspace: Workspace) -> list[Diagnostic]:
         f"here {workspace.loopback_name} leads to 127.0.0.1, since the gate has no network of its own. "
         "Its pages are still no secure context"
     )
-    return [Diagnostic("hostname-loopback", message, 'For an address of its own, use a sandbox with network = "none".')]
+    return [
+        Diagnostic(
+            "hostname-loopback",
+            message,
+            'For an address of its own, use a sandbox with network = "none".',
+        )
+    ]
 
 
 def run_virtual_apart(
-    workspace: Workspace, runner: Runner, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+    workspace: Workspace,
+    runner: Runner,
+    tests: Sequence[TestFile],
+    report: Callable[[FileResult], bool],
 ) -> Exit:
     """Has the contract of `Runner.run`. A web server's counts do not say which test asked for them."""
     collector = workspace.collector

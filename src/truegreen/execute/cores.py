@@ -40,7 +40,11 @@ class Cores:
     @contextmanager
     def turn(self, gate: Gate, files: int) -> Iterator[int]:
         """Wait until the gate may run, and yield its number of workers. `exclusive` holds across checks too."""
-        pool = self._workers if files > 1 and not gate.shares_process and not gate.browser else self._commands
+        pool = (
+            self._workers
+            if files > 1 and not gate.shares_process and not gate.browser
+            else self._commands
+        )
         workers = 1 if gate.exclusive or pool is self._commands else min(files, pool.size)
         with (
             pool.taking(workers),

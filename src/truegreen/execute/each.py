@@ -15,7 +15,9 @@ from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 
 
-def run_each(workspace: Workspace, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run_each(
+    workspace: Workspace, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+) -> Exit:
     """Has the contract of `Runner.run`."""
     stop, lock = Event(), Lock()
     gate = workspace.gate
@@ -24,14 +26,21 @@ def run_each(workspace: Workspace, tests: Sequence[TestFile], report: Callable[[
         if stop.is_set():
             return Exit(stopped=True)
         name = os.path.relpath(f"/{test.file}", f"/{gate.folder}")
-        name = f"./{name}" if name.startswith(("-", "+", "@")) else name  # A command would take it for an option.
-        argv = [word.replace("{file}", f"./{name}" if n == 0 else name) for n, word in enumerate(gate.run or ())]
+        name = (
+            f"./{name}" if name.startswith(("-", "+", "@")) else name
+        )  # A command would take it for an option.
+        argv = [
+            word.replace("{file}", f"./{name}" if n == 0 else name)
+            for n, word in enumerate(gate.run or ())
+        ]
         if number:
             workspace.start_browser()  # No script gets what another left in the browser.
         output = workspace.scratch / f"{number}.log"
         started = time.monotonic()
         env = workspace.collector.env(test.file) if workspace.collector else {}
-        ended = workspace.run_child(argv, env, (output, output), started + gate.timeout, stop.is_set)
+        ended = workspace.run_child(
+            argv, env, (output, output), started + gate.timeout, stop.is_set
+        )
         result = _result(test, ended, gate.timeout, time.monotonic() - started, tail(output, 20))
         with lock:
             is_full = output.exists() and _append(output, workspace.log, test.file) > LOG_LIMIT
@@ -60,4 +69,9 @@ def _result(test: TestFile, ended: Exit, timeout: float, seconds: float, output:
     status, diagnostic = finding
     if status is Verdict.INCOMPLETE:
         return FileResult(test, status, seconds=seconds, problem=diagnostic.message)
-    return FileResult(test, status, seconds=seconds, failures=(Failure("", f"{diagnostic.message}\n{output}".strip()),))
+    return FileResult(
+        test,
+        status,
+        seconds=seconds,
+        failures=(Failure("", f"{diagnostic.message}\n{output}".strip()),),
+    )

@@ -19,7 +19,9 @@ def judge_exit(ended: Exit, timeout: float, *, shell: bool = False) -> Finding |
         return None
     if ended.out_of_memory:
         hint = "Find what grows, or raise `memory` under [sandbox]. Gates in one container share the cap."
-        return Verdict.INCOMPLETE, Diagnostic("memory-kill", "ran out of memory, and a process was killed", hint)
+        return Verdict.INCOMPLETE, Diagnostic(
+            "memory-kill", "ran out of memory, and a process was killed", hint
+        )
     if ended.timed_out:
         hint = "Find what hangs, or raise the gate's `timeout`."
         return Verdict.INCOMPLETE, Diagnostic("timeout", f"timed out after {timeout:g} s", hint)
@@ -27,10 +29,16 @@ def judge_exit(ended: Exit, timeout: float, *, shell: bool = False) -> Finding |
         return Verdict.INCOMPLETE, Diagnostic("stopped", "was stopped before it finished")
     if ended.start_error or (shell and ended.code in _SHELL_COULD_NOT_START):
         cause = ended.start_error or f"the shell exited with status {ended.code}"
-        hint = "Install the program, or put it on PATH. `truegreen doctor` shows what a gate can find."
-        return Verdict.INCOMPLETE, Diagnostic("never-started", f"the command never started ({cause})", hint)
+        hint = (
+            "Install the program, or put it on PATH. `truegreen doctor` shows what a gate can find."
+        )
+        return Verdict.INCOMPLETE, Diagnostic(
+            "never-started", f"the command never started ({cause})", hint
+        )
     if ended.signal:
-        name = Signals(ended.signal).name if ended.signal in set(Signals) else f"signal {ended.signal}"
+        name = (
+            Signals(ended.signal).name if ended.signal in set(Signals) else f"signal {ended.signal}"
+        )
         return Verdict.FAIL, Diagnostic("signal", f"was killed by {name}")
     return Verdict.FAIL, Diagnostic("exit-status", f"exited with status {ended.code}")
 
@@ -48,6 +56,8 @@ def tail(log: Path, lines: int) -> str:
     try:
         with log.open("rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            return "\n".join(file.read(_TAIL_BYTES).decode(errors="replace").rstrip().split("\n")[-lines:])
+            return "\n".join(
+                file.read(_TAIL_BYTES).decode(errors="replace").rstrip().split("\n")[-lines:]
+            )
     except FileNotFoundError:
         return ""

@@ -52,9 +52,12 @@ def run_files(
 
 def nothing_tested(tests: Sequence[TestEntry]) -> list[Finding]:
     """A gate must have some test that passed: in this run, in a reused one, or at the base."""
-    vouched = (test.action is Action.SKIP and test.reasons[0].kind is not Why.FILTERED for test in tests)
+    vouched = (
+        test.action is Action.SKIP and test.reasons[0].kind is not Why.FILTERED for test in tests
+    )
     if any(vouched) or any(
-        test.passed or (test.status is not Verdict.PASS and test.action is Action.RUN and not test.quarantined)
+        test.passed
+        or (test.status is not Verdict.PASS and test.action is Action.RUN and not test.quarantined)
         for test in tests
     ):
         return []
@@ -116,4 +119,9 @@ def _unreported(tests: Sequence[TestEntry]) -> list[Finding]:
     silent = [test.file for test in tests if test.status is None]
     if not silent:
         return []
-    return [(Verdict.INCOMPLETE, Diagnostic("no-report", f"no result came for {some(silent, 1)}", "See the log."))]
+    return [
+        (
+            Verdict.INCOMPLETE,
+            Diagnostic("no-report", f"no result came for {some(silent, 1)}", "See the log."),
+        )
+    ]

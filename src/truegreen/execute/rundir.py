@@ -26,7 +26,16 @@ PROOF = "proof"
 # What a shard of a coverage run gives `merge` beside its captures.
 HANDOVER = "handover"
 _TIMINGS = "timings.jsonl"
-_ENTRIES: tuple[str, ...] = (RESULT, _TIMINGS, "selection.json", "logs", "engine", "tree", "tmp", "artifacts")
+_ENTRIES: tuple[str, ...] = (
+    RESULT,
+    _TIMINGS,
+    "selection.json",
+    "logs",
+    "engine",
+    "tree",
+    "tmp",
+    "artifacts",
+)
 _ENTRIES += (CAPTURES, REPORT, PAGE, PROOF, HANDOVER)
 _KEPT_RUNS = 20
 _LONGEST_NAME = 250
@@ -51,7 +60,9 @@ class RunDirectory:
         self._runs = runs_folder(worktree)
         self._lock, self._opened = Lock(), time.monotonic()
         self.path = (
-            chosen.resolve() if chosen else self._runs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+            chosen.resolve()
+            if chosen
+            else self._runs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         )
         if self.path.exists():
             self._clear()
@@ -74,7 +85,11 @@ class RunDirectory:
         return self.path / CAPTURES / gate
 
     def note_time(
-        self, step: str, seconds: float, gate: str | None = None, **more: int | str | list[str] | Exit
+        self,
+        step: str,
+        seconds: float,
+        gate: str | None = None,
+        **more: int | str | list[str] | Exit,
     ) -> None:
         end = round(time.monotonic() - self._opened, 4)
         line = dumps({"step": step, "gate": gate, "seconds": round(seconds, 4), "end": end, **more})
@@ -106,7 +121,9 @@ class RunDirectory:
         names = set(os.listdir(self.path)) if self.path.is_dir() else {""}
         if names and not (_TIMINGS in names and set(map(draft_of, names)).issubset(_ENTRIES)):
             message = f"{self.path} holds something other than an earlier run"
-            raise Refusal(Diagnostic("run-dir-in-use", message, "Give --run-dir a new or an empty folder."))
+            raise Refusal(
+                Diagnostic("run-dir-in-use", message, "Give --run-dir a new or an empty folder.")
+            )
         # The verdict goes first, and the timings stay: after a kill, they still mark the folder as a run's.
         for name in sorted(names - {_TIMINGS}, key=lambda name: name != RESULT):
             remove(self.path / name)
@@ -137,10 +154,16 @@ def load_run(worktree: Path | None, name: str | None) -> RunRecord:
     try:
         record = _decoded((folder / RESULT).read_bytes(), folder.resolve())
     except OSError as error:
-        message = f"there is no finished run {name!r}" if name else "no run of this worktree is on record"
-        raise Refusal(Diagnostic("run-unknown", message, "Run `truegreen check`, or name a run directory.")) from error
+        message = (
+            f"there is no finished run {name!r}" if name else "no run of this worktree is on record"
+        )
+        raise Refusal(
+            Diagnostic("run-unknown", message, "Run `truegreen check`, or name a run directory.")
+        ) from error
     except ValueError as error:
-        raise Refusal(Diagnostic("run-damaged", f"{folder / RESULT} cannot be read: {error}")) from error
+        raise Refusal(
+            Diagnostic("run-damaged", f"{folder / RESULT} cannot be read: {error}")
+        ) from error
     return record
 
 
@@ -164,9 +187,17 @@ def _decoded(content: bytes, folder: Path) -> RunRecord:
         fields["report_dir"] = str(folder / REPORT)
     record = msgspec.convert(fields, CoverageRecord if "report_dir" in fields else RunRecord)
     for gate in record.gates:
-        if not (gate.name.isprintable() and len(gate.name) <= _LONGEST_NAME and all(t.reasons for t in gate.tests)):
+        if not (
+            gate.name.isprintable()
+            and len(gate.name) <= _LONGEST_NAME
+            and all(t.reasons for t in gate.tests)
+        ):
             raise ValueError("it has a gate that no check would record")
-    entries: list[GateEntry | GuardEntry | ControlEntry] = [*record.gates, *record.guards, *record.controls]
+    entries: list[GateEntry | GuardEntry | ControlEntry] = [
+        *record.gates,
+        *record.guards,
+        *record.controls,
+    ]
     for entry in entries:
         entry.log = entry.log if entry.log and _is_file_in(folder, entry.log) else None
     return record

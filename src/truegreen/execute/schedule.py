@@ -7,7 +7,9 @@ from threading import Event, Thread
 from truegreen.model.outcome import Cancelled
 
 
-def schedule(needs: Mapping[str, Sequence[str]], work: Callable[[str], None], cancel: Event) -> None:
+def schedule(
+    needs: Mapping[str, Sequence[str]], work: Callable[[str], None], cancel: Event
+) -> None:
     """Call `work` for every gate. An error or an interrupt cancels the rest, and is raised when all have ended."""
     done = {name: Event() for name in needs}
     errors: list[BaseException] = []

@@ -4,8 +4,8 @@ import hashlib
 import os
 from pathlib import Path
 
+from truegreen.git.tree import Tree
 from truegreen.model.captures import TEXTS
-from truegreen.snapshot.tree import Tree
 from truegreen.state.files import walk, write_atomically
 from truegreen.state.secrets import SECRETS, Secrets
 
@@ -18,7 +18,10 @@ def hide_in_captures(folder: Path, tree: Tree) -> None:
     secrets = Secrets(_outside_the_tree(tree))
     renamed = {}
     for path in paths:
-        if path.parent.name == TEXTS and (hidden := _blanked(secrets, path.read_bytes())) != path.read_bytes():
+        if (
+            path.parent.name == TEXTS
+            and (hidden := _blanked(secrets, path.read_bytes())) != path.read_bytes()
+        ):
             renamed[path.name] = hashlib.sha256(hidden).hexdigest()
             write_atomically(path.with_name(renamed[path.name]), hidden)
             path.unlink()

@@ -34,7 +34,11 @@ _lock = Lock()
 
 
 def blindness(
-    workspace: Workspace, own: Collection[Runtime], children: Collection[Runtime], *, collects: bool = False
+    workspace: Workspace,
+    own: Collection[Runtime],
+    children: Collection[Runtime],
+    *,
+    collects: bool = False,
 ) -> str | None:
     """Why a run's records, or with `collects` its captures, cannot be trusted. None if they can.
 
@@ -73,7 +77,9 @@ def usual_runtime(workspace: Workspace) -> Runtime | None:
 
 
 def blind_probe(reason: str, *, collects: bool = False) -> Diagnostic:
-    effect = "Coverage cannot be measured." if collects else "Every change reruns the tests that it ran."
+    effect = (
+        "Coverage cannot be measured." if collects else "Every change reruns the tests that it ran."
+    )
     return Diagnostic("probe-blind", reason, f"{effect} {_REMEDY}")
 
 
@@ -174,4 +180,8 @@ def _deno(workspace: Workspace) -> Runtime | None:
         should_stop=workspace.interrupt.is_set,
     )
     found = re.match(r"(.+)\ndeno (\S+)", answer.read_text(errors="replace"))
-    return Runtime("Deno", found[2], str(workspace.root / workspace.gate.dir / found[1])) if found else None
+    return (
+        Runtime("Deno", found[2], str(workspace.root / workspace.gate.dir / found[1]))
+        if found
+        else None
+    )

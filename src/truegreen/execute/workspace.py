@@ -16,6 +16,9 @@ from truegreen.config.schema import Gate, Network
 from truegreen.execute.cancel import Cancel
 from truegreen.execute.endings import keep_ends
 from truegreen.execute.rundir import RunDirectory
+from truegreen.git.repository import Repository
+from truegreen.git.slot import Slot, lease
+from truegreen.git.tree import Tree
 from truegreen.ledger.outputs import Outputs, content_id
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic
@@ -24,9 +27,6 @@ from truegreen.sandbox.host_ports import HostPorts, host_ports
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Engine, Setting
 from truegreen.sandbox.supplies import Supplies
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.slot import Slot, lease
-from truegreen.snapshot.tree import Tree
 from truegreen.state.files import remove, renew
 
 if TYPE_CHECKING:
@@ -109,7 +109,9 @@ class Workspace:
         self.sandbox = order.engine.open(setting)
         self._lent = True
         self.browser, self.chromium = order.browser, order.supplies.chromium
-        self.loopback_name = None if self.sandbox.resolves_hostname or not self.gate.browses else order.hostname
+        self.loopback_name = (
+            None if self.sandbox.resolves_hostname or not self.gate.browses else order.hostname
+        )
         self.sidecar: Sidecar | None = None
         self.root, self.probes = self.sandbox.root, self.sandbox.show(PROBES)
         self.checkout, self.env = order.supplies.source, self.sandbox.env
@@ -156,7 +158,9 @@ class Workspace:
         stdout: Path | None = None,
         watch: Callable[[], bool] | None = None,
     ) -> Exit:
-        return self.run_child(argv, env or {}, (stdout or self.log, self.log), self._deadline, watch)
+        return self.run_child(
+            argv, env or {}, (stdout or self.log, self.log), self._deadline, watch
+        )
 
     def run_child(
         self,
@@ -185,9 +189,13 @@ class Workspace:
             from truegreen.runners.collecting.relay import relayed
 
             command, env = relayed(self, self.collector, argv, env)
-        ended = supervise(self.sandbox, command, env, outputs=outputs, deadline=deadline, should_stop=should_stop)
+        ended = supervise(
+            self.sandbox, command, env, outputs=outputs, deadline=deadline, should_stop=should_stop
+        )
         if self._run:
-            self._run.note_time("child", time.monotonic() - started, self.name, argv=list(argv), exit=ended)
+            self._run.note_time(
+                "child", time.monotonic() - started, self.name, argv=list(argv), exit=ended
+            )
         return ended
 
     def take_back_loans(self) -> None:

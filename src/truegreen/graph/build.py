@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 
+from truegreen.git.tree import Tree
 from truegreen.graph import companions
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.linker import ScriptLinker
@@ -15,7 +16,6 @@ from truegreen.graph.resolved import Resolved
 from truegreen.graph.store import FactStore
 from truegreen.model.graph import Edge, EdgeKind, Graph, Opening, is_file_node
 from truegreen.model.suite import Project
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.languages import Language, extension_of, language_of
 
@@ -89,7 +89,9 @@ class _Walk:
                 if links.packages:
                     packages[node] = tuple(sorted(links.packages))
             reached = (edge for node in level for edge in edges[node] if edge.target not in edges)
-            level = list({edge.target: None for edge in reached if edge.kind is not EdgeKind.UNRESOLVED})
+            level = list(
+                {edge.target: None for edge in reached if edge.kind is not EdgeKind.UNRESOLVED}
+            )
         return Graph(edges, openings, packages)
 
     def _link(self, node: str) -> Links:
@@ -105,7 +107,9 @@ class _Walk:
         else:
             links.add(self._files.contents(node), EdgeKind.NAMED)
         if node in self._loads:
-            links.add(self._loads[node], EdgeKind.DYNAMIC, links.unknown.line if links.unknown else 0)
+            links.add(
+                self._loads[node], EdgeKind.DYNAMIC, links.unknown.line if links.unknown else 0
+            )
             links.unknown = None
         if node in self._entries:
             self._link_entry(links)

@@ -22,7 +22,18 @@ from truegreen.syntax.languages import extension_of, is_module
 _WORD = re.compile(r"[\w@./:*+-]+")
 _PYTHON_NAME = re.compile(r"(?:\w+://)?([^\W\d]\w*(?:\.\w+)*)(?::[\w.]+)?")
 _TOOL_NAME = re.compile(r"[a-z]{3,}")
-_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", "/index.js", "/index.ts", "/__main__.py")
+_ENDINGS = (
+    "",
+    ".js",
+    ".cjs",
+    ".mjs",
+    ".ts",
+    ".cts",
+    ".mts",
+    "/index.js",
+    "/index.ts",
+    "/__main__.py",
+)
 # These hold the settings of many tools, each under its name, and the project's scripts.
 _MANIFESTS = ("package.json", "deno.json", "deno.jsonc", "pyproject.toml", "setup.cfg", "tox.ini")
 _SCRIPT_TABLES = ("scripts", "tasks", "bin", "gui-scripts")
@@ -33,7 +44,9 @@ _SETTINGS = ("json", "jsonc", "json5", "toml", "yaml", "yml", "ini", "cfg", "con
 class Command:
     """`folder` is where it runs. `configs` are the files that may be the config of one of its tools."""
 
-    def __init__(self, files: Files, environment: Environment, folder: str, configs: Iterable[str]) -> None:
+    def __init__(
+        self, files: Files, environment: Environment, folder: str, configs: Iterable[str]
+    ) -> None:
         self._files, self._environment, self._folder = files, environment, folder
         self._configs = [path for path in configs if basename(path) not in _MANIFESTS]
         self.manifests = [path for path in files.blobs if basename(path) in _MANIFESTS]
@@ -56,7 +69,10 @@ class Command:
 
     @cached_property
     def _documents(self) -> dict[str, Mapping[str, object]]:
-        return {path: _document(path, text_of(content)) for path, content in self._files.read(self.manifests)}
+        return {
+            path: _document(path, text_of(content))
+            for path, content in self._files.read(self.manifests)
+        }
 
     def _settled(self) -> list[str]:
         """Follow the manifests and configs, for as long as they bring new words."""
@@ -118,7 +134,9 @@ class Command:
         for key, value in table.items():
             if key in _SCRIPT_TABLES and isinstance(value, Mapping):
                 yield from (str(script) for name, script in value.items() if self._starts(name))
-            elif self._reads_configs and not key.endswith("ependencies") and self._names_a_tool(key):
+            elif (
+                self._reads_configs and not key.endswith("ependencies") and self._names_a_tool(key)
+            ):
                 yield str(value).replace("\\n", " ")
             elif isinstance(value, Mapping):
                 yield from self._settings_in(value)
@@ -126,7 +144,9 @@ class Command:
     def _starts(self, script: str) -> bool:
         """npm also runs a script's `pre` and `post` ones, and `run-s` takes patterns."""
         names = (script, script.removeprefix("pre"), script.removeprefix("post"))
-        return any(fnmatchcase(name, word) for name in names for word in self._words if word.strip("*"))
+        return any(
+            fnmatchcase(name, word) for name in names for word in self._words if word.strip("*")
+        )
 
     def _is_config_of_a_tool(self, path: str) -> bool:
         is_near = parent(path) in ancestors(self._folder) or self._folder in ancestors(parent(path))
@@ -140,7 +160,11 @@ class Command:
 
 def _may_name_others(path: str) -> bool:
     name = basename(path).removeprefix(".")
-    return extension_of(name) in (*_SHELLS, *_SETTINGS) and not name.endswith("ignore") and "lock" not in name
+    return (
+        extension_of(name) in (*_SHELLS, *_SETTINGS)
+        and not name.endswith("ignore")
+        and "lock" not in name
+    )
 
 
 def _document(path: str, text: str) -> Mapping[str, object]:

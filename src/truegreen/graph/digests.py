@@ -16,11 +16,18 @@ T = TypeVar("T")
 
 
 def digests(
-    files: Files, cache: Cache, paths: Iterable[str], kind: type[T], digest: Callable[[str, bytes], T]
+    files: Files,
+    cache: Cache,
+    paths: Iterable[str],
+    kind: type[T],
+    digest: Callable[[str, bytes], T],
 ) -> list[T]:
     """Apply `digest` to the name and content of each path that is a file."""
     blobs = {path: files.blobs[found[-1]] for path in paths if (found := files.file(path))}
-    keys = {path: f"digest:{__version__}:{FORMAT}:{basename(path)!a}:{blob}" for path, blob in blobs.items()}
+    keys = {
+        path: f"digest:{__version__}:{FORMAT}:{basename(path)!a}:{blob}"
+        for path, blob in blobs.items()
+    }
     stored, known = cache.get_many(keys.values()), {}
     for path, key in keys.items():
         with suppress(KeyError, msgspec.DecodeError, UnicodeDecodeError):

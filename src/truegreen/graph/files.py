@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from truegreen.git.tree import Tree
 from truegreen.graph.paths import join
 from truegreen.model.globs import matcher
 from truegreen.model.graph import folder_node, is_file_node
 from truegreen.model.paths import MOST_LINKS, ancestors, child, parent
-from truegreen.snapshot.tree import Tree
 from truegreen.syntax.facts import GAP
 
 _WILDCARD = re.compile(rf"[*?\[{{({GAP}]")
@@ -119,7 +119,10 @@ class Files:
 
     @cached_property
     def _link_targets(self) -> dict[str, str]:
-        return {link: os.fsdecode(target) for link, target in self.tree.read_files(sorted(self.tree.links))}
+        return {
+            link: os.fsdecode(target)
+            for link, target in self.tree.read_files(sorted(self.tree.links))
+        }
 
     def _first_link(self, path: str) -> str | None:
         return next((part for part in ancestors(path) if part in self._link_targets), None)
@@ -139,7 +142,9 @@ class Files:
 def _matcher(pattern: str) -> Callable[[str], bool]:
     """What our glob dialect lacks or cannot afford (extglobs, ranges, many braces) becomes a gap."""
     if GAP not in pattern:
-        is_plain = not re.search(r"[(!\\]|\.\.", pattern) and pattern.count(",") + pattern.count("*") < 12
+        is_plain = (
+            not re.search(r"[(!\\]|\.\.", pattern) and pattern.count(",") + pattern.count("*") < 12
+        )
         if is_plain:
             return matcher((pattern,))
         pattern = _WILDCARD.split(pattern, 1)[0].rstrip("!@+") + GAP

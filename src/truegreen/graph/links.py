@@ -6,7 +6,9 @@ from truegreen.model.graph import Edge, EdgeKind, Opening
 from truegreen.syntax.facts import CWD, FILE, GAP, Form
 
 KINDS = {
-    **dict.fromkeys((Form.STATIC, Form.TYPED, Form.MOCK, Form.OPTIONAL, Form.STYLE), EdgeKind.RUNTIME),
+    **dict.fromkeys(
+        (Form.STATIC, Form.TYPED, Form.MOCK, Form.OPTIONAL, Form.STYLE), EdgeKind.RUNTIME
+    ),
     **dict.fromkeys((Form.TYPE, Form.AUGMENTED), EdgeKind.TYPE_ONLY),
     **dict.fromkeys((Form.DYNAMIC, Form.GLOB, Form.WORKER), EdgeKind.DYNAMIC),
 }
@@ -44,11 +46,15 @@ class Links:
     def add_unknown(self, why: str, line: int) -> None:
         self.unknown = self.unknown or Opening(why, line)
 
-    def add_unresolved(self, specifier: str, line: int, why: str = "which cannot be resolved") -> None:
+    def add_unresolved(
+        self, specifier: str, line: int, why: str = "which cannot be resolved"
+    ) -> None:
         """A specifier with a gap that matches nothing is an unknown target, which the user may declare."""
         written = specifier.replace(f"{FILE}/..", ".").replace(FILE, self.path).replace(CWD, ".")
         if GAP in specifier:
             self.add_unknown(f"imports {written}, whose name is computed", line)
         else:
-            self._edges.setdefault((written, EdgeKind.UNRESOLVED), Edge(written, EdgeKind.UNRESOLVED, line))
+            self._edges.setdefault(
+                (written, EdgeKind.UNRESOLVED), Edge(written, EdgeKind.UNRESOLVED, line)
+            )
             self.unresolved = self.unresolved or Opening(f"imports {written}, {why}", line)

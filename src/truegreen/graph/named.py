@@ -51,7 +51,9 @@ class NamedPaths:
         is_rooted = value.startswith("/")
         if "*" in relative or GAP in relative:
             is_named = bool(_WORD.search(fixed_folder(relative))) and not is_rooted
-            allowed = is_named or (reaches_out and GAP not in relative and bool(_WORD.search(relative)))
+            allowed = is_named or (
+                reaches_out and GAP not in relative and bool(_WORD.search(relative))
+            )
             folders = True
         else:
             has_segments = "/" in relative.rstrip("/")

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 import msgspec
 
 from truegreen import __version__
+from truegreen.git.tree import Tree
 from truegreen.graph.workers import Workers
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.facts import FORMAT, Facts
 from truegreen.syntax.languages import Language, language_of
@@ -63,7 +63,9 @@ class BlobStore(Generic[T]):
         self._cold_batches += 1
         if self._cold_batches == _MOST_COLD_BATCHES:
             missing |= self._from_cache(self._worth_reading_ahead())
-        contents = (content for _, content in self._tree.read_blobs(source.blob for source in missing))
+        contents = (
+            content for _, content in self._tree.read_blobs(source.blob for source in missing)
+        )
         answers = self.workers.map(self._read, zip(contents, missing, strict=True))
         for found, encoded in zip(missing.values(), answers, strict=True):
             self._facts.update(dict.fromkeys(found, self._decoder.decode(encoded)))
@@ -108,4 +110,6 @@ class FactStore(BlobStore[Facts]):
 def _read_facts(content: bytes, source: Source) -> bytes:
     from truegreen.syntax.extract import extract_facts
 
-    return msgspec.msgpack.encode(extract_facts(content, source.language, is_package=source.is_package))
+    return msgspec.msgpack.encode(
+        extract_facts(content, source.language, is_package=source.is_package)
+    )

@@ -33,7 +33,9 @@ class Workers:
         self._processes: list[subprocess.Popen[bytes]] = []
         weakref.finalize(self, _stop, self._processes)
 
-    def map(self, function: Callable[[bytes, Detail], Answer], jobs: Iterable[tuple[bytes, Detail]]) -> list[Answer]:
+    def map(
+        self, function: Callable[[bytes, Detail], Answer], jobs: Iterable[tuple[bytes, Detail]]
+    ) -> list[Answer]:
         """The answers in the order of `jobs`. `function` must be importable by its name."""
         chunks = _chunks(jobs)
         enough = 2 if self._processes else _WORTH_STARTING
@@ -65,7 +67,9 @@ class Workers:
         argv, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
         with suppress(OSError):
             while cores > 1 and len(self._processes) < min(cores, _MOST_WORKERS):
-                self._processes.append(subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL))
+                self._processes.append(
+                    subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+                )
         return bool(self._processes)
 
 
@@ -82,7 +86,9 @@ def _chunks(jobs: Iterable[tuple[bytes, Detail]]) -> Iterator[list[tuple[bytes, 
 
 
 def _ask(
-    process: subprocess.Popen[bytes], function: Callable[[bytes, Detail], Answer], chunk: list[tuple[bytes, Detail]]
+    process: subprocess.Popen[bytes],
+    function: Callable[[bytes, Detail], Answer],
+    chunk: list[tuple[bytes, Detail]],
 ) -> list[Answer]:
     assert process.stdin and process.stdout
     try:

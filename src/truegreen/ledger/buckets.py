@@ -85,7 +85,9 @@ class BucketStore:
         from obstore.store import from_url
 
         limit = timedelta(seconds=self._seconds)
-        is_plain = any(os.environ.get(name, "").startswith("http://") for name in _ENDPOINTS[self._scheme])
+        is_plain = any(
+            os.environ.get(name, "").startswith("http://") for name in _ENDPOINTS[self._scheme]
+        )
         return from_url(
             self._url,
             client_options={"timeout": limit, "allow_http": is_plain},
@@ -99,10 +101,22 @@ class BucketStore:
         try:
             yield
         except ImportError:
-            raise Unavailable("obstore is not installed: install truegreen again, with its extra `remote`") from None
+            raise Unavailable(
+                "obstore is not installed: install truegreen again, with its extra `remote`"
+            ) from None
         except BaseException as error:  # A panic of the client is no `Exception`.
             status = re.search(r"status code: (\d{3})\b", str(error))
             is_lost = re.search(r"(?i)error sending request|connect|timed? ?out", str(error))
-            cause = "it cannot be reached" if is_lost else f"its client failed with {type(error).__name__}"
-            unsigned = ", and the environment holds no credentials" if "skip_signature" in self._sign_in else ""
-            raise Unavailable((f"it answered with HTTP {status[1]}" if status else cause) + unsigned) from None
+            cause = (
+                "it cannot be reached"
+                if is_lost
+                else f"its client failed with {type(error).__name__}"
+            )
+            unsigned = (
+                ", and the environment holds no credentials"
+                if "skip_signature" in self._sign_in
+                else ""
+            )
+            raise Unavailable(
+                (f"it answered with HTTP {status[1]}" if status else cause) + unsigned
+            ) from None

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from truegreen import __version__
+from truegreen.git.tree import Tree
 from truegreen.ledger.seal import seal, unseal
 from truegreen.model.verdict import Refusal
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.fingerprint import FORMAT, Fingerprint
 from truegreen.syntax.languages import extension_of, is_module
@@ -35,9 +35,9 @@ class Fingerprints:
         for path, blob in set(versions) - self._known.keys():
             self._known[path, blob] = None
             if is_module(path):
-                wanted.setdefault(f"fingerprint:{__version__}:{FORMAT}:{extension_of(path)}:{blob}", []).append(
-                    (path, blob)
-                )
+                wanted.setdefault(
+                    f"fingerprint:{__version__}:{FORMAT}:{extension_of(path)}:{blob}", []
+                ).append((path, blob))
         for key, stored in (self._cache.get_many(wanted) if wanted else {}).items():
             if found := unseal(stored, tuple[Fingerprint | None], key):
                 self._known.update(dict.fromkeys(wanted.pop(key), found[0]))

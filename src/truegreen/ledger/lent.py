@@ -34,12 +34,17 @@ class LentFiles:
         self._digests: dict[str, int] = {}
 
     def digests(self, paths: Iterable[str]) -> dict[str, int]:
-        return {path: self._digests[path] if path in self._digests else self._look_at(path) for path in paths}
+        return {
+            path: self._digests[path] if path in self._digests else self._look_at(path)
+            for path in paths
+        }
 
     def first_changed(self, recorded: Mapping[str, int]) -> str | None:
         if recorded.items() <= self._digests.items():
             return None
-        return next((path for path, now in self.digests(recorded).items() if now != recorded[path]), None)
+        return next(
+            (path for path, now in self.digests(recorded).items() if now != recorded[path]), None
+        )
 
     def touched_since(self, moment_ns: int) -> set[str]:
         """Those that were looked at, and that changed after that moment, be it before that look or after."""
@@ -48,7 +53,11 @@ class LentFiles:
     def save(self) -> None:
         if self._learned and self._known is not None:
             is_full = len(self._known) > _MOST_REMEMBERED
-            kept = {path: known for path, known in self._known.items() if not is_full or path in self._digests}
+            kept = {
+                path: known
+                for path, known in self._known.items()
+                if not is_full or path in self._digests
+            }
             self._cache.put_many({self._key: seal(kept, self._key)})
             self._learned = False
 
@@ -71,7 +80,12 @@ class LentFiles:
         if not stat.S_ISREG(status.st_mode):
             return _NOT_A_FILE
         if self._known is None:
-            self._known = unseal(self._cache.get_many([self._key]).get(self._key), dict[str, _Known], self._key) or {}
+            self._known = (
+                unseal(
+                    self._cache.get_many([self._key]).get(self._key), dict[str, _Known], self._key
+                )
+                or {}
+            )
         if (known := self._known.get(path)) and known[:2] == (status.st_size, status.st_ctime_ns):
             return known[2]
         with open(place, "rb") as file:

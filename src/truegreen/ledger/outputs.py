@@ -56,7 +56,10 @@ class Outputs:
     def files(self, name: str, most_bytes: int) -> list[OutputFile] | None:
         """These outputs, to be sent elsewhere. None if they are gone, or too large."""
         folder = self._folder / name
-        if not self.has(name) or sum(entry.stat(follow_symlinks=False).st_size for entry in walk(folder)) > most_bytes:
+        if (
+            not self.has(name)
+            or sum(entry.stat(follow_symlinks=False).st_size for entry in walk(folder)) > most_bytes
+        ):
             return None
         return [_read(folder, path) for path in _paths(folder)]
 

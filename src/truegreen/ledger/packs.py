@@ -52,7 +52,11 @@ def packed(pack: Pack, role: str) -> bytes:
 def unpacked(content: bytes, role: str, tree: str) -> Pack | None:
     pack = unseal(content, Pack, FORMAT, role, tree, most_bytes=MOST_BYTES)
     trees = {found.tree for proof in pack.proofs for found in proof.passes} if pack else ()
-    return pack if pack and pack.tree == tree and all(name.isascii() and name.isalnum() for name in trees) else None
+    return (
+        pack
+        if pack and pack.tree == tree and all(name.isascii() and name.isalnum() for name in trees)
+        else None
+    )
 
 
 def joined_proof(parts: Sequence[Proof], *, is_all: bool) -> Proof:
@@ -66,7 +70,9 @@ def joined_proof(parts: Sequence[Proof], *, is_all: bool) -> Proof:
         gate=first.gate,
         key=first.key,
         facets=first.facets,
-        whole=first.whole if is_all and agree and all(part.whole == first.whole for part in parts) else None,
+        whole=first.whole
+        if is_all and agree and all(part.whole == first.whole for part in parts)
+        else None,
         outputs=first.outputs,
         files=first.files,
         listing=first.listing,

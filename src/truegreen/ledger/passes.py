@@ -20,7 +20,8 @@ T = TypeVar("T")
 # Every table holds sealed values under a pair of names. `stored` is when a row was last of use.
 _TABLES = ("gates", "passes", "trees", "history", "facets")
 _SCHEMA = "".join(
-    f"CREATE TABLE IF NOT EXISTS {table} (key, name, stored, value, PRIMARY KEY (key, name));" for table in _TABLES
+    f"CREATE TABLE IF NOT EXISTS {table} (key, name, stored, value, PRIMARY KEY (key, name));"
+    for table in _TABLES
 )
 _USED_BYTES = """
 SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size
@@ -104,13 +105,19 @@ class Ledger:
         rows = {found.name: found for found in passes}
         if rows:
             self._put("passes", key, rows)
-            self._delete("passes", key, (name for names in self.pass_names(key) for name in names[PASSES_PER_TEST:]))
+            self._delete(
+                "passes",
+                key,
+                (name for names in self.pass_names(key) for name in names[PASSES_PER_TEST:]),
+            )
 
     def renew_file_passes(self, key: str, passes: Iterable[FilePass]) -> None:
         rows = [(time.time(), key, found.name) for found in passes]
         self._database.write("UPDATE passes SET stored = ? WHERE key = ? AND name = ?", rows)
 
-    def void_file_passes(self, key: str, tests: Iterable[TestFile], tree: str | None = None) -> None:
+    def void_file_passes(
+        self, key: str, tests: Iterable[TestFile], tree: str | None = None
+    ) -> None:
         """Forget the passes of these tests: on one tree, or else on all."""
         rows = [(key, _name(test, tree or ""), _name(test, tree or "~")) for test in tests]
         self._database.erase("DELETE FROM passes WHERE key = ? AND name BETWEEN ? AND ?", rows)
@@ -129,17 +136,29 @@ class Ledger:
         key = self._own(gate)
         rows = self._database.read("SELECT name, value FROM history WHERE key = ?", key)
         return dict(
-            filter(None, (unseal(value, tuple[TestFile, LastRun], "history", key, name) for name, value in rows))
+            filter(
+                None,
+                (
+                    unseal(value, tuple[TestFile, LastRun], "history", key, name)
+                    for name, value in rows
+                ),
+            )
         )
 
     def add_history(self, gate: str, runs: Mapping[TestFile, LastRun]) -> None:
-        self._put("history", self._own(gate), {digest(test): (test, run) for test, run in runs.items()})
+        self._put(
+            "history", self._own(gate), {digest(test): (test, run) for test, run in runs.items()}
+        )
 
     def add_times(self, gate: str, times: Iterable[Timing]) -> None:
         """The times of runs elsewhere. What failed here last stays so."""
         failed = {test for test, last in self.history(gate).items() if last.failed}
         self.add_history(
-            gate, {one.test: LastRun(one.test in failed, one.seconds, one.affects_others) for one in times}
+            gate,
+            {
+                one.test: LastRun(one.test in failed, one.seconds, one.affects_others)
+                for one in times
+            },
         )
 
     def facets(self, gate: str) -> dict[str, str]:
@@ -151,7 +170,9 @@ class Ledger:
 
     def prune(self, before: float) -> None:
         for table in _TABLES:
-            self._database.write(f"DELETE FROM {table} WHERE stored < ? OR typeof(stored) != 'real'", [(before,)])
+            self._database.write(
+                f"DELETE FROM {table} WHERE stored < ? OR typeof(stored) != 'real'", [(before,)]
+            )
         self._database.read("VACUUM")
 
     def trim(self, most_bytes: int = MOST_BYTES) -> None:
@@ -164,14 +185,23 @@ class Ledger:
     def _get(self, table: str, key: str, names: Iterable[str], kind: type[T]) -> dict[str, T]:
         query = f"SELECT name, value FROM {table} WHERE key = ? AND name IN (SELECT value FROM json_each(?))"
         rows = self._database.read(query, key, dumps(list(names)))
-        return {name: found for name, value in rows if (found := unseal(value, kind, table, key, name)) is not None}
+        return {
+            name: found
+            for name, value in rows
+            if (found := unseal(value, kind, table, key, name)) is not None
+        }
 
     def _put(self, table: str, key: str, values: Mapping[str, object]) -> None:
-        rows = [(key, name, time.time(), seal(value, table, key, name)) for name, value in values.items()]
+        rows = [
+            (key, name, time.time(), seal(value, table, key, name))
+            for name, value in values.items()
+        ]
         self._database.write(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", rows)
 
     def _delete(self, table: str, key: str, names: Iterable[str]) -> None:
-        self._database.erase(f"DELETE FROM {table} WHERE key = ? AND name = ?", [(key, name) for name in names])
+        self._database.erase(
+            f"DELETE FROM {table} WHERE key = ? AND name = ?", [(key, name) for name in names]
+        )
 
     def _own(self, gate: str) -> str:
         return digest(self._worktree, gate)

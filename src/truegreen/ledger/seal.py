@@ -28,8 +28,14 @@ def unseal(stored: object, kind: type[T], *key: object, most_bytes: int = 0) -> 
     if not isinstance(stored, bytes) or stored[:_SIZE] != _checksum(stored[_SIZE:], key):
         return None
     try:
-        encoded = zlib.decompressobj().decompress(stored[_SIZE:], most_bytes)  # What is cut short does not decode.
-        return msgspec.msgpack.decode(encoded[1:], type=kind) if encoded[:1] == _PACKED else loads(encoded[1:], kind)
+        encoded = zlib.decompressobj().decompress(
+            stored[_SIZE:], most_bytes
+        )  # What is cut short does not decode.
+        return (
+            msgspec.msgpack.decode(encoded[1:], type=kind)
+            if encoded[:1] == _PACKED
+            else loads(encoded[1:], kind)
+        )
     except (msgspec.DecodeError, ValueError, RecursionError, zlib.error):
         return None
 

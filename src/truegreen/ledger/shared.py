@@ -10,9 +10,9 @@ from threading import Thread
 from typing import TypeVar
 
 from truegreen.config.ledger import SharedLedger
+from truegreen.git.repository import Repository
 from truegreen.ledger.packs import FORMAT, MOST_BYTES, Pack, packed, unpacked
 from truegreen.ledger.stores import FolderStore, Store, Unavailable
-from truegreen.snapshot.repository import Repository
 
 T = TypeVar("T")
 
@@ -30,9 +30,12 @@ def open_store(config: SharedLedger, repository: Repository, seconds: float) -> 
     root = repository.root
     folder = Path(os.path.realpath(root / os.path.expanduser(config.folder)))
     if folder.is_relative_to(root) and (
-        repository.tracks(folder) or not repository.ignored([f"{folder.relative_to(root)}/{FORMAT}"])
+        repository.tracks(folder)
+        or not repository.ignored([f"{folder.relative_to(root)}/{FORMAT}"])
     ):
-        raise Unavailable("the folder is in the checkout and git does not ignore it, so a commit could forge passes")
+        raise Unavailable(
+            "the folder is in the checkout and git does not ignore it, so a commit could forge passes"
+        )
     return FolderStore(folder)
 
 
@@ -49,12 +52,19 @@ class Packs:
 
     def published(self, trees: Sequence[str]) -> Iterator[str]:
         """Those of the trees that have a pack, in order. The first is the likeliest, and is asked for alone."""
-        for batch in (trees[:1], *(trees[start : start + _AT_ONCE] for start in range(1, len(trees), _AT_ONCE))):
+        for batch in (
+            trees[:1],
+            *(trees[start : start + _AT_ONCE] for start in range(1, len(trees), _AT_ONCE)),
+        ):
             names = [name for tree in batch if (name := _name(tree, 0)) not in self._present]
             if len(names) == 1:
                 self._get(next(tree for tree in batch if _name(tree, 0) in names), 0)
             else:
-                self._present |= zip(names, self._ask([partial(self._store.has, name) for name in names]), strict=True)
+                self._present |= zip(
+                    names,
+                    self._ask([partial(self._store.has, name) for name in names]),
+                    strict=True,
+                )
             yield from (tree for tree in batch if self._present[_name(tree, 0)])
 
     def of(self, tree: str) -> Iterator[Pack]:
@@ -68,7 +78,9 @@ class Packs:
         """Return the name of the object that now holds all of this."""
         content = packed(pack, _ROLE)
         if len(content) > MOST_BYTES or unpacked(content, _ROLE, pack.tree) is None:
-            raise Unavailable(f"an object may hold {MOST_BYTES >> 20} MiB, and this one would be larger")
+            raise Unavailable(
+                f"an object may hold {MOST_BYTES >> 20} MiB, and this one would be larger"
+            )
         for place in range(_PLACES):
             name = _name(pack.tree, place)
             if self._get(pack.tree, place) is None and not self._present[name]:

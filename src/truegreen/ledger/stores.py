@@ -33,7 +33,9 @@ class FolderStore:
     def get(self, name: str, most_bytes: int) -> bytes | None:
         path = self._folder / name
         try:
-            return path.read_bytes() if path.stat().st_size <= most_bytes and path.is_file() else b""
+            return (
+                path.read_bytes() if path.stat().st_size <= most_bytes and path.is_file() else b""
+            )
         except FileNotFoundError:
             return None
         except OSError as error:

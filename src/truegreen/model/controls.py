@@ -19,7 +19,11 @@ class ControlOutcome(StrEnum):
     def verdict(self) -> Verdict:
         if self in (ControlOutcome.CAUGHT, ControlOutcome.ACCEPTED):
             return Verdict.PASS
-        return Verdict.FAIL if self in (ControlOutcome.SURVIVED, ControlOutcome.REJECTED) else Verdict.INCOMPLETE
+        return (
+            Verdict.FAIL
+            if self in (ControlOutcome.SURVIVED, ControlOutcome.REJECTED)
+            else Verdict.INCOMPLETE
+        )
 
 
 class Reaction(Struct, frozen=True):

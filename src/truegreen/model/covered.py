@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.model.coverage import BlocklessCall, Ratio, Unmapped
+from truegreen.features.coverage.measurement import BlocklessCall, Ratio, Unmapped
 from truegreen.model.plan import RunRecord
 
 Metric = Literal["branches", "lines", "statements", "functions"]

@@ -14,7 +14,9 @@ _IN_ANY_FOLDER = re.compile(r"\*\*/(?!.*\*\*)[^/]+")
 
 
 class _Memory(Protocol):
-    def remember(self, key: str, kind: type[list[str]], compute: Callable[[], list[str]]) -> list[str]: ...
+    def remember(
+        self, key: str, kind: type[list[str]], compute: Callable[[], list[str]]
+    ) -> list[str]: ...
 
 
 _memory: _Memory | None = None
@@ -35,12 +37,22 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     excluding = [pattern for pattern in whole if pattern.startswith("!")]
     # Trying `**` on every path for each of many names is what takes the time in a large tree.
     names = [pattern[3:] for pattern in whole if _IN_ANY_FOLDER.fullmatch(pattern)]
-    others = [pattern for pattern in whole if pattern not in excluding and not _IN_ANY_FOLDER.fullmatch(pattern)]
+    others = [
+        pattern
+        for pattern in whole
+        if pattern not in excluding and not _IN_ANY_FOLDER.fullmatch(pattern)
+    ]
     groups = [names, others if names or others else ["**"], [pattern[1:] for pattern in excluding]]
     key = f"globs {__version__} {groups!a}"
-    regexes = _memory.remember(key, list[str], lambda: list(_regexes(groups))) if _memory else _regexes(groups)
+    regexes = (
+        _memory.remember(key, list[str], lambda: list(_regexes(groups)))
+        if _memory
+        else _regexes(groups)
+    )
     is_name, is_other, is_excluded = (re.compile(regex).match for regex in regexes)
-    return lambda path: bool(path and (is_name(path.rpartition("/")[2]) or is_other(path)) and not is_excluded(path))
+    return lambda path: bool(
+        path and (is_name(path.rpartition("/")[2]) or is_other(path)) and not is_excluded(path)
+    )
 
 
 def _regexes(groups: list[list[str]]) -> Iterator[str]:
@@ -55,7 +67,9 @@ def _regexes(groups: list[list[str]]) -> Iterator[str]:
         except PatternLimitException as error:
             widest = max(patterns, key=lambda pattern: pattern.count("{"))[:200]
             message = f"the braces of {widest!r} stand for more than {_MOST_ALTERNATIVES:,} globs"
-            raise Refusal(Diagnostic("glob-too-wide", message, "Use `*` or `[0-9]` in their place.")) from error
+            raise Refusal(
+                Diagnostic("glob-too-wide", message, "Use `*` or `[0-9]` in their place.")
+            ) from error
         spare -= len(regexes) - len(patterns)
         yield "|".join(regexes) or "(?!)"
 

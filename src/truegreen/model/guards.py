@@ -22,7 +22,11 @@ class GuardFailure(Struct, frozen=True):
 
     @property
     def lines(self) -> list[str]:
-        return [f"input:    {self.input}", f"expected: {self.expected}", f"returned: {self.returned}"]
+        return [
+            f"input:    {self.input}",
+            f"expected: {self.expected}",
+            f"returned: {self.returned}",
+        ]
 
 
 class Fault(Failure, frozen=True, kw_only=True):

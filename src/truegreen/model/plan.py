@@ -112,8 +112,16 @@ class TestEntry(Struct, kw_only=True):
         return TestFile(self.file, self.project)
 
     def take(self, result: FileResult) -> None:
-        self.status, self.flaky, self.seconds = result.status, result.flaky, round(result.seconds, 3)
-        self.passed, self.skipped, self.skipped_titles = result.passed, result.skipped, result.skipped_titles
+        self.status, self.flaky, self.seconds = (
+            result.status,
+            result.flaky,
+            round(result.seconds, 3),
+        )
+        self.passed, self.skipped, self.skipped_titles = (
+            result.passed,
+            result.skipped,
+            result.skipped_titles,
+        )
         self.failures, self.problem = result.failures, result.problem
 
 
@@ -135,7 +143,10 @@ class GateEntry(Struct, kw_only=True):
     def times(self) -> list[Timing]:
         """Those of the files that ran."""
         ran = (test for test in self.tests if test.action is Action.RUN and test.status)
-        return [Timing(self.name, test.file, test.project, test.seconds, test.affects_others) for test in ran]
+        return [
+            Timing(self.name, test.file, test.project, test.seconds, test.affects_others)
+            for test in ran
+        ]
 
 
 class GuardEntry(Struct, kw_only=True):

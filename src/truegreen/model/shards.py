@@ -25,7 +25,9 @@ class Shard(Struct, frozen=True):
         return self.index == 1 and self.exclusive != "only"
 
     def __str__(self) -> str:
-        return f"shard {self.index}/{self.count}" + (" of the exclusive gates" if self.exclusive == "only" else "")
+        return f"shard {self.index}/{self.count}" + (
+            " of the exclusive gates" if self.exclusive == "only" else ""
+        )
 
 
 class Terms(Struct, frozen=True, kw_only=True):

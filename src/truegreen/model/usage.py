@@ -73,7 +73,9 @@ def combined(usages: Sequence[Usage]) -> Usage:
     return structs.replace(
         first,
         modules=modules,
-        other_loaders={path: tuple(sorted(names)) for path, names in loaders.items() if names != {first.loader}},
+        other_loaders={
+            path: tuple(sorted(names)) for path, names in loaders.items() if names != {first.loader}
+        },
         exposed=_union(usage.exposed for usage in usages),
         read=_union(usage.read for usage in usages),
         probed=_union(usage.probed for usage in usages),

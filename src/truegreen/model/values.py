@@ -8,7 +8,9 @@ Place = tuple[str | int, ...]
 ABSENT: Any = object()
 
 
-def leaves(value: Any, place: Place = (), *, into_lists: bool = True) -> Iterator[tuple[Place, Any]]:
+def leaves(
+    value: Any, place: Place = (), *, into_lists: bool = True
+) -> Iterator[tuple[Place, Any]]:
     """An empty table or list is a leaf."""
     if value and isinstance(value, (dict, list) if into_lists else dict):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):

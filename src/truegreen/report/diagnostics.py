@@ -16,7 +16,12 @@ def diagnostic_lines(diagnostics: Iterable[Diagnostic], lead: str) -> list[str]:
     indent = " " * (len(lead) - len(lead.lstrip()) + 2)
     for found in diagnostics:
         place = f"{found.path}{f':{found.line}' if found.line else ''}: " if found.path else ""
-        first, *rest = found.message.split("\n") if found.message.count("\n") > 1 else [found.message]
-        lines += [f"{lead}{place}{first} [{found.id}]", *(f"{indent}| {line}" for line in rest[:40])]
+        first, *rest = (
+            found.message.split("\n") if found.message.count("\n") > 1 else [found.message]
+        )
+        lines += [
+            f"{lead}{place}{first} [{found.id}]",
+            *(f"{indent}| {line}" for line in rest[:40]),
+        ]
         lines += [f"{indent}{found.hint}"] if found.hint else []
     return lines

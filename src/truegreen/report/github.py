@@ -62,7 +62,10 @@ def _annotations(parts: list[Judged]) -> Iterator[str]:
     for part, problem in shown:
         yield _annotation(part, problem)
     if rest := len(problems) - len(shown):
-        yield _command("notice", [f"GitHub has no room for {counted(rest, 'more problem')}. See the job's summary."])
+        yield _command(
+            "notice",
+            [f"GitHub has no room for {counted(rest, 'more problem')}. See the job's summary."],
+        )
 
 
 def _group(gate: Judged) -> Iterator[str]:
@@ -77,7 +80,13 @@ def _annotation(part: Judged, problem: Problem) -> str:
     title = f"{title} (incomplete)" if problem.level == "incomplete" else title
     name = "warning" if problem.level == "warning" else "error"
     line = problem.line if problem.path else None
-    return _command(name, clipped(problem.message, _MESSAGE_LINES), file=problem.path, line=line, title=title[:250])
+    return _command(
+        name,
+        clipped(problem.message, _MESSAGE_LINES),
+        file=problem.path,
+        line=line,
+        title=title[:250],
+    )
 
 
 def _command(name: str, lines: list[str], **properties: str | int | None) -> str:
@@ -85,7 +94,9 @@ def _command(name: str, lines: list[str], **properties: str | int | None) -> str
         return plain(text).replace("%", "%25")
 
     values = {key: escaped(str(value)) for key, value in properties.items() if value}
-    pairs = ",".join(f"{key}={value.replace(':', '%3A').replace(',', '%2C')}" for key, value in values.items())
+    pairs = ",".join(
+        f"{key}={value.replace(':', '%3A').replace(',', '%2C')}" for key, value in values.items()
+    )
     return f"::{name}{f' {pairs}' if pairs else ''}::{'%0A'.join(map(escaped, lines))}"
 
 
@@ -94,7 +105,9 @@ def _table(parts: list[Judged]) -> Iterator[str]:
         rows = (
             f"<tr><td>{part.kind} {_code(part.name)}</td><td>{part.state}</td><td>{_files(part)}</td>"
             f"<td>{f'{part.seconds:.1f} s' if part.seconds else ''}</td></tr>"
-            for part in sorted(parts, key=lambda part: part.state not in ("fail", "incomplete"))[:200]
+            for part in sorted(parts, key=lambda part: part.state not in ("fail", "incomplete"))[
+                :200
+            ]
         )
         yield f"<table><tr><th>Check</th><th>Result</th><th>Files</th><th>Time</th></tr>{''.join(rows)}</table>"
 

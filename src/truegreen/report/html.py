@@ -25,7 +25,11 @@ class Templates:
         self._environment.globals["counted"] = counted
 
     def render(self, template: str, **values: object) -> bytes:
-        return self._environment.get_template(template).render(values).encode(errors="backslashreplace")
+        return (
+            self._environment.get_template(template)
+            .render(values)
+            .encode(errors="backslashreplace")
+        )
 
 
 class _Compiled(jinja2.BytecodeCache):

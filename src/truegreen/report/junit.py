@@ -16,7 +16,9 @@ def junit(record: RunRecord) -> str:
     suites: dict[str, Element] = {}
     for part in judged(record):
         name = {"gate": part.name, "run": "truegreen run"}.get(part.kind, f"truegreen {part.kind}s")
-        suite = suites.setdefault(name, Element("testsuite", name=plain(name), time=f"{part.seconds:.3f}"))
+        suite = suites.setdefault(
+            name, Element("testsuite", name=plain(name), time=f"{part.seconds:.3f}")
+        )
         suite.extend(_case(file, name) for file in part.files)
         if not part.files or part.problems:
             suite.append(_case(part, name))
@@ -26,23 +28,32 @@ def junit(record: RunRecord) -> str:
     root = Element("testsuites", name="truegreen", time=f"{record.seconds:.3f}")
     root.extend(suites.values())
     for element in (root, *root):
-        element.attrib |= {name: str(len(element.findall(f".//{tag}"))) for name, tag in _COUNTED.items()}
+        element.attrib |= {
+            name: str(len(element.findall(f".//{tag}"))) for name, tag in _COUNTED.items()
+        }
     indent(root)
     # In ASCII, so that it is the same file whatever the locale.
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "us-ascii").decode()}'
 
 
 def _case(part: Judged, suite: str) -> Element:
-    case = Element("testcase", classname=plain(suite), name=plain(part.name), time=f"{part.seconds:.3f}")
+    case = Element(
+        "testcase", classname=plain(suite), name=plain(part.name), time=f"{part.seconds:.3f}"
+    )
     case.attrib |= {"file": plain(part.path)} if part.path else {}
     if blocking := [problem for problem in part.problems if problem.level != "warning"]:
         # Not in `system-out`, where Jenkins and GitLab take `[[ATTACHMENT|path]]` for a command.
         log = tail(part.log, _LOG_LINES) if part.log else ""
-        lines = [*(line for problem in blocking for line in _lines(problem)), *quoted(log, _LOG_LINES) * bool(log)]
+        lines = [
+            *(line for problem in blocking for line in _lines(problem)),
+            *quoted(log, _LOG_LINES) * bool(log),
+        ]
         tag = "failure" if any(problem.level == "fail" for problem in blocking) else "error"
         SubElement(case, tag, message=_gist(blocking[0])).text = "\n".join(map(plain, lines))
     elif part.status is not Verdict.PASS and part.kind != "run":
-        SubElement(case, "skipped", message=_gist(part.problems[0]) if part.problems else part.state)
+        SubElement(
+            case, "skipped", message=_gist(part.problems[0]) if part.problems else part.state
+        )
     elif part.status is not Verdict.PASS:
         tag = "failure" if part.status is Verdict.FAIL else "error"
         SubElement(case, tag, message=f"the verdict is {part.status}")
@@ -62,4 +73,7 @@ def _gist(problem: Problem) -> str:
 
 
 def _lines(problem: Problem) -> list[str]:
-    return [*([problem.heading] if problem.heading else []), *quoted(problem.message, _MESSAGE_LINES)]
+    return [
+        *([problem.heading] if problem.heading else []),
+        *quoted(problem.message, _MESSAGE_LINES),
+    ]

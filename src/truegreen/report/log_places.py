@@ -11,7 +11,9 @@ from truegreen.report.text import printed_lines
 
 _MOST, _LOG_LINES, _WIDEST = 50, 2000, 1000
 # `a.py:3: ...` from mypy, `a.ts(3,1): ...` from tsc, and ruff's `--> a.py:3:1` below its message.
-_PLACE = re.compile(r"\s*(?P<arrow>--> )?(?P<path>[^\s:(][^:(]*)[:(](?P<line>[1-9]\d{0,8})(?:[:,]\d+)?\)?(?::|\s|$)")
+_PLACE = re.compile(
+    r"\s*(?P<arrow>--> )?(?P<path>[^\s:(][^:(]*)[:(](?P<line>[1-9]\d{0,8})(?:[:,]\d+)?\)?(?::|\s|$)"
+)
 # ESLint's rows, below the path of their file.
 _ROW = re.compile(r"\s+([1-9]\d{0,8}):\d+\s+error\s+(.*)")
 
@@ -28,7 +30,11 @@ def _places(lines: list[str], roots: list[Path]) -> Iterator[tuple[str, str, int
         if row := _ROW.match(line):
             yield from [(row[2], heading, int(row[1]))] if heading else ()
         elif (place := _PLACE.match(line)) and (path := _in_tree(place["path"], roots)):
-            yield above if place["arrow"] else line[place.end() :].strip() or line, path, int(place["line"])
+            yield (
+                above if place["arrow"] else line[place.end() :].strip() or line,
+                path,
+                int(place["line"]),
+            )
         elif line.startswith("/"):
             heading = _in_tree(line, roots)
 
@@ -36,6 +42,11 @@ def _places(lines: list[str], roots: list[Path]) -> Iterator[tuple[str, str, int
 def _in_tree(printed: str, roots: list[Path]) -> str | None:
     """An absolute path starts with wherever the gate saw the tree."""
     parts = os.path.normpath(printed).split("/")
-    paths = ["/".join(parts[start:]) for start in (range(1, len(parts)) if os.path.isabs(printed) else [0])]
+    paths = [
+        "/".join(parts[start:])
+        for start in (range(1, len(parts)) if os.path.isabs(printed) else [0])
+    ]
     inside = (path for path in paths if not path.startswith(("/", "../")))
-    return next((path for path in inside if any(os.path.isfile(root / path) for root in roots)), None)
+    return next(
+        (path for path in inside if any(os.path.isfile(root / path) for root in roots)), None
+    )

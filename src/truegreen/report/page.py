@@ -61,7 +61,9 @@ def _times_saved(record: RunRecord, worktree: Path | None) -> list[float | None]
         history = Ledger(state_home(), worktree).history(gate.name) if worktree else {}
         for entry in gate.tests or (gate,):
             name = entry.test if isinstance(entry, TestEntry) else TestFile("")
-            if entry.action is Action.REUSE or any(reason.kind is Why.UNREACHED for reason in entry.reasons):
+            if entry.action is Action.REUSE or any(
+                reason.kind is Why.UNREACHED for reason in entry.reasons
+            ):
                 times.append(history[name].seconds if name in history else None)
     return times
 
@@ -70,12 +72,25 @@ def _timeline(record: RunRecord, states: dict[str, str]) -> list[Bar]:
     """A merged run has no common clock, so its gates all start at the left."""
     steps = load_steps(Path(record.run_dir))
     starts = {step.gate: max(0.0, step.end - step.seconds) for step in steps if step.step == "gate"}
-    rows = [(s.step, "dim", "", max(0.0, s.end - s.seconds), s.seconds) for s in steps if s.step in _OTHER_STEPS]
+    rows = [
+        (s.step, "dim", "", max(0.0, s.end - s.seconds), s.seconds)
+        for s in steps
+        if s.step in _OTHER_STEPS
+    ]
     for gate in record.gates:
         colour = str(gate.status) if gate.status and gate.action is Action.RUN else "dim"
-        rows.append((gate.name, colour, states[gate.name], starts.get(gate.name, 0.0), gate.seconds))
+        rows.append(
+            (gate.name, colour, states[gate.name], starts.get(gate.name, 0.0), gate.seconds)
+        )
     whole = max((start + seconds for *_, start, seconds in rows), default=0) or 1
     return [
-        Bar(name, colour, state, seconds, round(100 * start / whole, 2), round(100 * seconds / whole, 2))
+        Bar(
+            name,
+            colour,
+            state,
+            seconds,
+            round(100 * start / whole, 2),
+            round(100 * seconds / whole, 2),
+        )
         for name, colour, state, start, seconds in sorted(rows, key=lambda row: row[3])
     ]

@@ -2,22 +2,26 @@
 
 from collections import Counter
 
+from truegreen.features.controls.report import planned_control_lines
+from truegreen.features.guards.report import planned_guard_lines
+from truegreen.features.weakening.report import weakened_lines
 from truegreen.model.explanation import Explanation, GateExplanation, Use
 from truegreen.model.plan import Action, GateEntry, Plan, Why
 from truegreen.model.words import some
-from truegreen.report.controls import planned_control_lines
 from truegreen.report.diagnostics import diagnostic_lines
-from truegreen.report.guards import planned_guard_lines
 from truegreen.report.reasons import in_words, with_chain
 from truegreen.report.text import counted
-from truegreen.report.weakened import weakened_lines
 
 _NAMED_TESTS = 3
 _NAMED_FUNCTIONS = 6
 
 
 def plan_lines(plan: Plan) -> list[str]:
-    base = f"base {plan.base[:12]}, {counted(len(plan.changes), 'changed path')}" if plan.base else "no trusted base"
+    base = (
+        f"base {plan.base[:12]}, {counted(len(plan.changes), 'changed path')}"
+        if plan.base
+        else "no trusted base"
+    )
     lines = [f"tree {str(plan.tree)[:12]}, {base}"]
     for gate in plan.gates:
         lines += [*_gate(gate), *diagnostic_lines(gate.diagnostics, "  ")]
@@ -35,7 +39,9 @@ def explanation_lines(explanation: Explanation) -> list[str]:
     lines = [
         line
         for gate in explanation.gates
-        for line in dict.fromkeys((*_explained(gate, explanation.path), *_observed(gate, explanation.path)))
+        for line in dict.fromkeys(
+            (*_explained(gate, explanation.path), *_observed(gate, explanation.path))
+        )
     ]
     return lines + diagnostic_lines(explanation.diagnostics, "warning: ")
 
@@ -44,7 +50,10 @@ def _gate(gate: GateEntry) -> list[str]:
     if not gate.tests:
         return [f"{gate.name}: {gate.action} ({'; '.join(map(in_words, gate.reasons))})"]
     counts = Counter(test.action for test in gate.tests)
-    lines = [f"{gate.name}: " + ", ".join(f"{action} {counts[action]}" for action in Action if counts[action])]
+    lines = [
+        f"{gate.name}: "
+        + ", ".join(f"{action} {counts[action]}" for action in Action if counts[action])
+    ]
     groups: dict[tuple[Action, str], list[str]] = {}
     for test in gate.tests:
         groups.setdefault((test.action, in_words(test.reasons[0])), []).append(test.file)
@@ -52,7 +61,9 @@ def _gate(gate: GateEntry) -> list[str]:
         groups.items(), key=lambda item: (list(Action).index(item[0][0]), -len(item[1]))
     )[:12]:
         names = ", ".join(files[:_NAMED_TESTS]) + (", ..." if len(files) > _NAMED_TESTS else "")
-        lines.append(f"  {action} {len(files)}: {words}" + (f": {names}" if action is Action.RUN else ""))
+        lines.append(
+            f"  {action} {len(files)}: {words}" + (f": {names}" if action is Action.RUN else "")
+        )
     return lines
 
 
@@ -72,14 +83,21 @@ def _explained(gate: GateExplanation, path: str) -> list[str]:
 def _observed(gate: GateExplanation, path: str) -> list[str]:
     lines = []
     if gate.recorded and gate.is_test:
-        lines += [f"{gate.name}: its last pass, which outranks the graph", *(f"  {_use(use)}" for use in gate.recorded)]
+        lines += [
+            f"{gate.name}: its last pass, which outranks the graph",
+            *(f"  {_use(use)}" for use in gate.recorded),
+        ]
     elif gate.recorded:
         users = counted(len({(use.file, use.project) for use in gate.recorded}), "test")
-        lines.append(f"{gate.name}: the last passes, which outrank the graph, show {path} used by {users}")
+        lines.append(
+            f"{gate.name}: the last passes, which outrank the graph, show {path} used by {users}"
+        )
         lines += (f"  {use.file}: {_use(use)}" for use in gate.recorded)
     if gate.planned:
         lines.append(f"{gate.name}: a check now would")
-        lines += (f"  {test.action} {test.file}: {in_words(test.reasons[0])}" for test in gate.planned)
+        lines += (
+            f"  {test.action} {test.file}: {in_words(test.reasons[0])}" for test in gate.planned
+        )
     return lines
 
 

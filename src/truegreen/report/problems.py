@@ -6,11 +6,19 @@ from typing import Literal
 
 from msgspec import Struct
 
+from truegreen.features.controls.report import MEANINGS, reaction_lines
 from truegreen.model.controls import ChangeEntry, ControlOutcome
-from truegreen.model.plan import Action, ControlEntry, GateEntry, GuardEntry, RunRecord, TestEntry, is_elsewhere
+from truegreen.model.plan import (
+    Action,
+    ControlEntry,
+    GateEntry,
+    GuardEntry,
+    RunRecord,
+    TestEntry,
+    is_elsewhere,
+)
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.report.controls import MEANINGS, reaction_lines
 from truegreen.report.diagnostics import WARNINGS
 from truegreen.report.log_places import places_in_log
 
@@ -67,12 +75,18 @@ class Judged(Struct, frozen=True, kw_only=True):
 
 def judged(record: RunRecord) -> list[Judged]:
     """The last is the run. Whatever else there is, one that did not pass has a problem that is no mere warning."""
-    gates = (gate for gate in record.gates if gate.action is not Action.SKIP or not is_elsewhere(gate))
+    gates = (
+        gate for gate in record.gates if gate.action is not Action.SKIP or not is_elsewhere(gate)
+    )
     parts = [*(_gate(gate, Path(record.run_dir)) for gate in gates), *map(_rule, record.rules)]
     if record.is_covered:
         parts += _targets(record)
     parts += (_guard(guard) for guard in record.guards if not is_elsewhere(guard))
-    parts += (_control(control, Path(record.run_dir)) for control in record.controls if not is_elsewhere(control))
+    parts += (
+        _control(control, Path(record.run_dir))
+        for control in record.controls
+        if not is_elsewhere(control)
+    )
     parts += [_change(record.change, record.verdict)] if record.change else []
     level = _level(record.verdict)
     own = [
@@ -91,7 +105,9 @@ def _gate(gate: GateEntry, run_dir: Path) -> Judged:
     files = tuple(_file(test) for test in gate.tests if not is_elsewhere(test))
     problems = [_said(found, level) for found in gate.diagnostics]
     if log and level == "fail" and not files:
-        problems += (Problem(level, *place) for place in places_in_log(log, [run_dir / "tree", Path.cwd()]))
+        problems += (
+            Problem(level, *place) for place in places_in_log(log, [run_dir / "tree", Path.cwd()])
+        )
     return Judged(
         kind="gate",
         name=gate.name,
@@ -119,11 +135,18 @@ def _file(test: TestEntry) -> Judged:
 def _file_problems(test: TestEntry) -> Iterator[Problem]:
     level = _level(test.status)
     if level == "warning":
-        yield from [Problem(level, "flaky: it passed only after a retry", test.file)] if test.flaky else ()
+        yield from (
+            [Problem(level, "flaky: it passed only after a retry", test.file)] if test.flaky else ()
+        )
     elif test.quarantined:
-        yield Problem("warning", f"it did not pass, but is quarantined: {test.quarantined}", test.file)
+        yield Problem(
+            "warning", f"it did not pass, but is quarantined: {test.quarantined}", test.file
+        )
     else:
-        yield from (Problem(level, found.message, test.file, found.line, found.title) for found in test.failures)
+        yield from (
+            Problem(level, found.message, test.file, found.line, found.title)
+            for found in test.failures
+        )
         if test.problem or not test.failures:
             yield Problem(level, test.problem or "it did not pass", test.file)
 
@@ -132,28 +155,51 @@ def _rule(rule: RuleEntry) -> Judged:
     about = " ".join((rule.why or "").split())
     why = f". {about}" if about else ""
     problems = [
-        Problem("fail", found.message + why, found.path, found.line, chain=found.chain, excerpt=found.excerpt)
+        Problem(
+            "fail",
+            found.message + why,
+            found.path,
+            found.line,
+            chain=found.chain,
+            excerpt=found.excerpt,
+        )
         for found in rule.findings
     ]
     problems += (_said(found, "incomplete") for found in rule.diagnostics)
-    return Judged(kind="rule", name=rule.name, status=rule.status, about=about, problems=tuple(problems))
+    return Judged(
+        kind="rule", name=rule.name, status=rule.status, about=about, problems=tuple(problems)
+    )
 
 
 def _targets(record: RunRecord) -> Iterator[Judged]:
     """Counts that lack some of their evidence reach no target, and miss none."""
+    from truegreen.features.coverage.report.words import threshold_in_words
     from truegreen.model.covered import CoverageRecord
-    from truegreen.report.coverage.words import threshold_in_words
 
     for found in record.target if isinstance(record, CoverageRecord) else ():
-        status = Verdict.PASS if found.reached and record.verdict is Verdict.FAIL else record.verdict
-        problems = () if found.reached else (Problem(_level(status), threshold_in_words(found), found.path),)
+        status = (
+            Verdict.PASS if found.reached and record.verdict is Verdict.FAIL else record.verdict
+        )
+        problems = (
+            ()
+            if found.reached
+            else (Problem(_level(status), threshold_in_words(found), found.path),)
+        )
         name = " ".join(filter(None, (found.metric, found.path)))
-        yield Judged(kind="coverage", name=name, status=status, about=threshold_in_words(found), problems=problems)
+        yield Judged(
+            kind="coverage",
+            name=name,
+            status=status,
+            about=threshold_in_words(found),
+            problems=problems,
+        )
 
 
 def _guard(guard: GuardEntry) -> Judged:
     path = guard.call.rpartition("#")[0]
-    problems = [Problem("fail", "\n".join(found.lines), path, title=found.case) for found in guard.failures]
+    problems = [
+        Problem("fail", "\n".join(found.lines), path, title=found.case) for found in guard.failures
+    ]
     problems += (_said(found, _level(guard.status)) for found in guard.diagnostics)
     return Judged(
         kind="guard",
@@ -169,7 +215,9 @@ def _control(control: ControlEntry, run_dir: Path) -> Judged:
     level = _level(control.status)
     problems = [_said(found, level) for found in control.diagnostics]
     if control.outcome in MEANINGS and control.reactions:
-        message = "\n".join([MEANINGS[control.outcome], *reaction_lines(control), control.diff or ""])
+        message = "\n".join(
+            [MEANINGS[control.outcome], *reaction_lines(control), control.diff or ""]
+        )
         problems.append(Problem(level, message, control.path, control.line))
     return Judged(
         kind="control",

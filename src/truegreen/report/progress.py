@@ -42,10 +42,21 @@ def _lines(event: Event) -> list[str]:
     gate = event.gate
     if isinstance(event, GateStarted):
         files = sum(test.action is Action.RUN for test in gate.tests)
-        return [f"{gate.name}: running" + (f" {files} of {counted(len(gate.tests), 'file')}" if files else "")]
+        return [
+            f"{gate.name}: running"
+            + (f" {files} of {counted(len(gate.tests), 'file')}" if files else "")
+        ]
     if isinstance(event, FileFinished):
-        return [] if event.test.status is Verdict.PASS else [f"{gate.name}: {event.test.status}: {event.test.file}"]
-    return [f"{gate.name}: {gate.status or 'cancelled'} in {gate.seconds:.1f} s"] if gate.action is Action.RUN else []
+        return (
+            []
+            if event.test.status is Verdict.PASS
+            else [f"{gate.name}: {event.test.status}: {event.test.file}"]
+        )
+    return (
+        [f"{gate.name}: {gate.status or 'cancelled'} in {gate.seconds:.1f} s"]
+        if gate.action is Action.RUN
+        else []
+    )
 
 
 class _Board:
@@ -69,8 +80,12 @@ class _Board:
         from rich.text import Text
 
         def picture() -> Text:
-            rows = [row for gate, started in list(self._gates.values()) for row in _rows(gate, started)]
-            return Text("\n".join(map(plain, rows or ["planning"])), no_wrap=True, overflow="ellipsis")
+            rows = [
+                row for gate, started in list(self._gates.values()) for row in _rows(gate, started)
+            ]
+            return Text(
+                "\n".join(map(plain, rows or ["planning"])), no_wrap=True, overflow="ellipsis"
+            )
 
         console = Console(file=self._stream)
         with Live(
@@ -87,6 +102,10 @@ def _rows(gate: GateEntry, started: float | None) -> list[str]:
     chosen = [test for test in gate.tests if test.action is Action.RUN]
     done = sum(test.status is not None for test in chosen)
     bar = f"  [{'#' * (20 * done // len(chosen)):.<20}] {done}/{len(chosen)}" if chosen else ""
-    state, seconds = ("running", time.monotonic() - started) if started else (gate.status or "cancelled", gate.seconds)
+    state, seconds = (
+        ("running", time.monotonic() - started)
+        if started
+        else (gate.status or "cancelled", gate.seconds)
+    )
     failed = [f"  x {test.file}" for test in chosen if test.status not in (None, Verdict.PASS)]
     return [f"{state:<10} {gate.name}{bar}  {seconds:.0f} s", *failed[:5]]

@@ -20,10 +20,22 @@ _NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 def sarif(record: RunRecord) -> str:
     parts = [part for part in judged(record) if part.kind != "run" or part.problems]
-    found = [(index, part, problem) for index, part in enumerate(parts) for problem in part.all_problems()]
-    lacking = record.verdict is Verdict.INCOMPLETE or any(problem.level == "incomplete" for *_, problem in found)
+    found = [
+        (index, part, problem)
+        for index, part in enumerate(parts)
+        for problem in part.all_problems()
+    ]
+    lacking = record.verdict is Verdict.INCOMPLETE or any(
+        problem.level == "incomplete" for *_, problem in found
+    )
     run = {
-        "tool": {"driver": {"name": "truegreen", "version": __version__, "rules": list(map(_rule, parts))}},
+        "tool": {
+            "driver": {
+                "name": "truegreen",
+                "version": __version__,
+                "rules": list(map(_rule, parts)),
+            }
+        },
         "invocations": [{"executionSuccessful": not lacking}],
         "results": [_result(*each) for each in found],
         "properties": {"tree": record.tree, "verdict": record.verdict},
@@ -46,7 +58,9 @@ def _result(index: int, part: Judged, problem: Problem) -> Json:
         "ruleId": _id(part),
         "ruleIndex": index,
         "level": "warning" if problem.level == "warning" else "error",
-        "message": _message(": ".join(filter(None, (*lead, problem.title, problem.message))) or part.label),
+        "message": _message(
+            ": ".join(filter(None, (*lead, problem.title, problem.message))) or part.label
+        ),
         # GitHub refuses a result that has no location.
         "locations": [_location(problem.path or CONFIG, problem.line, problem.excerpt)],
     }
@@ -57,7 +71,9 @@ def _result(index: int, part: Judged, problem: Problem) -> Json:
 
 
 def _location(path: str, line: int | None = None, excerpt: str | None = None) -> Json:
-    region: Json = {"startLine": line or 1} | ({"snippet": {"text": plain(excerpt)}} if excerpt else {})
+    region: Json = {"startLine": line or 1} | (
+        {"snippet": {"text": plain(excerpt)}} if excerpt else {}
+    )
     artifact = {"uri": quote(os.fsencode(_NO_BYTE.sub("?", path))), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
 

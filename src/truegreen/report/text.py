@@ -5,10 +5,19 @@ import re
 from typing import TextIO
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
-_UNSAFE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _LOG_COMMANDS = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
 _WIDEST, _LEAD = 400, 8
-_COLOURS = {"pass": "1;32", "fail": "1;31", "incomplete": "1;33", "warning": "33", "weakened": "1;33", "error": "1;31"}
+_COLOURS = {
+    "pass": "1;32",
+    "fail": "1;31",
+    "incomplete": "1;33",
+    "warning": "33",
+    "weakened": "1;33",
+    "error": "1;31",
+}
 
 
 def plain(text: str) -> str:
@@ -19,7 +28,9 @@ def plain(text: str) -> str:
 
 def printed_lines(text: str) -> list[str]:
     """A program's output as a terminal would leave it, without its colours."""
-    return [line.rstrip("\r").rpartition("\r")[2] for line in uncoloured(text).strip("\n").split("\n")]
+    return [
+        line.rstrip("\r").rpartition("\r")[2] for line in uncoloured(text).strip("\n").split("\n")
+    ]
 
 
 def clipped(text: str, most: int) -> list[str]:

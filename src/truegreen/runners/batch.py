@@ -61,7 +61,9 @@ class _Batch:
         touched: dict[int, Tally] = {}
         for event in self.channel.new_events():
             if event.test is not None:
-                touched.pop(event.test, None)  # So that files are reported in the order of their ends.
+                touched.pop(
+                    event.test, None
+                )  # So that files are reported in the order of their ends.
                 touched[event.test] = self._tallies[event.test]
                 touched[event.test].add(event)
             elif isinstance(event, Error):
@@ -78,14 +80,18 @@ class _Batch:
 
     def close(self, exit_: Exit) -> None:
         for tally in self._tallies:
-            if not self._is_over(tally) and (tally.failures or (tally.started and not exit_.stopped)):
+            if not self._is_over(tally) and (
+                tally.failures or (tally.started and not exit_.stopped)
+            ):
                 tally.end = None
                 self._send(tally.result(exit_))
         if self._errors:
             self._show_errors()
             self._take_back_passes("the run failed outside any one file")
         elif self._is_unexplained(exit_):
-            self._take_back_passes(f"the runner {describe(exit_)}, and no one file accounts for that")
+            self._take_back_passes(
+                f"the runner {describe(exit_)}, and no one file accounts for that"
+            )
         if self._recorder:
             self._credit_late_uses(self._recorder)
 
@@ -118,7 +124,14 @@ class _Batch:
     def _take_back_passes(self, cause: str) -> None:
         for result in list(self._reported.values()):
             if result.status is Verdict.PASS:
-                self._send(replace(result, status=Verdict.INCOMPLETE, problem=f"it passed, but {cause}", usage=None))
+                self._send(
+                    replace(
+                        result,
+                        status=Verdict.INCOMPLETE,
+                        problem=f"it passed, but {cause}",
+                        usage=None,
+                    )
+                )
 
     def _send(self, result: FileResult) -> None:
         if self._reported.get(result.test) != result:

@@ -33,7 +33,9 @@ class Channel:
         folder = Path(tempfile.mkdtemp(prefix="probe-", dir=job.scratch))
         self.answers = folder / "answers.jsonl"
         self.answers.touch()
-        wanted = [{"file": str(job.root / test.file), "project": test.project} for test in tests or ()]
+        wanted = [
+            {"file": str(job.root / test.file), "project": test.project} for test in tests or ()
+        ]
         request = {
             "answers": str(self.answers),
             "tests": wanted or None,
@@ -61,7 +63,9 @@ class Channel:
         return [_event(line, self._count) for line in lines]
 
 
-def ask_for_listing(job: Job, argv: Sequence[str], env: dict[str, str], shape: type[Facts]) -> Facts:
+def ask_for_listing(
+    job: Job, argv: Sequence[str], env: dict[str, str], shape: type[Facts]
+) -> Facts:
     """Run a child whose probe describes the suite. Raises `NoListing` unless it does, and exits 0."""
     channel = Channel(job, None)
     exit_ = job.run(argv, env | channel.env)

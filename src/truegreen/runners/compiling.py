@@ -45,7 +45,9 @@ def _units(job: Job, file: EditedFile) -> Iterator[_Unit]:
     before = parse_exactly(file.path, file.before) or []
     after = parse_exactly(file.path, file.after) or []
     for old, new in zip(before, after, strict=False):
-        yield _Unit(str(job.root / file.path), old.language, old.source.decode(), new.source.decode())
+        yield _Unit(
+            str(job.root / file.path), old.language, old.source.decode(), new.source.decode()
+        )
 
 
 def _ask(job: Job, command: Sequence[str], probe: str, units: list[_Unit]) -> dict[_Unit, str]:
@@ -54,7 +56,10 @@ def _ask(job: Job, command: Sequence[str], probe: str, units: list[_Unit]) -> di
         return {}
     request, answer = job.scratch / f"{probe}.request", job.scratch / f"{probe}.answer"
     request.write_text(dumps(units))
-    ended = job.run([*command, str(job.probes / "compile" / probe), str(request), str(answer)], {"NODE_OPTIONS": ""})
+    ended = job.run(
+        [*command, str(job.probes / "compile" / probe), str(request), str(answer)],
+        {"NODE_OPTIONS": ""},
+    )
     if ended.start_error or ended.code == 127:
         return {}
     if not ended.clean:

@@ -22,7 +22,15 @@ from truegreen.runners.singly import run_singly
 from truegreen.runners.tally import Tally
 
 # These would leave tests out, never end, or take the place of our report.
-_OVERRULED = ("--watch", "--fail-fast", "--no-run", "--junit-path", "--reporter", "--parallel", "--clean")
+_OVERRULED = (
+    "--watch",
+    "--fail-fast",
+    "--no-run",
+    "--junit-path",
+    "--reporter",
+    "--parallel",
+    "--clean",
+)
 _OWN_COVERAGE = ("--coverage", "--coverage-raw-data-only")
 _NAMED_AS_TEST = re.compile(r"(^|[/._])test\.(tsx?|jsx?|[cm][tj]s)$")
 _SCRIPT = re.compile(r"(?<!\.d)\.(tsx?|jsx?|[cm][tj]s)$")
@@ -44,7 +52,9 @@ def listing(job: Job) -> Suite:
         gate_folder(job),
         tuple(filter(config.allows, defined_tests(job, found))),
         setup=tree_files(job, [*flags.values("--preload", "--import", "--require"), *env_files]),
-        resolution=Resolution(conditions=("deno", *",".join(flags.values("--conditions")).replace(",", " ").split())),
+        resolution=Resolution(
+            conditions=("deno", *",".join(flags.values("--conditions")).replace(",", " ").split())
+        ),
         checks_types=_checks_types(flags),
         opaque="examples in documentation are tests" if has_docs else config.opaque,
     )
@@ -101,7 +111,12 @@ def _types_hold(job: Job, options: list[str], tests: Sequence[TestFile]) -> bool
 
 
 def _run_file(
-    job: Job, recorder: Recorder, options: list[str], tally: Tally, journal: str, should_stop: Callable[[], bool]
+    job: Job,
+    recorder: Recorder,
+    options: list[str],
+    tally: Tally,
+    journal: str,
+    should_stop: Callable[[], bool],
 ) -> Exit:
     folder = Path(tempfile.mkdtemp(prefix="deno-", dir=job.scratch))
     junit, output, audit = folder / "junit.xml", folder / "output", folder / "audit.jsonl"
@@ -109,7 +124,11 @@ def _run_file(
     theirs = [word for word in split_arguments(job.gate.args)[1] if word not in ("--update", "-u")]
     command, env = [*_command(job), *options], {"DENO_AUDIT_PERMISSIONS": str(audit)}
     if capture := job.collector and DenoCapture(job, job.collector, folder):
-        command = [*capture.wrapper, *Flags(command, VALUED).without(*_OWN_COVERAGE), *capture.options]
+        command = [
+            *capture.wrapper,
+            *Flags(command, VALUED).without(*_OWN_COVERAGE),
+            *capture.options,
+        ]
         env = capture.env
     argv = [*command, f"--junit-path={junit}", _url(job, tally.test), *theirs]
     exit_ = job.run([*_KEEP_OUTPUT, str(output), *argv], _ENV | env, watch=should_stop)
@@ -125,14 +144,18 @@ def _run_file(
         capture.gather(tally.test.file)
     elif exit_.clean:
         flags = Flags([*_command(job), *options], VALUED)
-        recorder.write(journal, deno_usage.facts(job, _command(job), flags, _url(job, tally.test), audit))
+        recorder.write(
+            journal, deno_usage.facts(job, _command(job), flags, _url(job, tally.test), audit)
+        )
     return exit_
 
 
 def _events(junit: Path, is_helper: bool, may_leave_out: bool) -> Iterator[Event]:
     """Deno writes its report last of all, so a whole one shows that the file ran to its end."""
     try:
-        cases = ElementTree.fromstring(re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", b"", junit.read_bytes()))
+        cases = ElementTree.fromstring(
+            re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", b"", junit.read_bytes())
+        )
     except (OSError, ElementTree.ParseError):
         return
     for case in cases.iter("testcase"):
@@ -144,5 +167,9 @@ def _events(junit: Path, is_helper: bool, may_leave_out: bool) -> Iterator[Event
         for fault in faults:
             message = f"{fault.text or fault.get('message')}\n    in {case.get('classname')}:{case.get('line')}"
             is_case = fault.tag == "failure"
-            yield Case(outcome="failed", title=title, message=message) if is_case else Error(message, title)
+            yield (
+                Case(outcome="failed", title=title, message=message)
+                if is_case
+                else Error(message, title)
+            )
     yield End(helper=is_helper)

@@ -15,7 +15,16 @@ from truegreen.syntax.jsonc import parse_jsonc
 
 CONFIG_NAMES = ("deno.json", "deno.jsonc")
 VALUED = frozenset(
-    {"--cert", "--conditions", "--config", "-c", "--ext", "--filter", "--import-map", "--junit-path"}
+    {
+        "--cert",
+        "--conditions",
+        "--config",
+        "-c",
+        "--ext",
+        "--filter",
+        "--import-map",
+        "--junit-path",
+    }
     | {"--location", "--lock", "--preload", "--import", "--require", "--reporter", "--seed"}
 )
 
@@ -57,19 +66,28 @@ class DenoConfig:
 
     def names_as_test(self, path: str) -> bool:
         """A file that `include` matches itself, and not through its folder, is a test whatever its name."""
-        return any(_is_named(path, folder, patterns, endings=("",)) for folder, patterns in self._include(path))
+        return any(
+            _is_named(path, folder, patterns, endings=("",))
+            for folder, patterns in self._include(path)
+        )
 
     def allows(self, path: str) -> bool:
         """Whether Deno would run this file if it were named."""
         return not _is_named(path, self._folder, self._ignored) and not any(
-            _is_named(path, folder, [*config.exclude, *config.test.exclude, *["vendor"] * config.vendor])
+            _is_named(
+                path, folder, [*config.exclude, *config.test.exclude, *["vendor"] * config.vendor]
+            )
             for folder, config in self._above(path)
         )
 
     def _include(self, path: str) -> list[tuple[str, list[str]]]:
         """The innermost `test.include`, if there is one."""
         above = self._above(path)
-        return [(folder, config.test.include) for folder, config in above if config.test.include is not None][-1:]
+        return [
+            (folder, config.test.include)
+            for folder, config in above
+            if config.test.include is not None
+        ][-1:]
 
     def _above(self, path: str) -> Iterator[tuple[str, _Config]]:
         """The configs of the folders that hold `path`, outermost first."""
@@ -81,21 +99,29 @@ class DenoConfig:
     def _in_force(self) -> Iterator[str]:
         """The nearest config, and any above it that heads a workspace."""
         depths = range(len(self._folder.split("/")) + 1)
-        found = tree_files(self._job, ("../" * depth + name for depth in depths for name in CONFIG_NAMES))
+        found = tree_files(
+            self._job, ("../" * depth + name for depth in depths for name in CONFIG_NAMES)
+        )
         yield from found[:1]
         yield from (path for path in found[1:] if self._read(path).workspace)
 
     def _members(self, top: str) -> list[str]:
         workspace, folder = self._configs[top].workspace, posixpath.dirname(top)
         members = workspace.members if isinstance(workspace, _Workspace) else workspace
-        globs = tuple(posixpath.normpath(posixpath.join(folder, m, n)) for m in members for n in CONFIG_NAMES)
+        globs = tuple(
+            posixpath.normpath(posixpath.join(folder, m, n)) for m in members for n in CONFIG_NAMES
+        )
         return list(filter(matcher(globs), walk(self._job, folder))) if globs else []
 
     def _read(self, path: str) -> _Config:
         try:
-            return msgspec.convert(parse_jsonc((self._job.files / path).read_bytes().strip() or b"{}"), _Config)
+            return msgspec.convert(
+                parse_jsonc((self._job.files / path).read_bytes().strip() or b"{}"), _Config
+            )
         except ValueError as error:
-            raise NoListing(Diagnostic("no-listing", f"{path} cannot be read: {error}", path=path)) from error
+            raise NoListing(
+                Diagnostic("no-listing", f"{path} cannot be read: {error}", path=path)
+            ) from error
 
 
 def split_arguments(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
@@ -104,7 +130,9 @@ def split_arguments(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]
     return words[:cut], words[cut:]
 
 
-def _is_named(path: str, folder: str, patterns: Sequence[str], endings: Sequence[str] = ("", "/**")) -> bool:
+def _is_named(
+    path: str, folder: str, patterns: Sequence[str], endings: Sequence[str] = ("", "/**")
+) -> bool:
     """A pattern names a file or a folder, only `*` and `?` are special, and the last match decides."""
     for pattern in reversed(patterns):
         place = posixpath.normpath(posixpath.join(folder, pattern.removeprefix("!")))

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from truegreen.config.schema import Gate
-from truegreen.runners.detection.generated import generators
+from truegreen.project.detection.generated import generators
+from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.linters import javascript_linters, python_linters
 from truegreen.runners.detection.javascript import javascript_gates
-from truegreen.runners.detection.layout import Layout
-from truegreen.runners.detection.linters import javascript_linters, python_linters
 from truegreen.runners.detection.python import python_gates
 
 
@@ -27,11 +27,20 @@ def detect_linters(layout: Layout, tests: dict[str, Gate]) -> dict[str, Gate]:
 def with_generators(layout: Layout, gates: dict[str, Gate]) -> dict[str, Gate]:
     """Has each JavaScript gate need the workspace's build, and a new gate for what its framework generates."""
     builds = {name: gate for name, gate in gates.items() if gate.outputs}
-    waiting = {name: gate for name, gate in gates.items() if not is_python(gate) and name not in builds}
+    waiting = {
+        name: gate for name, gate in gates.items() if not is_python(gate) and name not in builds
+    }
     first = _named(generators(layout, {gate.folder for gate in waiting.values()}))
     for name, gate in waiting.items():
-        waiting[name] = replace(gate, needs=(*builds, *(other for other in first if first[other].dir == gate.dir)))
-    return builds | {name: replace(gate, needs=tuple(builds)) for name, gate in first.items()} | gates | waiting
+        waiting[name] = replace(
+            gate, needs=(*builds, *(other for other in first if first[other].dir == gate.dir))
+        )
+    return (
+        builds
+        | {name: replace(gate, needs=tuple(builds)) for name, gate in first.items()}
+        | gates
+        | waiting
+    )
 
 
 def is_python(gate: Gate) -> bool:

@@ -13,7 +13,11 @@ def describe(exit_: Exit) -> str:
         return "timed out"
     if exit_.stopped:
         return "was stopped"
-    return f"was killed by signal {exit_.signal}" if exit_.signal else f"exited with status {exit_.code}"
+    return (
+        f"was killed by signal {exit_.signal}"
+        if exit_.signal
+        else f"exited with status {exit_.code}"
+    )
 
 
 def ended_by_itself(exit_: Exit) -> bool:

@@ -46,8 +46,18 @@ class Flags:
 
     def only(self, *names: str) -> list[str]:
         """The words of these options."""
-        return [word for argument in self._arguments if argument.name in names for word in argument.words]
+        return [
+            word
+            for argument in self._arguments
+            if argument.name in names
+            for word in argument.words
+        ]
 
     def without(self, *names: str | None) -> list[str]:
         """The words that remain. `None` stands for the operands."""
-        return [word for argument in self._arguments if argument.name not in names for word in argument.words]
+        return [
+            word
+            for argument in self._arguments
+            if argument.name not in names
+            for word in argument.words
+        ]

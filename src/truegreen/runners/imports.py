@@ -14,7 +14,9 @@ from truegreen.syntax.languages import is_module
 from truegreen.syntax.loading import has_unmarked_set_up, loads_later, role_at, runs_on_load
 
 _RUNNERS = ("vitest", "jest", "deno", "node")
-_FRAME = re.compile(r"(?m)^\s+at (?:async )?(?:[^/\n]* \()?(file://)?(/[^?\n]*)(?:\?.*)?:(\d+):(\d+)\)?(?: \{)?$")
+_FRAME = re.compile(
+    r"(?m)^\s+at (?:async )?(?:[^/\n]* \()?(file://)?(/[^?\n]*)(?:\?.*)?:(\d+):(\d+)\)?(?: \{)?$"
+)
 # jest gives what is no Error the stack of the test's declaration, and a long message has lost its middle.
 _UNTELLING = re.compile(r"(?m)^thrown: |^\[\d+ more lines\]\n(?=\s+at )")
 
@@ -29,7 +31,9 @@ def with_imports_apart(job: Job, result: FileResult) -> FileResult:
     is_lazy = cache(partial(_may_load_later, job, result))
     failures = []
     for failure in result.failures:
-        if failure.in_case and (_may_be_loading(job, result, failure, is_lazy) or _may_be_set_up(job, result, failure)):
+        if failure.in_case and (
+            _may_be_loading(job, result, failure, is_lazy) or _may_be_set_up(job, result, failure)
+        ):
             failures.append(structs.replace(failure, in_case=False))
         else:
             failures.append(failure)
@@ -47,7 +51,9 @@ def _may_be_set_up(job: Job, result: FileResult, failure: Failure) -> bool:
     return test.is_file() and has_unmarked_set_up(result.test.file, test.read_bytes())
 
 
-def _may_be_loading(job: Job, result: FileResult, failure: Failure, is_lazy: Callable[[], bool]) -> bool:
+def _may_be_loading(
+    job: Job, result: FileResult, failure: Failure, is_lazy: Callable[[], bool]
+) -> bool:
     """A stack is cut short, and a thrown string has none. So one that stops short of the test says nothing."""
     for path, line, column in _frames(job, _UNTELLING.split(failure.message)[0]):
         if path == result.test.file:
@@ -60,7 +66,9 @@ def _may_be_loading(job: Job, result: FileResult, failure: Failure, is_lazy: Cal
 def _may_load_later(job: Job, result: FileResult) -> bool:
     """Without a whole record, the test may have loaded any module."""
     used = result.usage.modules if result.usage and not result.usage.opaque else walk(job, "")
-    modules = tree_files(job, (str(job.root / path) for path in {result.test.file, *used} if is_module(path)))
+    modules = tree_files(
+        job, (str(job.root / path) for path in {result.test.file, *used} if is_module(path))
+    )
     return any(loads_later(path, (job.files / path).read_bytes()) for path in modules)
 
 

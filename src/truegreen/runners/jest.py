@@ -112,7 +112,9 @@ def _module_directories(job: Job, facts: _Project) -> Iterator[str]:
             yield from tree_paths(job, [entry])
         elif "node_modules" not in entry:
             ending = re.compile(f"(?:^|/){re.escape(entry)}(?=/)")
-            yield from sorted({path[: hit.end()] for path in walk(job, "") for hit in ending.finditer(path)})
+            yield from sorted(
+                {path[: hit.end()] for path in walk(job, "") for hit in ending.finditer(path)}
+            )
 
 
 def _has_unknown_compiler(facts: _Project) -> bool:
@@ -136,4 +138,8 @@ def _reasons_to_be_opaque(job: Job, facts: _Project) -> Iterator[str]:
 
 
 def _short(path: str) -> str:
-    return path.rpartition("/node_modules/")[2] if "/node_modules/" in path else posixpath.basename(path)
+    return (
+        path.rpartition("/node_modules/")[2]
+        if "/node_modules/" in path
+        else posixpath.basename(path)
+    )

@@ -16,7 +16,12 @@ from truegreen.runners.channel import Channel, ask_for_listing
 from truegreen.runners.events import End
 from truegreen.runners.exits import describe
 from truegreen.runners.flags import Flags
-from truegreen.runners.node_options import VALUED, has_options_in_file, node_flags, with_node_options
+from truegreen.runners.node_options import (
+    VALUED,
+    has_options_in_file,
+    node_flags,
+    with_node_options,
+)
 from truegreen.runners.places import defined_tests, gate_folder, is_hidden, tree_files, walk
 from truegreen.runners.protocol import Job
 from truegreen.runners.recording.recorder import Recorder
@@ -32,7 +37,9 @@ _OVERRULED = (
 # These only write. Any other reporter can fail a run.
 _BUILT_IN_REPORTERS = ("spec", "tap", "dot", "junit", "lcov")
 _NAMED_AS_TEST = re.compile(r"(^|/)(test|test-[^/]*|[^/]*[._-](test|spec))\.\w+$")
-_FOUND_BY_DEFAULT = re.compile(r"(^|/)(test/.*|test|test-[^/]*|[^/]*[._-]test)\.[cm]?(js|ts)$", re.S)
+_FOUND_BY_DEFAULT = re.compile(
+    r"(^|/)(test/.*|test|test-[^/]*|[^/]*[._-]test)\.[cm]?(js|ts)$", re.S
+)
 # How long a file may stay silent after a failure before it is taken to hang on something left open.
 _PATIENCE = 1.0
 
@@ -47,7 +54,9 @@ def listing(job: Job) -> Suite:
     flags = _all_flags(job)
     tests = defined_tests(job, _found_by_default(job))
     project = Project("", gate_folder(job), tests, setup=tree_files(job, _own_reporters(job)))
-    return Suite((with_node_options(job, project, flags),), has_threshold=bool(flags.values(*_THRESHOLDS)))
+    return Suite(
+        (with_node_options(job, project, flags),), has_threshold=bool(flags.values(*_THRESHOLDS))
+    )
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
@@ -87,16 +96,24 @@ def _run_unisolated(
 
 def _found_by_default(job: Job) -> Iterator[str]:
     """The files that a bare `node --test` would run, which depend on its version."""
-    facts = ask_for_listing(job, [*_command(job), str(job.probes / "node-features.cjs")], {}, _Facts)
+    facts = ask_for_listing(
+        job, [*_command(job), str(job.probes / "node-features.cjs")], {}, _Facts
+    )
     folder = gate_folder(job)
     for path in walk(job, folder):
         inside = path[len(folder) :].lstrip("/")
         runnable = facts.typescript or not path.endswith("ts")
-        if runnable and _FOUND_BY_DEFAULT.search(inside) and not (facts.globs and is_hidden(inside)):
+        if (
+            runnable
+            and _FOUND_BY_DEFAULT.search(inside)
+            and not (facts.globs and is_hidden(inside))
+        ):
             yield path
 
 
-def _run_file(job: Job, recorder: Recorder, tally: Tally, journal: str, should_stop: Callable[[], bool]) -> Exit:
+def _run_file(
+    job: Job, recorder: Recorder, tally: Tally, journal: str, should_stop: Callable[[], bool]
+) -> Exit:
     channel = Channel(job, [tally.test])
     last_heard = time.monotonic()
 
@@ -106,7 +123,9 @@ def _run_file(job: Job, recorder: Recorder, tally: Tally, journal: str, should_s
             last_heard = time.monotonic()
             is_helper = isinstance(event, End) and not _NAMED_AS_TEST.search(tally.test.file)
             tally.add(End(helper=True) if is_helper else event)
-        patience = _PATIENCE * (15 if job.records == "all" else 1)  # There, the cases after a failure matter too.
+        patience = _PATIENCE * (
+            15 if job.records == "all" else 1
+        )  # There, the cases after a failure matter too.
         return should_stop() or (bool(tally.failures) and time.monotonic() - last_heard > patience)
 
     probe = job.probes / "node-test.cjs"
@@ -118,14 +137,20 @@ def _run_file(job: Job, recorder: Recorder, tally: Tally, journal: str, should_s
     if has_options_in_file(job, _all_flags(job)):
         del env["NODE_OPTIONS"]
         ours += [f"--require={job.probes / 'watch' / 'start.cjs'}"] * bool(job.collector)
-    exit_ = job.run([*command, *ours, str(job.root / tally.test.file)], env | channel.env, watch=watch)
+    exit_ = job.run(
+        [*command, *ours, str(job.root / tally.test.file)], env | channel.env, watch=watch
+    )
     watch()
     return exit_
 
 
-def _run_together(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool], what: str) -> Exit:
+def _run_together(
+    job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool], what: str
+) -> Exit:
     """Only `node --test` can add up coverage over files, or have them share a process, so it runs them once more."""
-    literal = (re.sub(r"[*?[({]", r"[\g<0>]", posixpath.relpath(test.file, job.gate.dir)) for test in tests)
+    literal = (
+        re.sub(r"[*?[({]", r"[\g<0>]", posixpath.relpath(test.file, job.gate.dir)) for test in tests
+    )
     command = _command(job, *_THRESHOLDS) if job.partial else _command(job)
     exit_ = job.run([*command, "--test", *(f"./{path}" for path in literal)])
     if not exit_.clean:
@@ -155,7 +180,9 @@ def _all_flags(job: Job) -> Flags:
 
 def _workers(job: Job) -> int:
     flags = _all_flags(job)
-    if _shares_a_process(flags) or flags.values("--test-global-setup"):  # Each process repeats the global set-up.
+    if _shares_a_process(flags) or flags.values(
+        "--test-global-setup"
+    ):  # Each process repeats the global set-up.
         return 1
     chosen = [int(value) for value in flags.values("--test-concurrency") if value.isdecimal()]
     return chosen[-1] if chosen and not job.gate.exclusive else job.workers

@@ -17,9 +17,18 @@ _PRELOADS = ("--import", "--require", "-r", "--loader", "--experimental-loader")
 _ENV_FILES = ("--env-file", "--env-file-if-exists")
 VALUED = frozenset(
     {*_PRELOADS, *_ENV_FILES, "--conditions", "-C", "--disable-warning", "--unhandled-rejections"}
-    | {f"--test-{name}" for name in ("concurrency", "global-setup", "isolation", "shard", "timeout")}
-    | {f"--test-{name}" for name in ("name-pattern", "skip-pattern", "reporter", "reporter-destination")}
-    | {f"--test-coverage-{name}" for name in ("lines", "branches", "functions", "include", "exclude")}
+    | {
+        f"--test-{name}"
+        for name in ("concurrency", "global-setup", "isolation", "shard", "timeout")
+    }
+    | {
+        f"--test-{name}"
+        for name in ("name-pattern", "skip-pattern", "reporter", "reporter-destination")
+    }
+    | {
+        f"--test-coverage-{name}"
+        for name in ("lines", "branches", "functions", "include", "exclude")
+    }
     | {"--test-rerun-failures", "--experimental-test-isolation", "--watch-path"}
 )
 # Packages that resolve imports as Node and TypeScript do, and load nothing by convention.
@@ -48,7 +57,10 @@ def has_options_in_file(job: Job, flags: Flags) -> bool:
 def with_node_options(job: Job, project: Project, flags: Flags) -> Project:
     """Add the preloads, conditions and search paths that `flags` and `NODE_PATH` bring."""
     preloads = flags.values(*_PRELOADS, "--test-global-setup")
-    loaded = [*flags.values(*_ENV_FILES), *(path for name in preloads for path in _candidates(name))]
+    loaded = [
+        *flags.values(*_ENV_FILES),
+        *(path for name in preloads for path in _candidates(name)),
+    ]
     loaded += [".env"] * any(name.startswith("dotenv") for name in preloads)
     search = tree_paths(job, filter(None, job.env.get("NODE_PATH", "").split(":")))
     resolution = replace(
@@ -56,7 +68,9 @@ def with_node_options(job: Job, project: Project, flags: Flags) -> Project:
         conditions=(*project.resolution.conditions, *flags.values("--conditions", "-C")),
         search=(*project.resolution.search, *search),
     )
-    hooks = (f"{name} may change how imports resolve" for name in preloads if _may_hook(job, flags, name))
+    hooks = (
+        f"{name} may change how imports resolve" for name in preloads if _may_hook(job, flags, name)
+    )
     return replace(
         project,
         setup=tuple(dict.fromkeys((*project.setup, *tree_files(job, loaded)))),

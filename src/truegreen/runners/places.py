@@ -22,7 +22,9 @@ def tree_path(job: Job, path: str) -> str | None:
 
 def tree_paths(job: Job, paths: Iterable[str]) -> tuple[str, ...]:
     """Those of `paths` that lie in the tree, in order and once each, whether or not they exist."""
-    return tuple(dict.fromkeys(found for path in paths if (found := tree_path(job, path)) is not None))
+    return tuple(
+        dict.fromkeys(found for path in paths if (found := tree_path(job, path)) is not None)
+    )
 
 
 def tree_files(job: Job, paths: Iterable[str]) -> tuple[str, ...]:

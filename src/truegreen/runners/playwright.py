@@ -22,14 +22,49 @@ from truegreen.runners.protocol import BROWSER_MODULE, PROBES, Job
 from truegreen.sandbox.chromium import NAMES, common_flags, no_chromium, not_started
 
 VALUED = (
-    *("--browser", "-c", "--config", "-g", "--grep", "-G", "--grep-invert", "--global-timeout", "-j", "--workers"),
-    *("--max-failures", "--output", "--project", "--repeat-each", "--reporter", "--add-reporter", "--retries"),
+    *(
+        "--browser",
+        "-c",
+        "--config",
+        "-g",
+        "--grep",
+        "-G",
+        "--grep-invert",
+        "--global-timeout",
+        "-j",
+        "--workers",
+    ),
+    *(
+        "--max-failures",
+        "--output",
+        "--project",
+        "--repeat-each",
+        "--reporter",
+        "--add-reporter",
+        "--retries",
+    ),
     *("--shard", "--test-list", "--test-list-invert", "--timeout", "--trace", "--tsconfig"),
 )
 # These choose a mode or a subset, or say where results go, which is now truegreen's part.
 MODES = (
-    *("--debug", "--headed", "--ui", "--list", "--last-failed", "--only-changed", "--shard", "--no-deps"),
-    *("-u", "--update-snapshots", "--output", "--reporter", "--forbid-only", "--pass-with-no-tests"),
+    *(
+        "--debug",
+        "--headed",
+        "--ui",
+        "--list",
+        "--last-failed",
+        "--only-changed",
+        "--shard",
+        "--no-deps",
+    ),
+    *(
+        "-u",
+        "--update-snapshots",
+        "--output",
+        "--reporter",
+        "--forbid-only",
+        "--pass-with-no-tests",
+    ),
 )
 # Playwright lists nothing while a file fails to load. Such files stand in this project, and fail when it is run.
 _UNLOADABLE = "(does not load)"
@@ -57,7 +92,11 @@ def listing(job: Job) -> Suite:
     root, configs = gate_folder(job), tree_files(job, facts.configs)
     if facts.broken:
         files = tree_files(job, facts.broken) or configs
-        return Suite((Project(_UNLOADABLE, root, files, opaque="it does not load"),), configs, by_content=True)
+        return Suite(
+            (Project(_UNLOADABLE, root, files, opaque="it does not load"),),
+            configs,
+            by_content=True,
+        )
     projects = (
         Project(
             project.name,
@@ -69,7 +108,11 @@ def listing(job: Job) -> Suite:
         for project in facts.projects
     )
     # A file with no test in it is not listed.
-    return Suite(tuple(with_node_options(job, one, node_flags(job)) for one in projects), configs, by_content=True)
+    return Suite(
+        tuple(with_node_options(job, one, node_flags(job)) for one in projects),
+        configs,
+        by_content=True,
+    )
 
 
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
@@ -78,22 +121,39 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     files = dict.fromkeys(f"^{re.escape(str(job.root / test.file))}$" for test in tests)
     argv = [*_argv(job, list(files)), "--forbid-only", "--update-snapshots=none"]
     trouble = job.scratch / "launch-failure"
-    ended = run_batch(job, argv + ["--workers=1"] * (job.workers == 1), _env(job, trouble), None, tests, report)
+    ended = run_batch(
+        job, argv + ["--workers=1"] * (job.workers == 1), _env(job, trouble), None, tests, report
+    )
     if job.collector and ended_by_itself(ended):
         for test in tests:
-            job.collector.complete(test.file)  # What a scenario's pages leave out, their browser's journal shows.
+            job.collector.complete(
+                test.file
+            )  # What a scenario's pages leave out, their browser's journal shows.
     if not ended.clean and trouble.exists():
         said = trouble.read_text(errors="replace")
-        problem = no_chromium(job.browser) if "Executable doesn't exist" in said else not_started(said)
-        raise Refusal(replace(problem, hint=f"{problem.hint} With `browser = true`, the gate uses the sidecar."))
+        problem = (
+            no_chromium(job.browser) if "Executable doesn't exist" in said else not_started(said)
+        )
+        raise Refusal(
+            replace(
+                problem, hint=f"{problem.hint} With `browser = true`, the gate uses the sidecar."
+            )
+        )
     return ended
 
 
 def _argv(job: Job, files: Sequence[str]) -> list[str]:
     """The files come first, since `--project` would take them for projects."""
     flags = Flags(job.gate.args, VALUED)
-    reporters = [*(flags.values("--reporter") or ["list"]), str(job.probes / "playwright-reporter.cjs")]
-    ours = [f"--reporter={','.join(reporters)}", f"--output={job.artifacts / 'test-results'}", "--shard=1/1"]
+    reporters = [
+        *(flags.values("--reporter") or ["list"]),
+        str(job.probes / "playwright-reporter.cjs"),
+    ]
+    ours = [
+        f"--reporter={','.join(reporters)}",
+        f"--output={job.artifacts / 'test-results'}",
+        "--shard=1/1",
+    ]
     return [*(job.gate.command or ("playwright", "test")), *files, *flags.without(*MODES), *ours]
 
 
@@ -101,7 +161,11 @@ def _env(job: Job, trouble: Path) -> dict[str, str]:
     named = job.browser.executable
     settings = {
         # Where a Chromium may be, on the host or in an image.
-        "executables": [str(path) for path in (job.chromium, named, *(f"/usr/bin/{name}" for name in NAMES)) if path],
+        "executables": [
+            str(path)
+            for path in (job.chromium, named, *(f"/usr/bin/{name}" for name in NAMES))
+            if path
+        ],
         "isNamed": bool(named),
         "flags": common_flags(job.loopback_name, job.host_ports.in_checkout),
         "takenPorts": job.host_ports.taken,
@@ -114,7 +178,11 @@ def _env(job: Job, trouble: Path) -> dict[str, str]:
     preload = json.dumps(str(job.probes / "browser" / "preload.cjs"), ensure_ascii=False)
     probes = job.collector.env() if job.collector else {}
     options = f"{probes.get('NODE_OPTIONS', job.env.get('NODE_OPTIONS', ''))} --require {preload}"
-    return probes | _module(job) | {"TRUEGREEN_PLAYWRIGHT": json.dumps(settings), "NODE_OPTIONS": options}
+    return (
+        probes
+        | _module(job)
+        | {"TRUEGREEN_PLAYWRIGHT": json.dumps(settings), "NODE_OPTIONS": options}
+    )
 
 
 def _module(job: Job) -> dict[str, str]:
@@ -129,5 +197,9 @@ def _companions_tests(project: _Project, projects: Sequence[_Project]) -> list[s
     by_name = {one.name: one for one in projects}
     names = list(project.companions)
     for name in names:  # It grows as it is read.
-        names += (other for other in (by_name[name].companions if name in by_name else ()) if other not in names)
+        names += (
+            other
+            for other in (by_name[name].companions if name in by_name else ())
+            if other not in names
+        )
     return [file for name in names if name in by_name for file in by_name[name].tests]

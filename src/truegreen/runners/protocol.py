@@ -127,7 +127,9 @@ class Runner(Protocol):
     def listing(self, job: Job) -> Suite:
         """Ask the runner which files are tests, without running one. Raises `NoListing`."""
 
-    def run(self, job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+    def run(
+        self, job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+    ) -> Exit:
         """Run exactly `tests`, which is never empty, and report each file as soon as it ends.
 
         `report` returns true to ask for an early stop. A file is never reported as passing without

@@ -14,7 +14,14 @@ from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.detection.pytest_calls import AS_MODULE, command_of, pytest_calls
-from truegreen.runners.places import listed_tests, read_text, tree_files, tree_path, tree_paths, walk
+from truegreen.runners.places import (
+    listed_tests,
+    read_text,
+    tree_files,
+    tree_path,
+    tree_paths,
+    walk,
+)
 from truegreen.runners.protocol import Job
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.recording.shared_process import OtherTests
@@ -22,8 +29,14 @@ from truegreen.runners.recording.shared_process import OtherTests
 # Plugins that load code or data by convention, as their distributions are named.
 _LOADING_PLUGINS = frozenset(
     {"syrupy", "inline-snapshot", "snapshottest", "tavern"}
-    | {f"pytest-{name}" for name in ("alembic", "bdd", "cases", "django", "dotenv", "golden", "mpl")}
-    | {f"pytest-{name}" for name in ("datadir", "datafiles", "recording", "regressions", "snapshot", "vcr")}
+    | {
+        f"pytest-{name}"
+        for name in ("alembic", "bdd", "cases", "django", "dotenv", "golden", "mpl")
+    }
+    | {
+        f"pytest-{name}"
+        for name in ("datadir", "datafiles", "recording", "regressions", "snapshot", "vcr")
+    }
 )
 
 
@@ -54,7 +67,9 @@ def listing(job: Job) -> Suite:
         resolution=Resolution(search=tree_paths(job, [*facts.search, *mapped])),
         opaque=next(_reasons_to_be_opaque(job, facts), None),
     )
-    configs = [path for path, steers in facts.conftests.items() if steers or _is_above(path, facts.tests)]
+    configs = [
+        path for path, steers in facts.conftests.items() if steers or _is_above(path, facts.tests)
+    ]
     # Any other conftest may gain a hook, and a custom collector may look inside a file.
     has_collector = any(not name.startswith("Doctest") for name in facts.collectors)
     by_content = has_collector or len(configs) < len(facts.conftests)
@@ -77,7 +92,9 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
         recorder.amend = OtherTests(recorder.folder, job.root)
     env = _env(job, job.env) | recorder.env()
     if _has_launcher(job) and job.records != "none":
-        env["PYTHONPATH"] = os.pathsep.join([str(job.probes / "python-path" / "at-start"), env["PYTHONPATH"]])
+        env["PYTHONPATH"] = os.pathsep.join(
+            [str(job.probes / "python-path" / "at-start"), env["PYTHONPATH"]]
+        )
     return run_batch(job, argv, env, recorder, tests, report, within)
 
 
@@ -89,7 +106,11 @@ class _CheckedOut:
 
     def files_in(self, folder: str, pattern: str) -> list[str]:
         entries = sorted((self._job.files / folder).glob("*"))
-        return [child(folder, entry.name) for entry in entries if re.fullmatch(pattern, entry.name) and entry.is_file()]
+        return [
+            child(folder, entry.name)
+            for entry in entries
+            if re.fullmatch(pattern, entry.name) and entry.is_file()
+        ]
 
     def text(self, paths: list[str]) -> str:
         return "\n".join(read_text(self._job, path) for path in paths)
@@ -98,7 +119,9 @@ class _CheckedOut:
 def _has_launcher(job: Job) -> bool:
     """Whether some other program runs before pytest does."""
     words = [posixpath.basename(word) for word in job.gate.command or ("pytest",)]
-    return words != ["pytest"] and not (words[0].startswith("python") and words[1:] == ["-m", "pytest"])
+    return words != ["pytest"] and not (
+        words[0].startswith("python") and words[1:] == ["-m", "pytest"]
+    )
 
 
 def _in_order(job: Job, found: list[str]) -> tuple[str, ...]:
@@ -114,12 +137,18 @@ def _is_above(conftest: str, tests: list[str]) -> bool:
 
 def _argv(job: Job) -> list[str]:
     # Where nothing says, `-m` puts the current folder on `sys.path`, which projects without an install depend on.
-    command = job.gate.command or command_of(pytest_calls(_CheckedOut(job), job.gate.folder)) or AS_MODULE
+    command = (
+        job.gate.command or command_of(pytest_calls(_CheckedOut(job), job.gate.folder)) or AS_MODULE
+    )
     return [*command, "-p", "truegreen_pytest", *job.gate.args]
 
 
 def _env(job: Job, given: Mapping[str, str]) -> dict[str, str]:
-    return {"PYTHONPATH": os.pathsep.join(filter(None, (given.get("PYTHONPATH"), str(job.probes / "python-path"))))}
+    return {
+        "PYTHONPATH": os.pathsep.join(
+            filter(None, (given.get("PYTHONPATH"), str(job.probes / "python-path")))
+        )
+    }
 
 
 def _reasons_to_be_opaque(job: Job, facts: _Facts) -> Iterator[str]:
@@ -128,5 +157,7 @@ def _reasons_to_be_opaque(job: Job, facts: _Facts) -> Iterator[str]:
     for name in sorted(_LOADING_PLUGINS.intersection(facts.distributions)):
         yield f"{name} loads files by convention"
     for name, path in facts.editable.items():
-        if path is None or (tree_path(job, path) and posixpath.basename(path).removesuffix(".py") != name):
+        if path is None or (
+            tree_path(job, path) and posixpath.basename(path).removesuffix(".py") != name
+        ):
             yield f"the editable install of {name} finds modules in a way that cannot be followed"

@@ -17,7 +17,11 @@ RunFile = Callable[[Tally, str, Callable[[], bool]], Exit]
 
 
 def run_singly(
-    run_file: RunFile, recorder: Recorder, tests: Sequence[TestFile], workers: int, report: Callable[[FileResult], bool]
+    run_file: RunFile,
+    recorder: Recorder,
+    tests: Sequence[TestFile],
+    workers: int,
+    report: Callable[[FileResult], bool],
 ) -> Exit:
     """Start the files in order, and report each when its child ends. Return the first unclean exit."""
     stop, reporting = Event(), Lock()
@@ -46,4 +50,7 @@ def run_singly(
         finally:
             stop.set()
     unclean = [exit_ for exit_ in exits if not exit_.clean]
-    return next((exit_ for exit_ in unclean if exit_.timed_out or exit_.out_of_memory), (unclean or exits)[0])
+    return next(
+        (exit_ for exit_ in unclean if exit_.timed_out or exit_.out_of_memory),
+        (unclean or exits)[0],
+    )

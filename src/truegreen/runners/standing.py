@@ -28,7 +28,9 @@ class StandingVitest:
         self._orders = Path(tempfile.mkdtemp(prefix="rounds-", dir=job.scratch))
         self._channel, self._closing = Channel(job, tests, self._orders), Flag()
         argv, env = command_line(job, coverage=False), self._channel.env
-        self._thread = Thread(target=lambda: job.run(argv, env, watch=self._closing.is_set), daemon=True)
+        self._thread = Thread(
+            target=lambda: job.run(argv, env, watch=self._closing.is_set), daemon=True
+        )
         self._thread.start()
 
     def is_ready(self, should_stop: Callable[[], bool]) -> bool:
@@ -54,14 +56,18 @@ class StandingVitest:
         started = [self._tests[event.test] for event in events if event.test is not None]
         tallies = {test: Tally(test) for test in started or tests[:1]}
         for event in events:
-            tallies[next(iter(tallies)) if event.test is None else self._tests[event.test]].add(event)
+            tallies[next(iter(tallies)) if event.test is None else self._tests[event.test]].add(
+                event
+            )
         return [tally.result() for tally in tallies.values()]
 
     def close(self) -> None:
         self._closing.set()
         self._thread.join()
 
-    def _hear_out(self, on_start: Callable[[], None], should_stop: Callable[[], bool]) -> list[Event] | None:
+    def _hear_out(
+        self, on_start: Callable[[], None], should_stop: Callable[[], bool]
+    ) -> list[Event] | None:
         events: list[Event] = []
         while self._thread.is_alive() and not should_stop():
             for event in self._channel.new_events():

@@ -8,11 +8,24 @@ from truegreen.model.globs import literal
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
-from truegreen.runners.events import Case, End, Error, Event, Exited, Only, Snapshot, Start, Thrown, Used
+from truegreen.runners.events import (
+    Case,
+    End,
+    Error,
+    Event,
+    Exited,
+    Only,
+    Snapshot,
+    Start,
+    Thrown,
+    Used,
+)
 from truegreen.runners.exits import describe, ended_by_itself
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_FOREIGN_FRAME = re.compile(r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/probes/.*[.]cjs)[^\n{]*")
+_FOREIGN_FRAME = re.compile(
+    r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/probes/.*[.]cjs)[^\n{]*"
+)
 _LOADER_FRAME = re.compile(r"\n\s+at (async )?(ModuleJob\.run|Module\._compile) ")
 _MOST_LINES = 80
 
@@ -52,15 +65,22 @@ class Tally:
             case Thrown():
                 self._thrown = event.message
             case Only():
-                self.fail("", f"A stray `only` would hide the other tests. Remove it.\n{event.message}")
+                self.fail(
+                    "", f"A stray `only` would hide the other tests. Remove it.\n{event.message}"
+                )
             case Snapshot():
-                self.fail("", "A snapshot was written during the run. Update the snapshots, and commit them.")
+                self.fail(
+                    "",
+                    "A snapshot was written during the run. Update the snapshots, and commit them.",
+                )
             case Used():
                 self.marks.append(event)
             case End():
                 self.end = event
             case Exited():
-                self.own_exit = Exit(code=event.code) if event.code >= 0 else Exit(signal=-event.code)
+                self.own_exit = (
+                    Exit(code=event.code) if event.code >= 0 else Exit(signal=-event.code)
+                )
                 self.add_own_exit(self.own_exit)
 
     def add_own_exit(self, exit_: Exit) -> None:
@@ -71,8 +91,12 @@ class Tally:
             self.end = None
 
     def fail(self, title: str, message: str, *, in_case: bool = False) -> None:
-        place = re.search(rf"(?<![\w.-]){re.escape(posixpath.basename(self.test.file))}:(\d+)", message)
-        failure = Failure(_readable(title), _readable(message), int(place[1]) if place else None, in_case)
+        place = re.search(
+            rf"(?<![\w.-]){re.escape(posixpath.basename(self.test.file))}:(\d+)", message
+        )
+        failure = Failure(
+            _readable(title), _readable(message), int(place[1]) if place else None, in_case
+        )
         if failure not in self.failures:
             self.failures.append(failure)
 

@@ -30,7 +30,9 @@ def unsupported(gate: Gate, supplies: Supplies) -> Diagnostic | None:
     # A command of the user's may choose another runtime. These are detected, and do not.
     if gate.command is None or gate.command[0] in ("node", "react-scripts", "craco"):
         is_python = gate.runner == "pytest"
-        name, runtime, oldest = ("Python", supplies.python, "3.9") if is_python else ("Node", supplies.node, "20")
+        name, runtime, oldest = (
+            ("Python", supplies.python, "3.9") if is_python else ("Node", supplies.node, "20")
+        )
         needs.append((name, runtime.version if runtime else None, oldest))
     for name, version, oldest in needs:
         if version and _numbers(version) < _numbers(oldest) and not version.startswith("0.0.0"):
@@ -54,10 +56,14 @@ def supplied_runner(gate: Gate, supplies: Supplies) -> tuple[str, str]:
         return "", ""
     for folder in _package_folders(gate.runner, gate, supplies):
         vites = (
-            [folder / "node_modules" / "vite", folder.resolve().with_name("vite")] if gate.runner == "vitest" else []
+            [folder / "node_modules" / "vite", folder.resolve().with_name("vite")]
+            if gate.runner == "vitest"
+            else []
         )
         versions = [version for place in (folder, *vites) for version in _version_in(place)]
-        return " with vite ".join(versions[:2]), str(folder.relative_to(supplies.source) / _SCRIPTS[gate.runner])
+        return " with vite ".join(versions[:2]), str(
+            folder.relative_to(supplies.source) / _SCRIPTS[gate.runner]
+        )
     return "", ""
 
 
@@ -65,14 +71,18 @@ def _installed(package: str, gate: Gate, supplies: Supplies) -> Iterator[str]:
     """The copy that the gate would load comes first."""
     if gate.runner == "pytest":
         for site in supplies.python.sites if supplies.python else ():
-            yield from (folder.stem.partition("-")[2] for folder in site.glob(f"{package}-*.dist-info"))
+            yield from (
+                folder.stem.partition("-")[2] for folder in site.glob(f"{package}-*.dist-info")
+            )
         return
     for folder in _package_folders(package, gate, supplies):
         yield from _version_in(folder)
 
 
 def _package_folders(package: str, gate: Gate, supplies: Supplies) -> Iterator[Path]:
-    places = (supplies.source / folder / "node_modules" / package for folder in ancestors(gate.folder))
+    places = (
+        supplies.source / folder / "node_modules" / package for folder in ancestors(gate.folder)
+    )
     return (place for place in places if (place / "package.json").is_file())
 
 

@@ -61,7 +61,9 @@ def listing(job: Job) -> Suite:
 def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, read_inline_snapshots)
     env = job.collector.env(None) if job.collector else recorder.node_env()
-    return run_batch(job, command_line(job, coverage=not job.collector), env, recorder, tests, report)
+    return run_batch(
+        job, command_line(job, coverage=not job.collector), env, recorder, tests, report
+    )
 
 
 def command_line(job: Job, *, coverage: bool = True) -> list[str]:
@@ -93,7 +95,9 @@ def _project(job: Job, facts: _Project) -> Project:
         converted, opaque = [], f"the alias {error} cannot be followed"
     resolution = Resolution(
         aliases=tuple(filter(None, converted)),
-        conditions=tuple(dict.fromkeys(name for names in facts.conditions for name in names.split("|"))),
+        conditions=tuple(
+            dict.fromkeys(name for names in facts.conditions for name in names.split("|"))
+        ),
         extensions=tuple(facts.extensions),
         mock_roots=(root,),
     )

@@ -8,7 +8,13 @@ import fcntl
 import os
 import sys
 
-SIOCSIFFLAGS, SIOCSIFADDR, SIOCSIFNETMASK, SIOCSIFMTU, SIOCBRADDBR = 0x8914, 0x8916, 0x891C, 0x8922, 0x89A0
+SIOCSIFFLAGS, SIOCSIFADDR, SIOCSIFNETMASK, SIOCSIFMTU, SIOCBRADDBR = (
+    0x8914,
+    0x8916,
+    0x891C,
+    0x8922,
+    0x89A0,
+)
 IFF_UP = 1
 # Too small for IPv6, whose address would arrive a second later and make Chromium drop its requests. No packet uses it.
 MTU = 1000
@@ -27,7 +33,11 @@ def main(address: str) -> None:
     except OSError:
         name = b"lo:1"  # This kernel has no bridges.
     for request, value in ((SIOCSIFADDR, address), (SIOCSIFNETMASK, "255.255.255.255")):
-        ask(request, name, _socket.AF_INET.to_bytes(2, sys.byteorder) + b"\0\0" + _socket.inet_aton(value))
+        ask(
+            request,
+            name,
+            _socket.AF_INET.to_bytes(2, sys.byteorder) + b"\0\0" + _socket.inet_aton(value),
+        )
     ask(SIOCSIFFLAGS, name, IFF_UP.to_bytes(2, sys.byteorder))
     os.write(1, f"{os.getpid()}\n".encode())
     os.read(0, 1)

@@ -12,19 +12,26 @@ from msgspec import Struct
 
 from truegreen.config.caps import Caps, parse_size
 from truegreen.model.verdict import Diagnostic
+from truegreen.project.installed.toolchain import SYSTEM_FOLDERS, installations
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.limits import for_warden
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
 from truegreen.sandbox.process import HostChild
 from truegreen.sandbox.protocol import WARDEN, Beside, Child, Outputs, Setting
 from truegreen.sandbox.shared_network import ADDRESS, SharedNetwork, hosts_file
-from truegreen.sandbox.toolchain import SYSTEM_FOLDERS, installations
 from truegreen.sandbox.way_out import WayOut, resolver_file
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for
 
 # Binding `/` would leave the host's Unix sockets within reach, so only SYSTEM_FOLDERS are bound.
-_ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+_ISOLATION = (
+    "--unshare-all",
+    "--unshare-user",
+    "--cap-drop",
+    "ALL",
+    "--die-with-parent",
+    "--new-session",
+)
 _KERNEL = ("--proc", "/proc", "--dev", "/dev")
 _SHOWN = Path("/run/truegreen")
 
@@ -45,7 +52,11 @@ def find_bubblewrap() -> Bubblewrap | Diagnostic:
     """Try it for real: a kernel or a security policy may refuse what the program offers."""
     program = shutil.which("bwrap")
     if program is None:
-        hint = "Install it: `apt-get install bubblewrap`." if sys.platform == "linux" else "It exists on Linux only."
+        hint = (
+            "Install it: `apt-get install bubblewrap`."
+            if sys.platform == "linux"
+            else "It exists on Linux only."
+        )
         return Diagnostic("engine-unavailable", "bubblewrap is not installed", hint)
     here = str(WARDEN.parent)
     for overlay in (["--overlay-src", here, "--tmp-overlay", "/run/overlay"], []):
@@ -54,7 +65,9 @@ def find_bubblewrap() -> Bubblewrap | Diagnostic:
         if result.returncode == 0:
             return Bubblewrap(program, bool(overlay))
     message = f"bubblewrap cannot start a sandbox: {result.stderr.decode(errors='replace').strip()}"
-    hint = "Allow user namespaces. On Ubuntu: `sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+    hint = (
+        "Allow user namespaces. On Ubuntu: `sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+    )
     return Diagnostic("engine-unavailable", message, hint)
 
 
@@ -67,7 +80,9 @@ class _Sandbox:
         self.root = setting.repository.root
         self.env = environment(setting, self.root, Path("/tmp"))
         is_private = setting.network == "private"
-        is_shared = is_private or (bool(setting.hostname or setting.browser) and setting.network != "host")
+        is_shared = is_private or (
+            bool(setting.hostname or setting.browser) and setting.network != "host"
+        )
         self._network = SharedNetwork(engine.program) if is_shared else None
         self._way_out = WayOut(self._network.paths) if self._network and is_private else None
         self.resolves_hostname = is_shared
@@ -81,13 +96,27 @@ class _Sandbox:
         return self._place(len(self._shown) - 1)
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
-        launch = partial(self._launch, self._engine.caps, _not_root() if self._setting.launches_browser else [])
+        launch = partial(
+            self._launch, self._engine.caps, _not_root() if self._setting.launches_browser else []
+        )
         return HostChild(launch, argv, {**self.env, **env}, outputs)
 
     def _launch(self, caps: Caps, more: list[str], status_fd: int) -> tuple[list[str], Path]:
-        shown = [word for n, path in enumerate(self._shown) for word in ("--ro-bind", path, self._place(n))]
+        shown = [
+            word
+            for n, path in enumerate(self._shown)
+            for word in ("--ro-bind", path, self._place(n))
+        ]
         network = ["--share-net"] if self._network or self._setting.network == "host" else []
-        options = [*_ISOLATION, *network, *self._mounts, *shown, *more, "--chdir", self.root / self._setting.folder]
+        options = [
+            *_ISOLATION,
+            *network,
+            *self._mounts,
+            *shown,
+            *more,
+            "--chdir",
+            self.root / self._setting.folder,
+        ]
         warden = [self._python, "-I", "-S", self._warden, status_fd, "", for_warden(caps)]
         program = [*(self._network.enter if self._network else ()), self._engine.program]
         return [*program, *map(str, options), "--", *map(str, warden)], Path("/")
@@ -98,7 +127,9 @@ class _Sandbox:
         browser = self._setting.browser
         assert browser
         shm = ["--size", str(parse_size(browser.shm)), "--tmpfs", "/dev/shm"] if browser.shm else []
-        return OnHost.of(self._setting, self.env, partial(self._launch, browser.caps, [*_not_root(), *shm]))
+        return OnHost.of(
+            self._setting, self.env, partial(self._launch, browser.caps, [*_not_root(), *shm])
+        )
 
     def close(self) -> None:
         if self._way_out:
@@ -112,7 +143,15 @@ class _Sandbox:
 
     def _host(self) -> list[str | Path]:
         setting, supplies = self._setting, self._setting.supplies
-        mounts: list[str | Path] = [*_system(), *_KERNEL, "--bind", setting.temp, "/tmp", "--dir", "/var/tmp"]
+        mounts: list[str | Path] = [
+            *_system(),
+            *_KERNEL,
+            "--bind",
+            setting.temp,
+            "/tmp",
+            "--dir",
+            "/var/tmp",
+        ]
         readable = [
             *supplies.readable(),
             *installations(self._python),
@@ -123,9 +162,15 @@ class _Sandbox:
         for path in _outermost(path for path in readable if not path.is_relative_to(self.root)):
             mounts += ["--ro-bind-try", path, path]
         if self._way_out:
-            mounts += ["--ro-bind", resolver_file(setting.temp.parent), Path("/etc/resolv.conf").resolve()]
+            mounts += [
+                "--ro-bind",
+                resolver_file(setting.temp.parent),
+                Path("/etc/resolv.conf").resolve(),
+            ]
         if setting.hostname:
-            hosts = hosts_file(setting.temp.parent, setting.hostname, ADDRESS if self._network else "127.0.0.1")
+            hosts = hosts_file(
+                setting.temp.parent, setting.hostname, ADDRESS if self._network else "127.0.0.1"
+            )
             mounts += ["--ro-bind", hosts, Path("/etc/hosts").resolve()]
         for path in supplies.tool_caches.values():
             mounts += self._throwaway(path, path)

@@ -9,12 +9,14 @@ from msgspec import Struct
 
 from truegreen.config.browser import Browser
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.project.installed.toolchain import which
 from truegreen.sandbox.process import HostChild, Launch
 from truegreen.sandbox.protocol import Child, Outputs, Setting
-from truegreen.sandbox.toolchain import which
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-_ON_MACOS = tuple(f"/Applications/{name}.app/Contents/MacOS/{name}" for name in ("Chromium", "Google Chrome"))
+_ON_MACOS = tuple(
+    f"/Applications/{name}.app/Contents/MacOS/{name}" for name in ("Chromium", "Google Chrome")
+)
 # Without these, Chromium calls its makers' hosts at every start.
 OFFLINE = (
     "--disable-background-networking",
@@ -39,7 +41,9 @@ _DRIVEN = (
     "--mute-audio",
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 )
-_NO_SANDBOX = re.compile(r"without --no-sandbox|No usable sandbox|SUID sandbox|sandboxing failed|zygote_host_impl")
+_NO_SANDBOX = re.compile(
+    r"without --no-sandbox|No usable sandbox|SUID sandbox|sandboxing failed|zygote_host_impl"
+)
 
 
 class OnHost(Struct, frozen=True):
@@ -68,13 +72,19 @@ def find_chromium(browser: Browser, path: Iterable[Path]) -> Path | None:
 
 def no_chromium(browser: Browser) -> Diagnostic:
     hint = "Install it (`apt-get install chromium`), or name it in `executable` under [sandbox.browser]."
-    return Diagnostic("browser-missing", f"{browser.executable or 'Chromium'} cannot be found", hint)
+    return Diagnostic(
+        "browser-missing", f"{browser.executable or 'Chromium'} cannot be found", hint
+    )
 
 
 def not_started(said: str) -> Diagnostic:
     if _NO_SANDBOX.search(said):
         hint = "Use an engine that allows user namespaces, or put own_sandbox = false under [sandbox.browser]."
-        return Diagnostic("browser-sandbox", f"Chromium cannot have its own sandbox here:\n{last_words(said)}", hint)
+        return Diagnostic(
+            "browser-sandbox",
+            f"Chromium cannot have its own sandbox here:\n{last_words(said)}",
+            hint,
+        )
     hint = "Check `executable` and the caps under [sandbox.browser]."
     return Diagnostic("browser-not-started", f"Chromium did not start:\n{last_words(said)}", hint)
 

@@ -9,13 +9,13 @@ from msgspec import structs
 from truegreen.config.caps import Caps
 from truegreen.config.faults import nearest
 from truegreen.config.schema import EngineName, Gate, Sandbox
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.bubblewrap import Bubblewrap, find_bubblewrap
 from truegreen.sandbox.limits import unheld
 from truegreen.sandbox.protocol import Engine
 from truegreen.sandbox.unconfined import Unconfined
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.background import in_background
 from truegreen.state.cache import Cache
 
@@ -24,7 +24,13 @@ class Engines:
     """Use it from one thread at a time."""
 
     def __init__(
-        self, config: Sandbox, repository: Repository, tree: Tree, facts: Cache, *, portable: bool = False
+        self,
+        config: Sandbox,
+        repository: Repository,
+        tree: Tree,
+        facts: Cache,
+        *,
+        portable: bool = False,
     ) -> None:
         self._portable = portable
         self._config, self._repository, self._tree, self._facts = config, repository, tree, facts
@@ -68,7 +74,9 @@ class Engines:
 
     def _refuse_lacking_network(self, gate: Gate, no_bubblewrap: Diagnostic | None) -> None:
         """Engine none has only the host's network. That will do unless the config states another."""
-        is_guard = gate.driver == "contracts"  # Its `network` is our wish, and not the config's word.
+        is_guard = (
+            gate.driver == "contracts"
+        )  # Its `network` is our wish, and not the config's word.
         own = None if is_guard else gate.network
         stated = own or self._config.stated_network
         if stated in (None, "host"):
@@ -76,5 +84,7 @@ class Engines:
         if stated == "private" and not own and (is_guard or gate.engine == "none"):
             return
         message = f'network = "{stated}" cannot be had: engine none has only the host\'s'
-        problem = Diagnostic("network-unavailable", message, 'Use another engine, or give the gate network = "host".')
+        problem = Diagnostic(
+            "network-unavailable", message, 'Use another engine, or give the gate network = "host".'
+        )
         raise Refusal(problem, *filter(None, [no_bubblewrap]))

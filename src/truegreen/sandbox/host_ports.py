@@ -23,7 +23,11 @@ def host_ports(worktrees: list[Path]) -> HostPorts:
     in_checkout = set()
     for port, pid in listeners:
         with suppress(psutil.Error):
-            if pid and pid not in ours and any(map(Path(psutil.Process(pid).cwd()).is_relative_to, worktrees)):
+            if (
+                pid
+                and pid not in ours
+                and any(map(Path(psutil.Process(pid).cwd()).is_relative_to, worktrees))
+            ):
                 in_checkout.add(port)
     return HostPorts(tuple(sorted({port for port, _ in listeners})), tuple(sorted(in_checkout)))
 
@@ -34,12 +38,20 @@ def _listeners() -> list[tuple[int, int | None]]:
 
     with suppress(psutil.AccessDenied):
         sockets = psutil.net_connections("tcp")
-        return [(one.laddr[1], one.pid) for one in sockets if one.status == psutil.CONN_LISTEN and one.laddr]
+        return [
+            (one.laddr[1], one.pid)
+            for one in sockets
+            if one.status == psutil.CONN_LISTEN and one.laddr
+        ]
     # macOS tells a user only of that user's processes, one at a time.
     found: list[tuple[int, int | None]] = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process.uids().real == os.getuid():
-                listening = (one for one in process.net_connections("tcp") if one.status == psutil.CONN_LISTEN)
+                listening = (
+                    one
+                    for one in process.net_connections("tcp")
+                    if one.status == psutil.CONN_LISTEN
+                )
                 found += ((one.laddr[1], process.pid) for one in listening)
     return found

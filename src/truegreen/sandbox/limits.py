@@ -30,16 +30,35 @@ def unheld(table: str, caps: Caps, bwrap: str | None) -> Iterator[Diagnostic]:
         if bwrap is None:
             cause = "engine none caps nothing"
         elif name == "pids" and not _holds_pids(bwrap):
-            cause = "bubblewrap caps pids by an rlimit, which does not bind root, and needs Linux 5.14"
+            cause = (
+                "bubblewrap caps pids by an rlimit, which does not bind root, and needs Linux 5.14"
+            )
         elif name == "cpus" and caps.cpus != int(caps.cpus or 0):
             cause = "bubblewrap can only keep a gate to whole cores"
         else:
             continue
-        yield Diagnostic("cap-unenforced", f"{table}.{name}: {cause}", "Remove the cap, or use an engine that can.")
+        yield Diagnostic(
+            "cap-unenforced",
+            f"{table}.{name}: {cause}",
+            "Remove the cap, or use an engine that can.",
+        )
 
 
 @cache
 def _holds_pids(bwrap: str) -> bool:
-    sandbox = [bwrap, "--unshare-user", "--unshare-pid", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--"]
+    sandbox = [
+        bwrap,
+        "--unshare-user",
+        "--unshare-pid",
+        "--cap-drop",
+        "ALL",
+        "--ro-bind",
+        "/",
+        "/",
+        "--",
+    ]
     argv = [*sandbox, sys.executable, "-I", "-S", "-c", _TRY_PIDS]
-    return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env={}).stdout == b"held\n"
+    return (
+        subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env={}).stdout
+        == b"held\n"
+    )

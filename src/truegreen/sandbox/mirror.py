@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox.installed_files import STORES
+from truegreen.project.installed.installed_files import STORES
 from truegreen.sandbox.protocol import Setting
 from truegreen.state.codec import digest, dumps, loads
 from truegreen.state.files import copy_into, place_for, remove, stamp, walk, write_atomically
@@ -34,8 +34,14 @@ def mirror(setting: Setting, checkout: Path, folders: Iterable[str], root: Path)
             slot.park(path, "aside")
         slot.unpark(folder, "lent")
         target = place_for(slot.files, folder)
-        withheld = {path.removeprefix(f"{folder}/") for path in setting.withheld if path.startswith(f"{folder}/")}
-        _Mirror(checkout, folder, target, root, withheld).update(slot.folder / "lent" / f"{digest(folder)}.json")
+        withheld = {
+            path.removeprefix(f"{folder}/")
+            for path in setting.withheld
+            if path.startswith(f"{folder}/")
+        }
+        _Mirror(checkout, folder, target, root, withheld).update(
+            slot.folder / "lent" / f"{digest(folder)}.json"
+        )
         for path in caches:
             slot.unpark(path, "aside")
 
@@ -46,7 +52,9 @@ def take_back_copies(setting: Setting, folders: Iterable[str]) -> None:
 
 
 class _Mirror:
-    def __init__(self, checkout: Path, folder: str, target: Path, root: Path, withheld: set[str]) -> None:
+    def __init__(
+        self, checkout: Path, folder: str, target: Path, root: Path, withheld: set[str]
+    ) -> None:
         self._checkout = checkout
         self._withheld = withheld
         self._place = checkout / folder
@@ -63,10 +71,16 @@ class _Mirror:
         if self._target.is_symlink() or not self._target.is_dir():
             remove(self._target)
             self._target.mkdir()
-        sources = {name: self._source_state(name) for name in self._parts(self._source) if name not in self._withheld}
+        sources = {
+            name: self._source_state(name)
+            for name in self._parts(self._source)
+            if name not in self._withheld
+        }
         now = {name: self._state(name, source) for name, source in sources.items()}
         stale = [name for name in sources if before.get(name) != now[name]]
-        for name in {*os.listdir(self._target), *self._parts(self._target)}.difference(sources).union(stale):
+        for name in {*os.listdir(self._target), *self._parts(self._target)}.difference(
+            sources
+        ).union(stale):
             if not any(part.startswith(f"{name}/") for part in sources):
                 remove(place_for(self._target, name))
         self._copy(stale)
@@ -100,20 +114,28 @@ class _Mirror:
                 argv = [*_COPY, *group[start : start + _BATCH], str(self._target / folder)]
                 if (result := subprocess.run(argv, capture_output=True)).returncode:
                     message = f"{self._place} cannot be copied: {result.stderr.decode(errors='replace').strip()}"
-                    raise Refusal(Diagnostic("lend-failed", message, "`truegreen gc` frees disk space."))
+                    raise Refusal(
+                        Diagnostic("lend-failed", message, "`truegreen gc` frees disk space.")
+                    )
         for name in names:
             for withheld in self._withheld_in(name):
                 remove(self._target / withheld)
             copy = self._target / name
             plain = copy.is_symlink() or not copy.is_dir()
-            for path in [str(copy)] if plain else [e.path for e in walk(copy) if e.is_symlink() or "/.bin/" in e.path]:
+            for path in (
+                [str(copy)]
+                if plain
+                else [e.path for e in walk(copy) if e.is_symlink() or "/.bin/" in e.path]
+            ):
                 self._relocate(Path(path))
 
     def _relocate(self, path: Path) -> None:
         """Make a link or one of pnpm's shims lead into the snapshot, and no longer into the checkout."""
         if path.is_symlink():
             written = os.readlink(path)
-            original = os.path.normpath(self._place / path.parent.relative_to(self._target) / written)
+            original = os.path.normpath(
+                self._place / path.parent.relative_to(self._target) / written
+            )
             if not os.path.isabs(written) and Path(original).is_relative_to(self._checkout):
                 return
             real = (self._source / path.relative_to(self._target)).resolve()
@@ -127,4 +149,8 @@ class _Mirror:
     def _moved(self, path: Path) -> Path:
         if path.is_relative_to(self._source):
             path = self._place / path.relative_to(self._source)
-        return self._root / path.relative_to(self._checkout) if path.is_relative_to(self._checkout) else path
+        return (
+            self._root / path.relative_to(self._checkout)
+            if path.is_relative_to(self._checkout)
+            else path
+        )

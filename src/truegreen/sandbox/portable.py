@@ -14,7 +14,9 @@ from truegreen.state.codec import digest
 from truegreen.state.files import stamp
 
 # pip writes this, through `sh` if the interpreter's path is long or has a space.
-_PYTHON_LAUNCHER = re.compile(rb"""#!(?:/bin/sh\n'''exec' ["']?)?(/[^\n"']*/)bin/python[\d.]*\b[^\n]*\n""")
+_PYTHON_LAUNCHER = re.compile(
+    rb"""#!(?:/bin/sh\n'''exec' ["']?)?(/[^\n"']*/)bin/python[\d.]*\b[^\n]*\n"""
+)
 _LONGEST_SCRIPT = 2**20
 
 
@@ -36,24 +38,34 @@ def program_mark(program: Path, cache: Cache) -> object:
     with real.open("rb") as file:
         text = file.read(2)
         text += file.read(_LONGEST_SCRIPT) if text == b"#!" else b""
-    if (launcher := _PYTHON_LAUNCHER.match(text)) and (packages := _distributions(Path(os.fsdecode(launcher[1])))):
+    if (launcher := _PYTHON_LAUNCHER.match(text)) and (
+        packages := _distributions(Path(os.fsdecode(launcher[1])))
+    ):
         return hashlib.sha256(text[launcher.end() :]).hexdigest(), packages
     if text.startswith(b"#!") and (manifest := _manifest(real)):
         return files_mark(manifest.parent, [real, manifest], cache)
     # System packages give a file the same time on every machine.
-    return files_mark(real, [real], cache), real.stat().st_mtime_ns if text.startswith(b"#!") else None
+    return files_mark(real, [real], cache), real.stat().st_mtime_ns if text.startswith(
+        b"#!"
+    ) else None
 
 
 def _distributions(prefix: Path) -> list[str]:
     """Those of a virtual or a conda environment. A system's Python has them in several places."""
     is_own = (prefix / "pyvenv.cfg").exists() or (prefix / "conda-meta").exists()
-    return sorted({path.name for path in prefix.glob("lib/python*/site-packages/*-info")}) if is_own else []
+    return (
+        sorted({path.name for path in prefix.glob("lib/python*/site-packages/*-info")})
+        if is_own
+        else []
+    )
 
 
 def _manifest(script: Path) -> Path | None:
     """That of the npm package which holds the script."""
     folders = (folder for folder in script.parents if "node_modules" in folder.parts[-3:-1])
-    return next((folder / "package.json" for folder in folders if (folder / "package.json").is_file()), None)
+    return next(
+        (folder / "package.json" for folder in folders if (folder / "package.json").is_file()), None
+    )
 
 
 def _content(path: str) -> object:

@@ -32,18 +32,30 @@ def supervise(
     child = _start(sandbox, argv, env, outputs)
     timed_out = stopped = False
     try:
-        while not (child.wait(_TICK) or (timed_out := time.monotonic() > deadline) or (stopped := should_stop())):
+        while not (
+            child.wait(_TICK)
+            or (timed_out := time.monotonic() > deadline)
+            or (stopped := should_stop())
+        ):
             pass
     finally:
         word, _, rest = child.end().partition(" ")
     if word not in ("status", "memory"):
-        return Exit(timed_out=timed_out, stopped=stopped, start_error=rest or "the sandbox gave no exit status")
+        return Exit(
+            timed_out=timed_out,
+            stopped=stopped,
+            start_error=rest or "the sandbox gave no exit status",
+        )
     code = int(rest)
     signal = -code if code < 0 else None
-    return Exit(None if signal else code, signal, timed_out, stopped, out_of_memory=word == "memory")
+    return Exit(
+        None if signal else code, signal, timed_out, stopped, out_of_memory=word == "memory"
+    )
 
 
-def _start(sandbox: Launcher, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+def _start(
+    sandbox: Launcher, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs
+) -> Child:
     stdout, log = outputs
     if SECRETS and log and log != Path(os.devnull):
         from truegreen.sandbox.secret_logs import FilteredChild
@@ -55,10 +67,14 @@ def _start(sandbox: Launcher, argv: Sequence[str], env: Mapping[str, str], outpu
 class HostChild:
     """A child of this process, under `warden.py`."""
 
-    def __init__(self, launch: Launch, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> None:
+    def __init__(
+        self, launch: Launch, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs
+    ) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         with ExitStack() as stack:
-            stdout, stderr = (stack.enter_context(path.open("ab")) if path else None for path in outputs)
+            stdout, stderr = (
+                stack.enter_context(path.open("ab")) if path else None for path in outputs
+            )
             self._status, status_end = os.pipe()
             stack.callback(os.close, status_end)
             warden, folder = launch(status_end)

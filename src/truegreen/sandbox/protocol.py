@@ -9,9 +9,9 @@ from msgspec import Struct
 from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps
 from truegreen.config.schema import Network
+from truegreen.git.repository import Repository
+from truegreen.git.slot import Slot
 from truegreen.sandbox.supplies import Supplies
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.slot import Slot
 
 if TYPE_CHECKING:
     from truegreen.sandbox.containers.supplies import ImageSupplier

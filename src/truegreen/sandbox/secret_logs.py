@@ -17,7 +17,12 @@ class FilteredChild:
     """A `Child` that writes to a file with no name. Each whole line is passed on from there to `log`."""
 
     def __init__(
-        self, launcher: Launcher, argv: Sequence[str], env: Mapping[str, str], stdout: Path | None, log: Path
+        self,
+        launcher: Launcher,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        stdout: Path | None,
+        log: Path,
     ) -> None:
         self._log = log
         self._pending = b""

@@ -4,11 +4,13 @@ import os
 import shlex
 from pathlib import Path
 
-from truegreen.sandbox.interpreters import Python
+from truegreen.project.installed.interpreters import Python
 from truegreen.state.files import renew, write_atomically
 
 
-def make_shadow(python: Python, folder: Path, checkout: Path, root: Path, *, system: bool = False) -> None:
+def make_shadow(
+    python: Python, folder: Path, checkout: Path, root: Path, *, system: bool = False
+) -> None:
     """Build a virtual environment in `folder`. Whatever is installed into it leaves the real one alone."""
     site = renew(folder) / python.site_layout
     site.mkdir(parents=True)
@@ -34,7 +36,11 @@ def _scripts(python: Python, folder: Path) -> None:
     for scripts in python.script_folders:
         for entry in os.scandir(scripts):
             target = folder / entry.name
-            if os.path.lexists(target) or not entry.is_file() or not os.access(entry, os.R_OK | os.X_OK):
+            if (
+                os.path.lexists(target)
+                or not entry.is_file()
+                or not os.access(entry, os.R_OK | os.X_OK)
+            ):
                 continue
             if _is_python_script(entry.path):
                 command = shlex.join([str(folder / "python"), entry.path])

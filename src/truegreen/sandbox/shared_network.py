@@ -20,7 +20,15 @@ class SharedNetwork:
         nsenter = shutil.which("nsenter")
         if nsenter is None:
             raise _refusal("nsenter is not installed", "Install it: `apt-get install util-linux`.")
-        namespaces = ("--unshare-user", "--unshare-net", "--cap-add", "CAP_NET_ADMIN", "--bind", "/", "/")
+        namespaces = (
+            "--unshare-user",
+            "--unshare-net",
+            "--cap-add",
+            "CAP_NET_ADMIN",
+            "--bind",
+            "/",
+            "/",
+        )
         argv = [bwrap, *namespaces, "--", sys.executable, "-I", "-S", str(_SCRIPT), ADDRESS]
         pipe = subprocess.PIPE
         with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env={}) as maker:
@@ -28,10 +36,18 @@ class SharedNetwork:
             if not (pid := maker.stdout.readline().decode().strip()):
                 cause = maker.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
                 raise _refusal(cause, "Allow user namespaces, or choose another engine.")
-            self._held = {kind: os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net")}
-        self.paths = {kind: f"/proc/{os.getpid()}/fd/{number}" for kind, number in self._held.items()}
+            self._held = {
+                kind: os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net")
+            }
+        self.paths = {
+            kind: f"/proc/{os.getpid()}/fd/{number}" for kind, number in self._held.items()
+        }
         # What goes before a command that is to start in it.
-        self.enter = [nsenter, "--preserve-credentials", *(f"--{kind}={path}" for kind, path in self.paths.items())]
+        self.enter = [
+            nsenter,
+            "--preserve-credentials",
+            *(f"--{kind}={path}" for kind, path in self.paths.items()),
+        ]
 
     def close(self) -> None:
         for number in self._held.values():
@@ -40,12 +56,21 @@ class SharedNetwork:
 
 def hosts_file(folder: Path, hostname: str, address: str) -> Path:
     """The host's own `/etc/hosts`, with `hostname` at `address` alone."""
-    rows = (line.partition("#")[0].split() for line in Path("/etc/hosts").read_text(errors="replace").splitlines())
+    rows = (
+        line.partition("#")[0].split()
+        for line in Path("/etc/hosts").read_text(errors="replace").splitlines()
+    )
     others = ([word for word in row if word.lower() != hostname] for row in rows)
     path = folder / "hosts"
-    path.write_text("".join(f"{' '.join(row)}\n" for row in ([address, hostname], *others) if len(row) > 1))
+    path.write_text(
+        "".join(f"{' '.join(row)}\n" for row in ([address, hostname], *others) if len(row) > 1)
+    )
     return path
 
 
 def _refusal(cause: str, hint: str) -> Refusal:
-    return Refusal(Diagnostic("network-unshared", f"the gate's children cannot be given one network: {cause}", hint))
+    return Refusal(
+        Diagnostic(
+            "network-unshared", f"the gate's children cannot be given one network: {cause}", hint
+        )
+    )

@@ -55,14 +55,18 @@ class Sidecar:
         while not (found := _LISTENING.search(self._said())):
             if not self._thread.is_alive() or time.monotonic() > deadline:
                 cause = self.crash and (
-                    "it ran out of memory" if self.crash[0].out_of_memory else self.crash[0].start_error
+                    "it ran out of memory"
+                    if self.crash[0].out_of_memory
+                    else self.crash[0].start_error
                 )
                 raise Refusal(not_started(f"{self._said()}\n{cause or ''}"))
             if cancel.wait(0.02):
                 return
         self.endpoint = f"http://{found[1]}"
         if not self._answers(deadline, cancel) and not cancel.is_set():
-            message = f"Chromium did not answer the gate at {self.endpoint}:\n{last_words(self._said())}"
+            message = (
+                f"Chromium did not answer the gate at {self.endpoint}:\n{last_words(self._said())}"
+            )
             raise Refusal(Diagnostic("browser-unreachable", message))
 
     def settle(self, cancel: Event) -> None:
@@ -79,7 +83,14 @@ class Sidecar:
 
     def _run(self, argv: Sequence[str]) -> None:
         outputs = (self._log, self._log)
-        ended = supervise(self._beside, argv, {}, outputs=outputs, deadline=math.inf, should_stop=self._stop.is_set)
+        ended = supervise(
+            self._beside,
+            argv,
+            {},
+            outputs=outputs,
+            deadline=math.inf,
+            should_stop=self._stop.is_set,
+        )
         if ended.out_of_memory or not (ended.stopped or ended.clean):
             self.crash = ended, last_words(self._said())
 
@@ -87,7 +98,14 @@ class Sidecar:
         answer = self._log.with_suffix(".json")
         answer.write_bytes(b"")
         argv = ["/bin/sh", "-c", _ASK.read_text(), "ask", f"{self.endpoint}/json/version"]
-        supervise(self._sandbox, argv, {}, outputs=(answer, self._log), deadline=deadline, should_stop=cancel.is_set)
+        supervise(
+            self._sandbox,
+            argv,
+            {},
+            outputs=(answer, self._log),
+            deadline=deadline,
+            should_stop=cancel.is_set,
+        )
         try:
             self.product = loads(answer.read_bytes(), _Version).product
         except ValueError:

@@ -8,16 +8,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.config.schema import Gate, Sandbox
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
-from truegreen.sandbox import toolchain
-from truegreen.sandbox.dependencies import Dependencies, Installed
-from truegreen.sandbox.installed_files import strays_in_environment, strays_in_modules
-from truegreen.sandbox.interpreters import Python, Runtime, describe_node, describe_python
-from truegreen.sandbox.python_search import outer_python
+from truegreen.project.installed import toolchain
+from truegreen.project.installed.dependencies import Dependencies, Installed
+from truegreen.project.installed.installed_files import strays_in_environment, strays_in_modules
+from truegreen.project.installed.interpreters import Python, Runtime, describe_node, describe_python
+from truegreen.project.installed.python_search import outer_python
 from truegreen.sandbox.variables import declared_variables, variable_marks
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 
 
@@ -47,7 +47,9 @@ class Supplies(Struct, frozen=True):
 
     def python_in(self, folder: str) -> Python | None:
         """The environment that lies in this very folder."""
-        found = (self.dependencies.environments.get(child(folder, name)) for name in (".venv", "venv"))
+        found = (
+            self.dependencies.environments.get(child(folder, name)) for name in (".venv", "venv")
+        )
         return next(filter(None, found), None)
 
     def withheld(self) -> list[str]:
@@ -59,7 +61,9 @@ class Supplies(Struct, frozen=True):
             strays = []
             if python := lent.environments.get(folder):
                 sites = (site.resolve() for site in python.sites)
-                strays = strays_in_environment(source, [site for site in sites if site.is_relative_to(source)])
+                strays = strays_in_environment(
+                    source, [site for site in sites if site.is_relative_to(source)]
+                )
             elif os.path.basename(folder) == "node_modules":
                 strays = strays_in_modules(source)
             found += (f"{folder}/{stray.relative_to(source)}" for stray in strays)
@@ -89,7 +93,13 @@ class Supplies(Struct, frozen=True):
 
 class Supplier:
     def __init__(
-        self, repository: Repository, tree: Tree, config: Sandbox, cache: Cache, *, portable: bool = False
+        self,
+        repository: Repository,
+        tree: Tree,
+        config: Sandbox,
+        cache: Cache,
+        *,
+        portable: bool = False,
     ) -> None:
         """With `portable`, keys go by content alone, so that other machines can have the same ones."""
         self._portable = portable
@@ -115,7 +125,9 @@ class Supplier:
         marks = variable_marks(variables, self._cache, is_shared=self._portable)
         if gate.browses and node and node.version.lstrip("v").startswith(("20.", "21.")):
             # The browser module needs `WebSocket`.
-            variables["NODE_OPTIONS"] = f"--experimental-websocket {variables.get('NODE_OPTIONS', '')}"
+            variables["NODE_OPTIONS"] = (
+                f"--experimental-websocket {variables.get('NODE_OPTIONS', '')}"
+            )
         programs = self._programs(gate, path) | ({"chromium": chromium} if chromium else {})
         return Supplies(
             dependencies=dependencies,
@@ -141,8 +153,12 @@ class Supplier:
     def _runtimes(self, folder: str) -> tuple[Runtime | None, Python | None, Dependencies]:
         if folder not in self._found:
             # Version managers choose by the folder that they are asked in.
-            place = next(path for above in ancestors(folder) if (path := self._root / above).is_dir())
-            has_js = self._installed.packages or any(map(self._tree.has_suffix, (".js", ".mjs", ".cjs", ".ts")))
+            place = next(
+                path for above in ancestors(folder) if (path := self._root / above).is_dir()
+            )
+            has_js = self._installed.packages or any(
+                map(self._tree.has_suffix, (".js", ".mjs", ".cjs", ".ts"))
+            )
             program = toolchain.which("node", self._user_path) if has_js else None
             node = describe_node(program, place, self._cache) if program else None
             python = self._python(folder, place)
@@ -165,8 +181,16 @@ class Supplier:
     def _programs(self, gate: Gate, path: list[Path]) -> dict[str, Path]:
         command = gate.run or gate.command or (gate.runner or "",)
         words = re.findall(r"[\w.+/-]+", command) if isinstance(command, str) else command
-        found = {word: toolchain.which(word, path) for word in words if "/" not in word or os.path.isabs(word)}
-        return {word: file for word, file in found.items() if file and not file.is_relative_to(self._root)}
+        found = {
+            word: toolchain.which(word, path)
+            for word in words
+            if "/" not in word or os.path.isabs(word)
+        }
+        return {
+            word: file
+            for word, file in found.items()
+            if file and not file.is_relative_to(self._root)
+        }
 
     def _mark(self, program: Path) -> object:
         if self._portable:
@@ -180,7 +204,9 @@ class Supplier:
 def switches(root: Path, python: Python | None) -> dict[str, str]:
     found = {}
     if python:
-        found["UV_NO_SYNC"] = "1"  # `uv run` would reinstall the project, and repoint the user's install.
+        found["UV_NO_SYNC"] = (
+            "1"  # `uv run` would reinstall the project, and repoint the user's install.
+        )
         if python.virtual:
             found["VIRTUAL_ENV"] = python.prefix
         elif python.user_site:

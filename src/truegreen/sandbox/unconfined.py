@@ -28,7 +28,9 @@ class Bare:
     env = os.environ
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
-        return HostChild(lambda status_fd: (_warden(status_fd), Path("/")), argv, {**self.env, **env}, outputs)
+        return HostChild(
+            lambda status_fd: (_warden(status_fd), Path("/")), argv, {**self.env, **env}, outputs
+        )
 
 
 def _warden(status_fd: int) -> list[str]:

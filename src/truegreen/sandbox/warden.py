@@ -37,7 +37,9 @@ def main(status_fd: int, mark: str, caps: str, command: list[str]) -> None:
     limit(pids, cores)
     try:
         no_input = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
-        child = os.posix_spawnp(command[0], command, env, file_actions=no_input, setpgroup=0, setsigdef=RESTORED)
+        child = os.posix_spawnp(
+            command[0], command, env, file_actions=no_input, setpgroup=0, setsigdef=RESTORED
+        )
     except OSError as error:
         os.write(status_fd, os.fsencode(f"error {command[0]}: {error.strerror}"))
         return
@@ -50,7 +52,10 @@ def main(status_fd: int, mark: str, caps: str, command: list[str]) -> None:
     kill(-child, SIGKILL)
     if mark and (not adopts or has_children()):
         end_strays(mark)
-    os.write(status_fd, f"{'memory' if overdrawn else 'status'} {os.waitstatus_to_exitcode(status)}".encode())
+    os.write(
+        status_fd,
+        f"{'memory' if overdrawn else 'status'} {os.waitstatus_to_exitcode(status)}".encode(),
+    )
 
 
 def limit(pids: int, cores: int) -> None:
@@ -67,10 +72,17 @@ def watch_memory(cap: int, overdrawn: list[int]) -> None:
     """No rlimit covers several processes. Shares of pages are slow to read, so wait until whole pages pass the cap."""
     while True:
         time.sleep(WATCH_SECONDS)
-        others = [int(name) for name in os.listdir("/proc") if name.isdigit() and int(name) not in (1, os.getpid())]
+        others = [
+            int(name)
+            for name in os.listdir("/proc")
+            if name.isdigit() and int(name) not in (1, os.getpid())
+        ]
         whole = {pid: size(f"/proc/{pid}/status", (b"VmRSS:", b"VmSwap:")) for pid in others}
         if sum(whole.values()) > cap:
-            used = sum(size(f"/proc/{pid}/smaps_rollup", (b"Pss:", b"SwapPss:"), whole[pid]) for pid in others)
+            used = sum(
+                size(f"/proc/{pid}/smaps_rollup", (b"Pss:", b"SwapPss:"), whole[pid])
+                for pid in others
+            )
             if used > cap:
                 overdrawn.append(used)
                 for pid in others:
@@ -138,7 +150,11 @@ def end_strays(mark: str) -> None:
     name, _, value = mark.partition("=")
     for _ in range(100):
         has_children()  # Reaps the last sweep's.
-        marked = [p for p in psutil.process_iter(["environ"]) if (p.info["environ"] or {}).get(name) == value]
+        marked = [
+            p
+            for p in psutil.process_iter(["environ"])
+            if (p.info["environ"] or {}).get(name) == value
+        ]
         strays = [*psutil.Process().children(recursive=True), *marked]
         if not strays:
             return

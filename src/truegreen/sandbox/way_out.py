@@ -18,9 +18,17 @@ class WayOut:
     def __init__(self, namespaces: Mapping[str, str]) -> None:
         program = shutil.which("slirp4netns")
         if program is None:
-            raise no_way_out("slirp4netns is not installed", "Install it: `apt-get install slirp4netns`.")
+            raise no_way_out(
+                "slirp4netns is not installed", "Install it: `apt-get install slirp4netns`."
+            )
         ready, ready_end = os.pipe()
-        options = ["--configure", "--mtu=65520", "--disable-host-loopback", "--enable-seccomp", "--netns-type=path"]
+        options = [
+            "--configure",
+            "--mtu=65520",
+            "--disable-host-loopback",
+            "--enable-seccomp",
+            "--netns-type=path",
+        ]
         options += [f"--userns-path={namespaces['user']}", f"--ready-fd={ready_end}", "--exit-fd=0"]
         self._process = subprocess.Popen(
             [program, *options, namespaces["net"], "tap0"],
@@ -45,9 +53,15 @@ def resolver_file(folder: Path) -> Path:
     host = Path("/etc/resolv.conf")
     lines = host.read_text(errors="replace").splitlines() if host.exists() else []
     path = folder / "resolv.conf"
-    path.write_text("\n".join([f"nameserver {_RESOLVER}", *(line for line in lines if line.startswith("search")), ""]))
+    path.write_text(
+        "\n".join(
+            [f"nameserver {_RESOLVER}", *(line for line in lines if line.startswith("search")), ""]
+        )
+    )
     return path
 
 
 def no_way_out(cause: str, hint: str) -> Refusal:
-    return Refusal(Diagnostic("network-unavailable", f'network = "private" cannot be had: {cause}', hint))
+    return Refusal(
+        Diagnostic("network-unavailable", f'network = "private" cannot be had: {cause}', hint)
+    )

@@ -13,22 +13,24 @@ from truegreen.check.planning import blocks
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
-from truegreen.config.contracts import contract_gates
 from truegreen.config.schema import Gate
 from truegreen.execute.browsing import browser_notes
 from truegreen.execute.self_tests import RUNTIME_OF, blind_probe, blindness, usual_runtime
+from truegreen.features.guards.gates import contract_gates
+from truegreen.git.git import Git
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.project.drift.survey import find_drift
+from truegreen.project.installed.toolchain import user_path, which
 from truegreen.runners.versions import unsupported
 from truegreen.sandbox.bubblewrap import find_bubblewrap
 from truegreen.sandbox.chromium import find_chromium
-from truegreen.sandbox.drift.survey import find_drift
-from truegreen.sandbox.toolchain import user_path, which
 from truegreen.setup.hooks import NAMES, Hooks
-from truegreen.snapshot.git import Git
 from truegreen.state.folders import cache_home, state_home
 
 _OLDEST_GIT = (2, 34)
-_OF_SANDBOX = re.compile(r"(engine|cap|network|image|dockerfile|devcontainer|pull|build|setup|launch)-")
+_OF_SANDBOX = re.compile(
+    r"(engine|cap|network|image|dockerfile|devcontainer|pull|build|setup|launch)-"
+)
 _PROGRAMS = {
     "pytest": ("pytest",),
     "node": ("node",),
@@ -58,7 +60,11 @@ def examine() -> Iterator[Finding]:
         yield _browser(session)
         if session.policy.ledger and session.fetcher:
             session.fetcher.fetch_times()
-            faults = [Finding("warning", "ledger", found) for found in session.warnings if "ledger" in found.id]
+            faults = [
+                Finding("warning", "ledger", found)
+                for found in session.warnings
+                if "ledger" in found.id
+            ]
             yield from faults or [_ok("ledger", f"{session.policy.ledger.url} can be read")]
         for name, gate in {**session.policy.gates, **contract_gates(session.policy.guards)}.items():
             yield from _gate(session, name, gate)
@@ -76,14 +82,20 @@ def _git() -> Finding:
     version = Git(Path("/")).text("version").removeprefix("git version ")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST_GIT:
         return _ok("git", version)
-    return Finding("error", "git", Diagnostic("git-too-old", f"{version} is too old", "Install git 2.34 or later."))
+    return Finding(
+        "error",
+        "git",
+        Diagnostic("git-too-old", f"{version} is too old", "Install git 2.34 or later."),
+    )
 
 
 def _folders() -> Iterator[Finding]:
     for topic, folder in (("cache", cache_home()), ("state", state_home())):
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         problem = Diagnostic(
-            "home-unwritable", f"{nearest} cannot be written to", "Set TRUEGREEN_HOME to a folder of yours."
+            "home-unwritable",
+            f"{nearest} cannot be written to",
+            "Set TRUEGREEN_HOME to a folder of yours.",
         )
         yield (
             _ok(topic, str(folder))
@@ -97,14 +109,22 @@ def _engine() -> Finding:
     if isinstance(engine, Diagnostic):
         message = f"{engine.message}, so gates run with engine none, which does not shut them off from the host"
         return Finding("warning", "sandbox", Diagnostic(engine.id, message, engine.hint))
-    how = "overlays them" if engine.overlays else "copies them; 0.11 or later would overlay them, which is faster"
+    how = (
+        "overlays them"
+        if engine.overlays
+        else "copies them; 0.11 or later would overlay them, which is faster"
+    )
     return _ok("sandbox", f"bubblewrap works. To lend dependencies it {how}")
 
 
 def _config(session: Session) -> Finding:
     if gates := [*session.policy.gates, *(f"guard {name}" for name in session.policy.guards)]:
         return _ok("config", f"{session.config_path or 'detected'}: {', '.join(gates)}")
-    return Finding("error", "config", Diagnostic("nothing-to-check", "there is no gate", "Run `truegreen init`."))
+    return Finding(
+        "error",
+        "config",
+        Diagnostic("nothing-to-check", "there is no gate", "Run `truegreen init`."),
+    )
 
 
 def _hooks(session: Session) -> Finding:
@@ -112,17 +132,29 @@ def _hooks(session: Session) -> Finding:
     if not (missing := [name for name in NAMES if not hooks.calls_us(name)]):
         return _ok("hooks", str(hooks.folder))
     message = f"git does not run truegreen at {', '.join(missing)}"
-    return Finding("warning", "hooks", Diagnostic("hook-missing", message, "Run `truegreen hook install`."))
+    return Finding(
+        "warning", "hooks", Diagnostic("hook-missing", message, "Run `truegreen hook install`.")
+    )
 
 
 def _containers(session: Session) -> Iterator[Finding]:
     """Builds the image and runs the set-up if need be, since only a real start shows which caps are held."""
-    for engine in {gate.engine for gate in session.policy.gates.values() if session.engines.is_contained(gate)}:
+    for engine in {
+        gate.engine for gate in session.policy.gates.values() if session.engines.is_contained(gate)
+    }:
         with Subject(session, "(run)", Gate(run=("true",), engine=engine), {}, None) as subject:
-            assert subject.workspace  # Opening it raises `Refusal` unless the container is as was asked.
+            assert (
+                subject.workspace
+            )  # Opening it raises `Refusal` unless the container is as was asked.
         assert subject.engine.image
-        held = f"it holds the caps on {', '.join(names)}" if (names := subject.engine.caps.names) else "no cap is set"
-        yield _ok("container", f"{subject.engine.name} runs {subject.engine.image.image.name}, and {held}")
+        held = (
+            f"it holds the caps on {', '.join(names)}"
+            if (names := subject.engine.caps.names)
+            else "no cap is set"
+        )
+        yield _ok(
+            "container", f"{subject.engine.name} runs {subject.engine.image.image.name}, and {held}"
+        )
 
 
 def _can_find(subject: Subject, program: str) -> bool:
@@ -136,7 +168,10 @@ def _browser(session: Session) -> Finding:
     gates = [gate for gate in session.policy.gates.values() if gate.browses]
     if not gates:
         found = find_chromium(session.policy.sandbox.browser, user_path())
-        return _ok("browser", f"no gate needs one; {found or 'Chromium'} is {'there' if found else 'not installed'}")
+        return _ok(
+            "browser",
+            f"no gate needs one; {found or 'Chromium'} is {'there' if found else 'not installed'}",
+        )
     trial = Gate(run=("true",), browser=True, engine=gates[0].engine, network=gates[0].network)
     try:
         with Subject(session, "(run)", trial, {}, None) as subject:
@@ -146,12 +181,15 @@ def _browser(session: Session) -> Finding:
             product, notes = workspace.sidecar.product, browser_notes(workspace)
     except Refusal as refusal:
         # Playwright may have a browser of its own.
-        is_needed = any(gate.browser for gate in gates) or refusal.diagnostics[0].id != "browser-missing"
+        is_needed = (
+            any(gate.browser for gate in gates) or refusal.diagnostics[0].id != "browser-missing"
+        )
         return Finding("error" if is_needed else "warning", "browser", refusal.diagnostics[0])
     if notes:
         return Finding("warning", "browser", notes[0])
     return _ok(
-        "browser", f"{product} answers, {'with' if workspace.browser.own_sandbox else 'without'} its own sandbox"
+        "browser",
+        f"{product} answers, {'with' if workspace.browser.own_sandbox else 'without'} its own sandbox",
     )
 
 
@@ -162,10 +200,14 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     command = gate.command or (() if isinstance(gate.run, str) else gate.run)
     programs = command[:1] if command else _PROGRAMS.get(gate.runner or "", ())
     with subject:
-        missing = [name for name in programs if not {"/", "{"} & set(name) and not _can_find(subject, name)]
+        missing = [
+            name for name in programs if not {"/", "{"} & set(name) and not _can_find(subject, name)
+        ]
     for program in missing:
         hint = "Install the project's dependencies, or put the program on PATH."
-        yield Finding("error", topic, Diagnostic("never-started", f"{program} cannot be found", hint))
+        yield Finding(
+            "error", topic, Diagnostic("never-started", f"{program} cannot be found", hint)
+        )
     if problem := unsupported(gate, supplies):
         yield Finding("error", topic, problem)
         return
@@ -182,7 +224,10 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
             *supplies.dependencies.environments,
             *supplies.dependencies.files,
         )
-        yield _ok(topic, ", ".join([f"engine {subject.engine.name}", *runtimes, f"lent paths: {len(lent)}"]))
+        yield _ok(
+            topic,
+            ", ".join([f"engine {subject.engine.name}", *runtimes, f"lent paths: {len(lent)}"]),
+        )
         yield from _probes(session, name, gate)
 
 
@@ -196,11 +241,22 @@ def _probes(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     with Subject(session, name, at_hand, {}, None) as subject:
         workspace = subject.workspace
         if (runtime := usual_runtime(workspace)) is None:
-            yield _ok(topic, f"only its command finds {gate.runner}, so its probe's self-test waits for its first run")
+            yield _ok(
+                topic,
+                f"only its command finds {gate.runner}, so its probe's self-test waits for its first run",
+            )
             return
-        for collects in (False, True) if session.policy.coverage and name in session.policy.layers else (False,):
+        for collects in (
+            (False, True) if session.policy.coverage and name in session.policy.layers else (False,)
+        ):
             probe = "coverage probe" if collects else "probe"
             if reason := blindness(workspace, [runtime], [], collects=collects):
-                yield Finding("error" if collects else "warning", topic, blind_probe(reason, collects=collects))
+                yield Finding(
+                    "error" if collects else "warning",
+                    topic,
+                    blind_probe(reason, collects=collects),
+                )
             else:
-                yield _ok(topic, f"its {probe} passes the self-test on {runtime.name} {runtime.version}")
+                yield _ok(
+                    topic, f"its {probe} passes the self-test on {runtime.name} {runtime.version}"
+                )

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from truegreen.execute.rundir import prune_runs
+from truegreen.git.repository import Repository
 from truegreen.ledger.distrust import Distrust
 from truegreen.ledger.passes import Ledger
-from truegreen.snapshot.repository import Repository
 from truegreen.state.cache import Cache
 from truegreen.state.files import remove, walk
 from truegreen.state.folders import cache_home, state_home

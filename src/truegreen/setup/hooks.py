@@ -6,14 +6,16 @@ import shlex
 import sys
 from pathlib import Path
 
+from truegreen.git.hooks import configured_commands, is_event_off
+from truegreen.git.repository import Repository
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.snapshot.hooks import configured_commands, is_event_off
-from truegreen.snapshot.repository import Repository
 from truegreen.state.files import remove, write_atomically
 
 NAMES = ("pre-commit", "pre-merge-commit", "pre-push")
 _SIGNATURE = b"Written by `truegreen hook install`"
-_LEFTHOOK_CONFIGS = [f"{stem}.{end}" for stem in ("lefthook", ".lefthook") for end in ("yml", "yaml", "toml", "json")]
+_LEFTHOOK_CONFIGS = [
+    f"{stem}.{end}" for stem in ("lefthook", ".lefthook") for end in ("yml", "yaml", "toml", "json")
+]
 
 
 class Hooks:
@@ -26,22 +28,34 @@ class Hooks:
     def install(self) -> list[str]:
         """Returns what to tell the user."""
         off = [name for name in NAMES if is_event_off(self._repository, name)]
-        notes = [f"Git's setting hook.{name}.enabled turns that hook off. Unset it." for name in off]
+        notes = [
+            f"Git's setting hook.{name}.enabled turns that hook off. Unset it." for name in off
+        ]
         if all(map(self._is_last_in_config, NAMES)):
             return ["No hook was installed: git's config runs truegreen already."]
         return [*(self.advice() or self._write()), *notes]
 
     def _write(self) -> list[str]:
-        displaced = [name for name in NAMES if os.path.lexists(self.folder / name) and not self._is_ours(name)]
+        displaced = [
+            name
+            for name in NAMES
+            if os.path.lexists(self.folder / name) and not self._is_ours(name)
+        ]
         for name in displaced:
             self._set_aside(name)
         if self._earlier.exists():
             self._link_neighbours()
         for name in NAMES:
             write_atomically(self.folder / name, _script(name), 0o777)
-        kept = [f"Your own {', '.join(displaced)} moved to {self._earlier}, and runs first."] if displaced else []
+        kept = (
+            [f"Your own {', '.join(displaced)} moved to {self._earlier}, and runs first."]
+            if displaced
+            else []
+        )
         if configured := [name for name in NAMES if configured_commands(self._repository, name)]:
-            kept.append(f"The hooks that git's config sets for {', '.join(configured)} run before these.")
+            kept.append(
+                f"The hooks that git's config sets for {', '.join(configured)} run before these."
+            )
         return [f"Installed the hooks in {self.folder}.", *kept]
 
     def uninstall(self) -> list[str]:
@@ -56,16 +70,23 @@ class Hooks:
         ):
             remove(self._earlier)
         said = (
-            f"Removed the hooks from {self.folder}." if ours else f"There is no hook of truegreen's in {self.folder}."
+            f"Removed the hooks from {self.folder}."
+            if ours
+            else f"There is no hook of truegreen's in {self.folder}."
         )
         if left := [name for name in NAMES if any(self._calls_in_config(name))]:
-            return [said, f"Git's config still runs truegreen at {', '.join(left)}. See `git hook list {left[0]}`."]
+            return [
+                said,
+                f"Git's config still runs truegreen at {', '.join(left)}. See `git hook list {left[0]}`.",
+            ]
         return [said]
 
     def _calls_in_config(self, name: str) -> list[bool]:
         """For each hook that git's config sets for this event, whether it runs truegreen."""
         commands = configured_commands(self._repository, name)
-        return [bool(re.search(rf"^[^#]*truegreen hook run {name}\b", command)) for command in commands]
+        return [
+            bool(re.search(rf"^[^#]*truegreen hook run {name}\b", command)) for command in commands
+        ]
 
     def _is_last_in_config(self, name: str) -> bool:
         """A hook that runs after ours could stage files that were not checked. The one in the folder runs last."""
@@ -85,8 +106,14 @@ class Hooks:
             return True
         root = self._repository.root
         configs = (*_LEFTHOOK_CONFIGS, "package.json", ".pre-commit-config.yaml")
-        places = [self.folder / name, self.folder.parent / name, *(root / config for config in configs)]
-        text = b"\n".join(map(_content, [*places, *_simple_git_hooks_files(root)])).decode(errors="replace")
+        places = [
+            self.folder / name,
+            self.folder.parent / name,
+            *(root / config for config in configs),
+        ]
+        text = b"\n".join(map(_content, [*places, *_simple_git_hooks_files(root)])).decode(
+            errors="replace"
+        )
         entry = r"|id: truegreen\b" * (name != "pre-push")
         has_line = re.search(rf"(?m)^[^#\n]*(truegreen hook run {name}{entry})", text)
         return os.access(self.folder / name, os.X_OK) and bool(self._is_ours(name) or has_line)
@@ -94,14 +121,17 @@ class Hooks:
     def advice(self) -> list[str]:
         """What to add by hand, where the folder is not ours to write to."""
         root = self._repository.root
-        if any(b"lefthook" in self._text(name) and not self._is_ours(name) for name in NAMES) or any(
-            (root / name).exists() for name in _LEFTHOOK_CONFIGS
-        ):
+        if any(
+            b"lefthook" in self._text(name) and not self._is_ours(name) for name in NAMES
+        ) or any((root / name).exists() for name in _LEFTHOOK_CONFIGS):
             lead = "No hook was installed: lefthook would overwrite it. Add these to its config, each as the last job:"
             return [lead, *map(_lefthook_line, NAMES)]
         if _uses_simple_git_hooks(root):
             lead = "No hook was installed: simple-git-hooks would overwrite it. End each of its commands with ours:"
-            return [lead, *(f'  "{name}": "... && truegreen hook run {name} \\"$@\\""' for name in NAMES)]
+            return [
+                lead,
+                *(f'  "{name}": "... && truegreen hook run {name} \\"$@\\""' for name in NAMES),
+            ]
         if self.folder.name == "_":
             why, folder = "husky writes that folder anew at each install", self.folder.parent
         elif (root / ".husky").is_dir() and not self._scope:
@@ -109,12 +139,21 @@ class Hooks:
         elif self._scope in ("global", "system"):
             why, folder = "all your repositories share that folder", self.folder
         elif self._repository.tracks(self.folder):
-            why, folder = "that folder is committed, and our hook holds paths of this machine", self.folder
+            why, folder = (
+                "that folder is committed, and our hook holds paths of this machine",
+                self.folder,
+            )
         elif self.folder.exists() and not self.folder.is_dir():
             raise Refusal(
-                Diagnostic("hooks-off", f"core.hooksPath is {self.folder}, which turns hooks off", "Unset it.")
+                Diagnostic(
+                    "hooks-off",
+                    f"core.hooksPath is {self.folder}, which turns hooks off",
+                    "Unset it.",
+                )
             )
-        elif {root, self._repository.common_dir, *self._repository.other_worktrees()}.isdisjoint(self.folder.parents):
+        elif {root, self._repository.common_dir, *self._repository.other_worktrees()}.isdisjoint(
+            self.folder.parents
+        ):
             why, folder = "it lies outside this repository, so others may share it", self.folder
         else:
             return []
@@ -141,7 +180,11 @@ class Hooks:
     def _link_neighbours(self) -> None:
         """An earlier hook may source a file beside it."""
         for name in os.listdir(self.folder):
-            if name not in NAMES and not name.endswith(".sample") and not os.path.lexists(self._earlier / name):
+            if (
+                name not in NAMES
+                and not name.endswith(".sample")
+                and not os.path.lexists(self._earlier / name)
+            ):
                 (self._earlier / name).symlink_to(self.folder / name)
 
 
@@ -168,14 +211,24 @@ def _lefthook_line(name: str) -> str:
 
 
 def _script(name: str) -> str:
-    variables = [variable for variable in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(variable)]
-    exports = "".join(f"export {variable}={shlex.quote(os.environ[variable])}; " for variable in variables)
+    variables = [
+        variable for variable in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(variable)
+    ]
+    exports = "".join(
+        f"export {variable}={shlex.quote(os.environ[variable])}; " for variable in variables
+    )
     values = {
         "NAME": name,
         "PYTHON": shlex.quote(sys.executable),
         "PATH": shlex.quote(
-            os.pathsep.join(filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep)))
+            os.pathsep.join(
+                filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep))
+            )
         ),
         "ENVIRONMENT": f'[ -n "$VIRTUAL_ENV$CONDA_PREFIX" ] || {{ {exports}}}' if exports else "",
     }
-    return re.sub(r"@([A-Z]+)@", lambda match: values[match[1]], Path(__file__).with_name("hook.sh").read_text())
+    return re.sub(
+        r"@([A-Z]+)@",
+        lambda match: values[match[1]],
+        Path(__file__).with_name("hook.sh").read_text(),
+    )

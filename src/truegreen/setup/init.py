@@ -7,11 +7,11 @@ from textwrap import wrap
 
 from msgspec import structs
 
-from truegreen.check.detect import Whole, detect_gates
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Gate
+from truegreen.git.capture import Snapshot
+from truegreen.runners.detection.gates import Whole, detect_gates
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
-from truegreen.snapshot.capture import Snapshot
 from truegreen.state.files import write_atomically
 
 _WIDTH = 98
@@ -40,18 +40,28 @@ def write_config(snapshot: Snapshot) -> list[str]:
             return [f"Kept the config in {name}."]
     detected = detect_gates(repository, snapshot.tree)
     gates = detected.gates
-    tables = "".join(_table(name, gate) + _advice(name, detected.whole.get(name)) for name, gate in gates.items())
+    tables = "".join(
+        _table(name, gate) + _advice(name, detected.whole.get(name)) for name, gate in gates.items()
+    )
     dormant = (
         "\n" + _comment(f"Left out, since {cause}:", *_table(name, gate).strip().split("\n"))
         for name, (gate, cause) in detected.dormant.items()
     )
-    write_atomically(Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + "".join(dormant) + _TAIL)
+    write_atomically(
+        Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + "".join(dormant) + _TAIL
+    )
     named = f"with the {'gate' if len(gates) == 1 else 'gates'} {', '.join(gates)}"
     found = named if gates else "but found no test runner or linter: add a gate to it"
     return [
         f"Wrote {CONFIG}, {found}.",
-        *(f"The gate {name} is commented out: {cause}." for name, (_, cause) in detected.dormant.items()),
-        *(f"The gate {name} runs all its tests each time: {why.cause}." for name, why in detected.whole.items()),
+        *(
+            f"The gate {name} is commented out: {cause}."
+            for name, (_, cause) in detected.dormant.items()
+        ),
+        *(
+            f"The gate {name} runs all its tests each time: {why.cause}."
+            for name, why in detected.whole.items()
+        ),
         f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds.",
     ]
 
@@ -67,7 +77,11 @@ def copy_browser_module(folder: Path) -> list[str]:
 
 def _table(name: str, gate: Gate) -> str:
     default = structs.asdict(Gate())
-    lines = (f"{key} = {_value(value)}\n" for key, value in structs.asdict(gate).items() if value != default[key])
+    lines = (
+        f"{key} = {_value(value)}\n"
+        for key, value in structs.asdict(gate).items()
+        if value != default[key]
+    )
     return f"\n[gates.{_key(name)}]\n{''.join(lines)}"
 
 
@@ -75,7 +89,9 @@ def _advice(name: str, whole: Whole | None) -> str:
     if not whole:
         return ""
     lines = [
-        *wrap(f"All its tests run each time, and only the exit status counts: {whole.cause}.", _WIDTH),
+        *wrap(
+            f"All its tests run each time, and only the exit status counts: {whole.cause}.", _WIDTH
+        ),
         f"For coverage, put gates = {_value([name])} under [coverage].",
     ]
     if whole.instead:
@@ -95,5 +111,7 @@ def _key(name: str) -> str:
 def _value(value: object) -> str:
     """Apart from tables, these values are written in TOML as they are in JSON."""
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+        return (
+            "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
+        )
     return json.dumps(value, ensure_ascii=False)

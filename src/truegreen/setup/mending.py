@@ -22,7 +22,9 @@ def mend(error: OSError | Refusal) -> list[Path]:
     """Return what was removed. With nothing, the cause lies elsewhere."""
     removed = []
     with suppress(OSError):
-        for path in list(_in_the_way(error) if isinstance(error, OSError) else _unsound_objects(error)):
+        for path in list(
+            _in_the_way(error) if isinstance(error, OSError) else _unsound_objects(error)
+        ):
             if _is_ours(path):
                 remove(path)
                 removed.append(path)
@@ -31,7 +33,9 @@ def mend(error: OSError | Refusal) -> list[Path]:
 
 def _is_ours(path: Path) -> bool:
     """A link in a slot may lead anywhere, the checkout included."""
-    return path.parent.resolve() == path.parent and not {cache_home(), state_home()}.isdisjoint(path.parents)
+    return path.parent.resolve() == path.parent and not {cache_home(), state_home()}.isdisjoint(
+        path.parents
+    )
 
 
 def _in_the_way(error: OSError) -> Iterator[Path]:
@@ -42,7 +46,11 @@ def _in_the_way(error: OSError) -> Iterator[Path]:
     if error.errno == errno.EISDIR:
         yield path
     elif error.errno in (errno.ENOTDIR, errno.EEXIST):
-        yield from (place for place in (path, *path.parents) if os.path.lexists(place) and not place.is_dir())
+        yield from (
+            place
+            for place in (path, *path.parents)
+            if os.path.lexists(place) and not place.is_dir()
+        )
 
 
 def _unsound_objects(refusal: Refusal) -> Iterator[Path]:
@@ -55,13 +63,19 @@ def _unsound_objects(refusal: Refusal) -> Iterator[Path]:
                 for pack in (pack for pack in folder.glob("pack-*") if not _is_sound_pack(pack)):
                     yield from folder.glob(f"{pack.stem}.*")
             else:
-                loose = (file for file in folder.iterdir() if _ID.fullmatch(folder.name + file.name))
-                yield from (file for file in loose if not _is_sound_object(file, folder.name + file.name))
+                loose = (
+                    file for file in folder.iterdir() if _ID.fullmatch(folder.name + file.name)
+                )
+                yield from (
+                    file for file in loose if not _is_sound_object(file, folder.name + file.name)
+                )
 
 
 def _is_sound_object(file: Path, name: str) -> bool:
     try:
-        return hashlib.new(_HASHES[len(name)], zlib.decompress(file.read_bytes())).hexdigest() == name
+        return (
+            hashlib.new(_HASHES[len(name)], zlib.decompress(file.read_bytes())).hexdigest() == name
+        )
     except (IsADirectoryError, zlib.error):
         return False
 
@@ -70,4 +84,6 @@ def _is_sound_pack(file: Path) -> bool:
     """A pack and its index each end in the hash of what comes before."""
     content = file.read_bytes() if file.is_file() else b""
     hashes = (hashlib.new(kind, content[: -length // 2]) for length, kind in _HASHES.items())
-    return file.suffix not in (".pack", ".idx") or any(content.endswith(found.digest()) for found in hashes)
+    return file.suffix not in (".pack", ".idx") or any(
+        content.endswith(found.digest()) for found in hashes
+    )

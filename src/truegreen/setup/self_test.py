@@ -79,7 +79,9 @@ def _configured_sandbox() -> dict[str, object]:
     engine = session.engines.for_gate(Gate())
     caps = engine.caps
     table = {"engine": engine.name, "pids": caps.pids, "cpus": caps.cpus}
-    if session.policy.sandbox.network != "none":  # To state the default would ask more of the engine.
+    if (
+        session.policy.sandbox.network != "none"
+    ):  # To state the default would ask more of the engine.
         table["network"] = session.policy.sandbox.network
     table["memory"] = caps.memory and str(caps.memory)
     if engine.image:
@@ -97,7 +99,9 @@ class _Scratch:
         self._root = folder / "repository"
         self._sandbox = "".join(f"{key} = {json.dumps(value)}\n" for key, value in sandbox.items())
         dropped = ("GIT_", "GITHUB_", "TRUEGREEN_BASE")
-        self._env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+        self._env = {
+            name: value for name, value in os.environ.items() if not name.startswith(dropped)
+        }
         self._env |= {"TRUEGREEN_HOME": str(folder / "state"), "GIT_CONFIG_GLOBAL": os.devnull}
         self._env |= {"GIT_CONFIG_NOSYSTEM": "1"}
         self._root.mkdir()
@@ -122,9 +126,13 @@ class _Scratch:
         if record is None:
             fault = f"the hook left no verdict on it: {' '.join(said.stderr.split()) or 'it printed nothing'}"
         elif not (fault := _fault(child, record, is_accepted=is_accepted)):
-            return Finding("ok", "self-test", Diagnostic("ok", f"{outcome} (engine {record.gates[0].engine})"))
+            return Finding(
+                "ok", "self-test", Diagnostic("ok", f"{outcome} (engine {record.gates[0].engine})")
+            )
         hint = "Do not trust a pass until this is mended. Run `truegreen doctor`, and install truegreen again."
-        return Finding("error", "self-test", Diagnostic("self-test-failed", f"{outcome}, but {fault}", hint))
+        return Finding(
+            "error", "self-test", Diagnostic("self-test-failed", f"{outcome}, but {fault}", hint)
+        )
 
     def _last_run(self, tree: str) -> RunRecord | None:
         try:
@@ -135,7 +143,12 @@ class _Scratch:
 
     def _run(self, *argv: str) -> "subprocess.CompletedProcess[str]":
         return subprocess.run(
-            argv, cwd=self._root, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
+            argv,
+            cwd=self._root,
+            env=self._env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
         )
 
     def _require(self, *argv: str) -> str:
@@ -154,6 +167,10 @@ def _fault(child: _Child, record: RunRecord, *, is_accepted: bool) -> str:
     if is_accepted != (child.verdict is Verdict.PASS):
         return f"its verdict is {record.verdict}, which the hook did not heed"
     if child.cause:
-        return "" if any(found.id == child.cause for found in gate.diagnostics) else f"not for {child.cause}"
+        return (
+            ""
+            if any(found.id == child.cause for found in gate.diagnostics)
+            else f"not for {child.cause}"
+        )
     has_run = gate.log and _CLAIM.encode() in Path(record.run_dir, gate.log).read_bytes()
     return "" if has_run else "it never ran"

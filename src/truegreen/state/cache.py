@@ -29,8 +29,12 @@ class Cache:
     def get_many(self, keys: Iterable[str]) -> dict[str, bytes]:
         query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))"
         rows = self._database.read(query, dumps(list(keys)))
-        typed = ((key, stored) for key, stored in rows if type(key) is str and type(stored) is bytes)
-        return {key: value for key, stored in typed if stored[:4] == _checksum(key, value := stored[4:])}
+        typed = (
+            (key, stored) for key, stored in rows if type(key) is str and type(stored) is bytes
+        )
+        return {
+            key: value for key, stored in typed if stored[:4] == _checksum(key, value := stored[4:])
+        }
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
         now = int(time.time())

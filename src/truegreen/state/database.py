@@ -10,7 +10,9 @@ from typing import Any
 from truegreen.state.files import remove
 
 # What can go wrong with a sound file. A garbled one gives errors of nearly every other kind.
-_PASSING = tuple(getattr(sqlite3, f"SQLITE_{name}") for name in ("BUSY", "FULL", "IOERR", "CANTOPEN", "TOOBIG"))
+_PASSING = tuple(
+    getattr(sqlite3, f"SQLITE_{name}") for name in ("BUSY", "FULL", "IOERR", "CANTOPEN", "TOOBIG")
+)
 
 
 class Database:
@@ -36,7 +38,9 @@ class Database:
             self._attempt(lambda connection: connection.executemany(statement, rows), excused=())
 
     def _attempt(
-        self, work: Callable[[sqlite3.Connection], sqlite3.Cursor], excused: Sequence[int] = _PASSING
+        self,
+        work: Callable[[sqlite3.Connection], sqlite3.Cursor],
+        excused: Sequence[int] = _PASSING,
     ) -> list[Any]:
         with self._lock:
             try:
@@ -44,7 +48,11 @@ class Database:
                     return work(connection).fetchall()
             except sqlite3.ProgrammingError:
                 raise
-            except (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError) as error:  # A garbled name, or size.
+            except (
+                sqlite3.DatabaseError,
+                UnicodeDecodeError,
+                MemoryError,
+            ) as error:  # A garbled name, or size.
                 is_excused = getattr(error, "sqlite_errorcode", 0) & 0xFF in excused
                 if not is_excused or any(map(Path.is_dir, self._files)):
                     self._discard()

@@ -6,7 +6,10 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-_USUAL = {"cache": ("Library/Caches", ".cache"), "state": ("Library/Application Support", ".local/state")}
+_USUAL = {
+    "cache": ("Library/Caches", ".cache"),
+    "state": ("Library/Application Support", ".local/state"),
+}
 
 
 def cache_home() -> Path:
@@ -28,7 +31,11 @@ def user_folder(kind: Literal["cache", "state"]) -> Path:
     """Where this user's programs keep such files. platformdirs would add 8 ms to every commit."""
     on_mac, elsewhere = _USUAL[kind]
     named = os.environ.get(f"XDG_{kind.upper()}_HOME", "")
-    return Path(named) if os.path.isabs(named) else Path.home() / (on_mac if sys.platform == "darwin" else elsewhere)
+    return (
+        Path(named)
+        if os.path.isabs(named)
+        else Path.home() / (on_mac if sys.platform == "darwin" else elsewhere)
+    )
 
 
 def _home(kind: Literal["cache", "state"]) -> Path:

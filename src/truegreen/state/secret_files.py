@@ -35,7 +35,9 @@ def hide_in_folder(secrets: Secrets, folder: Path) -> None:
             remove(path)
 
 
-def hidden_in_file(secrets: Secrets, content: bytes, *, pieces: bool = True, depth: int = 0) -> bytes:
+def hidden_in_file(
+    secrets: Secrets, content: bytes, *, pieces: bool = True, depth: int = 0
+) -> bytes:
     """The very same bytes if they hold no secret. Raises `Unsearchable`."""
     if len(content) > _MOST_BYTES or depth > _DEEPEST:
         raise Unsearchable
@@ -56,7 +58,9 @@ def _hide_in_file(secrets: Secrets, path: Path) -> None:
         content = file.read(_MOST_BYTES + 1)
     hidden = hidden_in_file(secrets, content)
     if hidden != content:
-        write_atomically(path, hidden)  # A new file, since this one could be a hard link to the user's.
+        write_atomically(
+            path, hidden
+        )  # A new file, since this one could be a hard link to the user's.
 
 
 def _hidden_in_zip(secrets: Secrets, content: bytes, pieces: bool, depth: int) -> bytes:

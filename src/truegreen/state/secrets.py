@@ -32,7 +32,20 @@ _SWITCH = (
 _URL_PASSWORD = r"://[^:/@\s]*:([^/\s]+)@"
 # These fields name things. They hold no text of a child's, and later commands find things by them.
 _IDENTIFIERS = frozenset(
-    ("id", "name", "file", "project", "tree", "base", "key", "plan_id", "terms", "engine", "kind", "started")
+    (
+        "id",
+        "name",
+        "file",
+        "project",
+        "tree",
+        "base",
+        "key",
+        "plan_id",
+        "terms",
+        "engine",
+        "kind",
+        "started",
+    )
 ) | frozenset(("run_dir", "report_dir", "log", "reproduce", "published"))
 
 
@@ -62,7 +75,11 @@ class Secrets:
         for form in self._forms:
             found += _whole(form, content)
             if pieces and len(form) >= _SHORTEST_PIECE:
-                found += (span for span in _pieces(form, content) if content[slice(*span)] not in self._public)
+                found += (
+                    span
+                    for span in _pieces(form, content)
+                    if content[slice(*span)] not in self._public
+                )
         return _joined(sorted(found))
 
     def hidden(self, content: bytes, *, pieces: bool = True) -> bytes:
@@ -81,7 +98,9 @@ class Secrets:
             return self.hidden(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
         if isinstance(value, Struct):
             names = (name for name in value.__struct_fields__ if name not in _IDENTIFIERS)
-            return structs.replace(value, **{name: self._hidden_in(getattr(value, name)) for name in names})
+            return structs.replace(
+                value, **{name: self._hidden_in(getattr(value, name)) for name in names}
+            )
         if type(value) in (list, tuple):
             return type(value)(map(self._hidden_in, value))
         if type(value) is dict:
@@ -150,7 +169,9 @@ def _pieces(form: bytes, content: bytes) -> Iterator[Span]:
 
 def _widened(form: bytes, offset: int, content: bytes, position: int) -> Span:
     """As far as the two agree around a block that they share, and in whole characters."""
-    before = _common_length(form[:offset][::-1], content[max(0, position - offset) : position][::-1])
+    before = _common_length(
+        form[:offset][::-1], content[max(0, position - offset) : position][::-1]
+    )
     after = _common_length(form[offset:], content[position : position + len(form)])
     start, end = position - before, position + after
     while start > 0 and _continues_character(content[start]):

@@ -7,7 +7,9 @@ from truegreen.syntax.languages import Language
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 # A block's tag, or text in which such a tag means nothing: a comment, an attribute, an interpolation.
-_START = re.compile(rb"""<(script|style)(?=[\s>/])((?:"[^"]*"|'[^']*'|[^<>"'])*+)>|<!--|="[^"\n]*"|\{\{[^\n{}]*\}\}""")
+_START = re.compile(
+    rb"""<(script|style)(?=[\s>/])((?:"[^"]*"|'[^']*'|[^<>"'])*+)>|<!--|="[^"\n]*"|\{\{[^\n{}]*\}\}"""
+)
 _LANG = re.compile(rb"""\b(?:lang|type)\s*=\s*["']?(?:text/)?(tsx|ts|typescript)\b""")
 _SOURCE = re.compile(rb"""(?:^|\s)src\s*=\s*["']([^"']+)["']""")
 

@@ -12,7 +12,9 @@ from truegreen.syntax.script import line_of
 
 
 def digest_of(tokens: Iterable[bytes]) -> str:
-    return hashlib.blake2b(b"\xff".join(tokens), digest_size=12).hexdigest()  # No UTF-8 text holds that byte.
+    return hashlib.blake2b(
+        b"\xff".join(tokens), digest_size=12
+    ).hexdigest()  # No UTF-8 text holds that byte.
 
 
 class Draft:
@@ -116,7 +118,17 @@ class Dissection:
         bodies = []
         for function, draft in zip(self._functions, self.drafts, strict=True):
             part, name, line = draft.part(), self._name(function.node), line_of(function.node)
-            bodies.append(Body(part.digest, part.mentions, draft.key, function.parent, draft.binding, name, line))
+            bodies.append(
+                Body(
+                    part.digest,
+                    part.mentions,
+                    draft.key,
+                    function.parent,
+                    draft.binding,
+                    name,
+                    line,
+                )
+            )
         return bodies
 
     def finished_bindings(self) -> dict[str, Binding]:
@@ -126,7 +138,11 @@ class Dissection:
     def _name(self, function: Node) -> str:
         """Its own name, or that of what it is assigned to."""
         holder = function.parent
-        names = (holder.child_by_field_name(field) for field in ("name", "key", "left", "property") if holder)
+        names = (
+            holder.child_by_field_name(field)
+            for field in ("name", "key", "left", "property")
+            if holder
+        )
         name = function.child_by_field_name("name") or next(filter(None, names), None)
         return " ".join(self.text(name).decode().split())[:60]
 

@@ -49,5 +49,10 @@ def _pieces(text: str) -> Iterator[tuple[int, int, str, bytes]]:
         node, depth = pending.pop()
         if node.type not in ("comment", "hash_bang_line"):
             is_token = not node.child_count or node.is_error or node.type == "string"
-            yield node.start_point[0] + 1, depth, node.type, script.source[slice(*node.byte_range)] if is_token else b""
+            yield (
+                node.start_point[0] + 1,
+                depth,
+                node.type,
+                script.source[slice(*node.byte_range)] if is_token else b"",
+            )
             pending += () if is_token else ((child, depth + 1) for child in reversed(node.children))

@@ -19,8 +19,31 @@ _WORD = re.compile(r"[A-Za-z_$][\w$]*|\d\b")
 _CLASS = re.compile(r"\bclass\b")
 # Compilers drop or replace these.
 _RESPELLED = frozenset(
-    {"abstract", "async", "await", "const", "declare", "default", "else", "enum", "export", "import", "let"}
-    | {"override", "private", "protected", "public", "readonly", "static", "this", "type", "undefined", "using"}
+    {
+        "abstract",
+        "async",
+        "await",
+        "const",
+        "declare",
+        "default",
+        "else",
+        "enum",
+        "export",
+        "import",
+        "let",
+    }
+    | {
+        "override",
+        "private",
+        "protected",
+        "public",
+        "readonly",
+        "static",
+        "this",
+        "type",
+        "undefined",
+        "using",
+    }
 )
 # What vite puts in the place of an imported name.
 _IMPORTED = re.compile(r"[(0, ]*__vi\w*_import_")
@@ -35,10 +58,15 @@ def width(text: str) -> int:
 def plain_extents(spans: Sequence[FunctionSpan], text: str, shift: int) -> list[Extent | None]:
     """For a script that is the file itself, after `shift` other characters."""
     starts = _line_starts(in_units(text).split("\n"), shift)
-    return [(starts[s.body_start[0]] + s.body_start[1], starts[s.body_end[0]] + s.body_end[1] - 1) for s in spans]
+    return [
+        (starts[s.body_start[0]] + s.body_start[1], starts[s.body_end[0]] + s.body_end[1] - 1)
+        for s in spans
+    ]
 
 
-def mapped_extents(spans: Sequence[FunctionSpan], text: str, script: str) -> list[Extent | None] | None:
+def mapped_extents(
+    spans: Sequence[FunctionSpan], text: str, script: str
+) -> list[Extent | None] | None:
     """For a compiled script. None if it holds no map of this file."""
     segments = inline_segments(script, text)
     if segments is None:
@@ -52,18 +80,29 @@ def mapped_extents(spans: Sequence[FunctionSpan], text: str, script: str) -> lis
         strays = _strays(segments, original, compiled)
     except IndexError:
         return None
-    classes = ((row, found.start()) for row, line in enumerate(original) for found in _CLASS.finditer(line))
+    classes = (
+        (row, found.start()) for row, line in enumerate(original) for found in _CLASS.finditer(line)
+    )
     nested = sorted([*classes, *(span.start for span in spans)])
-    return [None if _holds_any(span, strays) else _extent(span, segments, offsets, nested) for span in spans]
+    return [
+        None if _holds_any(span, strays) else _extent(span, segments, offsets, nested)
+        for span in spans
+    ]
 
 
-def _extent(span: FunctionSpan, segments: list[Segment], offsets: list[int], nested: list[Position]) -> Extent | None:
+def _extent(
+    span: FunctionSpan, segments: list[Segment], offsets: list[int], nested: list[Position]
+) -> Extent | None:
     """`nested` holds the start of every function and class."""
     # Code that follows a function may be mapped to its last character.
-    last = max((span.body_end[0], span.body_end[1] - 1), (span.body_start[0], span.body_start[1] + 1))
+    last = max(
+        (span.body_end[0], span.body_end[1] - 1), (span.body_start[0], span.body_start[1] + 1)
+    )
     first, end = bisect_left(segments, span.body_start), bisect_left(segments, last)
     # If all that is mapped may lie in something nested, as in `a => b => c`, it says nothing of this function.
-    if first == end or bisect_left(nested, span.body_start) != bisect_right(nested, segments[first][:2]):
+    if first == end or bisect_left(nested, span.body_start) != bisect_right(
+        nested, segments[first][:2]
+    ):
         return None
     return min(offsets[first:end]), max(offsets[first:end])
 
@@ -79,8 +118,12 @@ def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -
     for line, column, compiled_line, compiled_column in segments:
         if word := _WORD.match(original[line], column):
             there = compiled[compiled_line]
-            near = there[max(compiled_column - _LEEWAY, 0) : compiled_column + _LEEWAY + len(word[0])]
-            is_there = word[0] in near or word[0] in _RESPELLED or _IMPORTED.match(there, compiled_column)
+            near = there[
+                max(compiled_column - _LEEWAY, 0) : compiled_column + _LEEWAY + len(word[0])
+            ]
+            is_there = (
+                word[0] in near or word[0] in _RESPELLED or _IMPORTED.match(there, compiled_column)
+            )
             (confirmed if is_there else doubted).add((line, column))
     return sorted(doubted - confirmed)
 

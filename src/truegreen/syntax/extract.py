@@ -69,4 +69,6 @@ def _read_component(source: bytes, facts: Facts) -> None:
 def _is_binary(content: bytes) -> bool:
     """A few NUL bytes are valid in source code. Many, or any among bytes that aren't UTF-8, are not."""
     nuls = content.count(b"\0")
-    return nuls > 0 and (nuls * 4 > len(content) or content.decode(errors="ignore").encode() != content)
+    return nuls > 0 and (
+        nuls * 4 > len(content) or content.decode(errors="ignore").encode() != content
+    )

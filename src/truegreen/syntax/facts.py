@@ -52,7 +52,9 @@ class Facts(Struct, array_like=True):
     # Why some of its imports may be missing from `imports`. This is also an opening.
     unread: Opening | None = None
 
-    def add_import(self, specifier: str, form: Form, line: int, names: tuple[str, ...] = ()) -> None:
+    def add_import(
+        self, specifier: str, form: Form, line: int, names: tuple[str, ...] = ()
+    ) -> None:
         """Record an import, or that its target is unknown if it starts with a gap."""
         if not specifier.startswith(GAP):
             self.imports.append(Import(specifier, form, line, names))

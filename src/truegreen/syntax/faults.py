@@ -23,7 +23,14 @@ _PYTHON_QUERY = """
 """
 _SWAPS = {
     "boundary": {"<": "<=", "<=": "<", ">": ">=", ">=": ">"},
-    "comparison": {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "is": "is not", "is not": "is"},
+    "comparison": {
+        "==": "!=",
+        "!=": "==",
+        "===": "!==",
+        "!==": "===",
+        "is": "is not",
+        "is not": "is",
+    },
     "logic": {"&&": "||", "||": "&&", "and": "or", "or": "and"},
     "arithmetic": {"+": "-", "-": "+", "*": "/", "/": "*"},
 }
@@ -31,7 +38,9 @@ _OPPOSITES = {"true": "false", "false": "true", "True": "False", "False": "True"
 _NOTHING = ("undefined", "null", "none")
 _TEXTS = ("string", "template_string", "concatenated_string")
 # No test is expected to notice these, or the code would not compile without them.
-_LEFT_ALONE = re.compile(r"(console\.(debug|trace|info)|(\w+\.)?_?(log|logger|logging)\.\w+|super)\(|\(?yield\b")
+_LEFT_ALONE = re.compile(
+    r"(console\.(debug|trace|info)|(\w+\.)?_?(log|logger|logging)\.\w+|super)\(|\(?yield\b"
+)
 _NEVER_TESTED = re.compile(r"\b(TYPE_CHECKING|__name__)\b")
 _MOST_LINES_DROPPED = 6
 
@@ -57,7 +66,11 @@ def mutations_in(path: str, content: bytes, lines: Collection[int]) -> list[Muta
     functions = find_functions(scripts)
     found = []
     for one in (one for script in scripts for one in _mutations(script) if one.line in lines):
-        inside = (n for n, f in enumerate(functions) if f.body.start_byte <= one.start and one.end <= f.body.end_byte)
+        inside = (
+            n
+            for n, f in enumerate(functions)
+            if f.body.start_byte <= one.start and one.end <= f.body.end_byte
+        )
         index = max(inside, default=None)
         name = "" if index is None else functions[index].script.field(functions[index].node, "name")
         found.append(one._replace(function=index, function_name=name))
@@ -82,15 +95,27 @@ def _mutations(script: Script) -> Iterator[Mutation]:
         if _can_be_dropped(script, node):
             yield _at("statement", node, "pass" if is_python else ";")
     results = [node for node in found.get("result", []) if node.type != "statement_block"]
-    for node in (*results, *(value for statement in found.get("return", []) for value in operands(statement))):
-        if node.type not in _NOTHING and node.end_point[0] - node.start_point[0] < _MOST_LINES_DROPPED:
+    for node in (
+        *results,
+        *(value for statement in found.get("return", []) for value in operands(statement)),
+    ):
+        if (
+            node.type not in _NOTHING
+            and node.end_point[0] - node.start_point[0] < _MOST_LINES_DROPPED
+        ):
             yield _at("return", node, _other_value(script, node))
 
 
 def _swaps(script: Script, node: Node, *, is_negated: bool) -> Iterator[Mutation]:
-    if any(side.type in _TEXTS for side in operands(node)) and script.field(node, "operator") in _SWAPS["arithmetic"]:
+    if (
+        any(side.type in _TEXTS for side in operands(node))
+        and script.field(node, "operator") in _SWAPS["arithmetic"]
+    ):
         return
-    for operator in (*node.children_by_field_name("operator"), *node.children_by_field_name("operators")):
+    for operator in (
+        *node.children_by_field_name("operator"),
+        *node.children_by_field_name("operators"),
+    ):
         for kind, swaps in _SWAPS.items():
             if operator.type in swaps and not (kind == "comparison" and is_negated):
                 yield _at(kind, operator, swaps[operator.type])
@@ -99,14 +124,18 @@ def _swaps(script: Script, node: Node, *, is_negated: bool) -> Iterator[Mutation
 def _can_be_dropped(script: Script, node: Node) -> bool:
     """To drop a definition would only break the loading of the module."""
     inner = operands(node)
-    if node.end_point[0] - node.start_point[0] >= _MOST_LINES_DROPPED or _LEFT_ALONE.match(script.text(node)):
+    if node.end_point[0] - node.start_point[0] >= _MOST_LINES_DROPPED or _LEFT_ALONE.match(
+        script.text(node)
+    ):
         return False
     if node.type != "expression_statement":
         return True
     if not inner or inner[0].type in (*_TEXTS, "ellipsis", "internal_module"):
         return False
     if script.language is not Language.PYTHON:
-        return parent_kind(node) != "for_statement" and not re.match(r"(module\.)?exports\b", script.text(node))
+        return parent_kind(node) != "for_statement" and not re.match(
+            r"(module\.)?exports\b", script.text(node)
+        )
     target = inner[0].child_by_field_name("left") if inner[0].type == "assignment" else None
     return target is None or target.type in ("attribute", "subscript")
 
@@ -127,7 +156,9 @@ def _other_value(script: Script, node: Node) -> str:
 
 def _bare(condition: Node) -> Node:
     """The brackets of an `if` are part of the statement."""
-    is_bracketed = condition.type == "parenthesized_expression" and parent_by(condition, "condition", "if_statement")
+    is_bracketed = condition.type == "parenthesized_expression" and parent_by(
+        condition, "condition", "if_statement"
+    )
     return operands(condition)[0] if is_bracketed else condition
 
 

@@ -98,7 +98,9 @@ def find_functions(scripts: list[Script]) -> list[Function]:
             start = node.start_byte
             while around and found[around[-1]].node.end_byte <= start:
                 around.pop()
-            parent = next((index for index in reversed(around) if found[index].body.start_byte <= start), None)
+            parent = next(
+                (index for index in reversed(around) if found[index].body.start_byte <= start), None
+            )
             around.append(len(found))
             found.append(Function(script, node, node.child_by_field_name("body") or node, parent))
     return found
@@ -119,11 +121,17 @@ def _locator(source: bytes) -> Callable[[tuple[int, int]], Position]:
 def _span(function: Function, locate: Callable[[tuple[int, int]], Position]) -> FunctionSpan:
     script, node, body, parent = function
     span = FunctionSpan(
-        locate(node.start_point), locate(node.end_point), locate(body.start_point), locate(body.end_point), parent
+        locate(node.start_point),
+        locate(node.end_point),
+        locate(body.start_point),
+        locate(body.end_point),
+        parent,
     )
     if script.language is not Language.PYTHON:
         return span
-    return span._replace(first_line=_first_line(node), name=unicodedata.normalize("NFKC", script.field(node, "name")))
+    return span._replace(
+        first_line=_first_line(node), name=unicodedata.normalize("NFKC", script.field(node, "name"))
+    )
 
 
 def _first_line(definition: Node) -> int:

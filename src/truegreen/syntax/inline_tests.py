@@ -15,7 +15,9 @@ _DECLARES_TESTS = re.compile(
         (?:test|it|describe|suite) (?:\.\w+)* \s* \( \s* ["'`{\[]
         | (?:test\.)? (?:before|after) (?:Each|All) \s* \( )"""
 )
-_OFFERS_CODE = re.compile(rb"import\.meta\.vitest|^\s*export\b|\bmodule\.exports\b|^\s*exports\.|```", re.MULTILINE)
+_OFFERS_CODE = re.compile(
+    rb"import\.meta\.vitest|^\s*export\b|\bmodule\.exports\b|^\s*exports\.|```", re.MULTILINE
+)
 
 
 def lines_of_tests(path: str, content: bytes) -> set[int]:
@@ -48,7 +50,10 @@ def _is_test_block(script: Script, statement: Node) -> bool:
     if statement.type == "if_statement":
         condition = script.field(statement, "condition").strip("() \t\r\n")
         return condition == _IN_SOURCE and statement.child_by_field_name("alternative") is None
-    return statement.type == "expression_statement" and _DECLARES_TESTS.match(script.text(statement)) is not None
+    return (
+        statement.type == "expression_statement"
+        and _DECLARES_TESTS.match(script.text(statement)) is not None
+    )
 
 
 def _is_python_test(script: Script, definition: Node) -> bool:

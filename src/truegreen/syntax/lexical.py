@@ -7,9 +7,15 @@ from truegreen.syntax.facts import Facts, Form
 from truegreen.syntax.script import Script, line_of, words_in
 
 _SCRIPT_LOAD = re.compile(rb"""\b(?:from|import|(?:import|require)\s*\()\s*["']([^"'\n]+)["']""")
-_PYTHON_LOAD = re.compile(rb"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w.]+))", re.M)
-_MARKUP_LOAD = re.compile(rb"""\b(?:import|require)\(\s*(?:["'`]([^"'`$\n]+)["'`]\s*\))?|import\.meta\.glob""")
-_MARKUP_ASSET = re.compile(rb"""["'](\.\.?/[^"'\s<>]+|[~@$][\w/][^"'\s<>]*\.\w+)["']|\ssrc="([\w/][\w./-]+)""")
+_PYTHON_LOAD = re.compile(
+    rb"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import\b|import[ \t]+([\w.]+))", re.M
+)
+_MARKUP_LOAD = re.compile(
+    rb"""\b(?:import|require)\(\s*(?:["'`]([^"'`$\n]+)["'`]\s*\))?|import\.meta\.glob"""
+)
+_MARKUP_ASSET = re.compile(
+    rb"""["'](\.\.?/[^"'\s<>]+|[~@$][\w/][^"'\s<>]*\.\w+)["']|\ssrc="([\w/][\w./-]+)"""
+)
 _WORKING_FOLDER = re.compile(rb"""cwd\s*[:=]\s*["'](\.\.?)/?["']""")
 _LOADING_WORDS = frozenset(
     b"import require createRequire Worker mock doMock importActual requireActual glob eval exec "
@@ -23,7 +29,11 @@ def numbered(pattern: re.Pattern[bytes], text: bytes) -> Iterator[tuple[re.Match
     for found in pattern.finditer(text):
         line += text.count(b"\n", position, found.start())
         position = found.start()
-        yield found, found[found.lastindex].decode(errors="replace") if found.lastindex else "", line
+        yield (
+            found,
+            found[found.lastindex].decode(errors="replace") if found.lastindex else "",
+            line,
+        )
 
 
 def read_markup(markup: bytes, facts: Facts) -> None:
@@ -33,7 +43,10 @@ def read_markup(markup: bytes, facts: Facts) -> None:
             facts.add_import(specifier, Form.DYNAMIC, line)
         else:
             facts.add_unknown("imports a module from its template", line)
-    for pattern in (_MARKUP_ASSET, _SCRIPT_LOAD):  # The second, in case a block was taken for markup.
+    for pattern in (
+        _MARKUP_ASSET,
+        _SCRIPT_LOAD,
+    ):  # The second, in case a block was taken for markup.
         for _, specifier, line in numbered(pattern, markup):
             facts.add_import(specifier, Form.OPTIONAL, line)
 
@@ -50,7 +63,9 @@ def read_errors(script: Script, facts: Facts) -> None:
         return
     why = "has a parse error that could hide an import"
     for error in script.errors():
-        if not _LOADING_WORDS.isdisjoint(words_in(script.source[error.start_byte : error.end_byte])):
+        if not _LOADING_WORDS.isdisjoint(
+            words_in(script.source[error.start_byte : error.end_byte])
+        ):
             facts.add_unread(why, line_of(error))
     known = {found.specifier for found in facts.imports} | {"__future__"}
     pattern = _PYTHON_LOAD if script.language == "python" else _SCRIPT_LOAD

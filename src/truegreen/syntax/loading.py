@@ -9,8 +9,18 @@ from truegreen.syntax.functions import SCRIPT_FUNCTIONS, parse_exactly
 from truegreen.syntax.languages import Language, language_of
 from truegreen.syntax.script import Script, ancestry, has_child, operands
 
-_SETS_UP = re.compile(r"(?s)(?!expect\b).*\.(extend|scoped|override)|(.*\.)?(before|after|around)(Each|All)")
-_VITESTS_OWN_CONTEXT = {"annotate", "expect", "onTestFailed", "onTestFinished", "signal", "skip", "task"}
+_SETS_UP = re.compile(
+    r"(?s)(?!expect\b).*\.(extend|scoped|override)|(.*\.)?(before|after|around)(Each|All)"
+)
+_VITESTS_OWN_CONTEXT = {
+    "annotate",
+    "expect",
+    "onTestFailed",
+    "onTestFinished",
+    "signal",
+    "skip",
+    "task",
+}
 _DEFERRING = (*SCRIPT_FUNCTIONS, "field_definition", "public_field_definition")
 _CLASSES = ("class", "class_declaration", "abstract_class_declaration", "class_body")
 
@@ -42,7 +52,12 @@ def has_unmarked_set_up(path: str, content: bytes) -> bool:
         return False
     for pattern in script.captures("(formal_parameters) @parameters").get("parameters", []):
         call = next(iter(ancestry(pattern)[3:]), None)
-        if call and call.type == "call_expression" and _is_titled(call) and "(" not in script.field(call, "function"):
+        if (
+            call
+            and call.type == "call_expression"
+            and _is_titled(call)
+            and "(" not in script.field(call, "function")
+        ):
             first = script.text(next(iter(operands(pattern)), None))
             if first.startswith("{") and set(re.findall(r"\w+", first)) - _VITESTS_OWN_CONTEXT:
                 return True
@@ -54,9 +69,13 @@ def loads_later(path: str, content: bytes) -> bool:
     is_spelled = re.search(rb"\b(?:import|require)\s*\(", content) is not None
     if not is_spelled or (script := _script(path, content)) is None:
         return is_spelled
-    callees = script.captures("(call_expression function: [(import) (identifier)] @callee)").get("callee", [])
+    callees = script.captures("(call_expression function: [(import) (identifier)] @callee)").get(
+        "callee", []
+    )
     calls = (callee for callee in callees if script.text(callee) in ("import", "require"))
-    values = (around for around in map(ancestry, calls) if not any("type" in node.type for node in around))
+    values = (
+        around for around in map(ancestry, calls) if not any("type" in node.type for node in around)
+    )
     return any(any(map(_defers, around)) for around in values)
 
 
@@ -65,7 +84,13 @@ def _around(script: Script | None, line: int, column: int) -> list[Node]:
     lines = script.source.split(b"\n") if script else []
     if script is None or not 0 < line <= len(lines):
         return []
-    before = lines[line - 1].decode().encode("utf-16-le")[: 2 * (column - 1)].decode("utf-16-le", "ignore").encode()
+    before = (
+        lines[line - 1]
+        .decode()
+        .encode("utf-16-le")[: 2 * (column - 1)]
+        .decode("utf-16-le", "ignore")
+        .encode()
+    )
     return ancestry(script.at(sum(len(earlier) + 1 for earlier in lines[: line - 1]) + len(before)))
 
 

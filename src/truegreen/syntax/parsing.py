@@ -22,10 +22,14 @@ def parse(source: bytes, language: Language) -> list[Script]:
 
 
 def _parse_script(source: bytes, language: Language) -> Script:
-    text = repairs.unmistakable(source if language is Language.JAVASCRIPT else repairs.hide_import_types(source))
+    text = repairs.unmistakable(
+        source if language is Language.JAVASCRIPT else repairs.hide_import_types(source)
+    )
     attempts = [Script(source, language, text)]
     if attempts[0].root.has_error:
-        repaired = repairs.repair(text, attempts[0].captures("(comment) @comment").get("comment", []))
+        repaired = repairs.repair(
+            text, attempts[0].captures("(comment) @comment").get("comment", [])
+        )
         if repaired != text:
             attempts.append(Script(source, language, repaired))
         if language is Language.JAVASCRIPT and attempts[-1].root.has_error:
@@ -35,4 +39,6 @@ def _parse_script(source: bytes, language: Language) -> Script:
 
 
 def _damage(script: Script) -> tuple[bool, int]:
-    return script.root.has_error, sum(1 + node.end_byte - node.start_byte for node in script.errors())
+    return script.root.has_error, sum(
+        1 + node.end_byte - node.start_byte for node in script.errors()
+    )

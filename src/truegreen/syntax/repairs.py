@@ -9,7 +9,9 @@ from truegreen.syntax.components import blank
 
 # The grammar reads `f<typeof import("x")>()` as two comparisons, with no error to show for it.
 _TYPEOF_IMPORT = re.compile(rb"""(typeof\s+)import(\s*\(\s*["'][^"'\s+]+["']\s*\))""")
-_IMPORT_MEMBER = re.compile(rb"""()import(\s*\(\s*["'][^"'\s+]+["']\s*\))(?=\.(?!then|catch|finally)\w)""")
+_IMPORT_MEMBER = re.compile(
+    rb"""()import(\s*\(\s*["'][^"'\s+]+["']\s*\))(?=\.(?!then|catch|finally)\w)"""
+)
 # It reads the pattern of `for await (let [a = 1] of b)` as an element of something called `let`.
 _AWAITED_LET = re.compile(rb"(for\s+await\s*\(\s*)let(?=\s*\[)")
 
@@ -19,7 +21,10 @@ _REPAIRS = [
     for pattern, replacement in (
         (rb"(\0)", b""),
         (rb"(\\[\\`$])", b"__"),  # Escapes are rejected in template literal types.
-        (rb"[\w)](<\{[^<>`]*\}(?:\[\])?>)`", b""),  # So is an object type between a tag and its template.
+        (
+            rb"[\w)](<\{[^<>`]*\}(?:\[\])?>)`",
+            b"",
+        ),  # So is an object type between a tag and its template.
         (rb"[<,]\s*(in\s+out|in|out)\s+[\w$]+\s*(?=[,>=]|extends\b)", b""),
         (rb"export\s+(type)\s*\*", b""),
         (rb"export\s+(import)\s+[\w$]+\s*=\s*require\b", b"const"),

@@ -9,8 +9,16 @@ from tree_sitter import Node, Query, QueryCursor
 
 from truegreen.syntax.languages import Language
 
-_WORD_BYTES = bytes(byte if re.match(rb"[\w$\x80-\xff]", bytes([byte])) else 32 for byte in range(256))
-_TYPES = ("type_annotation", "type_arguments", "type_parameters", "type_alias_declaration", "interface_declaration")
+_WORD_BYTES = bytes(
+    byte if re.match(rb"[\w$\x80-\xff]", bytes([byte])) else 32 for byte in range(256)
+)
+_TYPES = (
+    "type_annotation",
+    "type_arguments",
+    "type_parameters",
+    "type_alias_declaration",
+    "interface_declaration",
+)
 
 
 @cache
@@ -73,7 +81,9 @@ class Script:
     def captures(self, patterns: str) -> dict[str, list[Node]]:
         """Run a query. Each capture's nodes come in source order."""
         found = QueryCursor(_query(self.language, patterns)).captures(self.root)
-        return {name: sorted(nodes, key=lambda node: node.start_byte) for name, nodes in found.items()}
+        return {
+            name: sorted(nodes, key=lambda node: node.start_byte) for name, nodes in found.items()
+        }
 
     def named(self, names: Iterable[bytes]) -> Iterator[Node]:
         """The identifiers and keywords that are spelled as one of `names`.
@@ -102,7 +112,11 @@ class Script:
 
     def errors_outside_types(self) -> list[Node]:
         """Those that may hide code."""
-        return [error for error in self.errors() if not any(node.type in _TYPES for node in ancestry(error))]
+        return [
+            error
+            for error in self.errors()
+            if not any(node.type in _TYPES for node in ancestry(error))
+        ]
 
     def _is_whole_word(self, start: int, end: int) -> bool:
         around = self.source[max(start - 1, 0) : start] + self.source[end : end + 1]
@@ -138,7 +152,11 @@ def ancestry(node: Node) -> list[Node]:
 def parent_by(node: Node, field: str, *kinds: str) -> Node | None:
     """The parent, if it is of one of these kinds and `node` fills that field of it."""
     parent = node.parent
-    return parent if parent and parent.type in kinds and parent.child_by_field_name(field) == node else None
+    return (
+        parent
+        if parent and parent.type in kinds and parent.child_by_field_name(field) == node
+        else None
+    )
 
 
 def parent_kind(node: Node) -> str:

@@ -16,7 +16,10 @@ from truegreen.state.codec import parsed
 COMMENT = re.compile(r"/[/*][#@][ \t]*sourceMappingURL=([^\s'\"`*]+)")
 # The wrapper that vitest puts before the first line, which the map knows nothing of.
 VITEST_WRAPPER = re.compile(r"'use strict';async \([\w$,]*\)=>\{\{")
-_DIGITS = {char: value for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
+_DIGITS = {
+    char: value
+    for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+}
 _LIMIT = 1 << 31
 _Index = Annotated[int, Meta(ge=0)]
 
@@ -42,7 +45,11 @@ class SourceMap(NamedTuple):
     def at(self, line: int, column: int) -> Entry | None:
         """The entry that begins exactly here."""
         index = bisect_right(self.entries, (line, column, _LIMIT)) - 1
-        return self.entries[index] if index >= 0 and self.entries[index][:2] == (line, column) else None
+        return (
+            self.entries[index]
+            if index >= 0 and self.entries[index][:2] == (line, column)
+            else None
+        )
 
 
 class _Offset(Struct):
@@ -70,7 +77,9 @@ class _Document(Struct, rename="camel"):
 def read_map(data: bytes) -> SourceMap:
     """Raises `ValueError` for anything that is not a valid map."""
     try:
-        return _decode(msgspec.convert(parsed(re.sub(rb"^\)\]\}'.*", b"", data, count=1)), _Document))
+        return _decode(
+            msgspec.convert(parsed(re.sub(rb"^\)\]\}'.*", b"", data, count=1)), _Document)
+        )
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
@@ -114,7 +123,14 @@ def inline_segments(script: str, original: str) -> list[Segment] | None:
 
 def _moved(entry: Entry, line: int, column: int, first_source: int, first_name: int) -> Entry:
     _, _, source, row, place, name = entry
-    return line, column, source + first_source if source >= 0 else -1, row, place, name + first_name * (name >= 0)
+    return (
+        line,
+        column,
+        source + first_source if source >= 0 else -1,
+        row,
+        place,
+        name + first_name * (name >= 0),
+    )
 
 
 def _decode(document: _Document) -> SourceMap:
@@ -129,7 +145,11 @@ def _decode(document: _Document) -> SourceMap:
         raise ValueError("`ignoreList` names a source that it lacks")
     prefix, ignored = f"{root.removesuffix('/')}/" if root else "", set(document.ignore_list)
     originals = [
-        Original(None if url is None else prefix + url, texts[index] if index < len(texts) else None, index in ignored)
+        Original(
+            None if url is None else prefix + url,
+            texts[index] if index < len(texts) else None,
+            index in ignored,
+        )
         for index, url in enumerate(sources)
     ]
     entries = sorted(_entries(document.mappings, len(sources), len(document.names)))
@@ -144,7 +164,9 @@ def _joined(sections: list[_Section]) -> SourceMap:
             raise ValueError("its sections overlap, or are out of order")
         part, last = _decode(section.map), (line, column)
         firsts = len(whole.originals), len(whole.names)
-        whole.entries.extend(_moved(e, e[0] + line, e[1] + column * (e[0] == 0), *firsts) for e in part.entries)
+        whole.entries.extend(
+            _moved(e, e[0] + line, e[1] + column * (e[0] == 0), *firsts) for e in part.entries
+        )
         whole.originals.extend(part.originals)
         whole.names.extend(part.names)
     return whole
@@ -164,7 +186,12 @@ def _entries(mappings: str, sources: int, names: int) -> Iterator[Entry]:
             source, line, column = source + steps[1], line + steps[2], column + steps[3]
             is_named = len(steps) == 5
             name += steps[4] if is_named else 0
-            if not 0 <= source < sources or line < 0 or column < 0 or (is_named and not 0 <= name < names):
+            if (
+                not 0 <= source < sources
+                or line < 0
+                or column < 0
+                or (is_named and not 0 <= name < names)
+            ):
                 raise ValueError("a segment points outside its sources or names")
             yield compiled_line, compiled_column, source, line, column, name if is_named else -1
 

@@ -36,7 +36,9 @@ def literal(value: str) -> Step:
 
 def join(parts: list[str]) -> str:
     """Join path segments. One that starts at the file or the working folder drops those before it."""
-    start = max((index for index, part in enumerate(parts) if part.startswith((FILE, CWD))), default=0)
+    start = max(
+        (index for index, part in enumerate(parts) if part.startswith((FILE, CWD))), default=0
+    )
     return "/".join(parts[start:]) or "."
 
 
@@ -158,7 +160,11 @@ class Values(ABC):
                 uses.append(node)
             elif value or not (value := self._assigned(node)):
                 return None
-        return Constant(value, [use for use in uses if use.type != "property_identifier"]) if value else None
+        return (
+            Constant(value, [use for use in uses if use.type != "property_identifier"])
+            if value
+            else None
+        )
 
 
 def _record_string(value: str, line: int, facts: Facts) -> None:

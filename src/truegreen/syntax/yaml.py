@@ -18,7 +18,13 @@ def parse_yaml(text: str) -> object:
     yaml.composer.warn_double_anchors = False
     try:
         documents = list(yaml.load_all(text))
-    except (YAMLError, TypeError, LookupError, AssertionError, OverflowError) as error:  # As for `!!bool maybe`.
+    except (
+        YAMLError,
+        TypeError,
+        LookupError,
+        AssertionError,
+        OverflowError,
+    ) as error:  # As for `!!bool maybe`.
         raise ValueError(f"it is not valid YAML: {error}") from error
     return documents[0] if len(documents) == 1 else documents
 
@@ -35,6 +41,8 @@ def _size(node: Node, known: dict[int, int]) -> int:
     """How many values it has once every alias is written out."""
     if id(node) not in known:
         parts = () if isinstance(node, ScalarNode) else node.value
-        inner = (part for pair in parts for part in pair) if isinstance(node, MappingNode) else parts
+        inner = (
+            (part for pair in parts for part in pair) if isinstance(node, MappingNode) else parts
+        )
         known[id(node)] = 1 + sum(_size(part, known) for part in inner)
     return known[id(node)]

@@ -3,7 +3,13 @@ from typing import Any
 
 import click
 
-from truegreen.cli.options import publish_option, request_from, run_format_option, selection_options, shard_options
+from truegreen.cli.options import (
+    publish_option,
+    request_from,
+    run_format_option,
+    selection_options,
+    shard_options,
+)
 from truegreen.cli.verdict import EXIT_STATUS, run_check
 
 
@@ -12,7 +18,11 @@ from truegreen.cli.verdict import EXIT_STATUS, run_check
 @shard_options
 @click.option("--serial", is_flag=True, help="One process at a time.")
 @click.option("--keep-going", is_flag=True, help="Go on after the first failure.")
-@click.option("--run-dir", type=click.Path(file_okay=False, path_type=Path), help="Where to keep this run's evidence.")
+@click.option(
+    "--run-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to keep this run's evidence.",
+)
 @publish_option
 @run_format_option
 def check(output_format: str, **options: Any) -> int:

@@ -10,20 +10,39 @@ _MOST_JOBS = 256  # In one matrix of GitHub's.
 
 
 @click.command()
-@click.option("--shards", type=click.IntRange(1, _MOST_JOBS), metavar="N", help="Spread the tests over N machines.")
-@click.option("--main", type=click.Choice(["all", "affected"]), help="What runs on the main branch. By default, all.")
+@click.option(
+    "--shards",
+    type=click.IntRange(1, _MOST_JOBS),
+    metavar="N",
+    help="Spread the tests over N machines.",
+)
+@click.option(
+    "--main",
+    type=click.Choice(["all", "affected"]),
+    help="What runs on the main branch. By default, all.",
+)
 @click.option("--branch", metavar="NAME", help="The main branch, if it is not origin's default.")
-@click.option("--source", metavar="URL", help="Where pip finds truegreen: a URL, or a path in this repository.")
+@click.option(
+    "--source",
+    metavar="URL",
+    help="Where pip finds truegreen: a URL, or a path in this repository.",
+)
 @click.option("--runs-on", metavar="LABEL", help="The runner, which must be like GitHub's Ubuntu.")
-@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help=f"By default, {USUAL_PATH}.")
+@click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help=f"By default, {USUAL_PATH}."
+)
 @click.option("--print", "only_print", is_flag=True, help="Print the workflow, and write nothing.")
 @click.option("--force", is_flag=True, help="Replace a workflow that was edited.")
 def ci(output: Path | None, only_print: bool, force: bool, **options: object) -> None:
     """Write a GitHub Actions workflow for this config. It keeps the options that it was last written with."""
-    workflow = WorkflowFiles({name: value for name, value in options.items() if value is not None}, output)
+    workflow = WorkflowFiles(
+        {name: value for name, value in options.items() if value is not None}, output
+    )
     if only_print:
         sys.stdout.write(workflow.main.text)
-        weekly = f"Without --print, {workflow.weekly.name} is written too, which calls this each Monday."
+        weekly = (
+            f"Without --print, {workflow.weekly.name} is written too, which calls this each Monday."
+        )
         write(sys.stderr, [weekly, *workflow.notes])
     else:
         write(sys.stdout, [workflow.save(force=force), *workflow.notes])

@@ -12,4 +12,6 @@ def completion(context: click.Context, shell: str) -> None:
     """
     completer = get_completion_class(shell)
     assert completer
-    click.echo(completer(context.find_root().command, {}, "truegreen", "_TRUEGREEN_COMPLETE").source())
+    click.echo(
+        completer(context.find_root().command, {}, "truegreen", "_TRUEGREEN_COMPLETE").source()
+    )

@@ -3,27 +3,41 @@ from typing import Any
 
 import click
 
-from truegreen.cli.covering import run_coverage, run_on_captures
-from truegreen.cli.options import gate_names, request_from, run_format_option, shard_options, tree_options
+from truegreen.cli.options import (
+    gate_names,
+    request_from,
+    run_format_option,
+    shard_options,
+    tree_options,
+)
 from truegreen.cli.verdict import EXIT_STATUS
+from truegreen.features.coverage.command import run_coverage, run_on_captures
 
 
 @click.command()
 @click.argument("gates", metavar="[GATE]...", nargs=-1, shell_complete=gate_names)
 @tree_options
-@click.option("--base", metavar="REV", help="Also show the lines that changed since REV and are not proven.")
+@click.option(
+    "--base", metavar="REV", help="Also show the lines that changed since REV and are not proven."
+)
 @click.option("--report-only", is_flag=True, help="Apply no target.")
 @click.option(
     "--captures",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Run nothing, and report on this NODE_V8_COVERAGE folder. It needs --report-only.",
 )
-@click.option("--only", metavar="GLOB", multiple=True, help="Only these test files. The result is partial.")
+@click.option(
+    "--only", metavar="GLOB", multiple=True, help="Only these test files. The result is partial."
+)
 @click.option("--no-browser", is_flag=True, help="No browser gate. The result is partial.")
 @shard_options
 @click.option("--serial", is_flag=True, help="One process at a time.")
 @click.option("--keep-going", is_flag=True, help="Go on after the first failure.")
-@click.option("--run-dir", type=click.Path(file_okay=False, path_type=Path), help="Where to keep this run's evidence.")
+@click.option(
+    "--run-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to keep this run's evidence.",
+)
 @run_format_option
 def coverage(output_format: str, captures: Path | None, **options: Any) -> int:
     """Measure what the tests are proven to have run. It fails if that misses the target."""
@@ -31,7 +45,11 @@ def coverage(output_format: str, captures: Path | None, **options: Any) -> int:
     if captures is None:
         return EXIT_STATUS[run_coverage(request, output_format)]
     if not request.report_only:
-        raise click.UsageError("--captures needs --report-only: such a folder does not show which bytes ran.")
+        raise click.UsageError(
+            "--captures needs --report-only: such a folder does not show which bytes ran."
+        )
     if request.partial or request.plan:
-        raise click.UsageError("--captures runs no test, so it takes no GATE, --only, --no-browser or shard.")
+        raise click.UsageError(
+            "--captures runs no test, so it takes no GATE, --only, --no-browser or shard."
+        )
     return EXIT_STATUS[run_on_captures(request, captures, output_format)]

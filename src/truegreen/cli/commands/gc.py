@@ -4,14 +4,19 @@ from truegreen.setup.gc import KEPT_DAYS, bytes_kept, clear_distrust, collect
 
 
 @click.command()
-@click.option("--all", "everything", is_flag=True, help=f"Also what was used in the last {KEPT_DAYS} days.")
-@click.option("--trust-again", is_flag=True, help="Reuse passes again for the tests where one proved wrong.")
+@click.option(
+    "--all", "everything", is_flag=True, help=f"Also what was used in the last {KEPT_DAYS} days."
+)
+@click.option(
+    "--trust-again", is_flag=True, help="Reuse passes again for the tests where one proved wrong."
+)
 def gc(everything: bool, trust_again: bool) -> None:
     """Prune old slots, runs, caches and passes."""
     if trust_again:
         cleared = clear_distrust()
         click.echo(
-            "\n".join(f"Trusted again: {test}" for test in cleared) or "No test of this repository is distrusted."
+            "\n".join(f"Trusted again: {test}" for test in cleared)
+            or "No test of this repository is distrusted."
         )
         if not everything:
             return

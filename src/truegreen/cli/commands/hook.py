@@ -3,9 +3,9 @@ import sys
 import click
 
 from truegreen.cli.verdict import run_hook
+from truegreen.git.repository import Repository
 from truegreen.report.text import write
 from truegreen.setup.hooks import NAMES, Hooks
-from truegreen.snapshot.repository import Repository
 
 
 @click.group()

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
+from truegreen.git.capture import Snapshot
 from truegreen.report.text import write
 from truegreen.setup.hooks import Hooks
 from truegreen.setup.init import copy_browser_module, write_config
-from truegreen.snapshot.capture import Snapshot
 
 
 @click.command()

@@ -3,27 +3,48 @@ from pathlib import Path
 
 import click
 
-from truegreen.check.merge import Merger
 from truegreen.check.policy import policy_of, require_shared_ledger
-from truegreen.check.publishing import publish_merged
-from truegreen.check.saved import load_plan
 from truegreen.cli.options import publish_option, run_format_option
 from truegreen.cli.output import emit
 from truegreen.cli.verdict import EXIT_STATUS
 from truegreen.config.ledger import SharedLedger
+from truegreen.features.publish.publishing import publish_merged
+from truegreen.features.shards.merge import Merger
+from truegreen.features.shards.saved import load_plan
+from truegreen.git.capture import Snapshot
+from truegreen.git.repository import Repository
 from truegreen.model.verdict import Refusal
 from truegreen.report.run import run_lines
-from truegreen.snapshot.capture import Snapshot
-from truegreen.snapshot.repository import Repository
 
 
 @click.command()
-@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
-@click.option("--plan", metavar="FILE", type=click.Path(path_type=Path), help="Accept only the shards of this plan.")
-@click.option("--run-dir", type=click.Path(file_okay=False, path_type=Path), help="Where to keep the joined run.")
+@click.argument(
+    "folders",
+    metavar="DIR...",
+    nargs=-1,
+    required=True,
+    type=click.Path(readable=False, path_type=Path),
+)
+@click.option(
+    "--plan",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Accept only the shards of this plan.",
+)
+@click.option(
+    "--run-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to keep the joined run.",
+)
 @publish_option
 @run_format_option
-def merge(folders: tuple[Path, ...], plan: Path | None, run_dir: Path | None, publish: bool, output_format: str) -> int:
+def merge(
+    folders: tuple[Path, ...],
+    plan: Path | None,
+    run_dir: Path | None,
+    publish: bool,
+    output_format: str,
+) -> int:
     """Join the runs of shards into one verdict. Each DIR is a run directory, or a folder of them."""
     worktree = Path.cwd()
     with suppress(Refusal):
@@ -32,7 +53,7 @@ def merge(folders: tuple[Path, ...], plan: Path | None, run_dir: Path | None, pu
     merger = Merger(folders, worktree, run_dir, load_plan(plan) if plan else None)
     record = merger.joined()
     if record.tree and record.terms and record.terms.coverage and merger.shards[0].shard:
-        from truegreen.cli.covering import merged_coverage
+        from truegreen.features.coverage.command import merged_coverage
 
         record = merged_coverage(record, merger.shards, record.tree, record.terms)
     if shared:

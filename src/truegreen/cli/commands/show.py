@@ -3,19 +3,21 @@ from contextlib import suppress
 
 import click
 
-from truegreen.check.last_report import report_for
 from truegreen.cli.options import run_format_option
 from truegreen.cli.output import emit
 from truegreen.execute.rundir import load_run
+from truegreen.features.coverage.last_report import report_for
+from truegreen.git.repository import Repository
 from truegreen.model.verdict import Refusal
 from truegreen.report.run import run_lines
 from truegreen.report.text import write
-from truegreen.snapshot.repository import Repository
 
 
 @click.command()
 @click.argument("run", required=False, type=click.Path(readable=False))
-@click.option("--html", is_flag=True, help="Write the run's page into its directory, and print where.")
+@click.option(
+    "--html", is_flag=True, help="Write the run's page into its directory, and print where."
+)
 @run_format_option
 def show(run: str | None, html: bool, output_format: str) -> None:
     """Show a past run, by default the last. RUN is its directory, or that directory's name."""
@@ -27,6 +29,9 @@ def show(run: str | None, html: bool, output_format: str) -> None:
     if html:
         from truegreen.report.page import write_page
 
-        write(sys.stdout if output_format == "human" else sys.stderr, [str(write_page(record, worktree))])
+        write(
+            sys.stdout if output_format == "human" else sys.stderr,
+            [str(write_page(record, worktree))],
+        )
     if not html or output_format != "human":
         emit(record, output_format, run_lines, live=False)

@@ -20,7 +20,9 @@ def table(value: object) -> Table:
 
 def texts(value: object) -> list[str]:
     """The strings of a list, or a lone string as a list."""
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+    return [
+        item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
+    ]
 
 
 class Documents:
@@ -44,12 +46,18 @@ class Documents:
 
     @cached_property
     def _parsed(self) -> dict[str, Table]:
-        return {path: self._parse(path, content) for path, content in self._files.read(self.well_known)}
+        return {
+            path: self._parse(path, content) for path, content in self._files.read(self.well_known)
+        }
 
     def _parse(self, path: str, content: bytes) -> Table:
         with suppress(ValueError):
-            if isinstance(document := parse_jsonc(text_of(content).strip().encode() or b"{}"), dict):
+            if isinstance(
+                document := parse_jsonc(text_of(content).strip().encode() or b"{}"), dict
+            ):
                 return document
         self.broken.add(path)
-        name = _NAME.search(content)  # So that imports of a broken package don't pass for installed ones.
+        name = _NAME.search(
+            content
+        )  # So that imports of a broken package don't pass for installed ones.
         return {"name": name[1].decode(errors="replace")} if name else {}

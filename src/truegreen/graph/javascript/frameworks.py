@@ -13,7 +13,12 @@ _NUXT_ALIASES = {
     "#shared": ("shared",),
     "#server": ("server",),
 }
-_AUTO_IMPORTERS = ("unplugin-auto-import", "unplugin-vue-components", "unimport", "sveltekit-autoimport")
+_AUTO_IMPORTERS = (
+    "unplugin-auto-import",
+    "unplugin-vue-components",
+    "unimport",
+    "sveltekit-autoimport",
+)
 _SELF_IMPORTING = ("nuxt", "nitro", "wxt")
 
 
@@ -33,10 +38,18 @@ def auto_importer(workspace: Workspace, folder: str, project_root: str) -> str |
         declared = packages.dependencies(scope)
         if plugin := next((name for name in _AUTO_IMPORTERS if name in declared), None):
             return plugin
-    return next((name for name in _SELF_IMPORTING if _app(workspace.files, name, folder) is not None), None)
+    return next(
+        (name for name in _SELF_IMPORTING if _app(workspace.files, name, folder) is not None), None
+    )
 
 
 def _app(files: Files, framework: str, folder: str) -> str | None:
     """The nearest folder that holds the framework's config."""
-    names = [name for end in ("ts", "js", "mts", "mjs") if (name := f"{framework}.config.{end}") in files.names]
-    return next((up for up in ancestors(folder) for name in names if child(up, name) in files.blobs), None)
+    names = [
+        name
+        for end in ("ts", "js", "mts", "mjs")
+        if (name := f"{framework}.config.{end}") in files.names
+    ]
+    return next(
+        (up for up in ancestors(folder) for name in names if child(up, name) in files.blobs), None
+    )

@@ -55,7 +55,9 @@ class InstalledPackages:
 
     def _package(self, place: Path) -> _Package:
         if place not in self._packages:
-            key = digest("installed package", _REACHES_OUT.pattern.decode(), str(place), _installed_at(place))
+            key = digest(
+                "installed package", _REACHES_OUT.pattern.decode(), str(place), _installed_at(place)
+            )
             self._packages[place] = self._cache.remember(key, _Package, lambda: _look_into(place))
         return self._packages[place]
 
@@ -76,7 +78,10 @@ def _look_into(place: Path) -> _Package:
     try:
         manifest = table(json.loads((place / "package.json").read_bytes()))
         sections = ("dependencies", "optionalDependencies", "peerDependencies")
-        return _Package(_has_way_out(place), [name for section in sections for name in table(manifest.get(section))])
+        return _Package(
+            _has_way_out(place),
+            [name for section in sections for name in table(manifest.get(section))],
+        )
     except (OSError, ValueError):
         return _Package(reaches_out=True, dependencies=[])
 

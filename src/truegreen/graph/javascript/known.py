@@ -78,10 +78,17 @@ DRIVERS = re.compile(r"(@playwright/test|(playwright|puppeteer)(-core)?)(/|$)")
 def reaches_out(specifier: str) -> bool:
     """Whether importing this builtin or installed module may make any file of the project matter."""
     name, _ = split_package(specifier)
-    return name in _REACHING or specifier in _REACHING or _REACHING_FORMS.match(specifier) is not None
+    return (
+        name in _REACHING or specifier in _REACHING or _REACHING_FORMS.match(specifier) is not None
+    )
 
 
 def is_unknown_package(specifier: str) -> bool:
     """Whether only a look into the installed package can tell if it reaches out."""
-    is_builtin = specifier.startswith("node:") or specifier in (*BUILTINS, "test", "test/reporters", "sea")
+    is_builtin = specifier.startswith("node:") or specifier in (
+        *BUILTINS,
+        "test",
+        "test/reporters",
+        "sea",
+    )
     return not (is_builtin or reaches_out(specifier) or _TEST_TOOLS.match(specifier))

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from truegreen.graph.files import fixed_folder
 from truegreen.graph.javascript import frameworks
-from truegreen.graph.javascript.known import BUILTINS, DRIVERS, INERT_EXTENSIONS, is_unknown_package, reaches_out
+from truegreen.graph.javascript.known import (
+    BUILTINS,
+    DRIVERS,
+    INERT_EXTENSIONS,
+    is_unknown_package,
+    reaches_out,
+)
 from truegreen.graph.javascript.packages import split_package
 from truegreen.graph.javascript.probe import is_declaration
 from truegreen.graph.javascript.resolver import ScriptResolver
@@ -58,7 +64,9 @@ class ScriptLinker:
     def link_framework(self, links: Links) -> None:
         folder = parent(links.path)
         if folder not in self._auto_importers:
-            self._auto_importers[folder] = frameworks.auto_importer(self._workspace, folder, self._root)
+            self._auto_importers[folder] = frameworks.auto_importer(
+                self._workspace, folder, self._root
+            )
         if tool := self._auto_importers[folder]:
             links.add_opening(f"is built with {tool}, which adds imports of its own")
 
@@ -74,7 +82,9 @@ class ScriptLinker:
             return
         loaded = [node for node in resolved.nodes if not is_declaration(node)]
         links.add(loaded, KINDS[found.form], found.line)
-        links.add(self._substitutes.in_browsers(found.specifier, loaded), EdgeKind.DYNAMIC, found.line)
+        links.add(
+            self._substitutes.in_browsers(found.specifier, loaded), EdgeKind.DYNAMIC, found.line
+        )
         if len(loaded) < len(resolved.nodes):
             links.add(filter(is_declaration, resolved.nodes), EdgeKind.TYPE_ONLY, found.line)
         if found.form is Form.MOCK or self._resolution.mock_roots:
@@ -86,21 +96,34 @@ class ScriptLinker:
         links.add(resolved.nodes, EdgeKind.TYPE_ONLY, found.line)
         matters = found.form is Form.TYPE and (self._project is None or self._project.checks_types)
         is_lost = resolved.missing and not resolved.nodes
-        if matters and is_lost and not self._workspace.packages.has_types(split_package(found.specifier)[0]):
+        if (
+            matters
+            and is_lost
+            and not self._workspace.packages.has_types(split_package(found.specifier)[0])
+        ):
             links.add_unresolved(found.specifier, found.line)
 
     def _judge(self, found: Import, resolved: Resolved, loaded: list[str], links: Links) -> None:
         """Open the file if this import may do more than its edges show."""
         specifier, line = found.specifier, found.line
         # TypeScript drops an import that only a declaration answers. In JavaScript it needs a build.
-        lacks_code = not (loaded or resolved.external) and language_of(links.path) is Language.JAVASCRIPT
+        lacks_code = (
+            not (loaded or resolved.external) and language_of(links.path) is Language.JAVASCRIPT
+        )
         if resolved.missing or (lacks_code and found.form is not Form.GLOB):
             links.add_unresolved(specifier, line)
-        elif self._workspace.documents.broken and not is_relative(specifier) and specifier not in BUILTINS:
+        elif (
+            self._workspace.documents.broken
+            and not is_relative(specifier)
+            and specifier not in BUILTINS
+        ):
             for config in self._workspace.broken(parent(links.path))[:1]:
                 links.add_unresolved(specifier, line, f"and {config} is malformed")
         browses = self._project and self._project.browses
-        if any(reaches_out(name) and not (browses and DRIVERS.match(name)) for name in resolved.external):
+        if any(
+            reaches_out(name) and not (browses and DRIVERS.match(name))
+            for name in resolved.external
+        ):
             links.add_opening(f"imports {specifier}", line)
         for name in resolved.external:
             if is_unknown_package(name) and not (browses and DRIVERS.match(name)):
@@ -114,11 +137,19 @@ class ScriptLinker:
         if found.form is Form.GLOB:
             return self._glob(specifier, importer)
         if found.form is Form.STYLE:
-            spellings = (f"./{specifier}", specifier, specifier.removeprefix("~").removeprefix("pkg:"))
+            spellings = (
+                f"./{specifier}",
+                specifier,
+                specifier.removeprefix("~").removeprefix("pkg:"),
+            )
             return any_of(resolve(spelling, importer, style=True) for spelling in spellings)
         if found.form is Form.WORKER and not specifier.startswith((FILE, CWD)):
             paths = (join(base, specifier) for base in (parent(importer), *self._roots))
-            served = resolve(specifier, importer) if specifier.startswith(("/", "@", "~")) else in_tree(())
+            served = (
+                resolve(specifier, importer)
+                if specifier.startswith(("/", "@", "~"))
+                else in_tree(())
+            )
             return any_of([served, *(in_tree(self._resolver.probe.module(path)) for path in paths)])
         return resolve(specifier, importer)
 
@@ -129,7 +160,9 @@ class ScriptLinker:
             return self._resolver.resolve(child(fixed, GAP), importer)
         bases = (parent(importer),) if glob.startswith(".") else self._roots
         nodes = tuple(node for base in bases for node in self._files.glob(base, glob))
-        return Resolved(nodes, missing=not any(self._files.is_folder(join(base, fixed)) for base in bases))
+        return Resolved(
+            nodes, missing=not any(self._files.is_folder(join(base, fixed)) for base in bases)
+        )
 
     def _manual_mocks(self, found: Import, loaded: list[str]) -> Iterator[str]:
         """jest may use a mock unasked: always for a package, and for any module under `automock`."""
@@ -145,13 +178,21 @@ class ScriptLinker:
 
     def _jsx_runtimes(self, importer: str) -> Iterator[Import]:
         configs = self._workspace.tsconfigs.governing(parent(importer))
-        for source in dict.fromkeys(("react", *(name for found in configs for name in found.jsx_sources))):
-            yield from (Import(f"{source}/jsx{dev}-runtime", Form.OPTIONAL, 0) for dev in ("", "-dev"))
+        for source in dict.fromkeys(
+            ("react", *(name for found in configs for name in found.jsx_sources))
+        ):
+            yield from (
+                Import(f"{source}/jsx{dev}-runtime", Form.OPTIONAL, 0) for dev in ("", "-dev")
+            )
 
     def _unread_in(self, node: str) -> str | None:
         """A file that this node stands for, and that a plugin may compile into code with imports."""
         if node not in self._unread:
             paths = (path for path in self._files.below(node) if path not in self._files.tree.links)
-            unread = (path for path in paths if not is_module(path) and not basename(path).startswith("."))
-            self._unread[node] = next((p for p in unread if extension_of(p) not in INERT_EXTENSIONS), None)
+            unread = (
+                path for path in paths if not is_module(path) and not basename(path).startswith(".")
+            )
+            self._unread[node] = next(
+                (p for p in unread if extension_of(p) not in INERT_EXTENSIONS), None
+            )
         return self._unread[node]

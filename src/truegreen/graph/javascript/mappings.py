@@ -16,12 +16,18 @@ def lookup(mapping: Mapping[str, T], specifier: str) -> list[tuple[T, str]]:
     best = sorted(matches, key=lambda match: (len(match[0].partition("*")[0]), len(match[0])))[-1:]
     known, gap, _ = specifier.partition(GAP)
     if gap:
-        best += [(key, GAP) for key in mapping if key.startswith(known) and key.partition("*")[0] != known]
+        best += [
+            (key, GAP)
+            for key in mapping
+            if key.startswith(known) and key.partition("*")[0] != known
+        ]
     return [(mapping[key], star) for key, star in best]
 
 
 def fill(target: str, star: str) -> str:
-    return target + star if target.endswith("/") and "*" not in target else target.replace("*", star)
+    return (
+        target + star if target.endswith("/") and "*" not in target else target.replace("*", star)
+    )
 
 
 def all_targets(target: object) -> Iterator[str]:
@@ -38,7 +44,9 @@ def all_targets(target: object) -> Iterator[str]:
 def chosen_targets(target: object, conditions: Container[str]) -> list[str]:
     """What Node would try under these conditions: one string, or a list's fallbacks."""
     if isinstance(target, dict):
-        choices = (chosen_targets(value, conditions) for key, value in target.items() if key in conditions)
+        choices = (
+            chosen_targets(value, conditions) for key, value in target.items() if key in conditions
+        )
         return next(filter(None, choices), [])
     return list(all_targets(target))
 

@@ -18,7 +18,8 @@ _MANIFESTS = ("package.json", "deno.json", "deno.jsonc")
 _DEPENDENCY_FIELDS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
 _WORKSPACE_FILES = ("pnpm-workspace.yaml", "lerna.json", "rush.json")
 _LOCKED_NAME = re.compile(
-    rb"""node_modules/((?:@[\w.-]+/)?[\w.-]+)": |^[ \t]*["'/]?((?:@[\w.-]+/)?[\w.-]+)(?:@|": \[")""", re.M
+    rb"""node_modules/((?:@[\w.-]+/)?[\w.-]+)": |^[ \t]*["'/]?((?:@[\w.-]+/)?[\w.-]+)(?:@|": \[")""",
+    re.M,
 )
 _LOCAL_PROTOCOL = re.compile(r"(?:file|link|portal):|workspace:(?=\.)")
 _RENAMING = re.compile(r"(?:npm|workspace):((?:@[^/@]+/)?[A-Za-z][^@]*)")
@@ -54,12 +55,16 @@ class Packages:
     def scopes(self, folder: str) -> list[str]:
         """The folders with a manifest, from this one upwards."""
         if folder not in self._scopes:
-            self._scopes[folder] = [above for above in ancestors(folder) if above in self._manifests]
+            self._scopes[folder] = [
+                above for above in ancestors(folder) if above in self._manifests
+            ]
         return self._scopes[folder]
 
     def broken(self, folder: str) -> list[str]:
         """The folder's manifests that are malformed."""
-        return [path for name in _MANIFESTS if (path := child(folder, name)) in self.documents.broken]
+        return [
+            path for name in _MANIFESTS if (path := child(folder, name)) in self.documents.broken
+        ]
 
     def dependencies(self, folder: str) -> dict[str, str]:
         """What the folder's own manifest asks for, with its overrides applied."""
@@ -68,14 +73,18 @@ class Packages:
             tables = [*map(manifest.get, (*_DEPENDENCY_FIELDS, "overrides", "resolutions"))]
             tables.append(table(manifest.get("pnpm")).get("overrides"))
             pairs = (pair for found in tables for pair in table(found).items())
-            self._dependencies[folder] = {name: spec for name, spec in pairs if isinstance(spec, str)}
+            self._dependencies[folder] = {
+                name: spec for name, spec in pairs if isinstance(spec, str)
+            }
         return self._dependencies[folder]
 
     def locate(self, name: str, folder: str) -> Location:
         """Find a package for a file in `folder`. An empty location means that nothing declares it."""
         scopes = self.scopes(folder)
         specs = [(scope, spec) for scope in scopes if (spec := self.dependencies(scope).get(name))]
-        if linked := [path for scope, spec in specs if (path := _linked_folder(scope, spec)) is not None]:
+        if linked := [
+            path for scope, spec in specs if (path := _linked_folder(scope, spec)) is not None
+        ]:
             return Location(tuple(linked))
         real = next((found[1] for _, spec in specs if (found := _RENAMING.match(spec))), name)
         namesakes = self._by_name.get(real, [])
@@ -97,7 +106,10 @@ class Packages:
         manifests: dict[str, Table] = {}
         for path in self.documents.well_known:
             if basename(path) in _MANIFESTS:
-                manifests[parent(path)] = {**manifests.get(parent(path), {}), **self.documents[path]}
+                manifests[parent(path)] = {
+                    **manifests.get(parent(path), {}),
+                    **self.documents[path],
+                }
         return manifests
 
     @cached_property
@@ -139,7 +151,12 @@ class Packages:
 
 
 def _locked_names(_name: str, lockfile: bytes) -> list[str]:
-    return list({(first or second).decode() for first, second in _LOCKED_NAME.findall(text_of(lockfile).encode())})
+    return list(
+        {
+            (first or second).decode()
+            for first, second in _LOCKED_NAME.findall(text_of(lockfile).encode())
+        }
+    )
 
 
 def _linked_folder(scope: str, spec: str) -> str | None:

@@ -39,7 +39,9 @@ class Probe:
     def __init__(self, workspace: Workspace, extensions: Sequence[str]) -> None:
         self._workspace = workspace
         self._files = workspace.files
-        self._extensions = tuple(dict.fromkeys((*_EXTENSIONS, *(f".{e.lstrip('.')}" for e in extensions))))
+        self._extensions = tuple(
+            dict.fromkeys((*_EXTENSIONS, *(f".{e.lstrip('.')}" for e in extensions)))
+        )
         self._found: dict[str, tuple[str, ...]] = {}
 
     def module(self, path: str) -> tuple[str, ...]:
@@ -50,7 +52,12 @@ class Probe:
 
     def style(self, path: str) -> tuple[str, ...]:
         """Sass and Less also try partials, and their own extensions."""
-        stems = (path, child(parent(path), f"_{basename(path)}"), child(path, "index"), child(path, "_index"))
+        stems = (
+            path,
+            child(parent(path), f"_{basename(path)}"),
+            child(path, "index"),
+            child(path, "_index"),
+        )
         return tuple(node for stem in stems for node in self._with(stem, ("", *_STYLE_EXTENSIONS)))
 
     def entry_points(self, package: str) -> dict[str, list[str]]:
@@ -65,7 +72,9 @@ class Probe:
     def is_output(self, package: str, target: str) -> bool:
         """Whether a target looks built. Even if the tree holds it, a build may replace it."""
         path, configs = join(package, target), self._workspace.tsconfigs.governing(package)
-        is_emitted = any(contains(output, path) for options in configs for output in options.outputs)
+        is_emitted = any(
+            contains(output, path) for options in configs for output in options.outputs
+        )
         return is_emitted or _OUTPUT_FOLDERS.match(join("", target)) is not None
 
     def source_of(self, package: str, target: str, *, is_main: bool) -> tuple[str, ...]:
@@ -89,7 +98,9 @@ class Probe:
         yield join(package, f"src/{stem}")
         while found := _OUTPUT_FOLDERS.match(stem):
             stem = stem[found.end() :]
-            yield from (join(package, f"{root}/{stem}") for root in ("src", "source", "src/lib", "lib", "."))
+            yield from (
+                join(package, f"{root}/{stem}") for root in ("src", "source", "src/lib", "lib", ".")
+            )
 
     def _exact(self, path: str) -> tuple[str, ...]:
         extension = extension_of(path)
@@ -99,7 +110,11 @@ class Probe:
         if not found or extension not in _SOURCES:
             found += self._with(path, self._extensions) if path else ()
             found += self._in_folder(path) if self._files.is_folder(path) else ()
-        return found or self._with(path, _LAST_RESORT) or self._with(child(path, "index"), _LAST_RESORT)
+        return (
+            found
+            or self._with(path, _LAST_RESORT)
+            or self._with(child(path, "index"), _LAST_RESORT)
+        )
 
     def _in_folder(self, folder: str) -> tuple[str, ...]:
         links, real = self._files.follow(folder)

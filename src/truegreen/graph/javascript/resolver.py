@@ -98,7 +98,9 @@ class ScriptResolver:
 
     def _bare(self, specifier: str, importer: str, style: bool) -> Resolved:
         folder = parent(importer)
-        mapped = [self._path(path, importer, style) for path in self._mapped_paths(specifier, folder)]
+        mapped = [
+            self._path(path, importer, style) for path in self._mapped_paths(specifier, folder)
+        ]
         mapped += self._import_mapped(specifier, importer)
         if specifier.startswith("#"):
             return any_of([*mapped, self._subpath_import(specifier, importer, style)])
@@ -128,16 +130,26 @@ class ScriptResolver:
         """A package in the tree that cannot serve the import isn't saved by an installed namesake."""
         name, subpath = split_package(specifier)
         location = self._packages.locate(name, parent(importer))
-        installed = Resolved(external=(location.installed + subpath[1:],)) if location.installed else MISSING
+        installed = (
+            Resolved(external=(location.installed + subpath[1:],))
+            if location.installed
+            else MISSING
+        )
         if not location.folders:
             return installed
-        return along_with(any_of(self._within(at, subpath, style) for at in location.folders), [installed])
+        return along_with(
+            any_of(self._within(at, subpath, style) for at in location.folders), [installed]
+        )
 
     def _within(self, folder: str, subpath: str, style: bool) -> Resolved:
         links, package = self._workspace.files.follow(folder)
         if self._packages.broken(package):
             return MISSING
-        exports = self._packages.manifest(package).get("exports") if self._resolution.reads_exports else None
+        exports = (
+            self._packages.manifest(package).get("exports")
+            if self._resolution.reads_exports
+            else None
+        )
         if not any(key.startswith(".") for key in table(exports)):
             exports = {} if exports is None else {".": exports}
         if not (matches := lookup(table(exports), subpath)):
@@ -145,7 +157,9 @@ class ScriptResolver:
         found = any_of(self._conditional(package, *match, subpath, style) for match in matches)
         return along_with(found, [Resolved(links)])
 
-    def _conditional(self, package: str, target: object, star: str, subpath: str, style: bool) -> Resolved:
+    def _conditional(
+        self, package: str, target: object, star: str, subpath: str, style: bool
+    ) -> Resolved:
         """Keep the targets of all conditions. Those that `import` and `require` would choose must exist."""
         found = {
             written: self._package_target(package, fill(written, star), subpath, style)
@@ -153,7 +167,9 @@ class ScriptResolver:
         }
         conditions = {"node", "default", *self._resolution.conditions}
         choices = (chosen_targets(target, {*conditions, mode}) for mode in ("import", "require"))
-        lacks = any(chosen and all(found[written].missing for written in chosen) for chosen in choices)
+        lacks = any(
+            chosen and all(found[written].missing for written in chosen) for chosen in choices
+        )
         result = any_of(found.values())
         return Resolved(result.nodes, result.external, result.missing or lacks)
 
@@ -162,7 +178,9 @@ class ScriptResolver:
         if not is_relative(target):
             return self._target(target, manifest, style)
         built = self._path(join(package, target), manifest, style).nodes
-        is_source = any(node.endswith((".ts", ".tsx")) and not is_declaration(node) for node in built)
+        is_source = any(
+            node.endswith((".ts", ".tsx")) and not is_declaration(node) for node in built
+        )
         if is_source or (built and GAP not in target and not self.probe.is_output(package, target)):
             return Resolved(built)
         return in_tree(built + self.probe.source_of(package, target, is_main=subpath == "."))

@@ -43,19 +43,29 @@ class Tsconfigs:
     def governing(self, folder: str) -> list[Options]:
         """Every config that may own the folder's files, nearest first."""
         if folder not in self._governing:
-            configs = (config for above in ancestors(folder) for config in self._by_folder.get(above, ()))
-            self._governing[folder] = [self._options_of(config) for config in dict.fromkeys(configs)]
+            configs = (
+                config for above in ancestors(folder) for config in self._by_folder.get(above, ())
+            )
+            self._governing[folder] = [
+                self._options_of(config) for config in dict.fromkeys(configs)
+            ]
         return self._governing[folder]
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:
         """The configs that stand in each folder or include it, whether found by name or by reference."""
-        named = [path for path in self._documents.well_known if basename(path).startswith(_CONFIG_NAMES)]
+        named = [
+            path for path in self._documents.well_known if basename(path).startswith(_CONFIG_NAMES)
+        ]
         by_folder: dict[str, list[str]] = {}
-        for config in dict.fromkeys((*named, *(path for root in named for path in self._references(root)))):
+        for config in dict.fromkeys(
+            (*named, *(path for root in named for path in self._references(root)))
+        ):
             included = texts(self._documents[config].get("include"))
             for glob in (".", *(glob for glob in included if not glob.endswith(".d.ts"))):
-                by_folder.setdefault(join(parent(config), fixed_folder(f"{glob}/")), []).append(config)
+                by_folder.setdefault(join(parent(config), fixed_folder(f"{glob}/")), []).append(
+                    config
+                )
         return by_folder
 
     def _references(self, config: str) -> Iterator[str]:
@@ -82,7 +92,9 @@ class Tsconfigs:
         if config in seen or len(seen) > 32:
             return []
         written = texts(self._documents[config].get("extends"))
-        bases = [path for specifier in written for path in self._extended(specifier, parent(config))]
+        bases = [
+            path for specifier in written for path in self._extended(specifier, parent(config))
+        ]
         return [*(path for base in bases for path in self._chain(base, [*seen, config])), config]
 
     def _extended(self, specifier: str, folder: str) -> list[str]:
@@ -93,7 +105,9 @@ class Tsconfigs:
             for package in self._packages.locate(name, folder).folders:
                 manifest = self._packages.manifest(package)
                 exported = lookup(table(manifest.get("exports")), subpath)
-                targets = [target.replace("*", star) for to, star in exported for target in all_targets(to)]
+                targets = [
+                    target.replace("*", star) for to, star in exported for target in all_targets(to)
+                ]
                 targets += texts(manifest.get("tsconfig")) if subpath == "." else []
                 paths += [join(package, target) for target in (*targets, subpath)]
         candidates = (path + ending for path in paths for ending in ("", ".json", "/tsconfig.json"))
@@ -107,7 +121,9 @@ def _options(settings: dict[str, _Setting], home: str, broken: list[str]) -> Opt
 
     def folders(*names: str) -> list[str]:
         found = (settings[name] for name in names if name in settings)
-        return [place(written, setting.folder) for setting in found for written in texts(setting.value)]
+        return [
+            place(written, setting.folder) for setting in found for written in texts(setting.value)
+        ]
 
     unset = _Setting(None, home)
     mapping, base_urls = settings.get("paths", unset), folders("baseUrl")
@@ -118,4 +134,6 @@ def _options(settings: dict[str, _Setting], home: str, broken: list[str]) -> Opt
     }
     jsx_sources = texts(settings.get("jsxImportSource", unset).value)
     outputs = folders("outDir", "declarationDir")
-    return Options(paths, base_urls, folders("rootDirs"), folders("rootDir"), outputs, jsx_sources, broken)
+    return Options(
+        paths, base_urls, folders("rootDirs"), folders("rootDir"), outputs, jsx_sources, broken
+    )

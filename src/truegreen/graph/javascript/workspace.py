@@ -27,13 +27,20 @@ class Workspace:
     def import_maps(self, importer: str) -> Iterator[ImportMap]:
         """Deno's maps for a file. In keys and targets alike, a path starts with `/` at the tree's root."""
         for folder in self.packages.scopes(parent(importer)):
-            yield from (mapping for scope, mapping in self._maps_of(folder) if contains(scope, importer))
+            yield from (
+                mapping for scope, mapping in self._maps_of(folder) if contains(scope, importer)
+            )
 
     def broken(self, folder: str) -> list[str]:
         """The malformed files that could have given a bare name another meaning here."""
         scopes = self.packages.scopes(folder)
         manifests = (path for scope in scopes for path in self.packages.broken(scope))
-        maps = (path for scope in scopes for path in self._map_files(scope) if path in self.documents.broken)
+        maps = (
+            path
+            for scope in scopes
+            for path in self._map_files(scope)
+            if path in self.documents.broken
+        )
         configs = (path for options in self.tsconfigs.governing(folder) for path in options.broken)
         return [*manifests, *maps, *configs]
 
@@ -58,7 +65,9 @@ class Workspace:
 
     def _maps_of(self, folder: str) -> list[tuple[str, ImportMap]]:
         if folder not in self._import_maps:
-            self._import_maps[folder] = [found for path in self._map_files(folder) for found in self._maps_in(path)]
+            self._import_maps[folder] = [
+                found for path in self._map_files(folder) for found in self._maps_in(path)
+            ]
         return self._import_maps[folder]
 
     def _maps_in(self, path: str) -> Iterator[tuple[str, ImportMap]]:
@@ -72,7 +81,11 @@ def _import_map(imports: object, folder: str) -> ImportMap:
     def rooted(written: str) -> str:
         if not is_relative(written):
             return written
-        return "/" + child(join(folder, written), "") if written.endswith("/") else "/" + join(folder, written)
+        return (
+            "/" + child(join(folder, written), "")
+            if written.endswith("/")
+            else "/" + join(folder, written)
+        )
 
     mapping = {}
     for key, target in table(imports).items():

@@ -67,5 +67,7 @@ def _requirements(value: object, is_pipfile: bool, *, inside: bool) -> Iterator[
         for key, item in value.items():
             if inside and not isinstance(item, list):
                 yield key
-            is_list = bool(_DEPENDENCY_KEY.search(key)) and (is_pipfile or not key.endswith("packages"))
+            is_list = bool(_DEPENDENCY_KEY.search(key)) and (
+                is_pipfile or not key.endswith("packages")
+            )
             yield from _requirements(item, is_pipfile, inside=inside or is_list)

@@ -28,7 +28,9 @@ class Environment:
         for path in self.files.blobs:
             if path.endswith(".py") or path in links:
                 path = path.removesuffix(".py")
-                while path and parent(path) not in (found := homes.setdefault(basename(path), set())):
+                while path and parent(path) not in (
+                    found := homes.setdefault(basename(path), set())
+                ):
                     path = parent(path)
                     found.add(path)
         return homes
@@ -36,7 +38,10 @@ class Environment:
     @cached_property
     def required(self) -> frozenset[str]:
         """The distributions that come from outside the tree, by their normalised names."""
-        return frozenset(name for manifest in self._manifests for name in manifest.required) - self._own
+        return (
+            frozenset(name for manifest in self._manifests for name in manifest.required)
+            - self._own
+        )
 
     def is_installed(self, top: str) -> bool:
         return top in WITH_PYTEST or top.lower() in self._installed
@@ -53,7 +58,9 @@ class Environment:
 
     @cached_property
     def _installed(self) -> set[str]:
-        return {name for distribution in self.required for name in module_names(distribution)} - self._own
+        return {
+            name for distribution in self.required for name in module_names(distribution)
+        } - self._own
 
     @cached_property
     def _manifests(self) -> list[Declared]:

@@ -10,7 +10,9 @@ STANDARD = sys.stdlib_module_names | frozenset(
     lib2to3 mailcap nntplib pipes smtpd sndhdr sunau telnetlib uu xdrlib __main__ _typeshed
     """.split()
 )
-WITH_PYTEST = frozenset("pytest _pytest pluggy py iniconfig packaging pygments typing_extensions".split())
+WITH_PYTEST = frozenset(
+    "pytest _pytest pluggy py iniconfig packaging pygments typing_extensions".split()
+)
 
 # The distributions whose names don't give their modules away, and what each always brings along.
 PROVIDES = {

@@ -26,8 +26,13 @@ class PythonLinker:
     def link_imports(self, facts: Facts, links: Links) -> None:
         for found in facts.imports:
             self._link(found, links)
-        inits = (self._files.file(child(folder, "__init__.py")) for folder in ancestors(parent(links.path)))
-        links.add(next((init for init in inits if init and init[0] != links.path), ()), EdgeKind.RUNTIME)
+        inits = (
+            self._files.file(child(folder, "__init__.py"))
+            for folder in ancestors(parent(links.path))
+        )
+        links.add(
+            next((init for init in inits if init and init[0] != links.path), ()), EdgeKind.RUNTIME
+        )
 
     def link_module_names(self, facts: Facts, links: Links) -> None:
         """`"app.jobs.run"` and `"app:main"` name modules. A lone word does only beside a child process."""
@@ -37,7 +42,9 @@ class PythonLinker:
             if found and (reaches or "." in value or found[2]):
                 module = found[1]
                 if module.partition(".")[0] in self._environment.homes:
-                    resolved = self._resolver.resolve(module, links.path, ("__main__",) if reaches else ())
+                    resolved = self._resolver.resolve(
+                        module, links.path, ("__main__",) if reaches else ()
+                    )
                     links.add(resolved.nodes, EdgeKind.NAMED, line)
 
     def link_entry(self, links: Links) -> None:
@@ -51,7 +58,9 @@ class PythonLinker:
             return
         if resolved.missing or self._imports_absent_sibling(found, links.path):
             links.add_unresolved(_written(found), found.line)
-        if found.form is not Form.TYPE and (module := next(filter(reaches_out, resolved.external), None)):
+        if found.form is not Form.TYPE and (
+            module := next(filter(reaches_out, resolved.external), None)
+        ):
             links.add_opening(f"imports {module}", found.line)
         if found.form is not Form.TYPE:
             tops = {name.partition(".")[0] for name in resolved.external}
@@ -63,7 +72,9 @@ class PythonLinker:
             return False
         folder, module = parent(importer), found.specifier
         is_own = module == "." or f"/{folder}".endswith("/" + module.replace(".", "/"))
-        return is_own and any(self._resolver.resolve(f".{name}", importer).missing for name in found.names)
+        return is_own and any(
+            self._resolver.resolve(f".{name}", importer).missing for name in found.names
+        )
 
 
 def _written(found: Import) -> str:

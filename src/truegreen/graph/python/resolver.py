@@ -43,7 +43,9 @@ class PythonResolver:
             # Each name alone, since the parts of a namespace package lie in several folders.
             parts = [find(key[0], module, name) for name in names or ("",)]
             found = any_of(parts)
-            self._resolved[key] = Resolved(found.nodes, found.external, any(part.missing for part in parts))
+            self._resolved[key] = Resolved(
+                found.nodes, found.external, any(part.missing for part in parts)
+            )
         return self._resolved[key]
 
     def _relative(self, folder: str, module: str, name: str) -> Resolved:
@@ -59,7 +61,9 @@ class PythonResolver:
         is_shadowed = top not in STANDARD and any(self._from(root, top, "").nodes for root in near)
         if (found.missing or not is_shadowed) and top not in STANDARD:
             # An editable install or PYTHONPATH can put any folder on the path.
-            elsewhere = (root for root in sorted(homes - near) if not self._environment.is_package(root))
+            elsewhere = (
+                root for root in sorted(homes - near) if not self._environment.is_package(root)
+            )
             found = any_of([found, *(self._from(root, module, name) for root in elsewhere)])
         if top in STANDARD or self._environment.is_installed(top):
             external = (module, f"{module}.{name}") if name else (module,)
@@ -77,7 +81,9 @@ class PythonResolver:
 
     def _roots_near(self, folder: str) -> set[str]:
         if folder not in self._nearby:
-            roots = [above for above in ancestors(folder) if not self._environment.is_package(above)]
+            roots = [
+                above for above in ancestors(folder) if not self._environment.is_package(above)
+            ]
             self._nearby[folder] = {*roots, *(child(root, "src") for root in roots)}
         return self._nearby[folder]
 
@@ -100,7 +106,9 @@ class PythonResolver:
             folder = child(folder, part)
             plain, init = self._files.file(f"{folder}.py"), self._init(folder)
             nodes += plain + init
-            if plain and not init:  # What follows, if anything, is its own doing, as with `os.path`.
+            if (
+                plain and not init
+            ):  # What follows, if anything, is its own doing, as with `os.path`.
                 deeper = self._descend(folder, ".".join(parts[index + 1 :]))
                 return _Descent(nodes + deeper.nodes, True)
             if not self._files.is_folder(folder):

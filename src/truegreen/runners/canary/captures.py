@@ -33,7 +33,9 @@ _IN_NODE = (
 _IMPORTED = _Place("a module that a test imports", 'await import("./SOURCE")', "mjs")
 _IN_PYTHON = (
     _Place("a test", 'import runpy; runpy.run_path(os.path.abspath("SOURCE"))', "py"),
-    _Place("a child", 'subprocess.run([sys.executable, os.path.abspath("SOURCE")], check=True)', "py"),
+    _Place(
+        "a child", 'subprocess.run([sys.executable, os.path.abspath("SOURCE")], check=True)', "py"
+    ),
 )
 
 
@@ -44,20 +46,36 @@ def uncounted(site: Site, runtime: Runtime, runner: str) -> list[str]:
     tests: list[TestFile] = []
     for project in projects_of(runner):
         stem = f"canary{len(tests)}"
-        own = {f"{stem}_source{n}.{place.ending}": place for n, place in enumerate(_places(runtime, runner))}
+        own = {
+            f"{stem}_source{n}.{place.ending}": place
+            for n, place in enumerate(_places(runtime, runner))
+        }
         codes = [place.code.replace("SOURCE", path) for path, place in own.items()]
         test, text = test_file(runtime, runner, project, stem, codes)
-        job.write({test.file: text} | dict.fromkeys(own, _PYTHON if runtime.name == "Python" else _JAVASCRIPT))
+        job.write(
+            {test.file: text}
+            | dict.fromkeys(own, _PYTHON if runtime.name == "Python" else _JAVASCRIPT)
+        )
         sources |= own
         tests.append(test)
-    wanted = Wanted(frozenset(sources), is_bystander=lambda path: path not in sources, is_virtual=lambda _: False)
+    wanted = Wanted(
+        frozenset(sources),
+        is_bystander=lambda path: path not in sources,
+        is_virtual=lambda _: False,
+    )
     job.collector = Collector(job, wanted)
     job.results(tests)
     found = job.collector.accounts(tests)
     if any(problem.id == "capture-lost" for problem in found.missing):
         return []  # The probe knows that it cannot count here, as in an old Python, and tells each run why.
-    documents = [parsed((job.collector.folder / capture.file).read_bytes()) for capture in found.captures]
-    missed = [f"what runs in {place.about}" for path, place in sources.items() if not _is_counted(path, documents)]
+    documents = [
+        parsed((job.collector.folder / capture.file).read_bytes()) for capture in found.captures
+    ]
+    missed = [
+        f"what runs in {place.about}"
+        for path, place in sources.items()
+        if not _is_counted(path, documents)
+    ]
     if found.missing and not missed:
         return ["that a process has run to its end"]
     return list(dict.fromkeys(missed))
@@ -76,10 +94,24 @@ def _places(runtime: Runtime, runner: str) -> tuple[_Place, ...]:
 def _is_counted(path: str, documents: list[dict[str, Any]]) -> bool:
     """The function that ran must be counted, and the other one must not."""
     if path.endswith(".py"):
-        files = (ran for document in documents for name, ran in document["files"].items() if name.endswith(path))
+        files = (
+            ran
+            for document in documents
+            for name, ran in document["files"].items()
+            if name.endswith(path)
+        )
         lines = {line for ran in files for arc in ran["arcs"] for line in arc}
         return _LINE_OF_USED in lines and _LINE_OF_IDLE not in lines
-    scripts = (script for document in documents for script in document["result"] if script["url"].endswith(path))
+    scripts = (
+        script
+        for document in documents
+        for script in document["result"]
+        if script["url"].endswith(path)
+    )
     functions = (function for script in scripts for function in script["functions"])
-    called = {function["functionName"]: function for function in functions if function["ranges"][0]["count"]}
+    called = {
+        function["functionName"]: function
+        for function in functions
+        if function["ranges"][0]["count"]
+    }
     return "used" in called and called["used"]["isBlockCoverage"] and "idle" not in called

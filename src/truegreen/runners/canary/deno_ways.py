@@ -11,15 +11,29 @@ WAYS = (
     Way("Deno.open", f"(await Deno.open({_DATA})).close()"),
     Way("Deno.copyFile", f'await Deno.copyFile({_DATA}, "HERE/made")'),
     Way("a size from Deno.stat", f"(await Deno.stat({_DATA})).size"),
-    Way("fetch of a file", 'await (await fetch(new URL("./HERE/data.txt", import.meta.url))).text()'),
+    Way(
+        "fetch of a file", 'await (await fetch(new URL("./HERE/data.txt", import.meta.url))).text()'
+    ),
     Way("readFileSync of node:fs", f"fs.readFileSync({_DATA})"),
     Way("readFile of node:fs", f"await fs.promises.readFile({_DATA})"),
     Way("Deno.readDir", 'await Array.fromAsync(Deno.readDir("HERE"))', Shows.LISTED, "HERE"),
     Way("readdirSync of node:fs", 'fs.readdirSync("HERE")', Shows.LISTED, "HERE"),
-    Way("a failed Deno.stat", 'await Deno.stat("HERE/missing").catch(() => {})', Shows.PROBED, "HERE/missing"),
+    Way(
+        "a failed Deno.stat",
+        'await Deno.stat("HERE/missing").catch(() => {})',
+        Shows.PROBED,
+        "HERE/missing",
+    ),
     Way("existsSync of node:fs", 'fs.existsSync("HERE/missing")', Shows.PROBED, "HERE/missing"),
-    Way("Deno.writeTextFile", 'await Deno.writeTextFile("HERE/made", "")', Shows.WRITTEN, "HERE/made"),
-    Way("writeFileSync of node:fs", 'fs.writeFileSync("HERE/made", "")', Shows.WRITTEN, "HERE/made"),
+    Way(
+        "Deno.writeTextFile",
+        'await Deno.writeTextFile("HERE/made", "")',
+        Shows.WRITTEN,
+        "HERE/made",
+    ),
+    Way(
+        "writeFileSync of node:fs", 'fs.writeFileSync("HERE/made", "")', Shows.WRITTEN, "HERE/made"
+    ),
     Way("import", 'await import("./HERE/module.ts")', Shows.LOADED, "HERE/module.ts", _MODULE),
     Way(
         "an import of a computed name",
@@ -37,5 +51,9 @@ WAYS = (
         "HERE/worker.js",
         {"HERE/worker.js": "postMessage(1);\n"},
     ),
-    Way("another program", f'await new Deno.Command("cat", {{ args: [{_DATA}] }}).output()', escapes=True),
+    Way(
+        "another program",
+        f'await new Deno.Command("cat", {{ args: [{_DATA}] }}).output()',
+        escapes=True,
+    ),
 )

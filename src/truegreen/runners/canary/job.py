@@ -63,7 +63,11 @@ class CanaryJob:
         self.partial = True
         self.collector: Collector | None = None
         self.records: Records = "passes"
-        own = {"HOME": str(self._new_folder("home")), "TMPDIR": str(self._new_folder("tmp")), "PATH": self._path()}
+        own = {
+            "HOME": str(self._new_folder("home")),
+            "TMPDIR": str(self._new_folder("tmp")),
+            "PATH": self._path(),
+        }
         self.env = {**site.job.env, **_PLAIN, **own, "NODE_OPTIONS": self._plug_and_play()}
         self.write(configs())
 
@@ -105,7 +109,9 @@ class CanaryJob:
         ended = runner_for(self._runner).run(self, tests, take)
         for result in results.values():
             if result.failures:
-                raise Unfinished(f"its test failed: {result.failures[0].message.partition(os.linesep)[0]}")
+                raise Unfinished(
+                    f"its test failed: {result.failures[0].message.partition(os.linesep)[0]}"
+                )
         self._require_clean(ended)
         if not all(test in results and results[test].status is Verdict.PASS for test in tests):
             raise Unfinished("a test gave no result")
@@ -117,7 +123,9 @@ class CanaryJob:
         if self.collector:
             env = self.collector.env(test.file)
         elif self._runtime.name == "Python":
-            env = recorder.env(test.file) | {"PYTHONPATH": str(self.probes / "python-path" / "at-start")}
+            env = recorder.env(test.file) | {
+                "PYTHONPATH": str(self.probes / "python-path" / "at-start")
+            }
         else:
             env = recorder.node_env(test.file)
         self._require_clean(self.run([self._runtime.executable, str(self.root / test.file)], env))
@@ -126,7 +134,9 @@ class CanaryJob:
     def _require_clean(self, ended: Exit) -> None:
         if ended.clean:
             return
-        lines = self._log.read_text(errors="replace").strip().splitlines() if self._log.exists() else []
+        lines = (
+            self._log.read_text(errors="replace").strip().splitlines() if self._log.exists() else []
+        )
         errors = [line for line in lines if "Error" in line]
         last_words = "".join(f": {line.strip()[:200]}" for line in (errors or lines)[-1:])
         raise Unfinished(f"it {describe(ended)}{last_words}")
@@ -135,10 +145,14 @@ class CanaryJob:
         """The options with which Yarn lets Node load a runner that has no `node_modules`."""
         job = self._site.job
         options = []
-        for folder in ancestors(job.gate.folder) if self._runner and self._runtime.runner_version else ():
+        for folder in (
+            ancestors(job.gate.folder) if self._runner and self._runtime.runner_version else ()
+        ):
             for name, option in _PLUG_AND_PLAY.items():
                 if child(folder, name) in job.lent or (job.files / folder / name).is_file():
-                    options.append(f"{option} {json.dumps(str(job.root / folder / name), ensure_ascii=False)}")
+                    options.append(
+                        f"{option} {json.dumps(str(job.root / folder / name), ensure_ascii=False)}"
+                    )
         return " ".join(options)
 
     def _new_folder(self, name: str) -> Path:

@@ -11,7 +11,9 @@ function spare() { return "spare"; }
 """
 _COMMONJS = {"HERE/module.cjs": _FUNCTIONS + "module.exports = { idle, used, spare };\n"}
 _MODULE = {"HERE/module.mjs": _FUNCTIONS + "export { idle, used, spare };\n"}
-_TYPESCRIPT = {"HERE/module.ts": _FUNCTIONS.replace("()", "(): string") + "export { idle, used, spare };\n"}
+_TYPESCRIPT = {
+    "HERE/module.ts": _FUNCTIONS.replace("()", "(): string") + "export { idle, used, spare };\n"
+}
 _FAILS = {"HERE/module.cjs": 'module.exports = () => new Error("made here");\n'}
 _READER = {"HERE/child.cjs": f'require("fs").readFileSync({_DATA});\n'}
 _NESTED = {"HERE/inner/data.txt": "data\n"}
@@ -39,7 +41,10 @@ _READS = (
     Way("readFileSync", f"fs.readFileSync({_DATA})"),
     Way("readFileSync of text", f'fs.readFileSync({_DATA}, "utf8")'),
     Way("readFile with a callback", f"await new Promise((done) => fs.readFile({_DATA}, done))"),
-    Way("readFile of text with a callback", f'await new Promise((done) => fs.readFile({_DATA}, "utf8", done))'),
+    Way(
+        "readFile of text with a callback",
+        f'await new Promise((done) => fs.readFile({_DATA}, "utf8", done))',
+    ),
     Way("readFile with a promise", f"await fs.promises.readFile({_DATA})"),
     Way("readFile of text with a promise", f'await fs.promises.readFile({_DATA}, "utf8")'),
     Way("a read by URL", f'fs.readFileSync(require("url").pathToFileURL({_DATA}))'),
@@ -49,7 +54,10 @@ _READS = (
     Way("openAsBlob", f"await (await fs.openAsBlob({_DATA})).text()", since=(20,)),
     Way("loadEnvFile", f"process.loadEnvFile({_DATA})", since=(21, 7), under=("", "node")),
     Way("copyFileSync", f'fs.copyFileSync({_DATA}, "HERE/made")'),
-    Way("copyFile with a callback", f'await new Promise((done) => fs.copyFile({_DATA}, "HERE/made", done))'),
+    Way(
+        "copyFile with a callback",
+        f'await new Promise((done) => fs.copyFile({_DATA}, "HERE/made", done))',
+    ),
     Way("copyFile with a promise", f'await fs.promises.copyFile({_DATA}, "HERE/made")'),
     Way("cpSync of a file", f'fs.cpSync({_DATA}, "HERE/made")'),
     Way("cpSync of a folder", 'fs.cpSync("HERE", "HERE-copy", { recursive: true })'),
@@ -65,10 +73,20 @@ _LISTINGS = (
     _lists("readdir with a promise", 'await fs.promises.readdir("HERE", { withFileTypes: true })'),
     _lists("opendirSync", 'fs.opendirSync("HERE").closeSync()'),
     _lists("opendir", 'for await (const entry of await fs.promises.opendir("HERE")) entry.name'),
-    _lists_within("a recursive readdirSync", 'fs.readdirSync("HERE", { recursive: true })', since=(20, 1)),
-    _lists_within("a recursive readdir", 'await fs.promises.readdir("HERE", { recursive: true })', since=(20, 1)),
+    _lists_within(
+        "a recursive readdirSync", 'fs.readdirSync("HERE", { recursive: true })', since=(20, 1)
+    ),
+    _lists_within(
+        "a recursive readdir",
+        'await fs.promises.readdir("HERE", { recursive: true })',
+        since=(20, 1),
+    ),
     _lists_within("globSync", 'fs.globSync("HERE/**/*.txt")', since=(22,)),
-    _lists_within("glob", 'for await (const path of fs.promises.glob("HERE/**/*.txt")) path.length', since=(22,)),
+    _lists_within(
+        "glob",
+        'for await (const path of fs.promises.glob("HERE/**/*.txt")) path.length',
+        since=(22,),
+    ),
 )
 _LOOKUPS = (
     _misses("existsSync", 'fs.existsSync("HERE/missing.js")'),
@@ -76,7 +94,11 @@ _LOOKUPS = (
     _misses("a failed stat", 'fs.statSync("HERE/missing.js", { throwIfNoEntry: false })'),
     _misses("a failed read", 'await fs.promises.readFile("HERE/missing.js").catch(() => {})'),
     _misses("a failed require", 'try { require("./HERE/missing"); } catch {}'),
-    _misses("a failed import", 'await import(["./HERE", "missing.js"].join("/")).catch(() => {})', under=_NOT_JEST),
+    _misses(
+        "a failed import",
+        'await import(["./HERE", "missing.js"].join("/")).catch(() => {})',
+        under=_NOT_JEST,
+    ),
     Way(
         "a file that would be required in place of another",
         'require(["./HERE", "module"].join("/"))',
@@ -95,7 +117,10 @@ _LOOKUPS = (
 )
 _WRITES = (
     writes("writeFileSync", 'fs.writeFileSync("HERE/made", "")'),
-    writes("writeFile with a callback", 'await new Promise((done) => fs.writeFile("HERE/made", "", done))'),
+    writes(
+        "writeFile with a callback",
+        'await new Promise((done) => fs.writeFile("HERE/made", "", done))',
+    ),
     writes("writeFile with a promise", 'await fs.promises.writeFile("HERE/made", "")'),
     writes("a write stream", 'await once(fs.createWriteStream("HERE/made").end(), "close")'),
     writes("mkdir", 'await fs.promises.mkdir("HERE/made")'),
@@ -105,8 +130,20 @@ _WRITES = (
 )
 _MODULES = (
     Way("require", 'require("./HERE/module.cjs")', Shows.LOADED, "HERE/module.cjs", _COMMONJS),
-    Way("require of JSON", 'require("./HERE/data.json")', path="HERE/data.json", files={"HERE/data.json": "{}"}),
-    Way("import", 'await import("./HERE/module.mjs")', Shows.LOADED, "HERE/module.mjs", _MODULE, under=_NOT_JEST),
+    Way(
+        "require of JSON",
+        'require("./HERE/data.json")',
+        path="HERE/data.json",
+        files={"HERE/data.json": "{}"},
+    ),
+    Way(
+        "import",
+        'await import("./HERE/module.mjs")',
+        Shows.LOADED,
+        "HERE/module.mjs",
+        _MODULE,
+        under=_NOT_JEST,
+    ),
     Way(
         "an installed package",
         'require("canary-package")',
@@ -114,7 +151,13 @@ _MODULES = (
         "node_modules/canary-package/index.js",
         {"node_modules/canary-package/index.js": "module.exports = 1;\n"},
     ),
-    Way("a call into CommonJS", 'require("./HERE/module.cjs").used()', Shows.RAN, "HERE/module.cjs", _COMMONJS),
+    Way(
+        "a call into CommonJS",
+        'require("./HERE/module.cjs").used()',
+        Shows.RAN,
+        "HERE/module.cjs",
+        _COMMONJS,
+    ),
     Way(
         "a call into an ES module",
         '(await import("./HERE/module.mjs")).used()',
@@ -131,7 +174,12 @@ _MODULES = (
         _TYPESCRIPT,
         under=("vitest",),
     ),
-    Way("a function's toString", 'String(require("./HERE/module.cjs").idle)', path="HERE/module.cjs", files=_COMMONJS),
+    Way(
+        "a function's toString",
+        'String(require("./HERE/module.cjs").idle)',
+        path="HERE/module.cjs",
+        files=_COMMONJS,
+    ),
     Way(
         "toString of an imported function",
         'String((await import("./HERE/module.mjs")).idle)',
@@ -139,7 +187,12 @@ _MODULES = (
         files=_MODULE,
         under=_NOT_JEST,
     ),
-    Way("a look at a stack", 'require("./HERE/module.cjs")().stack.length', path="HERE/module.cjs", files=_FAILS),
+    Way(
+        "a look at a stack",
+        'require("./HERE/module.cjs")().stack.length',
+        path="HERE/module.cjs",
+        files=_FAILS,
+    ),
     Way(
         "util.getCallSites",
         'require("./HERE/module.cjs")()',
@@ -157,13 +210,21 @@ _MODULES = (
 )
 _CHILDREN = (
     _starts("spawn", f'await once(children.spawn("node", [{_CHILD}]), "close")', under=None),
-    _starts("spawnSync", f"children.spawnSync(process.execPath, [{_CHILD}], {{ env: {{}} }})", under=None),
+    _starts(
+        "spawnSync",
+        f"children.spawnSync(process.execPath, [{_CHILD}], {{ env: {{}} }})",
+        under=None,
+    ),
     _starts("fork", f'await once(children.fork({_CHILD}, {{ execArgv: [] }}), "exit")'),
     _starts("exec", 'await once(children.exec("node HERE/child.cjs"), "close")'),
     _starts("execSync", 'children.execSync("node HERE/child.cjs")'),
     _starts("execFile", f'await once(children.execFile("node", [{_CHILD}]), "close")'),
     _starts("execFileSync", f'children.execFileSync("node", [{_CHILD}])'),
-    Way("what a worker reads", 'await once(new threads.Worker("./HERE/child.cjs"), "exit")', files=_READER),
+    Way(
+        "what a worker reads",
+        'await once(new threads.Worker("./HERE/child.cjs"), "exit")',
+        files=_READER,
+    ),
     Way(
         "what a worker with options of its own reads",
         'await once(new threads.Worker("./HERE/child.cjs", { env: {}, execArgv: [] }), "exit")',

@@ -30,19 +30,33 @@ def gate_for(runtime: Runtime, runner: str, *, isolate: bool) -> Gate:
         case "jest":
             return Gate(runner="jest", command=(runtime.executable, runtime.runner_program))
         case "deno":
-            return Gate(runner="deno", command=(runtime.executable, "test"), args=("--allow-all", "--no-check"))
+            return Gate(
+                runner="deno",
+                command=(runtime.executable, "test"),
+                args=("--allow-all", "--no-check"),
+            )
         case "pytest" | "Python":
-            return Gate(runner="pytest", command=(runtime.executable, "-m", "pytest"), isolate=isolate)
+            return Gate(
+                runner="pytest", command=(runtime.executable, "-m", "pytest"), isolate=isolate
+            )
     return Gate(runner="node", command=(runtime.executable,))
 
 
 def configs() -> dict[str, str]:
     """Each tool finds its own here, and so looks no further up."""
     projects = [
-        {"css": {"postcss": {}}, "test": {"name": pool, "pool": pool, "globals": True, "testTimeout": _MILLISECONDS}}
+        {
+            "css": {"postcss": {}},
+            "test": {"name": pool, "pool": pool, "globals": True, "testTimeout": _MILLISECONDS},
+        }
         for pool in _VITEST_POOLS
     ]
-    jest = {"transform": {}, "testRegex": r"\.test\.js$", "testTimeout": _MILLISECONDS, "watchman": False}
+    jest = {
+        "transform": {},
+        "testRegex": r"\.test\.js$",
+        "testTimeout": _MILLISECONDS,
+        "watchman": False,
+    }
     vitest = {"css": {"postcss": {}}, "test": {"projects": projects}}
     return {
         "package.json": json.dumps({"name": "canary", "private": True, "jest": jest}),
@@ -58,7 +72,9 @@ def projects_of(runner: str) -> Sequence[str]:
     return _VITEST_POOLS if runner == "vitest" else ("",)
 
 
-def test_file(runtime: Runtime, runner: str, project: str, stem: str, codes: Sequence[str]) -> tuple[TestFile, str]:
+def test_file(
+    runtime: Runtime, runner: str, project: str, stem: str, codes: Sequence[str]
+) -> tuple[TestFile, str]:
     """A file, with its text, whose one test runs each of `codes` in turn."""
     if runtime.name == "Python":
         return TestFile(f"test_{stem}.py", project), _python(runner, codes)
@@ -67,7 +83,9 @@ def test_file(runtime: Runtime, runner: str, project: str, stem: str, codes: Seq
 
 
 def _python(runner: str, codes: Sequence[str]) -> str:
-    text = f"{_PYTHON_MODULES}\ndef test_canary():\n" + "".join(indent(f"{code}\n", "    ") for code in codes)
+    text = f"{_PYTHON_MODULES}\ndef test_canary():\n" + "".join(
+        indent(f"{code}\n", "    ") for code in codes
+    )
     if runner:
         return text
     return f'{text}\nif __name__ == "__main__":\n    test_canary()\n'

@@ -3,7 +3,11 @@
 from truegreen.runners.canary.way import BARE, Shows, Way, escapes, writes
 
 _DATA = '"HERE/data.txt"'
-_MODULE = {"HERE/module.py": "".join(f"def {name}():\n    return {name!r}\n" for name in ("idle", "used", "spare"))}
+_MODULE = {
+    "HERE/module.py": "".join(
+        f"def {name}():\n    return {name!r}\n" for name in ("idle", "used", "spare")
+    )
+}
 _READER = {"HERE/child.py": f"open({_DATA}).close()\n"}
 _NESTED = {"HERE/inner/data.txt": "data\n"}
 _CHILD = '[sys.executable, "HERE/child.py"]'
@@ -27,7 +31,9 @@ def _imports(about: str, code: str, shows: Shows) -> Way:
 
 def _expects_line(about: str, statement: str, call: str = "HERE.module.used()") -> Way:
     """A line number counts only for a test that holds it."""
-    files = {"HERE/module.py": f"import inspect, logging, warnings\n\n\ndef used():\n    {statement}\n"}
+    files = {
+        "HERE/module.py": f"import inspect, logging, warnings\n\n\ndef used():\n    {statement}\n"
+    }
     code = f'import HERE.module\n{call}\nexpected = "module.py:5"'
     return Way(f"a line number in {about}", code, path="HERE/module.py", files=files)
 
@@ -78,10 +84,24 @@ _MODULES = (
     _imports("import", "import HERE.module", Shows.LOADED),
     _imports("runpy", 'import runpy; runpy.run_path("HERE/module.py")', Shows.LOADED),
     _imports("a call", "import HERE.module; HERE.module.used()", Shows.RAN),
-    _imports("inspect.getsource", "import inspect, HERE.module; inspect.getsource(HERE.module.idle)", Shows.READ),
-    _imports("a look at a function's code", "import HERE.module; HERE.module.used.__code__", Shows.RAN),
-    _imports("an import by name", 'import importlib; importlib.import_module("HERE.module")', Shows.EXPOSED),
-    _imports("a name in a pickle", 'import pickle; pickle.loads(b"cHERE.module\\nused\\n.")', Shows.EXPOSED),
+    _imports(
+        "inspect.getsource",
+        "import inspect, HERE.module; inspect.getsource(HERE.module.idle)",
+        Shows.READ,
+    ),
+    _imports(
+        "a look at a function's code", "import HERE.module; HERE.module.used.__code__", Shows.RAN
+    ),
+    _imports(
+        "an import by name",
+        'import importlib; importlib.import_module("HERE.module")',
+        Shows.EXPOSED,
+    ),
+    _imports(
+        "a name in a pickle",
+        'import pickle; pickle.loads(b"cHERE.module\\nused\\n.")',
+        Shows.EXPOSED,
+    ),
 )
 _LINES = (
     _expects_line("a log record", 'logging.getLogger("canary").warning("")'),
@@ -94,8 +114,12 @@ _LINES = (
 )
 _CHILDREN = (
     _starts("subprocess", f"subprocess.run({_CHILD}, check=True)", under=None),
-    _starts("subprocess with posix_spawn", f"subprocess.run({_CHILD}, check=True, close_fds=False)"),
-    _starts("os.posix_spawn", f"os.waitpid(os.posix_spawn(sys.executable, {_CHILD}, os.environ), 0)"),
+    _starts(
+        "subprocess with posix_spawn", f"subprocess.run({_CHILD}, check=True, close_fds=False)"
+    ),
+    _starts(
+        "os.posix_spawn", f"os.waitpid(os.posix_spawn(sys.executable, {_CHILD}, os.environ), 0)"
+    ),
     Way(
         "what a fork reads",
         f"child = os.fork()\nif child == 0:\n    open({_DATA}).close()\n    os._exit(0)\nos.waitpid(child, 0)",

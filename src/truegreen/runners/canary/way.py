@@ -46,7 +46,10 @@ class Way(Struct, frozen=True):
             self,
             code=self.code.replace(HERE, folder),
             path=self.path.replace(HERE, folder),
-            files={path.replace(HERE, folder): text.replace(HERE, folder) for path, text in files.items()},
+            files={
+                path.replace(HERE, folder): text.replace(HERE, folder)
+                for path, text in files.items()
+            },
         )
 
     def is_seen_in(self, usage: Usage) -> bool:

@@ -43,7 +43,11 @@ class Accounts(Struct):
 
 
 def reconcile(
-    folder: Path, root: Path, is_bystander: Callable[[str], bool], expected: Sequence[str], whole: Iterable[str]
+    folder: Path,
+    root: Path,
+    is_bystander: Callable[[str], bool],
+    expected: Sequence[str],
+    whole: Iterable[str],
 ) -> Accounts:
     """`expected` has a file for each project that runs it, or "" for a command."""
     found = Accounts(whole=list(whole))
@@ -60,8 +64,15 @@ def reconcile(
 
 
 class _Process:
-    def __init__(self, folder: Path, root: str, is_bystander: Callable[[str], bool], found: Accounts) -> None:
-        self._folder, self._root, self._is_bystander, self._found = folder, root, is_bystander, found
+    def __init__(
+        self, folder: Path, root: str, is_bystander: Callable[[str], bool], found: Accounts
+    ) -> None:
+        self._folder, self._root, self._is_bystander, self._found = (
+            folder,
+            root,
+            is_bystander,
+            found,
+        )
         self._test, self._what = "", "a process"
         self._is_own = self._is_pooled = self._has_sources = self._is_over = False
         self._runtime: Runtime | None = None
@@ -71,7 +82,9 @@ class _Process:
             for line in (place / "journal").read_bytes().splitlines():
                 self._take(place.name, parsed(line))
         except (OSError, ValueError):
-            self._miss("capture-damaged", "could not write its capture", "Look whether the disk is full.")
+            self._miss(
+                "capture-damaged", "could not write its capture", "Look whether the disk is full."
+            )
             return
         if self._runtime and (self._is_own or self._runtime.runner_version):
             self._found.own_runtimes.add(self._runtime)
@@ -80,13 +93,23 @@ class _Process:
         if self._is_over and self._is_own:
             self._found.whole.append(self._test)
         elif not self._is_over and self._has_sources and not self._is_pooled:
-            self._miss("capture-cut-short", "was ended before it could save its counts", _LET_IT_END)
+            self._miss(
+                "capture-cut-short", "was ended before it could save its counts", _LET_IT_END
+            )
 
     def _take(self, instance: str, fact: object) -> None:
         match fact:
             case ["runtime", str(executable), str(name), str(version), *runner]:
                 self._runtime = Runtime(name, version, executable, *map(str, runner))
-            case ["began", str(test), bool(is_own), str(role), str(what), str(runtime), str(version)]:
+            case [
+                "began",
+                str(test),
+                bool(is_own),
+                str(role),
+                str(what),
+                str(runtime),
+                str(version),
+            ]:
                 self._test, self._what = self._relative(test), what.replace(self._root, "")[:120]
                 self._is_own, self._is_pooled = is_own, role == "pooled"
                 if is_own or role == "main" or runtime not in self._found.runtimes:
@@ -98,7 +121,9 @@ class _Process:
             case ["capture", "v8" | "python" as kind, str(file), int(size), str(test)]:
                 if (self._folder / file).stat().st_size != size:
                     raise ValueError(file)
-                self._found.captures.append(Capture(file=file, kind=kind, test=self._relative(test), instance=instance))
+                self._found.captures.append(
+                    Capture(file=file, kind=kind, test=self._relative(test), instance=instance)
+                )
             case ["whole", str(test), _]:
                 self._found.whole.append(self._relative(test))
             case ["over", _]:
@@ -113,4 +138,6 @@ class _Process:
         return path.removeprefix(self._root)
 
     def _miss(self, name: str, problem: str, hint: str) -> None:
-        self._found.missing.append(Diagnostic(name, f"{self._what} {problem}", hint, self._test or None))
+        self._found.missing.append(
+            Diagnostic(name, f"{self._what} {problem}", hint, self._test or None)
+        )

@@ -61,10 +61,18 @@ class Collector:
         job, prefixes = self._job, self._prefixes
         # Code that comes from the cache has no counters.
         fixed = {"NODE_DISABLE_COMPILE_CACHE": "1"} if "NODE_OPTIONS" in prefixes else {}
-        capture = {"test": test or "", "own": test is not None, "prefixes": prefixes, "fixed": fixed}
+        capture = {
+            "test": test or "",
+            "own": test is not None,
+            "prefixes": prefixes,
+            "fixed": fixed,
+        }
         settings = journal_settings(job, self.folder, "main" if test is None else "child")
         settings["capture"] = capture | {"left_alone": _LEFT_ALONE, "library": self._library}
-        probes = {name: (prefix + job.env.get(name, "")).removesuffix(":") for name, prefix in prefixes.items()}
+        probes = {
+            name: (prefix + job.env.get(name, "")).removesuffix(":")
+            for name, prefix in prefixes.items()
+        }
         return {"TRUEGREEN_JOURNAL": json.dumps(settings), **fixed, **probes}
 
     def store(self, text: str) -> str:
@@ -92,11 +100,19 @@ class Collector:
         """What the processes have left, and what is missing. `tests` is None for a command gate."""
         wanted = self._wanted
         # Vitest's type tests run no code.
-        expected = [""] if tests is None else [test.file for test in tests if not test.project.endswith("(types)")]
+        expected = (
+            [""]
+            if tests is None
+            else [test.file for test in tests if not test.project.endswith("(types)")]
+        )
         found = reconcile(self.folder, self._job.root, wanted.is_bystander, expected, self._whole)
         found.runtimes |= self.runtimes
-        found.captures = [one for one in (*found.captures, *self._captures) if not wanted.is_virtual(one.test)]
-        found.missing = [one for one in (*found.missing, *self._missing) if not wanted.is_virtual(one.path or "")]
+        found.captures = [
+            one for one in (*found.captures, *self._captures) if not wanted.is_virtual(one.test)
+        ]
+        found.missing = [
+            one for one in (*found.missing, *self._missing) if not wanted.is_virtual(one.path or "")
+        ]
         return found
 
     def seal(self, gate: str, tree: str, found: Accounts, target: Path) -> None:
@@ -122,7 +138,9 @@ def _prefixes(job: Job, paths: Collection[str]) -> dict[str, str]:
     is_python = {path.endswith(".py") for path in paths}
     is_python.update([job.gate.runner == "pytest"] if job.gate.runner else [])
     for_node = {"NODE_OPTIONS": node_preload(job)} if False in is_python else {}
-    return for_node | ({"PYTHONPATH": f"{job.probes / 'python-path' / 'at-start'}:"} if True in is_python else {})
+    return for_node | (
+        {"PYTHONPATH": f"{job.probes / 'python-path' / 'at-start'}:"} if True in is_python else {}
+    )
 
 
 def _lend_coverage(job: Job) -> Path:

@@ -45,7 +45,9 @@ class DenoCapture:
             profiles = [parsed(path.read_bytes()) for path in sorted(self._profiles.glob("*.json"))]
             scripts = self._with_texts(profiles, test)
         except (OSError, ValueError, LookupError, TypeError):
-            self._collector.miss(Diagnostic("capture-damaged", "Deno left a profile that cannot be read", None, test))
+            self._collector.miss(
+                Diagnostic("capture-damaged", "Deno left a profile that cannot be read", None, test)
+            )
             return
         (self._collector.folder / f"{self._name}.json").write_text(json.dumps({"result": scripts}))
         self._collector.add(Capture(file=f"{self._name}.json", test=test, instance=self._name))
@@ -73,19 +75,33 @@ class DenoCapture:
         """The names of a script's text and map, if those are of the length that V8 saw."""
         is_plain = path.endswith((".js", ".mjs", ".cjs"))
         try:
-            text = (self._job.files / path if is_plain else self._emitted / f"{path}.js").read_bytes().decode()
+            text = (
+                (self._job.files / path if is_plain else self._emitted / f"{path}.js")
+                .read_bytes()
+                .decode()
+            )
         except (OSError, ValueError):
             return None
         code, _, rest = (text, "", "") if is_plain else text.rpartition(_MAP)
         length = max(function["ranges"][0]["endOffset"] for function in functions)
-        fitting = next((one for one in (code, code.removeprefix("\ufeff")) if width(one) == length), None)
+        fitting = next(
+            (one for one in (code, code.removeprefix("\ufeff")) if width(one) == length), None
+        )
         if fitting is None or _may_be_facade(path, functions):
             return None
-        maps = {"map": self._collector.store(b64decode(rest.partition("\n")[0]).decode())} if rest else {}
+        maps = (
+            {"map": self._collector.store(b64decode(rest.partition("\n")[0]).decode())}
+            if rest
+            else {}
+        )
         return {"text": self._collector.store(fitting), **maps}
 
 
 def _may_be_facade(path: str, functions: list[dict[str, Any]]) -> bool:
     """Deno imports CommonJS through a module of its own under the same URL, which has one branch at this place."""
-    blocks = [(block["startOffset"], block["endOffset"]) for function in functions for block in function["ranges"][1:]]
+    blocks = [
+        (block["startOffset"], block["endOffset"])
+        for function in functions
+        for block in function["ranges"][1:]
+    ]
     return path.endswith(("js", ".cts")) and len(functions) == 1 and blocks == [(189, 263)]

@@ -40,9 +40,17 @@ class _Browser:
             self._miss("capture-damaged", self._scenario, "its capture could not be written")
             return
         for scenario, url in self._unsaved.values():
-            self._miss("capture-cut-short", scenario, f"what loaded {url} was gone before its counts were taken")
+            self._miss(
+                "capture-cut-short",
+                scenario,
+                f"what loaded {url} was gone before its counts were taken",
+            )
         if self._is_open and not self._unsaved:
-            self._miss("capture-cut-short", self._scenario, "its browser was never closed, so counts may be lacking")
+            self._miss(
+                "capture-cut-short",
+                self._scenario,
+                "its browser was never closed, so counts may be lacking",
+            )
 
     def _take(self, fact: list[object]) -> None:
         test, title = self._scenario
@@ -56,7 +64,9 @@ class _Browser:
             case ["capture", str(file), int(size), str(instance)]:
                 if (self._folder / file).stat().st_size != size:
                     raise ValueError(file)
-                self._found.captures.append(Capture(file=file, test=test, title=title, instance=instance))
+                self._found.captures.append(
+                    Capture(file=file, test=test, title=title, instance=instance)
+                )
             case ["lost", str(why)]:
                 self._miss("capture-lost", self._scenario, why)
             case ["over"]:

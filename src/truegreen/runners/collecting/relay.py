@@ -16,7 +16,17 @@ def relayed(
         # A driver need not be in Node. What its pages leave out, the relay's journal shows.
         collector.complete(test)
     theirs = {"NODE_OPTIONS": job.env.get("NODE_OPTIONS", ""), **env}
-    settings = {"folder": str(collector.folder), "test": test, "loopbackName": job.loopback_name, "env": theirs}
-    relay = ["node", "--experimental-websocket", "--no-warnings", str(job.probes / "browser" / "relay.cjs")]
+    settings = {
+        "folder": str(collector.folder),
+        "test": test,
+        "loopbackName": job.loopback_name,
+        "env": theirs,
+    }
+    relay = [
+        "node",
+        "--experimental-websocket",
+        "--no-warnings",
+        str(job.probes / "browser" / "relay.cjs"),
+    ]
     own = {name: env[name] for name in ("TRUEGREEN_CDP", "TRUEGREEN_BROWSER")}
     return [*relay, *argv], own | {"NODE_OPTIONS": "", "TRUEGREEN_RELAY": json.dumps(settings)}

@@ -9,21 +9,50 @@ from msgspec.structs import replace
 from truegreen.config.schema import Gate
 from truegreen.model.globs import literal, matching
 from truegreen.model.paths import ancestors
+from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.scripts import NeedsShell, Step
 from truegreen.runners import deno_config, node_options
-from truegreen.runners.detection.layout import Layout
-from truegreen.runners.detection.scripts import NeedsShell, Step
 from truegreen.runners.flags import Flags
 
 # Arguments that choose a mode or a subset, which is now truegreen's part.
 _MODES = (
-    *("--run", "--watch", "--no-watch", "--watchAll", "--ui", "--ci", "--update", "-u", "--updateSnapshot"),
-    *("--passWithNoTests", "--pass-with-no-tests", "--onlyChanged", "-o", "--changed", "--changedSince"),
+    *(
+        "--run",
+        "--watch",
+        "--no-watch",
+        "--watchAll",
+        "--ui",
+        "--ci",
+        "--update",
+        "-u",
+        "--updateSnapshot",
+    ),
+    *(
+        "--passWithNoTests",
+        "--pass-with-no-tests",
+        "--onlyChanged",
+        "-o",
+        "--changed",
+        "--changedSince",
+    ),
     *("--shard", "--test", "--test-reporter", "--test-reporter-destination"),
 )
 _MODES_WITH_VALUES = ("--shard", "--changedSince")
-_BORP_VALUED = ("--reporter", "-r", "--concurrency", "-c", "--timeout", "-t", "--pattern", "-p", "--lines")
+_BORP_VALUED = (
+    "--reporter",
+    "-r",
+    "--concurrency",
+    "-c",
+    "--timeout",
+    "-t",
+    "--pattern",
+    "-p",
+    "--lines",
+)
 _RUNNER = re.compile(r"(?:.*/)?(vitest|jest|node|tsx|deno|borp|playwright)(?:\.m?js)?")
-_CHECKS_COVERAGE = re.compile(r"""(?i)(check-?coverage|["']100["']|\bextends)(?!["']?\s*[:=]\s*false)""")
+_CHECKS_COVERAGE = re.compile(
+    r"""(?i)(check-?coverage|["']100["']|\bextends)(?!["']?\s*[:=]\s*false)"""
+)
 _SCRIPTS = "{js,cjs,mjs,ts,cts,mts,jsx,tsx}"
 
 
@@ -39,7 +68,11 @@ def gate_for(layout: Layout, folder: str, step: Step) -> Gate | None:
         before, after = words[:index], words[index + 1 :]
         if gate := _READERS[found[1]](layout, folder, found[1], after):
             is_plain = not before or before in (["pnpm"], ["yarn"])
-            command = gate.command if is_plain else (*before, word, *["test"] * (gate.runner == "playwright"))
+            command = (
+                gate.command
+                if is_plain
+                else (*before, word, *["test"] * (gate.runner == "playwright"))
+            )
             return replace(gate, command=command, set_env=step.env, dir=folder or ".")
     if words[:2] in (["react-scripts", "test"], ["craco", "test"]):
         gate = Gate(runner="jest", command=tuple(words[:2]), args=_without_modes(words[2:]))
@@ -57,8 +90,12 @@ def _checks_coverage(layout: Layout, folder: str, words: list[str]) -> bool:
         return False
     named = Flags(words, ("--config", "--nycrc-path")).values("--config", "--nycrc-path")
     for above in ancestors(folder):
-        inline = [layout.table(layout.files_in(above, r"package\.json"), tool) for tool in ("c8", "nyc")]
-        settings = layout.text(layout.files_in(above, r"\.(c8|nyc)rc(\.\w+)?|(c8|nyc)\.config\.\w+"))
+        inline = [
+            layout.table(layout.files_in(above, r"package\.json"), tool) for tool in ("c8", "nyc")
+        ]
+        settings = layout.text(
+            layout.files_in(above, r"\.(c8|nyc)rc(\.\w+)?|(c8|nyc)\.config\.\w+")
+        )
         if _CHECKS_COVERAGE.search(f"{inline} {settings}"):
             return True
     return bool(named)
@@ -68,7 +105,9 @@ def _without_coverage_tool(words: list[str]) -> list[str]:
     """Without a threshold, c8 and nyc only report."""
     if words[0] not in ("c8", "nyc"):
         return words
-    return next((words[index:] for index, word in enumerate(words) if _RUNNER.fullmatch(word)), words)
+    return next(
+        (words[index:] for index, word in enumerate(words) if _RUNNER.fullmatch(word)), words
+    )
 
 
 def _without_modes(words: Sequence[str]) -> tuple[str, ...]:
@@ -78,7 +117,9 @@ def _without_modes(words: Sequence[str]) -> tuple[str, ...]:
 def _vitest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate | None:
     if words[:1] in (["bench"], ["related"], ["list"], ["typecheck"]):
         return None
-    return Gate(runner="vitest", args=_without_modes(words[words[:1] in (["run"], ["watch"], ["dev"]) :]))
+    return Gate(
+        runner="vitest", args=_without_modes(words[words[:1] in (["run"], ["watch"], ["dev"]) :])
+    )
 
 
 def _jest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate:
@@ -91,7 +132,10 @@ def _playwright(_layout: Layout, _folder: str, _program: str, words: list[str]) 
 
     if words[:1] != ["test"] or Flags(words[1:], playwright.VALUED).operands:
         return None
-    return Gate(runner="playwright", args=tuple(Flags(words[1:], playwright.VALUED).without(*playwright.MODES)))
+    return Gate(
+        runner="playwright",
+        args=tuple(Flags(words[1:], playwright.VALUED).without(*playwright.MODES)),
+    )
 
 
 def _node(layout: Layout, folder: str, program: str, words: list[str]) -> Gate | None:
@@ -100,7 +144,9 @@ def _node(layout: Layout, folder: str, program: str, words: list[str]) -> Gate |
     flags = Flags(words, node_options.VALUED)
     tests = _globs(layout, folder, flags.operands, [f"**/*.{_SCRIPTS}"])
     command = None if program == "node" else (program,)
-    return Gate(runner="node", command=command, args=tuple(flags.without(None, *_MODES)), tests=tests)
+    return Gate(
+        runner="node", command=command, args=tuple(flags.without(None, *_MODES)), tests=tests
+    )
 
 
 def _deno(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate | None:
@@ -118,11 +164,17 @@ def _borp(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate:
     flags = Flags(words, _BORP_VALUED)
     patterns = flags.operands or flags.values("--pattern", "-p") or _borp_files(layout, folder)
     tests = _globs(layout, folder, patterns, ["**/*.test.{js,cjs,mjs}"]) or ()
-    compiles = layout.files_in(folder, r"tsconfig\.json") and not flags.values("--no-typescript", "-T")
+    compiles = layout.files_in(folder, r"tsconfig\.json") and not flags.values(
+        "--no-typescript", "-T"
+    )
     if compiles or not matching(tests, layout.paths):
         raise NeedsShell
     args = [f"--test-concurrency={count}" for count in flags.values("--concurrency", "-c")]
-    return Gate(runner="node", args=(*args, *["--expose-gc"] * bool(flags.values("--expose-gc"))), tests=tests)
+    return Gate(
+        runner="node",
+        args=(*args, *["--expose-gc"] * bool(flags.values("--expose-gc"))),
+        tests=tests,
+    )
 
 
 def _borp_files(layout: Layout, folder: str) -> list[str]:
@@ -137,7 +189,9 @@ def _borp_files(layout: Layout, folder: str) -> list[str]:
     return list(map(str, files)) if isinstance(files, list) else ["**/*.test.{js,cjs,mjs}"]
 
 
-def _globs(layout: Layout, folder: str, operands: list[str], in_folder: list[str]) -> tuple[str, ...] | None:
+def _globs(
+    layout: Layout, folder: str, operands: list[str], in_folder: list[str]
+) -> tuple[str, ...] | None:
     """Root-anchored globs for a command's paths. `in_folder` is what a folder stands for."""
     globs: list[str] = []
     for operand in operands:
@@ -146,7 +200,9 @@ def _globs(layout: Layout, folder: str, operands: list[str], in_folder: list[str
         if glob.startswith(("..", "/")):
             raise NeedsShell
         is_folder = path == "." or layout.is_folder(path)
-        globs += [f"{glob}/{ending}".removeprefix("./") for ending in in_folder] if is_folder else [glob]
+        globs += (
+            [f"{glob}/{ending}".removeprefix("./") for ending in in_folder] if is_folder else [glob]
+        )
     return tuple(globs) or None
 
 

@@ -10,18 +10,20 @@ from msgspec.structs import replace
 
 from truegreen.config.schema import Gate, RunnerName
 from truegreen.model.globs import literal
+from truegreen.project.detection.layout import Layout, is_within, leaving_out, names_child, owner
+from truegreen.project.detection.packages import DENO_CONFIG, MANIFEST, Package
+from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation
 from truegreen.runners.deno_config import CONFIG_NAMES
 from truegreen.runners.detection.invocations import gate_for
-from truegreen.runners.detection.layout import Layout, is_within, leaving_out, names_child, owner
-from truegreen.runners.detection.packages import DENO_CONFIG, MANIFEST, Package
-from truegreen.runners.detection.scripts import NeedsShell, Step, is_delegation
 
 _CONFIGS = {
     "vitest": r"vitest\.(config|workspace|projects)\.\w+",
     "jest": r"jest\.config\.\w+",
     "deno": DENO_CONFIG,
 }
-_PLAYWRIGHT_CONFIGS = [f"playwright.config.{kind}{end}" for kind in ("", "c", "m") for end in ("js", "ts")]
+_PLAYWRIGHT_CONFIGS = [
+    f"playwright.config.{kind}{end}" for kind in ("", "c", "m") for end in ("js", "ts")
+]
 _TEST_FILE = re.compile(r"([._-](test|spec)|(^|/)test|(^|/)(__tests__|test)/.*)\.[cm]?[jt]sx?$")
 # Commands that judge nothing that a gate could, and make nothing that a test needs.
 _BESIDE_THE_POINT = re.compile(
@@ -36,7 +38,9 @@ _FILES_TO_SAMPLE = 50
 
 def javascript_gates(layout: Layout) -> Iterator[Gate]:
     folders = layout.folders_with("package.json", *CONFIG_NAMES)
-    layout.load(path for folder in folders for path in layout.files_in(folder, f"{MANIFEST}|{DENO_CONFIG}"))
+    layout.load(
+        path for folder in folders for path in layout.files_in(folder, f"{MANIFEST}|{DENO_CONFIG}")
+    )
     declared: dict[str, list[Gate]] = {}
     for folder in folders:
         if not _is_test_material(folder, declared) and (gates := _declared(layout, folder)):
@@ -52,7 +56,9 @@ def javascript_gates(layout: Layout) -> Iterator[Gate]:
 
 def lacks_tests(layout: Layout, gate: Gate) -> bool:
     """Whether the runner will surely find none: no file is named like one, and nothing tells it to look further."""
-    if gate.runner not in ("vitest", "jest", "playwright") or any(not word.startswith("--") for word in gate.args):
+    if gate.runner not in ("vitest", "jest", "playwright") or any(
+        not word.startswith("--") for word in gate.args
+    ):
         return False
     names = "vite|vitest" if gate.runner == "vitest" else gate.runner
     configs = layout.files_in(gate.folder, rf"({names})\.(config|workspace|projects)\.\w+")
@@ -66,7 +72,10 @@ def lacks_tests(layout: Layout, gate: Gate) -> bool:
 def runner_within(layout: Layout, package: Package) -> Gate | None:
     """The first runner that a `test` script starts, whatever comes before it."""
     try:
-        return next(filter(None, (gate_for(layout, package.folder, step) for step in package.test_steps())), None)
+        return next(
+            filter(None, (gate_for(layout, package.folder, step) for step in package.test_steps())),
+            None,
+        )
     except NeedsShell:
         return None
 
@@ -76,8 +85,13 @@ def _browser_suites(layout: Layout, folders: Collection[str]) -> Iterator[Gate]:
     for folder in layout.folders_with(*_PLAYWRIGHT_CONFIGS):
         package = Package(layout, folder if folder in folders else owner(folder, folders))
         place = folder[len(package.folder) :].strip("/")
-        names_it = rf" .*(-c|--config)[ =](\./)?{re.escape(place)}(/playwright\.config\.\w+)?(?![\w/.-])" * bool(place)
-        if not any(re.search(rf"\bplaywright test\b{names_it}", text) for text in package.test_texts()):
+        names_it = (
+            rf" .*(-c|--config)[ =](\./)?{re.escape(place)}(/playwright\.config\.\w+)?(?![\w/.-])"
+            * bool(place)
+        )
+        if not any(
+            re.search(rf"\bplaywright test\b{names_it}", text) for text in package.test_texts()
+        ):
             yield Gate(runner="playwright", dir=folder or ".")
 
 
@@ -88,11 +102,15 @@ def _workspace_build(layout: Layout, folders: Collection[str]) -> Gate | None:
         every = root.test_steps()
     except NeedsShell:
         return None
-    first = list(takewhile(lambda step: _matters(root, step) or not is_delegation(step.words), every))
+    first = list(
+        takewhile(lambda step: _matters(root, step) or not is_delegation(step.words), every)
+    )
     building, rest = [step for step in first if _matters(root, step)], every[len(first) :]
     if not building or not rest or any(_matters(root, step) for step in rest):
         return None
-    built = sorted(literal(path) for folder in folders for path in Package(layout, folder).built_folders())
+    built = sorted(
+        literal(path) for folder in folders for path in Package(layout, folder).built_folders()
+    )
     if not built or any(gate_for(layout, "", step) for step in building):
         return None
     # One glob, since each must match and the script need not build every package.
@@ -115,7 +133,9 @@ def _declared(layout: Layout, folder: str) -> list[Gate]:
         return [Gate(run=package.test_command, dir=folder or ".")]
     configured: list[RunnerName] = ["vitest", "jest"]
     found = [name for name in configured if layout.files_in(folder, _CONFIGS[name])]
-    has_tests = found and any(is_within(path, folder) and _TEST_FILE.search(path) for path in layout.paths)
+    has_tests = found and any(
+        is_within(path, folder) and _TEST_FILE.search(path) for path in layout.paths
+    )
     return gates or ([Gate(runner=found[0], dir=folder or ".")] if has_tests else [])
 
 
@@ -150,7 +170,9 @@ def _is_covered(layout: Layout, declared: dict[str, list[Gate]], folder: str, ga
     for above, gates in declared.items():
         if is_within(folder, above) and any(g.runner == gate.runner and not g.tests for g in gates):
             files = layout.files_in(above, rf"{_CONFIGS[gate.runner]}|vite\.config\.\w+")
-            config = layout.text(files) + str(layout.table(layout.files_in(above, MANIFEST), gate.runner))
+            config = layout.text(files) + str(
+                layout.table(layout.files_in(above, MANIFEST), gate.runner)
+            )
             lists_projects = re.search(r"\b(projects|workspace)\b", " ".join([*files, config]))
             if lists_projects and names_child(config, above, folder):
                 return True
@@ -164,7 +186,9 @@ def _undeclared(layout: Layout, folders: list[str], declared: list[str]) -> Iter
     for path in filter(_TEST_FILE.search, layout.paths):
         if not any(is_within(path, folder) for folder in declared):
             orphans[owner(path, known)].append(path)
-    runners = {folder: name for folder, paths in orphans.items() if (name := _guess(layout, folder, paths))}
+    runners = {
+        folder: name for folder, paths in orphans.items() if (name := _guess(layout, folder, paths))
+    }
     for folder, runner in runners.items():
         gate = Gate(runner=runner, dir=folder or ".")
         yield replace(gate, tests=leaving_out(folder, sorted({*declared, *runners})))
@@ -174,7 +198,11 @@ def _guess(layout: Layout, folder: str, tests: list[str]) -> RunnerName | None:
     source = layout.text(tests[:_FILES_TO_SAMPLE])
     if "Deno.test" in source or layout.files_in(folder, DENO_CONFIG):
         return "deno"
-    imported: dict[str, RunnerName] = {"vitest": "vitest", "@jest/globals": "jest", "node:test": "node"}
+    imported: dict[str, RunnerName] = {
+        "vitest": "vitest",
+        "@jest/globals": "jest",
+        "node:test": "node",
+    }
     for module, runner in imported.items():
         if re.search(rf"""["']{module}["']""", source):
             return runner

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from truegreen.model.paths import child
-from truegreen.runners.detection.commands import commands_in
+from truegreen.project.detection.commands import commands_in
 
 AS_MODULE = ("python3", "-m", "pytest")
 AS_PROGRAM = ("pytest",)
@@ -31,14 +31,22 @@ _CALL = re.compile(
     r"(?<!--with )(?:\S*[/})])?py\.?test(?:\s+(?P<args>[^\s=<>~!@:].*))?"
 )
 _WORKING_FOLDER = r"(\.|\$[({]?(PWD|pwd|CURDIR)[)}]?|\{tox\w+\}|\$\{\{ *github.workspace *\}\})"
-_FOLDER_ON_PATH = re.compile(rf"""PYTHONPATH["']?\s*[=:]\s*["']?(\S+:)?{_WORKING_FOLDER}/?(["':\s]|$)""")
+_FOLDER_ON_PATH = re.compile(
+    rf"""PYTHONPATH["']?\s*[=:]\s*["']?(\S+:)?{_WORKING_FOLDER}/?(["':\s]|$)"""
+)
 _CHANGES_FOLDER = re.compile(r"\bcd \S|working-directory|change_?dir|\.chdir\(")
 _COVERAGE_RUN = re.compile(r"coverage\S*\s+run\s(.*)-m\s+$")
-_COVERAGE_STEP = re.compile(r"(?:\S+ )*?\S*(coverage (?:combine|report|html|xml|json|lcov)(?: [^\s$`{}<>]+)*).*")
+_COVERAGE_STEP = re.compile(
+    r"(?:\S+ )*?\S*(coverage (?:combine|report|html|xml|json|lcov)(?: [^\s$`{}<>]+)*).*"
+)
 # An option of pytest-cov, with its value.
-_COV_OPTION = re.compile(r"(?<!\S)--cov(?:=\S+|-(?:branch|append|reset)|(?:-[a-z-]+)?(?:=\S*|\s+[^-\s]\S*)?)(?!\S)")
+_COV_OPTION = re.compile(
+    r"(?<!\S)--cov(?:=\S+|-(?:branch|append|reset)|(?:-[a-z-]+)?(?:=\S*|\s+[^-\s]\S*)?)(?!\S)"
+)
 # These only shape a report, or spread the work. The first kind may have its value in the next word.
-_INCIDENTAL_WITH_VALUE = r"--(tb|color|durations|basetemp|junit-?xml|cov-report|html|maxfail|numprocesses|dist)|-[nr]"
+_INCIDENTAL_WITH_VALUE = (
+    r"--(tb|color|durations|basetemp|junit-?xml|cov-report|html|maxfail|numprocesses|dist)|-[nr]"
+)
 _INCIDENTAL = rf"({_INCIDENTAL_WITH_VALUE}).*|-[vqsxl]+|--(verbose|quiet|showlocals|exitfirst)"
 # Where the user's own arguments go, with what stands there if they give none.
 _PASSED_ON = re.compile(r"""\{(?:pos)?args(?::([^{}]*))?\}|\[\]|"?\$\{?[@*]\}?"?|\$\(\w*ARGS\)""")
@@ -67,9 +75,13 @@ class Call(NamedTuple):
 def pytest_calls(files: Files, folder: str) -> list[Call]:
     """What the project in this folder runs. Only if nothing does, what its documents say to."""
     paths = files.files_in(folder, f"{_TASK_FILES}|{_SCRIPTS}")
-    paths += (path for name in _SCRIPT_FOLDERS for path in files.files_in(child(folder, name), _SCRIPTS))
+    paths += (
+        path for name in _SCRIPT_FOLDERS for path in files.files_in(child(folder, name), _SCRIPTS)
+    )
     calls = [call for path in paths for call in _calls_in(path, files.text([path]))]
-    for path in (path for place, pattern in _WORKFLOWS.items() for path in files.files_in(place, pattern)):
+    for path in (
+        path for place, pattern in _WORKFLOWS.items() for path in files.files_in(place, pattern)
+    ):
         text = files.text([path])
         if not folder:
             calls += _calls_in(path, text)
@@ -77,7 +89,11 @@ def pytest_calls(files: Files, folder: str) -> list[Call]:
             calls += (Call(call.sees_folder, None) for call in _calls_in(path, text))
     if calls:
         return calls
-    documented = (call for path in files.files_in(folder, _DOCUMENTS) for call in _calls_in(path, files.text([path])))
+    documented = (
+        call
+        for path in files.files_in(folder, _DOCUMENTS)
+        for call in _calls_in(path, files.text([path]))
+    )
     return [Call(call.sees_folder, None) for call in documented if not _is_prose(call)]
 
 
@@ -98,7 +114,9 @@ def args_of(calls: list[Call]) -> tuple[str, ...]:
 
 def _calls_in(path: str, text: str) -> Iterator[Call]:
     commands = [command for command in commands_in(path, text) if " install " not in command]
-    steps = dict.fromkeys(step[1] for command in commands if (step := _COVERAGE_STEP.fullmatch(command)))
+    steps = dict.fromkeys(
+        step[1] for command in commands if (step := _COVERAGE_STEP.fullmatch(command))
+    )
     for call in filter(None, map(_CALL.fullmatch, commands)):
         module = call["module"] or ""
         words = _PASSED_ON.sub(lambda found: found[1] or "", call["args"] or "")
@@ -129,4 +147,8 @@ def _args(text: str) -> tuple[str, ...] | None:
 
 def _is_prose(call: Call) -> bool:
     """As in a sentence that starts with the word."""
-    return call.args is not None and len(call.args) > 1 and all(word.isalpha() for word in call.args[:2])
+    return (
+        call.args is not None
+        and len(call.args) > 1
+        and all(word.isalpha() for word in call.args[:2])
+    )

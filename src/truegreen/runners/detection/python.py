@@ -5,11 +5,19 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from truegreen.config.schema import Gate
-from truegreen.runners.detection.layout import Layout, is_within, leaving_out, names_child, owner
+from truegreen.project.detection.layout import Layout, is_within, leaving_out, names_child, owner
 from truegreen.runners.detection.pytest_calls import Call, args_of, command_of, pytest_calls
 from truegreen.runners.detection.variables import script_variables
 
-_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml", "manage.py")
+_MARKERS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "tox.ini",
+    "pytest.ini",
+    "pytest.toml",
+    "manage.py",
+)
 _CONFIGS = r"pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml)"
 _SECTION = re.compile(r"^\[(tool[.:])?pytest\b", re.M)
 _THRESHOLD = re.compile(r"^[^#;\n]*\bfail[_-]under\b", re.M)
@@ -21,7 +29,9 @@ def python_gates(layout: Layout) -> Iterator[Gate]:
     folders = set(layout.folders_with(*_MARKERS))
     tested = {owner(path, folders) for path in layout.paths if _TEST_FILE.search(path)}
     configs = {folder: config for folder in folders if (config := _pytest_config(layout, folder))}
-    tested |= {folder for folder, config in configs.items() if re.search("python_files|--doctest", config)}
+    tested |= {
+        folder for folder, config in configs.items() if re.search("python_files|--doctest", config)
+    }
     projects = sorted({_runs_under(configs, folder) for folder in tested})
     for folder in projects:
         if layout.files_in(folder, r"manage\.py") and not _mentions_pytest(layout, folder):
@@ -37,11 +47,24 @@ def _pytest_gate(layout: Layout, folder: str, projects: list[str]) -> Gate:
     settings = layout.text(layout.files_in(folder, rf"{_CONFIGS}|\.coveragerc"))
     for call in calls:
         if start := _measured_for_a_report(call, settings):
-            return Gate(run=" && ".join([shlex.join(start), *call.coverage_steps]), dir=folder or ".", set_env=env)
-    binding = (call.cov_args for call in calls if call.cov_args and _has_threshold(call.cov_args, settings))
+            return Gate(
+                run=" && ".join([shlex.join(start), *call.coverage_steps]),
+                dir=folder or ".",
+                set_env=env,
+            )
+    binding = (
+        call.cov_args for call in calls if call.cov_args and _has_threshold(call.cov_args, settings)
+    )
     args = (*args_of(calls), *next(binding, ()))
     tests = leaving_out(folder, projects)
-    return Gate(runner="pytest", command=command_of(calls), args=args, dir=folder or ".", tests=tests, set_env=env)
+    return Gate(
+        runner="pytest",
+        command=command_of(calls),
+        args=args,
+        dir=folder or ".",
+        tests=tests,
+        set_env=env,
+    )
 
 
 def _measured_for_a_report(call: Call, settings: str) -> tuple[str, ...] | None:
@@ -72,7 +95,9 @@ def _pytest_config(layout: Layout, folder: str) -> str | None:
 def _runs_under(configs: dict[str, str], folder: str) -> str:
     for above, config in sorted(configs.items()):
         _, limited, paths = config.partition("testpaths")
-        if is_within(folder, above) and (names_child(paths, above, folder) if limited else folder not in configs):
+        if is_within(folder, above) and (
+            names_child(paths, above, folder) if limited else folder not in configs
+        ):
             return above
     return folder
 

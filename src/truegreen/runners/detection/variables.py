@@ -8,10 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from truegreen.model.paths import child
+from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.packages import Package
+from truegreen.project.detection.scripts import NeedsShell
 from truegreen.runners.detection.invocations import gate_for
-from truegreen.runners.detection.layout import Layout
-from truegreen.runners.detection.packages import Package
-from truegreen.runners.detection.scripts import NeedsShell
 
 _SCRIPT = r"(run[_-]?)?tests?(\.sh)?"
 _SETTING = re.compile(r"""([A-Za-z_]\w*)=((?:"[^"]*"|'[^']*'|\$\([^)]*\)|[^\s"';&|])*)\s*""")
@@ -27,16 +27,24 @@ class Variable(NamedTuple):
 
 def script_variables(layout: Layout, folder: str, runner: str) -> dict[str, Variable]:
     if runner == "pytest":
-        scripts = (path for place in (folder, child(folder, "scripts")) for path in layout.files_in(place, _SCRIPT))
+        scripts = (
+            path
+            for place in (folder, child(folder, "scripts"))
+            for path in layout.files_in(place, _SCRIPT)
+        )
         scripted = (_for_pytest(path, layout.text([path])) for path in scripts)
-        of_tox = (_from_tox(path, layout.text([path])) for path in layout.files_in(folder, r"tox\.ini"))
+        of_tox = (
+            _from_tox(path, layout.text([path])) for path in layout.files_in(folder, r"tox\.ini")
+        )
         return next(filter(None, chain(scripted, of_tox)), {})
     with suppress(NeedsShell):
         package = Package(layout, folder)
         found = (gate_for(layout, folder, step) for step in package.test_steps())
         gates = [gate for gate in found if gate and gate.runner == runner]
         # Of several, nothing tells which is meant.
-        if len(gates) == 1 and (script := next(iter(layout.files_in(folder, r"package\.json|deno\.jsonc?")), None)):
+        if len(gates) == 1 and (
+            script := next(iter(layout.files_in(folder, r"package\.json|deno\.jsonc?")), None)
+        ):
             return {name: Variable(value, script) for name, value in gates[0].set_env.items()}
     return {}
 

@@ -77,7 +77,11 @@ class Facts:
         if kind == "program":
             doubt = f"it runs {posixpath.basename(subject)[:60]}, which cannot be watched"
             return Fact(Seen(doubts=set() if reads_nothing(subject) else {doubt}))
-        place = self._locator.through_links(subject) if kind == "foreign" else self._locator.locate(subject)
+        place = (
+            self._locator.through_links(subject)
+            if kind == "foreign"
+            else self._locator.locate(subject)
+        )
         if kind in ("exposed", "started"):
             return self._about_module(kind, place)
         seen = Seen(read=set(place.links))
@@ -99,7 +103,9 @@ class Facts:
             return Fact(Seen())
         if kind == "exposed":
             return Fact(Seen(exposed={place.path}))
-        return Fact(Seen(), starts=place.path, by_runner=language_of(place.path) is not Language.PYTHON)
+        return Fact(
+            Seen(), starts=place.path, by_runner=language_of(place.path) is not Language.PYTHON
+        )
 
     def _load(self, seen: Seen, kind: str, path: str, details: list[object]) -> Fact:
         if language_of(path) in (None, Language.STYLE) or not os.path.isfile(self._files / path):
@@ -145,7 +151,9 @@ class Facts:
         elif kind == "database":
             seen.doubts.add(f"SQLite opens {path}")
         else:
-            seen.doubts.add(f"it makes a symlink to {path or 'the root'}" if kind == "linked" else DAMAGED)
+            seen.doubts.add(
+                f"it makes a symlink to {path or 'the root'}" if kind == "linked" else DAMAGED
+            )
 
     def _add_all_under(self, seen: Seen, top: str) -> None:
         """A folder that is copied, or opened to work from, may show all that it holds."""
@@ -187,4 +195,6 @@ def _add_from_elsewhere(seen: Seen, kind: str, place: Location) -> None:
     elif place.links:
         seen.doubts.add(f"it follows {place.links[-1]} out of the tree")
     elif place.region is Region.CHECKOUT and (place.path or kind not in _QUESTIONS):
-        seen.doubts.add(f"it looks at {place.path or 'the root'} in the checkout, not in the snapshot")
+        seen.doubts.add(
+            f"it looks at {place.path or 'the root'} in the checkout, not in the snapshot"
+        )

@@ -41,7 +41,11 @@ class Functions:
             if end > ends[-1]:
                 starts.append(start)
                 ends.append(end)
-        ran = (index for index, at in enumerate(extents) if not at or at[1] >= ends[bisect_right(starts, at[0])])
+        ran = (
+            index
+            for index, at in enumerate(extents)
+            if not at or at[1] >= ends[bisect_right(starts, at[0])]
+        )
         return sum(1 << index for index in ran)
 
     def named(self, path: str, line: int, name: str) -> int:
@@ -68,21 +72,38 @@ class Functions:
         find = partial(function_spans, path, content)
         return self._memory.recall(("spans", path), content, tuple[FunctionSpan, ...], find)
 
-    def _find_extents(self, path: str, script: str | None, length: int) -> list[Extent | None] | None:
+    def _find_extents(
+        self, path: str, script: str | None, length: int
+    ) -> list[Extent | None] | None:
         whole, spans = self.text(path), self._spans(path)
         text = whole.removeprefix(_BOM)
         if spans is None:
             return None
         if script:
             find = partial(self._map, spans, text, script)
-            return self._memory.recall(("extents", path), f"{script} {whole}".encode(), list[Extent | None], find)
+            return self._memory.recall(
+                ("extents", path), f"{script} {whole}".encode(), list[Extent | None], find
+            )
         # Node keeps a byte order mark in CommonJS only, and names a file whose types it has blanked out.
         place = self._job.root / path
-        endings = [0, *(width(f"{_SOURCE_URL}{name}") for name in (place, place.as_uri()) if path.endswith("ts"))]
-        shifts = (shift for shift in {0, len(whole) - len(text)} if length - width(text) - shift in endings)
+        endings = [
+            0,
+            *(
+                width(f"{_SOURCE_URL}{name}")
+                for name in (place, place.as_uri())
+                if path.endswith("ts")
+            ),
+        ]
+        shifts = (
+            shift
+            for shift in {0, len(whole) - len(text)}
+            if length - width(text) - shift in endings
+        )
         return next((plain_extents(spans, text, shift) for shift in shifts), None)
 
-    def _map(self, spans: Sequence[FunctionSpan], text: str, script: str) -> list[Extent | None] | None:
+    def _map(
+        self, spans: Sequence[FunctionSpan], text: str, script: str
+    ) -> list[Extent | None] | None:
         try:
             return mapped_extents(spans, text, (self._folder / script).read_bytes().decode())
         except (OSError, ValueError):

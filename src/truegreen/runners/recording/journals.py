@@ -73,7 +73,9 @@ class Journals:
         try:
             with (self._folder / name).open("rb") as journal:
                 journal.seek(progress.size)
-                *lines, rest = journal.read(-1 if size is None else size - progress.size).split(b"\n")
+                *lines, rest = journal.read(-1 if size is None else size - progress.size).split(
+                    b"\n"
+                )
         except (OSError, ValueError):
             return False
         for line in lines:

@@ -39,16 +39,22 @@ class Lines:
             return
         self._catch_up(seen)
         files = [*seen.modules, *seen.read]
-        if self._has(_SPEAKS_OF_LINES, test) and any(self._has(_ASKS_UNSEEN, path) for path in modules):
+        if self._has(_SPEAKS_OF_LINES, test) and any(
+            self._has(_ASKS_UNSEEN, path) for path in modules
+        ):
             seen.read.update(modules)
             return
         if not self._handed_out:
             return
-        pattern = _NUMBER if any(self._has(_ASKS_FOR_LINES, path) for path in files) else _SHOWN_AS_LINE
+        pattern = (
+            _NUMBER if any(self._has(_ASKS_FOR_LINES, path) for path in files) else _SHOWN_AS_LINE
+        )
         expected: set[int] = set()
         for path in _holders_of_expectations(seen, test):
             expected |= self._numbers(pattern, path)
-        seen.read.update(path for path in modules if not expected.isdisjoint(self._handed_out.get(path, ())))
+        seen.read.update(
+            path for path in modules if not expected.isdisjoint(self._handed_out.get(path, ()))
+        )
 
     def _catch_up(self, seen: Seen) -> None:
         for fact in self._notes.new_facts():

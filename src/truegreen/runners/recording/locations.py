@@ -11,7 +11,9 @@ from truegreen.runners.protocol import Job
 
 _COMMON_FOLDERS = {"HOME": "/home", "TMPDIR": "/tmp"}
 # Compilers keep their output there by content, so it is the same whichever test file has it written.
-_COMPILERS_CACHE = re.compile(r"/tmp/(tsx-\w+|jiti|node-jiti|node-compile-cache|v8-compile-cache-\w+)")
+_COMPILERS_CACHE = re.compile(
+    r"/tmp/(tsx-\w+|jiti|node-jiti|node-compile-cache|v8-compile-cache-\w+)"
+)
 
 
 class Region(Enum):
@@ -39,7 +41,9 @@ class Locator:
     def __init__(self, job: Job) -> None:
         self._root, self._checkout, self._files = str(job.root), str(job.checkout), str(job.files)
         self._lent = frozenset(job.lent)
-        self._common = {job.env[name]: alias for name, alias in _COMMON_FOLDERS.items() if name in job.env}
+        self._common = {
+            job.env[name]: alias for name, alias in _COMMON_FOLDERS.items() if name in job.env
+        }
         self._names: dict[str, dict[str, str]] = {}
         self._followed: dict[str, tuple[str, tuple[str, ...]]] = {"": ("", ())}
 
@@ -57,7 +61,11 @@ class Locator:
     def through_links(self, path: str) -> Location:
         """For a path whose links a runner has resolved: any link of the tree that leads there may have been used."""
         place = self.locate(path)
-        links = (link for link, target in self._outward_links if f"{place.path}/".startswith(f"{target}/"))
+        links = (
+            link
+            for link, target in self._outward_links
+            if f"{place.path}/".startswith(f"{target}/")
+        )
         return place._replace(links=(*place.links, *links))
 
     @cached_property
@@ -66,21 +74,33 @@ class Locator:
         for above, folders, files in os.walk(self._files):
             prefix = f"{above}/"[len(self._files) + 1 :]
             folders[:] = [name for name in folders if prefix + name not in (*self._lent, ".git")]
-            found += [prefix + name for name in (*folders, *files) if os.path.islink(f"{above}/{name}")]
-        return [(link, to.path) for link in found if (to := self.inside(link)).region is Region.OUTSIDE]
+            found += [
+                prefix + name for name in (*folders, *files) if os.path.islink(f"{above}/{name}")
+            ]
+        return [
+            (link, to.path) for link in found if (to := self.inside(link)).region is Region.OUTSIDE
+        ]
 
     def _follow(self, path: str, patience: int) -> tuple[str, tuple[str, ...]]:
         """The path without links, as children see it, and the tree's links on the way."""
         if path not in self._followed:
             above, _, name = path.rpartition("/")
             folder, links = self._follow(above, patience)
-            real = folder if name in ("", ".") else folder.rpartition("/")[0] if name == ".." else f"{folder}/{name}"
+            real = (
+                folder
+                if name in ("", ".")
+                else folder.rpartition("/")[0]
+                if name == ".."
+                else f"{folder}/{name}"
+            )
             here = self._classify(real)
             if here.region is Region.TREE and here.path:
                 here = here._replace(path=self._as_on_disk(here.path))
                 real = f"{self._root}/{here.path}"
             if patience and (target := self._target(here)):
-                real, further = self._follow(target if target.startswith("/") else f"{folder}/{target}", patience - 1)
+                real, further = self._follow(
+                    target if target.startswith("/") else f"{folder}/{target}", patience - 1
+                )
                 links += (here.path,) * (here.region is Region.TREE) + further
             self._followed[path] = real, links
         return self._followed[path]
@@ -99,7 +119,11 @@ class Locator:
 
     def _target(self, place: Location) -> str | None:
         """A lent folder may be mounted for children alone, so its links are read where it came from."""
-        homes = {Region.TREE: [self._files], Region.LENT: [self._files, self._checkout], Region.OUTSIDE: [""]}
+        homes = {
+            Region.TREE: [self._files],
+            Region.LENT: [self._files, self._checkout],
+            Region.OUTSIDE: [""],
+        }
         for home in homes.get(place.region, ()) if place.path else ():
             try:
                 return os.readlink(os.path.join(home, place.path))
@@ -137,6 +161,8 @@ def _names_in(folder: str) -> dict[str, str]:
 
 def _is_same_entry(root: str, one: str, other: str) -> bool:
     try:
-        return os.path.samestat(os.lstat(os.path.join(root, one)), os.lstat(os.path.join(root, other)))
+        return os.path.samestat(
+            os.lstat(os.path.join(root, one)), os.lstat(os.path.join(root, other))
+        )
     except OSError:
         return False

@@ -20,9 +20,14 @@ class Memory:
         self._folder = folder
         folder.mkdir(exist_ok=True)
 
-    def recall(self, question: object, given: bytes, kind: type[T], work: Callable[[], T | None]) -> T | None:
+    def recall(
+        self, question: object, given: bytes, kind: type[T], work: Callable[[], T | None]
+    ) -> T | None:
         """What `work` returns, which must depend on `given` alone. A damaged answer is worked out again."""
-        file, key = self._folder / digest(question), (__version__, hashlib.sha256(given).hexdigest())
+        file, key = (
+            self._folder / digest(question),
+            (__version__, hashlib.sha256(given).hexdigest()),
+        )
         with suppress(OSError):
             if (known := unseal(file.read_bytes(), kind, *key)) is not None:
                 return known

@@ -6,35 +6,137 @@ A test that uses any other is opaque, so an entry that is missing here costs tim
 import re
 
 _NPM = (
-    *("bcrypt", "argon2", "@node-rs/(argon2|bcrypt|crc32|xxhash).*?", "bufferutil", "utf-8-validate", "fsevents"),
-    *("msgpackr-extract", "@msgpackr-extract/.+?", "cbor-extract", "@cbor-extract/.+?", "re2", "sodium-native"),
-    *("secp256k1", "keccak", "snappy", "@napi-rs/snappy.*?", "cpu-features", "ssh2", "@rollup/rollup-.+?"),
+    *(
+        "bcrypt",
+        "argon2",
+        "@node-rs/(argon2|bcrypt|crc32|xxhash).*?",
+        "bufferutil",
+        "utf-8-validate",
+        "fsevents",
+    ),
+    *(
+        "msgpackr-extract",
+        "@msgpackr-extract/.+?",
+        "cbor-extract",
+        "@cbor-extract/.+?",
+        "re2",
+        "sodium-native",
+    ),
+    *(
+        "secp256k1",
+        "keccak",
+        "snappy",
+        "@napi-rs/snappy.*?",
+        "cpu-features",
+        "ssh2",
+        "@rollup/rollup-.+?",
+    ),
 )
 # Runners hand these the text that they have read themselves. A test may hand them a path.
 _NPM_COMPILERS = (
-    *("rolldown", "@rolldown/.+?", "lightningcss.*?", "@oxc-.+?/.+?", "@unrs/.+?", "@swc/core.*?", "@next/swc-.+?"),
+    *(
+        "rolldown",
+        "@rolldown/.+?",
+        "lightningcss.*?",
+        "@oxc-.+?/.+?",
+        "@unrs/.+?",
+        "@swc/core.*?",
+        "@next/swc-.+?",
+    ),
     "@parcel/watcher.*?",
 )
 _PYPI = (
     # Data in memory.
-    *("numpy", "pandas", "scipy", "pydantic", "pydantic_core", "jiter", "msgspec", "orjson", "ujson", "simplejson"),
-    *("rapidjson", "msgpack", "yaml", "_ruamel_yaml", "tomli", "markupsafe", "regex", "rpds", "pyrsistent"),
-    *("pvectorc", "charset_normalizer", "chardet", "brotli", "_brotli", "zstandard", "lz4", "xxhash", "mmh3"),
-    *("rapidfuzz", "tree_sitter\\w*", "wrapt", "lazy_object_proxy", "zope", "greenlet", "google/_upb", "nh3"),
+    *(
+        "numpy",
+        "pandas",
+        "scipy",
+        "pydantic",
+        "pydantic_core",
+        "jiter",
+        "msgspec",
+        "orjson",
+        "ujson",
+        "simplejson",
+    ),
+    *(
+        "rapidjson",
+        "msgpack",
+        "yaml",
+        "_ruamel_yaml",
+        "tomli",
+        "markupsafe",
+        "regex",
+        "rpds",
+        "pyrsistent",
+    ),
+    *(
+        "pvectorc",
+        "charset_normalizer",
+        "chardet",
+        "brotli",
+        "_brotli",
+        "zstandard",
+        "lz4",
+        "xxhash",
+        "mmh3",
+    ),
+    *(
+        "rapidfuzz",
+        "tree_sitter\\w*",
+        "wrapt",
+        "lazy_object_proxy",
+        "zope",
+        "greenlet",
+        "google/_upb",
+        "nh3",
+    ),
     # Hashes and ciphers.
     *("cryptography", "bcrypt", "_argon2_cffi_bindings", "nacl", "_cffi_backend"),
     # Protocols and database clients.
-    *("multidict", "yarl", "frozenlist", "propcache", "aiohttp", "httptools", "websockets", "tornado", "hiredis"),
-    *("sqlalchemy", "asyncpg", "psycopg2", "psycopg_binary", "psycopg_c", "MySQLdb", "bson", "pymongo"),
+    *(
+        "multidict",
+        "yarl",
+        "frozenlist",
+        "propcache",
+        "aiohttp",
+        "httptools",
+        "websockets",
+        "tornado",
+        "hiredis",
+    ),
+    *(
+        "sqlalchemy",
+        "asyncpg",
+        "psycopg2",
+        "psycopg_binary",
+        "psycopg_c",
+        "MySQLdb",
+        "bson",
+        "pymongo",
+    ),
     # Tools for tests, and Python that mypyc has compiled.
-    *("coverage", "hypothesis", "_?time_machine", "psutil", "setproctitle", "black", "blib2to3", "\\w+__mypyc"),
+    *(
+        "coverage",
+        "hypothesis",
+        "_?time_machine",
+        "psutil",
+        "setproctitle",
+        "black",
+        "blib2to3",
+        "\\w+__mypyc",
+    ),
 )
 _NATIVE = re.compile(r"\.(node|so|pyd|dylib)$")
 _PACKAGE = re.compile(r".*(?:/node_modules/((?:@[^/]+/)?[^/]+)|-packages/([^/.]+))")
-_READS_NOTHING = re.compile(rf"/node_modules/({'|'.join(_NPM)})/|-packages/({'|'.join(_PYPI)})[/.]|/lib-dynload/")
+_READS_NOTHING = re.compile(
+    rf"/node_modules/({'|'.join(_NPM)})/|-packages/({'|'.join(_PYPI)})[/.]|/lib-dynload/"
+)
 _COMPILERS = re.compile(rf"/node_modules/({'|'.join(_NPM_COMPILERS)})/")
 # Libraries ask these about the machine.
-_HARMLESS = re.compile(r"((/usr)?/s?bin/)?(uname|ldconfig|sysctl|getconf|nproc|lscpu|hostname|sw_vers|ps|sleep)")
+_HARMLESS = re.compile(
+    r"((/usr)?/s?bin/)?(uname|ldconfig|sysctl|getconf|nproc|lscpu|hostname|sw_vers|ps|sleep)"
+)
 
 
 def reads_nothing(program: str) -> bool:

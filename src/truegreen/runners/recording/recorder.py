@@ -32,7 +32,9 @@ def journal_settings(job: Job, folder: Path, name: str) -> dict[str, object]:
         "checkout": str(job.checkout),
         # Outside the tree, these are where one test file can leave something for another.
         "common": [job.env[name] for name in ("HOME", "TMPDIR") if name in job.env],
-        "lent": sorted({str(home / path) for home in (job.root, job.checkout) for path in job.lent}),
+        "lent": sorted(
+            {str(home / path) for home in (job.root, job.checkout) for path in job.lent}
+        ),
     }
 
 
@@ -74,7 +76,9 @@ class Recorder:
         latest = {mark.journal: mark.size for mark in marks if mark.journal}
         with self._lock:
             for name, size in latest.items():
-                self._journals.read(name, size, found, in_runner=name == MAIN or self._job.gate.runner == "jest")
+                self._journals.read(
+                    name, size, found, in_runner=name == MAIN or self._job.gate.runner == "jest"
+                )
         return found
 
     def credit(self, result: FileResult, extract: Extract) -> FileResult:
@@ -99,11 +103,17 @@ class Recorder:
             problem = f"it loaded {min(seen.strays)} from the checkout, so it may have tested unstaged code"
             return replace(result, status=Verdict.INCOMPLETE, problem=problem)
         own = frozenset(extract.seen.runtimes)
-        return replace(result, usage=seen.usage(), runtimes=own, child_runtimes=frozenset(seen.runtimes - own))
+        return replace(
+            result, usage=seen.usage(), runtimes=own, child_runtimes=frozenset(seen.runtimes - own)
+        )
 
     def credit_alone(self, result: FileResult, name: str) -> FileResult:
         """For a file that had a process to itself, whose journal is `name`."""
-        credited = self.credit(result, self.extract([Used(journal=name)])) if self._is_recorded(result) else result
+        credited = (
+            self.credit(result, self.extract([Used(journal=name)]))
+            if self._is_recorded(result)
+            else result
+        )
         with self._lock:
             self._journals.forget(name)
         return credited

@@ -11,7 +11,9 @@ from truegreen.runners.recording.notes import Notes
 from truegreen.runners.recording.seen import EVERY, Seen
 
 _WORD = re.compile(r"\w+")
-_IMPORTS_BY_NAME = frozenset({"import_module", "__import__", "runpy", "pkgutil", "spec_from_file_location"})
+_IMPORTS_BY_NAME = frozenset(
+    {"import_module", "__import__", "runpy", "pkgutil", "spec_from_file_location"}
+)
 
 
 class OtherTests:
@@ -51,7 +53,9 @@ class OtherTests:
                     path = file.removeprefix(self._root)
                     self._positions.setdefault(path, len(self._positions))
                     if is_plain:
-                        self._by_stem.setdefault(basename(path).removesuffix(".py"), set()).add(path)
+                        self._by_stem.setdefault(basename(path).removesuffix(".py"), set()).add(
+                            path
+                        )
                 case ["left", str(file), "later" | "import" | "both" | "all" as leaves]:
                     path = file.removeprefix(self._root)
                     # Another worker of xdist may tell of its import after this one has told of its cases.

@@ -34,12 +34,16 @@ class Inside(Struct, frozen=True):
         """What a quick command prints. If it fails, nothing."""
         answer = self.spool / f"answer-{os.urandom(6).hex()}"
         deadline, outputs = time.monotonic() + 4 * _PATIENCE, (answer, Path(os.devnull))
-        ended = supervise(self, argv, {}, outputs=outputs, deadline=deadline, should_stop=lambda: False)
+        ended = supervise(
+            self, argv, {}, outputs=outputs, deadline=deadline, should_stop=lambda: False
+        )
         return os.fsdecode(answer.read_bytes()).strip() if ended.clean else ""
 
 
 class _Child:
-    def __init__(self, place: Inside, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> None:
+    def __init__(
+        self, place: Inside, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs
+    ) -> None:
         self._container, self._program = place.container, argv[0]
         self._files = ExitStack()
         self._relays: list[tuple[BinaryIO, BinaryIO]] = []
@@ -68,7 +72,9 @@ class _Child:
             asked, was_warned = time.monotonic(), False
             while not self._report and (waited := time.monotonic() - asked) < _PATIENCE:
                 if self._group and (waited > GRACE_SECONDS or not was_warned):
-                    self._container.send(f"kill -{'KILL' if was_warned else 'TERM'} -{self._group} 2>/dev/null")
+                    self._container.send(
+                        f"kill -{'KILL' if was_warned else 'TERM'} -{self._group} 2>/dev/null"
+                    )
                     was_warned = True
                 self.wait(0.05)
         return self._report
@@ -78,7 +84,9 @@ class _Child:
         spool = self._files.enter_context(path.open("x+b", buffering=0))
         path.chmod(0o666)  # Root's sidecar runs as another user.
         self._files.callback(path.unlink, missing_ok=True)
-        self._relays.append((spool, self._files.enter_context(output.open("ab")) if output else our_own))
+        self._relays.append(
+            (spool, self._files.enter_context(output.open("ab")) if output else our_own)
+        )
         return path
 
     def _pass_on(self) -> None:

@@ -29,7 +29,9 @@ class Client:
 
     def call(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
         if self.program is None:
-            raise Refusal(Diagnostic("engine-unavailable", f"{self.name} is not installed", "Install it."))
+            raise Refusal(
+                Diagnostic("engine-unavailable", f"{self.name} is not installed", "Install it.")
+            )
         try:
             return subprocess.run(
                 [self.program, *arguments],
@@ -40,7 +42,9 @@ class Client:
                 cwd="/",
             )
         except subprocess.TimeoutExpired:
-            raise self._unavailable(f"`{self.name} {arguments[0]}` gave no answer in {_PATIENCE} s") from None
+            raise self._unavailable(
+                f"`{self.name} {arguments[0]}` gave no answer in {_PATIENCE} s"
+            ) from None
 
     def require(self) -> str:
         """Its version. Raises `Refusal` unless it works."""
@@ -97,7 +101,11 @@ class Client:
         return name
 
     def _unavailable(self, cause: str) -> Refusal:
-        return Refusal(Diagnostic("engine-unavailable", f"{self.name} does not work: {cause}", self.how_to_start))
+        return Refusal(
+            Diagnostic(
+                "engine-unavailable", f"{self.name} does not work: {cause}", self.how_to_start
+            )
+        )
 
 
 class Podman(Client):
@@ -110,21 +118,33 @@ class Podman(Client):
         return [*(["--userns=keep-id"] if self._is_rootless else []), _own_user()]
 
     def sidecar_options(self, beside: str) -> list[str]:
-        return [*super().sidecar_options(beside), *([f"--userns=container:{beside}"] if self._is_rootless else [])]
+        return [
+            *super().sidecar_options(beside),
+            *([f"--userns=container:{beside}"] if self._is_rootless else []),
+        ]
 
     def enforceable(self) -> set[str]:
         host = self.info["host"]
         ignores_all = host["security"]["rootless"] and host["cgroupVersion"] == "v1"
         controllers = () if ignores_all else host["cgroupControllers"] or ()
-        return {cap for cap in ("memory", "pids", "cpus") if cap.replace("cpus", "cpu") in controllers}
+        return {
+            cap for cap in ("memory", "pids", "cpus") if cap.replace("cpus", "cpu") in controllers
+        }
 
     @property
     def _is_rootless(self) -> bool:
-        return bool(os.getuid()) if sys.platform == "linux" else bool(self.info["host"]["security"]["rootless"])
+        return (
+            bool(os.getuid())
+            if sys.platform == "linux"
+            else bool(self.info["host"]["security"]["rootless"])
+        )
 
     def _way_out(self) -> str:
         """slirp4netns needs no firewall rule. Podman 5 comes with pasta in its place, and 6 cannot use it at all."""
-        if shutil.which("slirp4netns") and int(self.require().partition(".")[0]) < _FIRST_WITHOUT_SLIRP:
+        if (
+            shutil.which("slirp4netns")
+            and int(self.require().partition(".")[0]) < _FIRST_WITHOUT_SLIRP
+        ):
             return "slirp4netns:allow_host_loopback=false,enable_ipv6=false"
         return "private"
 

@@ -26,7 +26,15 @@ from truegreen.sandbox.containers.steps import Steps, step_failed
 from truegreen.state.background import in_background
 
 _ALWAYS = (
-    *("--rm", "--interactive", "--init", "--pull=never", "--log-driver=none", "--no-healthcheck", f"--label={LABEL}"),
+    *(
+        "--rm",
+        "--interactive",
+        "--init",
+        "--pull=never",
+        "--log-driver=none",
+        "--no-healthcheck",
+        f"--label={LABEL}",
+    ),
     *("--read-only", "--tmpfs=/tmp:exec,mode=1777", "--tmpfs=/var/tmp:exec,mode=1777"),
     # To relabel mounts for SELinux would be to write to the user's repository.
     *("--cap-drop=ALL", "--security-opt=no-new-privileges", "--security-opt=label=disable"),
@@ -49,7 +57,12 @@ class Spec(Struct, frozen=True):
 
 
 def mount(source: Path, target: Path | None = None, *, writable: bool = False) -> str:
-    fields = ["type=bind", f"source={source}", f"target={target or source}", *([] if writable else ["readonly=true"])]
+    fields = [
+        "type=bind",
+        f"source={source}",
+        f"target={target or source}",
+        *([] if writable else ["readonly=true"]),
+    ]
     return "--mount=" + ",".join('"' + field.replace('"', '""') + '"' for field in fields)
 
 
@@ -87,7 +100,13 @@ class Container:
         held = [self._output, *([spec.beside._input.fileno()] if spec.beside else [])]
         with self.log.open("ab") as log, open(output, "wb") as stdout:
             self._process: subprocess.Popen[bytes] = subprocess.Popen(
-                argv, stdin=subprocess.PIPE, stdout=stdout, stderr=log, cwd="/", pass_fds=held, start_new_session=True
+                argv,
+                stdin=subprocess.PIPE,
+                stdout=stdout,
+                stderr=log,
+                cwd="/",
+                pass_fds=held,
+                start_new_session=True,
             )
         assert self._process.stdin
         self._input: IO[bytes] = self._process.stdin
@@ -108,16 +127,25 @@ class Container:
         if "ready" not in self._facts:
             self._client.require()
             hint = "The image needs /bin/sh, and the engine its init program: catatonit or tini."
-            raise step_failed("launch-failed", f"{engine} failed to start the container", self.log, hint)
+            raise step_failed(
+                "launch-failed", f"{engine} failed to start the container", self.log, hint
+            )
         if lacking := self._facts.get("lacks"):
             hint = "Any Debian, Ubuntu, Fedora or Alpine base has it, and so does busybox."
-            raise Refusal(Diagnostic("image-unfit", f"the image has no `{lacking}`, which supervises children", hint))
-        if ignored := unenforced(self.caps, self._facts):
-            hint = (
-                "Remove the cap, or use an engine that can. Rootless ones need cgroup v2, with controllers delegated."
+            raise Refusal(
+                Diagnostic(
+                    "image-unfit", f"the image has no `{lacking}`, which supervises children", hint
+                )
             )
+        if ignored := unenforced(self.caps, self._facts):
+            hint = "Remove the cap, or use an engine that can. Rootless ones need cgroup v2, with controllers delegated."
             cause = f"{engine} accepted this cap, but the container's cgroup does not hold it"
-            raise Refusal(*(Diagnostic("cap-unenforced", f"{self._spec.table}.{n}: {cause}", hint) for n in ignored))
+            raise Refusal(
+                *(
+                    Diagnostic("cap-unenforced", f"{self._spec.table}.{n}: {cause}", hint)
+                    for n in ignored
+                )
+            )
 
     @property
     def is_running(self) -> bool:
@@ -132,14 +160,27 @@ class Container:
             self._mailboxes[child] = mailbox
             if self._last_word:
                 mailbox.put(self._last_word)
-        settings = {"id": child, "folder": folder, "stdout": outputs[0], "stderr": outputs[1], "program": argv[0]}
-        lines = [f"{name}={shlex.quote(str(value))}" for name, value in {**settings, "search": env["PATH"]}.items()]
-        variables = shlex.join(f"{name}={value}" for name, value in {**env, "TRUEGREEN_CHILD": child}.items())
+        settings = {
+            "id": child,
+            "folder": folder,
+            "stdout": outputs[0],
+            "stderr": outputs[1],
+            "program": argv[0],
+        }
+        lines = [
+            f"{name}={shlex.quote(str(value))}"
+            for name, value in {**settings, "search": env["PATH"]}.items()
+        ]
+        variables = shlex.join(
+            f"{name}={value}" for name, value in {**env, "TRUEGREEN_CHILD": child}.items()
+        )
         # With no program between them, `env` would take a command that holds a `=` for a variable.
         lines.append(f'start() {{ exec env -i -- {variables} "$setsid" {shlex.join(argv)}; }}')
         # The second `setsid` finds itself a leader, and so forks.
         feed = f"printf '%s\\n' {shlex.join(lines)} \"$warden\""
-        self.send(f"{feed} | setsid setsid /bin/sh || echo '{child} error no process can start, as at the cap on pids'")
+        self.send(
+            f"{feed} | setsid setsid /bin/sh || echo '{child} error no process can start, as at the cap on pids'"
+        )
         return mailbox
 
     def send(self, command: str) -> None:
@@ -179,16 +220,23 @@ class Container:
             else:
                 self._facts[first] = rest
                 if first == "ready":
-                    self._inspected = in_background(self._inspect) if self._steps.run else self._inspected
+                    self._inspected = (
+                        in_background(self._inspect) if self._steps.run else self._inspected
+                    )
                     self._greeted.set()
         code = self._process.wait()
         with self._lock:
             cause = f"the container ended with status {code}; see {self.log}"
-            self._last_word = f"memory {code}" if code == _KILLED and self.caps.memory else f"error {cause}"
+            self._last_word = (
+                f"memory {code}" if code == _KILLED and self.caps.memory else f"error {cause}"
+            )
             for mailbox in self._mailboxes.values():
                 mailbox.put(self._last_word)
         self._greeted.set()
 
     def _inspect(self) -> None:
         with suppress(Refusal, OSError):
-            self._steps.keep(f"{self.name}.inspect.json", self._client.call("container", "inspect", self.name).stdout)
+            self._steps.keep(
+                f"{self.name}.inspect.json",
+                self._client.call("container", "inspect", self.name).stdout,
+            )

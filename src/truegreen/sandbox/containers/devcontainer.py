@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from truegreen.config.caps import Caps, Cpus, Pids, parse_size
 from truegreen.config.containers import is_image_name
+from truegreen.git.tree import Tree
 from truegreen.model.paths import parent
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.containers.dockerfile import Build
-from truegreen.snapshot.tree import Tree
 
 USUAL_PATHS = (".devcontainer/devcontainer.json", ".devcontainer.json")
 _WAY_OUT = "Or put devcontainer = false under [sandbox], and name the gates' image there."
@@ -56,17 +56,26 @@ def read_devcontainer(tree: Tree, path: str) -> Devcontainer:
             None if pids in ("0", "-1") else msgspec.convert(pids, Pids, strict=False),
             None if cpus == "0" else msgspec.convert(cpus, Cpus, strict=False),
         )
-        return Devcontainer(_source(file, parent(path)), caps, _memory(dict(_options(file.build.options))))
+        return Devcontainer(
+            _source(file, parent(path)), caps, _memory(dict(_options(file.build.options)))
+        )
     except ValueError as error:
-        raise Refusal(Diagnostic("devcontainer-invalid", str(error), f"Change the file. {_WAY_OUT}", path)) from error
+        raise Refusal(
+            Diagnostic("devcontainer-invalid", str(error), f"Change the file. {_WAY_OUT}", path)
+        ) from error
 
 
 def _source(file: _File, folder: str) -> str | Build:
     build, dockerfile = file.build, file.build.dockerfile or file.docker_file
     if file.features or file.docker_compose_file:
         key = "features" if file.features else "dockerComposeFile"
-        raise ValueError(f"`{key}` is for an editor to apply, so the gates' image would not be the editor's")
-    if any("${" in (text or "") for text in (file.image, dockerfile, build.context, *build.args.values())):
+        raise ValueError(
+            f"`{key}` is for an editor to apply, so the gates' image would not be the editor's"
+        )
+    if any(
+        "${" in (text or "")
+        for text in (file.image, dockerfile, build.context, *build.args.values())
+    ):
         raise ValueError("a `${…}` variable makes the image depend on the machine")
     if dockerfile:
         context = _place(folder, build.context or file.context)

@@ -9,11 +9,11 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from truegreen.git.tree import Tree
 from truegreen.model.globs import literal, matcher
 from truegreen.model.paths import ancestors, child, contains, parent
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest, parsed
 
@@ -36,8 +36,14 @@ class BuildInputs:
         blob = tree.find(build.dockerfile)
         if blob is None or build.dockerfile in tree.links or build.dockerfile in tree.submodules:
             hint = "Stage it, or correct the path, which starts at the repository's root."
-            raise Refusal(Diagnostic("dockerfile-missing", "the tree has no such file", hint, build.dockerfile))
-        self._sources = cache.remember(f"copied:{blob}", list[str], lambda: sources(tree.read(build.dockerfile)))
+            raise Refusal(
+                Diagnostic(
+                    "dockerfile-missing", "the tree has no such file", hint, build.dockerfile
+                )
+            )
+        self._sources = cache.remember(
+            f"copied:{blob}", list[str], lambda: sources(tree.read(build.dockerfile))
+        )
         self.context = self._choose_context() if build.context is None else build.context
         ignores = (f"{build.dockerfile}.dockerignore", child(self.context, ".dockerignore"))
         self._own = {build.dockerfile, *ignores}
@@ -51,7 +57,12 @@ class BuildInputs:
     def identity(self) -> str:
         tree, build = self._tree, self.build
         files = [
-            (path.removeprefix(self.context), tree.blobs[path], path in tree.executables, path in tree.links)
+            (
+                path.removeprefix(self.context),
+                tree.blobs[path],
+                path in tree.executables,
+                path in tree.links,
+            )
             for path in self.copied
         ]
         return digest(tree.find(build.dockerfile), files, sorted(build.args.items()), build.target)
@@ -73,13 +84,22 @@ class BuildInputs:
     def _ignore_rules(self) -> list[tuple[bool, Callable[[str], bool]]]:
         """Last first, since the last that matches decides. Each says whether it lets a path back in."""
         lines = text_of(self._tree.read(self._ignore)).splitlines() if self._ignore else []
-        rules = [line.strip() for line in reversed(lines) if line.strip() and not line.startswith("#")]
-        return [(rule[0] == "!", _matcher(self.context, [_inside(rule.removeprefix("!").strip())])) for rule in rules]
+        rules = [
+            line.strip() for line in reversed(lines) if line.strip() and not line.startswith("#")
+        ]
+        return [
+            (rule[0] == "!", _matcher(self.context, [_inside(rule.removeprefix("!").strip())]))
+            for rule in rules
+        ]
 
     def _is_copied(self, path: str) -> bool:
-        if path in self._tree.submodules and any(contains(path, child(self.context, s)) for s in self._sources):
+        if path in self._tree.submodules and any(
+            contains(path, child(self.context, s)) for s in self._sources
+        ):
             return True
-        return self._is_source(path) and next((keep for keep, test in self._ignore_rules if test(path)), True)
+        return self._is_source(path) and next(
+            (keep for keep, test in self._ignore_rules if test(path)), True
+        )
 
 
 def sources(content: bytes) -> list[str]:
@@ -91,7 +111,11 @@ def sources(content: bytes) -> list[str]:
     for step in DockerfileParser(fileobj=io.BytesIO(text.encode())).structure:
         options, rest = re.findall(r"(?s)^((?:\s*--\S+)*)\s*(.*)", step["value"])[0]
         if step["instruction"] in ("COPY", "ADD") and "--from=" not in options:
-            found += (word for word in _words(rest)[:-1] if not word.startswith("<<") and not _REMOTE.match(word))
+            found += (
+                word
+                for word in _words(rest)[:-1]
+                if not word.startswith("<<") and not _REMOTE.match(word)
+            )
         elif step["instruction"] == "RUN":
             found += _bound(options)
     return sorted({"" if "$" in source else _inside(source) for source in found})
@@ -106,7 +130,12 @@ def _words(text: str) -> list[str]:
 
 def _bound(options: str) -> Iterator[str]:
     for mount in re.findall(r"--mount=(\S+)", options):
-        fields = {name: value for name, _, value in (part.partition("=") for part in mount.replace('"', "").split(","))}
+        fields = {
+            name: value
+            for name, _, value in (
+                part.partition("=") for part in mount.replace('"', "").split(",")
+            )
+        }
         if fields.get("type", "bind") == "bind" and "from" not in fields:
             yield fields.get("source") or fields.get("src") or ""
 
@@ -118,6 +147,10 @@ def _inside(pattern: str) -> str:
 def _matcher(context: str, patterns: list[str]) -> Callable[[str], bool]:
     """A pattern that matches a folder takes all in it. Braces and `!` mean nothing to an engine."""
     plain = {child(context, pattern).rstrip("/") for pattern in patterns}
-    escaped = (re.sub(r"([{}!])", r"\\\1", pattern) for pattern in patterns if _GLOB.search(pattern))
+    escaped = (
+        re.sub(r"([{}!])", r"\\\1", pattern) for pattern in patterns if _GLOB.search(pattern)
+    )
     is_matched = matcher(tuple(child(literal(context), pattern) for pattern in escaped))
-    return lambda path: any(place in plain or (place != context and is_matched(place)) for place in ancestors(path))
+    return lambda path: any(
+        place in plain or (place != context and is_matched(place)) for place in ancestors(path)
+    )

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from truegreen.config.caps import Caps, parse_size
 from truegreen.config.schema import Sandbox as Config
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.verdict import Refusal
 from truegreen.sandbox.chromium import NAMES, no_chromium
 from truegreen.sandbox.containers.child import Inside
@@ -20,8 +22,6 @@ from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import mirror, take_back_copies
 from truegreen.sandbox.protocol import Beside, Child, Outputs, Setting
 from truegreen.sandbox.shadow import make_shadow
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.files import copy_into, place_for, remove
 
@@ -33,13 +33,22 @@ _FIND = 'for name; do command -v "$name" && exit; done'
 
 class Containers:
     def __init__(
-        self, name: str, config: Config, repository: Repository, tree: Tree, cache: Cache, *, portable: bool
+        self,
+        name: str,
+        config: Config,
+        repository: Repository,
+        tree: Tree,
+        cache: Cache,
+        *,
+        portable: bool,
     ) -> None:
         """`name` may be `auto`."""
         recipe = recipe_of(config, tree)
         self.client, self.caps = find_client(name), recipe.caps
         self.name = self.client.name
-        self.image = ImageSupplier(self.client, recipe, config, repository, tree, cache, portable=portable)
+        self.image = ImageSupplier(
+            self.client, recipe, config, repository, tree, cache, portable=portable
+        )
         self._config = config
 
     def open(self, setting: Setting) -> "_Sandbox":
@@ -50,8 +59,15 @@ class _Sandbox:
     def __init__(self, client: Client, caps: Caps, config: Config, setting: Setting) -> None:
         assert isinstance(setting.supplies, ImageSupplies) and setting.supplies.image
         shm = f"--shm-size={parse_size(config.browser.shm or _USUAL_SHM)}"
-        self._client, self._shm, self._setting, self._supplies = client, shm, setting, setting.supplies
-        self._tenant = Tenant(setting.slot.tree_id, bool(setting.browser or setting.launches_browser))
+        self._client, self._shm, self._setting, self._supplies = (
+            client,
+            shm,
+            setting,
+            setting.supplies,
+        )
+        self._tenant = Tenant(
+            setting.slot.tree_id, bool(setting.browser or setting.launches_browser)
+        )
         self._leases = ExitStack()
         self.root, store = setting.slot.files, setting.repository.store
         # Containers are shared by those who ask for the same mounts.
@@ -60,11 +76,19 @@ class _Sandbox:
         self._pool = [mount(pool, writable=True), mount(pool, _SHORT, writable=True)]
         self._mounted = [store.objects, store.borrowed, *store.chained_objects()]
         self._mounted += [self._supplies.install] if self._supplies.install else []
-        options = [*client.identity_options(), *self._network(), *self._pool, *map(mount, self._mounted), shm]
+        options = [
+            *client.identity_options(),
+            *self._network(),
+            *self._pool,
+            *map(mount, self._mounted),
+            shm,
+        ]
         options += client.chromium_options() if setting.launches_browser else []
         spec = Spec(setting.supplies.image.id, tuple(options), caps)
         self._container = self._lease(spec, "gates")
-        self.env = setting.supplies.image.env | environment(setting, self.root, _SHORT / setting.temp.relative_to(pool))
+        self.env = setting.supplies.image.env | environment(
+            setting, self.root, _SHORT / setting.temp.relative_to(pool)
+        )
         self._lend()
         self._container.wait_until_ready(self._supplies.steps.cancel)
 
@@ -76,12 +100,16 @@ class _Sandbox:
         shown.parent.mkdir(exist_ok=True)
         if folder.is_dir():
             return Path(
-                shutil.copytree(folder, shown, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+                shutil.copytree(
+                    folder, shown, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
+                )
             )
         return Path(shutil.copy(folder, shown))
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
-        inside = Inside(self._container, self.env, self.root / self._setting.folder, self._setting.temp.parent)
+        inside = Inside(
+            self._container, self.env, self.root / self._setting.folder, self._setting.temp.parent
+        )
         return inside.start(argv, env, outputs)
 
     def beside(self) -> Beside:
@@ -94,7 +122,10 @@ class _Sandbox:
         container.wait_until_ready(self._supplies.steps.cancel)
         if not os.getuid():
             setting.temp.chmod(0o1777)  # Root's sidecar runs as another user.
-        env = image.env | {"HOME": self.env["TMPDIR"], **{name: self.env[name] for name in ("TMPDIR", "TZ", "LANG")}}
+        env = image.env | {
+            "HOME": self.env["TMPDIR"],
+            **{name: self.env[name] for name in ("TMPDIR", "TZ", "LANG")},
+        }
         inside = Inside(container, env, Path("/"), setting.temp.parent)
         names = [browser.executable] if browser.executable else NAMES
         if not (chromium := inside.output_of(["/bin/sh", "-c", _FIND, "find", *names])):
@@ -117,7 +148,9 @@ class _Sandbox:
         network, name = self._setting.network, self._setting.hostname
         options = self._client.network_options(network, needs_address=bool(name))
         if name:
-            options.append(f"--hostname={name}" if self.resolves_hostname else f"--add-host={name}:127.0.0.1")
+            options.append(
+                f"--hostname={name}" if self.resolves_hostname else f"--add-host={name}:127.0.0.1"
+            )
         return options
 
     def _lend(self) -> None:
@@ -128,12 +161,20 @@ class _Sandbox:
                 place_for(self.root, path).symlink_to(survey.links[path])
             else:
                 copy_into(setting.repository.root, path, self.root)
-        shadows = {place_for(self.root, folder): python for folder, python in survey.environments.items()}
+        shadows = {
+            place_for(self.root, folder): python for folder, python in survey.environments.items()
+        }
         if survey.user_python and supplies.python == survey.user_python:
             shadows[outer := setting.temp.with_name("venv")] = survey.user_python
             self.env |= {"PATH": f"{outer}/bin:{self.env['PATH']}", "VIRTUAL_ENV": str(outer)}
         for folder, python in shadows.items():
-            make_shadow(python, folder, supplies.source, self.root, system=python.prefix in survey.open_to_system)
+            make_shadow(
+                python,
+                folder,
+                supplies.source,
+                self.root,
+                system=python.prefix in survey.open_to_system,
+            )
 
 
 class _Beside(Inside, frozen=True):

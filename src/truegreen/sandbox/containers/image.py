@@ -8,6 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.config.caps import Caps
+from truegreen.git.checkout import Checkout
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.containers.client import Client
 from truegreen.sandbox.containers.dockerfile import Build, BuildInputs
@@ -15,9 +18,6 @@ from truegreen.sandbox.containers.enforcement import cap_options
 from truegreen.sandbox.containers.recipe import Recipe
 from truegreen.sandbox.containers.steps import Step, Steps
 from truegreen.sandbox.unconfined import Bare
-from truegreen.snapshot.checkout import Checkout
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for, remove, renew, write_atomically
@@ -38,9 +38,15 @@ class Present(Struct, frozen=True):
 
 
 class Image:
-    def __init__(self, client: Client, recipe: Recipe, repository: Repository, tree: Tree, cache: Cache) -> None:
+    def __init__(
+        self, client: Client, recipe: Recipe, repository: Repository, tree: Tree, cache: Cache
+    ) -> None:
         self._client, self._recipe, self._repository, self._tree = client, recipe, repository, tree
-        self._source = BuildInputs(recipe.source, tree, cache) if isinstance(recipe.source, Build) else recipe.source
+        self._source = (
+            BuildInputs(recipe.source, tree, cache)
+            if isinstance(recipe.source, Build)
+            else recipe.source
+        )
         self._present: Present | None = None
 
     @cached_property
@@ -49,10 +55,14 @@ class Image:
 
     def identity(self, steps: Steps) -> str:
         """A name may come to mean another image, so the engine is asked. A build need not have happened."""
-        return self.provide(steps).content if isinstance(self._source, str) else self._source.identity
+        return (
+            self.provide(steps).content if isinstance(self._source, str) else self._source.identity
+        )
 
     def uses(self, path: str) -> bool:
-        return path == self._recipe.devcontainer or (not isinstance(self._source, str) and self._source.uses(path))
+        return path == self._recipe.devcontainer or (
+            not isinstance(self._source, str) and self._source.uses(path)
+        )
 
     def find(self, steps: Steps) -> Present | None:
         answer = self._client.call("image", "inspect", self.name)
@@ -62,7 +72,9 @@ class Image:
         found = json.loads(answer.stdout)[0]
         steps.keep(f"image-{found['Id'][-12:]}.inspect.json", answer.stdout)
         variables = (found.get("Config") or {}).get("Env") or []
-        env = {"PATH": _USUAL_PATH} | {name: value for name, _, value in (v.partition("=") for v in variables)}
+        env = {"PATH": _USUAL_PATH} | {
+            name: value for name, _, value in (v.partition("=") for v in variables)
+        }
         return Present(found["Id"], digest(found["RootFS"].get("Layers"), variables), env)
 
     def provide(self, steps: Steps) -> Present:
@@ -80,14 +92,20 @@ class Image:
     def _make(self, steps: Steps) -> Present:
         if isinstance(self._source, str):
             hint = "Check the name, or log in to its registry."
-            step = Step(f"pulling {self.name}", f"pull-{digest(self.name)[:12]}.log", "pull-failed", hint)
+            step = Step(
+                f"pulling {self.name}", f"pull-{digest(self.name)[:12]}.log", "pull-failed", hint
+            )
             steps.take(step, Bare(), [str(self._client.program), "pull", self.name], {})
         else:
             self._build(self._source, steps)
         if found := self.find(steps):
             return found
         hint = "A builder that keeps images to itself must be set to load them."
-        raise Refusal(Diagnostic("build-failed", f"{self._client.name} made {self.name}, but does not have it", hint))
+        raise Refusal(
+            Diagnostic(
+                "build-failed", f"{self._client.name} made {self.name}, but does not have it", hint
+            )
+        )
 
     def _build(self, inputs: BuildInputs, steps: Steps) -> None:
         build, (caps, env) = inputs.build, self._build_caps()
@@ -96,11 +114,27 @@ class Image:
         folder = renew(self._kept(".context"))
         try:
             self._write_context(inputs, folder)
-            argv = [str(self._client.program), "build", "--force-rm", f"--tag={self.name}", *cap_options(caps)]
+            argv = [
+                str(self._client.program),
+                "build",
+                "--force-rm",
+                f"--tag={self.name}",
+                *cap_options(caps),
+            ]
             argv += [*options, f"--file={folder / 'Dockerfile'}", str(folder / "context")]
-            hint = "The build sees only those files of the tree that COPY, ADD and bind mounts name."
-            hint += " A step that ends with status 137 ran out of memory: raise `build_memory`." * bool(caps.memory)
-            step = Step(f"building {build.dockerfile}", f"build-{inputs.identity[:12]}.log", "build-failed", hint)
+            hint = (
+                "The build sees only those files of the tree that COPY, ADD and bind mounts name."
+            )
+            hint += (
+                " A step that ends with status 137 ran out of memory: raise `build_memory`."
+                * bool(caps.memory)
+            )
+            step = Step(
+                f"building {build.dockerfile}",
+                f"build-{inputs.identity[:12]}.log",
+                "build-failed",
+                hint,
+            )
             steps.take(step, Bare(), argv, env)
         finally:
             remove(folder)
@@ -113,8 +147,17 @@ class Image:
         can = client.enforceable()
         if asked and "memory" not in can:
             hint = "Remove the cap, or use an engine that can. A rootless one needs cgroup v2."
-            raise Refusal(Diagnostic("cap-unenforced", f"sandbox.build_memory: {client.name} cannot cap it here", hint))
-        memory, cpus = asked or caps.memory if "memory" in can else None, caps.cpus if "cpus" in can else None
+            raise Refusal(
+                Diagnostic(
+                    "cap-unenforced",
+                    f"sandbox.build_memory: {client.name} cannot cap it here",
+                    hint,
+                )
+            )
+        memory, cpus = (
+            asked or caps.memory if "memory" in can else None,
+            caps.cpus if "cpus" in can else None,
+        )
         return Caps(memory, None, cpus), {"DOCKER_BUILDKIT": "0"}
 
     def _write_context(self, inputs: BuildInputs, folder: Path) -> None:
@@ -124,5 +167,8 @@ class Image:
             Checkout(self._repository, self._tree, folder / "tree", folder / "records").update()
         for path in inputs.copied:
             inside = os.path.relpath(f"/{path}", f"/{inputs.context}")
-            if inside not in (".dockerignore", ".containerignore"):  # What is to be left out has been.
+            if inside not in (
+                ".dockerignore",
+                ".containerignore",
+            ):  # What is to be left out has been.
                 (folder / "tree" / path).rename(place_for(folder / "context", inside))

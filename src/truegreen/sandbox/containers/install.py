@@ -8,23 +8,29 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from truegreen.config.caps import Caps
+from truegreen.git.checkout import Checkout
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.paths import child, parent
+from truegreen.project.installed.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS
+from truegreen.project.installed.interpreters import ASK_NODE, DESCRIBE_PYTHON, Python, R, Runtime
 from truegreen.sandbox.containers.child import Inside
 from truegreen.sandbox.containers.client import Client
 from truegreen.sandbox.containers.container import Container, Spec, mount
 from truegreen.sandbox.containers.image import Present
 from truegreen.sandbox.containers.steps import Step, Steps
-from truegreen.sandbox.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS
-from truegreen.sandbox.interpreters import ASK_NODE, DESCRIBE_PYTHON, Python, R, Runtime
-from truegreen.snapshot.checkout import Checkout
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import dumps, loads
 from truegreen.state.files import copy_into, remove, renew, write_atomically
 from truegreen.state.folders import cache_home, folder_name
 from truegreen.state.locks import wait_for_lock
 
-_DOWNLOADS = ("npm_config_cache", "YARN_CACHE_FOLDER", "PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR")
+_DOWNLOADS = (
+    "npm_config_cache",
+    "YARN_CACHE_FOLDER",
+    "PIP_CACHE_DIR",
+    "UV_CACHE_DIR",
+    "POETRY_CACHE_DIR",
+)
 _PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
@@ -70,7 +76,10 @@ class Install:
 
     def _make(self, job: "SetupJob", steps: Steps) -> Survey:
         renew(self.folder)
-        temp, downloads = self.folder / "tmp", cache_home() / "downloads" / folder_name(self._repository.root)
+        temp, downloads = (
+            self.folder / "tmp",
+            cache_home() / "downloads" / folder_name(self._repository.root),
+        )
         for folder in (self.home, temp, downloads):
             folder.mkdir(parents=True, exist_ok=True)
         os.utime(downloads)
@@ -79,7 +88,10 @@ class Install:
             copy_into(self._repository.root, path, self.root)
         env = {
             **job.image.env,
-            **{name: str(downloads / name.lower()) for name in (*_DOWNLOADS, "npm_config_store_dir")},
+            **{
+                name: str(downloads / name.lower())
+                for name in (*_DOWNLOADS, "npm_config_store_dir")
+            },
             **{name: os.environ[name] for name in _PROXIES if name in os.environ},
             "HOME": str(self.home),
             "TMPDIR": str(temp),
@@ -87,7 +99,9 @@ class Install:
             "UV_LINK_MODE": "copy",
             **job.variables,
         }
-        network = job.client.network_options("host" if job.host_network else "private", needs_address=False)
+        network = job.client.network_options(
+            "host" if job.host_network else "private", needs_address=False
+        )
         mounts = (mount(self.folder, writable=True), mount(downloads, writable=True))
         spec = Spec(job.image.id, (*job.client.identity_options(), *network, *mounts), job.caps)
         with closing(Container(job.client, spec, steps, "setup")) as container:
@@ -96,7 +110,12 @@ class Install:
             hint = "It runs as you, and can write only to the tree and to HOME. Put system packages into the image."
             argv = ("/bin/sh", "-c", job.command) if isinstance(job.command, str) else job.command
             steps.take(
-                Step("running sandbox.setup", f"setup-{self.folder.name}.log", "setup-failed", hint), inside, argv, {}
+                Step(
+                    "running sandbox.setup", f"setup-{self.folder.name}.log", "setup-failed", hint
+                ),
+                inside,
+                argv,
+                {},
             )
             survey = self._look(job.image.id, inside)
         self._keep_only([*survey.modules, *survey.environments], temp)
@@ -104,14 +123,26 @@ class Install:
 
     def _look(self, image: str, inside: Inside) -> Survey:
         modules = list(self._untracked(JS_MANIFESTS, "node_modules"))
-        links = {path: os.readlink(self.root / path) for path in modules if (self.root / path).is_symlink()}
-        named = (path for name in (".venv", "venv") for path in self._untracked(PYTHON_MANIFESTS, name))
+        links = {
+            path: os.readlink(self.root / path)
+            for path in modules
+            if (self.root / path).is_symlink()
+        }
+        named = (
+            path for name in (".venv", "venv") for path in self._untracked(PYTHON_MANIFESTS, name)
+        )
         places = (path for path in named if not (self.root / path).is_symlink())
-        found = {path: python for path in places if (python := _python(inside, f"{self.root / path}/bin/python"))}
+        found = {
+            path: python
+            for path in places
+            if (python := _python(inside, f"{self.root / path}/bin/python"))
+        }
         own = {path: self._own_part(python) for path, python in found.items()}
         system = _python(inside, "python3") if (self.home / ".local/lib").is_dir() else None
         user = _as_environment(system) if system and system.user_site else None
-        open_to_system = [python for path, python in found.items() if own[path] != python] + ([user] if user else [])
+        open_to_system = [python for path, python in found.items() if own[path] != python] + (
+            [user] if user else []
+        )
         return Survey(
             image=image,
             modules=tuple(path for path in modules if path not in links),
@@ -123,10 +154,21 @@ class Install:
         )
 
     def _untracked(self, manifests: tuple[str, ...], name: str) -> Iterator[str]:
-        folders = {"", *(parent(path) for manifest in manifests for path in self._tree.named(manifest))}
+        folders = {
+            "",
+            *(parent(path) for manifest in manifests for path in self._tree.named(manifest)),
+        }
         paths = (child(folder, name) for folder in sorted(folders))
-        present = (path for path in paths if os.path.lexists(self.root / path) and not self._tree.holds(path))
-        return (path for path in present if (self.root / parent(path)).resolve() == self.root / parent(path))
+        present = (
+            path
+            for path in paths
+            if os.path.lexists(self.root / path) and not self._tree.holds(path)
+        )
+        return (
+            path
+            for path in present
+            if (self.root / parent(path)).resolve() == self.root / parent(path)
+        )
 
     def _own_part(self, python: Python) -> Python:
         """The image's folders mean something else on this machine, or nothing."""
@@ -166,4 +208,6 @@ def _ask(inside: Inside, argv: list[str], kind: type[R]) -> R | None:
 
 def _as_environment(python: Python) -> Python:
     base = python.user_base
-    return structs.replace(python, prefix=base, executable=f"{base}/bin/python", system_sites=(str(python.user_site),))
+    return structs.replace(
+        python, prefix=base, executable=f"{base}/bin/python", system_sites=(str(python.user_site),)
+    )

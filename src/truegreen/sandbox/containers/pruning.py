@@ -26,7 +26,9 @@ def prune(before: float) -> None:
         client, records = kind(), list(cache_home().glob(f"images/{kind.name}-*.name"))
         with suppress(Refusal):  # An engine that is away now keeps its things until next time.
             if records and client.require():
-                client.call("container", "prune", "--force", f"--filter=label={LABEL}", "--filter=until=1h")
+                client.call(
+                    "container", "prune", "--force", f"--filter=label={LABEL}", "--filter=until=1h"
+                )
             for record in records:
                 if record.stat().st_mtime < before:
                     if (name := record.read_text()).startswith(f"{BUILT}:"):

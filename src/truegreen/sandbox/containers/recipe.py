@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from truegreen.config.caps import Caps, parse_size, size_in_words
 from truegreen.config.schema import Sandbox
+from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.containers.devcontainer import USUAL_PATHS, read_devcontainer
 from truegreen.sandbox.containers.dockerfile import Build
-from truegreen.snapshot.tree import Tree
 
 T = TypeVar("T")
 
@@ -23,7 +23,9 @@ class Recipe(Struct, frozen=True):
     devcontainer: str | None = None
 
 
-def source_of(image: str | None, dockerfile: str | None, context: str | None = None) -> str | Build | None:
+def source_of(
+    image: str | None, dockerfile: str | None, context: str | None = None
+) -> str | Build | None:
     folder = context and posixpath.normpath(f"/{context}")[1:]
     return Build(posixpath.normpath(dockerfile), folder) if dockerfile else image
 
@@ -35,25 +37,43 @@ def recipe_of(config: Sandbox, tree: Tree) -> Recipe:
     if path is None:
         if source is None:
             hint = 'Put image = "NAME" or dockerfile = "PATH" under [sandbox], or add a devcontainer.json.'
-            raise Refusal(Diagnostic("image-unnamed", "gates are to run in a container, but no image is named", hint))
+            raise Refusal(
+                Diagnostic(
+                    "image-unnamed", "gates are to run in a container, but no image is named", hint
+                )
+            )
         return Recipe(source, caps, build_memory)
     editor = read_devcontainer(tree, path)
     conflicts: list[str] = []
 
     def agreed(key: str, ours: T | None, theirs: T | None) -> T | None:
         if ours is not None and theirs is not None and ours != theirs:
-            stated = [size_in_words(v) if "memory" in key and isinstance(v, int) else v for v in (ours, theirs)]
+            stated = [
+                size_in_words(v) if "memory" in key and isinstance(v, int) else v
+                for v in (ours, theirs)
+            ]
             conflicts.append(f"sandbox.{key} is {stated[0]}, but this file says {stated[1]}")
         return theirs if ours is None else ours
 
     agreed("dockerfile" if config.dockerfile else "image", _name(source), _name(editor.source))
-    if isinstance(source, Build) and isinstance(editor.source, Build) and source.context is not None:
+    if (
+        isinstance(source, Build)
+        and isinstance(editor.source, Build)
+        and source.context is not None
+    ):
         agreed("context", source.context or ".", editor.source.context or ".")
-    caps = Caps(*(agreed(key, getattr(caps, key), getattr(editor.caps, key)) for key in Caps.__struct_fields__))
+    caps = Caps(
+        *(
+            agreed(key, getattr(caps, key), getattr(editor.caps, key))
+            for key in Caps.__struct_fields__
+        )
+    )
     build_memory = agreed("build_memory", build_memory, editor.build_memory)
     if conflicts:
         hint = "State it in one place, so that the editor and the gates agree."
-        raise Refusal(*(Diagnostic("devcontainer-conflict", conflict, hint, path) for conflict in conflicts))
+        raise Refusal(
+            *(Diagnostic("devcontainer-conflict", conflict, hint, path) for conflict in conflicts)
+        )
     return Recipe(editor.source, caps, build_memory, path)
 
 

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from truegreen import __version__
 from truegreen.config.schema import Sandbox
+from truegreen.git.tree import Tree
 from truegreen.model.globs import matcher
 from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
-from truegreen.sandbox.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS
-from truegreen.snapshot.tree import Tree
+from truegreen.project.installed.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest, loads
 
@@ -45,9 +45,14 @@ class SetupInputs:
         setup = config.setup or ()
         command = setup if isinstance(setup, str) else " ".join(setup)
         key = digest("set-up", __version__, command, tree.id)
-        self._named = {*cache.remember(key, list[str], lambda: _named_files(tree, command)), *tree.submodules}
+        self._named = {
+            *cache.remember(key, list[str], lambda: _named_files(tree, command)),
+            *tree.submodules,
+        }
         self._is_declared = matcher(config.setup_inputs)
-        self.identity = digest(setup, [(path, blob) for path, blob in tree.blobs.items() if self.uses(path)])
+        self.identity = digest(
+            setup, [(path, blob) for path, blob in tree.blobs.items() if self.uses(path)]
+        )
 
     def uses(self, path: str) -> bool:
         return path in self._named or bool(_IS_MANIFEST(path)) or self._is_declared(path)
@@ -59,10 +64,17 @@ def _named_files(tree: Tree, command: str) -> list[str]:
     followed: set[str] = set()
     while waiting:
         folder, text = waiting.pop()
-        named = {path for word in _words(text) for path in _meanings(folder, word) if path in tree.blobs} - followed
+        named = {
+            path for word in _words(text) for path in _meanings(folder, word) if path in tree.blobs
+        } - followed
         followed |= named
-        scripts = (path for path in named if path.endswith(_SCRIPT_ENDINGS) or path in tree.executables)
-        waiting += ((parent(path), content.decode(errors="replace")) for path, content in tree.read_files(scripts))
+        scripts = (
+            path for path in named if path.endswith(_SCRIPT_ENDINGS) or path in tree.executables
+        )
+        waiting += (
+            (parent(path), content.decode(errors="replace"))
+            for path, content in tree.read_files(scripts)
+        )
     return sorted(followed)
 
 
@@ -82,7 +94,9 @@ def _meanings(folder: str, word: str) -> Iterator[str]:
     """A path starts at the file that has it, or above. An import may leave the ending out."""
     endings = ("", *_SCRIPT_ENDINGS, "/index.js") if word.startswith(("./", "../")) else ("",)
     for start in ancestors(folder):
-        yield from (posixpath.normpath(child(start, word.lstrip("/") + ending)) for ending in endings)
+        yield from (
+            posixpath.normpath(child(start, word.lstrip("/") + ending)) for ending in endings
+        )
 
 
 def _words(text: str) -> list[str]:

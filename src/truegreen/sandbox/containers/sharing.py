@@ -32,11 +32,17 @@ _LOCK = Lock()
 
 
 @contextmanager
-def shared_container(client: Client, spec: Spec, steps: Steps, role: str, tenant: Tenant) -> Iterator[Container]:
+def shared_container(
+    client: Client, spec: Spec, steps: Steps, role: str, tenant: Tenant
+) -> Iterator[Container]:
     """It lasts until the command ends."""
     with _LOCK:
         alike = _HELD.setdefault((client.name, spec), [])
-        fitting = (one for one in alike if one.container.is_running and all(map(tenant.gets_on_with, one.tenants)))
+        fitting = (
+            one
+            for one in alike
+            if one.container.is_running and all(map(tenant.gets_on_with, one.tenants))
+        )
         if (held := next(fitting, None)) is None:
             alike.append(held := _Held(Container(client, spec, steps, role), []))
             LEAVING.callback(held.container.close)

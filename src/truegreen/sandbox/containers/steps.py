@@ -32,16 +32,31 @@ class Steps(Struct, frozen=True):
         if self.run:
             self.file(name).write_text(f"{text.rstrip()}\n", errors="replace")
 
-    def take(self, step: "Step", launcher: Launcher, argv: Sequence[str], env: Mapping[str, str]) -> None:
+    def take(
+        self, step: "Step", launcher: Launcher, argv: Sequence[str], env: Mapping[str, str]
+    ) -> None:
         """Raises `Refusal` unless it ends well, or `Cancelled`."""
         print(f"{step.doing[0].upper()}{step.doing[1:]}", file=sys.stderr, flush=True)
         log, deadline = self.file(step.log), time.monotonic() + _LONGEST_SECONDS
         log.write_bytes(b"")
-        ended = supervise(launcher, argv, env, outputs=(log, log), deadline=deadline, should_stop=self.cancel.is_set)
+        ended = supervise(
+            launcher,
+            argv,
+            env,
+            outputs=(log, log),
+            deadline=deadline,
+            should_stop=self.cancel.is_set,
+        )
         if ended.stopped:
             raise Cancelled
         if not ended.clean:
-            cause = "the memory cap" if ended.out_of_memory else "an hour's timeout" if ended.timed_out else None
+            cause = (
+                "the memory cap"
+                if ended.out_of_memory
+                else "an hour's timeout"
+                if ended.timed_out
+                else None
+            )
             cause = cause or ended.start_error or f"status {ended.code}"
             raise step_failed(step.failure, f"{step.doing} failed, with {cause}", log, step.hint)
 
@@ -56,4 +71,8 @@ class Step(Struct, frozen=True):
 
 def step_failed(failure: str, what: str, log: Path, hint: str) -> Refusal:
     lines = log.read_text(errors="replace").strip().splitlines()[-20:] or ["It printed nothing."]
-    return Refusal(Diagnostic(failure, "\n".join([what, *(line[:400] for line in lines), f"(from {log})"]), hint))
+    return Refusal(
+        Diagnostic(
+            failure, "\n".join([what, *(line[:400] for line in lines), f"(from {log})"]), hint
+        )
+    )

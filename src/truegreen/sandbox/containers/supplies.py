@@ -8,22 +8,22 @@ from threading import Event, Lock
 from msgspec import structs
 
 from truegreen.config.schema import Gate, Sandbox
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
-from truegreen.sandbox import toolchain
+from truegreen.project.installed import toolchain
+from truegreen.project.installed.dependencies import NEVER_LENT, Dependencies, lent_paths
+from truegreen.project.installed.generated import generated_packages
 from truegreen.sandbox.containers.client import Client
 from truegreen.sandbox.containers.image import Image, Present
 from truegreen.sandbox.containers.install import Install, SetupJob, Survey
 from truegreen.sandbox.containers.recipe import Recipe, source_of
 from truegreen.sandbox.containers.setup_inputs import SetupInputs
 from truegreen.sandbox.containers.steps import Steps
-from truegreen.sandbox.dependencies import NEVER_LENT, Dependencies, lent_paths
-from truegreen.sandbox.generated import generated_packages
 from truegreen.sandbox.portable import files_mark
 from truegreen.sandbox.supplies import Supplies, switches
 from truegreen.sandbox.variables import declared_variables, variable_marks
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 
@@ -48,7 +48,11 @@ class ImageSupplies(Supplies, frozen=True, kw_only=True):
 
     def withheld(self) -> list[str]:
         """Only the set-up has written there. Its caches are of an earlier tree, and the rest is what it installed."""
-        return [path for path in super().withheld() if re.search(r"^\.|cache", os.path.basename(path), re.IGNORECASE)]
+        return [
+            path
+            for path in super().withheld()
+            if re.search(r"^\.|cache", os.path.basename(path), re.IGNORECASE)
+        ]
 
     def identity(self) -> dict[str, object]:
         """It is the same before the image is built and after, and on every machine."""
@@ -77,13 +81,21 @@ class ImageSupplier:
             own = Recipe(source, recipe.caps, recipe.build_memory)
             self._browser_image = Image(client, own, repository, tree, cache)
         self._setup = SetupInputs(config, tree, cache) if config.setup else None
-        named = [path for path in map(os.path.normpath, config.lend) if os.path.basename(path) not in NEVER_LENT]
-        places = {path: (repository.root / path).resolve() for path in lent_paths(repository, tree, named)}
+        named = [
+            path
+            for path in map(os.path.normpath, config.lend)
+            if os.path.basename(path) not in NEVER_LENT
+        ]
+        places = {
+            path: (repository.root / path).resolve() for path in lent_paths(repository, tree, named)
+        }
         self._lent = {path: files_mark(place, [place], cache) for path, place in places.items()}
         self._install: Install | None = None
         self._lock = Lock()
 
-    def for_gate(self, gate: Gate, run: Path | None, cancel: Event, *, provide: bool) -> ImageSupplies:
+    def for_gate(
+        self, gate: Gate, run: Path | None, cancel: Event, *, provide: bool
+    ) -> ImageSupplies:
         steps = Steps(run, cancel)
         with self._lock:
             key: dict[str, object] = {"image": self.image.identity(steps), "lent files": self._lent}
@@ -95,10 +107,16 @@ class ImageSupplier:
             if image and self._config.setup and install.survey.image != image.id:
                 install.provide(self._job(image, self._config.setup), steps)
             browser_image = self._browser_image.provide(steps) if provide and gate.browser else None
-        return self._supplies(gate, install, key=key, steps=steps, image=image, browser_image=browser_image)
+        return self._supplies(
+            gate, install, key=key, steps=steps, image=image, browser_image=browser_image
+        )
 
     def uses(self, path: str) -> bool:
-        return self.image.uses(path) or self._browser_image.uses(path) or bool(self._setup and self._setup.uses(path))
+        return (
+            self.image.uses(path)
+            or self._browser_image.uses(path)
+            or bool(self._setup and self._setup.uses(path))
+        )
 
     def _install_for(self, key: object) -> Install:
         variables = variable_marks(declared_variables(self._config), self._cache, is_shared=False)
@@ -106,7 +124,15 @@ class ImageSupplier:
 
     def _job(self, image: Present, command: str | tuple[str, ...]) -> SetupJob:
         variables, host_network = declared_variables(self._config), self._config.network == "host"
-        return SetupJob(self._client, image, self._recipe.caps, command, host_network, variables, tuple(self._lent))
+        return SetupJob(
+            self._client,
+            image,
+            self._recipe.caps,
+            command,
+            host_network,
+            variables,
+            tuple(self._lent),
+        )
 
     def _supplies(
         self,
@@ -120,19 +146,33 @@ class ImageSupplier:
     ) -> ImageSupplies:
         survey, root = install.survey, install.root
         above = ancestors(gate.folder)
-        near = (survey.environments.get(child(folder, name)) for folder in above for name in (".venv", "venv"))
+        near = (
+            survey.environments.get(child(folder, name))
+            for folder in above
+            for name in (".venv", "venv")
+        )
         python = next(filter(None, near), survey.user_python)
         modules = (child(folder, "node_modules") for folder in above)
-        path = [root / folder / ".bin" for folder in modules if folder in (*survey.modules, *survey.links)]
+        path = [
+            root / folder / ".bin"
+            for folder in modules
+            if folder in (*survey.modules, *survey.links)
+        ]
         path += [Path(python.executable).parent] if python else []
         path += [folder] if (folder := install.home / ".local/bin").is_dir() else []
         files = (*self._lent, *survey.links)
         generated = tuple(
-            path for folder in survey.modules for path in generated_packages(root, folder, survey, self._cache)
+            path
+            for folder in survey.modules
+            for path in generated_packages(root, folder, survey, self._cache)
         )
-        variables = {"TZ": "UTC", "LANG": "C.UTF-8"} | declared_variables(self._config) | gate.set_env
+        variables = (
+            {"TZ": "UTC", "LANG": "C.UTF-8"} | declared_variables(self._config) | gate.set_env
+        )
         return ImageSupplies(
-            dependencies=Dependencies(survey.modules, files, survey.environments, (), (), digest(survey), generated),
+            dependencies=Dependencies(
+                survey.modules, files, survey.environments, (), (), digest(survey), generated
+            ),
             node=survey.node,
             python=python,
             path=(*path, *map(Path, image.env["PATH"].split(":") if image else ())),

@@ -34,14 +34,24 @@ class WorkflowFiles:
     def __init__(self, given: dict[str, object], path: Path | None) -> None:
         session = Session(Request())
         if not (session.policy.gates or session.policy.rules or session.policy.guards):
-            raise Refusal(Diagnostic("nothing-to-check", "there is no gate to check", "Run `truegreen init` first."))
+            raise Refusal(
+                Diagnostic(
+                    "nothing-to-check", "there is no gate to check", "Run `truegreen init` first."
+                )
+            )
         root = session.repository.root
         path = path.absolute() if path else root / USUAL_PATH
         self.main = _File(path, root)
         self.weekly = _File(path.with_stem(f"{path.stem}-weekly"), root)
         options = structs.replace(_remembered(self.main.old or ""), **given)
         machine = Machine(session, options)
-        workflow = Workflow(session.policy, machine, options, options.branch or _main_branch(session), self.main.name)
+        workflow = Workflow(
+            session.policy,
+            machine,
+            options,
+            options.branch or _main_branch(session),
+            self.main.name,
+        )
         self.main.text = _sealed(f"# Options: {dumps(options)}\n{_yaml(workflow.document())}")
         self.weekly.text = _sealed(_yaml(workflow.weekly_document()))
         self.notes = list(machine.notes())
@@ -111,7 +121,10 @@ def _yaml(document: dict[str, object]) -> str:
 def _styled(value: object) -> object:
     """A copy that shares nothing, since YAML would write an alias. Steps and scripts come last."""
     if isinstance(value, dict):
-        return {key: _styled(value[key]) for key in sorted(value, key=lambda key: key in ("steps", "run"))}
+        return {
+            key: _styled(value[key])
+            for key in sorted(value, key=lambda key: key in ("steps", "run"))
+        }
     if isinstance(value, list):
         items = CommentedSeq(map(_styled, value))
         if not any(isinstance(item, dict) for item in value):

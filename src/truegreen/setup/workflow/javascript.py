@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from truegreen.config.schema import Gate
+from truegreen.git.tree import Tree
 from truegreen.model.installs import JS_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
 from truegreen.model.texts import text_of
 from truegreen.sandbox.supplies import Supplies
 from truegreen.setup.workflow.parts import Step, run, uses, version_here
 from truegreen.setup.workflow.runtimes import node_step
-from truegreen.snapshot.tree import Tree
 
 _DENO_FILES = ("deno.lock", "deno.json", "deno.jsonc")
 _FROZEN = {
@@ -23,17 +23,34 @@ _FROZEN = {
 
 
 def javascript_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path) -> Iterator[Step]:
-    lent = [parent(path) for _, supplies in gates for path in supplies.dependencies.folders if _is_modules(path)]
+    lent = [
+        parent(path)
+        for _, supplies in gates
+        for path in supplies.dependencies.folders
+        if _is_modules(path)
+    ]
     folders = [*(gate.folder for gate, _ in gates), *lent]
-    projects = sorted({found for folder in folders if (found := _project(tree, folder)) is not None})
-    for_deno = [folder for folder in projects if not _lockfiles(tree, folder) and _has(tree, folder, _DENO_FILES)]
-    nodes = [(gate.folder, supplies.node) for gate, supplies in gates if supplies.node and gate.runner != "pytest"]
+    projects = sorted(
+        {found for folder in folders if (found := _project(tree, folder)) is not None}
+    )
+    for_deno = [
+        folder
+        for folder in projects
+        if not _lockfiles(tree, folder) and _has(tree, folder, _DENO_FILES)
+    ]
+    nodes = [
+        (gate.folder, supplies.node)
+        for gate, supplies in gates
+        if supplies.node and gate.runner != "pytest"
+    ]
     if nodes:
         folder, node = nodes[0]
         yield node_step(tree, folder, node.version)
     elif projects != for_deno:
         yield node_step(tree, projects[0], "lts/*")
-    if for_deno or any(gate.runner == "deno" or "deno" in supplies.programs for gate, supplies in gates):
+    if for_deno or any(
+        gate.runner == "deno" or "deno" in supplies.programs for gate, supplies in gates
+    ):
         yield uses("denoland/setup-deno@v2", deno_version=version_here("deno", root) or "lts")
     for folder in projects:
         frozen = " --frozen" if tree.find(child(folder, "deno.lock")) else ""
@@ -50,13 +67,19 @@ def _project(tree: Tree, folder: str) -> str | None:
     above = ancestors(folder)
     locked = (path for path in above if _has(tree, path, (*JS_LOCKFILES, "deno.lock")))
     manifests = [path for path in above if _has(tree, path, ("package.json", *_DENO_FILES))]
-    workspaces = (path for path in manifests if '"workspaces"' in _manifest(tree, path) or _is_pnpm(tree, path))
+    workspaces = (
+        path
+        for path in manifests
+        if '"workspaces"' in _manifest(tree, path) or _is_pnpm(tree, path)
+    )
     return next(iter([*locked, *workspaces, *manifests]), None)
 
 
 def _install(tree: Tree, root: Path, folder: str) -> list[str]:
     locked = [JS_LOCKFILES[name].split()[0] for name in _lockfiles(tree, folder)]
-    declared = re.search(r'"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@(\d[\w.-]*)', _manifest(tree, folder))
+    declared = re.search(
+        r'"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@(\d[\w.-]*)', _manifest(tree, folder)
+    )
     is_pnpm = (root / folder / "node_modules/.pnpm").exists() or _is_pnpm(tree, folder)
     usual = "pnpm" if is_pnpm else "npm"
     manager = declared[1] if declared else usual if usual in locked or not locked else locked[0]
@@ -65,7 +88,10 @@ def _install(tree: Tree, root: Path, folder: str) -> list[str]:
         return [install]
     version = declared[2] if declared else version_here(manager, root / folder) or "latest"
     if manager == "yarn" and not version.startswith(("1.", "latest")):
-        corepack = ["npm install --global --force corepack", f"corepack install --global yarn@{version}"]
+        corepack = [
+            "npm install --global --force corepack",
+            f"corepack install --global yarn@{version}",
+        ]
         return [*corepack, install.replace("--frozen-lockfile", "--immutable")]
     return [f"npm install --global --force {manager}@{version}", install]
 

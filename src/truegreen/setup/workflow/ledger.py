@@ -20,7 +20,11 @@ class Access:
     """A bucket takes secrets. A folder in the workspace or the home is a cache, and any other is the runner's own."""
 
     def __init__(self, ledger: SharedLedger | None, passed_in: Collection[str]) -> None:
-        names = [name for name in _VARIABLES.get((ledger and ledger.scheme) or "", ()) if name not in passed_in]
+        names = [
+            name
+            for name in _VARIABLES.get((ledger and ledger.scheme) or "", ())
+            if name not in passed_in
+        ]
         self.variables = from_repository(names, "LEDGER_")
         folder = text(ledger.folder) if ledger and not ledger.scheme else "/"
         self._folder = None if folder.startswith("/") or ".." in folder.split("/") else folder
@@ -32,7 +36,11 @@ class Access:
         """Each cache starts from the one before, so old objects would be carried along for ever."""
         if self._folder is None:
             return []
-        start, rest = ('"$HOME"/', self._folder[2:]) if self._folder.startswith("~/") else ("./", self._folder)
+        start, rest = (
+            ('"$HOME"/', self._folder[2:])
+            if self._folder.startswith("~/")
+            else ("./", self._folder)
+        )
         prune = f"find {start}{shlex.quote(rest)}/v* -type f -mtime +{_KEPT_DAYS} -delete || true"
         return [run("Drop old objects", prune), *self._cache("save")]
 
@@ -47,6 +55,10 @@ class Access:
     def _cache(self, action: str, **more: str) -> list[Step]:
         if self._folder is None:
             return []
-        path = self._folder if self._folder.startswith("~/") else f"{expression('github.workspace')}/{self._folder}"
+        path = (
+            self._folder
+            if self._folder.startswith("~/")
+            else f"{expression('github.workspace')}/{self._folder}"
+        )
         key = f"truegreen-ledger-{expression('github.run_id')}-{expression('github.run_attempt')}"
         return [uses(f"actions/cache/{action}@v5", path=path, key=key, **more)]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from truegreen.check.roles import with_needs
 from truegreen.check.session import Session
-from truegreen.config.contracts import contract_gates
 from truegreen.config.schema import EngineName, Gate, Sandbox
+from truegreen.features.guards.gates import contract_gates
 from truegreen.model.verdict import Refusal
 from truegreen.sandbox.containers.client import CLIENTS, find_client
 from truegreen.setup.workflow.javascript import javascript_steps
@@ -17,7 +17,21 @@ from truegreen.setup.workflow.source import source_url
 
 OWN_SETUP = ".github/actions/truegreen-setup"
 _SET_BY_RUNNER = re.compile(r"(GITHUB|RUNNER)_.*|CI|HOME|LANG|PATH|USER")
-_PROVIDED = {"node", "npm", "npx", "pnpm", "yarn", "bun", "deno", "python", "python3", "pytest", "uv", "poetry", "pdm"}
+_PROVIDED = {
+    "node",
+    "npm",
+    "npx",
+    "pnpm",
+    "yarn",
+    "bun",
+    "deno",
+    "python",
+    "python3",
+    "pytest",
+    "uv",
+    "poetry",
+    "pdm",
+}
 _NAMESPACES = "kernel.apparmor_restrict_unprivileged_userns"
 _NO_SOURCE = "run truegreen ci --source URL. A secret or variable of this name serves too, but never reaches a fork"
 
@@ -26,28 +40,42 @@ class Machine:
     def __init__(self, session: Session, options: Options) -> None:
         self._session = session
         policy, tree = session.policy, session.tree
-        names = [*(name for name, gate in policy.gates.items() if gate.stage != "manual"), *policy.layers]
+        names = [
+            *(name for name, gate in policy.gates.items() if gate.stage != "manual"),
+            *policy.layers,
+        ]
         names += policy.artifact_builds
         names += (name for guard in policy.guards.values() for name in guard.needs)
         self.gates = {name: policy.gates[name] for name in with_needs(session, names)}
         self.engine = _engine(policy.sandbox.engine, policy.sandbox)
         contracts = contract_gates(policy.guards).values()
         users = [*self.gates.values(), *(Gate(run=one.command, dir=one.dir) for one in contracts)]
-        engines = [_engine(gate.engine, policy.sandbox) if gate.engine else self.engine for gate in users]
+        engines = [
+            _engine(gate.engine, policy.sandbox) if gate.engine else self.engine for gate in users
+        ]
         self._engines = set(engines)
         # A container has its image's programs, and `sandbox.setup` installs its packages.
-        on_host = (gate for gate, engine in zip(users, engines, strict=True) if engine not in CLIENTS)
+        on_host = (
+            gate for gate, engine in zip(users, engines, strict=True) if engine not in CLIENTS
+        )
         self._on_host = [(gate, session.supplier.for_gate(gate)) for gate in on_host]
         self._source = source_url(options.source, session.repository.root, tree)
-        passed = (name for name in policy.sandbox.env if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
-        self.variables = from_repository(name for name in passed if not _SET_BY_RUNNER.fullmatch(name))
+        passed = (
+            name for name in policy.sandbox.env if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+        )
+        self.variables = from_repository(
+            name for name in passed if not _SET_BY_RUNNER.fullmatch(name)
+        )
         self.ledger = Access(policy.ledger, self.variables)
         self._extra = "[remote]" if policy.ledger and policy.ledger.scheme else ""
 
     def bare(self) -> list[Step]:
         """The repository and truegreen."""
         tree = self._session.tree
-        lfs = any(b"filter=lfs" in content for _, content in tree.read_files(tree.named(r"\.gitattributes")))
+        lfs = any(
+            b"filter=lfs" in content
+            for _, content in tree.read_files(tree.named(r"\.gitattributes"))
+        )
         checkout = uses(
             "actions/checkout@v6",
             fetch_depth=0,
@@ -69,7 +97,10 @@ class Machine:
         """That, and all that the gates need."""
         tree, root = self._session.tree, self._session.repository.root
         own = [uses(f"./{OWN_SETUP}")] if tree.has_folder(OWN_SETUP) else []
-        packages = [*javascript_steps(self._on_host, tree, root), *python_steps(self._on_host, tree, root)]
+        packages = [
+            *javascript_steps(self._on_host, tree, root),
+            *python_steps(self._on_host, tree, root),
+        ]
         return [*self.bare(), *self._sandbox(), *own, *packages]
 
     def notes(self) -> Iterator[str]:
@@ -90,7 +121,8 @@ class Machine:
             name
             for _, supplies in self._on_host
             for name, path in supplies.programs.items()
-            if name not in _PROVIDED and not (supplies.python and path.parent in supplies.python.script_folders)
+            if name not in _PROVIDED
+            and not (supplies.python and path.parent in supplies.python.script_folders)
             if str(path.parent) not in ("/bin", "/usr/bin")
         }
         lacking = [*sorted(programs), *self._session.policy.sandbox.lend]
@@ -101,11 +133,17 @@ class Machine:
             )
 
     def _sandbox(self) -> Iterator[Step]:
-        packages = sorted(self._engines & {"bubblewrap", "podman"})  # Docker is there, from a source of its own.
+        packages = sorted(
+            self._engines & {"bubblewrap", "podman"}
+        )  # Docker is there, from a source of its own.
         network = self._session.policy.sandbox.network
         if packages and any((gate.network or network) == "private" for gate in self.gates.values()):
             packages.append("slirp4netns")
-        lines = ["sudo apt-get update", f"sudo apt-get install --yes {' '.join(packages)}"] if packages else []
+        lines = (
+            ["sudo apt-get update", f"sudo apt-get install --yes {' '.join(packages)}"]
+            if packages
+            else []
+        )
         if lines or any(gate.browser for gate in self.gates.values()):
             yield run("Set up the sandbox", *lines, f"sudo sysctl --ignore {_NAMESPACES}=0")
 
@@ -117,6 +155,8 @@ def _engine(asked: EngineName, config: Sandbox) -> str:
     if not config.wants_container:
         return "bubblewrap"
     try:
-        return find_client("auto").name  # Either isolates, and with the same one the two machines can share passes.
+        return find_client(
+            "auto"
+        ).name  # Either isolates, and with the same one the two machines can share passes.
     except Refusal:
         return "docker"

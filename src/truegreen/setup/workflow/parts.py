@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox.toolchain import user_path, which
+from truegreen.project.installed.toolchain import user_path, which
 
 Step = dict[str, object]
 
@@ -25,15 +25,24 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     runs_on: str = "ubuntu-24.04"
 
 
-def run(name: str, *lines: str, folder: str = "", when: str = "", env: dict[str, str] | None = None) -> Step:
-    step: Step = {"name": name, "if": when and expression(when), "working-directory": text(folder), "env": env}
+def run(
+    name: str, *lines: str, folder: str = "", when: str = "", env: dict[str, str] | None = None
+) -> Step:
+    step: Step = {
+        "name": name,
+        "if": when and expression(when),
+        "working-directory": text(folder),
+        "env": env,
+    }
     return {key: value for key, value in step.items() if value} | {"run": "\n".join(lines)}
 
 
 def uses(action: str, when: str = "", **inputs: object) -> Step:
     inputs = {name.replace("_", "-"): value for name, value in inputs.items() if value is not None}
     return {
-        key: value for key, value in {"uses": action, "if": when and expression(when), "with": inputs}.items() if value
+        key: value
+        for key, value in {"uses": action, "if": when and expression(when), "with": inputs}.items()
+        if value
     }
 
 
@@ -59,7 +68,9 @@ def text(value: str) -> str:
     """A name of the user's. GitHub evaluates `${{` wherever it stands, before any shell sees the quotes."""
     if "${{" in value or not value.isprintable():
         message = f"{value!r} cannot stand in a workflow as plain text"
-        raise Refusal(Diagnostic("workflow-text", message, "Rename it, without `${{` or control characters."))
+        raise Refusal(
+            Diagnostic("workflow-text", message, "Rename it, without `${{` or control characters.")
+        )
     return value
 
 
@@ -70,7 +81,12 @@ def version_here(program: str, folder: Path) -> str | None:
         with suppress(OSError, subprocess.SubprocessError):
             argv = [str(found), "--version"]
             answer = subprocess.check_output(
-                argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=60
+                argv,
+                cwd=folder,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=60,
             )
             return number[0].decode() if (number := re.search(rb"\d+\.\d+\.\d+", answer)) else None
     return None

@@ -14,14 +14,14 @@ from packaging.utils import canonicalize_name
 
 from truegreen.config.schema import Gate
 from truegreen.config.toml import parse_toml
+from truegreen.git.tree import Tree
 from truegreen.model.installs import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.model.paths import ancestors, child
 from truegreen.model.texts import text_of
-from truegreen.sandbox.interpreters import Python
+from truegreen.project.installed.interpreters import Python
 from truegreen.sandbox.supplies import Supplies
 from truegreen.setup.workflow.parts import Step, run, text, version_here
 from truegreen.setup.workflow.runtimes import interpreter_steps
-from truegreen.snapshot.tree import Tree
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", REQUIREMENTS)
 _FOR_TESTING = re.compile(r"(?<![a-z])(dev|test|tests|testing)(?![a-z])")
@@ -51,13 +51,20 @@ def python_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path) -> 
     for gate, supplies in gates:
         if supplies.python and gate.runner in (None, "pytest"):
             above = ancestors(gate.folder)
-            found = (path for names in (PYTHON_LOCKFILES, _MANIFESTS) for path in above if _first(tree, path, names))
+            found = (
+                path
+                for names in (PYTHON_LOCKFILES, _MANIFESTS)
+                for path in above
+                if _first(tree, path, names)
+            )
             folder = next(found, "")
             projects.setdefault(folder, supplies.python)
             tested |= {folder} if gate.runner else set()
     for number, (folder, python) in enumerate(projects.items(), 1):
         lines = _Environment(tree, root, folder, python).install(pytest=folder in tested)
-        if lines or any(name.startswith("python") for _, supplies in gates for name in supplies.programs):
+        if lines or any(
+            name.startswith("python") for _, supplies in gates for name in supplies.programs
+        ):
             yield from interpreter_steps(tree, folder, python, f"python-{number}")
         if lines:
             yield run("Install the Python packages", "python -m venv .venv", *lines, folder=folder)
@@ -90,32 +97,50 @@ class _Environment:
                 if option
                 for name in names
             ]
-            return [f"pipx install {manager}{f'=={version}' if version else ''}", _joined(command, options)]
+            return [
+                f"pipx install {manager}{f'=={version}' if version else ''}",
+                _joined(command, options),
+            ]
         prefix = child(self._folder, "")
         names = (path.removeprefix(prefix) for path in self._tree.blobs if path.startswith(prefix))
-        lists = (name for name in names if re.fullmatch(r"(requirements/[^/]*|[^/]*requirements[^/]*)\.txt", name))
+        lists = (
+            name
+            for name in names
+            if re.fullmatch(r"(requirements/[^/]*|[^/]*requirements[^/]*)\.txt", name)
+        )
         files = self._chosen({name: self._read(name).splitlines() for name in lists})
         files = sorted({*files, *filter(self._read, [REQUIREMENTS])})
-        wanted = [f"--requirement={name}" for name in files] + [f"--group={name}" for name in self._groups]
+        wanted = [f"--requirement={name}" for name in files] + [
+            f"--group={name}" for name in self._groups
+        ]
         name = self._manifest.project.name
         is_package = self._manifest.build_system or self._read("setup.py")
         if is_package or (name and (not files or canonicalize_name(name) in self._installed)):
             wanted.append(f"--editable=.[{','.join(self._extras)}]".removesuffix("[]"))
         if pytest and not any(
-            re.search(r"""(?m)(^|["'])pytest\b""", self._read(name)) for name in (*files, "pyproject.toml")
+            re.search(r"""(?m)(^|["'])pytest\b""", self._read(name))
+            for name in (*files, "pyproject.toml")
         ):
-            wanted.append(f"pytest=={self._installed['pytest']}" if "pytest" in self._installed else "pytest")
+            wanted.append(
+                f"pytest=={self._installed['pytest']}" if "pytest" in self._installed else "pytest"
+            )
         newer_pip = [".venv/bin/pip install 'pip>=25.1'"] if self._groups else []
         return [*newer_pip, _joined(".venv/bin/pip install", wanted)] if wanted else []
 
     def _chosen(self, sets: dict[str, list[object]] | dict[str, list[str]]) -> list[str]:
-        return [name for name, lines in sets.items() if _FOR_TESTING.search(name) or self._is_installed(lines)]
+        return [
+            name
+            for name, lines in sets.items()
+            if _FOR_TESTING.search(name) or self._is_installed(lines)
+        ]
 
     def _is_installed(self, lines: Iterable[object]) -> bool:
         names = set()
         for line in lines:
             with suppress(InvalidRequirement):
-                requirement = Requirement(str(line).partition(" #")[0].partition(" --")[0].removesuffix("\\"))
+                requirement = Requirement(
+                    str(line).partition(" #")[0].partition(" --")[0].removesuffix("\\")
+                )
                 names |= set() if requirement.marker else {canonicalize_name(requirement.name)}
         names.discard(canonicalize_name(self._manifest.project.name or ""))
         return bool(names) and names.issubset(self._installed)

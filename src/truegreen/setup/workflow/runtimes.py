@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from truegreen.git.tree import Tree
 from truegreen.model.installs import NODE_VERSIONS, PYTHON_VERSIONS
 from truegreen.model.paths import ancestors, child
-from truegreen.sandbox.interpreters import Python
+from truegreen.project.installed.interpreters import Python
 from truegreen.setup.workflow.parts import Step, text, uses
-from truegreen.snapshot.tree import Tree
 
 
 def node_step(tree: Tree, folder: str, version: str) -> Step:
@@ -23,7 +23,12 @@ def interpreter_steps(tree: Tree, folder: str, python: Python, step_id: str) -> 
     else:
         wanted = uses(action, python_version=python.version)
     yield wanted | {"id": step_id, "continue-on-error": True}
-    yield uses(action, f"steps.{step_id}.outcome == 'failure'", python_version=python.series, allow_prereleases=True)
+    yield uses(
+        action,
+        f"steps.{step_id}.outcome == 'failure'",
+        python_version=python.series,
+        allow_prereleases=True,
+    )
 
 
 def _version_file(tree: Tree, folder: str, names: tuple[str, ...]) -> str | None:

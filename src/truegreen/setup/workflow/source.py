@@ -8,11 +8,11 @@ from urllib.parse import quote, unquote, urlsplit
 
 from msgspec import Struct
 
+from truegreen.git.history import History
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.setup.workflow.parts import expression, text
-from truegreen.snapshot.history import History
-from truegreen.snapshot.repository import Repository
-from truegreen.snapshot.tree import Tree
 from truegreen.state.codec import loads
 
 
@@ -29,13 +29,23 @@ def source_url(given: str | None, root: Path, tree: Tree) -> str | None:
         return _own_source(root, tree)
     if re.match(r"[a-z+]+://", given):
         if re.match(r"[a-z+]*https?://[^/]*@", given):
-            hint = "Leave --source out, and put the URL into the repository's secret TRUEGREEN_SOURCE."
-            raise Refusal(Diagnostic("workflow-source", "--source holds credentials, which would be committed", hint))
+            hint = (
+                "Leave --source out, and put the URL into the repository's secret TRUEGREEN_SOURCE."
+            )
+            raise Refusal(
+                Diagnostic(
+                    "workflow-source", "--source holds credentials, which would be committed", hint
+                )
+            )
         return text(given)
     if found := _in_tree(Path(given), root, tree):
         return found
     hint = "Give a URL such as git+https://HOST/PATH@COMMIT, or commit a wheel and give its path."
-    raise Refusal(Diagnostic("workflow-source", f"--source: {given} is neither a URL nor in this repository", hint))
+    raise Refusal(
+        Diagnostic(
+            "workflow-source", f"--source: {given} is neither a URL nor in this repository", hint
+        )
+    )
 
 
 def _own_source(root: Path, tree: Tree) -> str | None:
@@ -56,7 +66,11 @@ def _in_tree(path: Path, root: Path, tree: Tree) -> str | None:
         return None
     inside = path.relative_to(root).as_posix()
     is_there = inside == "." or tree.holds(inside)
-    return f"file://{expression('github.workspace')}/{quote(inside)}".removesuffix("/.") if is_there else None
+    return (
+        f"file://{expression('github.workspace')}/{quote(inside)}".removesuffix("/.")
+        if is_there
+        else None
+    )
 
 
 def _upstream(clone: Path, revision: str) -> str | None:
@@ -65,7 +79,11 @@ def _upstream(clone: Path, revision: str) -> str | None:
         repository = Repository.at(clone)
         history, commit = History(repository), repository.resolve(revision)
         for name, url in repository.remotes().items() if repository.root == clone.resolve() else ():
-            if commit and (public := _public(url)) and not history.commits(commit, history.remote_tips(name)):
+            if (
+                commit
+                and (public := _public(url))
+                and not history.commits(commit, history.remote_tips(name))
+            ):
                 return f"git+{public}@{commit}"
     return None
 

@@ -16,13 +16,44 @@ _LOGICAL = ("&&", "||", "??")
 _TYPE = re.compile(rb"[ \t]*(?:!|as\b|satisfies\b)")
 _LINKS = ("member_expression", "subscript_expression", "call_expression", "non_null_expression")
 _INERT = frozenset(
-    {"number", "string", "regex", "true", "false", "null", "undefined", "comment", "html_comment", "meta_property"}
-    | {"property_identifier", "private_property_identifier", "string_fragment", "escape_sequence", "jsx_text"}
-    | {"type_annotation", "type_arguments", "type_parameters", "optional_chain", "implements_clause"}
+    {
+        "number",
+        "string",
+        "regex",
+        "true",
+        "false",
+        "null",
+        "undefined",
+        "comment",
+        "html_comment",
+        "meta_property",
+    }
+    | {
+        "property_identifier",
+        "private_property_identifier",
+        "string_fragment",
+        "escape_sequence",
+        "jsx_text",
+    }
+    | {
+        "type_annotation",
+        "type_arguments",
+        "type_parameters",
+        "optional_chain",
+        "implements_clause",
+    }
 )
 # These do nothing but evaluate their parts.
 _GROUPS = frozenset(
-    {"parenthesized_expression", "sequence_expression", "array", "object", "pair", "arguments", "template_string"}
+    {
+        "parenthesized_expression",
+        "sequence_expression",
+        "array",
+        "object",
+        "pair",
+        "arguments",
+        "template_string",
+    }
 )
 
 
@@ -61,7 +92,9 @@ class Expressions(ABC):
             **dict.fromkeys(FUNCTIONS, self.function),
             **dict.fromkeys(_LINKS, self._chain),
             **dict.fromkeys(("await_expression", "yield_expression"), self._suspension),
-            **dict.fromkeys(("as_expression", "satisfies_expression", "instantiation_expression"), self._typed),
+            **dict.fromkeys(
+                ("as_expression", "satisfies_expression", "instantiation_expression"), self._typed
+            ),
             "type_assertion": lambda node: self.expression(operands(node)[-1]),
             "class": self.class_,
             "unary_expression": self._unary,
@@ -92,7 +125,9 @@ class Expressions(ABC):
         """istanbul counts a statement here."""
         graph, end = self.graph, node.end_byte
         self.flow.statements.append(
-            Statement(node.start_byte, end, graph.here(), kind, head or end, graph.scope, self.guard)
+            Statement(
+                node.start_byte, end, graph.here(), kind, head or end, graph.scope, self.guard
+            )
         )
 
     def value(self, node: Node, kind: str = "value") -> None:
@@ -136,7 +171,9 @@ class Expressions(ABC):
         if target.type in _LINKS:  # It is evaluated before the default.
             self.expression(target)
         used = self._perhaps(default)
-        self.flow.branches.append(Branch("default-arg", target.start_byte, node.end_byte, [site(bare(default), used)]))
+        self.flow.branches.append(
+            Branch("default-arg", target.start_byte, node.end_byte, [site(bare(default), used)])
+        )
         if target.type in _LINKS:
             graph.risk()
         else:
@@ -188,7 +225,9 @@ class Expressions(ABC):
 
     def _operand(self, node: Node, leaves: list[Site]) -> None:
         # istanbul looks through parentheses, but not through a type that follows them, which may have been blanked.
-        is_typed = node.type == "parenthesized_expression" and _TYPE.match(self.script.source, node.end_byte)
+        is_typed = node.type == "parenthesized_expression" and _TYPE.match(
+            self.script.source, node.end_byte
+        )
         graph, node = self.graph, bare(node)
         start = graph.here()
         if is_typed or not _is_logical(node):
@@ -201,18 +240,26 @@ class Expressions(ABC):
         end = self.arm(taken, right, lambda inside: self._operand(inside, leaves))
         self.merge(decided, (taken, passed), (end, passed))
         arms = [site(right, taken), Site(node.end_byte, node.end_byte, passed)]
-        self.flow.forks.append(Fork("logical", node.start_byte, graph.scope, site(left, start), arms))
+        self.flow.forks.append(
+            Fork("logical", node.start_byte, graph.scope, site(left, start), arms)
+        )
 
     def _ternary(self, node: Node) -> None:
         graph = self.graph
-        test, yes, no = part(node, "condition"), part(node, "consequence"), part(node, "alternative")
+        test, yes, no = (
+            part(node, "condition"),
+            part(node, "consequence"),
+            part(node, "alternative"),
+        )
         start = graph.here()
         self.expression(test)
         starts = graph.split(decided := graph.here())
         shown = [site(bare(yes), starts[0]), site(bare(no), starts[1])]
         self.flow.branches.append(Branch("cond-expr", node.start_byte, node.end_byte, shown))
         arms = [site(yes, starts[0]), site(no, starts[1])]
-        self.flow.forks.append(Fork("ternary", node.start_byte, graph.scope, site(test, start), arms))
+        self.flow.forks.append(
+            Fork("ternary", node.start_byte, graph.scope, site(test, start), arms)
+        )
         ends = self.arm(starts[0], yes, self.expression), self.arm(starts[1], no, self.expression)
         self.merge(decided, starts, ends)
 

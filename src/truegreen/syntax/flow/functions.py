@@ -14,7 +14,12 @@ from truegreen.syntax.script import Script, has_child, operands, parent_kind
 
 _FIELDS = ("field_definition", "public_field_definition")
 _COMMONJS = re.compile(r"module\.exports\b|exports\.|(?:const|let|var)\s[^=;]+=\s*require\(")
-_NAMED_BY = {"variable_declarator": "name", "pair": "key", "field_definition": "property", _FIELDS[1]: "name"}
+_NAMED_BY = {
+    "variable_declarator": "name",
+    "pair": "key",
+    "field_definition": "property",
+    _FIELDS[1]: "name",
+}
 
 
 def _key(member: Node) -> Node | None:
@@ -40,12 +45,17 @@ class Walker(Statements):
 
     def _is_commonjs(self, nodes: Sequence[Node]) -> bool:
         source = self.script.source
-        heads = (source[node.start_byte : node.start_byte + 200].decode(errors="replace") for node in nodes)
+        heads = (
+            source[node.start_byte : node.start_byte + 200].decode(errors="replace")
+            for node in nodes
+        )
         is_module = any(node.type in ("import_statement", "export_statement") for node in nodes)
         return not is_module and b"createRequire" not in source and any(map(_COMMONJS.match, heads))
 
     @contextmanager
-    def _scope(self, kind: ScopeKind, name: str, start: int, end: int, body: int) -> Iterator[Scope]:
+    def _scope(
+        self, kind: ScopeKind, name: str, start: int, end: int, body: int
+    ) -> Iterator[Scope]:
         graph = self.graph
         outer = graph.here(), graph.scope, self.guard, self.running_on, self.targets
         graph.go(entry := graph.entry())
@@ -65,7 +75,9 @@ class Walker(Statements):
         # In a cycle of imports, a module's functions can be called before it has begun.
         is_early = is_hoisted(node) and graph.scope == 0
         made = self._top.entry if is_early else graph.here()
-        with self._scope("function", self._name_of(node), node.start_byte, node.end_byte, body.start_byte) as scope:
+        with self._scope(
+            "function", self._name_of(node), node.start_byte, node.end_byte, body.start_byte
+        ) as scope:
             graph.only_if(made, scope.entry)
             scope.counted = key is None or key.type != "private_property_identifier"
             if key and not is_method:
@@ -78,7 +90,9 @@ class Walker(Statements):
                 elif any(member.type in _FIELDS for member in owner.named_children):
                     graph.risk()  # The fields are set first.
             single = node.child_by_field_name("parameter")
-            self.parameters([single] if single else operands(node.child_by_field_name("parameters")))
+            self.parameters(
+                [single] if single else operands(node.child_by_field_name("parameters"))
+            )
             if has_child(node, "*"):
                 graph.risk()  # A generator is counted when it is made, and may never be started.
             scope.node = graph.here()
@@ -89,7 +103,11 @@ class Walker(Statements):
 
     def _name_of(self, node: Node) -> str:
         holder = node.parent
-        given = self.script.field(holder, _NAMED_BY[holder.type]) if holder and holder.type in _NAMED_BY else ""
+        given = (
+            self.script.field(holder, _NAMED_BY[holder.type])
+            if holder and holder.type in _NAMED_BY
+            else ""
+        )
         name = self.script.field(node, "name") or given
         return name if 0 < len(name) <= 80 and "\n" not in name else "(anonymous)"
 
@@ -99,7 +117,9 @@ class Walker(Statements):
         self.names.open()
         self.names.bind(self.script.field(node, "name"), Binding.IN_DOUBT)
         fields = [member for member in members if member.type in (*_FIELDS, "class_static_block")]
-        heads = [child for child in node.named_children if child.type in ("class_heritage", "decorator")]
+        heads = [
+            child for child in node.named_children if child.type in ("class_heritage", "decorator")
+        ]
         for member in members:
             decorators = [child for child in member.named_children if child.type == "decorator"]
             heads += [member] if member.type == "decorator" else decorators
@@ -114,7 +134,11 @@ class Walker(Statements):
         for member in members:
             if member.type == "method_definition":
                 self.function(member)
-        statics = [member for member in fields if member.type == "class_static_block" or has_child(member, "static")]
+        statics = [
+            member
+            for member in fields
+            if member.type == "class_static_block" or has_child(member, "static")
+        ]
         if own := [member for member in fields if member not in statics]:
             graph.only_if(defined, self._initialiser("fields", node, own))
         graph.go(ready)
@@ -126,7 +150,9 @@ class Walker(Statements):
 
     def _initialiser(self, kind: ScopeKind, owner: Node, members: Sequence[Node]) -> int:
         """V8's ranges for the two initialisers of a class overlap, so each member's owner is taken from the syntax."""
-        with self._scope(kind, f"(class {kind})", owner.start_byte, owner.end_byte, members[0].start_byte) as scope:
+        with self._scope(
+            kind, f"(class {kind})", owner.start_byte, owner.end_byte, members[0].start_byte
+        ) as scope:
             self.names.bind("this", Binding.CONSTANT)
             for member in members:
                 if member.type == "class_static_block":

@@ -31,7 +31,9 @@ class Binding(Enum):
 
 class Names:
     def __init__(self) -> None:
-        self._blocks: list[dict[str, Binding] | None] = [{"undefined": Binding.CONSTANT, "this": Binding.CONSTANT}]
+        self._blocks: list[dict[str, Binding] | None] = [
+            {"undefined": Binding.CONSTANT, "this": Binding.CONSTANT}
+        ]
 
     def open(self) -> None:
         self._blocks.append({})

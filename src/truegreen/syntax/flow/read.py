@@ -87,12 +87,18 @@ def _regrouped(script: Script) -> Script:
 
 def _to_units(source: bytes) -> Callable[[int], int]:
     ends = [found.end() for found in _WIDE.finditer(source)]
-    extra = list(accumulate((min(len(found[0]) - 1, 2) for found in _WIDE.finditer(source)), initial=0))
+    extra = list(
+        accumulate((min(len(found[0]) - 1, 2) for found in _WIDE.finditer(source)), initial=0)
+    )
     return lambda offset: offset - extra[bisect_right(ends, offset)]
 
 
 def _move(flow: Flow, units: Callable[[int], int]) -> None:
-    sites = [*flow.scopes, *flow.statements, *(arm for branch in flow.branches for arm in branch.arms)]
+    sites = [
+        *flow.scopes,
+        *flow.statements,
+        *(arm for branch in flow.branches for arm in branch.arms),
+    ]
     for site in (*sites, *(inside for fork in flow.forks for inside in (fork.test, *fork.arms))):
         site.start, site.end = units(site.start), units(site.end)
     for scope in flow.scopes:

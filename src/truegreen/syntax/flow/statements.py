@@ -17,7 +17,14 @@ _CLASSES = ("class_declaration", "abstract_class_declaration")
 _LEXICAL = ("lexical_declaration", "using_declaration")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _NO_CODE = frozenset(
-    {"comment", "html_comment", "hash_bang_line", "empty_statement", "import_statement", "function_signature"}
+    {
+        "comment",
+        "html_comment",
+        "hash_bang_line",
+        "empty_statement",
+        "import_statement",
+        "function_signature",
+    }
     | {"interface_declaration", "type_alias_declaration", "ambient_declaration", "export_statement"}
 )
 # One grammar takes this for an assignment, and in a loop's head it has been repaired.
@@ -37,7 +44,12 @@ class Target:
 def _unexported(node: Node) -> Node:
     if node.type == "export_statement":
         assigned = operands(node)[-1] if any(child.type == "=" for child in node.children) else None
-        return node.child_by_field_name("declaration") or node.child_by_field_name("value") or assigned or node
+        return (
+            node.child_by_field_name("declaration")
+            or node.child_by_field_name("value")
+            or assigned
+            or node
+        )
     if node.type == "expression_statement" and operands(node)[0].type == "internal_module":
         return operands(node)[0]
     return node
@@ -179,7 +191,10 @@ class Statements(Expressions):
         start = graph.here()
         self.expression(test)
         yes, no = graph.split(decided := graph.here())
-        arms = [site(then, yes), site(other, no) if other else Site(node.end_byte, node.end_byte, no)]
+        arms = [
+            site(then, yes),
+            site(other, no) if other else Site(node.end_byte, node.end_byte, no),
+        ]
         shown = [site(node, yes), site(other or node, no)]
         self.flow.branches.append(Branch("if", node.start_byte, node.end_byte, shown))
         self.flow.forks.append(Fork("if", node.start_byte, graph.scope, site(test, start), arms))
@@ -196,15 +211,25 @@ class Statements(Expressions):
         self.flow.branches.append(branch)
         self.expression(test)
         cases = operands(part(node, "body"))
-        bodies = [[inside for inside in case.children_by_field_name("body") if inside.is_named] for case in cases]
+        bodies = [
+            [inside for inside in case.children_by_field_name("body") if inside.is_named]
+            for case in cases
+        ]
         everything = [inside for body in bodies for inside in body]
         self.names.open()
         self._declare(everything)
         self.targets.append(target := Target((), "switch"))
         chosen, unmatched = self._choices(cases)
-        outer, outer_uncounted, falling, labels = self.guard, graph.uncounted, DEAD, Labels(self.script)
+        outer, outer_uncounted, falling, labels = (
+            self.guard,
+            graph.uncounted,
+            DEAD,
+            Labels(self.script),
+        )
         for case, body, direct in zip(cases, bodies, chosen, strict=True):
-            graph.uncounted = outer_uncounted | ({graph.scope} if labels.may_repeat(case) else set())
+            graph.uncounted = outer_uncounted | (
+                {graph.scope} if labels.may_repeat(case) else set()
+            )
             graph.go(reached := graph.count(graph.join([direct, falling]), case.start_byte))
             branch.arms.append(site(case, reached))
             colon = next((child for child in case.children if child.type == ":"), case)
@@ -231,7 +256,9 @@ class Statements(Expressions):
                 graph.go(rest)
             matched.append(found)
         rest = graph.here()
-        return [rest if found is None else found for found in matched], DEAD if None in matched else rest
+        return [
+            rest if found is None else found for found in matched
+        ], DEAD if None in matched else rest
 
     def _loop(self, node: Node) -> None:
         graph, body = self.graph, part(node, "body")
@@ -292,7 +319,8 @@ class Statements(Expressions):
 
     def _may_close_over(self, loop: Node) -> bool:
         return self.flow.scopes[-1].start >= loop.start_byte or any(
-            word in self.script.source[loop.start_byte : loop.end_byte] for word in (b"eval", b"class")
+            word in self.script.source[loop.start_byte : loop.end_byte]
+            for word in (b"eval", b"class")
         )
 
     def _clause(self, node: Node | None) -> None:

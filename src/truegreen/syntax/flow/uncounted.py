@@ -21,7 +21,12 @@ _TARGETS = """
 (method_definition name: (private_property_identifier) @method)
 (member_expression property: (private_property_identifier) @used)
 """
-_ASSIGNING = ("assignment_expression", "augmented_assignment_expression", "assignment_pattern", "for_in_statement")
+_ASSIGNING = (
+    "assignment_expression",
+    "augmented_assignment_expression",
+    "assignment_pattern",
+    "for_in_statement",
+)
 
 
 def may_be_skipped(loop: Node) -> bool:
@@ -29,7 +34,11 @@ def may_be_skipped(loop: Node) -> bool:
     if loop.type == "for_statement":
         return _is_constant(loop.child_by_field_name("condition"))
     operator = loop.child_by_field_name("operator")
-    return operator is not None and operator.type == "in" and _is_constant(loop.child_by_field_name("right"))
+    return (
+        operator is not None
+        and operator.type == "in"
+        and _is_constant(loop.child_by_field_name("right"))
+    )
 
 
 class Labels:
@@ -42,7 +51,11 @@ class Labels:
 
     def may_repeat(self, case: Node) -> bool:
         label = case.child_by_field_name("value")
-        if not label or not _is_constant(label) or (label.type in _LITERALS and label.type != "number"):
+        if (
+            not label
+            or not _is_constant(label)
+            or (label.type in _LITERALS and label.type != "number")
+        ):
             return False
         text = self._script.text(label)
         number = int(text, 0) if _INTEGER.fullmatch(text) else None
@@ -60,13 +73,19 @@ def sure_throws(script: Script) -> Iterator[int]:
     words: dict[tuple[Node | None, str], set[str]] = defaultdict(set)
     for name in found.get("method", ()):
         assert name.parent
-        words[name.parent.parent, script.text(name)].update(child.type for child in name.parent.children)
+        words[name.parent.parent, script.text(name)].update(
+            child.type for child in name.parent.children
+        )
     unwritable = {name for (_, name), known in words.items() if "set" not in known}
-    unreadable = {name for (_, name), known in words.items() if "set" in known and "get" not in known}
+    unreadable = {
+        name for (_, name), known in words.items() if "set" in known and "get" not in known
+    }
     for name in found.get("used", ()):
         if (text := script.text(name)) in unwritable or text in unreadable:
             writer = _writer(name)
-            if (writer and text in unwritable) or (writer != "assignment_expression" and text in unreadable):
+            if (writer and text in unwritable) or (
+                writer != "assignment_expression" and text in unreadable
+            ):
                 yield name.start_byte
 
 
@@ -76,7 +95,12 @@ def _writer(name: Node) -> str:
     while node and parent_kind(node) in WRAPPERS:
         node = node.parent
     assert node
-    is_target = parent_kind(node) in ("update_expression", "array_pattern", "rest_pattern", "pair_pattern")
+    is_target = parent_kind(node) in (
+        "update_expression",
+        "array_pattern",
+        "rest_pattern",
+        "pair_pattern",
+    )
     return parent_kind(node) if is_target or parent_by(node, "left", *_ASSIGNING) else ""
 
 

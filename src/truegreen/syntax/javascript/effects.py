@@ -58,7 +58,11 @@ def _global(script: Script, name: Node) -> Node | None:
 
 def _read_runtime(script: Script, name: Node, facts: Facts) -> None:
     runtime = _global(script, name)
-    if runtime is None or is_tested(runtime) or (name.parent and name.parent.type.startswith("nested_")):
+    if (
+        runtime is None
+        or is_tested(runtime)
+        or (name.parent and name.parent.type.startswith("nested_"))
+    ):
         return
     member = member_of(runtime)
     method = script.field(member, "property") if member else ""

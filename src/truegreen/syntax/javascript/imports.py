@@ -5,7 +5,14 @@ import re
 from tree_sitter import Node
 
 from truegreen.syntax.facts import FILE, GAP, Facts, Form
-from truegreen.syntax.javascript.nodes import WRAPPERS, arguments, call_of, is_tested, member_of, reference
+from truegreen.syntax.javascript.nodes import (
+    WRAPPERS,
+    arguments,
+    call_of,
+    is_tested,
+    member_of,
+    reference,
+)
 from truegreen.syntax.javascript.values import ScriptValues, is_binding
 from truegreen.syntax.script import line_of, operands, parent_by, parent_kind
 
@@ -15,12 +22,21 @@ _MOCKS = frozenset(
 )
 _MOCKERS = re.compile(r"(?:globalThis\.)?(?:vi|vitest|jest)\b")
 _ERASED = re.compile(r"(?:import|export)\s+type(?:of)?(?:\s*[{*]|\s+(?!from\b)[\w$])")
-_ONLY_TYPES = re.compile(r"(?:import|export)\s*\{(?:\s*type\s+(?!as\b)[\w$]++(?:\s+as\s+[\w$]++)?\s*,?)+\s*\}")
+_ONLY_TYPES = re.compile(
+    r"(?:import|export)\s*\{(?:\s*type\s+(?!as\b)[\w$]++(?:\s+as\s+[\w$]++)?\s*,?)+\s*\}"
+)
 _META_SETTINGS = re.compile(r"\{(?:\s*(?:env|hot|main|vitest)\s*,?)+\s*\}")
 _HIDDEN_TYPE = re.compile(rb"""import\s*\(\s*["']([^"']+)""")
 _TYPE_PARENTS = ("type_query", "nested_type_identifier", "nested_identifier")
 _IDENTIFIERS = ("identifier", "shorthand_property_identifier")
-_MODULE_OBJECTS = ("module", "require.main", "process.mainModule", "globalThis", "global", "import.meta")
+_MODULE_OBJECTS = (
+    "module",
+    "require.main",
+    "process.mainModule",
+    "globalThis",
+    "global",
+    "import.meta",
+)
 
 
 class Imports:
@@ -46,10 +62,19 @@ class Imports:
         self._workers()
 
     def _declaration(self, statement: Node) -> None:
-        clauses = (statement, *statement.named_children[:1])  # `import x = require()` nests its source.
+        clauses = (
+            statement,
+            *statement.named_children[:1],
+        )  # `import x = require()` nests its source.
         for source in filter(None, (clause.child_by_field_name("source") for clause in clauses)):
             text = self._script.text(statement)
-            form = Form.TYPE if _ERASED.match(text) else Form.TYPED if _ONLY_TYPES.match(text) else Form.STATIC
+            form = (
+                Form.TYPE
+                if _ERASED.match(text)
+                else Form.TYPED
+                if _ONLY_TYPES.match(text)
+                else Form.STATIC
+            )
             self._facts.add_import(self._values.take(source), form, line_of(statement))
 
     def _other_declaration(self, keyword: Node) -> None:
@@ -68,7 +93,9 @@ class Imports:
             self._load(call_of(parent), Form.DYNAMIC)
         elif parent.type == "meta_property":
             self._import_meta(parent)
-        elif keyword.is_named and (found := _HIDDEN_TYPE.match(self._script.source, keyword.start_byte)):
+        elif keyword.is_named and (
+            found := _HIDDEN_TYPE.match(self._script.source, keyword.start_byte)
+        ):
             # The repair that made this a name took its string out of the tree.
             form = Form.TYPE if _is_in_type(keyword) else Form.DYNAMIC
             if keyword.type != "property_identifier":
@@ -79,7 +106,9 @@ class Imports:
             meta = meta.parent or meta
         member = member_of(meta)
         if member is None:
-            is_taken_apart = _META_SETTINGS.fullmatch(self._script.field(meta.parent or meta, "name"))
+            is_taken_apart = _META_SETTINGS.fullmatch(
+                self._script.field(meta.parent or meta, "name")
+            )
             if not (is_taken_apart or is_tested(meta)):
                 self._facts.add_unknown("passes `import.meta` on", line_of(meta))
             return
@@ -92,7 +121,9 @@ class Imports:
             self._glob(member, arguments(call))
 
     def _glob(self, callee: Node, given: list[Node]) -> None:
-        if not given or any(re.search(r"\bbase\b", self._script.text(option)) for option in given[1:]):
+        if not given or any(
+            re.search(r"\bbase\b", self._script.text(option)) for option in given[1:]
+        ):
             self._facts.add_unknown("uses import.meta.glob with an unknown base", line_of(callee))
         for pattern in given[:1]:
             for item in operands(pattern) if pattern.type == "array" else [pattern]:
@@ -101,7 +132,9 @@ class Imports:
 
     def _context(self, call: Node | None) -> None:
         for folder in arguments(call)[:1]:
-            self._facts.add_import(self._values.take(folder).rstrip("/") + "/**", Form.GLOB, line_of(folder))
+            self._facts.add_import(
+                self._values.take(folder).rstrip("/") + "/**", Form.GLOB, line_of(folder)
+            )
 
     def _require(self, name: Node) -> None:
         whole = reference(name)
@@ -126,7 +159,8 @@ class Imports:
         call = call_of(reference(name))
         if call is None:
             is_plain = name.type == "shorthand_property_identifier_pattern" or (
-                parent_kind(name) == "import_specifier" and self._script.text(name.parent) == "createRequire"
+                parent_kind(name) == "import_specifier"
+                and self._script.text(name.parent) == "createRequire"
             )
             if not is_plain:
                 self._facts.add_unknown("passes `createRequire` on", line_of(name))
@@ -147,7 +181,9 @@ class Imports:
         if member and self._script.field(member, "property") == "module":  # node:test's and Bun's.
             self._load(call_of(member), Form.MOCK)
         elif call := call_of(callee):
-            is_certain = self._script.text(name) != "mock" or _MOCKERS.match(self._script.text(callee))
+            is_certain = self._script.text(name) != "mock" or _MOCKERS.match(
+                self._script.text(callee)
+            )
             self._load(call, Form.MOCK if is_certain else Form.OPTIONAL)
 
     def _workers(self) -> None:
@@ -168,7 +204,11 @@ class Imports:
             elif target.type == "call_expression" and target.children[0].type == "import":
                 pending.extend(arguments(target)[:1])  # vi.mock(import("./a"))
             else:
-                value = self._values.fold(target) if form is Form.OPTIONAL else self._values.take(target)
+                value = (
+                    self._values.fold(target)
+                    if form is Form.OPTIONAL
+                    else self._values.take(target)
+                )
                 self._facts.add_import(value or GAP, form, line_of(target))
 
 

@@ -38,7 +38,9 @@ class Inertness:
             case "class" | "class_declaration" | "abstract_class_declaration":
                 return all(map(self._class_part, parts))
             case "new_expression":
-                return self._is_built_in(node.child_by_field_name("constructor"), _CONSTRUCTORS) and not arguments(node)
+                return self._is_built_in(
+                    node.child_by_field_name("constructor"), _CONSTRUCTORS
+                ) and not arguments(node)
             case "call_expression":
                 return self._known_call(node)
         return node.type in WRAPPERS and self.value(parts[0])
@@ -50,7 +52,8 @@ class Inertness:
         if node.type in ("unary_expression", "binary_expression", "parenthesized_expression"):
             operator = self._text(node.child_by_field_name("operator"))
             return operator not in (b"in", b"instanceof", b"delete") and all(
-                self._constant(part) and not self._text(part).endswith(b"n") for part in operands(node)
+                self._constant(part) and not self._text(part).endswith(b"n")
+                for part in operands(node)
             )
         return node.type in _CONSTANTS
 
@@ -69,8 +72,14 @@ class Inertness:
 
     def _class_part(self, node: Node) -> bool:
         if node.type == "class_heritage":
-            bases = [operands(part)[0] if part.type == "extends_clause" else part for part in operands(node)]
-            return all(base.type == "implements_clause" or self._is_built_in(base, _ERRORS) for base in bases)
+            bases = [
+                operands(part)[0] if part.type == "extends_clause" else part
+                for part in operands(node)
+            ]
+            return all(
+                base.type == "implements_clause" or self._is_built_in(base, _ERRORS)
+                for base in bases
+            )
         if node.type == "class_body":
             return all(map(self._class_member, operands(node)))
         return node.type != "decorator"
@@ -78,8 +87,14 @@ class Inertness:
     def _class_member(self, node: Node) -> bool:
         if node.type in ("field_definition", "public_field_definition"):
             is_static = any(child.type == "static" for child in node.children)
-            return self._plain_member(node) and (not is_static or self.value(node.child_by_field_name("value")))
-        return node.type in _MEMBER_TYPES or (node.type == "method_definition" and self._plain_member(node))
+            return self._plain_member(node) and (
+                not is_static or self.value(node.child_by_field_name("value"))
+            )
+        return node.type in _MEMBER_TYPES or (
+            node.type == "method_definition" and self._plain_member(node)
+        )
 
     def _plain_member(self, node: Node) -> bool:
-        return all(part.type not in ("computed_property_name", "decorator") for part in node.children)
+        return all(
+            part.type not in ("computed_property_name", "decorator") for part in node.children
+        )

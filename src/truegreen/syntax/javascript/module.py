@@ -6,7 +6,15 @@ from tree_sitter import Node
 
 from truegreen.syntax.components import blocks
 from truegreen.syntax.dissection import digest_of
-from truegreen.syntax.fingerprint import ANYWHERE, EVERY, LOADS, MAY_BE_DROPPED, Fingerprint, Request, Wire
+from truegreen.syntax.fingerprint import (
+    ANYWHERE,
+    EVERY,
+    LOADS,
+    MAY_BE_DROPPED,
+    Fingerprint,
+    Request,
+    Wire,
+)
 from truegreen.syntax.functions import Function
 from truegreen.syntax.javascript.inert import Inertness
 from truegreen.syntax.javascript.tokens import ScriptDissection
@@ -79,7 +87,11 @@ class _Module(ScriptDissection):
                 self._import(statement)
             elif statement.type == "export_statement":
                 self._export(statement)
-            elif statement.type == "ambient_declaration" and self._erases_types and b"enum" not in self.text(statement):
+            elif (
+                statement.type == "ambient_declaration"
+                and self._erases_types
+                and b"enum" not in self.text(statement)
+            ):
                 self.erase(statement)
             elif self._declaration(statement) is None:
                 self.run(statement)
@@ -90,7 +102,10 @@ class _Module(ScriptDissection):
         seen = script.root.text or b""
         position = start
         for gap_start, gap_end in (*sorted(self.unparsed), (end, end)):
-            if position < gap_start and seen[position - start : gap_start - start] != self.source[position:gap_start]:
+            if (
+                position < gap_start
+                and seen[position - start : gap_start - start] != self.source[position:gap_start]
+            ):
                 return False
             position = max(position, gap_end)
         return True
@@ -104,7 +119,12 @@ class _Module(ScriptDissection):
         declared = set(map(str.encode, self.imports)).union(*(draft.declared for draft in drafts))
         if not declared.isdisjoint(self._inert.built_ins):
             return None
-        used = {wire.name.encode() for wires in self._exports.values() for wire in wires if not wire.specifier}
+        used = {
+            wire.name.encode()
+            for wires in self._exports.values()
+            for wire in wires
+            if not wire.specifier
+        }
         for draft in self.receivers:
             if draft.binding is None or self._may_be_exported(draft.binding, used):
                 draft.mentions.add(ANYWHERE.encode())
@@ -144,7 +164,8 @@ class _Module(ScriptDissection):
         if not self._is_type(statement):
             wired = list(imported_names(statement, self.text))
             specifier = self._request(
-                statement, [local for local, _ in wired] if child_of(statement, "import_clause") else None
+                statement,
+                [local for local, _ in wired] if child_of(statement, "import_clause") else None,
             )
             for local, name in wired:
                 self.imports.setdefault(local, []).append(Wire(specifier, name))
@@ -195,7 +216,9 @@ class _Module(ScriptDissection):
         """Any such statement, even an erased one, makes the file a module."""
         self.marks.add(b"module")
         declaration = statement.child_by_field_name("declaration")
-        is_type = has_keyword(statement, "type", "typeof") or (declaration is not None and declaration.type in _TYPES)
+        is_type = has_keyword(statement, "type", "typeof") or (
+            declaration is not None and declaration.type in _TYPES
+        )
         if is_type and self._erases_types:
             self.erase(statement)
         elif is_type:
@@ -213,20 +236,26 @@ class _Module(ScriptDissection):
         """Take in a declaration if it is inert, and return its names."""
         if node.type in _HOISTED or (node.type in _CLASSES and self._inert.value(node)):
             parts, keyword = [node], b""
-        elif node.type == "lexical_declaration" and all(map(self._is_inert_variable, operands(node))):
+        elif node.type == "lexical_declaration" and all(
+            map(self._is_inert_variable, operands(node))
+        ):
             parts, keyword = operands(node), self.text(node.children[0])
         else:
             return None
         names = [self.text(part.child_by_field_name("name")) for part in parts]
         for name, part in zip(names, parts, strict=True):
             self.declare(name.decode(), part, hoisted=node.type in _HOISTED).tokens.append(keyword)
-        if keyword == b"const":  # Anything else can be assigned to, so its value depends on when it is read.
+        if (
+            keyword == b"const"
+        ):  # Anything else can be assigned to, so its value depends on when it is read.
             self._inert.settled.update(names)
         return [name.decode() for name in names]
 
     def _is_inert_variable(self, declarator: Node) -> bool:
         name = declarator.child_by_field_name("name")
-        return bool(name and name.type == "identifier") and self._inert.value(declarator.child_by_field_name("value"))
+        return bool(name and name.type == "identifier") and self._inert.value(
+            declarator.child_by_field_name("value")
+        )
 
 
 def _has_decorators(script: Script) -> bool:

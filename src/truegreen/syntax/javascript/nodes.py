@@ -5,7 +5,12 @@ from tree_sitter import Node
 from truegreen.syntax.script import operands, parent_by, parent_kind
 
 CALLS = ("call_expression", "new_expression")
-WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
+WRAPPERS = (
+    "parenthesized_expression",
+    "as_expression",
+    "satisfies_expression",
+    "non_null_expression",
+)
 
 
 def member_of(node: Node) -> Node | None:
@@ -23,7 +28,9 @@ def call_of(callee: Node) -> Node | None:
     if parent_kind(callee) in ("await_expression", "non_null_expression"):
         # The grammar reads `await f<T>()` as `(await f)<T>()`.
         callee = callee.parent or callee
-    return parent_by(callee, "function", "call_expression") or parent_by(callee, "constructor", "new_expression")
+    return parent_by(callee, "function", "call_expression") or parent_by(
+        callee, "constructor", "new_expression"
+    )
 
 
 def arguments(call: Node | None) -> list[Node]:

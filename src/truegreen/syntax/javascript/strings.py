@@ -11,7 +11,9 @@ from truegreen.syntax.lexical import numbered
 from truegreen.syntax.script import Script
 
 # A quote that may start a template, or a string with a path's punctuation in it.
-_OPENING_QUOTE = re.compile(rb"""['"`](?:(?<=')(?=[^'\n./*]*+[./*])|(?<=")(?=[^"\n./*]*+[./*])|(?<=`))""")
+_OPENING_QUOTE = re.compile(
+    rb"""['"`](?:(?<=')(?=[^'\n./*]*+[./*])|(?<=")(?=[^"\n./*]*+[./*])|(?<=`))"""
+)
 _QUOTED_WORD = re.compile(rb"""['"]([\w-]{1,64}+)['"]""")
 _TITLED = re.compile(rb"\b(?:describe|it|test|suite)(?:\.\w+)*\(\s*\Z")
 

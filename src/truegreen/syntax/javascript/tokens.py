@@ -10,19 +10,43 @@ from truegreen.syntax.functions import SCRIPT_FUNCTIONS, Function
 from truegreen.syntax.script import parent_kind
 
 _ERASED = (
-    *("type_annotation", "type_arguments", "type_parameters", "asserts_annotation", "type_predicate_annotation"),
+    *(
+        "type_annotation",
+        "type_arguments",
+        "type_parameters",
+        "asserts_annotation",
+        "type_predicate_annotation",
+    ),
     *("interface_declaration", "type_alias_declaration", "implements_clause", "index_signature"),
     *("function_signature", "method_signature", "abstract_method_signature"),
 )
 _ASSERTIONS = ("as_expression", "satisfies_expression", "non_null_expression")
 # In these, a name before `=`, `of` or `in` may be a new variable.
 _BINDERS = (
-    *("variable_declarator", "formal_parameters", "required_parameter", "optional_parameter", "catch_clause"),
+    *(
+        "variable_declarator",
+        "formal_parameters",
+        "required_parameter",
+        "optional_parameter",
+        "catch_clause",
+    ),
     *("array_pattern", "object_pattern", "pair_pattern", "rest_pattern", "assignment_pattern"),
-    *("object_assignment_pattern", "for_in_statement", "class", "class_declaration", "abstract_class_declaration"),
+    *(
+        "object_assignment_pattern",
+        "for_in_statement",
+        "class",
+        "class_declaration",
+        "abstract_class_declaration",
+    ),
     *("enum_declaration", "internal_module", "module", "import_alias"),
 )
-_NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern", "this", "undefined")
+_NAMES = (
+    "identifier",
+    "shorthand_property_identifier",
+    "shorthand_property_identifier_pattern",
+    "this",
+    "undefined",
+)
 # A line break after one of these ends the statement.
 _ONE_LINE = ("return", "throw", "yield", "async", "break", "continue")
 _LINE_BREAK = re.compile(rb"[ \t]*(?:[\r\n]|/[/*])")
@@ -37,7 +61,9 @@ _LOADERS = _MOCKERS | frozenset(
 
 
 class ScriptDissection(Dissection):
-    LISTS = frozenset(("object", "array", "arguments", "formal_parameters", "object_pattern", "enum_body"))
+    LISTS = frozenset(
+        ("object", "array", "arguments", "formal_parameters", "object_pattern", "enum_body")
+    )
 
     def __init__(self, source: bytes, functions: list[Function], *, erases_types: bool) -> None:
         super().__init__(source, functions)
@@ -67,7 +93,9 @@ class ScriptDissection(Dissection):
             "type_identifier": self._kept_type,
         }
         if erases_types:
-            self.handlers |= dict.fromkeys(_ERASED, self.erase) | dict.fromkeys(_ASSERTIONS, self._asserted)
+            self.handlers |= dict.fromkeys(_ERASED, self.erase) | dict.fromkeys(
+                _ASSERTIONS, self._asserted
+            )
             self.handlers["class_heritage"] = self._heritage
 
     def erase(self, node: Node) -> None:
@@ -106,11 +134,17 @@ class ScriptDissection(Dissection):
         self._note_declared(signature)
         outer = self._is_exportable
         if node.type != "arrow_function":
-            self._is_exportable = self.draft.outer is None and parent_kind(node) not in ("class_body", "object", "pair")
+            self._is_exportable = self.draft.outer is None and parent_kind(node) not in (
+                "class_body",
+                "object",
+                "pair",
+            )
         self.plain(node, signature)
         inner = self.body(node, [body])
         self._is_exportable = outer
-        if b'"use strict' in inner.tokens[:5]:  # A caller can tell, by the function's own properties.
+        if (
+            b'"use strict' in inner.tokens[:5]
+        ):  # A caller can tell, by the function's own properties.
             self.draft.tokens.append(b"strict")
 
     def _reference(self, node: Node) -> None:
@@ -149,7 +183,9 @@ class ScriptDissection(Dissection):
             self.marks.add(name)
 
     def _one_line(self, node: Node) -> None:
-        self.draft.tokens.append(self.text(node) + b"\n" * bool(_LINE_BREAK.match(self.source, node.end_byte)))
+        self.draft.tokens.append(
+            self.text(node) + b"\n" * bool(_LINE_BREAK.match(self.source, node.end_byte))
+        )
 
     def _semicolon(self, node: Node) -> None:
         if node.parent and node.parent.type == "for_statement":
@@ -169,11 +205,17 @@ class ScriptDissection(Dissection):
         self.draft.tokens.append(b'"' + self.source[node.start_byte + 1 : node.end_byte - 1])
 
     def _template(self, node: Node) -> None:
-        self._interleaved(node, [child for child in node.children if child.type == "template_substitution"])
+        self._interleaved(
+            node, [child for child in node.children if child.type == "template_substitution"]
+        )
 
     def _jsx(self, node: Node) -> None:
         """Compilers drop the white space around a line break, and keep all the rest."""
-        code = [child for child in node.children if child.type not in ("jsx_text", "html_character_reference")]
+        code = [
+            child
+            for child in node.children
+            if child.type not in ("jsx_text", "html_character_reference")
+        ]
         self._interleaved(node, [child for child in code if child.type != "comment"], trims=True)
 
     def _interleaved(self, node: Node, code: list[Node], *, trims: bool = False) -> None:

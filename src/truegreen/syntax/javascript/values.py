@@ -7,23 +7,36 @@ from functools import cached_property
 from tree_sitter import Node
 
 from truegreen.syntax.facts import CWD, FILE
-from truegreen.syntax.javascript.nodes import CALLS, WRAPPERS, arguments, call_of, member_of, reference
+from truegreen.syntax.javascript.nodes import (
+    CALLS,
+    WRAPPERS,
+    arguments,
+    call_of,
+    member_of,
+    reference,
+)
 from truegreen.syntax.script import operands, parent_by, parent_kind, words_in
 from truegreen.syntax.values import Step, Values, above, join, literal, unescape
 
 _ANCHORS = {
-    **dict.fromkeys(("__filename", "import.meta.url", "import.meta.filename", "import.meta.path"), FILE),
+    **dict.fromkeys(
+        ("__filename", "import.meta.url", "import.meta.filename", "import.meta.path"), FILE
+    ),
     **dict.fromkeys(("__dirname", "import.meta.dirname", "import.meta.dir"), FILE + "/.."),
     **dict.fromkeys(("process.cwd()", "Deno.cwd()"), CWD),
 }
 _CONVERSIONS = ("fileURLToPath", "pathToFileURL", "fromFileUrl", "toFileUrl", "String")
 _PATH_FUNCTIONS = {"join": join, "resolve": join, "normalize": join, "dirname": above(1)}
-_PATH_MODULE = re.compile(rb"""["'](?:node:|jsr:)?(?:@std/)?(?:u?path|pathe)(?:/posix|@[\d.^~]+)?["']""")
+_PATH_MODULE = re.compile(
+    rb"""["'](?:node:|jsr:)?(?:@std/)?(?:u?path|pathe)(?:/posix|@[\d.^~]+)?["']"""
+)
 
 # The parents that bind a name, and the field that holds it. None stands for any child.
 _BINDINGS: dict[str, str | None] = {
     **dict.fromkeys(("formal_parameters", "array_pattern", "rest_pattern", "update_expression")),
-    **dict.fromkeys(("import_specifier", "import_clause", "namespace_import", "import_require_clause")),
+    **dict.fromkeys(
+        ("import_specifier", "import_clause", "namespace_import", "import_require_clause")
+    ),
     **dict.fromkeys(("assignment_expression", "augmented_assignment_expression"), "left"),
     **dict.fromkeys(("assignment_pattern", "for_in_statement"), "left"),
     **dict.fromkeys(("variable_declarator", "function_declaration", "class_declaration"), "name"),
@@ -82,7 +95,10 @@ class ScriptValues(Values):
             return Step(operands(node)) if self.script.field(node, "operator") == "+" else None
         if node.end_byte - node.start_byte <= 20 and (anchor := self._anchor(node)):
             return literal(anchor)
-        if kind == "member_expression" and self.script.field(node, "property") in ("href", "pathname"):
+        if kind == "member_expression" and self.script.field(node, "property") in (
+            "href",
+            "pathname",
+        ):
             return Step(operands(node)[:1])
         return self._call_step(node) if kind in CALLS else None
 
@@ -103,7 +119,10 @@ class ScriptValues(Values):
             return Step(given[:1])
         if name == "toString" and is_member:
             return Step(operands(callee)[:1])
-        if name in _PATH_FUNCTIONS and self.script.text(callee).split(".")[0].encode() in self._path_names:
+        if (
+            name in _PATH_FUNCTIONS
+            and self.script.text(callee).split(".")[0].encode() in self._path_names
+        ):
             return Step(given, _PATH_FUNCTIONS[name])
         return None
 

@@ -40,7 +40,10 @@ def _renamings(clause: Node | None, text: Text) -> Iterator[tuple[str, str]]:
     for specifier in operands(clause):
         if not has_keyword(specifier, "type", "typeof"):
             name = specifier.child_by_field_name("name")
-            yield _spelled(specifier.child_by_field_name("alias") or name, text), _spelled(name, text)
+            yield (
+                _spelled(specifier.child_by_field_name("alias") or name, text),
+                _spelled(name, text),
+            )
 
 
 def _spelled(node: Node | None, text: Text) -> str:

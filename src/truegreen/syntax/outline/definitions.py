@@ -16,7 +16,9 @@ class Definitions:
 
     def read(self, body: Term) -> None:
         meaning, outline = self._meaning, self._outline
-        terms = [term for term in body.walk() if term.kind is Kind.EXPORT or term.kind is Kind.ASSIGN]
+        terms = [
+            term for term in body.walk() if term.kind is Kind.EXPORT or term.kind is Kind.ASSIGN
+        ]
         for variable in dict.fromkeys(meaning.scopes.variables.values()):
             for value in variable.values if not variable.label.startswith("%this") else ():
                 self._define(variable.label, value)
@@ -47,7 +49,11 @@ class Definitions:
                 outline.texts[label] = meaning.pieces(value)
 
     def _define(self, label: Label, value: Term) -> None:
-        if value.kind is Kind.CALL and dotted(value.parts[0]) == "Object.freeze" and value.parts[1:]:
+        if (
+            value.kind is Kind.CALL
+            and dotted(value.parts[0]) == "Object.freeze"
+            and value.parts[1:]
+        ):
             value = value.parts[1]
         if value.kind not in DEFINITIONS:
             return
@@ -82,13 +88,21 @@ class Definitions:
             outline.aliases[f"%{name}"], origins = origins, ((OWN, f"%{name}"),)
         outline.exports[name] = tuple(dict.fromkeys((*outline.exports.get(name, ()), *origins)))
         if name == WHOLE_EXPORT and value.kind is Kind.OBJECT:
-            spread = (self._meaning.only_origin(part.parts[0]) for part in value.parts if part.kind is Kind.SPREAD)
-            outline.stars += (origin[0] for origin in spread if len(origin) == 1 and origin[0][0] != "<")
+            spread = (
+                self._meaning.only_origin(part.parts[0])
+                for part in value.parts
+                if part.kind is Kind.SPREAD
+            )
+            outline.stars += (
+                origin[0] for origin in spread if len(origin) == 1 and origin[0][0] != "<"
+            )
 
 
 def _unsubscripted(base: Term) -> Term:
     """`Store` for Python's `Store[User]`."""
-    return base.parts[0] if base.kind is Kind.MEMBER and base.parts[1].kind is not Kind.KEY else base
+    return (
+        base.parts[0] if base.kind is Kind.MEMBER and base.parts[1].kind is not Kind.KEY else base
+    )
 
 
 def _shape(definition: Term) -> Shape:
@@ -97,4 +111,8 @@ def _shape(definition: Term) -> Shape:
     if definition.kind is Kind.FUNCTION:
         return Shape.ASYNC if "async" in definition.text else Shape.FUNCTION
     inherits = definition.kind is Kind.CLASS and bool(definition.parts[0].parts)
-    return Shape.VALUE if inherits or any(part.kind is Kind.SPREAD for part in definition.parts) else Shape.CLOSED
+    return (
+        Shape.VALUE
+        if inherits or any(part.kind is Kind.SPREAD for part in definition.parts)
+        else Shape.CLOSED
+    )

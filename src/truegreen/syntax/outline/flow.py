@@ -42,7 +42,9 @@ class Flow:
             return not inner
         return condition.text not in _FALSE if condition.kind is Kind.LITERAL else None
 
-    def proved(self, term: Term, holds: bool, is_awaited: bool = False, depth: int = 0) -> Iterator[Condition]:
+    def proved(
+        self, term: Term, holds: bool, is_awaited: bool = False, depth: int = 0
+    ) -> Iterator[Condition]:
         """What is known once `term` has turned out to be true, or false."""
         kind, parts = term.kind, term.parts
         if kind is Kind.NOT or kind is Kind.AWAIT:
@@ -50,7 +52,11 @@ class Flow:
         elif kind is Kind.BINARY:
             for operand, truth in _implied(term, holds):
                 yield from self.proved(operand, truth, False, depth)
-        elif kind is Kind.CALL and len(parts) == 2 and spelling(self._callee(term)) in ("Boolean", "bool"):
+        elif (
+            kind is Kind.CALL
+            and len(parts) == 2
+            and spelling(self._callee(term)) in ("Boolean", "bool")
+        ):
             yield from self.proved(parts[1], holds, False, depth)
         elif kind is Kind.NAME or kind is Kind.MEMBER or kind is Kind.CALL:
             variable = self._meaning.scopes.variables.get(term)
@@ -76,7 +82,9 @@ class Flow:
         end, statements = End.GOES_ON, _in_order(body)
         for statement in statements:
             if call := _call_in(statement):
-                calls += [callee] if (callee := self._callee(call))[0] not in (GLOBAL, UNKNOWN) else []
+                calls += (
+                    [callee] if (callee := self._callee(call))[0] not in (GLOBAL, UNKNOWN) else []
+                )
             if statement.kind is Kind.ASSIGN and self._sets_status(statement):
                 end = End.MARKS if self._is_failure(statement.parts[1]) else End.GOES_ON
             elif (found := self._end_of(statement)) is not None:
@@ -87,7 +95,8 @@ class Flow:
     def may_fail(self, function: Term) -> bool:
         """Whether it throws, rejects or exits anywhere."""
         return any(
-            term.kind is Kind.THROW or term.text == "reject" or self.exit(term) is not None for term in function.walk()
+            term.kind is Kind.THROW or term.text == "reject" or self.exit(term) is not None
+            for term in function.walk()
         )
 
     def is_about_being_run(self, condition: Term) -> bool:
@@ -101,9 +110,17 @@ class Flow:
         return Ending(End.GOES_ON, (self._meaning.only_origin(callback),), after)
 
     def exit(self, call: Term, is_raised: bool = False) -> End | None:
-        if call.kind is not Kind.CALL or spelling(self._callee(call)) not in (_RAISED_EXITS if is_raised else _EXITS):
+        if call.kind is not Kind.CALL or spelling(self._callee(call)) not in (
+            _RAISED_EXITS if is_raised else _EXITS
+        ):
             return None
-        return End.QUITS if not call.parts[1:] else End.EXITS if self._is_failure(call.parts[1]) else End.SUCCEEDS
+        return (
+            End.QUITS
+            if not call.parts[1:]
+            else End.EXITS
+            if self._is_failure(call.parts[1])
+            else End.SUCCEEDS
+        )
 
     def _end_of(self, statement: Term) -> End | None:
         """Remembered, since each branch is asked twice, which would double with each `else if`."""
@@ -123,7 +140,10 @@ class Flow:
         if kind in _LEAVING:
             rejects = call and dotted(call.parts[0]) == "Promise.reject"
             return End.JUMPS if kind is Kind.JUMP else End.RAISES if rejects else End.RETURNS
-        if kind is Kind.CHOICE and (ends := {self.ending(branch).end for branch in parts[1:]}) <= FAILING:
+        if (
+            kind is Kind.CHOICE
+            and (ends := {self.ending(branch).end for branch in parts[1:]}) <= FAILING
+        ):
             return max(ends)
         inner = set(map(self._end_of, _ways_out(statement)))
         return next((end for end in _ESCAPES if end in inner), None)
@@ -131,10 +151,15 @@ class Flow:
     def _rejects(self, function: Term) -> bool:
         """Whether this is the `reject` that a new promise is given."""
         value = self._meaning.constant(function) if function.kind is Kind.NAME else function
-        return value.kind is Kind.PARAMETER and value.text == "1" and function.text.startswith("rej")
+        return (
+            value.kind is Kind.PARAMETER and value.text == "1" and function.text.startswith("rej")
+        )
 
     def _sets_status(self, assignment: Term) -> bool:
-        return spelling(self._meaning.only_origin(assignment.parts[0])) in ("process.exitCode", "Deno.exitCode")
+        return spelling(self._meaning.only_origin(assignment.parts[0])) in (
+            "process.exitCode",
+            "Deno.exitCode",
+        )
 
     def _is_failure(self, status: Term) -> bool:
         """Python exits with 1 when it is given a message."""
@@ -143,7 +168,9 @@ class Flow:
             return self._is_failure(status.parts[1])
         if status.kind is Kind.CHOICE:
             return all(map(self._is_failure, status.parts[1:]))
-        return status.kind in (Kind.LITERAL, Kind.STRING, Kind.TEMPLATE) and status.text not in _FALSE
+        return (
+            status.kind in (Kind.LITERAL, Kind.STRING, Kind.TEMPLATE) and status.text not in _FALSE
+        )
 
     def _callee(self, call: Term) -> Origin:
         return self._meaning.only_origin(call.parts[0])

@@ -32,7 +32,9 @@ after afterAll afterEach before beforeAll beforeEach cy describe expect fdescrib
 xit xtest
 """
 _IN_SCRIPTS = frozenset((_LANGUAGE + _SERVERS + _BROWSERS + _TEST_RUNNERS).split())
-_IN_PYTHON = frozenset((*dir(builtins), "__builtins__", "__class__", "__file__", "__path__", "exit", "quit"))
+_IN_PYTHON = frozenset(
+    (*dir(builtins), "__builtins__", "__class__", "__file__", "__path__", "exit", "quit")
+)
 
 
 def known_globals(*, python: bool) -> frozenset[str]:

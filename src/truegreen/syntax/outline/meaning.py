@@ -3,7 +3,16 @@
 import re
 
 from truegreen.syntax.facts import GAP
-from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, OWN, RESULT, UNKNOWN, Label, Origin, Pieces
+from truegreen.syntax.outline.facts import (
+    COMPUTED,
+    GLOBAL,
+    OWN,
+    RESULT,
+    UNKNOWN,
+    Label,
+    Origin,
+    Pieces,
+)
 from truegreen.syntax.outline.scopes import Scopes, Variable
 from truegreen.syntax.terms.term import THIS, Kind, Term
 
@@ -48,7 +57,11 @@ class Meaning:
 
     def given(self, variable: Variable) -> Origins:
         """What the variable's values refer to, other than what it defines itself."""
-        values = (value for value in variable.values if value.kind not in DEFINITIONS and value.text != "null")
+        values = (
+            value
+            for value in variable.values
+            if value.kind not in DEFINITIONS and value.text != "null"
+        )
         return _distinct([origin for value in values for origin in self.origins(value)])
 
     def loaded_by(self, call: Term) -> str | None:
@@ -57,7 +70,9 @@ class Meaning:
         is_loader = callee in _LOADERS or callee[-2:] == ("createRequire", RESULT)
         variable = self.scopes.variables.get(call.parts[0])
         if not is_loader and variable and variable.is_top_level:
-            is_loader = any(origin[-2:] == ("createRequire", RESULT) for origin in self.given(variable))
+            is_loader = any(
+                origin[-2:] == ("createRequire", RESULT) for origin in self.given(variable)
+            )
         return self.text(call.parts[1]) if is_loader and call.parts[1:] else None
 
     def key(self, term: Term) -> str:
@@ -89,7 +104,13 @@ class Meaning:
         """What a name that has one value stands for, and so for a member of such an object."""
         for _ in range(_LONGEST_ORIGIN):
             variable = self.scopes.variables.get(term) if term.kind is Kind.NAME else None
-            value = variable.only_value if variable else self._field(term) if term.kind is Kind.MEMBER else None
+            value = (
+                variable.only_value
+                if variable
+                else self._field(term)
+                if term.kind is Kind.MEMBER
+                else None
+            )
             if value is None:
                 break
             term = value
@@ -103,8 +124,14 @@ class Meaning:
         if owner is None or owner.kind not in (Kind.OBJECT, Kind.CLASS):
             return None
         key = term.parts[1].text
-        pairs = (pair for pair in reversed(owner.parts) if pair.kind is Kind.PAIR and pair.parts[0].text == key)
-        return next((pair.parts[1] for pair in pairs if pair.parts[1].kind is not Kind.MEMBER), None)
+        pairs = (
+            pair
+            for pair in reversed(owner.parts)
+            if pair.kind is Kind.PAIR and pair.parts[0].text == key
+        )
+        return next(
+            (pair.parts[1] for pair in pairs if pair.parts[1].kind is not Kind.MEMBER), None
+        )
 
     def _fold(self, term: Term) -> str:
         if term.kind is Kind.TEMPLATE or (term.kind is Kind.BINARY and term.text == "+"):
@@ -122,7 +149,9 @@ class Meaning:
             return "".join(map(self.text, (owner, *given)))
         if method.text == "format":
             return self._fill(owner, given)
-        for items, glue in ((owner, *given[:1]), (*given[:1], owner)) if method.text == "join" and given else ():
+        for items, glue in (
+            ((owner, *given[:1]), (*given[:1], owner)) if method.text == "join" and given else ()
+        ):
             if (items := self.constant(items)).kind is Kind.LIST:
                 return self.text(glue).join(map(self.text, items.parts))
         return GAP
@@ -137,7 +166,11 @@ class Meaning:
             return self._of_name(term)
         if kind is Kind.MEMBER:
             key = self.key(parts[1])
-            if parts[1].kind is not Kind.KEY and key != COMPUTED and self.origins(parts[0]) == (("sys", "modules"),):
+            if (
+                parts[1].kind is not Kind.KEY
+                and key != COMPUTED
+                and self.origins(parts[0]) == (("sys", "modules"),)
+            ):
                 return ((key,),)
             return _distinct([_step(origin, key) for origin in self.origins(parts[0])])
         if kind is Kind.CALL:
@@ -165,7 +198,10 @@ class Meaning:
         if variable not in self._origins:
             own = (OWN, variable.label)
             self._origins[variable] = (own,)  # It may be defined by itself.
-            given = [own if variable.is_top_level and _is_made(origin) else origin for origin in self.given(variable)]
+            given = [
+                own if variable.is_top_level and _is_made(origin) else origin
+                for origin in self.given(variable)
+            ]
             is_defined = not given or any(value.kind in DEFINITIONS for value in variable.values)
             self._origins[variable] = _distinct([own, *given] if is_defined else given)
         return self._origins[variable]
@@ -173,12 +209,16 @@ class Meaning:
     def _of_call(self, call: Term) -> Origins:
         if (specifier := self.loaded_by(call)) is not None:
             given = self.constant(call.parts[1])
-            specifiers = map(self.text, given.parts[1:]) if given.kind is Kind.CHOICE else [specifier]
+            specifiers = (
+                map(self.text, given.parts[1:]) if given.kind is Kind.CHOICE else [specifier]
+            )
             return _distinct([(UNKNOWN if GAP in it else it,) for it in specifiers])
         callees = self.origins(call.parts[0])
         if call.parts[1:] and any(callee[-1] in _INTEROP for callee in callees):
             return self.origins(call.parts[1])
-        return _distinct([callee[:-1] if callee[-1] == "bind" else _step(callee, RESULT) for callee in callees])
+        return _distinct(
+            [callee[:-1] if callee[-1] == "bind" else _step(callee, RESULT) for callee in callees]
+        )
 
 
 def _step(origin: Origin, key: str) -> Origin:
@@ -200,4 +240,7 @@ def _distinct(origins: list[Origin]) -> Origins:
     found = tuple(dict.fromkeys(origins))
     if len(found) <= _MOST_ORIGINS:
         return found
-    return (*NOTHING_KNOWN, *(origin for origin in found if origin[0] not in (OWN, UNKNOWN) and RESULT not in origin))
+    return (
+        *NOTHING_KNOWN,
+        *(origin for origin in found if origin[0] not in (OWN, UNKNOWN) and RESULT not in origin),
+    )

@@ -57,14 +57,18 @@ class Scopes:
         for assignment in self._assignments:
             target, value = assignment.parts
             if variable := self.variables.get(target):
-                variable.values += [value, Term(Kind.OTHER, value.line)] if assignment.text else [value]
+                variable.values += (
+                    [value, Term(Kind.OTHER, value.line)] if assignment.text else [value]
+                )
 
     def _visit(self, term: Term, scope: _Scope, is_awaited: bool) -> None:
         kind = term.kind
         if kind is Kind.NAME:
             self._names.append((term, scope, is_awaited))
         elif kind is Kind.LET or kind is Kind.VAR:
-            self.variables[term] = variable = self._declare(term.text, scope if kind is Kind.LET else scope.function)
+            self.variables[term] = variable = self._declare(
+                term.text, scope if kind is Kind.LET else scope.function
+            )
             variable.values += term.parts
         elif kind is Kind.ASSIGN:
             self._assignments.append(term)
@@ -86,7 +90,9 @@ class Scopes:
     def _declare(self, name: str, scope: _Scope) -> Variable:
         if name not in scope.variables:
             self._count += 1
-            scope.variables[name] = Variable(name, name if scope is self._top else f"{name}@{self._count}")
+            scope.variables[name] = Variable(
+                name, name if scope is self._top else f"{name}@{self._count}"
+            )
         return scope.variables[name]
 
     def _note_imported_argument(self, call: Term) -> None:

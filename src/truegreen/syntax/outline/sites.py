@@ -3,11 +3,22 @@
 import re
 
 from truegreen.syntax.facts import GAP
-from truegreen.syntax.outline.facts import COMPUTED, UNKNOWN, Context, Outline, Reference, Site, Use, Wait
+from truegreen.syntax.outline.facts import (
+    COMPUTED,
+    UNKNOWN,
+    Context,
+    Outline,
+    Reference,
+    Site,
+    Use,
+    Wait,
+)
 from truegreen.syntax.outline.meaning import Meaning, Origins
 from truegreen.syntax.terms.term import Kind, Term
 
-_FOR_PEOPLE = re.compile(r"(?i)log|print|debug|info|warn(?:ing)?|describe|it|test|\w*(?:error|exception)")
+_FOR_PEOPLE = re.compile(
+    r"(?i)log|print|debug|info|warn(?:ing)?|describe|it|test|\w*(?:error|exception)"
+)
 
 
 class Sites:
@@ -30,7 +41,9 @@ class Sites:
         if use is Use.INSPECTED:
             return
         origins = self._meaning.origins(term)
-        if all(origin[0] == UNKNOWN and (len(origin) == 1 or use is Use.STORED) for origin in origins):
+        if all(
+            origin[0] == UNKNOWN and (len(origin) == 1 or use is Use.STORED) for origin in origins
+        ):
             return
         if origins not in self._references:
             self._references[origins] = Reference(origins, [])
@@ -45,7 +58,9 @@ class Sites:
     def looked_up(self, call: Term, context: Context) -> None:
         """`getenv("KEY")` and `required("KEY")` name their key. A message or a title does not."""
         first = call.parts[1]
-        if (key := self._meaning.key(first.parts[1] if first.kind is Kind.PAIR else first)) != COMPUTED:
+        if (
+            key := self._meaning.key(first.parts[1] if first.kind is Kind.PAIR else first)
+        ) != COMPUTED:
             callees = self._meaning.origins(call.parts[0])
             if " " not in key and not all(_FOR_PEOPLE.fullmatch(callee[-1]) for callee in callees):
                 self.name(key, first.line, context)

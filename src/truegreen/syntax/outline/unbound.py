@@ -12,7 +12,9 @@ _DECLARATIONS = (Kind.LET, Kind.VAR)
 
 def free_names(body: Term, scopes: Scopes) -> set[str]:
     """Those that no scope around them declares."""
-    return {term.text for term in body.walk() if term.kind is Kind.NAME and term not in scopes.variables} - {THIS}
+    return {
+        term.text for term in body.walk() if term.kind is Kind.NAME and term not in scopes.variables
+    } - {THIS}
 
 
 def used_too_early(body: Term, scopes: Scopes) -> set[str]:
@@ -20,7 +22,11 @@ def used_too_early(body: Term, scopes: Scopes) -> set[str]:
     found = set()
     for function in (body, *(term for term in body.walk() if term.kind is Kind.FUNCTION)):
         terms = list(_as_evaluated(function))
-        waiting = {scopes.variables[term] for term in terms if term.kind in _DECLARATIONS and not _is_hoisted(term)}
+        waiting = {
+            scopes.variables[term]
+            for term in terms
+            if term.kind in _DECLARATIONS and not _is_hoisted(term)
+        }
         for term in terms:
             if term.kind in _DECLARATIONS:
                 waiting.discard(scopes.variables[term])
@@ -44,4 +50,6 @@ def _as_evaluated(term: Term) -> Iterator[Term]:
 
 
 def _is_hoisted(declaration: Term) -> bool:
-    return any(value.kind is Kind.FUNCTION and "hoisted" in value.text for value in declaration.parts)
+    return any(
+        value.kind is Kind.FUNCTION and "hoisted" in value.text for value in declaration.parts
+    )

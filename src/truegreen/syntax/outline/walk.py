@@ -26,7 +26,18 @@ from truegreen.syntax.outline.flow import Flow, is_main_test
 from truegreen.syntax.outline.held import HeldPromises
 from truegreen.syntax.outline.meaning import DEFINITIONS, EITHER, Meaning
 from truegreen.syntax.outline.sites import Sites
-from truegreen.syntax.terms.term import CASE, DECORATING, FIELD, ITEM, WHOLE_EXPORT, YIELD, Kind, Program, Term, dotted
+from truegreen.syntax.terms.term import (
+    CASE,
+    DECORATING,
+    FIELD,
+    ITEM,
+    WHOLE_EXPORT,
+    YIELD,
+    Kind,
+    Program,
+    Term,
+    dotted,
+)
 
 _RUNS_TO_THE_END = ("asyncio.run", "anyio.run", "trio.run", "uvloop.run")
 # What these are handed runs on an event that may never come, or is only looked at.
@@ -38,7 +49,11 @@ _THEN_SUCCEEDS = (Ending(End.SUCCEEDS, after=After.SUCCESS),)
 _SWALLOWERS = ("Promise.any", "threading.Thread")
 _TASKS = ("asyncio.create_task", "asyncio.ensure_future")
 _GATHERING = ("Promise.", "asyncio.")
-_CALLBACKS = {"then": (After.SUCCESS, After.FAILURE), "catch": (After.FAILURE,), "finally": (After.EITHER,)}
+_CALLBACKS = {
+    "then": (After.SUCCESS, After.FAILURE),
+    "catch": (After.FAILURE,),
+    "finally": (After.EITHER,),
+}
 _MOST_CONDITIONS = 48
 
 
@@ -78,7 +93,9 @@ class _Walk:
         for call, context, wait in self._held.take_since(mark):
             self.visit(call, context, wait=wait)
 
-    def visit(self, term: Term, at: Context, use: Use = Use.INSPECTED, wait: Wait = Wait.NONE) -> None:
+    def visit(
+        self, term: Term, at: Context, use: Use = Use.INSPECTED, wait: Wait = Wait.NONE
+    ) -> None:
         self._methods[term.kind](term, at, use, wait)
 
     def _other(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
@@ -105,7 +122,9 @@ class _Walk:
 
     def _is_parameter(self, term: Term) -> bool:
         variable = self._meaning.scopes.variables.get(term)
-        return variable is not None and any(value.kind is Kind.PARAMETER for value in variable.values)
+        return variable is not None and any(
+            value.kind is Kind.PARAMETER for value in variable.values
+        )
 
     def _test(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
         for part in term.parts:
@@ -163,8 +182,16 @@ class _Walk:
             use, wait = Use.INSPECTED, Wait.NONE
         self.visit(left, at, use if operator in ("||", "??") else Use.INSPECTED)
         if operator in EITHER:
-            at = replace(at, is_first=False) if operator == "??" else self._branch(at, left, operator == "&&")
-            at = at if self._flow.is_about_being_run(left) else _within(at, next(self._choices), True)
+            at = (
+                replace(at, is_first=False)
+                if operator == "??"
+                else self._branch(at, left, operator == "&&")
+            )
+            at = (
+                at
+                if self._flow.is_about_being_run(left)
+                else _within(at, next(self._choices), True)
+            )
         self.visit(right, at, use, wait)
 
     def _choice(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
@@ -172,8 +199,13 @@ class _Walk:
         self.visit(condition, at)
         inside = replace(at, is_main_only=True) if is_main_test(condition) else at
         number = next(self._choices)
-        is_settled = self._flow.truth(condition) is not None or self._flow.is_about_being_run(condition)
-        for branch, other, context, holds in ((then, otherwise, inside, True), (otherwise, then, at, False)):
+        is_settled = self._flow.truth(condition) is not None or self._flow.is_about_being_run(
+            condition
+        )
+        for branch, other, context, holds in (
+            (then, otherwise, inside, True),
+            (otherwise, then, at, False),
+        ):
             if not (is_settled or self._flow.leaves(other)):
                 context = _within(context, number, holds)
             self.visit(branch, self._branch(context, condition, holds), use, wait)
@@ -188,7 +220,9 @@ class _Walk:
             *decorators, definition = term.parts
             applied = (call.parts[0] for call in decorators if call.parts)
             self._decorators[definition.parts[-1]] = tuple(map(self._meaning.only_origin, applied))
-        last = at.is_last and next((part for part in reversed(term.parts) if not _is_inert(part)), None)
+        last = at.is_last and next(
+            (part for part in reversed(term.parts) if not _is_inert(part)), None
+        )
         at = replace(at, is_last=False) if at.is_last else at
         if End.SUCCEEDS in map(self._flow.exit, term.parts):
             at = replace(at, handlers=(_THEN_SUCCEEDS, *at.handlers))
@@ -221,7 +255,9 @@ class _Walk:
         body, otherwise, last, *handlers = term.parts
         if last.parts:
             at = replace(at, handlers=((self._flow.ending(last, After.EITHER),), *at.handlers))
-        endings = tuple(self._flow.ending(handler) for handler in handlers if handler.text != "interrupt")
+        endings = tuple(
+            self._flow.ending(handler) for handler in handlers if handler.text != "interrupt"
+        )
         self.visit(body, replace(at, handlers=(endings, *at.handlers)) if endings else at)
         at = replace(at, is_first=False)
         self.visit(otherwise, at)
@@ -235,7 +271,11 @@ class _Walk:
             self.visit(manager, at, wait=Wait.AWAITED)
             call = manager.parts[-1] if manager.kind in (Kind.VAR, Kind.ASSIGN) else manager
             callee = self._meaning.only_origin(call.parts[0] if call.kind is Kind.CALL else call)
-            handlers = (_SWALLOWS, *at.handlers) if spelling(callee) == "contextlib.suppress" else at.handlers
+            handlers = (
+                (_SWALLOWS, *at.handlers)
+                if spelling(callee) == "contextlib.suppress"
+                else at.handlers
+            )
             at = replace(at, wrappers=(callee, *at.wrappers), handlers=handlers)
         self.visit(body, at)
 
@@ -258,7 +298,12 @@ class _Walk:
         variable = self._meaning.scopes.variables.get(target)
         self.visit(target, at)
         is_awaited = variable is not None and variable.is_awaited
-        self.visit(value, at, Use.INSPECTED if variable else Use.STORED, Wait.AWAITED if is_awaited else wait)
+        self.visit(
+            value,
+            at,
+            Use.INSPECTED if variable else Use.STORED,
+            Wait.AWAITED if is_awaited else wait,
+        )
 
     def _export(self, term: Term, at: Context, _use: Use, _wait: Wait) -> None:
         """Whoever imports it is followed."""
@@ -274,9 +319,15 @@ class _Walk:
             if is_member:
                 self._test(part, at, use, _wait)
             else:
-                self.visit(part, _within(at, next(self._choices), True) if part.text == FIELD else at, Use.STORED)
+                self.visit(
+                    part,
+                    _within(at, next(self._choices), True) if part.text == FIELD else at,
+                    Use.STORED,
+                )
         is_decorated = term.kind is Kind.CLASS and term.parts[0].text
-        self._sites.refer(term, at, Use.STORED if is_decorated or (use and is_named) else Use.INSPECTED)
+        self._sites.refer(
+            term, at, Use.STORED if is_decorated or (use and is_named) else Use.INSPECTED
+        )
 
     _class = _object
 
@@ -285,8 +336,12 @@ class _Walk:
 
     def _function(self, term: Term, at: Context, use: Use, wait: Wait) -> None:
         label, (parameters, body) = self._meaning.label(term), term.parts
-        made_in = Context(at.function) if "hoisted" in term.text else Context(at.function, at.conditions)
-        function = Function(self._sites.number(made_in), self._flow.ending(body), "decorated" in term.text)
+        made_in = (
+            Context(at.function) if "hoisted" in term.text else Context(at.function, at.conditions)
+        )
+        function = Function(
+            self._sites.number(made_in), self._flow.ending(body), "decorated" in term.text
+        )
         function.is_async = "async" in term.text
         function.decorators = self._decorators.get(term, ())
         known = self._outline.functions.setdefault(label, function)
@@ -326,7 +381,9 @@ class _Walk:
         if (name := spelling(wrapper)) in _RUNS_TO_THE_END or method == "run_until_complete":
             wait = Wait.AWAITED
         inside = at if wrapper == (UNKNOWN,) else replace(at, wrappers=(wrapper, *at.wrappers))
-        settles = method == "allSettled" or any(it.parts[0].text == "return_exceptions" for it in given if it.parts)
+        settles = method == "allSettled" or any(
+            it.parts[0].text == "return_exceptions" for it in given if it.parts
+        )
         if settles or name in _SWALLOWERS or (name in _TASKS and wait is Wait.NONE):
             inside = replace(inside, handlers=(_SWALLOWS, *at.handlers))
         use = Use.STORED if method in (*_KEEPERS, "catch") else Use.HANDED
@@ -335,7 +392,9 @@ class _Walk:
             for promise in argument.parts if argument.kind is Kind.LIST else [argument]:
                 self._wait_for(promise, inside)
         for argument in given:
-            self.visit(argument, at if argument.kind is Kind.AWAIT else inside, use, wait)  # That is over by then.
+            self.visit(
+                argument, at if argument.kind is Kind.AWAIT else inside, use, wait
+            )  # That is over by then.
 
     def _handled(self, at: Context, method: str, given: list[Term]) -> Context:
         """The context of a promise to which this method is applied."""

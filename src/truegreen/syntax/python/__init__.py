@@ -14,7 +14,9 @@ _QUERY = """
 (string) @string
 (binary_operator operator: "/" right: (string)) @path
 """
-_UNSPELLED_NAMES = re.compile(rb"import\s*\*|\b(?:__getattr__|globals|setattr|vars|locals|modules)\b")
+_UNSPELLED_NAMES = re.compile(
+    rb"import\s*\*|\b(?:__getattr__|globals|setattr|vars|locals|modules)\b"
+)
 
 
 def read(script: Script, facts: Facts, *, is_package: bool) -> None:

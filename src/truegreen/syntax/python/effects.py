@@ -69,7 +69,10 @@ def read_effects(values: PythonValues, bound: Iterable[tuple[str, str, int]], fa
 
 def _file_names(script: Script) -> Iterator[Node]:
     yield from (name for name in script.named(_ANYWHERE) if not is_definition(name))
-    called = [*_WHEN_CALLED, *(name for module, name in _WHEN_CALLED_BESIDE if module in script.words)]
+    called = [
+        *_WHEN_CALLED,
+        *(name for module, name in _WHEN_CALLED_BESIDE if module in script.words),
+    ]
     yield from (name for name in script.named(called) if call_of(reference(name)))
     builtins = [name for name in script.named([b"open"]) if reference(name) == name]
     if not any(map(is_binding, builtins)):

@@ -7,7 +7,13 @@ from functools import cached_property
 from tree_sitter import Node
 
 from truegreen.syntax.facts import GAP, Facts, Form
-from truegreen.syntax.python.nodes import TYPE_CHECKING_SET, arguments, call_of, is_definition, reference
+from truegreen.syntax.python.nodes import (
+    TYPE_CHECKING_SET,
+    arguments,
+    call_of,
+    is_definition,
+    reference,
+)
 from truegreen.syntax.python.values import PythonValues
 from truegreen.syntax.script import line_of, operands, parent_by, parent_kind
 
@@ -40,8 +46,13 @@ class Imports:
         return [range(*body.byte_range) for body in bodies if body]
 
     def _statement(self, statement: Node) -> list[tuple[str, str, int]]:
-        form = Form.TYPE if any(statement.start_byte in body for body in self._erased) else Form.STATIC
-        line, module = line_of(statement), self._dotted(statement.child_by_field_name("module_name"))
+        form = (
+            Form.TYPE if any(statement.start_byte in body for body in self._erased) else Form.STATIC
+        )
+        line, module = (
+            line_of(statement),
+            self._dotted(statement.child_by_field_name("module_name")),
+        )
         names = [self._name_and_alias(node) for node in statement.children_by_field_name("name")]
         if module:
             names = names or [("*", "")]
@@ -56,7 +67,9 @@ class Imports:
         return bound if form is Form.STATIC else []
 
     def _name_and_alias(self, node: Node) -> tuple[str, str]:
-        return self._dotted(node.child_by_field_name("name") or node), self._script.field(node, "alias")
+        return self._dotted(node.child_by_field_name("name") or node), self._script.field(
+            node, "alias"
+        )
 
     def _dotted(self, node: Node | None) -> str:
         return re.sub(r"[\s\\]", "", self._script.text(node))
@@ -64,7 +77,10 @@ class Imports:
     def _loader(self, name: Node) -> None:
         call = call_of(reference(name))
         if call is None:
-            if parent_kind(name) != "dotted_name" or parent_kind(name.parent or name) == "aliased_import":
+            if (
+                parent_kind(name) != "dotted_name"
+                or parent_kind(name.parent or name) == "aliased_import"
+            ):
                 self._passed_on(name)
             return
         loader, given = self._script.text(name), arguments(call)
@@ -78,7 +94,9 @@ class Imports:
         if loader == "import_string":
             module = module.replace(":", ".").rpartition(".")[0] or GAP
         is_probe = loader == "find_spec" and GAP not in module
-        self._facts.add_import(module or ".", Form.OPTIONAL if is_probe else Form.DYNAMIC, line_of(call))
+        self._facts.add_import(
+            module or ".", Form.OPTIONAL if is_probe else Form.DYNAMIC, line_of(call)
+        )
 
     def _passed_on(self, name: Node) -> None:
         if not is_definition(name):
@@ -98,6 +116,8 @@ class Imports:
             if parent_kind(name) in ("attribute", "dotted_name"):
                 self._passed_on(name)
             return
-        for item in operands(value) if value.type in ("list", "tuple", "expression_list") else [value]:
+        for item in (
+            operands(value) if value.type in ("list", "tuple", "expression_list") else [value]
+        ):
             for module in self._values.take(item).split(","):
                 self._facts.add_import(module, Form.STATIC, line_of(item))

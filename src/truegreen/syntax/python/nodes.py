@@ -7,7 +7,9 @@ from tree_sitter import Node
 from truegreen.syntax.script import operands, parent_by
 
 # Then what it guards may run.
-TYPE_CHECKING_SET = re.compile(rb"\bTYPE_CHECKING\s*(?::\s*bool\s*)?=(?!=|\s*False\b)|\bas\s+TYPE_CHECKING\b")
+TYPE_CHECKING_SET = re.compile(
+    rb"\bTYPE_CHECKING\s*(?::\s*bool\s*)?=(?!=|\s*False\b)|\bas\s+TYPE_CHECKING\b"
+)
 
 
 def reference(name: Node) -> Node:
@@ -27,4 +29,7 @@ def arguments(call: Node | None) -> list[Node]:
 
 def is_definition(name: Node) -> bool:
     """Whether this is the name of a function, a class or a keyword argument."""
-    return parent_by(name, "name", "function_definition", "class_definition", "keyword_argument") is not None
+    return (
+        parent_by(name, "name", "function_definition", "class_definition", "keyword_argument")
+        is not None
+    )

@@ -19,7 +19,9 @@ _LOADERS = frozenset(
     """.split()
 )
 # They import a project's modules, and look up names in them by convention.
-_FRAMEWORKS = frozenset(b"django celery scrapy airflow alembic pyramid venusian sphinx gunicorn dynaconf".split())
+_FRAMEWORKS = frozenset(
+    b"django celery scrapy airflow alembic pyramid venusian sphinx gunicorn dynaconf".split()
+)
 # Without being run, these make a function a generator, or change where its names and its class are bound.
 _VISIBLE = frozenset((b"yield", b"global", b"nonlocal", b"super", b"__class__"))
 _PRAGMA = re.compile(rb"^#!|coding[:=]")
@@ -65,7 +67,11 @@ class PythonDissection(Dissection):
 
     def _note_captures(self, outer: Draft, nested: list[Draft], node: Node) -> None:
         """A closure keeps the variables that it names alive, and shows them, whether or not it runs."""
-        own = words_in(self.text(node.child_by_field_name("parameters"))).union(_variables(outer)) if nested else set()
+        own = (
+            words_in(self.text(node.child_by_field_name("parameters"))).union(_variables(outer))
+            if nested
+            else set()
+        )
         for draft in nested:
             outer.tokens += (b"\xfe", *sorted(own & _variables(draft)))
 
@@ -127,4 +133,8 @@ def _variables(draft: Draft) -> set[bytes]:
 
 def may_be_docstring(statement: Node) -> bool:
     value = operands(statement)[:1] if statement.type == "expression_statement" else [statement]
-    return bool(value) and value[0].type in ("string", "concatenated_string", "parenthesized_expression")
+    return bool(value) and value[0].type in (
+        "string",
+        "concatenated_string",
+        "parenthesized_expression",
+    )

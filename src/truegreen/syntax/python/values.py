@@ -25,9 +25,15 @@ _METHODS: dict[str, Callable[[list[str]], str]] = {
 # The parents that bind a name, and the field that holds it. None stands for any child.
 _BINDINGS: dict[str, str | None] = {
     **dict.fromkeys(("parameters", "lambda_parameters", "typed_parameter", "as_pattern_target")),
-    **dict.fromkeys(("pattern_list", "tuple_pattern", "list_pattern", "dotted_name", "aliased_import")),
-    **dict.fromkeys(("list_splat_pattern", "dictionary_splat_pattern", "splat_pattern", "as_pattern")),
-    **dict.fromkeys(("assignment", "augmented_assignment", "for_statement", "for_in_clause"), "left"),
+    **dict.fromkeys(
+        ("pattern_list", "tuple_pattern", "list_pattern", "dotted_name", "aliased_import")
+    ),
+    **dict.fromkeys(
+        ("list_splat_pattern", "dictionary_splat_pattern", "splat_pattern", "as_pattern")
+    ),
+    **dict.fromkeys(
+        ("assignment", "augmented_assignment", "for_statement", "for_in_clause"), "left"
+    ),
     **dict.fromkeys(("default_parameter", "typed_default_parameter", "named_expression"), "name"),
     **dict.fromkeys(("function_definition", "class_definition"), "name"),
 }
@@ -35,7 +41,9 @@ _BINDINGS: dict[str, str | None] = {
 
 def is_binding(name: Node) -> bool:
     kind = parent_kind(name)
-    return kind in _BINDINGS and ((field := _BINDINGS[kind]) is None or bool(parent_by(name, field, kind)))
+    return kind in _BINDINGS and (
+        (field := _BINDINGS[kind]) is None or bool(parent_by(name, field, kind))
+    )
 
 
 class PythonValues(Values):
@@ -80,7 +88,11 @@ class PythonValues(Values):
         operator = self.script.field(node, "operator")
         if operator == "%":
             return Step(operands(node)[:1], _formatted)
-        return Step(operands(node), join if operator == "/" else "".join) if operator in ("/", "+") else None
+        return (
+            Step(operands(node), join if operator == "/" else "".join)
+            if operator in ("/", "+")
+            else None
+        )
 
     def _parents_step(self, subscript: Node) -> Step | None:
         value, index = subscript.named_children[0], self.script.field(subscript, "subscript")
@@ -99,7 +111,9 @@ class PythonValues(Values):
             return Step(given, above(1) if function[1] == "dirname" else join)
         if method == "format":
             return Step(operands(callee)[:1], _formatted)
-        return Step([*operands(callee)[:1], *given], _METHODS[method]) if method in _METHODS else None
+        return (
+            Step([*operands(callee)[:1], *given], _METHODS[method]) if method in _METHODS else None
+        )
 
     def _binds(self, name: Node) -> bool:
         return is_binding(name)

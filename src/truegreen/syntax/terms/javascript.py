@@ -23,10 +23,16 @@ _EQUALITIES = {"===": "==", "!==": "!="}
 
 class JavaScript(Declarations):
     PLAIN = {  # noqa: RUF012
-        **dict.fromkeys(("program", "sequence_expression", "empty_statement", "switch_body"), Kind.SEQUENCE),
-        **dict.fromkeys(("while_statement", "do_statement", "for_statement", "switch_statement"), Kind.LOOP),
+        **dict.fromkeys(
+            ("program", "sequence_expression", "empty_statement", "switch_body"), Kind.SEQUENCE
+        ),
+        **dict.fromkeys(
+            ("while_statement", "do_statement", "for_statement", "switch_statement"), Kind.LOOP
+        ),
         **dict.fromkeys(("break_statement", "continue_statement"), Kind.JUMP),
-        **dict.fromkeys(("lexical_declaration", "variable_declaration", "using_declaration"), Kind.SEQUENCE),
+        **dict.fromkeys(
+            ("lexical_declaration", "variable_declaration", "using_declaration"), Kind.SEQUENCE
+        ),
         "statement_block": Kind.BLOCK,
         "template_string": Kind.TEMPLATE,
         "await_expression": Kind.AWAIT,
@@ -83,9 +89,15 @@ class JavaScript(Declarations):
     def _parenthesized_expression(self, node: Node) -> Term:
         return self.inner(node)
 
-    _as_expression = _satisfies_expression = _non_null_expression = _type_assertion = _parenthesized_expression
-    _template_substitution = _computed_property_name = _else_clause = _finally_clause = _parenthesized_expression
-    _expression_statement = _instantiation_expression = _jsx_expression = _literal_type = _parenthesized_expression
+    _as_expression = _satisfies_expression = _non_null_expression = _type_assertion = (
+        _parenthesized_expression
+    )
+    _template_substitution = _computed_property_name = _else_clause = _finally_clause = (
+        _parenthesized_expression
+    )
+    _expression_statement = _instantiation_expression = _jsx_expression = _literal_type = (
+        _parenthesized_expression
+    )
 
     def _sequence_expression(self, node: Node) -> Term:
         return self.term(Kind.BINARY, node, ",", self._split_last(node))
@@ -103,12 +115,18 @@ class JavaScript(Declarations):
         return self.term(Kind.MEMBER, node, "", self.fields(node, "object", "index"))
 
     def _call_expression(self, node: Node) -> Term:
-        callee = self.lower(node.child_by_field_name("function") or node.child_by_field_name("constructor"))
+        callee = self.lower(
+            node.child_by_field_name("function") or node.child_by_field_name("constructor")
+        )
         given = node.child_by_field_name("arguments")
-        arguments = self.lower_all([given] if given and given.type == "template_string" else self.children(given))
+        arguments = self.lower_all(
+            [given] if given and given.type == "template_string" else self.children(given)
+        )
         if callee.kind is Kind.AWAIT and node.child_by_field_name("type_arguments"):
             # The grammar reads `await f<T>()` as `(await f)<T>()`.
-            return self.term(Kind.AWAIT, node, "", [self.term(Kind.CALL, node, "", [*callee.parts, *arguments])])
+            return self.term(
+                Kind.AWAIT, node, "", [self.term(Kind.CALL, node, "", [*callee.parts, *arguments])]
+            )
         if dotted(callee) == "Reflect.get" and len(arguments) == 2:
             return self.term(Kind.MEMBER, node, "", arguments)
         return self.term(Kind.CALL, node, "", [callee, *arguments])
@@ -135,15 +153,24 @@ class JavaScript(Declarations):
         if operator in "+-":
             return self.signed(node, operator, operand)
         if operator == "delete":
-            return self.term(Kind.ASSIGN, node, "?", [operand, self.term(Kind.OTHER, node, DELETED)])
+            return self.term(
+                Kind.ASSIGN, node, "?", [operand, self.term(Kind.OTHER, node, DELETED)]
+            )
         return self.term(Kind.NOT if operator == "!" else Kind.TEST, node, "", [operand])
 
     def _binary_expression(self, node: Node) -> Term:
         operator = self.script.field(node, "operator")
-        return self.term(Kind.BINARY, node, _EQUALITIES.get(operator, operator), self.fields(node, "left", "right"))
+        return self.term(
+            Kind.BINARY,
+            node,
+            _EQUALITIES.get(operator, operator),
+            self.fields(node, "left", "right"),
+        )
 
     def _if_statement(self, node: Node) -> Term:
-        return self.term(Kind.CHOICE, node, "", self.fields(node, "condition", "consequence", "alternative"))
+        return self.term(
+            Kind.CHOICE, node, "", self.fields(node, "condition", "consequence", "alternative")
+        )
 
     _ternary_expression = _if_statement
 
@@ -158,7 +185,9 @@ class JavaScript(Declarations):
         return self.term(Kind.PAIR, node, "", self.fields(node, "key", "value"))
 
     def _shorthand_property_identifier(self, node: Node) -> Term:
-        return self.term(Kind.PAIR, node, "", [self.spelled(Kind.KEY, node), self.spelled(Kind.NAME, node)])
+        return self.term(
+            Kind.PAIR, node, "", [self.spelled(Kind.KEY, node), self.spelled(Kind.NAME, node)]
+        )
 
     def _assignment_expression(self, node: Node) -> Term:
         left, [value] = node.child_by_field_name("left"), self.fields(node, "right")
@@ -166,7 +195,11 @@ class JavaScript(Declarations):
             return self.bind(left, value, Kind.ASSIGN)
         target = self.lower(left)
         owner, _, name = dotted(target).rpartition(".")
-        if owner in ("exports", "module.exports") and name and target.parts[1].kind in (Kind.KEY, Kind.STRING):
+        if (
+            owner in ("exports", "module.exports")
+            and name
+            and target.parts[1].kind in (Kind.KEY, Kind.STRING)
+        ):
             return self.term(Kind.EXPORT, node, name, [value])
         if (owner, name) == ("module", "exports"):
             return self.term(Kind.EXPORT, node, WHOLE_EXPORT, [value])
@@ -177,7 +210,9 @@ class JavaScript(Declarations):
         return self.term(Kind.ASSIGN, node, operator, self.fields(node, "left", "right"))
 
     def _update_expression(self, node: Node) -> Term:
-        return self.term(Kind.ASSIGN, node, "?", [*self.fields(node, "argument"), self.term(Kind.OTHER, node)])
+        return self.term(
+            Kind.ASSIGN, node, "?", [*self.fields(node, "argument"), self.term(Kind.OTHER, node)]
+        )
 
     def _for_in_statement(self, node: Node) -> Term:
         kind = {"": Kind.ASSIGN, "var": Kind.VAR}.get(self.script.field(node, "kind"), Kind.LET)

@@ -17,10 +17,14 @@ class Declarations(Lowering):
         if pattern.type in ("object_pattern", "array_pattern"):
             hidden = f"%{pattern.start_byte}"
             parts = [self._bind_part(part, hidden, kind) for part in self.children(pattern)]
-            return self.term(Kind.SEQUENCE, pattern, "", [self.term(Kind.LET, pattern, hidden, [value]), *parts])
+            return self.term(
+                Kind.SEQUENCE, pattern, "", [self.term(Kind.LET, pattern, hidden, [value]), *parts]
+            )
         if pattern.type in ("assignment_pattern", "object_assignment_pattern"):
             either = self.term(Kind.BINARY, pattern, "??", [value, *self.fields(pattern, "right")])
-            return self.bind(pattern.child_by_field_name("left") or pattern.children[0], either, kind)
+            return self.bind(
+                pattern.child_by_field_name("left") or pattern.children[0], either, kind
+            )
         if pattern.type == "rest_pattern":
             is_copy = parent_kind(pattern) == "object_pattern"
             rest = self.term(Kind.OTHER, pattern, "", [] if is_copy else [value])
@@ -28,7 +32,11 @@ class Declarations(Lowering):
             return self.bind(pattern.children[-1], either, kind)
         if kind is not Kind.ASSIGN:
             return self.term(kind, pattern, self.script.text(pattern), [value])
-        target = self.spelled(Kind.NAME, pattern) if pattern.type.startswith("shorthand") else self.lower(pattern)
+        target = (
+            self.spelled(Kind.NAME, pattern)
+            if pattern.type.startswith("shorthand")
+            else self.lower(pattern)
+        )
         return self.term(kind, pattern, "", [target, value])
 
     def _bind_part(self, part: Node, hidden: str, kind: Kind) -> Term:
@@ -40,11 +48,16 @@ class Declarations(Lowering):
         if part.type == "pair_pattern":
             taken = self.term(Kind.MEMBER, part, "", [whole, *self.fields(part, "key")])
             return self.bind(part.child_by_field_name("value") or part, taken, kind)
-        return self.bind(part, member(whole, self.script.text(part.child_by_field_name("left") or part)), kind)
+        return self.bind(
+            part, member(whole, self.script.text(part.child_by_field_name("left") or part)), kind
+        )
 
     def _variable_declarator(self, node: Node) -> Term:
         kind = Kind.VAR if parent_kind(node) == "variable_declaration" else Kind.LET
-        name, value = node.child_by_field_name("name") or node.children[0], node.child_by_field_name("value")
+        name, value = (
+            node.child_by_field_name("name") or node.children[0],
+            node.child_by_field_name("value"),
+        )
         return self.bind(name, self.lower(value), kind) if value else self.spelled(kind, name)
 
     def _arrow_function(self, node: Node, *marks: str) -> Term:
@@ -55,7 +68,9 @@ class Declarations(Lowering):
         if body.kind is not Kind.BLOCK:
             body = Term(Kind.RETURN, body.line, "", [body])
         text = " ".join((*marks, "async") if has_child(node, "async") else marks)
-        return self.term(Kind.FUNCTION, node, text, [self.term(Kind.SEQUENCE, node, "", parameters), body])
+        return self.term(
+            Kind.FUNCTION, node, text, [self.term(Kind.SEQUENCE, node, "", parameters), body]
+        )
 
     _function_expression = _generator_function = _arrow_function
 
@@ -68,13 +83,17 @@ class Declarations(Lowering):
         return self.bind(node.child_by_field_name("pattern") or node, value, Kind.LET)
 
     def _function_declaration(self, node: Node) -> Term:
-        return self.term(Kind.LET, node, self.script.field(node, "name"), [self._arrow_function(node, "hoisted")])
+        return self.term(
+            Kind.LET, node, self.script.field(node, "name"), [self._arrow_function(node, "hoisted")]
+        )
 
     _generator_function_declaration = _function_declaration
 
     def _method_definition(self, node: Node) -> Term:
         before = node.prev_named_sibling
-        is_decorated = has_child(node, "decorator") or (before is not None and before.type == "decorator")
+        is_decorated = has_child(node, "decorator") or (
+            before is not None and before.type == "decorator"
+        )
         marks = (
             "getter decorated"
             if has_child(node, "get") or has_child(node, "set")
@@ -89,10 +108,16 @@ class Declarations(Lowering):
 
     def _field_definition(self, node: Node) -> Term:
         key = self.lower(node.child_by_field_name("name") or node.child_by_field_name("property"))
-        value = self.fields(node, "value")[0] if node.child_by_field_name("value") else self.term(Kind.OTHER, node)
+        value = (
+            self.fields(node, "value")[0]
+            if node.child_by_field_name("value")
+            else self.term(Kind.OTHER, node)
+        )
         decorators = self._decorators(node)
         is_of_instance = node.type.endswith("field_definition") and not has_child(node, "static")
-        return self.term(Kind.PAIR, node, FIELD if is_of_instance else "", [key, value, *decorators])
+        return self.term(
+            Kind.PAIR, node, FIELD if is_of_instance else "", [key, value, *decorators]
+        )
 
     _public_field_definition = _property_signature = _enum_assignment = _field_definition
 
@@ -115,11 +140,21 @@ class Declarations(Lowering):
     def _enum_declaration(self, node: Node) -> Term:
         members = self.lower_all(self.children(node.child_by_field_name("body")))
         unknown = self.term(Kind.OTHER, node)
-        pairs = [it if it.kind is Kind.PAIR else Term(Kind.PAIR, it.line, "", [it, unknown]) for it in members]
-        return self.term(Kind.LET, node, self.script.field(node, "name"), [self.term(Kind.OBJECT, node, "", pairs)])
+        pairs = [
+            it if it.kind is Kind.PAIR else Term(Kind.PAIR, it.line, "", [it, unknown])
+            for it in members
+        ]
+        return self.term(
+            Kind.LET,
+            node,
+            self.script.field(node, "name"),
+            [self.term(Kind.OBJECT, node, "", pairs)],
+        )
 
     def _interface_declaration(self, node: Node) -> Term:
-        shape = self._shape(node.child_by_field_name("body") or node.child_by_field_name("value") or node)
+        shape = self._shape(
+            node.child_by_field_name("body") or node.child_by_field_name("value") or node
+        )
         if has_child(node, "extends_type_clause"):
             shape.parts.insert(0, self.term(Kind.SPREAD, node, "", [self.term(Kind.OTHER, node)]))
         return self.term(Kind.TYPE, node, self.script.field(node, "name"), [shape])
@@ -132,7 +167,10 @@ class Declarations(Lowering):
             fields = (child for child in node.named_children if child.type == "property_signature")
             return self.term(Kind.OBJECT, node, "", self.lower_all(fields))
         if node.type == "union_type":
-            members = (self.term(Kind.SPREAD, node, "", [self._shape(child)]) for child in self.children(node))
+            members = (
+                self.term(Kind.SPREAD, node, "", [self._shape(child)])
+                for child in self.children(node)
+            )
             return self.term(Kind.LIST, node, "", list(members))
         if node.type == "literal_type":
             return self.term(Kind.LIST, node, "", [self.lower(node)])
@@ -140,11 +178,16 @@ class Declarations(Lowering):
 
     def _import_statement(self, node: Node) -> Term:
         clauses = self.children(node)
-        source = node.child_by_field_name("source") or (clauses[0].child_by_field_name("source") if clauses else None)
+        source = node.child_by_field_name("source") or (
+            clauses[0].child_by_field_name("source") if clauses else None
+        )
         if source is None or has_child(node, "type") or has_child(node, "typeof"):
             return self.lower(None)
         module = self.term(Kind.MODULE, node, self.lower(source).text)
-        names = (self.term(Kind.LET, at, name, [value]) for at, name, value in self._imported(clauses[0], module))
+        names = (
+            self.term(Kind.LET, at, name, [value])
+            for at, name, value in self._imported(clauses[0], module)
+        )
         return self.term(Kind.SEQUENCE, node, "import", [module, *names])
 
     def _import_alias(self, node: Node) -> Term:
@@ -155,7 +198,11 @@ class Declarations(Lowering):
         for part in self.children(clause):
             if part.type == "identifier":
                 is_whole = clause.type != "import_clause"
-                yield part, self.script.text(part), module if is_whole else member(module, "default")
+                yield (
+                    part,
+                    self.script.text(part),
+                    module if is_whole else member(module, "default"),
+                )
             elif part.type in ("namespace_import", "named_imports"):
                 yield from self._imported(part, module)
             elif part.type == "import_specifier" and not has_child(part, "type"):
@@ -163,7 +210,9 @@ class Declarations(Lowering):
                 yield part, alias, member(module, name, self.term(Kind.OTHER, part).line)
 
     def _name_and_alias(self, specifier: Node) -> tuple[str, str]:
-        name, alias = (self.script.field(specifier, field).strip("\"'") for field in ("name", "alias"))
+        name, alias = (
+            self.script.field(specifier, field).strip("\"'") for field in ("name", "alias")
+        )
         return name, alias or name
 
     def _export_statement(self, node: Node) -> Term:
@@ -174,17 +223,25 @@ class Declarations(Lowering):
                 declared.parts[0].parts[0].text = "decorated"
             exports = [
                 self.term(
-                    Kind.EXPORT, node, "default" if has_child(node, "default") else name, [self._name(node, name)]
+                    Kind.EXPORT,
+                    node,
+                    "default" if has_child(node, "default") else name,
+                    [self._name(node, name)],
                 )
                 for name in _declared(declared)
             ]
             return self.term(Kind.SEQUENCE, node, "", [*decorators, declared, *exports])
         if has_child(node, "default") or has_child(node, "="):
             value = self.lower(self.children(node)[-1] if self.children(node) else None)
-            export = self.term(Kind.EXPORT, node, WHOLE_EXPORT if has_child(node, "=") else "default", [value])
+            export = self.term(
+                Kind.EXPORT, node, WHOLE_EXPORT if has_child(node, "=") else "default", [value]
+            )
             return self.term(Kind.SEQUENCE, node, "", [*decorators, export])
         return self.term(
-            Kind.SEQUENCE, node, "import", [] if has_child(node, "type") else list(self._listed_exports(node))
+            Kind.SEQUENCE,
+            node,
+            "import",
+            [] if has_child(node, "type") else list(self._listed_exports(node)),
         )
 
     def _listed_exports(self, node: Node) -> Iterator[Term]:

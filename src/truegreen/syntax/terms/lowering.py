@@ -31,7 +31,9 @@ class Lowering:
             self._methods[kind] = getattr(self, f"_{kind}", None)
         if method := self._methods[kind]:
             return method(node)
-        return self.term(self.PLAIN.get(kind, Kind.OTHER), node, "", self.lower_all(self.children(node)))
+        return self.term(
+            self.PLAIN.get(kind, Kind.OTHER), node, "", self.lower_all(self.children(node))
+        )
 
     def lower_all(self, nodes: Iterable[Node | None]) -> list[Term]:
         return [self.lower(node) for node in nodes]

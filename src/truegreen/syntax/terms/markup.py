@@ -23,7 +23,9 @@ def template(source: bytes) -> Term:
     for found, value, line in numbered(_ATTRIBUTE, text):
         line += found[0].startswith(b"\n")
         is_code = found[1].startswith((b":", b"@", b"v-"))
-        parts.append(_expression(value.encode(), line) if is_code else Term(Kind.STRING, line, value))
+        parts.append(
+            _expression(value.encode(), line) if is_code else Term(Kind.STRING, line, value)
+        )
     body = Term(Kind.OTHER, 1, "", parts)
     return Term(Kind.FUNCTION, 1, "decorated", [Term(Kind.SEQUENCE, 1), body])
 
@@ -45,4 +47,9 @@ def _braced(text: bytes) -> Iterator[tuple[bytes, int]]:
 
 def _expression(code: bytes, line: int) -> Term:
     script = Script(code, Language.TYPESCRIPT, code)
-    return Term(Kind.BLOCK, line, "", [Term(Kind.OTHER, line, "", JavaScript(script, line).lower(script.root).parts)])
+    return Term(
+        Kind.BLOCK,
+        line,
+        "",
+        [Term(Kind.OTHER, line, "", JavaScript(script, line).lower(script.root).parts)],
+    )

@@ -7,13 +7,30 @@ from tree_sitter import Node
 from truegreen.syntax.python.nodes import TYPE_CHECKING_SET
 from truegreen.syntax.script import Script, parent_kind
 from truegreen.syntax.terms.lowering import Lowering
-from truegreen.syntax.terms.term import CASE, DECORATING, DELETED, ITEM, SUPER, THIS, YIELD, Kind, Term, dotted, member
+from truegreen.syntax.terms.term import (
+    CASE,
+    DECORATING,
+    DELETED,
+    ITEM,
+    SUPER,
+    THIS,
+    YIELD,
+    Kind,
+    Term,
+    dotted,
+    member,
+)
 from truegreen.syntax.values import unescape
 
 _OPERATORS = {"and": "&&", "or": "||", "is": "==", "is not": "!="}
 _LITERALS = {"true": "true", "false": "false", "none": "null"}
 _PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list")
-_WRAPPED_TARGETS = ("list_splat_pattern", "dictionary_splat_pattern", "as_pattern_target", "parenthesized_expression")
+_WRAPPED_TARGETS = (
+    "list_splat_pattern",
+    "dictionary_splat_pattern",
+    "as_pattern_target",
+    "parenthesized_expression",
+)
 
 
 class Python(Lowering):
@@ -58,7 +75,11 @@ class Python(Lowering):
         pieces = self.lower_all(self.children(node))
         prefix = self.script.text(node.children[0]).lower()
         for piece in (piece for piece in pieces if piece.kind is Kind.STRING):
-            text = piece.text if "r" in prefix else unescape(re.sub(r"\\(?=[^\\'\"nrtuUx\n])", r"\\\\", piece.text))
+            text = (
+                piece.text
+                if "r" in prefix
+                else unescape(re.sub(r"\\(?=[^\\'\"nrtuUx\n])", r"\\\\", piece.text))
+            )
             piece.text = text.replace("{{", "{").replace("}}", "}") if "f" in prefix else text
         if all(piece.kind is Kind.STRING for piece in pieces):
             return self.term(Kind.STRING, node, "".join(piece.text for piece in pieces))
@@ -78,8 +99,14 @@ class Python(Lowering):
 
     def _expression_statement(self, node: Node) -> Term:
         """A string on its own is a comment."""
-        statements = [part for part in self.lower_all(self.children(node)) if part.kind is not Kind.STRING]
-        return statements[0] if len(statements) == 1 else self.term(Kind.SEQUENCE, node, "", statements)
+        statements = [
+            part for part in self.lower_all(self.children(node)) if part.kind is not Kind.STRING
+        ]
+        return (
+            statements[0]
+            if len(statements) == 1
+            else self.term(Kind.SEQUENCE, node, "", statements)
+        )
 
     def _attribute(self, node: Node) -> Term:
         return member(self.fields(node, "object")[0], self.script.field(node, "attribute"))
@@ -91,15 +118,25 @@ class Python(Lowering):
 
     def _call(self, node: Node) -> Term:
         [callee], given = self.fields(node, "function"), node.child_by_field_name("arguments")
-        arguments = self.lower_all(self.children(given) if given and given.type == "argument_list" else [given])
+        arguments = self.lower_all(
+            self.children(given) if given and given.type == "argument_list" else [given]
+        )
         if dotted(callee) == "getattr" and len(arguments) > 1:
             taken = self.term(Kind.MEMBER, node, "", arguments[:2])
-            taken = self.term(Kind.BINARY, node, "??", [taken, arguments[2]]) if arguments[2:] else taken
+            taken = (
+                self.term(Kind.BINARY, node, "??", [taken, arguments[2]])
+                if arguments[2:]
+                else taken
+            )
             # It stands for the member, and is still a call that a rule may forbid.
-            return self.term(Kind.BINARY, node, ",", [self.term(Kind.CALL, node, "", [callee]), taken])
+            return self.term(
+                Kind.BINARY, node, ",", [self.term(Kind.CALL, node, "", [callee]), taken]
+            )
         call = self.term(Kind.CALL, node, "", [callee, *arguments])
         if dotted(callee) == "super":
-            return self.term(Kind.BINARY, node, ",", [call, member(self.term(Kind.NAME, node, THIS), SUPER)])
+            return self.term(
+                Kind.BINARY, node, ",", [call, member(self.term(Kind.NAME, node, THIS), SUPER)]
+            )
         return call
 
     def _yield(self, node: Node) -> Term:
@@ -113,11 +150,15 @@ class Python(Lowering):
         return self.term(Kind.PAIR, node, "", [key, *self.fields(node, "value")])
 
     def _unary_operator(self, node: Node) -> Term:
-        return self.signed(node, self.script.field(node, "operator"), *self.fields(node, "argument"))
+        return self.signed(
+            node, self.script.field(node, "operator"), *self.fields(node, "argument")
+        )
 
     def _binary_operator(self, node: Node) -> Term:
         operands = self.lower_all(self.children(node))
-        operator = " ".join(self.script.text(child) for child in node.children if not child.is_named)
+        operator = " ".join(
+            self.script.text(child) for child in node.children if not child.is_named
+        )
         kind = Kind.BINARY if len(operands) == 2 else Kind.OTHER
         return self.term(kind, node, _OPERATORS.get(operator, operator), operands)
 
@@ -133,7 +174,12 @@ class Python(Lowering):
             if clause.type == "else_clause":
                 rest = self.lower(clause)
             elif not self._is_for_types(self.script.field(clause, "condition")):
-                rest = self.term(Kind.CHOICE, clause, "", [*self.fields(clause, "condition", "consequence"), rest])
+                rest = self.term(
+                    Kind.CHOICE,
+                    clause,
+                    "",
+                    [*self.fields(clause, "condition", "consequence"), rest],
+                )
         return rest
 
     def _is_for_types(self, condition: str) -> bool:
@@ -159,12 +205,18 @@ class Python(Lowering):
             parts = [self._bind(*pair, kind) for pair in zip(names, value.parts, strict=True)]
         else:
             unknown = self.term(Kind.OTHER, target)
-            parts = [self.term(Kind.OTHER, target, "", [value]), *(self._bind(it, unknown, kind) for it in names)]
+            parts = [
+                self.term(Kind.OTHER, target, "", [value]),
+                *(self._bind(it, unknown, kind) for it in names),
+            ]
         return self.term(Kind.SEQUENCE, target, "", parts)
 
     def _calls_in(self, annotation: Node | None) -> list[Term]:
         """A type is erased, but for a call such as that in `Annotated[Db, Depends(connect)]`."""
-        if annotation is None or b"(" not in self.script.source[annotation.start_byte : annotation.end_byte]:
+        if (
+            annotation is None
+            or b"(" not in self.script.source[annotation.start_byte : annotation.end_byte]
+        ):
             return []
         if annotation.type == "call":
             return [self.lower(annotation)]
@@ -185,14 +237,21 @@ class Python(Lowering):
 
     def _named_expression(self, node: Node) -> Term:
         name = node.child_by_field_name("name")
-        return self.term(Kind.BINARY, node, ",", [self._bind(name, self.fields(node, "value")[0]), self.lower(name)])
+        return self.term(
+            Kind.BINARY,
+            node,
+            ",",
+            [self._bind(name, self.fields(node, "value")[0]), self.lower(name)],
+        )
 
     def _augmented_assignment(self, node: Node) -> Term:
         operator = "+" if self.script.field(node, "operator") == "+=" else "?"
         return self.term(Kind.ASSIGN, node, operator, self.fields(node, "left", "right"))
 
     def _delete_statement(self, node: Node) -> Term:
-        return self.term(Kind.ASSIGN, node, "?", [self.inner(node), self.term(Kind.OTHER, node, DELETED)])
+        return self.term(
+            Kind.ASSIGN, node, "?", [self.inner(node), self.term(Kind.OTHER, node, DELETED)]
+        )
 
     def _global_statement(self, node: Node) -> Term:
         self._outer.update(map(self.script.text, self.children(node)))
@@ -213,7 +272,9 @@ class Python(Lowering):
         inner = self.term(Kind.OTHER, node, "", [self.lower(body)])
         for clause in reversed(clauses):
             if clause.type == "if_clause":
-                inner = self.term(Kind.CHOICE, clause, "", [self.inner(clause), inner, self.lower(None)])
+                inner = self.term(
+                    Kind.CHOICE, clause, "", [self.inner(clause), inner, self.lower(None)]
+                )
             else:
                 inner = self.term(Kind.LOOP, clause, "", [self.lower(clause), inner])
         return inner
@@ -229,12 +290,21 @@ class Python(Lowering):
     def _try_statement(self, node: Node) -> Term:
         clauses = {child.type: child for child in node.children}
         handlers = [child for child in node.children if child.type.startswith("except")]
-        parts = [node.child_by_field_name("body"), clauses.get("else_clause"), clauses.get("finally_clause")]
+        parts = [
+            node.child_by_field_name("body"),
+            clauses.get("else_clause"),
+            clauses.get("finally_clause"),
+        ]
         return self.term(Kind.TRY, node, "", self.lower_all([*parts, *handlers]))
 
     def _except_clause(self, node: Node) -> Term:
         is_interrupt = re.match(r"except\s+KeyboardInterrupt\s*(?::|as\b)", self.script.text(node))
-        return self.term(Kind.SEQUENCE, node, "interrupt" if is_interrupt else "", self.lower_all(self.children(node)))
+        return self.term(
+            Kind.SEQUENCE,
+            node,
+            "interrupt" if is_interrupt else "",
+            self.lower_all(self.children(node)),
+        )
 
     def _lambda(self, node: Node) -> Term:
         outer, self._outer = self._outer, set()
@@ -246,15 +316,21 @@ class Python(Lowering):
             *(it.child_by_field_name("type") for it in written),
             node.child_by_field_name("return_type"),
         ):
-            parameters += (self.term(Kind.PARAMETER, node, "", [call]) for call in self._calls_in(annotation))
+            parameters += (
+                self.term(Kind.PARAMETER, node, "", [call]) for call in self._calls_in(annotation)
+            )
         [body] = self.fields(node, "body")
         self._outer = outer
         body = Term(Kind.RETURN, body.line, "", [body]) if node.type == "lambda" else body
         marks = "eager async" if node.children[0].type == "async" else "eager"
-        return self.term(Kind.FUNCTION, node, marks, [self.term(Kind.SEQUENCE, node, "", parameters), body])
+        return self.term(
+            Kind.FUNCTION, node, marks, [self.term(Kind.SEQUENCE, node, "", parameters), body]
+        )
 
     def _parameter(self, node: Node, position: int) -> Term:
-        name = node.child_by_field_name("name") or (node.children[0] if node.type == "typed_parameter" else node)
+        name = node.child_by_field_name("name") or (
+            node.children[0] if node.type == "typed_parameter" else node
+        )
         default = self.fields(node, "value") if node.child_by_field_name("value") else []
         value = self.term(Kind.PARAMETER, node, str(position), default)
         return self._bind(name, self.term(Kind.OTHER, node) if "splat" in name.type else value)
@@ -262,9 +338,15 @@ class Python(Lowering):
     def _function_definition(self, node: Node) -> Term:
         function = self._lambda(node)
         if parent_kind(node) == "decorated_definition" and node.parent:
-            decorators = {self.script.text(child) for child in node.parent.children if child.type == "decorator"}
+            decorators = {
+                self.script.text(child)
+                for child in node.parent.children
+                if child.type == "decorator"
+            }
             function.text += " decorated" if decorators - {"@staticmethod", "@classmethod"} else ""
-            function.text += " getter" if any(name.endswith("property") for name in decorators) else ""
+            function.text += (
+                " getter" if any(name.endswith("property") for name in decorators) else ""
+            )
         return self._bind(node.child_by_field_name("name"), function)
 
     def _class_definition(self, node: Node) -> Term:
@@ -291,7 +373,9 @@ class Python(Lowering):
             name = imported.child_by_field_name("name") or imported
             text = self.script.text(name)
             if source:
-                value = member(self.term(Kind.MODULE, node, source), text, self.term(Kind.OTHER, name).line)
+                value = member(
+                    self.term(Kind.MODULE, node, source), text, self.term(Kind.OTHER, name).line
+                )
             else:
                 value = self.term(Kind.MODULE, node, text if alias else text.partition(".")[0])
                 parts += [self.term(Kind.MODULE, node, text)] if value.text != text else []
@@ -307,5 +391,12 @@ def _members(statement: Term) -> list[Term]:
         return [found for part in statement.parts for found in _members(part)]
     if statement.kind is Kind.VAR:
         value = statement.parts or [Term(Kind.OTHER, statement.line)]
-        return [Term(Kind.PAIR, statement.line, "", [Term(Kind.KEY, statement.line, statement.text), *value])]
+        return [
+            Term(
+                Kind.PAIR,
+                statement.line,
+                "",
+                [Term(Kind.KEY, statement.line, statement.text), *value],
+            )
+        ]
     return [statement]

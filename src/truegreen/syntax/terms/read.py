@@ -26,14 +26,21 @@ def read_program(content: bytes, language: Language) -> Program:
     try:
         for script in parse(source, language):
             for line in map(line_of, script.errors_outside_types()):
-                program.problem, program.problem_line = "has code that cannot be parsed", program.problem_line or line
-            program.body.parts += _LOWERINGS.get(language, JavaScript)(script).lower(script.root).parts
+                program.problem, program.problem_line = (
+                    "has code that cannot be parsed",
+                    program.problem_line or line,
+                )
+            program.body.parts += (
+                _LOWERINGS.get(language, JavaScript)(script).lower(script.root).parts
+            )
         if language is Language.COMPONENT:
             program.body.parts.append(template(source))
     except RecursionError:
         program.problem = TOO_DEEP
     except (IndexError, ValueError):
-        if program.problem is None:  # Only a damaged tree may lack a child that its grammar promises.
+        if (
+            program.problem is None
+        ):  # Only a damaged tree may lack a child that its grammar promises.
             raise
     return program
 

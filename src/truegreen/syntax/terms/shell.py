@@ -23,7 +23,10 @@ class Shell(Lowering):
         changes = list(self._changes(node, True))
         counts = Counter(dotted(change.parts[0]).partition(".")[0] for change, _ in changes)
         for change, is_certain in changes:
-            names = [dotted(change.parts[0]), *(it.text for it in change.parts[1].walk() if it.kind is Kind.NAME)]
+            names = [
+                dotted(change.parts[0]),
+                *(it.text for it in change.parts[1].walk() if it.kind is Kind.NAME),
+            ]
             if not is_certain and (any(counts[name] != 1 for name in names) or change.text):
                 change.text = "?"
         return self.term(Kind.SEQUENCE, node, "", [change for change, _ in changes])
@@ -48,7 +51,13 @@ class Shell(Lowering):
         words = [self.script.text(it) for it in node.children if it.type != "variable_assignment"]
         if node.type == "declaration_command":
             return [word for word in words if "=" in word]
-        return words[2:3] if words[:2] == ["printf", "-v"] else words if set(words[:2]) & set(_SETTERS) else []
+        return (
+            words[2:3]
+            if words[:2] == ["printf", "-v"]
+            else words
+            if set(words[:2]) & set(_SETTERS)
+            else []
+        )
 
     def _variable_assignment(self, node: Node) -> Term:
         given = node.child_by_field_name("value")
@@ -70,7 +79,10 @@ class Shell(Lowering):
 
     def _entry(self, node: Node) -> Term:
         key, _, value = self.script.text(node)[1:].partition("]=")
-        parts = [self.term(Kind.OTHER if re.search(r"[$`\\]", it) else Kind.STRING, node, it) for it in (key, value)]
+        parts = [
+            self.term(Kind.OTHER if re.search(r"[$`\\]", it) else Kind.STRING, node, it)
+            for it in (key, value)
+        ]
         for part in parts:
             part.text = part.text.strip("\"'")
         return self.term(Kind.PAIR, node, "", parts)
@@ -79,9 +91,13 @@ class Shell(Lowering):
         """Unquoted, a variable is split into words, and a glob or braces may stand for any number of them."""
         text = self.script.text(node)
         if found := _ALL_ITEMS.fullmatch(text):
-            return self.term(Kind.SPREAD, node, "", [self.term(Kind.NAME, node, found[1] or found[2])])
+            return self.term(
+                Kind.SPREAD, node, "", [self.term(Kind.NAME, node, found[1] or found[2])]
+            )
         pieces = node.children if node.type == "concatenation" else [node]
-        bare = "".join(self.script.text(it) for it in pieces if it.type not in ("string", "raw_string"))
+        bare = "".join(
+            self.script.text(it) for it in pieces if it.type not in ("string", "raw_string")
+        )
         if re.search(r"[*?\[{]", _VARIABLE.sub("", bare)) or "[@]" in text or "$@" in text:
             return self.term(Kind.SPREAD, node, "", [self.term(Kind.OTHER, node)])
         if "$" in bare or "`" in bare:
@@ -101,14 +117,24 @@ class Shell(Lowering):
         """The grammar gives some of a string's spaces to no node, and some to the expansion after them."""
         pieces, position, source = [], node.start_byte + 1, self.script.source
         for child in (*(it for it in self.children(node) if it.type != "string_content"), None):
-            start = child.end_byte - len(source[slice(*child.byte_range)].lstrip()) if child else node.end_byte - 1
-            text = re.sub(r'\\\n|\\([$`"\\])', r"\1", source[position:start].decode(errors="replace"))
+            start = (
+                child.end_byte - len(source[slice(*child.byte_range)].lstrip())
+                if child
+                else node.end_byte - 1
+            )
+            text = re.sub(
+                r'\\\n|\\([$`"\\])', r"\1", source[position:start].decode(errors="replace")
+            )
             pieces += [self.term(Kind.STRING, node, text), *([self.lower(child)] if child else [])]
             position = child.end_byte if child else position
         return self.term(Kind.TEMPLATE, node, "", pieces)
 
     def _expansion(self, node: Node) -> Term:
         found = _VARIABLE.fullmatch(self.script.text(node).strip())
-        return self.term(Kind.NAME, node, found[1] or found[2]) if found else self.term(Kind.OTHER, node)
+        return (
+            self.term(Kind.NAME, node, found[1] or found[2])
+            if found
+            else self.term(Kind.OTHER, node)
+        )
 
     _simple_expansion = _expansion

@@ -82,7 +82,9 @@ class Program(Struct, array_like=True):
 
 
 def member(owner: Term, key: str, line: int = 0) -> Term:
-    return Term(Kind.MEMBER, line or owner.line, "", [owner, Term(Kind.KEY, line or owner.line, key)])
+    return Term(
+        Kind.MEMBER, line or owner.line, "", [owner, Term(Kind.KEY, line or owner.line, key)]
+    )
 
 
 def dotted(term: Term) -> str:

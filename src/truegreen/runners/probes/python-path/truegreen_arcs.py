@@ -13,7 +13,9 @@ from typing import Any
 
 from truegreen_raises import Raises
 
-_GREENLETS = "it switched greenlets, which needs truegreen to be installed on the same version of Python"
+_GREENLETS = (
+    "it switched greenlets, which needs truegreen to be installed on the same version of Python"
+)
 
 
 def _is_coverage(name: str) -> bool:
@@ -57,16 +59,24 @@ def _at_each_switch(action: Callable[[], None]) -> None:
 
 
 class Arcs:
-    def __init__(self, library: str, root: str, lent: list[str], lose: Callable[[str], None]) -> None:
+    def __init__(
+        self, library: str, root: str, lent: list[str], lose: Callable[[str], None]
+    ) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             coverage = _borrow(library)
             self._coverage = coverage.Coverage(
-                data_file=None, config_file=False, branch=True, include=[_under(root)], omit=list(map(_under, lent))
+                data_file=None,
+                config_file=False,
+                branch=True,
+                include=[_under(root)],
+                omit=list(map(_under, lent)),
             )
             # The core that rests on `sys.monitoring` reports an arc once, and so for only one test file.
             self._coverage.set_option("run:core", "ctrace")
-            self._coverage.set_option("run:disable_warnings", ["no-data-collected", "no-ctracer", "trace-changed"])
+            self._coverage.set_option(
+                "run:disable_warnings", ["no-data-collected", "no-ctracer", "trace-changed"]
+            )
             has_greenlets, is_fast = bool(find_spec("greenlet")), hasattr(coverage, "tracer")
             if has_greenlets and is_fast:
                 self._coverage.set_option("run:concurrency", ["thread", "greenlet"])
@@ -91,7 +101,11 @@ class Arcs:
     def take(self) -> tuple[str, dict[str, dict[str, Any]]]:
         """Which exceptions were seen, and by file, what has run since the last call."""
         data = self._coverage.get_data()
-        files = {path: {"arcs": arcs, "raised": []} for path in data.measured_files() if (arcs := data.arcs(path))}
+        files = {
+            path: {"arcs": arcs, "raised": []}
+            for path in data.measured_files()
+            if (arcs := data.arcs(path))
+        }
         data.erase()
         seen, places = self.raises.take()
         real = {name: os.path.realpath(name) for name in {name for name, _, _ in places}}

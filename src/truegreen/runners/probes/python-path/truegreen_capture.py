@@ -48,7 +48,9 @@ class Capture:
                 raise RuntimeError("coverage.py needs Python 3.11 or later")
             from truegreen_arcs import Arcs
 
-            self._arcs = Arcs(self._asked["library"], settings["root"], settings["lent"], self._lose)
+            self._arcs = Arcs(
+                self._asked["library"], settings["root"], settings["lent"], self._lose
+            )
         except Exception as error:
             self._fault = f"counting could not start: {error}"
         for module in list(sys.modules.values()):
@@ -95,7 +97,9 @@ class Capture:
         self.journal = Journal(self._settings["folder"], f"{self._name}/journal")
         what, version = " ".join(getattr(sys, "orig_argv", sys.argv)), sys.version.split()[0]
         what = what.removeprefix(f"{os.path.dirname(sys.executable)}/")
-        self.journal.note("began", self._asked["test"], is_own, self._settings["role"], what, "python", version)
+        self.journal.note(
+            "began", self._asked["test"], is_own, self._settings["role"], what, "python", version
+        )
 
     def _watch(self) -> None:
         events: dict[str, Callable[..., object]] = {
@@ -104,7 +108,9 @@ class Capture:
             "os.exec": self._on_replacement,
             "os.system": lambda command: self._export(),
             "os.kill": self._on_kill,
-            "sys.setprofile": lambda: self._arcs and self._arcs.raises.on_new_profiler(sys._getframe(3)),
+            "sys.setprofile": lambda: (
+                self._arcs and self._arcs.raises.on_new_profiler(sys._getframe(3))
+            ),
         }
         actions = {name: self.guarded(action) for name, action in events.items()}
 
@@ -136,7 +142,11 @@ class Capture:
 
     def _on_compile(self, source: object, name: object) -> None:
         """Any text can be compiled under a source's name."""
-        if isinstance(source, bytes) and (path := self._in_tree(name)) and _lines(source) != _lines(_read(path)):
+        if (
+            isinstance(source, bytes)
+            and (path := self._in_tree(name))
+            and _lines(source) != _lines(_read(path))
+        ):
             self._texts.setdefault(path, set()).add("")
 
     def _note_script(self, path: str) -> None:
@@ -157,12 +167,20 @@ class Capture:
         self._save()
 
     def _on_kill(self, pid: int, number: int) -> None:
-        if pid == system.getpid() and not self._is_doomed and number and not callable(signal.getsignal(number)):
+        if (
+            pid == system.getpid()
+            and not self._is_doomed
+            and number
+            and not callable(signal.getsignal(number))
+        ):
             self._save()
 
     def _on_fork(self) -> None:
         forker = sys._getframe(2)
-        if forker.f_code is Spy.__call__.__code__ or forker.f_globals.get("__name__") == "subprocess":
+        if (
+            forker.f_code is Spy.__call__.__code__
+            or forker.f_globals.get("__name__") == "subprocess"
+        ):
             return  # It is about to become another program.
         self._begin(is_own=False)
         self._is_fork = True
@@ -181,7 +199,10 @@ class Capture:
             return
         for path, facts in files.items():
             facts["texts"] = sorted(self._texts.get(path, ()))
-        file, content = f"{self._name}/{self._written}.json", system.encode({"raises": seen, "files": files}).encode()
+        file, content = (
+            f"{self._name}/{self._written}.json",
+            system.encode({"raises": seen, "files": files}).encode(),
+        )
         self._written += 1
         descriptor = system.open(f"{self._settings['folder']}/{file}", system.creating, 0o666)
         try:
@@ -203,7 +224,9 @@ class Capture:
     def _pass_on(self, paths: list[str], words: Sequence[object], env: dict[str, str]) -> bool:
         """Coverage is asked of every program, since any may start Python or Node in its turn."""
         program, *rest = [text_of(word) for word in words] or [""]
-        if VARIABLE in env or re.match(self._asked["left_alone"], " ".join([program.rpartition("/")[2], *rest])):
+        if VARIABLE in env or re.match(
+            self._asked["left_alone"], " ".join([program.rpartition("/")[2], *rest])
+        ):
             return False
         for name, prefix in self._asked["prefixes"].items():
             if not env.get(name, "").startswith(prefix[:-1]):

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 
 def watch_children(watcher: Watcher) -> None:
-    intercept_children(lambda paths, words, env: _add_probe(watcher, paths, words, env), watcher.guarded)
+    intercept_children(
+        lambda paths, words, env: _add_probe(watcher, paths, words, env), watcher.guarded
+    )
 
 
 def intercept_children(amend: Callable[..., bool], guarded: Callable[..., Any]) -> None:
@@ -29,7 +31,11 @@ def intercept_children(amend: Callable[..., bool], guarded: Callable[..., Any]) 
 
     def before_fork_exec(given: tuple[Any, ...], named: object) -> tuple[Any, ...]:
         words, candidates, _, _, cwd, pairs = given[:6]
-        env = dict(system.environ) if pairs is None else dict(text_of(pair).split("=", 1) for pair in pairs)
+        env = (
+            dict(system.environ)
+            if pairs is None
+            else dict(text_of(pair).split("=", 1) for pair in pairs)
+        )
         paths = [_from(cwd, text_of(path)) for path in candidates]
         if not amend(paths, words, env):
             return given
@@ -41,24 +47,36 @@ def intercept_children(amend: Callable[..., bool], guarded: Callable[..., Any]) 
             return given
         program, words, mapping = given
         env = {
-            text_of(name): text_of(value) for name, value in (system.environ if mapping is None else mapping).items()
+            text_of(name): text_of(value)
+            for name, value in (system.environ if mapping is None else mapping).items()
         }
-        return (program, words, env) if amend(_candidates(text_of(program), env), words, env) else given
+        return (
+            (program, words, env)
+            if amend(_candidates(text_of(program), env), words, env)
+            else given
+        )
 
     fork_exec = Spy(_posixsubprocess.fork_exec, guarded(before_fork_exec))
-    for owner, name in ((_posixsubprocess, "fork_exec"), (sys.modules.get("subprocess"), "_fork_exec")):
+    for owner, name in (
+        (_posixsubprocess, "fork_exec"),
+        (sys.modules.get("subprocess"), "_fork_exec"),
+    ):
         if hasattr(owner, name):
             setattr(owner, name, fork_exec)
     for name in ("posix_spawn", "posix_spawnp"):
         setattr(os, name, Spy(getattr(os, name), guarded(before_spawn)))
 
 
-def _add_probe(watcher: Watcher, paths: list[str], given: Sequence[object], env: dict[str, str]) -> bool:
+def _add_probe(
+    watcher: Watcher, paths: list[str], given: Sequence[object], env: dict[str, str]
+) -> bool:
     """Amend `env` if the first of `paths` that exists is a program that can be watched."""
     words = [text_of(word) for word in given]
     if words[:2] == ["/bin/sh", "-c"] and (plain := _plain_command(words[2])):
         paths = _candidates(plain, env)
-    program, head = next(((path, head) for path in paths if (head := _head(path)) is not None), (None, b""))
+    program, head = next(
+        ((path, head) for path in paths if (head := _head(path)) is not None), (None, b"")
+    )
     if program is None:
         for path in paths:
             watcher.touch("probed", path)
@@ -66,7 +84,9 @@ def _add_probe(watcher: Watcher, paths: list[str], given: Sequence[object], env:
             return False
     shebang = re.match(r"#!\s*(?:\S*/env\s+)?(\S+)", text_of(head))
     prefix = _prefix(program or "") or (shebang and _prefix(shebang[1]))
-    if not prefix or VARIABLE in env:  # With the variable, it belongs to a run that the test itself has started.
+    if (
+        not prefix or VARIABLE in env
+    ):  # With the variable, it belongs to a run that the test itself has started.
         watcher.tell("program", program or words[0])
         return False
     name = system.urandom(8).hex()
@@ -74,7 +94,11 @@ def _add_probe(watcher: Watcher, paths: list[str], given: Sequence[object], env:
         watcher.before_change()
         watcher.journal.note("child", name)
         variable, value, separator = prefix
-        env[variable] = value + separator + env.get(variable, "") if env.get(variable) or separator == " " else value
+        env[variable] = (
+            value + separator + env.get(variable, "")
+            if env.get(variable) or separator == " "
+            else value
+        )
     env[VARIABLE] = system.encode({**watcher.settings, "name": name, "role": "child"})
     return True
 
@@ -95,7 +119,11 @@ def _plain_command(line: str) -> str | None:
 
 
 def _candidates(program: str, env: dict[str, str]) -> list[str]:
-    return [program] if "/" in program else [f"{folder}/{program}" for folder in env.get("PATH", "").split(":")]
+    return (
+        [program]
+        if "/" in program
+        else [f"{folder}/{program}" for folder in env.get("PATH", "").split(":")]
+    )
 
 
 def _from(folder: object, path: str) -> str:

@@ -19,7 +19,18 @@ if TYPE_CHECKING:
 
 # These want a frame or a code object for a name or a signature. Anyone else may want all of it.
 _INCURIOUS = frozenset(
-    {"_pytest", "pluggy", "xdist", "coverage", "importlib", "unittest", "mock", "asyncio", "doctest", "inspect"}
+    {
+        "_pytest",
+        "pluggy",
+        "xdist",
+        "coverage",
+        "importlib",
+        "unittest",
+        "mock",
+        "asyncio",
+        "doctest",
+        "inspect",
+    }
     | {"abc", "annotationlib", "collections", "dataclasses", "enum", "functools", "types", "typing"}
     | {"typing_extensions"}
 )
@@ -76,7 +87,9 @@ class Code:
         for inner in code_within(code):
             self._watcher.note_call(inner)
         self._note_line(code.co_filename, code.co_firstlineno)
-        if "co_firstlineno" in caller.f_code.co_names and self._watcher.is_projects(caller.f_code.co_filename):
+        if "co_firstlineno" in caller.f_code.co_names and self._watcher.is_projects(
+            caller.f_code.co_filename
+        ):
             self._watcher.journal.note("read", code.co_filename)  # It may count lines from there.
 
     def _on_traceback(self, caller: FrameType, entry: TracebackType) -> None:
@@ -97,7 +110,9 @@ class Code:
     def _on_loaded(self, module: ModuleType, importer: FrameType | None = None) -> None:
         namespace = namespace_of(module)
         if namespace.get("__name__") == "warnings" and "WarningMessage" in namespace:
-            spy_on_method(namespace["WarningMessage"], "__init__", self._watcher.guarded(self._on_warning))
+            spy_on_method(
+                namespace["WarningMessage"], "__init__", self._watcher.guarded(self._on_warning)
+            )
 
     def _on_warning(self, given: tuple[Any, ...], named: dict[str, object]) -> None:
         arguments = dict(zip(("self", "message", "category", "filename", "lineno"), given), **named)  # noqa: B905

@@ -43,7 +43,10 @@ def encode(value: Any, above: tuple[int, ...] = ()) -> Any:
         return ["other", "..."]
     above = (*above, id(value))
     if hasattr(value, "__dataclass_fields__") or hasattr(value, "_fields"):
-        value = {name: getattr(value, name) for name in getattr(value, "_fields", None) or value.__dataclass_fields__}
+        value = {
+            name: getattr(value, name)
+            for name in getattr(value, "_fields", None) or value.__dataclass_fields__
+        }
     if hasattr(value, "keys") and hasattr(value, "items"):
         return ["table", {str(key): encode(item, above) for key, item in value.items()}]
     if isinstance(value, (list, tuple)):
@@ -86,7 +89,9 @@ class Stub:
         Stub.is_hurried |= answer["trouble"]
         if answer["how"] == "returns":
             return decode(answer["value"])
-        raise RuntimeError("it failed") if answer["how"] == "throws" else TimeoutError("it timed out")
+        raise (
+            RuntimeError("it failed") if answer["how"] == "throws" else TimeoutError("it timed out")
+        )
 
 
 class Stuck(BaseException):
@@ -168,7 +173,11 @@ def run_case(adapter: Callable[..., Any], steps: list[Any]) -> list[dict[str, An
     store: dict[str, Any] = {}
     was_async = Stub.is_async
     seen = [call(adapter, step, store) for step in steps]
-    return run_case(adapter, steps) if Stub.is_async != was_async and any(one["calls"] for one in seen) else seen
+    return (
+        run_case(adapter, steps)
+        if Stub.is_async != was_async and any(one["calls"] for one in seen)
+        else seen
+    )
 
 
 def text_of(error: Exception) -> str:

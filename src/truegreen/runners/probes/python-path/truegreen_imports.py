@@ -25,7 +25,13 @@ if TYPE_CHECKING:
 _STATEMENTS = (opmap["IMPORT_NAME"], opmap["IMPORT_FROM"])
 _PASSES_IMPORTS_ON = ("importlib", "_frozen_importlib", "_frozen_importlib_external", "pkgutil")
 # These look up no name but one that the project's code spells out.
-_LOOKS_UP_NOTHING = ("_pytest.", "unittest.mock.", "mock.", "importlib.resources.", "importlib._common.")
+_LOOKS_UP_NOTHING = (
+    "_pytest.",
+    "unittest.mock.",
+    "mock.",
+    "importlib.resources.",
+    "importlib._common.",
+)
 _NO_HOOK = "its Python imports modules in a way that cannot be watched"
 
 
@@ -39,7 +45,10 @@ class Imports:
         self._heard = 0
 
     def start(self) -> None:
-        on_asked, on_loaded = self._watcher.guarded(self._on_asked), self._watcher.guarded(self._on_loaded)
+        on_asked, on_loaded = (
+            self._watcher.guarded(self._on_asked),
+            self._watcher.guarded(self._on_loaded),
+        )
 
         def is_initializing(spec: ModuleSpec) -> object:
             on_asked(spec.name)
@@ -53,7 +62,9 @@ class Imports:
         ModuleSpec._initializing = property(is_initializing, set_initializing)  # type: ignore[attr-defined]
         if sys.version_info < (3, 11):  # noqa: UP036 -- There, `import_module` does not ask the spec.
             bootstrap: Any = importlib._bootstrap
-            bootstrap._sanity_check = Spy(bootstrap._sanity_check, lambda given, named: on_asked(given[0]))
+            bootstrap._sanity_check = Spy(
+                bootstrap._sanity_check, lambda given, named: on_asked(given[0])
+            )
         self._prove()
 
     def expose(self, name: str) -> None:
@@ -76,7 +87,9 @@ class Imports:
     def _is_projects(self, name: str) -> bool:
         namespace = namespace_of(sys.modules.get(name))
         path = namespace.get("__file__")
-        if path is None and "__path__" in namespace:  # A namespace package may hold anyone's modules.
+        if (
+            path is None and "__path__" in namespace
+        ):  # A namespace package may hold anyone's modules.
             return True
         return isinstance(path, str) and self._watcher.is_projects(path)
 

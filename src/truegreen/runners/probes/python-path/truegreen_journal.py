@@ -13,7 +13,14 @@ if TYPE_CHECKING:
 
 _VERSION = sys.version.split()[0]
 # All that decides whether a text compiles in this process.
-_LOADER = " ".join(["Python", _VERSION, *["-O"] * sys.flags.optimize, *(f"-W{option}" for option in sys.warnoptions)])
+_LOADER = " ".join(
+    [
+        "Python",
+        _VERSION,
+        *["-O"] * sys.flags.optimize,
+        *(f"-W{option}" for option in sys.warnoptions),
+    ]
+)
 
 
 class System:

@@ -50,7 +50,9 @@ class Natives:
                 spy_on_method(namespace["SSLContext"], method, self._noting("read", slice(1, 3)))
         if name in _INTERPRETERS and "create" in namespace:
             doubt = f"it starts {_INTERPRETERS[name]}, which cannot be watched"
-            note = self._watcher.guarded(lambda given, named: self._watcher.journal.note("opaque", doubt))
+            note = self._watcher.guarded(
+                lambda given, named: self._watcher.journal.note("opaque", doubt)
+            )
             namespace["create"] = Spy(namespace["create"], note)
 
     def _noting(self, kind: str, positions: slice) -> Any:

@@ -63,7 +63,10 @@ class Objects:
                 if not _are_identical(before, now):
                     group.contents[index] = now
                     differences = _differences(watched, before, now)
-                    yield watched, [one[0] for one in differences if not self._is_excused(watched, *one)]
+                    yield (
+                        watched,
+                        [one[0] for one in differences if not self._is_excused(watched, *one)],
+                    )
 
 
 def _contents(watched: Any) -> Contents:
@@ -76,7 +79,9 @@ def _are_identical(before: list[object], now: list[object]) -> bool:
     return len(before) == len(now) and all(map(operator.is_, before, now))
 
 
-def _differences(watched: object, before: Contents, now: Contents) -> Iterator[tuple[object, object, object]]:
+def _differences(
+    watched: object, before: Contents, now: Contents
+) -> Iterator[tuple[object, object, object]]:
     """Each as a key, an older and a newer value. Only a dict has keys."""
     if issubclass(type(watched), dict):
         old, new = _by_key(before), _by_key(now)
@@ -86,13 +91,27 @@ def _differences(watched: object, before: Contents, now: Contents) -> Iterator[t
             if not is_same(was, is_now):
                 yield key, was, is_now
     elif not issubclass(type(watched), set) and len(before) == len(now):
-        yield from ((MISSING, was, is_now) for was, is_now in _pairs(before, now) if not is_same(was, is_now))
+        yield from (
+            (MISSING, was, is_now)
+            for was, is_now in _pairs(before, now)
+            if not is_same(was, is_now)
+        )
     else:
         old_members, new_members = _by_token(before), _by_token(now)
-        yield from ((MISSING, old_members[token], MISSING) for token in old_members.keys() - new_members.keys())
-        yield from ((MISSING, MISSING, new_members[token]) for token in new_members.keys() - old_members.keys())
+        yield from (
+            (MISSING, old_members[token], MISSING)
+            for token in old_members.keys() - new_members.keys()
+        )
+        yield from (
+            (MISSING, MISSING, new_members[token])
+            for token in new_members.keys() - old_members.keys()
+        )
         if len(before) != len(now) and old_members.keys() == new_members.keys():
-            yield (MISSING, MISSING, now[0]) if len(now) > len(before) else (MISSING, before[0], MISSING)
+            yield (
+                (MISSING, MISSING, now[0])
+                if len(now) > len(before)
+                else (MISSING, before[0], MISSING)
+            )
 
 
 def is_same(was: Any, is_now: Any, depth: int = 0) -> bool:
@@ -110,7 +129,9 @@ def is_same(was: Any, is_now: Any, depth: int = 0) -> bool:
         was, is_now = _contents(was), _contents(is_now)
     elif kind is not list and kind is not tuple:
         return False
-    return len(was) == len(is_now) and all(is_same(one, other, depth + 1) for one, other in _pairs(was, is_now))
+    return len(was) == len(is_now) and all(
+        is_same(one, other, depth + 1) for one, other in _pairs(was, is_now)
+    )
 
 
 def _pairs(first: Iterable[Any], second: Iterable[Any]) -> Iterator[tuple[Any, Any]]:

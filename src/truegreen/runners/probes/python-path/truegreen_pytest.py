@@ -42,7 +42,9 @@ if PROBE := WATCHER or CAPTURE:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, args: list[str]
+) -> Generator[None, Any, None]:
     if CAPTURE:  # The tracer of pytest-cov would take the place of ours.
         early_config.known_args_namespace.cov_source = []
     if ALONE is not None:
@@ -80,14 +82,20 @@ def pytest_configure(config: pytest.Config) -> None:
     request = json.loads(Path(request_file).read_bytes())
     listing = request["tests"] is None
     coverage = config.pluginmanager.getplugin("_cov")
-    has_threshold = bool(coverage and coverage.options.cov_fail_under and not coverage.options.no_cov)
+    has_threshold = bool(
+        coverage and coverage.options.cov_fail_under and not coverage.options.no_cov
+    )
     if coverage and (listing or (request["partial"] and ALONE is None)):
         coverage.options.cov_fail_under = 0
     channel = Channel(request, config)
     if WATCHER and ALONE is None:
         channel.leaving = Leaving(WATCHER, config, request["answers"])
         config.pluginmanager.register(channel.leaving)
-    for plugin in [Lister(channel, has_threshold)] if listing else [Selector(channel, request), Observer(channel)]:
+    for plugin in (
+        [Lister(channel, has_threshold)]
+        if listing
+        else [Selector(channel, request), Observer(channel)]
+    ):
         config.pluginmanager.register(plugin)
     if CAPTURE:
         config.pluginmanager.register(Turns(CAPTURE, channel.positions, channel.position))
@@ -143,7 +151,9 @@ class Lister:
         self._files: list[pytest.Collector] = []
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
         if not is_test_file(collector):
             return None
         self._files.append(collector)
@@ -156,7 +166,9 @@ class Lister:
         config = session.config
         modules = [module_of(plugin) for plugin in config.pluginmanager.get_plugins()]
         files = {path: module for module in modules if (path := getattr(module, "__file__", None))}
-        conftests = {path: files.pop(path) for path in sorted(files) if Path(path).name == "conftest.py"}
+        conftests = {
+            path: files.pop(path) for path in sorted(files) if Path(path).name == "conftest.py"
+        }
         kinds = {type(file) for file in self._files} - {pytest.Module}
         self._channel.send(
             root=str(config.rootpath),
@@ -164,7 +176,9 @@ class Lister:
             config=config.inipath and str(config.inipath),
             conftests={path: steers_pytest(module) for path, module in conftests.items()},
             plugins=sorted(files),
-            distributions=[dist.project_name.lower() for _, dist in config.pluginmanager.list_plugin_distinfo()],
+            distributions=[
+                dist.project_name.lower() for _, dist in config.pluginmanager.list_plugin_distinfo()
+            ],
             collectors=sorted(kind.__name__ for kind in kinds),
             search=self._search_path(config.getoption("importmode")),
             editable=editable_mappings(),
@@ -201,13 +215,21 @@ class Selector:
     def __init__(self, channel: Channel, request: dict[str, Any]) -> None:
         self._channel = channel
         # The files that may be imported, if not all: the gate's `tests` leave others out of the suite.
-        self._suite = None if request["within"] is None else {*request["within"], *channel.positions}
+        self._suite = (
+            None if request["within"] is None else {*request["within"], *channel.positions}
+        )
         if ALONE is not None:
             self._suite = set(channel.positions)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
-        is_outside = is_test_file(collector) and self._suite is not None and str(collector.path) not in self._suite
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
+        is_outside = (
+            is_test_file(collector)
+            and self._suite is not None
+            and str(collector.path) not in self._suite
+        )
         return left_unopened(collector) if is_outside else None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -264,30 +286,47 @@ class Observer:
         kept = {item.nodeid for item in session.items}
         # One function may have thousands of parameters, so its deselected cases go by its name.
         left_out = [item for item in self._collected if item.nodeid not in kept]
-        counts = Counter((self._collected[item], title_of(item).partition("[")[0]) for item in left_out)
+        counts = Counter(
+            (self._collected[item], title_of(item).partition("[")[0]) for item in left_out
+        )
         for (test, title), count in counts.items():
-            self._tell_of_collection(event="case", test=test, outcome="skipped", title=title, count=count)
+            self._tell_of_collection(
+                event="case", test=test, outcome="skipped", title=title, count=count
+            )
         for test, kinds in self._kinds.items():
             if not self._selected[test]:
                 self._channel.send_usage(test)
-                self._tell_of_collection(event="end", test=test, helper=all("Doctest" in k for k in kinds))
+                self._tell_of_collection(
+                    event="end", test=test, helper=all("Doctest" in k for k in kinds)
+                )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
-        self._last_item = item if nextitem is None or nextitem.path.parent != item.path.parent else None
+        self._last_item = (
+            item if nextitem is None or nextitem.path.parent != item.path.parent else None
+        )
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
         outcome = yield
         if outcome.excinfo:
             return
         report, test = outcome.get_result(), self._channel.position(item)
         report.truegreen = [test, self._selected[test]]
-        report.truegreen_importing = bool(report.failed and call.excinfo and was_importing(call.excinfo.tb))
+        report.truegreen_importing = bool(
+            report.failed and call.excinfo and was_importing(call.excinfo.tb)
+        )
         if report.when == "teardown" and not self._channel.tells_of_results:
             self._channel.send_usage(test)
         # The last test of a folder also ends the fixtures that files share, whichever of them used one.
-        if report.when == "teardown" and report.failed and item is self._last_item and ALONE is None:
+        if (
+            report.when == "teardown"
+            and report.failed
+            and item is self._last_item
+            and ALONE is None
+        ):
             self._channel.send(event="error", title=title_of(report), message=report.longreprtext)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -303,7 +342,9 @@ class Observer:
         if report.failed:
             is_case = report.when == "call" and not getattr(report, "truegreen_importing", False)
             event, message = "case" if is_case else "error", report.longreprtext
-            self._channel.send(event=event, test=test, outcome="failed", title=title_of(report), message=message)
+            self._channel.send(
+                event=event, test=test, outcome="failed", title=title_of(report), message=message
+            )
         if any(str(phase.outcome) == "rerun" for phase in phases):
             self._retried.add(report.nodeid)
         elif report.when == "teardown":
@@ -312,14 +353,20 @@ class Observer:
     def _conclude(self, nodeid: str, test: int | None, total: int) -> None:
         phases = self._phases.pop(nodeid)
         if not any(phase.failed for phase in phases):
-            case = {"outcome": outcome_of(phases), "title": title_of(phases[0]), "retried": nodeid in self._retried}
+            case = {
+                "outcome": outcome_of(phases),
+                "title": title_of(phases[0]),
+                "retried": nodeid in self._retried,
+            }
             self._channel.send(event="case", test=test, **case)
         self._done[test] += 1
         if self._done[test] == total:
             self._channel.send_usage(test)
             self._channel.send(event="end", test=test, seconds=self._seconds[test])
 
-    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage, nodeid: str) -> None:
+    def pytest_warning_recorded(
+        self, warning_message: warnings.WarningMessage, nodeid: str
+    ) -> None:
         """To pytest, an exception that ends a thread is only a warning. The project can filter it out."""
         is_crash = warning_message.category is pytest.PytestUnhandledThreadExceptionWarning
         if is_crash and self._channel.tells_of_results:
@@ -349,7 +396,9 @@ def was_importing(entry: TracebackType | None) -> bool:
     """Whether an exception came out of the top level of a module that was being imported."""
     while entry:
         frame, entry = entry.tb_frame, entry.tb_next
-        if frame.f_code.co_name == "<module>" and getattr(frame.f_globals.get("__spec__"), "origin", None):
+        if frame.f_code.co_name == "<module>" and getattr(
+            frame.f_globals.get("__spec__"), "origin", None
+        ):
             return bool(frame.f_globals.get("__name__") != "__main__")
     return False
 

@@ -14,7 +14,9 @@ _THRESHOLD = (
 )
 
 
-def keep_apart(config: pytest.Config, args: list[str], request: dict[str, Any], position: int) -> None:
+def keep_apart(
+    config: pytest.Config, args: list[str], request: dict[str, Any], position: int
+) -> None:
     """Call it before pytest-cov starts."""
     args += ["-n0"] * config.pluginmanager.hasplugin("xdist")
     if getattr(config.known_args_namespace, "cov_source", None):

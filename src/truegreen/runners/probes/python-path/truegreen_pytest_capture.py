@@ -11,7 +11,9 @@ import pytest
 class Turns:
     """`positions` gives each file's number, and `position` that of a node's file."""
 
-    def __init__(self, capture: Any, positions: Mapping[str, int], position: Callable[[Any], int | None]) -> None:
+    def __init__(
+        self, capture: Any, positions: Mapping[str, int], position: Callable[[Any], int | None]
+    ) -> None:
         self._capture, self._position = capture, position
         self._tests: dict[int | None, str] = {number: file for file, number in positions.items()}
 

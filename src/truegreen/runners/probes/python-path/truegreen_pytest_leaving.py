@@ -54,7 +54,9 @@ class Leaving:
         self._watcher = watcher
         self._files = Journal(watcher.settings["folder"], "files")
         # That plugin puts the filters back after each file's import, and after each case.
-        self._sharing = Sharing(watcher, _WARNINGS if config.pluginmanager.hasplugin("warnings") else ())
+        self._sharing = Sharing(
+            watcher, _WARNINGS if config.pluginmanager.hasplugin("warnings") else ()
+        )
         self._sharing.disk.leave_out(os.path.dirname(answers))
         self._is_in_order = not hasattr(config, "workerinput")
         self._collected: dict[str, None] = {}
@@ -114,7 +116,9 @@ class Leaving:
         file = self._file
         if file:
             self._submodules[file] += self._sharing.submodules()
-            if self._sharing.has_loaded_more(file):  # Without this file, another may fail to import.
+            if self._sharing.has_loaded_more(
+                file
+            ):  # Without this file, another may fail to import.
                 self._watcher.journal.note("probed", file)
         change = self._sharing.change(self._folder)
         self._share_scratch()
@@ -137,7 +141,9 @@ class Leaving:
         turns = [file for file, _ in groupby(map(file_of, items))]
         with_cases = set(turns)
         self._is_in_order &= turns == [file for file in self._collected if file in with_cases]
-        used = [_automatic_fixtures(item) for item in {file_of(item): item for item in items}.values()]
+        used = [
+            _automatic_fixtures(item) for item in {file_of(item): item for item in items}.values()
+        ]
         self._everyones = set.intersection(*used) if used else set()
 
     def _leave_if_leaned_on(self, file: str, submodules: Iterable[str]) -> None:
@@ -145,7 +151,9 @@ class Leaving:
             self._leave(file, f"the module {name}")
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None, Any, None]:
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: pytest.Item | None
+    ) -> Generator[None, Any, None]:
         self._guarded(self._begin_case)(item, nextitem)
         yield
 
@@ -167,7 +175,9 @@ class Leaving:
             return
         self._guarded(self._before_wide_fixture)(fixturedef)
         outcome = yield
-        self._guarded(self._after_wide_fixture)(fixturedef, None if outcome.excinfo else outcome.get_result())
+        self._guarded(self._after_wide_fixture)(
+            fixturedef, None if outcome.excinfo else outcome.get_result()
+        )
 
     def _before_wide_fixture(self, fixturedef: Any) -> None:
         self._scratch_made = len(self._watcher.scratch.made)
@@ -194,7 +204,9 @@ class Leaving:
         self._scratch_made = len(self._watcher.scratch.made)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
         if call.when == "teardown":
             self._guarded(self._end_case)(item)
         yield
@@ -234,4 +246,6 @@ class Leaving:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         """For whoever wonders why these files run with the others."""
         for file, what in self._what_was_left.items():
-            terminalreporter.write_line(f"truegreen: {os.path.relpath(file)} leaves a change to {what}")
+            terminalreporter.write_line(
+                f"truegreen: {os.path.relpath(file)} leaves a change to {what}"
+            )

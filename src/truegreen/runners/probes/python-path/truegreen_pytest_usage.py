@@ -14,9 +14,29 @@ from truegreen_watch import CLOSING, Watcher
 
 # What pytest looks for that changes how a file is imported, or what it is given.
 _STEERS = ("/conftest.py", "/__init__.py")
-_SEARCHES = ("_pytest.main", "_pytest.pathlib", "_pytest.python", "_pytest.nodes", "_pytest.config", "_pytest.compat")
-_QUOTES_CODE = ("_pytest._code", "_pytest.warnings", "_pytest.terminal", "_pytest.compat", "_pytest.skipping")
-_KEEPS_BOOKS = ("_pytest.cacheprovider.", "_pytest.assertion.", "coverage.", "pytest_cov.", "xdist.", "execnet.")
+_SEARCHES = (
+    "_pytest.main",
+    "_pytest.pathlib",
+    "_pytest.python",
+    "_pytest.nodes",
+    "_pytest.config",
+    "_pytest.compat",
+)
+_QUOTES_CODE = (
+    "_pytest._code",
+    "_pytest.warnings",
+    "_pytest.terminal",
+    "_pytest.compat",
+    "_pytest.skipping",
+)
+_KEEPS_BOOKS = (
+    "_pytest.cacheprovider.",
+    "_pytest.assertion.",
+    "coverage.",
+    "pytest_cov.",
+    "xdist.",
+    "execnet.",
+)
 _WRITES_REPORTS = ("_pytest.junitxml", "_pytest.logging", "_pytest.tmpdir", "_pytest.capture")
 
 
@@ -27,7 +47,9 @@ def is_pytests_own(kind: str, subject: str, module: str) -> bool:
     if kind == "written" and module.startswith(_WRITES_REPORTS):
         return True
     if f"{module}.".startswith(_KEEPS_BOOKS):
-        return kind not in ("compiled", "program") and not subject.endswith(("rc", ".toml", ".cfg", ".ini"))
+        return kind not in ("compiled", "program") and not subject.endswith(
+            ("rc", ".toml", ".cfg", ".ini")
+        )
     if module.startswith(_QUOTES_CODE) and kind in ("read", "measured") and subject.endswith(".py"):
         return True
     return module.startswith(_SEARCHES) and kind != "read" and not subject.endswith(_STEERS)

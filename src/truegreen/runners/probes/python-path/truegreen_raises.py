@@ -25,7 +25,11 @@ class Raises:
                 found.add((code, code.co_filename, offset, isinstance(error, StopAsyncIteration)))
 
         def profile(frame: FrameType, event: str, value: object) -> None:
-            if value is None and event == "return" and (code := frame.f_code).co_code[frame.f_lasti] not in _LEAVES:
+            if (
+                value is None
+                and event == "return"
+                and (code := frame.f_code).co_code[frame.f_lasti] not in _LEAVES
+            ):
                 found.add((code, code.co_filename, frame.f_lasti, False))
 
         monitoring: Any = getattr(sys, "monitoring", None)
@@ -40,11 +44,20 @@ class Raises:
             sys.setprofile(profile)
 
     def on_new_profiler(self, caller: FrameType) -> None:
-        self._is_blind |= bool(self._profile) and caller.f_globals.get("__name__") not in ("threading", __name__)
+        self._is_blind |= bool(self._profile) and caller.f_globals.get("__name__") not in (
+            "threading",
+            __name__,
+        )
 
     def take(self) -> tuple[str, list[tuple[str, int, bool]]]:
         """Which exceptions were seen since the last call, and where each arose, with whether it ends an `async for`."""
-        seen = "all" if not self._profile else "none" if self._is_blind or not sys.getprofile() else "escaping"
+        seen = (
+            "all"
+            if not self._profile
+            else "none"
+            if self._is_blind or not sys.getprofile()
+            else "escaping"
+        )
         if self._profile and not sys.getprofile():
             sys.setprofile(self._profile)
         self._is_blind = sys.getprofile() is not self._profile

@@ -19,7 +19,9 @@ from truegreen_imports import namespace_of
 from truegreen_journal import system
 from truegreen_watch import Watcher
 
-_SIGNALS = sorted(signal.valid_signals() - {signal.SIGALRM})  # pytest-timeout sets that one for each case.
+_SIGNALS = sorted(
+    signal.valid_signals() - {signal.SIGALRM}
+)  # pytest-timeout sets that one for each case.
 _PYTESTS_VARIABLES = ("PYTEST_CURRENT_TEST", "COV_CORE_CONTEXT")
 # What a native object that has a state of its own can do.
 _STATEFUL = ("close", "__next__", "__setitem__", "setstate", "put")
@@ -32,7 +34,9 @@ Reader = Callable[[Any], object]
 def process_readings() -> dict[str, object]:
     """Each value is one that `is_same` can judge. A reading is missing while its module is not loaded."""
     found: dict[str, object] = {
-        "environment": sorted(item for item in system.environ.items() if item[0] not in _PYTESTS_VARIABLES),
+        "environment": sorted(
+            item for item in system.environ.items() if item[0] not in _PYTESTS_VARIABLES
+        ),
         "working folder": _working_folder(),
         "umask": _umask(),
         "interpreter": [sys.getrecursionlimit(), gc.isenabled()],
@@ -77,21 +81,35 @@ def _umask() -> int:
 
 def _context() -> dict[str, object]:
     values = {variable.name: value for variable, value in contextvars.copy_context().items()}
-    return {name: values[name] for name in sorted(values) if name != "current_context"}  # That one is decimal's.
+    return {
+        name: values[name] for name in sorted(values) if name != "current_context"
+    }  # That one is decimal's.
 
 
 def _loggers() -> Iterator[object]:
     """A logger that nobody has set up is as good as none."""
     for logger in [logging.root, *logging.root.manager.loggerDict.copy().values()]:
         if isinstance(logger, logging.Logger):
-            handlers = [[one, one.level, one.formatter] for one in logger.handlers if _is_projects_handler(one)]
-            settings = [logger.level, not logger.propagate, logger.disabled, list(logger.filters), handlers]
+            handlers = [
+                [one, one.level, one.formatter]
+                for one in logger.handlers
+                if _is_projects_handler(one)
+            ]
+            settings = [
+                logger.level,
+                not logger.propagate,
+                logger.disabled,
+                list(logger.filters),
+                handlers,
+            ]
             if any(settings):
                 yield [logger.name, *settings]
 
 
 def _is_projects_handler(handler: logging.Handler) -> bool:
-    return type(handler) is not logging.NullHandler and not type(handler).__module__.startswith("_pytest.")
+    return type(handler) is not logging.NullHandler and not type(handler).__module__.startswith(
+        "_pytest."
+    )
 
 
 def _event_loop(events: Any) -> object:
@@ -117,7 +135,9 @@ def reader_for(kind: type) -> Reader | None:
         return lambda buffer: zlib.crc32(memoryview(buffer).tobytes())
     if name.startswith("_io.") and kind.__name__.endswith("Base"):
         return None
-    if kind.__module__ in ("collections", "_thread", "weakref") or issubclass(kind, (list, dict, set)):
+    if kind.__module__ in ("collections", "_thread", "weakref") or issubclass(
+        kind, (list, dict, set)
+    ):
         return None
     return unreadable if any(method in vars(kind) for method in _STATEFUL) else None
 
@@ -180,7 +200,11 @@ class Disk:
             return []
 
     def _is_common(self, entry: os.DirEntry[str]) -> bool:
-        if entry.path in self._left_out or entry.name in _BOOKS or entry.name.startswith(".coverage."):
+        if (
+            entry.path in self._left_out
+            or entry.name in _BOOKS
+            or entry.name.startswith(".coverage.")
+        ):
             return False
         return entry.path.startswith(f"{self._root}/") or not self._scratch.is_private(entry.path)
 

@@ -40,6 +40,8 @@ class Scratch:
 
     def on_new_folder(self, path: str) -> None:
         """pytest's own are `pytest-of-USER/pytest-N/NAME`."""
-        is_for_a_test = path.rpartition(f"/{_PYTESTS}")[2].count("/") == 2 and f"/{_PYTESTS}" in path
+        is_for_a_test = (
+            path.rpartition(f"/{_PYTESTS}")[2].count("/") == 2 and f"/{_PYTESTS}" in path
+        )
         if is_for_a_test or path in self._unique:
             self.made.append(path)

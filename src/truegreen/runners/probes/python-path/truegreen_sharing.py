@@ -69,7 +69,9 @@ class Sharing:
         changes = [self.state.change(), self._changed_reading(), self._changed_modules()]
         if self.disk.has_changed():
             changes.append("a file")
-        if [entry for entry in sys.path if entry != own_folder] != [e for e in self._search_path if e != own_folder]:
+        if [entry for entry in sys.path if entry != own_folder] != [
+            e for e in self._search_path if e != own_folder
+        ]:
             changes.append("sys.path")
         self._modules, self._search_path, self.loaded = sys.modules.copy(), list(sys.path), []
         self._watch_modules()
@@ -77,23 +79,35 @@ class Sharing:
 
     def has_loaded_more(self, path: str) -> bool:
         """Whether importing this file did anything for the imports of others, since the last check."""
-        return sys.path != self._search_path or any(file_of(sys.modules.get(name)) != path for name in self.loaded)
+        return sys.path != self._search_path or any(
+            file_of(sys.modules.get(name)) != path for name in self.loaded
+        )
 
     def submodules(self) -> list[str]:
         """The modules that were loaded since the last check, and that their package does not load by itself."""
         order = {name: index for index, name in enumerate(self.loaded)}
-        return [name for name in order if "." in name and order.get(name.rpartition(".")[0], -1) < order[name]]
+        return [
+            name
+            for name in order
+            if "." in name and order.get(name.rpartition(".")[0], -1) < order[name]
+        ]
 
     def is_leaned_on(self, name: str) -> bool:
         """Whether some code writes `a.b` without importing it, and so needs someone else to have."""
         importers = set(self._mentions.get(name, ()))
-        users = self._mentions.get(name.rpartition(".")[2], set()) & self._mentions.get(name.partition(".")[0], set())
+        users = self._mentions.get(name.rpartition(".")[2], set()) & self._mentions.get(
+            name.partition(".")[0], set()
+        )
         use = re.compile(rf"^(?!\s*(?:from|import)\s).*(?<![\w.'\"]){re.escape(name)}\b", re.M)
         return any(use.search(_text(path)) for path in users - importers)
 
     def _changed_reading(self) -> str | None:
         before, self._readings = self._readings, self._read()
-        changed = (name for name, value in self._readings.items() if not is_same(before.get(name, value), value))
+        changed = (
+            name
+            for name, value in self._readings.items()
+            if not is_same(before.get(name, value), value)
+        )
         return next(changed, None)
 
     def _read(self) -> dict[str, object]:
@@ -103,7 +117,9 @@ class Sharing:
             readings.update(generator_readings())
         if "__subclasses__" in self._mentions:
             for kind in self.state.own_classes:
-                readings[f"the subclasses of the class at {id(kind):x}"] = list(map(id, type.__subclasses__(kind)))
+                readings[f"the subclasses of the class at {id(kind):x}"] = list(
+                    map(id, type.__subclasses__(kind))
+                )
         return readings
 
     def _changed_modules(self) -> str | None:
@@ -127,7 +143,9 @@ class Sharing:
     def _on_loaded(self, module: ModuleType, importer: FrameType) -> None:
         """Watch new modules from the moment at which the project's code has them in hand."""
         self.loaded.append(namespace_of(module).get("__name__", ""))
-        if threading.get_ident() == self._thread and self._watcher.is_projects(importer.f_code.co_filename):
+        if threading.get_ident() == self._thread and self._watcher.is_projects(
+            importer.f_code.co_filename
+        ):
             self._watch_modules()
             self._readings = {**self._read(), **self._readings}
 
@@ -146,7 +164,9 @@ class Sharing:
             if getattr(namespace_of(module).get("__spec__"), "__dict__", {}).get("_initializing"):
                 continue
             closeness = None if self._is_one_files(module) else self._closeness(name)
-            if closeness is not None and (not before or before[0] is not module or before[1] != closeness):
+            if closeness is not None and (
+                not before or before[0] is not module or before[1] != closeness
+            ):
                 self.state.add_module(module, closeness)
             self._watched[name] = (module, closeness)
 

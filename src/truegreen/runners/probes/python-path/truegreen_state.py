@@ -35,11 +35,36 @@ Closeness = Callable[[str], "int | None"]
 
 _MOST_OBJECTS = 500_000
 _IS_HEAP_TYPE, _IS_IMMUTABLE_TYPE = 1 << 9, 1 << 8
-_NEVER_ENTERED = (ModuleType, CodeType, FrameType, TracebackType, BuiltinFunctionType, GetSetDescriptorType, ref)
+_NEVER_ENTERED = (
+    ModuleType,
+    CodeType,
+    FrameType,
+    TracebackType,
+    BuiltinFunctionType,
+    GetSetDescriptorType,
+    ref,
+)
 # The instances of these packages' classes are the runner's, or are values that only memoize, or have a reading.
 _PACKAGES_NOT_ENTERED = frozenset(
-    {"_pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov", "importlib", "_frozen_importlib"}
-    | {"_frozen_importlib_external", "_abc", "typing", "typing_extensions", "annotationlib", "pathlib", "re"}
+    {
+        "_pytest",
+        "pluggy",
+        "xdist",
+        "execnet",
+        "coverage",
+        "pytest_cov",
+        "importlib",
+        "_frozen_importlib",
+    }
+    | {
+        "_frozen_importlib_external",
+        "_abc",
+        "typing",
+        "typing_extensions",
+        "annotationlib",
+        "pathlib",
+        "re",
+    }
 )
 _CLASSES_NOT_ENTERED = frozenset(
     {"logging.Logger", "logging.Manager", "logging.PlaceHolder", "os._Environ"}
@@ -47,12 +72,34 @@ _CLASSES_NOT_ENTERED = frozenset(
 )
 # What Python, pytest and freezegun bind for their own ends.
 _BOOKKEEPING = frozenset(
-    {"__builtins__", "__warningregistry__", "__slotnames__", "__annotations__", "__annotations_cache__"}
-    | {"__annotate_func__", "__spec__", "__loader__", "_value2member_map_", "_epoch", "_name_sequence"}
+    {
+        "__builtins__",
+        "__warningregistry__",
+        "__slotnames__",
+        "__annotations__",
+        "__annotations_cache__",
+    }
+    | {
+        "__annotate_func__",
+        "__spec__",
+        "__loader__",
+        "_value2member_map_",
+        "_epoch",
+        "_name_sequence",
+    }
     | {"_GLOBAL_MODULES_CACHE"}
 )
 _BOOKKEEPING_OF_SYS = frozenset(
-    {"stdin", "stdout", "stderr", "last_type", "last_value", "last_traceback", "last_exc", "unraisablehook"}
+    {
+        "stdin",
+        "stdout",
+        "stderr",
+        "last_type",
+        "last_value",
+        "last_traceback",
+        "last_exc",
+        "unraisablehook",
+    }
     | {"modules", "lazy_modules", "path", "path_importer_cache"}
 )
 
@@ -155,7 +202,9 @@ class State:
                 self._met[id(value)] = (value, closeness)
                 waiting += self._enter(value, kind, closeness, is_new=before is None)
 
-    def _enter(self, value: Any, kind: _Kind, closeness: int, *, is_new: bool) -> Iterator[tuple[object, int]]:
+    def _enter(
+        self, value: Any, kind: _Kind, closeness: int, *, is_new: bool
+    ) -> Iterator[tuple[object, int]]:
         if issubclass(type(value), type):
             if closeness == OWN:
                 self.own_classes.append(value)
@@ -165,12 +214,20 @@ class State:
         attributes = None if kind.attributes is None else kind.attributes.__get__(value)
         if type(value) is FunctionType:
             if self._closeness(str(value.__module__)) == OWN:
-                parts = (value.__closure__, value.__defaults__, value.__kwdefaults__, self._namespace(attributes))
+                parts = (
+                    value.__closure__,
+                    value.__defaults__,
+                    value.__kwdefaults__,
+                    self._namespace(attributes),
+                )
                 yield from ((part, closeness) for part in parts if part is not None)
             return
         if type(attributes) is dict:
             # A dependency's cached function is its own affair, whoever has imported it.
-            if "__wrapped__" in attributes and self._closeness(str(attributes.get("__module__"))) != OWN:
+            if (
+                "__wrapped__" in attributes
+                and self._closeness(str(attributes.get("__module__"))) != OWN
+            ):
                 return
             yield self._namespace(attributes), closeness
         if kind.reader and closeness == OWN:
@@ -192,7 +249,11 @@ class State:
 
     def _bound_in(self, namespace: dict[Any, Any], closeness: int) -> Iterator[tuple[object, int]]:
         for name, held in list(namespace.items()):
-            if type(held) in ATOMS or type(name) is not str or self._is_bookkeeping(namespace, name, closeness):
+            if (
+                type(held) in ATOMS
+                or type(name) is not str
+                or self._is_bookkeeping(namespace, name, closeness)
+            ):
                 continue
             if closeness == SURFACE and not issubclass(type(held), type):
                 continue
@@ -227,10 +288,18 @@ def _study(kind: type) -> _Kind:
     classes = kind.__mro__[:-1]
     names = [f"{one.__module__}.{one.__name__}" for one in classes]
     is_apart = names[:1] and names[0].partition(".")[0] in _PACKAGES_NOT_ENTERED
-    if kind in ATOMS or issubclass(kind, _NEVER_ENTERED) or is_apart or set(names) & _CLASSES_NOT_ENTERED:
+    if (
+        kind in ATOMS
+        or issubclass(kind, _NEVER_ENTERED)
+        or is_apart
+        or set(names) & _CLASSES_NOT_ENTERED
+    ):
         return _Kind(is_entered=False)
     descriptors = (vars(one).get("__dict__") for one in classes)
-    attributes = next((one for one in descriptors if type(one) in (GetSetDescriptorType, MemberDescriptorType)), None)
+    attributes = next(
+        (one for one in descriptors if type(one) in (GetSetDescriptorType, MemberDescriptorType)),
+        None,
+    )
     natives = [one for one in classes if not _is_written_in_python(one)]
     has_slots = any(vars(one).get("__slots__") for one in classes)
     readers = (reader_for(one) for one in natives)

@@ -35,13 +35,50 @@ _IS_FUNCTION = 0x2  # CO_NEWLOCALS, which modules and class bodies lack.
 _NEWEST = (3, 15)
 # Audit events that name no file, or that come with others which do. Any other may be a read of a path that it names.
 _PLAIN_EVENTS = (
-    *("array.", "builtins.", "code.", "compile", "cpython.", "ctypes.", "fcntl.", "function.", "gc.", "glob.", "http."),
-    *("marshal.", "mmap.", "object.", "pathlib.", "resource.", "shutil.", "signal.", "socket.", "sys.", "time."),
-    *("_thread.", "urllib.", "subprocess.", "_posixsubprocess.", "sqlite3.connect/", "os.posix_spawn", "os.fork"),
+    *(
+        "array.",
+        "builtins.",
+        "code.",
+        "compile",
+        "cpython.",
+        "ctypes.",
+        "fcntl.",
+        "function.",
+        "gc.",
+        "glob.",
+        "http.",
+    ),
+    *(
+        "marshal.",
+        "mmap.",
+        "object.",
+        "pathlib.",
+        "resource.",
+        "shutil.",
+        "signal.",
+        "socket.",
+        "sys.",
+        "time.",
+    ),
+    *(
+        "_thread.",
+        "urllib.",
+        "subprocess.",
+        "_posixsubprocess.",
+        "sqlite3.connect/",
+        "os.posix_spawn",
+        "os.fork",
+    ),
     *("os.kill", "os.putenv", "os.unsetenv", "os.walk", "os.fwalk"),
 )
 # What these functions of `os` do with a path. They raise no audit event.
-_QUESTIONS = {"stat": "measured", "lstat": "measured", "statx": "measured", "access": "probed", "readlink": "probed"}
+_QUESTIONS = {
+    "stat": "measured",
+    "lstat": "measured",
+    "statx": "measured",
+    "access": "probed",
+    "readlink": "probed",
+}
 # What another test file need not answer for, unless the file that did it left state behind.
 OWN_AFFAIRS = ("program", "database")
 
@@ -56,7 +93,14 @@ class Watcher:
         self.is_runners: Callable[[str, str, str], bool] = lambda kind, subject, module: False
         self._inside = (f"{settings['root']}/", f"{settings['checkout']}/")
         self._lent = tuple(f"{folder}/" for folder in settings["lent"])
-        self._dull = (f"{STDLIB}/", f"{PROBES}/", f"{settings['folder']}/", "/dev/", "/proc/", "/sys/")
+        self._dull = (
+            f"{STDLIB}/",
+            f"{PROBES}/",
+            f"{settings['folder']}/",
+            "/dev/",
+            "/proc/",
+            "/sys/",
+        )
         self._monitoring: Any = None
         self._is_projects: dict[str, bool] = {}
         self.scratch = Scratch(settings.get("common", []))
@@ -70,7 +114,15 @@ class Watcher:
         self.before_change: Callable[[], None] = lambda: None
 
     def _file_events(self) -> dict[str, Callable[..., None]]:
-        changes = ("os.remove", "os.rmdir", "os.chmod", "os.chown", "os.utime", "os.truncate", "shutil.rmtree")
+        changes = (
+            "os.remove",
+            "os.rmdir",
+            "os.chmod",
+            "os.chown",
+            "os.utime",
+            "os.truncate",
+            "shutil.rmtree",
+        )
         return {
             "open": self._on_open,
             "exec": self._on_exec,
@@ -85,17 +137,22 @@ class Watcher:
             "os.mkdir": self._on_new_folder,
             "os.chdir": lambda path: self.touch("probed", path),
             **dict.fromkeys(
-                ("tempfile.mkstemp", "tempfile.mkdtemp"), lambda path: self.scratch.add_unique(text_of(path))
+                ("tempfile.mkstemp", "tempfile.mkdtemp"),
+                lambda path: self.scratch.add_unique(text_of(path)),
             ),
             **dict.fromkeys(changes, lambda path, *rest: self.touch("written", path)),
-            **dict.fromkeys(("os.system", "os.exec"), lambda path, *rest: self.tell("program", text_of(path))),
+            **dict.fromkeys(
+                ("os.system", "os.exec"), lambda path, *rest: self.tell("program", text_of(path))
+            ),
         }
 
     def start(self) -> None:
         for module in list(sys.modules.values()):
             self.touch("loaded", file_of(module))
         if sys.implementation.name != "cpython" or sys.version_info[:2] > _NEWEST:
-            self.journal.note("opaque", "it runs on a Python that this release of truegreen does not know")
+            self.journal.note(
+                "opaque", "it runs on a Python that this release of truegreen does not know"
+            )
         self._watch_calls()
         self._watch_questions()
         self._watch_source_lines()
@@ -119,12 +176,17 @@ class Watcher:
 
         events = self._file_events()
         self._listen(
-            {name: while_launching(events[name]) for name in ("open", "exec", "os.listdir", "os.scandir")},
+            {
+                name: while_launching(events[name])
+                for name in ("open", "exec", "os.listdir", "os.scandir")
+            },
             unknown=False,
         )
 
     def _listen(self, actions: dict[str, Callable[..., None]], unknown: bool = True) -> None:
-        events: dict[str, Callable[..., None] | None] = {name: self.guarded(act) for name, act in actions.items()}
+        events: dict[str, Callable[..., None] | None] = {
+            name: self.guarded(act) for name, act in actions.items()
+        }
         on_unknown = self.guarded(self._on_unknown) if unknown else None
 
         def audit(event: str, given: tuple[Any, ...]) -> None:
@@ -194,10 +256,16 @@ class Watcher:
             return None
         if path.startswith(self._dull):
             return path if "-packages/" in path else None
-        return path if f"{path}/".startswith(self._inside) or not self.scratch.is_private(path) else None
+        return (
+            path
+            if f"{path}/".startswith(self._inside) or not self.scratch.is_private(path)
+            else None
+        )
 
     def _is_installed(self, path: str) -> bool:
-        return path.startswith(self._lent) or ("-packages/" in path and not path.startswith(self._inside))
+        return path.startswith(self._lent) or (
+            "-packages/" in path and not path.startswith(self._inside)
+        )
 
     def _on_open(self, path: object, mode: object, flags: int) -> None:
         if flags & system.changing:
@@ -243,7 +311,9 @@ class Watcher:
         while frame.f_back and module_of(frame).startswith("ctypes"):
             frame = frame.f_back
         if self.is_projects(frame.f_code.co_filename):
-            self.journal.note("opaque", "it calls native code through ctypes, which cannot be watched")
+            self.journal.note(
+                "opaque", "it calls native code through ctypes, which cannot be watched"
+            )
 
     def _on_unknown(self, *given: object) -> None:
         for value in given:
@@ -275,7 +345,9 @@ class Watcher:
     def _watch_calls(self) -> None:
         """Tracing would cost more than twice the run, so before Python 3.12 files are taken whole."""
         monitoring = getattr(sys, "monitoring", None)
-        tool = next((number for number in (4, 3) if monitoring and not monitoring.get_tool(number)), None)
+        tool = next(
+            (number for number in (4, 3) if monitoring and not monitoring.get_tool(number)), None
+        )
         if not monitoring or tool is None:
             return
 
@@ -293,9 +365,16 @@ class Watcher:
         for name, kind in _QUESTIONS.items():
             if (original := getattr(os, name, None)) is None:
                 continue
-            look = self.guarded(lambda given, named, kind=kind: self.touch(kind, (*given, named.get("path"))[0]))
+            look = self.guarded(
+                lambda given, named, kind=kind: self.touch(kind, (*given, named.get("path"))[0])
+            )
             spy = Spy(original, look)
-            for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+            for able in (
+                os.supports_dir_fd,
+                os.supports_fd,
+                os.supports_follow_symlinks,
+                os.supports_effective_ids,
+            ):
                 able.update([spy] * (original in able))
             for owner in (os, accessor):
                 if getattr(owner, name, None) is original:
@@ -364,7 +443,9 @@ def watch(name: str | None = None) -> Watcher | None:
 
 def leave_search_path(folder: str) -> None:
     """Take the probes out of the `PYTHONPATH` that tests and their children see."""
-    rest = [entry for entry in os.environ.get("PYTHONPATH", folder).split(os.pathsep) if entry != folder]
+    rest = [
+        entry for entry in os.environ.get("PYTHONPATH", folder).split(os.pathsep) if entry != folder
+    ]
     os.environ["PYTHONPATH"] = os.pathsep.join(rest)
     if not rest:
         del os.environ["PYTHONPATH"]

@@ -1,0 +1,1 @@
+"""Shares passes between machines."""

@@ -1,0 +1,1 @@
+"""Divides a check among machines, and joins their results."""

@@ -1,0 +1,34 @@
+"""Tells a project's sources from what is only there for its tests.
+
+That a runner lists a file does not make it a test: pytest lists every module for its doctests, and vitest each
+source with tests inside. Nor does a name, if a source imports the file.
+"""
+
+from collections.abc import Collection
+
+from truegreen.check.session import Session
+from truegreen.git.tree import Tree
+from truegreen.model.naming import is_named_for_tests
+from truegreen.syntax.inline_tests import has_in_source_tests, lines_of_tests, may_offer_code
+
+
+def only_tests(tree: Tree, listed: Collection[str]) -> set[str]:
+    """Those of the files that runners list which look like tests and nothing else."""
+    found = {path for path in listed if path not in tree.blobs or path in tree.submodules}
+    for path, content in tree.read_files(path for path in listed if path not in found):
+        if has_in_source_tests(content):
+            continue
+        if is_named_for_tests(path) or not may_offer_code(path, content):
+            found.add(path)
+    return found
+
+
+def imported_by(session: Session, sources: Collection[str]) -> set[str]:
+    """These sources and all that they import, directly or not."""
+    with session.lock:
+        return set(session.graphs(session.tree).build(sources, named=False).edges)
+
+
+def inline_test_lines(tree: Tree, holders: Collection[str]) -> dict[str, set[int]]:
+    """For each of the sources that a runner lists, the lines that are tests."""
+    return {path: lines_of_tests(path, content) for path, content in tree.read_files(holders)}

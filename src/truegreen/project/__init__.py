@@ -1,0 +1,1 @@
+"""What kind of project a tree holds, and what is installed for it."""

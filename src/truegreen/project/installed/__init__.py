@@ -1,0 +1,1 @@
+"""What this machine has installed for a project: programs and dependencies."""

@@ -1,0 +1,163 @@
+"""The gates that a tree's own files call for."""
+
+from msgspec import Struct, structs
+
+from truegreen.config.schema import Gate, Sandbox
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
+from truegreen.model.paths import ancestors
+from truegreen.model.verdict import Diagnostic
+from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.linters import unsuited_linters
+from truegreen.project.detection.native import Extension, build_gate, find_extensions
+from truegreen.project.detection.packages import DENO_CONFIG, Package
+from truegreen.project.detection.scripts import NeedsShell, steps
+from truegreen.project.installed.toolchain import which
+from truegreen.runners.detect import detect_linters, detect_test_gates, is_python, with_generators
+from truegreen.runners.detection.javascript import lacks_tests, runner_within
+from truegreen.runners.versions import plain_command, unsupported
+from truegreen.sandbox.supplies import Supplier, Supplies
+from truegreen.state.cache import Cache
+
+
+class Whole(Struct, frozen=True):
+    """Why a gate's tests run as one command, and the test gate that could take its place."""
+
+    cause: str
+    instead: Gate | None = None
+    remedy: str = ""
+
+
+class Detected(Struct, frozen=True):
+    gates: dict[str, Gate]
+    # Gates that could not pass here, each with the cause.
+    dormant: dict[str, tuple[Gate, str]]
+    whole: dict[str, Whole]
+
+    def warnings(self) -> list[Diagnostic]:
+        """What a check with no config must say, since nothing else shows that a gate is missing."""
+        hint = "Mend that, or run `truegreen init` and choose the gates in the config."
+        return [
+            Diagnostic("gate-left-out", f"the gate {name} is left out: {cause}", hint)
+            for name, (_, cause) in self.dormant.items()
+        ]
+
+
+def detect_gates(repository: Repository, tree: Tree) -> Detected:
+    """Tests that exist always get a gate. A further check gets one if its programs are installed."""
+    layout = Layout(tree)
+    tests = detect_test_gates(layout)
+    linters = detect_linters(layout, tests)
+    supplier = Supplier(repository, tree, Sandbox(), Cache.shared())
+    unsuited = {
+        name: gate for name, gate in unsuited_linters(layout).items() if name not in linters
+    }
+    dormant = {
+        name: (gate, "its script rewrites files or watches them") for name, gate in unsuited.items()
+    }
+    for name, gate in (linters | tests).items():
+        if isinstance(gate.run, str) and (
+            name in linters or _has_a_runner(layout, gate.folder, tests)
+        ):
+            supplies = supplier.for_gate(gate)
+            # Another environment's mypy would not see the project's packages.
+            path = (
+                supplies.python.script_folders
+                if is_python(gate) and supplies.python
+                else supplies.path
+            )
+            programs = _programs(gate.run, Package(layout, gate.folder))
+            if program := next(
+                (word for word in programs if "/" not in word and not which(word, path)), None
+            ):
+                dormant[name] = gate, f"{program} is not installed"
+        elif gate.folder and lacks_tests(layout, gate):
+            dormant[name] = gate, f"{gate.folder} holds no test file"
+    gates = {name: gate for name, gate in (linters | tests).items() if name not in dormant}
+    gates = with_generators(layout, gates)
+    gates = _with_extension_builds(tree, gates, dormant, supplier)
+    whole: dict[str, Whole] = {}
+    for name, gate in list(gates.items()):
+        package = Package(layout, gate.folder)
+        if gate.runner and (problem := unsupported(gate, supplier.for_gate(gate))):
+            gates[name] = Gate(
+                run=plain_command(gate), set_env=gate.set_env, dir=gate.dir, needs=gate.needs
+            )
+            whole[name] = Whole(problem.message, gate, "Upgrade it")
+        elif gate.run == package.test_command:
+            whole[name] = _whole_script(runner_within(layout, package), supplier)
+    return Detected(gates, dormant, whole)
+
+
+def _with_extension_builds(
+    tree: Tree, gates: dict[str, Gate], dormant: dict[str, tuple[Gate, str]], supplier: Supplier
+) -> dict[str, Gate]:
+    """Has the test gates need a build of each native extension. One that cannot run here goes into `dormant`."""
+    builds: dict[str, Gate] = {}
+    gates = dict(gates)
+    for extension in find_extensions(tree):
+        users = [
+            name for name, gate in gates.items() if gate.runner and extension.serves(gate.runner)
+        ]
+        build = build_gate(tree, extension)
+        if not build or not users:
+            continue
+        name = f"extension-{len(builds) + 1}" if builds else "extension"
+        if lacking := _lacking_build_tool(extension, supplier.for_gate(build)):
+            dormant[name] = build, f"{lacking} is not installed"
+            continue
+        builds[name] = build
+        for user in users:
+            gates[user] = structs.replace(gates[user], needs=(*gates[user].needs, name))
+    return builds | gates
+
+
+def _lacking_build_tool(extension: Extension, supplies: Supplies) -> str | None:
+    if not which("cc", supplies.path):
+        return "a C compiler"
+    if extension.language == "node":
+        return next(
+            (program for program in ("npm", "make") if not which(program, supplies.path)), None
+        )
+    packages = ["setuptools"]
+    if any(path.endswith(".pyx") for path in extension.sources):
+        packages.append("Cython")
+    sites = supplies.python.sites if supplies.python else []
+    return next(
+        (name for name in packages if not any((site / name).is_dir() for site in sites)), None
+    )
+
+
+def _whole_script(inner: Gate | None, supplier: Supplier) -> Whole:
+    if not inner:
+        return Whole("the script starts no runner that truegreen can see into")
+    remedy = "Give its other steps gates of their own, with `outputs` and `needs` where they build for the tests"
+    if problem := unsupported(inner, supplier.for_gate(inner)):
+        return Whole(
+            f"the script does more than start its runner; {problem.message}",
+            inner,
+            f"Upgrade it. {remedy}",
+        )
+    return Whole(f"the script does more than start {inner.runner}", inner, remedy)
+
+
+def _has_a_runner(layout: Layout, folder: str, tests: dict[str, Gate]) -> bool:
+    """Whether a test gate runs this folder's tests: its own, or that of the Deno workspace that it belongs to."""
+    above = ancestors(folder) if layout.files_in(folder, DENO_CONFIG) else ()
+    return any(
+        gate.runner
+        and (
+            gate.folder == folder
+            or (gate.runner == "deno" and not gate.tests and gate.folder in above)
+        )
+        for gate in tests.values()
+    )
+
+
+def _programs(command: str, package: Package) -> list[str]:
+    """What a command starts, by way of the package's scripts. One that needs a shell names nothing for sure."""
+    try:
+        found = steps(package.scripts | {"": command}, "")
+    except NeedsShell:
+        return []
+    return [step.words[0] for step in found if step.words[0] not in ("cd", "exit")]

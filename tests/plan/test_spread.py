@@ -1,0 +1,109 @@
+"""Ways to a changed name that no mention of it shows, and imports that do or do not change what is loaded."""
+
+import pytest
+
+from tests.graph.trees import Repository
+from tests.plan.judging import TreeUnderTest
+from truegreen.ledger.passes import FilePass
+from truegreen.model import suite
+from truegreen.model.usage import Usage
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    return Repository(tmp_path_factory.mktemp("repository"))
+
+
+def holds(repository, files, edits, unloaded=()):
+    """For a pass of the first file that ran every function."""
+    test, usage = next(iter(files)), Usage({path: None for path in files if path not in unloaded})
+    found = FilePass(suite.TestFile(test), repository.tree(files).id, 1, 0, 0.0, usage)
+    now = TreeUnderTest(repository, files | edits, [test])
+    now.loaded = set(usage.modules)
+    return now.judge(now.tree.changes_from).holds(found)
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ('import * as m from "./m.js"; m.a', True),
+        ('import * as m from "./m.js"; const unused = () => 1, o = { b: 1 }; o.b', True),
+        ('import * as m from "./m.js"; m[key]', False),
+        ('import * as m from "./m.js"; ({ ...m })', False),
+        ('import * as m from "./m.js"; const { a } = m', False),
+        ('import m from "./m.js"; m.b', False),
+        ('import { a } from "./m.js"; import("./m.js")', False),
+        ('import { a } from "./m.js"; require("./m.js")', False),
+        ('import { a } from "./m.js"; import(name)', False),
+        ('import { a } from "./m.js"; import "node:child_process"', False),
+        ('import { a } from "./m.js"; jest.mock("./m.js")', False),
+        ('import { a } from "./m.js"; load("./m.js")', False),
+        ("somethingElseLoadsIt()", False),
+    ],
+)
+def test_an_export_that_changed(repository, test, expected):
+    files = {"t.js": test, "m.js": "export const a = 1, b = 1"}
+    assert holds(repository, files, {"m.js": "export const a = 1, b = 2"}) is expected
+
+
+@pytest.mark.parametrize(
+    ("added", "expected"),
+    [
+        ("quiet.js", True),
+        ("node:path", True),
+        ("deep.js", True),  # `first.js` has loaded it by then.
+        ("loud.js", False),
+        ("loads-loud.js", False),
+        ("cycle.js", False),
+        ("node:domain", False),
+        ("package", False),
+    ],
+)
+def test_a_new_import(repository, added, expected):
+    others = {"quiet.js": "export const q = 1", "loud.js": "f()", "loads-loud.js": 'import "./loud.js"'}
+    others["cycle.js"] = 'import "./cycle.js"'
+    files = {
+        "t.js": 'import "./m.js"',
+        "m.js": 'import "./first.js";',
+        "first.js": 'import "./deep.js"',
+        "deep.js": "f()",
+    }
+    specifier = f"./{added}" if added.endswith(".js") else added
+    assert holds(repository, files | others, {"m.js": f'{files["m.js"]} import "{specifier}"'}, others) is expected
+
+
+def test_an_earlier_import_in_a_cycle_may_not_have_loaded_its_own_yet(repository):
+    first = 'import "./m.js"; import "./deep.js"'
+    files = {"t.js": 'import "./first.js"', "first.js": first, "m.js": 'import "./first.js"; f()', "deep.js": "f()"}
+    assert not holds(repository, files, {"m.js": 'import "./first.js"; import "./deep.js"; f()'})
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("import app.m; app.m.A", True),
+        ("from app.m import *; A", False),  # pytest looks through a test's names.
+        ("import app.m; getattr(app.m, name)", False),
+        ("import app.m; getattr(app, name)", False),
+        ("import app.m; use('B')", False),
+        ("import app.m, sys; sys.modules[name]", False),
+        ("import app.m; patch('app.m.' + name)", False),
+        ("import app.m, django", False),
+        ("import app.m; from subprocess import run", False),
+        ("something_else_loads_it()", False),
+    ],
+)
+def test_a_python_constant_that_changed(repository, test, expected):
+    files = {"t.py": test, "app/__init__.py": "", "app/m.py": "A = 1\nB = 1"}
+    assert holds(repository, files, {"app/m.py": "A = 1\nB = 2"}) is expected
+
+
+def test_a_constant_that_flask_takes_from_its_module(repository):
+    module = "DEBUG = {}\napp.config.from_object(__name__)"
+    assert not holds(repository, {"t.py": "import m", "m.py": module.format(1)}, {"m.py": module.format(2)})
+
+
+def test_a_name_that_a_class_spells_otherwise(repository):
+    module = "_C__B = %s\nclass C:\n    def f(self):\n        return __B\n"
+    files = {"t.py": "from m import C\ndef test(): C().f()", "m.py": module % 1}
+    assert not holds(repository, files, {"m.py": module % 2})

@@ -1,0 +1,321 @@
+import json
+
+import pytest
+
+from truegreen.config.schema import Gate
+from truegreen.git.git import Git
+from truegreen.git.tree import Tree
+from truegreen.project.detection.layout import Layout
+from truegreen.runners.detect import detect_linters, detect_test_gates
+
+WHOLE_SCRIPT = {"test": Gate(run="npm test")}
+
+
+@pytest.fixture
+def detect(tmp_path):
+    def run(files, *, linters=False):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        git = Git(tmp_path)
+        git.run("init")
+        git.run("add", "--force", ".")
+        layout = Layout(Tree(git, git.text("write-tree")))
+        tests = detect_test_gates(layout)
+        return detect_linters(layout, tests) if linters else tests
+
+    return run
+
+
+def package(test, **scripts):
+    return {"scripts": {"test": test, **scripts}}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "expected"),
+    [
+        (
+            package("vitest run --pool forks --watch"),
+            {"vitest": Gate(runner="vitest", args=("--pool", "forks"))},
+        ),
+        (
+            package("npm run lint && npm run unit -- -i", lint="eslint .", unit="cross-env TZ=UTC jest --ci"),
+            {"jest": Gate(runner="jest", args=("-i",), set_env={"TZ": "UTC"})},
+        ),
+        (
+            package("node --experimental-vm-modules node_modules/jest/bin/jest.js"),
+            {
+                "jest": Gate(
+                    runner="jest",
+                    command=("node", "--experimental-vm-modules", "node_modules/jest/bin/jest.js"),
+                )
+            },
+        ),
+        (
+            package("dotenv -e .env -- vitest"),
+            {"vitest": Gate(runner="vitest", command=("dotenv", "-e", ".env", "--", "vitest"))},
+        ),
+        (package("react-scripts test"), {"jest": Gate(runner="jest", command=("react-scripts", "test"))}),
+        (
+            package("c8 -r html node --import tsx --test --test-reporter spec './test/*.?(m)ts'"),
+            {"node": Gate(runner="node", args=("--import", "tsx"), tests=("test/*.{m,}ts",))},
+        ),
+        (package("tsx --test"), {"node": Gate(runner="node", command=("tsx",))}),
+        (
+            package("run-s test:*", **{"test:unit": "borp -c 1", "test:types": "tstyche"}),
+            {
+                "node": Gate(runner="node", args=("--test-concurrency=1",), tests=("**/*.test.{js,cjs,mjs}",)),
+                "test": Gate(run="tstyche"),
+            },
+        ),
+        (
+            package("jest && jest -c e2e.json"),
+            {"jest": Gate(runner="jest"), "jest-2": Gate(runner="jest", args=("-c", "e2e.json"))},
+        ),
+        (package("nyc mocha"), WHOLE_SCRIPT),
+        (package("c8 --check-coverage --lines 100 node --test"), WHOLE_SCRIPT),
+        (package("c8 --100 node --test"), WHOLE_SCRIPT),
+        (package("c8 node --test && c8 check-coverage"), WHOLE_SCRIPT),
+        (package("c8 node --test && c8 report"), {"node": Gate(runner="node")}),
+        (package("c8 node --test") | {"c8": {"check-coverage": True}}, WHOLE_SCRIPT),
+        (package("borp --coverage --check-coverage"), WHOLE_SCRIPT),
+        (package("node test/a.test.js"), WHOLE_SCRIPT),
+        (package("vitest", pretest="tsup"), WHOLE_SCRIPT),
+        (package("npm run unit", unit="vitest", preunit="tsup"), WHOLE_SCRIPT),
+        (
+            package("npm run unit -- -i", unit="jest", postunit="tsd"),
+            {"jest": Gate(runner="jest", args=("-i",)), "test": Gate(run="tsd")},
+        ),
+        (package("run-s unit 'slow -- -b'", unit="vitest", slow="mocha"), WHOLE_SCRIPT),
+        (package("tsc && node --test dist"), WHOLE_SCRIPT),
+        (package("pnpm -r build && vitest"), WHOLE_SCRIPT),
+        (package("bunx vitest"), {"vitest": Gate(runner="vitest")}),
+        (package("jest", posttest="tsd"), {"jest": Gate(runner="jest"), "test": Gate(run="tsd")}),
+        (package("jest && pnpm -r types"), {"jest": Gate(runner="jest"), "test": Gate(run="pnpm -r types")}),
+        (package("cd lib && jest"), WHOLE_SCRIPT),
+        (package("jest $FLAGS"), WHOLE_SCRIPT),
+        (package("node --test | tap-spec"), WHOLE_SCRIPT),
+        (package("npm test"), WHOLE_SCRIPT),
+        (package('echo "Error: no test specified" && exit 1'), {}),
+        ({"devDependencies": {"jest": "30"}}, {"jest": Gate(runner="jest")}),
+        ({"scripts": []}, {}),
+        ("{ not json", {}),
+    ],
+)
+def test_a_manifest_becomes_gates(detect, manifest, expected):
+    assert detect({"package.json": manifest, "test/a.test.js": ""}) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "files", "expected"),
+    [
+        ("c8 node --test", {".c8rc.json": {"check-coverage": True}}, WHOLE_SCRIPT),
+        ("c8 node --test", {".c8rc.json": {"check-coverage": False}}, {"node": Gate(runner="node")}),
+        ("borp", {".borp.yaml": "files:\n  - spec/*.js\n"}, {"node": Gate(runner="node", tests=("spec/*.js",))}),
+    ],
+)
+def test_the_config_of_a_wrapper_is_read(detect, script, files, expected):
+    assert detect({"package.json": package(script), "spec/a.js": "", **files}) == expected
+
+
+def test_a_root_config_covers_only_the_packages_that_it_names(detect):
+    files = {
+        "package.json": package("vitest"),
+        "vitest.config.ts": "export default { test: { projects: ['packages/*'] } }",
+        "packages/a/package.json": package("vitest"),
+        "packages/b/package.json": package("node --test test/*.js"),
+        "apps/my web/package.json": package("vitest"),
+        "examples/c/package.json": package("jest"),
+        "test/bundler/package.json": package("node check.js"),
+        "src/__fixtures__/d/package.json": package("jest"),
+    }
+    assert detect(files) == {
+        "vitest": Gate(runner="vitest"),
+        "vitest-apps-my-web": Gate(runner="vitest", dir="apps/my web"),
+        "node-packages-b": Gate(runner="node", dir="packages/b", tests=("packages/b/test/*.js",)),
+    }
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["turbo run test", "pnpm -r test", "npm test --workspaces", "bun run --filter a test", "nx run-many --target=test"],
+)
+def test_a_root_that_delegates_gives_a_gate_to_each_package(detect, script):
+    files = {
+        "package.json": package(script),
+        "a/package.json": package("jest"),
+        "b/package.json": package("ava"),
+    }
+    assert detect(files | {"tools/x.test.mjs": 'import "node:test"'}) == {
+        "jest-a": Gate(runner="jest", dir="a"),
+        "test-b": Gate(run="npm test", dir="b"),
+        "node": Gate(runner="node", tests=("!a/**", "!b/**")),
+    }
+
+
+@pytest.mark.parametrize(
+    ("folder", "script", "has_its_own"),
+    [
+        (".", "playwright test", False),
+        (".", "ava", True),
+        ("config", "playwright test --config ./config/playwright.config.js", False),
+        ("config", "playwright test -c config", False),
+        ("config", "playwright test -c config-2", True),
+        ("config", "playwright test", True),
+    ],
+)
+def test_a_playwright_suite_is_run_once(detect, folder, script, has_its_own):
+    gates = detect({"package.json": package("./a && npm run e2e", e2e=script), f"{folder}/playwright.config.js": ""})
+    assert list(gates.values()) == [Gate(run="npm test"), *[Gate(runner="playwright", dir=folder)] * has_its_own]
+
+
+def test_a_deno_task_is_read_like_a_script(detect):
+    files = {
+        "deno.jsonc": '// Tasks.\n{"tasks": {"test": {"command": "deno test -A a_test.ts -- x"}}}',
+        "a_test.ts": "",
+    }
+    assert detect(files) == {"deno": Gate(runner="deno", args=("-A", "--", "x"), tests=("a_test.ts",))}
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("set -e\nMODE=dev coverage run -m pytest tests/\ncoverage report\n", {"MODE": "dev"}),
+        (
+            'export A=\'a b\' B=\r\nenv C="c" \\\r\n  ${BIN}pytest "$@"\r\nexport D=late',
+            {"A": "a b", "B": "", "C": "c"},
+        ),
+        ("pip install pytest\n# A=1 pytest\nA=$(cat a) B=${B:-b} C=~/c D=1 pytest", {"D": "1"}),
+        ('if [ -n "$1" ]; then\n  export UPDATE=1\nfi\nPLAIN=1\nOTHER=1 mypy\npytest', {}),
+        ("DB=a pytest\nDB=b pytest", {}),
+    ],
+)
+def test_pytest_gets_the_variables_that_the_projects_script_surely_gives_it(detect, script, expected):
+    files = {"api/setup.py": "", "api/test_a.py": "", "api/scripts/test.sh": script, "api/update.sh": "X=1 pytest"}
+    assert detect(files)["pytest-api"].set_env == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"test_a.py": ""}, {"pytest": Gate(runner="pytest")}),
+        ({"pyproject.toml": "", "examples/test_a.py": ""}, {}),
+        ({"pytest.ini": "[pytest]\npython_files = check_*.py"}, {"pytest": Gate(runner="pytest")}),
+        (
+            {"pyproject.toml": "[tool.pytest]", "a/setup.py": "", "a/test_a.py": ""},
+            {"pytest": Gate(runner="pytest")},
+        ),
+        (
+            {
+                "tox.ini": "[pytest]\ntestpaths = tests",
+                "tests/test_a.py": "",
+                "b/setup.py": "",
+                "b/test_b.py": "",
+            },
+            {"pytest": Gate(runner="pytest", tests=("!b/**",)), "pytest-b": Gate(runner="pytest", dir="b")},
+        ),
+        ({"manage.py": "", "app/tests.py": ""}, {"test": Gate(run="python3 manage.py test")}),
+        (
+            {"manage.py": "", "test_a.py": "", "requirements.txt": "pytest-django"},
+            {"pytest": Gate(runner="pytest")},
+        ),
+    ],
+)
+def test_python_projects_become_gates(detect, files, expected):
+    assert detect(files) == expected
+
+
+AS_MODULE = ("python3", "-m", "pytest")
+TOX = "[testenv]\ndeps =\n    pytest\ncommands =\n    "
+WORKFLOW = ".github/workflows/ci.yml"
+
+
+def pytest_gate(*args, command=("pytest",), **settings):
+    return Gate(runner="pytest", command=command, args=args, **settings)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"tox.ini": TOX + "py.test --basetemp={envtmpdir} -q {posargs:tests}"}, pytest_gate("tests")),
+        ({"tox.ini": TOX + "{envpython} -m pytest \\\n  -W error"}, pytest_gate("-W", "error", command=AS_MODULE)),
+        ({"tox.ini": TOX + "mypy"}, pytest_gate(command=None)),
+        ({"Makefile": "test:\n\tPYTHONPATH=. pytest $(ARGS)"}, pytest_gate(command=AS_MODULE)),
+        ({"noxfile.py": 'session.install("pytest")\nsession.run("pytest", "-m", "a b")'}, pytest_gate("-m", "a b")),
+        ({WORKFLOW: "- run: pip install pytest\n- run: uv run --frozen pytest -n 2"}, pytest_gate()),
+        ({WORKFLOW: "- run: pytest a", "Makefile": "test:\n\tpython -m pytest b"}, pytest_gate()),
+        ({"README.md": "Run `pytest -k cart`."}, pytest_gate()),
+        ({"README.md": "pytest is used here"}, pytest_gate(command=None)),
+        (
+            {"tox.ini": TOX + "pytest\nsetenv =\n    SLOW = 1\n    DATA = {toxworkdir}\n    pypy: JIT = 1"},
+            pytest_gate(set_env={"SLOW": "1"}),
+        ),
+        ({"tox.ini": TOX + "pytest --cov app --cov-branch tests --cov-report xml"}, pytest_gate("tests")),
+        (
+            {WORKFLOW: "- run: pytest --cov app --cov-fail-under 90", "Makefile": "test:\n\tpytest"},
+            pytest_gate("--cov", "app", "--cov-fail-under", "90"),
+        ),
+        (
+            {"tox.ini": TOX + "pytest --cov=app", "pyproject.toml": "[tool.coverage]\nreport.fail_under = 90"},
+            pytest_gate("--cov=app"),
+        ),
+        ({"tox.ini": TOX + "coverage run -m pytest\n    coverage report"}, pytest_gate(command=AS_MODULE)),
+        (
+            {"test.sh": "coverage run --branch -m pytest tests\ncoverage report --include='app/*' --fail-under=90"},
+            Gate(run="coverage run --branch -m pytest tests && coverage report --include='app/*' --fail-under=90"),
+        ),
+        (
+            {"test.sh": "pytest --cov=app\npython -m coverage xml", ".coveragerc": "[report]\nfail_under = 90"},
+            Gate(run="pytest --cov=app && coverage xml"),
+        ),
+    ],
+)
+def test_pytest_is_started_as_the_project_starts_it(detect, files, expected):
+    assert list(detect({"test_a.py": "", **files}).values()) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("lockfile", "command"), [("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test"), ("bun.lock", "bun run test")]
+)
+def test_a_whole_script_is_run_by_the_workspaces_manager(detect, lockfile, command):
+    assert detect({lockfile: "", "a/package.json": package("ava")}) == {"test-a": Gate(run=command, dir="a")}
+
+
+LINT = {"lint": Gate(run="npm run lint")}
+RUFF = '[dependency-groups]\r\ndev = ["ruff"]\r\n[tool.ruff]\r\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"package.json": package("standard && jest")}, {"checks": Gate(run="standard")}),
+        ({"package.json": package("npm run lint && jest", lint="xo")}, LINT),
+        (
+            {"package.json": package("npm run lint && A='b c' tsc --noEmit && jest", lint="xo", posttest="knip")},
+            LINT | {"checks": Gate(run="A='b c' tsc --noEmit && knip")},
+        ),
+        ({"a/package.json": package("jest", pretest="xo")}, {"checks-a": Gate(run="xo", dir="a")}),
+        ({"deno.json": {"tasks": {"test": "deno lint && deno test"}}}, {"checks": Gate(run="deno lint")}),
+        ({"package.json": package("npm run lint && ava", lint="xo")}, {}),
+        ({"package.json": package("ava", lint="xo")}, LINT),
+        ({"package.json": package("standard --fix && jest")}, {}),
+        ({"package.json": package("jest", lint="npm run es", es="eslint --fix .")}, {}),
+        ({"package.json": package("jest", lint="eslint --fix-dry-run .")}, LINT),
+        ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo --fix")}, {}),
+        ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo")}, LINT),
+        (
+            {"package.json": package("jest", typecheck="tsc") | {"devDependencies": {"eslint": ""}}, ".eslintrc": ""},
+            {"lint": Gate(run="eslint ."), "types": Gate(run="npm run typecheck")},
+        ),
+        (
+            {"api/pyproject.toml": RUFF, "api/test_a.py": ""},
+            {"ruff-api": Gate(run="ruff check --no-fix .", dir="api")},
+        ),
+        (
+            {"pyproject.toml": RUFF, "api/pyproject.toml": RUFF, "api/test_a.py": ""},
+            {"ruff": Gate(run="ruff check --no-fix .")},
+        ),
+    ],
+)
+def test_each_linter_that_the_project_runs_is_run_once_unless_it_rewrites_files(detect, files, expected):
+    assert detect(files, linters=True) == expected
