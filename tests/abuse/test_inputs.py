@@ -10,7 +10,7 @@ from tests.abuse.mangling import DEEP, in_bytes, in_json
 from tests.graph.trees import Repository
 from truegreen.config.load import CONFIG, load_policy
 from truegreen.config.selectors import parse_selector
-from truegreen.features.coverage.python_source import PythonSource, Unreadable
+from truegreen.features.coverage.python.source import PythonSource, Unreadable
 from truegreen.features.rules.judge import judge_rules
 from truegreen.model.globs import matcher
 from truegreen.model.verdict import Refusal

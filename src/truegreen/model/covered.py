@@ -4,11 +4,35 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.features.coverage.measurement import BlocklessCall, Ratio, Unmapped
 from truegreen.model.plan import RunRecord
 
 Metric = Literal["branches", "lines", "statements", "functions"]
 METRICS: tuple[Metric, ...] = ("branches", "lines", "statements", "functions")
+
+
+class Ratio(Struct, frozen=True):
+    """How many items there are, how many surely ran, and how many may have run without proof."""
+
+    proven: int = 0
+    unprovable: int = 0
+    total: int = 0
+
+
+class BlocklessCall(Struct, frozen=True):
+    """A call that V8 reported without block ranges. It proves no branch."""
+
+    path: str
+    function: str
+    line: int
+    capture: str
+
+
+class Unmapped(Struct, frozen=True):
+    """A script that ran and earned nothing."""
+
+    url: str
+    why: str
+    capture: str
 
 
 class Counts(Struct, kw_only=True):

@@ -2,9 +2,9 @@
 
 import json
 
-from truegreen.features.coverage.maps import Place
-from truegreen.features.coverage.recognise import Program, Recogniser
-from truegreen.features.coverage.sources import Sources
+from truegreen.features.coverage.javascript.maps import Place
+from truegreen.features.coverage.javascript.recognise import Program, Recogniser
+from truegreen.features.coverage.javascript.sources import Sources
 from truegreen.git.git import Git
 from truegreen.git.tree import Tree
 from truegreen.state.cache import Cache

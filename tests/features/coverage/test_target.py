@@ -4,11 +4,11 @@ from fractions import Fraction
 import pytest
 
 from truegreen.config.coverage import Coverage
-from truegreen.features.coverage.measurement import Ratio
 from truegreen.features.coverage.reconcile import doubts
 from truegreen.features.coverage.report.words import line_ranges, percent
 from truegreen.features.coverage.target import thresholds
 from truegreen.model import plan
+from truegreen.model.covered import Ratio
 
 
 def reached(proven, total, target, statements=(0, 0, 0)):

@@ -12,7 +12,7 @@ from scripts.toolchain import greenlet_venv, python_312_venv, toolchain
 from tests.runners.collecting.layers import collect
 from tests.support.project import Project
 from truegreen.features.coverage.measurement import State, Witness
-from truegreen.features.coverage.python import measure_python
+from truegreen.features.coverage.python.measure import measure_python
 from truegreen.model.captures import Layer
 
 WAYS = "plain thread child shell system fork pool spawned terminated killed posing restored prepared locked"

@@ -12,7 +12,7 @@ from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.state.codec import digest
 
 if TYPE_CHECKING:
-    from truegreen.features.coverage.artifacts import BuiltArtifact
+    from truegreen.features.coverage.javascript.artifacts import BuiltArtifact
 
 
 def due_builds(session: Session) -> list[str]:
@@ -39,7 +39,7 @@ def due_builds(session: Session) -> list[str]:
 
 
 def built_artifacts(session: Session, artifacts: Sequence[Artifact]) -> list["BuiltArtifact"]:
-    from truegreen.features.coverage.artifacts import BuiltArtifact
+    from truegreen.features.coverage.javascript.artifacts import BuiltArtifact
 
     def outputs(gate: str) -> Path | None:
         return session.outputs.folder(session.built[gate]) if gate in session.built else None
@@ -73,8 +73,8 @@ def hold_to_build(session: Session, entry: GateEntry) -> None:
     sources = [path for path in code_among(coverage.sources, tree.blobs) if path not in generated]
 
     def compare() -> list[Diagnostic]:
-        from truegreen.features.coverage.artifacts import disagreements
-        from truegreen.features.coverage.sources import Sources
+        from truegreen.features.coverage.javascript.artifacts import disagreements
+        from truegreen.features.coverage.javascript.sources import Sources
 
         return disagreements(
             built_artifacts(session, artifacts), Sources(tree, sources, session.cache)

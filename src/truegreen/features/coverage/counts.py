@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
-from truegreen.features.coverage.measurement import FileCoverage, Item, Ratio, State
-from truegreen.model.covered import FileCounts
+from truegreen.features.coverage.measurement import FileCoverage, Item, State
+from truegreen.model.covered import FileCounts, Ratio
 
 _RANK = {State.NOT_TAKEN: 0, State.UNPROVABLE: 1, State.PROVEN: 2}
 

@@ -7,21 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from truegreen.features.coverage.artifacts import BuiltArtifact, NoReport, bundles_of
-from truegreen.features.coverage.batch import Batch
-from truegreen.features.coverage.instances import Instance, Reader, damaged
-from truegreen.features.coverage.measurement import (
-    BlocklessCall,
-    FileCoverage,
-    Measurement,
-    Witness,
-)
-from truegreen.features.coverage.recognise import Program, Recogniser
-from truegreen.features.coverage.sources import Sources
-from truegreen.features.coverage.tally import Tally
-from truegreen.features.coverage.texts import flows
+from truegreen.features.coverage.javascript.artifacts import BuiltArtifact, NoReport, bundles_of
+from truegreen.features.coverage.javascript.batch import Batch
+from truegreen.features.coverage.javascript.instances import Instance, Reader, damaged
+from truegreen.features.coverage.javascript.recognise import Program, Recogniser
+from truegreen.features.coverage.javascript.sources import Sources
+from truegreen.features.coverage.javascript.tally import Tally
+from truegreen.features.coverage.javascript.texts import flows
+from truegreen.features.coverage.measurement import FileCoverage, Measurement, Witness
 from truegreen.git.tree import Tree
 from truegreen.model.captures import Capture, Layer
+from truegreen.model.covered import BlocklessCall
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state.cache import Cache
 
@@ -92,7 +88,9 @@ def _measure_python(
 ) -> Measurement:
     if not (paths := [path for path in sources if path.endswith(".py")]):
         return Measurement(files=[])
-    from truegreen.features.coverage.python import measure_python  # coverage.py is slow to import.
+    from truegreen.features.coverage.python.measure import (
+        measure_python,  # coverage.py is slow to import.
+    )
 
     return measure_python(tree, paths, layers, witnesses)
 

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from truegreen.model.covered import BlocklessCall, Ratio, Unmapped
 from truegreen.model.verdict import Diagnostic
 
 
@@ -46,12 +47,6 @@ class Branch(Struct):
     arms: list[Item]
 
 
-class Ratio(Struct, frozen=True):
-    proven: int = 0
-    unprovable: int = 0
-    total: int = 0
-
-
 class FileCoverage(Struct, kw_only=True):
     """Its lines follow from its statements, as in istanbul: a line counts if a statement that starts on it does."""
 
@@ -66,23 +61,6 @@ class FileCoverage(Struct, kw_only=True):
 class Witness(Struct, frozen=True):
     layer: str
     test: str
-
-
-class BlocklessCall(Struct, frozen=True):
-    """A call that V8 reported without block ranges. It proves no branch."""
-
-    path: str
-    function: str
-    line: int
-    capture: str
-
-
-class Unmapped(Struct, frozen=True):
-    """A script that ran and earned nothing."""
-
-    url: str
-    why: str
-    capture: str
 
 
 class Measurement(Struct, kw_only=True):

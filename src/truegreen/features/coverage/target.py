@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from truegreen.config.coverage import Coverage
-from truegreen.features.coverage.measurement import Ratio
-from truegreen.model.covered import METRICS, FileCounts, Metric, Threshold
+from truegreen.model.covered import METRICS, FileCounts, Metric, Ratio, Threshold
 from truegreen.model.globs import matcher
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from truegreen import __version__
 from truegreen.features.coverage.counts import added, lines_of
-from truegreen.features.coverage.measurement import FileCoverage, Ratio
-from truegreen.model.covered import CoverageRecord, FileCounts
+from truegreen.features.coverage.measurement import FileCoverage
+from truegreen.model.covered import CoverageRecord, FileCounts, Ratio
 from truegreen.model.paths import basename, parent
 from truegreen.report.text import plain
 

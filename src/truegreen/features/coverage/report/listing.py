@@ -12,9 +12,9 @@ from itertools import accumulate, pairwise
 from markupsafe import Markup
 
 from truegreen.features.coverage.counts import gaps_of, lines_of
-from truegreen.features.coverage.measurement import Branch, FileCoverage, Item, Ratio, State
+from truegreen.features.coverage.measurement import Branch, FileCoverage, Item, State
 from truegreen.features.coverage.report.words import percent
-from truegreen.model.covered import METRICS, CoverageRecord, FileCounts
+from truegreen.model.covered import METRICS, CoverageRecord, FileCounts, Ratio
 
 _PAINT = {State.PROVEN: b"p", State.UNPROVABLE: b"u", State.NOT_TAKEN: b"n"}
 _RUNS = re.compile(rb"n+|p+|u+")

@@ -1,7 +1,6 @@
 """What the terminal and the pages both say about coverage."""
 
-from truegreen.features.coverage.measurement import Ratio
-from truegreen.model.covered import CoverageRecord, FileCounts, Threshold
+from truegreen.model.covered import CoverageRecord, FileCounts, Ratio, Threshold
 from truegreen.report.text import counted
 
 LOWER_BOUND = (

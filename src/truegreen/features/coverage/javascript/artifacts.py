@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from truegreen.features.coverage.links import Links, in_order
-from truegreen.features.coverage.maps import Maps, Place
-from truegreen.features.coverage.sources import Sources
-from truegreen.features.coverage.texts import Text, decoded
+from truegreen.features.coverage.javascript.links import Links, in_order
+from truegreen.features.coverage.javascript.maps import Maps, Place
+from truegreen.features.coverage.javascript.sources import Sources
+from truegreen.features.coverage.javascript.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
 from truegreen.syntax.executable import first_difference
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.features.coverage.measurement import Measurement, Unmapped, Witness
-from truegreen.features.coverage.python_source import Arc, PythonSource, Seen, Unreadable
+from truegreen.features.coverage.measurement import Measurement, Witness
+from truegreen.features.coverage.python.source import Arc, PythonSource, Seen, Unreadable
 from truegreen.git.tree import Tree
 from truegreen.model.captures import Capture, Layer
+from truegreen.model.covered import Unmapped
 from truegreen.model.verdict import Diagnostic
 from truegreen.state.codec import loads
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from truegreen.features.coverage.artifacts import Bundle
-from truegreen.features.coverage.links import Host, Links, in_order
-from truegreen.features.coverage.sources import Sources, choose
-from truegreen.features.coverage.texts import Text, normal
+from truegreen.features.coverage.javascript.artifacts import Bundle
+from truegreen.features.coverage.javascript.links import Host, Links, in_order
+from truegreen.features.coverage.javascript.sources import Sources, choose
+from truegreen.features.coverage.javascript.texts import Text, normal
 from truegreen.syntax.languages import Language
 
 # A shorter source could be part of any script by chance, so it is found only in one that has its name.

@@ -11,11 +11,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct
 
-from truegreen.features.coverage.maps import Place
-from truegreen.features.coverage.measurement import Unmapped
-from truegreen.features.coverage.recognise import Answer, Program, Recogniser
-from truegreen.features.coverage.texts import decoded
+from truegreen.features.coverage.javascript.maps import Place
+from truegreen.features.coverage.javascript.recognise import Answer, Program, Recogniser
+from truegreen.features.coverage.javascript.texts import decoded
 from truegreen.model.captures import TEXTS, Capture, Layer
+from truegreen.model.covered import Unmapped
 from truegreen.model.verdict import Diagnostic
 
 _LENGTH = re.compile(rb'"startOffset":\s*0,\s*"endOffset":\s*(\d+)')

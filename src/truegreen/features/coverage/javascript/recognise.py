@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from truegreen.features.coverage.artifacts import Bundle, stale_original
-from truegreen.features.coverage.guests import Guests
-from truegreen.features.coverage.links import Links, in_order
-from truegreen.features.coverage.maps import Maps, Place
-from truegreen.features.coverage.sources import Sources, choose, local_path
-from truegreen.features.coverage.texts import Text, decoded
+from truegreen.features.coverage.javascript.artifacts import Bundle, stale_original
+from truegreen.features.coverage.javascript.embedded import Guests
+from truegreen.features.coverage.javascript.links import Links, in_order
+from truegreen.features.coverage.javascript.maps import Maps, Place
+from truegreen.features.coverage.javascript.sources import Sources, choose, local_path
+from truegreen.features.coverage.javascript.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
 from truegreen.syntax.languages import Language
 

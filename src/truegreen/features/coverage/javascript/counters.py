@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from truegreen.features.coverage.recognise import Program
+from truegreen.features.coverage.javascript.recognise import Program
 
 _INITIALISERS = {"<instance_members_initializer>": "fields", "<static_initializer>": "statics"}
 _Natural = Annotated[int, Meta(ge=0, le=1 << 53)]

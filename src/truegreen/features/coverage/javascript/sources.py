@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
-from truegreen.features.coverage.texts import Text, decoded, normal
+from truegreen.features.coverage.javascript.texts import Text, decoded, normal
 from truegreen.git.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.languages import Language, language_of

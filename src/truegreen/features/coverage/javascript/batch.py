@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from truegreen.features.coverage.bounds import Flags, Matrix, settle
-from truegreen.features.coverage.counters import Counters, Reading
-from truegreen.features.coverage.excerpt import Excerpt
-from truegreen.features.coverage.links import Links
-from truegreen.features.coverage.recognise import Program
-from truegreen.features.coverage.tally import Tally
+from truegreen.features.coverage.javascript.bounds import Flags, Matrix, settle
+from truegreen.features.coverage.javascript.counters import Counters, Reading
+from truegreen.features.coverage.javascript.excerpt import Excerpt
+from truegreen.features.coverage.javascript.links import Links
+from truegreen.features.coverage.javascript.recognise import Program
+from truegreen.features.coverage.javascript.tally import Tally
 from truegreen.syntax.flow.facts import Flow
 
 # The most cells in a matrix, which bounds memory.

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from truegreen.features.coverage.links import Links
-from truegreen.features.coverage.pairing import pair
-from truegreen.features.coverage.sources import Sources, choose, local_path, loose_path
-from truegreen.features.coverage.texts import Text, decoded, normal
+from truegreen.features.coverage.javascript.links import Links
+from truegreen.features.coverage.javascript.pairing import pair
+from truegreen.features.coverage.javascript.sources import Sources, choose, local_path, loose_path
+from truegreen.features.coverage.javascript.texts import Text, decoded, normal
 from truegreen.syntax.executable import code_range, comment_starts
 from truegreen.syntax.sourcemaps import (
     COMMENT,

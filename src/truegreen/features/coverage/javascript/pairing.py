@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from truegreen.features.coverage.links import Link, Links
-from truegreen.features.coverage.texts import Text
+from truegreen.features.coverage.javascript.links import Link, Links
+from truegreen.features.coverage.javascript.texts import Text
 from truegreen.syntax.flow.facts import Fork, Scope, Site, Statement
 
 # What a compiler may put before a piece of code, or leave out.

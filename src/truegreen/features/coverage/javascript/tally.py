@@ -4,17 +4,17 @@ from collections.abc import Collection
 
 import numpy as np
 
-from truegreen.features.coverage.bounds import Flags, Matrix
+from truegreen.features.coverage.javascript.bounds import Flags, Matrix
+from truegreen.features.coverage.javascript.texts import Text
 from truegreen.features.coverage.measurement import (
     Branch,
     FileCoverage,
     Function,
     Item,
-    Ratio,
     Span,
     State,
 )
-from truegreen.features.coverage.texts import Text
+from truegreen.model.covered import Ratio
 from truegreen.syntax.flow.facts import Site
 
 _STATES = (State.NOT_TAKEN, State.UNPROVABLE, State.PROVEN)

@@ -1,0 +1,1 @@
+"""Measures Python sources from the arcs that coverage.py recorded."""
