@@ -7,8 +7,8 @@ import pytest
 from tests.features.controls.declaring import control, controls, named_for_outcome, said
 from tests.graph.trees import Repository
 from truegreen.features.controls.effects import stops_parsing
-from truegreen.features.rules.sources import Sources
-from truegreen.features.rules.unbound import first_unbound
+from truegreen.graph.code.sources import Sources
+from truegreen.graph.code.unbound import first_unbound
 
 FILES = {
     "a.js": 'import { rate } from "./b.js"; import * as b from "./b.js"; (n) => { const m = n; return m * rate; }',

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from truegreen.check.session import Session
 from truegreen.features.controls.bench import Bench
 from truegreen.features.controls.effects import stops_parsing
-from truegreen.features.rules.sources import Sources
-from truegreen.features.rules.unbound import first_unbound
 from truegreen.git.tree import Tree
+from truegreen.graph.code.sources import Sources
+from truegreen.graph.code.unbound import first_unbound
 from truegreen.runners.compiling import EditedFile, compile_errors
 from truegreen.syntax.languages import is_module
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from truegreen.features.rules.callees import Callee
 from truegreen.features.rules.certainty import functions_named
-from truegreen.features.rules.names import FILE
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.names import FILE
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.outline.facts import RESULT, UNKNOWN, Label, Origin, Site, Use
 
 

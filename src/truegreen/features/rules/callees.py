@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from truegreen.config.faults import nearest
 from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.modules import ModulePattern
-from truegreen.features.rules.names import FILE, PACKAGE, Name, Path
-from truegreen.features.rules.sources import Sources, is_code
+from truegreen.graph.code.names import FILE, PACKAGE, Name, Path
+from truegreen.graph.code.sources import Sources, is_code
 from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, OWN, RESULT, UNKNOWN, Origin, Shape
 from truegreen.syntax.outline.globals import known_globals
 

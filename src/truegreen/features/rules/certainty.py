@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from truegreen.features.rules.names import FILE
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.names import FILE
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.outline.facts import Branches, Function, Label, Origin, Site, Use, Wait
 
 # Functions and methods that run what they are handed, and wait for no event first. Any other is only doubted.

@@ -6,8 +6,8 @@ from truegreen.config.rules import Rule, several
 from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.scope import Scope, entries_of, named_files
 from truegreen.features.rules.search import Search
-from truegreen.features.rules.sources import Sources
 from truegreen.features.rules.unread import doubt_unread
+from truegreen.graph.code.sources import Sources
 from truegreen.model.rules import Finding
 
 

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from truegreen.features.rules.callees import Callee
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.names import FILE, Name, Path
 from truegreen.features.rules.scope import Scope
 from truegreen.features.rules.search import Hit
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.names import FILE, Name, Path
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.facts import GAP
 from truegreen.syntax.outline.facts import (
     COMPUTED,

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.imports import Link
 from truegreen.features.rules.modules import ModulePattern
 from truegreen.features.rules.scope import Scope
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.imports import Link
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.outline.facts import RESULT, Origin
 
 
@@ -131,7 +131,7 @@ class ImportSearch:
         return relays
 
     def _through(self, pattern: ModulePattern, path: str, link: Link) -> str:
-        from truegreen.features.rules.names import FILE, PACKAGE
+        from truegreen.graph.code.names import FILE, PACKAGE
 
         names, outline, whole = self._sources.names, self._sources.outlines[path], (link.specifier,)
         taken = [

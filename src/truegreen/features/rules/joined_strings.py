@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from truegreen.features.rules.names import FILE
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.names import FILE
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.facts import GAP
 from truegreen.syntax.outline.facts import Origin, Pieces, Site
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from truegreen import __version__
 from truegreen.config.repeats import repeats
 from truegreen.config.rules import Rule
-from truegreen.features.rules.imports import RULES_FORMAT
 from truegreen.git.tree import Tree
+from truegreen.graph.code.imports import RULES_FORMAT
 from truegreen.model.rules import RuleEntry
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
@@ -15,7 +15,7 @@ from truegreen.syntax.facts import FORMAT
 from truegreen.syntax.terms.term import TERMS_FORMAT
 
 if TYPE_CHECKING:
-    from truegreen.features.rules.sources import Sources
+    from truegreen.graph.code.sources import Sources
 
 
 def judge_rules(
@@ -33,7 +33,7 @@ def judge_rules(
     }
     entries = {name: entry for name, key in keys.items() if (entry := cache.get(key, RuleEntry))}
     if unjudged := [name for name in rules if name not in entries]:
-        from truegreen.features.rules.sources import Sources
+        from truegreen.graph.code.sources import Sources
 
         sources = Sources(tree, cache, loads)
         for name in unjudged:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.sources import Sources, is_code
+from truegreen.graph.code.sources import Sources, is_code
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 # Stands at the root, for resolving a name that no file imports.

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from truegreen.config.rules import Rule, several
 from truegreen.features.rules.comments import without_comments
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.parsed import bare_text
 from truegreen.features.rules.required_calls import RequiredCalls
 from truegreen.features.rules.scope import UNREADABLE, Scope, entries_of
 from truegreen.features.rules.search import Hit, Search, load_outlines
-from truegreen.features.rules.sources import Sources, code_language
 from truegreen.features.rules.unread import doubt_unread
+from truegreen.graph.code.parsed import bare_text
+from truegreen.graph.code.sources import Sources, code_language
 from truegreen.model.rules import Finding
 from truegreen.syntax.languages import Language
 

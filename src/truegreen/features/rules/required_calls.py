@@ -13,7 +13,7 @@ from truegreen.features.rules.certainty import (
 )
 from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.scope import Scope
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.outline.facts import (
     CATCH_ALLS,
     FAILING,

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from truegreen.config.rules import Rule, several
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.imports import Link
 from truegreen.features.rules.modules import is_package_named
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.imports import Link
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.facts import GAP
 
 _UNRESOLVED = "Correct it, declare the package in a manifest, or list it in the rule's `external`."

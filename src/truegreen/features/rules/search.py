@@ -10,7 +10,7 @@ from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.import_search import ImportSearch
 from truegreen.features.rules.joined_strings import joined_matches
 from truegreen.features.rules.scope import UNREADABLE, Scope
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.outline.facts import (
     COMPUTED,
     GLOBAL,

@@ -59,9 +59,9 @@ def check_rules(snapshot: Snapshot, names: tuple[str, ...], run_dir: Path | None
 
 def selected_value(tree: Tree, selector: str) -> SelectedValue:
     """What a selector yields in the tree. The config is not read, so it may be half written."""
-    from truegreen.features.rules.sources import Sources
     from truegreen.features.rules.values.files import ValueFiles
     from truegreen.features.rules.values.select import Selection, Unselectable
+    from truegreen.graph.code.sources import Sources
 
     try:
         selection = Selection(selector, ValueFiles(Sources(tree, Cache.shared(), {})))

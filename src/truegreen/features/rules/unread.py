@@ -5,7 +5,7 @@ import re
 from truegreen.config.rules import Match, several
 from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.scope import Scope
-from truegreen.features.rules.sources import Sources, code_language
+from truegreen.graph.code.sources import Sources, code_language
 from truegreen.syntax.languages import Language, extension_of
 
 _HOLD_CODE = ("astro", "mdx", "marko", "coffee", "gjs", "gts", "ipynb", "pyw", "pyx")

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from truegreen.config.rules import RELATIONS, Relation, Rule
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.sources import Sources
 from truegreen.features.rules.values.data import Place, from_data, identity, names_of, shown
 from truegreen.features.rules.values.files import ValueFiles
 from truegreen.features.rules.values.places import place_of
 from truegreen.features.rules.values.select import Selection, Unselectable
+from truegreen.graph.code.sources import Sources
 from truegreen.model.rules import Finding
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from truegreen.config.rules import Rule
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.sources import Sources
 from truegreen.features.rules.values.data import (
     Place,
     Unknown,
@@ -19,6 +18,7 @@ from truegreen.features.rules.values.data import (
 from truegreen.features.rules.values.files import ValueFiles
 from truegreen.features.rules.values.places import place_of
 from truegreen.features.rules.values.select import Selection, Unselectable
+from truegreen.graph.code.sources import Sources
 from truegreen.model.rules import Finding
 
 _ABSENT = object()

@@ -1,11 +1,11 @@
 """Reads a file of any supported kind as one value."""
 
 from truegreen.config.toml import parse_toml
-from truegreen.features.rules.parsed import program_of
-from truegreen.features.rules.sources import Sources, code_language
 from truegreen.features.rules.values.data import Place, Unknown, from_data
 from truegreen.features.rules.values.outsiders import outsiders_of
 from truegreen.features.rules.values.program import Evaluation
+from truegreen.graph.code.parsed import program_of
+from truegreen.graph.code.sources import Sources, code_language
 from truegreen.syntax.languages import Language, extension_of, language_of
 
 _LARGEST_DOCUMENT = 16 * 2**20

@@ -1,6 +1,6 @@
 """Finds the other files that can reach some modules' values, and so may change them."""
 
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.sources import Sources
 from truegreen.model.paths import basename
 
 

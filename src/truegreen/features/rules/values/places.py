@@ -2,8 +2,8 @@
 
 import re
 
-from truegreen.features.rules.sources import Sources
 from truegreen.features.rules.values.data import Place, names_of
+from truegreen.graph.code.sources import Sources
 
 
 def place_of(value: object, path: str, sources: Sources) -> Place:

@@ -15,7 +15,7 @@ from truegreen.state.cache import Cache
 from truegreen.syntax.facts import FORMAT
 
 if TYPE_CHECKING:
-    from truegreen.features.rules.linking import Linker
+    from truegreen.graph.code.linking import Linker
 
 # Part of the cache keys of links and of results. Raise it whenever the same tree would give others.
 RULES_FORMAT = 6
@@ -78,7 +78,7 @@ class Imports:
 
     @cached_property
     def linker(self) -> "Linker":
-        from truegreen.features.rules.linking import Linker
+        from truegreen.graph.code.linking import Linker
 
         return Linker(self._tree, self._cache)
 

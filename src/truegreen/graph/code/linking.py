@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from truegreen.features.rules.imports import Link, Linked
 from truegreen.git.tree import Tree
 from truegreen.graph.build import GraphBuilder
+from truegreen.graph.code.imports import Link, Linked
 from truegreen.graph.javascript.frameworks import auto_importer
 from truegreen.graph.javascript.known import INERT_EXTENSIONS
 from truegreen.graph.javascript.linker import ScriptLinker

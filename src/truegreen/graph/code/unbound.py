@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from truegreen.features.rules.names import FILE
-from truegreen.features.rules.parsed import program_of
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.names import FILE
+from truegreen.graph.code.parsed import program_of
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.languages import language_of
 from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, RESULT, Origin
 from truegreen.syntax.outline.globals import known_globals

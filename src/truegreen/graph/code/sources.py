@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from truegreen.features.rules.imports import Imports, Link
 from truegreen.git.tree import Tree
+from truegreen.graph.code.imports import Imports, Link
 from truegreen.model.globs import matcher
 from truegreen.model.naming import is_named_for_tests
 from truegreen.model.texts import python_as_utf8, shown_text
@@ -15,8 +15,8 @@ from truegreen.syntax.facts import GAP
 from truegreen.syntax.languages import Language, language_of
 
 if TYPE_CHECKING:
-    from truegreen.features.rules.auto_imports import AutoImports
-    from truegreen.features.rules.names import Names
+    from truegreen.graph.code.auto_imports import AutoImports
+    from truegreen.graph.code.names import Names
     from truegreen.graph.store import BlobStore
     from truegreen.syntax.outline.facts import Outline
 
@@ -62,19 +62,19 @@ class Sources:
 
     @cached_property
     def outlines(self) -> "BlobStore[Outline]":
-        from truegreen.features.rules.parsed import outline_store
+        from truegreen.graph.code.parsed import outline_store
 
         return outline_store(self.tree, self.cache, self.imports.linker.builder.facts.workers)
 
     @cached_property
     def names(self) -> "Names":
-        from truegreen.features.rules.names import Names
+        from truegreen.graph.code.names import Names
 
         return Names(self)
 
     @cached_property
     def auto_imports(self) -> "AutoImports":
-        from truegreen.features.rules.auto_imports import AutoImports
+        from truegreen.graph.code.auto_imports import AutoImports
 
         return AutoImports(self)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.sources import Sources
 from truegreen.syntax.outline.facts import GLOBAL, OWN, RESULT, UNKNOWN, Origin, Outline, Shape
 from truegreen.syntax.terms.term import SUPER, WHOLE_EXPORT
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from truegreen.features.rules.imports import Link
-from truegreen.features.rules.sources import Sources
+from truegreen.graph.code.imports import Link
+from truegreen.graph.code.sources import Sources
 from truegreen.model.paths import basename, parent
 from truegreen.syntax.languages import Language, language_of
 from truegreen.syntax.outline.facts import GLOBAL
