@@ -11,7 +11,7 @@ from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.ledger.passes import Ledger
 from truegreen.model.verdict import Diagnostic
-from truegreen.state.background import in_background
+from truegreen.state.parallel import in_background
 
 # The ledger's key for a whole check, beside those of its gates.
 WHOLE_CHECK = "check"

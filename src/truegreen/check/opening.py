@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from truegreen.check.request import Request
-from truegreen.state.background import in_background
+from truegreen.state.parallel import in_background
 
 if TYPE_CHECKING:
     from truegreen.check.session import Session

@@ -21,10 +21,10 @@ from truegreen.model.paths import parent
 from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.supplies import Supplier
 from truegreen.sandbox.variables import declared_variables
-from truegreen.state.background import in_background
 from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
 from truegreen.state.folders import cache_home, state_home
+from truegreen.state.parallel import in_background
 from truegreen.state.secrets import SECRETS
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from truegreen.check.opening import open_session
 from truegreen.check.request import Request
 from truegreen.model.verdict import Verdict
-from truegreen.state.background import in_background
+from truegreen.state.parallel import in_background
 
 if TYPE_CHECKING:
     from truegreen.check.whole import Conclusion

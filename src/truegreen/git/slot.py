@@ -12,11 +12,11 @@ from truegreen.git.hooks import hook_names, hooks_off_in_file
 from truegreen.git.repository import Repository
 from truegreen.git.store import git_config
 from truegreen.git.tree import Tree
-from truegreen.state.background import in_background
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for, remove, renew
 from truegreen.state.folders import cache_home, folder_name
 from truegreen.state.locks import try_lock
+from truegreen.state.parallel import in_background
 
 
 class Slot:

@@ -4,11 +4,9 @@ import os
 import re
 from typing import TextIO
 
+from truegreen.model.words import plain as plain
+
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
-_UNSAFE = re.compile(
-    r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-_LOG_COMMANDS = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
 _WIDEST, _LEAD = 400, 8
 _COLOURS = {
     "pass": "1;32",
@@ -18,12 +16,6 @@ _COLOURS = {
     "weakened": "1;33",
     "error": "1;31",
 }
-
-
-def plain(text: str) -> str:
-    """One line, with control characters spelled out."""
-    visible = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
-    return _LOG_COMMANDS.sub(lambda match: f"{match[0]}\\", visible)
 
 
 def printed_lines(text: str) -> list[str]:

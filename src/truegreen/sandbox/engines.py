@@ -16,8 +16,8 @@ from truegreen.sandbox.bubblewrap import Bubblewrap, find_bubblewrap
 from truegreen.sandbox.limits import unheld
 from truegreen.sandbox.protocol import Engine
 from truegreen.sandbox.unconfined import Unconfined
-from truegreen.state.background import in_background
 from truegreen.state.cache import Cache
+from truegreen.state.parallel import in_background
 
 
 class Engines:

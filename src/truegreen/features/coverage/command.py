@@ -18,7 +18,7 @@ from truegreen.model.plan import RunRecord
 from truegreen.model.shards import Terms
 from truegreen.model.verdict import Verdict
 from truegreen.report.run import run_lines
-from truegreen.state.background import in_background
+from truegreen.state.parallel import in_background
 from truegreen.state.secrets import SECRETS
 
 

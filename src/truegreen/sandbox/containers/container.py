@@ -23,7 +23,7 @@ from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.containers.client import LABEL, Client
 from truegreen.sandbox.containers.enforcement import cap_options, unenforced
 from truegreen.sandbox.containers.steps import Steps, step_failed
-from truegreen.state.background import in_background
+from truegreen.state.parallel import in_background
 
 _ALWAYS = (
     *(
