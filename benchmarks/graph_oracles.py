@@ -22,10 +22,10 @@ from truegreen.graph.build import GraphBuilder
 from truegreen.graph.javascript.probe import is_declaration
 from truegreen.model.graph import EdgeKind, Graph
 from truegreen.state.cache import Cache
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
 
 _OXC = ("oxc-parser@0.165.1", "oxc-resolver@11.25.0")
-_SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
+_SCRIPTS = (Dialect.JAVASCRIPT, Dialect.TYPESCRIPT, Dialect.TSX)
 
 
 class TheirEdge(NamedTuple):
@@ -35,7 +35,7 @@ class TheirEdge(NamedTuple):
 
 
 def oxc_edges(repository: Path, tree: Tree) -> Iterator[TheirEdge]:
-    files = [path for path in tree.blobs if language_of(path) in _SCRIPTS and path not in tree.links]
+    files = [path for path in tree.blobs if dialect_of(path) in _SCRIPTS and path not in tree.links]
     script = Path(__file__).with_name("graph_oracle.mjs")
     argv = [toolchain().path[0] / "node", script, npm_tools("oxc", _OXC)]
     output = subprocess.check_output(argv, cwd=repository, input=json.dumps(files).encode())

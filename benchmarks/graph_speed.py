@@ -18,7 +18,7 @@ from truegreen.git.git import Git
 from truegreen.git.tree import Tree
 from truegreen.graph.build import GraphBuilder
 from truegreen.state.cache import Cache
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 _FOLDERS = ("src/", "examples/jsm/")
 _TARGET = 2

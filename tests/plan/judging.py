@@ -8,7 +8,7 @@ from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.model.graph import Graph
 from truegreen.model.suite import Project
 from truegreen.plan.kinds import Kinds
-from truegreen.plan.reuse.judge import Judge
+from truegreen.plan.reuse.validator import PassValidator
 from truegreen.plan.scope import Scope
 
 
@@ -30,7 +30,7 @@ class TreeUnderTest:
         return Scope(self.project, graph, Graph({}, {}), (), {}, lambda _package, _importer: True)
 
     def judge(self, differences):
-        return Judge(self, self, differences, lambda _found: None)
+        return PassValidator(self, self, differences, lambda _found: None)
 
     def is_config(self, path):
         return False

@@ -17,7 +17,7 @@ from tests.plan.programs import Python, Script
 from truegreen.ledger.passes import FilePass
 from truegreen.model import suite
 from truegreen.model.usage import Usage
-from truegreen.syntax.functions import function_spans
+from truegreen.syntax.languages import language_of
 
 SEEDS = range(*map(int, os.environ.get("SEEDS", "0 80").split()))
 EDITS = 8
@@ -39,7 +39,7 @@ def observe(kind, programs, versions):
 
 def usage_of(result, files):
     def indexes(path, ran):
-        spans = function_spans(path, files[path].encode())
+        spans = language_of(path).function_spans(files[path].encode())
         return tuple(
             at for at, span in enumerate(spans) if list(span.end) in ran or [span.first_line, span.name] in ran
         )
@@ -79,7 +79,7 @@ def test_a_pass_holds_only_where_the_test_would_do_the_same(kind, tmp_path):
             now.loaded = {path for found in own for path in found.usage.modules}
             judge = now.judge(lambda _trees, folder=program.folder, found=differences: within(folder, found))
             for found in own:
-                test, unproved = found.test.file, judge.unproved(found, [], lambda _other: False)
+                test, unproved = found.test.file, judge.unproved_loads(found, [], lambda _other: False)
                 is_same = after[test]["trace"] == before[test]["trace"] and not after[test]["failed"]
                 counts[judge.holds(found), is_same] += bool(unproved)
                 if judge.holds(found) and not is_same:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tests.runners.harness import LocalJob, Run
-from truegreen.syntax.functions import function_spans
+from truegreen.syntax.languages import language_of
 
 # The functions of a library are told apart by a word in each body.
 WORDS = ("alpha", "beta", "gamma", "delta")
@@ -16,7 +16,7 @@ def words_run(job: LocalJob, run: Run, test: str, module: str) -> set[str] | Non
         return None
     content = (job.root / module).read_bytes()
     lines = content.decode("utf-8-sig").split("\n")
-    spans = function_spans(module, content)
+    spans = language_of(module).function_spans(content)
     assert spans is not None
     return {word for index in indexes for word in WORDS if word in lines[spans[index].body_start[0]]}
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from truegreen.syntax.extents import mapped_extents
-from truegreen.syntax.functions import function_spans
+from truegreen.syntax.languages import language_of
 from truegreen.syntax.sourcemaps import inline_segments
 
 ORIGINAL = "const f = () => one;\nconst g = () => two;"
@@ -21,7 +21,7 @@ def script(code, mappings, content=ORIGINAL):
 
 
 def extents(text):
-    return mapped_extents(function_spans("a.js", ORIGINAL.encode()), ORIGINAL, text)
+    return mapped_extents(language_of("a.js").function_spans(ORIGINAL.encode()), ORIGINAL, text)
 
 
 def test_segments_come_in_the_order_of_the_original():

@@ -11,7 +11,7 @@ from truegreen.features.rules.judge import judge_rules
 from truegreen.model.verdict import Refusal
 from truegreen.project.detection.layout import Layout
 from truegreen.syntax.faults import mutations_in
-from truegreen.syntax.functions import function_spans
+from truegreen.syntax.languages import language_of
 
 # In Shift JIS, the second byte of 表 is a backslash.
 WORDS = {"latin-1": "café", "cp1251": "меню", "shift_jis": "表", "utf-8": "café"}
@@ -48,7 +48,7 @@ def test_rules_and_the_graph_heed_a_coding_line(repository, encoding, word):
 @pytest.mark.parametrize(("encoding", "word"), WORDS.items())
 def test_edits_and_faults_keep_the_encoding(encoding, word):
     content = python(encoding, f'def {word}(n):\n    return "{word}" * n\n')
-    assert [span.name for span in function_spans("a.py", content)] == [word]
+    assert [span.name for span in language_of("a.py").function_spans(content)] == [word]
     faults = [Fault("a.py", one, content) for one in mutations_in("a.py", content, {3})]
     assert {fault.edited for fault in faults} == {
         python(encoding, f"def {word}(n):\n    return None\n"),

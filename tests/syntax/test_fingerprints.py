@@ -3,11 +3,11 @@
 import pytest
 
 from truegreen.plan.reuse.edits import Edit, edit_between
-from truegreen.syntax.fingerprinting import fingerprint_of
+from truegreen.syntax.languages import language_of
 
 
 def changed(extension, old, new):
-    before, after = (fingerprint_of(f"a.{extension}", text.encode()) for text in (old, new))
+    before, after = (language_of(f"a.{extension}").fingerprint(text.encode()) for text in (old, new))
     if before is None or after is None:
         return "whole"
     edit = edit_between(before, after)
@@ -129,4 +129,4 @@ def test_any_other_edit_is_laid_to_the_part_that_can_show_it(extension, old, new
 
 
 def test_code_too_deep_to_walk_is_taken_whole():
-    assert fingerprint_of("a.js", b"a" + b" + a" * 5000) is None
+    assert language_of("a.js").fingerprint(b"a" + b" + a" * 5000) is None

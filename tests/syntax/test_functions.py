@@ -3,22 +3,22 @@ from textwrap import dedent
 
 import pytest
 
-from truegreen.syntax.functions import function_spans
+from truegreen.syntax.languages import language_of
 
 
 def test_positions_count_utf16_units_and_no_byte_order_mark():
-    [span] = function_spans("a.js", "\ufeffconst s = '😀', f = (x) => { x };".encode())
+    [span] = language_of("a.js").function_spans("\ufeffconst s = '😀', f = (x) => { x };".encode())
     assert (span.start, span.body_start, span.end) == ((0, 20), (0, 27), (0, 32))
 
 
 def test_only_a_body_holds_a_function():
     source = b"function f(a = () => 1) { class C { x = () => 2; m() { return () => 3 } } }\ndeclare function g(): void"
-    assert [span.parent for span in function_spans("a.ts", source)] == [None, None, 0, 0, 3]
+    assert [span.parent for span in language_of("a.ts").function_spans(source)] == [None, None, 0, 0, 3]
 
 
 def test_a_component_keeps_the_lines_of_its_file():
     source = b"<template><p/></template>\n<script>function a() {}</script>\n<script setup>\nconst b = () => 1</script>"
-    assert [span.start for span in function_spans("a.vue", source)] == [(1, 8), (3, 10)]
+    assert [span.start for span in language_of("a.vue").function_spans(source)] == [(1, 8), (3, 10)]
 
 
 def test_python_functions_are_named_as_their_code_objects_are():
@@ -35,7 +35,7 @@ def test_python_functions_are_named_as_their_code_objects_are():
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
     functions = [code for code in codes if code.co_flags & inspect.CO_NEWLOCALS and code.co_name != "<lambda>"]
-    spans = function_spans("a.py", source.encode())
+    spans = language_of("a.py").function_spans(source.encode())
     assert [(span.first_line, span.name) for span in spans] == [(f.co_firstlineno, f.co_name) for f in functions]
 
 
@@ -52,4 +52,4 @@ def test_python_functions_are_named_as_their_code_objects_are():
     ids=["error", "language", "style", "line end", "encoding", "size"],
 )
 def test_what_is_in_doubt_is_taken_whole(path, content):
-    assert function_spans(path, content) is None
+    assert language_of(path).function_spans(content) is None

@@ -2,9 +2,9 @@
 
 import pytest
 
-from truegreen.syntax.extract import extract_facts
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.facts import FILE
-from truegreen.syntax.languages import Language
+from truegreen.syntax.languages import language_for
 
 TYPESCRIPT = {
     'import a, { b } from "a"; import * as c from "c"; import "d"': "STATIC a, STATIC c, STATIC d",
@@ -75,10 +75,10 @@ COMPONENTS = {
 CASES = [
     (language, code, expected)
     for language, table in [
-        (Language.TYPESCRIPT, TYPESCRIPT),
-        (Language.PYTHON, PYTHON),
-        (Language.STYLE, STYLES),
-        (Language.COMPONENT, COMPONENTS),
+        (Dialect.TYPESCRIPT, TYPESCRIPT),
+        (Dialect.PYTHON, PYTHON),
+        (Dialect.STYLE, STYLES),
+        (Dialect.COMPONENT, COMPONENTS),
     ]
     for code, expected in table.items()
 ]
@@ -86,9 +86,9 @@ CASES = [
 
 @pytest.mark.parametrize(("language", "code", "expected"), CASES)
 def test_imports(language, code, expected):
-    facts = extract_facts(code.encode(), language)
+    facts = language_for(language).facts(code.encode())
     found = {f"{found.form.name} {found.specifier}" for found in facts.imports}
-    if language is Language.COMPONENT:
+    if language is Dialect.COMPONENT:
         found -= {name.replace(name.split()[0], "OPTIONAL") for name in found if "OPTIONAL" not in name}
     assert found == set(filter(None, expected.split(", ")))
     assert (facts.opening, facts.unknown) == (None, None)
@@ -97,4 +97,4 @@ def test_imports(language, code, expected):
 @pytest.mark.parametrize(("language", "code", "_"), CASES)
 def test_a_byte_order_mark_and_crlf_change_nothing(language, code, _):
     windows = b"\xef\xbb\xbf" + code.encode().replace(b"\n", b"\r\n")
-    assert extract_facts(windows, language) == extract_facts(code.encode(), language)
+    assert language_for(language).facts(windows) == language_for(language).facts(code.encode())

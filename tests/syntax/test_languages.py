@@ -1,7 +1,7 @@
 import pytest
 
+from truegreen.syntax.dialects import is_module
 from truegreen.syntax.jsonc import parse_jsonc
-from truegreen.syntax.languages import is_module
 
 
 @pytest.mark.parametrize("path", ["a.ts", "a/b.d.mts", "a.cjs", "a.tsx", "a.vue", "a.svelte", "a.scss", "a.py"])

@@ -6,11 +6,12 @@ import msgspec
 import pytest
 
 from tests.syntax.test_imports import CASES
-from truegreen.syntax.extract import SIZE_LIMIT, extract_facts
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.facts import Facts
-from truegreen.syntax.languages import Language
+from truegreen.syntax.languages import language_for
+from truegreen.syntax.parsing import SIZE_LIMIT
 
-TS, PY = Language.TYPESCRIPT, Language.PYTHON
+TS, PY = Dialect.TYPESCRIPT, Dialect.PYTHON
 
 UNKNOWN = [
     (TS, "import(name)"),
@@ -31,8 +32,8 @@ UNKNOWN = [
     (TS, 'import { Worker as Thread } from "node:worker_threads"'),
     (TS, 'import.meta.glob("./*", { base: "../a" })'),
     (TS, 'new Function("m", "return import(m)")'),
-    (Language.STYLE, '@import "@{theme}/a";'),
-    (Language.COMPONENT, "{#await import(name) then a}{/await}"),
+    (Dialect.STYLE, '@import "@{theme}/a";'),
+    (Dialect.COMPONENT, "{#await import(name) then a}{/await}"),
     (PY, "importlib.import_module(name)"),
     (PY, 'name = "a"\ndef f(name): import_module(name)'),
     (PY, 'name = "a"\nfor name in names: import_module(name)'),
@@ -56,7 +57,7 @@ OPEN = [
     (TS, "expect(a).toMatchFileSnapshot(b)"),
     (TS, 'const = ; import { from "./a"'),
     (TS, 'const a = `\nimport b from "./b"'),
-    (Language.STYLE, '@import "tailwindcss";'),
+    (Dialect.STYLE, '@import "tailwindcss";'),
     (PY, "open(a)"),
     (PY, "map(open, a)"),
     (PY, "a.open()"),
@@ -98,19 +99,19 @@ CLOSED = [
 
 @pytest.mark.parametrize(("language", "code"), UNKNOWN)
 def test_an_unknown_target(language, code):
-    facts = extract_facts(code.encode(), language)
+    facts = language_for(language).facts(code.encode())
     assert facts.unknown
     assert facts.opening is None
 
 
 @pytest.mark.parametrize(("language", "code"), OPEN)
 def test_an_opening(language, code):
-    assert extract_facts(code.encode(), language).opening
+    assert language_for(language).facts(code.encode()).opening
 
 
 @pytest.mark.parametrize(("language", "code"), CLOSED)
 def test_no_opening(language, code):
-    facts = extract_facts(code.encode(), language)
+    facts = language_for(language).facts(code.encode())
     assert (facts.opening, facts.unknown) == (None, None)
 
 
@@ -125,7 +126,7 @@ def test_no_opening(language, code):
     ids=["huge", "utf-16", "utf-16 without a mark", "binary"],
 )
 def test_what_cannot_be_read_is_open(content, why):
-    assert extract_facts(content, TS).opening.why == why
+    assert language_for(TS).facts(content).opening.why == why
 
 
 @pytest.mark.parametrize(
@@ -139,10 +140,10 @@ def test_what_cannot_be_read_is_open(content, why):
     ids=["long", "deep", "circular", "doubling"],
 )
 def test_an_extreme_expression_is_an_unknown_target(code):
-    assert extract_facts(code.encode(), TS).unknown
+    assert language_for(TS).facts(code.encode()).unknown
 
 
-@pytest.mark.parametrize("language", [TS, Language.JAVASCRIPT, PY])
+@pytest.mark.parametrize("language", [TS, Dialect.JAVASCRIPT, PY])
 def test_damage_elsewhere_never_loses_an_import_silently(language):
     line = "from wanted import a" if language is PY else 'import { a } from "wanted";'
     snippets = [code for kind, code, _ in CASES if (kind is PY) == (language is PY)]
@@ -151,11 +152,11 @@ def test_damage_elsewhere_never_loses_an_import_silently(language):
         before = generator.choice(snippets)
         cut = generator.randrange(len(before))
         source = f"{before[:cut]}{generator.choice('({[<,.=@')}\n{line}\n"
-        facts = extract_facts(source.encode(), language)
+        facts = language_for(language).facts(source.encode())
         assert facts.opening or "wanted" in {found.specifier for found in facts.imports}, source
 
 
-@pytest.mark.parametrize("language", Language)
+@pytest.mark.parametrize("language", Dialect)
 def test_any_bytes_give_facts_that_can_be_cached(language):
     snippets = [code.encode() for _, code, *_ in (*CASES, *UNKNOWN, *OPEN)]
     snippets += [b"\xff\xfe", b'"\\ud800/a"', b"<script>", b"\r", b'"\\u{ffffffffff}/"']
@@ -163,5 +164,5 @@ def test_any_bytes_give_facts_that_can_be_cached(language):
     for _ in range(400):
         pieces = (generator.choice(snippets) for _ in range(3))
         source = b"".join(piece[generator.randrange(3) * 4 :][: generator.randrange(90)] for piece in pieces)
-        facts = extract_facts(source, language, is_package=True)
+        facts = language_for(language).facts(source, is_package=True)
         assert msgspec.msgpack.decode(msgspec.msgpack.encode(facts), type=Facts) == facts

@@ -2,8 +2,8 @@
 
 import pytest
 
-from truegreen.syntax.extract import extract_facts
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.languages import language_for
 from truegreen.syntax.parsing import parse
 from truegreen.syntax.script import line_of
 
@@ -36,8 +36,8 @@ TRAPS = [
 @pytest.mark.parametrize("code", TRAPS)
 def test_a_trap_parses_cleanly_and_loses_no_import(code):
     source = f'{code}\nimport after from "./after"\n'.encode()
-    [script] = parse(source, Language.TYPESCRIPT)
-    facts = extract_facts(source, Language.TYPESCRIPT)
+    [script] = parse(source, Dialect.TYPESCRIPT)
+    facts = language_for(Dialect.TYPESCRIPT).facts(source)
     assert not script.root.has_error
     assert script.root.end_byte == len(source)
     assert (facts.opening, facts.unknown) == (None, None)
@@ -46,12 +46,12 @@ def test_a_trap_parses_cleanly_and_loses_no_import(code):
 
 
 def test_text_is_that_of_the_file_not_of_its_repair():
-    [script] = parse(b"interface A<in out T> {}", Language.TYPESCRIPT)
+    [script] = parse(b"interface A<in out T> {}", Dialect.TYPESCRIPT)
     assert script.text(script.root) == "interface A<in out T> {}"
 
 
 def test_flow_annotations_parse():
-    [script] = parse(b'import type { A } from "./a"\nexport const f = (a: A): string => <b />', Language.JAVASCRIPT)
+    [script] = parse(b'import type { A } from "./a"\nexport const f = (a: A): string => <b />', Dialect.JAVASCRIPT)
     assert not script.root.has_error
 
 
@@ -65,8 +65,8 @@ second()
 <style>a { color: red }</style>
 """
     found = [
-        (script.language, script.text(statement), line_of(statement))
-        for script in parse(source, Language.COMPONENT)
+        (script.dialect, script.text(statement), line_of(statement))
+        for script in parse(source, Dialect.COMPONENT)
         for statement in script.root.children
     ]
-    assert found == [(Language.JAVASCRIPT, "first()", 2), (Language.TYPESCRIPT, "second()", 5)]
+    assert found == [(Dialect.JAVASCRIPT, "first()", 2), (Dialect.TYPESCRIPT, "second()", 5)]

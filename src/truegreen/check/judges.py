@@ -13,18 +13,18 @@ from truegreen.model.changes import Change
 from truegreen.model.globs import matcher
 from truegreen.model.paths import parent
 from truegreen.model.suite import Project
-from truegreen.plan.reuse.judge import Judge
+from truegreen.plan.reuse.validator import PassValidator
 from truegreen.plan.scope import Scope
 
 if TYPE_CHECKING:
     from truegreen.check.recall import Recall
 
 
-def judges_of(subject: Subject, recall: "Recall") -> dict[str, Judge]:
+def judges_of(subject: Subject, recall: "Recall") -> dict[str, PassValidator]:
     """A judge for each project, by its name."""
     gate = _Gate(subject, recall)
     return {
-        project.name: Judge(
+        project.name: PassValidator(
             gate, _Sources(gate, project, index), gate.differences, gate.changed_lent
         )
         for index, project in enumerate(recall.suite.projects)

@@ -10,7 +10,7 @@ from truegreen.model.graph import EdgeKind, Graph, is_file_node
 from truegreen.model.paths import basename
 from truegreen.plan.kinds import Kinds
 from truegreen.state.codec import digest
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 
 class NamedCode(Struct, frozen=True):
@@ -39,13 +39,13 @@ def named_code(session: Session, gate: Gate, tree: Tree) -> NamedCode:
 
 
 def _find(session: Session, gate: Gate, tree: Tree, text: str) -> NamedCode:
-    from truegreen.graph.commands import Command
+    from truegreen.graph.commands import CommandFiles
 
     graphs = session.graphs(tree)
-    command = Command(graphs.files, graphs.environment, gate.folder, configs=())
+    command = CommandFiles(graphs.files, graphs.environment, gate.folder, configs=())
     started = command.named(text)
     if gate.runner is None:
-        command = Command(
+        command = CommandFiles(
             graphs.files, graphs.environment, gate.folder, _possible_configs(session, tree)
         )
     named = command.named(text)

@@ -14,10 +14,10 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.usage import Usage
 from truegreen.plan.affected import Scopes
-from truegreen.plan.reuse.witnesses import Load
+from truegreen.plan.reuse.witnesses import ModuleLoad
 
 if TYPE_CHECKING:
-    from truegreen.plan.reuse.judge import Judge
+    from truegreen.plan.reuse.validator import PassValidator
 
 # Each tree that is compared costs time, and the less recent a pass, the less likely it is to hold.
 _MOST_OLDER_TREES = 32
@@ -37,7 +37,7 @@ class Recall:
         # The pass that holds for each test that is not settled.
         self.holding: dict[TestFile, FilePass] = {}
         # The tests that are reused on a saved plan's word, with the modules that it has not seen load as they are.
-        self.vouched: dict[TestFile, set[Load]] = {}
+        self.vouched: dict[TestFile, set[ModuleLoad]] = {}
         self._seen: list[FilePass] = []
         self._changed: set[str] | None = None
         # Whether there was more to ask than `settled` answers.
@@ -127,7 +127,7 @@ class Recall:
     def causes(self, found: FilePass) -> Iterator[Reason]:
         return self._judges[found.test.project].causes(found)
 
-    def unproved(self, tests: Iterable[TestFile]) -> dict[TestFile, set[Load]]:
+    def unproved(self, tests: Iterable[TestFile]) -> dict[TestFile, set[ModuleLoad]]:
         """For each reusable test, the modules that it loads and that have not been seen to load as they are."""
         tests = list(tests)
         travelled = [
@@ -140,11 +140,11 @@ class Recall:
             found.test: loads for found in travelled if (loads := self._unproved(found))
         }
 
-    def shows(self, test: TestFile, usage: Usage, load: Load) -> bool:
+    def shows(self, test: TestFile, usage: Usage, load: ModuleLoad) -> bool:
         """Whether a pass of this test, with this record, proves that a changed module loads."""
-        return self._judges[test.project].shows(test.file, usage, load)
+        return self._judges[test.project].proves_load(test.file, usage, load)
 
-    def will_show(self, test: TestFile, load: Load) -> bool:
+    def will_show(self, test: TestFile, load: ModuleLoad) -> bool:
         """Whether a test that is about to run is sure to prove that, going by its latest pass."""
         found = self.latest.get(test)
         if found is None or found.usage is None or not self.shows(test, found.usage, load):
@@ -189,8 +189,8 @@ class Recall:
             found.test: found for found in passes if self._judges[found.test.project].holds(found)
         }
 
-    def _unproved(self, found: FilePass) -> set[Load]:
-        return self._judges[found.test.project].unproved(found, self._seen, self._is_holding)
+    def _unproved(self, found: FilePass) -> set[ModuleLoad]:
+        return self._judges[found.test.project].unproved_loads(found, self._seen, self._is_holding)
 
     def _is_holding(self, found: FilePass) -> bool:
         return found.tree == self._tree or self.holding.get(found.test) is found
@@ -214,7 +214,7 @@ class Recall:
         )
 
     @cached_property
-    def _judges(self) -> dict[str, "Judge"]:
+    def _judges(self) -> dict[str, "PassValidator"]:
         from truegreen.check.judges import judges_of
 
         return judges_of(self.subject, self)

@@ -15,7 +15,7 @@ from truegreen.model.suite import Suite
 from truegreen.model.texts import text_of
 from truegreen.plan.kinds import COMPILER_CONFIGS
 from truegreen.plan.scope import Scope
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 _RELATIVE = re.compile(r"""["'](\.\.?/[^"'\n*]+)["']""")
 _PLUGIN_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", "/index.js")

@@ -6,7 +6,7 @@ from truegreen.check.recall import Recall
 from truegreen.check.subject import Subject
 from truegreen.model.plan import Action, Reason, TestEntry, Why
 from truegreen.model.suite import Suite, TestFile
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 
 def holds_to_threshold(subject: Subject, suite: Suite) -> bool:

@@ -10,7 +10,7 @@ from truegreen.check.subject import Subject
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.detection.layout import Layout
 from truegreen.runners.detection.variables import script_variables
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 _NAME = re.compile(r"\b[A-Z][A-Z0-9_]{2,}\b")
 _LOOKUP = re.compile(

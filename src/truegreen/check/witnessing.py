@@ -6,7 +6,7 @@ from truegreen.check.recall import Recall
 from truegreen.model.plan import THROUGH_LOADING, Action, Reason, TestEntry, Why
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.witnesses import Load, pick_witnesses
+from truegreen.plan.reuse.witnesses import ModuleLoad, pick_witnesses
 
 
 def witnesses(
@@ -19,7 +19,7 @@ def witnesses(
     # A saved plan's tests may have no record here. The run shows what they load.
     promised = _loaded_by_plan(entries) if follows_plan else set()
 
-    def can_show(test: TestFile, load: Load) -> bool:
+    def can_show(test: TestFile, load: ModuleLoad) -> bool:
         usage = recall.holding[test].usage if test in recall.holding else None
         return usage is None or recall.shows(test, usage, load)
 
@@ -29,7 +29,7 @@ def witnesses(
         companions = sum(how != "import" for how in follows.values())
         return test in quarantined, companions, found.seconds if found else 0.0
 
-    picked: dict[TestFile, Load] = {}
+    picked: dict[TestFile, ModuleLoad] = {}
     for project in {test.project for test in unproved}:
         own = {test: loads for test, loads in unproved.items() if test.project == project}
         loaders = [entry.test for entry in running if entry.project == project]
@@ -52,8 +52,8 @@ def unwitnessed(
 
 
 def still_unproved(
-    recall: Recall, unproved: Mapping[TestFile, set[Load]], usages: Mapping[TestFile, Usage]
-) -> dict[TestFile, set[Load]]:
+    recall: Recall, unproved: Mapping[TestFile, set[ModuleLoad]], usages: Mapping[TestFile, Usage]
+) -> dict[TestFile, set[ModuleLoad]]:
     """What is left of `unproved` once the tests with these records have passed."""
     wanted = {(test.project, load) for test, loads in unproved.items() for load in loads}
     missing = set()
@@ -79,7 +79,7 @@ def note_awaited(recall: Recall, entries: Sequence[TestEntry]) -> None:
             entry.loaders = tuple(sorted({load.loader for load in loads}))
 
 
-def _awaited(recall: Recall, entries: Sequence[TestEntry]) -> dict[TestFile, set[Load]]:
+def _awaited(recall: Recall, entries: Sequence[TestEntry]) -> dict[TestFile, set[ModuleLoad]]:
     return recall.unproved(entry.test for entry in entries if entry.action is Action.REUSE)
 
 
@@ -92,5 +92,5 @@ def _loaded_by_plan(entries: Sequence[TestEntry]) -> set[str]:
     }
 
 
-def _reason(load: Load, test: TestFile) -> Reason:
+def _reason(load: ModuleLoad, test: TestFile) -> Reason:
     return Reason(Why.WITNESS, load.path, (load.path, test.file))

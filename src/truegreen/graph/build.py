@@ -17,7 +17,7 @@ from truegreen.graph.store import FactStore
 from truegreen.model.graph import Edge, EdgeKind, Graph, Opening, is_file_node
 from truegreen.model.suite import Project
 from truegreen.state.cache import Cache
-from truegreen.syntax.languages import Language, extension_of, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of, extension_of
 
 Loads = Mapping[str, Sequence[str]]
 _NO_LOADS: Loads = MappingProxyType({})
@@ -121,29 +121,29 @@ class _Walk:
         links.add(found, EdgeKind.RUNTIME)
         if found[-1] in self._files.tree.links:
             links.add_opening("is a symlink to something that the tree doesn't hold")
-        elif language_of(links.path) is language_of(found[-1]) is Language.PYTHON:
+        elif dialect_of(links.path) is dialect_of(found[-1]) is Dialect.PYTHON:
             self._link_file(links, found[-1])
 
     def _link_file(self, links: Links, source: str) -> None:
-        language = language_of(source)
+        language = dialect_of(source)
         if language is None or source in self._files.tree.submodules:
             return
         facts = self._facts[source]
         links.reaches_out, links.unknown = facts.opening, facts.unknown
-        linker = self._python if language is Language.PYTHON else self._scripts
+        linker = self._python if language is Dialect.PYTHON else self._scripts
         linker.link_imports(facts, links)
         if self._named:
             self._named.link(facts, links)
             linker.link_module_names(facts, links)
-        if language not in (Language.PYTHON, Language.STYLE):
+        if language not in (Dialect.PYTHON, Dialect.STYLE):
             self._scripts.link_framework(links)
         if facts.has_doctests and links.path in self._entries:
             links.add_opening("has doctests, whose imports are not read")
 
     def _link_entry(self, links: Links) -> None:
-        language = language_of(links.path)
+        language = dialect_of(links.path)
         links.add(companions.snapshots(self._files, links.path), EdgeKind.NAMED)
-        if language is Language.PYTHON:
+        if language is Dialect.PYTHON:
             links.add(companions.conftests(self._files, links.path), EdgeKind.RUNTIME)
             self._python.link_entry(links)
         elif language is not None:

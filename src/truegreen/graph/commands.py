@@ -16,8 +16,8 @@ from truegreen.graph.paths import join
 from truegreen.graph.python.environment import Environment
 from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.model.texts import text_of
+from truegreen.syntax.dialects import extension_of, is_module
 from truegreen.syntax.jsonc import parse_jsonc
-from truegreen.syntax.languages import extension_of, is_module
 
 _WORD = re.compile(r"[\w@./:*+-]+")
 _PYTHON_NAME = re.compile(r"(?:\w+://)?([^\W\d]\w*(?:\.\w+)*)(?::[\w.]+)?")
@@ -41,7 +41,7 @@ _SHELLS = ("", "sh", "bash", "zsh", "mk")
 _SETTINGS = ("json", "jsonc", "json5", "toml", "yaml", "yml", "ini", "cfg", "conf", "opts")
 
 
-class Command:
+class CommandFiles:
     """`folder` is where it runs. `configs` are the files that may be the config of one of its tools."""
 
     def __init__(

@@ -8,8 +8,8 @@ from truegreen.graph.links import Links
 from truegreen.graph.paths import anchored, join
 from truegreen.model.graph import EdgeKind, is_file_node
 from truegreen.model.paths import basename, parent
+from truegreen.syntax.dialects import extension_of
 from truegreen.syntax.facts import GAP, Facts
-from truegreen.syntax.languages import extension_of
 
 _WORD = re.compile(r"[^\W_]")
 _GLOB = re.compile(r"(?=.*(?:/|\*\.[\w{]))[\w./*{},@?\[\]()+-]+")

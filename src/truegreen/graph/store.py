@@ -10,8 +10,8 @@ from truegreen import __version__
 from truegreen.git.tree import Tree
 from truegreen.graph.workers import Workers
 from truegreen.state.cache import Cache
+from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.facts import FORMAT, Facts
-from truegreen.syntax.languages import Language, language_of
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Source(msgspec.Struct, frozen=True, gc=False):
     """All that a file's facts depend on."""
 
     blob: str
-    language: Language
+    dialect: Dialect
     is_package: bool
 
 
@@ -75,7 +75,7 @@ class BlobStore(Generic[T]):
         return ()
 
     def _key(self, source: Source) -> str:
-        return f"{self._prefix}:{source.language}:{source.is_package:d}:{source.blob}"
+        return f"{self._prefix}:{source.dialect}:{source.is_package:d}:{source.blob}"
 
     def _from_cache(self, paths: Iterable[str]) -> dict[Source, list[str]]:
         """Return what is still missing. A damaged entry is a missing one."""
@@ -83,7 +83,7 @@ class BlobStore(Generic[T]):
         tree = self._tree
         for path in paths:
             is_new = path in tree.blobs and path not in self._facts
-            if is_new and (language := language_of(path)) and not self._is_special(path):
+            if is_new and (language := dialect_of(path)) and not self._is_special(path):
                 source = Source(tree.blobs[path], language, path.endswith("__init__.py"))
                 wanted.setdefault(source, []).append(path)
         sources = {self._key(source): source for source in wanted}
@@ -111,5 +111,5 @@ def _read_facts(content: bytes, source: Source) -> bytes:
     from truegreen.syntax.extract import extract_facts
 
     return msgspec.msgpack.encode(
-        extract_facts(content, source.language, is_package=source.is_package)
+        extract_facts(content, source.dialect, is_package=source.is_package)
     )

@@ -8,8 +8,9 @@ from truegreen.git.tree import Tree
 from truegreen.ledger.seal import seal, unseal
 from truegreen.model.verdict import Refusal
 from truegreen.state.cache import Cache
+from truegreen.syntax.dialects import extension_of, is_module
 from truegreen.syntax.fingerprint import FORMAT, Fingerprint
-from truegreen.syntax.languages import extension_of, is_module
+from truegreen.syntax.languages import language_of
 
 # A path, and the id of a blob that it holds in some tree.
 Version = tuple[str, str]
@@ -45,13 +46,11 @@ class Fingerprints:
             self._parse(wanted)
 
     def _parse(self, wanted: dict[str, list[Version]]) -> None:
-        from truegreen.syntax.fingerprinting import fingerprint_of
-
         sealed = {}
         contents = self._tree.read_blobs(versions[0][1] for versions in wanted.values())
         with suppress(Refusal):
             for (key, versions), (_, content) in zip(wanted.items(), contents, strict=True):
-                fingerprint = fingerprint_of(versions[0][0], content)
+                fingerprint = language_of(versions[0][0]).fingerprint(content)
                 self._known.update(dict.fromkeys(versions, fingerprint))
                 sealed[key] = seal((fingerprint,), key)
         self._cache.put_many(sealed)

@@ -6,7 +6,7 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import TestFile
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.scope import Scope
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 # One reason for the whole gate, or a reason for each test that is reached.
 Affected = Reason | dict[TestFile, Reason]

@@ -6,7 +6,7 @@ from functools import cached_property
 from truegreen.config.schema import Gate, Select
 from truegreen.model.globs import matcher
 from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
 
 # Configs that may name local plugins, and that no runner reports having loaded.
 COMPILER_CONFIGS = ("**/{babel,postcss,tailwind,svelte}.config.*", "**/.{babel,postcss,swc}rc{,.*}")
@@ -93,10 +93,10 @@ class Kinds:
 
         To contracts all code is, since they leave most of it alone, and no compiler reads it for them unseen.
         """
-        language = language_of(path)
+        language = dialect_of(path)
         if self._gate.driver == "contracts":
-            return language not in (None, Language.STYLE)
-        return language not in (None, Language.STYLE) and (language is Language.PYTHON) != (
+            return language not in (None, Dialect.STYLE)
+        return language not in (None, Dialect.STYLE) and (language is Dialect.PYTHON) != (
             self._gate.runner == "pytest"
         )
 

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from truegreen.check.session import Session
 from truegreen.git.tree import Tree
 from truegreen.model.naming import is_named_for_tests
-from truegreen.syntax.inline_tests import has_in_source_tests, lines_of_tests, may_offer_code
+from truegreen.syntax.languages import has_in_source_tests, language_of
 
 
 def only_tests(tree: Tree, listed: Collection[str]) -> set[str]:
@@ -18,7 +18,7 @@ def only_tests(tree: Tree, listed: Collection[str]) -> set[str]:
     for path, content in tree.read_files(path for path in listed if path not in found):
         if has_in_source_tests(content):
             continue
-        if is_named_for_tests(path) or not may_offer_code(path, content):
+        if is_named_for_tests(path) or not language_of(path).may_offer_code(content):
             found.add(path)
     return found
 
@@ -31,4 +31,7 @@ def imported_by(session: Session, sources: Collection[str]) -> set[str]:
 
 def inline_test_lines(tree: Tree, holders: Collection[str]) -> dict[str, set[int]]:
     """For each of the sources that a runner lists, the lines that are tests."""
-    return {path: lines_of_tests(path, content) for path, content in tree.read_files(holders)}
+    return {
+        path: language_of(path).inline_test_lines(content)
+        for path, content in tree.read_files(holders)
+    }

@@ -8,7 +8,7 @@ from truegreen.model.paths import ancestors, basename, child, contains, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
 from truegreen.plan.reach import Chains, reverse, uses
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 
 class Scope:

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from truegreen.runners.protocol import Job
 from truegreen.state.codec import dumps, loads
-from truegreen.syntax.functions import parse_exactly
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.parsing import parse_exactly
 
 _NODE = ("node", "--experimental-vm-modules", "--no-warnings")
 _PYTHON = ("python3", "-I", "-S", "-W", "ignore")
@@ -27,7 +27,7 @@ class _Unit(Struct, frozen=True):
     """A module, or a script block of a component."""
 
     place: str
-    language: Language
+    language: Dialect
     before: str
     after: str
 
@@ -35,8 +35,8 @@ class _Unit(Struct, frozen=True):
 def compile_errors(job: Job, files: Sequence[EditedFile]) -> dict[EditedFile, str]:
     """The error in each file that compiled before it was edited, and no longer does."""
     owners = {unit: file for file in files for unit in _units(job, file)}
-    modules = [unit for unit in owners if unit.language is Language.PYTHON]
-    scripts = [unit for unit in owners if unit.language is not Language.PYTHON]
+    modules = [unit for unit in owners if unit.language is Dialect.PYTHON]
+    scripts = [unit for unit in owners if unit.language is not Dialect.PYTHON]
     errors = _ask(job, _PYTHON, "module.py", modules) | _ask(job, _NODE, "script.cjs", scripts)
     return {owners[unit]: error for unit, error in errors.items()}
 
@@ -46,7 +46,7 @@ def _units(job: Job, file: EditedFile) -> Iterator[_Unit]:
     after = parse_exactly(file.path, file.after) or []
     for old, new in zip(before, after, strict=False):
         yield _Unit(
-            str(job.root / file.path), old.language, old.source.decode(), new.source.decode()
+            str(job.root / file.path), old.dialect, old.source.decode(), new.source.decode()
         )
 
 

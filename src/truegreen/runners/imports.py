@@ -10,8 +10,13 @@ from msgspec import structs
 from truegreen.model.outcome import Failure, FileResult
 from truegreen.runners.places import tree_files, walk
 from truegreen.runners.protocol import Job
-from truegreen.syntax.languages import is_module
-from truegreen.syntax.loading import has_unmarked_set_up, loads_later, role_at, runs_on_load
+from truegreen.syntax.dialects import is_module
+from truegreen.syntax.javascript.load_time import (
+    has_unmarked_set_up,
+    loads_later,
+    role_at,
+    runs_on_load,
+)
 
 _RUNNERS = ("vitest", "jest", "deno", "node")
 _FRAME = re.compile(

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
-from truegreen.syntax.functions import parse_exactly
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.parsing import parse_exactly
 from truegreen.syntax.script import Script, operands, parent_by
 
 _DECLARES = re.compile(r"(\w+\.)?(test|it|specify|step)(\.(?!describe)\w+)*")
@@ -22,7 +22,7 @@ def titles_at(path: str, content: bytes, lines: Collection[int]) -> set[str]:
 
 
 def _cases(script: Script) -> Iterator[tuple[Node, str]]:
-    if script.language is Language.PYTHON:
+    if script.dialect is Dialect.PYTHON:
         for node in script.captures("(function_definition) @case").get("case", []):
             if (name := script.field(node, "name")).startswith("test"):
                 yield parent_by(node, "definition", "decorated_definition") or node, name

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 # A block's tag, or text in which such a tag means nothing: a comment, an attribute, an interpolation.
@@ -17,7 +17,7 @@ _SOURCE = re.compile(rb"""(?:^|\s)src\s*=\s*["']([^"']+)["']""")
 class Block(NamedTuple):
     """`start` and `end` bound the text between the tags. `src` names a file that holds it instead."""
 
-    language: Language
+    dialect: Dialect
     start: int
     end: int
     src: str | None
@@ -56,9 +56,9 @@ def markup(source: bytes) -> bytes:
     return bytes(rest)
 
 
-def _language(tag: bytes, attributes: bytes) -> Language:
+def _language(tag: bytes, attributes: bytes) -> Dialect:
     if tag == b"style":
-        return Language.STYLE
+        return Dialect.STYLE
     if lang := _LANG.search(attributes):
-        return Language.TSX if lang[1] == b"tsx" else Language.TYPESCRIPT
-    return Language.JAVASCRIPT
+        return Dialect.TSX if lang[1] == b"tsx" else Dialect.TYPESCRIPT
+    return Dialect.JAVASCRIPT

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 
 _HEADER = re.compile(r"(?:#![^\r\n]*)?(?:\s+|//[^\r\n\u2028\u2029]*|/\*.*?\*/)*+", re.DOTALL)
 _PRAGMA = re.compile(r"//[#@][ \t]*source(?:Mapping)?URL=[^\s'\"`]*")
@@ -35,7 +35,7 @@ def comment_starts(text: str) -> set[int]:
     """The offsets in UTF-8 at which comments begin."""
     from truegreen.syntax.parsing import parse
 
-    [script] = parse(text.encode(errors="replace"), Language.JAVASCRIPT)
+    [script] = parse(text.encode(errors="replace"), Dialect.JAVASCRIPT)
     return {node.start_byte for node in script.captures("(comment) @comment").get("comment", [])}
 
 
@@ -43,7 +43,7 @@ def _pieces(text: str) -> Iterator[tuple[int, int, str, bytes]]:
     """Each node's line, depth and kind, with the text of a token. The shape shows where a line end ends a statement."""
     from truegreen.syntax.parsing import parse
 
-    [script] = parse(text.replace("\r\n", "\n").encode(errors="replace"), Language.JAVASCRIPT)
+    [script] = parse(text.replace("\r\n", "\n").encode(errors="replace"), Dialect.JAVASCRIPT)
     pending = [(child, 0) for child in reversed(script.root.children)]
     while pending:
         node, depth = pending.pop()

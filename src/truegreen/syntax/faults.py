@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from truegreen.syntax.functions import find_functions, parse_exactly
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.functions import find_functions
+from truegreen.syntax.parsing import parse_exactly
 from truegreen.syntax.script import Script, line_of, operands, parent_by, parent_kind
 
 _SCRIPT_QUERY = """
@@ -78,7 +79,7 @@ def mutations_in(path: str, content: bytes, lines: Collection[int]) -> list[Muta
 
 
 def _mutations(script: Script) -> Iterator[Mutation]:
-    is_python = script.language is Language.PYTHON
+    is_python = script.dialect is Dialect.PYTHON
     found = script.captures(_PYTHON_QUERY if is_python else _SCRIPT_QUERY)
     conditions = [
         *map(_bare, found.get("condition", [])),
@@ -132,7 +133,7 @@ def _can_be_dropped(script: Script, node: Node) -> bool:
         return True
     if not inner or inner[0].type in (*_TEXTS, "ellipsis", "internal_module"):
         return False
-    if script.language is not Language.PYTHON:
+    if script.dialect is not Dialect.PYTHON:
         return parent_kind(node) != "for_statement" and not re.match(
             r"(module\.)?exports\b", script.text(node)
         )
@@ -148,10 +149,10 @@ def _other_value(script: Script, node: Node) -> str:
         return str(int(text) + 1)
     # In `return(x)` nothing but the bracket ends the keyword.
     space = " " if script.source[node.start_byte - 1 : node.start_byte].isalpha() else ""
-    if script.language is Language.PYTHON:
+    if script.dialect is Dialect.PYTHON:
         return f"{space}None"
     # A runner that checks types would refuse a plain `undefined`. Flow is parsed as TSX, and knows no `as`.
-    return f"{space}undefined!" if script.language is Language.TYPESCRIPT else f"{space}undefined"
+    return f"{space}undefined!" if script.dialect is Dialect.TYPESCRIPT else f"{space}undefined"
 
 
 def _bare(condition: Node) -> Node:

@@ -2,11 +2,12 @@
 
 from msgspec import structs
 
+from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.dissection import digest_of
 from truegreen.syntax.fingerprint import Fingerprint, Part
-from truegreen.syntax.functions import exact_source, find_functions, parse_exactly
+from truegreen.syntax.functions import find_functions
 from truegreen.syntax.javascript.module import fingerprint_module
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.parsing import exact_source, parse_exactly
 from truegreen.syntax.python.module import fingerprint_python
 
 
@@ -14,12 +15,12 @@ def fingerprint_of(path: str, content: bytes) -> Fingerprint | None:
     """None if the file can only be taken whole. Of `path`, only the extension counts."""
     # Svelte compiles a variable by whether any function assigns to it, whether or not that one runs.
     scripts = None if path.endswith(".svelte") else parse_exactly(path, content)
-    language = language_of(path)
+    language = dialect_of(path)
     if scripts is None or language is None:
         return None
-    source, functions = exact_source(path, content), find_functions(scripts)
+    source, functions = exact_source(content, language), find_functions(scripts)
     try:
-        if language is Language.PYTHON:
+        if language is Dialect.PYTHON:
             fingerprint = fingerprint_python(source, scripts[0], functions)
         else:
             fingerprint = fingerprint_module(source, language, scripts, functions)

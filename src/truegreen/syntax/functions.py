@@ -14,10 +14,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from truegreen.model.texts import python_as_utf8
-from truegreen.syntax.extract import SIZE_LIMIT
-from truegreen.syntax.languages import Language, language_of
-from truegreen.syntax.parsing import parse
+from truegreen.syntax.dialects import Dialect, dialect_of
+from truegreen.syntax.parsing import exact_source, parse_exactly
 from truegreen.syntax.script import Script, line_of, operands, parent_kind
 
 SCRIPT_FUNCTIONS = (
@@ -62,30 +60,8 @@ def function_spans(path: str, content: bytes) -> tuple[FunctionSpan, ...] | None
     scripts = parse_exactly(path, content)
     if scripts is None:
         return None
-    locate = _locator(exact_source(path, content))
+    locate = _locator(exact_source(content, dialect_of(path) or Dialect.JAVASCRIPT))
     return tuple(_span(function, locate) for function in find_functions(scripts))
-
-
-def parse_exactly(path: str, content: bytes) -> list[Script] | None:
-    """The file's trees, if it is code that parses without an error and whose text and lines are beyond doubt."""
-    language = language_of(path)
-    if language is None or language is Language.STYLE or len(content) > SIZE_LIMIT:
-        return None
-    try:
-        source = exact_source(path, content)
-    except ValueError:
-        return None
-    if _ODD_LINE_END.search(source):
-        return None
-    scripts = parse(source, language)
-    return None if any(script.root.has_error for script in scripts) else scripts
-
-
-def exact_source(path: str, content: bytes) -> bytes:
-    """The text that `parse_exactly` parses: UTF-8, with no byte order mark. Raises `ValueError` if there is none."""
-    if language_of(path) is Language.PYTHON:
-        return python_as_utf8(content)
-    return content.decode("utf-8-sig").encode()
 
 
 def find_functions(scripts: list[Script]) -> list[Function]:
@@ -93,7 +69,7 @@ def find_functions(scripts: list[Script]) -> list[Function]:
     found: list[Function] = []
     around: list[int] = []
     for script in scripts:
-        query = _PYTHON_QUERY if script.language is Language.PYTHON else _SCRIPT_QUERY
+        query = _PYTHON_QUERY if script.dialect is Dialect.PYTHON else _SCRIPT_QUERY
         for node in script.captures(query).get("function", []):
             start = node.start_byte
             while around and found[around[-1]].node.end_byte <= start:
@@ -127,7 +103,7 @@ def _span(function: Function, locate: Callable[[tuple[int, int]], Position]) -> 
         locate(body.end_point),
         parent,
     )
-    if script.language is not Language.PYTHON:
+    if script.dialect is not Dialect.PYTHON:
         return span
     return span._replace(
         first_line=_first_line(node), name=unicodedata.normalize("NFKC", script.field(node, "name"))

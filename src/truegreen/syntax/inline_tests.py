@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from truegreen.syntax.functions import parse_exactly
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.parsing import parse_exactly
 from truegreen.syntax.script import Script, operands
 
 _IN_SOURCE = "import.meta.vitest"
@@ -45,7 +45,7 @@ def may_offer_code(path: str, content: bytes) -> bool:
 
 
 def _is_test_block(script: Script, statement: Node) -> bool:
-    if script.language is Language.PYTHON:
+    if script.dialect is Dialect.PYTHON:
         return _is_python_test(script, statement.child_by_field_name("definition") or statement)
     if statement.type == "if_statement":
         condition = script.field(statement, "condition").strip("() \t\r\n")

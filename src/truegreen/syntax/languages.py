@@ -1,38 +1,77 @@
-"""Which language a path holds. Imports no parser."""
+"""What the rest of truegreen may ask of a programming language, and which one a path holds.
 
-from enum import StrEnum
+This table is where parsers are loaded, each on first use. Importing this module loads none, so a
+check that finds all its answers in the cache never imports tree-sitter.
 
+To add a language, give its extensions a dialect in `dialects`, implement `Language`, and add a
+line to `language_for`.
+"""
 
-class Language(StrEnum):
-    JAVASCRIPT = "javascript"
-    TYPESCRIPT = "typescript"
-    TSX = "tsx"
-    COMPONENT = "component"  # Vue and Svelte: markup around script and style blocks.
-    STYLE = "style"
-    PYTHON = "python"
-    SHELL = "shell"  # Never a module: only its variables are read.
+from collections.abc import Collection
+from functools import cache
+from typing import TYPE_CHECKING, Protocol
 
+from truegreen.syntax.dialects import Dialect, dialect_of
+from truegreen.syntax.facts import Facts
+from truegreen.syntax.fingerprint import Fingerprint
 
-_BY_EXTENSION = {
-    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), Language.JAVASCRIPT),
-    **dict.fromkeys(("ts", "mts", "cts"), Language.TYPESCRIPT),
-    "tsx": Language.TSX,
-    **dict.fromkeys(("vue", "svelte"), Language.COMPONENT),
-    **dict.fromkeys(("css", "pcss", "postcss", "scss", "sass", "less", "styl"), Language.STYLE),
-    "py": Language.PYTHON,
-}
+if TYPE_CHECKING:
+    from truegreen.syntax.functions import FunctionSpan
 
 
-def extension_of(path: str) -> str:
-    """What follows the last dot of the file's name, or "" if it has none."""
-    _, dot, extension = path.rpartition(".")
-    return extension if dot and "/" not in extension else ""
+class Language(Protocol):
+    """Answers questions about the bytes of one file. No content makes a method raise."""
+
+    def facts(self, content: bytes, *, is_package: bool = False) -> Facts:
+        """What the file says about other files. What cannot be read leaves the facts open.
+
+        `is_package` marks an `__init__.py`. A byte order mark and the kind of line end make no
+        difference.
+        """
+
+    def fingerprint(self, content: bytes) -> Fingerprint | None:
+        """The file's code, cut into parts. None if it can only be taken whole."""
+
+    def function_spans(self, content: bytes) -> "tuple[FunctionSpan, ...] | None":
+        """The functions in the order in which they start. None if the file is taken whole."""
+
+    def case_titles(self, content: bytes, lines: Collection[int]) -> set[str]:
+        """The own title of the innermost test case on each line, unless it is computed."""
+
+    def inline_test_lines(self, content: bytes) -> set[int]:
+        """The lines of the file's top-level test blocks, less those shared with other code."""
+
+    def may_offer_code(self, content: bytes) -> bool:
+        """Whether other code could use the file, so that it may be more than a test."""
 
 
-def language_of(path: str) -> Language | None:
-    return _BY_EXTENSION.get(extension_of(path))
+def language_of(path: str) -> Language:
+    """The language of a file, by its extension. One that we don't parse is taken whole."""
+    if path.endswith(".svelte"):
+        return _svelte()
+    return language_for(dialect_of(path))
 
 
-def is_module(path: str) -> bool:
-    """Whether we parse this file, and so know what it imports."""
-    return language_of(path) is not None
+@cache
+def language_for(dialect: Dialect | None) -> Language:
+    """The implementation for a dialect, where None stands for a file that we don't parse."""
+    if dialect is Dialect.PYTHON:
+        from truegreen.syntax.python.language import Python
+
+        return Python()
+
+    from truegreen.syntax.javascript.language import JavaScript
+
+    return JavaScript(dialect)
+
+
+@cache
+def _svelte() -> Language:
+    from truegreen.syntax.javascript.language import Svelte
+
+    return Svelte()
+
+
+def has_in_source_tests(content: bytes) -> bool:
+    """Whether a source holds `import.meta.vitest`, the very words that make it a test file too."""
+    return b"import.meta.vitest" in content

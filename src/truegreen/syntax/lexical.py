@@ -68,7 +68,7 @@ def read_errors(script: Script, facts: Facts) -> None:
         ):
             facts.add_unread(why, line_of(error))
     known = {found.specifier for found in facts.imports} | {"__future__"}
-    pattern = _PYTHON_LOAD if script.language == "python" else _SCRIPT_LOAD
+    pattern = _PYTHON_LOAD if script.dialect == "python" else _SCRIPT_LOAD
     for found, specifier, line in numbered(pattern, script.source):
         if specifier not in known and script.at(found.end() - 1).type != "comment":
             facts.add_import(specifier, Form.OPTIONAL, line)

@@ -47,7 +47,7 @@ def hide_import_types(source: bytes) -> bytes:
     return source
 
 
-def unmistakable(source: bytes) -> bytes:
+def hide_awaited_let(source: bytes) -> bytes:
     return _AWAITED_LET.sub(rb"\1var", source) if b"await" in source else source
 
 

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import tree_sitter
 from tree_sitter import Node, Query, QueryCursor
 
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 
 _WORD_BYTES = bytes(
     byte if re.match(rb"[\w$\x80-\xff]", bytes([byte])) else 32 for byte in range(256)
@@ -22,29 +22,29 @@ _TYPES = (
 
 
 @cache
-def grammar(language: Language) -> tree_sitter.Language:
+def grammar(dialect: Dialect) -> tree_sitter.Language:
     """Load a grammar on first use: a project rarely needs them all."""
-    if language is Language.PYTHON:
+    if dialect is Dialect.PYTHON:
         import tree_sitter_python
 
         return tree_sitter.Language(tree_sitter_python.language())
-    if language is Language.SHELL:
+    if dialect is Dialect.SHELL:
         import tree_sitter_bash
 
         return tree_sitter.Language(tree_sitter_bash.language())
-    if language is Language.JAVASCRIPT:
+    if dialect is Dialect.JAVASCRIPT:
         import tree_sitter_javascript
 
         return tree_sitter.Language(tree_sitter_javascript.language())
     import tree_sitter_typescript as typescript
 
-    load = typescript.language_tsx if language is Language.TSX else typescript.language_typescript
+    load = typescript.language_tsx if dialect is Dialect.TSX else typescript.language_typescript
     return tree_sitter.Language(load())
 
 
 @cache
-def _query(language: Language, patterns: str) -> Query:
-    return Query(grammar(language), patterns)
+def _query(dialect: Dialect, patterns: str) -> Query:
+    return Query(grammar(dialect), patterns)
 
 
 def words_in(text: bytes) -> set[bytes]:
@@ -57,11 +57,11 @@ class Script:
     The parser may have seen a repaired text, so read text through `text`, never from a node.
     """
 
-    def __init__(self, source: bytes, language: Language, repaired: bytes) -> None:
+    def __init__(self, source: bytes, dialect: Dialect, repaired: bytes) -> None:
         self.source = source
-        self.language = language
+        self.dialect = dialect
         self.repaired = repaired
-        self.root = tree_sitter.Parser(grammar(language)).parse(repaired).root_node
+        self.root = tree_sitter.Parser(grammar(dialect)).parse(repaired).root_node
 
     @cached_property
     def words(self) -> set[bytes]:
@@ -80,10 +80,14 @@ class Script:
 
     def captures(self, patterns: str) -> dict[str, list[Node]]:
         """Run a query. Each capture's nodes come in source order."""
-        found = QueryCursor(_query(self.language, patterns)).captures(self.root)
+        found = QueryCursor(_query(self.dialect, patterns)).captures(self.root)
         return {
             name: sorted(nodes, key=lambda node: node.start_byte) for name, nodes in found.items()
         }
+
+    def matches(self, pattern: str) -> list[Node]:
+        """The nodes that one query pattern matches, in source order."""
+        return self.captures(f"{pattern} @match").get("match", [])
 
     def named(self, names: Iterable[bytes]) -> Iterator[Node]:
         """The identifiers and keywords that are spelled as one of `names`.

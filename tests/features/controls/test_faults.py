@@ -14,8 +14,8 @@ from scripts.toolchain import toolchain
 from truegreen.config.controls import Control
 from truegreen.features.controls.edits import apply_edits
 from truegreen.features.controls.faults import Fault, as_toml, draw
-from truegreen.syntax.cases import titles_at
 from truegreen.syntax.faults import mutations_in
+from truegreen.syntax.languages import language_of
 
 SOURCES = Path(truegreen.__file__).parent
 EVERY_LINE = range(10_000)
@@ -111,6 +111,6 @@ def test_a_draw_is_bounded_seeded_and_spread_over_the_lines():
 
 def test_the_cases_on_some_lines():
     script = b'describe("a", () => {\n  it("b\\"", () => {\n    x();\n  });\n  test.skip(`c`, f);\n});\n'
-    assert [titles_at("a.js", script, {line}) for line in (1, 3, 5)] == [set(), {'b"'}, {"c"}]
+    assert [language_of("a.js").case_titles(script, {line}) for line in (1, 3, 5)] == [set(), {'b"'}, {"c"}]
     module = b"@mark\ndef test_a():\n    pass\ndef helper():\n    pass\n"
-    assert [titles_at("a.py", module, {line}) for line in (1, 5)] == [{"test_a"}, set()]
+    assert [language_of("a.py").case_titles(module, {line}) for line in (1, 5)] == [{"test_a"}, set()]

@@ -1,7 +1,7 @@
 """A source stays a source when a runner lists it, and whatever it is called."""
 
 from tests.features.controls.declaring import controls
-from truegreen.syntax.inline_tests import lines_of_tests
+from truegreen.syntax.languages import language_of
 
 GATE = """
 [gates.unit]
@@ -75,6 +75,6 @@ def test_a_source_with_vitests_tests_inside(project):
 
 def test_what_only_looks_like_a_test_block_is_code():
     python = b"def test_connection(db):\n    return db.ping()\n@mark\ndef test_it():\n    assert 1\n"
-    assert lines_of_tests("a.py", python) == {3, 4, 5}
+    assert language_of("a.py").inline_test_lines(python) == {3, 4, 5}
     script = b"test(value);\nrun(); it('a', f);\nif (import.meta.vitest) {} else run();\nDeno.test('b', f);\n"
-    assert lines_of_tests("a.ts", script) == {4}
+    assert language_of("a.ts").inline_test_lines(script) == {4}

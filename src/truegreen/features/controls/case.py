@@ -8,7 +8,7 @@ from truegreen.features.controls.baseline import Part
 from truegreen.features.controls.edits import apply_edits, decoded, occurrences
 from truegreen.git.tree import Tree
 from truegreen.model.suite import TestFile
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 
 def regular_files(tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:

@@ -34,8 +34,8 @@ from truegreen.model.plan import Action, RunRecord
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.runners.compiling import EditedFile
+from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.faults import mutations_in
-from truegreen.syntax.languages import Language, language_of
 
 _Finding = tuple[Verdict, Diagnostic]
 
@@ -188,7 +188,7 @@ class _Proof:
         code = (
             path
             for path in self._lines
-            if path in chosen and language_of(path) not in (None, Language.STYLE)
+            if path in chosen and dialect_of(path) not in (None, Dialect.STYLE)
         )
         return regular_files(self._session.tree, code)
 

@@ -7,12 +7,11 @@ from collections.abc import Callable, Mapping
 from truegreen.config.toml import parse_toml
 from truegreen.model.texts import shown_text, text_of
 from truegreen.state.codec import parsed
+from truegreen.syntax.dialects import Dialect, extension_of
 from truegreen.syntax.fingerprint import Fingerprint
-from truegreen.syntax.fingerprinting import fingerprint_of
-from truegreen.syntax.functions import parse_exactly
 from truegreen.syntax.jsonc import parse_jsonc
-from truegreen.syntax.languages import Language, extension_of
-from truegreen.syntax.parsing import parse
+from truegreen.syntax.languages import language_of
+from truegreen.syntax.parsing import parse, parse_exactly
 from truegreen.syntax.yaml import parse_yaml
 
 _WORD = re.compile(r"[\w$]+")
@@ -39,7 +38,10 @@ def reaches_further(
 ) -> bool:
     """Whether the edited `modules` may refer to something that they did not before."""
     for path in modules:
-        before, after = fingerprint_of(path, originals[path]), fingerprint_of(path, edited[path])
+        before, after = (
+            language_of(path).fingerprint(originals[path]),
+            language_of(path).fingerprint(edited[path]),
+        )
         if (
             before is None
             or after is None
@@ -60,7 +62,7 @@ def _readers(path: str) -> list[Callable[[bytes], object]]:
         case "yaml" | "yml":
             return [lambda content: parse_yaml(text_of(content))]
         case "sh" | "bash":
-            return [lambda content: not parse(content, Language.SHELL)[0].root.has_error]
+            return [lambda content: not parse(content, Dialect.SHELL)[0].root.has_error]
     return [lambda content: parse_exactly(path, content) is not None]
 
 

@@ -16,8 +16,7 @@ from truegreen.git.edits import with_contents, with_paths_of
 from truegreen.model.controls import BaseTrial
 from truegreen.model.outcome import Cancelled, FileResult
 from truegreen.model.verdict import Verdict
-from truegreen.syntax.cases import titles_at
-from truegreen.syntax.inline_tests import lines_of_tests
+from truegreen.syntax.languages import language_of
 
 
 def trials_on_base(
@@ -69,7 +68,7 @@ def _without_the_change(
     for path, test_lines in sources.test_lines.items():
         if test_lines and path in base.tree.blobs:
             before = base.tree.read(path)
-            old_code, _ = _split(before, lines_of_tests(path, before))
+            old_code, _ = _split(before, language_of(path).inline_test_lines(before))
             new_code, new_tests = _split(session.tree.read(path), test_lines)
             grafts[path] = b"\n".join([old_code, new_tests, b""])
             if old_code.split() == new_code.split():
@@ -93,7 +92,7 @@ def _by_case(result: FileResult, content: bytes, lines: set[int]) -> Iterator[Ba
         *(failure.title for failure in result.failures if failure.in_case),
     ]
     is_new = len(lines) >= content.count(b"\n")
-    written = set() if is_new else titles_at(file, content, lines)
+    written = set() if is_new else language_of(file).case_titles(content, lines)
     titles = [
         full
         for full in dict.fromkeys(ran)

@@ -9,7 +9,7 @@ from truegreen.git.tree import Tree
 from truegreen.graph.code.sources import Sources
 from truegreen.graph.code.unbound import first_unbound
 from truegreen.runners.compiling import EditedFile, compile_errors
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 
 def syntax_errors(

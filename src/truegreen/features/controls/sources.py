@@ -8,7 +8,7 @@ from truegreen.check.session import Session
 from truegreen.features.controls.baseline import Baseline
 from truegreen.model.naming import is_named_for_tests
 from truegreen.plan.only_tests import imported_by, inline_test_lines, only_tests
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 
 class ChangedSources(Struct, frozen=True):

@@ -17,7 +17,7 @@ from truegreen.model.outcome import Cancelled, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.runners.compiling import EditedFile
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
 
 _LOG_LINES = 400
 _RUNS_TEXT = re.compile(
@@ -241,7 +241,7 @@ class Trial:
         """Tests that never came upon the edit have not accepted it."""
         gate, edited = self._unedited.policy.gates[name], self._case.edited
         usages = [attempt.results[test].usage for test in part.tests if test in attempt.results]
-        is_code = all(language_of(path) not in (None, Language.STYLE) for path in edited)
+        is_code = all(dialect_of(path) not in (None, Dialect.STYLE) for path in edited)
         is_seen = any(
             not one or one.opaque or edited.keys() & {*one.modules, *one.read} for one in usages
         )

@@ -11,7 +11,7 @@ from truegreen.config.faults import nearest
 from truegreen.model.globs import literal, matcher, matching
 from truegreen.model.naming import is_named_for_tests
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
 
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 
@@ -121,5 +121,5 @@ def _only_there_to_test(session: Session, code: set[str], tests: Collection[str]
 
 
 def code_among(sources: tuple[str, ...], paths: Collection[str]) -> list[str]:
-    code = (path for path in paths if language_of(path) not in (None, Language.STYLE))
+    code = (path for path in paths if dialect_of(path) not in (None, Dialect.STYLE))
     return [path for path in matching(sources, code) if not path.endswith(_DECLARATIONS)]

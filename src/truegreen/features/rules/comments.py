@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen.syntax.languages import extension_of
+from truegreen.syntax.dialects import extension_of
 
 # A quote inside a word is an apostrophe.
 _QUOTED = r"""(?P<kept>"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'|\A#!.*)|"""

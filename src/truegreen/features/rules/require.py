@@ -14,7 +14,7 @@ from truegreen.features.rules.unread import doubt_unread
 from truegreen.graph.code.parsed import bare_text
 from truegreen.graph.code.sources import Sources, code_language
 from truegreen.model.rules import Finding
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 
 
 def judge_require(rule: Rule, sources: Sources, evidence: Evidence) -> None:
@@ -100,7 +100,7 @@ def _missing_texts(
     language = code_language(path, content)
     bare = bare_text(sources.content(path), language, sources.cache) if language else content
     bare = _squeezed(
-        without_comments(path, bare) if language in (None, Language.COMPONENT) else bare
+        without_comments(path, bare) if language in (None, Dialect.COMPONENT) else bare
     )
     for text in texts:
         if _squeezed(text) not in bare:

@@ -6,7 +6,7 @@ from truegreen.config.rules import Match, several
 from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.scope import Scope
 from truegreen.graph.code.sources import Sources, code_language
-from truegreen.syntax.languages import Language, extension_of
+from truegreen.syntax.dialects import Dialect, extension_of
 
 _HOLD_CODE = ("astro", "mdx", "marko", "coffee", "gjs", "gts", "ipynb", "pyw", "pyx")
 _PAGES = ("html", "htm")
@@ -30,7 +30,7 @@ def _code_in(path: str, text: str) -> str:
         return text
     if extension_of(path) in _PAGES:
         return "\n".join(_SCRIPT_BLOCK.findall(text))
-    return text if code_language(path, text) in (Language.PYTHON, Language.JAVASCRIPT) else ""
+    return text if code_language(path, text) in (Dialect.PYTHON, Dialect.JAVASCRIPT) else ""
 
 
 def _clues(match: Match) -> list[str]:

@@ -12,7 +12,7 @@ from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
 from truegreen.model.shards import Shard
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.plan.reuse.witnesses import Load
+from truegreen.plan.reuse.witnesses import ModuleLoad
 from truegreen.plan.rows import run_after_all
 from truegreen.state.codec import digest
 
@@ -139,7 +139,9 @@ class Share:
                 entry.passed, entry.skipped = theirs.passed, theirs.skipped
                 if theirs.awaits:
                     loads = {
-                        Load(path, loader) for path in theirs.awaits for loader in theirs.loaders
+                        ModuleLoad(path, loader)
+                        for path in theirs.awaits
+                        for loader in theirs.loaders
                     }
                     subject.recall.vouched[entry.test] = loads
 

@@ -12,7 +12,7 @@ from truegreen.model.plan import GateEntry, TestEntry
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.model.weakening import Loss, Weakening
-from truegreen.syntax.languages import is_module
+from truegreen.syntax.dialects import is_module
 
 _NAMED_AS_TEST = re.compile(
     r"(?:^|/)(?:test[_-][^/]*|[^/]*[._-](?:test|spec))\.\w+$|(?:^|/)__tests__/[^/]+$"

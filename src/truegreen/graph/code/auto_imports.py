@@ -7,7 +7,7 @@ from functools import cached_property
 from truegreen.graph.code.imports import Link
 from truegreen.graph.code.sources import Sources
 from truegreen.model.paths import basename, parent
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.outline.facts import GLOBAL
 from truegreen.syntax.outline.globals import known_globals
 
@@ -43,7 +43,7 @@ class AutoImports:
 
     def _tagged_in(self, path: str) -> Iterator[Link]:
         """A tag ends with its component's name, and may start with that of its folder."""
-        if language_of(path) is not Language.COMPONENT:
+        if dialect_of(path) is not Dialect.COMPONENT:
             return
         text = self._sources.text(path)
         imported = {
@@ -80,7 +80,7 @@ class AutoImports:
         for path in self._files:
             if (
                 "default" in self._sources.outlines[path].exports
-                and language_of(path) is not Language.COMPONENT
+                and dialect_of(path) is not Dialect.COMPONENT
             ):
                 found.setdefault(_plain_name(path), []).append(path)
         return found
@@ -90,7 +90,7 @@ class AutoImports:
         """Pages and layouts are components too, but have no tag."""
         found: dict[str, list[str]] = {}
         for path in self._files:
-            if language_of(path) is Language.COMPONENT and {"pages", "layouts"}.isdisjoint(
+            if dialect_of(path) is Dialect.COMPONENT and {"pages", "layouts"}.isdisjoint(
                 path.split("/")
             ):
                 found.setdefault(_plain_name(path), []).append(path)

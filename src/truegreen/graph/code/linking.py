@@ -15,8 +15,8 @@ from truegreen.graph.python.resolver import PythonResolver
 from truegreen.model.graph import Opening
 from truegreen.model.paths import ancestors, child, contains, parent
 from truegreen.state.cache import Cache
+from truegreen.syntax.dialects import Dialect, dialect_of, extension_of
 from truegreen.syntax.facts import CWD, FILE, GAP, Form, Import
-from truegreen.syntax.languages import Language, extension_of, language_of
 
 _NOT_RUN = (Form.TYPE, Form.TYPED, Form.AUGMENTED, Form.STYLE)
 # A package with a version or a path, as Deno and CDNs spell it: `npm:left@1/pad`, `https://cdn.example/npm/left@1/pad`.
@@ -59,11 +59,11 @@ class Linker:
         return PythonResolver(self.builder.environment, None, "")
 
     def _linked(self, path: str) -> Linked:
-        blob, language = self._tree.blobs[path], language_of(path)
+        blob, language = self._tree.blobs[path], dialect_of(path)
         if path in self._tree.links:
             target = self.builder.files.file(path)[-1:]
             return Linked(blob, (Link(path, 0, target, is_missing=not target),))
-        if language in (None, Language.STYLE) or path in self._tree.submodules:
+        if language in (None, Dialect.STYLE) or path in self._tree.submodules:
             is_inert = language or extension_of(path) in INERT_EXTENSIONS
             return Linked(
                 blob,
@@ -72,7 +72,7 @@ class Linker:
             )
         facts = self.builder.facts[path]
         imports = [found for found in facts.imports if found.form not in _NOT_RUN]
-        if language is Language.PYTHON:
+        if language is Dialect.PYTHON:
             links = [link for found in imports for link in self._python_links(found, path)]
             links += self._own_package(path)
             return Linked(blob, tuple(links), facts.unknown, facts.unread)
@@ -101,7 +101,7 @@ class Linker:
         if remote := _REMOTE.match(written):
             packages = (*packages, remote["name"] + (remote["below"] or ""))
         plain = written.partition("?")[0]
-        is_asset = extension_of(plain) in INERT_EXTENSIONS or language_of(plain) is Language.STYLE
+        is_asset = extension_of(plain) in INERT_EXTENSIONS or dialect_of(plain) is Dialect.STYLE
         is_missing = (
             resolved.missing and found.form is not Form.OPTIONAL and not (is_asset or is_text)
         )

@@ -10,7 +10,7 @@ from truegreen.git.tree import Tree
 from truegreen.graph.store import BlobStore, Source
 from truegreen.graph.workers import Workers
 from truegreen.state.cache import Cache
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.outline.facts import Outline
 from truegreen.syntax.terms.term import TERMS_FORMAT, Program
 
@@ -19,7 +19,7 @@ def outline_store(tree: Tree, cache: Cache, workers: Workers) -> BlobStore[Outli
     return BlobStore(tree, cache, workers, f"outline:{TERMS_FORMAT}", Outline, _read_outline)
 
 
-def program_of(content: bytes, language: Language, cache: Cache) -> Program:
+def program_of(content: bytes, language: Dialect, cache: Cache) -> Program:
     key = _key("program", content, language)
     with suppress(KeyError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return msgspec.msgpack.decode(cache.get_many([key])[key], type=Program)
@@ -31,7 +31,7 @@ def program_of(content: bytes, language: Language, cache: Cache) -> Program:
     return program
 
 
-def bare_text(content: bytes, language: Language, cache: Cache) -> str:
+def bare_text(content: bytes, language: Dialect, cache: Cache) -> str:
     """The text without its comments."""
 
     def strip() -> str:
@@ -42,7 +42,7 @@ def bare_text(content: bytes, language: Language, cache: Cache) -> str:
     return cache.remember(_key("bare", content, language), str, strip)
 
 
-def _key(kind: str, content: bytes, language: Language) -> str:
+def _key(kind: str, content: bytes, language: Dialect) -> str:
     return f"{kind}:{__version__}:{TERMS_FORMAT}:{language}:{sha256(content).hexdigest()}"
 
 
@@ -51,7 +51,7 @@ def _read_outline(content: bytes, source: Source) -> bytes:
     from truegreen.syntax.terms.read import TOO_DEEP, read_program
 
     try:
-        outline = outline_of(read_program(content, source.language))
+        outline = outline_of(read_program(content, source.dialect))
     except RecursionError:
         outline = Outline(problem=TOO_DEEP)
     return msgspec.msgpack.encode(outline)

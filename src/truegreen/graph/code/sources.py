@@ -11,8 +11,8 @@ from truegreen.model.globs import matcher
 from truegreen.model.naming import is_named_for_tests
 from truegreen.model.texts import python_as_utf8, shown_text
 from truegreen.state.cache import Cache
+from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.facts import GAP
-from truegreen.syntax.languages import Language, language_of
 
 if TYPE_CHECKING:
     from truegreen.graph.code.auto_imports import AutoImports
@@ -24,19 +24,17 @@ _SHELL_ENDINGS = (".sh", ".bash", ".zsh", ".ksh", ".env", ".envrc")
 
 
 def is_code(path: str) -> bool:
-    return language_of(path) not in (None, Language.STYLE)
+    return dialect_of(path) not in (None, Dialect.STYLE)
 
 
-def code_language(path: str, text: str) -> Language | None:
+def code_language(path: str, text: str) -> Dialect | None:
     """The language of a module or of a script, which may only be named by its first line."""
     if is_code(path):
-        return language_of(path)
+        return dialect_of(path)
     first = text.partition("\n")[0] if text.startswith("#!") else ""
     if path.endswith(_SHELL_ENDINGS) or any(word.endswith("sh") for word in first.split()):
-        return Language.SHELL
-    return (
-        Language.PYTHON if "python" in first else Language.JAVASCRIPT if "node" in first else None
-    )
+        return Dialect.SHELL
+    return Dialect.PYTHON if "python" in first else Dialect.JAVASCRIPT if "node" in first else None
 
 
 @cache
@@ -154,7 +152,7 @@ class Sources:
         Tools disagree on UTF-16, and letters that cannot be decoded would all be equal.
         """
         content = self.content(path)
-        if code_language(path, self.text(path)) is Language.PYTHON:
+        if code_language(path, self.text(path)) is Dialect.PYTHON:
             try:
                 python_as_utf8(content)
             except ValueError as error:

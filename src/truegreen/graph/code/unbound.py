@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from truegreen.graph.code.names import FILE
 from truegreen.graph.code.parsed import program_of
 from truegreen.graph.code.sources import Sources
-from truegreen.syntax.languages import language_of
+from truegreen.syntax.dialects import dialect_of
 from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, RESULT, Origin
 from truegreen.syntax.outline.globals import known_globals
 from truegreen.syntax.outline.meaning import Meaning
@@ -39,7 +39,7 @@ def _importers(sources: Sources, modules: set[str]) -> list[str]:
 
 
 def _unbound(sources: Sources, path: str) -> Iterator[str]:
-    language = language_of(path)
+    language = dialect_of(path)
     assert language
     body = program_of(sources.content(path), language, sources.cache).body
     meaning = Meaning(body)

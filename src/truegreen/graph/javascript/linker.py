@@ -22,8 +22,8 @@ from truegreen.graph.resolved import Resolved, any_of, in_tree
 from truegreen.model.graph import EdgeKind, is_file_node
 from truegreen.model.paths import basename, child, contains, parent
 from truegreen.model.suite import Project, Resolution
+from truegreen.syntax.dialects import Dialect, dialect_of, extension_of, is_module
 from truegreen.syntax.facts import CWD, FILE, GAP, Facts, Form, Import
-from truegreen.syntax.languages import Language, extension_of, is_module, language_of
 
 _ERASED = (Form.TYPE, Form.AUGMENTED)
 
@@ -108,7 +108,7 @@ class ScriptLinker:
         specifier, line = found.specifier, found.line
         # TypeScript drops an import that only a declaration answers. In JavaScript it needs a build.
         lacks_code = (
-            not (loaded or resolved.external) and language_of(links.path) is Language.JAVASCRIPT
+            not (loaded or resolved.external) and dialect_of(links.path) is Dialect.JAVASCRIPT
         )
         if resolved.missing or (lacks_code and found.form is not Form.GLOB):
             links.add_unresolved(specifier, line)

@@ -8,8 +8,8 @@ from truegreen.graph.javascript.mappings import all_targets
 from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.paths import join
 from truegreen.model.paths import basename, child, contains, parent
+from truegreen.syntax.dialects import extension_of
 from truegreen.syntax.facts import GAP
-from truegreen.syntax.languages import extension_of
 
 _EXTENSIONS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json", ".d.ts")
 _LAST_RESORT = (".vue", ".svelte", ".node")

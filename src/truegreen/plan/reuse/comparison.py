@@ -10,16 +10,16 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.reach import Chains
+from truegreen.plan.reuse.context import Past, ProjectContext
 from truegreen.plan.reuse.modules import Edits, ModuleChange
 from truegreen.plan.reuse.shadows import NewFile, imported_names
-from truegreen.plan.reuse.sources import Past, Sources
-from truegreen.syntax.languages import Language, is_module, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of, is_module
 
 # Each batch starts git, but the first module that reaches a test makes parsing the rest needless.
 _PARSED_AT_ONCE = 8
 
 
-class GateFacts(Protocol):
+class GateContext(Protocol):
     """What holds for all of a gate's projects."""
 
     @property
@@ -42,7 +42,11 @@ class Comparison:
     """A pass holds if it has no cause. One of the kind `unknown` is a doubt, and any other is evidence."""
 
     def __init__(
-        self, gate: GateFacts, sources: Sources, edits: Edits, changes: Mapping[str, Change]
+        self,
+        gate: GateContext,
+        sources: ProjectContext,
+        edits: Edits,
+        changes: Mapping[str, Change],
     ) -> None:
         self.changes = changes
         self._gate, self._sources, self._edits = gate, sources, edits
@@ -161,7 +165,7 @@ class Comparison:
         return [
             path
             for path in self._files
-            if language_of(path) in (Language.TYPESCRIPT, Language.TSX, Language.COMPONENT)
+            if dialect_of(path) in (Dialect.TYPESCRIPT, Dialect.TSX, Dialect.COMPONENT)
         ]
 
     @cached_property
@@ -191,7 +195,7 @@ class Comparison:
     @cached_property
     def _named_data(self) -> list[dict[str, Reason]]:
         """Data that the code names and no record shows may be read natively. Code would have been seen loading."""
-        data = [path for path in self._unrecorded if language_of(path) in (None, Language.STYLE)]
+        data = [path for path in self._unrecorded if dialect_of(path) in (None, Dialect.STYLE)]
         named = list(filter(self._gate.is_named, data))
         return [self._sources.scope.reaching(named)] if named else []
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from truegreen.plan.reuse.sources import Sources
+from truegreen.plan.reuse.context import ProjectContext
 from truegreen.syntax.fingerprint import LOADS, Fingerprint, Request
 
 # Loading one of these does nothing that a program can see.
@@ -15,7 +15,7 @@ _QUIET = frozenset(
 class Loading:
     """Answers from the tree under test. Any module whose older version differs is judged in its own right."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: ProjectContext) -> None:
         self._sources = sources
         self._quiet: dict[str, bool] = {}
 

@@ -6,13 +6,13 @@ from functools import cache
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
+from truegreen.plan.reuse.context import Past, ProjectContext
 from truegreen.plan.reuse.edits import Edit, edit_between
 from truegreen.plan.reuse.loading import Loading
 from truegreen.plan.reuse.python_spread import PythonSpread
 from truegreen.plan.reuse.script_spread import ScriptSpread
-from truegreen.plan.reuse.sources import Past, Sources
 from truegreen.plan.reuse.spread import Spread, code_among
-from truegreen.plan.reuse.witnesses import Load
+from truegreen.plan.reuse.witnesses import ModuleLoad
 
 # Each name is followed on its own. A change to more of them than this is taken for one to the top level.
 _MOST_NAMES = 40
@@ -21,7 +21,7 @@ _MOST_NAMES = 40
 class Edits:
     """Many earlier trees hold the same version of a module, so each change is worked out once."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: ProjectContext) -> None:
         self._sources = sources
         self._loading = Loading(sources)
         self._surely_loaded = cache(lambda start: set(self._loading.surely_loaded(start)))
@@ -61,11 +61,11 @@ class ModuleChange:
     def edit(self) -> Edit | None:
         return self._edits.of(self._path, self._change)
 
-    def load_under(self, loader: str) -> Load:
+    def load_under(self, loader: str) -> ModuleLoad:
         """What some test must be seen to do before a pass is reused that loaded the older version this way."""
         if self.edit is None:
-            return Load(self._path, loader, is_rewired=True, has_new_requests=True)
-        return Load(self._path, loader, self.edit.rewired, self.edit.requests is not None)
+            return ModuleLoad(self._path, loader, is_rewired=True, has_new_requests=True)
+        return ModuleLoad(self._path, loader, self.edit.rewired, self.edit.requests is not None)
 
     def cause(self, test: str, usage: Usage) -> Reason | None:
         ran = usage.modules[self._path]

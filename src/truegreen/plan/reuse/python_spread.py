@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.sources import Past
+from truegreen.plan.reuse.context import Past
 from truegreen.plan.reuse.spread import Spread, code_among
 from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Fingerprint, Part
 

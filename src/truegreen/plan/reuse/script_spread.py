@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from truegreen.model.graph import EdgeKind
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.sources import Past
+from truegreen.plan.reuse.context import Past
 from truegreen.plan.reuse.spread import Spread, code_among, has_loader
 from truegreen.syntax.fingerprint import ANYWHERE, EVERY, Fingerprint, Part, Wire
 

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from truegreen.model.graph import EdgeKind
 from truegreen.model.paths import parent
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.sources import Past
+from truegreen.plan.reuse.context import Past
 from truegreen.plan.reuse.spread import has_loader
 
 _PACKAGE = re.compile(r".*(?:node_modules|site-packages)/(?:@[^/]+/)?([^/.]+)")

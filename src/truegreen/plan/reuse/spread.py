@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 from truegreen.model.graph import EdgeKind
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.sources import Past
+from truegreen.plan.reuse.context import Past
+from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.fingerprint import ANYWHERE, Fingerprint, Part
-from truegreen.syntax.languages import Language, language_of
 
 
 class Spread(ABC):
@@ -84,4 +84,4 @@ def has_loader(fingerprint: Fingerprint) -> bool:
 
 
 def code_among(paths: Collection[str]) -> Iterator[str]:
-    return (path for path in paths if language_of(path) not in (None, Language.STYLE))
+    return (path for path in paths if dialect_of(path) not in (None, Dialect.STYLE))

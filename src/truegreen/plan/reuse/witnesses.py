@@ -7,7 +7,7 @@ from msgspec import Struct
 from truegreen.model.suite import TestFile
 
 
-class Load(Struct, frozen=True, order=True):
+class ModuleLoad(Struct, frozen=True, order=True):
     """What must be seen before a pass is reused: that a changed module starts under the loader that it had."""
 
     path: str
@@ -19,12 +19,12 @@ class Load(Struct, frozen=True, order=True):
 
 
 def pick_witnesses(
-    unproved: Mapping[TestFile, set[Load]],
-    can_show: Callable[[TestFile, Load], bool],
+    unproved: Mapping[TestFile, set[ModuleLoad]],
+    can_show: Callable[[TestFile, ModuleLoad], bool],
     cost: Callable[[TestFile], tuple[float, ...]],
-) -> dict[TestFile, Load]:
+) -> dict[TestFile, ModuleLoad]:
     """Each load gets the cheapest test that can show it. Where none can, every test that waits for it runs."""
-    waiting: set[Load] = set().union(*unproved.values())
+    waiting: set[ModuleLoad] = set().union(*unproved.values())
     picked = {}
     for test in sorted(unproved, key=lambda test: (cost(test), test)):
         shown = {load for load in unproved[test] & waiting if can_show(test, load)}

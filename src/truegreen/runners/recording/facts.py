@@ -14,7 +14,7 @@ from truegreen.runners.recording.locations import Location, Locator, Region, sha
 from truegreen.runners.recording.natives import native_reader, reads_nothing
 from truegreen.runners.recording.seen import EVERY, Seen
 from truegreen.state.codec import digest, parsed
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
 
 if TYPE_CHECKING:
     from truegreen.runners.recording.functions import Functions
@@ -104,11 +104,11 @@ class Facts:
         if kind == "exposed":
             return Fact(Seen(exposed={place.path}))
         return Fact(
-            Seen(), starts=place.path, by_runner=language_of(place.path) is not Language.PYTHON
+            Seen(), starts=place.path, by_runner=dialect_of(place.path) is not Dialect.PYTHON
         )
 
     def _load(self, seen: Seen, kind: str, path: str, details: list[object]) -> Fact:
-        if language_of(path) in (None, Language.STYLE) or not os.path.isfile(self._files / path):
+        if dialect_of(path) in (None, Dialect.STYLE) or not os.path.isfile(self._files / path):
             seen.read.add(path)
             return Fact(seen)
         if self._whole:

@@ -10,7 +10,8 @@ from truegreen.runners.protocol import Job
 from truegreen.runners.recording.memory import Memory
 from truegreen.runners.recording.seen import EVERY
 from truegreen.syntax.extents import Extent, mapped_extents, plain_extents, width
-from truegreen.syntax.functions import FunctionSpan, function_spans
+from truegreen.syntax.functions import FunctionSpan
+from truegreen.syntax.languages import language_of
 
 _BOM = "\ufeff"
 _SOURCE_URL = "\n\n//# sourceURL="
@@ -69,7 +70,7 @@ class Functions:
         content = self._content(path)
         if content is None or b"use asm" in content:  # V8 counts no call of asm.js.
             return None
-        find = partial(function_spans, path, content)
+        find = partial(language_of(path).function_spans, content)
         return self._memory.recall(("spans", path), content, tuple[FunctionSpan, ...], find)
 
     def _find_extents(

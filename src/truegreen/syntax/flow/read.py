@@ -9,10 +9,10 @@ from itertools import accumulate
 from threading import Lock
 
 from truegreen.syntax.components import blank
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.flow.facts import Flow
 from truegreen.syntax.flow.functions import Walker
 from truegreen.syntax.flow.uncounted import sure_throws
-from truegreen.syntax.languages import Language
 from truegreen.syntax.parsing import parse
 from truegreen.syntax.script import Script
 
@@ -41,7 +41,7 @@ def _deep_recursion() -> Iterator[None]:
             sys.setrecursionlimit(usual)
 
 
-def read_flow(text: str, language: Language) -> Flow:
+def read_flow(text: str, language: Dialect) -> Flow:
     source = text.encode(errors="replace")
     scripts = list(map(_regrouped, parse(source, language)))
     if not scripts:
@@ -50,7 +50,7 @@ def read_flow(text: str, language: Language) -> Flow:
     errors = [node.start_byte for script in scripts for node in script.errors_outside_types()]
     try:
         with _deep_recursion():
-            walker.top(scripts, len(source), is_component=language is Language.COMPONENT)
+            walker.top(scripts, len(source), is_component=language is Dialect.COMPONENT)
     except RecursionError:
         walker.flow, errors = Flow(), [0]
     except (AssertionError, IndexError):
@@ -74,14 +74,14 @@ def read_flow(text: str, language: Language) -> Flow:
 
 def _regrouped(script: Script) -> Script:
     """Parse again without the types that the grammar binds too loosely."""
-    while script.language is not Language.JAVASCRIPT and (found := script.captures(_MISREAD)):
+    while script.dialect is not Dialect.JAVASCRIPT and (found := script.captures(_MISREAD)):
         text = bytearray(script.repaired)
         loose = [(node.children[0].end_byte, node.end_byte) for node in found.get("suffixed", ())]
         for start, end in (*loose, *(node.byte_range for node in found.get("arguments", ()))):
             text[start:end] = blank(script.repaired[start:end])
         if text == script.repaired:
             break
-        script = Script(script.source, script.language, bytes(text))
+        script = Script(script.source, script.dialect, bytes(text))
     return script
 
 

@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from truegreen.syntax.components import blocks
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.dissection import digest_of
 from truegreen.syntax.fingerprint import (
     ANYWHERE,
@@ -19,7 +20,6 @@ from truegreen.syntax.functions import Function
 from truegreen.syntax.javascript.inert import Inertness
 from truegreen.syntax.javascript.tokens import ScriptDissection
 from truegreen.syntax.javascript.wiring import child_of, exported_names, has_keyword, imported_names
-from truegreen.syntax.languages import Language
 from truegreen.syntax.script import Script, operands
 
 # What a compiler acts on even in a function that never runs.
@@ -38,21 +38,21 @@ _EXPORTED = re.compile(rb"(?:module\.)?exports\b")
 
 
 def fingerprint_module(
-    source: bytes, language: Language, scripts: list[Script], functions: list[Function]
+    source: bytes, language: Dialect, scripts: list[Script], functions: list[Function]
 ) -> Fingerprint | None:
     """None if some of the code is not in the tree, or acts from wherever it stands."""
     if _UNDIVIDED.search(source) or _IMPORT_ALIAS.search(source):
         return None
-    is_typescript = language in (Language.TYPESCRIPT, Language.TSX)
+    is_typescript = language in (Dialect.TYPESCRIPT, Dialect.TSX)
     erases = is_typescript and not any(map(_has_decorators, scripts))
     module = _Module(source, functions, erases_types=erases)
-    if language is Language.COMPONENT:
+    if language is Dialect.COMPONENT:
         module.read_markup()
     for script in scripts:
         module.read(script)
     if not all(map(module.saw_all_of, scripts)):
         return None
-    return module.fingerprint(drops_imports=language is not Language.JAVASCRIPT)
+    return module.fingerprint(drops_imports=language is not Dialect.JAVASCRIPT)
 
 
 class _Module(ScriptDissection):
@@ -70,7 +70,7 @@ class _Module(ScriptDissection):
         """A template can use any name of its script."""
         position = 0
         for block in blocks(self.source):
-            if block.language is not Language.STYLE:
+            if block.dialect is not Dialect.STYLE:
                 self.top.tokens.append(self.source[position : block.start])
                 position = block.end
         self.top.tokens.append(self.source[position:])

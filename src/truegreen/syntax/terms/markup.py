@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from truegreen.syntax.components import blank, markup
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.lexical import numbered
 from truegreen.syntax.script import Script
 from truegreen.syntax.terms.javascript import JavaScript
@@ -46,7 +46,7 @@ def _braced(text: bytes) -> Iterator[tuple[bytes, int]]:
 
 
 def _expression(code: bytes, line: int) -> Term:
-    script = Script(code, Language.TYPESCRIPT, code)
+    script = Script(code, Dialect.TYPESCRIPT, code)
     return Term(
         Kind.BLOCK,
         line,

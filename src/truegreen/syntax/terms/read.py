@@ -1,9 +1,8 @@
 """Turns a file's bytes into terms."""
 
 from truegreen.syntax.components import blank
-from truegreen.syntax.extract import source_of
-from truegreen.syntax.languages import Language
-from truegreen.syntax.parsing import parse
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.parsing import parse, source_of
 from truegreen.syntax.script import line_of
 from truegreen.syntax.terms.javascript import JavaScript
 from truegreen.syntax.terms.lowering import Lowering
@@ -13,10 +12,10 @@ from truegreen.syntax.terms.shell import Shell
 from truegreen.syntax.terms.term import Kind, Program, Term
 
 TOO_DEEP = "is nested too deeply to read"
-_LOWERINGS: dict[Language, type[Lowering]] = {Language.PYTHON: Python, Language.SHELL: Shell}
+_LOWERINGS: dict[Dialect, type[Lowering]] = {Dialect.PYTHON: Python, Dialect.SHELL: Shell}
 
 
-def read_program(content: bytes, language: Language) -> Program:
+def read_program(content: bytes, language: Dialect) -> Program:
     """Never raises: what cannot be read is the program's `problem`."""
     program = Program(Term(Kind.SEQUENCE, 1))
     try:
@@ -33,7 +32,7 @@ def read_program(content: bytes, language: Language) -> Program:
             program.body.parts += (
                 _LOWERINGS.get(language, JavaScript)(script).lower(script.root).parts
             )
-        if language is Language.COMPONENT:
+        if language is Dialect.COMPONENT:
             program.body.parts.append(template(source))
     except RecursionError:
         program.problem = TOO_DEEP
@@ -45,7 +44,7 @@ def read_program(content: bytes, language: Language) -> Program:
     return program
 
 
-def without_comments(content: bytes, language: Language) -> str:
+def without_comments(content: bytes, language: Dialect) -> str:
     """The text with its comments blanked, but for a first line that names an interpreter."""
     try:
         source = bytearray(source_of(content, language))

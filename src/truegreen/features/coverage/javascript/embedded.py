@@ -9,7 +9,7 @@ from truegreen.features.coverage.javascript.artifacts import Bundle
 from truegreen.features.coverage.javascript.links import Host, Links, in_order
 from truegreen.features.coverage.javascript.sources import Sources, choose
 from truegreen.features.coverage.javascript.texts import Text, normal
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 
 # A shorter source could be part of any script by chance, so it is found only in one that has its name.
 _DISTINCTIVE = 64
@@ -26,7 +26,7 @@ class Guests:
         plain = (
             Bundle(path, text, {})
             for path, text in texts.items()
-            if text.language is Language.JAVASCRIPT
+            if text.language is Dialect.JAVASCRIPT
         )
         found = defaultdict(list)
         for guest in (*self._bundles, *plain):

@@ -13,7 +13,7 @@ from truegreen.features.coverage.javascript.maps import Maps, Place
 from truegreen.features.coverage.javascript.sources import Sources, choose, local_path
 from truegreen.features.coverage.javascript.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 
 _BUILT = re.compile(r"^(?:dist|build|out)/|\.(?:min|user|bundle)\.js$")
 # What Node puts in the place of types.
@@ -57,7 +57,7 @@ class Recogniser:
             if path not in self._bundles and "sourceMappingURL=" not in text.text:
                 return None
         spare = length - len(text.units)
-        if text.language is Language.TYPESCRIPT:
+        if text.language is Dialect.TYPESCRIPT:
             # Node names what it has stripped of types, by its URL or by its path.
             spares = (spare - len(f"\n\n//# sourceURL={name}") for name in (url, f"{root}/{path}"))
             spare = next((less for less in spares if less in (0, text.has_bom)), spare)
@@ -80,9 +80,9 @@ class Recogniser:
                     else f"it is the same as each of {', '.join(same[:3])}"
                 )
             source = sources.texts[path]
-            if source.text == script.text and source.language is not Language.COMPONENT:
+            if source.text == script.text and source.language is not Dialect.COMPONENT:
                 return self._itself(path, shift)
-            if source.language is Language.JAVASCRIPT:
+            if source.language is Dialect.JAVASCRIPT:
                 return Program(script, shift, {path: in_order(script.flow, source.flow)})
         if (named := sources.texts.get(place.path)) and _is_stripped(script, named):
             return self._itself(place.path, shift)
@@ -161,7 +161,7 @@ def _read(root: str, path: str) -> bytes | None:
 def _is_stripped(script: Text, source: Text) -> bool:
     """Node runs TypeScript with its types blanked, so every offset holds."""
     ran = _SOURCE_URL.sub("", script.units)
-    if source.language is not Language.TYPESCRIPT or len(ran) != len(source.units):
+    if source.language is not Dialect.TYPESCRIPT or len(ran) != len(source.units):
         return False
     if not all(
         ours == theirs or ours in _FILLER for ours, theirs in zip(ran, source.units, strict=True)

@@ -11,9 +11,9 @@ from urllib.parse import unquote
 from truegreen.features.coverage.javascript.texts import Text, decoded, normal
 from truegreen.git.tree import Tree
 from truegreen.state.cache import Cache
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
 
-SCRIPTS = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX, Language.COMPONENT)
+SCRIPTS = (Dialect.JAVASCRIPT, Dialect.TYPESCRIPT, Dialect.TSX, Dialect.COMPONENT)
 _ORIGIN = re.compile(r"^[\w+.-]+://[^/]*")
 
 
@@ -34,7 +34,7 @@ def loose_path(url: str) -> str:
 class Sources:
     def __init__(self, tree: Tree, paths: Iterable[str], cache: Cache) -> None:
         self.tree, self.cache = tree, cache
-        languages = {path: language for path in paths if (language := language_of(path)) in SCRIPTS}
+        languages = {path: language for path in paths if (language := dialect_of(path)) in SCRIPTS}
         self.texts = {
             path: Text(decoded(content), cache, languages[path])
             for path, content in tree.read_files(languages)

@@ -8,9 +8,9 @@ from functools import cached_property
 import msgspec
 
 from truegreen.state.cache import Cache
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.executable import code_range
 from truegreen.syntax.flow.facts import Flow
-from truegreen.syntax.languages import Language
 from truegreen.syntax.units import Lines, in_units
 
 BOM = "\ufeff"
@@ -31,7 +31,7 @@ def normal(text: str) -> str:
 class Text:
     """Its offsets are in UTF-16 units, from after any byte order mark."""
 
-    def __init__(self, text: str, cache: Cache, language: Language = Language.JAVASCRIPT) -> None:
+    def __init__(self, text: str, cache: Cache, language: Dialect = Dialect.JAVASCRIPT) -> None:
         self.text = text.removeprefix(BOM)
         self.has_bom = len(self.text) < len(text)
         self.language = language

@@ -6,7 +6,7 @@ from truegreen.features.rules.values.outsiders import outsiders_of
 from truegreen.features.rules.values.program import Evaluation
 from truegreen.graph.code.parsed import program_of
 from truegreen.graph.code.sources import Sources, code_language
-from truegreen.syntax.languages import Language, extension_of, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of, extension_of
 
 _LARGEST_DOCUMENT = 16 * 2**20
 
@@ -21,7 +21,7 @@ class ValueFiles:
         self._admitted: set[str] = set()
 
     def is_shell(self, path: str) -> bool:
-        return code_language(path, self.sources.text(path)) is Language.SHELL
+        return code_language(path, self.sources.text(path)) is Dialect.SHELL
 
     def value(self, path: str, *, as_imported: bool = False) -> object:
         """A document, or a program's variables and exports. Whoever imports a module gets only the exports."""
@@ -54,7 +54,7 @@ class ValueFiles:
         for path, specifiers in outsiders.items():
             if path in self._programs:
                 self._programs[path].change_imports(specifiers, has_run=True)
-            elif language := language_of(path):
+            elif language := dialect_of(path):
                 program = program_of(self.sources.content(path), language, self.sources.cache)
                 Evaluation(program.body, path, language, self).change_imports(
                     specifiers, has_run=False

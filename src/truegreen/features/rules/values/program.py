@@ -29,7 +29,7 @@ from truegreen.features.rules.values.data import (
 )
 from truegreen.features.rules.values.expressions import Expressions, Function, Variables
 from truegreen.features.rules.values.imported import imported_variables
-from truegreen.syntax.languages import Language
+from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.outline.scopes import Variable
 from truegreen.syntax.terms.term import DELETED, WHOLE_EXPORT, Kind, Term, dotted
 
@@ -45,7 +45,7 @@ class Modules(Protocol):
 
 
 class Evaluation:
-    def __init__(self, body: Term, path: str, language: Language, modules: Modules) -> None:
+    def __init__(self, body: Term, path: str, language: Dialect, modules: Modules) -> None:
         self._modules = modules
         self._body = body
         self._language = language
@@ -57,7 +57,7 @@ class Evaluation:
         exports.is_namespace = True
         self._module = Record(self._place, {"exports": exports})
         self._variables: Variables = ChainMap()
-        if language not in (Language.PYTHON, Language.SHELL):
+        if language not in (Dialect.PYTHON, Dialect.SHELL):
             self._variables.update({"module": self._module, "exports": self._module["exports"]})
         self._types = Record(self._place)
         self._starred = Record(self._place)
@@ -100,7 +100,7 @@ class Evaluation:
         is_augmented = change.term.kind is Kind.ASSIGN and bool(change.term.text)
         return (
             change._replace(is_within=True)
-            if is_augmented and self._language is Language.PYTHON
+            if is_augmented and self._language is Dialect.PYTHON
             else change
         )
 
@@ -140,7 +140,7 @@ class Evaluation:
                 self._variables[slot] = self._value(imported.value)
 
     def exported(self) -> object:
-        if self._language is Language.PYTHON:
+        if self._language is Dialect.PYTHON:
             return self.everything()
         exports = self._module["exports"]
         return self._with_stars(exports) if isinstance(exports, Record) else exports
@@ -217,7 +217,7 @@ class Evaluation:
     def _export(self, name: str, value: object) -> None:
         if name == WHOLE_EXPORT:
             self._module["exports"] = value
-        elif name == "*" and self._language is Language.PYTHON:
+        elif name == "*" and self._language is Dialect.PYTHON:
             self._import_all(library.merged(Record(self._place), value))
         elif name == "*":
             library.merged(self._starred, value)
@@ -234,7 +234,7 @@ class Evaluation:
     def _assign(self, statement: Term, target: Term, given: Term) -> bool:
         value = self._value(given)
         if statement.text:
-            is_unset = self._language is Language.SHELL and target.text not in self._variables
+            is_unset = self._language is Dialect.SHELL and target.text not in self._variables
             before = forced(
                 Items() if is_unset and isinstance(value, list) else self._value(target)
             )
@@ -291,7 +291,7 @@ class Evaluation:
             elif change.key is None and not change.is_within:
                 slot = self._expressions.slot(change.target)
                 if (
-                    change.term.text == "?" and self._language is Language.PYTHON
+                    change.term.text == "?" and self._language is Dialect.PYTHON
                 ):  # `|=` works in place.
                     cloud(self._variables.get(slot), None, doubt)
                 self._variables[slot] = doubt

@@ -7,22 +7,22 @@ from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
 from truegreen.model.plan import THROUGH_LOADING, Reason, Why
 from truegreen.model.usage import BY_RUNNER, Usage
-from truegreen.plan.reuse.comparison import Comparison, GateFacts
+from truegreen.plan.reuse.comparison import Comparison, GateContext
+from truegreen.plan.reuse.context import ProjectContext
 from truegreen.plan.reuse.modules import Edits
-from truegreen.plan.reuse.sources import Sources
-from truegreen.plan.reuse.witnesses import Load
+from truegreen.plan.reuse.witnesses import ModuleLoad
 
 # How each of some trees differs from the one under test. It leaves out those that cannot be read.
 Differences = Callable[[Collection[str]], Mapping[str, Mapping[str, Change]]]
 
 
-class Judge:
+class PassValidator:
     """For one project. `changed_lent` names an installed file that a pass used and that has changed since."""
 
     def __init__(
         self,
-        gate: GateFacts,
-        sources: Sources,
+        gate: GateContext,
+        sources: ProjectContext,
         differences: Differences,
         changed_lent: Callable[[FilePass], str | None],
     ) -> None:
@@ -30,7 +30,7 @@ class Judge:
         self._differences, self._changed_lent = differences, changed_lent
         self._edits = Edits(sources)
         self._comparisons: dict[str, Comparison | None] = {}
-        self._proved: dict[Load, bool] = {}
+        self._proved: dict[ModuleLoad, bool] = {}
 
     def prepare(self, trees: Iterable[str]) -> None:
         """Preparing many trees first is much faster than judging passes one by one."""
@@ -59,21 +59,21 @@ class Judge:
             return iter(lent)
         return chain(lent, comparison.causes(found.test.file, usage, found.lent))
 
-    def unproved(
+    def unproved_loads(
         self, found: FilePass, others: Collection[FilePass], holding: Callable[[FilePass], bool]
-    ) -> set[Load]:
+    ) -> set[ModuleLoad]:
         """The modules that changed since this pass loaded them, and that no other pass has loaded as they are."""
         comparison = self._comparison(found)
         if comparison is None or found.usage is None:
             return set()
-        loads: set[Load] = set()
+        loads: set[ModuleLoad] = set()
         for path in comparison.changes.keys() & found.usage.modules.keys():
             loads.update(map(comparison.module(path).load_under, found.usage.loaders_of(path)))
         for load in loads - self._proved.keys():
             self._proved[load] = self._is_proved(load, others, holding)
         return {load for load in loads if not self._proved[load]}
 
-    def shows(self, test: str, usage: Usage, load: Load) -> bool:
+    def proves_load(self, test: str, usage: Usage, load: ModuleLoad) -> bool:
         """Whether a test that passed with this record shows that the module loads, and has not hidden its error.
 
         A runtime links a module before it starts it. A runner's own compiler may start one whose new import then
@@ -97,13 +97,13 @@ class Judge:
         )
 
     def _is_proved(
-        self, load: Load, others: Collection[FilePass], holding: Callable[[FilePass], bool]
+        self, load: ModuleLoad, others: Collection[FilePass], holding: Callable[[FilePass], bool]
     ) -> bool:
         """Whether new imports link depends on other files too, so then only a pass that holds is proof."""
         for other in others:
             if other.test.project != self._sources.project.name or other.usage is None:
                 continue
-            if not self.shows(other.test.file, other.usage, load):
+            if not self.proves_load(other.test.file, other.usage, load):
                 continue
             since = self._comparison(other)
             is_current = (

@@ -11,7 +11,7 @@ from truegreen.plan.scope import Scope
 from truegreen.syntax.fingerprint import Fingerprint
 
 
-class Sources(Protocol):
+class ProjectContext(Protocol):
     """For one project of a gate."""
 
     @property
@@ -36,7 +36,7 @@ class Sources(Protocol):
 class Past:
     """The modules of an earlier tree, which is known by how it differs from the one under test."""
 
-    def __init__(self, sources: Sources, changes: Mapping[str, Change]) -> None:
+    def __init__(self, sources: ProjectContext, changes: Mapping[str, Change]) -> None:
         self.sources = sources
         self._changes = changes
 

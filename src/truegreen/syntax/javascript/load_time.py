@@ -5,8 +5,9 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from truegreen.syntax.functions import SCRIPT_FUNCTIONS, parse_exactly
-from truegreen.syntax.languages import Language, language_of
+from truegreen.syntax.dialects import Dialect, dialect_of
+from truegreen.syntax.functions import SCRIPT_FUNCTIONS
+from truegreen.syntax.parsing import parse_exactly
 from truegreen.syntax.script import Script, ancestry, has_child, operands
 
 _SETS_UP = re.compile(
@@ -110,7 +111,7 @@ def _is_titled(call: Node) -> bool:
 
 def _script(path: str, content: bytes) -> Script | None:
     """A component's top level runs each time that it is mounted."""
-    is_plain = language_of(path) in (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
+    is_plain = dialect_of(path) in (Dialect.JAVASCRIPT, Dialect.TYPESCRIPT, Dialect.TSX)
     return next(iter(parse_exactly(path, content) or ()), None) if is_plain else None
 
 
