@@ -16,7 +16,7 @@ import psutil
 from scripts.abuse.scenes import Scene
 from tests.support.machine import Guest
 from tests.support.project import COMMAND, Project
-from truegreen.sandbox.warden import PR_SET_CHILD_SUBREAPER, has_children
+from truegreen.sandbox.supervisor import PR_SET_CHILD_SUBREAPER, has_children
 
 COMMANDS = ("check", "hook run pre-commit", "coverage", "controls", "guards")
 ENGINES = ("bubblewrap", "none")

@@ -14,7 +14,7 @@ from truegreen.runners.canary.captures import uncounted
 from truegreen.runners.canary.job import Site, Unfinished
 from truegreen.runners.canary.records import unrecorded
 from truegreen.runners.protocol import PROBES
-from truegreen.sandbox.unconfined import Bare
+from truegreen.sandbox.unconfined import HostLauncher
 
 PYTHON_DROPS_ALL = """
 keep = Journal.note
@@ -43,7 +43,7 @@ def site(folder, **endings):
         file = job.probes / files[language]
         text = file.read_text()
         file.write_text(f"{code}\n{text}" if language == "node" else f"{text}\n{code}")
-    return Site(job, Bare(), Event())
+    return Site(job, HostLauncher(), Event())
 
 
 def node_drops(condition):

@@ -42,15 +42,13 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
     )
     hints = list(_files(subject, text, {"", gate.folder, *map(parent, sources)}))[:_MOST]
     hints += variable_hints(subject, text, printed, sources)
-    if subject.engine.name != "none" and subject.network == "none" and _NO_NETWORK.search(printed):
+    if subject.engine.is_isolated and subject.network == "none" and _NO_NETWORK.search(printed):
         hint = f'If it must have one, add network = "private" under [gates.{subject.name}].'
         hints.append(
             Diagnostic("network-withheld", "the gate has no network but its own loopback", hint)
         )
     elif (
-        subject.engine.name != "none"
-        and subject.network != "host"
-        and _NOBODY_LISTENS.search(printed)
+        subject.engine.is_isolated and subject.network != "host" and _NOBODY_LISTENS.search(printed)
     ):
         hint = f'If it needs a service that runs here, add network = "host" under [gates.{subject.name}].'
         hints.append(
@@ -88,7 +86,7 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
 
 def _files(subject: Subject, text: str, folders: set[str]) -> Iterator[Diagnostic]:
     tree = subject.session.tree
-    repository, lent = subject.session.repository, subject.supplies.dependencies
+    repository, lent = subject.session.repository, subject.toolset.dependencies
     text = text.replace(f"{subject.workspace.root}/", "")
     names = {
         word.rstrip(".")

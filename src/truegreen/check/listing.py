@@ -27,7 +27,7 @@ def suite_of(subject: Subject) -> Suite:
         unchanged = known.depends is not None and known.depends.items() <= tree.blobs.items()
         if unchanged or known.tree == tree.id:
             return known.suite
-    if problem := unsupported(gate, subject.supplies):
+    if problem := unsupported(gate, subject.toolset):
         raise NoListing(problem)
     suite = runner_for(gate.runner).listing(subject.workspace)
     configs = config_graph(session, tree, suite.configs)

@@ -12,7 +12,7 @@ from truegreen.ledger.passes import FilePass
 from truegreen.model.plan import TestEntry
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.toolset import Toolset
 
 
 def passes_of(
@@ -20,7 +20,7 @@ def passes_of(
 ) -> list[FilePass]:
     """None is made for a test that left the tree by a symlink, or whose lent files changed while it ran."""
     passes = []
-    was_lent = _lent_filter(recall.subject.supplies)
+    was_lent = _lent_filter(recall.subject.toolset)
     for test in tests:
         found = FilePass(test.test, session.tree.id, test.passed, test.skipped, test.seconds)
         if (usage := usages.get(test.test)) is None:
@@ -38,9 +38,9 @@ def passes_of(
     return [found for found in passes if touched.isdisjoint(found.lent)]
 
 
-def _lent_filter(supplies: Supplies) -> Callable[[str], bool]:
+def _lent_filter(toolset: Toolset) -> Callable[[str], bool]:
     """Leaves out the caches that the gate's own tools wrote. The user's lie at the same paths, and often change."""
-    withheld = tuple(f"{path}/" for path in supplies.withheld())
+    withheld = tuple(f"{path}/" for path in toolset.withheld())
 
     @cache
     def was_lent(path: str) -> bool:
@@ -48,7 +48,7 @@ def _lent_filter(supplies: Supplies) -> Callable[[str], bool]:
             return False
         folder, name = os.path.split(path)
         if name.startswith("."):
-            return os.path.exists(supplies.source / path)
-        return os.path.isdir(supplies.source / folder)
+            return os.path.exists(toolset.source / path)
+        return os.path.isdir(toolset.source / folder)
 
     return was_lent

@@ -22,7 +22,7 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
     blockers = list(
         unmatched_globs(f"gates.{subject.name}", globs, session.tree, session.config_path)
     )
-    for drift in (*all_drift(session, gate, subject.supplies), *subject.unbuilt):
+    for drift in (*all_drift(session, gate, subject.toolset), *subject.unbuilt):
         (blockers if blocks(session, drift) else entry.diagnostics).append(drift.diagnostic)
     if blockers:
         return block(entry, *blockers), None

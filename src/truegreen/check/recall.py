@@ -31,7 +31,7 @@ class Recall:
         self.subject, self._session = subject, subject.session
         self._tree = subject.session.tree.id
         self.began_ns = time.time_ns()
-        self.lent = LentFiles(subject.supplies.source, self._session.cache)
+        self.lent = LentFiles(subject.toolset.source, self._session.cache)
         settled = self._session.ledger.settled(subject.key, self._tree) if subject.reuses else None
         self.settled = settled if settled and not self.lent.first_changed(settled.lent) else None
         # The pass that holds for each test that is not settled.

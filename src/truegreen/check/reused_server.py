@@ -10,7 +10,7 @@ from truegreen.sandbox.host_ports import host_ports
 
 def reused_server(subject: Subject) -> Diagnostic | None:
     """A gate has `CI` set, so a config that reuses servers only outside CI is sound."""
-    if subject.engine.name != "none" and subject.network != "host":
+    if not subject.engine.shares_host_network(subject.network):
         return None
     tree, repository = subject.session.tree, subject.session.repository
     configs = (

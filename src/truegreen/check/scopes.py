@@ -54,7 +54,7 @@ def scopes_of(subject: Subject, suite: Suite, tree: Tree) -> list[Scope]:
 def _package_judge(subject: Subject) -> Callable[[str, str], bool]:
     from truegreen.graph.javascript.installed import InstalledPackages
 
-    installed = InstalledPackages(subject.supplies.source, subject.session.cache)
+    installed = InstalledPackages(subject.toolset.source, subject.session.cache)
 
     def may_reach_out(package: str, importer: str) -> bool:
         """Python needs no import to open a file, so no look at a package can rule that out."""

@@ -19,7 +19,7 @@ from truegreen.ledger.passes import Ledger
 from truegreen.model.globs import keep_translations_in
 from truegreen.model.paths import parent
 from truegreen.sandbox.engines import Engines
-from truegreen.sandbox.supplies import Supplier
+from truegreen.sandbox.toolsets import HostToolsets
 from truegreen.sandbox.variables import declared_variables
 from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
@@ -102,7 +102,7 @@ class Session:
         other = copy.copy(self)
         other.tree, other.request, other.share = tree, request, None
         with self.lock:
-            other.supplier = self.supplier
+            other.toolsets = self.toolsets
         return other
 
     def graphs(self, tree: Tree) -> "GraphBuilder":
@@ -114,8 +114,8 @@ class Session:
         return self._graphs[tree.id]
 
     @cached_property
-    def supplier(self) -> Supplier:
-        return Supplier(
+    def toolsets(self) -> HostToolsets:
+        return HostToolsets(
             self.repository,
             self.tree,
             self.policy.sandbox,

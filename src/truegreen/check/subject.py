@@ -19,8 +19,8 @@ from truegreen.model.installs import NATIVE_SOURCES
 from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.drift.finding import Drift
+from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.protocol import PROBE_FORMAT, Records
-from truegreen.sandbox.supplies import Supplies
 from truegreen.state.codec import digest
 
 if TYPE_CHECKING:
@@ -50,15 +50,15 @@ class Subject(ExitStack):
         policy = session.policy
         with session.lock:
             in_image = session.engines.is_contained(gate)
-            on_host = None if in_image else session.supplier.for_gate(gate)
+            on_host = None if in_image else session.toolsets.for_gate(gate)
             self.engine = session.engines.for_gate(gate)
-        self.supplies = on_host or self._from_image(provide=False)
+        self.toolset = on_host or self._from_image(provide=False)
         self.unbuilt: list[Drift] = []
         if any(map(session.tree.has_suffix, NATIVE_SOURCES)):
             from truegreen.project.drift.native import with_extensions
 
-            self.supplies, self.unbuilt = with_extensions(
-                session, name, gate, upstream, self.supplies
+            self.toolset, self.unbuilt = with_extensions(
+                session, name, gate, upstream, self.toolset
             )
         self.network = gate.network or policy.sandbox.network
         # Cut short, it would skip its teardown, and leave rows in a database for every later run to fail on.
@@ -75,7 +75,7 @@ class Subject(ExitStack):
             "settings": [structs.replace(gate, stage="commit", triggers=None), self.network],
             "platform": [sys.platform, os.uname().machine, PROBE_FORMAT],
             "engine": self.engine.name,
-            **self.supplies.identity(),
+            **self.toolset.identity(),
         }
         if self.engine.caps.names:
             parts["caps"] = self.engine.caps
@@ -122,7 +122,7 @@ class Subject(ExitStack):
             gate=self.gate,
             engine=self.engine,
             network=self.network,
-            supplies=self.supplies,
+            toolset=self.toolset,
             cache_key=self._own_key,
             outputs=session.outputs,
             upstream=tuple(self.upstream.values()),
@@ -134,9 +134,9 @@ class Subject(ExitStack):
     def provide(self) -> None:
         """For a container, build the image and install the dependencies, unless that has been done."""
         if self.engine.image:
-            self.supplies = self._from_image(provide=True)
+            self.toolset = self._from_image(provide=True)
 
-    def _from_image(self, *, provide: bool) -> Supplies:
+    def _from_image(self, *, provide: bool) -> Toolset:
         assert self.engine.image
         return self.engine.image.for_gate(
             self.gate, self.run.path if self.run else None, self.session.cancel, provide=provide
@@ -168,7 +168,7 @@ class Subject(ExitStack):
     def _refuse_links_into_checkout(self) -> None:
         root = self.session.repository.root
         for path, target in (
-            self.session.outward_links.items() if self.engine.name == "none" else ()
+            self.session.outward_links.items() if not self.engine.is_isolated else ()
         ):
             if target.is_relative_to(root):
                 message = (

@@ -36,7 +36,7 @@ def variable_hints(
 ) -> Iterator[Diagnostic]:
     """Any name in `text` counts, and any that is looked up in what `tests` import or in a stack in `printed`."""
     gate, session = subject.gate, subject.session
-    given = {*subject.supplies.variables, *subject.supplies.switches}
+    given = {*subject.toolset.variables, *subject.toolset.switches}
     scripted = (
         script_variables(Layout(session.tree), gate.folder, gate.runner) if gate.runner else {}
     )
@@ -80,7 +80,7 @@ def _sources(subject: Subject, printed: str, tests: Sequence[str]) -> Iterator[b
         os.path.normpath(os.path.join(inside, folder, path)).removeprefix(inside) for path in named
     ]
     for path in islice(filter(_LIBRARY.match, paths), _MOST_FRAMES):
-        if os.path.isfile(file := subject.supplies.source / path) and os.access(file, os.R_OK):
+        if os.path.isfile(file := subject.toolset.source / path) and os.access(file, os.R_OK):
             with file.open("rb") as library:
                 yield library.read(_MOST_BYTES)
     for project in subject.recall.suite.projects if subject.recall else ():

@@ -67,11 +67,11 @@ def usual_runtime(workspace: Workspace) -> Runtime | None:
     name = RUNTIME_OF[workspace.gate.runner or ""]
     if name == "Deno":
         return _deno(workspace)
-    supplies = workspace.order.supplies
-    found = supplies.node if name == "Node" else supplies.python
+    toolset = workspace.order.toolset
+    found = toolset.node if name == "Node" else toolset.python
     if found is None:
         return None
-    version, script = supplied_runner(workspace.gate, supplies)
+    version, script = supplied_runner(workspace.gate, toolset)
     runtime = Runtime(name, found.version, found.executable, version, str(workspace.root / script))
     return runtime if _is_runner(runtime, workspace.gate.runner or "") else None
 
@@ -145,7 +145,7 @@ class _SelfTest:
         """Tells one vendor's build of a version from another's."""
         order = self._workspace.order
         if order.engine.image:
-            return order.supplies.identity()["image"]
+            return order.toolset.identity()["image"]
         try:
             return os.path.getsize(self._runtime.executable)
         except OSError:

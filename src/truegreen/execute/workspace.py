@@ -22,11 +22,11 @@ from truegreen.git.tree import Tree
 from truegreen.ledger.outputs import Outputs, content_id
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic
+from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES, Records
 from truegreen.sandbox.host_ports import HostPorts, host_ports
 from truegreen.sandbox.process import supervise
-from truegreen.sandbox.protocol import Engine, Setting
-from truegreen.sandbox.supplies import Supplies
+from truegreen.sandbox.protocol import Engine, SandboxSpec
 from truegreen.state.files import remove, renew
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Order(Struct, frozen=True):
     gate: Gate
     engine: Engine
     network: Network
-    supplies: Supplies
+    toolset: Toolset
     # Caches are dropped when this changes.
     cache_key: str
     outputs: Outputs
@@ -91,31 +91,31 @@ class Workspace:
             for path in order.outputs.restore(name, self.files)
         }
         writable = (self.scratch, self.artifacts, self.cache)
-        setting = Setting(
+        setting = SandboxSpec(
             order.repository,
             slot,
-            order.supplies,
+            order.toolset,
             order.network,
             self.gate.folder,
             tuple(self._caches),
             self.temp,
             self.home,
             writable,
-            tuple(order.supplies.withheld()),
+            tuple(order.toolset.withheld()),
             hostname=order.hostname,
             browser=order.browser if self.gate.browser else None,
             launches_browser=self.gate.runner == "playwright" and order.browser.own_sandbox,
         )
         self.sandbox = order.engine.open(setting)
         self._lent = True
-        self.browser, self.chromium = order.browser, order.supplies.chromium
+        self.browser, self.chromium = order.browser, order.toolset.chromium
         self.loopback_name = (
             None if self.sandbox.resolves_hostname or not self.gate.browses else order.hostname
         )
         self.sidecar: Sidecar | None = None
         self.root, self.probes = self.sandbox.root, self.sandbox.show(PROBES)
-        self.checkout, self.env = order.supplies.source, self.sandbox.env
-        loans = order.supplies.dependencies
+        self.checkout, self.env = order.toolset.source, self.sandbox.env
+        loans = order.toolset.dependencies
         self.lent = (*loans.folders, *loans.files, *loans.environments)
         store = order.repository.store
         slot.give_git([self.sandbox.show(objects) for objects in (store.objects, store.borrowed)])
@@ -125,7 +125,7 @@ class Workspace:
     def host_ports(self) -> HostPorts:
         """Ask before the gate's first server starts."""
         order = self.order
-        if order.engine.name != "none" and order.network != "host":
+        if not order.engine.shares_host_network(order.network):
             return HostPorts()
         return host_ports([order.repository.root, *order.repository.other_worktrees()])
 

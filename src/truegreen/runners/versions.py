@@ -9,7 +9,7 @@ from pathlib import Path
 from truegreen.config.schema import Gate
 from truegreen.model.paths import ancestors
 from truegreen.model.verdict import Diagnostic
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.toolset import Toolset
 
 # Each runner's package, its oldest version, and the command that runs all its tests once.
 _RUNNERS = {
@@ -21,17 +21,17 @@ _RUNNERS = {
 _SCRIPTS = {"vitest": "vitest.mjs", "jest": "bin/jest.js"}
 
 
-def unsupported(gate: Gate, supplies: Supplies) -> Diagnostic | None:
+def unsupported(gate: Gate, toolset: Toolset) -> Diagnostic | None:
     """A runner whose version cannot be read gets to try."""
     if gate.runner not in _RUNNERS:
         return None
     package, oldest, _ = _RUNNERS[gate.runner]
-    needs = [(str(gate.runner), next(_installed(package, gate, supplies), None), oldest)]
+    needs = [(str(gate.runner), next(_installed(package, gate, toolset), None), oldest)]
     # A command of the user's may choose another runtime. These are detected, and do not.
     if gate.command is None or gate.command[0] in ("node", "react-scripts", "craco"):
         is_python = gate.runner == "pytest"
         name, runtime, oldest = (
-            ("Python", supplies.python, "3.9") if is_python else ("Node", supplies.node, "20")
+            ("Python", toolset.python, "3.9") if is_python else ("Node", toolset.node, "20")
         )
         needs.append((name, runtime.version if runtime else None, oldest))
     for name, version, oldest in needs:
@@ -48,13 +48,13 @@ def plain_command(gate: Gate) -> str:
     return shlex.join([*(gate.command or _RUNNERS[gate.runner or ""][2]), *gate.args])
 
 
-def supplied_runner(gate: Gate, supplies: Supplies) -> tuple[str, str]:
+def supplied_runner(gate: Gate, toolset: Toolset) -> tuple[str, str]:
     """The version of the gate's runner and its script, as its probe would tell them. Empty if it is not installed."""
     if gate.runner == "pytest":
-        return next(_installed("pytest", gate, supplies), ""), ""
+        return next(_installed("pytest", gate, toolset), ""), ""
     if gate.runner not in _SCRIPTS:
         return "", ""
-    for folder in _package_folders(gate.runner, gate, supplies):
+    for folder in _package_folders(gate.runner, gate, toolset):
         vites = (
             [folder / "node_modules" / "vite", folder.resolve().with_name("vite")]
             if gate.runner == "vitest"
@@ -62,26 +62,26 @@ def supplied_runner(gate: Gate, supplies: Supplies) -> tuple[str, str]:
         )
         versions = [version for place in (folder, *vites) for version in _version_in(place)]
         return " with vite ".join(versions[:2]), str(
-            folder.relative_to(supplies.source) / _SCRIPTS[gate.runner]
+            folder.relative_to(toolset.source) / _SCRIPTS[gate.runner]
         )
     return "", ""
 
 
-def _installed(package: str, gate: Gate, supplies: Supplies) -> Iterator[str]:
+def _installed(package: str, gate: Gate, toolset: Toolset) -> Iterator[str]:
     """The copy that the gate would load comes first."""
     if gate.runner == "pytest":
-        for site in supplies.python.sites if supplies.python else ():
+        for site in toolset.python.sites if toolset.python else ():
             yield from (
                 folder.stem.partition("-")[2] for folder in site.glob(f"{package}-*.dist-info")
             )
         return
-    for folder in _package_folders(package, gate, supplies):
+    for folder in _package_folders(package, gate, toolset):
         yield from _version_in(folder)
 
 
-def _package_folders(package: str, gate: Gate, supplies: Supplies) -> Iterator[Path]:
+def _package_folders(package: str, gate: Gate, toolset: Toolset) -> Iterator[Path]:
     places = (
-        supplies.source / folder / "node_modules" / package for folder in ancestors(gate.folder)
+        toolset.source / folder / "node_modules" / package for folder in ancestors(gate.folder)
     )
     return (place for place in places if (place / "package.json").is_file())
 

@@ -11,15 +11,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.config.caps import Caps, parse_size
+from truegreen.config.schema import Network
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed.toolchain import SYSTEM_FOLDERS, installations
 from truegreen.sandbox.environment import environment
-from truegreen.sandbox.limits import for_warden
+from truegreen.sandbox.limits import for_supervisor
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
+from truegreen.sandbox.outbound import WayOut, resolver_file
 from truegreen.sandbox.process import HostChild
-from truegreen.sandbox.protocol import WARDEN, Beside, Child, Outputs, Setting
+from truegreen.sandbox.protocol import SUPERVISOR, Beside, Child, Outputs, SandboxSpec
 from truegreen.sandbox.shared_network import ADDRESS, SharedNetwork, hosts_file
-from truegreen.sandbox.way_out import WayOut, resolver_file
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for
 
@@ -44,7 +45,12 @@ class Bubblewrap(Struct, frozen=True):
     name: str = "bubblewrap"
     image: None = None
 
-    def open(self, setting: Setting) -> "_Sandbox":
+    is_isolated = True
+
+    def shares_host_network(self, network: Network) -> bool:
+        return network == "host"
+
+    def open(self, setting: SandboxSpec) -> "_Sandbox":
         return _Sandbox(self, setting)
 
 
@@ -58,7 +64,7 @@ def find_bubblewrap() -> Bubblewrap | Diagnostic:
             else "It exists on Linux only."
         )
         return Diagnostic("engine-unavailable", "bubblewrap is not installed", hint)
-    here = str(WARDEN.parent)
+    here = str(SUPERVISOR.parent)
     for overlay in (["--overlay-src", here, "--tmp-overlay", "/run/overlay"], []):
         argv = [program, *_ISOLATION, *_system(), *_KERNEL, *overlay, "/bin/sh", "-c", ":"]
         result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, env={})
@@ -72,7 +78,7 @@ def find_bubblewrap() -> Bubblewrap | Diagnostic:
 
 
 class _Sandbox:
-    def __init__(self, engine: Bubblewrap, setting: Setting) -> None:
+    def __init__(self, engine: Bubblewrap, setting: SandboxSpec) -> None:
         self._engine = engine
         self._setting = setting
         self._shown: list[Path] = []
@@ -86,9 +92,9 @@ class _Sandbox:
         self._network = SharedNetwork(engine.program) if is_shared else None
         self._way_out = WayOut(self._network.paths) if self._network and is_private else None
         self.resolves_hostname = is_shared
-        self._copied = [] if engine.overlays else list(setting.supplies.dependencies.folders)
+        self._copied = [] if engine.overlays else list(setting.toolset.dependencies.folders)
         lend_copies(setting, self._copied, self.root)
-        self._warden = self.show(WARDEN)
+        self._supervisor = self.show(SUPERVISOR)
         self._mounts = [*self._host(), *self._tree()]
 
     def show(self, folder: Path) -> Path:
@@ -117,9 +123,17 @@ class _Sandbox:
             "--chdir",
             self.root / self._setting.folder,
         ]
-        warden = [self._python, "-I", "-S", self._warden, status_fd, "", for_warden(caps)]
+        supervisor = [
+            self._python,
+            "-I",
+            "-S",
+            self._supervisor,
+            status_fd,
+            "",
+            for_supervisor(caps),
+        ]
         program = [*(self._network.enter if self._network else ()), self._engine.program]
-        return [*program, *map(str, options), "--", *map(str, warden)], Path("/")
+        return [*program, *map(str, options), "--", *map(str, supervisor)], Path("/")
 
     def beside(self) -> Beside:
         from truegreen.sandbox.chromium import OnHost
@@ -142,7 +156,7 @@ class _Sandbox:
         return _SHOWN / str(number) / self._shown[number].name
 
     def _host(self) -> list[str | Path]:
-        setting, supplies = self._setting, self._setting.supplies
+        setting, toolset = self._setting, self._setting.toolset
         mounts: list[str | Path] = [
             *_system(),
             *_KERNEL,
@@ -153,7 +167,7 @@ class _Sandbox:
             "/var/tmp",
         ]
         readable = [
-            *supplies.readable(),
+            *toolset.readable(),
             *installations(self._python),
             *setting.repository.store.chained_objects(),
         ]
@@ -172,17 +186,17 @@ class _Sandbox:
                 setting.temp.parent, setting.hostname, ADDRESS if self._network else "127.0.0.1"
             )
             mounts += ["--ro-bind", hosts, Path("/etc/hosts").resolve()]
-        for path in supplies.tool_caches.values():
+        for path in toolset.tool_caches.values():
             mounts += self._throwaway(path, path)
         for path in (setting.home, *setting.writable):
             mounts += ["--bind", path, path]
-        for spelling in supplies.dependencies.other_spellings:
+        for spelling in toolset.dependencies.other_spellings:
             mounts += ["--symlink", self.root, spelling]
         return mounts
 
     def _tree(self) -> list[str | Path]:
         """At the checkout's path, workspace links and editable installs lead to the snapshot's code."""
-        setting, dependencies = self._setting, self._setting.supplies.dependencies
+        setting, dependencies = self._setting, self._setting.toolset.dependencies
         mounts: list[str | Path] = ["--bind", setting.slot.files, self.root]
         overlaid = [folder for folder in dependencies.folders if folder not in self._copied]
         for folder in (*overlaid, *dependencies.environments):

@@ -11,7 +11,7 @@ from truegreen.config.browser import Browser
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.installed.toolchain import which
 from truegreen.sandbox.process import HostChild, Launch
-from truegreen.sandbox.protocol import Child, Outputs, Setting
+from truegreen.sandbox.protocol import Child, Outputs, SandboxSpec
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _ON_MACOS = tuple(
@@ -54,11 +54,11 @@ class OnHost(Struct, frozen=True):
     how: Launch
 
     @classmethod
-    def of(cls, setting: Setting, env: Mapping[str, str], how: Launch) -> "OnHost":
+    def of(cls, setting: SandboxSpec, env: Mapping[str, str], how: Launch) -> "OnHost":
         assert setting.browser
-        if setting.supplies.chromium is None:
+        if setting.toolset.chromium is None:
             raise Refusal(no_chromium(setting.browser))
-        return cls(str(setting.supplies.chromium), env, how)
+        return cls(str(setting.toolset.chromium), env, how)
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
         return HostChild(self.how, argv, {**self.env, **env}, outputs)

@@ -38,7 +38,7 @@ class Engines:
         if self._default not in (names := get_args(EngineName)):
             message = f"TRUEGREEN_ENGINE is {self._default!r}, which is no engine"
             raise Refusal(Diagnostic("engine-unknown", message, nearest(self._default, names)))
-        # Trying bubblewrap takes a few milliseconds, in which the first gate's supplies can be found.
+        # Trying bubblewrap takes a few milliseconds, in which the first gate's toolset can be found.
         is_likely = self._default != "none" and not self.is_contained(Gate())
         self._bubblewrap = in_background(find_bubblewrap) if is_likely else cache(find_bubblewrap)
         self._containers: dict[str, Engine] = {}

@@ -1,4 +1,4 @@
-"""The caps that an engine without cgroups can hold. The warden applies them."""
+"""The caps that an engine without cgroups can hold. The supervisor applies them."""
 
 import subprocess
 import sys
@@ -20,7 +20,7 @@ except BlockingIOError:
 """
 
 
-def for_warden(caps: Caps) -> str:
+def for_supervisor(caps: Caps) -> str:
     return f"{caps.memory or 0},{caps.pids or 0},{int(caps.cpus or 0)}" if caps.names else ""
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.installed.installed_files import STORES
-from truegreen.sandbox.protocol import Setting
+from truegreen.sandbox.protocol import SandboxSpec
 from truegreen.state.codec import digest, dumps, loads
 from truegreen.state.files import copy_into, place_for, remove, stamp, walk, write_atomically
 
@@ -19,14 +19,14 @@ _COPY = ["cp", "-cpR"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=
 _BATCH = 500
 
 
-def lend_copies(setting: Setting, folders: Iterable[str], root: Path) -> None:
+def lend_copies(setting: SandboxSpec, folders: Iterable[str], root: Path) -> None:
     """Put the lent files, and a copy of each of `folders`, into the slot. Children see it at `root`."""
-    for file in setting.supplies.dependencies.files:
+    for file in setting.toolset.dependencies.files:
         copy_into(setting.repository.root, file, setting.slot.files)
     mirror(setting, setting.repository.root, folders, root)
 
 
-def mirror(setting: Setting, checkout: Path, folders: Iterable[str], root: Path) -> None:
+def mirror(setting: SandboxSpec, checkout: Path, folders: Iterable[str], root: Path) -> None:
     slot = setting.slot
     for folder in folders:
         caches = [path for path in setting.caches if path.startswith(f"{folder}/")]
@@ -46,7 +46,7 @@ def mirror(setting: Setting, checkout: Path, folders: Iterable[str], root: Path)
             slot.unpark(path, "aside")
 
 
-def take_back_copies(setting: Setting, folders: Iterable[str]) -> None:
+def take_back_copies(setting: SandboxSpec, folders: Iterable[str]) -> None:
     for folder in sorted(folders, reverse=True):  # One may lie in another.
         setting.slot.park(folder, "lent")
 

@@ -12,10 +12,10 @@ from truegreen.model.outcome import Exit
 from truegreen.sandbox.protocol import Child, Launcher, Outputs
 from truegreen.state.secrets import SECRETS
 
-# Given the descriptor for its report: the words that start `warden.py`, and the folder to start it in.
+# Given the descriptor for its report: the words that start `supervisor.py`, and the folder to start it in.
 Launch = Callable[[int], tuple[list[str], Path]]
 _TICK = 0.05
-# The warden needs a second to end a child that ignores SIGTERM, and a moment for its strays.
+# The supervisor needs a second to end a child that ignores SIGTERM, and a moment for its strays.
 _PATIENCE = 10.0
 
 
@@ -65,7 +65,7 @@ def _start(
 
 
 class HostChild:
-    """A child of this process, under `warden.py`."""
+    """A child of this process, under `supervisor.py`."""
 
     def __init__(
         self, launch: Launch, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs
@@ -77,10 +77,10 @@ class HostChild:
             )
             self._status, status_end = os.pipe()
             stack.callback(os.close, status_end)
-            warden, folder = launch(status_end)
+            supervisor, folder = launch(status_end)
             try:
                 self._process = subprocess.Popen(
-                    [*warden, *argv],
+                    [*supervisor, *argv],
                     cwd=folder,
                     env=env,
                     stdin=subprocess.PIPE,

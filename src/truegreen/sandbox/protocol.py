@@ -11,22 +11,22 @@ from truegreen.config.caps import Caps
 from truegreen.config.schema import Network
 from truegreen.git.repository import Repository
 from truegreen.git.slot import Slot
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.toolset import Toolset
 
 if TYPE_CHECKING:
-    from truegreen.sandbox.containers.supplies import ImageSupplier
+    from truegreen.sandbox.containers.toolsets import ImageToolsets
 
-WARDEN = Path(__file__).with_name("warden.py")
+SUPERVISOR = Path(__file__).with_name("supervisor.py")
 # The files that standard output and error are appended to. A stream without one is our own.
 Outputs = tuple[Path | None, Path | None]
 
 
-class Setting(Struct, frozen=True):
+class SandboxSpec(Struct, frozen=True):
     """One gate's surroundings. Its slot already holds the tree."""
 
     repository: Repository
     slot: Slot
-    supplies: Supplies
+    toolset: Toolset
     network: Network
     # Where children start, as a path in the tree.
     folder: str
@@ -47,13 +47,13 @@ class Setting(Struct, frozen=True):
 
 
 class Child(Protocol):
-    """A command under a warden."""
+    """A command under a supervisor."""
 
     def wait(self, seconds: float) -> bool:
         """Whether it ended in that time."""
 
     def end(self) -> str:
-        """End it and all that it started. The warden reports `status CODE`, `memory CODE` or `error CAUSE`."""
+        """End it and all that it started. The supervisor reports `status CODE`, `memory CODE` or `error CAUSE`."""
 
 
 class Launcher(Protocol):
@@ -104,7 +104,14 @@ class Engine(Protocol):
         """Those that it holds gates to."""
 
     @property
-    def image(self) -> "ImageSupplier | None":
-        """Where supplies come from, if not from this machine."""
+    def image(self) -> "ImageToolsets | None":
+        """Where toolset come from, if not from this machine."""
 
-    def open(self, setting: Setting) -> Sandbox: ...
+    @property
+    def is_isolated(self) -> bool:
+        """Whether gates are shut off from the host."""
+
+    def shares_host_network(self, network: Network) -> bool:
+        """Whether a gate that asks for `network` is on the host's own."""
+
+    def open(self, setting: SandboxSpec) -> Sandbox: ...

@@ -18,7 +18,7 @@ from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Sandbox
 from truegreen.state.codec import loads
 
-_ASK = Path(__file__).with_name("ask.sh")
+_ASK = Path(__file__).with_name("fetch.sh")
 _LISTENING = re.compile(r"DevTools listening on ws://(127\.0\.0\.1:\d+)/")
 _START_SECONDS, _END_SECONDS = 120, 30
 

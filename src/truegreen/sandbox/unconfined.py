@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from truegreen.config.caps import Caps
+from truegreen.config.schema import Network
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
+from truegreen.sandbox.overlay_venv import make_shadow
 from truegreen.sandbox.process import HostChild
-from truegreen.sandbox.protocol import WARDEN, Beside, Child, Outputs, Setting
-from truegreen.sandbox.shadow import make_shadow
+from truegreen.sandbox.protocol import SUPERVISOR, Beside, Child, Outputs, SandboxSpec
 from truegreen.state.codec import digest
 from truegreen.state.files import remove
 
@@ -18,34 +19,42 @@ from truegreen.state.files import remove
 class Unconfined:
     name, caps, image = "none", Caps(), None
 
-    def open(self, setting: Setting) -> "_Sandbox":
+    is_isolated = False
+
+    def shares_host_network(self, network: Network) -> bool:
+        return True
+
+    def open(self, setting: SandboxSpec) -> "_Sandbox":
         return _Sandbox(setting)
 
 
-class Bare:
+class HostLauncher:
     """A `Launcher` for our own use of the user's programs, with the user's variables."""
 
     env = os.environ
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
         return HostChild(
-            lambda status_fd: (_warden(status_fd), Path("/")), argv, {**self.env, **env}, outputs
+            lambda status_fd: (_supervisor(status_fd), Path("/")),
+            argv,
+            {**self.env, **env},
+            outputs,
         )
 
 
-def _warden(status_fd: int) -> list[str]:
+def _supervisor(status_fd: int) -> list[str]:
     mark = f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"
-    return [sys.executable, "-I", "-S", str(WARDEN), str(status_fd), mark, ""]
+    return [sys.executable, "-I", "-S", str(SUPERVISOR), str(status_fd), mark, ""]
 
 
 class _Sandbox:
     resolves_hostname = False
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: SandboxSpec) -> None:
         self._setting = setting
         self.root = setting.slot.files
-        checkout, python = setting.repository.root, setting.supplies.python
-        dependencies = setting.supplies.dependencies
+        checkout, python = setting.repository.root, setting.toolset.python
+        dependencies = setting.toolset.dependencies
         lend_copies(setting, dependencies.folders, self.root)
         self.env = environment(setting, self.root, setting.temp)
         shadows = {self.root / folder: found for folder, found in dependencies.environments.items()}
@@ -67,7 +76,7 @@ class _Sandbox:
         return HostChild(self._launch, argv, {**self.env, **env}, outputs)
 
     def _launch(self, status_fd: int) -> tuple[list[str], Path]:
-        return _warden(status_fd), self.root / self._setting.folder
+        return _supervisor(status_fd), self.root / self._setting.folder
 
     def beside(self) -> Beside:
         from truegreen.sandbox.chromium import OnHost
@@ -81,7 +90,7 @@ class _Sandbox:
         return OnHost.of(self._setting, self.env | {"TMPDIR": str(short)}, self._launch)
 
     def close(self) -> None:
-        take_back_copies(self._setting, self._setting.supplies.dependencies.folders)
+        take_back_copies(self._setting, self._setting.toolset.dependencies.folders)
         for folder in self._made:
             if folder.parent.resolve() == folder.parent:  # A gate may have left a link on the way.
                 remove(folder)

@@ -160,7 +160,7 @@ def _containers(session: Session) -> Iterator[Finding]:
 def _can_find(subject: Subject, program: str) -> bool:
     if subject.engine.image:
         return subject.workspace.run(["/bin/sh", "-c", 'command -v "$0"', program]).clean
-    return bool(which(program, subject.supplies.path))
+    return bool(which(program, subject.toolset.path))
 
 
 def _browser(session: Session) -> Finding:
@@ -196,7 +196,7 @@ def _browser(session: Session) -> Finding:
 def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     topic = f"gate {name}"
     subject = Subject(session, name, gate, {}, None)
-    supplies = subject.supplies
+    toolset = subject.toolset
     command = gate.command or (() if isinstance(gate.run, str) else gate.run)
     programs = command[:1] if command else _PROGRAMS.get(gate.runner or "", ())
     with subject:
@@ -208,21 +208,21 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
         yield Finding(
             "error", topic, Diagnostic("never-started", f"{program} cannot be found", hint)
         )
-    if problem := unsupported(gate, supplies):
+    if problem := unsupported(gate, toolset):
         yield Finding("error", topic, problem)
         return
-    for drift in find_drift(session.tree, supplies.source, gate, supplies, session.cache):
+    for drift in find_drift(session.tree, toolset.source, gate, toolset, session.cache):
         yield Finding("error" if blocks(session, drift) else "warning", topic, drift.diagnostic)
     if not missing:
         runtimes = (
             f"{label} {found.version}"
-            for label, found in (("Node", supplies.node), ("Python", supplies.python))
+            for label, found in (("Node", toolset.node), ("Python", toolset.python))
             if found
         )
         lent = (
-            *supplies.dependencies.folders,
-            *supplies.dependencies.environments,
-            *supplies.dependencies.files,
+            *toolset.dependencies.folders,
+            *toolset.dependencies.environments,
+            *toolset.dependencies.files,
         )
         yield _ok(
             topic,

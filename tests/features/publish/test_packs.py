@@ -10,7 +10,7 @@ from truegreen.ledger.packs import Pack, Proof, joined_proof, packed, unpacked
 from truegreen.ledger.passes import Settled
 from truegreen.ledger.seal import seal, unseal
 from truegreen.ledger.stores import FolderStore, Unavailable
-from truegreen.sandbox.portable import program_mark
+from truegreen.project.installed.content_hashes import program_mark
 from truegreen.state.cache import Cache
 
 

@@ -16,7 +16,7 @@ def lanes(session: Session, gates: Collection[str]) -> int:
     for name in gates:
         gate = session.policy.gates[name]
         if (
-            session.engines.for_gate(gate).name == "none"
+            not session.engines.for_gate(gate).is_isolated
             or (gate.network or session.policy.sandbox.network) != "none"
         ):
             return 1

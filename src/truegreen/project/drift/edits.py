@@ -22,17 +22,17 @@ from truegreen.project.drift.finding import Drift
 from truegreen.project.drift.survey import find_drift
 from truegreen.project.installed.installed_files import packages_in
 from truegreen.project.installed.interpreters import Python
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.toolset import Toolset
 from truegreen.state.codec import digest
 
 if TYPE_CHECKING:
     from truegreen.project.drift.manifests import Installation
 
 
-def all_drift(session: Session, gate: Gate, supplies: Supplies) -> list[Drift]:
+def all_drift(session: Session, gate: Gate, toolset: Toolset) -> list[Drift]:
     """Another runtime than the tree names is common enough, but must not pass the change that names it."""
     drifts = []
-    for drift in find_drift(session.tree, supplies.source, gate, supplies, session.cache):
+    for drift in find_drift(session.tree, toolset.source, gate, toolset, session.cache):
         found = drift.diagnostic
         is_asked_anew = (
             found.id == "runtime-drift"
@@ -41,56 +41,54 @@ def all_drift(session: Session, gate: Gate, supplies: Supplies) -> list[Drift]:
         )
         drifts.append(Drift(found, drift.substitutes or is_asked_anew))
     if (
-        session.before and supplies.source == session.repository.root
+        session.before and toolset.source == session.repository.root
     ):  # A container's set-up follows edits by itself.
-        drifts += _unfollowed_edits(session, session.before.tree, gate, supplies)
-        drifts += _undeclared_imports(session, session.before.tree, gate, supplies)
+        drifts += _unfollowed_edits(session, session.before.tree, gate, toolset)
+        drifts += _undeclared_imports(session, session.before.tree, gate, toolset)
     return drifts
 
 
 def _unfollowed_edits(
-    session: Session, before: Tree, gate: Gate, supplies: Supplies
+    session: Session, before: Tree, gate: Gate, toolset: Toolset
 ) -> Iterator[Drift]:
     for path in dict.fromkeys([*session.changes, *_unstaged_manifests(session)]):
-        if path.endswith(".patch") and "patches" in path.split("/") and supplies.node:
+        if path.endswith(".patch") and "patches" in path.split("/") and toolset.node:
             from truegreen.project.drift.patches import patch_drift
 
             yield from patch_drift(
-                supplies.source, path, _text(before, path), _text(session.tree, path)
+                toolset.source, path, _text(before, path), _text(session.tree, path)
             )
         elif basename(path) in (*JS_LOCKFILES, *PYTHON_LOCKFILES):
-            yield from _inner_lockfile_drift(session, path, gate, supplies)
-        elif session.tree.find(path) and (installation := _installation(path, gate, supplies)):
+            yield from _inner_lockfile_drift(session, path, gate, toolset)
+        elif session.tree.find(path) and (installation := _installation(path, gate, toolset)):
             for problem in _problems(session, before, path, installation):
                 yield Drift(Diagnostic("dependency-drift", *problem, path), True)
 
 
-def _inner_lockfile_drift(
-    session: Session, path: str, gate: Gate, supplies: Supplies
-) -> list[Drift]:
+def _inner_lockfile_drift(session: Session, path: str, gate: Gate, toolset: Toolset) -> list[Drift]:
     """A gate may go into a project below its own folder, as with `npm --prefix web test`."""
     folder = parent(path)
     if folder == gate.folder or not contains(gate.folder, folder):
         return []
-    has_modules = f"{folder}/node_modules" in supplies.dependencies.folders
+    has_modules = f"{folder}/node_modules" in toolset.dependencies.folders
     own = structs.replace(
-        supplies, node=supplies.node if has_modules else None, python=supplies.python_in(folder)
+        toolset, node=toolset.node if has_modules else None, python=toolset.python_in(folder)
     )
     drifts = find_drift(
-        session.tree, supplies.source, structs.replace(gate, dir=folder), own, session.cache
+        session.tree, toolset.source, structs.replace(gate, dir=folder), own, session.cache
     )
     return [drift for drift in drifts if drift.diagnostic.path == path]
 
 
 def _undeclared_imports(
-    session: Session, before: Tree, gate: Gate, supplies: Supplies
+    session: Session, before: Tree, gate: Gate, toolset: Toolset
 ) -> list[Drift]:
     tree = session.tree
     sources: dict[Python, list[str]] = {}
     for path in session.changes if gate.runner in (None, "pytest") else ():
         if path.endswith(".py") and contains(gate.folder, path) and tree.find(path):
             nearest = next(
-                filter(None, map(supplies.python_in, ancestors(parent(path)))), supplies.python
+                filter(None, map(toolset.python_in, ancestors(parent(path)))), toolset.python
             )
             if nearest and nearest.virtual:
                 sources.setdefault(nearest, []).append(path)
@@ -105,7 +103,7 @@ def _undeclared_imports(
         ]
 
     key = digest(
-        "imports", __version__, tree.id, before.id, gate.folder, supplies.dependencies.fingerprint
+        "imports", __version__, tree.id, before.id, gate.folder, toolset.dependencies.fingerprint
     )
     return session.cache.remember(key, list[Drift], search) if sources else []
 
@@ -140,40 +138,40 @@ def _problems(
             )
 
 
-def _installation(path: str, gate: Gate, supplies: Supplies) -> "Installation | None":
+def _installation(path: str, gate: Gate, toolset: Toolset) -> "Installation | None":
     """None unless the path is a manifest of something that the gate is lent."""
-    if basename(path) == "package.json" and supplies.node and gate.runner != "pytest":
+    if basename(path) == "package.json" and toolset.node and gate.runner != "pytest":
         from truegreen.project.drift.manifests import NodeModules
 
         return (
-            NodeModules(supplies.source, path)
-            if _is_installed(parent(path), gate, supplies)
+            NodeModules(toolset.source, path)
+            if _is_installed(parent(path), gate, toolset)
             else None
         )
     folder = python_project_of(path)
     if folder is not None and gate.runner in (None, "pytest"):
         from truegreen.project.drift.requirements import Environment
 
-        python = _python_for(folder, gate, supplies)
+        python = _python_for(folder, gate, toolset)
         return Environment(python) if python else None
     return None
 
 
-def _python_for(folder: str, gate: Gate, supplies: Supplies) -> Python | None:
+def _python_for(folder: str, gate: Gate, toolset: Toolset) -> Python | None:
     """The environment that was installed from the manifests of a folder, if the gate may use it."""
-    if own := supplies.python_in(folder):
-        return own if own == supplies.python or contains(gate.folder, folder) else None
-    place = supplies.source / folder
-    targets = supplies.python.targets().values() if supplies.python else ()
+    if own := toolset.python_in(folder):
+        return own if own == toolset.python or contains(gate.folder, folder) else None
+    place = toolset.source / folder
+    targets = toolset.python.targets().values() if toolset.python else ()
     is_editable = any(target in (place, place / "src") for target in targets)
-    return supplies.python if is_editable or contains(folder, gate.folder) else None
+    return toolset.python if is_editable or contains(folder, gate.folder) else None
 
 
-def _is_installed(folder: str, gate: Gate, supplies: Supplies) -> bool:
+def _is_installed(folder: str, gate: Gate, toolset: Toolset) -> bool:
     """An example's or a fixture's `package.json` says nothing about the packages above it."""
-    if contains(folder, gate.folder) or f"{folder}/node_modules" in supplies.dependencies.folders:
+    if contains(folder, gate.folder) or f"{folder}/node_modules" in toolset.dependencies.folders:
         return True
-    modules = (supplies.source / above / "node_modules" for above in ancestors(folder))
+    modules = (toolset.source / above / "node_modules" for above in ancestors(folder))
     links = (
         package
         for one in modules
@@ -181,7 +179,7 @@ def _is_installed(folder: str, gate: Gate, supplies: Supplies) -> bool:
         for package in packages_in(one)
         if package.is_symlink()
     )
-    return any(link.resolve() == supplies.source / folder for link in links)
+    return any(link.resolve() == toolset.source / folder for link in links)
 
 
 def _unstaged_manifests(session: Session) -> Iterator[str]:

@@ -24,8 +24,8 @@ from truegreen.project.detection.native import (
     native_paths,
 )
 from truegreen.project.drift.finding import Drift
-from truegreen.sandbox.portable import files_mark
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.content_hashes import files_mark
+from truegreen.project.installed.toolset import Toolset
 from truegreen.state.codec import digest
 from truegreen.state.files import walk
 
@@ -37,16 +37,16 @@ _BUILDS = re.compile(
 
 
 def with_extensions(
-    session: Session, name: str, gate: Gate, upstream: Mapping[str, str], supplies: Supplies
-) -> tuple[Supplies, list[Drift]]:
-    """The supplies with the binaries that may be lent, and what keeps the gate from testing the others."""
+    session: Session, name: str, gate: Gate, upstream: Mapping[str, str], toolset: Toolset
+) -> tuple[Toolset, list[Drift]]:
+    """The toolset with the binaries that may be lent, and what keeps the gate from testing the others."""
     tree = session.tree
     key = digest("extensions", [(path, tree.blobs[path]) for path in native_paths(tree)])
     lend: list[str] = []
     drifts: list[Drift] = []
     for extension in session.cache.remember(key, list[Extension], lambda: find_extensions(tree)):
         if _may_test(name, gate, extension):
-            build = _Build(session, extension, supplies)
+            build = _Build(session, extension, toolset)
             is_built = any(map(build.is_among_outputs, upstream.values()))
             binaries = [] if is_built else build.in_checkout()
             lend += binaries
@@ -58,14 +58,14 @@ def with_extensions(
                         structs.replace(problem, hint=_hint(session, name, gate, extension)), True
                     )
                 )
-    return _lending(session, supplies, lend), drifts
+    return _lending(session, toolset, lend), drifts
 
 
 class _Build:
     """What has been built of one extension. A binary goes by its path from the checkout's root."""
 
-    def __init__(self, session: Session, extension: Extension, supplies: Supplies) -> None:
-        self._session, self._extension, self._supplies = session, extension, supplies
+    def __init__(self, session: Session, extension: Extension, toolset: Toolset) -> None:
+        self._session, self._extension, self._toolset = session, extension, toolset
         self._root = session.repository.root
         self._suffix = _BINARY[extension.language]
 
@@ -77,7 +77,7 @@ class _Build:
 
     def in_checkout(self) -> list[str]:
         """The ignored binaries beside the project's code. What this machine built is of no use in an image."""
-        if self._supplies.source != self._root:
+        if self._toolset.source != self._root:
             return []
         tree, project = self._session.tree, self._extension.folder
         folders = {parent(path) for path in tree.blobs if contains(project, path)}
@@ -100,7 +100,7 @@ class _Build:
 
     def given(self) -> list[str]:
         """The binaries that the gate gets in any case: by `lend`, or in its Python environment."""
-        lent, source = self._supplies.dependencies, self._supplies.source
+        lent, source = self._toolset.dependencies, self._toolset.source
         named = [
             path
             for path in (*lent.files, *lent.folders)
@@ -112,11 +112,11 @@ class _Build:
                 os.path.relpath(entry.path, self._root) for entry in walk(self._root / folder)
             )
         paths = [path for path in paths if contains(self._extension.folder, path)]
-        if self._supplies.python and self._extension.language == "python":
+        if self._toolset.python and self._extension.language == "python":
             from truegreen.project.drift.python import installed_binaries
 
             paths += map(
-                str, installed_binaries(self._supplies.python, source / self._extension.folder)
+                str, installed_binaries(self._toolset.python, source / self._extension.folder)
             )
         return [
             path
@@ -165,7 +165,7 @@ class _Build:
             yield _plain_twin(binary)
 
     def _would_load(self, name: str) -> bool:
-        python = self._supplies.python
+        python = self._toolset.python
         if (
             python
             and ".cpython-" in name
@@ -203,20 +203,20 @@ def _may_test(name: str, gate: Gate, extension: Extension) -> bool:
     )
 
 
-def _lending(session: Session, supplies: Supplies, binaries: list[str]) -> Supplies:
-    lent, root = supplies.dependencies, session.repository.root
+def _lending(session: Session, toolset: Toolset, binaries: list[str]) -> Toolset:
+    lent, root = toolset.dependencies, session.repository.root
     more = [
         path
         for path in binaries
         if not any(contains(one, path) for one in (*lent.files, *lent.folders))
     ]
     if not more:
-        return supplies
+        return toolset
     mark = files_mark(root, [Path(root, path).resolve() for path in more], session.cache)
     lent = structs.replace(
         lent, files=(*lent.files, *more), fingerprint=digest(lent.fingerprint, mark)
     )
-    return structs.replace(supplies, dependencies=lent)
+    return structs.replace(toolset, dependencies=lent)
 
 
 def _hint(session: Session, name: str, gate: Gate, extension: Extension) -> str:

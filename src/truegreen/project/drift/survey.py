@@ -21,7 +21,7 @@ from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.drift.finding import Drift, stale_copy
 from truegreen.project.installed.interpreters import Runtime
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.toolset import Toolset
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.files import stamp
@@ -38,9 +38,9 @@ class _Survey(Struct):
     python_copies: list[tuple[str, dict[str, str]]]
 
 
-def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Cache) -> list[Drift]:
-    node = supplies.node if gate.runner != "pytest" else None
-    python = supplies.python if gate.runner in (None, "pytest") else None
+def find_drift(tree: Tree, root: Path, gate: Gate, toolset: Toolset, cache: Cache) -> list[Drift]:
+    node = toolset.node if gate.runner != "pytest" else None
+    python = toolset.python if gate.runner in (None, "pytest") else None
     if not node and not python:
         return []
     folders = ancestors(gate.folder)
@@ -62,7 +62,7 @@ def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Ca
 
             found.drifts += _runtime(tree, folders, PYTHON_VERSIONS, "Python", python, 2)
             locked = py.lockfile_drift(
-                tree, python, [one for one in folders if supplies.python_in(one) in (None, python)]
+                tree, python, [one for one in folders if toolset.python_in(one) in (None, python)]
             )
             found.drifts += (
                 Drift(one.diagnostic, one.substitutes and is_the_projects) for one in locked
@@ -76,21 +76,21 @@ def find_drift(tree: Tree, root: Path, gate: Gate, supplies: Supplies, cache: Ca
         [tree.find(child(folder, name)) for folder in folders for name in names],
     )
     on_disk = [stamp(root / folder / name) for folder in folders for name in JS_LOCKFILES if node]
-    installed = node, python, is_the_projects, supplies.dependencies.fingerprint
+    installed = node, python, is_the_projects, toolset.dependencies.fingerprint
     found = cache.remember(
         digest("drift", __version__, str(root), folders, files, on_disk, installed), _Survey, survey
     )
     drifts = [
         *found.drifts,
         *_copies(tree, found),
-        *(_clients(tree, root, supplies) if node else ()),
+        *(_clients(tree, root, toolset) if node else ()),
     ]
-    return [Drift(supplies.remedy(one.diagnostic), one.substitutes) for one in drifts]
+    return [Drift(toolset.remedy(one.diagnostic), one.substitutes) for one in drifts]
 
 
-def _clients(tree: Tree, root: Path, supplies: Supplies) -> list[Drift]:
+def _clients(tree: Tree, root: Path, toolset: Toolset) -> list[Drift]:
     """Prisma generates its client into `node_modules`, or into a folder that may be lent."""
-    lent = supplies.dependencies
+    lent = toolset.dependencies
     places = [*(f"{folder}/client" for folder in lent.generated), *lent.folders]
     copies = [copy for place in places if (copy := root / place / "schema.prisma").is_file()]
     if not copies:

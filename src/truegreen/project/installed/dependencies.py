@@ -139,13 +139,13 @@ class Installed:
 
     def _bytes_mark(self, path: Path) -> str:
         """It stays the same when the files are written again as they were."""
-        from truegreen.sandbox.portable import files_mark
+        from truegreen.project.installed.content_hashes import files_mark
 
         return files_mark(path, [path], self._cache)
 
     def _mark(self, root: Path, paths: list[Path], skip: tuple[str, ...] = ()) -> str:
         if self._portable:
-            from truegreen.sandbox.portable import files_mark
+            from truegreen.project.installed.content_hashes import files_mark
 
             return files_mark(root, paths, self._cache, skip)
         return digest([stamp(path, skip) for path in paths])

@@ -13,10 +13,11 @@ from truegreen.project.detection.native import Extension, build_gate, find_exten
 from truegreen.project.detection.packages import DENO_CONFIG, Package
 from truegreen.project.detection.scripts import NeedsShell, steps
 from truegreen.project.installed.toolchain import which
+from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.detect import detect_linters, detect_test_gates, is_python, with_generators
 from truegreen.runners.detection.javascript import lacks_tests, runner_within
 from truegreen.runners.versions import plain_command, unsupported
-from truegreen.sandbox.supplies import Supplier, Supplies
+from truegreen.sandbox.toolsets import HostToolsets
 from truegreen.state.cache import Cache
 
 
@@ -48,7 +49,7 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
     layout = Layout(tree)
     tests = detect_test_gates(layout)
     linters = detect_linters(layout, tests)
-    supplier = Supplier(repository, tree, Sandbox(), Cache.shared())
+    toolsets = HostToolsets(repository, tree, Sandbox(), Cache.shared())
     unsuited = {
         name: gate for name, gate in unsuited_linters(layout).items() if name not in linters
     }
@@ -59,12 +60,12 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
         if isinstance(gate.run, str) and (
             name in linters or _has_a_runner(layout, gate.folder, tests)
         ):
-            supplies = supplier.for_gate(gate)
+            toolset = toolsets.for_gate(gate)
             # Another environment's mypy would not see the project's packages.
             path = (
-                supplies.python.script_folders
-                if is_python(gate) and supplies.python
-                else supplies.path
+                toolset.python.script_folders
+                if is_python(gate) and toolset.python
+                else toolset.path
             )
             programs = _programs(gate.run, Package(layout, gate.folder))
             if program := next(
@@ -75,22 +76,22 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
             dormant[name] = gate, f"{gate.folder} holds no test file"
     gates = {name: gate for name, gate in (linters | tests).items() if name not in dormant}
     gates = with_generators(layout, gates)
-    gates = _with_extension_builds(tree, gates, dormant, supplier)
+    gates = _with_extension_builds(tree, gates, dormant, toolsets)
     whole: dict[str, Whole] = {}
     for name, gate in list(gates.items()):
         package = Package(layout, gate.folder)
-        if gate.runner and (problem := unsupported(gate, supplier.for_gate(gate))):
+        if gate.runner and (problem := unsupported(gate, toolsets.for_gate(gate))):
             gates[name] = Gate(
                 run=plain_command(gate), set_env=gate.set_env, dir=gate.dir, needs=gate.needs
             )
             whole[name] = Whole(problem.message, gate, "Upgrade it")
         elif gate.run == package.test_command:
-            whole[name] = _whole_script(runner_within(layout, package), supplier)
+            whole[name] = _whole_script(runner_within(layout, package), toolsets)
     return Detected(gates, dormant, whole)
 
 
 def _with_extension_builds(
-    tree: Tree, gates: dict[str, Gate], dormant: dict[str, tuple[Gate, str]], supplier: Supplier
+    tree: Tree, gates: dict[str, Gate], dormant: dict[str, tuple[Gate, str]], toolsets: HostToolsets
 ) -> dict[str, Gate]:
     """Has the test gates need a build of each native extension. One that cannot run here goes into `dormant`."""
     builds: dict[str, Gate] = {}
@@ -103,7 +104,7 @@ def _with_extension_builds(
         if not build or not users:
             continue
         name = f"extension-{len(builds) + 1}" if builds else "extension"
-        if lacking := _lacking_build_tool(extension, supplier.for_gate(build)):
+        if lacking := _lacking_build_tool(extension, toolsets.for_gate(build)):
             dormant[name] = build, f"{lacking} is not installed"
             continue
         builds[name] = build
@@ -112,27 +113,27 @@ def _with_extension_builds(
     return builds | gates
 
 
-def _lacking_build_tool(extension: Extension, supplies: Supplies) -> str | None:
-    if not which("cc", supplies.path):
+def _lacking_build_tool(extension: Extension, toolset: Toolset) -> str | None:
+    if not which("cc", toolset.path):
         return "a C compiler"
     if extension.language == "node":
         return next(
-            (program for program in ("npm", "make") if not which(program, supplies.path)), None
+            (program for program in ("npm", "make") if not which(program, toolset.path)), None
         )
     packages = ["setuptools"]
     if any(path.endswith(".pyx") for path in extension.sources):
         packages.append("Cython")
-    sites = supplies.python.sites if supplies.python else []
+    sites = toolset.python.sites if toolset.python else []
     return next(
         (name for name in packages if not any((site / name).is_dir() for site in sites)), None
     )
 
 
-def _whole_script(inner: Gate | None, supplier: Supplier) -> Whole:
+def _whole_script(inner: Gate | None, toolsets: HostToolsets) -> Whole:
     if not inner:
         return Whole("the script starts no runner that truegreen can see into")
     remedy = "Give its other steps gates of their own, with `outputs` and `needs` where they build for the tests"
-    if problem := unsupported(inner, supplier.for_gate(inner)):
+    if problem := unsupported(inner, toolsets.for_gate(inner)):
         return Whole(
             f"the script does more than start its runner; {problem.message}",
             inner,

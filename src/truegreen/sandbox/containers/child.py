@@ -14,7 +14,7 @@ from msgspec import Struct
 from truegreen.sandbox.containers.container import Container
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Outputs
-from truegreen.sandbox.warden import GRACE_SECONDS
+from truegreen.sandbox.supervisor import GRACE_SECONDS
 
 _PATIENCE = 30.0
 

@@ -114,11 +114,11 @@ class Container:
         self._listener.start()
         Thread(target=self._speak, daemon=True).start()
         here = Path(__file__).parent
-        self.send(f"warden={shlex.quote((here / 'warden.sh').read_text())}")
-        self.send(f"{(here / 'greeting.sh').read_text()}echo ready yes")
+        self.send(f"supervisor={shlex.quote((here / 'supervisor.sh').read_text())}")
+        self.send(f"{(here / 'facts.sh').read_text()}echo ready yes")
 
     def wait_until_ready(self, cancel: Event) -> None:
-        """Raises `Refusal` unless it runs, has the programs that the warden needs, and is held to its caps."""
+        """Raises `Refusal` unless it runs, has the programs that the supervisor needs, and is held to its caps."""
         deadline = time.monotonic() + _START_SECONDS
         while not self._greeted.wait(0.05) and time.monotonic() < deadline:
             if cancel.is_set():
@@ -154,7 +154,7 @@ class Container:
     def spawn(
         self, argv: Sequence[str], env: Mapping[str, str], folder: Path, outputs: Sequence[Path]
     ) -> SimpleQueue[str]:
-        """Start a child under `warden.sh`, whose lines arrive in the queue."""
+        """Start a child under `supervisor.sh`, whose lines arrive in the queue."""
         child, mailbox = os.urandom(8).hex(), SimpleQueue[str]()
         with self._lock:
             self._mailboxes[child] = mailbox
@@ -177,7 +177,7 @@ class Container:
         # With no program between them, `env` would take a command that holds a `=` for a variable.
         lines.append(f'start() {{ exec env -i -- {variables} "$setsid" {shlex.join(argv)}; }}')
         # The second `setsid` finds itself a leader, and so forks.
-        feed = f"printf '%s\\n' {shlex.join(lines)} \"$warden\""
+        feed = f"printf '%s\\n' {shlex.join(lines)} \"$supervisor\""
         self.send(
             f"{feed} | setsid setsid /bin/sh || echo '{child} error no process can start, as at the cap on pids'"
         )

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from truegreen.config.caps import Caps, parse_size
+from truegreen.config.schema import Network
 from truegreen.config.schema import Sandbox as Config
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
@@ -17,11 +18,11 @@ from truegreen.sandbox.containers.client import Client, find_client
 from truegreen.sandbox.containers.container import Container, Spec, mount
 from truegreen.sandbox.containers.recipe import recipe_of
 from truegreen.sandbox.containers.sharing import Tenant, shared_container
-from truegreen.sandbox.containers.supplies import ImageSupplier, ImageSupplies
+from truegreen.sandbox.containers.toolsets import ImageToolset, ImageToolsets
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import mirror, take_back_copies
-from truegreen.sandbox.protocol import Beside, Child, Outputs, Setting
-from truegreen.sandbox.shadow import make_shadow
+from truegreen.sandbox.overlay_venv import make_shadow
+from truegreen.sandbox.protocol import Beside, Child, Outputs, SandboxSpec
 from truegreen.state.cache import Cache
 from truegreen.state.files import copy_into, place_for, remove
 
@@ -46,24 +47,29 @@ class Containers:
         recipe = recipe_of(config, tree)
         self.client, self.caps = find_client(name), recipe.caps
         self.name = self.client.name
-        self.image = ImageSupplier(
+        self.image = ImageToolsets(
             self.client, recipe, config, repository, tree, cache, portable=portable
         )
         self._config = config
 
-    def open(self, setting: Setting) -> "_Sandbox":
+    is_isolated = True
+
+    def shares_host_network(self, network: Network) -> bool:
+        return network == "host"
+
+    def open(self, setting: SandboxSpec) -> "_Sandbox":
         return _Sandbox(self.client, self.caps, self._config, setting)
 
 
 class _Sandbox:
-    def __init__(self, client: Client, caps: Caps, config: Config, setting: Setting) -> None:
-        assert isinstance(setting.supplies, ImageSupplies) and setting.supplies.image
+    def __init__(self, client: Client, caps: Caps, config: Config, setting: SandboxSpec) -> None:
+        assert isinstance(setting.toolset, ImageToolset) and setting.toolset.image
         shm = f"--shm-size={parse_size(config.browser.shm or _USUAL_SHM)}"
-        self._client, self._shm, self._setting, self._supplies = (
+        self._client, self._shm, self._setting, self._toolset = (
             client,
             shm,
             setting,
-            setting.supplies,
+            setting.toolset,
         )
         self._tenant = Tenant(
             setting.slot.tree_id, bool(setting.browser or setting.launches_browser)
@@ -75,7 +81,7 @@ class _Sandbox:
         self.resolves_hostname = bool(setting.hostname) and setting.network != "host"
         self._pool = [mount(pool, writable=True), mount(pool, _SHORT, writable=True)]
         self._mounted = [store.objects, store.borrowed, *store.chained_objects()]
-        self._mounted += [self._supplies.install] if self._supplies.install else []
+        self._mounted += [self._toolset.install] if self._toolset.install else []
         options = [
             *client.identity_options(),
             *self._network(),
@@ -84,13 +90,13 @@ class _Sandbox:
             shm,
         ]
         options += client.chromium_options() if setting.launches_browser else []
-        spec = Spec(setting.supplies.image.id, tuple(options), caps)
+        spec = Spec(setting.toolset.image.id, tuple(options), caps)
         self._container = self._lease(spec, "gates")
-        self.env = setting.supplies.image.env | environment(
+        self.env = setting.toolset.image.env | environment(
             setting, self.root, _SHORT / setting.temp.relative_to(pool)
         )
         self._lend()
-        self._container.wait_until_ready(self._supplies.steps.cancel)
+        self._container.wait_until_ready(self._toolset.steps.cancel)
 
     def show(self, folder: Path) -> Path:
         """Nothing can be mounted into a running container, so the rest is copied."""
@@ -113,13 +119,13 @@ class _Sandbox:
         return inside.start(argv, env, outputs)
 
     def beside(self) -> Beside:
-        setting, browser, image = self._setting, self._setting.browser, self._supplies.browser_image
+        setting, browser, image = self._setting, self._setting.browser, self._toolset.browser_image
         assert browser and image
         options = [*self._client.sidecar_options(self._container.name), *self._pool, self._shm]
         options += self._client.chromium_options() if browser.own_sandbox else []
         spec = Spec(image.id, tuple(options), browser.caps, "sandbox.browser", self._container)
         container = self._lease(spec, "browser")
-        container.wait_until_ready(self._supplies.steps.cancel)
+        container.wait_until_ready(self._toolset.steps.cancel)
         if not os.getuid():
             setting.temp.chmod(0o1777)  # Root's sidecar runs as another user.
         env = image.env | {
@@ -134,13 +140,13 @@ class _Sandbox:
 
     def close(self) -> None:
         self._leases.close()
-        take_back_copies(self._setting, self._supplies.dependencies.folders)
-        for path in (*self._supplies.survey.environments, *self._supplies.survey.links):
+        take_back_copies(self._setting, self._toolset.dependencies.folders)
+        for path in (*self._toolset.survey.environments, *self._toolset.survey.links):
             remove(place_for(self.root, path))
 
     def _lease(self, spec: Spec, role: str) -> Container:
         return self._leases.enter_context(
-            shared_container(self._client, spec, self._supplies.steps, role, self._tenant)
+            shared_container(self._client, spec, self._toolset.steps, role, self._tenant)
         )
 
     def _network(self) -> list[str]:
@@ -154,9 +160,9 @@ class _Sandbox:
         return options
 
     def _lend(self) -> None:
-        setting, supplies, survey = self._setting, self._supplies, self._supplies.survey
-        mirror(setting, supplies.source, survey.modules, self.root)
-        for path in supplies.dependencies.files:
+        setting, toolset, survey = self._setting, self._toolset, self._toolset.survey
+        mirror(setting, toolset.source, survey.modules, self.root)
+        for path in toolset.dependencies.files:
             if path in survey.links:
                 place_for(self.root, path).symlink_to(survey.links[path])
             else:
@@ -164,14 +170,14 @@ class _Sandbox:
         shadows = {
             place_for(self.root, folder): python for folder, python in survey.environments.items()
         }
-        if survey.user_python and supplies.python == survey.user_python:
+        if survey.user_python and toolset.python == survey.user_python:
             shadows[outer := setting.temp.with_name("venv")] = survey.user_python
             self.env |= {"PATH": f"{outer}/bin:{self.env['PATH']}", "VIRTUAL_ENV": str(outer)}
         for folder, python in shadows.items():
             make_shadow(
                 python,
                 folder,
-                supplies.source,
+                toolset.source,
                 self.root,
                 system=python.prefix in survey.open_to_system,
             )

@@ -17,7 +17,7 @@ from truegreen.sandbox.containers.dockerfile import Build, BuildInputs
 from truegreen.sandbox.containers.enforcement import cap_options
 from truegreen.sandbox.containers.recipe import Recipe
 from truegreen.sandbox.containers.steps import Step, Steps
-from truegreen.sandbox.unconfined import Bare
+from truegreen.sandbox.unconfined import HostLauncher
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for, remove, renew, write_atomically
@@ -95,7 +95,7 @@ class Image:
             step = Step(
                 f"pulling {self.name}", f"pull-{digest(self.name)[:12]}.log", "pull-failed", hint
             )
-            steps.take(step, Bare(), [str(self._client.program), "pull", self.name], {})
+            steps.take(step, HostLauncher(), [str(self._client.program), "pull", self.name], {})
         else:
             self._build(self._source, steps)
         if found := self.find(steps):
@@ -135,7 +135,7 @@ class Image:
                 "build-failed",
                 hint,
             )
-            steps.take(step, Bare(), argv, env)
+            steps.take(step, HostLauncher(), argv, env)
         finally:
             remove(folder)
 

@@ -9,7 +9,7 @@ from truegreen.git.tree import Tree
 from truegreen.model.installs import JS_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
 from truegreen.model.texts import text_of
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.toolset import Toolset
 from truegreen.setup.workflow.parts import Step, run, uses, version_here
 from truegreen.setup.workflow.runtimes import node_step
 
@@ -22,11 +22,11 @@ _FROZEN = {
 }
 
 
-def javascript_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path) -> Iterator[Step]:
+def javascript_steps(gates: list[tuple[Gate, Toolset]], tree: Tree, root: Path) -> Iterator[Step]:
     lent = [
         parent(path)
-        for _, supplies in gates
-        for path in supplies.dependencies.folders
+        for _, toolset in gates
+        for path in toolset.dependencies.folders
         if _is_modules(path)
     ]
     folders = [*(gate.folder for gate, _ in gates), *lent]
@@ -39,9 +39,9 @@ def javascript_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path)
         if not _lockfiles(tree, folder) and _has(tree, folder, _DENO_FILES)
     ]
     nodes = [
-        (gate.folder, supplies.node)
-        for gate, supplies in gates
-        if supplies.node and gate.runner != "pytest"
+        (gate.folder, toolset.node)
+        for gate, toolset in gates
+        if toolset.node and gate.runner != "pytest"
     ]
     if nodes:
         folder, node = nodes[0]
@@ -49,7 +49,7 @@ def javascript_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path)
     elif projects != for_deno:
         yield node_step(tree, projects[0], "lts/*")
     if for_deno or any(
-        gate.runner == "deno" or "deno" in supplies.programs for gate, supplies in gates
+        gate.runner == "deno" or "deno" in toolset.programs for gate, toolset in gates
     ):
         yield uses("denoland/setup-deno@v2", deno_version=version_here("deno", root) or "lts")
     for folder in projects:

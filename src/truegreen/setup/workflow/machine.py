@@ -58,7 +58,7 @@ class Machine:
         on_host = (
             gate for gate, engine in zip(users, engines, strict=True) if engine not in CLIENTS
         )
-        self._on_host = [(gate, session.supplier.for_gate(gate)) for gate in on_host]
+        self._on_host = [(gate, session.toolsets.for_gate(gate)) for gate in on_host]
         self._source = source_url(options.source, session.repository.root, tree)
         passed = (
             name for name in policy.sandbox.env if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
@@ -119,10 +119,10 @@ class Machine:
         yield from self.ledger.notes()
         programs = {
             name
-            for _, supplies in self._on_host
-            for name, path in supplies.programs.items()
+            for _, toolset in self._on_host
+            for name, path in toolset.programs.items()
             if name not in _PROVIDED
-            and not (supplies.python and path.parent in supplies.python.script_folders)
+            and not (toolset.python and path.parent in toolset.python.script_folders)
             if str(path.parent) not in ("/bin", "/usr/bin")
         }
         lacking = [*sorted(programs), *self._session.policy.sandbox.lend]

@@ -19,7 +19,7 @@ from truegreen.model.installs import PYTHON_LOCKFILES, REQUIREMENTS
 from truegreen.model.paths import ancestors, child
 from truegreen.model.texts import text_of
 from truegreen.project.installed.interpreters import Python
-from truegreen.sandbox.supplies import Supplies
+from truegreen.project.installed.toolset import Toolset
 from truegreen.setup.workflow.parts import Step, run, text, version_here
 from truegreen.setup.workflow.runtimes import interpreter_steps
 
@@ -45,11 +45,11 @@ class _Manifest(Struct, rename="kebab"):
     build_system: object = None
 
 
-def python_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path) -> Iterator[Step]:
+def python_steps(gates: list[tuple[Gate, Toolset]], tree: Tree, root: Path) -> Iterator[Step]:
     projects: dict[str, Python] = {}
     tested = set()
-    for gate, supplies in gates:
-        if supplies.python and gate.runner in (None, "pytest"):
+    for gate, toolset in gates:
+        if toolset.python and gate.runner in (None, "pytest"):
             above = ancestors(gate.folder)
             found = (
                 path
@@ -58,12 +58,12 @@ def python_steps(gates: list[tuple[Gate, Supplies]], tree: Tree, root: Path) -> 
                 if _first(tree, path, names)
             )
             folder = next(found, "")
-            projects.setdefault(folder, supplies.python)
+            projects.setdefault(folder, toolset.python)
             tested |= {folder} if gate.runner else set()
     for number, (folder, python) in enumerate(projects.items(), 1):
         lines = _Environment(tree, root, folder, python).install(pytest=folder in tested)
         if lines or any(
-            name.startswith("python") for _, supplies in gates for name in supplies.programs
+            name.startswith("python") for _, toolset in gates for name in toolset.programs
         ):
             yield from interpreter_steps(tree, folder, python, f"python-{number}")
         if lines:

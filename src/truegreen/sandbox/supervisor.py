@@ -1,6 +1,6 @@
 """The parent of each child: reports how it really ended, and leaves none of its descendants alive.
 
-Run as `python -I -S warden.py STATUS_FD MARK CAPS COMMAND...`. The command is ended when standard input
+Run as `python -I -S supervisor.py STATUS_FD MARK CAPS COMMAND...`. The command is ended when standard input
 closes, which also happens if truegreen is killed. MARK is an environment entry, `NAME=value`, by which
 strays can be told; it is empty where a PID namespace ends them. CAPS is empty, or in such a namespace
 `BYTES,PIDS,CORES`, with 0 for no cap. This starts for every child, so it imports next to nothing.

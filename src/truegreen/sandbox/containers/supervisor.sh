@@ -3,7 +3,7 @@
 # `id`, `folder`, `stdout`, `stderr`, `program`, `search` (the PATH), and a function `start` that becomes the command.
 # It prints `ID group PGID`, and at last `ID status CODE`, `ID memory CODE` or `ID error CAUSE`.
 exec 3>&1
-report='error its warden could not go on, as when the cap on pids is reached'
+report='error its supervisor could not go on, as when the cap on pids is reached'
 trap 'echo "$id $report"' EXIT
 
 count_memory_kills() {

@@ -13,16 +13,17 @@ from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed import toolchain
+from truegreen.project.installed.content_hashes import files_mark
 from truegreen.project.installed.dependencies import NEVER_LENT, Dependencies, lent_paths
 from truegreen.project.installed.generated import generated_packages
+from truegreen.project.installed.toolset import Toolset
 from truegreen.sandbox.containers.client import Client
 from truegreen.sandbox.containers.image import Image, Present
 from truegreen.sandbox.containers.install import Install, SetupJob, Survey
 from truegreen.sandbox.containers.recipe import Recipe, source_of
 from truegreen.sandbox.containers.setup_inputs import SetupInputs
 from truegreen.sandbox.containers.steps import Steps
-from truegreen.sandbox.portable import files_mark
-from truegreen.sandbox.supplies import Supplies, switches
+from truegreen.sandbox.toolsets import switches
 from truegreen.sandbox.variables import declared_variables, variable_marks
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
@@ -34,11 +35,11 @@ _REMEDIES = {
 }
 
 
-class ImageSupplies(Supplies, frozen=True, kw_only=True):
+class ImageToolset(Toolset, frozen=True, kw_only=True):
     key: dict[str, object]
     steps: Steps
     survey: Survey
-    # These are there once the supplies have been provided.
+    # These are there once the toolset have been provided.
     image: Present | None
     browser_image: Present | None
     install: Path | None
@@ -59,7 +60,7 @@ class ImageSupplies(Supplies, frozen=True, kw_only=True):
         return {**self.key, "variables": self.variable_marks}
 
 
-class ImageSupplier:
+class ImageToolsets:
     """Starts no container until `provide` is called."""
 
     def __init__(
@@ -95,7 +96,7 @@ class ImageSupplier:
 
     def for_gate(
         self, gate: Gate, run: Path | None, cancel: Event, *, provide: bool
-    ) -> ImageSupplies:
+    ) -> ImageToolset:
         steps = Steps(run, cancel)
         with self._lock:
             key: dict[str, object] = {"image": self.image.identity(steps), "lent files": self._lent}
@@ -107,7 +108,7 @@ class ImageSupplier:
             if image and self._config.setup and install.survey.image != image.id:
                 install.provide(self._job(image, self._config.setup), steps)
             browser_image = self._browser_image.provide(steps) if provide and gate.browser else None
-        return self._supplies(
+        return self._toolset(
             gate, install, key=key, steps=steps, image=image, browser_image=browser_image
         )
 
@@ -134,7 +135,7 @@ class ImageSupplier:
             tuple(self._lent),
         )
 
-    def _supplies(
+    def _toolset(
         self,
         gate: Gate,
         install: Install,
@@ -143,7 +144,7 @@ class ImageSupplier:
         steps: Steps,
         image: Present | None,
         browser_image: Present | None,
-    ) -> ImageSupplies:
+    ) -> ImageToolset:
         survey, root = install.survey, install.root
         above = ancestors(gate.folder)
         near = (
@@ -169,7 +170,7 @@ class ImageSupplier:
         variables = (
             {"TZ": "UTC", "LANG": "C.UTF-8"} | declared_variables(self._config) | gate.set_env
         )
-        return ImageSupplies(
+        return ImageToolset(
             dependencies=Dependencies(
                 survey.modules, files, survey.environments, (), (), digest(survey), generated
             ),
