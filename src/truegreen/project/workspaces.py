@@ -42,6 +42,9 @@ class ChosenManager(Struct, frozen=True):
     is_locked: bool
 
 
+DEFAULT_MANAGER = ChosenManager(NPM, version=None, is_locked=False)
+
+
 def install_root(tree: Tree, folder: str) -> str | None:
     """Where the packages that `folder` sees are installed from.
 
@@ -57,9 +60,9 @@ def install_root(tree: Tree, folder: str) -> str | None:
     return next(iter(packages), None)
 
 
-def is_installed_by_deno(tree: Tree, root: str) -> bool:
-    """Whether the project at an install root is Deno's, and no other manager has a claim to it."""
-    if _locked_managers(tree, root) or _declared_manager(tree, root):
+def is_installed_by_deno(tree: Tree, root: str, checkout: Path | None) -> bool:
+    """Whether the project at an install root is Deno's, and nothing points to another manager."""
+    if choose_manager(tree, root, checkout) != DEFAULT_MANAGER:
         return False
     return bool(names_in(tree, root, (*DENO.lockfiles, *DENO_CONFIGS)))
 
@@ -80,7 +83,7 @@ def choose_manager(tree: Tree, root: str, checkout: Path | None) -> ChosenManage
         return ChosenManager(locked[0], version=None, is_locked=True)
     if names_in(tree, root, [PNPM_WORKSPACE]):
         return ChosenManager(PNPM, version=None, is_locked=False)
-    return ChosenManager(NPM, version=None, is_locked=False)
+    return DEFAULT_MANAGER
 
 
 def _declared_manager(tree: Tree, root: str) -> ChosenManager | None:
