@@ -1,61 +1,59 @@
 """The local ledger: what passed, on which inputs, and what failed when it last ran."""
 
-import re
-import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct
 
-from truegreen.ledger.seal import seal, unseal
+from truegreen.ledger.tables import RowKey, Table, create_statement
 from truegreen.model.shards import Timing
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
-from truegreen.state.codec import digest, dumps
+from truegreen.state.codec import digest
 from truegreen.state.database import Database
 
 T = TypeVar("T")
 
-# Every table holds sealed values under a pair of names. `stored` is when a row was last of use.
-_TABLES = ("gates", "passes", "trees", "history", "facets")
-_SCHEMA = "".join(
-    f"CREATE TABLE IF NOT EXISTS {table} (key, name, stored, value, PRIMARY KEY (key, name));"
-    for table in _TABLES
-)
-_USED_BYTES = """
-SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size
-"""
-_NAME = re.compile(rb"[0-9a-f]{32} \w+")
 PASSES_PER_TEST = 12
 MOST_BYTES = 256 * 2**20
 
+# The key columns of each table.
+_COLUMNS = {
+    "gate_passes": ("gate_key", "inputs"),
+    "file_passes": ("gate_key", "file", "project", "tree"),
+    "settled_trees": ("gate_key", "tree"),
+    "gate_runs": ("worktree", "gate"),
+    "test_runs": ("worktree", "gate", "file", "project"),
+    "facets": ("worktree", "gate"),
+}
+
 
 class GatePass(Struct, frozen=True):
-    """`outputs` names the kept files of a gate that has any."""
+    """The pass of a whole gate, or of a whole check."""
 
+    # The name of the files that were kept, for a gate that has outputs.
     outputs: str | None = None
     # For a whole check, the key that each gate had.
     keys: dict[str, str] = {}
 
 
 class FilePass(Struct, frozen=True, array_like=True):
+    """The pass of one test file on one tree, with what the test was seen to use."""
+
     test: TestFile
     tree: str
     passed: int
     skipped: int
     seconds: float
-    # None if nothing was recorded. Its lent files are in `lent`, each with a digest of its content.
+    # None if nothing was recorded.
     usage: Usage | None = None
+    # The lent files that it used, each with a digest of its content.
     lent: dict[str, int] = {}
-
-    @property
-    def name(self) -> str:
-        return _name(self.test, self.tree)
 
 
 class Settled(Struct, frozen=True, array_like=True):
-    """What a check that passed made of one tree, so that the next one need not work it out again."""
+    """What a check that passed made of one tree, so that the next need not work it out again."""
 
     # The tests that ran or were reused, each with its cases that passed and that were skipped.
     tests: list[tuple[TestFile, int, int]]
@@ -64,148 +62,198 @@ class Settled(Struct, frozen=True, array_like=True):
 
 
 class LastRun(Struct, frozen=True):
+    """How a test file or a command did when it last ran in this worktree."""
+
     failed: bool
     seconds: float
     affects_others: bool = False
 
 
 class Ledger:
-    """Passes are found by content alone. History belongs to one worktree, and only ever adds work.
+    """Stores passes under their gate's key, and each worktree's history under the gate's name.
 
-    A row that is damaged, or that another version wrote, is one that is missing.
+    Passes are found by content alone. History only ever adds work. A row that is damaged, or that
+    another version wrote, is one that is missing.
     """
 
     def __init__(self, folder: Path, worktree: Path) -> None:
-        self._database = Database(folder / "ledger-2.sqlite", _SCHEMA)
+        self.path = folder / _file_name()
+        self._database = Database(self.path, _schema())
         self._worktree = str(worktree)
+        self._gate_passes = self._table("gate_passes", GatePass)
+        self._file_passes = self._table("file_passes", FilePass)
+        self._settled_trees = self._table("settled_trees", Settled)
+        self._gate_runs = self._table("gate_runs", LastRun)
+        self._test_runs = self._table("test_runs", LastRun)
+        self._facets = self._table("facets", dict[str, str])
 
     def gate_passes(self, key: str, inputs: Iterable[str]) -> dict[str, GatePass]:
-        """Those of `inputs`, each a tree id or a digest of a part of one, on which the whole gate passed."""
-        return self._get("gates", key, inputs, GatePass)
+        """Those of `inputs` on which the whole gate passed.
+
+        Each is a tree's id, or a digest of a part of a tree.
+        """
+        found = self._gate_passes.get_many((key, one) for one in inputs)
+        return {one: gate_pass for (_, one), gate_pass in found.items()}
 
     def add_gate_pass(self, key: str, inputs: Iterable[str], value: GatePass) -> None:
-        self._put("gates", key, dict.fromkeys(inputs, value))
+        """Store the same pass for each of `inputs`."""
+        self._gate_passes.put({(key, one): value for one in inputs})
 
     def void_gate_pass(self, key: str, inputs: Iterable[str]) -> None:
-        self._delete("gates", key, inputs)
+        """Forget that the whole gate passed on any of `inputs`."""
+        self._gate_passes.delete((key, one) for one in inputs)
 
-    def pass_names(self, key: str) -> list[list[str]]:
-        """For each test, the names of its passes, the one that was last of use first. Each ends in its tree's id."""
-        by_test: dict[bytes, list[str]] = {}
-        query = "SELECT CAST(name AS BLOB) FROM passes WHERE key = ? ORDER BY stored DESC"
-        for (name,) in self._database.read(query, key):
-            if name and _NAME.fullmatch(name):
-                by_test.setdefault(name[:32], []).append(name.decode())
-        return list(by_test.values())
+    def passed_trees(self, key: str) -> dict[TestFile, list[str]]:
+        """For each test, the trees on which it has a pass, the one that was last of use first.
 
-    def file_passes(self, key: str, names: Iterable[str]) -> dict[str, FilePass]:
-        return self._get("passes", key, names, FilePass)
+        This is a cheap index, and no evidence. Only `file_passes` shows that a pass is sound.
+        """
+        trees: dict[TestFile, list[str]] = {}
+        for file, project, tree in self._file_passes.keys_under(key):
+            trees.setdefault(TestFile(file, project), []).append(tree)
+        return trees
+
+    def file_passes(self, key: str, wanted: Iterable[tuple[TestFile, str]]) -> list[FilePass]:
+        """The pass of each of these tests on the tree beside it, in order, where there is one."""
+        rows = [_pass_row(key, test, tree) for test, tree in wanted]
+        found = self._file_passes.get_many(rows)
+        return [found[row] for row in rows if row in found]
+
+    def latest_passes(self, key: str, preferred_tree: str | None = None) -> list[FilePass]:
+        """Each test's pass on `preferred_tree`, or else the one that was last of use."""
+        wanted = []
+        for test, trees in self.passed_trees(key).items():
+            if preferred_tree and preferred_tree in trees:
+                wanted.append((test, preferred_tree))
+            else:
+                wanted.append((test, trees[0]))
+        return self.file_passes(key, wanted)
 
     def add_file_passes(self, key: str, passes: Iterable[FilePass]) -> None:
-        rows = {found.name: found for found in passes}
-        if rows:
-            self._put("passes", key, rows)
-            self._delete(
-                "passes",
-                key,
-                (name for names in self.pass_names(key) for name in names[PASSES_PER_TEST:]),
-            )
+        """Store passes. Each test keeps the `PASSES_PER_TEST` that were last of use."""
+        rows = {_pass_row(key, found.test, found.tree): found for found in passes}
+        if not rows:
+            return
+        self._file_passes.put(rows)
+        surplus = []
+        for test, trees in self.passed_trees(key).items():
+            for tree in trees[PASSES_PER_TEST:]:
+                surplus.append(_pass_row(key, test, tree))
+        self._file_passes.delete(surplus)
 
     def renew_file_passes(self, key: str, passes: Iterable[FilePass]) -> None:
-        rows = [(time.time(), key, found.name) for found in passes]
-        self._database.write("UPDATE passes SET stored = ? WHERE key = ? AND name = ?", rows)
+        """Note that these passes were of use, so that they are kept longest and tried first."""
+        self._file_passes.renew(_pass_row(key, found.test, found.tree) for found in passes)
 
     def void_file_passes(
         self, key: str, tests: Iterable[TestFile], tree: str | None = None
     ) -> None:
         """Forget the passes of these tests: on one tree, or else on all."""
-        rows = [(key, _name(test, tree or ""), _name(test, tree or "~")) for test in tests]
-        self._database.erase("DELETE FROM passes WHERE key = ? AND name BETWEEN ? AND ?", rows)
+        if tree:
+            self._file_passes.delete(_pass_row(key, test, tree) for test in tests)
+        else:
+            self._file_passes.delete((key, test.file, test.project) for test in tests)
 
     def settled(self, key: str, tree: str) -> Settled | None:
-        return self._get("trees", key, [tree], Settled).get(tree)
+        """What the last check that passed made of this tree."""
+        return self._settled_trees.get(key, tree)
 
     def settle(self, key: str, tree: str, settled: Settled) -> None:
-        self._put("trees", key, {tree: settled})
+        """Store what a check that passed made of this tree."""
+        self._settled_trees.put({(key, tree): settled})
 
     def unsettle(self, key: str, tree: str) -> None:
-        self._delete("trees", key, [tree])
+        """Make the next check of this tree look at each test's own passes again."""
+        self._settled_trees.delete([(key, tree)])
 
     def history(self, gate: str) -> dict[TestFile, LastRun]:
-        """A command gate's own run is under the file with no name."""
-        key = self._own(gate)
-        rows = self._database.read("SELECT name, value FROM history WHERE key = ?", key)
-        return dict(
-            filter(
-                None,
-                (
-                    unseal(value, tuple[TestFile, LastRun], "history", key, name)
-                    for name, value in rows
-                ),
-            )
-        )
+        """The last run of each of this gate's test files."""
+        runs = self._test_runs.get_under(self._worktree, gate)
+        return {TestFile(file, project): run for (_, _, file, project), run in runs.items()}
 
     def add_history(self, gate: str, runs: Mapping[TestFile, LastRun]) -> None:
-        self._put(
-            "history", self._own(gate), {digest(test): (test, run) for test, run in runs.items()}
-        )
+        """Replace the last runs of these test files."""
+        rows: dict[RowKey, LastRun] = {}
+        for test, run in runs.items():
+            rows[self._worktree, gate, test.file, test.project] = run
+        self._test_runs.put(rows)
+
+    def last_run(self, gate: str) -> LastRun | None:
+        """The last run of something that has no test files, such as a command gate."""
+        return self._gate_runs.get(self._worktree, gate)
+
+    def set_last_run(self, gate: str, run: LastRun) -> None:
+        """Replace what `last_run` returns."""
+        self._gate_runs.put({(self._worktree, gate): run})
+
+    def times(self, gate: str) -> list[Timing]:
+        """How long this gate's command, or each of its test files, took when it last ran."""
+        times = []
+        if run := self.last_run(gate):
+            times.append(Timing(gate, "", "", run.seconds))
+        for test, run in self.history(gate).items():
+            times.append(Timing(gate, test.file, test.project, run.seconds, run.affects_others))
+        return times
 
     def add_times(self, gate: str, times: Iterable[Timing]) -> None:
-        """The times of runs elsewhere. What failed here last stays so."""
-        failed = {test for test, last in self.history(gate).items() if last.failed}
-        self.add_history(
-            gate,
-            {
-                one.test: LastRun(one.test in failed, one.seconds, one.affects_others)
-                for one in times
-            },
-        )
+        """Adopt the times of runs elsewhere. What failed here last stays so."""
+        failed = {test for test, run in self.history(gate).items() if run.failed}
+        runs = {}
+        for timing in times:
+            if timing.file:
+                test = timing.test
+                runs[test] = LastRun(test in failed, timing.seconds, timing.affects_others)
+            else:
+                self._set_command_time(gate, timing.seconds)
+        self.add_history(gate, runs)
 
     def facets(self, gate: str) -> dict[str, str]:
         """The parts of the key under which this gate last passed, to say what has changed since."""
-        return self._get("facets", self._own(gate), [""], dict[str, str]).get("", {})
+        return self._facets.get(self._worktree, gate) or {}
 
     def set_facets(self, gate: str, facets: dict[str, str]) -> None:
-        self._put("facets", self._own(gate), {"": facets})
+        """Replace what `facets` returns."""
+        self._facets.put({(self._worktree, gate): facets})
 
     def prune(self, before: float) -> None:
-        for table in _TABLES:
-            self._database.write(
-                f"DELETE FROM {table} WHERE stored < ? OR typeof(stored) != 'real'", [(before,)]
-            )
+        """Drop all that was last of use before that time, and give the space back."""
+        self._gate_passes.drop_before(before)
+        self._file_passes.drop_before(before)
+        self._settled_trees.drop_before(before)
+        self._gate_runs.drop_before(before)
+        self._test_runs.drop_before(before)
+        self._facets.drop_before(before)
         self._database.read("VACUUM")
+        self._database.remove_other_versions("ledger-*.sqlite", before)
 
     def trim(self, most_bytes: int = MOST_BYTES) -> None:
-        """If the ledger has outgrown its bound, drop the older half of the bulky rows. Their pages are used again."""
-        if any(used > most_bytes for (used,) in self._database.read(_USED_BYTES)):
-            for table in ("passes", "trees", "gates"):
-                older = f"SELECT rowid FROM {table} ORDER BY stored LIMIT (SELECT (count(*) + 1) / 2 FROM {table})"
-                self._database.write(f"DELETE FROM {table} WHERE rowid IN ({older})", [()])
+        """If the ledger has outgrown its bound, drop the older half of the bulky rows.
 
-    def _get(self, table: str, key: str, names: Iterable[str], kind: type[T]) -> dict[str, T]:
-        query = f"SELECT name, value FROM {table} WHERE key = ? AND name IN (SELECT value FROM json_each(?))"
-        rows = self._database.read(query, key, dumps(list(names)))
-        return {
-            name: found
-            for name, value in rows
-            if (found := unseal(value, kind, table, key, name)) is not None
-        }
+        The file does not shrink, but their pages are used again.
+        """
+        if self._database.used_bytes() > most_bytes:
+            self._file_passes.drop_older_half()
+            self._settled_trees.drop_older_half()
+            self._gate_passes.drop_older_half()
 
-    def _put(self, table: str, key: str, values: Mapping[str, object]) -> None:
-        rows = [
-            (key, name, time.time(), seal(value, table, key, name))
-            for name, value in values.items()
-        ]
-        self._database.write(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", rows)
+    def _table(self, name: str, kind: type[T]) -> Table[T]:
+        return Table(self._database, name, _COLUMNS[name], kind)
 
-    def _delete(self, table: str, key: str, names: Iterable[str]) -> None:
-        self._database.erase(
-            f"DELETE FROM {table} WHERE key = ? AND name = ?", [(key, name) for name in names]
-        )
-
-    def _own(self, gate: str) -> str:
-        return digest(self._worktree, gate)
+    def _set_command_time(self, gate: str, seconds: float) -> None:
+        last = self.last_run(gate)
+        failed = last is not None and last.failed
+        self.set_last_run(gate, LastRun(failed, seconds))
 
 
-def _name(test: TestFile, tree: str) -> str:
-    return f"{digest(test)} {tree}"
+def _pass_row(key: str, test: TestFile, tree: str) -> RowKey:
+    return (key, test.file, test.project, tree)
+
+
+def _schema() -> str:
+    return "".join(create_statement(name, columns) for name, columns in _COLUMNS.items())
+
+
+def _file_name() -> str:
+    """A version with other tables, or with other fields in their values, has a file of its own."""
+    fields = [kind.__struct_fields__ for kind in (GatePass, FilePass, Usage, Settled, LastRun)]
+    return f"ledger-{digest(_schema(), fields)[:8]}.sqlite"

@@ -7,12 +7,23 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from truegreen.state import log
 from truegreen.state.files import remove
 
 # What can go wrong with a sound file. A garbled one gives errors of nearly every other kind.
-_PASSING = tuple(
-    getattr(sqlite3, f"SQLITE_{name}") for name in ("BUSY", "FULL", "IOERR", "CANTOPEN", "TOOBIG")
+_TRANSIENT_ERRORS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_TOOBIG,
 )
+# The last two come of a garbled name, and of a garbled size.
+_FAILURES = (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError)
+_USED_BYTES = """
+SELECT (page_count - freelist_count) * page_size
+FROM pragma_page_count, pragma_freelist_count, pragma_page_size
+"""
 
 
 class Database:
@@ -26,21 +37,34 @@ class Database:
         self._connection: sqlite3.Connection | None = None
 
     def read(self, query: str, *parameters: object) -> list[Any]:
+        """The rows of a query. Damage may have put a value of any type in any column."""
         return self._attempt(lambda connection: connection.execute(query, parameters))
 
     def write(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        """Run a statement for each row, in one transaction. If that fails, nothing is written."""
         if rows:
             self._attempt(lambda connection: connection.executemany(statement, rows))
 
     def erase(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
-        """For rows that must not be read again. If they cannot be deleted, as on a full disk, the file goes."""
+        """Delete rows that must not be read again. If that fails, as on a full disk, the file goes."""
         if rows:
             self._attempt(lambda connection: connection.executemany(statement, rows), excused=())
+
+    def used_bytes(self) -> int:
+        """The size of the file, without its free pages."""
+        return sum(size for (size,) in self.read(_USED_BYTES))
+
+    def remove_other_versions(self, pattern: str, before: float) -> None:
+        """Remove the files beside this one that match `pattern` and were last written before then."""
+        for other in self._path.parent.glob(pattern):
+            with suppress(OSError):
+                if other != self._path and other.stat().st_mtime < before:
+                    remove(other)
 
     def _attempt(
         self,
         work: Callable[[sqlite3.Connection], sqlite3.Cursor],
-        excused: Sequence[int] = _PASSING,
+        excused: Sequence[int] = _TRANSIENT_ERRORS,
     ) -> list[Any]:
         with self._lock:
             try:
@@ -48,13 +72,9 @@ class Database:
                     return work(connection).fetchall()
             except sqlite3.ProgrammingError:
                 raise
-            except (
-                sqlite3.DatabaseError,
-                UnicodeDecodeError,
-                MemoryError,
-            ) as error:  # A garbled name, or size.
-                is_excused = getattr(error, "sqlite_errorcode", 0) & 0xFF in excused
-                if not is_excused or any(map(Path.is_dir, self._files)):
+            except _FAILURES as error:
+                log.note(f"{self._path}: {error}")
+                if _primary_code(error) not in excused or self._is_blocked_by_a_folder():
                     self._discard()
                 return []
 
@@ -66,8 +86,16 @@ class Database:
             self._connection = connection
         return self._connection
 
+    def _is_blocked_by_a_folder(self) -> bool:
+        return any(file.is_dir() for file in self._files)
+
     def _discard(self) -> None:
         self._connection = None
         for file in self._files:
             with suppress(OSError):
                 remove(file)
+
+
+def _primary_code(error: BaseException) -> int:
+    """SQLite's code for an error, without the detail in its upper bits."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
