@@ -17,7 +17,7 @@ from benchmarks.replay.choosers import ISOLATED, Ours
 from benchmarks.replay.edits import Edit
 from benchmarks.replay.subjects import SUBJECTS, Subject, git, restore, working_copy
 from benchmarks.timing import compile_truegreen
-from truegreen.model.globs import matching
+from truegreen.config.globs import matching
 
 # Consecutive releases, and the paths that hold the package's code and tests.
 _SERIES = {

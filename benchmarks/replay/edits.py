@@ -16,7 +16,7 @@ import tree_sitter_python
 import tree_sitter_typescript
 
 from benchmarks.replay.subjects import Subject
-from truegreen.model.globs import matching
+from truegreen.config.globs import matching
 
 _GRAMMARS = {
     ".js": tree_sitter_javascript.language,

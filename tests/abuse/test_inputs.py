@@ -8,11 +8,11 @@ import pytest
 from scripts.abuse.scenes import Scene
 from tests.abuse.mangling import DEEP, in_bytes, in_json
 from tests.graph.trees import Repository
+from truegreen.config.globs import matcher
 from truegreen.config.load import CONFIG, load_policy
 from truegreen.config.selectors import parse_selector
 from truegreen.features.coverage.python.source import PythonSource, Unreadable
 from truegreen.features.rules.judge import judge_rules
-from truegreen.model.globs import matcher
 from truegreen.model.verdict import Refusal
 from truegreen.sandbox.containers.devcontainer import read_devcontainer
 from truegreen.sandbox.containers.dockerfile import Build, BuildInputs, sources

@@ -3,7 +3,7 @@ import random
 import pytest
 from wcmatch import glob
 
-from truegreen.model.globs import matcher
+from truegreen.config.globs import matcher
 from truegreen.model.verdict import Refusal
 
 PARTS = [

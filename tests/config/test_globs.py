@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truegreen.model.globs import literal, matching, may_match_below, unmatched
+from truegreen.config.globs import literal, matching, may_match_below, unmatched
 
 PATHS = ["a.js", ".a.js", "src/a.js", "src/.deep/b.ts", "lib/src/c.js", "new\nline/d.js"]
 

@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from truegreen.ledger.passes import PASSES_PER_TEST, FilePass, GatePass, Ledger
+from truegreen.ledger.passes import PASSES_PER_TEST, FilePass, GatePass, LastRun, Ledger
 from truegreen.model import suite
+from truegreen.model.shards import Timing
 from truegreen.model.usage import Usage
 
 A, B = suite.TestFile("a.test.js"), suite.TestFile("b.test.js")
@@ -25,9 +26,8 @@ def passing(test, tree, read="data.txt"):
 
 
 def stored(ledger, key="key"):
-    names = [name for own in ledger.pass_names(key) for name in own]
-    found = ledger.file_passes(key, names)
-    return [found[name] for name in names if name in found]
+    wanted = [(test, tree) for test, trees in ledger.passed_trees(key).items() for tree in trees]
+    return ledger.file_passes(key, wanted)
 
 
 @pytest.mark.parametrize("name", ["data.txt", os.fsdecode(b"caf\xe9.txt")])
@@ -52,24 +52,64 @@ def test_voiding_spares_other_tests_and_trees(ledger):
     assert stored(ledger) == [passing(B, "f")]
 
 
-def test_a_value_under_another_name_is_not_believed(ledger, tmp_path):
+@pytest.mark.parametrize("name", ["café.py", os.fsdecode(b"caf\xe9.py"), "caf\xc3\xa9.py", 'a"\\ b.py', "1"])
+def test_a_test_may_have_any_name(ledger, name):
+    test = suite.TestFile(name, name)
+    ledger.add_file_passes("key", [passing(test, "1")])
+    ledger.add_history("unit", {test: LastRun(True, 1.0)})
+    assert stored(ledger) == [passing(test, "1")]
+    assert ledger.history("unit") == {test: LastRun(True, 1.0)}
+    ledger.void_file_passes("key", [test])
+    assert stored(ledger) == []
+
+
+def test_the_latest_pass_gives_way_to_one_on_the_preferred_tree(ledger):
+    ledger.add_file_passes("key", [passing(A, "old")])
+    ledger.add_file_passes("key", [passing(A, "new")])
+    assert ledger.latest_passes("key") == ledger.latest_passes("key", "other") == [passing(A, "new")]
+    assert ledger.latest_passes("key", "old") == [passing(A, "old")]
+
+
+def test_times_from_elsewhere_keep_what_failed_here(ledger):
+    ledger.set_last_run("lint", LastRun(True, 1.0))
+    ledger.add_history("unit", {A: LastRun(True, 1.0)})
+    times = {"lint": [Timing("lint", "", "", 2.0)], "unit": [Timing("unit", A.file, "", 3.0)]}
+    for gate, own in times.items():
+        ledger.add_times(gate, own)
+        assert ledger.times(gate) == own
+    assert (ledger.last_run("lint"), ledger.history("lint")) == (LastRun(True, 2.0), {})
+    assert (ledger.last_run("unit"), ledger.history("unit")) == (None, {A: LastRun(True, 3.0)})
+
+
+def test_pruning_removes_the_unused_ledgers_of_other_versions(ledger, tmp_path):
+    ledger.add_gate_pass("key", ["tree"], GatePass())
+    unused, used = tmp_path / "ledger-1.sqlite", tmp_path / "ledger-2.sqlite"
+    unused.touch()
+    used.touch()
+    os.utime(unused, (0, 0))
+    ledger.prune(time.time() - 60)
+    assert set(tmp_path.iterdir()) == {used, ledger.path}
+    assert ledger.gate_passes("key", ["tree"])
+
+
+def test_a_value_under_another_name_is_not_believed(ledger):
     ledger.add_gate_pass("key", ["green"], GatePass())
-    with sqlite3.connect(tmp_path / "ledger-2.sqlite") as connection:
-        connection.execute("UPDATE gates SET name = 'red'")
+    with sqlite3.connectledger.path as connection:
+        connection.execute("UPDATE gate_passes SET inputs = 'red'")
     assert ledger.gate_passes("key", ["green", "red"]) == {}
 
 
 def test_flipped_bytes_never_give_another_pass_or_an_error(ledger, tmp_path):
     passes = [passing(test, f"t{number}") for test in (A, B) for number in range(8)]
     ledger.add_file_passes("key", passes)
-    whole, chance, losses = (tmp_path / "ledger-2.sqlite").read_bytes(), random.Random(0), 0
+    whole, chance, losses = ledger.path.read_bytes(), random.Random(0), 0
     places = [at for at, byte in enumerate(whole) if byte]
     for attempt in range(200):
         damaged, folder = bytearray(whole), tmp_path / str(attempt)
         for at in chance.sample(places, 3):
             damaged[at] = chance.randrange(256)
         folder.mkdir()
-        (folder / "ledger-2.sqlite").write_bytes(damaged)
+        (folder / ledger.path.name).write_bytes(damaged)
         opened = Ledger(folder, folder)
         found = stored(opened)
         assert all(one in passes for one in found)
@@ -79,11 +119,11 @@ def test_flipped_bytes_never_give_another_pass_or_an_error(ledger, tmp_path):
     assert losses > 100
 
 
-def test_its_size_is_bounded(ledger, tmp_path):
+def test_its_size_is_bounded(ledger):
     for number in range(60):
         ledger.add_file_passes(f"key{number}", [passing(A, "t", os.urandom(20_000).hex())])
         ledger.trim(200_000)
-    assert (tmp_path / "ledger-2.sqlite").stat().st_size < 300_000
+    assert ledger.path.stat().st_size < 300_000
     assert stored(ledger, "key59") and not stored(ledger, "key0")
 
 
@@ -97,8 +137,8 @@ for number in itertools.count():
     print(flush=True)
 """
     with subprocess.Popen([sys.executable, "-E", "-c", writer], stdout=subprocess.PIPE) as child:
-        child.stdout.readline()
-        time.sleep(0.05)
+        for _ in range(3):
+            child.stdout.readline()
         child.kill()
     sizes = [len(ledger.gate_passes(str(number), map(str, range(500)))) for number in range(40)]
     assert sizes[0] == 500 and set(sizes) <= {0, 500}

@@ -196,22 +196,19 @@ class Recall:
         return found.tree == self._tree or self.holding.get(found.test) is found
 
     @cached_property
-    def _names(self) -> list[list[str]]:
-        names = self._session.ledger.pass_names(self.subject.key) if self.subject.reuses else []
+    def _names(self) -> list[list[tuple[TestFile, str]]]:
+        trees = self._session.ledger.passed_trees(self.subject.key) if self.subject.reuses else {}
+        names = [[(test, tree) for tree in own] for test, own in trees.items()]
         return [sorted(own, key=lambda name: _tree_of(name) != self._tree) for own in names]
 
     @cached_property
-    def _older_names(self) -> dict[TestFile, list[str]]:
+    def _older_names(self) -> dict[TestFile, list[tuple[TestFile, str]]]:
         by_first = {names[0]: names[1:] for names in self._names}
-        return {test: by_first[found.name] for test, found in self.latest.items()}
+        return {test: by_first[test, found.tree] for test, found in self.latest.items()}
 
-    def _fetch(self, names: Iterable[str]) -> list[FilePass]:
+    def _fetch(self, names: Iterable[tuple[TestFile, str]]) -> list[FilePass]:
         wanted = list(names)
-        return (
-            list(self._session.ledger.file_passes(self.subject.key, wanted).values())
-            if wanted
-            else []
-        )
+        return self._session.ledger.file_passes(self.subject.key, wanted) if wanted else []
 
     @cached_property
     def _judges(self) -> dict[str, "PassValidator"]:
@@ -229,5 +226,5 @@ class Recall:
         return self._changed
 
 
-def _tree_of(name: str) -> str:
-    return name.rpartition(" ")[2]
+def _tree_of(name: tuple[TestFile, str]) -> str:
+    return name[1]

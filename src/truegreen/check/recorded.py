@@ -12,9 +12,7 @@ from truegreen.model.usage import Usage
 
 def recorded_uses(session: Session, key: str, path: str) -> list[Use]:
     """For a test, all that its pass used. For any other file, each pass that used it."""
-    latest = session.ledger.file_passes(
-        key, (names[0] for names in session.ledger.pass_names(key))
-    ).values()
+    latest = session.ledger.latest_passes(key)
     passes = sorted(
         (found for found in latest if found.test.file in session.tree.blobs),
         key=lambda found: found.test,

@@ -5,7 +5,6 @@ from truegreen.check.running import Outcome
 from truegreen.check.subject import Subject
 from truegreen.ledger.passes import GatePass, LastRun
 from truegreen.model.plan import Action, GateEntry, Reason, Why
-from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 
 
@@ -18,8 +17,8 @@ def record(subject: Subject, entry: GateEntry, outcome: Outcome | None) -> None:
 
         record_files(subject, entry, outcome or Outcome())
     elif outcome and entry.status:
-        ledger.add_history(
-            subject.name, {TestFile(""): LastRun(entry.status is not Verdict.PASS, outcome.seconds)}
+        ledger.set_last_run(
+            subject.name, LastRun(entry.status is not Verdict.PASS, outcome.seconds)
         )
     if outcome:
         ledger.trim()

@@ -16,7 +16,6 @@ from truegreen.git.capture import Snapshot
 from truegreen.git.tree import Tree
 from truegreen.ledger.outputs import Outputs
 from truegreen.ledger.passes import Ledger
-from truegreen.model.globs import keep_translations_in
 from truegreen.model.paths import parent
 from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.toolsets import HostToolsets
@@ -48,7 +47,6 @@ class Session:
         self.repository = repository = snapshot.repository
         self.tree = snapshot.tree
         self.cache = Cache.shared()
-        keep_translations_in(self.cache)
         self.policy, self.config_path, left_out = policy_of(repository, self.tree)
         self._note_secrets()
         self.ledger = Ledger(state_home(), repository.root)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.model.globs import matcher
+from truegreen.config.globs import matcher
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for, remove, renew, walk, write_atomically
 

@@ -58,13 +58,14 @@ def _times_saved(record: RunRecord, worktree: Path | None) -> list[float | None]
     """For each test file or command that did not have to run, how long it took when it last did, if that is known."""
     times = []
     for gate in record.gates:
-        history = Ledger(state_home(), worktree).history(gate.name) if worktree else {}
+        known = Ledger(state_home(), worktree).times(gate.name) if worktree else []
+        seconds = {timing.test: timing.seconds for timing in known}
         for entry in gate.tests or (gate,):
             name = entry.test if isinstance(entry, TestEntry) else TestFile("")
             if entry.action is Action.REUSE or any(
                 reason.kind is Why.UNREACHED for reason in entry.reasons
             ):
-                times.append(history[name].seconds if name in history else None)
+                times.append(seconds.get(name))
     return times
 
 

@@ -118,7 +118,7 @@ class Proofs:
 
     def keep(self, shown: Mapping[Part, list[FileResult]], seconds: float) -> None:
         """`shown` holds the results that the outcome rests on."""
-        self._ledger.add_history(_HISTORY, {TestFile(self._case.name): LastRun(False, seconds)})
+        self._ledger.set_last_run(f"{_HISTORY}: {self._case.name}", LastRun(False, seconds))
         for part, results in shown.items() if self._reuses else ():
             if part.tests:
                 entries = [_entry(result) for result in results]
@@ -134,7 +134,7 @@ class Proofs:
         self.settle()
 
     def void(self, seconds: float) -> None:
-        self._ledger.add_history(_HISTORY, {TestFile(self._case.name): LastRun(True, seconds)})
+        self._ledger.set_last_run(f"{_HISTORY}: {self._case.name}", LastRun(True, seconds))
         self._ledger.void_gate_pass(self._key, [self._session.tree.id])
         for part in self._case.parts:
             self._ledger.void_file_passes(self._key_of(part), part.tests)
@@ -143,7 +143,7 @@ class Proofs:
 
     @property
     def _failed_last(self) -> bool:
-        last = self._ledger.history(_HISTORY).get(TestFile(self._case.name))
+        last = self._ledger.last_run(f"{_HISTORY}: {self._case.name}")
         return last is not None and last.failed
 
     def _packed(self) -> Iterator["Proof"]:
@@ -241,14 +241,12 @@ class Proofs:
 
     def _passes_of(self, part: Part) -> dict[TestFile, list[FilePass]]:
         """Each test's come in the order in which they were last of use."""
-        names = (
-            [name for own in self._ledger.pass_names(self._key_of(part)) for name in own]
-            if part.tests
-            else []
-        )
-        found = self._ledger.file_passes(self._key_of(part), names) if names else {}
+        if not part.tests:
+            return {}
+        trees = self._ledger.passed_trees(self._key_of(part))
+        wanted = [(test, tree) for test in part.tests for tree in trees.get(test, ())]
         passes: dict[TestFile, list[FilePass]] = {}
-        for one in (found[name] for name in names if name in found):
+        for one in self._ledger.file_passes(self._key_of(part), wanted):
             passes.setdefault(one.test, []).append(one)
         return {test: passes[test] for test in part.tests if test in passes}
 

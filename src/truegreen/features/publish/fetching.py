@@ -65,7 +65,7 @@ class Fetcher:
             if (
                 session.policy.sandbox.setup
                 and subject.gate.runner
-                and session.ledger.pass_names(subject.key)
+                and session.ledger.passed_trees(subject.key)
             ):
                 subject.provide()  # The passes hold only if the installed files that they used are the same here.
 
@@ -142,7 +142,10 @@ class Fetcher:
         session, ledger = self._session, self._session.ledger
         failed = {test for test, last in ledger.history(subject.name).items() if last.failed}
         settled = (test for test, _, _ in (proof.settled.tests if proof.settled else ()))
-        failed &= {TestFile(""), *settled, *(one.test for one in proof.passes)}
+        failed &= {*settled, *(one.test for one in proof.passes)}
+        last_run = ledger.last_run(subject.name)
+        if last_run and last_run.failed:
+            failed.add(TestFile(""))
         if proof.outputs and not session.outputs.adopt(
             proof.outputs, proof.files, subject.gate.outputs
         ):
@@ -158,9 +161,14 @@ class Fetcher:
     def _store(self, pack: "Pack", proof: "Proof", failed: set[TestFile]) -> None:
         ledger, key = self._session.ledger, proof.key
         self._unpack(pack.objects if proof.passes else ())
-        own = {name for names in ledger.pass_names(key) for name in names}
+        own = ledger.passed_trees(key)
         ledger.add_file_passes(
-            key, (one for one in proof.passes if one.test not in failed and one.name not in own)
+            key,
+            (
+                one
+                for one in proof.passes
+                if one.test not in failed and one.tree not in own.get(one.test, ())
+            ),
         )
         if proof.whole and not failed:
             if proof.settled:

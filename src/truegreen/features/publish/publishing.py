@@ -66,11 +66,8 @@ def proof_under(
 
 def _latest(session: Session, key: str, tests: Collection[TestFile]) -> list[FilePass]:
     """Each test's pass on this tree, or else the one that was last of use."""
-    own = (
-        min(names, key=lambda name: not name.endswith(session.tree.id))
-        for names in session.ledger.pass_names(key)
-    )
-    return [found for found in session.ledger.file_passes(key, own).values() if found.test in tests]
+    latest = session.ledger.latest_passes(key, session.tree.id)
+    return [found for found in latest if found.test in tests]
 
 
 def hand_over(session: Session, proofs: Sequence[Proof], record: RunRecord) -> None:

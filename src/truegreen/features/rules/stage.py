@@ -13,7 +13,6 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.features.rules.judge import judge_rules
 from truegreen.git.capture import Snapshot
 from truegreen.git.tree import Tree
-from truegreen.model.globs import keep_translations_in
 from truegreen.model.plan import RunRecord, SelectedValue
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -34,7 +33,7 @@ def judged_rules(
             )
         )
     rules = {name: rule for name, rule in policy.rules.items() if name in names or not names}
-    keep_translations_in(cache := Cache.shared())
+    cache = Cache.shared()
     return judge_rules(rules, tree, cache, policy.select.loads, config or CONFIG)
 
 

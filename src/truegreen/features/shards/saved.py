@@ -28,10 +28,8 @@ def times_of(plan: Plan, session: Session) -> list[Timing]:
         (one.gate, one.test): one for one in (session.fetcher.times if session.fetcher else ())
     }
     for name in names:
-        for test, last in session.ledger.history(name).items():
-            times[name, test] = Timing(
-                name, test.file, test.project, last.seconds, last.affects_others
-            )
+        for one in session.ledger.times(name):
+            times[name, one.test] = one
     found = sorted(times.values())
     return [
         one
