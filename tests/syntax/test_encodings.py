@@ -5,7 +5,7 @@ import pytest
 from tests.graph.trees import Repository, reached
 from truegreen.config.controls import Edit
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
-from truegreen.features.controls.edits import Stale, apply_edits, diff_of
+from truegreen.features.controls.edits import StaleControl, apply_edits, unified_diff
 from truegreen.features.controls.faults import Fault
 from truegreen.features.rules.judge import judge_rules
 from truegreen.model.verdict import Refusal
@@ -55,11 +55,11 @@ def test_edits_and_faults_keep_the_encoding(encoding, word):
     }
     [fault] = faults
     assert apply_edits([fault.as_edit()], {"a.py": content}) == {"a.py": fault.edited}
-    assert f'-    return "{word}" * n' in diff_of({"a.py": content}, {"a.py": fault.edited})
+    assert f'-    return "{word}" * n' in unified_diff({"a.py": content}, {"a.py": fault.edited})
 
 
 def test_an_edit_that_the_encoding_cannot_hold_is_stale():
-    with pytest.raises(Stale, match="encoding"):
+    with pytest.raises(StaleControl, match="encoding"):
         apply_edits([Edit(file="a.py", replace="1", with_='"表"')], {"a.py": python("ascii", "A = 1\n")})
 
 

@@ -1,6 +1,8 @@
 """Runs a check for `check` and for the hooks, and turns its verdict into an exit status."""
 
+import os
 import sys
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from truegreen.check.opening import open_session
@@ -51,6 +53,13 @@ def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> i
 def run_hook(name: str, remote: str = "") -> int:
     if name in COMMIT_HOOKS:
         return EXIT_STATUS[run_check(Request(staged=True), "human")]
-    from truegreen.cli.pushing import run_push
+    from truegreen.features.push.hook import run_push
 
-    return EXIT_STATUS[run_push(remote)]
+    check = partial(run_check, output_format="human")
+    return EXIT_STATUS[run_push(remote, _hook_input(), check)]
+
+
+@cache
+def _hook_input() -> str:
+    """A hook that starts again must not find its input gone, and take that for an empty push."""
+    return os.fsdecode(sys.stdin.buffer.read())

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.features.controls.declaring import actions, by_name, control, controls, named_for_outcome, said
-from truegreen.features.controls.reactions import of_group, of_script, of_test
+from truegreen.features.controls.reactions import reaction_of_command, reaction_of_group, reaction_of_test
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import TestFile as File
 from truegreen.model.verdict import Verdict
@@ -25,14 +25,16 @@ ENDED = "exited with status 1\n"
 @pytest.mark.parametrize(
     ("reaction", "detail"),
     [
-        (of_test(FileResult(File("a"), Verdict.PASS, passed=1, flaky=True), None, None), "passed on a retry"),
+        (reaction_of_test(FileResult(File("a"), Verdict.PASS, passed=1, flaky=True), None, None), "passed on a retry"),
         (
-            of_test(FileResult(File("a"), Verdict.INCOMPLETE, problem=describe(Exit(out_of_memory=True))), "b", None),
+            reaction_of_test(
+                FileResult(File("a"), Verdict.INCOMPLETE, problem=describe(Exit(out_of_memory=True))), "b", None
+            ),
             "memory",
         ),
-        (of_script("a", f"{ENDED}page.click: Timeout 500ms exceeded", None), "it timed out"),
-        (of_script("a", f"{ENDED}another fault", "this fault"), "did not say 'this fault'"),
-        (of_group("a", []), "no test ran"),
+        (reaction_of_command("a", f"{ENDED}page.click: Timeout 500ms exceeded", None), "it timed out"),
+        (reaction_of_command("a", f"{ENDED}another fault", "this fault"), "did not say 'this fault'"),
+        (reaction_of_group("a", []), "no test ran"),
     ],
 )
 def test_it_is_no_catch(reaction, detail):

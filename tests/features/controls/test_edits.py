@@ -4,15 +4,15 @@ import pytest
 
 from truegreen.config.controls import Edit
 from truegreen.config.load import load_policy
-from truegreen.features.controls.edits import Stale, apply_edits
-from truegreen.features.controls.reactions import has_title
+from truegreen.features.controls.edits import StaleControl, apply_edits
+from truegreen.features.controls.titles import has_title
 from truegreen.model.verdict import Refusal
 
 
 def applied(content, old, new):
     try:
         return apply_edits([Edit(file="f", replace=old, with_=new)], {"f": content.encode()})["f"].decode()
-    except Stale:
+    except StaleControl:
         return None
 
 

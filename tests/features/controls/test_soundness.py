@@ -141,3 +141,8 @@ def test_a_fixture_or_a_hook_that_fails_catches_nothing(project, runner):
     module = "export function open() { return 1; }\nexport function use() { return 2; }\n"
     project.configure("".join(config)).commit({"db.mjs": module, "db.test.mjs": dedent(SET_UPS[runner])})
     named_for_outcome(controls(project, expect=3))
+
+
+def test_a_json_file_that_holds_just_false_still_parses():
+    assert not stops_parsing("flag.json", b"true", b"false")
+    assert stops_parsing("flag.json", b"false", b"fals")

@@ -9,7 +9,7 @@ from truegreen.config.load import load_policy
 from truegreen.config.schema import Policy
 from truegreen.config.table import Table
 from truegreen.features.weakening.config import losses
-from truegreen.features.weakening.keys import JUDGES
+from truegreen.features.weakening.keys import COMPARISONS
 
 FILES = ["src/a.ts", "src/old/b.ts", "tests/a.test.ts", "tests/b.test.ts", "a.sh", "b.sh"]
 CONFIG = """
@@ -77,7 +77,7 @@ def keys_of(kind, prefix=""):
     for field in structs.fields(kind):
         key, parts = prefix + field.encode_name, (field.type, *get_args(field.type))
         inner = next((part for part in parts if isinstance(part, type) and issubclass(part, Table)), None)
-        if inner is None or key in JUDGES:
+        if inner is None or key in COMPARISONS:
             yield key
         else:
             yield from keys_of(inner, f"{key}.*." if str in parts else f"{key}.")
@@ -85,7 +85,7 @@ def keys_of(kind, prefix=""):
 
 def test_every_key_says_whether_it_can_weaken():
     """Give a new key its line in `check/weakening/keys.py`, if only to call it harmless."""
-    assert set(keys_of(Policy)) == set(JUDGES)
+    assert set(keys_of(Policy)) == set(COMPARISONS)
 
 
 @pytest.mark.parametrize(

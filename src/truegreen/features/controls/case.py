@@ -5,10 +5,9 @@ from functools import cached_property
 
 from truegreen.config.controls import Control
 from truegreen.features.controls.baseline import Part
-from truegreen.features.controls.edits import apply_edits, decoded, occurrences
+from truegreen.features.controls.edits import apply_edits, line_of_edit
 from truegreen.git.tree import Tree
 from truegreen.model.suite import TestFile
-from truegreen.syntax.dialects import is_module
 
 
 def regular_files(tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
@@ -22,7 +21,7 @@ def regular_files(tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
 
 
 class Case:
-    """Raises `Stale`."""
+    """Raises `StaleControl`."""
 
     def __init__(
         self, name: str, control: Control, parts: list[Part], originals: dict[str, bytes]
@@ -47,8 +46,7 @@ class Case:
     def place(self) -> tuple[str, int]:
         """The file and line of the first edit."""
         edit = self.control.all_edits[0]
-        text = decoded(edit.file, self.originals[edit.file])
-        return edit.file, text.count("\n", 0, occurrences(edit.replace, text)[0][0]) + 1
+        return edit.file, line_of_edit(edit, self.originals[edit.file])
 
     @cached_property
     def written(self) -> frozenset[str]:
@@ -60,8 +58,6 @@ class Case:
     @cached_property
     def reaches_further(self) -> bool:
         """The edit may use code that the unedited tree's graph and fingerprints know no way to."""
-        from truegreen.features.controls.effects import reaches_further
+        from truegreen.features.controls.effects import adds_references
 
-        return reaches_further(
-            self.originals, self.edited, modules=set(filter(is_module, self.edited))
-        )
+        return adds_references(self.originals, self.edited)

@@ -19,7 +19,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.features.controls.baseline import Baseline, Part
 from truegreen.features.controls.bench import Bench
 from truegreen.features.controls.case import regular_files
-from truegreen.features.controls.edits import diff_of
+from truegreen.features.controls.edits import unified_diff
 from truegreen.features.controls.faults import Fault, as_toml, draw
 from truegreen.features.controls.hunt import Hunt
 from truegreen.features.controls.on_base import trials_on_base
@@ -205,7 +205,7 @@ class _Proof:
 
 
 def _entry(fault: Fault) -> FaultEntry:
-    diff = diff_of({fault.path: fault.original}, {fault.path: fault.edited})
+    diff = unified_diff({fault.path: fault.original}, {fault.path: fault.edited})
     return FaultEntry(
         path=fault.path, line=fault.mutation.line, kind=fault.mutation.kind, diff=diff
     )

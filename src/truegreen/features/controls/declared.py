@@ -16,7 +16,7 @@ from truegreen.execute.schedule import in_parallel
 from truegreen.features.controls.baseline import Baseline, Part, Unowned
 from truegreen.features.controls.bench import Bench, Unbuilt
 from truegreen.features.controls.case import Case, regular_files
-from truegreen.features.controls.edits import Stale, diff_of
+from truegreen.features.controls.edits import StaleControl, unified_diff
 from truegreen.features.controls.limits import lanes, time_limit
 from truegreen.features.controls.proofs import Proofs
 from truegreen.model.controls import ControlOutcome
@@ -101,7 +101,7 @@ class Controls:
                 _block(entry, ControlOutcome.INCONCLUSIVE, _baseline_failed(doubt))
                 return None
             proofs = Proofs(self._session, baseline, case)
-        except Stale as error:
+        except StaleControl as error:
             _block(entry, ControlOutcome.STALE, error.diagnostic)
         except Unowned as error:
             self._without_owner(entry, error)
@@ -217,7 +217,7 @@ class Controls:
             with suppress(Cancelled):
                 entry.reactions = trial.reactions()
                 entry.conclude(outcome_of(case.control.expect, entry.reactions))
-                entry.tree, entry.diff = tree.id, diff_of(case.originals, case.edited)
+                entry.tree, entry.diff = tree.id, unified_diff(case.originals, case.edited)
                 entry.path, entry.line = case.place
                 entry.log = trial.log and str(Path(trial.log).relative_to(run.path))
                 entry.seconds = round(time.monotonic() - clock, 3)

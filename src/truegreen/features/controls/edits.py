@@ -1,4 +1,7 @@
-"""Applies a control's edits to the contents of files. A file keeps its encoding and its line ends."""
+"""Applies a control's edits to the contents of files.
+
+A file keeps its encoding and its line ends.
+"""
 
 import difflib
 import re
@@ -8,91 +11,140 @@ from truegreen.config.controls import Edit
 from truegreen.model.texts import encoding_of
 from truegreen.model.verdict import Diagnostic
 
+_MOST_LINES_NAMED = 5
+_LONGEST_QUOTE = 80
 
-class Stale(Exception):
-    def __init__(self, diagnostic: Diagnostic) -> None:
-        super().__init__(diagnostic.message)
-        self.diagnostic = diagnostic
+
+class StaleControl(Exception):
+    """A control no longer fits the tree, so its author must bring it up to date."""
+
+    def __init__(self, message: str, hint: str, path: str | None, line: int | None = None) -> None:
+        super().__init__(message)
+        self.diagnostic = Diagnostic("control-stale", message, hint, path, line)
 
 
 def apply_edits(edits: Iterable[Edit], originals: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The new content of each edited file. An edit sees what those before it have made. Raises `Stale`."""
+    """The new content of each edited file. Each edit sees the result of those before it.
+
+    Raises `StaleControl`.
+    """
     edited: dict[str, bytes] = {}
     for edit in edits:
         if edit.file not in originals:
             hint = "Correct `file`. It must be a regular file, named from the repository's root."
-            raise Stale(
-                Diagnostic("control-stale", "the tree has no such file to edit", hint, edit.file)
-            )
+            raise StaleControl("the tree has no such file to edit", hint, edit.file)
         content = edited.get(edit.file, originals[edit.file])
-        try:
-            text = _apply(edit, decoded(edit.file, content))
-            edited[edit.file] = encoded_like(edit.file, content, text)
-        except (ValueError, LookupError) as error:
-            message = f"the file's encoding does not allow the edit: {error}"
-            raise Stale(
-                Diagnostic("control-stale", message, "Save the file as UTF-8.", edit.file)
-            ) from error
+        edited[edit.file] = _edit_content(edit, content)
+
     if all(content == originals[path] for path, content in edited.items()):
-        raise Stale(
-            Diagnostic(
-                "control-stale", "the edits undo each other", "Remove one.", next(iter(edited))
-            )
-        )
+        raise StaleControl("the edits undo each other", "Remove one.", next(iter(edited)))
     return edited
 
 
-def decoded(path: str, content: bytes) -> str:
-    """The text to edit. `encoded_like` restores any byte that is not valid in it. Raises `ValueError`."""
+def decode(path: str, content: bytes) -> str:
+    """A file's text, for editing. `encode_like` restores any byte that is not valid in it.
+
+    Raises `ValueError`.
+    """
     return content.decode(encoding_of(path, content), "surrogateescape")
 
 
-def encoded_like(path: str, original: bytes, text: str) -> bytes:
+def encode_like(path: str, original: bytes, text: str) -> bytes:
+    """Edited text, in the encoding that the file had."""
     return text.encode(encoding_of(path, original), "surrogateescape")
 
 
+def with_plain_line_ends(text: str) -> str:
+    """The text with LF in place of each CRLF."""
+    return text.replace("\r\n", "\n")
+
+
 def occurrences(wanted: str, text: str) -> list[tuple[int, int]]:
-    """Where `wanted` stands, whichever way its lines end there. Places that overlap all count."""
-    lines = [re.escape(line) for line in wanted.replace("\r\n", "\n").split("\n")]
-    # Where it starts with a line end, the LF of a CRLF is no second place.
-    pattern = (r"(?<!\r)" if not lines[0] else "") + r"\r?\n".join(lines)
+    """The span of each place where `wanted` stands, whether its lines end there in LF or CRLF.
+
+    Places that overlap all count.
+    """
+    lines = with_plain_line_ends(wanted).split("\n")
+    pattern = r"\r?\n".join(re.escape(line) for line in lines)
+    if not lines[0]:
+        # It starts with a line end. The LF of a CRLF must not count as a second place.
+        pattern = r"(?<!\r)" + pattern
     return [match.span(1) for match in re.finditer(f"(?=({pattern}))", text)]
 
 
-def diff_of(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> str:
+def line_of_edit(edit: Edit, content: bytes) -> int:
+    """The line on which an edit that is known to apply begins."""
+    text = decode(edit.file, content)
+    start, _ = occurrences(edit.replace, text)[0]
+    return _line_at(text, start)
+
+
+def unified_diff(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> str:
+    """The edits as a report shows them, with one line of context."""
     lines: list[str] = []
     for path, content in edited.items():
         encoding = encoding_of(path, originals[path])
-        before = _lines(originals[path].decode(encoding, "replace"))
-        after = _lines(content.decode(encoding, "replace"))
-        lines += difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", n=1, lineterm="")
+        before = _shown_lines(originals[path], encoding)
+        after = _shown_lines(content, encoding)
+        diff = difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", n=1, lineterm="")
+        lines.extend(diff)
     return "\n".join(lines)
 
 
-def _lines(text: str) -> list[str]:
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+def _shown_lines(content: bytes, encoding: str) -> list[str]:
+    text = with_plain_line_ends(content.decode(encoding, "replace"))
+    return text.removesuffix("\n").split("\n")
 
 
-def _apply(edit: Edit, text: str) -> str:
+def _edit_content(edit: Edit, content: bytes) -> bytes:
+    try:
+        text = _edit_text(edit, decode(edit.file, content))
+        return encode_like(edit.file, content, text)
+    except (ValueError, LookupError) as error:
+        message = f"the file's encoding does not allow the edit: {error}"
+        raise StaleControl(message, "Save the file as UTF-8.", edit.file) from error
+
+
+def _edit_text(edit: Edit, text: str) -> str:
+    start, end = _only_occurrence(edit, text)
+    replacement = with_plain_line_ends(edit.with_)
+    if _has_crlf_at(text, start):
+        replacement = replacement.replace("\n", "\r\n")
+    return text[:start] + replacement + text[end:]
+
+
+def _only_occurrence(edit: Edit, text: str) -> tuple[int, int]:
     places = occurrences(edit.replace, text)
+    if len(places) == 1:
+        return places[0]
+
+    quote = _quote(edit.replace)
     if not places:
-        hint = "Bring `replace` up to date with the file. White space counts, and the kind of line end does not."
-        raise Stale(
-            Diagnostic(
-                "control-stale", f"{_short(edit.replace)} is not in this file", hint, edit.file
-            )
+        hint = (
+            "Bring `replace` up to date with the file. "
+            "White space counts, and the kind of line end does not."
         )
-    if places[1:]:
-        lines = [text.count("\n", 0, start) + 1 for start, _ in places[:5]]
-        message = f"{_short(edit.replace)} occurs {len(places)} times, as on lines {', '.join(map(str, lines))}"
-        hint = "Lengthen `replace` until it occurs once."
-        raise Stale(Diagnostic("control-stale", message, hint, edit.file, lines[0]))
-    [(start, end)] = places
-    line_end = text.find("\n", start)
-    line_end = text.rfind("\n") if line_end < 0 else line_end
-    ending = "\r\n" if line_end > 0 and text[line_end - 1] == "\r" else "\n"
-    return text[:start] + edit.with_.replace("\r\n", "\n").replace("\n", ending) + text[end:]
+        raise StaleControl(f"{quote} is not in this file", hint, edit.file)
+
+    lines = [_line_at(text, start) for start, _ in places[:_MOST_LINES_NAMED]]
+    numbers = ", ".join(map(str, lines))
+    message = f"{quote} occurs {len(places)} times, as on lines {numbers}"
+    raise StaleControl(message, "Lengthen `replace` until it occurs once.", edit.file, lines[0])
 
 
-def _short(text: str) -> str:
-    return repr(text if len(text) <= 80 else f"{text[:77]}...")
+def _has_crlf_at(text: str, offset: int) -> bool:
+    """Whether this line ends in CRLF. A last line without an end goes by the one before it."""
+    line_end = text.find("\n", offset)
+    if line_end < 0:
+        line_end = text.rfind("\n")
+    return line_end > 0 and text[line_end - 1] == "\r"
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _quote(text: str) -> str:
+    if len(text) > _LONGEST_QUOTE:
+        text = text[: _LONGEST_QUOTE - 3] + "..."
+    return repr(text)

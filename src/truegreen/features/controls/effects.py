@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from truegreen.config.toml import parse_toml
 from truegreen.model.texts import shown_text, text_of
 from truegreen.state.codec import parsed
-from truegreen.syntax.dialects import Dialect, extension_of
+from truegreen.syntax.dialects import Dialect, extension_of, is_module
 from truegreen.syntax.fingerprint import Fingerprint
 from truegreen.syntax.jsonc import parse_jsonc
 from truegreen.syntax.languages import language_of
@@ -16,76 +17,96 @@ from truegreen.syntax.yaml import parse_yaml
 
 _WORD = re.compile(r"[\w$]+")
 
+# Raises `ValueError` for content that it cannot read.
+_Parser = Callable[[bytes], object]
+
 
 def stops_parsing(path: str, before: bytes, after: bytes) -> bool:
-    """Whether a module, a shell script or a data file parsed before it was edited, and no longer does."""
-    return any(_accepts(read, before) and not _accepts(read, after) for read in _readers(path))
-
-
-def new_words(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> frozenset[str]:
-    """The words that the edit wrote: those that a file now holds more often than it did."""
-    found: set[str] = set()
-    for path, content in edited.items():
-        before, after = (
-            Counter(_WORD.findall(shown_text(path, text))) for text in (originals[path], content)
-        )
-        found.update(after - before)
-    return frozenset(found)
-
-
-def reaches_further(
-    originals: Mapping[str, bytes], edited: Mapping[str, bytes], *, modules: set[str]
-) -> bool:
-    """Whether the edited `modules` may refer to something that they did not before."""
-    for path in modules:
-        before, after = (
-            language_of(path).fingerprint(originals[path]),
-            language_of(path).fingerprint(edited[path]),
-        )
-        if (
-            before is None
-            or after is None
-            or _wiring(before) != _wiring(after)
-            or _mentions(after) - _mentions(before)
-        ):
+    """Whether a module, a shell script or a data file parsed before the edit, and now does not."""
+    for parser in _parsers_for(path):
+        if _accepts(parser, before) and not _accepts(parser, after):
             return True
     return False
 
 
-def _readers(path: str) -> list[Callable[[bytes], object]]:
-    """Each raises `ValueError`, or answers False, for a file that it cannot read."""
+def new_words(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> frozenset[str]:
+    """The words that an edit wrote: those that a file now holds more often than it did."""
+    found: set[str] = set()
+    for path, content in edited.items():
+        before = _count_words(path, originals[path])
+        after = _count_words(path, content)
+        found.update(after - before)
+    return frozenset(found)
+
+
+def adds_references(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> bool:
+    """Whether an edited module may refer to something that it did not refer to before.
+
+    The graph and the fingerprints of the unedited tree know no way to such code.
+    """
+    for path in filter(is_module, edited):
+        before = language_of(path).fingerprint(originals[path])
+        after = language_of(path).fingerprint(edited[path])
+        if before is None or after is None:
+            return True
+        if _links_to_other_modules(before) != _links_to_other_modules(after):
+            return True
+        if _mentioned_names(after) - _mentioned_names(before):
+            return True
+    return False
+
+
+def _parsers_for(path: str) -> list[_Parser]:
     match extension_of(path):
         case "json" | "jsonc":
             return [parsed, parse_jsonc]
         case "toml":
-            return [lambda content: parse_toml(text_of(content))]
+            return [_parse_toml]
         case "yaml" | "yml":
-            return [lambda content: parse_yaml(text_of(content))]
+            return [_parse_yaml]
         case "sh" | "bash":
-            return [lambda content: not parse(content, Dialect.SHELL)[0].root.has_error]
-    return [lambda content: parse_exactly(path, content) is not None]
+            return [_parse_shell]
+    return [partial(_parse_module, path)]
 
 
-def _accepts(read: Callable[[bytes], object], content: bytes) -> bool:
+def _parse_toml(content: bytes) -> None:
+    parse_toml(text_of(content))
+
+
+def _parse_yaml(content: bytes) -> None:
+    parse_yaml(text_of(content))
+
+
+def _parse_shell(content: bytes) -> None:
+    script = parse(content, Dialect.SHELL)[0]
+    if script.root.has_error:
+        raise ValueError("not a shell script")
+
+
+def _parse_module(path: str, content: bytes) -> None:
+    if parse_exactly(path, content) is None:
+        raise ValueError("not a module")
+
+
+def _accepts(parser: _Parser, content: bytes) -> bool:
     try:
-        return read(content) is not False
+        parser(content)
     except ValueError:
         return False
+    return True
 
 
-def _wiring(found: Fingerprint) -> object:
-    return (
-        found.imports,
-        found.exports,
-        found.stars,
-        [request.specifier for request in found.requests],
-        found.mocks,
-    )
+def _count_words(path: str, content: bytes) -> Counter[str]:
+    return Counter(_WORD.findall(shown_text(path, content)))
 
 
-def _mentions(found: Fingerprint) -> set[str]:
-    return {
-        word
-        for part in (found.top, *found.bodies, *found.bindings.values())
-        for word in part.mentions.split()
-    }
+def _links_to_other_modules(module: Fingerprint) -> object:
+    specifiers = [request.specifier for request in module.requests]
+    return module.imports, module.exports, module.stars, specifiers, module.mocks
+
+
+def _mentioned_names(module: Fingerprint) -> set[str]:
+    names: set[str] = set()
+    for part in (module.top, *module.bodies, *module.bindings.values()):
+        names.update(part.mentions.split())
+    return names

@@ -13,10 +13,10 @@ from truegreen.execute.schedule import in_parallel
 from truegreen.features.controls.bench import Bench, Unbuilt
 from truegreen.features.controls.faults import Fault
 from truegreen.features.controls.limits import lanes
-from truegreen.features.controls.patience import Patience
-from truegreen.features.controls.reactions import NOT_AGAIN, of_test
+from truegreen.features.controls.reactions import NOT_REPEATED, reaction_of_test
 from truegreen.features.controls.suspects import Suspect, Suspects
 from truegreen.features.controls.warm import Warm, may_stay_up
+from truegreen.features.controls.watchdog import Watchdog
 from truegreen.git.edits import with_contents
 from truegreen.model.controls import ControlOutcome, FaultEntry, Reaction
 from truegreen.model.events import GateFinished, GateStarted, Listener
@@ -89,13 +89,13 @@ class Hunt:
             # A runner that stays up gives a failure only from a worker in which no other file has run.
             is_alone = len(results) == 1 or gate in self._standing
             for result in () if doubt else results:
-                reaction = of_test(result, None, None)
+                reaction = reaction_of_test(result, None, None)
                 if reaction.status is Verdict.FAIL and (
                     self._session.policy.change.is_gating or not is_alone
                 ):
                     again = [one for one in own if one.test == result.test]
                     if not self._fails(fault, again, f"faults/{number}/again", lane):
-                        reaction = Reaction(result.test.file, Verdict.INCOMPLETE, NOT_AGAIN)
+                        reaction = Reaction(result.test.file, Verdict.INCOMPLETE, NOT_REPEATED)
                 if reaction.status is Verdict.FAIL:
                     self._suspects.note_catch(fault, result.test)
                     return reaction
@@ -106,22 +106,22 @@ class Hunt:
     def _fails(self, fault: Fault, suspects: list[Suspect], logs: str, lane: int) -> bool:
         results, doubt = self._results(fault, suspects, logs, lane)
         return not doubt and any(
-            of_test(result, None, None).status is Verdict.FAIL for result in results
+            reaction_of_test(result, None, None).status is Verdict.FAIL for result in results
         )
 
     def _results(self, fault: Fault, suspects: list[Suspect], logs: str, lane: int) -> _Results:
         """Run some files of one gate until one fails. Raises `Cancelled`."""
         slowest = max(one.seconds for one in suspects)
-        patience = Patience(
+        watchdog = Watchdog(
             self._session.cancel, partial(self._allowance, suspects[0].gate, slowest)
         )
-        results, doubt = self._run_warm(fault, suspects, patience, lane) or self._run_cold(
-            fault, suspects, patience, logs
+        results, doubt = self._run_warm(fault, suspects, watchdog, lane) or self._run_cold(
+            fault, suspects, watchdog, logs
         )
         if self._session.cancel.is_set():
             raise Cancelled
-        if patience.has_run_out:
-            doubt = f"timed out: no test file ended for {patience.seconds():.0f} s"
+        if watchdog.has_expired:
+            doubt = f"timed out: no test file ended for {watchdog.timeout():.0f} s"
         return results, doubt
 
     def _allowance(self, gate: str, slowest: float) -> float:
@@ -133,27 +133,27 @@ class Hunt:
         self._start_seconds[gate] = max(seconds, self._start_seconds.get(gate, 0.0))
 
     def _run_cold(
-        self, fault: Fault, suspects: list[Suspect], patience: Patience, logs: str
+        self, fault: Fault, suspects: list[Suspect], watchdog: Watchdog, logs: str
     ) -> _Results:
         session, gate = self._session, suspects[0].gate
         tree = with_contents(session.repository.store, session.tree, {fault.path: fault.edited})
         edited = session.on(tree, Request())
-        edited.cancel = patience
+        edited.cancel = watchdog
         bench, clock = (
-            Bench(edited, self._run.within(logs), Cores(patience, serial=True)),
+            Bench(edited, self._run.within(logs), Cores(watchdog, serial=True)),
             time.monotonic(),
         )
         try:
-            attempt = bench.attempt(gate, [one.test for one in suspects], listener=patience.renew)
+            attempt = bench.attempt(gate, [one.test for one in suspects], listener=watchdog.feed)
         except Unbuilt as error:
             return [], str(error)
         results = list(attempt.results.values())
-        if results and not patience.has_run_out:
+        if results and not watchdog.has_expired:
             self._note_start(gate, clock, results)
         return results, attempt.fault
 
     def _run_warm(
-        self, fault: Fault, suspects: list[Suspect], patience: Patience, lane: int
+        self, fault: Fault, suspects: list[Suspect], watchdog: Watchdog, lane: int
     ) -> _Results | None:
         """None leaves the fault to a runner of its own."""
         session, gate = self._session, suspects[0].gate
@@ -163,12 +163,12 @@ class Hunt:
             clock = time.monotonic()
             if (warm := self._warm_up(gate, lane)) is None:
                 return None
-            results = warm.results(fault, [one.test for one in suspects], patience)
+            results = warm.results(fault, [one.test for one in suspects], watchdog)
         if results:
             self._note_start(gate, clock, results)
         if warm.spent:
             self._warm.pop((gate, lane)).close()
-        return (results or [], None) if results or patience.is_set() else None
+        return (results or [], None) if results or watchdog.is_set() else None
 
     def _warm_up(self, gate: str, lane: int) -> Warm | None:
         if (gate, lane) not in self._warm:

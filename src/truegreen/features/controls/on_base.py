@@ -10,8 +10,9 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.features.controls.baseline import Baseline
 from truegreen.features.controls.bench import Bench, Unbuilt
 from truegreen.features.controls.limits import time_limit
-from truegreen.features.controls.reactions import has_title, of_test
+from truegreen.features.controls.reactions import reaction_of_test
 from truegreen.features.controls.sources import ChangedSources
+from truegreen.features.controls.titles import has_title
 from truegreen.git.edits import with_contents, with_paths_of
 from truegreen.model.controls import BaseTrial
 from truegreen.model.outcome import Cancelled, FileResult
@@ -99,7 +100,7 @@ def _by_case(result: FileResult, content: bytes, lines: set[int]) -> Iterator[Ba
         if full and (is_new or any(has_title(full, one) for one in written))
     ]
     for title in titles or (None,):
-        reaction = of_test(result, title, None)
+        reaction = reaction_of_test(result, title, None)
         yield BaseTrial(
             file, title, reaction.status, "" if reaction.status is Verdict.PASS else reaction.detail
         )

@@ -1,218 +1,259 @@
 """Tells a test that objected to an edit from one that merely broke.
 
-What a test printed can only take credit away. None is given without a failed case or an exit status.
+What a test printed can only take credit away. None is given without a failed case or an exit
+status. A *doubt* is a phrase that says why a failure is not counted.
 """
 
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from truegreen.features.controls.titles import has_title
 from truegreen.model.controls import ControlOutcome, Reaction
 from truegreen.model.outcome import Failure, FileResult
 from truegreen.model.verdict import Verdict
+from truegreen.runners import failure_patterns as patterns
 
-NOT_AGAIN = "it failed once, but not when it was run again on its own"
-_TIMED_OUT = re.compile(
-    r"""(?mx) ^(?:E\s+)?(?:Error:\ )?(?:
-        (?:Test|Hook)\ timed\ out\ in\ \d | thrown:\ "Exceeded\ timeout\ of\ \d | '?test\ timed\ out\ after\ \d
-        | Test\ timeout\ of\ \d+ms\ exceeded | Failed:\ Timeout\b | Timeout\ -\ Async\ callback
-        | .*Promise\ resolution\ is\ still\ pending )"""
-)
-_GAVE_UP = re.compile(r"(?m)^(?:[\w.]*TimeoutError\b|[\w.]+: Timeout \d+ms exceeded)")
-_CRASHED = re.compile(
-    r"""(?mx) ^(?:Error:\ )?(?:process\.exit\ unexpectedly\ called | worker\ process\ exited\ unexpectedly)
-        | ^.*:\ (?:Page\ crashed|Target\ crashed|Target\ page,\ context\ or\ browser\ has\ been\ closed)
-        | ^worker\ '\w+'\ crashed | \Awas\ killed\ by\ | \Aexited\ with\ status\ (?:12[6-9]|1[3-5]\d)$"""
-)
-_DID_NOT_LOAD = re.compile(
-    r"""(?mx) ^(?:E\s+|error:\ (?:Uncaught\ )?)?(?:
-        (?:SyntaxError|IndentationError|TabError):(?!.*(?:JSON|regular\ expression|BigInt))
-        | (?:ImportError|ModuleNotFoundError):
-        | (?:\w*Error(?:\ \[\w+\])?:\ )?(?:Cannot\ find\ (?:module|package)\ ["']|Module\ not\ found\ ")
-        | Error:\ (?:Failed\ to\ (?:load\ url|resolve\ import|parse\ source)|Transform\ failed) )"""
-)
-# How pytest, jest and vitest, run as a plain command, say that a file did not load or that there was none.
-_RAN_NOTHING = re.compile(
-    r"""(?mx) ^!+\ Interrupted:\ \d+\ errors?\ during\ collection | ^(?:=+\ )?no\ tests\ ran\ in\ \d
-        | ●\ Test\ suite\ failed\ to\ run | \ Failed\ Suites\ \d | ^No\ (?:tests|test\ files)\ found"""
-)
-# The frame of a module's top level, in Python and in Node.
-_TOP_LEVEL = re.compile(
-    r"""(?mx) ^\s*File\ "([^"<\n]+)",\ line\ \d+,\ in\ <module>
-        | ^\s*at\ (?:Object\.<anonymous>\ \()?(\S+?):\d+:\d+\)?\n\s*at\ (?:ModuleJob\.run|Module\._compile)"""
-)
-# How Node and Python say that they looked for a name in vain. One of the groups is the name.
-_NAMED_IN_VAIN = re.compile(
-    r"""(?x) ([\w$]+)'?\ is\ not\ (?:defined|a\ function|a\ constructor)
-        | (?:Cannot\ access|(?:local|free)\ variable|has\ no\ attribute|unexpected\ keyword\ argument)\ '([\w$]+)'"""
-)
-_SEPARATOR = re.compile(r" > | \u203a |::")
+NOT_REPEATED = "it failed once, but not when it was run again on its own"
+
+_BREAKAGES = {
+    "timed out": patterns.TIMED_OUT,
+    "crashed": patterns.CRASHED,
+    "could not load": patterns.DID_NOT_LOAD,
+}
 
 
-def of_test(
-    result: FileResult, title: str | None, says: str | None, written: Collection[str] = ()
+def in_doubt(name: str, doubt: str) -> Reaction:
+    """A reaction that counts neither as an objection nor as acceptance."""
+    return Reaction(name, Verdict.INCOMPLETE, doubt)
+
+
+def accepting(name: str) -> Reaction:
+    """The reaction of something that ran, and had no objection."""
+    return Reaction(name, Verdict.PASS, "it passed")
+
+
+def reaction_of_test(
+    result: FileResult,
+    title: str | None = None,
+    says: str | None = None,
+    new_words: Collection[str] = (),
 ) -> Reaction:
-    """A test file fails only by a case that ran, or if it is a plain script, by an assertion.
+    """What a test file, or the cases in it that have `title`, made of an edit.
 
-    `written` holds the words that the edit brought in.
+    It objects only by a case that ran, or if it is a plain script, by an assertion. The failure
+    must contain `says`, and must not be about one of the `new_words` that the edit brought in.
     """
     file = result.test.file
-    named = [
-        failure for failure in result.failures if title is None or has_title(failure.title, title)
-    ]
-    doubts = {
-        failure: _doubt(failure, says, asserted=_is_scripts_own(result, failure))
-        or _in_vain(failure.message, written)
-        for failure in named
-    }
-    if genuine := next((failure for failure, doubt in doubts.items() if doubt is None), None):
-        name = f"{file}::{genuine.title}" if genuine.title else file
-        return Reaction(name, Verdict.FAIL, _first_line(genuine.message))
+    doubts = []
+    for failure in result.failures:
+        if title is not None and not has_title(failure.title, title):
+            continue
+        doubt = _doubt_about_failure(result, failure, says, new_words)
+        if doubt is None:
+            return _objection(file, failure)
+        doubts.append(doubt)
+
     if doubts:
-        return Reaction(file, Verdict.INCOMPLETE, next(filter(None, doubts.values())))
+        return in_doubt(file, doubts[0])
     if result.problem:
-        return Reaction(file, Verdict.INCOMPLETE, result.problem)
+        return in_doubt(file, result.problem)
     if result.flaky:
-        return Reaction(file, Verdict.INCOMPLETE, "it failed, and then passed on a retry")
-    if title is None:
-        ran = result.passed > 0
-        return Reaction(
-            file, Verdict.PASS if ran else Verdict.INCOMPLETE, "it passed" if ran else "no test ran"
-        )
-    if any(has_title(passed, title) for passed in result.passed_titles):
-        others = (
-            f", though {result.failures[0].title or 'the file'!r} failed" if result.failures else ""
-        )
-        return Reaction(f"{file}::{title}", Verdict.PASS, f"it passed{others}")
-    around = next(
-        (_doubt(failure, None) for failure in result.failures if not failure.in_case), None
-    )
-    return Reaction(file, Verdict.INCOMPLETE, around or f"no test with the title {title!r} ran")
+        return in_doubt(file, "it failed, and then passed on a retry")
+    if title is not None:
+        return _reaction_of_unfailed_title(result, title)
+    if result.passed == 0:
+        return in_doubt(file, "no test ran")
+    return accepting(file)
 
 
-def of_script(
+def reaction_of_script(
+    script: str, report: str, says: str | None = None, new_words: Collection[str] = ()
+) -> Reaction:
+    """What a file of an `each` gate made of an edit, given that it failed.
+
+    `report` is a line on how it ended, and then its output. The script and all that it imports
+    must have loaded, whatever it `says`.
+    """
+    if doubt := _doubt_about_exit(report, says):
+        return in_doubt(script, doubt)
+    if doubt := _doubt_about_loading(report, new_words):
+        return in_doubt(script, doubt)
+    for module in _modules_that_threw(report):
+        if module != posixpath.basename(script):
+            return _threw_on_import(script, module)
+    return _objection_by_exit(script, report)
+
+
+def reaction_of_command(
     name: str,
     report: str,
-    says: str | None,
-    script: str | None = None,
+    says: str | None = None,
     edited: Iterable[str] = (),
-    written: Collection[str] = (),
+    new_words: Collection[str] = (),
 ) -> Reaction:
-    """For a failure that has only an exit status. `report` is a line on how it ended, and then its output.
+    """What a command gate made of an edit, given that it failed.
 
-    Where a gate is meant to refuse code that does not load, `says` can tell so. A `script` must itself load.
-    A command's own script is not known, so there only the `edited` files count as modules.
+    `report` is a line on how it ended, and then its output. A gate may be meant to refuse code
+    that does not load, which the control shows by what it `says`.
     """
-    ending = report.partition("\n")[0]
-    if found := _CRASHED.search(report):
-        return Reaction(
-            name, Verdict.INCOMPLETE, f"it crashed: {_first_line(report[found.start() :])}"
-        )
-    if not says and (found := _TIMED_OUT.search(report) or _GAVE_UP.search(report)):
-        return Reaction(
-            name, Verdict.INCOMPLETE, f"it timed out: {_first_line(report[found.start() :])}"
-        )
-    if says and says not in report:
-        return Reaction(name, Verdict.INCOMPLETE, f"it {ending}, but did not say {says!r}")
-    if (script or not says) and (found := _DID_NOT_LOAD.search(report)):
-        return Reaction(
-            name, Verdict.INCOMPLETE, f"it could not load: {_first_line(report[found.start() :])}"
-        )
-    if (script or not says) and (doubt := _in_vain(report, written)):
-        return Reaction(name, Verdict.INCOMPLETE, doubt)
-    if not (script or says) and (found := _RAN_NOTHING.search(report)):
-        return Reaction(
-            name, Verdict.INCOMPLETE, f"its tests did not run: {found[0].strip('!=● ')}"
-        )
-    modules = set() if says else set(map(posixpath.basename, edited))
-    for module in (
-        posixpath.basename(frame[1] or frame[2]) for frame in _TOP_LEVEL.finditer(report)
-    ):
-        if module != posixpath.basename(script) if script else module in modules:
-            return Reaction(
-                name, Verdict.INCOMPLETE, f"it could not load: {module} threw while it was imported"
-            )
-    return Reaction(name, Verdict.FAIL, f"it {ending}" if ending.startswith("exited") else ending)
+    if doubt := _doubt_about_exit(report, says):
+        return in_doubt(name, doubt)
+    if says:
+        return _objection_by_exit(name, report)
+    if doubt := _doubt_about_loading(report, new_words):
+        return in_doubt(name, doubt)
+    if found := patterns.RAN_NOTHING.search(report):
+        return in_doubt(name, f"its tests did not run: {found[0].strip('!=● ')}")
+
+    # The command's own script is not known, so only the edited files count as imported.
+    edited_modules = set(map(posixpath.basename, edited))
+    for module in _modules_that_threw(report):
+        if module in edited_modules:
+            return _threw_on_import(name, module)
+    return _objection_by_exit(name, report)
 
 
-def of_group(name: str, reactions: Sequence[Reaction]) -> Reaction:
+def reaction_of_group(name: str, reactions: Sequence[Reaction]) -> Reaction:
     """Several files object if one does, and pass if all do."""
     for status in (Verdict.FAIL, Verdict.INCOMPLETE):
-        if found := next((reaction for reaction in reactions if reaction.status is status), None):
-            return found
+        for reaction in reactions:
+            if reaction.status is status:
+                return reaction
     if not reactions:
-        return Reaction(name, Verdict.INCOMPLETE, "no test ran")
-    return (
-        reactions[0]
-        if len(reactions) == 1
-        else Reaction(name, Verdict.PASS, f"all {len(reactions)} files passed")
-    )
+        return in_doubt(name, "no test ran")
+    if len(reactions) == 1:
+        return reactions[0]
+    return Reaction(name, Verdict.PASS, f"all {len(reactions)} files passed")
 
 
 def outcome_of(expect: str, reactions: Iterable[Reaction]) -> ControlOutcome:
-    """Every catcher must do as expected. One that plainly does not outranks one that is in doubt."""
+    """Every catcher must do as expected. One that plainly does not outranks one in doubt."""
     statuses = {reaction.status for reaction in reactions}
     if expect == "caught" and Verdict.PASS in statuses:
         return ControlOutcome.SURVIVED
     if expect == "accepted" and Verdict.FAIL in statuses:
         return ControlOutcome.REJECTED
-    return (
-        ControlOutcome.INCONCLUSIVE
-        if Verdict.INCOMPLETE in statuses or not statuses
-        else ControlOutcome(expect)
-    )
+    if Verdict.INCOMPLETE in statuses or not statuses:
+        return ControlOutcome.INCONCLUSIVE
+    return ControlOutcome(expect)
 
 
-def has_title(full: str, wanted: str) -> bool:
-    """Whether `wanted` is the case's own title, a group's or a run of those, however a runner would join them."""
-    parts, words = _SEPARATOR.split(full), _SEPARATOR.sub(" ", wanted)
-    runs = {" ".join(parts[start:end]) for end in range(len(parts) + 1) for start in range(end)}
-    is_parametrised = re.search(r"\w\[.*\]$", full, re.DOTALL)
-    return words in runs or bool(
-        is_parametrised and any(run.partition("[")[0] == words for run in runs)
-    )
+def _objection(file: str, failure: Failure) -> Reaction:
+    name = file
+    if failure.title:
+        name = f"{file}::{failure.title}"
+    return Reaction(name, Verdict.FAIL, patterns.headline(failure.message))
 
 
-def _is_scripts_own(result: FileResult, failure: Failure) -> bool:
-    """A plain script of node:assert calls is one case with no title. What it imports may assert as it loads."""
-    loading = re.findall(r"at Object\.<anonymous> \((\S+?):\d", failure.message)
-    is_own = failure.line is not None and all(
-        path.endswith(posixpath.basename(result.test.file)) for path in loading
-    )
-    return result.passed_titles == ("",) and failure.message.startswith("AssertionError") and is_own
+def _objection_by_exit(name: str, report: str) -> Reaction:
+    ending = _ending(report)
+    if ending.startswith("exited"):
+        ending = f"it {ending}"
+    return Reaction(name, Verdict.FAIL, ending)
 
 
-def _doubt(failure: Failure, says: str | None, *, asserted: bool = False) -> str | None:
-    """Why this failure is no objection."""
+def _threw_on_import(name: str, module: str) -> Reaction:
+    return in_doubt(name, f"it could not load: {module} threw while it was imported")
+
+
+def _reaction_of_unfailed_title(result: FileResult, title: str) -> Reaction:
+    """No case with this title failed. That is acceptance only if one ran."""
+    file = result.test.file
+    if any(has_title(passed, title) for passed in result.passed_titles):
+        detail = "it passed"
+        if result.failures:
+            other = result.failures[0].title or "the file"
+            detail += f", though {other!r} failed"
+        return Reaction(f"{file}::{title}", Verdict.PASS, detail)
+
+    for failure in result.failures:
+        if not failure.in_case:
+            doubt = _breakage(failure.message) or _outside_any_test(failure.message)
+            return in_doubt(file, doubt)
+    return in_doubt(file, f"no test with the title {title!r} ran")
+
+
+def _doubt_about_failure(
+    result: FileResult, failure: Failure, says: str | None, new_words: Collection[str]
+) -> str | None:
     message = failure.message
-    for pattern, words in (
-        (_TIMED_OUT, "timed out"),
-        (_CRASHED, "crashed"),
-        (_DID_NOT_LOAD, "could not load"),
-    ):
-        if found := pattern.search(message):
-            return f"it {words}: {_first_line(message[found.start() :])}"
-    if not (failure.in_case or asserted):
-        return f"it failed while loading, or outside any test: {_first_line(message)}"
-    return (
-        f"it failed, but did not say {says!r}: {_first_line(message)}"
-        if says and says not in message
-        else None
-    )
+    if breakage := _breakage(message):
+        return breakage
+    if not failure.in_case and not _is_plain_scripts_assertion(result, failure):
+        return _outside_any_test(message)
+    if says and says not in message:
+        return f"it failed, but did not say {says!r}: {patterns.headline(message)}"
+    return _undefined_new_name(message, new_words)
 
 
-def _in_vain(message: str, written: Collection[str]) -> str | None:
-    """A name that only the run shows to be missing, such as an attribute."""
-    for found in _NAMED_IN_VAIN.finditer(message):
-        if (name := found[1] or found[2]) in written:
-            return f"it failed on the name {name}, which the edit brought in and which is not defined there"
+def _is_plain_scripts_assertion(result: FileResult, failure: Failure) -> bool:
+    """A plain script of node:assert calls is one case with no title.
+
+    What it imports may also assert as it loads, and that does not count.
+    """
+    if result.passed_titles != ("",) or failure.line is None:
+        return False
+    if not failure.message.startswith("AssertionError"):
+        return False
+    script = posixpath.basename(result.test.file)
+    loading = patterns.commonjs_modules_loading(failure.message)
+    return all(path.endswith(script) for path in loading)
+
+
+def _breakage(message: str) -> str | None:
+    for words, pattern in _BREAKAGES.items():
+        if line := _line_that_matches(pattern, message):
+            return f"it {words}: {line}"
     return None
 
 
-def _first_line(message: str) -> str:
-    """pytest starts with the test's source, and jest with a heading."""
-    marked = re.search(r"(?m)^E\s+(.*)", message)
-    lines = (line.strip() for line in message.split("\n"))
-    return (marked[1] if marked else next((line for line in lines if line and line[0] != "●"), ""))[
-        :300
-    ]
+def _outside_any_test(message: str) -> str:
+    return f"it failed while loading, or outside any test: {patterns.headline(message)}"
+
+
+def _doubt_about_exit(report: str, says: str | None) -> str | None:
+    """A crash never counts. A timeout counts only if the control says what to expect."""
+    if line := _line_that_matches(patterns.CRASHED, report):
+        return f"it crashed: {line}"
+    if says:
+        if says in report:
+            return None
+        return f"it {_ending(report)}, but did not say {says!r}"
+    for pattern in (patterns.TIMED_OUT, patterns.GAVE_UP_WAITING):
+        if line := _line_that_matches(pattern, report):
+            return f"it timed out: {line}"
+    return None
+
+
+def _doubt_about_loading(report: str, new_words: Collection[str]) -> str | None:
+    if line := _line_that_matches(patterns.DID_NOT_LOAD, report):
+        return f"it could not load: {line}"
+    return _undefined_new_name(report, new_words)
+
+
+def _undefined_new_name(message: str, new_words: Collection[str]) -> str | None:
+    """Finds a name that only the run shows to be missing, such as an attribute."""
+    for name in patterns.undefined_names(message):
+        if name in new_words:
+            return (
+                f"it failed on the name {name}, "
+                "which the edit brought in and which is not defined there"
+            )
+    return None
+
+
+def _modules_that_threw(report: str) -> list[str]:
+    return [posixpath.basename(path) for path in patterns.modules_being_imported(report)]
+
+
+def _ending(report: str) -> str:
+    return report.partition("\n")[0]
+
+
+def _line_that_matches(pattern: re.Pattern[str], text: str) -> str | None:
+    """The headline of the text from the first match on. It is never empty."""
+    found = pattern.search(text)
+    if found is None:
+        return None
+    return patterns.headline(text[found.start() :]) or found[0]

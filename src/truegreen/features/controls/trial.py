@@ -9,7 +9,13 @@ from truegreen.execute.endings import tail
 from truegreen.features.controls.baseline import Baseline, Part
 from truegreen.features.controls.bench import Attempt, Bench, Unbuilt
 from truegreen.features.controls.case import Case, regular_files
-from truegreen.features.controls.reactions import NOT_AGAIN, of_group, of_script, of_test
+from truegreen.features.controls.reactions import (
+    NOT_REPEATED,
+    reaction_of_command,
+    reaction_of_group,
+    reaction_of_script,
+    reaction_of_test,
+)
 from truegreen.features.controls.soundness import syntax_errors, unbound_name
 from truegreen.features.rules.stage import judged_rules
 from truegreen.model.controls import Reaction
@@ -54,7 +60,7 @@ class Trial:
                 if part.catcher == catcher
                 for one in self._of_part(part)
             ]
-            found.append(of_group(catcher.written, own))
+            found.append(reaction_of_group(catcher.written, own))
         return found
 
     @property
@@ -124,10 +130,8 @@ class Trial:
             return Reaction(part.catcher.written, Verdict.INCOMPLETE, "it reported no result")
         says, written = self._case.control.says, self._case.written
         if self._unedited.policy.gates[attempt.entry.name].runner or not result.failures:
-            return of_test(result, part.catcher.title, says, written)
-        return of_script(
-            test.file, result.failures[0].message, says, script=test.file, written=written
-        )
+            return reaction_of_test(result, part.catcher.title, says, written)
+        return reaction_of_script(test.file, result.failures[0].message, says, written)
 
     def _confirmed(
         self, part: Part, gate: str, reactions: dict[TestFile, Reaction]
@@ -151,7 +155,7 @@ class Trial:
             )
             self._repeats[gate, test] = self._unless_cancelled(attempt)
         if self._of_file(part, self._repeats[gate, test], test).status is not Verdict.FAIL:
-            return NOT_AGAIN
+            return NOT_REPEATED
         return self._baseline.doubt_apart(gate, [test])
 
     def _of_command(self, name: str, attempt: Attempt) -> Reaction:
@@ -166,12 +170,12 @@ class Trial:
         if attempt.entry.status is Verdict.INCOMPLETE:
             return Reaction(name, Verdict.INCOMPLETE, f"the run {_as_clause(ending)}")
         report = f"{ending}\n{tail(attempt.log, _LOG_LINES)}"
-        return of_script(
+        return reaction_of_command(
             name,
             report,
             self._case.control.says,
             edited=self._case.edited,
-            written=self._case.written,
+            new_words=self._case.written,
         )
 
     def _of_rule(self, rule: str) -> Reaction:

@@ -10,7 +10,7 @@ from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.controls.faults import Fault
-from truegreen.features.controls.patience import Patience
+from truegreen.features.controls.watchdog import Watchdog
 from truegreen.model.outcome import FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
@@ -47,12 +47,12 @@ class Warm:
         return is_ready
 
     def results(
-        self, fault: Fault, tests: Sequence[TestFile], patience: Patience
+        self, fault: Fault, tests: Sequence[TestFile], watchdog: Watchdog
     ) -> list[FileResult] | None:
-        """Those of the files until one fails. None if the runner was lost, or `patience` ran out."""
+        """Those of the files until one fails. None if the runner was lost, or `watchdog` ran out."""
         original = (self._workspace.files / fault.path).read_bytes()
         self._write(fault.path, fault.edited)
-        found = self._until_failure(list(tests), fault.path, patience)
+        found = self._until_failure(list(tests), fault.path, watchdog)
         if found is not None:
             found = [with_imports_apart(self._workspace, result) for result in found]
             self._write(fault.path, original)
@@ -60,16 +60,16 @@ class Warm:
         return found
 
     def _until_failure(
-        self, waiting: list[TestFile], edited: str, patience: Patience
+        self, waiting: list[TestFile], edited: str, watchdog: Watchdog
     ) -> list[FileResult] | None:
         """Files share a worker while they pass. Anything else counts only from one that no other has run before."""
         found: list[FileResult] = []
         batch = waiting
         while waiting and not (found and found[-1].status is Verdict.FAIL):
             written, self._written = self._written, set()
-            patience.renew()
+            watchdog.feed()
             if (
-                results := self._runner.run(batch, written, patience.renew, patience.is_set)
+                results := self._runner.run(batch, written, watchdog.feed, watchdog.is_set)
             ) is None:
                 return None
             taken = list(takewhile(lambda result: result.status is Verdict.PASS, results))

@@ -1,72 +1,106 @@
-"""Compares two configs, key by key."""
+"""Finds where the config asks less than the base's did, key by key."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from truegreen.check.bases import Base
 from truegreen.check.policy import policy_in
-from truegreen.check.session import Session
-from truegreen.config.load import CONFIG, PYPROJECT
+from truegreen.config.load import CONFIG
 from truegreen.config.schema import Policy
 from truegreen.config.table import Table
-from truegreen.features.weakening.judges import Edit, changed
-from truegreen.features.weakening.keys import JUDGES
+from truegreen.features.weakening.comparisons import ValueChange, changed
+from truegreen.features.weakening.keys import COMPARISONS
+from truegreen.git.tree import Tree
 from truegreen.model.verdict import Refusal
 from truegreen.model.weakening import Loss, Weakening
 
 
-def config_losses(session: Session, base: Base) -> list[Weakening]:
-    if base.changes.keys().isdisjoint((CONFIG, PYPROJECT)):
-        return []
+class _Key(Struct, frozen=True):
+    """A place in the config, as the user writes it and as `COMPARISONS` does."""
+
+    written: tuple[str, ...] = ()
+    generic: tuple[str, ...] = ()
+
+    def field(self, name: str) -> "_Key":
+        return _Key((*self.written, name), (*self.generic, name))
+
+    def entry(self, name: str) -> "_Key":
+        return _Key((*self.written, name), (*self.generic, "*"))
+
+    @property
+    def pattern(self) -> str:
+        return ".".join(self.generic)
+
+
+class _Difference(Struct, frozen=True):
+    key: _Key
+    before: Any
+    after: Any
+
+
+def config_losses(base: Tree, tree: Tree, policy: Policy, path: str | None) -> list[Weakening]:
+    """What the `policy` of `tree`, which is at `path`, has lost since the base."""
     try:
-        earlier = policy_in(base.tree)
+        earlier = policy_in(base)
     except Refusal:
-        path = session.config_path or CONFIG
-        return [
-            Weakening(
-                Loss.CHANGED, path, None, "cannot be compared with the base's, which is not valid"
-            )
-        ]
+        message = "cannot be compared with the base's, which is not valid"
+        return [Weakening(Loss.CHANGED, path or CONFIG, None, message)]
     if earlier is None:
         return []
-    return list(
-        losses(
-            earlier[0], session.policy, session.config_path or earlier[1], list(session.tree.blobs)
-        )
-    )
+    old_policy, old_path = earlier
+    return list(losses(old_policy, policy, path or old_path, list(tree.blobs)))
 
 
 def losses(old: Policy, new: Policy, path: str, files: Sequence[str]) -> Iterator[Weakening]:
-    """`files` are those of the new tree, by which globs are compared."""
-    for key, pattern, before, after in _edits(old, new, (), ""):
-        if after is None and isinstance(before, Table) and pattern not in JUDGES:
+    """What `new` has lost. `files` are those of the new tree, by which globs are compared."""
+    for difference in _differences(_Key(), old, new):
+        key = ".".join(difference.key.written)
+        if _is_removed_table(difference):
             yield Weakening(Loss.REMOVED, path, key, "is removed")
-        else:
-            for kind, message in JUDGES.get(pattern, changed)(Edit(before, after, old, new, files)):
-                yield Weakening(kind, path, key, message)
+            continue
+        compare = COMPARISONS.get(difference.key.pattern, changed)
+        change = ValueChange(difference.before, difference.after, old, new, files)
+        for finding in compare(change):
+            yield Weakening(finding.kind, path, key, finding.message)
 
 
-def _edits(
-    before: Any, after: Any, key: tuple[str, ...], pattern: str
-) -> Iterator[tuple[str, str, Any, Any]]:
-    """Each key whose value differs, with its pattern in `JUDGES`. A new table asks more, and is left out."""
-    if before == after or (before is None and isinstance(after, Table) and pattern not in JUDGES):
+def _is_removed_table(difference: _Difference) -> bool:
+    if difference.key.pattern in COMPARISONS:
+        return False
+    return isinstance(difference.before, Table) and difference.after is None
+
+
+def _differences(key: _Key, before: Any, after: Any) -> Iterator[_Difference]:
+    """Each key whose value differs. A table that has a comparison of its own is taken whole."""
+    if before == after:
         return
-    if isinstance(before, Table) and after is not None and pattern not in JUDGES:
-        for field in structs.fields(before):
-            name, values = (
-                field.encode_name,
-                (getattr(before, field.name), getattr(after, field.name)),
-            )
-            yield from _edits(*values, (*key, name), f"{pattern}.{name}".lstrip("."))
-    elif isinstance(before, dict) and pattern not in JUDGES:
-        newcomers = [table for name, table in after.items() if name not in before]
-        for name, table in before.items():
-            if name not in after and table in newcomers:
-                newcomers.remove(table)  # It was only renamed.
-            else:
-                yield from _edits(table, after.get(name), (*key, name), f"{pattern}.*")
+    if key.pattern in COMPARISONS:
+        yield _Difference(key, before, after)
+    elif before is None and isinstance(after, Table):
+        return  # A new table asks more.
+    elif isinstance(before, Table) and after is not None:
+        yield from _field_differences(key, before, after)
+    elif isinstance(before, dict):
+        yield from _entry_differences(key, before, after)
     else:
-        yield ".".join(key), pattern, before, after
+        yield _Difference(key, before, after)
+
+
+def _field_differences(key: _Key, before: Table, after: Table) -> Iterator[_Difference]:
+    for field in structs.fields(before):
+        old_value = getattr(before, field.name)
+        new_value = getattr(after, field.name)
+        yield from _differences(key.field(field.encode_name), old_value, new_value)
+
+
+def _entry_differences(
+    key: _Key, before: dict[str, Table], after: dict[str, Table]
+) -> Iterator[_Difference]:
+    """For tables that the user names, such as gates. One that was only renamed is the same."""
+    added = [table for name, table in after.items() if name not in before]
+    for name, table in before.items():
+        if name not in after and table in added:
+            added.remove(table)
+        else:
+            yield from _differences(key.entry(name), table, after.get(name))

@@ -1,78 +1,84 @@
-"""For every key of the config, whether an edit of it can weaken the check, and how. A test keeps this whole."""
+"""For every key of the config, whether an edit of it can weaken the check, and how.
 
-from collections.abc import Callable
-from dataclasses import replace
+A test makes sure that no key is missing.
+"""
 
 from truegreen.config.schema import Policy
-from truegreen.features.weakening.judges import (
-    Edit,
-    Found,
-    Judge,
-    along,
-    by_default,
+from truegreen.features.weakening.comparisons import (
+    Comparison,
+    Finding,
+    ValueChange,
     changed,
-    changed_if_set,
+    changed_if_now_set,
+    changed_if_was_set,
     each_lowered,
-    gained,
+    gains_items,
     harmless,
     lifted,
-    lost,
-    lost_entries,
+    loses_entries,
+    loses_items,
     lowered,
     matches_fewer,
     matches_more,
-    unless_unset,
+    of_derived,
+    ranked,
+    with_default,
+    with_unknown_default,
 )
 from truegreen.model.weakening import Loss
 
 # `auto` falls back on no sandbox at all.
-_ENGINE = along(Loss.OPENED, ("bubblewrap", "podman", "docker"), "auto", "none")
-_NETWORK = along(Loss.OPENED, "none", "private", "host")
-_OFF = along(Loss.OFF, True, False)
-_EXEMPTED = gained(Loss.EXEMPTED)
+_ENGINE = ranked(Loss.OPENED, ("bubblewrap", "podman", "docker"), "auto", "none")
+_NETWORK = ranked(Loss.OPENED, "none", "private", "host")
+_TURNED_OFF = ranked(Loss.OFF, True, False)
+_EXEMPTS_MORE = gains_items(Loss.EXEMPTED)
 _PATTERNS = "call import name string"
 
 
-def _of_policy(judge: Judge, value: Callable[[Policy], object]) -> Judge:
-    return lambda edit: judge(replace(edit, before=value(edit.old), after=value(edit.new)))
+def _ledger_url(policy: Policy) -> str | None:
+    if policy.ledger is None:
+        return None
+    return policy.ledger.url
 
 
-def _trusted(edit: Edit) -> Found:
-    """It names someone whose word is taken."""
-    return changed(edit) if edit.after else harmless(edit)
+def _rule_condition(change: ValueChange) -> list[Finding]:
+    """A rule with no condition applies everywhere, and one with several where any is met."""
+    if change.before:
+        return loses_items(change)
+    return changed(change)
 
 
-def _condition(edit: Edit) -> Found:
-    """A rule with no condition applies everywhere, and one with several applies where any is met."""
-    return lost(edit) if edit.before else changed(edit)
+def _table(name: str, groups: dict[str, Comparison]) -> dict[str, Comparison]:
+    """Keys that are compared alike stand together in `groups`, with spaces between them."""
+    comparisons = {}
+    for keys, comparison in groups.items():
+        for key in keys.split():
+            comparisons[f"{name}.{key}"] = comparison
+    return comparisons
 
 
-def _table(prefix: str, judges: dict[str, Judge]) -> dict[str, Judge]:
-    """Keys that are judged alike stand together, with spaces between them."""
-    return {f"{prefix}.{key}": judge for keys, judge in judges.items() for key in keys.split()}
-
-
-JUDGES: dict[str, Judge] = {
+# By dotted key, with `*` for a name that the user chooses.
+COMPARISONS: dict[str, Comparison] = {
     "budget": harmless,
-    "ledger": _of_policy(_trusted, lambda policy: policy.ledger and policy.ledger.url),
+    "ledger": of_derived(changed_if_now_set, _ledger_url),
     **_table(
         "sandbox",
         {
             "engine": _ENGINE,
-            "network": by_default(_NETWORK, lambda _policy: "none"),
-            "env lend": gained(Loss.OPENED),
-            "drift": along(Loss.OFF, "block", "warn"),
-            "hostname": changed_if_set,
+            "network": with_default(_NETWORK, lambda _policy: "none"),
+            "env lend": gains_items(Loss.OPENED),
+            "drift": ranked(Loss.OFF, "block", "warn"),
+            "hostname": changed_if_was_set,
             "image dockerfile devcontainer memory build_memory pids cpus": lifted,
-            "setup": changed_if_set,
+            "setup": changed_if_was_set,
             "context setup_inputs": harmless,
-            "container_per_gate": along(Loss.OPENED, True, False),
+            "container_per_gate": ranked(Loss.OPENED, True, False),
         },
     ),
     **_table(
         "sandbox.browser",
         {
-            "own_sandbox": along(Loss.OPENED, True, False),
+            "own_sandbox": ranked(Loss.OPENED, True, False),
             "memory pids cpus": lifted,
             "executable image dockerfile shm": harmless,
         },
@@ -81,28 +87,28 @@ JUDGES: dict[str, Judge] = {
         "gates.*",
         {
             "run runner command args set_env dir": changed,
-            "stage": along(Loss.LATER, "commit", "full", "manual"),
+            "stage": ranked(Loss.LATER, "commit", "full", "manual"),
             "each": matches_fewer,
-            "inputs": by_default(matches_fewer, lambda _policy: ("**",)),
-            "tests triggers": unless_unset(matches_fewer),
-            "needs": lost,
-            "engine": by_default(_ENGINE, lambda policy: policy.sandbox.engine),
-            "network": by_default(_NETWORK, lambda policy: policy.sandbox.network),
-            "reuse": along(Loss.EXEMPTED, False, None, True),
-            "thresholds": along(Loss.LATER, "always", "full"),
-            "caches": gained(Loss.OPENED),
-            "browser": _OFF,
+            "inputs": with_default(matches_fewer, lambda _policy: ("**",)),
+            "tests triggers": with_unknown_default(matches_fewer),
+            "needs": loses_items,
+            "engine": with_default(_ENGINE, lambda policy: policy.sandbox.engine),
+            "network": with_default(_NETWORK, lambda policy: policy.sandbox.network),
+            "reuse": ranked(Loss.EXEMPTED, False, None, True),
+            "thresholds": ranked(Loss.LATER, "always", "full"),
+            "caches": gains_items(Loss.OPENED),
+            "browser": _TURNED_OFF,
             "outputs timeout exclusive isolate": harmless,
         },
     ),
     **_table(
         "select",
         {
-            "docs": unless_unset(matches_more),
+            "docs": with_unknown_default(matches_more),
             "shared always": matches_fewer,
-            "trust": _trusted,
-            "quarantine": _EXEMPTED,
-            "map": lost_entries,
+            "trust": changed_if_now_set,
+            "quarantine": _EXEMPTS_MORE,
+            "map": loses_entries,
             "loads": changed,
         },
     ),
@@ -110,11 +116,11 @@ JUDGES: dict[str, Judge] = {
         "coverage",
         {
             "sources": matches_fewer,
-            "gates": _of_policy(lost, lambda policy: policy.layers),
+            "gates": of_derived(loses_items, lambda policy: policy.layers),
             "branches lines statements functions": lowered,
             "critical": each_lowered,
-            "skipped": _EXEMPTED,
-            "virtual artifacts": lost,
+            "skipped": _EXEMPTS_MORE,
+            "virtual artifacts": loses_items,
         },
     ),
     **_table(
@@ -122,40 +128,40 @@ JUDGES: dict[str, Judge] = {
         {
             "why": harmless,
             "min min_entries": lowered,
-            "for": lost,
+            "for": loses_items,
             "from in": matches_fewer,
-            "except external unless owner": _EXEMPTED,
-            "values each equals subset_of disjoint_from": changed_if_set,
-            "has": lost_entries,
+            "except external unless owner": _EXEMPTS_MORE,
+            "values each equals subset_of disjoint_from": changed_if_was_set,
+            "has": loses_entries,
         },
     ),
-    **_table("rules.*.forbid", {_PATTERNS: lost}),
-    **_table("rules.*.when", {_PATTERNS: _condition}),
+    **_table("rules.*.forbid", {_PATTERNS: loses_items}),
+    **_table("rules.*.when", {_PATTERNS: _rule_condition}),
     **_table(
         "rules.*.require",
         {
             f"{_PATTERNS} text": changed,
-            "inside first_in": changed_if_set,
-            "awaited exits_on_failure": _OFF,
-            "conditional": along(Loss.OPENED, False, True),
+            "inside first_in": changed_if_was_set,
+            "awaited exits_on_failure": _TURNED_OFF,
+            "conditional": ranked(Loss.OPENED, False, True),
         },
     ),
     **_table(
         "controls.*",
         {
             "file replace with edits expect": changed,
-            "caught_by": lost,
-            "says": changed_if_set,
+            "caught_by": loses_items,
+            "says": changed_if_was_set,
             "timeout": harmless,
         },
     ),
     **_table(
         "change",
         {
-            "sources": unless_unset(matches_fewer),
+            "sources": with_unknown_default(matches_fewer),
             "faults min_caught": lowered,
             "seed": changed,
-            "tests_fail_on_base": _OFF,
+            "tests_fail_on_base": _TURNED_OFF,
             "timeout": harmless,
         },
     ),
@@ -163,13 +169,13 @@ JUDGES: dict[str, Judge] = {
         "guards.*",
         {
             "kind call command dir set_env good range sources calls links context": changed,
-            "waive refusals ignore": _EXEMPTED,
-            "saturated": lost,
+            "waive refusals ignore": _EXEMPTS_MORE,
+            "saturated": loses_items,
             "reserve": lowered,
-            "judged": _OFF,
+            "judged": _TURNED_OFF,
             "baseline reply quota approval rejection needs timeout": harmless,
         },
     ),
-    **_table("push", {"fast_forward ordered_dates check": _OFF}),
-    **_table("push.closed", {"days": lost, "zone from to": changed}),
+    **_table("push", {"fast_forward ordered_dates check": _TURNED_OFF}),
+    **_table("push.closed", {"days": loses_items, "zone from to": changed}),
 }

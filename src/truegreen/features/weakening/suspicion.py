@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from truegreen.check.session import Session
+from truegreen.config.load import CONFIG, PYPROJECT
 from truegreen.model.plan import Action, GateEntry
 from truegreen.model.weakening import Weakening
 
@@ -28,4 +29,9 @@ def weakened(session: Session, gates: Sequence[GateEntry]) -> list[Weakening]:
     from truegreen.features.weakening.config import config_losses
     from truegreen.features.weakening.tests import lost_tests
 
-    return [*config_losses(session, session.before), *lost_tests(session, session.before, gates)]
+    losses = []
+    if not changes.keys().isdisjoint((CONFIG, PYPROJECT)):
+        losses = config_losses(
+            session.before.tree, session.tree, session.policy, session.config_path
+        )
+    return [*losses, *lost_tests(session, session.before, gates)]
