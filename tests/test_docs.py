@@ -15,12 +15,13 @@ from tests.support.manual import PAGES, ROOT, blocks, prose
 from truegreen.cli.group import truegreen
 from truegreen.config.json_schema import json_schema
 from truegreen.config.load import load_policy
-from truegreen.config.schema import Policy
+from truegreen.config.schema import Policy, WrittenPolicy
 from truegreen.model import plan
 from truegreen.model.covered import CoverageRecord
 from truegreen.model.explanation import Explanation
+from truegreen.runners.registry import RUNNERS
 
-SCHEMA = jsonschema.Draft202012Validator(json.loads(json_schema()))
+SCHEMA = jsonschema.Draft202012Validator(json.loads(json_schema(RUNNERS)))
 
 
 def missing(names, *pages):
@@ -44,7 +45,7 @@ def test_every_command_and_option():
 
 
 def test_every_config_key():
-    assert missing(fields(Policy)) == []
+    assert missing(fields(WrittenPolicy)) == []
 
 
 def test_every_json_field_and_kind_of_reason():
@@ -61,7 +62,7 @@ def test_every_diagnostic_id():
 
 
 def test_the_published_schema_is_current_and_refuses_a_wrong_key():
-    assert (ROOT / "docs/truegreen.schema.json").read_text() == f"{json_schema()}\n"
+    assert (ROOT / "docs/truegreen.schema.json").read_text() == f"{json_schema(RUNNERS)}\n"
     assert not SCHEMA.is_valid({"gates": {"unit": {"runer": "vitest"}}})
     assert not SCHEMA.is_valid({"gates": {"unit": {"runner": "vitets"}}})
 
@@ -88,5 +89,5 @@ def test_links_lead_somewhere_and_config_examples_load(page):
     for module in re.findall(r"python -m ((?:benchmarks|scripts)\.\w+)", prose(page)):
         assert importlib.util.find_spec(module), module
     for example in (block.text for block in blocks(page) if block.language == "toml"):
-        assert load_policy("truegreen.toml", example.encode()) != Policy()
+        assert load_policy("truegreen.toml", example.encode(), RUNNERS) != Policy()
         SCHEMA.validate(tomllib.loads(example))

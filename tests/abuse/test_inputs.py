@@ -14,6 +14,7 @@ from truegreen.config.selectors import parse_selector
 from truegreen.features.coverage.python.source import PythonSource, Unreadable
 from truegreen.features.rules.judge import judge_rules
 from truegreen.model.verdict import Refusal
+from truegreen.runners.registry import RUNNERS
 from truegreen.sandbox.containers.devcontainer import read_devcontainer
 from truegreen.sandbox.containers.dockerfile import Build, BuildInputs, sources
 from truegreen.syntax.sourcemaps import read_map
@@ -42,7 +43,7 @@ def repository(tmp_path_factory):
 def judged(repository, files, wanted):
     rule = 'rules.r{} = {{ values = "{}#jobs[*].name", equals = {} }}'
     config = "\n".join(rule.format(number, path, json.dumps(wanted)) for number, path in enumerate(files))
-    rules = load_policy(CONFIG, config.encode()).rules
+    rules = load_policy(CONFIG, config.encode(), RUNNERS).rules
     return judge_rules(rules, repository.tree(files), repository.cache, {}, CONFIG)
 
 
@@ -50,7 +51,7 @@ def test_a_config():
     refused = 0
     for content in in_bytes(Scene().config.encode(), 600):
         try:
-            load_policy(CONFIG, content)
+            load_policy(CONFIG, content, RUNNERS)
         except Refusal as refusal:
             refused += 1
             assert {(found.id[:7], found.path) for found in refusal.diagnostics} == {("config-", CONFIG)}
@@ -70,7 +71,7 @@ def test_a_config():
 )
 def test_a_config_past_a_limit(content, cause):
     with pytest.raises(Refusal, match=cause):
-        load_policy(CONFIG, content)
+        load_policy(CONFIG, content, RUNNERS)
 
 
 @pytest.mark.parametrize("glob", ["{1..999999999}", "{a,b}" * 40])

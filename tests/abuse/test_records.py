@@ -11,9 +11,9 @@ import pytest
 
 from scripts.abuse.scenes import Scene
 from tests.abuse.mangling import DEEP, in_json, in_lines, in_values
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project as job_for
 from tests.support.project import Project
-from truegreen.config.schema import Gate
 from truegreen.execute.rundir import load_run
 from truegreen.features.coverage.counts import count_file
 from truegreen.features.coverage.measure import NoReport, measure
@@ -138,7 +138,7 @@ def test_parsing_a_source_leaves_the_guard_against_deep_nesting_in_place(made, t
 
 
 def test_no_report_of_a_failure_becomes_a_pass(tmp_path, monkeypatch):
-    job = job_for(tmp_path, Gate(runner="jest"), {"a": "", "b": ""})
+    job = job_for(tmp_path, runner_gate("jest"), {"a": "", "b": ""})
     case = {"event": "case", "outcome": "passed", "title": "it", "count": 1, "retried": False}
     failure = case | {"test": 1, "outcome": "failed", "message": "no\n at b:1"}
     ends = [{"event": "end", "test": test, "seconds": 0.1} for test in (0, 1)]
@@ -164,7 +164,7 @@ def test_no_report_of_a_failure_becomes_a_pass(tmp_path, monkeypatch):
 
 
 def test_a_journal_of_what_a_test_used(tmp_path):
-    job = job_for(tmp_path, Gate(runner="node"), {"a.js": "function f() {}\n", "a.py": PYTHON, "data/x": ""})
+    job = job_for(tmp_path, runner_gate("node"), {"a.js": "function f() {}\n", "a.py": PYTHON, "data/x": ""})
     facts = [["read", "data"], ["ran", "a.js", None, 16, [[0, 15]]], ["called", "a.py", 1, "sign"], ["sought", "b"]]
     sound = lines(*([kind, f"{job.root}/{path}", *rest] for kind, path, *rest in facts), ["program", "git"])
     reader = Facts(job, tmp_path, whole=False)

@@ -7,15 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
+from truegreen.config.gates import CommandGate, GateTable
 from truegreen.config.load import load_policy
-from truegreen.config.schema import Gate, Policy
+from truegreen.config.schema import Policy
 from truegreen.model.verdict import Refusal
 from truegreen.report.diagnostics import diagnostic_lines
+from truegreen.runners.registry import RUNNERS
 
 
 def errors(text, path="truegreen.toml"):
     with pytest.raises(Refusal) as raised:
-        load_policy(path, text if isinstance(text, bytes) else text.encode())
+        load_policy(path, text if isinstance(text, bytes) else text.encode(), RUNNERS)
     return "\n".join(diagnostic_lines(raised.value.diagnostics, ""))
 
 
@@ -70,14 +72,14 @@ def test_a_fault(text, said):
 
 
 def test_pyproject():
-    assert load_policy("pyproject.toml", b'[project]\ndependencies = ["truegreen"]') is None
+    assert load_policy("pyproject.toml", b'[project]\ndependencies = ["truegreen"]', RUNNERS) is None
     assert "pyproject.toml:2: tool.truegreen.bugdet" in errors("[tool.truegreen]\nbugdet = 1", "pyproject.toml")
 
 
 def test_a_file_as_windows_saves_it_means_the_same():
     text = '[gates.a]\nrun = """\necho é\necho b\n"""\n'
     saved = b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
-    assert load_policy("truegreen.toml", saved) == Policy(gates={"a": Gate(run="echo é\necho b\n")})
+    assert load_policy("truegreen.toml", saved, RUNNERS) == Policy(gates={"a": CommandGate(run="echo é\necho b\n")})
 
 
 WORDS = st.sampled_from(["", "a", "..", "!", "{file}", "node", "full", "\0"])
@@ -85,13 +87,13 @@ VALUES = WORDS | st.integers(-1, 2) | st.booleans() | st.lists(WORDS | st.intege
 
 
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)
-@given(st.dictionaries(st.sampled_from([field.name for field in structs.fields(Gate)]), VALUES, max_size=3))
+@given(st.dictionaries(st.sampled_from([field.name for field in structs.fields(GateTable)]), VALUES, max_size=3))
 def test_any_gate_is_either_usable_or_refused_with_a_reason(table):
     text = "[gates.a]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
     try:
-        gate = load_policy("truegreen.toml", text.encode()).gates["a"]
+        gate = load_policy("truegreen.toml", text.encode(), RUNNERS).gates["a"]
     except Refusal as refusal:
         assert refusal.diagnostics
         assert all(found.message.startswith("gates.a") for found in refusal.diagnostics)
     else:
-        assert bool(gate.run) != bool(gate.runner)
+        assert hasattr(gate, "run") != hasattr(gate, "runner")

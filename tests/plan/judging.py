@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from truegreen.config.schema import Gate, Select
+from tests.runners.gates import runner_gate
+from truegreen.config.schema import Select
 from truegreen.graph.build import GraphBuilder
 from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.model.graph import Graph
@@ -19,7 +20,7 @@ class TreeUnderTest:
         self.tree = repository.tree(files)
         self.project, self.blobs = Project("", "", tuple(tests)), self.tree.blobs
         self.fingerprints = Fingerprints(self.tree, repository.cache)
-        self.kinds = Kinds(Gate(runner="node"), Select(), None)
+        self.kinds = Kinds(runner_gate("node"), Select(), None)
         self._graphs = GraphBuilder(self.tree, repository.cache)
         self.resolve = self._graphs.resolver(self.project, "")
         self.loaded = set()

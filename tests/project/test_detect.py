@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import GateTable
 from truegreen.git.git import Git
 from truegreen.git.tree import Tree
 from truegreen.project.detection.layout import Layout
 from truegreen.runners.detect import detect_linters, detect_test_gates
 
-WHOLE_SCRIPT = {"test": Gate(run="npm test")}
+WHOLE_SCRIPT = {"test": GateTable(run="npm test")}
 
 
 @pytest.fixture
@@ -36,16 +36,16 @@ def package(test, **scripts):
     [
         (
             package("vitest run --pool forks --watch"),
-            {"vitest": Gate(runner="vitest", args=("--pool", "forks"))},
+            {"vitest": GateTable(runner="vitest", args=("--pool", "forks"))},
         ),
         (
             package("npm run lint && npm run unit -- -i", lint="eslint .", unit="cross-env TZ=UTC jest --ci"),
-            {"jest": Gate(runner="jest", args=("-i",), set_env={"TZ": "UTC"})},
+            {"jest": GateTable(runner="jest", args=("-i",), set_env={"TZ": "UTC"})},
         ),
         (
             package("node --experimental-vm-modules node_modules/jest/bin/jest.js"),
             {
-                "jest": Gate(
+                "jest": GateTable(
                     runner="jest",
                     command=("node", "--experimental-vm-modules", "node_modules/jest/bin/jest.js"),
                 )
@@ -53,30 +53,30 @@ def package(test, **scripts):
         ),
         (
             package("dotenv -e .env -- vitest"),
-            {"vitest": Gate(runner="vitest", command=("dotenv", "-e", ".env", "--", "vitest"))},
+            {"vitest": GateTable(runner="vitest", command=("dotenv", "-e", ".env", "--", "vitest"))},
         ),
-        (package("react-scripts test"), {"jest": Gate(runner="jest", command=("react-scripts", "test"))}),
+        (package("react-scripts test"), {"jest": GateTable(runner="jest", command=("react-scripts", "test"))}),
         (
             package("c8 -r html node --import tsx --test --test-reporter spec './test/*.?(m)ts'"),
-            {"node": Gate(runner="node", args=("--import", "tsx"), tests=("test/*.{m,}ts",))},
+            {"node": GateTable(runner="node", args=("--import", "tsx"), tests=("test/*.{m,}ts",))},
         ),
-        (package("tsx --test"), {"node": Gate(runner="node", command=("tsx",))}),
+        (package("tsx --test"), {"node": GateTable(runner="node", command=("tsx",))}),
         (
             package("run-s test:*", **{"test:unit": "borp -c 1", "test:types": "tstyche"}),
             {
-                "node": Gate(runner="node", args=("--test-concurrency=1",), tests=("**/*.test.{js,cjs,mjs}",)),
-                "test": Gate(run="tstyche"),
+                "node": GateTable(runner="node", args=("--test-concurrency=1",), tests=("**/*.test.{js,cjs,mjs}",)),
+                "test": GateTable(run="tstyche"),
             },
         ),
         (
             package("jest && jest -c e2e.json"),
-            {"jest": Gate(runner="jest"), "jest-2": Gate(runner="jest", args=("-c", "e2e.json"))},
+            {"jest": GateTable(runner="jest"), "jest-2": GateTable(runner="jest", args=("-c", "e2e.json"))},
         ),
         (package("nyc mocha"), WHOLE_SCRIPT),
         (package("c8 --check-coverage --lines 100 node --test"), WHOLE_SCRIPT),
         (package("c8 --100 node --test"), WHOLE_SCRIPT),
         (package("c8 node --test && c8 check-coverage"), WHOLE_SCRIPT),
-        (package("c8 node --test && c8 report"), {"node": Gate(runner="node")}),
+        (package("c8 node --test && c8 report"), {"node": GateTable(runner="node")}),
         (package("c8 node --test") | {"c8": {"check-coverage": True}}, WHOLE_SCRIPT),
         (package("borp --coverage --check-coverage"), WHOLE_SCRIPT),
         (package("node test/a.test.js"), WHOLE_SCRIPT),
@@ -84,20 +84,20 @@ def package(test, **scripts):
         (package("npm run unit", unit="vitest", preunit="tsup"), WHOLE_SCRIPT),
         (
             package("npm run unit -- -i", unit="jest", postunit="tsd"),
-            {"jest": Gate(runner="jest", args=("-i",)), "test": Gate(run="tsd")},
+            {"jest": GateTable(runner="jest", args=("-i",)), "test": GateTable(run="tsd")},
         ),
         (package("run-s unit 'slow -- -b'", unit="vitest", slow="mocha"), WHOLE_SCRIPT),
         (package("tsc && node --test dist"), WHOLE_SCRIPT),
         (package("pnpm -r build && vitest"), WHOLE_SCRIPT),
-        (package("bunx vitest"), {"vitest": Gate(runner="vitest")}),
-        (package("jest", posttest="tsd"), {"jest": Gate(runner="jest"), "test": Gate(run="tsd")}),
-        (package("jest && pnpm -r types"), {"jest": Gate(runner="jest"), "test": Gate(run="pnpm -r types")}),
+        (package("bunx vitest"), {"vitest": GateTable(runner="vitest")}),
+        (package("jest", posttest="tsd"), {"jest": GateTable(runner="jest"), "test": GateTable(run="tsd")}),
+        (package("jest && pnpm -r types"), {"jest": GateTable(runner="jest"), "test": GateTable(run="pnpm -r types")}),
         (package("cd lib && jest"), WHOLE_SCRIPT),
         (package("jest $FLAGS"), WHOLE_SCRIPT),
         (package("node --test | tap-spec"), WHOLE_SCRIPT),
         (package("npm test"), WHOLE_SCRIPT),
         (package('echo "Error: no test specified" && exit 1'), {}),
-        ({"devDependencies": {"jest": "30"}}, {"jest": Gate(runner="jest")}),
+        ({"devDependencies": {"jest": "30"}}, {"jest": GateTable(runner="jest")}),
         ({"scripts": []}, {}),
         ("{ not json", {}),
     ],
@@ -110,8 +110,8 @@ def test_a_manifest_becomes_gates(detect, manifest, expected):
     ("script", "files", "expected"),
     [
         ("c8 node --test", {".c8rc.json": {"check-coverage": True}}, WHOLE_SCRIPT),
-        ("c8 node --test", {".c8rc.json": {"check-coverage": False}}, {"node": Gate(runner="node")}),
-        ("borp", {".borp.yaml": "files:\n  - spec/*.js\n"}, {"node": Gate(runner="node", tests=("spec/*.js",))}),
+        ("c8 node --test", {".c8rc.json": {"check-coverage": False}}, {"node": GateTable(runner="node")}),
+        ("borp", {".borp.yaml": "files:\n  - spec/*.js\n"}, {"node": GateTable(runner="node", tests=("spec/*.js",))}),
     ],
 )
 def test_the_config_of_a_wrapper_is_read(detect, script, files, expected):
@@ -130,9 +130,9 @@ def test_a_root_config_covers_only_the_packages_that_it_names(detect):
         "src/__fixtures__/d/package.json": package("jest"),
     }
     assert detect(files) == {
-        "vitest": Gate(runner="vitest"),
-        "vitest-apps-my-web": Gate(runner="vitest", dir="apps/my web"),
-        "node-packages-b": Gate(runner="node", dir="packages/b", tests=("packages/b/test/*.js",)),
+        "vitest": GateTable(runner="vitest"),
+        "vitest-apps-my-web": GateTable(runner="vitest", dir="apps/my web"),
+        "node-packages-b": GateTable(runner="node", dir="packages/b", tests=("packages/b/test/*.js",)),
     }
 
 
@@ -147,9 +147,9 @@ def test_a_root_that_delegates_gives_a_gate_to_each_package(detect, script):
         "b/package.json": package("ava"),
     }
     assert detect(files | {"tools/x.test.mjs": 'import "node:test"'}) == {
-        "jest-a": Gate(runner="jest", dir="a"),
-        "test-b": Gate(run="npm test", dir="b"),
-        "node": Gate(runner="node", tests=("!a/**", "!b/**")),
+        "jest-a": GateTable(runner="jest", dir="a"),
+        "test-b": GateTable(run="npm test", dir="b"),
+        "node": GateTable(runner="node", tests=("!a/**", "!b/**")),
     }
 
 
@@ -166,7 +166,10 @@ def test_a_root_that_delegates_gives_a_gate_to_each_package(detect, script):
 )
 def test_a_playwright_suite_is_run_once(detect, folder, script, has_its_own):
     gates = detect({"package.json": package("./a && npm run e2e", e2e=script), f"{folder}/playwright.config.js": ""})
-    assert list(gates.values()) == [Gate(run="npm test"), *[Gate(runner="playwright", dir=folder)] * has_its_own]
+    assert list(gates.values()) == [
+        GateTable(run="npm test"),
+        *[GateTable(runner="playwright", dir=folder)] * has_its_own,
+    ]
 
 
 def test_a_deno_task_is_read_like_a_script(detect):
@@ -174,7 +177,7 @@ def test_a_deno_task_is_read_like_a_script(detect):
         "deno.jsonc": '// Tasks.\n{"tasks": {"test": {"command": "deno test -A a_test.ts -- x"}}}',
         "a_test.ts": "",
     }
-    assert detect(files) == {"deno": Gate(runner="deno", args=("-A", "--", "x"), tests=("a_test.ts",))}
+    assert detect(files) == {"deno": GateTable(runner="deno", args=("-A", "--", "x"), tests=("a_test.ts",))}
 
 
 @pytest.mark.parametrize(
@@ -198,12 +201,12 @@ def test_pytest_gets_the_variables_that_the_projects_script_surely_gives_it(dete
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"test_a.py": ""}, {"pytest": Gate(runner="pytest")}),
+        ({"test_a.py": ""}, {"pytest": GateTable(runner="pytest")}),
         ({"pyproject.toml": "", "examples/test_a.py": ""}, {}),
-        ({"pytest.ini": "[pytest]\npython_files = check_*.py"}, {"pytest": Gate(runner="pytest")}),
+        ({"pytest.ini": "[pytest]\npython_files = check_*.py"}, {"pytest": GateTable(runner="pytest")}),
         (
             {"pyproject.toml": "[tool.pytest]", "a/setup.py": "", "a/test_a.py": ""},
-            {"pytest": Gate(runner="pytest")},
+            {"pytest": GateTable(runner="pytest")},
         ),
         (
             {
@@ -212,12 +215,12 @@ def test_pytest_gets_the_variables_that_the_projects_script_surely_gives_it(dete
                 "b/setup.py": "",
                 "b/test_b.py": "",
             },
-            {"pytest": Gate(runner="pytest", tests=("!b/**",)), "pytest-b": Gate(runner="pytest", dir="b")},
+            {"pytest": GateTable(runner="pytest", tests=("!b/**",)), "pytest-b": GateTable(runner="pytest", dir="b")},
         ),
-        ({"manage.py": "", "app/tests.py": ""}, {"test": Gate(run="python3 manage.py test")}),
+        ({"manage.py": "", "app/tests.py": ""}, {"test": GateTable(run="python3 manage.py test")}),
         (
             {"manage.py": "", "test_a.py": "", "requirements.txt": "pytest-django"},
-            {"pytest": Gate(runner="pytest")},
+            {"pytest": GateTable(runner="pytest")},
         ),
     ],
 )
@@ -231,7 +234,7 @@ WORKFLOW = ".github/workflows/ci.yml"
 
 
 def pytest_gate(*args, command=("pytest",), **settings):
-    return Gate(runner="pytest", command=command, args=args, **settings)
+    return GateTable(runner="pytest", command=command, args=args, **settings)
 
 
 @pytest.mark.parametrize(
@@ -262,11 +265,11 @@ def pytest_gate(*args, command=("pytest",), **settings):
         ({"tox.ini": TOX + "coverage run -m pytest\n    coverage report"}, pytest_gate(command=AS_MODULE)),
         (
             {"test.sh": "coverage run --branch -m pytest tests\ncoverage report --include='app/*' --fail-under=90"},
-            Gate(run="coverage run --branch -m pytest tests && coverage report --include='app/*' --fail-under=90"),
+            GateTable(run="coverage run --branch -m pytest tests && coverage report --include='app/*' --fail-under=90"),
         ),
         (
             {"test.sh": "pytest --cov=app\npython -m coverage xml", ".coveragerc": "[report]\nfail_under = 90"},
-            Gate(run="pytest --cov=app && coverage xml"),
+            GateTable(run="pytest --cov=app && coverage xml"),
         ),
     ],
 )
@@ -278,24 +281,24 @@ def test_pytest_is_started_as_the_project_starts_it(detect, files, expected):
     ("lockfile", "command"), [("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test"), ("bun.lock", "bun run test")]
 )
 def test_a_whole_script_is_run_by_the_workspaces_manager(detect, lockfile, command):
-    assert detect({lockfile: "", "a/package.json": package("ava")}) == {"test-a": Gate(run=command, dir="a")}
+    assert detect({lockfile: "", "a/package.json": package("ava")}) == {"test-a": GateTable(run=command, dir="a")}
 
 
-LINT = {"lint": Gate(run="npm run lint")}
+LINT = {"lint": GateTable(run="npm run lint")}
 RUFF = '[dependency-groups]\r\ndev = ["ruff"]\r\n[tool.ruff]\r\n'
 
 
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"package.json": package("standard && jest")}, {"checks": Gate(run="standard")}),
+        ({"package.json": package("standard && jest")}, {"checks": GateTable(run="standard")}),
         ({"package.json": package("npm run lint && jest", lint="xo")}, LINT),
         (
             {"package.json": package("npm run lint && A='b c' tsc --noEmit && jest", lint="xo", posttest="knip")},
-            LINT | {"checks": Gate(run="A='b c' tsc --noEmit && knip")},
+            LINT | {"checks": GateTable(run="A='b c' tsc --noEmit && knip")},
         ),
-        ({"a/package.json": package("jest", pretest="xo")}, {"checks-a": Gate(run="xo", dir="a")}),
-        ({"deno.json": {"tasks": {"test": "deno lint && deno test"}}}, {"checks": Gate(run="deno lint")}),
+        ({"a/package.json": package("jest", pretest="xo")}, {"checks-a": GateTable(run="xo", dir="a")}),
+        ({"deno.json": {"tasks": {"test": "deno lint && deno test"}}}, {"checks": GateTable(run="deno lint")}),
         ({"package.json": package("npm run lint && ava", lint="xo")}, {}),
         ({"package.json": package("ava", lint="xo")}, LINT),
         ({"package.json": package("standard --fix && jest")}, {}),
@@ -305,15 +308,15 @@ RUFF = '[dependency-groups]\r\ndev = ["ruff"]\r\n[tool.ruff]\r\n'
         ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo")}, LINT),
         (
             {"package.json": package("jest", typecheck="tsc") | {"devDependencies": {"eslint": ""}}, ".eslintrc": ""},
-            {"lint": Gate(run="eslint ."), "types": Gate(run="npm run typecheck")},
+            {"lint": GateTable(run="eslint ."), "types": GateTable(run="npm run typecheck")},
         ),
         (
             {"api/pyproject.toml": RUFF, "api/test_a.py": ""},
-            {"ruff-api": Gate(run="ruff check --no-fix .", dir="api")},
+            {"ruff-api": GateTable(run="ruff check --no-fix .", dir="api")},
         ),
         (
             {"pyproject.toml": RUFF, "api/pyproject.toml": RUFF, "api/test_a.py": ""},
-            {"ruff": Gate(run="ruff check --no-fix .")},
+            {"ruff": GateTable(run="ruff check --no-fix .")},
         ),
     ],
 )

@@ -14,13 +14,13 @@ from msgspec import structs
 
 from scripts.toolchain import toolchain
 from truegreen.config.browser import Browser
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Suite
 from truegreen.model.suite import TestFile as File
 from truegreen.model.usage import Usage
-from truegreen.runners.protocol import PROBES, Runner
-from truegreen.runners.registry import runner_for
+from truegreen.runners.protocol import PROBES, Adapter
+from truegreen.runners.registry import adapter_for
 from truegreen.sandbox.host_ports import HostPorts
 
 AWKWARD_NAMES = ("two words", "it's", 'say "hi"', "[id]", "a+(b)", "{a,b}", "st*r", "-dash", "$x", "é#%41")
@@ -95,9 +95,8 @@ class LocalJob:
         return self.scratch / "cache"
 
     @property
-    def runner(self) -> Runner:
-        assert self.gate.runner
-        return runner_for(self.gate.runner)
+    def runner(self) -> Adapter:
+        return adapter_for(self.gate.runner)
 
     def run(
         self,

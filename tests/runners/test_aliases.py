@@ -2,14 +2,14 @@ import re
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
-from truegreen.config.schema import Gate
 from truegreen.runners.aliases import Unconvertible, ViteAlias, from_jest, from_vite
 
 
 @pytest.fixture
 def job(tmp_path):
-    return project(tmp_path, Gate(runner="vitest"), {"app/src/a.js": ""})
+    return project(tmp_path, runner_gate("vitest"), {"app/src/a.js": ""})
 
 
 def rewrite(alias, specifier):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
-from truegreen.config.schema import Gate
 from truegreen.runners.imports import with_imports_apart
 
 HOOKS = """
@@ -43,10 +43,10 @@ def lazily(call, ending, exporting):
 @pytest.mark.parametrize("tools", ["vitest3", "vitest5", "jest29", "jest30"])
 def test_neither_a_hook_nor_a_module_that_a_source_loads(tmp_path, tools):
     if tools.startswith("jest"):
-        gate, files = Gate(runner="jest"), lazily("require", "js", "module.exports =")
+        gate, files = runner_gate("jest"), lazily("require", "js", "module.exports =")
         head = 'const lazy = require("./lazy.js");'
     else:
-        gate, files = Gate(runner="vitest", args=("--globals",)), lazily("import", "js", "export default")
+        gate, files = runner_gate("vitest", args=("--globals",)), lazily("import", "js", "export default")
         head = 'import lazy from "./lazy.js";'
     job = project(tmp_path, gate, files | {"package.json": "{}", "a.test.js": head + HOOKS + LOADS}, tools)
     assert own_failures(job, "a.test.js") == (9, {"after > own", "fine > own", "own"})
@@ -58,7 +58,7 @@ def test_no_module_that_a_source_loads(tmp_path, runner):
     head += 'import test from "node:test";' if runner == "node" else "const { test } = Deno;"
     files = lazily("import", "mjs", "export default") | {"a.test.mjs": head + LOADS}
     files["b.test.mjs"] = 'import test from "node:test"; test("nothing is lazy", () => { throw "text" });'
-    job = project(tmp_path, Gate(runner=runner), files)
+    job = project(tmp_path, runner_gate(runner), files)
     assert own_failures(job, "a.test.mjs") == (4, {"own"})
     if runner == "node":
         assert own_failures(job, "b.test.mjs") == (1, {"nothing is lazy"})

@@ -7,13 +7,14 @@ import pytest
 
 from scripts.toolchain import NEWEST_NODES, newest_node, toolchain
 from tests.runners.harness import project
-from truegreen.config.schema import Gate
+from truegreen.config.gates import CommandGate
 from truegreen.model.runtimes import Runtime
 from truegreen.runners.canary import node_ways, python_ways
 from truegreen.runners.canary.captures import uncounted
 from truegreen.runners.canary.job import Site, Unfinished
 from truegreen.runners.canary.records import unrecorded
 from truegreen.runners.protocol import PROBES
+from truegreen.runners.registry import RUNNERS
 from truegreen.sandbox.unconfined import HostLauncher
 
 PYTHON_DROPS_ALL = """
@@ -36,7 +37,7 @@ def python():
 
 def site(folder, **endings):
     """The probes are a copy. `endings` has code to add to the file through which Node's or Python's starts."""
-    job = project(folder, Gate(), {"unused": ""})
+    job = project(folder, CommandGate(run="true"), {"unused": ""})
     job.probes = shutil.copytree(PROBES, folder / "probes")
     files = {"node": "watch/start.cjs", "python": "python-path/truegreen_journal.py"}
     for language, code in endings.items():
@@ -58,24 +59,24 @@ def node_drops(condition):
 def test_each_way_in_node_can_be_missed(tmp_path):
     """No way is credited for what another one did."""
     blind = site(tmp_path, node=node_drops('/[0-9]_way|canary-package|cat$|sh$/.test(subject) || kind === "opaque"'))
-    assert set(unrecorded(blind, node(), "")) == {way.about for way in node_ways.WAYS if "" in (way.under or [""])}
+    assert set(unrecorded(blind, node(), None)) == {way.about for way in node_ways.WAYS if "" in (way.under or [""])}
 
 
 def test_each_way_in_python_can_be_missed(tmp_path):
-    assert set(unrecorded(site(tmp_path, python=PYTHON_DROPS_ALL), python(), "")) == {
+    assert set(unrecorded(site(tmp_path, python=PYTHON_DROPS_ALL), python(), None)) == {
         way.about for way in python_ways.WAYS
     }
 
 
 def test_a_fault_in_only_one_pool_of_vitest_is_found(tmp_path):
     blind = site(tmp_path, node=node_drops('kind === "written" && !require("worker_threads").isMainThread'))
-    missed = unrecorded(blind, node(), "vitest")
+    missed = unrecorded(blind, node(), RUNNERS["vitest"])
     assert "writeFileSync" in missed and "readFileSync" not in missed
 
 
 def test_a_function_that_ran_and_counts_as_idle_is_found(tmp_path):
     all_idle = node_drops('kind === "ran" && /[0-9]_way/.test(subject) && (rest[2] = [[1, rest[1] - 1]], false)')
-    assert unrecorded(site(tmp_path, node=all_idle), node(), "node") == [
+    assert unrecorded(site(tmp_path, node=all_idle), node(), RUNNERS["node"]) == [
         "a call into CommonJS",
         "a call into an ES module",
     ]
@@ -83,9 +84,9 @@ def test_a_function_that_ran_and_counts_as_idle_is_found(tmp_path):
 
 def test_coverage_that_misses_a_worker_is_found(tmp_path):
     blind = site(tmp_path, node='if (!require("worker_threads").isMainThread) return;')
-    assert uncounted(blind, node(), "") == ["what runs in a worker"]
+    assert uncounted(blind, node(), None) == ["what runs in a worker"]
 
 
 def test_a_canary_that_cannot_pass_shows_nothing(tmp_path):
     with pytest.raises(Unfinished, match=r"exited with status 1: .*no such internal"):
-        unrecorded(site(tmp_path, node='throw new Error("no such " + "internal");'), node(), "")
+        unrecorded(site(tmp_path, node='throw new Error("no such " + "internal");'), node(), None)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import AWKWARD_NAMES, Example, project
-from truegreen.config.schema import Gate
 
 GOOD = 'Deno.test("good", () => {});'
 NODE = 'import { test, describe, it } from "node:test";'
@@ -31,7 +31,7 @@ EXAMPLES = {
 
 def test_each_example_gets_its_verdict(tmp_path, subtests):
     files = {f"{name}.test.js": example.source for name, example in EXAMPLES.items()}
-    gate = Gate(runner="deno", args=("--no-check", "--watch", "--fail-fast", "--", "--update", "mine"))
+    gate = runner_gate("deno", args=("--no-check", "--watch", "--fail-fast", "--", "--update", "mine"))
     run = project(tmp_path, gate, files | {"__tests__/helper.js": ""}).execute()
     for name, example in EXAMPLES.items():
         with subtests.test(name):
@@ -45,14 +45,14 @@ def test_each_example_gets_its_verdict(tmp_path, subtests):
 def test_runs_exactly_the_named_files_in_order(tmp_path):
     wanted = [f"{name}.test.js" for name in (*AWKWARD_NAMES, "new\nline", "a")]
     files = dict.fromkeys(wanted, GOOD) | dict.fromkeys(("aa.test.js", "star.test.js"), "throw 1")
-    run = project(tmp_path, Gate(runner="deno", set_env={"DENO_JOBS": "1"}), files).execute(*wanted)
+    run = project(tmp_path, runner_gate("deno", set_env={"DENO_JOBS": "1"}), files).execute(*wanted)
     assert list(run.statuses.items()) == [(file, "pass") for file in wanted]
     assert run.exit.clean
 
 
 def test_a_type_error_fails_only_the_file_that_reaches_it(tmp_path):
     files = {"a.test.ts": 'import "./lib.ts";' + GOOD, "b.test.ts": GOOD, "lib.ts": 'const n: number = "";'}
-    job = project(tmp_path, Gate(runner="deno"), files)
+    job = project(tmp_path, runner_gate("deno"), files)
     assert job.listing().projects[0].checks_types
     run = job.execute()
     assert run.statuses == {"a.test.ts": "fail", "b.test.ts": "pass"}
@@ -78,7 +78,7 @@ def test_listing_agrees_with_deno(tmp_path, config):
         "deno.jsonc": f"// A comment.\n{json.dumps(config)}",
         "member/deno.json": '{"exclude": ["old"]}',
     }
-    job = project(tmp_path, Gate(runner="deno"), files)
+    job = project(tmp_path, runner_gate("deno"), files)
     job.run(["deno", "test", "--no-check"], {"DENO_NO_UPDATE_CHECK": "1"}, stdout=job.scratch / "out")
     ran = {name for name in names if f"<{name}>" in (job.scratch / "out").read_text()}
     assert ran
@@ -86,10 +86,10 @@ def test_listing_agrees_with_deno(tmp_path, config):
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path):
-    job = project(tmp_path, Gate(runner="deno", args=("--filter", "other")), {"a.test.js": GOOD})
+    job = project(tmp_path, runner_gate("deno", args=("--filter", "other")), {"a.test.js": GOOD})
     Example("", "pass", "", (0, 1)).check(job.execute(), "a.test.js")
 
 
 def test_a_missing_program_never_starts(tmp_path):
-    run = project(tmp_path, Gate(runner="deno", command=("not-deno",)), {"a.test.js": GOOD}).execute()
+    run = project(tmp_path, runner_gate("deno", command=("not-deno",)), {"a.test.js": GOOD}).execute()
     assert (run.statuses, bool(run.exit.start_error)) == ({"a.test.js": "incomplete"}, True)

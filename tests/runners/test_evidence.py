@@ -2,13 +2,13 @@
 
 import json
 import sys
-from typing import get_args
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
-from truegreen.config.schema import Gate, RunnerName
 from truegreen.runners.protocol import NoListing
+from truegreen.runners.registry import RUNNERS
 
 PASSED, END, FINISH = (
     '{"event": "case", "test": 0, "outcome": "passed"}\n',
@@ -25,13 +25,13 @@ exec(sys.argv[2])
 
 
 def pretend(tmp_path, answers, then="", timeout=60):
-    gate = Gate(runner="jest", command=(sys.executable, "-c", WRITER, answers, then), timeout=timeout)
+    gate = runner_gate("jest", command=(sys.executable, "-c", WRITER, answers, then), timeout=timeout)
     return project(tmp_path, gate, {"a": ""})
 
 
-@pytest.mark.parametrize("runner", get_args(RunnerName))
+@pytest.mark.parametrize("runner", RUNNERS)
 def test_printed_words_and_a_clean_exit_are_no_evidence(tmp_path, runner):
-    gate = Gate(runner=runner, command=("sh", "-c", "echo PASS 1 passed", "sh"))
+    gate = runner_gate(runner, command=("sh", "-c", "echo PASS 1 passed", "sh"))
     run = project(tmp_path, gate, {"a.test.js": ""}).execute("a.test.js")
     assert "pass" not in run.statuses.values()
     assert "PASS" in run.log
@@ -41,7 +41,7 @@ def test_printed_words_and_a_clean_exit_are_no_evidence(tmp_path, runner):
 @pytest.mark.parametrize(("program", "says"), [("true", "status 0"), ("not-installed", "could not start")])
 def test_a_program_that_is_no_runner_gives_no_listing(tmp_path, runner, program, says):
     with pytest.raises(NoListing, match=says):
-        project(tmp_path, Gate(runner=runner, command=(program,)), {"a": ""}).listing()
+        project(tmp_path, runner_gate(runner, command=(program,)), {"a": ""}).listing()
 
 
 def test_a_whole_report_passes(tmp_path):

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import AWKWARD_NAMES, Example, project
-from truegreen.config.schema import Gate
 from truegreen.model.suite import Alias
 from truegreen.model.suite import TestFile as File
 
@@ -34,7 +34,7 @@ EXAMPLES = {
     "empty": Example("", "incomplete", 'tests = ["!empty.test.js"]'),
     "clean-env": Example('test("a", () => expect(process.env.NODE_OPTIONS).toBe("--no-warnings"))', "pass"),
 }
-JEST = Gate(runner="jest")
+JEST = runner_gate("jest")
 
 
 def config(**settings):
@@ -49,7 +49,7 @@ def tools(request):
 @pytest.mark.parametrize("tools", ["jest27", "jest28", "jest29", "jest30"])
 def test_each_example_gets_its_verdict_under_a_lax_config(tmp_path, tools, subtests):
     files = {f"{name}.test.js": example.source for name, example in EXAMPLES.items()}
-    gate = Gate(runner="jest", args=("-u", "--watchAll"), set_env={"NODE_OPTIONS": "--no-warnings"})
+    gate = runner_gate("jest", args=("-u", "--watchAll"), set_env={"NODE_OPTIONS": "--no-warnings"})
     run = project(tmp_path, gate, files | config(bail=1), tools).execute(*files)
     for name, example in EXAMPLES.items():
         with subtests.test(name):
@@ -85,7 +85,7 @@ def test_a_file_that_ends_jest_leaves_no_pass(tmp_path, tools, source):
 def test_thresholds_bind_only_a_whole_run(tmp_path, tools):
     settings = config(collectCoverageFrom=["lib.js"], coverageThreshold={"global": {"lines": 100}})
     files = {"a.test.js": GOOD, "lib.js": "exports.f = () => 1;"} | settings
-    job = project(tmp_path, Gate(runner="jest", args=("--coverage",)), files, tools)
+    job = project(tmp_path, runner_gate("jest", args=("--coverage",)), files, tools)
     assert job.execute("a.test.js").exit.clean
     assert job.execute().statuses == {"a.test.js": "incomplete"}
 
@@ -151,7 +151,7 @@ def test_what_an_installed_preset_inlines_does_not_outlast_the_run(tmp_path):
         "data": "good",
         "a.test.js": 'test("a", () => expect("?").toBe("good"));',
     }
-    job = project(tmp_path, Gate(runner="jest"), files | config(cacheDirectory="<rootDir>/../gone"), "jest30")
+    job = project(tmp_path, runner_gate("jest"), files | config(cacheDirectory="<rootDir>/../gone"), "jest30")
     assert job.execute("a.test.js").statuses == {"a.test.js": "pass"}
     shutil.rmtree(job.root.parent / "gone")
     (job.root / "data").write_text("bad")
@@ -159,7 +159,7 @@ def test_what_an_installed_preset_inlines_does_not_outlast_the_run(tmp_path):
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path):
-    job = project(tmp_path, Gate(runner="jest", args=("-t", "other")), {"a.test.js": GOOD} | config(), "jest30")
+    job = project(tmp_path, runner_gate("jest", args=("-t", "other")), {"a.test.js": GOOD} | config(), "jest30")
     Example("", "pass", "", (0, 1)).check(job.execute("a.test.js"), "a.test.js")
     assert any((job.cache / "jest").iterdir())
 

@@ -3,8 +3,8 @@ import time
 import pytest
 
 from scripts.toolchain import toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.harness import AWKWARD_NAMES, Example, project
-from truegreen.config.schema import Gate
 from truegreen.runners.protocol import NoListing
 
 HEAD = 'const { test, it, describe, before, after } = require("node:test"), assert = require("assert");\n'
@@ -61,7 +61,7 @@ def tools(request):
 
 def test_each_example_gets_its_verdict(tmp_path, tools, subtests):
     files = {f"{name}.test.js": example.source for name, example in EXAMPLES.items()}
-    gate = Gate(runner="node", args=("--test", "--test-only", "--test-update-snapshots", "--watch"))
+    gate = runner_gate("node", args=("--test", "--test-only", "--test-update-snapshots", "--watch"))
     run = project(tmp_path, gate, files | {"test/helper.js": "exports.a = 1;"}, tools).execute()
     for name, example in EXAMPLES.items():
         with subtests.test(name):
@@ -75,7 +75,7 @@ def test_each_example_gets_its_verdict(tmp_path, tools, subtests):
 def test_runs_exactly_the_named_files_in_order(tmp_path, tools):
     wanted = [f"{name}.test.js" for name in (*AWKWARD_NAMES, "new\nline", "a")]
     others = dict.fromkeys(("aa.test.js", "star.test.js", "i.test.js"), "require('fs').mkdirSync('ran')")
-    job = project(tmp_path, Gate(runner="node"), dict.fromkeys(wanted, GOOD) | others, tools)
+    job = project(tmp_path, runner_gate("node"), dict.fromkeys(wanted, GOOD) | others, tools)
     job.workers = 1
     run = job.execute(*wanted)
     assert list(run.statuses.items()) == [(file, "pass") for file in wanted]
@@ -85,7 +85,7 @@ def test_runs_exactly_the_named_files_in_order(tmp_path, tools):
 
 def test_a_failure_that_leaves_a_server_open_stops_the_run_at_once(tmp_path, tools):
     hangs = HEAD + 'test("a", () => { require("net").createServer().listen(0, "127.0.0.1"); assert.fail("no"); })'
-    job = project(tmp_path, Gate(runner="node"), {"a.test.js": hangs, "b.test.js": GOOD}, tools)
+    job = project(tmp_path, runner_gate("node"), {"a.test.js": hangs, "b.test.js": GOOD}, tools)
     job.workers, began = 1, time.monotonic()
     run = job.execute(stop_at_failure=True)
     assert run.statuses == {"a.test.js": "fail"}
@@ -94,14 +94,14 @@ def test_a_failure_that_leaves_a_server_open_stops_the_run_at_once(tmp_path, too
 
 def test_a_pass_that_never_exits_is_incomplete_unless_exit_is_forced(tmp_path, tools):
     files = {"a.test.js": GOOD + "setInterval(() => {}, 1000);"}
-    run = project(tmp_path, Gate(runner="node", timeout=1), files, tools).execute("a.test.js")
+    run = project(tmp_path, runner_gate("node", timeout=1), files, tools).execute("a.test.js")
     assert (run.statuses, run.exit.timed_out) == ({"a.test.js": "incomplete"}, True)
-    run = project(tmp_path, Gate(runner="node", args=("--test-force-exit",)), files, tools).execute()
+    run = project(tmp_path, runner_gate("node", args=("--test-force-exit",)), files, tools).execute()
     assert run.statuses == {"a.test.js": "pass"}
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path, tools):
-    gate = Gate(runner="node", args=("--test-name-pattern", "other"))
+    gate = runner_gate("node", args=("--test-name-pattern", "other"))
     Example("", "pass", "", (0, 1)).check(project(tmp_path, gate, {"a.test.js": GOOD}, tools).execute(), "a.test.js")
 
 
@@ -115,7 +115,7 @@ def test_listing_agrees_with_node(tmp_path, tools):
         "test/j.json",
         ".k/k.test.js",
     ]
-    job = project(tmp_path, Gate(runner="node"), {name: f"console.log('<{name}>')" for name in names}, tools)
+    job = project(tmp_path, runner_gate("node"), {name: f"console.log('<{name}>')" for name in names}, tools)
     job.run(["node", "--test"], stdout=job.scratch / "out")
     ran = {name for name in names if f"<{name}>" in (job.scratch / "out").read_text()}
     assert {test.file for test in job.listed()} == ran
@@ -124,7 +124,7 @@ def test_listing_agrees_with_node(tmp_path, tools):
 def test_globs_define_the_listing_and_exclusions_subtract(tmp_path):
     files = dict.fromkeys(("p/a.test.js", "p/b.test.js", "p/c.spec.js", "q/d.test.js"), "")
     for globs, expected in ((("**/*.spec.js",), ["p/c.spec.js"]), (("!p/b.*",), ["p/a.test.js"])):
-        job = project(tmp_path, Gate(runner="node", dir="p", tests=globs), files)
+        job = project(tmp_path, runner_gate("node", dir="p", tests=globs), files)
         assert [test.file for test in job.listed()] == expected
 
 
@@ -133,7 +133,7 @@ def test_preloads_are_honoured_and_described(tmp_path):
         "a.test.mjs": 'import t from "node:test"; t("a", () => ready);',
         "up.mjs": "globalThis.ready = 1;",
     }
-    gate = Gate(runner="node", args=("--import", "./up.mjs", "-C", "source"), set_env={"NODE_PATH": "lib"})
+    gate = runner_gate("node", args=("--import", "./up.mjs", "-C", "source"), set_env={"NODE_PATH": "lib"})
     job = project(tmp_path, gate, files)
     [found] = job.listing().projects
     assert (found.setup, found.opaque) == (("up.mjs",), None)
@@ -144,12 +144,12 @@ def test_preloads_are_honoured_and_described(tmp_path):
 @pytest.mark.parametrize("args", [("--import=./hooks.mjs",), ("--loader", "./plain.mjs"), ("-r", "unheard-of")])
 def test_a_preload_that_may_resolve_imports_is_opaque(tmp_path, args):
     files = {"hooks.mjs": "registerHooks({ resolve })", "plain.mjs": ""}
-    job = project(tmp_path, Gate(runner="node", args=args, tests=("*.mjs",)), files)
+    job = project(tmp_path, runner_gate("node", args=args, tests=("*.mjs",)), files)
     assert job.listing().projects[0].opaque
 
 
 def test_a_path_among_the_arguments_never_stands_in_for_the_tests(tmp_path):
-    job = project(tmp_path, Gate(runner="node", args=("a.test.js",)), {"a.test.js": GOOD, "b.test.js": "throw 1"})
+    job = project(tmp_path, runner_gate("node", args=("a.test.js",)), {"a.test.js": GOOD, "b.test.js": "throw 1"})
     with pytest.raises(NoListing, match="no option"):
         job.listing()
     assert job.execute("b.test.js").statuses == {"b.test.js": "incomplete"}
@@ -158,7 +158,7 @@ def test_a_path_among_the_arguments_never_stands_in_for_the_tests(tmp_path):
 def test_coverage_thresholds_bind_only_a_whole_run(tmp_path):
     files = {"[a].test.js": GOOD + 'require("./lib")', "lib.js": "exports.f = () => {\n  return 1;\n};\n"}
     args = ("--experimental-test-coverage", "--test-coverage-lines=100")
-    job = project(tmp_path, Gate(runner="node", args=args), files)
+    job = project(tmp_path, runner_gate("node", args=args), files)
     assert job.execute("[a].test.js").exit.clean
     whole = job.execute()
     assert (whole.statuses, whole.exit.clean) == ({"[a].test.js": "incomplete"}, False)

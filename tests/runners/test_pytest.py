@@ -1,8 +1,8 @@
 import pytest
 
 from scripts.toolchain import toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.harness import AWKWARD_NAMES, Example, project
-from truegreen.config.schema import Gate
 from truegreen.runners.protocol import NoListing
 
 HEAD = "import os, sys, unittest, pytest\n"
@@ -30,7 +30,7 @@ NO_EXTRAS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 def gate(*args, **settings):
-    return Gate(runner="pytest", args=args, **settings)
+    return runner_gate("pytest", args=args, **settings)
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import pytest
 
 from scripts.toolchain import toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.harness import Example, project
-from truegreen.config.schema import Gate
 
 FILES = {
     "pytest.ini": "[pytest]\npythonpath = .\n",
@@ -47,7 +47,7 @@ EXAMPLES = {
     [("oldest_python_venv", ()), ("new_python_venv", ("-p", "xdist", "-n2", "-p", "pytest_cov", "--cov=."))],
 )
 def test_files_are_judged_and_recorded_apart(tmp_path, subtests, venv, args):
-    gate = Gate(runner="pytest", isolate=True, args=args, set_env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+    gate = runner_gate("pytest", isolate=True, args=args, set_env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
     tests = {file: example.source for file, example in EXAMPLES.items()}
     job = project(tmp_path, gate, FILES | tests | {"package/__init__.py": ""}, getattr(toolchain(), venv) / "bin")
     run = job.execute(*EXAMPLES)
@@ -70,8 +70,8 @@ def test_files_are_judged_and_recorded_apart(tmp_path, subtests, venv, args):
 def test_a_coverage_threshold_is_not_dropped_in_silence(tmp_path):
     files = {"test_a.py": "def test_it(): pass", ".coveragerc": "[report]\nfail_under = 1"}
     job = project(
-        tmp_path, Gate(runner="pytest", isolate=True, args=("--cov=.",)), files, toolchain().pytest_venv / "bin"
+        tmp_path, runner_gate("pytest", isolate=True, args=("--cov=.",)), files, toolchain().pytest_venv / "bin"
     )
     assert "threshold cannot apply" in job.execute().text("test_a.py")
-    job.gate = Gate(runner="pytest", isolate=True, args=("--cov=.", "--no-cov"))
+    job.gate = runner_gate("pytest", isolate=True, args=("--cov=.", "--no-cov"))
     assert job.execute().statuses == {"test_a.py": "pass"}

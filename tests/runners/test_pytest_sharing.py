@@ -6,8 +6,8 @@ from textwrap import dedent, indent
 import pytest
 
 from scripts.toolchain import newest_python_venv, toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
-from truegreen.config.schema import Gate
 
 FILES = {
     "pytest.ini": "[pytest]\npythonpath = . ../site-packages\nfilterwarnings = error",
@@ -122,7 +122,7 @@ def source(body):
 
 
 def write(tmp_path, files, *args, venv=None, **settings):
-    gate = Gate(runner="pytest", args=args, set_env=NO_EXTRAS, **settings)
+    gate = runner_gate("pytest", args=args, set_env=NO_EXTRAS, **settings)
     job = project(tmp_path, gate, FILES | files, (venv or toolchain().new_python_venv) / "bin")
     for name in ("HOME", "TMPDIR"):
         job.passed_in[name] = tempfile.mkdtemp(dir=job.scratch)

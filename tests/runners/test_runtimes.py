@@ -3,9 +3,9 @@
 import pytest
 
 from scripts.toolchain import newest_node, toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 from tests.runners.sights import Sight
-from truegreen.config.schema import Gate
 
 # Each line of Node, with a release of each runner that supports it.
 HOSTS = [
@@ -141,7 +141,7 @@ def node_folder(line):
 
 def hosted(tmp_path, line, runner, tools, sights, files):
     tests = {file: f'{IMPORTS[runner]}{HEAD}test("it", async () => {{ {one.code} }});' for file, one in sights.items()}
-    job = project(tmp_path, Gate(runner=runner), files | tests, tools)
+    job = project(tmp_path, runner_gate(runner), files | tests, tools)
     job.path.insert(0, node_folder(line))
     for name in ("HOME", "TMPDIR"):
         job.passed_in[name] = str(job.root.with_name(name))

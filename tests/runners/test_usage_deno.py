@@ -1,8 +1,8 @@
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 from tests.runners.sights import Sight, check_all
-from truegreen.config.schema import Gate
 
 FILES = {
     "deno.json": '{"imports": {"lib": "./lib.ts"}}',
@@ -40,12 +40,12 @@ SIGHTS = {
 
 def test_each_use_is_seen(tmp_path, subtests):
     tests = {file: f'Deno.test("it", async () => {{ {sight.code} }});' for file, sight in SIGHTS.items()}
-    job = project(tmp_path, Gate(runner="deno", args=("-A", "--no-check", "--preload", "./up.ts")), FILES | tests)
+    job = project(tmp_path, runner_gate("deno", args=("-A", "--no-check", "--preload", "./up.ts")), FILES | tests)
     check_all(subtests, job, job.execute(*tests), SIGHTS)
 
 
 def test_a_file_with_no_permissions_has_a_record(tmp_path):
-    job = project(tmp_path, Gate(runner="deno"), FILES | {"a_test.ts": 'import "lib"; Deno.test("it", () => {});'})
+    job = project(tmp_path, runner_gate("deno"), FILES | {"a_test.ts": 'import "lib"; Deno.test("it", () => {});'})
     usage = job.execute("a_test.ts").usage("a_test.ts")
     assert (set(usage.modules), usage.opaque) == ({"a_test.ts", "lib.ts", "types.ts"}, None)
 
@@ -60,5 +60,5 @@ def test_what_an_npm_package_requires(tmp_path, permission, sight):
         "node_modules/loader/index.js": "module.exports = (name) => require(`${process.cwd()}/${name}`);",
         "a_test.js": 'import load from "loader"; Deno.test("it", () => { load("old" + ".cjs"); });',
     }
-    job = project(tmp_path, Gate(runner="deno", args=(permission, "--no-check")), FILES | files)
+    job = project(tmp_path, runner_gate("deno", args=(permission, "--no-check")), FILES | files)
     sight.check(job, job.execute("a_test.js"), "a_test.js")

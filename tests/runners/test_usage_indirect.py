@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 from tests.runners.sights import Sight, check_all
 from tests.runners.test_runtimes import LIBRARY, hosted, node_folder
-from truegreen.config.schema import Gate
 
 VITEST_HEAD = 'import { test, expect } from "vitest"; import fs from "node:fs";\n'
 ES_LIBRARY = 'export const a = () => "alpha";\nexport const b = () => "beta";\n'
@@ -42,7 +42,7 @@ def test_what_is_not_known_of_node_counts(tmp_path, subtests):
     sights = {f"{name}.test.js": sight for name, sight in uses.items()}
     job = hosted(tmp_path, 26, "node", None, sights, {"data.txt": "", "../later.cjs": later})
     start = 'PROBE="${NODE_OPTIONS#*\\"}"; export PROBE="${PROBE%%\\"*}"; NODE_OPTIONS="-r ../later.cjs" exec node "$@"'
-    job.gate = Gate(runner="node", command=("sh", "-c", start, "node"))
+    job.gate = runner_gate("node", command=("sh", "-c", start, "node"))
     check_all(subtests, job, job.execute(*sights), sights)
 
 
@@ -95,7 +95,7 @@ def test_vitest_lookups_teardowns_and_environments(tmp_path, subtests, tools, po
         "fixture.test.js": Sight("", read="late.txt", ran={"lib.js": "beta"}),
         "environment.test.js": Sight("", ran={"helper.js": "alpha" if tools == "vitest3" else None}),
     }
-    job = project(tmp_path, Gate(runner="vitest"), files, tools)
+    job = project(tmp_path, runner_gate("vitest"), files, tools)
     run = job.execute(*sights)
     check_all(subtests, job, run, sights)
     assert "spelled.js" not in run.usage("lookups.test.js").probed
@@ -111,7 +111,7 @@ def test_a_jest_environments_teardown(tmp_path, tools):
         };"""
     test = '/** @jest-environment ./environment.js */ test("it", () => {});'
     files = {"package.json": "{}", "environment.js": environment, "a.test.js": test, "late.txt": ""}
-    job = project(tmp_path, Gate(runner="jest"), files, tools)
+    job = project(tmp_path, runner_gate("jest"), files, tools)
     Sight("", read="late.txt", ran={"environment.js": None}).check(job, job.execute("a.test.js"), "a.test.js")
 
 
@@ -124,7 +124,7 @@ def test_jest_keeps_no_output_of_a_local_plugin_that_spares_the_tests(tmp_path):
         "src/one.js": "module.exports = 1;",
         "test/a.test.js": 'test("it", () => expect(require("../src/one")).toBe(2));',
     }
-    job = project(tmp_path, Gate(runner="jest"), files, "jest30")
+    job = project(tmp_path, runner_gate("jest"), files, "jest30")
     assert "plugin.js" in job.listing().projects[0].opaque
     assert job.execute("test/a.test.js").statuses == {"test/a.test.js": "pass"}
     assert any((job.cache / "jest").rglob("one_*"))
@@ -141,7 +141,7 @@ def test_a_vitest_reporter_that_is_a_package_can_fail_the_run(tmp_path, tools):
         " constructor({ status }) { this.onTestRunEnd = () => { process.exitCode = status; }; } }",
         "a.test.js": VITEST_HEAD + 'test("it", () => {});',
     }
-    run = project(tmp_path, Gate(runner="vitest"), files, tools).execute("a.test.js")
+    run = project(tmp_path, runner_gate("vitest"), files, tools).execute("a.test.js")
     assert (run.exit.code, run.statuses) == (3, {"a.test.js": "incomplete"})
 
 
@@ -154,7 +154,7 @@ def test_a_node_reporter_can_fail_a_file(tmp_path):
         "a.test.js": 'require("node:test")("it", () => {});',
         "b.test.js": 'require("node:test")("it", () => {}); require("node:test").todo("later");',
     }
-    job = project(tmp_path, Gate(runner="node", args=("--test-reporter", "./strict.cjs", "--test-reporter=dot")), files)
+    job = project(tmp_path, runner_gate("node", args=("--test-reporter", "./strict.cjs", "--test-reporter=dot")), files)
     assert job.listing().projects[0].setup == ("strict.cjs",)
     run = job.execute("a.test.js", "b.test.js")
     assert run.statuses == {"a.test.js": "pass", "b.test.js": "fail"}
@@ -166,7 +166,7 @@ def test_node_files_that_share_a_process_must_pass_together(tmp_path):
         "a.test.js": 'require("node:test")("a", () => {});',
         "b.test.js": 'require("node:test")("b", () => require("assert").ok(!globalThis.leaked));',
     }
-    job = project(tmp_path, Gate(runner="node", args=("--test-isolation=none",)), files, node_folder(26))
+    job = project(tmp_path, runner_gate("node", args=("--test-isolation=none",)), files, node_folder(26))
     run = job.execute(*files)
     assert [run.usage(file).leaves for file in files] == ["all", "all"]
     (job.root / "a.test.js").write_text('require("node:test")("a", () => { globalThis.leaked = true; });')
@@ -187,7 +187,7 @@ def test_jest_tells_which_modules_started_and_under_what(tmp_path, esm):
         "b.test.js": test,
         "c.test.js": '/** @jest-environment-options {"customExportConditions": ["own"]} */' + test,
     }
-    job = project(tmp_path, Gate(runner="jest"), files, "jest30")
+    job = project(tmp_path, runner_gate("jest"), files, "jest30")
     job.passed_in = {"NODE_OPTIONS": "--experimental-vm-modules"}
     run = job.execute("a.test.js", "b.test.js", "c.test.js")
     first, same, other = (run.usage(f"{name}.test.js").loaders_of("lib.js") for name in "abc")
@@ -204,7 +204,7 @@ def test_jest_lists_thresholds_and_unknown_compilers(tmp_path, compiled, is_unkn
         "coverageThreshold": {"global": {"lines": 90}},
     }
     files = {"package.json": json.dumps({"jest": config}), "transform.js": "", "a.test.js": ""}
-    suite = project(tmp_path, Gate(runner="jest"), files, "jest30").listing()
+    suite = project(tmp_path, runner_gate("jest"), files, "jest30").listing()
     assert (suite.projects[0].has_unknown_compiler, suite.has_threshold) == (is_unknown, is_unknown)
 
 
@@ -213,7 +213,7 @@ def test_vitest_lists_thresholds_and_unknown_compilers(tmp_path, is_on):
     plugins = "[{ name: 'own', transform() {} }]" if is_on else "[]"
     coverage = json.dumps({"enabled": is_on, "thresholds": {"lines": 90}})
     config = f"export default {{ plugins: {plugins}, test: {{ coverage: {coverage} }} }};"
-    suite = project(tmp_path, Gate(runner="vitest"), {"vitest.config.mjs": config}, "vitest4").listing()
+    suite = project(tmp_path, runner_gate("vitest"), {"vitest.config.mjs": config}, "vitest4").listing()
     assert (suite.projects[0].has_unknown_compiler, suite.has_threshold) == (is_on, is_on)
 
 
@@ -225,7 +225,7 @@ def test_a_runners_own_order_is_that_of_a_fresh_clone(tmp_path, runner, tools, a
     """With no timings, both start the largest file first."""
     slow = 'test("it", () => new Promise((resolve) => setTimeout(resolve, 300)));'
     files = {"package.json": "{}", "small.test.js": slow, "large.test.js": 'test("it", () => {});' + " " * 500}
-    job = project(tmp_path, Gate(runner=runner, args=args), files, tools)
+    job = project(tmp_path, runner_gate(runner, args=args), files, tools)
     assert list(job.execute("small.test.js", "large.test.js").results) == ["small.test.js", "large.test.js"]
     job.own_order = True
     assert list(job.execute("small.test.js", "large.test.js").results) == ["large.test.js", "small.test.js"]

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from scripts.toolchain import toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 from tests.runners.sights import Sight, check_all
-from truegreen.config.schema import Gate
 
 LIBRARY = """\
 exports.a = () => "😀 alpha";
@@ -159,7 +159,7 @@ def test_each_use_is_seen(tmp_path, subtests, host):
     codes["stray.test.js"] = 'require("../checkout/lib.cjs")'
     tests = {file: f'{head}{HEAD}test("it", async () => {{ {code} }});' for file, code in codes.items()}
     tools = {"node": None, "node20": toolchain().oldest_node}.get(host, host)
-    job = project(tmp_path, Gate(runner=runner), FILES | tests, tools)
+    job = project(tmp_path, runner_gate(runner), FILES | tests, tools)
     job.passed_in = {"NODE_OPTIONS": "--no-deprecation"}
     for link, target in LINKS.items():
         os.symlink(target, job.root / link)
@@ -232,20 +232,20 @@ def test_node_sees_modules_and_what_its_resolver_missed(tmp_path, subtests, tool
     files["mixin.cjs"] = 'module.exports = () => class { alpha = 1;\n b() { return "beta"; } }'
     files["lib.mjs"] = '\ufeffexport const a = () => "alpha";\r\nexport const b = () => "beta";'
     files["lib.mts"] = 'export const a = (n: number): string => "alpha";\nexport const b = <T>(t: T) => "beta";'
-    job = project(tmp_path, Gate(runner="node"), FILES | files, tools)
+    job = project(tmp_path, runner_gate("node"), FILES | files, tools)
     check_all(subtests, job, job.execute(*sights), sights)
 
 
 @pytest.mark.parametrize("tools", [None, toolchain().oldest_node], ids=["node", "node20"])
 def test_node_sees_into_a_loader(tmp_path, tools):
     test = 'import test from "node:test"; import "./table.json" with { type: "json" }; test("it", () => {});'
-    job = project(tmp_path, Gate(runner="node", args=("--loader=./hooks.mjs",)), FILES | {"a.test.mjs": test}, tools)
+    job = project(tmp_path, runner_gate("node", args=("--loader=./hooks.mjs",)), FILES | {"a.test.mjs": test}, tools)
     Sight("", "table.json data/a.txt", ran={"hooks.mjs": None}).check(job, job.execute("a.test.mjs"), "a.test.mjs")
 
 
 def test_node_leaves_the_projects_own_coverage_whole(tmp_path):
     test = 'require("node:test")("it", () => { const { a } = require("./lib.cjs"); a(); a(); });'
-    job = project(tmp_path, Gate(runner="node", set_env={"NODE_V8_COVERAGE": "raw"}), FILES | {"a.test.js": test})
+    job = project(tmp_path, runner_gate("node", set_env={"NODE_V8_COVERAGE": "raw"}), FILES | {"a.test.js": test})
     Sight("", ran={"lib.cjs": "alpha"}).check(job, job.execute("a.test.js"), "a.test.js")
     [capture] = (job.root / "raw").iterdir()
     [script] = [found for found in json.loads(capture.read_text())["result"] if found["url"].endswith("/lib.cjs")]
@@ -257,9 +257,9 @@ def test_node_credits_preloads_and_env_files_and_keeps_their_options(tmp_path):
     files = {"a.test.js": 'require("node:test")("it", () => { if (!globalThis.ready) throw 1; });'}
     files |= {"up.cjs": 'globalThis.ready = require("./lib.cjs").a();', "plain.env": "A=1"}
     files |= {"loads.env": 'NODE_OPTIONS="--require ./up.cjs"'}
-    job = project(tmp_path, Gate(runner="node", args=("-r", "./up.cjs", "--env-file=plain.env")), FILES | files)
+    job = project(tmp_path, runner_gate("node", args=("-r", "./up.cjs", "--env-file=plain.env")), FILES | files)
     Sight("", "plain.env", ran={"lib.cjs": "alpha"}).check(job, job.execute("a.test.js"), "a.test.js")
-    job = project(tmp_path, Gate(runner="node", args=("--env-file=loads.env",)), FILES | files)
+    job = project(tmp_path, runner_gate("node", args=("--env-file=loads.env",)), FILES | files)
     Sight("", opaque="missing").check(job, job.execute("a.test.js"), "a.test.js")
 
 
@@ -267,7 +267,7 @@ def test_node_credits_preloads_and_env_files_and_keeps_their_options(tmp_path):
 def test_a_damaged_record_makes_a_pass_opaque(tmp_path, damage):
     find = 'const dir = process.env.TMPDIR + "/", journal = dir + fs.readdirSync(dir).find((n) => /^journals/.test(n))'
     test = f'const fs = require("fs"); {find} + "/file-0"; require("node:test")("it", () => {{ {damage} }});'
-    job = project(tmp_path, Gate(runner="node"), {"a.test.js": test})
+    job = project(tmp_path, runner_gate("node"), {"a.test.js": test})
     Sight("", opaque="missing or cut short").check(job, job.execute("a.test.js"), "a.test.js")
 
 
@@ -300,7 +300,7 @@ def test_jest_keeps_apart_the_files_of_one_process(tmp_path, subtests, tools):
         "setup.js": "",
         "__snapshots__/a.test.js.snap": f"// Jest Snapshot v1, {link}\n\nexports[`it 1`] = `1`;\n",
     }
-    job = project(tmp_path, Gate(runner="jest", args=("-i", "--coverage")), FILES | files, tools)
+    job = project(tmp_path, runner_gate("jest", args=("-i", "--coverage")), FILES | files, tools)
     run = job.execute(*sights)
     check_all(subtests, job, run, sights)
     assert "" not in run.usage("b.test.js").listed

@@ -5,9 +5,9 @@ from textwrap import dedent, indent
 import pytest
 
 from scripts.toolchain import newest_python_venv, toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 from tests.runners.sights import Sight, check_all
-from truegreen.config.schema import Gate
 
 LIBRARY = """\
 import functools
@@ -42,7 +42,7 @@ NO_EXTRAS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 def write(tmp_path, sights, venv, *args, more=None):
     bodies = {file: indent(dedent(sight.code), "    ") for file, sight in sights.items()}
     tests = {file: f"{HEAD}def test_it(monkeypatch):\n{body}" for file, body in bodies.items()}
-    gate = Gate(runner="pytest", args=args, set_env=NO_EXTRAS)
+    gate = runner_gate("pytest", args=args, set_env=NO_EXTRAS)
     return project(tmp_path, gate, FILES | tests | (more or {}), venv / "bin")
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from scripts.toolchain import newest_python_venv, python_312_venv, toolchain
+from tests.runners.gates import runner_gate
 from tests.runners.sights import Sight, check_all
 from tests.runners.test_usage_pytest import write
-from truegreen.config.schema import Gate
 
 VENVS = {
     "3.9": lambda: toolchain().oldest_python_venv,
@@ -97,5 +97,5 @@ def test_what_a_launcher_reads_counts_for_every_file(tmp_path, start):
     launcher = f"import subprocess, sys, pytest\nopen('data/a.txt').close()\nsys.exit({start})"
     sight = Sight("pass", read="data/a.txt", ran={"launch.py": None})
     job = write(tmp_path, {"test_a.py": sight}, toolchain().new_python_venv, more={"launch.py": launcher})
-    job.gate = Gate(runner="pytest", command=("python", "launch.py"), set_env=job.gate.set_env)
+    job.gate = runner_gate("pytest", command=("python", "launch.py"), set_env=job.gate.set_env)
     sight.check(job, job.execute("test_a.py"), "test_a.py")

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 from tests.runners.sights import Sight, check_all
-from truegreen.config.schema import Gate
 
-VITEST = Gate(runner="vitest")
+VITEST = runner_gate("vitest")
 HEAD = 'import { test, expect, vi, afterAll } from "vitest"; import fs from "node:fs";\n'
 LIBRARY = """\
 import * as path from "node:path";

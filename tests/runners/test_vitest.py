@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from tests.runners.gates import runner_gate
 from tests.runners.harness import AWKWARD_NAMES, Example, project
-from truegreen.config.schema import Gate
 from truegreen.model.suite import TestFile as File
 from truegreen.runners.protocol import NoListing
 
@@ -33,7 +33,7 @@ EXAMPLES = {
     "file-snapshot": Example(HEAD + 'test("a", () => expect("1").toMatchFileSnapshot("./out.txt"))', "fail"),
     "empty": Example("", "incomplete", 'tests = ["!empty.test.js"]'),
 }
-VITEST = Gate(runner="vitest")
+VITEST = runner_gate("vitest")
 
 
 def config(test="", rest=""):
@@ -115,7 +115,7 @@ def test_projects_are_described_and_run_apart(tmp_path, tools):
         "app/b.test.js": 'import fs from "fs"; fs.mkdirSync("ran");',
         "app/src/inline.js": "if (import.meta.vitest) {}",
     }
-    job = project(tmp_path, Gate(runner="vitest", dir="app", tests=("!app/b.*",)), files, tools)
+    job = project(tmp_path, runner_gate("vitest", dir="app", tests=("!app/b.*",)), files, tools)
     suite = job.listing()
     plain, auto = sorted(suite.projects, key=lambda found: found.name, reverse=True)
     assert (plain.name, plain.root, plain.tests) == ("plain", "app", ("app/a.test.js", "app/src/inline.js"))
@@ -144,7 +144,7 @@ def test_coverage_thresholds_bind_only_a_whole_run(tmp_path):
 
 
 def test_a_filter_that_leaves_nothing_counts_as_skipping(tmp_path):
-    job = project(tmp_path, Gate(runner="vitest", args=("run", "-t", "other")), {"a.test.js": GOOD}, "vitest5")
+    job = project(tmp_path, runner_gate("vitest", args=("run", "-t", "other")), {"a.test.js": GOOD}, "vitest5")
     Example("", "pass", "", (0, 1)).check(job.execute("a.test.js"), "a.test.js")
 
 

@@ -11,6 +11,7 @@ from scripts.toolchain import toolchain
 from tests.support.project import wait_until
 from truegreen.config.load import load_policy
 from truegreen.model.verdict import Refusal
+from truegreen.runners.registry import RUNNERS
 
 HOST = '[sandbox]\nhostname = "app.test"\n'
 DRIVERS = '[gates.drivers]\neach = ["drivers/*.mjs"]\nrun = ["node", "{file}"]\nbrowser = true\ntimeout = 200\n'
@@ -224,4 +225,4 @@ def test_no_browser_leaves_out_browser_gates_and_earns_no_base(project):
 @pytest.mark.parametrize("name", ["", "localhost", "a.localhost", "127.0.0.1", "0x7f000001", "App.test", "a:80", "a\n"])
 def test_a_host_name_that_is_none_or_loopback_is_refused(name):
     with pytest.raises(Refusal, match="hostname"):
-        load_policy("truegreen.toml", f"[sandbox]\nhostname = {json.dumps(name)}".encode())
+        load_policy("truegreen.toml", f"[sandbox]\nhostname = {json.dumps(name)}".encode(), RUNNERS)

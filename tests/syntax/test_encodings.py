@@ -10,6 +10,7 @@ from truegreen.features.controls.faults import Fault
 from truegreen.features.rules.judge import judge_rules
 from truegreen.model.verdict import Refusal
 from truegreen.project.detection.layout import Layout
+from truegreen.runners.registry import RUNNERS
 from truegreen.syntax.faults import mutations_in
 from truegreen.syntax.languages import language_of
 
@@ -27,7 +28,7 @@ def python(encoding, code):
 
 
 def judged(repository, rule, files):
-    policy = load_policy(CONFIG, f"[rules.one]\n{rule}".encode())
+    policy = load_policy(CONFIG, f"[rules.one]\n{rule}".encode(), RUNNERS)
     [entry] = judge_rules(policy.rules, repository.tree(files), repository.cache, {}, CONFIG)
     return entry
 
@@ -90,4 +91,4 @@ def test_manifests_are_read_by_their_byte_order_mark(repository, encoding):
 
 def test_a_config_in_utf16_is_refused_and_not_passed_over():
     with pytest.raises(Refusal, match="not UTF-8"):
-        load_policy(PYPROJECT, '[tool.truegreen.gates.a]\nrun = "false"\n'.encode("utf-16"))
+        load_policy(PYPROJECT, '[tool.truegreen.gates.a]\nrun = "false"\n'.encode("utf-16"), RUNNERS)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
-from truegreen.config.schema import Gate
+from truegreen.config.gates import CommandGate
 from truegreen.execute.browsing import browser_findings, browser_notes
 from truegreen.execute.endings import judge_exit
 from truegreen.model.outcome import Exit
@@ -18,7 +18,7 @@ def run_command(
 ) -> Exit:
     """The command starts at the tree's root and writes to our own output. It has no input and no time limit."""
     with Subject(
-        Session(request), "(run)", Gate(run=command, browser=browser), {}, None
+        Session(request), "(run)", CommandGate(run=command, browser=browser), {}, None
     ) as subject:
         workspace = subject.workspace
         workspace.start_browser()

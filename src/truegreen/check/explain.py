@@ -12,6 +12,7 @@ from truegreen.check.scopes import scopes_of
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.faults import nearest
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.model.explanation import Explanation, GateExplanation, TestExplanation
 from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -51,7 +52,7 @@ def explain(request: Request, typed: str) -> Explanation:
 
 def _in_gate(subject: Subject, path: str, entry: GateEntry | None) -> GateExplanation:
     found = GateExplanation(subject.name)
-    if not (subject.gate.runner or subject.gate.each):
+    if not isinstance(subject.gate, EachGate | TestGate):
         found.reasons = [Reason(Why.INPUT, path, (path,))] if subject.kinds.inputs()(path) else []
         return found
     suite = suite_of(subject)
@@ -68,7 +69,7 @@ def _in_gate(subject: Subject, path: str, entry: GateEntry | None) -> GateExplan
             TestExplanation(test.file, test.project, [reason])
             for test, reason in sorted(reached.items())
         ]
-        if subject.gate.driver == "contracts":  # Each is open only until it has a record.
+        if subject.gate.is_internal:  # Each is open only until it has a record.
             found.tests = [test for test in found.tests if test.reasons[0].kind is not Why.OPEN]
     for scope in scopes() if any(path in project.tests for project in suite.projects) else ():
         if path in scope.project.tests:

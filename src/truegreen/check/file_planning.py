@@ -11,6 +11,7 @@ from truegreen.check.scopes import scopes_of
 from truegreen.check.subject import Subject
 from truegreen.check.thresholds import for_threshold, holds_to_threshold
 from truegreen.check.witnessing import note_awaited, witnesses
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.ledger.distrust import Distrust
 from truegreen.model.globs import matcher, unmatched
 from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why, is_elsewhere
@@ -38,13 +39,14 @@ def plan_files(subject: Subject, role: Role, entry: GateEntry) -> Diagnostic | N
     except NoListing as error:
         return error.diagnostic
     tests = [TestFile(file, project.name) for project in suite.projects for file in project.tests]
+    gate = subject.gate
+    assert isinstance(gate, EachGate | TestGate)
+    finder = gate.runner.name if isinstance(gate, TestGate) else None
     if not tests:
         hint = "Add a test, correct `tests` or the runner's config, or remove the gate."
-        return Diagnostic("no-tests", f"{subject.gate.runner} finds no test file", hint)
-    for glob in unmatched(subject.gate.tests or (), [test.file for test in tests]):
-        message = (
-            f"gates.{subject.name}.tests: {glob!r} matches no file that {subject.gate.runner} runs"
-        )
+        return Diagnostic("no-tests", f"{finder} finds no test file", hint)
+    for glob in unmatched(gate.file_globs if finder else (), [test.file for test in tests]):
+        message = f"gates.{subject.name}.tests: {glob!r} matches no file that {finder} runs"
         return Diagnostic("glob-unmatched", message, "Correct or remove it.", session.config_path)
     now: Scopes = cache(lambda: scopes_of(subject, suite, session.tree))
     subject.recall = Recall(subject, suite, now)
@@ -124,7 +126,7 @@ def _choose(
         run_after_all(entries, for_threshold(subject, recall, entries))
     run_after_all(entries, witnesses(recall, entries, follows_plan=request.plan is not None))
     is_settled = recall.gate_passed_here and all(test.action is not Action.RUN for test in entries)
-    if subject.gate.runner and not is_settled:
+    if isinstance(subject.gate, TestGate) and not is_settled:
         from truegreen.check.company import Company
         from truegreen.check.influence import unrecorded_company
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from truegreen.check.subject import Subject
 from truegreen.check.variable_hints import variable_hints
+from truegreen.config.gates import TestGate
 from truegreen.execute.endings import tail
 from truegreen.model.paths import ancestors, child, parent
 from truegreen.model.plan import GateEntry
@@ -27,7 +28,8 @@ def withheld(subject: Subject, entry: GateEntry) -> list[Diagnostic]:
     failed = [test for test in entry.tests if test.status in (Verdict.FAIL, Verdict.INCOMPLETE)][
         :_MOST
     ]
-    words = [gate.run] if isinstance(gate.run, str) else list(gate.run or ())
+    run = () if isinstance(gate, TestGate) else gate.run
+    words = [run] if isinstance(run, str) else list(run)
     scripts = [child(gate.folder, word) for word in " ".join(words).split()]
     sources = [
         path

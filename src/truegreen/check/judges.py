@@ -104,7 +104,7 @@ class _Gate:
     def _configs(self) -> set[str]:
         tree = self._session.tree
         roots = config_roots(self.subject, self._recall.suite, tree)
-        if self.subject.gate.runner == "pytest":
+        if self.subject.gate.language == "python":
             # A conftest runs in the tests' own process, so what it loads and calls is in their records.
             return {path for path in roots if not path.endswith(".py")}
         return {*roots, *(config_graph(self._session, tree, roots).edges if roots else ())}

@@ -7,20 +7,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from truegreen.check.subject import Subject
+from truegreen.config.gates import TestGate
 from truegreen.model.plan import TestEntry
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Verdict
 
-# pytest tears wide fixtures down, and turns the warnings of garbage into errors, only when its session ends.
-_SESSION_END = re.compile(
-    rb"""\bscope\s*=\s*+(?!["'](?:function|class|module))|pytest_(?:sessionfinish|unconfigure)|add_cleanup|atexit"""
-)
-_STRICT_WARNINGS = re.compile(rb"""filterwarnings\s*=[\s\["']*error|-W[\s,"']*error""")
-# jest only sets its exit status for these, which another file's failure then explains.
-_LATE_IN_JEST = re.compile(
-    rb"after tests are done|has been torn down|outside of the scope of the test code"
-)
 # A stop forestalls a global teardown, and a file's failure hides its exit status. That file may then be deleted.
 _TEARDOWN = re.compile(rb"global(?:Setup|Teardown)")
 _LOCKFILE = re.compile(r"lock|shrinkwrap")
@@ -31,23 +23,21 @@ def standing(
 ) -> list[TestEntry]:
     """`ran` holds the files that were to run. The gate left its tree alone, and showed no fault of its own."""
     passed = [test for test in ran if test.status is Verdict.PASS and not test.flaky]
-    session, runner = subject.session, subject.gate.driver
-    if not passed or runner in (None, "contracts"):
+    session, gate = subject.session, subject.gate
+    if not passed or not isinstance(gate, TestGate) or gate.is_internal:
         return passed
-    settings = _settings(subject, suite)
+    settings = _settings(subject, gate, suite)
     is_whole = len(ran) == sum(len(project.tests) for project in suite.projects)
-    if (
-        is_whole and suite.has_threshold and subject.gate.thresholds == "full"
-    ):  # A run of the rest applies none.
+    if is_whole and suite.has_threshold and gate.thresholds == "full":
+        return []  # A run of the rest applies none.
+    signs = gate.runner.late_faults
+    if signs.in_log and re.search(signs.in_log.encode(), subject.workspace.log.read_bytes()):
         return []
-    if runner == "jest" and _LATE_IN_JEST.search(subject.workspace.log.read_bytes()):
-        return []
-    if runner == "pytest" and (session.cancel.is_set() or not session.request.keep_going):
-        passed = (
-            []
-            if _STRICT_WARNINGS.search(settings)
-            else _without_late_teardown(subject, passed, usages)
-        )
+    if session.cancel.is_set() or not session.request.keep_going:
+        if signs.in_settings and re.search(signs.in_settings.encode(), settings):
+            return []
+        if signs.in_module:
+            passed = _without_late_teardown(subject, signs.in_module, passed, usages)
     # If it was stopped while it wound up, or has a teardown, one file must run again for that to be seen through.
     if all(test.status is Verdict.PASS or test.quarantined for test in ran) or _TEARDOWN.search(
         settings
@@ -62,7 +52,10 @@ def standing(
 
 
 def _without_late_teardown(
-    subject: Subject, passed: list[TestEntry], usages: Mapping[TestFile, Usage]
+    subject: Subject,
+    signs: Sequence[str],
+    passed: list[TestEntry],
+    usages: Mapping[TestFile, Usage],
 ) -> list[TestEntry]:
     """Without a record, a test may have used any fixture."""
     everything = [path for path in subject.session.tree.blobs if path.endswith(".py")]
@@ -75,13 +68,12 @@ def _without_late_teardown(
     late = {
         path
         for path, content in contents.items()
-        if b"pytest" in content and _SESSION_END.search(content)
+        if all(re.search(sign.encode(), content) for sign in signs)
     }
     return [test for test in passed if late.isdisjoint(used[test.test])]
 
 
-def _settings(subject: Subject, suite: Suite) -> bytes:
-    gate = subject.gate
+def _settings(subject: Subject, gate: TestGate, suite: Suite) -> bytes:
     shared = [
         path
         for path in subject.kinds.shared_among(subject.session.tree.blobs)

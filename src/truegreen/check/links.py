@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from truegreen.check.named_code import NamedCode, named_code
 from truegreen.check.session import Session
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate
 from truegreen.git.tree import Tree
 from truegreen.model.globs import may_match_below
 from truegreen.model.paths import ancestors

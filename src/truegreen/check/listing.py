@@ -3,12 +3,13 @@
 from truegreen.check.links import with_targets
 from truegreen.check.scopes import config_graph
 from truegreen.check.subject import Subject
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.features.guards.gates import ContractGate
 from truegreen.git.tree import Tree
 from truegreen.model.globs import matching
 from truegreen.model.suite import Listing, Project, Suite
-from truegreen.runners.protocol import NoListing
-from truegreen.runners.registry import runner_for
+from truegreen.runners.protocol import NoListing, as_runner_job
+from truegreen.runners.registry import adapter_for
 from truegreen.runners.versions import unsupported
 from truegreen.state.codec import digest
 
@@ -17,7 +18,7 @@ def suite_of(subject: Subject) -> Suite:
     """Raises `NoListing`."""
     session, gate = subject.session, subject.gate
     tree = session.tree
-    if gate.runner is None:
+    if not isinstance(gate, TestGate):
         return _each_suite(subject)
     if isinstance(gate, ContractGate):
         return gate.suite()
@@ -29,7 +30,7 @@ def suite_of(subject: Subject) -> Suite:
             return known.suite
     if problem := unsupported(gate, subject.toolset):
         raise NoListing(problem)
-    suite = runner_for(gate.runner).listing(subject.workspace)
+    suite = adapter_for(gate.runner).listing(as_runner_job(subject.workspace))
     configs = config_graph(session, tree, suite.configs)
     depends = {
         path: tree.blobs[path] for path in with_targets(tree, (*suite.configs, *configs.edges))
@@ -57,8 +58,7 @@ def _key(subject: Subject, tree: Tree) -> str:
 def _each_suite(subject: Subject) -> Suite:
     """A file of the tree that the command names is code that runs with every file. The command may check types."""
     gate, tree = subject.gate, subject.session.tree
+    assert isinstance(gate, EachGate)
     setup = tuple(subject.kinds.named_code().started)
-    files = tuple(
-        path for path in matching(gate.each or (), tree.blobs) if path not in tree.submodules
-    )
+    files = tuple(path for path in matching(gate.each, tree.blobs) if path not in tree.submodules)
     return Suite((Project("", gate.folder, files, setup, checks_types=True, browses=gate.browser),))

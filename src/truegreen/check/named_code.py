@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from truegreen import __version__
 from truegreen.check.session import Session
-from truegreen.config.schema import Gate
+from truegreen.config.gates import CommandGate, Gate, TestGate
 from truegreen.git.tree import Tree
 from truegreen.model.graph import EdgeKind, Graph, is_file_node
 from truegreen.model.paths import basename
@@ -24,12 +24,19 @@ class NamedCode(Struct, frozen=True):
 
 def named_code(session: Session, gate: Gate, tree: Tree) -> NamedCode:
     """A runner reports its own configs, so for a test gate only its `command` is followed."""
-    words = gate.run or gate.command
-    if not words or gate.driver == "contracts":
+    words = gate.stated_command
+    if not words or gate.is_internal:
         return NamedCode()
     text = words if isinstance(words, str) else " ".join(words).replace("{file}", " ")
     text = " ".join([text, *gate.set_env.values()])
-    key = digest("named code", __version__, text, gate.folder, gate.runner, "\0".join(tree.blobs))
+    key = digest(
+        "named code",
+        __version__,
+        text,
+        gate.folder,
+        isinstance(gate, TestGate),
+        "\0".join(tree.blobs),
+    )
     known = session.cache.get(key, NamedCode)
     if known is None or not known.depends.items() <= tree.blobs.items():
         with session.lock:
@@ -44,7 +51,7 @@ def _find(session: Session, gate: Gate, tree: Tree, text: str) -> NamedCode:
     graphs = session.graphs(tree)
     command = CommandFiles(graphs.files, graphs.environment, gate.folder, configs=())
     started = command.named(text)
-    if gate.runner is None:
+    if not isinstance(gate, TestGate):
         command = CommandFiles(
             graphs.files, graphs.environment, gate.folder, _possible_configs(session, tree)
         )
@@ -60,7 +67,7 @@ def _find(session: Session, gate: Gate, tree: Tree, text: str) -> NamedCode:
 
 def _possible_configs(session: Session, tree: Tree) -> list[str]:
     """The usual configs, and files such as `Makefile` and `noxfile.py`."""
-    kinds = Kinds(Gate(), session.policy.select, None)
+    kinds = Kinds(CommandGate(run="true"), session.policy.select, None)
     return [
         path
         for path in tree.blobs

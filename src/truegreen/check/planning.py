@@ -4,6 +4,7 @@ from truegreen.check.policy import unmatched_globs
 from truegreen.check.request import Role
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.ledger.passes import GatePass
 from truegreen.model.plan import Action, GateEntry, Reason, Why
 from truegreen.model.verdict import Diagnostic, Verdict
@@ -18,7 +19,11 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
     entry = GateEntry(
         name=subject.name, key=subject.key, engine=subject.engine.name, action=Action.RUN
     )
-    globs = {"inputs": gate.inputs, "each": gate.each, "triggers": gate.triggers}
+    globs = {
+        "inputs": gate.inputs,
+        "each": gate.each if isinstance(gate, EachGate) else None,
+        "triggers": gate.triggers,
+    }
     blockers = list(
         unmatched_globs(f"gates.{subject.name}", globs, session.tree, session.config_path)
     )
@@ -28,9 +33,10 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
         return block(entry, *blockers), None
     if session.fetcher:
         session.fetcher.supply(
-            subject, session.tree.id if gate.runner or gate.each else inputs_id(subject)
+            subject,
+            session.tree.id if isinstance(gate, EachGate | TestGate) else inputs_id(subject),
         )
-    if gate.runner or gate.each:
+    if isinstance(gate, EachGate | TestGate):
         from truegreen.check.file_planning import plan_files
 
         return block(entry, problem) if (

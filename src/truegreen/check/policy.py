@@ -5,18 +5,19 @@ from pathlib import Path
 
 from truegreen.config.ledger import SharedLedger
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
-from truegreen.config.schema import Policy
+from truegreen.config.schema import Policy, WrittenPolicy
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.globs import unmatched
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.runners.registry import RUNNERS
 
 
 def policy_in(tree: Tree) -> tuple[Policy, str] | None:
     """The tree's config and its path."""
     for path in (CONFIG, PYPROJECT):
-        if tree.find(path) and (policy := load_policy(path, tree.read(path))):
+        if tree.find(path) and (policy := load_policy(path, tree.read(path), RUNNERS)):
             return policy, path
     return None
 
@@ -43,7 +44,7 @@ def policy_of(repository: Repository, tree: Tree) -> tuple[Policy, str | None, l
     from truegreen.runners.detection.gates import detect_gates
 
     detected = detect_gates(repository, tree)
-    return Policy(gates=detected.gates), None, detected.warnings()
+    return WrittenPolicy(gates=detected.gates).resolve(RUNNERS), None, detected.warnings()
 
 
 def require_shared_ledger(policy: Policy, path: str | None) -> SharedLedger:

@@ -10,7 +10,7 @@ from truegreen.check.recall import Recall
 from truegreen.check.subject import Subject
 from truegreen.check.witnessing import unwitnessed
 from truegreen.check.writers import with_known_writers
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate, TestGate
 from truegreen.execute.endings import Finding
 from truegreen.execute.files import Reporter, Usages, run_files
 from truegreen.model.globs import literal
@@ -73,7 +73,7 @@ def plan_next_round(
 def _order_matters(subject: Subject, entry: GateEntry, chosen: Sequence[TestEntry]) -> bool:
     if subject.session.request.all or subject.gate.shares_process:
         return True
-    if subject.recall is None or subject.gate.runner is None:
+    if subject.recall is None or not isinstance(subject.gate, TestGate):
         return False
     return Company(subject, subject.recall, entry.tests, {}).order_matters(
         {test.test for test in chosen}
@@ -82,7 +82,7 @@ def _order_matters(subject: Subject, entry: GateEntry, chosen: Sequence[TestEntr
 
 def _without(gate: Gate, quarantined: Sequence[str]) -> Gate:
     """A shared process imports all of the gate's files, and a quarantined one that does not load may not block."""
-    if not quarantined:
+    if not quarantined or not isinstance(gate, TestGate):
         return gate
     excluded = (f"!{literal(path)}" for path in quarantined)
     return structs.replace(gate, tests=(*(gate.tests or ()), *excluded))

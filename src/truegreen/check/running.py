@@ -124,7 +124,7 @@ def _run_chosen(
 
 
 def _run_command(workspace: Workspace) -> list[Finding]:
-    run = workspace.gate.run or ()
+    run = workspace.gate.stated_command
     env = workspace.collector.env() if workspace.collector else None
     ended = workspace.run(["/bin/sh", "-c", run] if isinstance(run, str) else run, env)
     finding = judge_exit(ended, workspace.gate.timeout, shell=isinstance(run, str))

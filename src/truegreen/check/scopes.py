@@ -65,7 +65,7 @@ def _package_judge(subject: Subject) -> Callable[[str, str], bool]:
 
 def config_roots(subject: Subject, suite: Suite, tree: Tree) -> list[str]:
     roots = with_targets(tree, suite.configs)
-    return roots + (_compiler_plugins(tree) if subject.gate.runner not in (None, "pytest") else [])
+    return roots + (_compiler_plugins(tree) if subject.gate.language == "javascript" else [])
 
 
 def config_graph(session: Session, tree: Tree, configs: Iterable[str]) -> Graph:

@@ -12,7 +12,7 @@ from msgspec import structs
 from truegreen.check.bases import Base
 from truegreen.check.links import LinkedKinds
 from truegreen.check.session import Session
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate
 from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.workspace import Order, Workspace, open_workspace
 from truegreen.model.installs import NATIVE_SOURCES
@@ -20,7 +20,8 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.drift.finding import Drift
 from truegreen.project.installed.toolset import Toolset
-from truegreen.runners.protocol import PROBE_FORMAT, Records
+from truegreen.runners.protocol import Records
+from truegreen.runners.registry import probes_version
 from truegreen.state.codec import digest
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Subject(ExitStack):
         self.reuses &= not self.collects
         parts = {
             "settings": [structs.replace(gate, stage="commit", triggers=None), self.network],
-            "platform": [sys.platform, os.uname().machine, PROBE_FORMAT],
+            "platform": [sys.platform, os.uname().machine, probes_version(gate)],
             "engine": self.engine.name,
             **self.toolset.identity(),
         }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from truegreen.check.recall import Recall
 from truegreen.check.subject import Subject
+from truegreen.config.gates import Gate, TestGate
 from truegreen.model.plan import Action, Reason, TestEntry, Why
 from truegreen.model.suite import Suite, TestFile
 from truegreen.syntax.dialects import is_module
@@ -14,7 +15,11 @@ def holds_to_threshold(subject: Subject, suite: Suite) -> bool:
     request = subject.session.request
     if not suite.has_threshold or request.only or subject.collects:
         return False
-    return subject.gate.thresholds == "always" or request.all or request.stage == "full"
+    return _always_applies(subject.gate) or request.all or request.stage == "full"
+
+
+def _always_applies(gate: Gate) -> bool:
+    return not isinstance(gate, TestGate) or gate.thresholds == "always"
 
 
 def for_threshold(
@@ -34,7 +39,7 @@ def for_threshold(
 
 def _is_known_to_be_met(subject: Subject, recall: Recall) -> bool:
     """It was met on a tree from which this one differs in nothing that coverage counts."""
-    if subject.gate.thresholds != "always":
+    if not _always_applies(subject.gate):
         return False  # Such a gate also passes without it.
     if recall.gate_passed_here:
         return True

@@ -4,6 +4,7 @@ from truegreen.check.listing import suite_of
 from truegreen.check.scopes import scopes_of
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.model.globs import matcher
 from truegreen.runners.protocol import NoListing
 
@@ -14,16 +15,16 @@ def changed_triggers(session: Session, name: str) -> dict[str, str]:
     changes = session.changes
     if gate.triggers is not None:
         return {path: how for path, how in changes.items() if matcher(gate.triggers)(path)}
-    if not changes or not (gate.runner or gate.each):
+    if not changes or not isinstance(gate, EachGate | TestGate):
         return {}
     found = _files(session, name, changes)
     if found is None:
         return changes
     tests, used = found
-    declared = matcher(gate.tests or gate.each or ())
+    declared = matcher(gate.file_globs)
     tests |= {path for path, how in changes.items() if how == "D" and declared(path)}
     for other, candidate in session.policy.gates.items():
-        if used - tests and candidate.stage == "commit" and candidate.runner:
+        if used - tests and candidate.stage == "commit" and isinstance(candidate, TestGate):
             used -= (_files(session, other, changes) or (set(), set()))[1]
     return {path: how for path, how in changes.items() if path in tests or path in used}
 

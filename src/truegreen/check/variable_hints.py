@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from truegreen.check.subject import Subject
+from truegreen.config.gates import TestGate
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.detection.layout import Layout
 from truegreen.runners.detection.variables import script_variables
+from truegreen.runners.registry import RUNNERS
 from truegreen.syntax.dialects import is_module
 
 _NAME = re.compile(r"\b[A-Z][A-Z0-9_]{2,}\b")
@@ -24,9 +26,8 @@ _OF_THE_DESKTOP = re.compile(
 )
 _SOURCE_PATH = re.compile(r"(?<![\w@+./-])[\w@+./-]{1,400}\.(?:py|[cm]?[jt]sx?)\b")
 # A runner is in every stack.
-_LIBRARY = re.compile(
-    r"(?!.*/@?_?(jest|vite|playwright|pytest|pluggy)).*\b(node_modules|site-packages)/"
-)
+_RUNNERS_PACKAGES = "|".join(name for runner in RUNNERS.values() for name in runner.stack_packages)
+_LIBRARY = re.compile(rf"(?!.*/@?_?({_RUNNERS_PACKAGES})).*\b(node_modules|site-packages)/")
 _MOST_FRAMES = 40
 _MOST_BYTES = 2**20
 
@@ -38,7 +39,9 @@ def variable_hints(
     gate, session = subject.gate, subject.session
     given = {*subject.toolset.variables, *subject.toolset.switches}
     scripted = (
-        script_variables(Layout(session.tree), gate.folder, gate.runner) if gate.runner else {}
+        script_variables(Layout(session.tree), gate.folder, gate.runner)
+        if isinstance(gate, TestGate)
+        else {}
     )
     missed = {
         name

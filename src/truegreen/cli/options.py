@@ -14,6 +14,7 @@ from truegreen.cli.output import REPORTS
 from truegreen.git.repository import Repository
 from truegreen.model.shards import MOST_SHARDS, Shard
 from truegreen.model.verdict import Refusal
+from truegreen.runners.registry import RUNNERS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -133,6 +134,8 @@ def gate_names(_context: click.Context, _parameter: click.Parameter, typed: str)
     with suppress(Refusal, OSError):
         root = Repository.discover().root
         for name in (CONFIG, PYPROJECT):
-            if (root / name).exists() and (policy := load_policy(name, (root / name).read_bytes())):
+            if (root / name).exists() and (
+                policy := load_policy(name, (root / name).read_bytes(), RUNNERS)
+            ):
                 return [gate for gate in policy.gates if gate.startswith(typed)]
     return []

@@ -1,7 +1,7 @@
 """The rules of the config that its types cannot express."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from truegreen.config.browser import hostname_faults
@@ -9,16 +9,18 @@ from truegreen.config.containers import container_faults
 from truegreen.config.controls import control_faults
 from truegreen.config.coverage import coverage_faults
 from truegreen.config.faults import Fault, name_faults, nearest, path_faults
+from truegreen.config.gates import GateTable
 from truegreen.config.ledger import ledger_faults
 from truegreen.config.push import closed_faults
-from truegreen.config.schema import Gate, Policy
+from truegreen.config.schema import WrittenPolicy
+from truegreen.model.runner_spec import RunnerSpec
 
 _GATE_PATHS = ("each", "tests", "inputs", "outputs", "triggers")
 
 
-def inconsistencies(policy: Policy) -> Iterator[Fault]:
+def inconsistencies(policy: WrittenPolicy, runners: Mapping[str, RunnerSpec]) -> Iterator[Fault]:
     for name, gate in policy.gates.items():
-        yield from _gate_faults(name, gate)
+        yield from _gate_faults(name, gate, runners)
         for needed in gate.needs:
             if needed not in policy.gates:
                 yield Fault(
@@ -66,11 +68,11 @@ def inconsistencies(policy: Policy) -> Iterator[Fault]:
         )
 
 
-def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
+def _gate_faults(name: str, gate: GateTable, runners: Mapping[str, RunnerSpec]) -> Iterator[Fault]:
     key = ("gates", name)
     yield from name_faults(*key)
     if (gate.run is None) == (gate.runner is None):
-        hint = 'Give it a command, as in run = "eslint .", or a runner, as in runner = "vitest".'
+        hint = f'Give it a command, as in run = "eslint .", or a runner, as in runner = "{next(iter(runners))}".'
         yield Fault(key, "a gate needs exactly one of `run` and `runner`", hint)
     for field in ("tests", "command", "args"):
         if getattr(gate, field) and gate.runner is None:
@@ -83,10 +85,11 @@ def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
             "this is only for a gate with a `runner`",
             "A command always runs whole.",
         )
-    if gate.isolate and gate.runner != "pytest":
+    sharing = [runner.name for runner in runners.values() if runner.shares_process]
+    if gate.isolate and gate.runner not in sharing:
         yield Fault(
             (*key, "isolate"),
-            "this is only for a pytest gate",
+            f"this is only for a {' or '.join(sharing)} gate",
             "Other runners keep files apart themselves.",
         )
     if gate.each and gate.runner:
@@ -109,7 +112,7 @@ def _gate_faults(name: str, gate: Gate) -> Iterator[Fault]:
     yield from _process_faults(key, gate)
 
 
-def _process_faults(key: tuple[str, ...], gate: Gate) -> Iterator[Fault]:
+def _process_faults(key: tuple[str, ...], gate: GateTable) -> Iterator[Fault]:
     words = (gate.run,) if isinstance(gate.run, str) else gate.run or ()
     if any(
         "\0" in word for word in (*words, *(gate.command or ()), *gate.args, *gate.set_env.values())
@@ -122,14 +125,14 @@ def _process_faults(key: tuple[str, ...], gate: Gate) -> Iterator[Fault]:
         yield from path_faults((*key, field), getattr(gate, field) or ())
 
 
-def _guard_faults(policy: Policy) -> Iterator[Fault]:
+def _guard_faults(policy: WrittenPolicy) -> Iterator[Fault]:
     from truegreen.config.guard_faults import guard_faults
 
     for name, guard in policy.guards.items():
         key = ("guards", name)
         yield from guard_faults(name, guard)
         yield from _process_faults(
-            key, Gate(command=guard.command, set_env=guard.set_env, dir=guard.dir)
+            key, GateTable(command=guard.command, set_env=guard.set_env, dir=guard.dir)
         )
         for needed in (needed for needed in guard.needs if needed not in policy.gates):
             yield Fault(

@@ -1,17 +1,19 @@
 """Reads a policy from TOML, and reports every fault in it at once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
 from truegreen.config.consistency import inconsistencies
 from truegreen.config.faults import Fault, nearest
-from truegreen.config.schema import Policy
+from truegreen.config.gates import RunnerName
+from truegreen.config.schema import Policy, WrittenPolicy
 from truegreen.config.table import Table
 from truegreen.config.toml import parse_toml
+from truegreen.model.runner_spec import RunnerSpec
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic, Refusal
 
@@ -20,7 +22,7 @@ PYPROJECT = "pyproject.toml"
 _LARGEST = 4 * 2**20
 
 
-def load_policy(path: str, content: bytes) -> Policy | None:
+def load_policy(path: str, content: bytes, runners: Mapping[str, RunnerSpec]) -> Policy | None:
     """Parse `truegreen.toml` or `pyproject.toml`. The latter may have no `[tool.truegreen]`, and no policy."""
     if path == PYPROJECT and "truegreen" not in text_of(content):
         return None
@@ -47,18 +49,24 @@ def load_policy(path: str, content: bytes) -> Policy | None:
             return None
         table = tool["truegreen"]
     try:
-        policy = msgspec.convert(table, Policy)
+        written = msgspec.convert(table, WrittenPolicy)
     except msgspec.ValidationError:
-        faults = list(_faults(table, Policy, ()))
-    else:
-        faults = list(inconsistencies(policy))
+        written = None
+    if written and all(gate.runner in (None, *runners) for gate in written.gates.values()):
+        faults = list(inconsistencies(written, runners))
         if not faults:
-            return policy
+            return written.resolve(runners)
+    else:
+        faults = list(_faults(table, WrittenPolicy, (), tuple(runners)))
     raise Refusal(*(_diagnostic(fault, prefix, path, text) for fault in faults))
 
 
-def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:
+def _faults(
+    value: object, kind: Any, key: tuple[str, ...], runners: tuple[str, ...]
+) -> Iterator[Fault]:
     """msgspec stops at the first fault, so go through the tables and ask it about each value."""
+    if RunnerName in get_args(kind):
+        kind = Literal[runners] | None
     members = get_args(kind) if isinstance(kind, UnionType) else (kind,)
     table = next((one for one in members if isinstance(one, type) and issubclass(one, Table)), None)
     if isinstance(value, dict) and table:
@@ -72,12 +80,12 @@ def _faults(value: object, kind: Any, key: tuple[str, ...]) -> Iterator[Fault]:
         yield from (Fault(key, f"this needs `{name}`") for name in lacking)
         for name, item in value.items():
             if name in known:
-                yield from _faults(item, known[name], (*key, name))
+                yield from _faults(item, known[name], (*key, name), runners)
             else:
                 yield Fault((*key, name), "unknown key", nearest(name, known))
     elif isinstance(value, dict) and get_origin(kind) is dict:
         for name, item in value.items():
-            yield from _faults(item, get_args(kind)[1], (*key, name))
+            yield from _faults(item, get_args(kind)[1], (*key, name), runners)
     else:
         try:
             msgspec.convert(value, kind)

@@ -1,70 +1,21 @@
 """The types of `truegreen.toml`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, field, structs
 
 from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps, Cpus, Pids
 from truegreen.config.controls import ChangeProof, Control
 from truegreen.config.coverage import Coverage
+from truegreen.config.gates import EngineName, Gate, GateTable, Network, TestGate
 from truegreen.config.guards import Guard
 from truegreen.config.ledger import SharedLedger
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
 from truegreen.config.table import Seconds, Table, Words
-
-EngineName = Literal["auto", "bubblewrap", "podman", "docker", "none"]
-Network = Literal["none", "private", "host"]
-RunnerName = Literal["vitest", "jest", "node", "deno", "pytest", "playwright"]
-Stage = Literal["commit", "full", "manual"]
-
-
-class Gate(Table, frozen=True):
-    """A command gate has `run`, an `each` gate has `run` and `each`, and a test gate has `runner`."""
-
-    run: Annotated[str, Meta(pattern=r"\S")] | Words | None = None
-    each: Words | None = None
-    runner: RunnerName | None = None
-    tests: Words | None = None
-    command: Words | None = None
-    args: tuple[str, ...] = ()
-    inputs: Words | None = None
-    outputs: tuple[str, ...] = ()
-    caches: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()
-    set_env: dict[str, str] = {}
-    dir: str = "."
-    timeout: Seconds = 1800
-    stage: Stage = "commit"
-    triggers: tuple[str, ...] | None = None
-    exclusive: bool = False
-    isolate: bool = False
-    thresholds: Literal["always", "full"] = "always"
-    engine: EngineName | None = None
-    network: Network | None = None
-    reuse: bool | None = None
-    browser: bool = False
-
-    @property
-    def browses(self) -> bool:
-        """It drives a browser: the sidecar, or those that Playwright launches."""
-        return self.browser or self.runner == "playwright"
-
-    @property
-    def shares_process(self) -> bool:
-        """Its test files run in one process, and each is credited with what those before it used."""
-        return self.driver == "pytest" and not self.isolate
-
-    @property
-    def driver(self) -> str | None:
-        """The module of `runners` that runs its tests."""
-        return self.runner
-
-    @property
-    def folder(self) -> str:
-        """`dir` as a path in the tree, in which the root is the empty string."""
-        return "/".join(part for part in self.dir.split("/") if part not in ("", "."))
+from truegreen.model.runner_spec import RunnerSpec
 
 
 class Sandbox(Table, frozen=True):
@@ -112,10 +63,12 @@ class Select(Table, frozen=True):
     loads: dict[str, tuple[str, ...]] = {}
 
 
-class Policy(Table, frozen=True):
+class _Sections(Table, frozen=True):
+    """The tables of a config. Its gates are written in one form, and used in another."""
+
     budget: Seconds = 300
     sandbox: Sandbox = Sandbox()
-    gates: dict[str, Gate] = {}
+    gates: Mapping[str, object] = {}
     select: Select = Select()
     coverage: Coverage | None = None
     rules: dict[str, Rule] = {}
@@ -125,12 +78,38 @@ class Policy(Table, frozen=True):
     push: Push = Push()
     ledger: SharedLedger | None = None
 
+
+class WrittenPolicy(_Sections, frozen=True):
+    """A config as it is written: for parsing, validation, the JSON Schema, and comparing two."""
+
+    gates: dict[str, GateTable] = {}
+
+    def resolve(self, runners: Mapping[str, RunnerSpec]) -> "Policy":
+        """The policy that this config declares. The config must be valid."""
+        sections = structs.asdict(self)
+        sections["gates"] = {name: table.resolve(runners) for name, table in self.gates.items()}
+        return Policy(**sections)
+
+
+class Policy(_Sections, frozen=True):
+    """A valid config, in which each gate has the type of its kind."""
+
+    gates: dict[str, Gate] = {}
+
+    def as_written(self) -> WrittenPolicy:
+        """The config that declares this policy."""
+        sections = structs.asdict(self)
+        sections["gates"] = {name: GateTable.of(gate) for name, gate in self.gates.items()}
+        return WrittenPolicy(**sections)
+
     @property
     def layers(self) -> tuple[str, ...]:
         """The gates whose coverage is required."""
         named = self.coverage and self.coverage.gates
         return named or tuple(
-            name for name, gate in self.gates.items() if gate.runner and gate.stage != "manual"
+            name
+            for name, gate in self.gates.items()
+            if isinstance(gate, TestGate) and gate.stage != "manual"
         )
 
     @property

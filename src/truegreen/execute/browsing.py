@@ -8,7 +8,7 @@ from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.exits import describe
-from truegreen.runners.protocol import Runner
+from truegreen.runners.protocol import Adapter, as_runner_job
 
 
 def browser_findings(workspace: Workspace) -> list[Finding]:
@@ -39,20 +39,20 @@ def browser_notes(workspace: Workspace) -> list[Diagnostic]:
 
 def run_virtual_apart(
     workspace: Workspace,
-    runner: Runner,
+    runner: Adapter,
     tests: Sequence[TestFile],
     report: Callable[[FileResult], bool],
 ) -> Exit:
-    """Has the contract of `Runner.run`. A web server's counts do not say which test asked for them."""
+    """Has the contract of `Adapter.run`. A web server's counts do not say which test asked for them."""
     collector = workspace.collector
     virtual = [test for test in tests if collector and collector.is_virtual(test.file)]
     counted = [test for test in tests if test not in virtual]
-    ended = runner.run(workspace, counted, report) if counted else Exit(code=0)
+    ended = runner.run(as_runner_job(workspace), counted, report) if counted else Exit(code=0)
     if not virtual or ended.stopped:
         return ended
     workspace.collector, workspace.partial = None, True
     try:
-        later = runner.run(workspace, virtual, report)
+        later = runner.run(as_runner_job(workspace), virtual, report)
     finally:
         workspace.collector = collector
     return later if ended.clean else ended

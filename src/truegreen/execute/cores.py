@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition, Event
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate
 from truegreen.state.folders import state_home
 from truegreen.state.locks import wait_for_lock
 from truegreen.state.machine import usable_cores

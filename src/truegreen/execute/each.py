@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event, Lock
 
+from truegreen.config.gates import EachGate
 from truegreen.execute.endings import judge_exit, tail
 from truegreen.execute.workspace import LOG_LIMIT, Workspace
 from truegreen.model.outcome import Exit, Failure, FileResult
@@ -18,9 +19,10 @@ from truegreen.model.verdict import Verdict
 def run_each(
     workspace: Workspace, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
 ) -> Exit:
-    """Has the contract of `Runner.run`."""
+    """Has the contract of `Adapter.run`."""
     stop, lock = Event(), Lock()
     gate = workspace.gate
+    assert isinstance(gate, EachGate)
 
     def run_one(number: int, test: TestFile) -> Exit:
         if stop.is_set():
@@ -31,7 +33,7 @@ def run_each(
         )  # A command would take it for an option.
         argv = [
             word.replace("{file}", f"./{name}" if n == 0 else name)
-            for n, word in enumerate(gate.run or ())
+            for n, word in enumerate(gate.run)
         ]
         if number:
             workspace.start_browser()  # No script gets what another left in the browser.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from truegreen.config.gates import TestGate
 from truegreen.execute.browsing import run_virtual_apart
 from truegreen.execute.endings import Finding, judge_exit
 from truegreen.execute.self_tests import blind_probe, blindness
@@ -14,7 +15,8 @@ from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.model.words import some
-from truegreen.runners.registry import runner_for
+from truegreen.runners.protocol import as_runner_job
+from truegreen.runners.registry import adapter_for
 
 # Told of each result. It returns true to stop the gate.
 Reporter = Callable[[TestEntry], bool]
@@ -36,7 +38,9 @@ def run_files(
         if not stopped:
             findings += _unreported(blocking)
         if (finding := judge_exit(ended, workspace.gate.timeout)) and (
-            not explained or ended.out_of_memory or (ended.timed_out and workspace.gate.runner)
+            not explained
+            or ended.out_of_memory
+            or (ended.timed_out and isinstance(workspace.gate, TestGate))
         ):
             findings.append(finding)
         if stopped or findings:
@@ -87,10 +91,14 @@ def _run(
         return stopped
 
     workspace.partial = len(chosen) < total
-    if workspace.gate.driver and workspace.gate.browses and workspace.collector:
-        ended = run_virtual_apart(workspace, runner_for(workspace.gate.driver), list(entries), take)
-    elif workspace.gate.driver:
-        ended = runner_for(workspace.gate.driver).run(workspace, list(entries), take)
+    if isinstance(workspace.gate, TestGate) and workspace.gate.browses and workspace.collector:
+        ended = run_virtual_apart(
+            workspace, adapter_for(workspace.gate.runner), list(entries), take
+        )
+    elif isinstance(workspace.gate, TestGate):
+        ended = adapter_for(workspace.gate.runner).run(
+            as_runner_job(workspace), list(entries), take
+        )
     else:
         from truegreen.execute.each import run_each
 

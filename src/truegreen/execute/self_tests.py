@@ -11,21 +11,21 @@ from pathlib import Path
 from threading import Lock
 
 from truegreen import __version__
+from truegreen.config.gates import Gate, TestGate
 from truegreen.execute.workspace import Workspace
+from truegreen.model.runner_spec import RunnerSpec
 from truegreen.model.runtimes import Runtime
 from truegreen.model.verdict import Diagnostic
 from truegreen.model.words import some
-from truegreen.runners.protocol import PROBES
+from truegreen.runners.protocol import PROBES, as_runner_job
 from truegreen.runners.versions import supplied_runner
 from truegreen.sandbox.process import supervise
 from truegreen.state.codec import digest
 from truegreen.state.files import walk, write_atomically
 from truegreen.state.folders import cache_home
 
-# The runners that have a probe of their own, each with the runtime that it needs.
-RUNTIME_OF = {"vitest": "Node", "jest": "Node", "node": "Node", "deno": "Deno", "pytest": "Python"}
 _REMEDY = "Upgrade truegreen, or use another version of the runtime or the runner."
-_WHICH_DENO = ("/bin/sh", "-c", 'command -v "$0" && "$0" --version')
+_WHICH_VERSION = ("/bin/sh", "-c", 'command -v "$0" && "$0" --version')
 _SECONDS_TO_ANSWER = 60
 
 # Only passes outlast this process, so that a fault of the moment costs nothing later.
@@ -44,36 +44,47 @@ def blindness(
 
     The runner ran in the runtimes `own`, and its tests started `children`.
     """
-    runner = workspace.gate.driver or ""
-    if runner == "deno":
-        if (deno := _deno(workspace)) is None:
-            return "Deno did not tell its version, so its self-test could not run"
-        return _SelfTest(workspace, deno, runner, collects).failure()
-    runners = sorted(runtime for runtime in own if _is_runner(runtime, runner))
-    if runner in RUNTIME_OF and not runners and not collects:
-        return f"its record does not tell which {runner} made it"
-    tests = [_SelfTest(workspace, runtime, "", collects) for runtime in sorted({*own, *children})]
+    runner = _watched_runner(workspace.gate)
+    if runner and runner.usage_from == "runtime":
+        if (runtime := _asked_runtime(workspace, runner)) is None:
+            return f"{runner.runtime} did not tell its version, so its self-test could not run"
+        return _SelfTest(workspace, runtime, runner, collects).failure()
+    runners = sorted(runtime for runtime in own if runner and _is_runner(runtime, runner))
+    if runner and not runners and not collects:
+        return f"its record does not tell which {runner.name} made it"
+    tests = [_SelfTest(workspace, runtime, None, collects) for runtime in sorted({*own, *children})]
     tests += [_SelfTest(workspace, runtime, runner, collects) for runtime in runners]
     return next(filter(None, (test.failure() for test in tests)), None)
 
 
-def _is_runner(runtime: Runtime, runner: str) -> bool:
+def _watched_runner(gate: Gate) -> RunnerSpec | None:
+    """The gate's runner, if that has a self-test beyond the bare runtime's."""
+    if isinstance(gate, TestGate) and gate.runner.usage_from and not gate.is_internal:
+        return gate.runner
+    return None
+
+
+def _is_runner(runtime: Runtime, runner: RunnerSpec) -> bool:
     """A launcher, such as pnpm or Poetry, may run in another runtime than the runner that it starts."""
-    return runtime.name == "Node" if runner == "node" else bool(runner and runtime.runner_version)
+    if runner.package is None:
+        return runtime.name == runner.runtime
+    return bool(runtime.runner_version)
 
 
 def usual_runtime(workspace: Workspace) -> Runtime | None:
     """The runtime and the runner that a test gate gets, unless its command chooses others."""
-    name = RUNTIME_OF[workspace.gate.runner or ""]
-    if name == "Deno":
-        return _deno(workspace)
+    gate = as_runner_job(workspace).gate
+    if gate.runner.usage_from == "runtime":
+        return _asked_runtime(workspace, gate.runner)
     toolset = workspace.order.toolset
-    found = toolset.node if name == "Node" else toolset.python
+    found = toolset.node if gate.runner.runtime == "Node" else toolset.python
     if found is None:
         return None
-    version, script = supplied_runner(workspace.gate, toolset)
-    runtime = Runtime(name, found.version, found.executable, version, str(workspace.root / script))
-    return runtime if _is_runner(runtime, workspace.gate.runner or "") else None
+    version, script = supplied_runner(gate, toolset)
+    runtime = Runtime(
+        gate.runner.runtime, found.version, found.executable, version, str(workspace.root / script)
+    )
+    return runtime if _is_runner(runtime, gate.runner) else None
 
 
 def blind_probe(reason: str, *, collects: bool = False) -> Diagnostic:
@@ -86,7 +97,9 @@ def blind_probe(reason: str, *, collects: bool = False) -> Diagnostic:
 class _SelfTest:
     """Of the probe under `runner`, or with none, of the probe in a test's child."""
 
-    def __init__(self, workspace: Workspace, runtime: Runtime, runner: str, collects: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, runtime: Runtime, runner: RunnerSpec | None, collects: bool
+    ) -> None:
         self._workspace = workspace
         self._runtime = runtime
         self._runner = runner
@@ -122,11 +135,11 @@ class _SelfTest:
 
     def _subject(self) -> str:
         runtime = f"{self._runtime.name} {self._runtime.version}"
-        if self._runner in ("", "deno"):
+        if self._runner is None or self._runner.usage_from == "runtime":
             return runtime
-        if self._runner == "node":
-            return f"node:test on {runtime}"
-        return f"{self._runner} {self._runner_version} on {runtime}"
+        if self._runner.package is None:
+            return f"{self._runner.title} on {runtime}"
+        return f"{self._runner.title} {self._runner_version} on {runtime}"
 
     def _key(self) -> str:
         """It holds no path, so that a pass serves every project. What cannot be told apart serves only this gate."""
@@ -136,7 +149,11 @@ class _SelfTest:
             _our_code(),
             [os.uname().sysname, os.uname().machine],
             [self._runtime.name, self._runtime.version, build],
-            [self._runner, self._runner_version, bool(self._runner) and workspace.gate.isolate],
+            [
+                self._runner,
+                self._runner_version,
+                bool(self._runner) and workspace.gate.shares_process,
+            ],
             self._collects,
             workspace.order.cache_key if build is None else None,
         )
@@ -165,23 +182,25 @@ def _our_code() -> str:
     return content.hexdigest()
 
 
-def _deno(workspace: Workspace) -> Runtime | None:
-    """No probe enters Deno, so it is asked."""
-    words = workspace.gate.command or ()
-    program = next((word for word in words if os.path.basename(word).startswith("deno")), "deno")
-    answer = workspace.scratch / "which-deno"
+def _asked_runtime(workspace: Workspace, runner: RunnerSpec) -> Runtime | None:
+    """No probe enters this runner, which is its own runtime, so it is asked."""
+    words = workspace.gate.stated_command
+    program = next(
+        (word for word in words if os.path.basename(word).startswith(runner.name)), runner.name
+    )
+    answer = workspace.scratch / "which-runtime"
     answer.write_bytes(b"")
     supervise(
         workspace.sandbox,
-        [*_WHICH_DENO, program],
+        [*_WHICH_VERSION, program],
         {},
         outputs=(answer, answer),
         deadline=time.monotonic() + _SECONDS_TO_ANSWER,
         should_stop=workspace.interrupt.is_set,
     )
-    found = re.match(r"(.+)\ndeno (\S+)", answer.read_text(errors="replace"))
+    found = re.match(rf"(.+)\n{runner.name} (\S+)", answer.read_text(errors="replace"))
     return (
-        Runtime("Deno", found[2], str(workspace.root / workspace.gate.dir / found[1]))
+        Runtime(runner.runtime, found[2], str(workspace.root / workspace.gate.dir / found[1]))
         if found
         else None
     )

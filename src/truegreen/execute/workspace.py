@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from truegreen.config.browser import Browser
-from truegreen.config.schema import Gate, Network
+from truegreen.config.gates import Gate, Network, TestGate
 from truegreen.execute.cancel import Cancel
 from truegreen.execute.endings import keep_ends
 from truegreen.execute.rundir import RunDirectory
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from truegreen.sandbox.sidecar import Sidecar
 
 LOG_LIMIT = 256 * 1024 * 1024
-# Where, in `Workspace.cache`, a runner keeps what it compiled. The rest is ours, and cannot change a verdict.
-_RUNNERS_CACHES = ("jest", "deno")
 
 
 class Order(Struct, frozen=True):
@@ -104,7 +102,7 @@ class Workspace:
             tuple(order.toolset.withheld()),
             hostname=order.hostname,
             browser=order.browser if self.gate.browser else None,
-            launches_browser=self.gate.runner == "playwright" and order.browser.own_sandbox,
+            launches_browser=self.gate.launches_browsers and order.browser.own_sandbox,
         )
         self.sandbox = order.engine.open(setting)
         self._lent = True
@@ -185,7 +183,7 @@ class Workspace:
         if self.sidecar:
             env["TRUEGREEN_CDP"] = self.sidecar.endpoint
         command = argv
-        if self.sidecar and self.collector and self.gate.runner != "playwright":
+        if self.sidecar and self.collector and not self.gate.launches_browsers:
             from truegreen.runners.collecting.relay import relayed
 
             command, env = relayed(self, self.collector, argv, env)
@@ -222,8 +220,9 @@ class Workspace:
         if not self.cache.is_dir():
             renew(self.slot.folder / "caches")
             self.cache.mkdir(parents=True)
-        if self.order.is_fresh:
-            for name in _RUNNERS_CACHES:
+        if self.order.is_fresh and isinstance(self.gate, TestGate):
+            # The rest of the cache is ours, and cannot change a verdict.
+            for name in self.gate.runner.cache_folders:
                 remove(self.cache / name)
         kept = () if self.order.is_fresh else self._caches
         if kept and len(os.listdir(self.cache.parent)) > 1:

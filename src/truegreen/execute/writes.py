@@ -1,5 +1,6 @@
 """Looks at what a gate wrote into its tree."""
 
+from truegreen.config.gates import TestGate
 from truegreen.execute.endings import Finding
 from truegreen.execute.workspace import Workspace
 from truegreen.ledger.outputs import content_id
@@ -30,7 +31,9 @@ def forbidden_writes(workspace: Workspace) -> list[Finding]:
                 "tree-modified", f"it changed the tracked file {some(changed, 1)}", hint, changed[0]
             )
         )
-    for path in matching(_SNAPSHOTS, checkout.untracked()) if workspace.gate.runner else ():
+    for path in (
+        matching(_SNAPSHOTS, checkout.untracked()) if isinstance(workspace.gate, TestGate) else ()
+    ):
         if not _as_restored(workspace, path):
             hint = "Write the snapshot with your runner, look at it, and stage it."
             findings.append(

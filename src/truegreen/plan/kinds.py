@@ -3,25 +3,27 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from truegreen.config.schema import Gate, Select
+from truegreen.config.gates import Gate
+from truegreen.config.schema import Select
 from truegreen.model.globs import matcher
 from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
+from truegreen.runners.registry import config_files
 from truegreen.syntax.dialects import Dialect, dialect_of
 
 # Configs that may name local plugins, and that no runner reports having loaded.
 COMPILER_CONFIGS = ("**/{babel,postcss,tailwind,svelte}.config.*", "**/.{babel,postcss,swc}rc{,.*}")
 _JS = (
-    *(f"**/{name}" for name in (*JS_LOCKFILES, "bun.lockb", "deno.lock", "pnpm-workspace.yaml")),
-    "**/{package,import_map,node.config}.json",
+    *(f"**/{name}" for name in (*JS_LOCKFILES, "bun.lockb", "pnpm-workspace.yaml")),
+    "**/package.json",
     "**/{tsconfig,jsconfig}*.json",
-    "**/deno.json{,c}",
-    "**/{vite,vitest,jest,nuxt,next}.{config,workspace,projects}.*",
+    "**/{nuxt,next}.{config,workspace,projects}.*",
     "**/.{npmrc,nvmrc,node-version,yarnrc,yarnrc.yml,browserslistrc,pnp.*}",
     *COMPILER_CONFIGS,
+    *config_files("javascript"),
 )
 _PYTHON = (
     "**/{pyproject.toml,setup.py,setup.cfg,tox.ini,Pipfile,environment.yml,.coveragerc,.python-version}",
-    "**/{,.}pytest.{ini,toml}",
+    *config_files("python"),
     *(f"**/{name}" for name in (*PYTHON_LOCKFILES, "Pipfile.lock")),
     "**/{requirements,constraints}*.txt",
     "**/{site,user}customize.py",
@@ -70,12 +72,12 @@ class Kinds:
 
     @cached_property
     def _shared_tests(self) -> tuple[Callable[[str], bool], Callable[[str], bool]]:
-        runner = self._gate.runner
+        language = self._gate.language
         own = (
             (*_JS, *_PYTHON, *_TOOL_CONFIGS)
-            if runner is None
+            if language is None
             else _PYTHON
-            if runner == "pytest"
+            if language == "python"
             else _JS
         )
         return matcher((*_ANY, *own)), matcher(self._select.shared)
@@ -94,10 +96,10 @@ class Kinds:
         To contracts all code is, since they leave most of it alone, and no compiler reads it for them unseen.
         """
         language = dialect_of(path)
-        if self._gate.driver == "contracts":
+        if self._gate.is_internal:
             return language not in (None, Dialect.STYLE)
         return language not in (None, Dialect.STYLE) and (language is Dialect.PYTHON) != (
-            self._gate.runner == "pytest"
+            self._gate.language == "python"
         )
 
     def inputs(self) -> Callable[[str], bool]:

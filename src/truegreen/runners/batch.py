@@ -10,14 +10,14 @@ from truegreen.model.verdict import Verdict
 from truegreen.runners.channel import Channel
 from truegreen.runners.events import Error, Finish
 from truegreen.runners.exits import describe, ended_by_itself
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.journals import Extract
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.tally import Tally
 
 
 def run_batch(
-    job: Job,
+    job: RunnerJob,
     argv: Sequence[str],
     env: dict[str, str],
     recorder: Recorder | None,

@@ -12,7 +12,7 @@ from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic
 from truegreen.runners.events import Error, Event
 from truegreen.runners.exits import describe
-from truegreen.runners.protocol import Job, NoListing
+from truegreen.runners.protocol import NoListing, RunnerJob
 from truegreen.state.codec import loads, parsed
 
 Facts = TypeVar("Facts")
@@ -23,7 +23,7 @@ class Channel:
 
     def __init__(
         self,
-        job: Job,
+        job: RunnerJob,
         tests: Sequence[TestFile] | None,
         rounds: Path | None = None,
         *,
@@ -64,12 +64,12 @@ class Channel:
 
 
 def ask_for_listing(
-    job: Job, argv: Sequence[str], env: dict[str, str], shape: type[Facts]
+    job: RunnerJob, argv: Sequence[str], env: dict[str, str], shape: type[Facts]
 ) -> Facts:
     """Run a child whose probe describes the suite. Raises `NoListing` unless it does, and exits 0."""
     channel = Channel(job, None)
     exit_ = job.run(argv, env | channel.env)
-    runner = job.gate.runner
+    runner = job.gate.runner.name
     hint = "Its output is in the gate's log."
     if exit_.start_error:
         hint = f"Install {runner}, or name the way to start it in the gate's `command`."

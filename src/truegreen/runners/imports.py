@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from msgspec import structs
 
+from truegreen.config.gates import TestGate
 from truegreen.model.outcome import Failure, FileResult
 from truegreen.runners.places import tree_files, walk
 from truegreen.runners.protocol import Job
@@ -18,7 +19,6 @@ from truegreen.syntax.javascript.load_time import (
     runs_on_load,
 )
 
-_RUNNERS = ("vitest", "jest", "deno", "node")
 _FRAME = re.compile(
     r"(?m)^\s+at (?:async )?(?:[^/\n]* \()?(file://)?(/[^?\n]*)(?:\?.*)?:(\d+):(\d+)\)?(?: \{)?$"
 )
@@ -31,7 +31,7 @@ def with_imports_apart(job: Job, result: FileResult) -> FileResult:
 
     The files must be as they ran.
     """
-    if job.gate.runner not in _RUNNERS:
+    if not isinstance(job.gate, TestGate) or not job.gate.runner.blames_case_for_imports:
         return result
     is_lazy = cache(partial(_may_load_later, job, result))
     failures = []
@@ -47,7 +47,7 @@ def with_imports_apart(job: Job, result: FileResult) -> FileResult:
 
 def _may_be_set_up(job: Job, result: FileResult, failure: Failure) -> bool:
     """The outermost frame that lies in a case, a fixture or a hook decides. The other runners tell these apart."""
-    if job.gate.runner not in ("vitest", "deno"):
+    if not isinstance(job.gate, TestGate) or not job.gate.runner.blames_case_for_set_up:
         return False
     for path, line, column in reversed(list(_frames(job, failure.message))):
         if role := role_at(path, (job.files / path).read_bytes(), line, column):

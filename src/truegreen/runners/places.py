@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from truegreen.model.globs import matching
 from truegreen.model.texts import text_of
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import Job, RunnerJob
 
 _INSTALLED = frozenset({"node_modules", "site-packages", ".venv", ".git"})
 
@@ -36,13 +36,13 @@ def gate_folder(job: Job) -> str:
     return tree_path(job, ".") or ""
 
 
-def listed_tests(job: Job, paths: Iterable[str]) -> tuple[str, ...]:
+def listed_tests(job: RunnerJob, paths: Iterable[str]) -> tuple[str, ...]:
     """The test files that a runner found, narrowed by the gate's `tests`."""
     found = sorted(tree_paths(job, paths))
     return tuple(matching(job.gate.tests, found) if job.gate.tests else found)
 
 
-def defined_tests(job: Job, by_default: Iterable[str]) -> tuple[str, ...]:
+def defined_tests(job: RunnerJob, by_default: Iterable[str]) -> tuple[str, ...]:
     """The files that the gate's `tests` name, or if these only exclude, what they leave of the default."""
     globs = job.gate.tests or ()
     found = sorted(by_default if all(glob.startswith("!") for glob in globs) else walk(job, ""))

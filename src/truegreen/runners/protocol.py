@@ -1,11 +1,11 @@
 """What an adapter offers, and what it is given to work with."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, cast
 
 from truegreen.config.browser import Browser
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate, TestGate
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.verdict import Diagnostic
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 PROBES = Path(__file__).with_name("probes")
 # What driver scripts import, within `PROBES`. Its types lie beside it.
 BROWSER_MODULE = "browser/truegreen-browser.mjs"
-# Part of every gate's key. Raise it when a change to a probe or an adapter voids earlier passes.
-PROBE_FORMAT = 5
 # Which files get a record of what they used: those that pass, those that fail too, or none.
 Records = Literal["passes", "all", "none"]
 
@@ -115,6 +113,20 @@ class Job(Protocol):
         """
 
 
+class RunnerJob(Job, Protocol):
+    """The job of a test gate, which is what an adapter is given."""
+
+    @property
+    def gate(self) -> TestGate:
+        """The gate whose tests are to be listed or run."""
+
+
+def as_runner_job(job: Job) -> RunnerJob:
+    """The same job, for an adapter. It must be a test gate's."""
+    assert isinstance(job.gate, TestGate)
+    return cast("RunnerJob", job)
+
+
 class NoListing(Exception):
     """The runner could not say which files are tests."""
 
@@ -123,12 +135,14 @@ class NoListing(Exception):
         self.diagnostic = diagnostic
 
 
-class Runner(Protocol):
-    def listing(self, job: Job) -> Suite:
+class Adapter(Protocol):
+    """What the module that a spec names as its `adapter` offers."""
+
+    def listing(self, job: RunnerJob) -> Suite:
         """Ask the runner which files are tests, without running one. Raises `NoListing`."""
 
     def run(
-        self, job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+        self, job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
     ) -> Exit:
         """Run exactly `tests`, which is never empty, and report each file as soon as it ends.
 
@@ -140,3 +154,32 @@ class Runner(Protocol):
         pass is taken back when a fault turns up that the file may have caused. So store no pass
         until this returns.
         """
+
+
+class StandingRunner(Protocol):
+    """A runner that stays up while files are edited, so that no run pays for its start.
+
+    The module that a spec names as `standing` returns one from `start(job, tests)`.
+    """
+
+    def is_ready(self, should_stop: Callable[[], bool]) -> bool:
+        """Wait until it can run tests. False if it has ended instead."""
+
+    def run(
+        self,
+        tests: Sequence[TestFile],
+        changed: Iterable[str],
+        on_start: Callable[[], None],
+        should_stop: Callable[[], bool],
+    ) -> list[FileResult] | None:
+        """The results until the first failure, in the order in which the files ran.
+
+        `changed` holds the paths that were written since the last run, and `on_start` is called
+        as each file starts. Returns None if the runner is of no more use.
+        """
+
+    def owns_temp_entry(self, name: str) -> bool:
+        """Whether this entry of the temporary folder is the runner's own, and no test's."""
+
+    def close(self) -> None:
+        """End the runner, and wait for it."""

@@ -1,13 +1,59 @@
-"""Finds the adapter for a runner. An adapter is imported only when it is asked for."""
+"""The table of runners, and the one place where their adapters are loaded.
 
+Every check imports the specs, so they are plain data. An adapter is imported only when a gate
+must list or run tests.
+"""
+
+from collections.abc import Sequence
 from importlib import import_module
 
-from truegreen.runners.protocol import Runner
+from truegreen.config.gates import Gate, TestGate
+from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
+from truegreen.model.suite import TestFile
+from truegreen.runners.deno import DENO
+from truegreen.runners.jest import JEST
+from truegreen.runners.node import NODE
+from truegreen.runners.playwright import PLAYWRIGHT
+from truegreen.runners.protocol import Adapter, RunnerJob, StandingRunner
+from truegreen.runners.pytest import PYTEST
+from truegreen.runners.vitest import VITEST
+from truegreen.state.formats import code_digest
+
+# The runners that a config can name. The first serves as the example in hints.
+RUNNERS = {spec.name: spec for spec in (VITEST, JEST, NODE, DENO, PYTEST, PLAYWRIGHT)}
 
 
-def runner_for(name: str) -> Runner:
-    """Each adapter is the module of its runner's name, and offers `listing` and `run`."""
-    adapter: Runner = import_module(
-        "truegreen.features.guards.adapter" if name == "contracts" else f"truegreen.runners.{name}"
-    )
+def adapter_for(runner: RunnerSpec) -> Adapter:
+    """Load the module that lists and runs this runner's tests."""
+    adapter: Adapter = import_module(runner.adapter)
     return adapter
+
+
+def start_standing(job: RunnerJob, tests: Sequence[TestFile]) -> StandingRunner:
+    """Start the job's runner so that it stays up. Its spec must have `standing`."""
+    module = job.gate.runner.standing
+    assert module is not None
+    standing: StandingRunner = import_module(module).start(job, tests)
+    return standing
+
+
+def probes_version(gate: Gate) -> str | None:
+    """The part of a gate's key that voids its passes when a probe or an adapter changes.
+
+    None for a gate in whose verdict they play no part.
+    """
+    if isinstance(gate, TestGate):
+        package = gate.runner.adapter.split(".")[1:-1]
+        return code_digest("runners", "/".join(package))
+    if gate.browses:
+        return code_digest("runners/probes")
+    return None
+
+
+def config_files(language: RunnerLanguage) -> tuple[str, ...]:
+    """Globs of the configs of every runner of a language. One runner may read another's."""
+    globs: list[str] = []
+    for runner in RUNNERS.values():
+        if runner.language == language:
+            globs.extend(runner.config_files)
+    return tuple(globs)

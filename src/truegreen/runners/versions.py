@@ -1,96 +1,123 @@
-"""Tells the version of a runner, whether it or its runtime is too old for the probe, and what can run it then."""
+"""Tells which version of a runner a gate would get, and whether our probe works with it."""
 
 import json
 import re
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate, TestGate
 from truegreen.model.paths import ancestors
+from truegreen.model.runner_spec import RunnerPackage
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed.toolset import Toolset
 
-# Each runner's package, its oldest version, and the command that runs all its tests once.
-_RUNNERS = {
-    "vitest": ("vitest", "3", ("vitest", "run")),
-    "jest": ("jest", "27", ("jest",)),
-    "playwright": ("@playwright/test", "1.50", ("playwright", "test")),
-    "pytest": ("pytest", "7", ("python3", "-m", "pytest")),
-}
-_SCRIPTS = {"vitest": "vitest.mjs", "jest": "bin/jest.js"}
+_OLDEST_RUNTIMES = {"Node": "20", "Python": "3.9"}
+# A command of the user's may choose another runtime. Detection writes these, and they do not.
+_KEEP_THE_RUNTIME = ("node", "react-scripts", "craco")
 
 
 def unsupported(gate: Gate, toolset: Toolset) -> Diagnostic | None:
-    """A runner whose version cannot be read gets to try."""
-    if gate.runner not in _RUNNERS:
+    """Why the gate's runner or its runtime is too old. One whose version is unknown may try."""
+    if not isinstance(gate, TestGate) or gate.runner.package is None:
         return None
-    package, oldest, _ = _RUNNERS[gate.runner]
-    needs = [(str(gate.runner), next(_installed(package, gate, toolset), None), oldest)]
-    # A command of the user's may choose another runtime. These are detected, and do not.
-    if gate.command is None or gate.command[0] in ("node", "react-scripts", "craco"):
-        is_python = gate.runner == "pytest"
-        name, runtime, oldest = (
-            ("Python", toolset.python, "3.9") if is_python else ("Node", toolset.node, "20")
-        )
-        needs.append((name, runtime.version if runtime else None, oldest))
-    for name, version, oldest in needs:
-        if version and _numbers(version) < _numbers(oldest) and not version.startswith("0.0.0"):
-            message = f"{name} {version} is installed, and a test gate needs {oldest} or later"
-            line = f"run = {json.dumps(plain_command(gate), ensure_ascii=False)}"
-            hint = f"Upgrade it, or write {line} in place of `runner` and its settings."
-            return Diagnostic("runner-too-old", message, hint)
+    runner = gate.runner
+    package = gate.runner.package
+    version = _installed_version(package, gate, toolset)
+    if problem := _too_old(gate, runner.name, version, package.oldest):
+        return problem
+    if gate.command and gate.command[0] not in _KEEP_THE_RUNTIME:
+        return None
+    version = _runtime_version(gate, toolset)
+    return _too_old(gate, runner.runtime, version, _OLDEST_RUNTIMES[runner.runtime])
+
+
+def plain_command(gate: TestGate) -> str:
+    """What runs the same tests in a command gate."""
+    command = gate.command or gate.runner.plain_command
+    return shlex.join([*command, *gate.args])
+
+
+def supplied_runner(gate: TestGate, toolset: Toolset) -> tuple[str, str]:
+    """The version of the gate's runner and its script, as its probe would tell them.
+
+    Both are empty if it is not installed.
+    """
+    package = gate.runner.package
+    if package is None:
+        return "", ""
+    if gate.language == "python":
+        return _distribution_version(package, toolset) or "", ""
+    folders = _package_folders(package, gate, toolset)
+    if not folders or package.script is None:
+        return "", ""
+    script = folders[0].relative_to(toolset.source) / package.script
+    return _version_with_compiler(package, folders[0]), str(script)
+
+
+def _too_old(gate: TestGate, name: str, version: str | None, oldest: str) -> Diagnostic | None:
+    if not version or version.startswith("0.0.0"):
+        return None
+    if _numbers(version) >= _numbers(oldest):
+        return None
+    message = f"{name} {version} is installed, and a test gate needs {oldest} or later"
+    line = f"run = {json.dumps(plain_command(gate), ensure_ascii=False)}"
+    hint = f"Upgrade it, or write {line} in place of `runner` and its settings."
+    return Diagnostic("runner-too-old", message, hint)
+
+
+def _runtime_version(gate: TestGate, toolset: Toolset) -> str | None:
+    if gate.runner.runtime == "Python" and toolset.python:
+        return toolset.python.version
+    if gate.runner.runtime == "Node" and toolset.node:
+        return toolset.node.version
     return None
 
 
-def plain_command(gate: Gate) -> str:
-    """What runs the same tests in a command gate."""
-    return shlex.join([*(gate.command or _RUNNERS[gate.runner or ""][2]), *gate.args])
+def _installed_version(package: RunnerPackage, gate: TestGate, toolset: Toolset) -> str | None:
+    if gate.language == "python":
+        return _distribution_version(package, toolset)
+    return _first_version(_package_folders(package, gate, toolset))
 
 
-def supplied_runner(gate: Gate, toolset: Toolset) -> tuple[str, str]:
-    """The version of the gate's runner and its script, as its probe would tell them. Empty if it is not installed."""
-    if gate.runner == "pytest":
-        return next(_installed("pytest", gate, toolset), ""), ""
-    if gate.runner not in _SCRIPTS:
-        return "", ""
-    for folder in _package_folders(gate.runner, gate, toolset):
-        vites = (
-            [folder / "node_modules" / "vite", folder.resolve().with_name("vite")]
-            if gate.runner == "vitest"
-            else []
-        )
-        versions = [version for place in (folder, *vites) for version in _version_in(place)]
-        return " with vite ".join(versions[:2]), str(
-            folder.relative_to(toolset.source) / _SCRIPTS[gate.runner]
-        )
-    return "", ""
+def _distribution_version(package: RunnerPackage, toolset: Toolset) -> str | None:
+    if toolset.python is None:
+        return None
+    for site in toolset.python.sites:
+        for folder in site.glob(f"{package.name}-*.dist-info"):
+            return folder.stem.partition("-")[2]
+    return None
 
 
-def _installed(package: str, gate: Gate, toolset: Toolset) -> Iterator[str]:
-    """The copy that the gate would load comes first."""
-    if gate.runner == "pytest":
-        for site in toolset.python.sites if toolset.python else ():
-            yield from (
-                folder.stem.partition("-")[2] for folder in site.glob(f"{package}-*.dist-info")
-            )
-        return
-    for folder in _package_folders(package, gate, toolset):
-        yield from _version_in(folder)
+def _package_folders(package: RunnerPackage, gate: TestGate, toolset: Toolset) -> list[Path]:
+    """The installed copies of an npm package. The one that the gate would load comes first."""
+    found = []
+    for folder in ancestors(gate.folder):
+        place = toolset.source / folder / "node_modules" / package.name
+        if (place / "package.json").is_file():
+            found.append(place)
+    return found
 
 
-def _package_folders(package: str, gate: Gate, toolset: Toolset) -> Iterator[Path]:
-    places = (
-        toolset.source / folder / "node_modules" / package for folder in ancestors(gate.folder)
-    )
-    return (place for place in places if (place / "package.json").is_file())
+def _version_with_compiler(package: RunnerPackage, folder: Path) -> str:
+    version = _first_version([folder]) or ""
+    compiler = package.compiler
+    if compiler is None:
+        return version
+    places = [folder / "node_modules" / compiler, folder.resolve().with_name(compiler)]
+    if compiler_version := _first_version(places):
+        return f"{version} with {compiler} {compiler_version}"
+    return version
 
 
-def _version_in(package: Path) -> list[str]:
-    manifest = package / "package.json"
-    if not manifest.is_file():
-        return []
-    return re.findall(r'"version"\s*:\s*"(\d[^"]*)"', manifest.read_text(errors="replace"))[:1]
+def _first_version(packages: list[Path]) -> str | None:
+    for package in packages:
+        manifest = package / "package.json"
+        if not manifest.is_file():
+            continue
+        text = manifest.read_text(errors="replace")
+        if found := re.search(r'"version"\s*:\s*"(\d[^"]*)"', text):
+            return found[1]
+    return None
 
 
 def _numbers(version: str) -> list[int]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.config.caps import Caps, parse_size
-from truegreen.config.schema import Network
+from truegreen.config.gates import Network
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed.toolchain import SYSTEM_FOLDERS, installations
 from truegreen.sandbox.environment import environment

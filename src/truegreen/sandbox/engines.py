@@ -8,7 +8,8 @@ from msgspec import structs
 
 from truegreen.config.caps import Caps
 from truegreen.config.faults import nearest
-from truegreen.config.schema import EngineName, Gate, Sandbox
+from truegreen.config.gates import CommandGate, EngineName, Gate
+from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -39,7 +40,7 @@ class Engines:
             message = f"TRUEGREEN_ENGINE is {self._default!r}, which is no engine"
             raise Refusal(Diagnostic("engine-unknown", message, nearest(self._default, names)))
         # Trying bubblewrap takes a few milliseconds, in which the first gate's toolset can be found.
-        is_likely = self._default != "none" and not self.is_contained(Gate())
+        is_likely = self._default != "none" and not self.is_contained(CommandGate(run="true"))
         self._bubblewrap = in_background(find_bubblewrap) if is_likely else cache(find_bubblewrap)
         self._containers: dict[str, Engine] = {}
 
@@ -74,9 +75,7 @@ class Engines:
 
     def _refuse_lacking_network(self, gate: Gate, no_bubblewrap: Diagnostic | None) -> None:
         """Engine none has only the host's network. That will do unless the config states another."""
-        is_guard = (
-            gate.driver == "contracts"
-        )  # Its `network` is our wish, and not the config's word.
+        is_guard = gate.is_internal  # Its `network` is our wish, and not the config's word.
         own = None if is_guard else gate.network
         stated = own or self._config.stated_network
         if stated in (None, "host"):

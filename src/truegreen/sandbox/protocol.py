@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps
-from truegreen.config.schema import Network
+from truegreen.config.gates import Network
 from truegreen.git.repository import Repository
 from truegreen.git.slot import Slot
 from truegreen.project.installed.toolset import Toolset

@@ -4,7 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from truegreen.config.schema import Gate, Sandbox
+from truegreen.config.gates import Gate, TestGate
+from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, child
@@ -105,7 +106,9 @@ class HostToolsets:
         return in_project or toolchain.which(program.name, [*path, *self._user_path]) != program
 
     def _programs(self, gate: Gate, path: list[Path]) -> dict[str, Path]:
-        command = gate.run or gate.command or (gate.runner or "",)
+        command = gate.stated_command
+        if not command and isinstance(gate, TestGate):
+            command = (gate.runner.name,)
         words = re.findall(r"[\w.+/-]+", command) if isinstance(command, str) else command
         found = {
             word: toolchain.which(word, path)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from truegreen.config.caps import Caps
-from truegreen.config.schema import Network
+from truegreen.config.gates import Network
 from truegreen.sandbox.environment import environment
 from truegreen.sandbox.mirror import lend_copies, take_back_copies
 from truegreen.sandbox.overlay_venv import make_shadow

@@ -13,9 +13,9 @@ from truegreen.check.planning import blocks
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
-from truegreen.config.schema import Gate
+from truegreen.config.gates import CommandGate, Gate, TestGate
 from truegreen.execute.browsing import browser_notes
-from truegreen.execute.self_tests import RUNTIME_OF, blind_probe, blindness, usual_runtime
+from truegreen.execute.self_tests import blind_probe, blindness, usual_runtime
 from truegreen.features.guards.gates import contract_gates
 from truegreen.git.git import Git
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -31,14 +31,6 @@ _OLDEST_GIT = (2, 34)
 _OF_SANDBOX = re.compile(
     r"(engine|cap|network|image|dockerfile|devcontainer|pull|build|setup|launch)-"
 )
-_PROGRAMS = {
-    "pytest": ("pytest",),
-    "node": ("node",),
-    "deno": ("deno",),
-    "jest": ("node", "jest"),
-    "vitest": ("node", "vitest"),
-    "playwright": ("node", "playwright"),
-}
 
 
 class Finding(Struct, frozen=True):
@@ -142,7 +134,9 @@ def _containers(session: Session) -> Iterator[Finding]:
     for engine in {
         gate.engine for gate in session.policy.gates.values() if session.engines.is_contained(gate)
     }:
-        with Subject(session, "(run)", Gate(run=("true",), engine=engine), {}, None) as subject:
+        with Subject(
+            session, "(run)", CommandGate(run=("true",), engine=engine), {}, None
+        ) as subject:
             assert (
                 subject.workspace
             )  # Opening it raises `Refusal` unless the container is as was asked.
@@ -172,7 +166,9 @@ def _browser(session: Session) -> Finding:
             "browser",
             f"no gate needs one; {found or 'Chromium'} is {'there' if found else 'not installed'}",
         )
-    trial = Gate(run=("true",), browser=True, engine=gates[0].engine, network=gates[0].network)
+    trial = CommandGate(
+        run=("true",), browser=True, engine=gates[0].engine, network=gates[0].network
+    )
     try:
         with Subject(session, "(run)", trial, {}, None) as subject:
             workspace = subject.workspace
@@ -197,8 +193,10 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     topic = f"gate {name}"
     subject = Subject(session, name, gate, {}, None)
     toolset = subject.toolset
-    command = gate.command or (() if isinstance(gate.run, str) else gate.run)
-    programs = command[:1] if command else _PROGRAMS.get(gate.runner or "", ())
+    command = gate.stated_command
+    programs = () if isinstance(command, str) else command[:1]
+    if not command and isinstance(gate, TestGate):
+        programs = gate.runner.programs
     with subject:
         missing = [
             name for name in programs if not {"/", "{"} & set(name) and not _can_find(subject, name)
@@ -233,7 +231,7 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
 
 def _probes(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     """The self-tests that the gate's next run would need, if it starts the runtime that is first on its PATH."""
-    if gate.runner not in RUNTIME_OF:
+    if not isinstance(gate, TestGate) or gate.runner.usage_from is None:
         return
     topic = f"gate {name}"
     # The folder may be one that another gate builds, and the canary does not start there.
@@ -243,7 +241,7 @@ def _probes(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
         if (runtime := usual_runtime(workspace)) is None:
             yield _ok(
                 topic,
-                f"only its command finds {gate.runner}, so its probe's self-test waits for its first run",
+                f"only its command finds {gate.runner.name}, so its probe's self-test waits for its first run",
             )
             return
         for collects in (

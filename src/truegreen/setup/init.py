@@ -7,11 +7,12 @@ from textwrap import wrap
 
 from msgspec import structs
 
+from truegreen.config.gates import GateTable
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
-from truegreen.config.schema import Gate
 from truegreen.git.capture import Snapshot
 from truegreen.runners.detection.gates import Whole, detect_gates
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
+from truegreen.runners.registry import RUNNERS
 from truegreen.state.files import write_atomically
 
 _WIDTH = 98
@@ -36,7 +37,7 @@ def write_config(snapshot: Snapshot) -> list[str]:
     repository = snapshot.repository
     for name in (CONFIG, PYPROJECT):
         path = repository.root / name
-        if path.exists() and load_policy(name, path.read_bytes()):
+        if path.exists() and load_policy(name, path.read_bytes(), RUNNERS):
             return [f"Kept the config in {name}."]
     detected = detect_gates(repository, snapshot.tree)
     gates = detected.gates
@@ -75,8 +76,8 @@ def copy_browser_module(folder: Path) -> list[str]:
     return [f"Wrote {folder / file.name}." for file in files]
 
 
-def _table(name: str, gate: Gate) -> str:
-    default = structs.asdict(Gate())
+def _table(name: str, gate: GateTable) -> str:
+    default = structs.asdict(GateTable())
     lines = (
         f"{key} = {_value(value)}\n"
         for key, value in structs.asdict(gate).items()

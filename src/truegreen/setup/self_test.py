@@ -13,8 +13,8 @@ from msgspec import Struct
 
 from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.config.gates import CommandGate
 from truegreen.config.load import CONFIG
-from truegreen.config.schema import Gate
 from truegreen.model.plan import RunRecord
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.setup.doctor import Finding
@@ -76,7 +76,7 @@ def _configured_sandbox() -> dict[str, object]:
         if refusal.diagnostics[0].id == "no-repository":
             return {}
         raise
-    engine = session.engines.for_gate(Gate())
+    engine = session.engines.for_gate(CommandGate(run="true"))
     caps = engine.caps
     table = {"engine": engine.name, "pids": caps.pids, "cpus": caps.cpus}
     if (

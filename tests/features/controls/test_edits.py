@@ -7,6 +7,7 @@ from truegreen.config.load import load_policy
 from truegreen.features.controls.edits import StaleControl, apply_edits
 from truegreen.features.controls.titles import has_title
 from truegreen.model.verdict import Refusal
+from truegreen.runners.registry import RUNNERS
 
 
 def applied(content, old, new):
@@ -43,7 +44,7 @@ def test_faults_in_the_config():
         controls.same = { file = "../a", replace = "b", with = "b", expect = "accepted", says = "x" }
         """
     with pytest.raises(Refusal) as refusal:
-        load_policy("truegreen.toml", config.encode())
+        load_policy("truegreen.toml", config.encode(), RUNNERS)
     wanted = (
         *("needs either", "no gate 'unti'", "no rule 'none'", "'/abs' is not a path", "no title"),
         *("'../a' is not a path", "changes nothing", "needs `caught_by`", "an accepted edit"),

@@ -7,6 +7,7 @@ import pytest
 from tests.features.guards.test_adapters import BAND, JS, PY
 from truegreen.config.load import load_policy
 from truegreen.model.verdict import Refusal
+from truegreen.runners.registry import RUNNERS
 
 FILES = {
     "limits.json": '{"high": 60}',
@@ -120,7 +121,7 @@ def test_a_runtime_that_is_missing(project):
 )
 def test_a_contract_that_makes_no_sense_is_refused(table, words):
     with pytest.raises(Refusal) as refusal:
-        load_policy("truegreen.toml", f'[guards.a]\ncall = "a.py#f"\n{table}'.encode())
+        load_policy("truegreen.toml", f'[guards.a]\ncall = "a.py#f"\n{table}'.encode(), RUNNERS)
     assert words in str(refusal.value)
 
 

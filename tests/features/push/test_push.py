@@ -13,6 +13,7 @@ from truegreen.config.load import load_policy
 from truegreen.config.push import DAYS, Closed
 from truegreen.features.push.dates import is_closed
 from truegreen.model.verdict import Refusal
+from truegreen.runners.registry import RUNNERS
 
 GATE = 'gates.a = { run = "! grep BAD file", inputs = ["file"] }\n'
 HOURS = 'closed = { zone = "America/Los_Angeles", days = ["mon", "fri"], from = "09:00", to = "18:00" }\n'
@@ -216,7 +217,7 @@ def test_input_that_is_not_gits_is_refused(project):
 )
 def test_bad_hours(closed, told):
     with pytest.raises(Refusal, match=told):
-        load_policy("truegreen.toml", f"push.closed = {{ {closed} }}".encode())
+        load_policy("truegreen.toml", f"push.closed = {{ {closed} }}".encode(), RUNNERS)
 
 
 def test_closed_hours_agree_with_intervals_laid_out_on_the_calendar():

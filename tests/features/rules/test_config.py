@@ -2,13 +2,14 @@ import pytest
 
 from truegreen.config.load import CONFIG, load_policy
 from truegreen.model.verdict import Refusal
+from truegreen.runners.registry import RUNNERS
 
 FORBID = 'in = "**"\nforbid = { name = "K" }\n'
 
 
 def faults(rule):
     with pytest.raises(Refusal) as refused:
-        load_policy(CONFIG, f"[rules.r]\n{rule}".encode())
+        load_policy(CONFIG, f"[rules.r]\n{rule}".encode(), RUNNERS)
     return [f"{found.line}: {found.message} {found.hint}" for found in refused.value.diagnostics]
 
 

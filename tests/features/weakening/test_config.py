@@ -6,10 +6,11 @@ import pytest
 from msgspec import structs
 
 from truegreen.config.load import load_policy
-from truegreen.config.schema import Policy
+from truegreen.config.schema import WrittenPolicy
 from truegreen.config.table import Table
 from truegreen.features.weakening.config import losses
 from truegreen.features.weakening.keys import COMPARISONS
+from truegreen.runners.registry import RUNNERS
 
 FILES = ["src/a.ts", "src/old/b.ts", "tests/a.test.ts", "tests/b.test.ts", "a.sh", "b.sh"]
 CONFIG = """
@@ -58,7 +59,7 @@ closed = { zone = "UTC", days = ["mon", "tue"], from = "09:00", to = "18:00" }
 
 
 def found(before, after):
-    old, new = (load_policy("truegreen.toml", text.encode()) for text in (before, after))
+    old, new = (load_policy("truegreen.toml", text.encode(), RUNNERS) for text in (before, after))
     return [f"{loss.kind} {loss}" for loss in losses(old, new, "truegreen.toml", FILES)]
 
 
@@ -85,7 +86,7 @@ def keys_of(kind, prefix=""):
 
 def test_every_key_says_whether_it_can_weaken():
     """Give a new key its line in `check/weakening/keys.py`, if only to call it harmless."""
-    assert set(keys_of(Policy)) == set(COMPARISONS)
+    assert set(keys_of(WrittenPolicy)) == set(COMPARISONS)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from truegreen.check.planning import plan_gate
 from truegreen.check.request import Role
 from truegreen.check.subject import Subject
 from truegreen.config.controls import Catcher
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.features.controls.bench import Bench, Unbuilt
 from truegreen.model.globs import matcher
 from truegreen.model.plan import GateEntry, Reason, TestEntry
@@ -18,8 +19,6 @@ from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.runners.protocol import NoListing
 
-# Their files share a process or a server, so one may pass only thanks to another.
-_SHARING = ("pytest", "playwright")
 _STAGES = ("commit", "full", "manual")
 
 
@@ -65,7 +64,7 @@ class Baseline:
         if catcher.kind == "rule":
             return [Part(catcher)]
         if catcher.kind == "gate":
-            has_files = (gates[catcher.name].runner or gates[catcher.name].each) and self._wants(
+            has_files = isinstance(gates[catcher.name], EachGate | TestGate) and self._wants(
                 catcher.name
             )
             return [
@@ -124,7 +123,9 @@ class Baseline:
         """Whether another file of the gate may leave something behind that these need."""
         subject, entry = self.planned(gate)
         others = {one.test for one in entry.tests}.difference(tests)
-        if subject.gate.runner in _SHARING or subject.recall is None:
+        if (
+            isinstance(subject.gate, TestGate) and subject.gate.runner.files_interact
+        ) or subject.recall is None:
             return bool(others)
         records = subject.recall.latest
         usages = (records[test].usage if test in records else None for test in others)
@@ -191,10 +192,10 @@ class Baseline:
         is_literal = self._session.tree.find(path) is not None
         is_named: Callable[[str], bool] = path.__eq__ if is_literal else matcher((path,))
         ranks = {
-            name: (gate.runner is None, _STAGES.index(gate.stage))
+            name: (not isinstance(gate, TestGate), _STAGES.index(gate.stage))
             for name, gate in gates.items()
-            if gate.runner or (gate.each and catcher.title is None)
-            if not (is_literal and (globs := gate.tests or gate.each) and not matcher(globs)(path))
+            if isinstance(gate, TestGate) or (isinstance(gate, EachGate) and catcher.title is None)
+            if not (is_literal and (globs := gate.file_globs) and not matcher(globs)(path))
         }
         doubtful, unbuilt = [], None
         for rank in sorted(set(ranks.values())):

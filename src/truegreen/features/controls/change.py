@@ -13,6 +13,7 @@ from truegreen.check.records import INTERRUPTED, finished, recorded
 from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.config.controls import Catcher, ChangeProof
+from truegreen.config.gates import TestGate
 from truegreen.config.load import PYPROJECT
 from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
@@ -93,7 +94,9 @@ def _base(session: Session) -> Base:
 def _test_gates(session: Session) -> tuple[str, ...]:
     stages = ("commit", session.request.stage)
     if names := tuple(
-        name for name, gate in session.policy.gates.items() if gate.runner and gate.stage in stages
+        name
+        for name, gate in session.policy.gates.items()
+        if isinstance(gate, TestGate) and gate.stage in stages
     ):
         return names
     hint = "Give the config a gate with a `runner`, or bring in the full ones with `--stage full`."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from truegreen.check.session import Session
+from truegreen.config.gates import TestGate
 from truegreen.execute.endings import tail
 from truegreen.features.controls.baseline import Baseline, Part
 from truegreen.features.controls.bench import Attempt, Bench, Unbuilt
@@ -129,7 +130,10 @@ class Trial:
         if (result := attempt.results.get(test)) is None:
             return Reaction(part.catcher.written, Verdict.INCOMPLETE, "it reported no result")
         says, written = self._case.control.says, self._case.written
-        if self._unedited.policy.gates[attempt.entry.name].runner or not result.failures:
+        if (
+            isinstance(self._unedited.policy.gates[attempt.entry.name], TestGate)
+            or not result.failures
+        ):
             return reaction_of_test(result, part.catcher.title, says, written)
         return reaction_of_script(test.file, result.failures[0].message, says, written)
 

@@ -1,13 +1,13 @@
 """Tries one fault after another in a runner that stays up, by editing its slot in place."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from truegreen.check.roles import all_needs
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.config.gates import TestGate
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.controls.faults import Fault
 from truegreen.features.controls.watchdog import Watchdog
@@ -15,16 +15,21 @@ from truegreen.model.outcome import FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.runners.imports import with_imports_apart
-from truegreen.runners.standing import StandingVitest
+from truegreen.runners.protocol import as_runner_job
+from truegreen.runners.registry import start_standing
 from truegreen.state.files import place_for, remove
-
-_VITESTS_OWN = re.compile(r"[\w-]{21}|node-compile-cache")
 
 
 def may_stay_up(session: Session, name: str) -> bool:
     gates = session.policy.gates
     is_built = any(gates[other].outputs for other in all_needs(session, name))
-    return gates[name].runner == "vitest" and not is_built and not gates[name].browser
+    gate = gates[name]
+    return (
+        isinstance(gate, TestGate)
+        and bool(gate.runner.standing)
+        and not is_built
+        and not gate.browser
+    )
 
 
 class Warm:
@@ -36,7 +41,7 @@ class Warm:
         self._subject = Subject(session, gate, session.policy.gates[gate], {}, run)
         self._workspace = workspace = self._subject.workspace
         workspace.partial, workspace.records = True, "none"
-        self._runner = StandingVitest(workspace, tests)
+        self._runner = start_standing(as_runner_job(workspace), tests)
         self._subject.callback(self._runner.close)
         self._written: set[str] = set()
         self.spent = False
@@ -100,7 +105,9 @@ class Warm:
         workspace, found = self._workspace, set[str]()
         unseen = {str(workspace.files / path) for path in (".git", *workspace.lent)}
         unseen.update(
-            str(path) for path in workspace.temp.iterdir() if _VITESTS_OWN.fullmatch(path.name)
+            str(path)
+            for path in workspace.temp.iterdir()
+            if self._runner.owns_temp_entry(path.name)
         )
         for top in (workspace.files, workspace.temp, workspace.home):
             for folder, folders, files in os.walk(top):

@@ -12,6 +12,7 @@ from truegreen.check.listing import suite_of
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.coverage import Coverage
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.execute.rundir import CAPTURES, REPORT
 from truegreen.features.coverage.builds import built_artifacts
 from truegreen.features.coverage.counts import added, count_file
@@ -201,7 +202,10 @@ def all_tests(session: Session, record: RunRecord) -> set[str]:
     }
     listed = {gate.name for gate in record.gates if gate.tests}
     for name, gate in session.policy.gates.items():
-        if name not in listed and (gate.runner or (gate.each and name in session.policy.layers)):
+        if name not in listed and (
+            isinstance(gate, TestGate)
+            or (isinstance(gate, EachGate) and name in session.policy.layers)
+        ):
             with suppress(NoListing, Refusal), Subject(session, name, gate, {}, None) as subject:
                 tests.update(
                     file for project in suite_of(subject).projects for file in project.tests

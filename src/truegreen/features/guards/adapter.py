@@ -21,7 +21,7 @@ from truegreen.model.paths import ancestors
 from truegreen.model.suite import Suite, TestFile
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.runners.exits import describe
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.state.codec import loads
 
@@ -33,11 +33,11 @@ class _Line(Struct):
     steps: list[Seen] = []
 
 
-def listing(job: Job) -> Suite:
+def listing(job: RunnerJob) -> Suite:
     return _gate(job).suite()
 
 
-def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     """Contracts are quick, so all run even after a failure. Each result accounts for the end of its own process."""
     recorder, reporting = Recorder(job, whole=True), Lock()
 
@@ -51,12 +51,14 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     return Exit(code=0)
 
 
-def _gate(job: Job) -> ContractGate:
+def _gate(job: RunnerJob) -> ContractGate:
     assert isinstance(job.gate, ContractGate)
     return job.gate
 
 
-def _run_contract(job: Job, recorder: Recorder, journal: str, test: TestFile) -> FileResult | None:
+def _run_contract(
+    job: RunnerJob, recorder: Recorder, journal: str, test: TestFile
+) -> FileResult | None:
     """Nothing comes of a contract that was cancelled."""
     guard, began = _gate(job).contracts[test.project], time.monotonic()
     contract = Contract(guard)
@@ -84,7 +86,7 @@ def _run_contract(job: Job, recorder: Recorder, journal: str, test: TestFile) ->
     return recorder.credit_alone(_result(test, judgement, time.monotonic() - began), journal)
 
 
-def _argv(job: Job, guard: Guard) -> list[str]:
+def _argv(job: RunnerJob, guard: Guard) -> list[str]:
     if guard.file.endswith(".py"):
         return [
             *(job.gate.command or ()),

@@ -4,21 +4,44 @@ from collections.abc import Mapping
 
 from msgspec import structs
 
+from truegreen.config.gates import TestGate
 from truegreen.config.guards import Guard
-from truegreen.config.schema import Gate
+from truegreen.model.runner_spec import LateFaults, RunnerSpec
 from truegreen.model.suite import Project, Suite
 
+_JAVASCRIPT_GUARDS = RunnerSpec(
+    name="contracts",
+    title="contracts",
+    language="javascript",
+    runtime="Node",
+    adapter="truegreen.features.guards.adapter",
+    package=None,
+    programs=("node",),
+    plain_command=("node",),
+    config_files=(),
+    cache_folders=(),
+    usage_from="probe",
+    shares_process=False,
+    files_interact=False,
+    launches_browsers=False,
+    late_faults=LateFaults(),
+    blames_case_for_imports=False,
+    blames_case_for_set_up=False,
+    is_internal=True,
+)
+_PYTHON_GUARDS = structs.replace(
+    _JAVASCRIPT_GUARDS,
+    language="python",
+    runtime="Python",
+    programs=("python3",),
+    plain_command=("python3",),
+)
 
-class ContractGate(Gate, frozen=True):
-    """`runner` names the runner whose language, manifests and installed packages the adapters share."""
+
+class ContractGate(TestGate, frozen=True, kw_only=True):
+    """Runs guard contracts as its tests."""
 
     contracts: dict[str, Guard] = {}
-    # Part of the key. Raise it when a kind gains a case or judges more strictly.
-    revision: int = 1
-
-    @property
-    def driver(self) -> str:
-        return "contracts"
 
     def suite(self) -> Suite:
         """No runner says how an adapter's imports resolve, so the graph may not leave one out. Only a record can."""
@@ -34,9 +57,10 @@ def contract_gates(guards: Mapping[str, Guard]) -> dict[str, ContractGate]:
     gates: dict[str, ContractGate] = {}
     for name, guard in guards.items():
         is_python = guard.file.endswith(".py")
+        runner = _PYTHON_GUARDS if is_python else _JAVASCRIPT_GUARDS
         bare = ContractGate(
-            runner="pytest" if is_python else "node",
-            command=guard.command or ("python3" if is_python else "node",),
+            runner=runner,
+            command=guard.command or runner.plain_command,
             needs=guard.needs,
             set_env=guard.set_env,
             dir=guard.dir,

@@ -7,6 +7,7 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from truegreen.check.bases import WHOLE_CHECK
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.config.ledger import SharedLedger
 from truegreen.ledger.passes import GatePass
 from truegreen.model.shards import Timing
@@ -64,7 +65,7 @@ class Fetcher:
             self._ask(subject, search)
             if (
                 session.policy.sandbox.setup
-                and subject.gate.runner
+                and isinstance(subject.gate, TestGate)
                 and session.ledger.passed_trees(subject.key)
             ):
                 subject.provide()  # The passes hold only if the installed files that they used are the same here.
@@ -95,7 +96,7 @@ class Fetcher:
         session, ledger = self._session, self._session.ledger
         recent = session.bases.recent_trees()
         # A command's pass on a part of the tree is not filed under the tree.
-        is_filed = subject.gate.runner or subject.gate.each or subject.gate.inputs is None
+        is_filed = isinstance(subject.gate, EachGate | TestGate) or subject.gate.inputs is None
         keys = (subject.key if is_filed else WHOLE_CHECK, _taken(subject))
         known = {
             tree for key in keys for tree in ledger.gate_passes(key, [session.tree.id, *recent])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from truegreen.check.roles import all_needs, needs_of_guards
+from truegreen.config.gates import EachGate, TestGate
 from truegreen.features.shards.split import by_hash, by_times
 from truegreen.model.globs import matcher
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
@@ -173,7 +174,7 @@ class Share:
 
     def _has_files(self, name: str) -> bool:
         gate = self._session.policy.gates[name]
-        return bool(gate.runner or gate.each)
+        return isinstance(gate, EachGate | TestGate)
 
     def _prepares(self, name: str) -> bool:
         """Whether the gate leaves something for those that need it: outputs, or with the network, anything."""

@@ -54,7 +54,7 @@ def config_losses(base: Tree, tree: Tree, policy: Policy, path: str | None) -> l
 
 def losses(old: Policy, new: Policy, path: str, files: Sequence[str]) -> Iterator[Weakening]:
     """What `new` has lost. `files` are those of the new tree, by which globs are compared."""
-    for difference in _differences(_Key(), old, new):
+    for difference in _differences(_Key(), old.as_written(), new.as_written()):
         key = ".".join(difference.key.written)
         if _is_removed_table(difference):
             yield Weakening(Loss.REMOVED, path, key, "is removed")

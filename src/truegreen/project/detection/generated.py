@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import GateTable
 from truegreen.model.globs import literal
 from truegreen.model.paths import child
 from truegreen.project.detection.layout import Layout
@@ -15,7 +15,7 @@ _FRAMEWORKS = (
 )
 
 
-def generators(layout: Layout, folders: Collection[str]) -> Iterator[tuple[str, Gate]]:
+def generators(layout: Layout, folders: Collection[str]) -> Iterator[tuple[str, GateTable]]:
     """The folder is made from the snapshot, since the checkout's may be stale or hold unstaged work."""
     for folder in sorted(folders):
         tsconfig = layout.text(layout.files_in(folder, r"[jt]sconfig\.json"))
@@ -29,5 +29,5 @@ def generators(layout: Layout, folders: Collection[str]) -> Iterator[tuple[str, 
             ):
                 yield (
                     "prepare",
-                    Gate(run=command, outputs=(f"{literal(path)}/**",), dir=folder or "."),
+                    GateTable(run=command, outputs=(f"{literal(path)}/**",), dir=folder or "."),
                 )

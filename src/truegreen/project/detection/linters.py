@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import GateTable
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation, steps
@@ -18,7 +18,9 @@ _ESLINT_CONFIGS = r"eslint\.config\.[cm]?[jt]s|\.eslintrc(\.(json|c?js|ya?ml))?"
 _PYTHON_FILES = r"pyproject\.toml|setup\.cfg|\.?mypy\.ini|(dev-)?requirements(-dev)?\.txt"
 
 
-def javascript_linters(layout: Layout, tests: Iterable[Gate]) -> Iterator[tuple[str, Gate]]:
+def javascript_linters(
+    layout: Layout, tests: Iterable[GateTable]
+) -> Iterator[tuple[str, GateTable]]:
     """The root's own scripts, and what a `test` script checks beside its tests. Nothing is to run twice."""
     root, tests = Package(layout, ""), list(tests)
     whole = {gate.folder for gate in tests if gate.run == Package(layout, gate.folder).test_command}
@@ -40,33 +42,33 @@ def javascript_linters(layout: Layout, tests: Iterable[Gate]) -> Iterator[tuple[
                 found[kind] = root.command(script)
     if not has_lint and "eslint" in root.dependencies and layout.files_in("", _ESLINT_CONFIGS):
         found["lint"] = "eslint ."
-    yield from ((kind, Gate(run=command)) for kind, command in found.items())
+    yield from ((kind, GateTable(run=command)) for kind, command in found.items())
     for folder in sorted({"", *(gate.folder for gate in tests)} - whole):
         package = Package(layout, folder)
         checks = [step for step in package.checks() if folder or step not in covered]
         if commands := [step.text for step in checks if not _UNSUITED.search(step.text)]:
-            yield "checks", Gate(run=" && ".join(commands), dir=folder or ".")
+            yield "checks", GateTable(run=" && ".join(commands), dir=folder or ".")
 
 
-def unsuited_linters(layout: Layout) -> dict[str, Gate]:
+def unsuited_linters(layout: Layout) -> dict[str, GateTable]:
     """The root's scripts that would be gates if they only checked."""
     root = Package(layout, "")
     scripts = (
         (kind, name) for kind, names in _SCRIPTS.items() for name in names if name in root.scripts
     )
     return {
-        kind: Gate(run=root.command(name))
+        kind: GateTable(run=root.command(name))
         for kind, name in scripts
         if not _is_suited(layout, root, name)
     }
 
 
-def python_linters(layout: Layout, projects: Iterable[str]) -> Iterator[tuple[str, Gate]]:
+def python_linters(layout: Layout, projects: Iterable[str]) -> Iterator[tuple[str, GateTable]]:
     """A tool counts if the project both configures it and depends on it. One at the root covers all below."""
     for tool, command in (("ruff", "ruff check --no-fix ."), ("mypy", "mypy")):
         folders = [folder for folder in sorted({"", *projects}) if _uses(layout, folder, tool)]
         for folder in [""] if "" in folders else folders:
-            yield tool, Gate(run=command, dir=folder or ".")
+            yield tool, GateTable(run=command, dir=folder or ".")
 
 
 def _uses(layout: Layout, folder: str, tool: str) -> bool:

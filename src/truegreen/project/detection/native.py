@@ -6,11 +6,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import GateTable
 from truegreen.git.tree import Tree
 from truegreen.model.globs import literal
 from truegreen.model.installs import NATIVE_SOURCES
 from truegreen.model.paths import ancestors, child, contains, parent
+from truegreen.model.runner_spec import RunnerSpec
 
 Language = Literal["python", "node"]
 
@@ -45,8 +46,8 @@ class Extension(Struct, frozen=True):
     # The sources that each define a module of their own, with its name.
     modules: dict[str, str]
 
-    def serves(self, runner: str) -> bool:
-        return (runner == "pytest") == (self.language == "python")
+    def serves(self, runner: RunnerSpec) -> bool:
+        return (runner.language == "python") == (self.language == "python")
 
 
 def native_paths(tree: Tree) -> list[str]:
@@ -78,7 +79,7 @@ def find_extensions(tree: Tree) -> list[Extension]:
     return [extension for extension in found if extension.sources]
 
 
-def build_gate(tree: Tree, extension: Extension) -> Gate | None:
+def build_gate(tree: Tree, extension: Extension) -> GateTable | None:
     """For the build tools that work with no network."""
     folder = extension.folder
     pyproject = child(folder, "pyproject.toml")
@@ -99,7 +100,7 @@ def build_gate(tree: Tree, extension: Extension) -> Gate | None:
     return gate_running(run, tree, extension)
 
 
-def gate_running(command: str, tree: Tree, extension: Extension) -> Gate:
+def gate_running(command: str, tree: Tree, extension: Extension) -> GateTable:
     """A gate that keeps the binaries which `command` builds, and runs again when what they are made of changes."""
     folder = literal(extension.folder)
     outputs: tuple[str, ...] = (child(folder, "**/*.so"), f"!{child(folder, 'build/**')}")
@@ -117,7 +118,7 @@ def gate_running(command: str, tree: Tree, extension: Extension) -> Gate:
         *(f"**/{kind}" for kind in kinds),
         *(literal(path) for path in manifests if tree.find(path)),
     )
-    return Gate(run=command, inputs=inputs, outputs=outputs, dir=extension.folder or ".")
+    return GateTable(run=command, inputs=inputs, outputs=outputs, dir=extension.folder or ".")
 
 
 def _project_of(tree: Tree, path: str, language: Language) -> str:

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from truegreen import __version__
 from truegreen.check.session import Session
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate
 from truegreen.git.tree import Tree
 from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES, python_project_of
 from truegreen.model.paths import ancestors, basename, contains, parent
@@ -85,7 +85,7 @@ def _undeclared_imports(
 ) -> list[Drift]:
     tree = session.tree
     sources: dict[Python, list[str]] = {}
-    for path in session.changes if gate.runner in (None, "pytest") else ():
+    for path in session.changes if gate.may_run("python") else ():
         if path.endswith(".py") and contains(gate.folder, path) and tree.find(path):
             nearest = next(
                 filter(None, map(toolset.python_in, ancestors(parent(path)))), toolset.python
@@ -140,7 +140,7 @@ def _problems(
 
 def _installation(path: str, gate: Gate, toolset: Toolset) -> "Installation | None":
     """None unless the path is a manifest of something that the gate is lent."""
-    if basename(path) == "package.json" and toolset.node and gate.runner != "pytest":
+    if basename(path) == "package.json" and toolset.node and gate.may_run("javascript"):
         from truegreen.project.drift.manifests import NodeModules
 
         return (
@@ -149,7 +149,7 @@ def _installation(path: str, gate: Gate, toolset: Toolset) -> "Installation | No
             else None
         )
     folder = python_project_of(path)
-    if folder is not None and gate.runner in (None, "pytest"):
+    if folder is not None and gate.may_run("python"):
         from truegreen.project.drift.requirements import Environment
 
         python = _python_for(folder, gate, toolset)

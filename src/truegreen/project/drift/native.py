@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec import structs
 
 from truegreen.check.session import Session
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate, TestGate
 from truegreen.model.paths import child, contains, parent
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.detection.native import (
@@ -193,7 +193,7 @@ def _plain_twin(binary: str) -> str:
 
 def _may_test(name: str, gate: Gate, extension: Extension) -> bool:
     """Only its words tell whether a command runs tests, and whether it builds for them."""
-    if gate.runner:
+    if isinstance(gate, TestGate):
         return extension.serves(gate.runner)
     command = gate.run if isinstance(gate.run, str) else " ".join(gate.run or ())
     return (

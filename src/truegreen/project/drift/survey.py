@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen import __version__
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate
 from truegreen.git.tree import Tree
 from truegreen.model.installs import (
     JS_LOCKFILES,
@@ -39,13 +39,13 @@ class _Survey(Struct):
 
 
 def find_drift(tree: Tree, root: Path, gate: Gate, toolset: Toolset, cache: Cache) -> list[Drift]:
-    node = toolset.node if gate.runner != "pytest" else None
-    python = toolset.python if gate.runner in (None, "pytest") else None
+    node = toolset.node if gate.may_run("javascript") else None
+    python = toolset.python if gate.may_run("python") else None
     if not node and not python:
         return []
     folders = ancestors(gate.folder)
     # A command may have nothing to do with the system's Python and its packages.
-    is_the_projects = python is not None and (python.virtual or gate.runner == "pytest")
+    is_the_projects = python is not None and (python.virtual or gate.language == "python")
 
     def survey() -> _Survey:
         found = _Survey([], [], [])

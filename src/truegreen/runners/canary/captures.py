@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from truegreen.model.runner_spec import RunnerSpec
 from truegreen.model.runtimes import Runtime
 from truegreen.model.suite import TestFile
 from truegreen.runners.canary.job import CanaryJob, Site
@@ -39,8 +40,9 @@ _IN_PYTHON = (
 )
 
 
-def uncounted(site: Site, runtime: Runtime, runner: str) -> list[str]:
+def uncounted(site: Site, runtime: Runtime, spec: RunnerSpec | None) -> list[str]:
     """What the probe does not count under `runner`, or with none, in the bare runtime. Raises `Unfinished`."""
+    runner = spec.name if spec else ""
     job = CanaryJob(site, runtime, runner)
     sources: dict[str, _Place] = {}
     tests: list[TestFile] = []

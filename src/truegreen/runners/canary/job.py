@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from truegreen.config.gates import TestGate
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.paths import ancestors, child
 from truegreen.model.runtimes import Runtime
@@ -21,7 +22,7 @@ from truegreen.runners.collecting.collector import Collector
 from truegreen.runners.exits import describe
 from truegreen.runners.protocol import Job, Records
 from truegreen.runners.recording.recorder import Recorder
-from truegreen.runners.registry import runner_for
+from truegreen.runners.registry import adapter_for
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Launcher
 from truegreen.state.files import place_for
@@ -55,7 +56,9 @@ class CanaryJob:
         self._deadline = time.monotonic() + _SECONDS
         self._folder = Path(tempfile.mkdtemp(prefix="canary-", dir=site.job.scratch))
         self._log = self._folder / "log"
-        self.gate = gate_for(runtime, runner, isolate=site.job.gate.isolate)
+        self.gate = gate_for(
+            runtime, runner, isolate=isinstance(site.job.gate, TestGate) and site.job.gate.isolate
+        )
         self.root = self.files = self.checkout = self._new_folder("tree")
         self.scratch = self.artifacts = self._new_folder("scratch")
         self.cache = self._new_folder("cache")
@@ -106,7 +109,7 @@ class CanaryJob:
             results[result.test] = result
             return False
 
-        ended = runner_for(self._runner).run(self, tests, take)
+        ended = adapter_for(self.gate.runner).run(self, tests, take)
         for result in results.values():
             if result.failures:
                 raise Unfinished(

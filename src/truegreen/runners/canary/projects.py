@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from textwrap import indent
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import TestGate
 from truegreen.model.runtimes import Runtime
 from truegreen.model.suite import TestFile
+from truegreen.runners.registry import RUNNERS
 
 # Longer than the whole self-test may take, so that a busy machine fails no case.
 _MILLISECONDS = 600_000
@@ -22,24 +23,30 @@ const { once } = require("events");
 _PYTHON_MODULES = "import os, subprocess, sys\nfrom pathlib import Path\n"
 
 
-def gate_for(runtime: Runtime, runner: str, *, isolate: bool) -> Gate:
+def gate_for(runtime: Runtime, runner: str, *, isolate: bool) -> TestGate:
     """`runner` is empty for the bare runtime."""
     match runner or runtime.name:
         case "vitest":
-            return Gate(runner="vitest", command=(runtime.executable, runtime.runner_program))
+            return TestGate(
+                runner=RUNNERS["vitest"], command=(runtime.executable, runtime.runner_program)
+            )
         case "jest":
-            return Gate(runner="jest", command=(runtime.executable, runtime.runner_program))
+            return TestGate(
+                runner=RUNNERS["jest"], command=(runtime.executable, runtime.runner_program)
+            )
         case "deno":
-            return Gate(
-                runner="deno",
+            return TestGate(
+                runner=RUNNERS["deno"],
                 command=(runtime.executable, "test"),
                 args=("--allow-all", "--no-check"),
             )
         case "pytest" | "Python":
-            return Gate(
-                runner="pytest", command=(runtime.executable, "-m", "pytest"), isolate=isolate
+            return TestGate(
+                runner=RUNNERS["pytest"],
+                command=(runtime.executable, "-m", "pytest"),
+                isolate=isolate,
             )
-    return Gate(runner="node", command=(runtime.executable,))
+    return TestGate(runner=RUNNERS["node"], command=(runtime.executable,))
 
 
 def configs() -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from truegreen.model.outcome import FileResult
+from truegreen.model.runner_spec import RunnerSpec
 from truegreen.model.runtimes import Runtime
 from truegreen.model.suite import TestFile
 from truegreen.runners.canary import deno_ways, node_ways, python_ways
@@ -13,8 +14,9 @@ from truegreen.runners.canary.way import Way
 _WAYS = {"Node": node_ways.WAYS, "Python": python_ways.WAYS, "Deno": deno_ways.WAYS}
 
 
-def unrecorded(site: Site, runtime: Runtime, runner: str) -> list[str]:
+def unrecorded(site: Site, runtime: Runtime, spec: RunnerSpec | None) -> list[str]:
     """What the probe does not see under `runner`, or with none, in the bare runtime. Raises `Unfinished`."""
+    runner = spec.name if spec else ""
     job = CanaryJob(site, runtime, runner)
     tests: dict[TestFile, list[Way]] = {}
     for project, ways in _groups(runtime, runner):

@@ -136,7 +136,7 @@ def _prefixes(job: Job, paths: Collection[str]) -> dict[str, str]:
     A child in a language that has no source is spared the cost.
     """
     is_python = {path.endswith(".py") for path in paths}
-    is_python.update([job.gate.runner == "pytest"] if job.gate.runner else [])
+    is_python.update([job.gate.language == "python"] if job.gate.language else [])
     for_node = {"NODE_OPTIONS": node_preload(job)} if False in is_python else {}
     return for_node | (
         {"PYTHONPATH": f"{job.probes / 'python-path' / 'at-start'}:"} if True in is_python else {}

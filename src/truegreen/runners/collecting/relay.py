@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from truegreen.config.gates import TestGate
 from truegreen.runners.collecting.collector import Collector
 from truegreen.runners.protocol import Job
 
@@ -12,7 +13,7 @@ def relayed(
 ) -> tuple[list[str], dict[str, str]]:
     """The command and variables that run a child behind the relay. The child alone gets `env`, with its probes."""
     test = json.loads(env.get("TRUEGREEN_JOURNAL", "{}")).get("capture", {}).get("test", "")
-    if job.gate.runner is None:
+    if not isinstance(job.gate, TestGate):
         # A driver need not be in Node. What its pages leave out, the relay's journal shows.
         collector.complete(test)
     theirs = {"NODE_OPTIONS": job.env.get("NODE_OPTIONS", ""), **env}

@@ -2,7 +2,8 @@
 
 from msgspec import Struct, structs
 
-from truegreen.config.schema import Gate, Sandbox
+from truegreen.config.gates import GateTable, TestGate
+from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors
@@ -16,6 +17,7 @@ from truegreen.project.installed.toolchain import which
 from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.detect import detect_linters, detect_test_gates, is_python, with_generators
 from truegreen.runners.detection.javascript import lacks_tests, runner_within
+from truegreen.runners.registry import RUNNERS
 from truegreen.runners.versions import plain_command, unsupported
 from truegreen.sandbox.toolsets import HostToolsets
 from truegreen.state.cache import Cache
@@ -25,14 +27,14 @@ class Whole(Struct, frozen=True):
     """Why a gate's tests run as one command, and the test gate that could take its place."""
 
     cause: str
-    instead: Gate | None = None
+    instead: GateTable | None = None
     remedy: str = ""
 
 
 class Detected(Struct, frozen=True):
-    gates: dict[str, Gate]
+    gates: dict[str, GateTable]
     # Gates that could not pass here, each with the cause.
-    dormant: dict[str, tuple[Gate, str]]
+    dormant: dict[str, tuple[GateTable, str]]
     whole: dict[str, Whole]
 
     def warnings(self) -> list[Diagnostic]:
@@ -60,7 +62,7 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
         if isinstance(gate.run, str) and (
             name in linters or _has_a_runner(layout, gate.folder, tests)
         ):
-            toolset = toolsets.for_gate(gate)
+            toolset = toolsets.for_gate(gate.resolve(RUNNERS))
             # Another environment's mypy would not see the project's packages.
             path = (
                 toolset.python.script_folders
@@ -80,9 +82,12 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
     whole: dict[str, Whole] = {}
     for name, gate in list(gates.items()):
         package = Package(layout, gate.folder)
-        if gate.runner and (problem := unsupported(gate, toolsets.for_gate(gate))):
-            gates[name] = Gate(
-                run=plain_command(gate), set_env=gate.set_env, dir=gate.dir, needs=gate.needs
+        if gate.runner and (problem := _unsupported(gate, toolsets)):
+            gates[name] = GateTable(
+                run=plain_command(_test_gate(gate)),
+                set_env=gate.set_env,
+                dir=gate.dir,
+                needs=gate.needs,
             )
             whole[name] = Whole(problem.message, gate, "Upgrade it")
         elif gate.run == package.test_command:
@@ -90,21 +95,37 @@ def detect_gates(repository: Repository, tree: Tree) -> Detected:
     return Detected(gates, dormant, whole)
 
 
+def _test_gate(table: GateTable) -> TestGate:
+    gate = table.resolve(RUNNERS)
+    assert isinstance(gate, TestGate)
+    return gate
+
+
+def _unsupported(table: GateTable, toolsets: HostToolsets) -> Diagnostic | None:
+    gate = table.resolve(RUNNERS)
+    return unsupported(gate, toolsets.for_gate(gate))
+
+
 def _with_extension_builds(
-    tree: Tree, gates: dict[str, Gate], dormant: dict[str, tuple[Gate, str]], toolsets: HostToolsets
-) -> dict[str, Gate]:
+    tree: Tree,
+    gates: dict[str, GateTable],
+    dormant: dict[str, tuple[GateTable, str]],
+    toolsets: HostToolsets,
+) -> dict[str, GateTable]:
     """Has the test gates need a build of each native extension. One that cannot run here goes into `dormant`."""
-    builds: dict[str, Gate] = {}
+    builds: dict[str, GateTable] = {}
     gates = dict(gates)
     for extension in find_extensions(tree):
         users = [
-            name for name, gate in gates.items() if gate.runner and extension.serves(gate.runner)
+            name
+            for name, gate in gates.items()
+            if gate.runner and extension.serves(RUNNERS[gate.runner])
         ]
         build = build_gate(tree, extension)
         if not build or not users:
             continue
         name = f"extension-{len(builds) + 1}" if builds else "extension"
-        if lacking := _lacking_build_tool(extension, toolsets.for_gate(build)):
+        if lacking := _lacking_build_tool(extension, toolsets.for_gate(build.resolve(RUNNERS))):
             dormant[name] = build, f"{lacking} is not installed"
             continue
         builds[name] = build
@@ -129,11 +150,11 @@ def _lacking_build_tool(extension: Extension, toolset: Toolset) -> str | None:
     )
 
 
-def _whole_script(inner: Gate | None, toolsets: HostToolsets) -> Whole:
+def _whole_script(inner: GateTable | None, toolsets: HostToolsets) -> Whole:
     if not inner:
         return Whole("the script starts no runner that truegreen can see into")
     remedy = "Give its other steps gates of their own, with `outputs` and `needs` where they build for the tests"
-    if problem := unsupported(inner, toolsets.for_gate(inner)):
+    if problem := _unsupported(inner, toolsets):
         return Whole(
             f"the script does more than start its runner; {problem.message}",
             inner,
@@ -142,7 +163,7 @@ def _whole_script(inner: Gate | None, toolsets: HostToolsets) -> Whole:
     return Whole(f"the script does more than start {inner.runner}", inner, remedy)
 
 
-def _has_a_runner(layout: Layout, folder: str, tests: dict[str, Gate]) -> bool:
+def _has_a_runner(layout: Layout, folder: str, tests: dict[str, GateTable]) -> bool:
     """Whether a test gate runs this folder's tests: its own, or that of the Deno workspace that it belongs to."""
     above = ancestors(folder) if layout.files_in(folder, DENO_CONFIG) else ()
     return any(

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import GateTable
 from truegreen.model.globs import literal, matching
 from truegreen.model.paths import ancestors
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.scripts import NeedsShell, Step
-from truegreen.runners import deno_config, node_options
+from truegreen.runners import node_options
+from truegreen.runners.deno import config as deno_config
 from truegreen.runners.flags import Flags
 
 # Arguments that choose a mode or a subset, which is now truegreen's part.
@@ -56,7 +57,7 @@ _CHECKS_COVERAGE = re.compile(
 _SCRIPTS = "{js,cjs,mjs,ts,cts,mts,jsx,tsx}"
 
 
-def gate_for(layout: Layout, folder: str, step: Step) -> Gate | None:
+def gate_for(layout: Layout, folder: str, step: Step) -> GateTable | None:
     """None if the command starts no runner that has an adapter."""
     if _checks_coverage(layout, folder, step.words):
         raise NeedsShell
@@ -75,7 +76,7 @@ def gate_for(layout: Layout, folder: str, step: Step) -> Gate | None:
             )
             return replace(gate, command=command, set_env=step.env, dir=folder or ".")
     if words[:2] in (["react-scripts", "test"], ["craco", "test"]):
-        gate = Gate(runner="jest", command=tuple(words[:2]), args=_without_modes(words[2:]))
+        gate = GateTable(runner="jest", command=tuple(words[:2]), args=_without_modes(words[2:]))
         return replace(gate, set_env=step.env, dir=folder or ".")
     return None
 
@@ -114,52 +115,52 @@ def _without_modes(words: Sequence[str]) -> tuple[str, ...]:
     return tuple(Flags(words, _MODES_WITH_VALUES).without(*_MODES))
 
 
-def _vitest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate | None:
+def _vitest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> GateTable | None:
     if words[:1] in (["bench"], ["related"], ["list"], ["typecheck"]):
         return None
-    return Gate(
+    return GateTable(
         runner="vitest", args=_without_modes(words[words[:1] in (["run"], ["watch"], ["dev"]) :])
     )
 
 
-def _jest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate:
-    return Gate(runner="jest", args=_without_modes(words))
+def _jest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> GateTable:
+    return GateTable(runner="jest", args=_without_modes(words))
 
 
-def _playwright(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gate | None:
+def _playwright(_layout: Layout, _folder: str, _program: str, words: list[str]) -> GateTable | None:
     """A filter is a regex, which no glob stands for."""
-    from truegreen.runners import playwright
+    from truegreen.runners.playwright import adapter as playwright
 
     if words[:1] != ["test"] or Flags(words[1:], playwright.VALUED).operands:
         return None
-    return Gate(
+    return GateTable(
         runner="playwright",
         args=tuple(Flags(words[1:], playwright.VALUED).without(*playwright.MODES)),
     )
 
 
-def _node(layout: Layout, folder: str, program: str, words: list[str]) -> Gate | None:
+def _node(layout: Layout, folder: str, program: str, words: list[str]) -> GateTable | None:
     if "--test" not in words:
         return None
     flags = Flags(words, node_options.VALUED)
     tests = _globs(layout, folder, flags.operands, [f"**/*.{_SCRIPTS}"])
     command = None if program == "node" else (program,)
-    return Gate(
+    return GateTable(
         runner="node", command=command, args=tuple(flags.without(None, *_MODES)), tests=tests
     )
 
 
-def _deno(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate | None:
+def _deno(layout: Layout, folder: str, _program: str, words: list[str]) -> GateTable | None:
     if words[:1] != ["test"]:
         return None
     own, theirs = deno_config.split_arguments(words[1:])
     flags = Flags(own, deno_config.VALUED)
     in_folder = [f"**/{{*_,*.,}}test.{_SCRIPTS}", f"**/__tests__/**/*.{_SCRIPTS}"]
     tests = _globs(layout, folder, flags.operands, in_folder)
-    return Gate(runner="deno", args=(*flags.without(None, *_MODES), *theirs), tests=tests)
+    return GateTable(runner="deno", args=(*flags.without(None, *_MODES), *theirs), tests=tests)
 
 
-def _borp(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate:
+def _borp(layout: Layout, folder: str, _program: str, words: list[str]) -> GateTable:
     """borp is node:test with a default pattern. TypeScript it compiles first, and that only it can do."""
     flags = Flags(words, _BORP_VALUED)
     patterns = flags.operands or flags.values("--pattern", "-p") or _borp_files(layout, folder)
@@ -170,7 +171,7 @@ def _borp(layout: Layout, folder: str, _program: str, words: list[str]) -> Gate:
     if compiles or not matching(tests, layout.paths):
         raise NeedsShell
     args = [f"--test-concurrency={count}" for count in flags.values("--concurrency", "-c")]
-    return Gate(
+    return GateTable(
         runner="node",
         args=(*args, *["--expose-gc"] * bool(flags.values("--expose-gc"))),
         tests=tests,
@@ -218,7 +219,7 @@ def _with_braces(pattern: str) -> str:
     return re.sub(r"([@?])\(([^()]*)\)", braces, pattern)
 
 
-_READERS: dict[str, Callable[[Layout, str, str, list[str]], Gate | None]] = {
+_READERS: dict[str, Callable[[Layout, str, str, list[str]], GateTable | None]] = {
     "vitest": _vitest,
     "jest": _jest,
     "node": _node,

@@ -8,12 +8,12 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from truegreen.config.schema import Gate, RunnerName
+from truegreen.config.gates import GateTable
 from truegreen.model.globs import literal
 from truegreen.project.detection.layout import Layout, is_within, leaving_out, names_child, owner
 from truegreen.project.detection.packages import DENO_CONFIG, MANIFEST, Package
 from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation
-from truegreen.runners.deno_config import CONFIG_NAMES
+from truegreen.runners.deno.config import CONFIG_NAMES
 from truegreen.runners.detection.invocations import gate_for
 
 _CONFIGS = {
@@ -36,12 +36,12 @@ _LOOKS_FURTHER = re.compile(
 _FILES_TO_SAMPLE = 50
 
 
-def javascript_gates(layout: Layout) -> Iterator[Gate]:
+def javascript_gates(layout: Layout) -> Iterator[GateTable]:
     folders = layout.folders_with("package.json", *CONFIG_NAMES)
     layout.load(
         path for folder in folders for path in layout.files_in(folder, f"{MANIFEST}|{DENO_CONFIG}")
     )
-    declared: dict[str, list[Gate]] = {}
+    declared: dict[str, list[GateTable]] = {}
     for folder in folders:
         if not _is_test_material(folder, declared) and (gates := _declared(layout, folder)):
             declared[folder] = gates
@@ -54,7 +54,7 @@ def javascript_gates(layout: Layout) -> Iterator[Gate]:
     yield from _browser_suites(layout, folders)
 
 
-def lacks_tests(layout: Layout, gate: Gate) -> bool:
+def lacks_tests(layout: Layout, gate: GateTable) -> bool:
     """Whether the runner will surely find none: no file is named like one, and nothing tells it to look further."""
     if gate.runner not in ("vitest", "jest", "playwright") or any(
         not word.startswith("--") for word in gate.args
@@ -69,7 +69,7 @@ def lacks_tests(layout: Layout, gate: Gate) -> bool:
     return not any(map(_TEST_FILE.search, layout.below(gate.folder)))
 
 
-def runner_within(layout: Layout, package: Package) -> Gate | None:
+def runner_within(layout: Layout, package: Package) -> GateTable | None:
     """The first runner that a `test` script starts, whatever comes before it."""
     try:
         return next(
@@ -80,7 +80,7 @@ def runner_within(layout: Layout, package: Package) -> Gate | None:
         return None
 
 
-def _browser_suites(layout: Layout, folders: Collection[str]) -> Iterator[Gate]:
+def _browser_suites(layout: Layout, folders: Collection[str]) -> Iterator[GateTable]:
     """Few projects start Playwright from their `test` script, so its config is enough."""
     for folder in layout.folders_with(*_PLAYWRIGHT_CONFIGS):
         package = Package(layout, folder if folder in folders else owner(folder, folders))
@@ -92,10 +92,10 @@ def _browser_suites(layout: Layout, folders: Collection[str]) -> Iterator[Gate]:
         if not any(
             re.search(rf"\bplaywright test\b{names_it}", text) for text in package.test_texts()
         ):
-            yield Gate(runner="playwright", dir=folder or ".")
+            yield GateTable(runner="playwright", dir=folder or ".")
 
 
-def _workspace_build(layout: Layout, folders: Collection[str]) -> Gate | None:
+def _workspace_build(layout: Layout, folders: Collection[str]) -> GateTable | None:
     """For a root script that builds the packages and then hands over to their tests, which get gates of their own."""
     root = Package(layout, "")
     try:
@@ -115,7 +115,7 @@ def _workspace_build(layout: Layout, folders: Collection[str]) -> Gate | None:
         return None
     # One glob, since each must match and the script need not build every package.
     glob = built[0] if len(built) == 1 else "{" + ",".join(built) + "}"
-    return Gate(run=" && ".join(step.text for step in building), outputs=(f"{glob}/**",))
+    return GateTable(run=" && ".join(step.text for step in building), outputs=(f"{glob}/**",))
 
 
 def _is_test_material(folder: str, declared: Collection[str]) -> bool:
@@ -124,22 +124,22 @@ def _is_test_material(folder: str, declared: Collection[str]) -> bool:
     return any(re.search(r"(^|/)(tests?|__tests__|spec)/", path) for path in inside)
 
 
-def _declared(layout: Layout, folder: str) -> list[Gate]:
+def _declared(layout: Layout, folder: str) -> list[GateTable]:
     """The gates that a package asks for, by its `test` script or else by a runner's config file."""
     package = Package(layout, folder)
     try:
         gates = _from_script(layout, package)
     except NeedsShell:
-        return [Gate(run=package.test_command, dir=folder or ".")]
-    configured: list[RunnerName] = ["vitest", "jest"]
+        return [GateTable(run=package.test_command, dir=folder or ".")]
+    configured: list[str] = ["vitest", "jest"]
     found = [name for name in configured if layout.files_in(folder, _CONFIGS[name])]
     has_tests = found and any(
         is_within(path, folder) and _TEST_FILE.search(path) for path in layout.paths
     )
-    return gates or ([Gate(runner=found[0], dir=folder or ".")] if has_tests else [])
+    return gates or ([GateTable(runner=found[0], dir=folder or ".")] if has_tests else [])
 
 
-def _from_script(layout: Layout, package: Package) -> list[Gate]:
+def _from_script(layout: Layout, package: Package) -> list[GateTable]:
     """Raises `NeedsShell` unless each step can stand alone: one before a runner may prepare for it."""
     folder = package.folder
     wanted = [step for step in package.test_steps() if _matters(package, step)]
@@ -153,7 +153,7 @@ def _from_script(layout: Layout, package: Package) -> list[Gate]:
     if any(gates[len(runners) :]) or any(step.env != others[0].env for step in others):
         raise NeedsShell
     rest = " && ".join(shlex.join(step.words) for step in others)
-    return [*runners, Gate(run=rest, set_env=others[0].env, dir=folder or ".")]
+    return [*runners, GateTable(run=rest, set_env=others[0].env, dir=folder or ".")]
 
 
 def _matters(package: Package, step: Step) -> bool:
@@ -163,7 +163,9 @@ def _matters(package: Package, step: Step) -> bool:
     return not package.is_check(step) and not _BESIDE_THE_POINT.match(" ".join(step.words))
 
 
-def _is_covered(layout: Layout, declared: dict[str, list[Gate]], folder: str, gate: Gate) -> bool:
+def _is_covered(
+    layout: Layout, declared: dict[str, list[GateTable]], folder: str, gate: GateTable
+) -> bool:
     """Whether a gate further up runs this package as one of its projects."""
     if gate.runner not in _CONFIGS or gate.set_env:
         return False
@@ -179,7 +181,7 @@ def _is_covered(layout: Layout, declared: dict[str, list[Gate]], folder: str, ga
     return False
 
 
-def _undeclared(layout: Layout, folders: list[str], declared: list[str]) -> Iterator[Gate]:
+def _undeclared(layout: Layout, folders: list[str], declared: list[str]) -> Iterator[GateTable]:
     """Gates for test files that lie in no package that declares any."""
     orphans: dict[str, list[str]] = defaultdict(list)
     known = set(folders)
@@ -190,15 +192,15 @@ def _undeclared(layout: Layout, folders: list[str], declared: list[str]) -> Iter
         folder: name for folder, paths in orphans.items() if (name := _guess(layout, folder, paths))
     }
     for folder, runner in runners.items():
-        gate = Gate(runner=runner, dir=folder or ".")
+        gate = GateTable(runner=runner, dir=folder or ".")
         yield replace(gate, tests=leaving_out(folder, sorted({*declared, *runners})))
 
 
-def _guess(layout: Layout, folder: str, tests: list[str]) -> RunnerName | None:
+def _guess(layout: Layout, folder: str, tests: list[str]) -> str | None:
     source = layout.text(tests[:_FILES_TO_SAMPLE])
     if "Deno.test" in source or layout.files_in(folder, DENO_CONFIG):
         return "deno"
-    imported: dict[str, RunnerName] = {
+    imported: dict[str, str] = {
         "vitest": "vitest",
         "@jest/globals": "jest",
         "node:test": "node",

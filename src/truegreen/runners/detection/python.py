@@ -4,10 +4,11 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import GateTable
 from truegreen.project.detection.layout import Layout, is_within, leaving_out, names_child, owner
 from truegreen.runners.detection.pytest_calls import Call, args_of, command_of, pytest_calls
 from truegreen.runners.detection.variables import script_variables
+from truegreen.runners.pytest import PYTEST
 
 _MARKERS = (
     "pyproject.toml",
@@ -24,7 +25,7 @@ _THRESHOLD = re.compile(r"^[^#;\n]*\bfail[_-]under\b", re.M)
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 
 
-def python_gates(layout: Layout) -> Iterator[Gate]:
+def python_gates(layout: Layout) -> Iterator[GateTable]:
     """A gate for each project with tests, unless the pytest config of one further up takes it in."""
     folders = set(layout.folders_with(*_MARKERS))
     tested = {owner(path, folders) for path in layout.paths if _TEST_FILE.search(path)}
@@ -35,19 +36,19 @@ def python_gates(layout: Layout) -> Iterator[Gate]:
     projects = sorted({_runs_under(configs, folder) for folder in tested})
     for folder in projects:
         if layout.files_in(folder, r"manage\.py") and not _mentions_pytest(layout, folder):
-            yield Gate(run="python3 manage.py test", dir=folder or ".")
+            yield GateTable(run="python3 manage.py test", dir=folder or ".")
         else:
             yield _pytest_gate(layout, folder, projects)
 
 
-def _pytest_gate(layout: Layout, folder: str, projects: list[str]) -> Gate:
-    found = script_variables(layout, folder, "pytest")
+def _pytest_gate(layout: Layout, folder: str, projects: list[str]) -> GateTable:
+    found = script_variables(layout, folder, PYTEST)
     env = {name: variable.value for name, variable in found.items() if variable.value is not None}
     calls = pytest_calls(layout, folder)
     settings = layout.text(layout.files_in(folder, rf"{_CONFIGS}|\.coveragerc"))
     for call in calls:
         if start := _measured_for_a_report(call, settings):
-            return Gate(
+            return GateTable(
                 run=" && ".join([shlex.join(start), *call.coverage_steps]),
                 dir=folder or ".",
                 set_env=env,
@@ -57,7 +58,7 @@ def _pytest_gate(layout: Layout, folder: str, projects: list[str]) -> Gate:
     )
     args = (*args_of(calls), *next(binding, ()))
     tests = leaving_out(folder, projects)
-    return Gate(
+    return GateTable(
         runner="pytest",
         command=command_of(calls),
         args=args,

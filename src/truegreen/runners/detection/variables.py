@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from truegreen.model.paths import child
+from truegreen.model.runner_spec import RunnerSpec
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell
@@ -25,8 +26,8 @@ class Variable(NamedTuple):
     script: str
 
 
-def script_variables(layout: Layout, folder: str, runner: str) -> dict[str, Variable]:
-    if runner == "pytest":
+def script_variables(layout: Layout, folder: str, runner: RunnerSpec) -> dict[str, Variable]:
+    if runner.language == "python":
         scripts = (
             path
             for place in (folder, child(folder, "scripts"))
@@ -40,7 +41,7 @@ def script_variables(layout: Layout, folder: str, runner: str) -> dict[str, Vari
     with suppress(NeedsShell):
         package = Package(layout, folder)
         found = (gate_for(layout, folder, step) for step in package.test_steps())
-        gates = [gate for gate in found if gate and gate.runner == runner]
+        gates = [gate for gate in found if gate and gate.runner == runner.name]
         # Of several, nothing tells which is meant.
         if len(gates) == 1 and (
             script := next(iter(layout.files_in(folder, r"package\.json|deno\.jsonc?")), None)

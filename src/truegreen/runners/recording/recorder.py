@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from truegreen.model.outcome import FileResult
 from truegreen.model.verdict import Verdict
 from truegreen.runners.events import Used
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import Job, as_runner_job
 from truegreen.runners.recording.amendments import doubt_attached_databases, expose_modules_in_data
 from truegreen.runners.recording.facts import DAMAGED, Facts
 from truegreen.runners.recording.journals import CLOSING, MAIN, Extract, Journals
@@ -27,7 +27,7 @@ def journal_settings(job: Job, folder: Path, name: str) -> dict[str, object]:
         "folder": str(folder),
         "name": name,
         "role": "main" if name == MAIN else "child",
-        "runner": job.gate.runner,
+        "runner": as_runner_job(job).gate.runner.name,
         "root": str(job.root),
         "checkout": str(job.checkout),
         # Outside the tree, these are where one test file can leave something for another.
@@ -77,7 +77,10 @@ class Recorder:
         with self._lock:
             for name, size in latest.items():
                 self._journals.read(
-                    name, size, found, in_runner=name == MAIN or self._job.gate.runner == "jest"
+                    name,
+                    size,
+                    found,
+                    in_runner=name == MAIN or as_runner_job(self._job).gate.runner.name == "jest",
                 )
         return found
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from truegreen.config.schema import Network
+from truegreen.config.gates import Network
 from truegreen.model.verdict import Diagnostic, Refusal
 
 LABEL = "truegreen"

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from truegreen.config.caps import Caps, parse_size
-from truegreen.config.schema import Network
+from truegreen.config.gates import Network
 from truegreen.config.schema import Sandbox as Config
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree

@@ -7,7 +7,8 @@ from threading import Event, Lock
 
 from msgspec import structs
 
-from truegreen.config.schema import Gate, Sandbox
+from truegreen.config.gates import Gate
+from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, child

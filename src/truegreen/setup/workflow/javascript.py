@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate, TestGate
 from truegreen.git.tree import Tree
 from truegreen.model.installs import JS_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
@@ -41,7 +41,7 @@ def javascript_steps(gates: list[tuple[Gate, Toolset]], tree: Tree, root: Path) 
     nodes = [
         (gate.folder, toolset.node)
         for gate, toolset in gates
-        if toolset.node and gate.runner != "pytest"
+        if toolset.node and gate.may_run("javascript")
     ]
     if nodes:
         folder, node = nodes[0]
@@ -49,7 +49,8 @@ def javascript_steps(gates: list[tuple[Gate, Toolset]], tree: Tree, root: Path) 
     elif projects != for_deno:
         yield node_step(tree, projects[0], "lts/*")
     if for_deno or any(
-        gate.runner == "deno" or "deno" in toolset.programs for gate, toolset in gates
+        (isinstance(gate, TestGate) and gate.runner.runtime == "Deno") or "deno" in toolset.programs
+        for gate, toolset in gates
     ):
         yield uses("denoland/setup-deno@v2", deno_version=version_here("deno", root) or "lts")
     for folder in projects:

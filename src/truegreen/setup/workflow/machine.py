@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from truegreen.check.roles import with_needs
 from truegreen.check.session import Session
-from truegreen.config.schema import EngineName, Gate, Sandbox
+from truegreen.config.gates import CommandGate, EngineName
+from truegreen.config.schema import Sandbox
 from truegreen.features.guards.gates import contract_gates
 from truegreen.model.verdict import Refusal
 from truegreen.sandbox.containers.client import CLIENTS, find_client
@@ -49,7 +50,10 @@ class Machine:
         self.gates = {name: policy.gates[name] for name in with_needs(session, names)}
         self.engine = _engine(policy.sandbox.engine, policy.sandbox)
         contracts = contract_gates(policy.guards).values()
-        users = [*self.gates.values(), *(Gate(run=one.command, dir=one.dir) for one in contracts)]
+        users = [
+            *self.gates.values(),
+            *(CommandGate(run=one.stated_command, dir=one.dir) for one in contracts),
+        ]
         engines = [
             _engine(gate.engine, policy.sandbox) if gate.engine else self.engine for gate in users
         ]

@@ -12,7 +12,7 @@ from msgspec import Struct
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from truegreen.config.schema import Gate
+from truegreen.config.gates import Gate, TestGate
 from truegreen.config.toml import parse_toml
 from truegreen.git.tree import Tree
 from truegreen.model.installs import PYTHON_LOCKFILES, REQUIREMENTS
@@ -49,7 +49,7 @@ def python_steps(gates: list[tuple[Gate, Toolset]], tree: Tree, root: Path) -> I
     projects: dict[str, Python] = {}
     tested = set()
     for gate, toolset in gates:
-        if toolset.python and gate.runner in (None, "pytest"):
+        if toolset.python and gate.may_run("python"):
             above = ancestors(gate.folder)
             found = (
                 path
@@ -59,7 +59,7 @@ def python_steps(gates: list[tuple[Gate, Toolset]], tree: Tree, root: Path) -> I
             )
             folder = next(found, "")
             projects.setdefault(folder, toolset.python)
-            tested |= {folder} if gate.runner else set()
+            tested |= {folder} if isinstance(gate, TestGate) else set()
     for number, (folder, python) in enumerate(projects.items(), 1):
         lines = _Environment(tree, root, folder, python).install(pytest=folder in tested)
         if lines or any(

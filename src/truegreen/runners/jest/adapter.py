@@ -14,7 +14,7 @@ from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths, walk
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.amendments import read_inline_snapshots
 from truegreen.runners.recording.recorder import Recorder
 
@@ -57,28 +57,28 @@ class _Facts(Struct):
     has_threshold: bool
 
 
-def listing(job: Job) -> Suite:
+def listing(job: RunnerJob) -> Suite:
     facts = ask_for_listing(job, _argv(job), _env(job, job.env), _Facts)
     projects = tuple(_project(job, project, facts.version) for project in facts.projects)
     return Suite(projects, tree_files(job, facts.configs), has_threshold=facts.has_threshold)
 
 
-def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, read_inline_snapshots)
     env = job.collector.env(None) if job.collector else recorder.node_env()
     return run_batch(job, _argv(job), env | _env(job, env), recorder, tests, report)
 
 
-def _argv(job: Job) -> list[str]:
+def _argv(job: RunnerJob) -> list[str]:
     return [*(job.gate.command or ("jest",)), *job.gate.args]
 
 
-def _env(job: Job, given: Mapping[str, str]) -> dict[str, str]:
+def _env(job: RunnerJob, given: Mapping[str, str]) -> dict[str, str]:
     preload = json.dumps(str(job.probes / "jest-preload.cjs"), ensure_ascii=False)
     return {"NODE_OPTIONS": f"{given.get('NODE_OPTIONS', '')} --require {preload}"}
 
 
-def _project(job: Job, facts: _Project, version: str) -> Project:
+def _project(job: RunnerJob, facts: _Project, version: str) -> Project:
     opaque = next(_reasons_to_be_opaque(job, facts), None)
     try:
         converted = [aliases.from_jest(job, *mapping) for mapping in facts.mappings]
@@ -105,7 +105,7 @@ def _project(job: Job, facts: _Project, version: str) -> Project:
     return with_node_options(job, project, node_flags(job, job.gate.command or ()))
 
 
-def _module_directories(job: Job, facts: _Project) -> Iterator[str]:
+def _module_directories(job: RunnerJob, facts: _Project) -> Iterator[str]:
     """A relative entry is looked for above each importer, so every folder of that name counts."""
     for entry in map(posixpath.normpath, facts.module_directories):
         if entry.startswith("/"):
@@ -123,7 +123,7 @@ def _has_unknown_compiler(facts: _Project) -> bool:
     return not (plain_transforms and plain_plugins)
 
 
-def _reasons_to_be_opaque(job: Job, facts: _Project) -> Iterator[str]:
+def _reasons_to_be_opaque(job: RunnerJob, facts: _Project) -> Iterator[str]:
     for setting in facts.custom:
         yield f"jest's `{setting}` is set, and may load code that no import names"
     for entry in facts.module_directories:

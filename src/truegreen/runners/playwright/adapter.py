@@ -18,7 +18,7 @@ from truegreen.runners.exits import ended_by_itself
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import gate_folder, listed_tests, tree_files
-from truegreen.runners.protocol import BROWSER_MODULE, PROBES, Job
+from truegreen.runners.protocol import BROWSER_MODULE, PROBES, RunnerJob
 from truegreen.sandbox.chromium import NAMES, common_flags, no_chromium, not_started
 
 VALUED = (
@@ -85,7 +85,7 @@ class _Facts(Struct):
     broken: list[str]
 
 
-def listing(job: Job) -> Suite:
+def listing(job: RunnerJob) -> Suite:
     Flags(job.gate.args, VALUED).refuse_operands()
     argv = [*_argv(job, ()), "--list", "--pass-with-no-tests"]
     facts = ask_for_listing(job, argv, _module(job), _Facts)
@@ -115,7 +115,7 @@ def listing(job: Job) -> Suite:
     )
 
 
-def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     if tests[0].project == _UNLOADABLE:
         return run_batch(job, [*_argv(job, ()), "--list"], _module(job), None, tests, report)
     files = dict.fromkeys(f"^{re.escape(str(job.root / test.file))}$" for test in tests)
@@ -142,7 +142,7 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     return ended
 
 
-def _argv(job: Job, files: Sequence[str]) -> list[str]:
+def _argv(job: RunnerJob, files: Sequence[str]) -> list[str]:
     """The files come first, since `--project` would take them for projects."""
     flags = Flags(job.gate.args, VALUED)
     reporters = [
@@ -157,7 +157,7 @@ def _argv(job: Job, files: Sequence[str]) -> list[str]:
     return [*(job.gate.command or ("playwright", "test")), *files, *flags.without(*MODES), *ours]
 
 
-def _env(job: Job, trouble: Path) -> dict[str, str]:
+def _env(job: RunnerJob, trouble: Path) -> dict[str, str]:
     named = job.browser.executable
     settings = {
         # Where a Chromium may be, on the host or in an image.
@@ -185,7 +185,7 @@ def _env(job: Job, trouble: Path) -> dict[str, str]:
     )
 
 
-def _module(job: Job) -> dict[str, str]:
+def _module(job: RunnerJob) -> dict[str, str]:
     """Playwright leaves a file in `node_modules` to Node. Any other it compiles, and some releases hang on that."""
     copy = job.scratch / "node_modules" / BROWSER_MODULE
     copy.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """A vitest that stays up while files are edited, so that each run pays neither for its start nor for compiling."""
 
 import json
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -12,18 +13,24 @@ from truegreen.model.outcome import FileResult
 from truegreen.model.suite import TestFile
 from truegreen.runners.channel import Channel
 from truegreen.runners.events import Event, Finish, Start
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.tally import Tally
-from truegreen.runners.vitest import command_line
+from truegreen.runners.vitest.adapter import command_line
 from truegreen.state.files import write_atomically
 
 _POLL_SECONDS = 0.005
+_OWN_TEMP_ENTRY = re.compile(r"[\w-]{21}|node-compile-cache")
+
+
+def start(job: RunnerJob, tests: Sequence[TestFile]) -> "StandingVitest":
+    """Start a vitest that can run any of `tests`."""
+    return StandingVitest(job, tests)
 
 
 class StandingVitest:
     """Each run has a new worker, which its files may share. A vitest whose config would keep more ends at once."""
 
-    def __init__(self, job: Job, tests: Sequence[TestFile]) -> None:
+    def __init__(self, job: RunnerJob, tests: Sequence[TestFile]) -> None:
         self._job, self._tests, self._round = job, list(tests), 0
         self._orders = Path(tempfile.mkdtemp(prefix="rounds-", dir=job.scratch))
         self._channel, self._closing = Channel(job, tests, self._orders), Flag()
@@ -60,6 +67,9 @@ class StandingVitest:
                 event
             )
         return [tally.result() for tally in tallies.values()]
+
+    def owns_temp_entry(self, name: str) -> bool:
+        return _OWN_TEMP_ENTRY.fullmatch(name) is not None
 
     def close(self) -> None:
         self._closing.set()

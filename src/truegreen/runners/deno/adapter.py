@@ -9,14 +9,14 @@ from xml.etree import ElementTree
 
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
-from truegreen.runners import deno_usage
-from truegreen.runners.collecting.deno import DenoCapture, note_version
-from truegreen.runners.deno_config import VALUED, DenoConfig, split_arguments
+from truegreen.runners.deno import usage as deno_usage
+from truegreen.runners.deno.captures import DenoCapture, note_version
+from truegreen.runners.deno.config import VALUED, DenoConfig, split_arguments
 from truegreen.runners.events import Case, End, Error, Event, Only, Thrown
 from truegreen.runners.exits import ended_by_itself
 from truegreen.runners.flags import Flags
 from truegreen.runners.places import defined_tests, gate_folder, read_text, tree_files, walk
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.singly import run_singly
 from truegreen.runners.tally import Tally
@@ -40,7 +40,7 @@ _KEEP_OUTPUT = ("sh", "-c", '"$@" >"$0" 2>&1; status=$?; cat "$0"; exit $status'
 _FILES_TO_A_CHECK = 500
 
 
-def listing(job: Job) -> Suite:
+def listing(job: RunnerJob) -> Suite:
     flags = _flags(job)
     flags.refuse_operands()
     config, has_docs = DenoConfig(job, flags), bool(flags.values("--doc"))
@@ -61,7 +61,7 @@ def listing(job: Job) -> Suite:
     return Suite((project,), config.files, by_content=has_docs)
 
 
-def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     flags = _flags(job)
     chosen = job.gate.set_env.get("DENO_JOBS", "")
     workers = int(chosen) if chosen.isdecimal() and not job.gate.exclusive else job.workers
@@ -74,11 +74,11 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     return run_singly(partial(_run_file, job, recorder, options), recorder, tests, workers, report)
 
 
-def _flags(job: Job) -> Flags:
+def _flags(job: RunnerJob) -> Flags:
     return Flags(split_arguments(job.gate.args)[0], VALUED)
 
 
-def _command(job: Job) -> list[str]:
+def _command(job: RunnerJob) -> list[str]:
     command = list(job.gate.command or ("deno",))
     return command if "test" in command[1:] else [*command, "test"]
 
@@ -87,7 +87,7 @@ def _checks_types(flags: Flags) -> bool:
     return "" not in flags.values("--no-check")
 
 
-def _is_test(job: Job, config: DenoConfig, path: str, has_docs: bool) -> bool:
+def _is_test(job: RunnerJob, config: DenoConfig, path: str, has_docs: bool) -> bool:
     if _NAMED_AS_TEST.search(path):
         return True
     if _SCRIPT.search(path) and ("/__tests__/" in f"/{path}" or config.names_as_test(path)):
@@ -96,12 +96,12 @@ def _is_test(job: Job, config: DenoConfig, path: str, has_docs: bool) -> bool:
     return may_document and "```" in read_text(job, path)
 
 
-def _url(job: Job, test: TestFile) -> str:
+def _url(job: RunnerJob, test: TestFile) -> str:
     """Deno would read a plain path as a glob."""
     return (job.root / test.file).as_uri()
 
 
-def _types_hold(job: Job, options: list[str], tests: Sequence[TestFile]) -> bool:
+def _types_hold(job: RunnerJob, options: list[str], tests: Sequence[TestFile]) -> bool:
     """Check shared modules once. If that fails, each file checks its own and so finds who is at fault."""
     for start in range(0, len(tests), _FILES_TO_A_CHECK):
         urls = [_url(job, test) for test in tests[start : start + _FILES_TO_A_CHECK]]
@@ -111,7 +111,7 @@ def _types_hold(job: Job, options: list[str], tests: Sequence[TestFile]) -> bool
 
 
 def _run_file(
-    job: Job,
+    job: RunnerJob,
     recorder: Recorder,
     options: list[str],
     tally: Tally,

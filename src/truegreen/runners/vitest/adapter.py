@@ -16,7 +16,7 @@ from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path
-from truegreen.runners.protocol import PROBES, Job
+from truegreen.runners.protocol import PROBES, RunnerJob
 from truegreen.runners.recording.amendments import read_inline_snapshots
 from truegreen.runners.recording.recorder import Recorder
 
@@ -48,7 +48,7 @@ class _Facts(Struct):
     has_threshold: bool
 
 
-def listing(job: Job) -> Suite:
+def listing(job: RunnerJob) -> Suite:
     facts = ask_for_listing(job, command_line(job), {}, _Facts)
     return Suite(
         tuple(_project(job, project) for project in facts.projects),
@@ -58,7 +58,7 @@ def listing(job: Job) -> Suite:
     )
 
 
-def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job, read_inline_snapshots)
     env = job.collector.env(None) if job.collector else recorder.node_env()
     return run_batch(
@@ -66,7 +66,7 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
     )
 
 
-def command_line(job: Job, *, coverage: bool = True) -> list[str]:
+def command_line(job: RunnerJob, *, coverage: bool = True) -> list[str]:
     """Vitest's own `coverage` would rewrite the code, or take our counts."""
     flags = Flags(job.gate.args, ("--reporter", "--shard"))
     human = [] if flags.values("--reporter") else ["--reporter=default"]
@@ -78,7 +78,7 @@ def command_line(job: Job, *, coverage: bool = True) -> list[str]:
     return [*(job.gate.command or ("vitest",)), *flags.without(*overruled), *ours]
 
 
-def _reporter(job: Job) -> Path:
+def _reporter(job: RunnerJob) -> Path:
     """Vite leaves a file in `node_modules` to Node. Any other it may refuse, or hand to plugins."""
     folder = job.scratch / "node_modules" / "truegreen"
     folder.mkdir(parents=True, exist_ok=True)
@@ -87,7 +87,7 @@ def _reporter(job: Job) -> Path:
     return folder / "vitest-reporter.mjs"
 
 
-def _project(job: Job, facts: _Project) -> Project:
+def _project(job: RunnerJob, facts: _Project) -> Project:
     root, opaque = tree_path(job, facts.root) or "", _why_opaque(facts)
     try:
         converted = [aliases.from_vite(job, root, alias) for alias in facts.aliases]

@@ -22,7 +22,7 @@ from truegreen.runners.places import (
     tree_paths,
     walk,
 )
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.recording.shared_process import OtherTests
 
@@ -56,7 +56,7 @@ class _Facts(Struct):
     has_threshold: bool
 
 
-def listing(job: Job) -> Suite:
+def listing(job: RunnerJob) -> Suite:
     facts = ask_for_listing(job, [*_argv(job), "--collect-only"], _env(job, job.env), _Facts)
     mapped = (posixpath.dirname(path) for path in facts.editable.values() if path)
     project = Project(
@@ -81,7 +81,7 @@ def listing(job: Job) -> Suite:
     )
 
 
-def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     argv = [*_argv(job), "--continue-on-collection-errors"]
     within = list(matching(job.gate.tests, walk(job, ""))) if job.gate.tests else None
     if job.collector:
@@ -101,7 +101,7 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
 class _CheckedOut:
     """The files of a job's tree, as detection asks about them."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunnerJob) -> None:
         self._job = job
 
     def files_in(self, folder: str, pattern: str) -> list[str]:
@@ -116,7 +116,7 @@ class _CheckedOut:
         return "\n".join(read_text(self._job, path) for path in paths)
 
 
-def _has_launcher(job: Job) -> bool:
+def _has_launcher(job: RunnerJob) -> bool:
     """Whether some other program runs before pytest does."""
     words = [posixpath.basename(word) for word in job.gate.command or ("pytest",)]
     return words != ["pytest"] and not (
@@ -124,7 +124,7 @@ def _has_launcher(job: Job) -> bool:
     )
 
 
-def _in_order(job: Job, found: list[str]) -> tuple[str, ...]:
+def _in_order(job: RunnerJob, found: list[str]) -> tuple[str, ...]:
     """The suite's files, in the order in which pytest runs them."""
     wanted = set(listed_tests(job, found))
     return tuple(path for path in tree_paths(job, found) if path in wanted)
@@ -135,7 +135,7 @@ def _is_above(conftest: str, tests: list[str]) -> bool:
     return all(test.startswith(folder) for test in tests)
 
 
-def _argv(job: Job) -> list[str]:
+def _argv(job: RunnerJob) -> list[str]:
     # Where nothing says, `-m` puts the current folder on `sys.path`, which projects without an install depend on.
     command = (
         job.gate.command or command_of(pytest_calls(_CheckedOut(job), job.gate.folder)) or AS_MODULE
@@ -143,7 +143,7 @@ def _argv(job: Job) -> list[str]:
     return [*command, "-p", "truegreen_pytest", *job.gate.args]
 
 
-def _env(job: Job, given: Mapping[str, str]) -> dict[str, str]:
+def _env(job: RunnerJob, given: Mapping[str, str]) -> dict[str, str]:
     return {
         "PYTHONPATH": os.pathsep.join(
             filter(None, (given.get("PYTHONPATH"), str(job.probes / "python-path")))
@@ -151,7 +151,7 @@ def _env(job: Job, given: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _reasons_to_be_opaque(job: Job, facts: _Facts) -> Iterator[str]:
+def _reasons_to_be_opaque(job: RunnerJob, facts: _Facts) -> Iterator[str]:
     for name in facts.collectors:
         yield f"tests collected as {name} have imports that no parser of Python sees"
     for name in sorted(_LOADING_PLUGINS.intersection(facts.distributions)):

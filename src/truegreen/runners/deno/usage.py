@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from truegreen.runners.flags import Flags
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 
 _STEER_IMPORTS = (
     *(
@@ -52,7 +52,7 @@ class _Check(Struct):
     value: str | None = None
 
 
-def facts(job: Job, command: list[str], flags: Flags, test: str, audit: Path) -> list[Fact]:
+def facts(job: RunnerJob, command: list[str], flags: Flags, test: str, audit: Path) -> list[Fact]:
     """The lines of a journal for `test`, which `command` has run with `DENO_AUDIT_PERMISSIONS` set to `audit`."""
     if "task" in command or flags.values("--doc", "--conditions"):
         return [("opaque", "`deno info` cannot tell what it imports")]
@@ -85,7 +85,9 @@ def facts(job: Job, command: list[str], flags: Flags, test: str, audit: Path) ->
     return [*found, *((kind, path) for path in files for kind in ("loaded", "read"))]
 
 
-def _graph(job: Job, command: list[str], flags: Flags, start: str, folder: Path) -> list[_Module]:
+def _graph(
+    job: RunnerJob, command: list[str], flags: Flags, start: str, folder: Path
+) -> list[_Module]:
     answer = folder / "info.json"
     answer.write_bytes(b"")
     program = command[: command.index("test", 1)]
@@ -123,13 +125,13 @@ def _doubts(
         yield "opaque", "it may call require, which Deno does not log"
 
 
-def _accesses(job: Job, paths: set[str], descends: bool) -> Iterator[Fact]:
+def _accesses(job: RunnerJob, paths: set[str], descends: bool) -> Iterator[Fact]:
     """The log does not say what was done with a path."""
     for path in (_path(job, given) for given in paths):
         yield "listed" if not descends and os.path.isdir(_for_us(job, path)) else "read", path
 
 
-def _path(job: Job, given: str) -> str:
+def _path(job: RunnerJob, given: str) -> str:
     return (
         unquote(urlsplit(given).path)
         if given.startswith("file:")
@@ -137,7 +139,7 @@ def _path(job: Job, given: str) -> str:
     )
 
 
-def _for_us(job: Job, path: str) -> Path:
+def _for_us(job: RunnerJob, path: str) -> Path:
     return (
         job.files / Path(path).relative_to(job.root)
         if Path(path).is_relative_to(job.root)
@@ -145,7 +147,7 @@ def _for_us(job: Job, path: str) -> Path:
     )
 
 
-def _text(job: Job, path: str) -> str:
+def _text(job: RunnerJob, path: str) -> str:
     """A module that only the sandbox could see may hold anything."""
     try:
         return _for_us(job, path).read_text(errors="replace")

@@ -10,7 +10,7 @@ from truegreen.model.globs import matcher
 from truegreen.model.verdict import Diagnostic
 from truegreen.runners.flags import Flags
 from truegreen.runners.places import gate_folder, tree_files, walk
-from truegreen.runners.protocol import Job, NoListing
+from truegreen.runners.protocol import NoListing, RunnerJob
 from truegreen.syntax.jsonc import parse_jsonc
 
 CONFIG_NAMES = ("deno.json", "deno.jsonc")
@@ -48,7 +48,7 @@ class _Config(Struct):
 class DenoConfig:
     """The config that applies in the gate's folder, with those of its workspace's members."""
 
-    def __init__(self, job: Job, flags: Flags) -> None:
+    def __init__(self, job: RunnerJob, flags: Flags) -> None:
         self._job, self._folder = job, gate_folder(job)
         self._ignored = [path for paths in flags.values("--ignore") for path in paths.split(",")]
         named = tree_files(job, flags.values("--config", "-c"))

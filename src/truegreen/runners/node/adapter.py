@@ -23,7 +23,7 @@ from truegreen.runners.node_options import (
     with_node_options,
 )
 from truegreen.runners.places import defined_tests, gate_folder, is_hidden, tree_files, walk
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.singly import run_singly
 from truegreen.runners.tally import Tally
@@ -49,7 +49,7 @@ class _Facts(Struct):
     typescript: bool
 
 
-def listing(job: Job) -> Suite:
+def listing(job: RunnerJob) -> Suite:
     Flags(job.gate.args, VALUED).refuse_operands()
     flags = _all_flags(job)
     tests = defined_tests(job, _found_by_default(job))
@@ -59,7 +59,7 @@ def listing(job: Job) -> Suite:
     )
 
 
-def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     recorder = Recorder(job)
     flags = _all_flags(job)
     if _shares_a_process(flags) and not job.collector:
@@ -71,7 +71,10 @@ def run(job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool
 
 
 def _run_unisolated(
-    job: Job, recorder: Recorder, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
+    job: RunnerJob,
+    recorder: Recorder,
+    tests: Sequence[TestFile],
+    report: Callable[[FileResult], bool],
 ) -> Exit:
     """Each file runs alone for its result and its record. A pass counts only once they have passed together too."""
     passes: list[FileResult] = []
@@ -94,7 +97,7 @@ def _run_unisolated(
     return exit_
 
 
-def _found_by_default(job: Job) -> Iterator[str]:
+def _found_by_default(job: RunnerJob) -> Iterator[str]:
     """The files that a bare `node --test` would run, which depend on its version."""
     facts = ask_for_listing(
         job, [*_command(job), str(job.probes / "node-features.cjs")], {}, _Facts
@@ -112,7 +115,7 @@ def _found_by_default(job: Job) -> Iterator[str]:
 
 
 def _run_file(
-    job: Job, recorder: Recorder, tally: Tally, journal: str, should_stop: Callable[[], bool]
+    job: RunnerJob, recorder: Recorder, tally: Tally, journal: str, should_stop: Callable[[], bool]
 ) -> Exit:
     channel = Channel(job, [tally.test])
     last_heard = time.monotonic()
@@ -145,7 +148,7 @@ def _run_file(
 
 
 def _run_together(
-    job: Job, tests: Sequence[TestFile], report: Callable[[FileResult], bool], what: str
+    job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool], what: str
 ) -> Exit:
     """Only `node --test` can add up coverage over files, or have them share a process, so it runs them once more."""
     literal = (
@@ -160,12 +163,12 @@ def _run_together(
     return exit_
 
 
-def _command(job: Job, *left_out: str) -> list[str]:
+def _command(job: RunnerJob, *left_out: str) -> list[str]:
     program, *words = job.gate.command or ("node",)
     return [program, *Flags([*words, *job.gate.args], VALUED).without(*_OVERRULED, *left_out)]
 
 
-def _own_reporters(job: Job) -> list[str]:
+def _own_reporters(job: RunnerJob) -> list[str]:
     named = Flags([*(job.gate.command or ())[1:], *job.gate.args], VALUED).values("--test-reporter")
     return [name for name in named if name not in _BUILT_IN_REPORTERS]
 
@@ -174,11 +177,11 @@ def _shares_a_process(flags: Flags) -> bool:
     return "none" in flags.values("--test-isolation", "--experimental-test-isolation")
 
 
-def _all_flags(job: Job) -> Flags:
+def _all_flags(job: RunnerJob) -> Flags:
     return node_flags(job, _command(job)[1:])
 
 
-def _workers(job: Job) -> int:
+def _workers(job: RunnerJob) -> int:
     flags = _all_flags(job)
     if _shares_a_process(flags) or flags.values(
         "--test-global-setup"
