@@ -1,1 +1,1 @@
-"""JavaScript, Python and shell, lowered to one small language of terms, so that each analysis is written once."""
+"""JavaScript, Python and shell, lowered to one kind of tree, for analyses to share."""

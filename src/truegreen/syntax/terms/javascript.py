@@ -2,15 +2,15 @@
 
 from tree_sitter import Node
 
-from truegreen.syntax.terms.javascript_declarations import Declarations
+from truegreen.syntax.terms.javascript_modules import JavaScriptModules
+from truegreen.syntax.terms.lowering import lowers, nothing
 from truegreen.syntax.terms.term import (
     CASE,
-    DELETED,
     ITEM,
     SUPER,
     THIS,
+    UNKNOWN_UPDATE,
     WHOLE_EXPORT,
-    YIELD,
     Kind,
     Term,
     dotted,
@@ -18,214 +18,250 @@ from truegreen.syntax.terms.term import (
 )
 from truegreen.syntax.values import unescape
 
-_EQUALITIES = {"===": "==", "!==": "!="}
+_OPERATORS = {"===": "==", "!==": "!="}
+# How a loop's variable is bound, by the keyword before it. `let`, `const` and `using` are `LET`.
+_LOOP_BINDINGS = {"": Kind.ASSIGN, "var": Kind.VAR}
 
 
-class JavaScript(Declarations):
-    PLAIN = {  # noqa: RUF012
-        **dict.fromkeys(
-            ("program", "sequence_expression", "empty_statement", "switch_body"), Kind.SEQUENCE
-        ),
-        **dict.fromkeys(
-            ("while_statement", "do_statement", "for_statement", "switch_statement"), Kind.LOOP
-        ),
-        **dict.fromkeys(("break_statement", "continue_statement"), Kind.JUMP),
-        **dict.fromkeys(
-            ("lexical_declaration", "variable_declaration", "using_declaration"), Kind.SEQUENCE
-        ),
+class JavaScript(JavaScriptModules):
+    """Lowers JavaScript, TypeScript and JSX."""
+
+    PLAIN = {
+        "program": Kind.SEQUENCE,
+        "empty_statement": Kind.SEQUENCE,
+        "switch_body": Kind.SEQUENCE,
+        "lexical_declaration": Kind.SEQUENCE,
+        "variable_declaration": Kind.SEQUENCE,
+        "using_declaration": Kind.SEQUENCE,
         "statement_block": Kind.BLOCK,
+        "while_statement": Kind.LOOP,
+        "do_statement": Kind.LOOP,
+        "for_statement": Kind.LOOP,
+        "switch_statement": Kind.LOOP,
+        "break_statement": Kind.JUMP,
+        "continue_statement": Kind.JUMP,
+        "return_statement": Kind.RETURN,
+        "throw_statement": Kind.THROW,
         "template_string": Kind.TEMPLATE,
         "await_expression": Kind.AWAIT,
         "array": Kind.LIST,
         "object": Kind.OBJECT,
         "spread_element": Kind.SPREAD,
-        "return_statement": Kind.RETURN,
-        "throw_statement": Kind.THROW,
     }
     IGNORED = frozenset(
-        "comment html_comment hash_bang_line type_annotation type_arguments type_parameters ambient_declaration "  # noqa: SIM905
-        "function_signature method_signature abstract_method_signature index_signature implements_clause "
-        "accessibility_modifier override_modifier statement_identifier jsx_closing_element".split()
+        {
+            "comment",
+            "html_comment",
+            "hash_bang_line",
+            "type_annotation",
+            "type_arguments",
+            "type_parameters",
+            "ambient_declaration",
+            "function_signature",
+            "method_signature",
+            "abstract_method_signature",
+            "index_signature",
+            "implements_clause",
+            "accessibility_modifier",
+            "override_modifier",
+            "statement_identifier",
+            "jsx_closing_element",
+        }
     )
 
-    def _identifier(self, node: Node) -> Term:
-        return self.term(Kind.NAME, node, unescape(self.script.text(node)))
+    # Names and literals
 
-    _import = _identifier
+    @lowers("identifier", "import")
+    def _name(self, node: Node) -> Term:
+        return self.term(Kind.NAME, node, text=unescape(self.script.text(node)))
 
+    @lowers("this")
     def _this(self, node: Node) -> Term:
-        return self.term(Kind.NAME, node, THIS)
+        return self.term(Kind.NAME, node, text=THIS)
 
+    @lowers("super")
     def _super(self, node: Node) -> Term:
         return member(self._this(node), SUPER)
 
-    def _yield_expression(self, node: Node) -> Term:
-        return self.term(Kind.OTHER, node, YIELD, self.lower_all(self.children(node)))
+    @lowers("property_identifier", "private_property_identifier")
+    def _key(self, node: Node) -> Term:
+        return self.leaf(Kind.KEY, node)
 
-    def _property_identifier(self, node: Node) -> Term:
-        return self.spelled(Kind.KEY, node)
+    @lowers("true", "false", "null")
+    def _literal(self, node: Node) -> Term:
+        return self.leaf(Kind.LITERAL, node)
 
-    _private_property_identifier = _property_identifier
-
-    def _true(self, node: Node) -> Term:
-        return self.spelled(Kind.LITERAL, node)
-
-    _false = _null = _true
-
+    @lowers("undefined")
     def _undefined(self, node: Node) -> Term:
-        return self.term(Kind.LITERAL, node, "null")
+        return self.term(Kind.LITERAL, node, text="null")
 
+    @lowers("number")
     def _number(self, node: Node) -> Term:
         return self.number(node)
 
+    @lowers("string")
     def _string(self, node: Node) -> Term:
-        return self.term(Kind.STRING, node, unescape(self.script.text(node)[1:-1]))
+        return self.term(Kind.STRING, node, text=unescape(self.script.text(node)[1:-1]))
 
-    def _string_fragment(self, node: Node) -> Term:
-        return self.term(Kind.STRING, node, unescape(self.script.text(node)))
+    @lowers("string_fragment", "escape_sequence", "jsx_text")
+    def _unquoted_text(self, node: Node) -> Term:
+        return self.term(Kind.STRING, node, text=unescape(self.script.text(node)))
 
-    _escape_sequence = _jsx_text = _string_fragment
+    @lowers("pair")
+    def _pair(self, node: Node) -> Term:
+        return self.term(Kind.PAIR, node, *self.lower_fields(node, "key", "value"))
 
-    def _parenthesized_expression(self, node: Node) -> Term:
-        return self.inner(node)
+    @lowers("shorthand_property_identifier")
+    def _shorthand_pair(self, node: Node) -> Term:
+        return self.term(Kind.PAIR, node, self.leaf(Kind.KEY, node), self.leaf(Kind.NAME, node))
 
-    _as_expression = _satisfies_expression = _non_null_expression = _type_assertion = (
-        _parenthesized_expression
+    # Expressions
+
+    @lowers(
+        "parenthesized_expression",
+        "as_expression",
+        "satisfies_expression",
+        "non_null_expression",
+        "type_assertion",
+        "instantiation_expression",
+        "literal_type",
+        "template_substitution",
+        "computed_property_name",
+        "jsx_expression",
+        "expression_statement",
+        "else_clause",
+        "finally_clause",
+        "extends_clause",
     )
-    _template_substitution = _computed_property_name = _else_clause = _finally_clause = (
-        _parenthesized_expression
-    )
-    _expression_statement = _instantiation_expression = _jsx_expression = _literal_type = (
-        _parenthesized_expression
-    )
+    def _wrapper(self, node: Node) -> Term:
+        return self.lower(self.first_child(node))
 
-    def _sequence_expression(self, node: Node) -> Term:
-        return self.term(Kind.BINARY, node, ",", self._split_last(node))
+    @lowers("sequence_expression")
+    def _comma(self, node: Node) -> Term:
+        *earlier, last = self.lower_children(node)
+        effects = self.term(Kind.SEQUENCE, node, *earlier)
+        return self.term(Kind.BINARY, node, effects, last, text=",")
 
-    def _split_last(self, node: Node) -> list[Term]:
-        *before, last = self.lower_all(self.children(node))
-        return [self.term(Kind.SEQUENCE, node, "", before), last]
+    @lowers("member_expression", "nested_identifier")
+    def _member(self, node: Node) -> Term:
+        return self.term(Kind.MEMBER, node, *self.lower_fields(node, "object", "property"))
 
-    def _member_expression(self, node: Node) -> Term:
-        return self.term(Kind.MEMBER, node, "", self.fields(node, "object", "property"))
+    @lowers("subscript_expression")
+    def _subscript(self, node: Node) -> Term:
+        return self.term(Kind.MEMBER, node, *self.lower_fields(node, "object", "index"))
 
-    _nested_identifier = _member_expression
+    @lowers("call_expression", "new_expression")
+    def _call(self, node: Node) -> Term:
+        function = node.child_by_field_name("function") or node.child_by_field_name("constructor")
+        callee = self.lower(function)
+        written = node.child_by_field_name("arguments")
+        if written and written.type == "template_string":
+            arguments = [self.lower(written)]
+        else:
+            arguments = self.lower_children(written)
 
-    def _subscript_expression(self, node: Node) -> Term:
-        return self.term(Kind.MEMBER, node, "", self.fields(node, "object", "index"))
-
-    def _call_expression(self, node: Node) -> Term:
-        callee = self.lower(
-            node.child_by_field_name("function") or node.child_by_field_name("constructor")
-        )
-        given = node.child_by_field_name("arguments")
-        arguments = self.lower_all(
-            [given] if given and given.type == "template_string" else self.children(given)
-        )
         if callee.kind is Kind.AWAIT and node.child_by_field_name("type_arguments"):
             # The grammar reads `await f<T>()` as `(await f)<T>()`.
-            return self.term(
-                Kind.AWAIT, node, "", [self.term(Kind.CALL, node, "", [*callee.parts, *arguments])]
-            )
+            call = self.term(Kind.CALL, node, *callee.parts, *arguments)
+            return self.term(Kind.AWAIT, node, call)
         if dotted(callee) == "Reflect.get" and len(arguments) == 2:
-            return self.term(Kind.MEMBER, node, "", arguments)
-        return self.term(Kind.CALL, node, "", [callee, *arguments])
+            return self.term(Kind.MEMBER, node, *arguments)
+        return self.term(Kind.CALL, node, callee, *arguments)
 
-    _new_expression = _call_expression
-
-    def _decorator(self, node: Node) -> Term:
-        applied = self.inner(node)
-        return applied if applied.kind is Kind.CALL else self.term(Kind.CALL, node, "", [applied])
-
-    def _jsx_opening_element(self, node: Node) -> Term:
+    @lowers("jsx_opening_element", "jsx_self_closing_element")
+    def _jsx_element(self, node: Node) -> Term:
         """A component is called, and a plain tag is no name."""
         name = node.child_by_field_name("name")
-        rest = self.lower_all(child for child in self.children(node) if child != name)
-        text = self.script.text(name)
-        if text[:1].isupper() or "." in text:
-            return self.term(Kind.CALL, node, "", [self.lower(name), *rest])
-        return self.term(Kind.OTHER, node, "", rest)
+        attributes = self.lower_all(child for child in self.children(node) if child != name)
+        tag = self.script.text(name)
+        if tag[:1].isupper() or "." in tag:
+            return self.term(Kind.CALL, node, self.lower(name), *attributes)
+        return self.unknown(node, *attributes)
 
-    _jsx_self_closing_element = _jsx_opening_element
-
-    def _unary_expression(self, node: Node) -> Term:
-        operator, [operand] = self.script.field(node, "operator"), self.fields(node, "argument")
+    @lowers("unary_expression")
+    def _unary(self, node: Node) -> Term:
+        operator = self.script.field(node, "operator")
+        operand = self.lower_field(node, "argument")
         if operator in "+-":
             return self.signed(node, operator, operand)
         if operator == "delete":
-            return self.term(
-                Kind.ASSIGN, node, "?", [operand, self.term(Kind.OTHER, node, DELETED)]
-            )
-        return self.term(Kind.NOT if operator == "!" else Kind.TEST, node, "", [operand])
+            return self.deletion(node, operand)
+        if operator == "!":
+            return self.term(Kind.NOT, node, operand)
+        return self.term(Kind.TEST, node, operand)
 
-    def _binary_expression(self, node: Node) -> Term:
+    @lowers("binary_expression")
+    def _binary(self, node: Node) -> Term:
         operator = self.script.field(node, "operator")
-        return self.term(
-            Kind.BINARY,
-            node,
-            _EQUALITIES.get(operator, operator),
-            self.fields(node, "left", "right"),
-        )
+        operands = self.lower_fields(node, "left", "right")
+        return self.term(Kind.BINARY, node, *operands, text=_OPERATORS.get(operator, operator))
 
-    def _if_statement(self, node: Node) -> Term:
-        return self.term(
-            Kind.CHOICE, node, "", self.fields(node, "condition", "consequence", "alternative")
-        )
+    @lowers("yield_expression")
+    def _yield(self, node: Node) -> Term:
+        return self.yielding(node)
 
-    _ternary_expression = _if_statement
+    # Assignments
 
-    def _switch_case(self, node: Node) -> Term:
-        """How one case ends says nothing about the next."""
-        statements = self.term(Kind.SEQUENCE, node, "", self.lower_all(self.children(node)))
-        return self.term(Kind.OTHER, node, CASE, [statements])
-
-    _switch_default = _switch_case
-
-    def _pair(self, node: Node) -> Term:
-        return self.term(Kind.PAIR, node, "", self.fields(node, "key", "value"))
-
-    def _shorthand_property_identifier(self, node: Node) -> Term:
-        return self.term(
-            Kind.PAIR, node, "", [self.spelled(Kind.KEY, node), self.spelled(Kind.NAME, node)]
-        )
-
-    def _assignment_expression(self, node: Node) -> Term:
-        left, [value] = node.child_by_field_name("left"), self.fields(node, "right")
+    @lowers("assignment_expression")
+    def _assignment(self, node: Node) -> Term:
+        left = node.child_by_field_name("left")
+        value = self.lower_field(node, "right")
         if left and left.type.endswith("_pattern"):
             return self.bind(left, value, Kind.ASSIGN)
         target = self.lower(left)
-        owner, _, name = dotted(target).rpartition(".")
-        if (
-            owner in ("exports", "module.exports")
-            and name
-            and target.parts[1].kind in (Kind.KEY, Kind.STRING)
-        ):
-            return self.term(Kind.EXPORT, node, name, [value])
-        if (owner, name) == ("module", "exports"):
-            return self.term(Kind.EXPORT, node, WHOLE_EXPORT, [value])
-        return self.term(Kind.ASSIGN, node, "", [target, value])
+        if name := _commonjs_export(target):
+            return self.term(Kind.EXPORT, node, value, text=name)
+        return self.term(Kind.ASSIGN, node, target, value)
 
-    def _augmented_assignment_expression(self, node: Node) -> Term:
-        operator = "+" if self.script.field(node, "operator") == "+=" else "?"
-        return self.term(Kind.ASSIGN, node, operator, self.fields(node, "left", "right"))
+    @lowers("augmented_assignment_expression")
+    def _augmented_assignment(self, node: Node) -> Term:
+        return self.augmented_assignment(node)
 
-    def _update_expression(self, node: Node) -> Term:
-        return self.term(
-            Kind.ASSIGN, node, "?", [*self.fields(node, "argument"), self.term(Kind.OTHER, node)]
-        )
+    @lowers("update_expression")
+    def _increment(self, node: Node) -> Term:
+        target = self.lower_field(node, "argument")
+        return self.term(Kind.ASSIGN, node, target, self.unknown(node), text=UNKNOWN_UPDATE)
 
-    def _for_in_statement(self, node: Node) -> Term:
-        kind = {"": Kind.ASSIGN, "var": Kind.VAR}.get(self.script.field(node, "kind"), Kind.LET)
-        item = self.term(Kind.OTHER, node, ITEM, self.fields(node, "right"))
+    # Control flow
+
+    @lowers("if_statement", "ternary_expression")
+    def _choice(self, node: Node) -> Term:
+        parts = self.lower_fields(node, "condition", "consequence", "alternative")
+        return self.term(Kind.CHOICE, node, *parts)
+
+    @lowers("switch_case", "switch_default")
+    def _case(self, node: Node) -> Term:
+        """How one case ends says nothing about the next."""
+        body = self.term(Kind.SEQUENCE, node, *self.lower_children(node))
+        return self.term(Kind.OTHER, node, body, text=CASE)
+
+    @lowers("for_in_statement")
+    def _for_each(self, node: Node) -> Term:
+        kind = _LOOP_BINDINGS.get(self.script.field(node, "kind"), Kind.LET)
+        item = self.term(Kind.OTHER, node, self.lower_field(node, "right"), text=ITEM)
         variable = self.bind(node.child_by_field_name("left") or node, item, kind)
-        return self.term(Kind.LOOP, node, "", [variable, *self.fields(node, "body")])
+        return self.term(Kind.LOOP, node, variable, self.lower_field(node, "body"))
 
-    def _try_statement(self, node: Node) -> Term:
-        body, last, handler = self.fields(node, "body", "finalizer", "handler")
-        handlers = [handler] if node.child_by_field_name("handler") else []
-        return self.term(Kind.TRY, node, "", [body, self.lower(None), last, *handlers])
+    @lowers("try_statement")
+    def _try(self, node: Node) -> Term:
+        body, finalizer = self.lower_fields(node, "body", "finalizer")
+        handlers = self.lower_optional(node, "handler")
+        return self.term(Kind.TRY, node, body, nothing(), finalizer, *handlers)
 
-    def _catch_clause(self, node: Node) -> Term:
-        caught = node.child_by_field_name("parameter")
-        variable = [self.bind(caught, self.term(Kind.OTHER, node), Kind.LET)] if caught else []
-        return self.term(Kind.BLOCK, node, "", [*variable, *self.fields(node, "body")])
+    @lowers("catch_clause")
+    def _catch(self, node: Node) -> Term:
+        parts = []
+        if caught := node.child_by_field_name("parameter"):
+            parts.append(self.bind(caught, self.unknown(node), Kind.LET))
+        parts.append(self.lower_field(node, "body"))
+        return self.term(Kind.BLOCK, node, *parts)
+
+
+def _commonjs_export(target: Term) -> str | None:
+    """The name under which an assignment to this target exports its value, if it does."""
+    owner, _, name = dotted(target).rpartition(".")
+    if owner == "module" and name == "exports":
+        return WHOLE_EXPORT
+    if owner in ("exports", "module.exports") and target.parts[1].kind in (Kind.KEY, Kind.STRING):
+        return name
+    return None

@@ -15,44 +15,46 @@ TOO_DEEP = "is nested too deeply to read"
 _LOWERINGS: dict[Dialect, type[Lowering]] = {Dialect.PYTHON: Python, Dialect.SHELL: Shell}
 
 
-def read_program(content: bytes, language: Dialect) -> Program:
-    """Never raises: what cannot be read is the program's `problem`."""
+def read_program(content: bytes, dialect: Dialect) -> Program:
+    """A file as terms. No content makes this raise: what cannot be read is the `problem`."""
     program = Program(Term(Kind.SEQUENCE, 1))
     try:
-        source = source_of(content, language)
+        source = source_of(content, dialect)
     except ValueError as error:
-        return Program(program.body, str(error))
+        program.problem = str(error)
+        return program
     try:
-        for script in parse(source, language):
-            for line in map(line_of, script.errors_outside_types()):
-                program.problem, program.problem_line = (
-                    "has code that cannot be parsed",
-                    program.problem_line or line,
-                )
-            program.body.parts += (
-                _LOWERINGS.get(language, JavaScript)(script).lower(script.root).parts
-            )
-        if language is Dialect.COMPONENT:
-            program.body.parts.append(template(source))
+        _lower_into(program, source, dialect)
     except RecursionError:
         program.problem = TOO_DEEP
     except (IndexError, ValueError):
-        if (
-            program.problem is None
-        ):  # Only a damaged tree may lack a child that its grammar promises.
+        # Only a tree with syntax errors may lack a child that its grammar promises.
+        if program.problem is None:
             raise
     return program
 
 
-def without_comments(content: bytes, language: Dialect) -> str:
+def _lower_into(program: Program, source: bytes, dialect: Dialect) -> None:
+    lowering = _LOWERINGS.get(dialect, JavaScript)
+    for script in parse(source, dialect):
+        for error in script.errors_outside_types():
+            program.problem = "has code that cannot be parsed"
+            program.problem_line = program.problem_line or line_of(error)
+        program.body.parts.extend(lowering(script).lower(script.root).parts)
+    if dialect is Dialect.COMPONENT:
+        program.body.parts.append(template(source))
+
+
+def without_comments(content: bytes, dialect: Dialect) -> str:
     """The text with its comments blanked, but for a first line that names an interpreter."""
     try:
-        source = bytearray(source_of(content, language))
+        source = bytearray(source_of(content, dialect))
     except ValueError:
         return ""
-    for script in parse(bytes(source), language):
+    for script in parse(bytes(source), dialect):
         for comment in script.captures("(comment) @comment").get("comment", []):
-            if comment.start_byte or not source.startswith(b"#!"):
+            is_shebang = comment.start_byte == 0 and source.startswith(b"#!")
+            if not is_shebang:
                 span = slice(*comment.byte_range)
                 source[span] = blank(bytes(source[span]))
     return source.decode(errors="replace")
