@@ -34,4 +34,4 @@ def weakened(session: Session, gates: Sequence[GateEntry]) -> list[Weakening]:
         losses = config_losses(
             session.before.tree, session.tree, session.policy, session.config_path
         )
-    return [*losses, *lost_tests(session, session.before, gates)]
+    return [*losses, *lost_tests(session.ledger, session.before, session.tree, gates)]

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterator, Sequence
 from posixpath import basename
 
+from msgspec import Struct
+
 from truegreen.check.bases import WHOLE_CHECK, Base
-from truegreen.check.session import Session
+from truegreen.git.tree import Tree
+from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import GateEntry, TestEntry
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
@@ -21,97 +23,137 @@ _SKIP_MARK = re.compile(
     rb"\.(?:skip|skip[Ii]f|skipUnless|skipTest|importorskip|todo|fixme|xfail|ignore)\b"
     rb"|\bx(?:it|test|describe)\s*\(|\b(?:skip|todo|ignore)\s*:"
 )
-# For each test, its cases that passed and that were skipped.
-Counts = dict[TestFile, tuple[int, int]]
 
 
-def lost_tests(session: Session, base: Base, gates: Sequence[GateEntry]) -> list[Weakening]:
-    """The ledger knows what ran if the base passed here. Otherwise the names and the text of files must tell."""
-    whole = session.ledger.gate_passes(WHOLE_CHECK, [base.tree.id]).get(base.tree.id)
-    keys = {gate.name: gate.key for gate in gates if gate.key} | (whole.keys if whole else {})
-    settled = {name: session.ledger.settled(key, base.tree.id) for name, key in keys.items()}
-    counts = {
-        name: {test: (p, s) for test, p, s in found.tests}
-        for name, found in settled.items()
-        if found
-    }
-    listed = {test.file for gate in gates for test in gate.tests}
-    found = list(
-        _removed(session, base, {test.file for own in counts.values() for test in own}, listed)
-    )
-    for gate in (gate for gate in gates if gate.tests):
-        before = counts.get(gate.name, {})
-        for file in sorted(
-            {test.file for test in before if test.file in session.tree.blobs} - listed
-        ):
-            found.append(
-                Weakening(Loss.NARROWED, file, None, f"is no longer among the files of {gate.name}")
-            )
-        found += _fewer_cases(base, gate.tests, before)
-        found += (loss for test in gate.tests for loss in _skipped(session, base, test, before))
-    return list(dict.fromkeys(found))
+class _Cases(Struct, frozen=True):
+    """How many cases a test file had at the base, and how many of those it skipped."""
+
+    total: int
+    skipped: int
 
 
-def _removed(
-    session: Session, base: Base, known: set[str], listed: set[str]
-) -> Iterator[Weakening]:
-    """A test is only moved if a new test has its content or its name."""
+_Suite = dict[TestFile, _Cases]
 
-    def is_test(path: str) -> bool:
-        return is_module(path) and (
-            path in known or path in listed or bool(_NAMED_AS_TEST.search(path))
-        )
 
-    added = {path for path, how in base.changes.items() if how == "A" and is_test(path)}
-    by_blob, by_name = defaultdict(list), defaultdict(list)
+def lost_tests(
+    ledger: Ledger, base: Base, tree: Tree, gates: Sequence[GateEntry]
+) -> list[Weakening]:
+    """The test files and cases that were removed, dropped from a gate, or newly skipped.
+
+    The ledger knows what ran if the base passed here. Otherwise names and text must tell.
+    """
+    suites = _suites_at_base(ledger, base, gates)
+    listed: set[str] = set()
+    for gate in gates:
+        listed.update(test.file for test in gate.tests)
+    known = set(listed)
+    for suite in suites.values():
+        known.update(test.file for test in suite)
+
+    losses = list(_removed_files(base, tree, known))
+    for gate in gates:
+        if not gate.tests:
+            continue
+        before = suites.get(gate.name, {})
+        losses.extend(_unlisted_files(gate.name, tree, before, listed))
+        losses.extend(_removed_cases(base, gate.tests, before))
+        for test in gate.tests:
+            if message := _new_skips(base, tree, test, before.get(test.test)):
+                losses.append(Weakening(Loss.SKIPPED, test.file, None, message))
+    return list(dict.fromkeys(losses))
+
+
+def _suites_at_base(ledger: Ledger, base: Base, gates: Sequence[GateEntry]) -> dict[str, _Suite]:
+    """A gate may have had another key at the base, which the whole check's pass remembers."""
+    keys = {gate.name: gate.key for gate in gates if gate.key}
+    for check in ledger.gate_passes(WHOLE_CHECK, [base.tree.id]).values():
+        keys.update(check.keys)
+
+    suites: dict[str, _Suite] = {}
+    for name, key in keys.items():
+        if settled := ledger.settled(key, base.tree.id):
+            suites[name] = {
+                test: _Cases(passed + skipped, skipped) for test, passed, skipped in settled.tests
+            }
+    return suites
+
+
+def _removed_files(base: Base, tree: Tree, known: Collection[str]) -> Iterator[Weakening]:
+    """A deleted test was only moved if a new test has its content or its name."""
+    added = set(_changed_tests(base, "A", known))
+    by_blob = defaultdict(list)
+    by_name = defaultdict(list)
     for path in sorted(added):
-        by_blob[session.tree.blobs[path]].append(path)
+        by_blob[tree.blobs[path]].append(path)
         by_name[basename(path)].append(path)
-    for path in (path for path, how in base.changes.items() if how == "D" and is_test(path)):
-        alike = chain(by_blob[base.tree.blobs[path]], by_name[basename(path)])
-        if moved := next(filter(added.__contains__, alike), None):
-            added.remove(moved)
+
+    for path in _changed_tests(base, "D", known):
+        for alike in by_blob[base.tree.blobs[path]] + by_name[basename(path)]:
+            if alike in added:
+                added.remove(alike)
+                break
         else:
             yield Weakening(Loss.REMOVED, path, None, "is removed")
 
 
-def _fewer_cases(base: Base, tests: Sequence[TestEntry], before: Counts) -> Iterator[Weakening]:
-    """Cases that went to another file of the gate are not lost."""
-    passed = (
-        t
-        for t in tests
-        if t.status is Verdict.PASS and (t.test in before or base.changes.get(t.file) == "A")
-    )
-    lost = [
-        (test.file, sum(before.get(test.test, ())) - test.passed - test.skipped) for test in passed
-    ]
-    gone = (sum(before[test]) for test in before.keys() - {test.test for test in tests})
-    if sum(gone) + sum(number for _, number in lost) > 0:
-        yield from (
-            Weakening(Loss.REMOVED, file, None, f"has {_cases(n)} fewer")
-            for file, n in lost
-            if n > 0
-        )
+def _changed_tests(base: Base, letter: str, known: Collection[str]) -> Iterator[str]:
+    """The test files whose change git marks with this letter."""
+    for path, how in base.changes.items():
+        if how != letter or not is_module(path):
+            continue
+        if path in known or _NAMED_AS_TEST.search(path):
+            yield path
 
 
-def _skipped(session: Session, base: Base, test: TestEntry, before: Counts) -> Iterator[Weakening]:
-    if test.status is Verdict.PASS and test.test in before:
-        if (number := test.skipped - before[test.test][1]) > 0:
-            yield Weakening(
-                Loss.SKIPPED, test.file, None, f"skips {_cases(number)} more than it did"
-            )
-    elif (test.skipped or test.status is not Verdict.PASS) and _is_new_mark(session, base, test):
-        yield Weakening(Loss.SKIPPED, test.file, None, "has a new mark that skips tests")
+def _unlisted_files(gate: str, tree: Tree, before: _Suite, listed: set[str]) -> Iterator[Weakening]:
+    """The gate's files that are still in the tree, but which no gate runs."""
+    remaining = {test.file for test in before if test.file in tree.blobs}
+    for file in sorted(remaining - listed):
+        yield Weakening(Loss.NARROWED, file, None, f"is no longer among the files of {gate}")
 
 
-def _is_new_mark(session: Session, base: Base, test: TestEntry) -> bool:
+def _removed_cases(base: Base, tests: Sequence[TestEntry], before: _Suite) -> Iterator[Weakening]:
+    """Cases that went to another file of the gate are not lost, so its total must have fallen."""
+    fewer: dict[TestFile, int] = {}
+    for test in tests:
+        if test.status is not Verdict.PASS:
+            continue
+        total = test.passed + test.skipped
+        if test.test in before:
+            fewer[test.test] = before[test.test].total - total
+        elif base.changes.get(test.file) == "A":
+            fewer[test.test] = -total
+
+    gone = before.keys() - {test.test for test in tests}
+    in_gone_files = sum(before[file].total for file in gone)
+    if in_gone_files + sum(fewer.values()) <= 0:
+        return
+    for file, number in fewer.items():
+        if number > 0:
+            yield Weakening(Loss.REMOVED, file.file, None, f"has {_cases(number)} fewer")
+
+
+def _new_skips(base: Base, tree: Tree, test: TestEntry, before: _Cases | None) -> str | None:
+    """Says what a file newly skips: by its counts if both are known, and else by its text."""
+    has_passed = test.status is Verdict.PASS
+    if has_passed and before is not None:
+        if test.skipped > before.skipped:
+            return f"skips {_cases(test.skipped - before.skipped)} more than it did"
+        return None
+    if has_passed and not test.skipped:
+        return None
     if base.changes.get(test.file) != "M":
-        return False
-    then, now = (
-        len(_SKIP_MARK.findall(tree.read(test.file))) for tree in (base.tree, session.tree)
-    )
-    return now > then
+        return None
+    if _skip_marks(tree, test.file) > _skip_marks(base.tree, test.file):
+        return "has a new mark that skips tests"
+    return None
+
+
+def _skip_marks(tree: Tree, path: str) -> int:
+    return len(_SKIP_MARK.findall(tree.read(path)))
 
 
 def _cases(number: int) -> str:
-    return f"{number} case{'s' * (number != 1)}"
+    if number == 1:
+        return "1 case"
+    return f"{number} cases"
