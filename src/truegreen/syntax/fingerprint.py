@@ -1,8 +1,9 @@
 """A file's code, cut into the parts that a test can use one without another. Imports no parser.
 
-A digest stands for a part's syntax, without comments, layout, erased types and the bodies of the functions in it.
-`mentions` holds the names that a part refers to, between spaces, each with the properties taken from it: `a.b.c`.
-Python has two more kinds: `'word` for a word in a string, and `=word` for one in an import statement.
+A part's `digest` stands for its syntax, without comments, layout, erased types and the bodies of
+the functions in it. Its `mentions` are the names that it refers to, between spaces, each with the
+properties taken from it: `a.b.c`. Python has two more kinds of mention: `'word` for a word in a
+string, and `=word` for one in an import statement.
 """
 
 from msgspec import Struct
@@ -10,21 +11,29 @@ from msgspec import Struct
 # Part of every cache key. Raise it whenever the same text would give another fingerprint.
 FORMAT = 9
 
-# Stands for every name: as a mention, of the part's own module, and as what is imported, of the other one.
+# Stands for every name: as a mention, of the part's own module, and as an import, of the other one.
 EVERY = "*"
 # A mention that can lead to the names of any module, as `require` can.
 ANYWHERE = "**"
 
+# What becomes of an import statement: it surely loads its module, or TypeScript may drop it.
+LOADS = "loads"
+MAY_BE_DROPPED = "unused"
+
 
 class Part(Struct, frozen=True, array_like=True, gc=False):
+    """Some code, reduced to what tells whether it changed and which names it uses."""
+
     digest: str
     mentions: str
 
 
 class Body(Part, frozen=True, array_like=True, gc=False):
-    """A function's body. Two versions of a file give it the same `key` if the code around it is the same."""
+    """A function's body."""
 
+    # Two versions of a file give it the same key if the code around it is the same.
     key: str
+    # The index of the function that it lies in.
     parent: int | None
     # The inert declaration that it lies in.
     binding: str | None
@@ -35,7 +44,7 @@ class Body(Part, frozen=True, array_like=True, gc=False):
 class Binding(Part, frozen=True, array_like=True, gc=False):
     """The inert declarations of one top-level name. Evaluating them does nothing but bind it."""
 
-    # For each, how many statements with effects come before it.
+    # For each, how many statements with effects come before it, or -1 if it is hoisted.
     places: tuple[int, ...]
 
 
@@ -50,27 +59,33 @@ class Request(Struct, frozen=True, array_like=True, gc=False):
     """An `import` or `export … from` statement, as far as it loads a module."""
 
     specifier: str
-    # LOADS, or MAY_BE_DROPPED by TypeScript. If we cannot tell which, a digest of the whole file.
+    # LOADS or MAY_BE_DROPPED. If we cannot tell which, a digest of the whole file.
     use: str
+    # How many statements with effects come before it.
     place: int
 
 
-LOADS, MAY_BE_DROPPED = "loads", "unused"
-
-
 class Fingerprint(Struct, frozen=True, array_like=True):
+    """All the parts of one module. Two modules with the same parts behave alike."""
+
     # All that is in no other field.
     top: Part
-    # At the indexes of `function_spans`.
+    # At the indexes of `Language.function_spans`.
     bodies: list[Body]
     bindings: dict[str, Binding]
     has_effects: bool
     # By local name. In Python the statement is in `top` too, and a specifier is a dotted name.
     imports: dict[str, list[Wire]]
     exports: dict[str, list[Wire]] = {}
+    # The specifiers of its `export * from` statements.
     stars: list[str] = []
     requests: list[Request] = []
     # Its compiler reads the types that it imports, as Vue's does for `defineProps<T>()`.
     reads_types: bool = False
     # It may replace another module, so that an import means something else.
     mocks: bool = False
+
+    def has_loader(self) -> bool:
+        """Whether some part can get at another module without an import, as `require` can."""
+        parts = (self.top, *self.bindings.values(), *self.bodies)
+        return any(ANYWHERE in part.mentions for part in parts)

@@ -1,1 +1,20 @@
-"""Whether a pass that was earned on another tree holds on this one. docs/ledger.md argues for each rule."""
+"""Decides whether a pass that was earned on another tree still holds, so that its test need not run.
+
+A pass comes with a record of what the test used. The argument for reusing it is an induction on
+the test's steps: if all that it has executed and read so far is the same, so is what it does next.
+So this package looks for *causes*: differences between the two trees that the test could meet. A
+pass holds only if there is none. Whatever cannot be worked out is a cause.
+
+Read it in this order. docs/ledger.md gives the same rules for users.
+
+    validator      the entry point: whether a pass holds, and what must still be seen to load
+    comparison     every kind of cause, for one earlier tree
+    unobserved     the causes that no record can show, which the import graph supplies
+    shadows        a new file that an import may now find
+    modules        a change to a module that the test loaded
+    edits          what differs between two fingerprints of a module
+    import_order   whether changed imports still load the same code in the same order
+    names          whether the test can come by a changed top-level name (with a file a language)
+    witnesses      the tests that run only to show that a changed module still loads
+    context        what all of the above may ask of the planner
+"""

@@ -1,51 +1,98 @@
-"""What a judgement may ask about the tree under test. Each answer has a cost, so it is asked for late."""
+"""What the validation of passes may ask about the gate and the tree under test.
 
-from collections.abc import Collection, Iterable, Mapping
+The planner implements the two protocols. Most answers have a cost, such as building the import
+graph, so each is asked for as late as possible.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Protocol
 
 from truegreen.graph.resolved import Resolved
 from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.model.changes import Change
+from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
+from truegreen.plan.kinds import Kinds
 from truegreen.plan.scope import Scope
 from truegreen.syntax.fingerprint import Fingerprint
 
 
+class GateContext(Protocol):
+    """What holds for all of a gate's projects."""
+
+    @property
+    def kinds(self) -> Kinds:
+        """Which paths are shared by every test, harmless, or inputs of the gate."""
+
+    def is_config(self, path: str) -> bool:
+        """Whether the runner or a compiler loads this file as part of its config."""
+
+    def is_recorded(self, path: str, change: Change) -> bool:
+        """Whether the record of some pass shows how this change can be seen."""
+
+    def is_named(self, path: str) -> bool:
+        """Whether an edge of some project's graph leads to this file."""
+
+    def mapped_to(self, test: str) -> Callable[[str], bool] | None:
+        """A predicate for the paths that `select.map` ties to this test, if it ties any."""
+
+
 class ProjectContext(Protocol):
-    """For one project of a gate."""
+    """One project of a gate, on the tree under test."""
 
     @property
-    def project(self) -> Project: ...
+    def project(self) -> Project:
+        """The runner's description of the project."""
 
     @property
-    def blobs(self) -> Mapping[str, str]: ...
+    def blobs(self) -> Mapping[str, str]:
+        """The blob id of each file."""
 
     @property
-    def fingerprints(self) -> Fingerprints: ...
+    def fingerprints(self) -> Fingerprints:
+        """The fingerprints of modules, in any version."""
 
     @property
-    def scope(self) -> Scope: ...
+    def scope(self) -> Scope:
+        """The project's import graph."""
 
     @property
     def loaded(self) -> Collection[str]:
         """Every module that a pass under consideration loaded."""
 
-    def resolve(self, specifier: str, importer: str) -> Resolved: ...
+    def resolve(self, specifier: str, importer: str) -> Resolved:
+        """Resolve a JavaScript import, as the edges of the graph do."""
 
 
-class Past:
-    """The modules of an earlier tree, which is known by how it differs from the one under test."""
+class EarlierTree:
+    """The modules as they were when a pass was earned: the tree under test, less `changes`."""
 
-    def __init__(self, sources: ProjectContext, changes: Mapping[str, Change]) -> None:
-        self.sources = sources
+    def __init__(self, current: ProjectContext, changes: Mapping[str, Change]) -> None:
+        self.current = current
         self._changes = changes
 
     def blob(self, path: str) -> str | None:
-        return self._changes[path].before if path in self._changes else self.sources.blobs.get(path)
+        """The blob that the path held then, if it was a file."""
+        if path in self._changes:
+            return self._changes[path].before
+        return self.current.blobs.get(path)
 
     def fingerprint(self, path: str) -> Fingerprint | None:
+        """None if there was no such module, or it can only be taken whole."""
         blob = self.blob(path)
-        return self.sources.fingerprints.get(path, blob) if blob else None
+        if not blob:
+            return None
+        return self.current.fingerprints.get(path, blob)
 
-    def load(self, paths: Iterable[str]) -> None:
-        self.sources.fingerprints.load((path, blob) for path in paths if (blob := self.blob(path)))
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Fetch many fingerprints at once, which is much faster than asking for each."""
+        versions = []
+        for path in paths:
+            if blob := self.blob(path):
+                versions.append((path, blob))
+        self.current.fingerprints.load(versions)
+
+
+def cause_at(kind: Why, path: str, detail: str | None = None) -> Reason:
+    """A cause that lies in one changed path, with no chain of imports behind it."""
+    return Reason(kind, path, (path,), detail)

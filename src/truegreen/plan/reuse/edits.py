@@ -1,75 +1,92 @@
-"""What differs between two versions of a module."""
+"""What differs between two fingerprints of a module."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from msgspec import Struct
 
-from truegreen.syntax.fingerprint import Binding, Fingerprint, Request
+from truegreen.syntax.fingerprint import Body, Fingerprint, Request, Wire
 
 
 class Edit(Struct, frozen=True):
-    """All of it is in terms of the older version."""
+    """The parts of a module that changed. All of it is in terms of the older version."""
 
+    # Code with effects changed, which reaches whoever loads the module. The rest is then not told.
     top_changed: bool
-    # The functions that cannot be counted on to do what they did, each with words for the one that changed.
+    # The functions that may not do what they did, by index, each with words for what changed.
     bodies: dict[int, str] = {}
-    # The top-level names and the exports that may stand for something else, each with whether it came or went.
+    # The top-level names and the exports that may stand for something else. The value tells
+    # whether one came or went. A declaration that moved past a statement with effects did both.
     names: dict[str, bool] = {}
     exports: dict[str, bool] = {}
-    # It imports other names than it did, so linking it may fail.
+    # It imports or exports other names than it did, so linking it may fail.
     rewired: bool = False
     # The older and the newer statements that load modules, if they differ.
     requests: tuple[list[Request], list[Request]] | None = None
 
 
 def edit_between(old: Fingerprint, new: Fingerprint) -> Edit:
+    """Compare two versions part by part. A part is the same only if its digest is."""
     if old.top.digest != new.top.digest:
         return Edit(top_changed=True, rewired=True)
-    bindings = _differing(old.bindings, new.bindings)
-    names = {
-        name: _places(old.bindings.get(name)) != _places(new.bindings.get(name))
-        for name in bindings
-    }
-    imports, exports = _differing(old.imports, new.imports), _differing(old.exports, new.exports)
-    requests = (old.requests, new.requests) if old.requests != new.requests else None
+
+    declarations = _changed_declarations(old, new)
+    imports = _changed_wires(old.imports, new.imports)
+    exports = {}
+    for name in _changed_wires(old.exports, new.exports):
+        exports[name] = name not in old.exports or name not in new.exports
+    requests = None
+    if old.requests != new.requests:
+        requests = (old.requests, new.requests)
+
     return Edit(
         top_changed=False,
-        bodies=_changed_bodies(old, new, names),
-        names=dict.fromkeys(imports, False) | names,
-        exports={name: (name in old.exports) != (name in new.exports) for name in exports},
+        bodies=_changed_bodies(old, new, declarations),
+        names=dict.fromkeys(imports, False) | declarations,
+        exports=exports,
         rewired=bool(imports or exports or requests),
         requests=requests,
     )
 
 
+def _changed_declarations(old: Fingerprint, new: Fingerprint) -> dict[str, bool]:
+    """The inert declarations that differ, each with whether it came, went or moved."""
+    changed = {}
+    for name in sorted(old.bindings.keys() | new.bindings.keys()):
+        before = old.bindings.get(name)
+        after = new.bindings.get(name)
+        if before is None or after is None or before.places != after.places:
+            changed[name] = True
+        elif before.digest != after.digest:
+            changed[name] = False
+    return changed
+
+
+def _changed_wires(old: Mapping[str, list[Wire]], new: Mapping[str, list[Wire]]) -> list[str]:
+    names = old.keys() | new.keys()
+    return sorted(name for name in names if old.get(name) != new.get(name))
+
+
 def _changed_bodies(
-    old: Fingerprint, new: Fingerprint, names: Mapping[str, bool]
+    old: Fingerprint, new: Fingerprint, changed_declarations: Container[str]
 ) -> dict[int, str]:
-    """Functions are matched by their place in the code around them, so where that changed, they all did."""
+    """Functions are matched by their place in the code around them.
+
+    So where that code changed, all the functions in it count as changed.
+    """
     counterparts = {body.key: body for body in new.bodies}
     changed: dict[int, str] = {}
     for index, body in enumerate(old.bodies):
         counterpart = counterparts.get(body.key)
         if body.parent is not None and body.parent in changed:
             changed[index] = changed[body.parent]
-        elif body.binding is not None and body.binding in names:
+        elif body.binding is not None and body.binding in changed_declarations:
             changed[index] = body.binding
-        elif counterpart is None or counterpart.digest != body.digest:
-            changed[index] = body.name or f"the function at line {(counterpart or body).line}"
+        elif counterpart is None:
+            changed[index] = _describe(body, body.line)
+        elif counterpart.digest != body.digest:
+            changed[index] = _describe(body, counterpart.line)
     return changed
 
 
-def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
-    return sorted(
-        name
-        for name in old.keys() | new.keys()
-        if _essence(old.get(name)) != _essence(new.get(name))
-    )
-
-
-def _essence(value: object) -> object:
-    return (value.digest, value.places) if isinstance(value, Binding) else value
-
-
-def _places(binding: Binding | None) -> tuple[int, ...]:
-    return binding.places if binding else ()
+def _describe(body: Body, line: int) -> str:
+    return body.name or f"the function at line {line}"

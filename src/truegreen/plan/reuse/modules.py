@@ -1,118 +1,137 @@
 """Whether the change to one module reaches a test that loaded it."""
 
-from collections.abc import Iterator
 from functools import cache
 
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.context import Past, ProjectContext
+from truegreen.plan.reuse.context import EarlierTree, ProjectContext, cause_at
 from truegreen.plan.reuse.edits import Edit, edit_between
-from truegreen.plan.reuse.loading import Loading
-from truegreen.plan.reuse.python_spread import PythonSpread
-from truegreen.plan.reuse.script_spread import ScriptSpread
-from truegreen.plan.reuse.spread import Spread, code_among
+from truegreen.plan.reuse.import_order import ImportOrder
+from truegreen.plan.reuse.javascript_names import JavaScriptNameUses
+from truegreen.plan.reuse.names import ChangedName, NameUses
+from truegreen.plan.reuse.python_names import PythonNameUses
 from truegreen.plan.reuse.witnesses import ModuleLoad
+from truegreen.syntax.dialects import is_code
 
-# Each name is followed on its own. A change to more of them than this is taken for one to the top level.
+# Each name is followed on its own. A change to more than this is taken for one to the top level.
 _MOST_NAMES = 40
 
 
-class Edits:
-    """Many earlier trees hold the same version of a module, so each change is worked out once."""
+class ModuleEdits:
+    """Works out each change to a module once, since many earlier trees hold the same version."""
 
-    def __init__(self, sources: ProjectContext) -> None:
-        self._sources = sources
-        self._loading = Loading(sources)
-        self._surely_loaded = cache(lambda start: set(self._loading.surely_loaded(start)))
-        self.of = cache(self._edit)
-        self.loads_the_same = cache(self._loads_the_same)
-
-    def surely_loads(self, start: str, path: str) -> bool:
-        """Whether `import` statements alone lead from one module to the other."""
-        return path in self._surely_loaded(start)
+    def __init__(self, context: ProjectContext, import_order: ImportOrder) -> None:
+        self._context = context
+        self._import_order = import_order
+        self.edit = cache(self._edit)
+        self.keeps_import_order = cache(self._keeps_import_order)
 
     def _edit(self, path: str, change: Change) -> Edit | None:
-        """None if the file must be taken whole."""
-        project = self._sources.project
-        if change.mode_changed or not change.before or not change.after or project.checks_types:
+        """The parts that changed, or None if the file must be taken whole."""
+        if change.mode_changed or not change.before or not change.after:
             return None
-        if project.has_unknown_compiler:
+        # A type checker or an unknown plugin may act on a comment, or on code that never runs.
+        project = self._context.project
+        if project.checks_types or project.has_unknown_compiler:
             return None
-        old, new = (
-            self._sources.fingerprints.get(path, blob) for blob in (change.before, change.after)
-        )
-        return edit_between(old, new) if old and new else None
+        old = self._context.fingerprints.get(path, change.before)
+        new = self._context.fingerprints.get(path, change.after)
+        if old is None or new is None:
+            return None
+        return edit_between(old, new)
 
-    def _loads_the_same(self, path: str, change: Change) -> bool:
-        edit = self.of(path, change)
-        return edit is not None and (
-            not edit.requests or self._loading.is_same(path, *edit.requests)
-        )
+    def _keeps_import_order(self, path: str, change: Change) -> bool:
+        """Whether loading the module has the same other modules take effect, in the same order."""
+        edit = self.edit(path, change)
+        if edit is None:
+            return False
+        if edit.requests is None:
+            return True
+        old, new = edit.requests
+        return self._import_order.is_same(path, old, new)
 
 
 class ModuleChange:
-    def __init__(self, past: Past, edits: Edits, path: str, change: Change) -> None:
-        self._past, self._edits = past, edits
-        self._path, self._change = path, change
-        self._spreads: dict[tuple[str, bool], Spread] = {}
+    """One module that differs from an earlier tree.
 
-    @property
-    def edit(self) -> Edit | None:
-        return self._edits.of(self._path, self._change)
+    A test that loaded it has run its top level, its imports, and the functions in its record. It
+    has seen its declarations only by name. The change cannot reach the test if it is in none of
+    those: a body that never ran cannot matter, nor can a declaration that nothing came by.
+    """
 
-    def load_under(self, loader: str) -> ModuleLoad:
-        """What some test must be seen to do before a pass is reused that loaded the older version this way."""
-        if self.edit is None:
-            return ModuleLoad(self._path, loader, is_rewired=True, has_new_requests=True)
-        return ModuleLoad(self._path, loader, self.edit.rewired, self.edit.requests is not None)
+    def __init__(self, earlier: EarlierTree, edits: ModuleEdits, path: str, change: Change) -> None:
+        self._earlier = earlier
+        self._edits = edits
+        self._path = path
+        self._change = change
+        self._uses: dict[ChangedName, NameUses] = {}
 
     def cause(self, test: str, usage: Usage) -> Reason | None:
-        ran = usage.modules[self._path]
-        if self._path == test or (edit := self.edit) is None:
-            return self._reason(Why.LOADED)
+        """How the change may reach a test with this record. None if it cannot."""
+        path = self._path
+        if path == test:
+            return cause_at(Why.LOADED, path)
+        edit = self._edits.edit(path, self._change)
+        if edit is None:
+            return cause_at(Why.LOADED, path)
         if edit.top_changed or len(edit.names) + len(edit.exports) > _MOST_NAMES:
-            return self._reason(Why.TOP_LEVEL)
-        if hit := edit.bodies.keys() if ran is None else edit.bodies.keys() & ran:
-            return (
-                self._reason(Why.LOADED)
-                if ran is None
-                else self._reason(Why.FUNCTION, edit.bodies[min(hit)])
-            )
-        if not usage.loaders_of(self._path):  # It may be that it did not compile, and does now.
-            return self._reason(Why.LOADED)
-        if not self._edits.loads_the_same(self._path, self._change) or (
-            edit.rewired and self._has_mocks(usage)
-        ):
-            return self._reason(Why.TOP_LEVEL)
-        name = next(
-            (name for name, spread in self._each_spread(edit) if spread.reaches(test, usage)), None
-        )
-        return self._reason(Why.NAME, name) if name else None
+            return cause_at(Why.TOP_LEVEL, path)
+        if cause := self._changed_function_that_ran(edit, usage):
+            return cause
+        if not usage.loaders_of(path):  # It never started. Perhaps it compiles now.
+            return cause_at(Why.LOADED, path)
+        if not self._edits.keeps_import_order(path, self._change):
+            return cause_at(Why.TOP_LEVEL, path)
+        if edit.rewired and self._may_have_mocks(usage):
+            return cause_at(Why.TOP_LEVEL, path)
+        for changed in self._changed_names(edit):
+            if self._uses_of(changed).reaches(test, usage):
+                return cause_at(Why.NAME, path, changed.name)
+        return None
 
-    def _has_mocks(self, usage: Usage) -> bool:
+    def load_under(self, loader: str) -> ModuleLoad:
+        """What some test must be seen to do, before a pass that used this loader is reused."""
+        edit = self._edits.edit(self._path, self._change)
+        if edit is None:
+            return ModuleLoad(self._path, loader, is_rewired=True, has_new_requests=True)
+        return ModuleLoad(
+            self._path, loader, is_rewired=edit.rewired, has_new_requests=edit.requests is not None
+        )
+
+    def _changed_function_that_ran(self, edit: Edit, usage: Usage) -> Reason | None:
+        if not edit.bodies:
+            return None
+        ran = usage.modules[self._path]
+        if ran is None:  # The record does not tell the module's functions apart.
+            return cause_at(Why.LOADED, self._path)
+        changed_and_ran = edit.bodies.keys() & ran
+        if not changed_and_ran:
+            return None
+        return cause_at(Why.FUNCTION, self._path, edit.bodies[min(changed_and_ran)])
+
+    def _may_have_mocks(self, usage: Usage) -> bool:
         """What an import does is known from the files only if none of them is replaced."""
-        modules = list(code_among(usage.modules))
-        self._past.load(modules)
-        fingerprints = zip(modules, map(self._past.fingerprint, modules), strict=True)
-        return any(
-            fingerprint is None or fingerprint.mocks or "__mocks__/" in path
-            for path, fingerprint in fingerprints
-        )
+        modules = [path for path in usage.modules if is_code(path)]
+        self._earlier.prefetch(modules)
+        for path in modules:
+            fingerprint = self._earlier.fingerprint(path)
+            if fingerprint is None or fingerprint.mocks or "__mocks__/" in path:
+                return True
+        return False
 
-    def _each_spread(self, edit: Edit) -> Iterator[tuple[str, Spread]]:
-        for is_export, names in ((False, edit.names), (True, edit.exports)):
-            for name, came_or_went in names.items():
-                if (name, is_export) not in self._spreads:
-                    self._spreads[name, is_export] = self._spread(name, is_export, came_or_went)
-                yield name, self._spreads[name, is_export]
+    def _changed_names(self, edit: Edit) -> list[ChangedName]:
+        changed = []
+        for name, came_or_went in edit.names.items():
+            changed.append(ChangedName(self._path, name, came_or_went))
+        for name, came_or_went in edit.exports.items():
+            changed.append(ChangedName(self._path, name, came_or_went, is_export=True))
+        return changed
 
-    def _spread(self, name: str, is_export: bool, came_or_went: bool) -> Spread:
-        if self._path.endswith(".py"):
-            return PythonSpread(self._past, self._path, name, came_or_went=came_or_went)
-        return ScriptSpread(
-            self._past, self._path, name, is_export=is_export, came_or_went=came_or_went
-        )
-
-    def _reason(self, kind: Why, detail: str | None = None) -> Reason:
-        return Reason(kind, self._path, (self._path,), detail)
+    def _uses_of(self, changed: ChangedName) -> NameUses:
+        if changed not in self._uses:
+            if self._path.endswith(".py"):
+                self._uses[changed] = PythonNameUses(self._earlier, changed)
+            else:
+                self._uses[changed] = JavaScriptNameUses(self._earlier, changed)
+        return self._uses[changed]

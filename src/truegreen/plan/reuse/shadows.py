@@ -1,4 +1,8 @@
-"""Whether a new file may be found in place of something that a test imported."""
+"""Whether a new file may be found in place of something that a test imported.
+
+Loaders don't report where they looked in vain, so no record names such a file. This goes by the
+graph of the tree under test and, for the imports that the graph cannot see, by name.
+"""
 
 import re
 import sys
@@ -6,86 +10,102 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
 from truegreen.model.graph import EdgeKind
-from truegreen.model.paths import parent
+from truegreen.model.paths import basename, parent
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.context import Past
-from truegreen.plan.reuse.spread import has_loader
+from truegreen.plan.reuse.context import EarlierTree
 
 _PACKAGE = re.compile(r".*(?:node_modules|site-packages)/(?:@[^/]+/)?([^/.]+)")
 _IMPORTABLE = re.compile(r"\.(?:[cm]?[jt]sx?|json|node|wasm|vue|svelte|py[cd]?|so)$|(?:^|/)[^./]+$")
 
 
 class NewFile:
-    """Loaders don't report where they looked, so this goes by the graph and, for what it cannot resolve, by name."""
+    """A file that the earlier tree did not have."""
 
-    def __init__(self, past: Past, path: str) -> None:
-        self._past, self._path = past, path
-        self._is_python = path.endswith(".py")
-        self._name = _import_name(path) if _IMPORTABLE.search(path) else None
+    def __init__(self, earlier: EarlierTree, path: str) -> None:
+        self.path = path
+        self._earlier = earlier
+        # The name under which an import would find it, if one can.
+        self._name: str | None = None
+        if _IMPORTABLE.search(path):
+            self._name = _import_name(path)
 
     def may_shadow(self, test: str, usage: Usage, imported: Collection[str]) -> bool:
-        path = self._path
-        if (
-            test in self._users
-            or not usage.modules.keys().isdisjoint(self._users)
-            or self._hides_standard_module
-        ):
+        """Whether an import of this test may now find the file.
+
+        `imported` is what `imported_names` gives for the test.
+        """
+        if test in self._users or not usage.modules.keys().isdisjoint(self._users):
             return True
-        if path.endswith("__init__.py") and any(
-            module.startswith(parent(path)) for module in usage.modules
-        ):
+        if self._may_replace_installed_code:
             return True
+        if self.path.endswith("__init__.py"):
+            # It runs before every module below it, and changes the names of those.
+            package = parent(self.path)
+            if any(module.startswith(package) for module in usage.modules):
+                return True
         return self._name in imported
 
     @cached_property
-    def _hides_standard_module(self) -> bool:
-        """Installed code imports the standard library through the same search path as the project."""
-        folder = parent(self._path.removesuffix("/__init__.py"))
-        is_top_level = f"{folder}/__init__.py" not in self._past.sources.blobs
-        is_hiding = self._is_python and is_top_level and self._name in sys.stdlib_module_names
-        return is_hiding or ("__mocks__/" in self._path and self._name is not None)
+    def _may_replace_installed_code(self) -> bool:
+        """A manual mock may stand in for anything, and a Python module for a standard one.
+
+        Installed code imports the standard library through the same search path as the project.
+        """
+        if self._name is None:
+            return False
+        if "__mocks__/" in self.path:
+            return True
+        if not self.path.endswith(".py") or self._name not in sys.stdlib_module_names:
+            return False
+        folder = parent(self.path.removesuffix("/__init__.py"))
+        is_in_package = f"{folder}/__init__.py" in self._earlier.current.blobs
+        return not is_in_package
 
     @cached_property
     def _users(self) -> set[str]:
-        """The modules that would now find it."""
-        scope = self._past.sources.scope
-        users = scope.direct_users(self._path)
-        return {
-            user
-            for user, kind in users
-            if kind is not EdgeKind.RUNTIME or not self._asks_anew(user)
-        }
+        """The modules in which code that was there at the pass would now find the file."""
+        users = set()
+        for user, kind in self._earlier.current.scope.direct_users(self.path):
+            if kind is EdgeKind.RUNTIME and self._has_only_a_new_import(user):
+                continue
+            users.add(user)
+        return users
 
-    def _asks_anew(self, user: str) -> bool:
-        """Only a new `import` statement leads to it, and that is judged with the rest of its module."""
-        sources, old = self._past.sources, self._past.fingerprint(user)
-        if old is None or user.endswith(".py") or self._past.blob(user) == sources.blobs[user]:
+    def _has_only_a_new_import(self, user: str) -> bool:
+        """Whether only a new `import` statement leads here, which is judged with its module."""
+        context = self._earlier.current
+        old = self._earlier.fingerprint(user)
+        if old is None or user.endswith(".py"):
             return False
-        if has_loader(old):
+        is_unchanged = self._earlier.blob(user) == context.blobs[user]
+        if is_unchanged or old.has_loader():
             return False
-        return all(
-            self._path not in sources.resolve(request.specifier, user).nodes
-            for request in old.requests
-        )
+        for request in old.requests:
+            if self.path in context.resolve(request.specifier, user).nodes:
+                return False
+        return True
 
 
 def imported_names(usage: Usage, lent: Iterable[str]) -> set[str]:
-    """The names under which a test may have asked for its modules and packages."""
-    return {
-        *map(_import_name, usage.modules),
-        *map(_import_name, usage.read),
-        *map(_package_name, lent),
-    }
+    """The names under which a test may have asked for its modules and installed packages."""
+    names = set(map(_import_name, usage.modules))
+    names.update(map(_import_name, usage.read))
+    names.update(map(_package_name, lent))
+    return names
 
 
 @cache
 def _import_name(path: str) -> str:
-    """The last name in a specifier that finds it: `a` for `a.ts`, `a/index.js` and `a/__init__.py`."""
-    folder, _, file = path.rpartition("/")
-    stem = file.partition(".")[0]
-    return folder.rpartition("/")[2] or stem if stem in ("index", "__init__") else stem
+    """The last name of a specifier that finds it: `a` for `a.ts`, `a/index.js`, `a/__init__.py`."""
+    stem = basename(path).partition(".")[0]
+    folder = basename(parent(path))
+    if folder and stem in ("index", "__init__"):
+        return folder
+    return stem
 
 
 @cache
 def _package_name(path: str) -> str:
-    return found[1] if (found := _PACKAGE.match(path)) else ""
+    if found := _PACKAGE.match(path):
+        return found[1]
+    return ""

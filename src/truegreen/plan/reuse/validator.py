@@ -1,15 +1,15 @@
-"""Finds, among each test's passes on other trees, one that holds on this one."""
+"""Says whether a pass from another tree holds on the tree under test."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import chain
 
 from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
 from truegreen.model.plan import THROUGH_LOADING, Reason, Why
 from truegreen.model.usage import BY_RUNNER, Usage
-from truegreen.plan.reuse.comparison import Comparison, GateContext
-from truegreen.plan.reuse.context import ProjectContext
-from truegreen.plan.reuse.modules import Edits
+from truegreen.plan.reuse.comparison import Comparison
+from truegreen.plan.reuse.context import GateContext, ProjectContext, cause_at
+from truegreen.plan.reuse.import_order import ImportOrder
+from truegreen.plan.reuse.modules import ModuleEdits
 from truegreen.plan.reuse.witnesses import ModuleLoad
 
 # How each of some trees differs from the one under test. It leaves out those that cannot be read.
@@ -17,102 +17,136 @@ Differences = Callable[[Collection[str]], Mapping[str, Mapping[str, Change]]]
 
 
 class PassValidator:
-    """For one project. `changed_lent` names an installed file that a pass used and that has changed since."""
+    """Validates the passes of one project's tests.
+
+    Leaving a test out takes two things. Its pass must hold (`holds`), and each changed module that
+    it loaded must be seen to load still (`unproved_loads`), since a syntax error can hide in a
+    function that never ran.
+
+    `changed_lent` names an installed file that a pass used and that has changed since.
+    """
 
     def __init__(
         self,
         gate: GateContext,
-        sources: ProjectContext,
+        context: ProjectContext,
         differences: Differences,
         changed_lent: Callable[[FilePass], str | None],
     ) -> None:
-        self._gate, self._sources = gate, sources
-        self._differences, self._changed_lent = differences, changed_lent
-        self._edits = Edits(sources)
+        self._gate = gate
+        self._context = context
+        self._differences = differences
+        self._changed_lent = changed_lent
+        self._import_order = ImportOrder(context)
+        self._edits = ModuleEdits(context, self._import_order)
+        # By the id of the earlier tree. None stands for a tree that git no longer has.
         self._comparisons: dict[str, Comparison | None] = {}
-        self._proved: dict[ModuleLoad, bool] = {}
+        self._is_proved: dict[ModuleLoad, bool] = {}
 
     def prepare(self, trees: Iterable[str]) -> None:
-        """Preparing many trees first is much faster than judging passes one by one."""
+        """Compare many earlier trees at once, which is much faster than one for each pass."""
         wanted = set(trees) - self._comparisons.keys()
-        found = self._differences(wanted) if wanted else {}
+        if not wanted:
+            return
+        differences = self._differences(wanted)
         for tree in wanted:
-            self._comparisons[tree] = (
-                Comparison(self._gate, self._sources, self._edits, found[tree])
-                if tree in found
-                else None
-            )
+            self._comparisons[tree] = None
+            if tree in differences:
+                changes = differences[tree]
+                self._comparisons[tree] = Comparison(
+                    self._gate, self._context, self._edits, changes
+                )
 
     def holds(self, found: FilePass) -> bool:
-        is_judged = (
-            self._comparison(found) is not None
-            and found.usage is not None
-            and not found.usage.opaque
-        )
-        return is_judged and next(self.causes(found), None) is None
+        """Whether nothing that the test used has changed since this pass.
+
+        That takes a tree to compare with, a complete record, and no cause.
+        """
+        if self._comparison_with(found) is None:
+            return False
+        if found.usage is None or found.usage.opaque:
+            return False
+        return next(self.causes(found), None) is None
 
     def causes(self, found: FilePass) -> Iterator[Reason]:
-        """There are none, and the pass doesn't hold either, if its tree cannot be read or its record is not whole."""
-        path, comparison, usage = self._changed_lent(found), self._comparison(found), found.usage
-        lent = [Reason(Why.LENT, path, (path,))] if path else []
+        """The changes that may reach the test, each worked out only when it is asked for.
+
+        To have none is not enough for a pass to hold: one whose tree cannot be read, or whose
+        record is incomplete, may have none either. Ask `holds` for that.
+        """
+        if path := self._changed_lent(found):
+            yield cause_at(Why.LENT, path)
+        comparison = self._comparison_with(found)
+        usage = found.usage
         if comparison is None or usage is None or usage.opaque:
-            return iter(lent)
-        return chain(lent, comparison.causes(found.test.file, usage, found.lent))
+            return
+        yield from comparison.causes(found.test.file, usage, found.lent)
 
     def unproved_loads(
         self, found: FilePass, others: Collection[FilePass], holding: Callable[[FilePass], bool]
     ) -> set[ModuleLoad]:
-        """The modules that changed since this pass loaded them, and that no other pass has loaded as they are."""
-        comparison = self._comparison(found)
+        """The modules that changed since this pass loaded them, and still need a witness.
+
+        Those that one of the `others` has loaded as they are now need none. `holding` tells
+        whether such a pass holds.
+        """
+        comparison = self._comparison_with(found)
         if comparison is None or found.usage is None:
             return set()
-        loads: set[ModuleLoad] = set()
+
+        loads = set()
         for path in comparison.changes.keys() & found.usage.modules.keys():
-            loads.update(map(comparison.module(path).load_under, found.usage.loaders_of(path)))
-        for load in loads - self._proved.keys():
-            self._proved[load] = self._is_proved(load, others, holding)
-        return {load for load in loads if not self._proved[load]}
+            for loader in found.usage.loaders_of(path):
+                loads.add(comparison.module_change(path).load_under(loader))
+
+        for load in loads - self._is_proved.keys():
+            proofs = (self._is_proof(other, load, holding) for other in others)
+            self._is_proved[load] = any(proofs)
+        return {load for load in loads if not self._is_proved[load]}
 
     def proves_load(self, test: str, usage: Usage, load: ModuleLoad) -> bool:
-        """Whether a test that passed with this record shows that the module loads, and has not hidden its error.
+        """Whether a test that passed with this record loaded the module, and hid no error of it.
 
-        A runtime links a module before it starts it. A runner's own compiler may start one whose new import then
-        fails, so there the test must come by it through `import` statements, whose errors cannot be caught.
+        A runtime links a module before it starts it. A runner's own compiler may start one whose
+        new import then fails. So there the test must come by the module through `import`
+        statements, whose errors cannot be caught.
         """
         if load.loader not in usage.loaders_of(load.path):
             return False
-        if load.has_new_requests and load.loader.startswith(BY_RUNNER):
-            return any(
-                self._edits.surely_loads(start, load.path)
-                for start in (test, *self._sources.project.setup)
-            )
-        return True
+        if not load.has_new_requests or not load.loader.startswith(BY_RUNNER):
+            return True
+        starts = (test, *self._context.project.setup)
+        return any(self._import_order.surely_loads(start, load.path) for start in starts)
 
     def is_sure_to_load(self, found: FilePass, path: str) -> bool:
-        """A test for which nothing else has changed does what it did, at least until it has loaded that module."""
-        causes = self.causes(found)
-        first = next(causes, None)
-        return first is not None and all(
-            c.path == path and c.kind in THROUGH_LOADING for c in chain([first], causes)
-        )
+        """Whether the test must run because of this module alone, and so will load it again.
 
-    def _is_proved(
-        self, load: ModuleLoad, others: Collection[FilePass], holding: Callable[[FilePass], bool]
+        A test for which nothing else has changed does what it did, at least until it has loaded
+        that module.
+        """
+        has_cause = False
+        for cause in self.causes(found):
+            if cause.path != path or cause.kind not in THROUGH_LOADING:
+                return False
+            has_cause = True
+        return has_cause
+
+    def _is_proof(
+        self, other: FilePass, load: ModuleLoad, holding: Callable[[FilePass], bool]
     ) -> bool:
-        """Whether new imports link depends on other files too, so then only a pass that holds is proof."""
-        for other in others:
-            if other.test.project != self._sources.project.name or other.usage is None:
-                continue
-            if not self.proves_load(other.test.file, other.usage, load):
-                continue
-            since = self._comparison(other)
-            is_current = (
-                since is not None and load.path not in since.changes and not since.for_everyone
-            )
-            if is_current and (holding(other) or not load.is_rewired):
-                return True
-        return False
+        """Whether another pass has loaded the very version of the module that is under test."""
+        if other.test.project != self._context.project.name or other.usage is None:
+            return False
+        if not self.proves_load(other.test.file, other.usage, load):
+            return False
+        comparison = self._comparison_with(other)
+        if comparison is None or load.path in comparison.changes:
+            return False
+        if comparison.causes_for_every_test:
+            return False
+        # Whether new imports link depends on other files too, which must then be unchanged.
+        return holding(other) or not load.is_rewired
 
-    def _comparison(self, found: FilePass) -> Comparison | None:
+    def _comparison_with(self, found: FilePass) -> Comparison | None:
         self.prepare([found.tree])
         return self._comparisons[found.tree]

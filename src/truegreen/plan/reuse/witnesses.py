@@ -1,4 +1,7 @@
-"""Picks the tests that run only to show that a changed module still loads."""
+"""Picks the witnesses: tests that run only to show that a changed module still loads.
+
+A syntax error can hide in a function that never ran, so a pass that holds does not show this.
+"""
 
 from collections.abc import Callable, Mapping
 
@@ -8,7 +11,7 @@ from truegreen.model.suite import TestFile
 
 
 class ModuleLoad(Struct, frozen=True, order=True):
-    """What must be seen before a pass is reused: that a changed module starts under the loader that it had."""
+    """What must be seen before a pass is reused: a changed module starts under its old loader."""
 
     path: str
     loader: str
@@ -23,15 +26,21 @@ def pick_witnesses(
     can_show: Callable[[TestFile, ModuleLoad], bool],
     cost: Callable[[TestFile], tuple[float, ...]],
 ) -> dict[TestFile, ModuleLoad]:
-    """Each load gets the cheapest test that can show it. Where none can, every test that waits for it runs."""
+    """The tests to run, each with one of the loads that it runs for.
+
+    `unproved` gives the loads that each reused pass waits for. Each load gets the cheapest test
+    that can show it. Where none can, every test that waits for it runs.
+    """
     waiting: set[ModuleLoad] = set().union(*unproved.values())
-    picked = {}
+    witnesses = {}
     for test in sorted(unproved, key=lambda test: (cost(test), test)):
         shown = {load for load in unproved[test] & waiting if can_show(test, load)}
         if shown:
-            picked[test] = min(shown)
+            witnesses[test] = min(shown)
             waiting -= shown
+
     for test, loads in unproved.items():
-        if loads & waiting:
-            picked.setdefault(test, min(loads & waiting))
-    return picked
+        without_witness = loads & waiting
+        if without_witness:
+            witnesses.setdefault(test, min(without_witness))
+    return witnesses

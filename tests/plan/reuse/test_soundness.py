@@ -12,8 +12,8 @@ import pytest
 
 from scripts.toolchain import toolchain
 from tests.graph.trees import Repository
-from tests.plan.judging import TreeUnderTest
-from tests.plan.programs import Python, Script
+from tests.plan.reuse.judging import TreeUnderTest
+from tests.plan.reuse.programs import Python, Script
 from truegreen.ledger.passes import FilePass
 from truegreen.model import suite
 from truegreen.model.usage import Usage

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.graph.trees import Repository
-from tests.plan.judging import TreeUnderTest
+from tests.plan.reuse.judging import TreeUnderTest
 from truegreen.ledger.passes import FilePass
 from truegreen.model import suite
 from truegreen.model.usage import Usage

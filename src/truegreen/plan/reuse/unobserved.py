@@ -1,0 +1,150 @@
+"""The ways in which a test can depend on a file that its record does not show.
+
+Where a use leaves no trace, the import graph decides instead, and each file is taken whole. A
+change that neither a record nor the graph accounts for ends every pass.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from truegreen.model.changes import Change
+from truegreen.model.plan import Reason, Why
+from truegreen.model.usage import Usage
+from truegreen.plan.reach import Chains
+from truegreen.plan.reuse.context import EarlierTree, GateContext, cause_at
+from truegreen.syntax.dialects import Dialect, dialect_of, is_code, is_module
+
+_MAY_DECLARE_TYPES = (Dialect.TYPESCRIPT, Dialect.TSX, Dialect.COMPONENT)
+
+
+class UnobservedUses:
+    """Finds those causes among `files`, the files that changed since one earlier tree."""
+
+    def __init__(
+        self, gate: GateContext, earlier: EarlierTree, files: Mapping[str, Change]
+    ) -> None:
+        self._gate = gate
+        self._earlier = earlier
+        self._context = earlier.current
+        self._files = files
+        self._deleted = [path for path, change in files.items() if not change.after]
+
+    def causes(self, test: str, usage: Usage) -> Iterator[Reason]:
+        """Why a pass may not hold although nothing in its record has changed."""
+        yield from self._deleted_import_targets(usage)
+        yield from self._dependencies_without_a_trace(test, usage)
+        yield from self._types_that_vue_reads(usage)
+        if test in self._reached_by_named_data:
+            yield self._reached_by_named_data[test]
+        for path in self._unaccounted_for:
+            yield cause_at(Why.UNKNOWN, path)
+
+    def _deleted_import_targets(self, usage: Usage) -> Iterator[Reason]:
+        """vite and jest look, unseen, for what is mocked or imported in a function that never runs.
+
+        An import that is now unresolved may have found any of the deleted files.
+        """
+        if not self._deleted:
+            return
+        scripts = (path for path in usage.modules if not path.endswith(".py"))
+        if any(self._context.scope.has_unresolved(path) for path in scripts):
+            for path in self._deleted:
+                yield cause_at(Why.PROBED, path)
+
+    def _dependencies_without_a_trace(self, test: str, usage: Usage) -> Iterator[Reason]:
+        """Set-up that ran in another process, what `select.map` declares, and checked types."""
+        project = self._context.project
+        roots = [path for path in project.setup if _ran_unrecorded(path, usage)]
+        if is_mapped := self._gate.mapped_to(test):
+            for path in self._files:
+                if is_mapped(path):
+                    yield cause_at(Why.REACHES, path)
+            roots.extend(self._context.scope.mapped(test))
+        if project.checks_types:
+            roots.extend(usage.modules)
+
+        if roots and self._files:
+            yield from _chains_to(roots, self._dependents)
+            yield from self._deleted_modules()
+
+    @cached_property
+    def _dependents(self) -> Chains:
+        checks_types = self._context.project.checks_types
+        return self._context.scope.dependents(self._files, types=checks_types)
+
+    def _types_that_vue_reads(self, usage: Usage) -> Iterator[Reason]:
+        """Vue's compiler turns the type in `defineProps<T>()` into code, wherever it is declared."""
+        if not self._may_declare_types:
+            return
+        readers = [path for path in usage.modules if self._reads_types(path)]
+        if not readers:
+            return
+        for dependents in self._dependents_of_types:
+            for cause in _chains_to(readers, dependents):
+                # A change to the component itself is judged by its fingerprint.
+                if len(cause.chain) > 1:
+                    yield cause
+        yield from self._deleted_modules()
+
+    def _reads_types(self, path: str) -> bool:
+        if not path.endswith(".vue"):
+            return False
+        fingerprint = self._earlier.fingerprint(path)
+        return fingerprint is None or fingerprint.reads_types
+
+    @cached_property
+    def _may_declare_types(self) -> list[str]:
+        return [path for path in self._files if dialect_of(path) in _MAY_DECLARE_TYPES]
+
+    @cached_property
+    def _dependents_of_types(self) -> list[Chains]:
+        """Each component is followed apart, so that its own change hides no chain that ends in it."""
+        groups = [[path] for path in self._may_declare_types if path.endswith(".vue")]
+        groups.append([path for path in self._may_declare_types if not path.endswith(".vue")])
+        return [self._context.scope.dependents(group, types=True) for group in groups]
+
+    def _deleted_modules(self) -> Iterator[Reason]:
+        """The graph is that of the tree under test, so it cannot tell who used these."""
+        for path in self._deleted:
+            if is_module(path):
+                yield cause_at(Why.UNKNOWN, path)
+
+    @cached_property
+    def _unrecorded(self) -> list[str]:
+        """The changed files that may matter, and that no test was seen to use."""
+        kinds = self._gate.kinds
+        unrecorded = []
+        for path, change in self._files.items():
+            if self._gate.is_recorded(path, change):
+                continue
+            if kinds.harmless(path) or kinds.is_foreign_code(path):
+                continue
+            unrecorded.append(path)
+        return unrecorded
+
+    @cached_property
+    def _reached_by_named_data(self) -> dict[str, Reason]:
+        """Data that code names may be read natively, unseen. Code would have been seen to load."""
+        data = [path for path in self._unrecorded if not is_code(path)]
+        named = [path for path in data if self._gate.is_named(path)]
+        if not named:
+            return {}
+        return self._context.scope.reaching(named)
+
+    @cached_property
+    def _unaccounted_for(self) -> list[str]:
+        is_input = self._gate.kinds.inputs()
+        inputs = [path for path in self._unrecorded if is_input(path)]
+        return [path for path in inputs if not self._gate.is_named(path)]
+
+
+def _ran_unrecorded(setup_file: str, usage: Usage) -> bool:
+    """A `conftest.py` runs in the test's own process, so one that was not recorded did not run."""
+    return setup_file not in usage.modules and not setup_file.endswith("conftest.py")
+
+
+def _chains_to(ends: list[str], dependents: Chains) -> Iterator[Reason]:
+    for end in ends:
+        if end in dependents:
+            chain = dependents.to(end)
+            yield Reason(Why.REACHES, chain[0], chain)
