@@ -12,9 +12,8 @@ from truegreen.ledger.passes import FilePass
 from truegreen.model.paths import ancestors, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Suite, TestFile
-from truegreen.model.usage import Usage
+from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.plan.affected import Scopes
-from truegreen.plan.reuse.witnesses import ModuleLoad
 
 if TYPE_CHECKING:
     from truegreen.plan.reuse.validator import PassValidator

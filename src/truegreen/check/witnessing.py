@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from truegreen.check.recall import Recall
 from truegreen.model.plan import THROUGH_LOADING, Action, Reason, TestEntry, Why
 from truegreen.model.suite import TestFile
-from truegreen.model.usage import Usage
-from truegreen.plan.reuse.witnesses import ModuleLoad, pick_witnesses
+from truegreen.model.usage import ModuleLoad, Usage
+from truegreen.plan.reuse.witnesses import pick_witnesses
 
 
 def witnesses(

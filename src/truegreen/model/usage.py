@@ -51,6 +51,17 @@ class Usage(Struct, frozen=True):
         return self.other_loaders.get(path, (self.loader,))
 
 
+class ModuleLoad(Struct, frozen=True, order=True):
+    """What must be seen before a pass is reused: a changed module starts under its old loader."""
+
+    path: str
+    loader: str
+    # Its imports or exports changed, so whether it links depends on other files too.
+    is_rewired: bool = False
+    # It asks for other modules than it did.
+    has_new_requests: bool = False
+
+
 def as_met(leaves: Leaves, *, by_later_file: bool) -> Leaves | None:
     """What another file of the same process meets of these leavings."""
     if by_later_file:

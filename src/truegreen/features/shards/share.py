@@ -12,8 +12,8 @@ from truegreen.model.globs import matcher
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
 from truegreen.model.shards import Shard
 from truegreen.model.suite import TestFile
+from truegreen.model.usage import ModuleLoad
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.plan.reuse.witnesses import ModuleLoad
 from truegreen.plan.rows import run_after_all
 from truegreen.state.codec import digest
 

@@ -3,7 +3,8 @@
 This is about JavaScript. In Python an import is a statement of the top level like any other.
 """
 
-from collections.abc import Container, Sequence
+from collections import deque
+from collections.abc import Container, Iterator, Sequence
 
 from truegreen.plan.reuse.context import ProjectContext
 from truegreen.syntax.fingerprint import LOADS, Fingerprint, Request
@@ -37,7 +38,7 @@ class ImportOrder:
         `path` has then been evaluated once `start` has, unless it was still under way.
         """
         if start not in self._loaded_by:
-            self._loaded_by[start] = self._follow_imports(start)
+            self._loaded_by[start] = set(self._follow_imports(start))
         return path in self._loaded_by[start]
 
     def _that_matter(
@@ -59,7 +60,7 @@ class ImportOrder:
             return False
         for before in earlier:
             loaded = self._loaded_target(before, importer)
-            if loaded is None or not self.surely_loads(loaded, target):
+            if loaded is None or target not in self._follow_imports(loaded):
                 continue
             # In a cycle with the importer, the earlier import may still be under way.
             if not self._context.scope.may_load(loaded, importer):
@@ -86,20 +87,21 @@ class ImportOrder:
         specifiers = [request.specifier for request in fingerprint.requests]
         return all(self._has_no_effects(specifier, path) for specifier in specifiers)
 
-    def _follow_imports(self, start: str) -> set[str]:
-        loaded = {start}
-        pending = [start]
+    def _follow_imports(self, start: str) -> Iterator[str]:
+        """The nearest modules come first, and none is parsed before it is needed."""
+        seen = {start}
+        pending = deque([start])
         while pending:
-            path = pending.pop()
+            path = pending.popleft()
+            yield path
             fingerprint = self._fingerprint(path)
             if fingerprint is None:
                 continue
             for request in fingerprint.requests:
                 target = self._loaded_target(request, path)
-                if target and target not in loaded:
-                    loaded.add(target)
+                if target and target not in seen:
+                    seen.add(target)
                     pending.append(target)
-        return loaded
 
     def _loaded_target(self, request: Request, importer: str) -> str | None:
         """The file that a statement is certain to load. TypeScript may drop an unused import."""

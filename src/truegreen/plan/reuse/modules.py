@@ -4,14 +4,13 @@ from functools import cache
 
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
-from truegreen.model.usage import Usage
+from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.plan.reuse.context import EarlierTree, ProjectContext, cause_at
 from truegreen.plan.reuse.edits import Edit, edit_between
 from truegreen.plan.reuse.import_order import ImportOrder
 from truegreen.plan.reuse.javascript_names import JavaScriptNameUses
 from truegreen.plan.reuse.names import ChangedName, NameUses
 from truegreen.plan.reuse.python_names import PythonNameUses
-from truegreen.plan.reuse.witnesses import ModuleLoad
 from truegreen.syntax.dialects import is_code
 
 # Each name is followed on its own. A change to more than this is taken for one to the top level.

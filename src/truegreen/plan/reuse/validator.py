@@ -5,12 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
 from truegreen.model.plan import THROUGH_LOADING, Reason, Why
-from truegreen.model.usage import BY_RUNNER, Usage
+from truegreen.model.usage import BY_RUNNER, ModuleLoad, Usage
 from truegreen.plan.reuse.comparison import Comparison
 from truegreen.plan.reuse.context import GateContext, ProjectContext, cause_at
 from truegreen.plan.reuse.import_order import ImportOrder
 from truegreen.plan.reuse.modules import ModuleEdits
-from truegreen.plan.reuse.witnesses import ModuleLoad
 
 # How each of some trees differs from the one under test. It leaves out those that cannot be read.
 Differences = Callable[[Collection[str]], Mapping[str, Mapping[str, Change]]]

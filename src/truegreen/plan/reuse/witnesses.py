@@ -5,20 +5,8 @@ A syntax error can hide in a function that never ran, so a pass that holds does 
 
 from collections.abc import Callable, Mapping
 
-from msgspec import Struct
-
 from truegreen.model.suite import TestFile
-
-
-class ModuleLoad(Struct, frozen=True, order=True):
-    """What must be seen before a pass is reused: a changed module starts under its old loader."""
-
-    path: str
-    loader: str
-    # Its imports or exports changed, so whether it links depends on other files too.
-    is_rewired: bool = False
-    # It asks for other modules than it did.
-    has_new_requests: bool = False
+from truegreen.model.usage import ModuleLoad
 
 
 def pick_witnesses(
