@@ -23,7 +23,7 @@ from truegreen.ledger.outputs import Outputs, content_id
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed.toolset import Toolset
-from truegreen.runners.protocol import BROWSER_MODULE, PROBES, Records
+from truegreen.runners.protocol import BROWSER_MODULE, PROBES, PROBES_ROOT, Records
 from truegreen.sandbox.host_ports import HostPorts, host_ports
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Engine, SandboxSpec
@@ -111,7 +111,7 @@ class Workspace:
             None if self.sandbox.resolves_hostname or not self.gate.browses else order.hostname
         )
         self.sidecar: Sidecar | None = None
-        self.root, self.probes = self.sandbox.root, self.sandbox.show(PROBES)
+        self.root, self.probes = self.sandbox.root, self.sandbox.show(PROBES_ROOT) / PROBES.name
         self.checkout, self.env = order.toolset.source, self.sandbox.env
         loans = order.toolset.dependencies
         self.lent = (*loans.folders, *loans.files, *loans.environments)

@@ -14,7 +14,10 @@ from truegreen.sandbox.host_ports import HostPorts
 if TYPE_CHECKING:
     from truegreen.runners.collecting.collector import Collector
 
-PROBES = Path(__file__).with_name("probes")
+# A sandbox shows this whole folder, since a runner's own probes load the shared ones beside them.
+PROBES_ROOT = Path(__file__).parent
+# The probes that runners share.
+PROBES = PROBES_ROOT / "probes"
 # What driver scripts import, within `PROBES`. Its types lie beside it.
 BROWSER_MODULE = "browser/truegreen-browser.mjs"
 # Which files get a record of what they used: those that pass, those that fail too, or none.
@@ -125,6 +128,11 @@ def as_runner_job(job: Job) -> RunnerJob:
     """The same job, for an adapter. It must be a test gate's."""
     assert isinstance(job.gate, TestGate)
     return cast("RunnerJob", job)
+
+
+def own_probes(job: RunnerJob) -> Path:
+    """Where children find the probes in the folder of the job's runner."""
+    return job.probes.parent / job.gate.runner.name / "probes"
 
 
 class NoListing(Exception):

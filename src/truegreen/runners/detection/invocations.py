@@ -129,7 +129,7 @@ def _jest(_layout: Layout, _folder: str, _program: str, words: list[str]) -> Gat
 
 def _playwright(_layout: Layout, _folder: str, _program: str, words: list[str]) -> GateTable | None:
     """A filter is a regex, which no glob stands for."""
-    from truegreen.runners.playwright import adapter as playwright
+    from truegreen.runners.playwright import flags as playwright
 
     if words[:1] != ["test"] or Flags(words[1:], playwright.VALUED).operands:
         return None

@@ -14,7 +14,7 @@ from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths, walk
-from truegreen.runners.protocol import RunnerJob
+from truegreen.runners.protocol import RunnerJob, own_probes
 from truegreen.runners.recording.amendments import read_inline_snapshots
 from truegreen.runners.recording.recorder import Recorder
 
@@ -74,7 +74,7 @@ def _argv(job: RunnerJob) -> list[str]:
 
 
 def _env(job: RunnerJob, given: Mapping[str, str]) -> dict[str, str]:
-    preload = json.dumps(str(job.probes / "jest-preload.cjs"), ensure_ascii=False)
+    preload = json.dumps(str(own_probes(job) / "jest-preload.cjs"), ensure_ascii=False)
     return {"NODE_OPTIONS": f"{given.get('NODE_OPTIONS', '')} --require {preload}"}
 
 

@@ -23,7 +23,7 @@ from truegreen.runners.node_options import (
     with_node_options,
 )
 from truegreen.runners.places import defined_tests, gate_folder, is_hidden, tree_files, walk
-from truegreen.runners.protocol import RunnerJob
+from truegreen.runners.protocol import RunnerJob, own_probes
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.singly import run_singly
 from truegreen.runners.tally import Tally
@@ -100,7 +100,7 @@ def _run_unisolated(
 def _found_by_default(job: RunnerJob) -> Iterator[str]:
     """The files that a bare `node --test` would run, which depend on its version."""
     facts = ask_for_listing(
-        job, [*_command(job), str(job.probes / "node-features.cjs")], {}, _Facts
+        job, [*_command(job), str(own_probes(job) / "node-features.cjs")], {}, _Facts
     )
     folder = gate_folder(job)
     for path in walk(job, folder):
@@ -131,7 +131,7 @@ def _run_file(
         )  # There, the cases after a failure matter too.
         return should_stop() or (bool(tally.failures) and time.monotonic() - last_heard > patience)
 
-    probe = job.probes / "node-test.cjs"
+    probe = own_probes(job) / "node-test.cjs"
     ours = [f"--require={probe}"]
     for reporter in (probe.as_uri(), "spec", *_own_reporters(job)):
         ours += [f"--test-reporter={reporter}", "--test-reporter-destination=stdout"]

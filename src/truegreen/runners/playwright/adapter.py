@@ -18,54 +18,10 @@ from truegreen.runners.exits import ended_by_itself
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import gate_folder, listed_tests, tree_files
-from truegreen.runners.protocol import BROWSER_MODULE, PROBES, RunnerJob
+from truegreen.runners.playwright.flags import MODES, VALUED
+from truegreen.runners.protocol import BROWSER_MODULE, PROBES, RunnerJob, own_probes
 from truegreen.sandbox.chromium import NAMES, common_flags, no_chromium, not_started
 
-VALUED = (
-    *(
-        "--browser",
-        "-c",
-        "--config",
-        "-g",
-        "--grep",
-        "-G",
-        "--grep-invert",
-        "--global-timeout",
-        "-j",
-        "--workers",
-    ),
-    *(
-        "--max-failures",
-        "--output",
-        "--project",
-        "--repeat-each",
-        "--reporter",
-        "--add-reporter",
-        "--retries",
-    ),
-    *("--shard", "--test-list", "--test-list-invert", "--timeout", "--trace", "--tsconfig"),
-)
-# These choose a mode or a subset, or say where results go, which is now truegreen's part.
-MODES = (
-    *(
-        "--debug",
-        "--headed",
-        "--ui",
-        "--list",
-        "--last-failed",
-        "--only-changed",
-        "--shard",
-        "--no-deps",
-    ),
-    *(
-        "-u",
-        "--update-snapshots",
-        "--output",
-        "--reporter",
-        "--forbid-only",
-        "--pass-with-no-tests",
-    ),
-)
 # Playwright lists nothing while a file fails to load. Such files stand in this project, and fail when it is run.
 _UNLOADABLE = "(does not load)"
 
@@ -147,7 +103,7 @@ def _argv(job: RunnerJob, files: Sequence[str]) -> list[str]:
     flags = Flags(job.gate.args, VALUED)
     reporters = [
         *(flags.values("--reporter") or ["list"]),
-        str(job.probes / "playwright-reporter.cjs"),
+        str(own_probes(job) / "playwright-reporter.cjs"),
     ]
     ours = [
         f"--reporter={','.join(reporters)}",
@@ -175,7 +131,7 @@ def _env(job: RunnerJob, trouble: Path) -> dict[str, str]:
         "captures": job.collector and str(job.collector.folder),
         "trouble": str(trouble),
     }
-    preload = json.dumps(str(job.probes / "browser" / "preload.cjs"), ensure_ascii=False)
+    preload = json.dumps(str(own_probes(job) / "preload.cjs"), ensure_ascii=False)
     probes = job.collector.env() if job.collector else {}
     options = f"{probes.get('NODE_OPTIONS', job.env.get('NODE_OPTIONS', ''))} --require {preload}"
     return (

@@ -22,7 +22,7 @@ from truegreen.runners.places import (
     tree_paths,
     walk,
 )
-from truegreen.runners.protocol import RunnerJob
+from truegreen.runners.protocol import RunnerJob, own_probes
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.recording.shared_process import OtherTests
 
@@ -146,7 +146,14 @@ def _argv(job: RunnerJob) -> list[str]:
 def _env(job: RunnerJob, given: Mapping[str, str]) -> dict[str, str]:
     return {
         "PYTHONPATH": os.pathsep.join(
-            filter(None, (given.get("PYTHONPATH"), str(job.probes / "python-path")))
+            filter(
+                None,
+                (
+                    given.get("PYTHONPATH"),
+                    str(job.probes / "python-path"),
+                    str(own_probes(job) / "python-path"),
+                ),
+            )
         )
     }
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import Job, as_runner_job, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
 from truegreen.runners.recording.natives import native_reader, reads_nothing
 from truegreen.runners.recording.seen import EVERY, Seen
@@ -47,7 +47,7 @@ class Facts:
         self._job, self._folder, self._whole = job, folder, whole
         self._files = job.files
         self._locator = Locator(job)
-        self._probes = f"{job.probes}/"
+        self._probes = (f"{job.probes}/", f"{own_probes(as_runner_job(job))}/")
         self.of = lru_cache(_MOST_REMEMBERED)(self._read)
 
     @cached_property

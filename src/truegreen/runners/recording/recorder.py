@@ -8,6 +8,7 @@ from threading import Lock
 
 from msgspec.structs import replace
 
+from truegreen.config.gates import TestGate
 from truegreen.model.outcome import FileResult
 from truegreen.model.verdict import Verdict
 from truegreen.runners.events import Used
@@ -27,7 +28,7 @@ def journal_settings(job: Job, folder: Path, name: str) -> dict[str, object]:
         "folder": str(folder),
         "name": name,
         "role": "main" if name == MAIN else "child",
-        "runner": as_runner_job(job).gate.runner.name,
+        "runner": job.gate.runner.name if isinstance(job.gate, TestGate) else None,
         "root": str(job.root),
         "checkout": str(job.checkout),
         # Outside the tree, these are where one test file can leave something for another.

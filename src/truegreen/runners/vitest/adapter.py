@@ -16,7 +16,7 @@ from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path
-from truegreen.runners.protocol import PROBES, RunnerJob
+from truegreen.runners.protocol import PROBES_ROOT, RunnerJob
 from truegreen.runners.recording.amendments import read_inline_snapshots
 from truegreen.runners.recording.recorder import Recorder
 
@@ -24,6 +24,15 @@ from truegreen.runners.recording.recorder import Recorder
 _PLAIN_PLUGIN = re.compile(
     r"(vite|vitest|builtin|native):|(alias|vitest|swc|solid|vite-tsconfig-paths)$"
     r"|vite-plugin-svelte(?!kit)|vite-plugin-svgr$|@tailwindcss/vite:|preact:|prefresh$"
+)
+
+
+# The reporter, and what it imports.
+_REPORTER_FILES = (
+    "vitest/probes/vitest-reporter.mjs",
+    "vitest/probes/vitest-config.mjs",
+    "vitest/probes/vitest-rounds.mjs",
+    "probes/channel.cjs",
 )
 
 
@@ -81,10 +90,11 @@ def command_line(job: RunnerJob, *, coverage: bool = True) -> list[str]:
 def _reporter(job: RunnerJob) -> Path:
     """Vite leaves a file in `node_modules` to Node. Any other it may refuse, or hand to plugins."""
     folder = job.scratch / "node_modules" / "truegreen"
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in ("vitest-reporter.mjs", "vitest-config.mjs", "vitest-rounds.mjs", "channel.cjs"):
-        shutil.copyfile(PROBES / name, folder / name)
-    return folder / "vitest-reporter.mjs"
+    for path in _REPORTER_FILES:
+        copy = folder / path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(PROBES_ROOT / path, copy)
+    return folder / _REPORTER_FILES[0]
 
 
 def _project(job: RunnerJob, facts: _Project) -> Project:

@@ -6,7 +6,8 @@ const { dirname } = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 const { isLent, journals, newName, settings } = require("../watch/journal.cjs");
 
-const PROBES = `${dirname(__dirname)}/`;
+/** Holds the shared probes and each runner's own, and no other JavaScript. */
+const PROBES = `${dirname(dirname(__dirname))}/`;
 const NODES_OWN = /^(node:|wasm:|\[.*\]-wrapper$)/;
 /** By script id: `{path, hash, isMapped}`, and the names of its `text` and `map` once those are stored. */
 const scripts = new Map();

@@ -29,6 +29,8 @@ VARIABLE = "TRUEGREEN_JOURNAL"
 # The journal whose facts count for every test file.
 CLOSING = "closing"
 PROBES = os.path.dirname(os.path.abspath(__file__))
+# Holds a folder for each runner, with that runner's own probes.
+RUNNERS = os.path.dirname(os.path.dirname(PROBES))
 STDLIB = os.path.dirname(os.__file__)
 _IS_FUNCTION = 0x2  # CO_NEWLOCALS, which modules and class bodies lack.
 # The last release whose ways to reach a file are known.
@@ -96,6 +98,7 @@ class Watcher:
         self._dull = (
             f"{STDLIB}/",
             f"{PROBES}/",
+            f"{RUNNERS}/{settings.get('runner')}/probes/",
             f"{settings['folder']}/",
             "/dev/",
             "/proc/",

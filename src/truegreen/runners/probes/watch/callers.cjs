@@ -4,7 +4,8 @@
 const { dirname } = require("node:path");
 const { journals, settings } = require("./journal.cjs");
 
-const PROBES = `${dirname(__dirname)}/`;
+/** Holds the shared probes and each runner's own, and no other JavaScript. */
+const PROBES = `${dirname(dirname(__dirname))}/`;
 const RealError = Error;
 const { captureStackTrace } = Error;
 const { defineProperty, getOwnPropertyDescriptor } = Object;

@@ -13,7 +13,7 @@ from truegreen.runners.canary import node_ways, python_ways
 from truegreen.runners.canary.captures import uncounted
 from truegreen.runners.canary.job import Site, Unfinished
 from truegreen.runners.canary.records import unrecorded
-from truegreen.runners.protocol import PROBES
+from truegreen.runners.protocol import PROBES_ROOT
 from truegreen.runners.registry import RUNNERS
 from truegreen.sandbox.unconfined import HostLauncher
 
@@ -38,7 +38,7 @@ def python():
 def site(folder, **endings):
     """The probes are a copy. `endings` has code to add to the file through which Node's or Python's starts."""
     job = project(folder, CommandGate(run="true"), {"unused": ""})
-    job.probes = shutil.copytree(PROBES, folder / "probes")
+    job.probes = shutil.copytree(PROBES_ROOT, folder / "runners") / "probes"
     files = {"node": "watch/start.cjs", "python": "python-path/truegreen_journal.py"}
     for language, code in endings.items():
         file = job.probes / files[language]

@@ -4,8 +4,8 @@ import pytest
 
 from scripts.toolchain import newest_python_venv, python_312_venv, toolchain
 from tests.runners.gates import runner_gate
+from tests.runners.pytest.test_usage import write
 from tests.runners.sights import Sight, check_all
-from tests.runners.test_usage_pytest import write
 
 VENVS = {
     "3.9": lambda: toolchain().oldest_python_venv,

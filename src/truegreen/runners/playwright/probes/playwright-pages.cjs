@@ -4,9 +4,9 @@
 
 const { once } = require("node:events");
 const { createServer } = require("node:net");
-const { spy } = require("../watch/wrap.cjs");
-const { PageJournal } = require("./page-journal.cjs");
-const { Pages } = require("./pages.cjs");
+const { spy } = require("../../probes/watch/wrap.cjs");
+const { PageJournal } = require("../../probes/browser/page-journal.cjs");
+const { Pages } = require("../../probes/browser/pages.cjs");
 
 /** By browser. */
 const followed = new WeakMap();

@@ -4,9 +4,9 @@
 const { mkdirSync } = require("node:fs");
 const os = require("node:os");
 const { join, relative } = require("node:path");
-const { request } = require("./channel.cjs");
+const { request } = require("../../probes/channel.cjs");
 const { babelFacts, hasOnlyOwnPlugins } = require("./jest-facts.cjs");
-const { search } = require("./watch/jest.cjs");
+const { search } = require("../../probes/watch/jest.cjs");
 
 /** What the project itself configured, for the probes that jest loads later. */
 const original = {};

@@ -13,7 +13,7 @@ import { serveRounds } from "./vitest-rounds.mjs";
 
 // Not imported: a config that inlines every dependency would have vite read it as an ES module.
 const require = createRequire(import.meta.url);
-const { request, send, positionOf } = require("./channel.cjs");
+const { request, send, positionOf } = require("../../probes/channel.cjs");
 
 export default class Probe {
   #vitest;

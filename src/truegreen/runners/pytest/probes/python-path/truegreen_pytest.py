@@ -28,6 +28,7 @@ from truegreen_watch import PROBES, leave_search_path, watch
 REQUEST_FILE = os.environ.pop("TRUEGREEN_REQUEST", None)
 REQUEST = json.loads(Path(REQUEST_FILE).read_bytes()) if REQUEST_FILE else {}
 START = Path.cwd()
+leave_search_path(os.path.dirname(os.path.abspath(__file__)))
 leave_search_path(PROBES)
 leave_search_path(f"{PROBES}/at-start")
 # The position of the one file that this process is for, if each has its own.

@@ -11,9 +11,9 @@ function loadWatchingForJest(name, parent, ...rest) {
   const loaded = load.call(this, name, parent, ...rest);
   if (name !== "jest-config" || !parent?.filename.includes("@jest/core")) return loaded;
   Module._load = load;
-  if (require("./watch/journal.cjs").journals.current) {
-    require("./watch/children.cjs").claim();
-    require("./watch/runner.cjs").noteJest();
+  if (require("../../probes/watch/journal.cjs").journals.current) {
+    require("../../probes/watch/children.cjs").claim();
+    require("../../probes/watch/runner.cjs").noteJest();
   }
   process.env.NODE_OPTIONS = process.env.NODE_OPTIONS?.replace(/ ?--require "[^"]*jest-preload\.cjs"/, "") ?? "";
   if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;

@@ -2,7 +2,7 @@
 "use strict";
 /* oxlint-disable no-underscore-dangle -- `_instrumentation` is Playwright's name. */
 
-const { send } = require("../channel.cjs");
+const { send } = require("../../probes/channel.cjs");
 
 const { TRUEGREEN_BROWSER } = process.env;
 const rules = () => import(TRUEGREEN_BROWSER);

@@ -1,8 +1,8 @@
 // Wraps jest-circus in each worker to see what a file uses, and what jest's results hide: `only`, and failing hooks.
 "use strict";
 
-const { watchFile, watchRunner } = require("./watch/jest.cjs");
-const { settings } = require("./watch/journal.cjs");
+const { watchFile, watchRunner } = require("../../probes/watch/jest.cjs");
+const { settings } = require("../../probes/watch/journal.cjs");
 
 watchRunner();
 
@@ -25,7 +25,7 @@ module.exports = async function runFile(globalConfig, config, environment, runti
   const own = require(config.truegreen.testRunner);
   const run = () => (own.default ?? own)(globalConfig, config, environment, runtime, test, ...rest);
   const [result, marks] = settings?.capture
-    ? [await require("./capture/files.cjs").captureJestFile(runtime, test, run)]
+    ? [await require("../../probes/capture/files.cjs").captureJestFile(runtime, test, run)]
     : await watchFile(config, environment, run);
   return Object.assign(result, { truegreen: { ...seen, marks } });
 };

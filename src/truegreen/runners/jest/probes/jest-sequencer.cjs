@@ -1,10 +1,10 @@
 // Jest shows its sequencer every test file that it found. This one lists them, or keeps those asked for.
 "use strict";
 
-const { request, send, positionOf } = require("./channel.cjs");
+const { request, send, positionOf } = require("../../probes/channel.cjs");
 const { original, withLastingCache } = require("./jest-config.cjs");
 const { describeSuite } = require("./jest-facts.cjs");
-const { beginClosing, search } = require("./watch/jest.cjs");
+const { beginClosing, search } = require("../../probes/watch/jest.cjs");
 
 const positionOfTest = ({ context, path }) => positionOf(context.config.truegreen.name, path);
 

@@ -1,7 +1,7 @@
 // A Playwright reporter that describes the suite, or sends each scenario's result once its retries are over.
 "use strict";
 
-const { request, send, positionOf } = require("./channel.cjs");
+const { request, send, positionOf } = require("../../probes/channel.cjs");
 
 const REFUSAL = "origin guard";
 const UNPROBED = "truegreen's probe does not reach the workers. Add to NODE_OPTIONS, and do not replace it.";
@@ -31,8 +31,8 @@ function messageOf({ results, expectedStatus }) {
 
 /** A reporter has no other way to keep the scenarios from starting. */
 function refuseForeignServer(config) {
-  const taken = require("./browser/preload.cjs").settings?.takenPorts ?? [];
-  const message = require("./browser/web-servers.cjs").foreignServer(config, taken);
+  const taken = require("./preload.cjs").settings?.takenPorts ?? [];
+  const message = require("./web-servers.cjs").foreignServer(config, taken);
   if (!message) return;
   send({ event: "error", message });
   process.exit(1);
@@ -53,7 +53,7 @@ module.exports = class Reporter {
 
   onBegin(config, root) {
     [this.#config, this.#root] = [config, root];
-    if (request?.tests && !this.#errors.length && !require("./browser/preload.cjs").takeCharge()) {
+    if (request?.tests && !this.#errors.length && !require("./preload.cjs").takeCharge()) {
       send({ event: "error", message: UNPROBED });
     }
     if (request?.tests) refuseForeignServer(config);

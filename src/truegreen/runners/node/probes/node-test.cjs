@@ -4,8 +4,8 @@
 const { createHook } = require("node:async_hooks");
 const { readFileSync } = require("node:fs");
 const { inspect } = require("node:util");
-const { request, send } = require("./channel.cjs");
-const { unwatched } = require("./watch/journal.cjs");
+const { request, send } = require("../../probes/channel.cjs");
+const { unwatched } = require("../../probes/watch/journal.cjs");
 
 const tell = (event, fact) => send({ event, test: 0, ...fact });
 const isOurs = (word) => word.includes(__filename) || word.startsWith("--test-reporter");

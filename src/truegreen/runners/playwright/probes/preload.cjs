@@ -3,7 +3,7 @@
 /* oxlint-disable no-underscore-dangle -- `Module._load` is Node's name. */
 
 const Module = require("node:module");
-const { wrap } = require("../watch/wrap.cjs");
+const { wrap } = require("../../probes/watch/wrap.cjs");
 
 const settings = JSON.parse(process.env.TRUEGREEN_PLAYWRIGHT ?? "null");
 const SAVING_MS = 15_000;
@@ -49,6 +49,6 @@ function takeCharge() {
 }
 
 if (settings) watchLoads();
-if (settings?.loopbackName) require("./loopback.cjs").resolveToLoopback(settings.loopbackName);
+if (settings?.loopbackName) require("../../probes/browser/loopback.cjs").resolveToLoopback(settings.loopbackName);
 
 module.exports = { settings, takeCharge };

@@ -1,8 +1,8 @@
 // A jest reporter that sends each file's results as soon as it ends.
 "use strict";
 
-const { request, send, positionOf } = require("./channel.cjs");
-const { journals } = require("./watch/journal.cjs");
+const { request, send, positionOf } = require("../../probes/channel.cjs");
+const { journals } = require("../../probes/watch/journal.cjs");
 
 const positionOfTest = ({ context, path }) => positionOf(context.config.truegreen.name, path);
 
@@ -15,7 +15,7 @@ function outcomeOf({ status }, watched) {
 module.exports = class Reporter {
   /** What a global set-up ran is no file's doing. */
   onRunStart() {
-    if (request.coverage && journals.current) require("./capture/counts.cjs").checkpoint();
+    if (request.coverage && journals.current) require("../../probes/capture/counts.cjs").checkpoint();
   }
 
   onTestFileStart(file) {

@@ -3,7 +3,7 @@
 /* oxlint-disable no-underscore-dangle -- `_defaultLaunchOptions` is Playwright's name. */
 
 const { existsSync, writeFileSync } = require("node:fs");
-const { spy } = require("../watch/wrap.cjs");
+const { spy } = require("../../probes/watch/wrap.cjs");
 
 const { TRUEGREEN_CDP: sidecar } = process.env;
 // Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.

@@ -1,0 +1,45 @@
+"""The options of `playwright test`."""
+
+# These take a value.
+VALUED = (
+    "--browser",
+    "-c",
+    "--config",
+    "-g",
+    "--grep",
+    "-G",
+    "--grep-invert",
+    "--global-timeout",
+    "-j",
+    "--workers",
+    "--max-failures",
+    "--output",
+    "--project",
+    "--repeat-each",
+    "--reporter",
+    "--add-reporter",
+    "--retries",
+    "--shard",
+    "--test-list",
+    "--test-list-invert",
+    "--timeout",
+    "--trace",
+    "--tsconfig",
+)
+# These choose a mode or a subset, or say where results go, which is now truegreen's part.
+MODES = (
+    "--debug",
+    "--headed",
+    "--ui",
+    "--list",
+    "--last-failed",
+    "--only-changed",
+    "--shard",
+    "--no-deps",
+    "-u",
+    "--update-snapshots",
+    "--output",
+    "--reporter",
+    "--forbid-only",
+    "--pass-with-no-tests",
+)
