@@ -5,10 +5,13 @@ Every check loads this module, so the readers of those files are in modules of t
 """
 
 from collections.abc import Iterable
+from typing import Literal
 
 from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.model.texts import text_of
+
+Ecosystem = Literal["javascript", "python"]
 
 PACKAGE_JSON = "package.json"
 DENO_CONFIGS = ("deno.json", "deno.jsonc")
@@ -25,7 +28,8 @@ PYTHON_MANIFESTS = (PYPROJECT, "setup.py", "setup.cfg", REQUIREMENTS)
 PACKAGE_JSON_PATTERN = r"package\.json"
 DENO_CONFIG_PATTERN = r"deno\.jsonc?"
 JS_MANIFEST_PATTERNS = (PACKAGE_JSON_PATTERN, DENO_CONFIG_PATTERN)
-PYTHON_MANIFEST_PATTERNS = (r"pyproject\.toml", r"setup\.(?:py|cfg)", r"requirements\.txt")
+PYPROJECT_PATTERN = r"pyproject\.toml"
+PYTHON_MANIFEST_PATTERNS = (PYPROJECT_PATTERN, r"setup\.(?:py|cfg)", r"requirements\.txt")
 
 # The files that tell a version manager which runtime to use.
 NODE_VERSION_FILES = (".nvmrc", ".node-version")

@@ -1,74 +1,49 @@
-"""Finds a new import of a package that was installed by hand. A fresh clone's environment would lack it."""
+"""Finds the third-party modules that Python sources import, without parsing them."""
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from truegreen.git.tree import Tree
-from truegreen.model.verdict import Diagnostic
-from truegreen.project.drift.finding import Drift
-from truegreen.project.installed.interpreters import Python
 
 _IMPORT = re.compile(r"^([ \t]*)(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))", re.MULTILINE)
 # In a file that has one of these, an indented import may be one that it can do without.
-_GUARD = re.compile(
+_OPTIONAL_IMPORT_SIGN = re.compile(
     r"ImportError|ModuleNotFoundError|TYPE_CHECKING|find_spec|importorskip|except( Exception)?:"
 )
 _SCRIPT_WITH_OWN_REQUIREMENTS = "# /// script"
 
 
-def undeclared_imports(tree: Tree, before: Tree, changed: list[str], python: Python) -> list[Drift]:
-    """What the project imported before is supplied somehow, even if no manifest says how."""
-    earlier = _imports(before, filter(before.find, changed))
-    anew = {
-        module: path for module, path in _imports(tree, changed).items() if module not in earlier
-    }
-    if not anew:
-        return []
+def new_imports(tree: Tree, before: Tree, changed: list[str]) -> dict[str, str]:
+    """What the changed files import anew from outside the tree, each with one such file."""
+    earlier = imported_modules(before, [path for path in changed if before.find(path)])
+    now = imported_modules(tree, changed)
+    modules = {module: path for module, path in now.items() if module not in earlier}
+    if not modules:
+        return {}
     for path in tree.blobs:
-        for part in path.removesuffix(".py").split("/") if path.endswith(".py") else ():
-            anew.pop(part, None)
-    return _undeclared(tree, before, anew, python) if anew else []
+        if path.endswith(".py"):
+            for part in path.removesuffix(".py").split("/"):
+                modules.pop(part, None)
+    return modules
 
 
-def _undeclared(tree: Tree, before: Tree, modules: dict[str, str], python: Python) -> list[Drift]:
-    from truegreen.project.drift.requirements import Environment
-
-    environment = Environment(python)
-    if not environment.asked_for(tree):
-        return []
-    unneeded = environment.unneeded(tree, set(environment.installed) - {"pytest", "pip"})
-    suspects = {
-        module: name
-        for name in unneeded
-        for module in environment.spellings(name)
-        if module in modules
-    }
-    if not suspects:
-        return []
-    supplied = set(_imports(before, (path for path in before.blobs if path.endswith(".py"))))
-    for name in set(environment.installed).difference(
-        unneeded
-    ):  # Several packages can share a namespace.
-        supplied |= environment.spellings(name)
-    drifts = []
-    for module in sorted(suspects.keys() - supplied):
-        message = f"it imports {module}, but no manifest asks for {suspects[module]}, so a fresh clone would lack it"
-        hint = "Add it to pyproject.toml or to a requirements file, and stage that."
-        drifts.append(Drift(Diagnostic("dependency-drift", message, hint, modules[module]), True))
-    return drifts
-
-
-def _imports(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
-    """The top-level modules that these files need from outside the standard library, each with one such file."""
-    found: dict[str, str] = {}
-    for path, content in tree.read_files(path for path in paths if path not in tree.submodules):
-        text = content.decode(errors="replace")
-        if _SCRIPT_WITH_OWN_REQUIREMENTS in text:
-            continue
-        is_guarded = bool(_GUARD.search(text))
-        for indent, source, listed in _IMPORT.findall(text):
-            if not (indent and is_guarded):
-                names = re.findall(r"(?:^|,) *(\w+)", source or listed)
-                found |= {name: path for name in names if name not in sys.stdlib_module_names}
+def imported_modules(tree: Tree, paths: Iterable[str]) -> dict[str, str]:
+    """The top-level modules outside the standard library that files need, each with one file."""
+    files = [path for path in paths if path not in tree.submodules]
+    found = {}
+    for path, content in tree.read_files(files):
+        for module in _required_modules(content.decode(errors="replace")):
+            if module not in sys.stdlib_module_names:
+                found[module] = path
     return found
+
+
+def _required_modules(source: str) -> Iterator[str]:
+    if _SCRIPT_WITH_OWN_REQUIREMENTS in source:
+        return
+    has_optional_imports = bool(_OPTIONAL_IMPORT_SIGN.search(source))
+    for indent, package, listed in _IMPORT.findall(source):
+        if indent and has_optional_imports:
+            continue
+        yield from re.findall(r"(?:^|,) *(\w+)", package or listed)

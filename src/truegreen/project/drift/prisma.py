@@ -1,4 +1,7 @@
-"""A generated Prisma client against the tree's schema. The client keeps a reformatted copy of what it was made from."""
+"""Compares a generated Prisma client with the tree's schema.
+
+The client keeps a reformatted copy of the schema that it was made from.
+"""
 
 import re
 from pathlib import Path
@@ -9,50 +12,73 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.project.drift.finding import Drift
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|//.*|\w+|\n|[^\s,]')
-_MODELS = ("model", "enum", "type", "view")
-# By its heading, the lines of each block.
+_MODEL_KEYWORDS = ("model", "enum", "type", "view")
+# By the tokens of its heading, the tokens on each line of a block.
 _Blocks = dict[tuple[str, ...], list[list[str]]]
 
 
 def client_drift(tree: Tree, copies: list[Path]) -> list[Drift]:
-    """A repository may hold several schemas, and one schema may be several files."""
-    paths = (path for path in tree.blobs if path.endswith(".prisma"))
+    """Each of the clients' copies must be made up of whole schema files of the tree.
+
+    A repository may hold several schemas, and one schema may be several files.
+    """
+    paths = [path for path in tree.blobs if path.endswith(".prisma")]
     schemas = {path: _blocks(content) for path, content in tree.read_files(paths)}
-    for copy in copies if schemas else ():
+    if not schemas:
+        return []
+    for copy in copies:
         generated = _blocks(copy.read_bytes())
         matched: _Blocks = {}
-        for blocks in schemas.values():
-            if blocks.items() <= generated.items():
-                matched |= blocks
+        for schema in schemas.values():
+            if _is_part_of(schema, generated):
+                matched |= schema
         if matched != generated:
-            path = max(schemas, key=lambda path: _differences(schemas[path], generated))
-            message = "the Prisma client was generated from another version of this schema, and would be tested with it"
-            hint = "Run `prisma generate`. If the schema has unstaged changes, stage them."
-            return [Drift(Diagnostic("stale-copy", message, hint, path), True)]
+            return [_stale_client(_likeliest_source(schemas, generated))]
     return []
 
 
-def _differences(schema: _Blocks, generated: _Blocks) -> tuple[bool, int]:
-    """Greatest for the file that shares the most models with the client, and yet disagrees with it."""
-    return not schema.items() <= generated.items(), len(schema.keys() & generated.keys())
+def _is_part_of(schema: _Blocks, generated: _Blocks) -> bool:
+    return schema.items() <= generated.items()
+
+
+def _likeliest_source(schemas: dict[str, _Blocks], generated: _Blocks) -> str:
+    """The file that shares the most models with the client, and yet disagrees with it."""
+
+    def likelihood(path: str) -> tuple[bool, int]:
+        disagrees = not _is_part_of(schemas[path], generated)
+        shared_models = schemas[path].keys() & generated.keys()
+        return disagrees, len(shared_models)
+
+    return max(schemas, key=likelihood)
+
+
+def _stale_client(path: str) -> Drift:
+    message = (
+        "the Prisma client was generated from another version of this schema,"
+        " and would be tested with it"
+    )
+    hint = "Run `prisma generate`. If the schema has unstaged changes, stage them."
+    return Drift(Diagnostic("stale-copy", message, hint, path), substitutes=True)
 
 
 def _blocks(content: bytes) -> _Blocks:
-    """Formatting moves attributes within a line and lines within a block, so their order does not count."""
-    tokens = [token for token in _TOKEN.findall(text_of(content)) if not token.startswith("//")]
+    """Formatting moves attributes within a line and lines within a block, so both are sorted."""
     blocks: _Blocks = {}
-    lines: list[list[str]] = []
+    block: list[list[str]] = []
     line: list[str] = []
-    for token in tokens:
-        if token == "{" and line and line[0] in _MODELS:
-            lines = blocks[tuple(line)] = []
+    for token in _TOKEN.findall(text_of(content)):
+        if token.startswith("//"):
+            continue
+        if token == "{" and line and line[0] in _MODEL_KEYWORDS:
+            block = []
+            blocks[tuple(line)] = block
             line = []
         elif token in ("\n", "}"):
             if line:
-                lines.append([line[0], *sorted(line[1:])])
+                block.append([line[0], *sorted(line[1:])])
             line = []
             if token == "}":
-                lines = []
+                block = []
         else:
             line.append(token)
-    return {heading: sorted(found) for heading, found in blocks.items()}
+    return {heading: sorted(lines) for heading, lines in blocks.items()}

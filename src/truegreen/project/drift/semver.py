@@ -11,36 +11,45 @@ def excludes(wanted: str, version: str) -> bool:
     if not _RELEASE.fullmatch(version):
         return False
     installed = _numbers(version)
-    for alternative in wanted.split("||"):
-        spelled_out = re.sub(r"(\S+) +- +(\S+)", r">=\1 <=\2", alternative)
-        comparators = [
-            _COMPARATOR.fullmatch(word)
-            for word in re.sub(r"([<>=~^]) +", r"\1", spelled_out).split()
-        ]
-        if all(
-            found is None or _holds(found[1], _numbers(found[2]), installed)
-            for found in comparators
-        ):
+    return not any(_allows(alternative, installed) for alternative in wanted.split("||"))
+
+
+def _allows(alternative: str, installed: list[int]) -> bool:
+    without_hyphens = re.sub(r"(\S+) +- +(\S+)", r">=\1 <=\2", alternative)
+    without_gaps = re.sub(r"([<>=~^]) +", r"\1", without_hyphens)
+    for word in without_gaps.split():
+        comparator = _COMPARATOR.fullmatch(word)
+        if comparator and not _holds(comparator[1], _numbers(comparator[2]), installed):
             return False
     return True
 
 
 def _holds(operator: str, bound: list[int], installed: list[int]) -> bool:
     """A bound that lacks some numbers says nothing about those."""
-    compared = installed[: len(bound)]
-    if operator in ("^", "~"):
-        first_nonzero = next(
-            (place for place, number in enumerate(bound) if number), len(bound) - 1
-        )
-        fixed = first_nonzero + 1 if operator == "^" else 2
-        return compared >= bound and compared[:fixed] == bound[:fixed]
-    outcomes = {
-        "<": compared < bound,
-        "<=": compared <= bound,
-        ">": compared > bound,
-        ">=": compared >= bound,
-    }
-    return outcomes.get(operator, compared == bound)
+    version = installed[: len(bound)]
+    match operator:
+        case "<":
+            return version < bound
+        case "<=":
+            return version <= bound
+        case ">":
+            return version > bound
+        case ">=":
+            return version >= bound
+        case "~":
+            return version >= bound and version[:2] == bound[:2]
+        case "^":
+            fixed = _fixed_by_caret(bound)
+            return version >= bound and version[:fixed] == bound[:fixed]
+    return version == bound
+
+
+def _fixed_by_caret(bound: list[int]) -> int:
+    """How many numbers may not change: all up to the first that is not zero."""
+    for count, number in enumerate(bound, 1):
+        if number:
+            return count
+    return len(bound)
 
 
 def _numbers(version: str) -> list[int]:

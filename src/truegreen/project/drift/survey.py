@@ -1,142 +1,202 @@
-"""Gathers the drift that concerns one gate."""
+"""Compares what is installed for a gate with what the tree asks for, whatever has changed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen import __version__
-from truegreen.config.gates import Gate
 from truegreen.git.tree import Tree
-from truegreen.model.installs import (
-    JS_LOCKFILES,
-    NODE_VERSIONS,
-    PYTHON_LOCKFILES,
-    PYTHON_VERSIONS,
-    REQUIREMENTS,
-)
-from truegreen.model.paths import ancestors, child
-from truegreen.model.texts import text_of
+from truegreen.model.paths import ancestors, basename, child
 from truegreen.model.verdict import Diagnostic
-from truegreen.project.drift.finding import Drift, stale_copy
-from truegreen.project.installed.interpreters import Runtime
+from truegreen.project.drift import on_demand
+from truegreen.project.drift.finding import Drift, DriftScope, JsCopy, PythonCopy, cache_format
+from truegreen.project.installed.interpreters import Python, Runtime
 from truegreen.project.installed.toolset import Toolset
+from truegreen.project.managers import READABLE_JS_LOCKFILES, READABLE_PYTHON_LOCKFILES
+from truegreen.project.manifests import (
+    NODE_VERSION_FILES,
+    PACKAGE_JSON,
+    PACKAGE_JSON_PATTERN,
+    PYTHON_VERSION_FILES,
+    REQUIREMENTS,
+    nearest_file,
+    text_in,
+)
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.files import stamp
 
-_JS_FILES = (*JS_LOCKFILES, *NODE_VERSIONS)
-_PYTHON_FILES = (*PYTHON_LOCKFILES, REQUIREMENTS, *PYTHON_VERSIONS)
+RUNTIME_DRIFT = "runtime-drift"
+
+_JS_FILES = (*READABLE_JS_LOCKFILES, *NODE_VERSION_FILES)
+_PYTHON_FILES = (*READABLE_PYTHON_LOCKFILES, REQUIREMENTS, *PYTHON_VERSION_FILES)
 
 
 class _Survey(Struct):
     """What holds for as long as the manifests and the installation stay as they are."""
 
-    drifts: list[Drift]
-    js_copies: list[tuple[str, str, str]]
-    python_copies: list[tuple[str, dict[str, str]]]
+    drifts: list[Drift] = []
+    js_copies: list[JsCopy] = []
+    python_copies: list[PythonCopy] = []
 
 
-def find_drift(tree: Tree, root: Path, gate: Gate, toolset: Toolset, cache: Cache) -> list[Drift]:
-    node = toolset.node if gate.may_run("javascript") else None
-    python = toolset.python if gate.may_run("python") else None
-    if not node and not python:
+def installed_drift(tree: Tree, scope: DriftScope, toolset: Toolset, cache: Cache) -> list[Drift]:
+    """The drift in a gate's runtimes, locked packages, copied packages and generated clients."""
+    surveyor = _Surveyor(tree, scope, toolset)
+    if not surveyor.node and not surveyor.python:
         return []
-    folders = ancestors(gate.folder)
-    # A command may have nothing to do with the system's Python and its packages.
-    is_the_projects = python is not None and (python.virtual or gate.language == "python")
-
-    def survey() -> _Survey:
-        found = _Survey([], [], [])
-        if node:
-            from truegreen.project.drift import js
-
-            found.drifts += _runtime(tree, folders, NODE_VERSIONS, "Node", node, 1)
-            found.drifts += (
-                drift for folder in folders for drift in js.lockfile_drift(tree, root, folder)
-            )
-            found.js_copies = js.copied_packages(tree, root)
-        if python:
-            from truegreen.project.drift import python as py
-
-            found.drifts += _runtime(tree, folders, PYTHON_VERSIONS, "Python", python, 2)
-            locked = py.lockfile_drift(
-                tree, python, [one for one in folders if toolset.python_in(one) in (None, python)]
-            )
-            found.drifts += (
-                Drift(one.diagnostic, one.substitutes and is_the_projects) for one in locked
-            )
-            found.python_copies = py.copied_packages(python, root)
-        return found
-
-    names = (*(_JS_FILES if node else ()), *(_PYTHON_FILES if python else ()))
-    files = (
-        tree.named(r"package\.json"),
-        [tree.find(child(folder, name)) for folder in folders for name in names],
-    )
-    on_disk = [stamp(root / folder / name) for folder in folders for name in JS_LOCKFILES if node]
-    installed = node, python, is_the_projects, toolset.dependencies.fingerprint
-    found = cache.remember(
-        digest("drift", __version__, str(root), folders, files, on_disk, installed), _Survey, survey
-    )
-    drifts = [
-        *found.drifts,
-        *_copies(tree, found),
-        *(_clients(tree, root, toolset) if node else ()),
-    ]
-    return [Drift(toolset.remedy(one.diagnostic), one.substitutes) for one in drifts]
+    survey = cache.remember(surveyor.key(), _Survey, surveyor.survey)
+    drifts = list(survey.drifts)
+    for js_copy in survey.js_copies:
+        drifts += _js_copy_drift(tree, js_copy)
+    for python_copy in survey.python_copies:
+        drifts += _python_copy_drift(tree, python_copy)
+    if surveyor.node:
+        drifts += _prisma_drift(tree, toolset)
+    return [Drift(toolset.remedy(drift.diagnostic), drift.substitutes) for drift in drifts]
 
 
-def _clients(tree: Tree, root: Path, toolset: Toolset) -> list[Drift]:
+class _Surveyor:
+    """Makes the costly comparisons, and the key under which their outcome can be kept."""
+
+    def __init__(self, tree: Tree, scope: DriftScope, toolset: Toolset) -> None:
+        self._tree = tree
+        self._scope = scope
+        self._toolset = toolset
+        self._folders = ancestors(scope.folder)
+        self.node: Runtime | None = None
+        self.python: Python | None = None
+        if scope.uses_node:
+            self.node = toolset.node
+        if scope.uses_python:
+            self.python = toolset.python
+
+    def key(self) -> str:
+        """A digest of all that `survey` reads."""
+        root = self._toolset.source
+        names: list[str] = []
+        on_disk = []
+        if self.node:
+            names += _JS_FILES
+            on_disk = [stamp(root / path) for path in self._paths(list(READABLE_JS_LOCKFILES))]
+        if self.python:
+            names += _PYTHON_FILES
+        return digest(
+            "drift",
+            cache_format(),
+            str(root),
+            self._folders,
+            self._tree.named(PACKAGE_JSON_PATTERN),
+            [self._tree.find(path) for path in self._paths(names)],
+            on_disk,
+            self.node,
+            self.python,
+            self._is_projects_python(),
+            self._toolset.dependencies.fingerprint,
+        )
+
+    def survey(self) -> _Survey:
+        survey = _Survey()
+        if self.node:
+            self._survey_node(self.node, survey)
+        if self.python:
+            self._survey_python(self.python, survey)
+        return survey
+
+    def _survey_node(self, node: Runtime, survey: _Survey) -> None:
+        survey.drifts += self._runtime_drift(
+            node, "Node", NODE_VERSION_FILES, parts=1, installer="nvm install"
+        )
+        drifts, survey.js_copies = on_demand.survey_node_modules(
+            self._tree, self._toolset.source, self._folders
+        )
+        survey.drifts += drifts
+
+    def _survey_python(self, python: Python, survey: _Survey) -> None:
+        survey.drifts += self._runtime_drift(
+            python, "Python", PYTHON_VERSION_FILES, parts=2, installer="uv venv --python"
+        )
+        # A folder with another environment of its own says nothing about this one.
+        folders = [
+            folder for folder in self._folders if self._toolset.python_in(folder) in (None, python)
+        ]
+        drifts, survey.python_copies = on_demand.survey_environment(
+            self._tree, self._toolset.source, folders, python
+        )
+        for drift in drifts:
+            substitutes = drift.substitutes and self._is_projects_python()
+            survey.drifts.append(Drift(drift.diagnostic, substitutes))
+
+    def _is_projects_python(self) -> bool:
+        """A command may have nothing to do with the system's Python and its packages."""
+        if self.python is None:
+            return False
+        return self.python.virtual or self._scope.language == "python"
+
+    def _runtime_drift(
+        self, runtime: Runtime, label: str, names: tuple[str, ...], *, parts: int, installer: str
+    ) -> list[Drift]:
+        """Compares the first `parts` numbers of the version with the nearest version file's."""
+        path = nearest_file(self._tree, self._scope.folder, names)
+        if path is None:
+            return []
+        wanted = re.findall(r"(?m)^\s*v?(\d+(?:\.\d+)*)", text_in(self._tree, path))
+        if not wanted:  # An alias, such as `lts/*`, says nothing.
+            return []
+        if any(_agrees(version, runtime.version, parts) for version in wanted):
+            return []
+        message = f"it asks for {label} {wanted[0]}, but the gates run on {runtime.version}"
+        hint = f"Run `{installer} {wanted[0]}`, or your version manager's like."
+        return [Drift(Diagnostic(RUNTIME_DRIFT, message, hint, path), substitutes=False)]
+
+    def _paths(self, names: list[str]) -> list[str]:
+        """Where files of these names would be, in the gate's folder and above it."""
+        paths = []
+        for folder in self._folders:
+            paths += [child(folder, name) for name in names]
+        return paths
+
+
+def _agrees(wanted: str, installed: str, parts: int) -> bool:
+    numbers = wanted.split(".")[:parts]
+    return numbers == installed.split(".")[: len(numbers)]
+
+
+def _prisma_drift(tree: Tree, toolset: Toolset) -> list[Drift]:
     """Prisma generates its client into `node_modules`, or into a folder that may be lent."""
     lent = toolset.dependencies
-    places = [*(f"{folder}/client" for folder in lent.generated), *lent.folders]
-    copies = [copy for place in places if (copy := root / place / "schema.prisma").is_file()]
-    if not copies:
+    clients = [f"{folder}/client" for folder in lent.generated] + list(lent.folders)
+    schemas = [toolset.source / client / "schema.prisma" for client in clients]
+    present = [schema for schema in schemas if schema.is_file()]
+    if not present:
         return []
-    from truegreen.project.drift.prisma import client_drift
-
-    return client_drift(tree, copies)
+    return on_demand.prisma_drift(tree, present)
 
 
-def _copies(tree: Tree, survey: _Survey) -> Iterator[Drift]:
-    for copy in survey.js_copies:
-        from truegreen.project.drift import js
+def _js_copy_drift(tree: Tree, copy: JsCopy) -> list[Drift]:
+    prefix = f"{copy.folder}/"
+    files = {}
+    for path in tree.blobs:
+        if path.startswith(prefix) and basename(path) != PACKAGE_JSON:
+            files[path] = Path(copy.installed_at, path.removeprefix(prefix))
+    hint = "Install again, or depend on it with `link:` or as a workspace."
+    return _stale_copy(tree, copy.name, files, hint)
 
-        yield from js.copy_drift(tree, *copy)
-    for name, files in survey.python_copies:
-        copies = {path: Path(copy) for path, copy in files.items()}
-        yield from stale_copy(tree, name, copies, "Install it as editable: `pip install -e .`.")
+
+def _python_copy_drift(tree: Tree, copy: PythonCopy) -> list[Drift]:
+    files = {path: Path(file) for path, file in copy.files.items() if path in tree.blobs}
+    return _stale_copy(tree, copy.name, files, "Install it as editable: `pip install -e .`.")
 
 
-def _runtime(
-    tree: Tree, folders: list[str], names: tuple[str, ...], label: str, runtime: Runtime, parts: int
-) -> list[Drift]:
-    """Compare the first `parts` numbers of the version with the nearest version file's. An alias says nothing."""
-    path = next(
-        (
-            child(folder, name)
-            for folder in folders
-            for name in names
-            if tree.find(child(folder, name))
-        ),
-        None,
-    )
-    text = text_of(tree.read(path)) if path else ""
-    wanted = re.findall(r"(?m)^\s*v?(\d+(?:\.\d+)*)", text)
-    have = runtime.version.split(".")
-    if not wanted or any(
-        (numbers := version.split(".")[:parts]) == have[: len(numbers)] for version in wanted
-    ):
-        return []
-    command = f"nvm install {wanted[0]}" if label == "Node" else f"uv venv --python {wanted[0]}"
-    message = f"it asks for {label} {wanted[0]}, but the gates run on {runtime.version}"
-    return [
-        Drift(
-            Diagnostic(
-                "runtime-drift", message, f"Run `{command}`, or your version manager's like.", path
-            ),
-            False,
-        )
-    ]
+def _stale_copy(tree: Tree, name: str, copies: Mapping[str, Path], hint: str) -> list[Drift]:
+    """`copies` gives, for paths in the tree, the installed files that were copied from them."""
+    copied = [path for path in copies if copies[path].is_file()]
+    for path, content in tree.read_files(copied):
+        if copies[path].read_bytes() != content:
+            message = (
+                f"{name} is installed as a copy, which differs from this file"
+                " and would be tested in its place"
+            )
+            return [Drift(Diagnostic("stale-copy", message, hint, path), substitutes=True)]
+    return []
