@@ -8,8 +8,8 @@ from truegreen.config.gates import EachGate, TestGate
 from truegreen.ledger.passes import GatePass
 from truegreen.model.plan import Action, GateEntry, Reason, Why
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.project.drift.edits import all_drift
-from truegreen.project.drift.finding import Drift
+from truegreen.project.drift.finding import Drift, DriftScope
+from truegreen.project.drift.gate import gate_drift
 from truegreen.state.codec import digest
 
 
@@ -27,7 +27,9 @@ def plan_gate(subject: Subject, role: Role) -> tuple[GateEntry, GatePass | None]
     blockers = list(
         unmatched_globs(f"gates.{subject.name}", globs, session.tree, session.config_path)
     )
-    for drift in (*all_drift(session, gate, subject.toolset), *subject.unbuilt):
+    scope = DriftScope(gate.folder, gate.language)
+    drifts = gate_drift(session.tree_change(), scope, subject.toolset, session.cache)
+    for drift in (*drifts, *subject.unbuilt):
         (blockers if blocks(session, drift) else entry.diagnostics).append(drift.diagnostic)
     if blockers:
         return block(entry, *blockers), None

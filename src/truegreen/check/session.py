@@ -17,6 +17,7 @@ from truegreen.git.tree import Tree
 from truegreen.ledger.outputs import Outputs
 from truegreen.ledger.passes import Ledger
 from truegreen.model.paths import parent
+from truegreen.project.drift.finding import TreeChange
 from truegreen.sandbox.engines import Engines
 from truegreen.sandbox.toolsets import HostToolsets
 from truegreen.sandbox.variables import declared_variables
@@ -143,6 +144,11 @@ class Session:
     def changes(self) -> dict[str, str]:
         """What the tree changes: since the base, or without one, since the commit before it."""
         return self.before.changes if self.before else dict.fromkeys(self.tree.blobs, "A")
+
+    def tree_change(self) -> TreeChange:
+        before = self.before.tree if self.before else None
+        is_working_tree = not self.request.staged and not self.request.rev
+        return TreeChange(self.repository, self.tree, before, self.changes, is_working_tree)
 
     @cached_property
     def outward_links(self) -> dict[str, Path]:

@@ -15,10 +15,10 @@ from truegreen.check.session import Session
 from truegreen.config.gates import Gate
 from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.workspace import Order, Workspace, open_workspace
-from truegreen.model.installs import NATIVE_SOURCES
 from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.project.drift.finding import Drift
+from truegreen.project.drift.finding import Drift, ExtensionUser
+from truegreen.project.drift.on_demand import has_native_sources, with_extensions
 from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.protocol import Records
 from truegreen.runners.registry import probes_version
@@ -55,11 +55,11 @@ class Subject(ExitStack):
             self.engine = session.engines.for_gate(gate)
         self.toolset = on_host or self._from_image(provide=False)
         self.unbuilt: list[Drift] = []
-        if any(map(session.tree.has_suffix, NATIVE_SOURCES)):
-            from truegreen.project.drift.native import with_extensions
-
+        if has_native_sources(session.tree):
+            outputs = tuple(map(session.outputs.folder, upstream.values()))
+            user = ExtensionUser(name, gate, gate.language, outputs, name not in policy.gates)
             self.toolset, self.unbuilt = with_extensions(
-                session, name, gate, upstream, self.toolset
+                session.tree_change(), user, self.toolset, session.cache
             )
         self.network = gate.network or policy.sandbox.network
         # Cut short, it would skip its teardown, and leave rows in a database for every later run to fail on.

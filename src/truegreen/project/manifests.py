@@ -5,13 +5,10 @@ Every check loads this module, so the readers of those files are in modules of t
 """
 
 from collections.abc import Iterable
-from typing import Literal
 
 from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.model.texts import text_of
-
-Ecosystem = Literal["javascript", "python"]
 
 PACKAGE_JSON = "package.json"
 DENO_CONFIGS = ("deno.json", "deno.jsonc")

@@ -19,7 +19,8 @@ from truegreen.execute.self_tests import blind_probe, blindness, usual_runtime
 from truegreen.features.guards.gates import contract_gates
 from truegreen.git.git import Git
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.project.drift.survey import find_drift
+from truegreen.project.drift.finding import DriftScope
+from truegreen.project.drift.survey import installed_drift
 from truegreen.project.installed.toolchain import user_path, which
 from truegreen.runners.versions import unsupported
 from truegreen.sandbox.bubblewrap import find_bubblewrap
@@ -209,7 +210,9 @@ def _gate(session: Session, name: str, gate: Gate) -> Iterator[Finding]:
     if problem := unsupported(gate, toolset):
         yield Finding("error", topic, problem)
         return
-    for drift in find_drift(session.tree, toolset.source, gate, toolset, session.cache):
+    for drift in installed_drift(
+        session.tree, DriftScope(gate.folder, gate.language), toolset, session.cache
+    ):
         yield Finding("error" if blocks(session, drift) else "warning", topic, drift.diagnostic)
     if not missing:
         runtimes = (

@@ -4,10 +4,10 @@ from functools import cached_property
 
 from truegreen.graph.digests import digests
 from truegreen.graph.files import Files
-from truegreen.project.declared import MANIFEST, Declared, normalise, read_declared
 from truegreen.graph.python.known import WITH_PYTEST, module_names
 from truegreen.graph.store import FactStore
 from truegreen.model.paths import basename, child, parent
+from truegreen.project.declared import MANIFEST, Declared, normalise, read_declared
 from truegreen.state.cache import Cache
 
 

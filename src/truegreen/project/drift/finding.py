@@ -5,11 +5,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.config.schema import Gate, Sandbox
+from truegreen.config.gates import Gate
+from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
+from truegreen.model.runner_spec import RunnerLanguage
 from truegreen.model.verdict import Diagnostic
-from truegreen.project.manifests import Ecosystem
 from truegreen.state.formats import code_digest
 
 _MOST_NAMED = 4
@@ -45,7 +46,7 @@ class DriftScope(Struct, frozen=True):
 
     folder: str
     # That of the gate's runner. A command has none, and may use any.
-    language: Ecosystem | None
+    language: RunnerLanguage | None
 
     @property
     def uses_node(self) -> bool:
@@ -64,7 +65,7 @@ class ExtensionUser(Struct, frozen=True):
     name: str
     gate: Gate
     # That of the gate's runner. A command has none.
-    language: Ecosystem | None
+    language: RunnerLanguage | None
     # The folders that hold the outputs of the gates that it needs.
     upstream_outputs: tuple[Path, ...]
     # It stands for guards, and has no table of its own in the config.

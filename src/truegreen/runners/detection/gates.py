@@ -10,9 +10,9 @@ from truegreen.model.paths import ancestors
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.linters import unsuited_linters
-from truegreen.project.detection.native import Extension, build_gate, find_extensions
 from truegreen.project.detection.packages import DENO_CONFIG, Package
 from truegreen.project.detection.scripts import NeedsShell, steps
+from truegreen.project.extensions import Extension, build_gate, find_extensions
 from truegreen.project.installed.toolchain import which
 from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.detect import detect_linters, detect_test_gates, is_python, with_generators
@@ -119,7 +119,7 @@ def _with_extension_builds(
         users = [
             name
             for name, gate in gates.items()
-            if gate.runner and extension.serves(RUNNERS[gate.runner])
+            if gate.runner and extension.language == RUNNERS[gate.runner].language
         ]
         build = build_gate(tree, extension)
         if not build or not users:
@@ -137,7 +137,7 @@ def _with_extension_builds(
 def _lacking_build_tool(extension: Extension, toolset: Toolset) -> str | None:
     if not which("cc", toolset.path):
         return "a C compiler"
-    if extension.language == "node":
+    if extension.language == "javascript":
         return next(
             (program for program in ("npm", "make") if not which(program, toolset.path)), None
         )
