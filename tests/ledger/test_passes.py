@@ -94,7 +94,7 @@ def test_pruning_removes_the_unused_ledgers_of_other_versions(ledger, tmp_path):
 
 def test_a_value_under_another_name_is_not_believed(ledger):
     ledger.add_gate_pass("key", ["green"], GatePass())
-    with sqlite3.connectledger.path as connection:
+    with sqlite3.connect(ledger.path) as connection:
         connection.execute("UPDATE gate_passes SET inputs = 'red'")
     assert ledger.gate_passes("key", ["green", "red"]) == {}
 

@@ -2,44 +2,51 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 from truegreen.git.store import Store
 from truegreen.git.tree import Tree
 
+# In `update-index --index-info`, this mode removes a path.
+_REMOVED_MODE = "0"
+
 
 def with_contents(store: Store, tree: Tree, contents: Mapping[str, bytes]) -> Tree:
-    git = store.git(store.folder, {}, {})
-    blobs = {
-        path: git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
-        .decode()
-        .strip()
-        for path, content in contents.items()
-    }
-    return _with_entries(
-        store, tree, ((_mode(tree, path), blob, path) for path, blob in blobs.items())
-    )
+    """`tree`, in which these paths have these contents. Each keeps its mode."""
+    return store.write_tree(partial(_write_with_contents, store, tree, dict(contents)))
 
 
 def with_paths_of(store: Store, tree: Tree, other: Tree, paths: Collection[str]) -> Tree:
     """`tree`, in which each of `paths` is as `other` has it, or gone if it has none."""
-    gone = [("0", "0" * len(tree.id), path) for path in paths if path not in other.blobs]
-    kept = [(_mode(other, path), other.blobs[path], path) for path in paths if path in other.blobs]
-    return _with_entries(store, tree, [*gone, *kept])
+    removed = []
+    taken = []
+    for path in paths:
+        if path in other.blobs:
+            taken.append(_entry(other.mode_of(path), other.blobs[path], path))
+        else:
+            removed.append(_entry(_REMOVED_MODE, "0" * len(tree.id), path))
+    return store.write_tree(partial(_write_with_entries, store, tree, removed + taken))
 
 
-def _mode(tree: Tree, path: str) -> str:
-    if path in tree.submodules:
-        return "160000"
-    return "120000" if path in tree.links else "100755" if path in tree.executables else "100644"
+def _write_with_contents(store: Store, tree: Tree, contents: Mapping[str, bytes]) -> str:
+    git = store.git()
+    entries = []
+    for path, content in contents.items():
+        blob = git.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+        entries.append(_entry(tree.mode_of(path), blob.decode().strip(), path))
+    return _write_with_entries(store, tree, entries)
 
 
-def _with_entries(store: Store, tree: Tree, entries: Iterable[tuple[str, str, str]]) -> Tree:
-    index = store.folder / f"index-{os.urandom(6).hex()}"
-    git = store.git(store.folder, {"GIT_INDEX_FILE": str(index)}, {})
-    lines = b"".join(os.fsencode(f"{mode} {blob}\t{path}\0") for mode, blob, path in entries)
+def _write_with_entries(store: Store, tree: Tree, entries: Iterable[bytes]) -> str:
+    index = store.new_index_path()
+    git = store.git(env={"GIT_INDEX_FILE": str(index)})
     try:
         git.run("read-tree", tree.id)
-        git.run("update-index", "-z", "--index-info", stdin=lines)
-        return store.tree(git.text("write-tree", "--missing-ok"))
+        git.run("update-index", "-z", "--index-info", stdin=b"".join(entries))
+        return git.text("write-tree", "--missing-ok")
     finally:
         index.unlink(missing_ok=True)
+
+
+def _entry(mode: str, blob: str, path: str) -> bytes:
+    return os.fsencode(f"{mode} {blob}\t{path}\0")

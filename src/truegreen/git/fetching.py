@@ -7,24 +7,41 @@ from truegreen.git.repository import Repository
 
 
 def fetch_command(repository: Repository, revision: str) -> str:
-    """For `revision` with its history. A CI's clone has one branch, so `--unshallow` alone would bring no other."""
-    remotes = list(repository.remotes())
+    """The `git fetch` that would bring `revision` with its history, for a hint.
+
+    A CI's clone has one branch, so `--unshallow` alone would bring no other.
+    """
+    words = ["git", "fetch"]
+    if repository.shallow:
+        words.append("--unshallow")
     name = re.split(r"[~^]|@\{", revision)[0]
-    short = name.removeprefix("refs/").removeprefix("remotes/")
-    remote = next((known for known in remotes if short.startswith(f"{known}/")), None)
-    if remote:
-        branch = short.removeprefix(f"{remote}/")
-        wanted = [f"+{'HEAD' if branch == 'HEAD' else f'refs/heads/{branch}'}:refs/remotes/{short}"]
-    elif repository.resolve(name or "HEAD"):
-        wanted = []
-    elif re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
-        wanted = [name]
-    elif re.fullmatch(r"[0-9a-f]{7,}", name):  # A remote cannot be asked for a short id.
-        wanted = ["+refs/heads/*:refs/remotes/{}/*"]
-    else:
-        wanted = [f"{name}:{name}"]
-    remote = remote or ("origin" if "origin" in remotes or not remotes else remotes[0])
-    deeper = ["--unshallow"] if repository.shallow else []
-    return shlex.join(
-        ["git", "fetch", *deeper, remote, *(spec.replace("{}", remote) for spec in wanted)]
-    )
+    words.extend(_remote_and_refspecs(repository, name))
+    return shlex.join(words)
+
+
+def _remote_and_refspecs(repository: Repository, name: str) -> list[str]:
+    remotes = list(repository.remotes())
+    short_name = name.removeprefix("refs/").removeprefix("remotes/")
+    for remote in remotes:
+        if short_name.startswith(f"{remote}/"):
+            return [remote, _tracking_refspec(remote, short_name.removeprefix(f"{remote}/"))]
+    remote = _default_remote(remotes)
+    if repository.resolve(name or "HEAD"):
+        return [remote]
+    if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
+        return [remote, name]
+    if re.fullmatch(r"[0-9a-f]{7,}", name):  # A remote cannot be asked for a short id.
+        return [remote, _tracking_refspec(remote, "*")]
+    return [remote, f"{name}:{name}"]
+
+
+def _tracking_refspec(remote: str, branch: str) -> str:
+    if branch == "HEAD":
+        return f"+HEAD:refs/remotes/{remote}/HEAD"
+    return f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+
+
+def _default_remote(remotes: list[str]) -> str:
+    if not remotes or "origin" in remotes:
+        return "origin"
+    return remotes[0]

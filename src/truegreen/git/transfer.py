@@ -1,39 +1,38 @@
 """Carries trees that we compare with from one machine's store to another's."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
+from truegreen.git.git import Git, as_lines
 from truegreen.git.store import Store
+
+_LIST_FOLDERS = ("rev-list", "--objects", "--no-object-names", "--filter=blob:none", "--stdin")
 
 
 def pack_trees(store: Store, tree: str, others: Mapping[str, Collection[str]]) -> bytes:
-    """What a clone that has `tree` needs to compare it with each of `others`, and to read those paths of it.
+    """A git pack for a clone that has `tree`, to compare it with each of the trees in `others`.
 
-    What git no longer has is left out.
+    It also holds the files at the paths that `others` gives for each. What git no longer has is
+    left out.
     """
-    git, differences = store.git(store.folder, {}, {}), store.tree(tree).changes_from(others)
+    differences = store.tree(tree).changes_from(others)
     if not differences:
         return b""
-    listing = ("rev-list", "--objects", "--no-object-names", "--filter=blob:none", "--stdin")
-    folders = git.run(*listing, stdin=_lines([*differences, f"^{tree}"]))
-    changes = (
-        change
-        for other, found in differences.items()
-        for path, change in found.items()
-        if path in others[other]
-    )
-    blobs = git.run(
-        "cat-file",
-        "--batch-check=%(objectname)",
-        stdin=_lines({one.before for one in changes if one.before}),
-    )
-    present = b"".join(line for line in blobs.splitlines(keepends=True) if b" " not in line)
-    return git.run("pack-objects", "--stdout", "-q", stdin=folders + present)
+    blobs = set()
+    for other, changes in differences.items():
+        for path, change in changes.items():
+            if change.before and path in others[other]:
+                blobs.add(change.before)
+    git = store.git()
+    folders = git.run(*_LIST_FOLDERS, stdin=as_lines([*differences, f"^{tree}"]))
+    return git.run("pack-objects", "--stdout", "-q", stdin=folders + _present(git, blobs))
 
 
 def unpack_trees(store: Store, pack: bytes) -> None:
-    """Git names each object by its content, so none can stand in for another."""
-    store.git(store.folder, {}, {}).run("unpack-objects", "-q", stdin=pack)
+    """Add a pack's objects. Git names each by its content, so none can stand in for another."""
+    store.git().run("unpack-objects", "-q", stdin=pack)
 
 
-def _lines(names: Iterable[str]) -> bytes:
-    return "".join(f"{name}\n" for name in names).encode()
+def _present(git: Git, ids: Collection[str]) -> bytes:
+    """The ids that git has, a line each. It answers `ID missing` for the others."""
+    answers = git.run("cat-file", "--batch-check=%(objectname)", stdin=as_lines(ids))
+    return b"".join(line for line in answers.splitlines(keepends=True) if b" " not in line)

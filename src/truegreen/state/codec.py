@@ -10,16 +10,17 @@ T = TypeVar("T")
 
 
 def dumps(value: object, indent: int | None = None) -> str:
+    """JSON in ASCII, for plain values and structs."""
     return json.dumps(msgspec.to_builtins(value), indent=indent)
 
 
 def loads(text: str | bytes, kind: type[T]) -> T:
-    """Raises `ValueError` for anything that is not a `kind`."""
+    """Read JSON as a `kind`. Raises `ValueError` for anything else."""
     return msgspec.convert(parsed(text), kind)
 
 
 def parsed(text: str | bytes) -> Any:
-    """Any JSON. msgspec's own decoder rejects the lone surrogates that a JavaScript string may hold."""
+    """Read any JSON. msgspec's decoder rejects the lone surrogates that JavaScript may write."""
     try:
         return json.loads(text)
     except RecursionError:
@@ -27,4 +28,5 @@ def parsed(text: str | bytes) -> Any:
 
 
 def digest(*values: object) -> str:
+    """A name for these values, which is the same on every machine."""
     return hashlib.sha256(dumps(values).encode()).hexdigest()[:32]

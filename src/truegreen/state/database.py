@@ -8,7 +8,7 @@ from threading import Lock
 from typing import Any
 
 from truegreen.state import log
-from truegreen.state.files import remove
+from truegreen.state.files import make_folder, remove
 
 # What can go wrong with a sound file. A garbled one gives errors of nearly every other kind.
 _TRANSIENT_ERRORS = (
@@ -80,7 +80,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(self._path.parent)
             connection = sqlite3.connect(self._path, timeout=10, check_same_thread=False)
             connection.executescript(f"PRAGMA synchronous = OFF; {self._schema}")
             self._connection = connection

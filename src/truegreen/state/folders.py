@@ -6,20 +6,30 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-_USUAL = {
-    "cache": ("Library/Caches", ".cache"),
-    "state": ("Library/Application Support", ".local/state"),
-}
+Kind = Literal["cache", "state"]
+
+_ON_MACOS = {"cache": "Library/Caches", "state": "Library/Application Support"}
+_ELSEWHERE = {"cache": ".cache", "state": ".local/state"}
 
 
 def cache_home() -> Path:
-    """Slots, objects and caches: all of it can be made again."""
+    """The folder for slots, objects and caches. All of it can be made again."""
     return _home("cache")
 
 
 def state_home() -> Path:
-    """The ledger and the runs."""
+    """The folder for the ledger and the runs."""
     return _home("state")
+
+
+def is_own(path: Path) -> bool:
+    """Whether `path` lies below one of those two folders, with no symlink on the way.
+
+    A symlink in a slot may lead anywhere, the user's checkout included.
+    """
+    if path.parent.resolve() != path.parent:
+        return False
+    return cache_home() in path.parents or state_home() in path.parents
 
 
 def folder_name(path: Path) -> str:
@@ -27,17 +37,17 @@ def folder_name(path: Path) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
 
 
-def user_folder(kind: Literal["cache", "state"]) -> Path:
+def user_folder(kind: Kind) -> Path:
     """Where this user's programs keep such files. platformdirs would add 8 ms to every commit."""
-    on_mac, elsewhere = _USUAL[kind]
     named = os.environ.get(f"XDG_{kind.upper()}_HOME", "")
-    return (
-        Path(named)
-        if os.path.isabs(named)
-        else Path.home() / (on_mac if sys.platform == "darwin" else elsewhere)
-    )
+    if os.path.isabs(named):
+        return Path(named)
+    if sys.platform == "darwin":
+        return Path.home() / _ON_MACOS[kind]
+    return Path.home() / _ELSEWHERE[kind]
 
 
-def _home(kind: Literal["cache", "state"]) -> Path:
-    home = os.environ.get("TRUEGREEN_HOME")
-    return (Path(home, kind) if home else user_folder(kind) / "truegreen").resolve()
+def _home(kind: Kind) -> Path:
+    if home := os.environ.get("TRUEGREEN_HOME"):
+        return Path(home, kind).resolve()
+    return (user_folder(kind) / "truegreen").resolve()

@@ -1,4 +1,4 @@
-"""What a command keeps for all of its run, and waits for before it exits. `os._exit` skips `atexit`."""
+"""Clean-up that must be done before the process exits. The command line skips `atexit`."""
 
 from contextlib import ExitStack
 

@@ -8,31 +8,37 @@ from pathlib import Path
 from threading import Event
 
 from truegreen.model.outcome import Cancelled
+from truegreen.state.files import make_room_for
+
+_POLL_SECONDS = 0.05
 
 
 @contextmanager
 def try_lock(path: Path, *, shared: bool = False) -> Iterator[bool]:
-    """Yield whether the lock was had, without waiting for it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    """Take a lock if it is free, and yield whether it was."""
+    descriptor = os.open(make_room_for(path), os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        try:
-            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
-            held = True
-        except BlockingIOError:
-            held = False
-        yield held
+        yield _acquire(descriptor, shared)
     finally:
         os.close(descriptor)
 
 
 @contextmanager
 def wait_for_lock(path: Path, cancel: Event, *, shared: bool = False) -> Iterator[None]:
-    """Raises `Cancelled` if that comes first."""
+    """Take a lock as soon as it is free. Raises `Cancelled` if `cancel` is set first."""
     while not cancel.is_set():
         with try_lock(path, shared=shared) as held:
             if held:
                 yield
                 return
-        cancel.wait(0.05)
+        cancel.wait(_POLL_SECONDS)
     raise Cancelled
+
+
+def _acquire(descriptor: int, shared: bool) -> bool:
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -33,12 +33,13 @@ def is_enabled() -> bool:
 
 def note(message: str) -> None:
     """Log one line, with the seconds since the start. Any thread may call this."""
-    if not is_enabled():
-        return
-    seconds = time.monotonic() - _STARTED
-    with suppress(OSError, ValueError):  # A closed stderr must not change a verdict.
-        sys.stderr.write(f"[{seconds:7.3f}] {plain(without_secrets(message))}\n")
-        sys.stderr.flush()
+    if is_enabled():
+        _write(f"[{time.monotonic() - _STARTED:7.3f}] {message}")
+
+
+def warn(message: str) -> None:
+    """Tell the user of something that truegreen did to its own state, even if the log is off."""
+    _write(f"warning: {message}")
 
 
 def command(argv: Iterable[str | os.PathLike[str]]) -> None:
@@ -62,3 +63,11 @@ def step(name: str) -> Iterator[None]:
 def without_secrets(text: str) -> str:
     """The text without the values of passed-in variables, and without the credentials in URLs."""
     return re.sub(_URL_CREDENTIALS, "***@", SECRETS.hidden_in(text))
+
+
+def _write(line: str) -> None:
+    if sys.stderr is None:
+        return
+    with suppress(OSError, ValueError):  # A closed stderr must not change a verdict.
+        sys.stderr.write(f"{plain(without_secrets(line))}\n")
+        sys.stderr.flush()

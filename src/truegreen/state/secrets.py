@@ -1,7 +1,7 @@
 """Keeps the values of passed-in variables out of all that truegreen writes or prints.
 
-Text from a gate leaves by four ways, and each asks `SECRETS`: a child's log, the files that a run keeps, a document
-such as the run record, and a pack for the shared ledger.
+Text from a gate leaves by five ways, and each asks `SECRETS`: a child's log, the files that a run
+keeps, a document such as the run record, a pack for the shared ledger, and truegreen's own logs.
 """
 
 import json
@@ -20,7 +20,8 @@ MASK = b"***"
 _SHORTEST = 4
 # A shorter value is hidden only where it stands as a word.
 _SHORTEST_WITHIN_WORDS = 8
-# Runners shorten and wrap what they print. So a piece of this length is hidden too, or less beside an ellipsis.
+# Runners shorten and wrap what they print. So a piece of this length is hidden too, or a shorter
+# one beside an ellipsis.
 _SHORTEST_PIECE = 12
 # Any such piece holds a whole block, so it is enough to search for those.
 _BLOCK = _SHORTEST_PIECE // 2
@@ -30,26 +31,20 @@ _SWITCH = (
     r"|test(ing)?|local|development|staging|prod(uction)?"
 )
 _URL_PASSWORD = r"://[^:/@\s]*:([^/\s]+)@"
+# A colour code ends in a letter, and so does an escaped line end.
+_ENDS_IN_ESCAPE = rb"(\x1b\[[\d;]*m|\\[nrt])\Z"
+_LONGEST_ESCAPE = 24
 # These fields name things. They hold no text of a child's, and later commands find things by them.
 _IDENTIFIERS = frozenset(
-    (
-        "id",
-        "name",
-        "file",
-        "project",
-        "tree",
-        "base",
-        "key",
-        "plan_id",
-        "terms",
-        "engine",
-        "kind",
-        "started",
-    )
-) | frozenset(("run_dir", "report_dir", "log", "reproduce", "published"))
+    {"id", "name", "file", "project", "kind", "engine", "started", "terms"}
+    | {"tree", "base", "key", "plan_id", "published"}
+    | {"run_dir", "report_dir", "log", "reproduce"}
+)
 
 
 class Secrets:
+    """Values to hide, in each of the spellings in which programs print them. It is false if empty."""
+
     def __init__(self, values: Iterable[str] = (), public: str = "") -> None:
         self.values: set[str] = set()
         self._forms: set[bytes] = set()
@@ -60,52 +55,67 @@ class Secrets:
         return bool(self.values)
 
     def add(self, values: Iterable[str], public: str) -> None:
-        """`public` is text that every reader of the repository knows. Nothing that occurs in it is hidden."""
+        """Hide these values too, but nothing in `public`, which all who read the repository know."""
         self._public += os.fsencode(public)
         for value in values:
-            is_plain = len(value.strip()) < _SHORTEST or re.fullmatch(_SWITCH, value)
-            if is_plain or value in public or _names_files(value):
+            if _is_ordinary(value) or value in public or _names_files(value):
                 continue
             self.values.add(value)
-            self._forms = self._forms | {form for form in _forms(value) if form not in self._public}
+            forms = {form for form in _forms(value) if form not in self._public}
+            # A new set, since another thread may be going through the old one.
+            self._forms = self._forms | forms
 
     def spans(self, content: bytes, *, pieces: bool = True) -> list[Span]:
-        """Where the values occur, in order and with no overlap."""
+        """Where the values occur, in order and with no overlap. `pieces` counts parts of them too."""
         found: list[Span] = []
         for form in self._forms:
-            found += _whole(form, content)
-            if pieces and len(form) >= _SHORTEST_PIECE:
-                found += (
-                    span
-                    for span in _pieces(form, content)
-                    if content[slice(*span)] not in self._public
-                )
+            found.extend(_whole(form, content))
+            if not pieces or len(form) < _SHORTEST_PIECE:
+                continue
+            for start, end in _pieces(form, content):
+                if content[start:end] not in self._public:
+                    found.append((start, end))
         return _joined(sorted(found))
 
     def hidden(self, content: bytes, *, pieces: bool = True) -> bytes:
-        parts, position = [], 0
+        """The content with `MASK` in place of each of its `spans`."""
+        kept = []
+        position = 0
         for start, end in self.spans(content, pieces=pieces):
-            parts.append(content[position:start])
+            kept.append(content[position:start])
             position = end
-        return MASK.join([*parts, content[position:]])
+        kept.append(content[position:])
+        return MASK.join(kept)
 
     def hidden_in(self, value: T) -> T:
-        """A text, or a copy of a record with the values hidden in each of its texts."""
-        return self._hidden_in(value) if self else value
+        """A text, or a copy of a record, with the values hidden in each of its texts."""
+        if not self:
+            return value
+        hidden: T = self._hidden_in(value)
+        return hidden
 
     def _hidden_in(self, value: Any) -> Any:
         if type(value) is str:
-            return self.hidden(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+            content = value.encode(errors="surrogatepass")
+            return self.hidden(content).decode(errors="surrogatepass")
         if isinstance(value, Struct):
-            names = (name for name in value.__struct_fields__ if name not in _IDENTIFIERS)
-            return structs.replace(
-                value, **{name: self._hidden_in(getattr(value, name)) for name in names}
-            )
+            return self._hidden_in_struct(value)
         if type(value) in (list, tuple):
             return type(value)(map(self._hidden_in, value))
         if type(value) is dict:
             return {key: self._hidden_in(item) for key, item in value.items()}
         return value
+
+    def _hidden_in_struct(self, value: Struct) -> Struct:
+        hidden = {}
+        for name in value.__struct_fields__:
+            if name not in _IDENTIFIERS:
+                hidden[name] = self._hidden_in(getattr(value, name))
+        return structs.replace(value, **hidden)
+
+
+def _is_ordinary(value: str) -> bool:
+    return len(value.strip()) < _SHORTEST or re.fullmatch(_SWITCH, value) is not None
 
 
 def _names_files(value: str) -> bool:
@@ -115,22 +125,37 @@ def _names_files(value: str) -> bool:
 
 def _forms(value: str) -> Iterator[bytes]:
     """The ways in which programs print a value. None is longer than one line."""
-    from html import escape
-    from urllib.parse import quote, quote_plus, unquote
+    from urllib.parse import unquote
 
     passwords = re.findall(_URL_PASSWORD, value)
     for text in (value, *passwords, *map(unquote, passwords)):
-        raw = os.fsencode(text)
-        quoted = (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text), repr(raw)[1:])
-        spellings = [text, escape(text), quote(raw), quote(raw, safe=""), quote_plus(raw)]
-        spellings += (literal[1:-1] for literal in quoted)
-        lines = (line.strip() for spelling in spellings for line in spelling.splitlines())
-        yield from (os.fsencode(line) for line in lines if len(line) >= _SHORTEST)
-        yield from _in_base64(raw)
+        for spelling in _spellings(text):
+            for line in map(str.strip, spelling.splitlines()):
+                if len(line) >= _SHORTEST:
+                    yield os.fsencode(line)
+        yield from _in_base64(os.fsencode(text))
+
+
+def _spellings(text: str) -> list[str]:
+    """The text as it is, in HTML, in a URL, and in the string literals of JSON and Python."""
+    from html import escape
+    from urllib.parse import quote, quote_plus
+
+    raw = os.fsencode(text)
+    spellings = [text, escape(text), quote(raw), quote(raw, safe=""), quote_plus(raw)]
+    literals = (
+        json.dumps(text),
+        json.dumps(text, ensure_ascii=False),
+        repr(text),
+        repr(raw).removeprefix("b"),
+    )
+    for literal in literals:
+        spellings.append(literal[1:-1])
+    return spellings
 
 
 def _in_base64(raw: bytes) -> Iterator[bytes]:
-    """What comes before a value, as in `user:password`, decides which of three ways it is encoded in."""
+    """What comes before a value, as in `user:password`, decides which of three codes it gets."""
     import base64
 
     yield base64.b64encode(raw)
@@ -146,12 +171,18 @@ def _whole(form: bytes, content: bytes) -> Iterator[Span]:
     start = content.find(form)
     while start >= 0:
         end = start + len(form)
-        # A colour code ends in a letter, and so does an escaped line end.
-        before = re.sub(rb"(\x1b\[[\d;]*m|\\[nrt])\Z", b" ", content[max(0, start - 24) : start])
-        is_word = not before[-1:].isalnum() and not content[end : end + 1].isalnum()
-        if is_word or len(form) >= _SHORTEST_WITHIN_WORDS:
+        if len(form) >= _SHORTEST_WITHIN_WORDS or _is_word(content, start, end):
             yield start, end
         start = content.find(form, end)
+
+
+def _is_word(content: bytes, start: int, end: int) -> bool:
+    if content[end : end + 1].isalnum():
+        return False
+    before = content[max(0, start - _LONGEST_ESCAPE) : start]
+    if re.search(_ENDS_IN_ESCAPE, before):
+        return True
+    return not before[-1:].isalnum()
 
 
 def _pieces(form: bytes, content: bytes) -> Iterator[Span]:
@@ -169,11 +200,10 @@ def _pieces(form: bytes, content: bytes) -> Iterator[Span]:
 
 def _widened(form: bytes, offset: int, content: bytes, position: int) -> Span:
     """As far as the two agree around a block that they share, and in whole characters."""
-    before = _common_length(
-        form[:offset][::-1], content[max(0, position - offset) : position][::-1]
-    )
-    after = _common_length(form[offset:], content[position : position + len(form)])
-    start, end = position - before, position + after
+    before = content[max(0, position - offset) : position]
+    after = content[position : position + len(form)]
+    start = position - _common_length(form[:offset][::-1], before[::-1])
+    end = position + _common_length(form[offset:], after)
     while start > 0 and _continues_character(content[start]):
         start -= 1
     while end < len(content) and _continues_character(content[end]):
@@ -183,7 +213,10 @@ def _widened(form: bytes, offset: int, content: bytes, position: int) -> Span:
 
 def _common_length(one: bytes, other: bytes) -> int:
     shorter = min(len(one), len(other))
-    return next((index for index in range(shorter) if one[index] != other[index]), shorter)
+    for index in range(shorter):
+        if one[index] != other[index]:
+            return index
+    return shorter
 
 
 def _continues_character(byte: int) -> bool:
@@ -191,14 +224,16 @@ def _continues_character(byte: int) -> bool:
 
 
 def _joined(spans: list[Span]) -> list[Span]:
+    """Sorted spans, with those that touch or overlap made into one."""
     joined: list[Span] = []
     for start, end in spans:
         if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+            last_start, last_end = joined.pop()
+            joined.append((last_start, max(end, last_end)))
         else:
             joined.append((start, end))
     return joined
 
 
-# Those of every config that this process has read.
+# Those of every config that this process has read. Like stdout, it belongs to the process.
 SECRETS = Secrets()
