@@ -69,7 +69,7 @@ class Arrivals:
                     yield from self._called_with(file, site)
 
     def _given_arguments_by(self, file: str, label: Label) -> Iterator[tuple[str, Label]]:
-        for site in self._sources.outlines[file].functions[label].work:
+        for site in self._sources.outlines[file].functions[label].argument_uses:
             if site.use is Use.HANDED:
                 yield from self._called_with(file, site)
 

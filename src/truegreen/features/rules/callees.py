@@ -9,7 +9,7 @@ from truegreen.features.rules.modules import ModulePattern
 from truegreen.graph.code.names import FILE, PACKAGE, Name, Path
 from truegreen.graph.code.sources import Sources, is_code
 from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, OWN, RESULT, UNKNOWN, Origin, Shape
-from truegreen.syntax.outline.globals import known_globals
+from truegreen.syntax.outline.globals import JAVASCRIPT_GLOBALS
 
 _FORWARDING = ("call", "apply")
 
@@ -97,9 +97,10 @@ class Callee:
         """Whether a free name in this file may stand for the package's export of that name."""
         if self._in_files or not self._in_package or "*" in self._in_package[0]:
             return False
-        return self._sources.imports[file].has_auto_imports and self._in_package[
-            0
-        ] not in known_globals(python=False)
+        return (
+            self._sources.imports[file].has_auto_imports
+            and self._in_package[0] not in JAVASCRIPT_GLOBALS
+        )
 
     def _place(self, path: Path) -> tuple[list[str], Path]:
         """The files that the pattern points into, and its path within them."""

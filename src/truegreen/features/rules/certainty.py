@@ -48,7 +48,7 @@ def is_run_by_receiver(sources: Sources, file: str, site: Site, depth: int = 0) 
     if not own:
         return site.wait is not Wait.NONE or any(origin[-1] in _RUNNERS for origin in receiver)
     for module, label in own if depth < _DEEPEST else ():
-        for use in sources.outlines[module].functions[label].work:
+        for use in sources.outlines[module].functions[label].argument_uses:
             if use.use is not Use.HANDED or is_run_by_receiver(sources, module, use, depth + 1):
                 return True
     return False

@@ -101,7 +101,7 @@ class Guards:
         """Where nothing is seen to call a function, or something unseen may, it counts as called where it is made."""
         outline = self._sources.outlines[file]
         function = outline.functions[label]
-        made_in = outline.contexts[function.made_in]
+        made_in = outline.contexts[function.defined_in]
         if self._is_guarded(file, made_in) or not self._is_loaded_unguarded(file):
             return
         callers = [

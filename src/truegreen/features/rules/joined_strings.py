@@ -15,7 +15,7 @@ def joined_matches(
     sources: Sources, path: str, pattern: str
 ) -> Iterator[tuple[str, Site, tuple[str, ...]]]:
     """Each match that lies in no one piece, with its site and the files that gave a piece."""
-    for pieces, site in sources.outlines[path].joined:
+    for pieces, site in sources.outlines[path].joined_strings:
         lenders: list[str] = []
         texts = _texts(sources, path, pieces, lenders)
         found = re.search(pattern, "".join(texts))

@@ -31,7 +31,7 @@ from truegreen.syntax.outline.facts import (
 )
 
 _DEEPEST_HANDLER = 5
-_GOES_TO = {End.RAISES: After.FAILURE, End.MARKS: After.SUCCESS}
+_GOES_TO = {End.RAISES: After.FAILURE, End.SETS_STATUS: After.SUCCESS}
 
 
 class _Way(NamedTuple):
@@ -145,7 +145,9 @@ class RequiredCalls:
             function, inside = self._sources.outlines[module].functions[label], _Way(module, label)
             # What is called before it is handed over can only fail there as a promise.
             is_running = site.use is Use.CALLED and not function.is_generator
-            work = (one for one in function.work if one.use is Use.INSPECTED or not is_running)
+            work = (
+                one for one in function.argument_uses if one.use is Use.INSPECTED or not is_running
+            )
             work = (one for one in work if one.use is not Use.HANDED or one.wait is Wait.AWAITED)
             if not all(self._exits(inside, self._context(inside, one), End.RAISES) for one in work):
                 yield function
@@ -293,7 +295,8 @@ class RequiredCalls:
             is_inside=way.is_inside or self._is_wrapped(way.file, context.wrappers),
             is_first=way.is_first and context.is_first,
             exits=not self._wanted.exits_on_failure or self._passes_failure_on(way, site),
-            keeps_status=not self._wanted.exits_on_failure or self._exits(way, context, End.MARKS),
+            keeps_status=not self._wanted.exits_on_failure
+            or self._exits(way, context, End.SETS_STATUS),
         )
 
     def _passes_failure_on(self, way: _Way, site: Site) -> bool:
@@ -316,7 +319,7 @@ class RequiredCalls:
             ends = {self._end(way.file, ending, 0) for ending in endings}
             undoing = (
                 {End.SUCCEEDS}
-                if state is End.MARKS
+                if state is End.SETS_STATUS
                 else {End.SUCCEEDS, End.QUITS, End.RETURNS, End.JUMPS}
             )
             if ends - FAILING if after is After.FAILURE else ends & undoing:
@@ -329,7 +332,7 @@ class RequiredCalls:
         return way.exits if state is End.RAISES else state is End.EXITS or way.keeps_status
 
     def _end(self, file: str, ending: Ending, depth: int) -> End:
-        end = End.MARKS if ending.end is End.MARKS else End.GOES_ON
+        end = End.SETS_STATUS if ending.end is End.SETS_STATUS else End.GOES_ON
         for origin in ending.calls if depth < _DEEPEST_HANDLER else ():
             for module, label in self._functions(file, origin):
                 called = self._end(

@@ -9,7 +9,7 @@ from truegreen.graph.code.sources import Sources
 from truegreen.model.paths import basename, parent
 from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.outline.facts import GLOBAL
-from truegreen.syntax.outline.globals import known_globals
+from truegreen.syntax.outline.globals import JAVASCRIPT_GLOBALS
 
 _TAG = re.compile(r"<([A-Z][\w-]*|\w+-[\w-]+)")
 
@@ -23,7 +23,7 @@ class AutoImports:
 
     def offers(self, name: str) -> list[tuple[str, str]]:
         """Each file from which a free name may come, with the export that it stands for."""
-        if name in known_globals(python=False):
+        if name in JAVASCRIPT_GLOBALS:
             return []
         defaults = [(file, "default") for file in self._by_file_name.get(name.lower(), ())]
         return self._by_export.get(name) or defaults

@@ -7,8 +7,8 @@ from truegreen.graph.code.parsed import program_of
 from truegreen.graph.code.sources import Sources
 from truegreen.syntax.dialects import dialect_of
 from truegreen.syntax.outline.facts import COMPUTED, GLOBAL, RESULT, Origin
-from truegreen.syntax.outline.globals import known_globals
-from truegreen.syntax.outline.meaning import Meaning
+from truegreen.syntax.outline.globals import JAVASCRIPT_GLOBALS, PYTHON_GLOBALS
+from truegreen.syntax.outline.resolver import Resolver
 from truegreen.syntax.outline.unbound import free_names, taken_from_modules, used_too_early
 
 
@@ -42,8 +42,10 @@ def _unbound(sources: Sources, path: str) -> Iterator[str]:
     language = dialect_of(path)
     assert language
     body = program_of(sources.content(path), language, sources.cache).body
-    meaning = Meaning(body)
-    for name in free_names(body, meaning.scopes) - known_globals(python=path.endswith(".py")):
+    meaning = Resolver(body)
+    for name in free_names(body, meaning.scopes) - (
+        PYTHON_GLOBALS if path.endswith(".py") else JAVASCRIPT_GLOBALS
+    ):
         is_from_star = len(sources.names.of(path, (GLOBAL, name))) > 1
         if not is_from_star:
             yield f"names {name}, which is not defined there"

@@ -1,30 +1,62 @@
-"""The outline of one file. Imports no parser."""
+"""The outline of one file: what rules need to know of it, in a form that can be cached.
+
+Imports no parser.
+"""
 
 from enum import IntEnum
 
 from msgspec import Struct
 
-# What an expression refers to: a specifier or one of the three roots below, then the members taken from it.
+# What an expression refers to: a root, then the steps taken from it. The root is the specifier of
+# a module, or one of `GLOBAL`, `OWN` and `UNKNOWN`. `fs.readFile` is ("node:fs", "readFile").
 Origin = tuple[str, ...]
-GLOBAL, OWN, UNKNOWN = "<global>", "<own>", "<unknown>"
-# Steps in an origin: the result of a call, and a member whose name is computed.
-RESULT, COMPUTED = "()", "<computed>"
+GLOBAL = "<global>"
+# Something that the file defines.
+OWN = "<own>"
+UNKNOWN = "<unknown>"
+# The step that a call takes.
+RESULT = "()"
+# The step to a member whose name is computed.
+COMPUTED = "<computed>"
+
+# The events whose listeners hear of failures that nothing else catches.
 CATCH_ALLS = ("unhandledRejection", "uncaughtException")
-# A definition in the file, by its dotted path. The top level is "", and an anonymous function starts with "@".
+
+# A definition in the file, by its dotted path. One without a name starts with "@", and a local
+# variable has "@" and a number after its name.
 Label = str
-# The choices that lead to some code within its function: the number of each, and whether its condition held.
+TOP_LEVEL = ""
+
+# The choices that lead to some code within its function: the number of each, and whether its
+# condition held.
 Branches = tuple[tuple[int, bool], ...]
 # A string in parts: texts, and the imported constants between them.
 Pieces = tuple[str | Origin, ...]
 
 
+def is_imported(origin: Origin) -> bool:
+    """Whether the origin starts at another module."""
+    return origin[0] not in (GLOBAL, OWN, UNKNOWN)
+
+
+def before_step(origin: Origin, step: str) -> Origin:
+    """The origin up to where it first takes this step, or all of it if it never does."""
+    if step in origin:
+        return origin[: origin.index(step)]
+    return origin
+
+
 def spelling(origin: Origin) -> str:
     """The dotted name of a global, or of something in a module of the standard library."""
-    root = () if origin[0] == GLOBAL else (origin[0].removeprefix("node:"),)
-    return ".".join(step for step in (*root, *origin[1:]) if step != "default")
+    steps = list(origin[1:])
+    if origin[0] != GLOBAL:
+        steps.insert(0, origin[0].removeprefix("node:"))
+    return ".".join(step for step in steps if step != "default")
 
 
 class Use(IntEnum):
+    """What the code does with a value."""
+
     INSPECTED = 0  # Tested, or given another name that is followed.
     CALLED = 1
     HANDED = 2  # An argument of a call, which will probably call it.
@@ -32,29 +64,39 @@ class Use(IntEnum):
 
 
 class Wait(IntEnum):
+    """What the code does with a value that may be a promise."""
+
     NONE = 0
     AWAITED = 1
     RETURNED = 2
 
 
 class End(IntEnum):
+    """How some statements finish."""
+
     GOES_ON = 0
     SUCCEEDS = 1  # Exits with a status that may be 0.
-    EXITS = 2
-    MARKS = 3  # Sets a status that is not 0, and goes on.
+    EXITS = 2  # Exits with a status that is not 0.
+    SETS_STATUS = 3  # Sets a status that is not 0, and goes on.
     RAISES = 4
     QUITS = 5  # Exits with the status that has been set.
     RETURNS = 6
     JUMPS = 7
 
     def then(self, later: "End") -> "End":
-        """How it ends if it goes on to that."""
-        if self is End.MARKS and later in (End.GOES_ON, End.RETURNS, End.JUMPS, End.QUITS):
-            return End.EXITS if later is End.QUITS else self
-        return later if self in (End.GOES_ON, End.MARKS) else self
+        """How these statements finish together with later ones."""
+        if self is End.GOES_ON:
+            return later
+        if self is not End.SETS_STATUS:
+            return self
+        if later is End.QUITS:
+            return End.EXITS
+        if later in (End.GOES_ON, End.RETURNS, End.JUMPS):
+            return self
+        return later
 
 
-FAILING = frozenset({End.EXITS, End.MARKS, End.RAISES})
+FAILING = frozenset({End.EXITS, End.SETS_STATUS, End.RAISES})
 
 
 class After(IntEnum):
@@ -66,14 +108,16 @@ class After(IntEnum):
 
 
 class Shape(IntEnum):
-    VALUE = 0
+    """What kind of thing a label names."""
+
+    VALUE = 0  # Anything whose members are not all known.
     FUNCTION = 1
     ASYNC = 2
     CLOSED = 3  # A class or an object, all of whose members are known.
 
 
 class Ending(Struct, frozen=True, array_like=True, gc=False):
-    """How some statements end, unless one of the `calls` that they certainly make ends them first."""
+    """How some statements end, unless one of the `calls` that they always make ends them first."""
 
     end: End
     calls: tuple[Origin, ...] = ()
@@ -91,46 +135,53 @@ class Condition(Struct, frozen=True, array_like=True, gc=False):
 class Context(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Where in its function some code stands."""
 
-    function: Label = ""
+    function: Label = TOP_LEVEL
     conditions: tuple[Condition, ...] = ()
-    # The calls and `with` blocks around it.
+    # The calls and `with` blocks around it, innermost first.
     wrappers: tuple[Origin, ...] = ()
     # What runs once it has failed or not, innermost first. One `try` may have several handlers.
     handlers: tuple[tuple[Ending, ...], ...] = ()
+    # Only declarations and imports come before it in its function, or after it.
     is_first: bool = False
     is_last: bool = False
     is_dead: bool = False
     # It runs only if the file is the program, and not when it is imported.
     is_main_only: bool = False
-    # Without those whose other side leaves the function, and those that ask whether the file is the program.
+    # Left out are the choices whose other side leaves the function, and those that ask whether the
+    # file is the program.
     branches: Branches = ()
 
 
 class Site(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """One place where something is used."""
+
     line: int
-    # An index into `contexts`.
+    # An index into the outline's `contexts`.
     context: int
     use: Use = Use.INSPECTED
     wait: Wait = Wait.NONE
 
 
 class Reference(Struct, array_like=True, gc=False):
-    """The sites of an expression, which is one of `origins`."""
+    """The sites of an expression that refers to one of `origins`."""
 
     origins: tuple[Origin, ...]
     sites: list[Site]
 
 
 class Function(Struct, array_like=True):
-    # The context in which it is made. A hoisted function exists before any condition is tested.
-    made_in: int
+    """What a caller needs to know of a function."""
+
+    # An index into `contexts`. A hoisted function exists before any condition is tested.
+    defined_in: int
     ending: Ending
     # Something that we cannot follow may call it.
     is_decorated: bool
-    # Where it, or a function within it, runs what it was handed: it calls, awaits or hands on a parameter, or yields.
-    work: list[Site] = []
+    # Where it, or a function within it, runs what it was given: it calls, awaits or hands on a
+    # parameter, or yields.
+    argument_uses: list[Site] = []
     decorators: tuple[Origin, ...] = ()
-    # It handles a failure of that work, and somewhere throws or exits.
+    # It handles a failure of one of those uses, and somewhere throws or exits.
     may_fail: bool = False
     is_async: bool = False
     is_generator: bool = False
@@ -138,19 +189,25 @@ class Function(Struct, array_like=True):
 
 
 class Outline(Struct, array_like=True):
+    """What a file defines, calls, names and spells."""
+
     contexts: list[Context] = []
     references: list[Reference] = []
     # Free names, imported names, properties and keys that are looked up.
     names: dict[str, list[Site]] = {}
     # Literals, the pieces of templates, and what constants fold to.
     strings: dict[str, list[Site]] = {}
-    # The strings that are put together with something imported, and what each top-level constant spells.
-    joined: list[tuple[Pieces, Site]] = []
+    # The strings that are put together with something imported.
+    joined_strings: list[tuple[Pieces, Site]] = []
+    # What each top-level constant spells.
     texts: dict[Label, Pieces] = {}
+    # By specifier.
     imports: dict[str, list[Site]] = {}
     functions: dict[Label, Function] = {}
     shapes: dict[Label, Shape] = {}
+    # What else a label stands for.
     aliases: dict[Label, tuple[Origin, ...]] = {}
+    # What each class inherits from.
     bases: dict[Label, tuple[Origin, ...]] = {}
     exports: dict[str, tuple[Origin, ...]] = {}
     # The modules all of whose exports are this one's too.

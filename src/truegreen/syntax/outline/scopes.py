@@ -1,82 +1,91 @@
 """Finds the variable that each name stands for."""
 
-from truegreen.syntax.terms.term import THIS, Kind, Term, dotted
+from truegreen.syntax.terms.term import EAGER_DEFAULTS, THIS, Kind, Term, dotted, is_call_of
 
 
 class Variable:
-    """`values` are all that it is ever given, in any order."""
+    """One declared name. Its label is that name, with a number unless it is at the top level."""
 
-    def __init__(self, name: str, label: str) -> None:
+    def __init__(self, label: str, *, is_top_level: bool) -> None:
         self.label = label
-        self.is_top_level = name == label
+        self.is_top_level = is_top_level
+        # All that it is ever given, in any order.
         self.values: list[Term] = []
         self.is_awaited = False
 
     @property
     def only_value(self) -> Term | None:
-        return self.values[0] if len(self.values) == 1 else None
+        """Its value, if it is a constant."""
+        if len(self.values) == 1:
+            return self.values[0]
+        return None
 
 
 class _Scope:
     def __init__(self, parent: "_Scope | None", *, is_function: bool) -> None:
         self.parent = parent
-        self.function: _Scope = self if is_function or parent is None else parent.function
         self.variables: dict[str, Variable] = {}
+        # The nearest scope that is a function's, or the top level.
+        self.function: _Scope = self
+        if parent and not is_function:
+            self.function = parent.function
         # Where the defaults of its parameters are evaluated.
         self.defaults = self
 
     def find(self, name: str) -> Variable | None:
         scope: _Scope | None = self
-        while scope and name not in scope.variables:
+        while scope:
+            if name in scope.variables:
+                return scope.variables[name]
             scope = scope.parent
-        return scope.variables[name] if scope else None
+        return None
 
 
 class Scopes:
+    """The variables of a program. A name may be used before its declaration."""
+
     def __init__(self, body: Term) -> None:
         # For each name and declaration. A global is not among them.
         self.variables: dict[Term, Variable] = {}
         # What a parameter is known to be given: the module, in `import("a").then(module => …)`.
         self.arguments: dict[Term, Term] = {}
         self._top = _Scope(None, is_function=True)
-        self._names: list[tuple[Term, _Scope, bool]] = []
+        # Each use of a name, with its scope and whether it is awaited.
+        self._uses: list[tuple[Term, _Scope, bool]] = []
         self._assignments: list[Term] = []
-        self._count = 0
-        self._visit(body, self._top, False)
-        self._link()
+        self._declared = 0
+        self._visit(body, self._top, is_awaited=False)
+        self._resolve_uses()
+        self._add_assigned_values()
 
     @property
     def top_level(self) -> dict[str, Variable]:
+        """The variables of the module itself, by name."""
         return self._top.variables
 
-    def _link(self) -> None:
-        for name, scope, is_awaited in self._names:
-            if variable := scope.find(name.text):
-                self.variables[name] = variable
-                variable.is_awaited |= is_awaited
-        for assignment in self._assignments:
-            target, value = assignment.parts
-            if variable := self.variables.get(target):
-                variable.values += (
-                    [value, Term(Kind.OTHER, value.line)] if assignment.text else [value]
-                )
+    def only_value(self, name: Term) -> Term | None:
+        """The value of the constant that this term names, if it names one."""
+        if variable := self.variables.get(name):
+            return variable.only_value
+        return None
 
     def _visit(self, term: Term, scope: _Scope, is_awaited: bool) -> None:
         kind = term.kind
         if kind is Kind.NAME:
-            self._names.append((term, scope, is_awaited))
-        elif kind is Kind.LET or kind is Kind.VAR:
-            self.variables[term] = variable = self._declare(
-                term.text, scope if kind is Kind.LET else scope.function
-            )
-            variable.values += term.parts
+            self._uses.append((term, scope, is_awaited))
+        elif kind is Kind.LET:
+            self._add_declaration(term, scope)
+        elif kind is Kind.VAR:
+            self._add_declaration(term, scope.function)
         elif kind is Kind.ASSIGN:
             self._assignments.append(term)
         elif kind is Kind.CALL:
             self._note_imported_argument(term)
+        elif kind is Kind.AWAIT:
+            is_awaited = True
         elif kind is Kind.FUNCTION:
-            outer, scope, is_awaited = scope, _Scope(scope, is_function=True), False
-            scope.defaults = outer if "eager" in term.text else scope
+            scope = _function_scope(term, scope)
+            is_awaited = False
         elif kind is Kind.PARAMETER:
             scope = scope.defaults
         elif kind is Kind.BLOCK or kind is Kind.LOOP:
@@ -85,22 +94,52 @@ class Scopes:
             scope = _Scope(scope, is_function=False)
             self._declare(THIS, scope).values.append(term)
         for part in term.parts:
-            self._visit(part, scope, is_awaited or kind is Kind.AWAIT)
+            self._visit(part, scope, is_awaited)
+
+    def _add_declaration(self, declaration: Term, scope: _Scope) -> None:
+        variable = self._declare(declaration.text, scope)
+        variable.values.extend(declaration.parts)
+        self.variables[declaration] = variable
 
     def _declare(self, name: str, scope: _Scope) -> Variable:
         if name not in scope.variables:
-            self._count += 1
-            scope.variables[name] = Variable(
-                name, name if scope is self._top else f"{name}@{self._count}"
-            )
+            self._declared += 1
+            if scope is self._top:
+                scope.variables[name] = Variable(name, is_top_level=True)
+            else:
+                scope.variables[name] = Variable(f"{name}@{self._declared}", is_top_level=False)
         return scope.variables[name]
 
     def _note_imported_argument(self, call: Term) -> None:
-        callee, *given = call.parts
-        if not (given and given[0].kind is Kind.FUNCTION and dotted(callee) == ".then"):
+        callee, *arguments = call.parts
+        if not arguments or arguments[0].kind is not Kind.FUNCTION or dotted(callee) != ".then":
             return
         promise = callee.parts[0]
-        if promise.kind is Kind.CALL and dotted(promise.parts[0]) == "import":
-            for term in given[0].parts[0].walk():
-                if term.kind is Kind.PARAMETER and term.text == "0":
-                    self.arguments[term] = promise
+        if not is_call_of(promise, "import"):
+            return
+        for parameter in arguments[0].parts[0].find_all(Kind.PARAMETER):
+            if parameter.text == "0":
+                self.arguments[parameter] = promise
+
+    def _resolve_uses(self) -> None:
+        for name, scope, is_awaited in self._uses:
+            if variable := scope.find(name.text):
+                self.variables[name] = variable
+                variable.is_awaited |= is_awaited
+
+    def _add_assigned_values(self) -> None:
+        for assignment in self._assignments:
+            target, value = assignment.parts
+            variable = self.variables.get(target)
+            if variable is None:
+                continue
+            variable.values.append(value)
+            if assignment.text:  # What an update such as `+=` gives is unknown.
+                variable.values.append(Term(Kind.OTHER, value.line))
+
+
+def _function_scope(function: Term, outer: _Scope) -> _Scope:
+    scope = _Scope(outer, is_function=True)
+    if EAGER_DEFAULTS in function.text:
+        scope.defaults = outer
+    return scope

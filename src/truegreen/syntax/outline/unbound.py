@@ -1,55 +1,52 @@
-"""The names that a program uses without having given them a value, and what it takes from other modules."""
+"""The names that a program uses without giving them a value, and what it takes from modules."""
 
 from collections.abc import Iterator
 
-from truegreen.syntax.outline.facts import GLOBAL, OWN, UNKNOWN, Origin
-from truegreen.syntax.outline.meaning import Meaning
+from truegreen.syntax.outline.facts import Origin, is_imported
+from truegreen.syntax.outline.resolver import Resolver
 from truegreen.syntax.outline.scopes import Scopes
-from truegreen.syntax.terms.term import THIS, Kind, Term
-
-_DECLARATIONS = (Kind.LET, Kind.VAR)
+from truegreen.syntax.terms.term import DECLARATIONS, HOISTED, THIS, Kind, Term
 
 
 def free_names(body: Term, scopes: Scopes) -> set[str]:
-    """Those that no scope around them declares."""
-    return {
-        term.text for term in body.walk() if term.kind is Kind.NAME and term not in scopes.variables
-    } - {THIS}
+    """The names that no scope around them declares."""
+    names = {name.text for name in body.find_all(Kind.NAME) if name not in scopes.variables}
+    return names - {THIS}
 
 
 def used_too_early(body: Term, scopes: Scopes) -> set[str]:
     """The variables that a function, or the top level, reads before its own declaration of them."""
-    found = set()
-    for function in (body, *(term for term in body.walk() if term.kind is Kind.FUNCTION)):
-        terms = list(_as_evaluated(function))
-        waiting = {
-            scopes.variables[term]
-            for term in terms
-            if term.kind in _DECLARATIONS and not _is_hoisted(term)
-        }
-        for term in terms:
-            if term.kind in _DECLARATIONS:
-                waiting.discard(scopes.variables[term])
-            elif term.kind is Kind.NAME and scopes.variables.get(term) in waiting:
-                found.add(term.text)
-    return found
+    names: set[str] = set()
+    for function in (body, *body.find_all(Kind.FUNCTION)):
+        names.update(_used_too_early_in(function, scopes))
+    return names
 
 
-def taken_from_modules(body: Term, meaning: Meaning) -> set[Origin]:
-    """Each specifier, with the names that lead from its module to something that the program uses."""
-    origins = (meaning.only_origin(term) for term in body.walk() if term.kind is Kind.MEMBER)
-    return {origin for origin in origins if origin[0] not in (GLOBAL, OWN, UNKNOWN)}
+def taken_from_modules(body: Term, resolver: Resolver) -> set[Origin]:
+    """Each specifier, with the names that lead from its module to something that is used."""
+    origins = map(resolver.only_origin, body.find_all(Kind.MEMBER))
+    return set(filter(is_imported, origins))
 
 
-def _as_evaluated(term: Term) -> Iterator[Term]:
+def _used_too_early_in(function: Term, scopes: Scopes) -> Iterator[str]:
+    terms = list(_in_evaluation_order(function))
+    undeclared = {scopes.variables[term] for term in terms if _is_unhoisted_declaration(term)}
+    for term in terms:
+        if term.kind in DECLARATIONS:
+            undeclared.discard(scopes.variables[term])
+        elif term.kind is Kind.NAME and scopes.variables.get(term) in undeclared:
+            yield term.text
+
+
+def _in_evaluation_order(term: Term) -> Iterator[Term]:
     """Each term after its parts, leaving out the functions and classes within."""
     for part in term.parts:
         if part.kind not in (Kind.FUNCTION, Kind.CLASS):
-            yield from _as_evaluated(part)
+            yield from _in_evaluation_order(part)
     yield term
 
 
-def _is_hoisted(declaration: Term) -> bool:
-    return any(
-        value.kind is Kind.FUNCTION and "hoisted" in value.text for value in declaration.parts
-    )
+def _is_unhoisted_declaration(term: Term) -> bool:
+    if term.kind not in DECLARATIONS:
+        return False
+    return not any(value.kind is Kind.FUNCTION and HOISTED in value.text for value in term.parts)

@@ -36,7 +36,7 @@ class Shell(Lowering):
 
     @lowers("program")
     def _program(self, node: Node) -> Term:
-        """An assignment that may not run makes its variable unknown, unless nothing else sets it."""
+        """An assignment that may not run gives an unknown value, unless it is the only one."""
         assignments = list(self._assignments(node, may_not_run=False))
         terms = [assignment.term for assignment in assignments]
         times_set = Counter(dotted(term.parts[0]).partition(".")[0] for term in terms)
