@@ -16,7 +16,8 @@ from tests.runners.harness import project as job_for
 from tests.support.project import Project
 from truegreen.execute.rundir import load_run
 from truegreen.features.coverage.counts import count_file
-from truegreen.features.coverage.measure import NoReport, measure
+from truegreen.features.coverage.measure import measure
+from truegreen.features.coverage.measurement import NoReport
 from truegreen.features.coverage.reconcile import read_layers
 from truegreen.features.shards.merge import Merger
 from truegreen.features.shards.saved import load_plan

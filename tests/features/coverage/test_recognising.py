@@ -2,7 +2,7 @@
 
 import json
 
-from truegreen.features.coverage.javascript.maps import Place
+from truegreen.features.coverage.javascript.locations import Location
 from truegreen.features.coverage.javascript.recognise import Program, Recogniser
 from truegreen.features.coverage.javascript.sources import Sources
 from truegreen.git.git import Git
@@ -23,8 +23,8 @@ def test_a_script_counts_only_for_the_source_that_it_surely_is(project):
     recogniser = Recogniser(Sources(tree, SOURCES, Cache(project.base / "cache.sqlite")), [])
 
     def answer(url, text, source_map=None):
-        found = recogniser.by_text(text, source_map, Place.of(url, "/root"), "/root")
-        return list(found.links) if isinstance(found, Program) else found
+        found = recogniser.by_text(text, source_map, Location.of_script(url, "/root"), "/root")
+        return list(found.links) if isinstance(found, Program) else found and found.why
 
     assert answer("http://localhost/static/b/twin.js", TWIN) == ["b/twin.js"]
     assert "same as each" in answer("blob:null/1", TWIN)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.features.coverage.harness import HERE, measured, node
 from tests.support.istanbul import Comparison, oracle_modules
-from truegreen.features.coverage.measure import layer_of_plain_captures
+from truegreen.features.coverage.javascript.plain_captures import layer_of_plain_captures
 from truegreen.features.coverage.measurement import State, Witness
 from truegreen.model.covered import Ratio
 from truegreen.model.verdict import Refusal

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from tests.features.coverage.harness import HERE, against_istanbul, generated, measured, node
 from tests.support.istanbul import METRICS
-from truegreen.features.coverage.measure import layer_of_plain_captures
+from truegreen.features.coverage.javascript.plain_captures import layer_of_plain_captures
 from truegreen.features.coverage.measurement import State
 
 TRUTH = json.loads((HERE / "truth/truth.json").read_text())
@@ -105,5 +105,5 @@ def test_the_result_does_not_depend_on_how_many_captures_are_judged_together(pro
     together = measured(project, ["f.js"], (folder, layer))
     arms = [arm for branch in together.files[0].branches for arm in branch.arms]
     assert [(arm.count, arm.by.bit_count()) for arm in arms] == [(1, 1), (3, 3), (4, 4), (2, 2)]
-    monkeypatch.setattr("truegreen.features.coverage.measure._WAITING", 0)
+    monkeypatch.setattr("truegreen.features.coverage.javascript.measure._MOST_WAITING", 0)
     assert measured(project, ["f.js"], (folder, layer)) == together

@@ -1,4 +1,4 @@
-"""What captures prove of each source file."""
+"""What captures prove of each source file, in a form that is the same for every language."""
 
 from enum import StrEnum
 
@@ -9,6 +9,8 @@ from truegreen.model.verdict import Diagnostic
 
 
 class State(StrEnum):
+    """What is known of whether some code ran."""
+
     PROVEN = "proven"
     # It may have run, but no counter shows it. It earns nothing.
     UNPROVABLE = "unprovable"
@@ -16,7 +18,7 @@ class State(StrEnum):
 
 
 class Span(Struct, frozen=True, array_like=True):
-    """As istanbul has it: lines from 1, and columns from 0 in UTF-16 units."""
+    """A range as istanbul has it: lines from 1, and columns from 0 in UTF-16 units."""
 
     line: int
     column: int
@@ -36,19 +38,24 @@ class Item(Struct):
 
 
 class Function(Struct):
+    """A function, which counts as run once its body has begun."""
+
     name: str
     item: Item
 
 
 class Branch(Struct):
-    # istanbul's name for it: `if`, `cond-expr`, `binary-expr`, `switch` or `default-arg`. In Python, `arc`.
+    """A choice. Each of its arms counts on its own."""
+
+    # istanbul's name for it: `if`, `cond-expr`, `binary-expr`, `switch` or `default-arg`. In
+    # Python, `arc`.
     kind: str
     span: Span
     arms: list[Item]
 
 
 class FileCoverage(Struct, kw_only=True):
-    """Its lines follow from its statements, as in istanbul: a line counts if a statement that starts on it does."""
+    """One source. As in istanbul, a line counts if a statement that starts on it does."""
 
     path: str
     blob: str
@@ -57,14 +64,25 @@ class FileCoverage(Struct, kw_only=True):
     branches: list[Branch] = []
     bytes: Ratio = Ratio()
 
+    def arms(self) -> list[Item]:
+        """The arms of all branches."""
+        arms = []
+        for branch in self.branches:
+            arms += branch.arms
+        return arms
+
 
 class Witness(Struct, frozen=True):
+    """A test file in one layer, which a report names as having proved an item."""
+
     layer: str
     test: str
 
 
 class Measurement(Struct, kw_only=True):
-    # Every file of the denominator, by path.
+    """All that some layers of captures prove, and what in them could not be used."""
+
+    # Every file that is counted, in the order of their paths.
     files: list[FileCoverage]
     witnesses: list[Witness] = []
     calls_without_blocks: list[BlocklessCall] = []
@@ -73,3 +91,11 @@ class Measurement(Struct, kw_only=True):
     faults: list[Diagnostic] = []
     # Functions of which the only records lack blocks.
     without_blocks: list[Diagnostic] = []
+
+
+class NoReport(Exception):
+    """The code that ran cannot be tied to today's sources, so any figure would mislead."""
+
+    def __init__(self, diagnostics: list[Diagnostic]) -> None:
+        super().__init__("; ".join(diagnostic.message for diagnostic in diagnostics))
+        self.diagnostics = diagnostics

@@ -15,10 +15,11 @@ from truegreen.config.coverage import Coverage
 from truegreen.config.gates import EachGate, TestGate
 from truegreen.execute.rundir import CAPTURES, REPORT
 from truegreen.features.coverage.builds import built_artifacts
-from truegreen.features.coverage.counts import added, count_file
+from truegreen.features.coverage.counts import total_of, count_file
+from truegreen.features.coverage.javascript.plain_captures import layer_of_plain_captures
 from truegreen.features.coverage.layers import coverage_config, denominator, measurable_config
-from truegreen.features.coverage.measure import NoReport, layer_of_plain_captures, measure
-from truegreen.features.coverage.measurement import Measurement
+from truegreen.features.coverage.measure import measure
+from truegreen.features.coverage.measurement import Measurement, NoReport
 from truegreen.features.coverage.reconcile import doubts, read_layers, tests_passed
 from truegreen.features.coverage.target import thresholds
 from truegreen.model.captures import Layer
@@ -165,7 +166,7 @@ def _count(session: Session, record: CoverageRecord, measured: Measurement) -> M
     record.report_dir = str(Path(record.run_dir) / REPORT)
     record.files = [count_file(file, changed.get(file.path, ())) for file in measured.files]
     totals = {
-        metric: added(getattr(file, metric) for file in record.files)
+        metric: total_of(getattr(file, metric) for file in record.files)
         for metric in (*METRICS, "bytes")
     }
     for metric, ratio in totals.items():

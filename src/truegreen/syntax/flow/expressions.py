@@ -6,304 +6,343 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from truegreen.syntax.flow.facts import Branch, Fork, Site, Statement
+from truegreen.syntax.flow.facts import UNGUARDED, Branch, Fork, Site, Statement
 from truegreen.syntax.flow.graph import Graph
 from truegreen.syntax.flow.names import Binding, Names
-from truegreen.syntax.script import Script, operands
+from truegreen.syntax.flow.nodes import empty_site_after, required, site, without_parentheses
+from truegreen.syntax.script import Script, has_child, operands
 
-FUNCTIONS = ("arrow_function", "function_expression", "generator_function", "method_definition")
 _LOGICAL = ("&&", "||", "??")
-_TYPE = re.compile(rb"[ \t]*(?:!|as\b|satisfies\b)")
-_LINKS = ("member_expression", "subscript_expression", "call_expression", "non_null_expression")
-_INERT = frozenset(
-    {
-        "number",
-        "string",
-        "regex",
-        "true",
-        "false",
-        "null",
-        "undefined",
-        "comment",
-        "html_comment",
-        "meta_property",
-    }
-    | {
-        "property_identifier",
-        "private_property_identifier",
-        "string_fragment",
-        "escape_sequence",
-        "jsx_text",
-    }
-    | {
-        "type_annotation",
-        "type_arguments",
-        "type_parameters",
-        "optional_chain",
-        "implements_clause",
-    }
+_TYPE_SUFFIX = re.compile(rb"[ \t]*(?:!|as\b|satisfies\b)")
+_CHAIN_LINKS = (
+    "member_expression",
+    "subscript_expression",
+    "call_expression",
+    "non_null_expression",
 )
+# Nothing in these is evaluated, and they cannot throw.
+_INERT = {
+    "number",
+    "string",
+    "regex",
+    "true",
+    "false",
+    "null",
+    "undefined",
+    "comment",
+    "html_comment",
+    "meta_property",
+    "property_identifier",
+    "private_property_identifier",
+    "string_fragment",
+    "escape_sequence",
+    "jsx_text",
+    "type_annotation",
+    "type_arguments",
+    "type_parameters",
+    "optional_chain",
+    "implements_clause",
+}
 # These do nothing but evaluate their parts.
-_GROUPS = frozenset(
-    {
-        "parenthesized_expression",
-        "sequence_expression",
-        "array",
-        "object",
-        "pair",
-        "arguments",
-        "template_string",
-    }
-)
-
-
-def bare(node: Node) -> Node:
-    while node.type == "parenthesized_expression" and (inside := operands(node)):
-        node = inside[0]
-    return node
-
-
-def part(node: Node, field: str) -> Node:
-    """A field that the grammar requires."""
-    found = node.child_by_field_name(field)
-    assert found is not None
-    return found
-
-
-def site(node: Node, reached: int) -> Site:
-    return Site(node.start_byte, node.end_byte, reached)
+_GROUPS = {
+    "parenthesized_expression",
+    "sequence_expression",
+    "array",
+    "object",
+    "pair",
+    "arguments",
+    "template_string",
+}
 
 
 def _is_logical(node: Node) -> bool:
-    return node.type == "binary_expression" and part(node, "operator").type in _LOGICAL
+    return node.type == "binary_expression" and required(node, "operator").type in _LOGICAL
 
 
-class Expressions(ABC):
+def _may_coerce(operator: str, left: Node, right: Node) -> bool:
+    """Whether a binary operator may convert an operand, which can run code and throw."""
+    if operator in ("===", "!=="):
+        return False
+    if operator in ("==", "!="):
+        return {left.type, right.type}.isdisjoint(("null", "undefined"))
+    return True
+
+
+class ExpressionWalker(ABC):
+    """Adds expressions and patterns to a flow, in the order in which they are evaluated."""
+
     def __init__(self, script: Script) -> None:
         self.script = script
         self.graph = Graph()
         self.flow = self.graph.flow
         self.names = Names()
-        self.guard = -1
+        # The start of the innermost arm that is being walked in this function.
+        self.guard = UNGUARDED
         # The node whose counter V8 lets run on into the next statement, if there is one.
-        self.running_on: int | None = None
-        self._visitors: dict[str, Callable[[Node], object]] = {
-            **dict.fromkeys(("identifier", "this", "shorthand_property_identifier"), self._name),
-            **dict.fromkeys(FUNCTIONS, self.function),
-            **dict.fromkeys(_LINKS, self._chain),
-            **dict.fromkeys(("await_expression", "yield_expression"), self._suspension),
-            **dict.fromkeys(
-                ("as_expression", "satisfies_expression", "instantiation_expression"), self._typed
-            ),
-            "type_assertion": lambda node: self.expression(operands(node)[-1]),
+        self.continuation: int | None = None
+        self.expression_walks: dict[str, Callable[[Node], None]] = {
+            "identifier": self._name,
+            "this": self._name,
+            "shorthand_property_identifier": self._name,
+            "arrow_function": self.function,
+            "function_expression": self.function,
+            "generator_function": self.function,
+            "method_definition": self.function,
             "class": self.class_,
+            "await_expression": self._suspension,
+            "yield_expression": self._suspension,
+            "as_expression": self._type_after,
+            "satisfies_expression": self._type_after,
+            "instantiation_expression": self._type_after,
+            "type_assertion": self._type_before,
             "unary_expression": self._unary,
             "binary_expression": self._binary,
             "ternary_expression": self._ternary,
             "assignment_expression": self._assignment,
-            "augmented_assignment_expression": self._update,
+            "augmented_assignment_expression": self._augmented_assignment,
+            **dict.fromkeys(_CHAIN_LINKS, self._chain),
         }
 
     @abstractmethod
-    def function(self, node: Node) -> None: ...
+    def function(self, node: Node) -> None:
+        """Walk the making of a function, and its body as a scope of its own."""
 
     @abstractmethod
-    def class_(self, node: Node) -> None: ...
+    def class_(self, node: Node) -> None:
+        """Walk the making of a class, and its members as scopes of their own."""
 
     def expression(self, node: Node | None) -> None:
-        if node is None or (kind := node.type) in _INERT:
+        """Walk any expression. One of an unknown kind evaluates its parts, and then may throw."""
+        if node is None:
             return
-        if visit := self._visitors.get(kind):
-            visit(node)
+        kind = node.type
+        if kind in _INERT:
+            return
+        if walk := self.expression_walks.get(kind):
+            walk(node)
             return
         for child in node.named_children:
             self.expression(child)
         if kind not in _GROUPS:
-            self.graph.risk()
+            self.graph.may_stop()
 
-    def note(self, node: Node, kind: str, head: int | None = None) -> None:
-        """istanbul counts a statement here."""
-        graph, end = self.graph, node.end_byte
+    def add_statement(self, node: Node, kind: str, head: int | None = None) -> None:
+        """Record that istanbul counts a statement here. `head` is where the code inside starts."""
+        end = node.end_byte
+        reached = self.graph.here()
         self.flow.statements.append(
             Statement(
-                node.start_byte, end, graph.here(), kind, head or end, graph.scope, self.guard
+                node.start_byte, end, reached, kind, head or end, self.graph.scope, self.guard
             )
         )
 
+    def add_branch(self, kind: str, node: Node, arms: list[Site]) -> None:
+        """Record that istanbul counts a branch here. `arms` may still be filled afterwards."""
+        self.flow.branches.append(Branch(kind, node.start_byte, node.end_byte, arms))
+
     def value(self, node: Node, kind: str = "value") -> None:
-        """An initialiser, or the body of an arrow."""
-        self.note(bare(node), kind)
+        """Walk an initialiser or the body of an arrow, which istanbul counts as a statement."""
+        self.add_statement(without_parentheses(node), kind)
         self.expression(node)
 
-    def arm(self, reached: int, node: Node, walk: Callable[[Node], object]) -> int:
+    def arm(self, reached: int, node: Node, walk: Callable[[Node], None]) -> int:
         """Walk code that has a counter of its own, and return the node of its end."""
-        outer, self.guard = self.guard, node.start_byte
-        self.graph.go(self.graph.count(reached, node.start_byte))
+        outer_guard = self.guard
+        self.guard = node.start_byte
+        self.graph.add_counter(reached, node.start_byte)
+        self.graph.go(reached)
         walk(node)
-        self.guard, self.running_on = outer, None
+        self.guard = outer_guard
+        self.continuation = None
         return self.graph.here()
+
+    def merge(self, decided: int, starts: tuple[int, int], ends: tuple[int, int]) -> None:
+        """Continue after two arms. If neither can stop early, the count is that of the choice."""
+        if starts == ends:
+            self.graph.go(decided)
+        else:
+            self.graph.go(self.graph.join(ends))
 
     def pattern(self, node: Node, binding: Binding | None = None) -> None:
         """Walk what a value is put into. With no `binding`, it is assigned and not declared."""
         kind = node.type
         if kind in ("identifier", "shorthand_property_identifier_pattern"):
+            name = self.script.text(node)
             if binding:
-                self.names.bind(self.script.text(node), binding)
-            elif self.names[self.script.text(node)] is not Binding.VARIABLE:
-                self.graph.risk()
+                self.names.bind(name, binding)
+            elif self.names[name] is not Binding.VARIABLE:
+                self.graph.may_stop()
         elif kind in ("assignment_pattern", "object_assignment_pattern"):
-            self.defaulted(node, part(node, "left"), part(node, "right"), binding)
+            self.defaulted(node, required(node, "left"), required(node, "right"), binding)
         elif kind == "pair_pattern":
             self.expression(node.child_by_field_name("key"))
-            self.pattern(part(node, "value"), binding)
+            self.pattern(required(node, "value"), binding)
         elif kind == "rest_pattern":
             self.pattern(operands(node)[0], binding)
         elif kind in ("object_pattern", "array_pattern"):
             for inside in operands(node):
-                self.graph.risk()
+                self.graph.may_stop()
                 self.pattern(inside, binding)
-            self.graph.risk()
+            self.graph.may_stop()
         else:
             self.expression(node)
 
     def defaulted(self, node: Node, target: Node, default: Node, binding: Binding | None) -> None:
-        graph = self.graph
-        if target.type in _LINKS:  # It is evaluated before the default.
+        """Walk a parameter or a pattern that has a default value."""
+        is_member = target.type in _CHAIN_LINKS
+        if is_member:  # It is evaluated before the default.
             self.expression(target)
-        used = self._perhaps(default)
-        self.flow.branches.append(
-            Branch("default-arg", target.start_byte, node.end_byte, [site(bare(default), used)])
-        )
-        if target.type in _LINKS:
-            graph.risk()
+        used = self._optional(default)
+        arm = site(without_parentheses(default), used)
+        self.flow.branches.append(Branch("default-arg", target.start_byte, node.end_byte, [arm]))
+        if is_member:
+            self.graph.may_stop()
         else:
             self.pattern(target, binding)
 
-    def _perhaps(self, node: Node) -> int:
+    def _optional(self, node: Node) -> int:
         """Walk code that may be passed over and has no counter. Return the node of its start."""
-        graph = self.graph
-        before = graph.here()
-        graph.go(start := graph.some_of(before))
+        before = self.graph.here()
+        start = self.graph.some_of(before)
+        self.graph.go(start)
         self.expression(node)
-        self.rejoin(before, graph.here() == start)
-        return start
-
-    def rejoin(self, before: int, is_whole: bool) -> None:
+        may_stop = self.graph.here() != start
         self.graph.go(before)
-        self.running_on = None
-        if not is_whole:
-            self.graph.risk()
-
-    def merge(self, decided: int, starts: tuple[int, int], ends: tuple[int, int]) -> None:
-        self.graph.go(decided if starts == ends else self.graph.join(ends))
+        self.continuation = None
+        if may_stop:
+            self.graph.may_stop()
+        return start
 
     def _name(self, node: Node) -> None:
         if self.names[self.script.text(node)] is Binding.IN_DOUBT:
-            self.graph.risk()
+            self.graph.may_stop()
 
-    def _typed(self, node: Node) -> None:
+    def _type_after(self, node: Node) -> None:
         self.expression(operands(node)[0])
 
+    def _type_before(self, node: Node) -> None:
+        self.expression(operands(node)[-1])
+
     def _unary(self, node: Node) -> None:
-        argument = part(node, "argument")
+        argument = required(node, "argument")
         self.expression(argument)
-        if part(node, "operator").type not in ("!", "void", "typeof") and argument.type != "number":
-            self.graph.risk()
+        coerces = required(node, "operator").type not in ("!", "void", "typeof")
+        if coerces and argument.type != "number":
+            self.graph.may_stop()
 
     def _binary(self, node: Node) -> None:
-        left, operator, right = part(node, "left"), part(node, "operator").type, part(node, "right")
+        left = required(node, "left")
+        operator = required(node, "operator").type
+        right = required(node, "right")
         if operator in _LOGICAL:
             leaves: list[Site] = []
-            self.flow.branches.append(Branch("binary-expr", node.start_byte, node.end_byte, leaves))
-            self._operand(node, leaves)
+            self.add_branch("binary-expr", node, leaves)
+            self._logical_operand(node, leaves)
             return
         self.expression(left)
         self.expression(right)
-        against_nothing = not {left.type, right.type}.isdisjoint(("null", "undefined"))
-        if operator not in ("===", "!==") and not (operator in ("==", "!=") and against_nothing):
-            self.graph.risk()
+        if _may_coerce(operator, left, right):
+            self.graph.may_stop()
 
-    def _operand(self, node: Node, leaves: list[Site]) -> None:
-        # istanbul looks through parentheses, but not through a type that follows them, which may have been blanked.
-        is_typed = node.type == "parenthesized_expression" and _TYPE.match(
-            self.script.source, node.end_byte
-        )
-        graph, node = self.graph, bare(node)
-        start = graph.here()
+    def _logical_operand(self, node: Node, leaves: list[Site]) -> None:
+        """Walk a part of a tree of `&&`, `||` and `??`. istanbul counts each leaf as an arm."""
+        # istanbul looks through parentheses, but not through a type that follows them, which may
+        # have been blanked.
+        is_typed = node.type == "parenthesized_expression" and self._has_type_suffix(node)
+        node = without_parentheses(node)
+        start = self.graph.here()
         if is_typed or not _is_logical(node):
             leaves.append(site(node, start))
             self.expression(node)
             return
-        left, right = part(node, "left"), part(node, "right")
-        self._operand(left, leaves)
-        taken, passed = graph.split(decided := graph.here())
-        end = self.arm(taken, right, lambda inside: self._operand(inside, leaves))
+        left = required(node, "left")
+        right = required(node, "right")
+        self._logical_operand(left, leaves)
+        decided = self.graph.here()
+        taken, passed = self.graph.split(decided)
+        end = self.arm(taken, right, lambda inside: self._logical_operand(inside, leaves))
         self.merge(decided, (taken, passed), (end, passed))
-        arms = [site(right, taken), Site(node.end_byte, node.end_byte, passed)]
-        self.flow.forks.append(
-            Fork("logical", node.start_byte, graph.scope, site(left, start), arms)
-        )
+        arms = [site(right, taken), empty_site_after(node, passed)]
+        fork = Fork("logical", node.start_byte, self.graph.scope, site(left, start), arms)
+        self.flow.forks.append(fork)
+
+    def _has_type_suffix(self, node: Node) -> bool:
+        return _TYPE_SUFFIX.match(self.script.source, node.end_byte) is not None
 
     def _ternary(self, node: Node) -> None:
-        graph = self.graph
-        test, yes, no = (
-            part(node, "condition"),
-            part(node, "consequence"),
-            part(node, "alternative"),
-        )
-        start = graph.here()
+        test = required(node, "condition")
+        then = required(node, "consequence")
+        otherwise = required(node, "alternative")
+        start = self.graph.here()
         self.expression(test)
-        starts = graph.split(decided := graph.here())
-        shown = [site(bare(yes), starts[0]), site(bare(no), starts[1])]
-        self.flow.branches.append(Branch("cond-expr", node.start_byte, node.end_byte, shown))
-        arms = [site(yes, starts[0]), site(no, starts[1])]
-        self.flow.forks.append(
-            Fork("ternary", node.start_byte, graph.scope, site(test, start), arms)
-        )
-        ends = self.arm(starts[0], yes, self.expression), self.arm(starts[1], no, self.expression)
-        self.merge(decided, starts, ends)
+        decided = self.graph.here()
+        yes, no = self.graph.split(decided)
+
+        shown = [site(without_parentheses(then), yes), site(without_parentheses(otherwise), no)]
+        self.add_branch("cond-expr", node, shown)
+        arms = [site(then, yes), site(otherwise, no)]
+        fork = Fork("ternary", node.start_byte, self.graph.scope, site(test, start), arms)
+        self.flow.forks.append(fork)
+
+        yes_end = self.arm(yes, then, self.expression)
+        no_end = self.arm(no, otherwise, self.expression)
+        self.merge(decided, (yes, no), (yes_end, no_end))
 
     def _assignment(self, node: Node) -> None:
-        target, value = part(node, "left"), part(node, "right")
+        target = required(node, "left")
+        value = required(node, "right")
         if target.type in ("identifier", "object_pattern", "array_pattern"):
             self.expression(value)
             self.pattern(target)
         else:
             self.expression(target)
             self.expression(value)
-            self.graph.risk()
+            self.graph.may_stop()
 
-    def _update(self, node: Node) -> None:
-        self.expression(part(node, "left"))
-        if part(node, "operator").type[:2] in _LOGICAL:
-            self._perhaps(part(node, "right"))
+    def _augmented_assignment(self, node: Node) -> None:
+        self.expression(required(node, "left"))
+        if required(node, "operator").type.startswith(_LOGICAL):
+            self._optional(required(node, "right"))
         else:
-            self.expression(part(node, "right"))
-        self.graph.risk()
+            self.expression(required(node, "right"))
+        self.graph.may_stop()
 
     def _suspension(self, node: Node) -> None:
+        """V8 counts what follows `await` and `yield`, but not what follows `yield*`."""
         for inside in operands(node):
             self.expression(inside)
-        self.graph.risk()
-        is_delegated = any(child.type == "*" for child in node.children)
-        self.running_on = None if is_delegated else self.graph.here()
+        self.graph.may_stop()
+        if has_child(node, "*"):
+            self.continuation = None
+        else:
+            self.continuation = self.graph.here()
 
     def _chain(self, node: Node) -> None:
-        """V8's range for `?.` leaves out the rest of the chain, so nothing counts how often that ran."""
-        links = []
-        while node.type in _LINKS:
-            links.append(parts := [child for child in node.children if child.type != "comment"])
+        """Walk members and calls, such as `a.b?.c()`.
+
+        V8's range for `?.` leaves out the rest of the chain, so nothing counts how often that ran.
+        """
+        suffixes = []
+        while node.type in _CHAIN_LINKS:
+            parts = [child for child in node.children if child.type != "comment"]
             node = parts[0]
+            suffixes.append(parts[1:])
         self.expression(node)
-        before = None
-        for _, *rest in reversed(links):
-            if before is None and rest[0].type in ("optional_chain", "?."):
-                before = self.graph.here()
-                self.graph.risk()
-            if rest[0].type != "!":
-                for inside in rest:
-                    if inside.is_named:
-                        self.expression(inside)
-                self.graph.risk()
-        if before is not None:
-            self.rejoin(before, is_whole=False)
+
+        before_optional = None
+        for suffix in reversed(suffixes):
+            operator = suffix[0].type
+            if operator == "!":
+                continue
+            if before_optional is None and operator in ("optional_chain", "?."):
+                before_optional = self.graph.here()
+                self.graph.may_stop()
+            for inside in suffix:
+                if inside.is_named:
+                    self.expression(inside)
+            self.graph.may_stop()
+
+        if before_optional is not None:
+            self.graph.go(before_optional)
+            self.continuation = None
+            self.graph.may_stop()

@@ -7,7 +7,9 @@ from tree_sitter import Node
 
 from truegreen.syntax.script import operands
 
-_PARTS = {
+_NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
+# The field in which each kind of node holds what it binds.
+_BINDING_FIELDS = {
     "pair_pattern": "value",
     "assignment_pattern": "left",
     "object_assignment_pattern": "left",
@@ -15,60 +17,72 @@ _PARTS = {
     "optional_parameter": "pattern",
     "variable_declarator": "name",
 }
-_LISTS = frozenset(
-    {"object_pattern", "array_pattern", "rest_pattern", "formal_parameters"}
-    | {"lexical_declaration", "using_declaration", "variable_declaration"}
-)
+_BINDING_LISTS = {
+    "object_pattern",
+    "array_pattern",
+    "rest_pattern",
+    "formal_parameters",
+    "lexical_declaration",
+    "using_declaration",
+    "variable_declaration",
+}
 
 
 class Binding(Enum):
-    """An import, a global, and a name whose declaration may not have run yet are all in doubt."""
+    """What can safely be done with a name."""
 
+    # Nothing. It is an import, a global, or a name whose declaration may not have run yet.
     IN_DOUBT = auto()
+    # It can be read.
     CONSTANT = auto()
+    # It can be read and assigned.
     VARIABLE = auto()
 
 
 class Names:
+    """The names that are in scope at the point that a walk has reached."""
+
     def __init__(self) -> None:
-        self._blocks: list[dict[str, Binding] | None] = [
-            {"undefined": Binding.CONSTANT, "this": Binding.CONSTANT}
-        ]
+        self._blocks = [{"undefined": Binding.CONSTANT, "this": Binding.CONSTANT}]
+        # The blocks outside each `with` statement that is open.
+        self._hidden: list[list[dict[str, Binding]]] = []
 
     def open(self) -> None:
+        """Enter a block."""
         self._blocks.append({})
 
-    def open_with(self) -> None:
-        """Inside `with`, any name may be a property."""
-        self._blocks += [None, {}]
-
     def close(self) -> None:
+        """Leave a block, and forget its names."""
         self._blocks.pop()
-        if self._blocks[-1] is None:
-            self._blocks.pop()
+
+    def open_with(self) -> None:
+        """Enter a `with` statement, in which any outer name may be a property of its object."""
+        self._hidden.append(self._blocks)
+        self._blocks = [{}]
+
+    def close_with(self) -> None:
+        """Leave a `with` statement, so that the outer names are known again."""
+        self._blocks = self._hidden.pop()
 
     def bind(self, name: str, binding: Binding) -> None:
-        block = self._blocks[-1]
-        assert block is not None
-        block[name] = binding
+        """Declare a name in the innermost block."""
+        self._blocks[-1][name] = binding
 
     def __getitem__(self, name: str) -> Binding:
         for block in reversed(self._blocks):
-            if block is None:
-                break
             if name in block:
                 return block[name]
         return Binding.IN_DOUBT
 
 
-def declared(node: Node | None) -> Iterator[Node]:
+def declared_names(node: Node | None) -> Iterator[Node]:
     """The names that a declaration or a pattern binds."""
     if node is None:
         return
-    if node.type in ("identifier", "type_identifier", "shorthand_property_identifier_pattern"):
+    if node.type in _NAMES:
         yield node
-    elif node.type in _PARTS:
-        yield from declared(node.child_by_field_name(_PARTS[node.type]))
-    elif node.type in _LISTS:
+    elif node.type in _BINDING_FIELDS:
+        yield from declared_names(node.child_by_field_name(_BINDING_FIELDS[node.type]))
+    elif node.type in _BINDING_LISTS:
         for part in operands(node):
-            yield from declared(part)
+            yield from declared_names(part)

@@ -3,35 +3,93 @@
 import re
 import sys
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
 from threading import Lock
 
 from truegreen.syntax.components import blank
 from truegreen.syntax.dialects import Dialect
-from truegreen.syntax.flow.facts import Flow
+from truegreen.syntax.flow.facts import Flow, Scope, Site
 from truegreen.syntax.flow.functions import Walker
 from truegreen.syntax.flow.uncounted import sure_throws
 from truegreen.syntax.parsing import parse
 from truegreen.syntax.script import Script
 
-_WIDE = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+")
-# The grammar reads `a && b!.c` as `(a && b)!.c`, and does the like with `as`, `satisfies` and `await f<T>()`.
-_MISREAD = """
+_MULTIBYTE_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]+")
+# The grammar reads `a && b!.c` as `(a && b)!.c`, and does the like with `as`, `satisfies` and
+# `await f<T>()`.
+_MISREAD_TYPES = """
 (non_null_expression [(binary_expression) (unary_expression) (await_expression)]) @suffixed
 (as_expression . (binary_expression operator: ["&&" "||" "??"])) @suffixed
 (satisfies_expression . (binary_expression operator: ["&&" "||" "??"])) @suffixed
 (call_expression function: (await_expression) type_arguments: (_) @arguments)
 """
-# The walk takes a few frames for each level of nesting, and a long chain of `+` or `else if` nests deeply.
+# The walk takes a few frames for each level of nesting, and a long chain of `+` or `else if` nests
+# deeply.
 _FRAMES = 200_000
 _WALKING = Lock()
 
 
+def read_flow(text: str, dialect: Dialect) -> Flow:
+    """Parse and walk a file. If it cannot be read in full, the flow's `errors` say where."""
+    source = text.encode(errors="replace")
+    scripts = [_without_misread_types(script) for script in parse(source, dialect)]
+    if not scripts:
+        return Flow()
+    flow = _walk(scripts, len(source), dialect)
+    flow.statements.sort(key=lambda statement: (statement.start, -statement.end))
+    flow.branches.sort(key=lambda branch: (branch.start, -branch.end))
+    throws: list[int] = []
+    for script in scripts:
+        throws.extend(sure_throws(script))
+    for scope in flow.scopes:
+        _order_counters(scope, throws)
+    if not text.isascii():
+        _convert_offsets(flow, _Utf16Offsets(source))
+    return flow
+
+
+def _without_misread_types(script: Script) -> Script:
+    """Parse again without the types that the grammar binds too loosely."""
+    if script.dialect is Dialect.JAVASCRIPT:
+        return script
+    while found := script.captures(_MISREAD_TYPES):
+        ranges = [(node.children[0].end_byte, node.end_byte) for node in found.get("suffixed", ())]
+        ranges += [node.byte_range for node in found.get("arguments", ())]
+        text = bytearray(script.repaired)
+        for start, end in ranges:
+            text[start:end] = blank(script.repaired[start:end])
+        if text == script.repaired:
+            break
+        script = Script(script.source, script.dialect, bytes(text))
+    return script
+
+
+def _walk(scripts: Sequence[Script], length: int, dialect: Dialect) -> Flow:
+    errors = []
+    for script in scripts:
+        errors += [node.start_byte for node in script.errors_outside_types()]
+    walker = Walker(scripts[0])
+    try:
+        with _deep_recursion():
+            walker.top(scripts, length, is_component=dialect is Dialect.COMPONENT)
+    except RecursionError:
+        return Flow(errors=[0])
+    except (AssertionError, IndexError):
+        # Recovery from an error can leave a node without the parts that its grammar requires.
+        if not errors:
+            raise
+        return Flow(errors=errors)
+    walker.flow.errors = errors
+    return walker.flow
+
+
 @contextmanager
 def _deep_recursion() -> Iterator[None]:
-    """For the walk alone. On Python 3.11, the same limit keeps a decoder of nested JSON from overflowing the stack."""
+    """Raise the limit for the walk alone.
+
+    On Python 3.11, the same limit keeps a decoder of nested JSON from overflowing the stack.
+    """
     with _WALKING:
         usual = sys.getrecursionlimit()
         sys.setrecursionlimit(_FRAMES)
@@ -41,72 +99,47 @@ def _deep_recursion() -> Iterator[None]:
             sys.setrecursionlimit(usual)
 
 
-def read_flow(text: str, language: Dialect) -> Flow:
-    source = text.encode(errors="replace")
-    scripts = list(map(_regrouped, parse(source, language)))
-    if not scripts:
-        return Flow()
-    walker = Walker(scripts[0])
-    errors = [node.start_byte for script in scripts for node in script.errors_outside_types()]
-    try:
-        with _deep_recursion():
-            walker.top(scripts, len(source), is_component=language is Dialect.COMPONENT)
-    except RecursionError:
-        walker.flow, errors = Flow(), [0]
-    except (AssertionError, IndexError):
-        # Recovery from an error can leave a node without the parts that its grammar requires.
-        if not errors:
-            raise
-        walker.flow = Flow()
-    flow = walker.flow
-    flow.errors = errors
-    flow.statements.sort(key=lambda statement: (statement.start, -statement.end))
-    flow.branches.sort(key=lambda branch: (branch.start, -branch.end))
-    throws = [offset for script in scripts for offset in sure_throws(script)]
+def _order_counters(scope: Scope, throws: Sequence[int]) -> None:
+    """Sort a scope's counters by offset, or drop them if V8 may have compiled only a part of it."""
+    counters = sorted(zip(scope.offsets, scope.counters, strict=True))
+    if any(map(scope.contains, throws)):
+        counters = []
+    scope.offsets = [offset for offset, _ in counters]
+    scope.counters = [node for _, node in counters]
+
+
+class _Utf16Offsets:
+    """Turns the parser's offsets, which count bytes of UTF-8, into V8's."""
+
+    def __init__(self, source: bytes) -> None:
+        self._ends = []
+        # By how many bytes UTF-8 is ahead, before the first such character and after each.
+        self._excess = [0]
+        for character in _MULTIBYTE_CHARACTER.finditer(source):
+            self._ends.append(character.end())
+            # Four bytes make two units, and two or three make one.
+            self._excess.append(self._excess[-1] + min(len(character[0]) - 1, 2))
+
+    def of(self, offset: int) -> int:
+        return offset - self._excess[bisect_right(self._ends, offset)]
+
+
+def _convert_offsets(flow: Flow, units: _Utf16Offsets) -> None:
+    sites: list[Site] = [*flow.scopes, *flow.statements]
     for scope in flow.scopes:
-        is_counted = not any(scope.start <= offset < scope.end for offset in throws)
-        pairs = sorted(zip(scope.offsets, scope.counters, strict=True)) if is_counted else []
-        scope.offsets, scope.counters = [offset for offset, _ in pairs], [node for _, node in pairs]
-    if not text.isascii():
-        _move(flow, _to_units(source))
-    return flow
-
-
-def _regrouped(script: Script) -> Script:
-    """Parse again without the types that the grammar binds too loosely."""
-    while script.dialect is not Dialect.JAVASCRIPT and (found := script.captures(_MISREAD)):
-        text = bytearray(script.repaired)
-        loose = [(node.children[0].end_byte, node.end_byte) for node in found.get("suffixed", ())]
-        for start, end in (*loose, *(node.byte_range for node in found.get("arguments", ()))):
-            text[start:end] = blank(script.repaired[start:end])
-        if text == script.repaired:
-            break
-        script = Script(script.source, script.dialect, bytes(text))
-    return script
-
-
-def _to_units(source: bytes) -> Callable[[int], int]:
-    ends = [found.end() for found in _WIDE.finditer(source)]
-    extra = list(
-        accumulate((min(len(found[0]) - 1, 2) for found in _WIDE.finditer(source)), initial=0)
-    )
-    return lambda offset: offset - extra[bisect_right(ends, offset)]
-
-
-def _move(flow: Flow, units: Callable[[int], int]) -> None:
-    sites = [
-        *flow.scopes,
-        *flow.statements,
-        *(arm for branch in flow.branches for arm in branch.arms),
-    ]
-    for site in (*sites, *(inside for fork in flow.forks for inside in (fork.test, *fork.arms))):
-        site.start, site.end = units(site.start), units(site.end)
-    for scope in flow.scopes:
-        scope.body, scope.offsets = units(scope.body), list(map(units, scope.offsets))
+        scope.body = units.of(scope.body)
+        scope.offsets = list(map(units.of, scope.offsets))
     for statement in flow.statements:
-        statement.head, statement.guard = units(statement.head), units(statement.guard)
+        statement.head = units.of(statement.head)
+        statement.guard = units.of(statement.guard)
     for branch in flow.branches:
-        branch.start, branch.end = units(branch.start), units(branch.end)
+        branch.start = units.of(branch.start)
+        branch.end = units.of(branch.end)
+        sites += branch.arms
     for fork in flow.forks:
-        fork.start = units(fork.start)
-    flow.errors = list(map(units, flow.errors))
+        fork.start = units.of(fork.start)
+        sites += [fork.test, *fork.arms]
+    for site in sites:
+        site.start = units.of(site.start)
+        site.end = units.of(site.end)
+    flow.errors = list(map(units.of, flow.errors))

@@ -1,6 +1,7 @@
-"""From a few counters, how often every node of a flow must have been reached, and how often it may have been.
+"""Infers from a few counters how often each node of a flow must and may have been reached.
 
-Each column is one instance of a script. All are worked out together, since the steps are the same.
+A matrix has a row for each node and a column for each instance of a script. All instances are
+worked out together, since their steps are the same.
 """
 
 from collections.abc import Sequence
@@ -15,45 +16,85 @@ Flags = NDArray[np.bool]
 _SWEEPS = 2
 
 
-def settle(steps: Sequence[Step], least: Matrix, most: Matrix) -> tuple[Matrix, Matrix]:
-    """Counters that contradict each other were not taken over one whole run, so nothing is inferred from a lack."""
+def infer_bounds(steps: Sequence[Step], least: Matrix, most: Matrix) -> tuple[Matrix, Matrix]:
+    """The lower and the upper bounds, as far as the steps narrow the given ones.
+
+    Counters that contradict each other were not taken over one whole run. In such an instance,
+    nothing is inferred from what did not run.
+    """
     low, high = _narrow(steps, least, most)
-    if (bad := (low > high).any(axis=0)).any():
-        low[:, bad], high[:, bad] = _narrow(
-            steps, least[:, bad], np.full_like(least[:, bad], np.inf)
-        )
+    contradictory = (low > high).any(axis=0)
+    if contradictory.any():
+        counted = least[:, contradictory]
+        unlimited = np.full_like(counted, np.inf)
+        low[:, contradictory], high[:, contradictory] = _narrow(steps, counted, unlimited)
     return low, high
 
 
 def _narrow(steps: Sequence[Step], least: Matrix, most: Matrix) -> tuple[Matrix, Matrix]:
-    # A row is its lower bounds, then its upper bounds negated and in reverse. Narrowing either is then a maximum,
-    # adding two rows adds their ranges, and adding a row in reverse subtracts its range.
-    width = least.shape[1]
-    both = np.concatenate([least, -most[:, ::-1]], axis=1)
-    both[DEAD] = 0
-    rows, mirrors, lows, highs = (
-        list(both),
-        list(both[:, ::-1]),
-        list(both[:, :width]),
-        list(both[:, width:]),
-    )
-    spare, add, raise_to = np.empty(2 * width), np.add, np.maximum
-    # Steps are in the order of the code. What did not run limits what follows it, and what ran proves what led to it.
-    for is_forward in (True, False) * _SWEEPS:
-        for kind, first, second, third in steps if is_forward else reversed(steps):
+    """Steps are in the order of the code, and are applied forward and backward in turn."""
+    bounds = _Bounds(least, most)
+    for _ in range(_SWEEPS):
+        bounds.sweep_forward(steps)
+        bounds.sweep_backward(steps)
+    return bounds.lower(), bounds.upper()
+
+
+class _Bounds:
+    """Both bounds in one matrix, so that each step takes few calls of numpy.
+
+    A row is its lower bounds, then its upper bounds negated and in reverse. Narrowing either bound
+    is then a maximum, adding two rows adds their ranges, and adding a reversed row subtracts its
+    range.
+    """
+
+    def __init__(self, least: Matrix, most: Matrix) -> None:
+        self._width = least.shape[1]
+        self._matrix = np.concatenate([least, -most[:, ::-1]], axis=1)
+        self._matrix[DEAD] = 0
+        # Views of the matrix. Lists are quicker to index.
+        self._rows = list(self._matrix)
+        self._negated_rows = list(self._matrix[:, ::-1])
+        self._lows = list(self._matrix[:, : self._width])
+        self._highs = list(self._matrix[:, self._width :])
+        self._scratch = np.empty(2 * self._width)
+
+    def sweep_forward(self, steps: Sequence[Step]) -> None:
+        """What did not run limits what follows it."""
+        highs = self._highs
+        for kind, first, second, third in steps:
             if kind == SUM:
-                total, one, other = rows[first], rows[second], rows[third]
-                raise_to(total, add(one, other, spare), out=total)
-                raise_to(one, add(total, mirrors[third], spare), out=one)
-                raise_to(other, add(total, mirrors[second], spare), out=other)
-            elif not is_forward:
-                raise_to(
-                    lows[first],
-                    lows[second] if kind == AT_MOST else np.sign(lows[second]),
-                    out=lows[first],
-                )
+                self._apply_sum(first, second, third)
             elif kind == AT_MOST:
-                raise_to(highs[second], highs[first], out=highs[second])
+                np.maximum(highs[second], highs[first], out=highs[second])
             else:
-                highs[second][np.logical_not(highs[first])] = 0
-    return both[:, :width], -both[:, : width - 1 : -1]
+                never_reached = np.logical_not(highs[first])
+                highs[second][never_reached] = 0
+
+    def sweep_backward(self, steps: Sequence[Step]) -> None:
+        """What ran proves what led to it."""
+        lows = self._lows
+        for kind, first, second, third in reversed(steps):
+            if kind == SUM:
+                self._apply_sum(first, second, third)
+            elif kind == AT_MOST:
+                np.maximum(lows[first], lows[second], out=lows[first])
+            else:
+                once_if_ever = np.sign(lows[second])
+                np.maximum(lows[first], once_if_ever, out=lows[first])
+
+    def _apply_sum(self, total_node: int, one_node: int, other_node: int) -> None:
+        """Narrow each of `total = one + other` by the other two."""
+        total = self._rows[total_node]
+        one = self._rows[one_node]
+        other = self._rows[other_node]
+        scratch = self._scratch
+        np.maximum(total, np.add(one, other, scratch), out=total)
+        np.maximum(one, np.add(total, self._negated_rows[other_node], scratch), out=one)
+        np.maximum(other, np.add(total, self._negated_rows[one_node], scratch), out=other)
+
+    def lower(self) -> Matrix:
+        return self._matrix[:, : self._width]
+
+    def upper(self) -> Matrix:
+        return -self._matrix[:, : self._width - 1 : -1]

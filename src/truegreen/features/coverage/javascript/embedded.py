@@ -5,83 +5,121 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from msgspec import Struct
+
 from truegreen.features.coverage.javascript.artifacts import Bundle
-from truegreen.features.coverage.javascript.links import Host, Links, in_order
-from truegreen.features.coverage.javascript.sources import Sources, choose
-from truegreen.features.coverage.javascript.texts import Text, normal
+from truegreen.features.coverage.javascript.links import Host, Links, link_in_order
+from truegreen.features.coverage.javascript.locations import choose_twin
+from truegreen.features.coverage.javascript.sources import Sources
+from truegreen.features.coverage.javascript.texts import Text, normalised
 from truegreen.syntax.dialects import Dialect
 
-# A shorter source could be part of any script by chance, so it is found only in one that has its name.
-_DISTINCTIVE = 64
+# A source with less code could be part of any script by chance, so it is found only in one that has
+# its name.
+_DISTINCTIVE_LENGTH = 64
 
 
-class Guests:
+class _Candidate(Struct, frozen=True):
+    """A file to look for, in one spelling. A plain source is a bundle without links."""
+
+    file: Bundle
+    text: Text
+
+    def is_in(self, script: Text, name: str) -> bool:
+        is_distinctive = bool(self.file.links) or len(self.text.code) >= _DISTINCTIVE_LENGTH
+        if not is_distinctive and self.file.path != name:
+            return False
+        return self.text.code in script.text
+
+    def to_sources(self, links: Links) -> Iterator[tuple[str, Links]]:
+        """Lead the links from a script to this text on to each source behind it."""
+        if self.text is not self.file.text:
+            links = links.through(link_in_order(self.text.flow, self.file.text.flow))
+        if not self.file.links:
+            yield self.file.path, links
+        for path, onward in self.file.links.items():
+            yield path, links.through(onward)
+
+
+class EmbeddedFinder:
+    """Looks for whole files in scripts that were joined, wrapped or put into a page."""
+
     def __init__(self, sources: Sources, bundles: Sequence[Bundle]) -> None:
-        self._sources, self._bundles = sources, bundles
+        self._sources = sources
+        self._bundles = bundles
 
-    @cached_property
-    def _by_line(self) -> dict[str, list[tuple[Bundle, Text]]]:
-        """Each guest in each spelling, by its longest inner line, which is "" if it has none."""
-        texts = self._sources.texts
-        plain = (
-            Bundle(path, text, {})
-            for path, text in texts.items()
-            if text.language is Dialect.JAVASCRIPT
-        )
-        found = defaultdict(list)
-        for guest in (*self._bundles, *plain):
-            # An HTML parser turns CRLF into LF.
-            other = (
-                [Text(normal(guest.text.text), self._sources.cache)]
-                if "\r\n" in guest.text.code
-                else []
-            )
-            for text in (guest.text, *other) if guest.text.code else ():
-                found[max(text.code.split("\n")[1:-1], key=len, default="")].append((guest, text))
-        return found
+    def find(self, script: Text, name: str, mapped: Iterable[int]) -> Iterator[tuple[str, Links]]:
+        """Each source's path and links, once for each copy in the script with this name.
 
-    def within(self, script: Text, name: str, mapped: Iterable[int]) -> Iterator[tuple[str, Links]]:
-        """Each source's links, once for each copy.
-
-        Code with an offset in `mapped` has its source already. The longest guest has the first claim to the rest.
+        Code with an offset in `mapped` has its source already. The longest file has the first claim
+        to the rest.
         """
         candidates = self._candidates(script, name)
         if not candidates or script.flow.errors:
             return
-        host, taken = Host(script.flow), sorted(mapped)
+        candidates.sort(key=lambda candidate: (-len(candidate.text.code), candidate.file.path))
+        host = Host(script.flow)
+        mapped_offsets = sorted(mapped)
         claimed: list[range] = []
-        for guest, text in sorted(
-            candidates, key=lambda candidate: (-len(candidate[1].code), candidate[0].path)
-        ):
-            end = 0
-            while (start := script.text.find(text.code, end)) >= 0:
-                end = start + len(text.code)
-                is_mapped = bisect_left(taken, script.offset(start)) < bisect_left(
-                    taken, script.offset(end)
-                )
-                if is_mapped or any(start < other.stop and other.start < end for other in claimed):
+        for candidate in candidates:
+            for copy in _occurrences(script, candidate.text.code):
+                if _holds_any(copy, mapped_offsets) or _overlaps_any(copy, claimed):
                     continue
-                if found := host.holding(text.flow, script.offset(start) - text.code_start):
-                    claimed.append(range(start, end))
-                    found = (
-                        found
-                        if text is guest.text
-                        else found.through(in_order(text.flow, guest.text.flow))
-                    )
-                    onward = [(path, found.through(links)) for path, links in guest.links.items()]
-                    yield from onward or [(guest.path, found)]
+                shift = copy.start - candidate.text.code_start
+                if links := host.link_copy(candidate.text.flow, shift):
+                    claimed.append(copy)
+                    yield from candidate.to_sources(links)
 
-    def _candidates(self, script: Text, name: str) -> list[tuple[Bundle, Text]]:
-        by_code: dict[str, dict[str, tuple[Bundle, Text]]] = defaultdict(dict)
-        for line in {"", *script.text.split("\n")} & self._by_line.keys():
-            for guest, text in self._by_line[line]:
-                if (
-                    guest.path == name or guest.links or len(text.code) >= _DISTINCTIVE
-                ) and text.code in script.text:
-                    by_code[text.code][guest.path] = guest, text
+    def _candidates(self, script: Text, name: str) -> list[_Candidate]:
+        """The files whose code is in the script, with at most one of those that are the same."""
+        by_code: dict[str, dict[str, _Candidate]] = defaultdict(dict)
+        lines = {"", *script.text.split("\n")}
+        for line in lines & self._by_longest_line.keys():
+            for candidate in self._by_longest_line[line]:
+                if candidate.is_in(script, name):
+                    by_code[candidate.text.code][candidate.file.path] = candidate
         chosen = []
-        for same in by_code.values():
-            artifacts = (path for path, (guest, _) in same.items() if guest.links)
-            if path := next(artifacts, choose(list(same), name)):
-                chosen.append(same[path])
+        for twins in by_code.values():
+            artifacts = [twin for twin in twins.values() if twin.file.links]
+            if artifacts:
+                chosen.append(artifacts[0])
+            elif path := choose_twin(list(twins), name):
+                chosen.append(twins[path])
         return chosen
+
+    @cached_property
+    def _by_longest_line(self) -> dict[str, list[_Candidate]]:
+        """Every candidate by its longest inner line, which is "" if it has none."""
+        files = list(self._bundles)
+        for path, text in self._sources.texts.items():
+            if text.dialect is Dialect.JAVASCRIPT:
+                files.append(Bundle(path, text, {}))
+        found = defaultdict(list)
+        for file in files:
+            for text in self._spellings(file.text):
+                inner_lines = text.code.split("\n")[1:-1]
+                found[max(inner_lines, key=len, default="")].append(_Candidate(file, text))
+        return found
+
+    def _spellings(self, text: Text) -> Iterator[Text]:
+        if text.code:
+            yield text
+        if "\r\n" in text.code:  # An HTML parser turns CRLF into LF.
+            yield Text(normalised(text.text), self._sources.cache)
+
+
+def _occurrences(script: Text, code: str) -> Iterator[range]:
+    """The offsets of each copy of some code."""
+    start = script.text.find(code)
+    while start >= 0:
+        end = start + len(code)
+        yield range(script.offset(start), script.offset(end))
+        start = script.text.find(code, end)
+
+
+def _holds_any(copy: range, sorted_offsets: Sequence[int]) -> bool:
+    return bisect_left(sorted_offsets, copy.start) < bisect_left(sorted_offsets, copy.stop)
+
+
+def _overlaps_any(copy: range, others: Iterable[range]) -> bool:
+    return any(copy.start < other.stop and other.start < copy.stop for other in others)

@@ -1,92 +1,114 @@
 """Links say which nodes of the script that ran are evidence for which nodes of a source."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from truegreen.syntax.flow.facts import Flow, Site
 
-# What a site is, and its place among the source's sites of that kind.
-Slot = tuple[str, int, int]
+
+class Slot(Struct, frozen=True, order=True, gc=False):
+    """Names one part of a source, such as the second arm of its fifth branch."""
+
+    kind: str
+    index: int
+    piece: int
 
 
 class Link(NamedTuple):
-    """`node` ran at least as often as `ran` did. Links with one slot come from separate copies, and so add up."""
+    """The source's `node` was reached at least as often as the script's node `ran`.
+
+    Links with the same slot come from separate copies of the source, so their counts add up.
+    """
 
     node: int
     slot: Slot
     ran: int
 
 
-@dataclass
-class Links:
-    nodes: list[Link] = field(default_factory=list)
+class Links(Struct):
+    """All that ties one script to one source."""
+
+    nodes: list[Link] = []
     # The source's scope for each of the script's.
-    scopes: dict[int, int] = field(default_factory=dict)
+    scopes: dict[int, int] = {}
 
     def extend(self, other: "Links") -> None:
+        """Add the links of another copy of the same source."""
         self.nodes += other.nodes
         self.scopes |= other.scopes
 
     def through(self, onward: "Links") -> "Links":
-        """These lead from a script to an artifact, and `onward` from that to a source."""
-        ran = {link.node: link.ran for link in self.nodes}
-        nodes = [link._replace(ran=ran[link.ran]) for link in onward.nodes if link.ran in ran]
-        return Links(
-            nodes,
-            {ours: onward.scopes[its] for ours, its in self.scopes.items() if its in onward.scopes},
-        )
+        """Join these, from a script to an artifact, with those from that artifact to a source."""
+        joined = Links()
+        evidence = {link.node: link.ran for link in self.nodes}
+        for link in onward.nodes:
+            if link.ran in evidence:
+                joined.nodes.append(Link(link.node, link.slot, evidence[link.ran]))
+        for scope, middle in self.scopes.items():
+            if middle in onward.scopes:
+                joined.scopes[scope] = onward.scopes[middle]
+        return joined
 
 
-def _sites(flow: Flow) -> Iterator[tuple[Slot, Site, int | None]]:
-    """Each site, with the scope that it stands for or in, where that is known."""
-    for index, scope in enumerate(flow.scopes[1:], 1):
-        yield (scope.kind, index, 0), scope, index
-        yield (scope.kind, index, 1), Site(scope.start, scope.end, scope.entry), index
-    for index, statement in enumerate(flow.statements):
-        yield (statement.kind, index, 0), statement, statement.scope
-    for index, branch in enumerate(flow.branches):
-        yield from (
-            ((branch.kind, index, place), arm, None) for place, arm in enumerate(branch.arms)
-        )
-    for index, fork in enumerate(flow.forks):
-        for place, site in enumerate((fork.test, *fork.arms)):
-            yield (f"fork {fork.kind}", index, place), site, None
+class _Part(Struct, gc=False):
+    slot: Slot
+    site: Site
+    # The scope that it stands for or in, where that is known.
+    scope: int | None = None
+
+    def position(self, shift: int) -> tuple[str, int, int, int]:
+        """What it has in common with itself in a larger text, where it lies `shift` further on."""
+        return self.slot.kind, self.slot.piece, self.site.start + shift, self.site.end + shift
 
 
-def _linked(
-    pairs: Iterator[tuple[tuple[Slot, Site, int | None], tuple[Slot, Site, int | None]]],
-) -> Links:
-    links = Links()
-    for (_, ran, its_scope), (slot, site, scope) in pairs:
-        links.nodes.append(Link(site.node, slot, ran.node))
-        if its_scope is not None and scope is not None:
-            links.scopes.setdefault(its_scope, scope)
-    return links
-
-
-def in_order(script: Flow, source: Flow) -> Links:
-    """For the same program, laid out in another way."""
-    return _linked(zip(_sites(script), _sites(source), strict=True))
+def link_in_order(script: Flow, source: Flow) -> Links:
+    """Link two texts that are the same program, laid out in different ways."""
+    return _link(_parts(script), _parts(source))
 
 
 class Host:
     """A script that may hold other texts whole."""
 
     def __init__(self, flow: Flow) -> None:
-        self._sites = {
-            (slot[0], slot[2], site.start, site.end): (slot, site, at)
-            for slot, site, at in _sites(flow)
-        }
+        self._parts = {part.position(0): part for part in _parts(flow)}
 
-    def holding(self, guest: Flow, shift: int) -> Links | None:
-        """None unless every part of the guest is that same part of the script.
+    def link_copy(self, embedded: Flow, shift: int) -> Links | None:
+        """Link a text that stands at the offset `shift`, if each of its parts is one here too.
 
-        So a copy in a string or a comment has no links, and nor has one whose first or last statement runs into the
-        code around it.
+        So a copy in a string or a comment has no links, and nor has one whose first or last
+        statement runs into the code around it.
         """
-        sites = list(_sites(guest))
-        keys = [(slot[0], slot[2], site.start + shift, site.end + shift) for slot, site, _ in sites]
-        if not all(key in self._sites for key in keys):
-            return None
-        return _linked(zip(map(self._sites.__getitem__, keys), sites, strict=True))
+        parts = list(_parts(embedded))
+        own_parts = []
+        for part in parts:
+            own = self._parts.get(part.position(shift))
+            if own is None:
+                return None
+            own_parts.append(own)
+        return _link(own_parts, parts)
+
+
+def _parts(flow: Flow) -> Iterator[_Part]:
+    for index, scope in enumerate(flow.scopes[1:], 1):
+        call = Site(scope.start, scope.end, scope.entry)
+        yield _Part(Slot(scope.kind, index, 0), scope, index)
+        yield _Part(Slot(scope.kind, index, 1), call, index)
+    for index, statement in enumerate(flow.statements):
+        yield _Part(Slot(statement.kind, index, 0), statement, statement.scope)
+    for index, branch in enumerate(flow.branches):
+        for piece, arm in enumerate(branch.arms):
+            yield _Part(Slot(branch.kind, index, piece), arm)
+    for index, fork in enumerate(flow.forks):
+        for piece, site in enumerate((fork.test, *fork.arms)):
+            yield _Part(Slot(f"fork {fork.kind}", index, piece), site)
+
+
+def _link(script: Iterable[_Part], source: Iterable[_Part]) -> Links:
+    links = Links()
+    for ran, part in zip(script, source, strict=True):
+        links.nodes.append(Link(part.site.node, part.slot, ran.site.node))
+        if ran.scope is not None and part.scope is not None:
+            links.scopes.setdefault(ran.scope, part.scope)
+    return links

@@ -1,257 +1,219 @@
 """Follows a script's source maps to today's sources."""
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from urllib.parse import unquote
 
-from truegreen.features.coverage.javascript.links import Links
-from truegreen.features.coverage.javascript.pairing import pair
-from truegreen.features.coverage.javascript.sources import Sources, choose, local_path, loose_path
-from truegreen.features.coverage.javascript.texts import Text, decoded, normal
-from truegreen.syntax.executable import code_range, comment_starts
-from truegreen.syntax.sourcemaps import (
-    COMMENT,
-    VITEST_WRAPPER,
-    Original,
-    SourceMap,
-    chain,
-    data_of,
-    read_map,
-)
+from msgspec import Struct
 
-# jest's, and Node's own.
-_NODE_WRAPPER = re.compile(
-    r'\((?:\{"Object\.<anonymous>":)?function ?\((?:exports|module)[\w, ]*\) ?\{ ?'
-)
-_WORD = re.compile(r"[\w$]+|\S")
-_INSIDE_WORD = re.compile(r"(?<=\w)\w")
+from truegreen.features.coverage.javascript.alignment import Point
+from truegreen.features.coverage.javascript.links import Links
+from truegreen.features.coverage.javascript.locations import Location, choose_twin, is_installed
+from truegreen.features.coverage.javascript.pairing import pair
+from truegreen.features.coverage.javascript.placing import fits, place_entries
+from truegreen.features.coverage.javascript.sources import Sources
+from truegreen.features.coverage.javascript.texts import Text, decoded, normalised
+from truegreen.syntax.executable import comment_starts
+from truegreen.syntax.sourcemaps import COMMENT, Original, SourceMap, chain, data_of, read_map
+
 # What may follow a script's last comment: the end of a wrapper, and a runner's own comments.
 _CLOSING = re.compile(r"(?:\n//[^`'\"\n]*|[\s*/});])*+")
 _LONGEST_CHAIN = 8
-_SAMPLE = 400
-
-# A source's path, and its index in the map, which may list it more than once.
-_Copy = tuple[str, int]
-_Entry = tuple[int, int, _Copy, int, int]
 
 
-@dataclass
-class Mapped:
-    # For each source that a map leads to, offsets in the script and in that source.
-    places: list[tuple[str, list[tuple[int, int]]]] = field(default_factory=list)
-    # Sources that a map quotes otherwise than they are today.
-    stale: list[str] = field(default_factory=list)
-    # Sources that a map names without quoting them.
-    unquoted: list[str] = field(default_factory=list)
-    # Why a map could not be used.
-    fault: str = ""
-    # Whether a map leads to any file of the tree, which may be a test, or a source that has only types.
-    is_known: bool = False
-
-    def links(self, script: Text, sources: Sources) -> dict[str, Links]:
-        links: dict[str, Links] = defaultdict(Links)
-        for path, places in self.places:
-            if not script.flow.errors:
-                links[path].extend(pair(script, sources.texts[path], places))
-        return {path: found for path, found in links.items() if found.nodes}
-
-
-@dataclass(frozen=True)
-class Place:
-    """Where a script or a map lies. `path` starts at the tree's root if `is_exact`, and otherwise may do so."""
+class MappedSource(Struct, frozen=True):
+    """A source that a map leads to. A map may list one more than once."""
 
     path: str
-    is_exact: bool
+    points: list[Point]
 
-    @classmethod
-    def of(cls, url: str, root: str) -> "Place":
-        if (path := local_path(url, root)) is not None:
-            return cls(path, True)
-        return cls(
-            "" if url.startswith(("blob:", "data:")) else loose_path(re.split("[?#]", url)[0]),
-            False,
-        )
 
-    def follow(self, url: str, root: str) -> "Place":
-        if (path := local_path(url, root)) is not None and (
-            url.startswith("file:") or not path.startswith("../")
-        ):
-            return Place(path, True)
-        if url.startswith("/") or re.match(r"[\w+.-]+:", url):
-            return Place(loose_path(url), False)
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(self.path), url))
-        return Place(path if self.is_exact else loose_path(path), self.is_exact)
+class Mapped(Struct):
+    """Where the maps of one script lead, and what is wrong with them."""
+
+    sources: list[MappedSource] = []
+    # Sources that a map quotes otherwise than they are today.
+    stale: list[str] = []
+    # Sources that a map names without quoting them.
+    unquoted: list[str] = []
+    # Why a map could not be used.
+    fault: str = ""
+    # Whether a map leads to any file of the tree, such as a test or a source that has only types.
+    leads_into_tree: bool = False
+
+    def links(self, script: Text, sources: Sources) -> dict[str, Links]:
+        """The links to each source that has any. A script that cannot be parsed has none."""
+        if not self.sources or script.flow.errors:
+            return {}
+        by_path: dict[str, Links] = defaultdict(Links)
+        for source in self.sources:
+            by_path[source.path].extend(pair(script, sources.texts[source.path], source.points))
+        return {path: links for path, links in by_path.items() if links.nodes}
+
+
+class _LocatedMap(Struct, frozen=True):
+    content: SourceMap
+    # What the URLs in it are relative to.
+    location: Location
 
 
 class Maps:
-    def __init__(self, sources: Sources, root: str, read: Callable[[str], bytes | None]) -> None:
-        """`read` gives the file at a path from the root."""
-        self._sources, self._root, self._read = sources, root, read
+    """Finds source maps and follows them. A map counts only where it quotes today's source."""
 
-    def follow(self, script: Text, place: Place, given: bytes | None = None) -> Mapped:
-        """`given` is the script's map, if it was captured. Scripts that were joined may each have kept their own."""
-        mapped, start = Mapped(), 0
-        comments = [] if given else _comments(script.text)
-        for comment in [*comments] if comments else (None,):
-            end = (
-                script.offset(comment.end()) if comment and len(comments) > 1 else len(script.units)
-            )
+    def __init__(self, sources: Sources, root: str, read: Callable[[str], bytes | None]) -> None:
+        """`root` is the tree's root as the maps name it. `read` takes a path from there."""
+        self._sources = sources
+        self._root = root
+        self._read = read
+
+    def follow(self, script: Text, location: Location, captured: bytes | None = None) -> Mapped:
+        """Follow the map that was `captured` with a script, or else those that it names."""
+        mapped = Mapped()
+        if captured:
             try:
-                if comment:
-                    self._use(script, range(start, end), *self._load(comment[1], place), mapped)
-                elif given:
-                    named = _comments(script.text)[-1:]
-                    is_beside = named and not named[0][1].startswith("data:")
-                    there = place.follow(unquote(named[0][1]), self._root) if is_beside else place
-                    self._use(script, range(end), read_map(given), there, mapped)
+                found = _LocatedMap(read_map(captured), self._captured_location(script, location))
+                self._apply(script, range(len(script.units)), found, mapped)
             except ValueError as error:
                 mapped.fault = str(error)
-            start = end
+            return mapped
+        for part, url in _parts_with_maps(script):
+            try:
+                self._apply(script, part, self._load(url, location), mapped)
+            except ValueError as error:
+                mapped.fault = str(error)
         return mapped
 
-    def _load(self, url: str, place: Place) -> tuple[SourceMap, Place]:
-        if (data := data_of(url)) is None:
-            place = place.follow(unquote(url.partition("?")[0]), self._root)
-            if (data := self._read(place.path)) is None:
-                raise ValueError(f"{place.path} was not found")
-        return read_map(data), place
+    def _captured_location(self, script: Text, location: Location) -> Location:
+        url = _last_map_url(script.text)
+        if url is None or url.startswith("data:"):
+            return location
+        return location.follow(unquote(url), self._root)
 
-    def _resolved(
-        self, found: SourceMap, place: Place, depth: int
-    ) -> tuple[SourceMap, list[Place | None]]:
-        """The map, led on through those of its originals that were compiled too, and where each original lies."""
-        places = [self._place_of(original, place) for original in found.originals]
-        inner = {}
-        for index, (original, there) in enumerate(zip(found.originals, list(places), strict=True)):
-            if not there or there.path in self._sources.texts or depth == _LONGEST_CHAIN:
-                continue
-            text = (
-                original.text
-                if original.text is not None
-                else decoded(self._read(there.path) or b"")
-            )
-            if "node_modules/" not in there.path and (comments := _comments(text)):
-                try:
-                    inner[index], more = self._resolved(
-                        *self._load(comments[-1][1], there), depth + 1
-                    )
-                except ValueError:
-                    continue  # It stays an original, and is no source.
-                places += more
-                places[index] = None
-        return chain(found, inner) if inner else found, places
+    def _load(self, url: str, named_in: Location) -> _LocatedMap:
+        data = data_of(url)
+        if data is not None:
+            return _LocatedMap(read_map(data), named_in)
+        location = named_in.follow(unquote(url.partition("?")[0]), self._root)
+        data = self._read(location.path)
+        if data is None:
+            raise ValueError(f"{location.path} was not found")
+        return _LocatedMap(read_map(data), location)
 
-    def _place_of(self, original: Original, place: Place) -> Place | None:
-        if original.url is None:
-            return None
-        there = place.follow(original.url, self._root)
-        return (
-            there
-            if there.path in self._sources.texts
-            else place.follow(unquote(original.url), self._root)
-        )
-
-    def _use(
-        self, script: Text, part: range, found: SourceMap, place: Place, mapped: Mapped
-    ) -> None:
-        found, places = self._resolved(found, place, 0)
+    def _apply(self, script: Text, part: range, found: _LocatedMap, mapped: Mapped) -> None:
+        source_map, locations = self._chained(found, depth=0)
         paths = {}
-        for index, (original, there) in enumerate(zip(found.originals, places, strict=True)):
-            if there and (path := self._source_for(original, there, place, mapped)):
+        for index, original in enumerate(source_map.originals):
+            location = locations[index]
+            if location is None:
+                continue
+            if path := self._source_for(original, location, found.location, mapped):
                 paths[index] = path
-        entries = [
-            (e[0], e[1], (paths[e[2]], e[2]), e[3], e[4]) for e in found.entries if e[2] in paths
-        ]
-        mapped.is_known |= bool(paths)
-        if not entries:
-            return
-        sample = entries[:: len(entries) // _SAMPLE + 1]
-        origin = max(
-            _origins(script, part), key=lambda start: self._agreement(script, start, sample)
-        )
-        by_copy = defaultdict(list)
-        for copy, offset, source_offset in self._offsets(script, origin, entries):
-            if offset in part:
-                by_copy[copy].append((offset, source_offset))
-        for (path, _), offsets in by_copy.items():
-            if _fits(script, self._sources.texts[path], offsets):
-                mapped.places.append((path, offsets))
+                mapped.leads_into_tree = True
+
+        texts = {index: self._sources.texts[path] for index, path in paths.items()}
+        for index, points in place_entries(script, part, source_map.entries, texts).items():
+            path = paths[index]
+            if fits(script, texts[index], points):
+                mapped.sources.append(MappedSource(path, points))
             else:
                 mapped.fault = (
                     f"it does not fit {path}, as if a plugin had moved code and given no map"
                 )
 
+    def _chained(self, found: _LocatedMap, depth: int) -> tuple[SourceMap, list[Location | None]]:
+        """The map, led on through its originals that were compiled too, and where each lies."""
+        originals = found.content.originals
+        locations = [self._locate(original, found.location) for original in originals]
+        if depth == _LONGEST_CHAIN:
+            return found.content, locations
+        inner_maps = {}
+        for index, original in enumerate(originals):
+            location = locations[index]
+            if location is None:
+                continue
+            url = self._inner_map_url(original, location)
+            if url is None:
+                continue
+            try:
+                inner, inner_locations = self._chained(self._load(url, location), depth + 1)
+            except ValueError:
+                continue  # It stays an original, and is no source.
+            inner_maps[index] = inner
+            locations[index] = None
+            locations += inner_locations
+        if not inner_maps:
+            return found.content, locations
+        return chain(found.content, inner_maps), locations
+
+    def _locate(self, original: Original, map_location: Location) -> Location | None:
+        """Some tools escape the names of originals, and some do not."""
+        if original.url is None:
+            return None
+        as_written = map_location.follow(original.url, self._root)
+        if as_written.path in self._sources.texts:
+            return as_written
+        return map_location.follow(unquote(original.url), self._root)
+
+    def _inner_map_url(self, original: Original, location: Location) -> str | None:
+        if location.path in self._sources.texts or is_installed(location.path):
+            return None
+        if original.text is None:
+            return _last_map_url(decoded(self._read(location.path)))
+        return _last_map_url(original.text)
+
     def _source_for(
-        self, original: Original, there: Place, place: Place, mapped: Mapped
+        self, original: Original, location: Location, map_location: Location, mapped: Mapped
     ) -> str | None:
-        sources = self._sources
-        if source := sources.texts.get(there.path):
+        """The source that an original surely is. If there is none, `mapped` may be told why."""
+        if source := self._sources.texts.get(location.path):
             if original.text is None:
-                mapped.unquoted.append(there.path)
-            elif normal(original.text) == normal(source.text):
-                return there.path
-            elif "node_modules/" not in place.path:
-                mapped.stale.append(there.path)
+                mapped.unquoted.append(location.path)
+            elif normalised(original.text) == normalised(source.text):
+                return location.path
+            elif not is_installed(map_location.path):
+                mapped.stale.append(location.path)
             return None
-        if there.is_exact and there.path in sources.tree.blobs:
-            mapped.is_known = True
+        if location.is_exact and location.path in self._sources.tree.blobs:
+            mapped.leads_into_tree = True
             return None
-        return choose(sources.with_content(original.text), there.path) if original.text else None
-
-    def _offsets(
-        self, script: Text, origin: int, entries: list[_Entry]
-    ) -> Iterator[tuple[_Copy, int, int]]:
-        """Entries that point past the end of a line or a text are left out."""
-        starts = [
-            origin,
-            *script.lines.starts[script.lines.place(origin)[0] + 1 :],
-            len(script.units),
-        ]
-        for line, column, copy, row, place in entries:
-            source = self._sources.texts[copy[0]]
-            if line + 1 < len(starts) and row < len(rows := source.lines.starts):
-                offset, source_offset = starts[line] + column, rows[row] + place
-                if offset < starts[line + 1] and source_offset < len(source.units):
-                    yield copy, offset, source_offset
-
-    def _agreement(self, script: Text, origin: int, entries: list[_Entry]) -> int:
-        agreed = 0
-        for (path, _), offset, source_offset in self._offsets(script, origin, entries):
-            word = _WORD.match(self._sources.texts[path].units, source_offset)
-            agreed += word is not None and script.units.startswith(word[0], offset)
-        return agreed
+        if not original.text:
+            return None
+        return choose_twin(self._sources.with_content(original.text), location.path)
 
 
-def _fits(script: Text, source: Text, places: list[tuple[int, int]]) -> bool:
-    """A map that is out of step says of many a word that it comes from the middle of another."""
-    starts = [origin for offset, origin in places if not _INSIDE_WORD.match(script.units, offset)]
-    return (
-        sum(bool(_INSIDE_WORD.match(source.units, origin)) for origin in starts)
-        <= len(starts) // 20 + 1
-    )
+def _parts_with_maps(script: Text) -> list[tuple[range, str]]:
+    """Each map's URL, and the part of the script that it is for. Joined scripts keep one each."""
+    comments = _map_comments(script.text)
+    if len(comments) == 1:
+        return [(range(len(script.units)), comments[0][1])]
+    parts = []
+    start = 0
+    for comment in comments:
+        end = script.offset(comment.end())
+        parts.append((range(start, end), comment[1]))
+        start = end
+    return parts
 
 
-def _comments(text: str) -> list[re.Match[str]]:
+def _last_map_url(text: str) -> str | None:
+    if comments := _map_comments(text):
+        return comments[-1][1]
+    return None
+
+
+def _map_comments(text: str) -> list[re.Match[str]]:
     """The comments that name maps. One that is not at the very end may be inside a string."""
-    found = list(COMMENT.finditer(text)) if "sourceMappingURL=" in text else []
-    if not found or (len(found) == 1 and _CLOSING.fullmatch(text, found[0].end())):
+    if "sourceMappingURL=" not in text:
+        return []
+    found = list(COMMENT.finditer(text))
+    if not found:
+        return []
+    if len(found) == 1 and _CLOSING.fullmatch(text, found[0].end()):
         return found
-    real = comment_starts(text)
+    real_starts = comment_starts(text)
     return [
         comment
         for comment in found
-        if len(text[: comment.start()].encode(errors="replace")) in real
+        if len(text[: comment.start()].encode(errors="replace")) in real_starts
     ]
-
-
-def _origins(script: Text, part: range) -> list[int]:
-    """Where the map's first line may begin: a runner's wrapper, or a userscript's header, may have been put before."""
-    wrapper = VITEST_WRAPPER.match(script.units, part.start) or _NODE_WRAPPER.match(
-        script.units, part.start
-    )
-    start = wrapper.end() if wrapper else part.start
-    code = start + code_range(script.units[start : part.stop])[0]
-    return [start, *(line for line in script.lines.starts if start < line <= code), part.start]

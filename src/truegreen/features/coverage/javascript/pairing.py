@@ -1,315 +1,301 @@
-"""Pairs the parts of compiled code with those of a source, where a source map shows that they are the same.
+"""Pairs the parts of compiled code with those of a source, where a map shows they are the same.
 
-A compiler may merge, move and invert code, and its map does not say so. A place in the map therefore proves nothing
-alone: a part is paired only if the code that leads to it has come from the right place too.
+A compiler may merge, move and invert code, and its map does not say so. A place in the map
+therefore proves nothing alone: a part is paired only if the code that leads to it has come from
+the right place too.
 """
 
-import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from truegreen.features.coverage.javascript.links import Link, Links
+from truegreen.features.coverage.javascript.alignment import (
+    WORD_START,
+    Alignment,
+    Point,
+    past_padding,
+)
+from truegreen.features.coverage.javascript.links import Link, Links, Slot
 from truegreen.features.coverage.javascript.texts import Text
-from truegreen.syntax.flow.facts import Fork, Scope, Site, Statement
-
-# What a compiler may put before a piece of code, or leave out.
-_PADDING = re.compile(r"(?:[\s(]|0,)*")
-# Anything but punctuation, which compilers map to whatever is near.
-_WORDLY = re.compile(r"[^\s(){}\[\];,:.?=<>&|+*/%^-]")
-_WORD = re.compile(r"[\w$]+|.")
+from truegreen.syntax.flow.facts import UNGUARDED, Fork, Scope, Site, Statement
 
 
-def pair(script: Text, source: Text, places: list[tuple[int, int]]) -> Links:
-    """`places` holds an offset in the script and one in the source, for each segment of the map, in order."""
+def pair(script: Text, source: Text, points: Sequence[Point]) -> Links:
+    """Link a script to a source, by the points of its map. Whatever is in doubt gets no link."""
     links = Links()
-    for copy in _copies(places):
-        pairing = _Pairing(script, source, copy)
-        pairing.functions()
-        pairing.forks()
-        pairing.statements()
+    for copy in _copies(points):
+        pairing = _Pairing(script, source, Alignment(script, source, copy))
+        pairing.pair_functions()
+        pairing.pair_forks()
+        pairing.pair_statements()  # This goes by which forks were paired.
         links.extend(pairing.links)
     return links
 
 
-def _copies(places: list[tuple[int, int]]) -> Iterator[list[tuple[int, int]]]:
+def _copies(points: Sequence[Point]) -> Iterator[Sequence[Point]]:
     """Another copy of the source begins where its start comes again after its end."""
-    origins = [origin for _, origin in places]
-    first, last, start, is_over = min(origins), max(origins), 0, False
+    origins = [origin for _, origin in points]
+    first = min(origins)
+    last = max(origins)
+    start = 0
+    has_ended = False
     for index, origin in enumerate(origins):
-        if is_over and origin == first:
-            yield places[start:index]
-            start, is_over = index, False
-        is_over |= origin == last
-    yield places[start:]
-
-
-def _past_padding(text: Text, offset: int) -> int:
-    found = _PADDING.match(text.units, offset)
-    return found.end() if found else offset
-
-
-def _holds(site: Site, offset: int) -> bool:
-    return site.start <= offset < site.end
+        if has_ended and origin == first:
+            yield points[start:index]
+            start = index
+            has_ended = False
+        if origin == last:
+            has_ended = True
+    yield points[start:]
 
 
 class _Pairing:
-    def __init__(self, script: Text, source: Text, places: list[tuple[int, int]]) -> None:
-        self.script, self.source, self.links = script, source, Links()
-        self._offsets = [offset for offset, _ in places]
-        self._origins = [origin for _, origin in places]
-        words = [place for place in places if _WORDLY.match(script.units, place[0])]
-        self._word_offsets = [offset for offset, _ in words]
-        self._word_origins = [_past_padding(source, origin) for _, origin in words]
-        self._owners = self._find_owners()
+    """Links one copy of a source. A `compiled` part is the script's, an `original` the source's."""
+
+    def __init__(self, script: Text, source: Text, alignment: Alignment) -> None:
+        self.links = Links()
+        self._script = script
+        self._source = source
+        self._map = alignment
         self._pieces: Counter[tuple[str, int, int]] = Counter()
         # The start of an arm of the source, for that of each paired arm of the script.
         self._guards: dict[int, int] = {}
-        self._intact: set[int] = set()
+        # The source's forks that the script has kept as forks of the same kind.
+        self._intact_forks: set[int] = set()
 
-    def _words(self, start: int, end: int) -> list[int]:
-        return self._word_origins[
-            bisect_left(self._word_offsets, start) : bisect_left(self._word_offsets, end)
-        ]
+    def _link(self, kind: str, index: int, ran: int, node: int) -> None:
+        """Each piece that a compiler made of one part gets its own slot, so they do not add up."""
+        self._pieces[kind, index, node] += 1
+        slot = Slot(kind, index, self._pieces[kind, index, node])
+        self.links.nodes.append(Link(node, slot, ran))
 
-    def _first_word(self, start: int, end: int) -> int | None:
-        index = bisect_left(self._word_offsets, start)
-        is_inside = (
-            index < len(self._word_offsets)
-            and self._owners[index] < end
-            and self._word_offsets[index] < end
-        )
-        return self._word_origins[index] if is_inside else None
-
-    def _find_owners(self) -> list[int]:
-        """For each word, the offset of the one that its origin belongs to.
-
-        Words in a row may share an origin. Babel gives the code that it makes up the origin of the word after that,
-        and a map that was laid over a coarser one gives a word the origin of the one before.
-        """
-        owners: list[int] = []
-        for origin, run in groupby(
-            zip(self._word_origins, self._word_offsets, strict=True), key=itemgetter(0)
-        ):
-            offsets = [offset for _, offset in run]
-            word = _WORD.match(self.source.units, origin) if len(offsets) > 1 else None
-            same = [at for at in offsets if word and self.script.units.startswith(word[0], at)]
-            owners += [(same or offsets)[-1]] * len(offsets)
-        return owners
-
-    def _is_made_up(self, start: int, end: int) -> bool:
-        """Whether the first word here has borrowed its origin from code further on."""
-        index = bisect_left(self._word_offsets, start)
-        if index == len(self._word_offsets) or self._word_offsets[index] >= end:
-            return False
-        return (
-            self._owners[index] >= end
-            or "\n" in self.script.units[self._word_offsets[index] : self._owners[index]]
-        )
-
-    def _anchors(self, start: int) -> list[int]:
-        """Where the code that starts here is said to come from."""
-        first = bisect_left(self._offsets, start)
-        # esbuild maps the white space before a statement, where TypeScript maps the end of the one before.
-        if first and self.script.units[self._offsets[first - 1] : start].strip(" \t") == "":
-            origin, code = (
-                _past_padding(self.source, self._origins[first - 1]),
-                _past_padding(self.script, start),
-            )
-            first -= self.source.units[origin : origin + 1] == self.script.units[code : code + 1]
-        return self._origins[first : bisect_right(self._offsets, _past_padding(self.script, start))]
-
-    def _lead(self, site: Site) -> int | None:
-        word = self._first_word(site.start, site.end)
-        is_wordless = word is None and not self._is_made_up(site.start, site.end)
-        if is_wordless and site.start < site.end and (anchors := self._anchors(site.start)):
-            return _past_padding(self.source, anchors[-1])
-        return word
-
-    def _is_from(self, ours: Site, theirs: Site) -> bool:
-        words = self._words(ours.start, ours.end) or [self._lead(ours) or -1]
-        return theirs.start <= min(words) and max(words) < theirs.end
-
-    def _is_mapped(self, start: int, end: int) -> bool:
-        return bool(self._offsets) and start <= self._offsets[-1] and self._offsets[0] < end
-
-    def _link(self, role: str, index: int, ran: int, node: int) -> None:
-        """A compiler may make several pieces of one part. Each has a slot of its own, so that they do not add up."""
-        self._pieces[role, index, node] += 1
-        self.links.nodes.append(Link(node, (role, index, self._pieces[role, index, node]), ran))
-
-    def functions(self) -> None:
-        theirs = sorted(_functions(self.source), key=lambda entry: entry[1].start)
-        starts, bare, their_bare = (
-            [scope.start for _, scope in theirs],
-            _wordless(self.script),
-            _wordless(self.source),
-        )
-        ends: dict[int, int] = {}
-        for index, ours in sorted(_functions(self.script), key=lambda entry: entry[1].start):
-            head = self._origins[
-                bisect_left(self._offsets, ours.start) : bisect_right(self._offsets, ours.body)
-            ]
-            first = self._first_word(ours.body, ours.end)
-            for origin in head:
-                found, scope = theirs[bisect_right(starts, origin) - 1] if theirs else (0, None)
-                # A compiler may move a loop's body into a function inside this one.
-                if (
-                    not scope
-                    or not scope.start <= origin <= scope.body
-                    or ours.start < ends.get(found, 0)
-                ):
+    def pair_functions(self) -> None:
+        source_scopes = self._source.flow.scopes
+        candidates = _functions_in_order(self._source)
+        starts = [source_scopes[index].start for index in candidates]
+        # Where the last function that was paired with each of the source's ends.
+        paired_until: dict[int, int] = {}
+        for compiled_index in _functions_in_order(self._script):
+            compiled = self._script.flow.scopes[compiled_index]
+            for origin in self._map.origins_through(compiled.start, compiled.body):
+                position = bisect_right(starts, origin) - 1
+                if position < 0:
                     continue
-                if (
-                    scope.body <= first < scope.end
-                    if first is not None
-                    else index in bare and found in their_bare
-                ):
-                    # Parameters that can throw may have been moved into the body.
-                    is_moved = ours.node == ours.entry and scope.node != scope.entry
-                    self._link(
-                        "function", found, ours.node, scope.entry if is_moved else scope.node
-                    )
-                    self.links.scopes[index], ends[found] = found, ours.end
+                index = candidates[position]
+                # A compiler may move a loop's body into a function inside this one.
+                is_nested = compiled.start < paired_until.get(index, 0)
+                if is_nested or origin > source_scopes[index].body:
+                    continue
+                if self._is_same_body(compiled_index, index):
+                    self._link_function(compiled, index)
+                    self.links.scopes[compiled_index] = index
+                    paired_until[index] = compiled.end
                     break
 
-    def forks(self) -> None:
-        theirs = sorted(
-            enumerate(self.source.flow.forks),
-            key=lambda entry: (entry[1].test.start, -entry[1].test.end),
-        )
-        starts = [fork.test.start for _, fork in theirs]
-        outer = _nesting([fork.test for _, fork in theirs])
-        for ours in sorted(self.script.flow.forks, key=lambda fork: fork.start):
-            if (
-                not self._is_mapped(ours.test.start, ours.test.end)
-                or (lead := self._lead(ours.test)) is None
-            ):
-                continue
-            at = bisect_right(starts, lead) - 1
-            while at >= 0 and not self._pair_fork(ours, *theirs[at]):
-                at = outer[at]
+    def _is_same_body(self, compiled_index: int, index: int) -> bool:
+        compiled = self._script.flow.scopes[compiled_index]
+        original = self._source.flow.scopes[index]
+        first = self._map.first_word_origin(compiled.body, compiled.end)
+        if first is None:
+            return compiled_index not in self._script_worded and index not in self._source_worded
+        return original.body <= first < original.end
 
-    def _pair_fork(self, ours: Fork, index: int, theirs: Fork) -> bool:
-        if (ours.kind == "switch") != (theirs.kind == "switch") or not self._is_from(
-            ours.test, theirs.test
-        ):
-            return False
-        arms = self._cases(ours, theirs) if ours.kind == "switch" else self._outcomes(ours, theirs)
+    @cached_property
+    def _script_worded(self) -> set[int]:
+        return _scopes_with_words(self._script)
+
+    @cached_property
+    def _source_worded(self) -> set[int]:
+        return _scopes_with_words(self._source)
+
+    def _link_function(self, compiled: Scope, index: int) -> None:
+        original = self._source.flow.scopes[index]
+        if compiled.node == compiled.entry:
+            # Parameters that can throw may have been moved into the body, so this proves only
+            # the call.
+            self._link("function", index, compiled.node, original.entry)
+        else:
+            self._link("function", index, compiled.node, original.node)
+
+    def pair_forks(self) -> None:
+        originals = _ForksByTest(self._source.flow.forks)
+        for compiled in sorted(self._script.flow.forks, key=lambda fork: fork.start):
+            if not self._map.overlaps(compiled.test):
+                continue
+            lead = self._map.lead(compiled.test)
+            if lead is None:
+                continue
+            for index in originals.outward_from(lead):
+                if self._pair_fork(compiled, index, lead):
+                    break
+
+    def _pair_fork(self, compiled: Fork, index: int, lead: int) -> bool:
+        original = self._source.flow.forks[index]
+        arms = self._matching_arms(compiled, original)
         if arms is None:
             return False
-        for arm, place in zip(ours.arms, arms, strict=True):
-            self._link("arm", index, arm.node, theirs.arms[place].node)
-            if arm.start < arm.end:
-                self._guards[arm.start] = theirs.arms[place].start
-        if self._lead(ours.test) == _past_padding(self.source, theirs.test.start):
-            self._link("test", index, ours.test.node, theirs.test.node)
-        if ours.kind == theirs.kind:
-            self._intact.add(index)
+        for compiled_arm, original_arm in zip(compiled.arms, arms, strict=True):
+            self._link("arm", index, compiled_arm.node, original_arm.node)
+            if compiled_arm.start < compiled_arm.end:
+                self._guards[compiled_arm.start] = original_arm.start
+        if lead == past_padding(self._source, original.test.start):
+            self._link("test", index, compiled.test.node, original.test.node)
+        if compiled.kind == original.kind:
+            self._intact_forks.add(index)
         return True
 
-    def _outcomes(self, ours: Fork, theirs: Fork) -> tuple[int, int] | None:
-        """Which of the source's two outcomes each of the script's is.
-
-        A temporary that opens an arm may have the origin of the word before it, so the arm's last word must agree.
-        """
-        swapped = set()
-        for place, arm in enumerate(ours.arms):
-            if (lead := self._lead(arm)) is not None:
-                homes = [index for index, other in enumerate(theirs.arms) if _holds(other, lead)]
-                last = bisect_left(self._word_offsets, arm.end) - 1
-                if (
-                    homes
-                    and last >= 0
-                    and self._word_offsets[last] >= arm.start
-                    and self._owners[last] < arm.end
-                ):
-                    homes += [
-                        at
-                        for at, other in enumerate(theirs.arms)
-                        if _holds(other, self._word_origins[last])
-                    ]
-                swapped |= {index != place for index in homes}
-        if ours.kind == theirs.kind != "logical" and self._is_same_test(ours.test, theirs.test):
-            swapped |= {False} if swapped or ours.kind == "if" else set()
-        return None if len(swapped) != 1 else (1, 0) if swapped.pop() else (0, 1)
-
-    def _is_same_test(self, ours: Site, theirs: Site) -> bool:
-        return (
-            self.script.units[ours.start : ours.end] == self.source.units[theirs.start : theirs.end]
-        )
-
-    def _cases(self, ours: Fork, theirs: Fork) -> range | None:
-        if (
-            ours.cases != theirs.cases
-        ):  # A minifier may drop a `break` that only empty cases follow.
+    def _matching_arms(self, compiled: Fork, original: Fork) -> Sequence[Site] | None:
+        """The source's arms in the order of the script's, if the two forks are surely the same."""
+        is_switch = compiled.kind == "switch"
+        if is_switch != (original.kind == "switch"):
             return None
-        for arm, other in zip(ours.arms, theirs.arms, strict=True):
-            last = self._words(arm.start, arm.end)[-1:]
-            is_default = self.script.units.startswith("default", arm.start)
-            if is_default != self.source.units.startswith("default", other.start):
-                return None
-            if not is_default and not (last and _holds(other, last[0])):
-                return None
-        return range(len(ours.arms))
+        if not self._map.comes_from(compiled.test, original.test):
+            return None
+        if not is_switch:
+            return self._matching_outcomes(compiled, original)
+        if self._has_same_cases(compiled, original):
+            return original.arms
+        return None
 
-    def statements(self) -> None:
-        theirs = defaultdict(list)
-        for index, statement in self._undisturbed():
-            theirs[statement.kind, _past_padding(self.source, statement.start)].append(
-                (index, statement)
-            )
-        for ours in self.script.flow.statements:
-            if not self._is_mapped(ours.start, ours.end):
+    def _matching_outcomes(self, compiled: Fork, original: Fork) -> Sequence[Site] | None:
+        """A compiler may invert a test and swap its arms. All signs must agree on that."""
+        is_swapped = set()
+        for position, arm in enumerate(compiled.arms):
+            for home in self._homes(arm, original):
+                is_swapped.add(home != position)
+        if self._has_same_test(compiled, original) and (is_swapped or compiled.kind == "if"):
+            is_swapped.add(False)
+        if is_swapped == {False}:
+            return original.arms
+        if is_swapped == {True}:
+            return original.arms[::-1]
+        return None
+
+    def _homes(self, arm: Site, original: Fork) -> list[int]:
+        """The positions of the source's arms that a compiled arm seems to come from.
+
+        A temporary that opens an arm may have the origin of the word before it, so the arm's last
+        word has a say too.
+        """
+        lead = self._map.lead(arm)
+        if lead is None:
+            return []
+        homes = _arms_containing(original, lead)
+        last = self._map.last_word_origin(arm.start, arm.end)
+        if homes and last is not None:
+            homes += _arms_containing(original, last)
+        return homes
+
+    def _has_same_test(self, compiled: Fork, original: Fork) -> bool:
+        if compiled.kind != original.kind or compiled.kind == "logical":
+            return False
+        compiled_test = self._script.units[compiled.test.start : compiled.test.end]
+        return compiled_test == self._source.units[original.test.start : original.test.end]
+
+    def _has_same_cases(self, compiled: Fork, original: Fork) -> bool:
+        # A minifier may drop a `break` that only empty cases follow.
+        if compiled.cases != original.cases:
+            return False
+        return all(map(self._is_same_label, compiled.arms, original.arms))
+
+    def _is_same_label(self, compiled: Site, original: Site) -> bool:
+        is_default = self._script.units.startswith("default", compiled.start)
+        if is_default != self._source.units.startswith("default", original.start):
+            return False
+        if is_default:
+            return True
+        origins = self._map.word_origins(compiled.start, compiled.end)
+        return bool(origins) and original.contains(origins[-1])
+
+    def pair_statements(self) -> None:
+        by_start = self._undisturbed_statements()
+        for compiled in self._script.flow.statements:
+            if not self._map.overlaps(compiled):
                 continue
-            keys = (
-                (ours.kind, _past_padding(self.source, origin))
-                for origin in self._anchors(ours.start)
-            )
-            found = next((theirs[key] for key in keys if key in theirs), [])
-            if len(found) == 1 and self._is_same_statement(ours, found[0][1]):
-                [(index, statement)] = found
-                self._link("statement", index, ours.node, statement.node)
-                self.links.scopes.setdefault(ours.scope, statement.scope)
+            candidates = self._statements_at(compiled, by_start)
+            if len(candidates) != 1:
+                continue
+            [index] = candidates
+            original = self._source.flow.statements[index]
+            if self._is_same_statement(compiled, original):
+                self._link("statement", index, compiled.node, original.node)
+                self.links.scopes.setdefault(compiled.scope, original.scope)
 
-    def _undisturbed(self) -> Iterator[tuple[int, Statement]]:
-        """Once a minifier has rebuilt an `if` or a `switch`, a later statement may stand for several."""
-        rebuilt: dict[int, int] = {}
-        for index, fork in enumerate(self.source.flow.forks):
-            if fork.kind in ("if", "switch") and index not in self._intact:
-                rebuilt[fork.scope] = min(fork.start, rebuilt.get(fork.scope, fork.start))
-        for index, statement in enumerate(self.source.flow.statements):
-            if statement.start < rebuilt.get(statement.scope, statement.end):
-                yield index, statement
+    def _undisturbed_statements(self) -> dict[tuple[str, int], list[int]]:
+        """The indexes of the source's statements that can be paired, by their kind and start.
 
-    def _is_same_statement(self, ours: Statement, theirs: Statement) -> bool:
-        if theirs.guard >= 0 and self._guards.get(ours.guard) != theirs.guard:
+        Once a minifier has rebuilt an `if` or a `switch`, a later statement of that function may
+        stand for several.
+        """
+        rebuilt_from: dict[int, int] = {}
+        for index, fork in enumerate(self._source.flow.forks):
+            if fork.kind in ("if", "switch") and index not in self._intact_forks:
+                earlier = rebuilt_from.get(fork.scope, fork.start)
+                rebuilt_from[fork.scope] = min(fork.start, earlier)
+        by_start = defaultdict(list)
+        for index, statement in enumerate(self._source.flow.statements):
+            if statement.start < rebuilt_from.get(statement.scope, statement.end):
+                start = past_padding(self._source, statement.start)
+                by_start[statement.kind, start].append(index)
+        return by_start
+
+    def _statements_at(
+        self, compiled: Statement, by_start: dict[tuple[str, int], list[int]]
+    ) -> list[int]:
+        for origin in self._map.start_origins(compiled.start):
+            if found := by_start.get((compiled.kind, past_padding(self._source, origin))):
+                return found
+        return []
+
+    def _is_same_statement(self, compiled: Statement, original: Statement) -> bool:
+        if original.guard != UNGUARDED and self._guards.get(compiled.guard) != original.guard:
             return False
-        if self._is_made_up(ours.start, ours.head):
+        if self._map.is_made_up(compiled.start, compiled.head):
             return False
-        return min(self._words(ours.start, ours.head), default=theirs.start) >= theirs.start
+        origins = self._map.word_origins(compiled.start, compiled.head)
+        return not origins or min(origins) >= original.start
 
 
-def _functions(text: Text) -> Iterator[tuple[int, Scope]]:
-    return (
-        (index, scope) for index, scope in enumerate(text.flow.scopes) if scope.kind == "function"
-    )
+class _ForksByTest:
+    """Finds the forks of a source by a place in their tests, which may be nested."""
+
+    def __init__(self, forks: Sequence[Fork]) -> None:
+        self._indexes = sorted(
+            range(len(forks)), key=lambda index: (forks[index].test.start, -forks[index].test.end)
+        )
+        tests = [forks[index].test for index in self._indexes]
+        self._starts = [test.start for test in tests]
+        # For each position in that order, the position of the test around it, or -1.
+        self._outer: list[int] = []
+        for position, test in enumerate(tests):
+            outer = position - 1
+            while outer >= 0 and tests[outer].end < test.end:
+                outer = self._outer[outer]
+            self._outer.append(outer)
+
+    def outward_from(self, offset: int) -> Iterator[int]:
+        """The index of the last fork whose test starts by this offset, then of each around it."""
+        position = bisect_right(self._starts, offset) - 1
+        while position >= 0:
+            yield self._indexes[position]
+            position = self._outer[position]
 
 
-def _wordless(text: Text) -> set[int]:
-    """The scopes in whose bodies there is nothing that a map could place."""
-    worded = (it for it in text.flow.statements if _WORDLY.search(text.units, it.start, it.head))
-    return set(range(len(text.flow.scopes))) - {statement.scope for statement in worded}
+def _functions_in_order(text: Text) -> list[int]:
+    scopes = text.flow.scopes
+    indexes = [index for index, scope in enumerate(scopes) if scope.kind == "function"]
+    return sorted(indexes, key=lambda index: scopes[index].start)
 
 
-def _nesting(sites: list[Site]) -> list[int]:
-    """For sites in order, outer ones first: the index of the one around each, or -1."""
-    outer: list[int] = []
-    for index, site in enumerate(sites):
-        around = index - 1
-        while around >= 0 and sites[around].end < site.end:
-            around = outer[around]
-        outer.append(around)
-    return outer
+def _scopes_with_words(text: Text) -> set[int]:
+    """The scopes in whose bodies there is something that a map could place."""
+    return {
+        statement.scope
+        for statement in text.flow.statements
+        if WORD_START.search(text.units, statement.start, statement.head)
+    }
+
+
+def _arms_containing(fork: Fork, offset: int) -> list[int]:
+    return [position for position, arm in enumerate(fork.arms) if arm.contains(offset)]

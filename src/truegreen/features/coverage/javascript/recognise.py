@@ -1,28 +1,35 @@
 """Works out from a script's bytes which sources it is evidence for."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
+from msgspec import Struct
+
 from truegreen.features.coverage.javascript.artifacts import Bundle, stale_original
-from truegreen.features.coverage.javascript.embedded import Guests
-from truegreen.features.coverage.javascript.links import Links, in_order
-from truegreen.features.coverage.javascript.maps import Maps, Place
-from truegreen.features.coverage.javascript.sources import Sources, choose, local_path
+from truegreen.features.coverage.javascript.embedded import EmbeddedFinder
+from truegreen.features.coverage.javascript.links import Links, link_in_order
+from truegreen.features.coverage.javascript.locations import (
+    Location,
+    choose_twin,
+    is_installed,
+    local_path,
+)
+from truegreen.features.coverage.javascript.maps import Mapped, Maps
+from truegreen.features.coverage.javascript.sources import Sources
 from truegreen.features.coverage.javascript.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
 from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.flow.facts import Flow
 
-_BUILT = re.compile(r"^(?:dist|build|out)/|\.(?:min|user|bundle)\.js$")
+_BUILT_NAME = re.compile(r"^(?:dist|build|out)/|\.(?:min|user|bundle)\.js$")
 # What Node puts in the place of types.
-_FILLER = frozenset(" \t\r\n;()\u00a0\u2002\ufeff")
+_TYPE_FILLER = frozenset(" \t\r\n;()\u00a0\u2002\ufeff")
 _SOURCE_URL = re.compile(r"\n\n//# sourceURL=[^\n]*\s*\Z")
 
 
-@dataclass(eq=False)
-class Program:
+class Program(Struct, eq=False):
     """A script that is evidence for some sources."""
 
     text: Text
@@ -32,146 +39,173 @@ class Program:
     links: dict[str, Links | None]
 
 
-# A program, or why the script earns nothing, or None if nobody would expect it to.
-Answer = Program | str | None
+class NoCredit(Struct, frozen=True):
+    """A script that earns nothing, although a user might expect it to."""
+
+    why: str
+
+
+# None is for a script that nobody would expect to earn anything, such as a test or a dependency.
+Answer = Program | NoCredit | None
 
 
 class Recogniser:
+    """Ties scripts to sources. A script counts only for a source that it surely is or holds."""
+
     def __init__(self, sources: Sources, bundles: Sequence[Bundle]) -> None:
-        self._sources, self._bundles = sources, {bundle.path: bundle for bundle in bundles}
-        self._guests = Guests(sources, bundles)
-        self._plain: dict[tuple[str, int], Program] = {}
+        self._sources = sources
+        self._bundle_paths = {bundle.path for bundle in bundles}
+        self._embedded = EmbeddedFinder(sources, bundles)
+        self._plain_programs: dict[tuple[str, int], Program] = {}
+        # By path, each source of which some script's map quotes another text.
         self.stale: dict[str, Diagnostic] = {}
 
-    def by_name(self, url: str, length: int, root: str) -> Answer:
-        """For a script whose text was not kept, and of which only the length is known."""
-        path = local_path(url, root)
-        if (
-            path is None
-            or path.startswith("../")
-            or (path not in self._sources.texts and "node_modules/" in path)
-        ):
-            return None
-        if not (text := self._sources.texts.get(path)):
-            text = Text(decoded(_read(root, path) or b""), self._sources.cache)
-            if path not in self._bundles and "sourceMappingURL=" not in text.text:
-                return None
-        spare = length - len(text.units)
-        if text.language is Dialect.TYPESCRIPT:
-            # Node names what it has stripped of types, by its URL or by its path.
-            spares = (spare - len(f"\n\n//# sourceURL={name}") for name in (url, f"{root}/{path}"))
-            spare = next((less for less in spares if less in (0, text.has_bom)), spare)
-        if spare not in (0, text.has_bom):
-            return f"its length is not that of {path}, and its text was not captured"
-        if path in self._sources.texts:
-            return self._itself(path, spare)
-        return self._compiled(
-            text, spare, Place(path, True), Maps(self._sources, root, lambda at: _read(root, at))
-        )
-
-    def by_text(self, content: str, source_map: bytes | None, place: Place, root: str) -> Answer:
-        sources, script = self._sources, Text(content, self._sources.cache)
-        shift = int(script.has_bom)
-        if same := sources.with_content(script.text):
-            if (path := choose(same, place.path)) is None:
-                return (
-                    None
-                    if "node_modules/" in place.path
-                    else f"it is the same as each of {', '.join(same[:3])}"
-                )
+    def by_text(self, content: str, source_map: bytes | None, where: Location, root: str) -> Answer:
+        """Recognise a script whose text was captured, and perhaps its map."""
+        sources = self._sources
+        script = Text(content, sources.cache)
+        shift = script.bom_length
+        if twins := sources.with_content(script.text):
+            path = choose_twin(twins, where.path)
+            if path is None:
+                if is_installed(where.path):
+                    return None
+                return NoCredit(f"it is the same as each of {', '.join(twins[:3])}")
             source = sources.texts[path]
-            if source.text == script.text and source.language is not Dialect.COMPONENT:
-                return self._itself(path, shift)
-            if source.language is Dialect.JAVASCRIPT:
-                return Program(script, shift, {path: in_order(script.flow, source.flow)})
-        if (named := sources.texts.get(place.path)) and _is_stripped(script, named):
-            return self._itself(place.path, shift)
-        return self._compiled(script, shift, place, Maps(sources, root, sources.read), source_map)
+            if source.text == script.text and source.dialect is not Dialect.COMPONENT:
+                return self._plain(path, shift)
+            if source.dialect is Dialect.JAVASCRIPT:  # Only the line ends differ.
+                return Program(script, shift, {path: link_in_order(script.flow, source.flow)})
+        named = sources.texts.get(where.path)
+        if named and _is_stripped_of_types(script, named):
+            return self._plain(where.path, shift)
+        mapped = Maps(sources, root, sources.read).follow(script, where, source_map)
+        return self._compiled(script, shift, where, mapped)
 
-    def _itself(self, path: str, shift: int) -> Program:
-        return self._plain.setdefault(
-            (path, shift), Program(self._sources.texts[path], shift, {path: None})
-        )
+    def by_name(self, url: str, length: int, root: str) -> Answer:
+        """Recognise a script whose text was not kept, and of which only the length is known."""
+        path = local_path(url, root)
+        if path is None or path.startswith("../"):
+            return None
+        text = self._sources.texts.get(path) or self._build_on_disk(root, path)
+        if text is None:
+            return None
+        shift = _shift_for_length(text, length, names=(url, f"{root}/{path}"))
+        if shift is None:
+            return NoCredit(f"its length is not that of {path}, and its text was not captured")
+        if path in self._sources.texts:
+            return self._plain(path, shift)
+        where = Location(path, is_exact=True)
+        mapped = Maps(self._sources, root, partial(_read, root)).follow(text, where)
+        return self._compiled(text, shift, where, mapped)
 
-    def _compiled(
-        self, script: Text, shift: int, place: Place, maps: Maps, given: bytes | None = None
-    ) -> Answer:
-        mapped = maps.follow(script, place, given)
+    def _build_on_disk(self, root: str, path: str) -> Text | None:
+        """The text of a file that is no source, if it may have been made from some."""
+        if is_installed(path):
+            return None
+        text = Text(decoded(_read(root, path)), self._sources.cache)
+        if path in self._bundle_paths or "sourceMappingURL=" in text.text:
+            return text
+        return None
+
+    def _plain(self, path: str, shift: int) -> Program:
+        """The one program for all scripts whose offsets are those of this source."""
+        program = Program(self._sources.texts[path], shift, {path: None})
+        return self._plain_programs.setdefault((path, shift), program)
+
+    def _compiled(self, script: Text, shift: int, where: Location, mapped: Mapped) -> Answer:
         for path in mapped.stale:
-            self.stale.setdefault(path, stale_original(path, place.path))
+            self.stale.setdefault(path, stale_original(path, where.path))
         links = mapped.links(script, self._sources)
-        through_map = set(links)
-        offsets = (
-            offset for path, places in mapped.places if path in through_map for offset, _ in places
-        )
-        held = (
-            []
-            if "node_modules/" in place.path
-            else self._guests.within(script, place.path, offsets)
-        )
-        for path, found in held:
-            if path not in through_map:
-                links.setdefault(path, Links()).extend(found)
+        if not is_installed(where.path):
+            through_map = set(links)
+            taken = _mapped_offsets(mapped, through_map)
+            for path, copy in self._embedded.find(script, where.path, taken):
+                if path not in through_map:
+                    links.setdefault(path, Links()).extend(copy)
         if links:
             return Program(script, shift, dict(links))
+        return self._why_no_credit(script, where, mapped)
+
+    def _why_no_credit(self, script: Text, where: Location, mapped: Mapped) -> NoCredit | None:
         if mapped.unquoted:
-            return f"its source map does not hold the text of {mapped.unquoted[0]}: turn on `sourcesContent`"
-        if mapped.places and script.flow.errors:
-            return (
-                f"it cannot be parsed, at line {script.lines.place(min(script.flow.errors))[0] + 1}"
+            path = mapped.unquoted[0]
+            return NoCredit(
+                f"its source map does not hold the text of {path}: turn on `sourcesContent`"
             )
-        if "node_modules/" in place.path:
+        if mapped.sources and script.flow.errors:
+            return NoCredit(f"it cannot be parsed, at line {script.first_error_line()}")
+        if is_installed(where.path):
             return None
         if mapped.fault:
-            return f"its source map cannot be used: {mapped.fault}"
-        if mapped.is_known or self._is_bystander(script, place):
+            return NoCredit(f"its source map cannot be used: {mapped.fault}")
+        if mapped.leads_into_tree or self._is_bystander(script, where):
             return None
-        return "it is no whole source or artifact, and no source map leads from it to one"
+        return NoCredit("it is no whole source or artifact, and no source map leads from it to one")
 
-    def _is_bystander(self, script: Text, place: Place) -> bool:
-        """A file of the tree, such as a test, unless it looks like a build of the sources."""
-        path = place.path
-        if (
-            not place.is_exact
-            or path not in self._sources.tree.blobs
-            or path in self._sources.texts
-        ):
+    def _is_bystander(self, script: Text, where: Location) -> bool:
+        """Whether it is a file of the tree, such as a test, that does not look like a build."""
+        path = where.path
+        if not where.is_exact or path not in self._sources.tree.blobs:
             return False
-        lines = _telling_lines(script.text)
-        return not (
-            path in self._bundles
-            or _BUILT.search(path)
-            or 2 * len(lines & self._source_lines) > len(lines)
-        )
+        if path in self._sources.texts or path in self._bundle_paths or _BUILT_NAME.search(path):
+            return False
+        lines = _distinctive_lines(script.text)
+        shared_with_sources = lines & self._source_lines
+        return 2 * len(shared_with_sources) <= len(lines)
 
     @cached_property
     def _source_lines(self) -> set[str]:
-        return {line for text in self._sources.texts.values() for line in _telling_lines(text.text)}
+        lines = set()
+        for text in self._sources.texts.values():
+            lines |= _distinctive_lines(text.text)
+        return lines
 
 
-def _telling_lines(text: str) -> set[str]:
+def _shift_for_length(text: Text, length: int, names: Sequence[str]) -> int | None:
+    """How far V8's offsets are ahead in a script of this length. None if it is not this text."""
+    # Node names what it has stripped of types, by its URL or by its path.
+    suffixes = []
+    if text.dialect is Dialect.TYPESCRIPT:
+        suffixes = [f"\n\n//# sourceURL={name}" for name in names]
+    for suffix in (*suffixes, ""):
+        shift = length - len(text.units) - len(suffix)
+        if shift in (0, text.bom_length):
+            return shift
+    return None
+
+
+def _mapped_offsets(mapped: Mapped, paths: set[str]) -> Iterator[int]:
+    for source in mapped.sources:
+        if source.path in paths:
+            for offset, _ in source.points:
+                yield offset
+
+
+def _distinctive_lines(text: str) -> set[str]:
     return {line for line in map(str.strip, text.splitlines()) if len(line) > 10}
 
 
 def _read(root: str, path: str) -> bytes | None:
     file = Path(root, path)
-    return file.read_bytes() if file.is_file() else None
+    if not file.is_file():
+        return None
+    return file.read_bytes()
 
 
-def _is_stripped(script: Text, source: Text) -> bool:
+def _is_stripped_of_types(script: Text, source: Text) -> bool:
     """Node runs TypeScript with its types blanked, so every offset holds."""
+    if source.dialect is not Dialect.TYPESCRIPT:
+        return False
     ran = _SOURCE_URL.sub("", script.units)
-    if source.language is not Dialect.TYPESCRIPT or len(ran) != len(source.units):
+    if len(ran) != len(source.units):
         return False
-    if not all(
-        ours == theirs or ours in _FILLER for ours, theirs in zip(ran, source.units, strict=True)
-    ):
-        return False
-    ours, theirs = script.flow, source.flow
-    return (len(ours.scopes), len(ours.statements)) == (
-        len(theirs.scopes),
-        len(theirs.statements),
-    ) and (
-        [len(branch.arms) for branch in ours.branches]
-        == [len(branch.arms) for branch in theirs.branches]
-    )
+    for character, original in zip(ran, source.units, strict=True):
+        if character != original and character not in _TYPE_FILLER:
+            return False
+    return _shape(script.flow) == _shape(source.flow)
+
+
+def _shape(flow: Flow) -> list[int]:
+    arms = [len(branch.arms) for branch in flow.branches]
+    return [len(flow.scopes), len(flow.statements), *arms]

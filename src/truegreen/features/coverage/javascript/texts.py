@@ -1,83 +1,81 @@
-"""Texts of code, and their flows, which are worked out once for each content."""
+"""A text of code, with the views of it that measuring needs."""
 
-import hashlib
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
-
-import msgspec
 
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.executable import code_range
+from truegreen.syntax.flow.cached import cached_flows
 from truegreen.syntax.flow.facts import Flow
 from truegreen.syntax.units import Lines, in_units
 
-BOM = "\ufeff"
-# Raise it whenever the walk comes to give another flow for some text.
-_FORMAT = 8
-_FLOW = msgspec.msgpack.Decoder(Flow)
+_BOM = "\ufeff"
 
 
-def decoded(data: bytes) -> str:
-    return data.decode(errors="replace")
+def decoded(data: bytes | None) -> str:
+    """A file's text as V8 reads it. A file that is missing is empty."""
+    return (data or b"").decode(errors="replace")
 
 
-def normal(text: str) -> str:
-    """Without what an editor or a checkout may change, none of which moves a line or a column."""
-    return text.removeprefix(BOM).replace("\r\n", "\n")
+def normalised(text: str) -> str:
+    """The text without what an editor or a checkout may change. No line or column moves."""
+    return text.removeprefix(_BOM).replace("\r\n", "\n")
 
 
 class Text:
-    """Its offsets are in UTF-16 units, from after any byte order mark."""
+    """A script or a source. Offsets are in UTF-16 units, from after any byte order mark."""
 
-    def __init__(self, text: str, cache: Cache, language: Dialect = Dialect.JAVASCRIPT) -> None:
-        self.text = text.removeprefix(BOM)
-        self.has_bom = len(self.text) < len(text)
-        self.language = language
+    def __init__(self, text: str, cache: Cache, dialect: Dialect = Dialect.JAVASCRIPT) -> None:
+        self.text = text.removeprefix(_BOM)
+        self.bom_length = len(text) - len(self.text)
+        self.dialect = dialect
         self._cache = cache
 
     @cached_property
     def units(self) -> str:
+        """The text with one character for each unit, so that an offset is an index."""
         return in_units(self.text)
 
     @cached_property
     def lines(self) -> Lines:
+        """Where each line starts."""
         return Lines(self.units)
 
     @cached_property
     def code(self) -> str:
-        return self.text[slice(*code_range(self.text))]
+        """The text without the comments that open and close it."""
+        start, end = code_range(self.text)
+        return self.text[start:end]
 
     @cached_property
     def code_start(self) -> int:
+        """The offset at which `code` begins."""
         return code_range(self.units)[0]
 
     @cached_property
     def flow(self) -> Flow:
-        return flows([self], self._cache)[0]
+        """How control moves through it. `load_flows` is quicker for many texts."""
+        [flow] = cached_flows([(self.text, self.dialect)], self._cache)
+        return flow
 
     def offset(self, index: int) -> int:
-        """Where a character of `text` is, in units."""
-        return index if self.text.isascii() else len(in_units(self.text[:index]))
+        """The offset of the character that has this index in `text`."""
+        if self.text.isascii():
+            return index
+        return len(in_units(self.text[:index]))
+
+    def line_at(self, offset: int) -> int:
+        """The number of the line that holds an offset, from 1."""
+        return self.lines.place(offset)[0] + 1
+
+    def first_error_line(self) -> int:
+        """Where a text that cannot be parsed first goes wrong."""
+        return self.line_at(min(self.flow.errors))
 
 
-def flows(texts: Sequence[Text], cache: Cache) -> list[Flow]:
+def load_flows(texts: Sequence[Text], cache: Cache) -> None:
     """Give many texts their flows, with one look in the cache."""
-    digests = (hashlib.sha256(text.text.encode(errors="replace")).hexdigest() for text in texts)
-    keys = [
-        f"flow {_FORMAT} {text.language} {digest}"
-        for text, digest in zip(texts, digests, strict=True)
-    ]
-    stored, fresh = cache.get_many(keys), {}
-    for key, text in zip(keys, texts, strict=True):
-        with suppress(KeyError, msgspec.DecodeError):
-            text.flow = _FLOW.decode(stored[key])
-            continue
-        from truegreen.syntax.flow.read import read_flow
-
-        text.flow = read_flow(text.text, text.language)
-        fresh[key] = msgspec.msgpack.encode(text.flow)
-    if fresh:
-        cache.put_many(fresh)
-    return [text.flow for text in texts]
+    flows = cached_flows([(text.text, text.dialect) for text in texts], cache)
+    for text, flow in zip(texts, flows, strict=True):
+        text.flow = flow

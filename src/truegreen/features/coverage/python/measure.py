@@ -1,16 +1,16 @@
-"""What captures prove of each Python source. Statements and branches are coverage.py's, with nothing excluded.
+"""What captures prove of each Python source.
 
-A capture is `{"raises": SEEN, "files": {PATH: {"texts", "arcs", "raised"}}}`, with the fields of `_Ran`.
+Statements and branches are coverage.py's, with nothing excluded.
 """
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from truegreen.features.coverage.measurement import Measurement, Witness
-from truegreen.features.coverage.python.source import Arc, PythonSource, Seen, Unreadable
+from truegreen.features.coverage.python.source import Arc, ExceptionsSeen, PythonSource, Unreadable
 from truegreen.git.tree import Tree
 from truegreen.model.captures import Capture, Layer
 from truegreen.model.covered import Unmapped
@@ -19,7 +19,7 @@ from truegreen.state.codec import loads
 
 
 class _Ran(Struct):
-    # The SHA-256 of each text that ran under the file's name, or "" for one that was not the file's.
+    # The SHA-256 of each text that ran under the file's name, or "" if it was not the file's.
     texts: list[str]
     arcs: list[Arc]
     # Each line at which an exception arose, and whether that was a `StopAsyncIteration`.
@@ -27,7 +27,10 @@ class _Ran(Struct):
 
 
 class _Document(Struct):
-    raises: Seen
+    """One capture, as the probe writes it."""
+
+    raises: ExceptionsSeen
+    # By absolute path.
     files: dict[str, _Ran]
 
 
@@ -37,56 +40,61 @@ def measure_python(
     layers: Sequence[tuple[Path, Layer]],
     witnesses: Sequence[Witness],
 ) -> Measurement:
-    """`paths` are the Python sources, and `witnesses` has one for each capture of `layers`."""
-    found = Measurement(files=[], witnesses=list(witnesses))
-    sources: dict[str, tuple[str, PythonSource]] = {}
+    """Measure the Python sources at `paths`. `witnesses` has one for each capture of `layers`."""
+    totals = _Totals(witnesses)
     for path, content in tree.read_files(paths):
+        totals.add_source(path, content)
+    for folder, layer in layers:
+        for capture in layer.captures:
+            if capture.kind == "python":
+                totals.add_capture(folder, layer, capture)
+    return Measurement(
+        files=[totals.sources[path].coverage(path, tree.blobs[path]) for path in sorted(paths)],
+        witnesses=list(witnesses),
+        unmapped=list(totals.unmapped.values()),
+        faults=totals.faults,
+    )
+
+
+class _Totals:
+    def __init__(self, witnesses: Sequence[Witness]) -> None:
+        self.sources: dict[str, PythonSource] = {}
+        self.unmapped: dict[str, Unmapped] = {}
+        self.faults: list[Diagnostic] = []
+        # Only of the sources that can be read.
+        self._digests: dict[str, str] = {}
+        self._witness_bits = {witness: 1 << index for index, witness in enumerate(witnesses)}
+
+    def add_source(self, path: str, content: bytes) -> None:
         try:
-            sources[path] = hashlib.sha256(content).hexdigest(), PythonSource(content)
+            self.sources[path] = PythonSource(content)
         except Unreadable as error:
-            sources[path] = "unreadable", PythonSource(b"")
-            hint = "Correct its syntax, install truegreen on a Python as new as the project's, or leave it out."
+            self.sources[path] = PythonSource(b"")
             message = f"{path} cannot be parsed, so it cannot be counted: {error}"
-            found.faults.append(Diagnostic("source-unreadable", message, hint, path, error.line))
-    bits = {witness: 1 << index for index, witness in enumerate(witnesses)}
-    unmapped: dict[str, Unmapped] = {}
-    for folder, layer, capture in _python_captures(layers):
+            hint = (
+                "Correct its syntax, install truegreen on a Python as new as the project's, "
+                "or leave it out."
+            )
+            self.faults.append(Diagnostic("source-unreadable", message, hint, path, error.line))
+        else:
+            self._digests[path] = hashlib.sha256(content).hexdigest()
+
+    def add_capture(self, folder: Path, layer: Layer, capture: Capture) -> None:
+        """Credit each source under whose name its own text ran, and no other."""
         name = f"{layer.gate}/{capture.file}"
         try:
             document = loads((folder / capture.file).read_bytes(), _Document)
         except (OSError, ValueError) as error:
-            found.faults.append(
-                Diagnostic("capture-damaged", f"the capture {name} cannot be read: {error}")
-            )
-            continue
-        for path in _credit(sources, layer, document, bits[Witness(layer.gate, capture.test)]):
-            unmapped.setdefault(
-                path, Unmapped(path, "what ran under this name is not the source's text", name)
-            )
-    found.files = [
-        source.coverage(path, tree.blobs[path]) for path, (_, source) in sorted(sources.items())
-    ]
-    found.unmapped = list(unmapped.values())
-    return found
-
-
-def _python_captures(layers: Sequence[tuple[Path, Layer]]) -> Iterator[tuple[Path, Layer, Capture]]:
-    for folder, layer in layers:
-        yield from (
-            (folder, layer, capture) for capture in layer.captures if capture.kind == "python"
-        )
-
-
-def _credit(
-    sources: Mapping[str, tuple[str, PythonSource]], layer: Layer, document: _Document, bit: int
-) -> list[str]:
-    """Return the sources under whose names some other text ran."""
-    strangers = []
-    for place, ran in document.files.items():
-        if (path := place.removeprefix(f"{layer.root}/")) in sources:
-            text, source = sources[path]
-            if ran.texts == [text]:
-                source.credit(ran.arcs, ran.raised, document.raises, bit)
+            message = f"the capture {name} cannot be read: {error}"
+            self.faults.append(Diagnostic("capture-damaged", message))
+            return
+        witness = self._witness_bits[Witness(layer.gate, capture.test)]
+        for file, ran in document.files.items():
+            path = file.removeprefix(f"{layer.root}/")
+            if path not in self.sources:
+                continue
+            if ran.texts == [self._digests.get(path)]:
+                self.sources[path].credit(ran.arcs, ran.raised, document.raises, witness)
             else:
-                strangers.append(path)
-    return strangers
+                why = "what ran under this name is not the source's text"
+                self.unmapped.setdefault(path, Unmapped(path, why, name))

@@ -1,1 +1,1 @@
-"""Coverage in each format."""
+"""Presents coverage: in the terminal, as pages, and in the formats that other tools read."""

@@ -20,51 +20,54 @@ from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
 from truegreen.state.files import renew
 
-_OF_THE_RUN = set(RunRecord.__struct_fields__) - {
-    "schema",
-    "tree",
-    "base",
-    "verdict",
-    "partial",
-    "diagnostics",
-    "started",
-}
+# Of the fields that every run has, the summary keeps only these.
+_RUN_FIELDS_KEPT = {"schema", "tree", "base", "verdict", "partial", "diagnostics", "started"}
 
 
 def write_report(record: CoverageRecord, measured: Measurement, tree: Tree, root: Path) -> None:
+    """Fill the record's `report_dir` with every format. `root` is where readers find sources."""
     assert record.report_dir
     folder = renew(Path(record.report_dir))
-    summary = {
-        name: value for name, value in structs.asdict(record).items() if name not in _OF_THE_RUN
-    }
-    (folder / "coverage-summary.json").write_text(dumps(summary))
+    (folder / "coverage-summary.json").write_text(dumps(_summary(record)))
     (folder / "lcov.info").write_bytes(lcov(measured.files).encode())
     (folder / "cobertura.xml").write_bytes(cobertura(record, measured.files, root).encode())
     (folder / "coverage-final.json").write_bytes(istanbul(measured.files, root))
-    _write_pages(folder, record, measured, tree)
 
-
-def _write_pages(folder: Path, record: CoverageRecord, measured: Measurement, tree: Tree) -> None:
-    """A file's page is named by its number, since a path may hold anything."""
-    (pages := folder / "files").mkdir()
     for asset in ("page.css", "table.js", "gaps.js"):
         shutil.copyfile(PAGES / asset, folder / asset)
     (folder / "witnesses.js").write_text(f"globalThis.witnesses = {dumps(measured.witnesses)};\n")
-    render = Templates(Cache.shared()).render
-    contents = tree.read_blobs(file.blob for file in measured.files)
-    for number, (file, counts, (_, content)) in enumerate(
-        zip(measured.files, record.files, contents, strict=True)
-    ):
+    templates = Templates(Cache.shared())
+    _write_file_pages(folder / "files", templates, record, measured, tree)
+    (folder / "index.html").write_bytes(_index_page(templates, record))
+
+
+def _summary(record: CoverageRecord) -> dict[str, object]:
+    left_out = set(RunRecord.__struct_fields__) - _RUN_FIELDS_KEPT
+    return {name: value for name, value in structs.asdict(record).items() if name not in left_out}
+
+
+def _write_file_pages(
+    folder: Path, templates: Templates, record: CoverageRecord, measured: Measurement, tree: Tree
+) -> None:
+    """A file's page is named by its number, since a path may hold anything."""
+    folder.mkdir()
+    blobs = tree.read_blobs(file.blob for file in measured.files)
+    for number, (_, content) in enumerate(blobs):
+        file = measured.files[number]
+        counts = record.files[number]
         rows = listing(file, shown_text(file.path, content), set(counts.changed_unproven))
-        page = render("coverage-file.html", path=file.path, totals=totals(counts), rows=rows)
-        (pages / f"{number}.html").write_bytes(page)
-    numbers = {file.path: number for number, file in enumerate(record.files)}
-    index = render(
+        page = templates.render(
+            "coverage-file.html", path=file.path, totals=totals(counts), rows=rows
+        )
+        (folder / f"{number}.html").write_bytes(page)
+
+
+def _index_page(templates: Templates, record: CoverageRecord) -> bytes:
+    return templates.render(
         "coverage.html",
         record=record,
         totals=totals(record),
         words=words,
         metrics=METRICS,
-        numbers=numbers,
+        numbers={file.path: number for number, file in enumerate(record.files)},
     )
-    (folder / "index.html").write_bytes(index)

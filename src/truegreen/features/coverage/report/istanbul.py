@@ -5,51 +5,59 @@ from pathlib import Path
 
 import msgspec
 
-from truegreen.features.coverage.measurement import FileCoverage, Span
-from truegreen.report.text import plain
+from truegreen.features.coverage.measurement import Branch, FileCoverage, Function, Span
+from truegreen.model.words import plain
 
 
 def istanbul(files: Sequence[FileCoverage], root: Path) -> bytes:
-    """Its readers open each path as it stands, so paths start at `root`."""
-    paths = (plain(f"{root}/{file.path}") for file in files)
-    return msgspec.json.encode(
-        {path: _file(path, file) for path, file in zip(paths, files, strict=True)}
-    )
+    """The whole document. Its readers open each path as it stands, so paths start at `root`."""
+    document = {}
+    for file in files:
+        path = plain(f"{root}/{file.path}")
+        document[path] = _file(path, file)
+    return msgspec.json.encode(document)
 
 
 def _file(path: str, file: FileCoverage) -> dict[str, object]:
     return {
         "path": path,
-        "statementMap": _numbered(_place(item.span) for item in file.statements),
-        "fnMap": _numbered(
-            {
-                "name": plain(f.name),
-                "decl": (place := _place(f.item.span)),
-                "loc": place,
-                "line": f.item.span.line,
-            }
-            for f in file.functions
-        ),
-        "branchMap": _numbered(
-            {
-                "type": b.kind,
-                "loc": _place(b.span),
-                "locations": [_place(a.span) for a in b.arms],
-                "line": b.span.line,
-            }
-            for b in file.branches
-        ),
+        "statementMap": _numbered(_location(item.span) for item in file.statements),
+        "fnMap": _numbered(map(_function, file.functions)),
+        "branchMap": _numbered(map(_branch, file.branches)),
         "s": _numbered(item.count for item in file.statements),
         "f": _numbered(function.item.count for function in file.functions),
-        "b": _numbered([arm.count for arm in branch.arms] for branch in file.branches),
+        "b": _numbered(map(_arm_counts, file.branches)),
     }
+
+
+def _function(function: Function) -> dict[str, object]:
+    location = _location(function.item.span)
+    return {
+        "name": plain(function.name),
+        "decl": location,
+        "loc": location,
+        "line": function.item.span.line,
+    }
+
+
+def _branch(branch: Branch) -> dict[str, object]:
+    return {
+        "type": branch.kind,
+        "loc": _location(branch.span),
+        "locations": [_location(arm.span) for arm in branch.arms],
+        "line": branch.span.line,
+    }
+
+
+def _arm_counts(branch: Branch) -> list[int]:
+    return [arm.count for arm in branch.arms]
 
 
 def _numbered(values: Iterable[object]) -> dict[int, object]:
     return dict(enumerate(values))
 
 
-def _place(span: Span) -> dict[str, dict[str, int]]:
+def _location(span: Span) -> dict[str, dict[str, int]]:
     return {
         "start": {"line": span.line, "column": span.column},
         "end": {"line": span.end_line, "column": span.end_column},

@@ -3,69 +3,91 @@
 import textwrap
 
 from truegreen.features.coverage.report import words
-from truegreen.model.covered import METRICS, CoverageRecord, FileCounts
+from truegreen.model.covered import CoverageRecord, FileCounts
 from truegreen.model.plan import RunRecord
 from truegreen.report.text import counted
 
-_SHOWN_FILES, _SHOWN_OTHERS = 20, 5
+_SHOWN_FILES = 20
+_SHOWN_SCRIPTS = 5
+_HEADINGS = ["branches", "unprovable", "lines", "statements", "functions", "file"]
 
 
 def coverage_lines(record: RunRecord) -> list[str]:
+    """The figures of a run that has a report, and what they leave open."""
     if not isinstance(record, CoverageRecord) or record.report_dir is None:
         return []
     lines = [*_table(record), ""]
     if record.interpretation == "lower-bound":
         lines += [*textwrap.wrap(words.LOWER_BOUND, 100), ""]
-    changed = [
+    if record.base:
+        lines += _changed_lines(record)
+    if record.unmapped:
+        lines += _unmapped_scripts(record)
+    for answer in words.answers(record):
+        lines.append(f"{answer.question:<26} {answer.text}")
+    for threshold in record.target:
+        if not threshold.reached:
+            lines.append(f"  {words.threshold_in_words(threshold)}")
+    if not record.last_report:
+        lines.append(f"report: {record.report_dir}/index.html")
+    return lines
+
+
+def coverage_tallies(record: RunRecord) -> list[str]:
+    """What the last line says of coverage, beside the verdict."""
+    assert isinstance(record, CoverageRecord)
+    return [_branch_tally(record), f"layers: {words.layers_in_words(record)}"]
+
+
+def _branch_tally(record: CoverageRecord) -> str:
+    if not record.report_dir:
+        return "no report"
+    if record.interpretation == "lower-bound" and record.branches.total:
+        return f"branches: at least {words.share(record.branches)}"
+    return f"branches: {words.share(record.branches)}"
+
+
+def _table(record: CoverageRecord) -> list[str]:
+    files = words.worst_first(record.files)
+    rows = [_HEADINGS]
+    rows += [_row(file.path, file) for file in files[:_SHOWN_FILES]]
+    name_of_all = f"all: {counted(len(files), 'file')}"
+    if len(files) > _SHOWN_FILES:
+        name_of_all += f", of which {len(files) - _SHOWN_FILES:,} are not shown"
+    rows.append(_row(name_of_all, record))
+
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths[-1] = 0  # The names are not aligned to the right.
+    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
+
+
+def _row(name: str, counts: FileCounts | CoverageRecord) -> list[str]:
+    row = [words.share(counts.branches), f"{counts.branches.unprovable:,}"]
+    for ratio in (counts.lines, counts.statements, counts.functions):
+        row.append(words.percent(ratio.proven, ratio.total))
+    return [*row, name]
+
+
+def _changed_lines(record: CoverageRecord) -> list[str]:
+    entries = [
         f"{file.path}: {words.line_ranges(file.changed_unproven)}"
         for file in record.files
         if file.changed_unproven
     ]
-    if record.base:
-        lines += _some("Changed lines that are not proven:", changed, _SHOWN_FILES) or [
-            "Every changed line is proven."
-        ]
-    unmapped = list(
-        dict.fromkeys(f"{entry.url or '(no URL)'}: {entry.why}" for entry in record.unmapped)
-    )
-    lines += _some("Scripts that ran and earned nothing:", unmapped, _SHOWN_OTHERS)
-    lines += (f"{question:<26} {answer}" for question, _, answer in words.answers(record))
-    lines += (
-        f"  {words.threshold_in_words(threshold)}"
-        for threshold in record.target
-        if not threshold.reached
-    )
-    return lines if record.last_report else [*lines, f"report: {record.report_dir}/index.html"]
+    if not entries:
+        return ["Every changed line is proven."]
+    return _short_list("Changed lines that are not proven:", entries, _SHOWN_FILES)
 
 
-def coverage_tallies(record: RunRecord) -> list[str]:
-    assert isinstance(record, CoverageRecord)
-    least = "at least " if record.interpretation == "lower-bound" and record.branches.total else ""
-    found = f"branches: {least}{words.share(record.branches)}" if record.report_dir else "no report"
-    return [found, f"layers: {words.layers_in_words(record)}"]
+def _unmapped_scripts(record: CoverageRecord) -> list[str]:
+    entries = [f"{script.url or '(no URL)'}: {script.why}" for script in record.unmapped]
+    distinct = list(dict.fromkeys(entries))
+    return _short_list("Scripts that ran and earned nothing:", distinct, _SHOWN_SCRIPTS)
 
 
-def _table(record: CoverageRecord) -> list[str]:
-    def row(name: str, counts: FileCounts | CoverageRecord) -> list[str]:
-        others = (getattr(counts, metric) for metric in METRICS[1:])
-        shares = (words.percent(ratio.proven, ratio.total) for ratio in others)
-        return [words.share(counts.branches), f"{counts.branches.unprovable:,}", *shares, name]
-
-    files = words.worst_first(record.files)
-    rows = [
-        ["branches", "unprovable", *METRICS[1:], "file"],
-        *(row(f.path, f) for f in files[:_SHOWN_FILES]),
-    ]
-    more = (
-        f", of which {len(files) - _SHOWN_FILES:,} are not shown"
-        if len(files) > _SHOWN_FILES
-        else ""
-    )
-    rows.append(row(f"all: {counted(len(files), 'file')}{more}", record))
-    widths = [max(len(cells[column]) for cells in rows) for column in range(5)]
-    return ["  ".join([*map(str.rjust, cells, widths), cells[-1]]) for cells in rows]
-
-
-def _some(head: str, entries: list[str], most: int) -> list[str]:
-    more = [f"  ... and {len(entries) - most:,} more"] if len(entries) > most else []
-    return [head, *(f"  {entry}" for entry in entries[:most]), *more, ""] if entries else []
+def _short_list(heading: str, entries: list[str], most: int) -> list[str]:
+    lines = [heading]
+    lines += [f"  {entry}" for entry in entries[:most]]
+    if len(entries) > most:
+        lines.append(f"  ... and {len(entries) - most:,} more")
+    return [*lines, ""]

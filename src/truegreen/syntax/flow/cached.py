@@ -1,0 +1,28 @@
+"""Flows by content. The parser is loaded only here, and only if some flow is not in the cache."""
+
+from collections.abc import Iterator, Sequence
+
+from truegreen.state.blob_cache import BlobCache, content_id
+from truegreen.state.cache import Cache
+from truegreen.state.formats import code_digest
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.flow.facts import Flow
+
+_PARSERS = ("tree-sitter", "tree-sitter-javascript", "tree-sitter-typescript")
+
+
+def cached_flows(files: Sequence[tuple[str, Dialect]], cache: Cache) -> list[Flow]:
+    """The flow of each text in its dialect, with one look in the cache. Equal texts share one."""
+    keys = [f"{dialect} {content_id(text.encode(errors='replace'))}" for text, dialect in files]
+    by_key = dict(zip(keys, files, strict=True))
+
+    def read(missing: list[str]) -> Iterator[tuple[str, Flow]]:
+        from truegreen.syntax.flow.read import read_flow
+
+        for key in missing:
+            text, dialect = by_key[key]
+            yield key, read_flow(text, dialect)
+
+    store = BlobCache(cache, "flow", code_digest("syntax", libraries=_PARSERS), Flow)
+    flows = store.fetch_many(keys, read)
+    return [flows[key] for key in keys]
