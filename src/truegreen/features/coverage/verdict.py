@@ -15,7 +15,7 @@ from truegreen.config.coverage import Coverage
 from truegreen.config.gates import EachGate, TestGate
 from truegreen.execute.rundir import CAPTURES, REPORT
 from truegreen.features.coverage.builds import built_artifacts
-from truegreen.features.coverage.counts import total_of, count_file
+from truegreen.features.coverage.counts import count_file, total_of
 from truegreen.features.coverage.javascript.plain_captures import layer_of_plain_captures
 from truegreen.features.coverage.layers import coverage_config, denominator, measurable_config
 from truegreen.features.coverage.measure import measure
