@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from truegreen.config.guards import Guard
 from truegreen.features.guards.cases import Seen
 from truegreen.features.guards.contract import Contract
-from truegreen.features.guards.numbers import implausible
+from truegreen.features.guards.kinds.numbers import implausible
 from truegreen.features.guards.wire import UNDEFINED, decode, encode, same
 
 quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)
@@ -30,7 +30,7 @@ def test_a_value_comes_back_the_same(value):
 def test_no_hostile_number_is_in_range_and_both_sides_are_tried(numbers):
     low, good, high = numbers
     assume(low < high)
-    found = dict(implausible(good, low, high))
+    found = implausible(good, low, high)
     assert found["just below"] < low and found["just above"] > high
     assert not any(low <= value <= high for value in found.values() if type(value) in (int, float))
 
@@ -68,5 +68,5 @@ def test_a_lone_source_on_a_home_page_gets_no_case_that_a_sound_guard_would_acce
 )
 def test_a_refresh_that_stores_nothing_of_the_producers_is_not_accepted(ignore, store, calls, expected):
     example = Contract(Guard(kind="refresh", good={"a": 2}, ignore=ignore)).cases[0]
-    assert example.judge([Seen(arguments=[store], calls=calls)])[0] == expected
+    assert example.judge([Seen(arguments=[store], calls=calls)]).expected == expected
     assert example.judge([Seen(arguments=[{"a": 2, "b": 1}], calls=[1])]) is None

@@ -1,11 +1,10 @@
-"""Runs guard contracts. Each is a project whose one test file is its adapter, in a process of its own."""
+"""The runner of guard contracts. Each has its own process, in which a probe makes the calls."""
 
 import json
 import os
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Lock
 
@@ -19,11 +18,12 @@ from truegreen.model.guards import Fault
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.paths import ancestors
 from truegreen.model.suite import Suite, TestFile
-from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.model.verdict import Diagnostic
 from truegreen.runners.exits import describe
 from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.state.codec import loads
+from truegreen.state.parallel import map_parallel
 
 
 class _Line(Struct):
@@ -34,20 +34,24 @@ class _Line(Struct):
 
 
 def listing(job: RunnerJob) -> Suite:
+    """The contracts of the job's gate. No process is needed to list them."""
     return _gate(job).suite()
 
 
 def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    """Contracts are quick, so all run even after a failure. Each result accounts for the end of its own process."""
-    recorder, reporting = Recorder(job, whole=True), Lock()
+    """Run contracts side by side. They are quick, so all run even after a failure.
 
-    def run_one(number: int, test: TestFile) -> None:
-        if result := _run_contract(job, recorder, f"contract-{number}", test):
+    Each result accounts for the end of its own process, so the exit that is returned is clean.
+    """
+    recorder = Recorder(job, whole=True)
+    reporting = Lock()
+
+    def run_one(number: int, _lane: int) -> None:
+        if result := _run_contract(job, recorder, f"contract-{number}", tests[number]):
             with reporting:
                 report(result)
 
-    with ThreadPoolExecutor(max(job.workers, 1)) as pool:
-        list(pool.map(run_one, range(len(tests)), tests))
+    map_parallel(run_one, range(len(tests)), job.workers)
     return Exit(code=0)
 
 
@@ -59,67 +63,88 @@ def _gate(job: RunnerJob) -> ContractGate:
 def _run_contract(
     job: RunnerJob, recorder: Recorder, journal: str, test: TestFile
 ) -> FileResult | None:
-    """Nothing comes of a contract that was cancelled."""
-    guard, began = _gate(job).contracts[test.project], time.monotonic()
+    """None if the contract was cancelled."""
+    began = time.monotonic()
+    guard = _gate(job).contracts[test.project]
     contract = Contract(guard)
     folder = Path(tempfile.mkdtemp(prefix="contract-", dir=job.scratch))
-    answers, request = folder / "answers.jsonl", folder / "request.json"
+    answers = folder / "answers.jsonl"
     answers.touch()
-    asked = {
-        "answers": str(answers),
-        "file": str(job.root / guard.file),
-        "function": guard.function,
-    }
-    request.write_text(json.dumps(asked | {"cases": contract.calls()}))
-    silence = _Silence(answers, guard.timeout)
-    env = recorder.env(journal) if guard.file.endswith(".py") else recorder.node_env(journal)
-    ended = job.run(
-        _argv(job, guard), env | {"TRUEGREEN_REQUEST": str(request)}, watch=silence.is_too_long
-    )
-    if ended.stopped and not silence.is_over:
+    request = folder / "request.json"
+    request.write_text(_request(job, guard, contract, answers))
+
+    if guard.file.endswith(".py"):
+        argv = _python_argv(job)
+        env = recorder.env(journal)
+    else:
+        argv = _node_argv(job, guard)
+        env = recorder.node_env(journal)
+    watchdog = _Watchdog(answers, guard.timeout)
+    ended = job.run(argv, env | {"TRUEGREEN_REQUEST": str(request)}, watch=watchdog.should_stop)
+    if ended.stopped and not watchdog.has_fired:
         return None
-    lines = _read(answers)
+
+    lines = _read_lines(answers)
     judgement = contract.judge([line.steps for line in lines[1:]])
     if len(lines) != 1 + len(contract.order) or not ended.clean:
-        how = f"was silent for {guard.timeout:g} s" if silence.is_over else describe(ended)
+        how = describe(ended)
+        if watchdog.has_fired:
+            how = f"was silent for {guard.timeout:g} s"
         judgement.doubts.append(_unfinished(guard, contract, lines, how))
     return recorder.credit_alone(_result(test, judgement, time.monotonic() - began), journal)
 
 
-def _argv(job: RunnerJob, guard: Guard) -> list[str]:
-    if guard.file.endswith(".py"):
-        return [
-            *(job.gate.command or ()),
-            "-B",
-            str(job.probes / "python-path" / "truegreen_guard.py"),
-        ]
-    loader = []
+def _request(job: RunnerJob, guard: Guard, contract: Contract, answers: Path) -> str:
+    request = {
+        "answers": str(answers),
+        "file": str(job.root / guard.file),
+        "function": guard.function,
+        "cases": contract.calls(),
+    }
+    return json.dumps(request)
+
+
+def _python_argv(job: RunnerJob) -> list[str]:
+    probe = job.probes / "python-path" / "truegreen_guard.py"
+    return [*(job.gate.command or ()), "-B", str(probe)]
+
+
+def _node_argv(job: RunnerJob, guard: Guard) -> list[str]:
+    argv = list(job.gate.command or ())
     if guard.file.endswith("ts") and not guard.command:
-        places = (
-            job.checkout / folder / "node_modules" / "tsx" for folder in ancestors(job.gate.folder)
-        )
-        own = str(job.probes / "guard" / "typescript.cjs")
-        loader = ["--import", "tsx"] if any(map(os.path.isdir, places)) else ["--require", own]
-    return [*(job.gate.command or ()), *loader, str(job.probes / "guard" / "main.cjs")]
+        argv += _typescript_loader(job)
+    return [*argv, str(job.probes / "guard" / "main.cjs")]
 
 
-class _Silence:
+def _typescript_loader(job: RunnerJob) -> list[str]:
+    """Node's options for the project's tsx, or else for our own loader."""
+    for folder in ancestors(job.gate.folder):
+        if os.path.isdir(job.checkout / folder / "node_modules" / "tsx"):
+            return ["--import", "tsx"]
+    return ["--require", str(job.probes / "guard" / "typescript.cjs")]
+
+
+class _Watchdog:
     """Tells when the probe has written nothing for too long."""
 
     def __init__(self, answers: Path, seconds: float) -> None:
-        self._answers, self._seconds = answers, seconds
-        self._size, self._since = 0, time.monotonic()
-        self.is_over = False
+        self.has_fired = False
+        self._answers = answers
+        self._seconds = seconds
+        self._size = 0
+        self._last_growth = time.monotonic()
 
-    def is_too_long(self) -> bool:
-        if (size := self._answers.stat().st_size) != self._size:
-            self._size, self._since = size, time.monotonic()
-        self.is_over = time.monotonic() - self._since > self._seconds
-        return self.is_over
+    def should_stop(self) -> bool:
+        size = self._answers.stat().st_size
+        if size != self._size:
+            self._size = size
+            self._last_growth = time.monotonic()
+        self.has_fired = time.monotonic() - self._last_growth > self._seconds
+        return self.has_fired
 
 
-def _read(answers: Path) -> list[_Line]:
-    """Nothing counts from the first line that cannot be read."""
+def _read_lines(answers: Path) -> list[_Line]:
+    """Nothing counts from the first line that is cut short or cannot be read."""
     lines = []
     for text in answers.read_bytes().split(b"\n")[:-1]:
         try:
@@ -130,26 +155,45 @@ def _read(answers: Path) -> list[_Line]:
 
 
 def _unfinished(guard: Guard, contract: Contract, lines: Sequence[_Line], how: str) -> Diagnostic:
-    if lines and (error := lines[0].unloadable):
-        hint = "Correct `call`, or the file. If it needs a loader or a build, set the guard's `command` or `needs`."
-        if "ERR_UNKNOWN_FILE_EXTENSION" in error or "TYPESCRIPT_SYNTAX" in error:
-            hint = "This Node cannot load that by itself. Install tsx, or set the guard's `command` to a loader's."
-        return Diagnostic(
-            "guard-unloadable", f"{guard.function} cannot be loaded\n{error}\n", hint, guard.file
-        )
-    stages = [
-        "while it loaded the adapter",
-        *(f"in the case {case.name!r}" for case in contract.order),
-    ]
-    when = stages[len(lines)] if len(lines) < len(stages) else "after the last case"
-    hint = "An adapter must return from every call, within the guard's `timeout`. Its output is in the log."
+    if lines and lines[0].unloadable:
+        return _unloadable(guard, lines[0].unloadable)
+    answered = len(lines) - 1
+    if not lines:
+        when = "while it loaded the adapter"
+    elif answered < len(contract.order):
+        when = f"in the case {contract.order[answered].name!r}"
+    else:
+        when = "after the last case"
+    hint = (
+        "An adapter must return from every call, within the guard's `timeout`. "
+        "Its output is in the log."
+    )
     return Diagnostic("guard-unfinished", f"the process {how} {when}", hint, guard.file)
+
+
+def _unloadable(guard: Guard, error: str) -> Diagnostic:
+    if "ERR_UNKNOWN_FILE_EXTENSION" in error or "TYPESCRIPT_SYNTAX" in error:
+        hint = (
+            "This Node cannot load that by itself. "
+            "Install tsx, or set the guard's `command` to a loader's."
+        )
+    else:
+        hint = (
+            "Correct `call`, or the file. "
+            "If it needs a loader or a build, set the guard's `command` or `needs`."
+        )
+    message = f"{guard.function} cannot be loaded\n{error}\n"
+    return Diagnostic("guard-unloadable", message, hint, guard.file)
 
 
 def _result(test: TestFile, judgement: Judgement, seconds: float) -> FileResult:
     faults = [Fault(found.case, found.returned, found=found) for found in judgement.failures]
-    faults += (Fault("", found.message, found=found) for found in judgement.doubts)
-    status = Verdict.FAIL if judgement.failures else Verdict.INCOMPLETE if faults else Verdict.PASS
+    faults += [Fault("", found.message, found=found) for found in judgement.doubts]
     return FileResult(
-        test, status, judgement.kept, judgement.waived, seconds=seconds, failures=tuple(faults)
+        test,
+        judgement.verdict,
+        judgement.kept,
+        judgement.waived,
+        seconds=seconds,
+        failures=tuple(faults),
     )

@@ -1,7 +1,7 @@
 """What the kinds of contract have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -24,46 +24,43 @@ class Seen(Struct, frozen=True):
     calls: list[int] = []
 
 
-class Unaccepted(NamedTuple):
-    """A breach in which the guard did not let through what it should have. Of the example, that is vacuity."""
+class Breach(Struct, frozen=True):
+    """How a guard broke its promise in one case, in words."""
 
     expected: str
     returned: str
-
-
-# What was expected and what happened instead, or None if the promise was kept.
-Breach = tuple[str, str] | None
+    # It did not let through what it should have. In the example, that makes the contract vacuous.
+    is_too_strict: bool = False
 
 
 class Case(Struct, frozen=True):
+    """Some calls of the adapter, and what must come of them."""
+
     name: str
-    # The arguments of each call of the adapter.
+    # The arguments of each call.
     steps: Sequence[Sequence[Any]]
     # Judges a case whose last call came to an end, or threw an error that the case allows.
-    judge: Callable[[Sequence[Seen]], Breach]
+    judge: Callable[[Sequence[Seen]], Breach | None]
     # The guard must let it through, so no error can stand for a refusal.
     acceptable: bool = False
     # The stub fails, and the adapter may pass that on as any error.
     may_throw: bool = False
 
 
-def answering(value: Any) -> Stub:
+def stub_returning(value: Any) -> Stub:
+    """A function for the adapter to call, which always works."""
     return Stub((Answer("returns", value, trouble=False),))
 
 
 def decision(name: str, arguments: Sequence[Any], *, ships: bool, must_ask: bool = False) -> Case:
-    """A case for an adapter that answers true or false."""
+    """A case for an adapter that answers true or false. With `must_ask`, it must call its stub."""
 
-    def judge(steps: Sequence[Seen]) -> Breach:
+    def judge(steps: Sequence[Seen]) -> Breach | None:
         [seen] = steps
-        if not (seen.threw or same(seen.returned, ships)):
-            return (
-                Unaccepted("true", show(seen.returned)) if ships else ("false", show(seen.returned))
-            )
-        return ("a call of the judge", "no call of it") if must_ask and not seen.calls else None
+        if not seen.threw and not same(seen.returned, ships):
+            return Breach(show(ships), show(seen.returned), is_too_strict=ships)
+        if must_ask and not seen.calls:
+            return Breach("a call of the judge", "no call of it")
+        return None
 
     return Case(name, [arguments], judge, acceptable=ships)
-
-
-def prefixed(prefix: str, values: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-    return ((f"{prefix}: {name}", value) for name, value in values)

@@ -2,134 +2,174 @@
 
 import re
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Struct, structs
 
 from truegreen.config.guards import Guard
-from truegreen.features.guards.cases import Breach, Case, Seen, Unaccepted
-from truegreen.features.guards.wire import UNDEFINED, Stub, decode, encode, show
+from truegreen.features.guards.cases import Breach, Case, Seen
+from truegreen.features.guards.kinds import cases_for
+from truegreen.features.guards.wire import decode, encode, holds_undefined, show
 from truegreen.model.guards import UNUSED_WAIVER, GuardFailure
-from truegreen.model.values import leaves
-from truegreen.model.verdict import Diagnostic
+from truegreen.model.verdict import Diagnostic, Verdict
 
 
 class Judgement(Struct):
+    """What the cases of one contract came to."""
+
+    # How many cases passed, and how many failed under a waiver.
     kept: int = 0
     waived: int = 0
     failures: list[GuardFailure] = []
     # What evidence is missing.
     doubts: list[Diagnostic] = []
 
+    @property
+    def verdict(self) -> Verdict:
+        """A failure stands, even if other evidence is missing."""
+        if self.failures:
+            return Verdict.FAIL
+        if self.doubts:
+            return Verdict.INCOMPLETE
+        return Verdict.PASS
+
 
 class Contract:
-    """The accepted example runs first and last: a guard that has come to refuse all would pass every hostile case."""
+    """The cases of one guard.
+
+    The example runs first and last, since a guard that has come to refuse everything would pass
+    every hostile case.
+    """
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
-        cases: list[Case] = list(
-            import_module(f"truegreen.features.guards.{guard.kind}").cases(guard)
-        )
-        self.cases = [
-            case for case in cases if not (guard.file.endswith(".py") and _has_undefined(case))
-        ]
+        self.cases = cases_for(guard)
+        if guard.file.endswith(".py"):
+            self.cases = [case for case in self.cases if not _needs_undefined(case)]
         self.order = [*self.cases, self.cases[0]]
 
     def calls(self) -> list[list[list[Any]]]:
-        """For each case in order, the arguments of each of its calls."""
-        return [[list(map(encode, step)) for step in case.steps] for case in self.order]
+        """For each case in order, the arguments of each of its calls, as they are sent."""
+        calls = []
+        for case in self.order:
+            calls.append([list(map(encode, arguments)) for arguments in case.steps])
+        return calls
 
     def judge(self, answers: Sequence[Sequence[Seen]]) -> Judgement:
-        """Fewer answers than cases give the failures so far, and the caller must say why there are no more."""
-        breaches = [
-            self._breach(case, steps) for case, steps in zip(self.order, answers, strict=False)
-        ]
-        found = [
-            GuardFailure(case.name, self._written(case), *breach) if breach else None
-            for case, breach in zip(self.order, breaches, strict=False)
-        ]
-        if found and found[0] and isinstance(breaches[0], Unaccepted):
-            hint = "Until the guard accepts it, its refusals prove nothing. Correct `good`, the adapter or the guard."
-            return Judgement(
-                doubts=[_doubt("guard-vacuous", "the example was not accepted", found[0], hint)]
-            )
-        judgement, used = Judgement(), set()
-        for failure in found[: len(self.cases)]:
-            waivers = {key for key in self._guard.waive if failure and _covers(key, failure.case)}
-            used |= waivers
-            judgement.kept += not failure
-            judgement.waived += bool(waivers)
-            judgement.failures += [failure] if failure and not waivers else []
-        if len(found) == len(self.order):
-            self._conclude(judgement, found, used)
+        """Judge the answers to `calls`.
+
+        Fewer answers than cases give the failures so far. The caller must then say why there are
+        no more.
+        """
+        breaches = list(map(self._breach, self.order, answers))
+        if not breaches:
+            return Judgement()
+        example = breaches[0]
+        if example and example.is_too_strict:
+            return Judgement(doubts=[self._example_refused(example)])
+
+        judgement = self._count(breaches)
+        if len(breaches) < len(self.order):
+            return judgement
+        repeated_example = breaches[-1]
+        if repeated_example and not example:
+            judgement.doubts.append(self._stateful(repeated_example))
+            return judgement
+        judgement.failures += self._unused_waivers(breaches)
+        if not judgement.failures and not self._refused_anything(breaches):
+            message = "every hostile case fails, and is waived"
+            hint = "Mend the guard, or remove the contract."
+            judgement.doubts.append(Diagnostic("guard-vacuous", message, hint))
         return judgement
 
-    def _conclude(
-        self, judgement: Judgement, found: Sequence[GuardFailure | None], used: set[str]
-    ) -> None:
-        if found[-1] and not found[0]:
-            hint = (
-                "All cases share one process. Let the adapter build the guard anew for each call."
-            )
-            message = "the accepted example passed at first, but not after the other cases"
-            judgement.doubts.append(_doubt("guard-stateful", message, found[-1], hint))
-            return
-        for key in (key for key in self._guard.waive if key not in used):
-            has_case = any(_covers(key, case.name) for case in self.cases)
-            returned = "only cases that pass" if has_case else "no case of this name"
-            expected = "a failing case for the waiver to cover, or no waiver"
-            judgement.failures.append(GuardFailure(UNUSED_WAIVER, show(key), expected, returned))
-        hostile = (
-            failure for case, failure in zip(self.cases, found, strict=False) if not case.acceptable
-        )
-        if not judgement.failures and all(hostile):
-            hint = "Mend the guard, or remove the contract."
-            judgement.doubts.append(
-                Diagnostic("guard-vacuous", "every hostile case fails, and is waived", hint)
-            )
+    def _breach(self, case: Case, sent: Sequence[Seen]) -> Breach | None:
+        steps = [_decoded(seen) for seen in sent]
+        return self._bad_ending(case, steps) or case.judge(steps)
 
-    def _breach(self, case: Case, sent: Sequence[Seen]) -> Breach:
-        steps = [
-            replace(s, returned=decode(s.returned), arguments=list(map(decode, s.arguments)))
-            for s in sent
-        ]
-        ending = self._bad_ending(case, steps)
-        return Unaccepted(*ending) if ending and case.acceptable else ending or case.judge(steps)
-
-    def _written(self, case: Case) -> str:
-        return ", then ".join(
-            f"{self._guard.function}({', '.join(map(show, step))})" for step in case.steps
-        )
-
-    def _bad_ending(self, case: Case, steps: Sequence[Seen]) -> Breach:
-        """A guard that crashes on a hostile value has not refused it."""
+    def _bad_ending(self, case: Case, steps: Sequence[Seen]) -> Breach | None:
+        """A guard that hangs or crashes on a hostile value has not refused it."""
         for seen in steps:
             if seen.stuck:
-                calls = f", after {len(seen.calls)} calls" * (len(seen.calls) > 1)
-                return "an answer", f"nothing: it never ends{calls}"
-            if seen.threw is not None:
-                is_refusal = case.may_throw or any(
-                    text in seen.threw for text in self._guard.refusals
-                )
-                if case.acceptable or seen is not steps[-1] or not is_refusal:
-                    return "an answer, not an error", f"the error {show(seen.threw)}"
+                returned = "nothing: it never ends"
+                if len(seen.calls) > 1:
+                    returned += f", after {len(seen.calls)} calls"
+                return Breach("an answer", returned, is_too_strict=case.acceptable)
+            if seen.threw is None:
+                continue
+            if seen is steps[-1] and self._is_refusal(case, seen.threw):
+                continue
+            returned = f"the error {show(seen.threw)}"
+            return Breach("an answer, not an error", returned, is_too_strict=case.acceptable)
         return None
 
+    def _is_refusal(self, case: Case, error: str) -> bool:
+        if case.acceptable:
+            return False
+        return case.may_throw or any(text in error for text in self._guard.refusals)
 
-def _doubt(kind: str, message: str, failure: GuardFailure, hint: str) -> Diagnostic:
-    return Diagnostic(kind, "\n".join([message, *failure.lines]), hint)
+    def _count(self, breaches: Sequence[Breach | None]) -> Judgement:
+        judgement = Judgement()
+        for case, breach in zip(self.cases, breaches, strict=False):
+            if breach is None:
+                judgement.kept += 1
+            elif any(_covers(waiver, case) for waiver in self._guard.waive):
+                judgement.waived += 1
+            else:
+                judgement.failures.append(self._failure(case, breach))
+        return judgement
+
+    def _unused_waivers(self, breaches: Sequence[Breach | None]) -> list[GuardFailure]:
+        failed = [case for case, breach in zip(self.cases, breaches, strict=False) if breach]
+        failures = []
+        for waiver in self._guard.waive:
+            if any(_covers(waiver, case) for case in failed):
+                continue
+            returned = "no case of this name"
+            if any(_covers(waiver, case) for case in self.cases):
+                returned = "only cases that pass"
+            expected = "a failing case for the waiver to cover, or no waiver"
+            failures.append(GuardFailure(UNUSED_WAIVER, show(waiver), expected, returned))
+        return failures
+
+    def _refused_anything(self, breaches: Sequence[Breach | None]) -> bool:
+        for case, breach in zip(self.cases, breaches, strict=False):
+            if breach is None and not case.acceptable:
+                return True
+        return False
+
+    def _failure(self, case: Case, breach: Breach) -> GuardFailure:
+        calls = []
+        for arguments in case.steps:
+            calls.append(f"{self._guard.function}({', '.join(map(show, arguments))})")
+        return GuardFailure(case.name, ", then ".join(calls), breach.expected, breach.returned)
+
+    def _example_refused(self, breach: Breach) -> Diagnostic:
+        lines = ["the example was not accepted", *self._failure(self.cases[0], breach).lines]
+        hint = (
+            "Until the guard accepts it, its refusals prove nothing. "
+            "Correct `good`, the adapter or the guard."
+        )
+        return Diagnostic("guard-vacuous", "\n".join(lines), hint)
+
+    def _stateful(self, breach: Breach) -> Diagnostic:
+        lines = [
+            "the accepted example passed at first, but not after the other cases",
+            *self._failure(self.cases[0], breach).lines,
+        ]
+        hint = "All cases share one process. Let the adapter build the guard anew for each call."
+        return Diagnostic("guard-stateful", "\n".join(lines), hint)
 
 
-def _covers(waiver: str, case: str) -> bool:
-    return bool(re.fullmatch(".*".join(map(re.escape, waiver.split("*"))), case, re.DOTALL))
+def _decoded(seen: Seen) -> Seen:
+    arguments = [decode(argument) for argument in seen.arguments]
+    return structs.replace(seen, returned=decode(seen.returned), arguments=arguments)
 
 
-def _has_undefined(case: Case) -> bool:
-    arguments = (argument for step in case.steps for argument in step)
-    values = (
-        [one.value for one in given.answers] if isinstance(given, Stub) else given
-        for given in arguments
-    )
-    return any(leaf is UNDEFINED for value in values for _, leaf in leaves(value))
+def _covers(waiver: str, case: Case) -> bool:
+    """A waiver is the name of a case, in which `*` stands for any text."""
+    pattern = ".*".join(map(re.escape, waiver.split("*")))
+    return re.fullmatch(pattern, case.name, re.DOTALL) is not None
+
+
+def _needs_undefined(case: Case) -> bool:
+    return any(any(map(holds_undefined, arguments)) for arguments in case.steps)

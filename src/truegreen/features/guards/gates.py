@@ -36,6 +36,7 @@ _PYTHON_GUARDS = structs.replace(
     programs=("python3",),
     plain_command=("python3",),
 )
+_GATE_NAMES = {"javascript": "guards@js", "python": "guards@py"}
 
 
 class ContractGate(TestGate, frozen=True, kw_only=True):
@@ -44,30 +45,50 @@ class ContractGate(TestGate, frozen=True, kw_only=True):
     contracts: dict[str, Guard] = {}
 
     def suite(self) -> Suite:
-        """No runner says how an adapter's imports resolve, so the graph may not leave one out. Only a record can."""
+        """A project for each contract, whose one test file is its adapter.
+
+        No runner says how an adapter's imports resolve, so the import graph may not leave one out.
+        Only a pass on record can.
+        """
         why = "no pass on record shows what it uses"
-        found = self.contracts.items()
-        return Suite(
-            tuple(Project(name, self.folder, (guard.file,), opaque=why) for name, guard in found)
-        )
+        projects = [
+            Project(name, self.folder, (guard.file,), opaque=why)
+            for name, guard in self.contracts.items()
+        ]
+        return Suite(tuple(projects))
 
 
 def contract_gates(guards: Mapping[str, Guard]) -> dict[str, ContractGate]:
-    """A gate for each language and set of settings, under a name that no gate of the user's can have."""
+    """A gate for each language and set of settings, under a name that no user's gate can have."""
     gates: dict[str, ContractGate] = {}
     for name, guard in guards.items():
-        is_python = guard.file.endswith(".py")
-        runner = _PYTHON_GUARDS if is_python else _JAVASCRIPT_GUARDS
-        bare = ContractGate(
-            runner=runner,
-            command=guard.command or runner.plain_command,
-            needs=guard.needs,
-            set_env=guard.set_env,
-            dir=guard.dir,
-            network="none",
-        )
-        alike = (key for key, gate in gates.items() if structs.replace(gate, contracts={}) == bare)
-        stem = "guards@py" if is_python else "guards@js"
-        key = next(alike, f"{stem}-{name}" if stem in gates else stem)
-        gates[key] = structs.replace(bare, contracts=gates.get(key, bare).contracts | {name: guard})
+        empty = _empty_gate(guard)
+        gate_name = _gate_name(gates, empty, name)
+        gate = gates.get(gate_name, empty)
+        gates[gate_name] = structs.replace(gate, contracts={**gate.contracts, name: guard})
     return gates
+
+
+def _empty_gate(guard: Guard) -> ContractGate:
+    runner = _JAVASCRIPT_GUARDS
+    if guard.file.endswith(".py"):
+        runner = _PYTHON_GUARDS
+    return ContractGate(
+        runner=runner,
+        command=guard.command or runner.plain_command,
+        needs=guard.needs,
+        set_env=guard.set_env,
+        dir=guard.dir,
+        network="none",
+    )
+
+
+def _gate_name(gates: Mapping[str, ContractGate], empty: ContractGate, contract: str) -> str:
+    """The name of the gate that has these settings, or else a new one."""
+    for name, gate in gates.items():
+        if structs.replace(gate, contracts={}) == empty:
+            return name
+    name = _GATE_NAMES[empty.runner.language]
+    if name in gates:
+        return f"{name}-{contract}"
+    return name

@@ -1,4 +1,8 @@
-"""Values on their way to an adapter and back. All but strings, booleans, null and finite numbers travel tagged."""
+"""Values on their way to an adapter and back.
+
+Strings, booleans, null and finite numbers travel as JSON. All else is a list that starts with a
+tag.
+"""
 
 import json
 import math
@@ -6,10 +10,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from truegreen.model.values import ABSENT
+from truegreen.model.values import ABSENT, leaves
 
-_NUMBERS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
-_WIDEST = 600
+_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+_LONGEST_SHOWN = 600
 
 
 class Foreign(Struct, frozen=True):
@@ -22,10 +26,11 @@ UNDEFINED = Foreign("undefined")
 
 
 class Answer(Struct, frozen=True):
-    """What a stub does when it is called. From a `trouble` on, the adapter's timers fire without waiting."""
+    """What a stub does when it is called."""
 
     how: Literal["returns", "throws", "times out", "hangs"]
     value: Any = None
+    # From this answer on, the adapter's timers fire without waiting.
     trouble: bool = True
 
 
@@ -40,9 +45,10 @@ class Store(Struct, frozen=True):
 
 
 def encode(value: Any) -> Any:
+    """A value in the form that the probes read."""
     match value:
         case float() if not math.isfinite(value):
-            return ["number", _NUMBERS[str(value)]]
+            return ["number", _NOT_FINITE[str(value)]]
         case None | str() | int() | float():
             return value
         case list() | tuple():
@@ -50,10 +56,7 @@ def encode(value: Any) -> Any:
         case dict():
             return ["table", {key: encode(item) for key, item in value.items()}]
         case Stub(answers):
-            return [
-                "stub",
-                [{"how": a.how, "value": encode(a.value), "trouble": a.trouble} for a in answers],
-            ]
+            return ["stub", list(map(_encode_answer, answers))]
         case Store():
             return ["store"]
         case Foreign():
@@ -61,7 +64,12 @@ def encode(value: Any) -> Any:
     return value.isoformat()  # TOML's dates and times.
 
 
+def _encode_answer(answer: Answer) -> dict[str, Any]:
+    return {"how": answer.how, "value": encode(answer.value), "trouble": answer.trouble}
+
+
 def decode(sent: Any) -> Any:
+    """The value that a probe has sent. One with an unknown tag is `Foreign`."""
     match sent:
         case ["list", items]:
             return list(map(decode, items))
@@ -76,39 +84,68 @@ def decode(sent: Any) -> Any:
     return sent
 
 
+def as_received(value: Any) -> Any:
+    """A value of the config as an adapter gets it, with dates as strings."""
+    return decode(encode(value))
+
+
+def holds_undefined(value: Any) -> bool:
+    """Whether an argument has an `undefined` anywhere, and so cannot be sent to Python."""
+    if isinstance(value, Stub):
+        value = [answer.value for answer in value.answers]
+    return any(leaf is UNDEFINED for _, leaf in leaves(value))
+
+
+def is_nan(value: Any) -> bool:
+    """Whether a value of any type is the float NaN."""
+    return isinstance(value, float) and math.isnan(value)
+
+
 def same(one: Any, other: Any) -> bool:
     """Equality in which true is not 1, and NaN is itself."""
     if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(
-            same(item, other[key]) for key, item in one.items()
-        )
+        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same, one, other))
-    return isinstance(one, bool) == isinstance(other, bool) and (
-        one == other or (one != one and other != other)
-    )
+    if isinstance(one, bool) != isinstance(other, bool):
+        return False
+    return bool(one == other) or (is_nan(one) and is_nan(other))
 
 
 def show(value: Any) -> str:
+    """A value for people, much as JavaScript writes it. A long one loses its middle."""
     text = _written(value)
-    return text if len(text) <= _WIDEST else f"{text[: _WIDEST // 2]} ... {text[-_WIDEST // 2 :]}"
+    if len(text) <= _LONGEST_SHOWN:
+        return text
+    half = _LONGEST_SHOWN // 2
+    return f"{text[:half]} ... {text[-half:]}"
 
 
 def _written(value: Any) -> str:
     match value:
         case dict():
-            keys = (key if key.isidentifier() else _written(key) for key in value)
-            return "{" + ", ".join(map("{}: {}".format, keys, map(_written, value.values()))) + "}"
+            entries = [f"{_written_key(key)}: {_written(item)}" for key, item in value.items()]
+            return "{" + ", ".join(entries) + "}"
         case list():
-            return f"[{', '.join(map(_written, value))}]"
+            return "[" + ", ".join(map(_written, value)) + "]"
         case Stub(answers):
-            acts = [
-                f"returns {_written(one.value)}" if one.how == "returns" else one.how
-                for one in answers
-            ]
-            return f"<a function that {', then '.join(acts)}>"
+            return f"<a function that {', then '.join(map(_written_answer, answers))}>"
         case Store():
             return "store"
         case Foreign(text):
             return text
-    return "nothing" if value is ABSENT else json.dumps(value, ensure_ascii=False)
+    if value is ABSENT:
+        return "nothing"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _written_key(key: str) -> str:
+    if key.isidentifier():
+        return key
+    return _written(key)
+
+
+def _written_answer(answer: Answer) -> str:
+    if answer.how == "returns":
+        return f"returns {_written(answer.value)}"
+    return answer.how

@@ -1,15 +1,15 @@
 """Values that a range must refuse."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from truegreen.features.guards.wire import UNDEFINED
 from truegreen.model.values import ABSENT
 
 
-def implausible(good: float, low: float, high: float) -> Iterator[tuple[str, Any]]:
-    """The step outside an edge is small, yet survives a guard that rounds to a few places first."""
+def implausible(good: float, low: float, high: float) -> dict[str, Any]:
+    """By name, numbers outside the range, and things that a careless guard takes for numbers."""
+    # The step outside an edge is small, yet survives a guard that rounds to a few places first.
     places = 3 - math.floor(math.log10(high - low))
     step = 10.0**-places
     numbers = {
@@ -22,8 +22,9 @@ def implausible(good: float, low: float, high: float) -> Iterator[tuple[str, Any
         "times 1000": good * 1000,
         "divided by 1000": good / 1000,
     }
-    yield from ((name, number) for name, number in numbers.items() if not low <= number <= high)
-    yield from {
+    outside = {name: number for name, number in numbers.items() if not low <= number <= high}
+    return {
+        **outside,
         "NaN": math.nan,
         "infinity": math.inf,
         "minus infinity": -math.inf,
@@ -36,4 +37,4 @@ def implausible(good: float, low: float, high: float) -> Iterator[tuple[str, Any
         "false": False,
         "list": [good],
         "table": {"value": good},
-    }.items()
+    }

@@ -8,7 +8,7 @@ import pytest
 
 from truegreen.syntax.sourcemaps import chain, read_map
 
-FOLDER = Path(os.environ.get("SOURCE_MAP_TESTS") or Path(__file__).parents[4] / "shared/source-map-tests")
+FOLDER = Path(os.environ.get("SOURCE_MAP_TESTS") or Path(__file__).parents[3] / "shared/source-map-tests")
 INDEX = FOLDER / "source-map-spec-tests.json"
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="set SOURCE_MAP_TESTS to a checkout of source-map-tests"))
 CASES = (
