@@ -114,6 +114,7 @@ def test_the_terminal_has_the_worst_file_first(measured):
     assert "branches: at least 57.14% (4/7) | layers: unit, slow" in lines[-1]
 
 
+@pytest.mark.browser
 def test_the_pages_in_chromium(measured):
     project, result = measured
     seen = visit(

@@ -1,6 +1,10 @@
 """Counts from a real Chromium, read with nothing but V8's own ranges."""
 
+import pytest
+
 from tests.runners.collecting.layers import collect
+
+pytestmark = pytest.mark.browser
 
 SERVER = """
     import { existsSync, readFileSync } from "node:fs";

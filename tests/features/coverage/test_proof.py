@@ -3,8 +3,12 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.features.coverage.test_pages import SERVER
 from tests.support.istanbul import oracle_modules
+
+pytestmark = pytest.mark.browser
 
 FILES = {
     ".gitignore": "public/*.js\npublic/*.map\n",

@@ -63,6 +63,8 @@ def arms(file):
 def test_checkpoints_add_up_within_an_instance_before_they_are_judged(project):
     source = "exports.g = function* (x) {\n  if (x) yield 1;\n  exports.done = true;\n};\n"
     command = 'const it = require("./g.js").g(1); it.next(); require("v8").takeCoverage(); it.next();'
+    # Node names a capture by the millisecond, so the one at exit must wait for another, or it replaces the first.
+    command += "for (const taken = Date.now(); Date.now() < taken + 2; );"
     measurement = plain(project.write({"g.js": source}), ["g.js"], command, command)
     assert len(list((project.base / "captures").iterdir())) == 4
     # Alone, the second checkpoint shows the statement after the `if` and not the arm, as if the test had been false.
