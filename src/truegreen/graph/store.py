@@ -12,6 +12,7 @@ from truegreen.graph.workers import Workers
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.facts import FORMAT, Facts
+from truegreen.syntax.languages import language_for
 
 T = TypeVar("T")
 
@@ -108,8 +109,7 @@ class FactStore(BlobStore[Facts]):
 
 
 def _read_facts(content: bytes, source: Source) -> bytes:
-    from truegreen.syntax.extract import extract_facts
 
     return msgspec.msgpack.encode(
-        extract_facts(content, source.dialect, is_package=source.is_package)
+        language_for(source.dialect).facts(content, is_package=source.is_package)
     )

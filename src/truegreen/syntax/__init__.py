@@ -1,1 +1,1 @@
-"""Facts about one file, from its syntax tree."""
+"""What one file's text says, worked out from its syntax tree. Start at `languages`."""

@@ -5,17 +5,21 @@ from typing import NamedTuple
 
 from truegreen.syntax.dialects import Dialect
 
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
-# A block's tag, or text in which such a tag means nothing: a comment, an attribute, an interpolation.
+# A table for `bytes.translate` that turns all but line ends into spaces.
+_BLANKS = re.sub(rb"[^\n]", b" ", bytes(range(256)))
+# A block's tag, or text in which such a tag means nothing.
 _START = re.compile(
-    rb"""<(script|style)(?=[\s>/])((?:"[^"]*"|'[^']*'|[^<>"'])*+)>|<!--|="[^"\n]*"|\{\{[^\n{}]*\}\}"""
+    rb"""<(script|style)(?=[\s>/])((?:"[^"]*"|'[^']*'|[^<>"'])*+)>"""
+    rb"|<!--"  # A comment.
+    rb'|="[^"\n]*"'  # An attribute.
+    rb"|\{\{[^\n{}]*\}\}"  # An interpolation.
 )
 _LANG = re.compile(rb"""\b(?:lang|type)\s*=\s*["']?(?:text/)?(tsx|ts|typescript)\b""")
 _SOURCE = re.compile(rb"""(?:^|\s)src\s*=\s*["']([^"']+)["']""")
 
 
 class Block(NamedTuple):
-    """`start` and `end` bound the text between the tags. `src` names a file that holds it instead."""
+    """The text between a pair of tags. `src` names a file that holds it instead."""
 
     dialect: Dialect
     start: int
@@ -34,18 +38,20 @@ def blank(text: bytes) -> bytes:
 
 def blocks(source: bytes) -> list[Block]:
     """The blocks outside comments. One that is never closed runs to the end of the file."""
-    found, position = [], 0
-    while tag := _START.search(source, position):
+    found: list[Block] = []
+    position = 0
+    while True:
+        tag = _START.search(source, position)
+        if tag is None:
+            return found
+        position = tag.end()
         name, attributes = tag.groups()
-        if name is None:
-            position = max(source.find(b"-->", tag.end()) if tag[0] == b"<!--" else 0, tag.end())
-            continue
-        position = tag.end() if attributes.endswith(b"/") else source.find(b"</" + name, tag.end())
-        position = len(source) if position < 0 else position
-        src = _SOURCE.search(attributes)
-        path = src[1].decode(errors="replace") if src else None
-        found.append(Block(_language(name, attributes), tag.end(), position, path))
-    return found
+        if name is not None:
+            end = _end_of_block(source, position, name, attributes)
+            found.append(Block(_dialect(name, attributes), position, end, _src(attributes)))
+            position = end
+        elif tag[0] == b"<!--":
+            position = max(position, source.find(b"-->", position))
 
 
 def markup(source: bytes) -> bytes:
@@ -56,9 +62,27 @@ def markup(source: bytes) -> bytes:
     return bytes(rest)
 
 
-def _language(tag: bytes, attributes: bytes) -> Dialect:
+def _end_of_block(source: bytes, start: int, tag: bytes, attributes: bytes) -> int:
+    if attributes.endswith(b"/"):
+        return start
+    end = source.find(b"</" + tag, start)
+    if end < 0:
+        return len(source)
+    return end
+
+
+def _src(attributes: bytes) -> str | None:
+    if found := _SOURCE.search(attributes):
+        return found[1].decode(errors="replace")
+    return None
+
+
+def _dialect(tag: bytes, attributes: bytes) -> Dialect:
     if tag == b"style":
         return Dialect.STYLE
-    if lang := _LANG.search(attributes):
-        return Dialect.TSX if lang[1] == b"tsx" else Dialect.TYPESCRIPT
-    return Dialect.JAVASCRIPT
+    lang = _LANG.search(attributes)
+    if lang is None:
+        return Dialect.JAVASCRIPT
+    if lang[1] == b"tsx":
+        return Dialect.TSX
+    return Dialect.TYPESCRIPT

@@ -19,113 +19,123 @@ _WORD = re.compile(r"[A-Za-z_$][\w$]*|\d\b")
 _CLASS = re.compile(r"\bclass\b")
 # Compilers drop or replace these.
 _RESPELLED = frozenset(
-    {
-        "abstract",
-        "async",
-        "await",
-        "const",
-        "declare",
-        "default",
-        "else",
-        "enum",
-        "export",
-        "import",
-        "let",
-    }
-    | {
-        "override",
-        "private",
-        "protected",
-        "public",
-        "readonly",
-        "static",
-        "this",
-        "type",
-        "undefined",
-        "using",
-    }
+    """
+    abstract async await const declare default else enum export import let override private
+    protected public readonly static this type undefined using
+    """.split()
 )
 # What vite puts in the place of an imported name.
 _IMPORTED = re.compile(r"[(0, ]*__vi\w*_import_")
-# How far from the place that a map names a word may stand, once prefixes have been put before it.
+# How far from its mapped place a word may stand, once prefixes have been put before it.
 _LEEWAY = 48
 
 
 def width(text: str) -> int:
+    """The length of a text in UTF-16 units."""
     return len(in_units(text))
 
 
 def plain_extents(spans: Sequence[FunctionSpan], text: str, shift: int) -> list[Extent | None]:
-    """For a script that is the file itself, after `shift` other characters."""
-    starts = _line_starts(in_units(text).split("\n"), shift)
-    return [
-        (starts[s.body_start[0]] + s.body_start[1], starts[s.body_end[0]] + s.body_end[1] - 1)
-        for s in spans
-    ]
+    """The extents in a script that is the file itself, after `shift` other characters."""
+    starts = _line_starts(_lines_in_units(text), shift)
+
+    def offset(position: Position) -> int:
+        line, column = position
+        return starts[line] + column
+
+    return [(offset(span.body_start), offset(span.body_end) - 1) for span in spans]
 
 
 def mapped_extents(
     spans: Sequence[FunctionSpan], text: str, script: str
 ) -> list[Extent | None] | None:
-    """For a compiled script. None if it holds no map of this file."""
+    """The extents in a compiled script. None if it holds no map of this file."""
     segments = inline_segments(script, text)
     if segments is None:
         return None
-    wrapper = VITEST_WRAPPER.match(script)
-    shift = wrapper.end() if wrapper else 0
-    original, compiled = in_units(text).split("\n"), in_units(script[shift:]).split("\n")
+    shift = 0
+    if wrapper := VITEST_WRAPPER.match(script):
+        shift = wrapper.end()
+    original = _lines_in_units(text)
+    compiled = _lines_in_units(script[shift:])
     starts = _line_starts(compiled, shift)
     try:
         offsets = [starts[line] + column for _, _, line, column in segments]
-        strays = _strays(segments, original, compiled)
-    except IndexError:
+        misplaced = _misplaced_words(segments, original, compiled)
+    except IndexError:  # The map names a line that is not there.
         return None
-    classes = (
-        (row, found.start()) for row, line in enumerate(original) for found in _CLASS.finditer(line)
-    )
-    nested = sorted([*classes, *(span.start for span in spans)])
-    return [
-        None if _holds_any(span, strays) else _extent(span, segments, offsets, nested)
-        for span in spans
-    ]
+
+    definitions = _starts_of_definitions(spans, original)
+    extents: list[Extent | None] = []
+    for span in spans:
+        if _holds_any(span, misplaced):
+            extents.append(None)
+        else:
+            extents.append(_extent(span, segments, offsets, definitions))
+    return extents
+
+
+def _starts_of_definitions(spans: Sequence[FunctionSpan], lines: list[str]) -> list[Position]:
+    """The start of every function and class, in order."""
+    starts = [span.start for span in spans]
+    for row, line in enumerate(lines):
+        for found in _CLASS.finditer(line):
+            starts.append((row, found.start()))
+    return sorted(starts)
 
 
 def _extent(
-    span: FunctionSpan, segments: list[Segment], offsets: list[int], nested: list[Position]
+    span: FunctionSpan, segments: list[Segment], offsets: list[int], definitions: list[Position]
 ) -> Extent | None:
-    """`nested` holds the start of every function and class."""
-    # Code that follows a function may be mapped to its last character.
-    last = max(
-        (span.body_end[0], span.body_end[1] - 1), (span.body_start[0], span.body_start[1] + 1)
-    )
-    first, end = bisect_left(segments, span.body_start), bisect_left(segments, last)
-    # If all that is mapped may lie in something nested, as in `a => b => c`, it says nothing of this function.
-    if first == end or bisect_left(nested, span.body_start) != bisect_right(
-        nested, segments[first][:2]
-    ):
+    # Code that follows a function may be mapped to its last character, so that is left out,
+    # unless it is the only one.
+    limit = max(_moved(span.body_end, -1), _moved(span.body_start, 1))
+    first = bisect_left(segments, span.body_start)
+    end = bisect_left(segments, limit)
+    if first == end:
         return None
-    return min(offsets[first:end]), max(offsets[first:end])
+    # If all that is mapped may lie in something nested, as in `a => b => c`, it says nothing of
+    # this function.
+    first_mapped = segments[first][:2]
+    if bisect_left(definitions, span.body_start) != bisect_right(definitions, first_mapped):
+        return None
+    mapped = offsets[first:end]
+    return min(mapped), max(mapped)
+
+
+def _moved(position: Position, columns: int) -> Position:
+    line, column = position
+    return line, column + columns
 
 
 def _holds_any(span: FunctionSpan, places: list[Position]) -> bool:
     return bisect_left(places, span.start) != bisect_left(places, span.end)
 
 
-def _strays(segments: list[Segment], original: list[str], compiled: list[str]) -> list[Position]:
-    """The places of words that are not where the map says: a plugin may have moved code, and given no map."""
+def _misplaced_words(
+    segments: list[Segment], original: list[str], compiled: list[str]
+) -> list[Position]:
+    """The words that are not where the map says. A plugin may have moved code, and given no map."""
     doubted: set[Position] = set()
     confirmed: set[Position] = set()
     for line, column, compiled_line, compiled_column in segments:
-        if word := _WORD.match(original[line], column):
-            there = compiled[compiled_line]
-            near = there[
-                max(compiled_column - _LEEWAY, 0) : compiled_column + _LEEWAY + len(word[0])
-            ]
-            is_there = (
-                word[0] in near or word[0] in _RESPELLED or _IMPORTED.match(there, compiled_column)
-            )
-            (confirmed if is_there else doubted).add((line, column))
+        word = _WORD.match(original[line], column)
+        if word is None:
+            continue
+        if _stands_at(word[0], compiled[compiled_line], compiled_column):
+            confirmed.add((line, column))
+        else:
+            doubted.add((line, column))
     return sorted(doubted - confirmed)
+
+
+def _stands_at(word: str, line: str, column: int) -> bool:
+    near = line[max(column - _LEEWAY, 0) : column + _LEEWAY + len(word)]
+    return word in near or word in _RESPELLED or _IMPORTED.match(line, column) is not None
+
+
+def _lines_in_units(text: str) -> list[str]:
+    return in_units(text).split("\n")
 
 
 def _line_starts(lines: list[str], first: int) -> list[int]:

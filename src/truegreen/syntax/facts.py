@@ -9,11 +9,15 @@ from truegreen.model.graph import Opening
 # Part of every cache key. Raise it whenever the same text would give other facts.
 FORMAT = 8
 
-# Marks in a specifier or a path: the file's own path, the folder that tests run in, and unknown text.
-FILE, CWD, GAP = "\x01", "\x02", "…"
+# Marks in a specifier or a path.
+FILE = "\x01"  # The file's own path.
+CWD = "\x02"  # The folder that tests run in.
+GAP = "…"  # Text that is not known.
 
 
 class Form(IntEnum):
+    """How an import is written, which decides how it is resolved and what edge it makes."""
+
     STATIC = 0
     TYPE = 1  # Certainly erased.
     DYNAMIC = 2
@@ -27,6 +31,8 @@ class Form(IntEnum):
 
 
 class Import(Struct, frozen=True, array_like=True, gc=False):
+    """One module that a file asks for, as it is written there."""
+
     specifier: str
     form: Form
     line: int
@@ -35,11 +41,13 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Facts(Struct, array_like=True):
+    """All that the graph needs of one file. An *opening* says why it may use more than it names."""
+
     imports: list[Import] = []
-    # Each with its first line: values that were built as paths, and other strings that may be names.
+    # Values that were built as paths, and other strings that may be names, with their first lines.
     paths: dict[str, int] = {}
     strings: dict[str, int] = {}
-    # What counts only if the file reaches out: plain words, and the file names in a shell command.
+    # What counts only if the file touches files: plain words, and file names in a shell command.
     words: dict[str, int] = {}
     # An import whose target is unknown, which `select.loads` may declare.
     unknown: Opening | None = None
@@ -62,15 +70,24 @@ class Facts(Struct, array_like=True):
             self.add_unknown("imports a module whose name is computed", line)
 
     def add_unknown(self, why: str, line: int) -> None:
+        """Record an import whose target is unknown. As with the others, the first line wins."""
         self.unknown = _earlier(self.unknown, Opening(why, line))
 
     def add_unread(self, why: str, line: int = 0) -> None:
+        """Record that some of the file could not be read, so that imports may be missing."""
         self.unread = _earlier(self.unread, Opening(why, line))
         self.add_opening(why, line)
 
     def add_opening(self, why: str, line: int = 0) -> None:
+        """Record that the file may use files that it does not name."""
         self.opening = _earlier(self.opening, Opening(why, line))
+
+    def sort_imports(self) -> None:
+        """Put the imports in the order of their lines, whichever reader found them."""
+        self.imports.sort(key=lambda found: found.line)
 
 
 def _earlier(known: Opening | None, new: Opening) -> Opening:
-    return known if known and (known.line, known.why) <= (new.line, new.why) else new
+    if known and (known.line, known.why) <= (new.line, new.why):
+        return known
+    return new

@@ -60,6 +60,16 @@ def language_for(dialect: Dialect | None) -> Language:
 
         return Python()
 
+    if dialect is Dialect.STYLE:
+        from truegreen.syntax.styles import StyleSheet
+
+        return StyleSheet()
+
+    if dialect is None or dialect is Dialect.SHELL:
+        from truegreen.syntax.lexical import PlainText
+
+        return PlainText()
+
     from truegreen.syntax.javascript.language import JavaScript
 
     return JavaScript(dialect)

@@ -1,17 +1,25 @@
-"""A parsed piece of code, and the two ways to search it."""
+"""A parsed piece of code, the two ways to search it, and small helpers for its nodes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
+from importlib import import_module
 
 import tree_sitter
 from tree_sitter import Node, Query, QueryCursor
 
 from truegreen.syntax.dialects import Dialect
 
-_WORD_BYTES = bytes(
-    byte if re.match(rb"[\w$\x80-\xff]", bytes([byte])) else 32 for byte in range(256)
-)
+# The package of each grammar, and its function that gives the grammar.
+_GRAMMARS = {
+    Dialect.JAVASCRIPT: ("tree_sitter_javascript", "language"),
+    Dialect.TYPESCRIPT: ("tree_sitter_typescript", "language_typescript"),
+    Dialect.TSX: ("tree_sitter_typescript", "language_tsx"),
+    Dialect.PYTHON: ("tree_sitter_python", "language"),
+    Dialect.SHELL: ("tree_sitter_bash", "language"),
+}
+# A table for `bytes.translate` that turns all but the bytes of words into spaces.
+_WORD_BYTES = re.sub(rb"[^\w$\x80-\xff]", b" ", bytes(range(256)))
 _TYPES = (
     "type_annotation",
     "type_arguments",
@@ -19,26 +27,14 @@ _TYPES = (
     "type_alias_declaration",
     "interface_declaration",
 )
+_PROSE = ("string_fragment", "string_content", "regex_pattern", "jsx_text")
 
 
 @cache
 def grammar(dialect: Dialect) -> tree_sitter.Language:
     """Load a grammar on first use: a project rarely needs them all."""
-    if dialect is Dialect.PYTHON:
-        import tree_sitter_python
-
-        return tree_sitter.Language(tree_sitter_python.language())
-    if dialect is Dialect.SHELL:
-        import tree_sitter_bash
-
-        return tree_sitter.Language(tree_sitter_bash.language())
-    if dialect is Dialect.JAVASCRIPT:
-        import tree_sitter_javascript
-
-        return tree_sitter.Language(tree_sitter_javascript.language())
-    import tree_sitter_typescript as typescript
-
-    load = typescript.language_tsx if dialect is Dialect.TSX else typescript.language_typescript
+    package, function = _GRAMMARS[dialect]
+    load = getattr(import_module(package), function)
     return tree_sitter.Language(load())
 
 
@@ -48,6 +44,7 @@ def _query(dialect: Dialect, patterns: str) -> Query:
 
 
 def words_in(text: bytes) -> set[bytes]:
+    """The runs of characters that can be part of a name."""
     return set(text.translate(_WORD_BYTES).split())
 
 
@@ -69,9 +66,13 @@ class Script:
         return words_in(self.source)
 
     def text(self, node: Node | None) -> str:
-        return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+        """What a node spells in the source, or "" if there is no node."""
+        if node is None:
+            return ""
+        return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def field(self, node: Node, name: str) -> str:
+        """The text of one of a node's fields, or "" if it has no such field."""
         return self.text(node.child_by_field_name(name))
 
     def at(self, offset: int) -> Node:
@@ -81,9 +82,9 @@ class Script:
     def captures(self, patterns: str) -> dict[str, list[Node]]:
         """Run a query. Each capture's nodes come in source order."""
         found = QueryCursor(_query(self.dialect, patterns)).captures(self.root)
-        return {
-            name: sorted(nodes, key=lambda node: node.start_byte) for name, nodes in found.items()
-        }
+        for nodes in found.values():
+            nodes.sort(key=lambda node: node.start_byte)
+        return found
 
     def matches(self, pattern: str) -> list[Node]:
         """The nodes that one query pattern matches, in source order."""
@@ -99,13 +100,16 @@ class Script:
             start = self.source.find(name)
             while start >= 0:
                 end = start + len(name)
-                if self._is_whole_word(start, end) and _is_name(node := self.at(start), start, end):
-                    yield node
+                if self._is_whole_word(start, end):
+                    node = self.at(start)
+                    if node.byte_range == (start, end) and node.type not in _PROSE:
+                        yield node
                 start = self.source.find(name, end)
 
     def errors(self) -> list[Node]:
         """The outermost regions that the parser could not read, and the tokens that it made up."""
-        found, pending = [], [self.root]
+        found = []
+        pending = [self.root]
         while pending:
             node = pending.pop()
             if node.is_error or node.is_missing:
@@ -115,53 +119,72 @@ class Script:
         return found
 
     def errors_outside_types(self) -> list[Node]:
-        """Those that may hide code."""
-        return [
-            error
-            for error in self.errors()
-            if not any(node.type in _TYPES for node in ancestry(error))
-        ]
+        """The errors that may hide code."""
+        return [error for error in self.errors() if not _is_in_type(error)]
 
     def _is_whole_word(self, start: int, end: int) -> bool:
         around = self.source[max(start - 1, 0) : start] + self.source[end : end + 1]
         return not around.translate(_WORD_BYTES).strip()
 
 
-def _is_name(node: Node, start: int, end: int) -> bool:
-    prose = ("string_fragment", "string_content", "regex_pattern", "jsx_text")
-    return node.byte_range == (start, end) and node.type not in prose
+def _is_in_type(node: Node) -> bool:
+    return any(outer.type in _TYPES for outer in ancestry(node))
 
 
 def line_of(node: Node) -> int:
+    """The line on which a node starts, counted from 1."""
     return node.start_point[0] + 1
+
+
+def lines_of(node: Node) -> range:
+    """All the lines that a node lies on, counted from 1."""
+    return range(node.start_point[0] + 1, node.end_point[0] + 2)
 
 
 def operands(node: Node | None) -> list[Node]:
     """The named children, without comments."""
-    return [child for child in node.named_children if child.type != "comment"] if node else []
+    if node is None:
+        return []
+    return [child for child in node.named_children if child.type != "comment"]
 
 
 def has_child(node: Node, kind: str) -> bool:
+    """Whether a child, named or not, is of this kind."""
     return any(child.type == kind for child in node.children)
 
 
 def ancestry(node: Node) -> list[Node]:
     """The node, and all that it lies in."""
-    nodes = [node]
-    while parent := nodes[-1].parent:
-        nodes.append(parent)
+    nodes = []
+    outer: Node | None = node
+    while outer:
+        nodes.append(outer)
+        outer = outer.parent
     return nodes
 
 
 def parent_by(node: Node, field: str, *kinds: str) -> Node | None:
     """The parent, if it is of one of these kinds and `node` fills that field of it."""
     parent = node.parent
-    return (
-        parent
-        if parent and parent.type in kinds and parent.child_by_field_name(field) == node
-        else None
-    )
+    if parent and parent.type in kinds and parent.child_by_field_name(field) == node:
+        return parent
+    return None
 
 
 def parent_kind(node: Node) -> str:
-    return parent.type if (parent := node.parent) else ""
+    """The kind of the node's parent, or "" for the root."""
+    if parent := node.parent:
+        return parent.type
+    return ""
+
+
+def fills_a_place(node: Node, places: Mapping[str, str | None]) -> bool:
+    """Whether a node stands in one of these places.
+
+    `places` maps kinds of parent to the field that the node must fill, or to None for any child.
+    """
+    kind = parent_kind(node)
+    if kind not in places:
+        return False
+    field = places[kind]
+    return field is None or parent_by(node, field, kind) is not None

@@ -1,5 +1,7 @@
 """Reads YAML 1.2, in which `on` and `no` are text."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -9,6 +11,8 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 # A few lines of aliases to aliases can stand for more values than any machine holds.
 _MOST_REPEATED = 1_000_000
+# The library lets all of these out, as for `!!bool maybe`.
+_MALFORMED = (YAMLError, TypeError, LookupError, AssertionError, OverflowError)
 
 
 def parse_yaml(text: str) -> object:
@@ -18,15 +22,11 @@ def parse_yaml(text: str) -> object:
     yaml.composer.warn_double_anchors = False
     try:
         documents = list(yaml.load_all(text))
-    except (
-        YAMLError,
-        TypeError,
-        LookupError,
-        AssertionError,
-        OverflowError,
-    ) as error:  # As for `!!bool maybe`.
+    except _MALFORMED as error:
         raise ValueError(f"it is not valid YAML: {error}") from error
-    return documents[0] if len(documents) == 1 else documents
+    if len(documents) == 1:
+        return documents[0]
+    return documents
 
 
 class _Bounded(SafeConstructor):
@@ -40,9 +40,13 @@ class _Bounded(SafeConstructor):
 def _size(node: Node, known: dict[int, int]) -> int:
     """How many values it has once every alias is written out."""
     if id(node) not in known:
-        parts = () if isinstance(node, ScalarNode) else node.value
-        inner = (
-            (part for pair in parts for part in pair) if isinstance(node, MappingNode) else parts
-        )
-        known[id(node)] = 1 + sum(_size(part, known) for part in inner)
+        known[id(node)] = 1 + sum(_size(part, known) for part in _parts(node))
     return known[id(node)]
+
+
+def _parts(node: Node) -> Iterable[Node]:
+    if isinstance(node, ScalarNode):
+        return ()
+    if isinstance(node, MappingNode):
+        return chain.from_iterable(node.value)
+    return list(node.value)

@@ -8,27 +8,40 @@ from truegreen.syntax.script import Script
 
 _REFERENCE = re.compile(rb"""///\s*<reference\s+(path|types)\s*=\s*["']([^"'\n]+)""")
 _PRAGMA = re.compile(
-    rb"""@(jsxImportSource|(?:vitest|jest)-environment|(?:deno|ts|ts-self)-types)[\s=]+["']?([^\s"'*]+)"""
+    rb"@(jsxImportSource|(?:vitest|jest)-environment|(?:deno|ts|ts-self)-types)"
+    rb"""[\s=]+["']?([^\s"'*]+)"""
 )
 
 
 def read_directives(script: Script, facts: Facts) -> None:
+    """Record what `/// <reference>` comments and pragmas load."""
+    _read_references(script, facts)
+    _read_pragmas(script, facts)
+
+
+def _read_references(script: Script, facts: Facts) -> None:
     for found, target, line in numbered(_REFERENCE, script.source):
-        if script.at(found.start()).type == "comment":
-            is_bare_path = found[1] == b"path" and not target.startswith((".", "/"))
-            facts.add_import(f"./{target}" if is_bare_path else target, Form.TYPE, line)
+        if script.at(found.start()).type != "comment":
+            continue
+        if found[1] == b"path" and not target.startswith((".", "/")):
+            target = f"./{target}"
+        facts.add_import(target, Form.TYPE, line)
+
+
+def _read_pragmas(script: Script, facts: Facts) -> None:
     for found, target, line in numbered(_PRAGMA, script.source):
+        pragma = found[1].decode()
         is_comment = script.at(found.start()).type == "comment"
-        if found[1].endswith(b"environment"):  # vitest finds it in strings too.
-            _read_environment(found[1].decode(), target, line, facts, is_comment)
-        elif is_comment and found[1] == b"jsxImportSource":
+        if pragma.endswith("environment"):  # vitest finds it in strings too.
+            _read_environment(pragma, target, line, facts, is_comment=is_comment)
+        elif is_comment and pragma == "jsxImportSource":
             facts.add_import(f"{target}/jsx-runtime", Form.STATIC, line)
             facts.add_import(f"{target}/jsx-dev-runtime", Form.OPTIONAL, line)
         elif is_comment:
             facts.add_import(target, Form.TYPE, line)
 
 
-def _read_environment(pragma: str, name: str, line: int, facts: Facts, is_comment: bool) -> None:
+def _read_environment(pragma: str, name: str, line: int, facts: Facts, *, is_comment: bool) -> None:
     """A name that is no path is built in, or a package with or without the runner's prefix."""
     path = name.replace("<rootDir>", "")
     if path.startswith((".", "/")) and is_comment:

@@ -1,6 +1,7 @@
 """Reads the names that `import` and `export` statements connect."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -10,41 +11,53 @@ from truegreen.syntax.script import operands
 Text = Callable[[Node | None], bytes]
 
 
+class Renaming(NamedTuple):
+    """A name that a statement binds or exports, and the name that it stands for."""
+
+    new_name: str
+    original: str
+
+
 def has_keyword(node: Node, *keywords: str) -> bool:
-    return any(child.type in keywords and not child.is_named for child in node.children)
+    """Whether one of these stands in the node itself as a keyword, and not as a name."""
+    return any(child.type in keywords for child in node.children if not child.is_named)
 
 
 def child_of(node: Node, kind: str) -> Node | None:
-    return next((child for child in node.children if child.type == kind), None)
+    """The first child of this kind."""
+    for child in node.children:
+        if child.type == kind:
+            return child
+    return None
 
 
-def imported_names(statement: Node, text: Text) -> Iterator[tuple[str, str]]:
-    """Each local name, and the name that it has in the other module."""
+def imported_names(statement: Node, text: Text) -> Iterator[Renaming]:
+    """Each variable that an import binds, with the name that it has in the other module."""
     for part in operands(child_of(statement, "import_clause")):
         if part.type == "identifier":
-            yield _spelled(part, text), "default"
+            yield Renaming(_name(part, text), "default")
         elif part.type == "namespace_import":
-            yield _spelled(operands(part)[-1], text), EVERY
+            yield Renaming(_name(operands(part)[-1], text), EVERY)
         else:
-            yield from _renamings(part, text)
+            yield from _listed_names(part, text)
 
 
-def exported_names(statement: Node, text: Text) -> Iterator[tuple[str, str]]:
-    """Each name that an export list gives out, and the name that it stands for."""
+def exported_names(statement: Node, text: Text) -> Iterator[Renaming]:
+    """Each name that an export list gives out, with the name that it stands for."""
     if namespace := child_of(statement, "namespace_export"):
-        yield _spelled(namespace.children[-1], text), EVERY
-    yield from _renamings(child_of(statement, "export_clause"), text)
+        yield Renaming(_name(namespace.children[-1], text), EVERY)
+    yield from _listed_names(child_of(statement, "export_clause"), text)
 
 
-def _renamings(clause: Node | None, text: Text) -> Iterator[tuple[str, str]]:
-    for specifier in operands(clause):
-        if not has_keyword(specifier, "type", "typeof"):
-            name = specifier.child_by_field_name("name")
-            yield (
-                _spelled(specifier.child_by_field_name("alias") or name, text),
-                _spelled(name, text),
-            )
+def _listed_names(braces: Node | None, text: Text) -> Iterator[Renaming]:
+    for item in operands(braces):
+        if has_keyword(item, "type", "typeof"):
+            continue
+        original = item.child_by_field_name("name")
+        new_name = item.child_by_field_name("alias") or original
+        yield Renaming(_name(new_name, text), _name(original, text))
 
 
-def _spelled(node: Node | None, text: Text) -> str:
+def _name(node: Node | None, text: Text) -> str:
+    """The name of an export may be a string."""
     return text(node).decode().strip("\"'")
