@@ -1,4 +1,4 @@
-"""Decides whether a pass that was earned on another tree still holds, so that its test need not run.
+"""Decides whether a pass from another tree still holds, so that its test need not run.
 
 A pass comes with a record of what the test used. The argument for reusing it is an induction on
 the test's steps: if all that it has executed and read so far is the same, so is what it does next.
@@ -14,7 +14,8 @@ Read it in this order. docs/ledger.md gives the same rules for users.
     modules        a change to a module that the test loaded
     edits          what differs between two fingerprints of a module
     import_order   whether changed imports still load the same code in the same order
-    names          whether the test can come by a changed top-level name (with a file a language)
+    names          whether the test can come by a changed top-level name; python_names and
+                   javascript_names follow it through each language
     witnesses      the tests that run only to show that a changed module still loads
     context        what all of the above may ask of the planner
 """

@@ -61,7 +61,7 @@ class Comparison:
 
     @cached_property
     def causes_for_every_test(self) -> list[Reason]:
-        """The changes that end every pass: to a shared file, a symlink or submodule, or a config."""
+        """What ends every pass: a change to a shared file, a symlink, a submodule or a config."""
         shared = [path for path in self._files if self._gate.kinds.shared(path)]
         if shared:
             return [cause_at(Why.SHARED, path) for path in shared]

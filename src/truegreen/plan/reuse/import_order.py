@@ -68,7 +68,7 @@ class ImportOrder:
         return False
 
     def _has_no_effects(self, specifier: str, importer: str) -> bool:
-        """Neither the module nor any that it loads has a statement with effects, or is in a cycle."""
+        """Whether the module, and all that it loads, are free of effects and of cycles."""
         if specifier in _BUILTINS_WITHOUT_EFFECTS:
             is_aliased = bool(self._context.resolve(specifier, importer).nodes)
             return not is_aliased

@@ -73,7 +73,7 @@ class UnobservedUses:
         return self._context.scope.dependents(self._files, types=checks_types)
 
     def _types_that_vue_reads(self, usage: Usage) -> Iterator[Reason]:
-        """Vue's compiler turns the type in `defineProps<T>()` into code, wherever it is declared."""
+        """Vue compiles the type in `defineProps<T>()` into code, wherever it is declared."""
         if not self._may_declare_types:
             return
         readers = [path for path in usage.modules if self._reads_types(path)]
@@ -98,7 +98,7 @@ class UnobservedUses:
 
     @cached_property
     def _dependents_of_types(self) -> list[Chains]:
-        """Each component is followed apart, so that its own change hides no chain that ends in it."""
+        """Each component is followed apart, so that its own change hides no chain to it."""
         groups = [[path] for path in self._may_declare_types if path.endswith(".vue")]
         groups.append([path for path in self._may_declare_types if not path.endswith(".vue")])
         return [self._context.scope.dependents(group, types=True) for group in groups]

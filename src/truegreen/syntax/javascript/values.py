@@ -134,10 +134,7 @@ class JavaScriptValues(Values):
         callee = call.named_children[0]
         given = arguments(call)
         is_method = callee.type == "member_expression"
-        if is_method:
-            name = self.script.field(callee, "property")
-        else:
-            name = self.script.text(callee)
+        name = self.script.field(callee, "property") if is_method else self.script.text(callee)
 
         if name == "URL" and given:
             return Step(given[:2], _url)
