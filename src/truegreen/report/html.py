@@ -6,12 +6,16 @@ import jinja2
 from jinja2.bccache import Bucket
 
 from truegreen.report.text import counted
+from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
+from truegreen.state.formats import code_digest
 
 PAGES = Path(__file__).with_name("pages")
 
 
 class Templates:
+    """The templates, each of which is compiled once and then kept in the cache."""
+
     def __init__(self, cache: Cache) -> None:
         self._environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(PAGES),
@@ -20,27 +24,26 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
-            bytecode_cache=_Compiled(cache),
+            bytecode_cache=_CompiledTemplates(cache),
         )
         self._environment.globals["counted"] = counted
 
     def render(self, template: str, **values: object) -> bytes:
-        return (
-            self._environment.get_template(template)
-            .render(values)
-            .encode(errors="backslashreplace")
-        )
+        """A page in UTF-8. A file name that is not UTF-8 is spelled with escapes."""
+        page = self._environment.get_template(template).render(values)
+        return page.encode(errors="backslashreplace")
 
 
-class _Compiled(jinja2.BytecodeCache):
-    """Jinja checks that an entry is of this template's text and this Python. Raise the 1 if an option above changes."""
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Jinja itself checks that an entry is of this template's text and of this Python."""
 
     def __init__(self, cache: Cache) -> None:
-        self._cache, self._prefix = cache, f"template 1 {jinja2.__version__} "
+        version = code_digest("report/html.py", libraries=("jinja2",))
+        self._stored = BlobCache(cache, "template", version, bytes)
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        for stored in self._cache.get_many([self._prefix + bucket.key]).values():
-            bucket.bytecode_from_string(stored)
+        for compiled in self._stored.get_many([bucket.key]).values():
+            bucket.bytecode_from_string(compiled)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        self._cache.put_many({self._prefix + bucket.key: bucket.bytecode_to_string()})
+        self._stored.put_many({bucket.key: bucket.bytecode_to_string()})

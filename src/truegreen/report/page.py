@@ -1,97 +1,129 @@
 """A run as one page, which needs no other file and no network."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from markupsafe import Markup
+from msgspec import Struct, structs
 
 from truegreen.execute.endings import tail
 from truegreen.execute.rundir import PAGE, load_steps
 from truegreen.ledger.passes import Ledger
-from truegreen.model.plan import Action, RunRecord, TestEntry, Why
-from truegreen.model.suite import TestFile
+from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, Why
 from truegreen.report.html import PAGES, Templates
-from truegreen.report.problems import judged
+from truegreen.report.items import items_of
 from truegreen.report.reasons import in_words
 from truegreen.report.run import tallies
+from truegreen.report.sections import Item, Sections
 from truegreen.report.text import uncoloured
 from truegreen.state.cache import Cache
+from truegreen.state.files import write_atomically
 from truegreen.state.folders import state_home
 
 _LOG_LINES = 300
-_OTHER_STEPS = ("rules", "controls", "guards")
+_STEPS_BESIDE_GATES = ("rules", "controls", "guards")
 
 
-class Bar(NamedTuple):
-    """`left` and `width` are percentages of the whole run."""
+class Bar(Struct, frozen=True, kw_only=True):
+    """One row of the timeline."""
 
     name: str
-    status: str
-    state: str
+    # The class that gives it its colour.
+    status: str = "dim"
+    state: str = ""
+    start: float
     seconds: float
-    left: float
-    width: float
+    # Percentages of the whole run.
+    left: float = 0.0
+    width: float = 0.0
 
 
-def write_page(record: RunRecord, worktree: Path | None) -> Path:
-    parts = judged(record)
+def write_page(record: RunRecord, sections: Sections, worktree: Path | None) -> Path:
+    """Write the page into the run's directory, and return its path."""
+    items = items_of(record, sections)
     page = Templates(Cache.shared()).render(
         "run.html",
         record=record,
-        summary=tallies(record),
-        parts=parts,
-        bars=_timeline(record, {part.name: part.state for part in parts if part.kind == "gate"}),
+        summary=tallies(record, sections),
+        parts=items,
+        bars=_timeline(record, items),
         saved=_times_saved(record, worktree),
-        log_of=lambda part: uncoloured(tail(part.log, _LOG_LINES)) if part.log else "",
+        log_of=_log_of,
         uncoloured=uncoloured,
         in_words=in_words,
         style=Markup((PAGES / "page.css").read_text()),
         script=Markup((PAGES / "table.js").read_text()),
     )
     path = Path(record.run_dir, PAGE)
-    path.unlink(missing_ok=True)
-    path.write_bytes(page)
+    # It replaces any symlink that a downloaded run has there, and does not follow it.
+    write_atomically(path, page)
     return path
 
 
+def _log_of(item: Item) -> str:
+    if not item.log:
+        return ""
+    return uncoloured(tail(item.log, _LOG_LINES))
+
+
 def _times_saved(record: RunRecord, worktree: Path | None) -> list[float | None]:
-    """For each test file or command that did not have to run, how long it took when it last did, if that is known."""
+    """How long each test file or command that did not have to run took last time, where known."""
+    known = _known_times(record, worktree)
     times = []
     for gate in record.gates:
-        known = Ledger(state_home(), worktree).times(gate.name) if worktree else []
-        seconds = {timing.test: timing.seconds for timing in known}
-        for entry in gate.tests or (gate,):
-            name = entry.test if isinstance(entry, TestEntry) else TestFile("")
-            if entry.action is Action.REUSE or any(
-                reason.kind is Why.UNREACHED for reason in entry.reasons
-            ):
-                times.append(seconds.get(name))
+        if not gate.tests and _was_spared(gate):
+            times.append(known.get((gate.name, "", "")))
+        for test in filter(_was_spared, gate.tests):
+            times.append(known.get((gate.name, test.file, test.project)))
     return times
 
 
-def _timeline(record: RunRecord, states: dict[str, str]) -> list[Bar]:
-    """A merged run has no common clock, so its gates all start at the left."""
-    steps = load_steps(Path(record.run_dir))
-    starts = {step.gate: max(0.0, step.end - step.seconds) for step in steps if step.step == "gate"}
-    rows = [
-        (s.step, "dim", "", max(0.0, s.end - s.seconds), s.seconds)
-        for s in steps
-        if s.step in _OTHER_STEPS
-    ]
+def _known_times(record: RunRecord, worktree: Path | None) -> dict[tuple[str, str, str], float]:
+    """Seconds by gate, file and project. As in a `Timing`, a command has no file."""
+    if worktree is None:
+        return {}
+    ledger = Ledger(state_home(), worktree)
+    known = {}
     for gate in record.gates:
-        colour = str(gate.status) if gate.status and gate.action is Action.RUN else "dim"
-        rows.append(
-            (gate.name, colour, states[gate.name], starts.get(gate.name, 0.0), gate.seconds)
-        )
-    whole = max((start + seconds for *_, start, seconds in rows), default=0) or 1
-    return [
-        Bar(
-            name,
-            colour,
-            state,
-            seconds,
-            round(100 * start / whole, 2),
-            round(100 * seconds / whole, 2),
-        )
-        for name, colour, state, start, seconds in sorted(rows, key=lambda row: row[3])
-    ]
+        for timing in ledger.times(gate.name):
+            known[timing.gate, timing.file, timing.project] = timing.seconds
+    return known
+
+
+def _was_spared(entry: GateEntry | TestEntry) -> bool:
+    if entry.action is Action.REUSE:
+        return True
+    return any(reason.kind is Why.UNREACHED for reason in entry.reasons)
+
+
+def _timeline(record: RunRecord, items: list[Item]) -> list[Bar]:
+    bars = sorted(_bars(record, items), key=lambda bar: bar.start)
+    whole = max((bar.start + bar.seconds for bar in bars), default=0) or 1
+    scaled = []
+    for bar in bars:
+        left = round(100 * bar.start / whole, 2)
+        width = round(100 * bar.seconds / whole, 2)
+        scaled.append(structs.replace(bar, left=left, width=width))
+    return scaled
+
+
+def _bars(record: RunRecord, items: list[Item]) -> list[Bar]:
+    """A merged run has no common clock, so its gates all start at the left."""
+    bars = []
+    gate_starts = {}
+    for step in load_steps(Path(record.run_dir)):
+        start = max(0.0, step.end - step.seconds)
+        if step.step == "gate":
+            gate_starts[step.gate] = start
+        elif step.step in _STEPS_BESIDE_GATES:
+            bars.append(Bar(name=step.step, start=start, seconds=step.seconds))
+    for item in items:
+        if item.kind == "gate":
+            bars.append(_gate_bar(item, gate_starts.get(item.name, 0.0)))
+    return bars
+
+
+def _gate_bar(gate: Item, start: float) -> Bar:
+    status = "dim"
+    if gate.status and gate.action is Action.RUN:
+        status = str(gate.status)
+    return Bar(name=gate.name, status=status, state=gate.state, start=start, seconds=gate.seconds)

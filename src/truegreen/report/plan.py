@@ -1,110 +1,131 @@
 """A plan, and the answer to `why`, for people."""
 
 from collections import Counter
+from collections.abc import Iterable
 
-from truegreen.features.controls.report import planned_control_lines
-from truegreen.features.guards.report import planned_guard_lines
-from truegreen.features.weakening.report import weakened_lines
 from truegreen.model.explanation import Explanation, GateExplanation, Use
-from truegreen.model.plan import Action, GateEntry, Plan, Why
+from truegreen.model.plan import Action, GateEntry, Plan, TestEntry, Why
 from truegreen.model.words import some
 from truegreen.report.diagnostics import diagnostic_lines
-from truegreen.report.reasons import in_words, with_chain
-from truegreen.report.text import counted
+from truegreen.report.reasons import actions_in_words, in_words, with_chain
+from truegreen.report.sections import Sections
+from truegreen.report.text import counted, indented
 
+_SHOWN_GROUPS = 12
 _NAMED_TESTS = 3
 _NAMED_FUNCTIONS = 6
 
 
-def plan_lines(plan: Plan) -> list[str]:
-    base = (
-        f"base {plan.base[:12]}, {counted(len(plan.changes), 'changed path')}"
-        if plan.base
-        else "no trusted base"
-    )
+def plan_lines(plan: Plan, sections: Sections) -> list[str]:
+    """What a check would do with each gate, and why."""
+    base = "no trusted base"
+    if plan.base:
+        base = f"base {plan.base[:12]}, {counted(len(plan.changes), 'changed path')}"
     lines = [f"tree {str(plan.tree)[:12]}, {base}"]
     for gate in plan.gates:
-        lines += [*_gate(gate), *diagnostic_lines(gate.diagnostics, "  ")]
-    if plan.rules:
-        lines.append(f"rules: run {len(plan.rules)} (in every check)")
-    lines += planned_guard_lines(plan.guards)
-    if plan.controls:
-        lines += planned_control_lines(plan.controls)
+        lines.extend(_gate_lines(gate))
+        lines.extend(diagnostic_lines(gate.diagnostics, "  "))
+    for section in (sections.rules, sections.guards, sections.controls):
+        lines.extend(section.plan_lines(plan))
     if plan.left_out:
         lines.append(f"left to a full run: {', '.join(plan.left_out)}")
-    return lines + weakened_lines(plan.weakened) + diagnostic_lines(plan.diagnostics, "warning: ")
+    lines.extend(sections.weakened.plan_lines(plan))
+    lines.extend(diagnostic_lines(plan.diagnostics, "warning: "))
+    return lines
 
 
 def explanation_lines(explanation: Explanation) -> list[str]:
-    lines = [
-        line
-        for gate in explanation.gates
-        for line in dict.fromkeys(
-            (*_explained(gate, explanation.path), *_observed(gate, explanation.path))
-        )
-    ]
-    return lines + diagnostic_lines(explanation.diagnostics, "warning: ")
-
-
-def _gate(gate: GateEntry) -> list[str]:
-    if not gate.tests:
-        return [f"{gate.name}: {gate.action} ({'; '.join(map(in_words, gate.reasons))})"]
-    counts = Counter(test.action for test in gate.tests)
-    lines = [
-        f"{gate.name}: "
-        + ", ".join(f"{action} {counts[action]}" for action in Action if counts[action])
-    ]
-    groups: dict[tuple[Action, str], list[str]] = {}
-    for test in gate.tests:
-        groups.setdefault((test.action, in_words(test.reasons[0])), []).append(test.file)
-    for (action, words), files in sorted(
-        groups.items(), key=lambda item: (list(Action).index(item[0][0]), -len(item[1]))
-    )[:12]:
-        names = ", ".join(files[:_NAMED_TESTS]) + (", ..." if len(files) > _NAMED_TESTS else "")
-        lines.append(
-            f"  {action} {len(files)}: {words}" + (f": {names}" if action is Action.RUN else "")
-        )
+    """For each gate, what the graph says of a path, what passes show, and what would run now."""
+    lines: list[str] = []
+    for gate in explanation.gates:
+        own = _graph_lines(gate, explanation.path)
+        own.extend(_recorded_lines(gate, explanation.path))
+        own.extend(_planned_lines(gate))
+        # A file that is a test of several projects would be listed for each.
+        lines.extend(dict.fromkeys(own))
+    lines.extend(diagnostic_lines(explanation.diagnostics, "warning: "))
     return lines
 
 
-def _explained(gate: GateExplanation, path: str) -> list[str]:
+def _gate_lines(gate: GateEntry) -> list[str]:
+    if not gate.tests:
+        reasons = "; ".join(map(in_words, gate.reasons))
+        return [f"{gate.name}: {gate.action} ({reasons})"]
+    groups = []
+    for action in Action:
+        groups.extend(_group_lines(action, gate.tests))
+    counts = Counter(test.action for test in gate.tests)
+    return [f"{gate.name}: {actions_in_words(counts)}", *indented(groups[:_SHOWN_GROUPS])]
+
+
+def _group_lines(action: Action, tests: Iterable[TestEntry]) -> list[str]:
+    """A line for each reason for this action, the commonest first."""
+    files_by_reason: dict[str, list[str]] = {}
+    for test in tests:
+        if test.action is action:
+            files_by_reason.setdefault(in_words(test.reasons[0]), []).append(test.file)
+    lines = []
+    for reason, files in sorted(files_by_reason.items(), key=lambda group: -len(group[1])):
+        line = f"{action} {len(files)}: {reason}"
+        if action is Action.RUN:
+            line += f": {_first_names(files)}"
+        lines.append(line)
+    return lines
+
+
+def _first_names(files: list[str]) -> str:
+    names = files[:_NAMED_TESTS]
+    if len(files) > _NAMED_TESTS:
+        names.append("...")
+    return ", ".join(names)
+
+
+def _graph_lines(gate: GateExplanation, path: str) -> list[str]:
     if gate.is_test:
-        files = [reason for reason in gate.depends_on if reason.kind is not Why.OPEN]
-        opened = [reason for reason in gate.depends_on if reason.kind is Why.OPEN]
-        head = f"{gate.name}: {path} is a test, and depends on {counted(len(files), 'path')}"
-        return [head, *(f"  {with_chain(reason)}" for reason in (*opened, *files))]
+        return _dependency_lines(gate, path)
     if gate.reasons:
         return [f"{gate.name}: runs whole if {in_words(gate.reasons[0])}"]
-    head = f"{gate.name}: a change to {path} runs {counted(len(gate.tests), 'test') if gate.tests else 'nothing'}"
-    tests = sorted(gate.tests, key=lambda test: test.reasons[0].kind is Why.OPEN)
-    return [head, *(f"  {test.file}: {with_chain(test.reasons[0])}" for test in tests)]
-
-
-def _observed(gate: GateExplanation, path: str) -> list[str]:
-    lines = []
-    if gate.recorded and gate.is_test:
-        lines += [
-            f"{gate.name}: its last pass, which outranks the graph",
-            *(f"  {_use(use)}" for use in gate.recorded),
-        ]
-    elif gate.recorded:
-        users = counted(len({(use.file, use.project) for use in gate.recorded}), "test")
-        lines.append(
-            f"{gate.name}: the last passes, which outrank the graph, show {path} used by {users}"
-        )
-        lines += (f"  {use.file}: {_use(use)}" for use in gate.recorded)
-    if gate.planned:
-        lines.append(f"{gate.name}: a check now would")
-        lines += (
-            f"  {test.action} {test.file}: {in_words(test.reasons[0])}" for test in gate.planned
-        )
+    if not gate.tests:
+        return [f"{gate.name}: a change to {path} runs nothing"]
+    lines = [f"{gate.name}: a change to {path} runs {counted(len(gate.tests), 'test')}"]
+    for test in sorted(gate.tests, key=lambda test: test.reasons[0].kind is Why.OPEN):
+        lines.append(f"  {test.file}: {with_chain(test.reasons[0])}")
     return lines
 
 
-def _use(use: Use) -> str:
+def _dependency_lines(gate: GateExplanation, path: str) -> list[str]:
+    openings = [reason for reason in gate.depends_on if reason.kind is Why.OPEN]
+    files = [reason for reason in gate.depends_on if reason.kind is not Why.OPEN]
+    heading = f"{gate.name}: {path} is a test, and depends on {counted(len(files), 'path')}"
+    return [heading, *indented(map(with_chain, openings + files))]
+
+
+def _recorded_lines(gate: GateExplanation, path: str) -> list[str]:
+    if not gate.recorded:
+        return []
+    if gate.is_test:
+        heading = f"{gate.name}: its last pass, which outranks the graph"
+        return [heading, *indented(map(_use_in_words, gate.recorded))]
+    users = counted(len({(use.file, use.project) for use in gate.recorded}), "test")
+    lines = [f"{gate.name}: the last passes, which outrank the graph, show {path} used by {users}"]
+    for use in gate.recorded:
+        lines.append(f"  {use.file}: {_use_in_words(use)}")
+    return lines
+
+
+def _planned_lines(gate: GateExplanation) -> list[str]:
+    if not gate.planned:
+        return []
+    lines = [f"{gate.name}: a check now would"]
+    for test in gate.planned:
+        lines.append(f"  {test.action} {test.file}: {in_words(test.reasons[0])}")
+    return lines
+
+
+def _use_in_words(use: Use) -> str:
     if use.path is None:
         return f"is reached by any change: {use.detail}"
     if not use.functions:
         return f"{use.how} {use.path}"
-    names = list(dict.fromkeys(use.functions))
-    return f"ran {some(names, _NAMED_FUNCTIONS)} in {use.path}"
+    names = some(dict.fromkeys(use.functions), _NAMED_FUNCTIONS)
+    return f"ran {names} in {use.path}"

@@ -1,6 +1,8 @@
 """Reasons in words."""
 
-from truegreen.model.plan import Reason, Why
+from collections.abc import Mapping
+
+from truegreen.model.plan import Action, Reason, Why
 
 _WORDS = {
     Why.ALL: "--all was given",
@@ -29,9 +31,15 @@ _WORDS = {
     Why.WITNESS: "shows that {path} still loads",
     Why.PRECEDES: "leaves something behind that {path} can meet",
     Why.FOLLOWS: "can meet what {path} leaves behind, and has not passed after it",
-    Why.SHARES_PROCESS: "shares a process with the other files, and no record shows what it leaves there",
-    Why.THRESHOLD: 'the coverage threshold needs every file; thresholds = "full" would save {detail}',
-    Why.DISTRUSTED: "once failed where its pass would have been reused; see `truegreen gc --trust-again`",
+    Why.SHARES_PROCESS: (
+        "shares a process with the other files, and no record shows what it leaves there"
+    ),
+    Why.THRESHOLD: (
+        'the coverage threshold needs every file; thresholds = "full" would save {detail}'
+    ),
+    Why.DISTRUSTED: (
+        "once failed where its pass would have been reused; see `truegreen gc --trust-again`"
+    ),
     Why.OUTSIDE: "{path} is a symlink out of the tree",
     Why.UPSTREAM: "{path} changed, which the gate {detail} builds from",
     Why.NEEDED: "another gate needs its outputs",
@@ -49,12 +57,23 @@ _WORDS = {
 
 
 def in_words(reason: Reason) -> str:
+    """A reason as a phrase that follows the name of a test or a gate."""
     return _WORDS[reason.kind].format(path=reason.path, detail=reason.detail or "its turn")
 
 
 def with_chain(reason: Reason) -> str:
-    """A chain reads from the cause to the test."""
+    """A reason by its chain of files, from the cause to the test, where it has one."""
     chain = " -> ".join(reason.chain)
+    has_chain = len(reason.chain) > 1
+    if reason.kind is Why.OPEN and has_chain:
+        return f"open, as {reason.detail} ({chain})"
     if reason.kind is Why.OPEN:
-        return f"open, as {reason.detail}" + (f" ({chain})" if len(reason.chain) > 1 else "")
-    return chain if reason.kind is Why.REACHES and len(reason.chain) > 1 else in_words(reason)
+        return f"open, as {reason.detail}"
+    if reason.kind is Why.REACHES and has_chain:
+        return chain
+    return in_words(reason)
+
+
+def actions_in_words(counts: Mapping[Action, int]) -> str:
+    """As in `run 2, skip 5`."""
+    return ", ".join(f"{action} {counts[action]}" for action in Action if counts.get(action))

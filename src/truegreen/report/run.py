@@ -1,199 +1,239 @@
 """A run for people: failures first, and the verdict on the last line."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from truegreen.execute.endings import tail
-from truegreen.features.controls.report import (
-    change_lines,
-    change_tally,
-    control_lines,
-    control_tally,
-)
-from truegreen.features.guards.report import guard_lines, guard_tally
-from truegreen.features.rules.report import rule_lines, rule_tally
-from truegreen.features.weakening.report import weakened_lines
-from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
-from truegreen.model.verdict import Verdict
+from truegreen.model.outcome import Failure
+from truegreen.model.plan import Action, GateEntry, LastReport, RunRecord, TestEntry, is_elsewhere
+from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.report.diagnostics import WARNINGS, diagnostic_lines
-from truegreen.report.text import counted, quoted
+from truegreen.report.sections import NOT_PASSED, Sections, place_in_words
+from truegreen.report.text import counted, indented, nonzero_counts, quoted
 
-_BAD = (Verdict.FAIL, Verdict.INCOMPLETE)
-_SHOWN_FILES, _SHOWN_CASES, _MESSAGE_LINES, _LOG_LINES = 10, 5, 25, 40
+_SHOWN_FILES = 10
+_SHOWN_CASES = 5
+_SHOWN_SOURCES = 3
+_MESSAGE_LINES = 25
+_LOG_LINES = 40
+_LOG_LINES_BESIDE_FAILURES = 10
 
 
-def run_lines(record: RunRecord) -> list[str]:
-    passed = record.verdict is Verdict.PASS
-    lines = [
-        line
-        for gate in record.gates
-        if gate.status in _BAD
-        for line in _bad_gate(gate, Path(record.run_dir))
-    ]
-    lines += [*rule_lines(record.rules), *guard_lines(record.guards, Path(record.run_dir))]
-    lines += control_lines(record.controls, Path(record.run_dir))
-    others = dict.fromkeys(
-        found for gate in record.gates if gate.status not in _BAD for found in gate.diagnostics
-    )
-    others |= dict.fromkeys(
-        found for one in record.guards if one.status not in _BAD for found in one.diagnostics
-    )
-    for shown in (
-        found for gate in record.gates if gate.status in _BAD for found in gate.diagnostics
-    ):
-        others.pop(shown, None)
-    warnings = [
-        *diagnostic_lines(others, "warning: "),
-        *_doubts(record),
-        *weakened_lines(record.weakened),
-    ]
-    own: list[str] = []
-    for found in record.diagnostics:
-        own += diagnostic_lines(
-            [found], "warning: " if passed or found.id in WARNINGS else "error: "
-        )
+def run_lines(record: RunRecord, sections: Sections) -> list[str]:
+    """All that a run prints. A plain pass has its verdict first, and then any warnings."""
+    verdict = verdict_line(record, sections)
+    warnings = _warning_lines(record, sections)
+    last_report = _last_report_lines(record.last_report)
+    own = _own_diagnostic_lines(record)
+    failures = _failure_lines(record, sections)
     if record.is_covered:
-        from truegreen.features.coverage.report.terminal import coverage_lines
-
-        return [
-            *lines,
-            *coverage_lines(record),
-            *warnings,
-            *own,
-            *_last_report(record),
-            verdict_line(record),
-        ]
-    warnings += _last_report(record)
-    if record.change:
-        return [*lines, *change_lines(record.change), *warnings, *own, verdict_line(record)]
-    return (
-        [verdict_line(record), *own, *warnings]
-        if passed
-        else [*lines, *warnings, *own, verdict_line(record)]
-    )
+        coverage = sections.coverage.run_lines(record)
+        return [*failures, *coverage, *warnings, *own, *last_report, verdict]
+    if record.verdict is Verdict.PASS and not record.change:
+        return [verdict, *own, *warnings, *last_report]
+    change = sections.change.run_lines(record)
+    return [*failures, *change, *warnings, *last_report, *own, verdict]
 
 
-def verdict_line(record: RunRecord) -> str:
-    scope = f" ({record.shard})" if record.shard else " (partial)" if record.partial else ""
-    head = f"{record.verdict.upper()}{scope} in {record.seconds:.1f} s"
-    return " | ".join(filter(None, [head, *tallies(record), record.run_dir]))
+def verdict_line(record: RunRecord, sections: Sections) -> str:
+    """The one line that sums a run up."""
+    verdict = record.verdict.upper()
+    if record.shard:
+        verdict += f" ({record.shard})"
+    elif record.partial:
+        verdict += " (partial)"
+    parts = [f"{verdict} in {record.seconds:.1f} s", *tallies(record, sections), record.run_dir]
+    return " | ".join(filter(None, parts))
 
 
-def tallies(record: RunRecord) -> list[str]:
-    """What stands between the verdict and the run's directory."""
-    tests, parts = [test for gate in record.gates for test in gate.tests], []
-    if record.is_covered:
-        from truegreen.features.coverage.report.terminal import coverage_tallies
-
-        parts += coverage_tallies(record)
-    has_others = (
-        record.rules or record.controls or record.change or record.guards or record.is_covered
-    )
-    parts += [f"gates: {_tally(record.gates)}"] if record.gates or not has_others else []
-    parts += [rule_tally(record.rules)] if record.rules else []
-    parts += [control_tally(record.controls)] if record.controls else []
-    parts += [change_tally(record.change)] if record.change else []
-    parts += [guard_tally(record.guards)] if record.guards else []
-    if tests:
-        cases = sum(test.skipped for test in tests)
-        extras = {
-            "flaky": sum(test.flaky for test in tests),
-            "quarantined": sum(bool(test.quarantined) for test in tests),
-        }
-        notes = [f"{counted(cases, 'case')} skipped by the runner"] if cases else []
-        notes += (f"{number} {word}" for word, number in extras.items() if number)
-        parts.append(f"tests: {_tally(tests)}" + (f" ({', '.join(notes)})" if notes else ""))
-    if record.weakened:
-        parts.append(f"weakened: {len(record.weakened)}")
+def tallies(record: RunRecord, sections: Sections) -> list[str]:
+    """The counts that stand between the verdict and the run's directory."""
+    parts = sections.coverage.tallies(record)
+    features = []
+    for section in (sections.rules, sections.controls, sections.change, sections.guards):
+        features.extend(section.tallies(record))
+    if record.gates or not (parts or features):
+        parts.append(f"gates: {_actions_tally(record.gates)}")
+    parts.extend(features)
+    parts.extend(_tests_tally(record.gates))
+    parts.extend(sections.weakened.tallies(record))
     if record.left_out:
         parts.append(f"left to a full run: {', '.join(record.left_out)}")
     if record.published:
         parts.append("published")
-    if engines := sorted(
-        {one.engine for found in (record.gates, record.guards) for one in found if one.engine}
-    ):
+    if engines := _engines(record):
         parts.append(f"engine: {', '.join(engines)}")
     return parts
 
 
-def _last_report(record: RunRecord) -> list[str]:
-    if (report := record.last_report) is None:
+def name_of_test(test: TestEntry) -> str:
+    """A test file's path, after its project if it has one."""
+    if test.project:
+        return f"[{test.project}] {test.file}"
+    return test.file
+
+
+def _tests_tally(gates: list[GateEntry]) -> list[str]:
+    tests: list[TestEntry] = []
+    for gate in gates:
+        tests.extend(gate.tests)
+    if not tests:
         return []
-    names = ", ".join([*report.changed[:3], *(["..."] if report.changed[3:] else [])])
-    state = (
-        f"STALE, since {counted(len(report.changed), 'source')} changed ({names})"
-        if report.stale
-        else "up to date"
-    )
-    return [f"coverage report: {state}: {report.report_dir}/index.html"]
+    notes = []
+    if skipped_cases := sum(test.skipped for test in tests):
+        notes.append(f"{counted(skipped_cases, 'case')} skipped by the runner")
+    flaky = sum(test.flaky for test in tests)
+    quarantined = sum(bool(test.quarantined) for test in tests)
+    notes.extend(nonzero_counts({"flaky": flaky, "quarantined": quarantined}))
+    tally = f"tests: {_actions_tally(tests)}"
+    if notes:
+        tally += f" ({', '.join(notes)})"
+    return [tally]
 
 
-def _tally(items: list[GateEntry] | list[TestEntry]) -> str:
-    others = sum(item.action is Action.SKIP and is_elsewhere(item) for item in items)
-    done = Counter(item.action for item in items if item.status or item.action is Action.SKIP)
-    left = len(items) - done.total()
-    text = (
-        f"{done[Action.RUN]} run, {done[Action.REUSE]} reused, {done[Action.SKIP] - others} skipped"
-    )
-    text += f", {others} in other shards" if others else ""
-    return f"{text}, {left} not finished" if left else text
+def _actions_tally(entries: Sequence[GateEntry | TestEntry]) -> str:
+    done: Counter[Action] = Counter()
+    elsewhere = 0
+    for entry in entries:
+        if entry.action is Action.SKIP and is_elsewhere(entry):
+            elsewhere += 1
+        elif entry.action is Action.SKIP or entry.status:
+            done[entry.action] += 1
+    unfinished = len(entries) - done.total() - elsewhere
+    usual = f"{done[Action.RUN]} run, {done[Action.REUSE]} reused, {done[Action.SKIP]} skipped"
+    unusual = nonzero_counts({"in other shards": elsewhere, "not finished": unfinished})
+    return ", ".join([usual, *unusual])
 
 
-def _bad_gate(gate: GateEntry, run_dir: Path) -> list[str]:
-    bad = [test for test in gate.tests if test.status in _BAD and not test.quarantined]
-    lines = [f"{str(gate.status).upper()} {gate.name}"]
-    # Where each failure speaks for itself, the log ends with the runner's totals, or with another file's output.
-    if (
-        gate.log
-        and bad
-        and all(test.failures and not test.problem for test in bad)
-        and not gate.diagnostics
-    ):
-        lines.append(f"  log: {run_dir / gate.log}")
-    elif gate.log and (text := tail(run_dir / gate.log, _LOG_LINES // 4 if bad else _LOG_LINES)):
-        lines += [
-            f"  the end of {run_dir / gate.log}:",
-            *(f"  {line}" for line in quoted(text, _LOG_LINES)),
-        ]
-    told: set[str] = set()
-    for test in bad[:_SHOWN_FILES]:
-        lines += _bad_test(test, told)
-    if len(bad) > _SHOWN_FILES:
-        lines.append(f"  ... and {counted(len(bad) - _SHOWN_FILES, 'more file')}")
-    lines += diagnostic_lines(gate.diagnostics, "  ")
-    return [*lines, *([f"  reproduce: {gate.reproduce}"] if gate.reproduce else []), ""]
+def _engines(record: RunRecord) -> list[str]:
+    engines = {gate.engine for gate in record.gates} | {guard.engine for guard in record.guards}
+    return sorted(filter(None, engines))
 
 
-def _bad_test(test: TestEntry, told: set[str]) -> list[str]:
-    """A fixture that fails gives every case one long message, which is shown once."""
-    name = f"[{test.project}] {test.file}" if test.project else test.file
-    lines = [f"  x {name}: {test.problem}"] if test.problem else []
-    for failure in test.failures[:_SHOWN_CASES]:
-        lines.append(
-            f"  x {name}{f':{failure.line}' if failure.line else ''}{f' > {failure.title}' if failure.title else ''}"
-        )
-        message = [f"    {line}" for line in quoted(failure.message, _MESSAGE_LINES)]
-        lines += (
-            ["    (the same as above)"] if failure.message in told and len(message) > 2 else message
-        )
-        told.add(failure.message)
-    if len(test.failures) > _SHOWN_CASES:
-        lines.append(
-            f"    ... and {counted(len(test.failures) - _SHOWN_CASES, 'more failure')} in this file"
-        )
-    return lines or [f"  x {name}"]
-
-
-def _doubts(record: RunRecord) -> list[str]:
+def _failure_lines(record: RunRecord, sections: Sections) -> list[str]:
     lines = []
     for gate in record.gates:
-        for test in gate.tests:
-            if test.flaky:
-                lines.append(
-                    f"warning: {gate.name}: {test.file} is flaky: it passed only after a retry"
-                )
-            if test.quarantined and test.status in _BAD:
-                lines.append(
-                    f"warning: {gate.name}: {test.file} did not pass, but is quarantined: {test.quarantined}"
-                )
+        if gate.status in NOT_PASSED:
+            lines.extend(_gate_lines(gate, Path(record.run_dir)))
+    for section in (sections.rules, sections.guards, sections.controls):
+        lines.extend(section.run_lines(record))
     return lines
+
+
+def _gate_lines(gate: GateEntry, run_dir: Path) -> list[str]:
+    failed = [test for test in gate.tests if _counts_against_its_gate(test)]
+    details = []
+    if gate.log:
+        details.extend(_log_lines(gate, failed, run_dir / gate.log))
+    shown_messages: set[str] = set()
+    for test in failed[:_SHOWN_FILES]:
+        details.extend(_test_lines(test, shown_messages))
+    if len(failed) > _SHOWN_FILES:
+        details.append(f"... and {counted(len(failed) - _SHOWN_FILES, 'more file')}")
+    details.extend(diagnostic_lines(gate.diagnostics, ""))
+    if gate.reproduce:
+        details.append(f"reproduce: {gate.reproduce}")
+    return [f"{str(gate.status).upper()} {gate.name}", *indented(details), ""]
+
+
+def _counts_against_its_gate(test: TestEntry) -> bool:
+    return test.status in NOT_PASSED and not test.quarantined
+
+
+def _log_lines(gate: GateEntry, failed: list[TestEntry], log: Path) -> list[str]:
+    """Where each failure speaks for itself, the end of the log would add nothing.
+
+    It would be the runner's totals, or another file's output.
+    """
+    if failed and not gate.diagnostics and all(map(_speaks_for_itself, failed)):
+        return [f"log: {log}"]
+    text = tail(log, _LOG_LINES_BESIDE_FAILURES if failed else _LOG_LINES)
+    if not text:
+        return []
+    return [f"the end of {log}:", *quoted(text, _LOG_LINES)]
+
+
+def _speaks_for_itself(test: TestEntry) -> bool:
+    return bool(test.failures) and not test.problem
+
+
+def _test_lines(test: TestEntry, shown_messages: set[str]) -> list[str]:
+    name = name_of_test(test)
+    lines = []
+    if test.problem:
+        lines.append(f"x {name}: {test.problem}")
+    for failure in test.failures[:_SHOWN_CASES]:
+        lines.extend(_case_lines(name, failure, shown_messages))
+    if len(test.failures) > _SHOWN_CASES:
+        more = counted(len(test.failures) - _SHOWN_CASES, "more failure")
+        lines.append(f"  ... and {more} in this file")
+    return lines or [f"x {name}"]
+
+
+def _case_lines(name: str, failure: Failure, shown_messages: set[str]) -> list[str]:
+    """A fixture that fails gives every case one long message, which is shown once."""
+    heading = f"x {place_in_words(name, failure.line)}"
+    if failure.title:
+        heading += f" > {failure.title}"
+    message = quoted(failure.message, _MESSAGE_LINES)
+    if failure.message in shown_messages and len(message) > 2:
+        message = ["(the same as above)"]
+    shown_messages.add(failure.message)
+    return [heading, *indented(message)]
+
+
+def _warning_lines(record: RunRecord, sections: Sections) -> list[str]:
+    lines = diagnostic_lines(_harmless_diagnostics(record), "warning: ")
+    for gate in record.gates:
+        for test in gate.tests:
+            lines.extend(_test_warnings(gate.name, test))
+    lines.extend(sections.weakened.run_lines(record))
+    return lines
+
+
+def _harmless_diagnostics(record: RunRecord) -> list[Diagnostic]:
+    """Those of the gates and guards that did not fail, unless a failed gate has shown them."""
+    harmless = []
+    shown = set()
+    for gate in record.gates:
+        if gate.status in NOT_PASSED:
+            shown.update(gate.diagnostics)
+        else:
+            harmless.extend(gate.diagnostics)
+    for guard in record.guards:
+        if guard.status not in NOT_PASSED:
+            harmless.extend(guard.diagnostics)
+    return [diagnostic for diagnostic in dict.fromkeys(harmless) if diagnostic not in shown]
+
+
+def _test_warnings(gate: str, test: TestEntry) -> list[str]:
+    warnings = []
+    if test.flaky:
+        warnings.append("is flaky: it passed only after a retry")
+    if test.quarantined and test.status in NOT_PASSED:
+        warnings.append(f"did not pass, but is quarantined: {test.quarantined}")
+    return [f"warning: {gate}: {test.file} {warning}" for warning in warnings]
+
+
+def _own_diagnostic_lines(record: RunRecord) -> list[str]:
+    lines = []
+    for diagnostic in record.diagnostics:
+        if record.verdict is Verdict.PASS or diagnostic.id in WARNINGS:
+            lines.extend(diagnostic_lines([diagnostic], "warning: "))
+        else:
+            lines.extend(diagnostic_lines([diagnostic], "error: "))
+    return lines
+
+
+def _last_report_lines(report: LastReport | None) -> list[str]:
+    if report is None:
+        return []
+    state = "up to date"
+    if report.stale:
+        names = report.changed[:_SHOWN_SOURCES]
+        if len(report.changed) > _SHOWN_SOURCES:
+            names.append("...")
+        sources = counted(len(report.changed), "source")
+        state = f"STALE, since {sources} changed ({', '.join(names)})"
+    return [f"coverage report: {state}: {report.report_dir}/index.html"]

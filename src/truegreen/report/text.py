@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
 from typing import TextIO
 
 from truegreen.model.words import plain as plain
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
-_WIDEST, _LEAD = 400, 8
+_WIDEST = 400
+_LINES_BEFORE_ERROR = 8
 _COLOURS = {
     "pass": "1;32",
     "fail": "1;31",
@@ -18,30 +20,46 @@ _COLOURS = {
 }
 
 
-def printed_lines(text: str) -> list[str]:
-    """A program's output as a terminal would leave it, without its colours."""
-    return [
-        line.rstrip("\r").rpartition("\r")[2] for line in uncoloured(text).strip("\n").split("\n")
-    ]
+def write(stream: TextIO, lines: list[str]) -> None:
+    """Print lines for people. On a terminal, one that starts with a verdict gets its colour.
 
-
-def clipped(text: str, most: int) -> list[str]:
-    """The first lines. pytest names an error only after the code that led to it, so most of that gives way."""
-    lines = printed_lines(text)
-    error = next((index for index, line in enumerate(lines) if line.startswith("E   ")), 0)
-    if len(lines) > most and (left_out := min(error - _LEAD, len(lines) - most + 1)) > 1:
-        lines[:left_out] = [f"... {left_out} earlier lines"]
-    shown = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}..." for line in lines[:most]]
-    return shown + ([f"... and {len(lines) - most} more lines"] if len(lines) > most else [])
+    All human output goes through here.
+    """
+    shown = [plain(line) for line in lines]
+    if _takes_colour(stream):
+        shown = [_coloured(line) for line in shown]
+    stream.write("".join(f"{line}\n" for line in shown))
+    stream.flush()
 
 
 def uncoloured(text: str) -> str:
+    """A program's output without the escape sequences that a terminal would act on."""
     return _ESCAPES.sub("", text)
 
 
+def printed_lines(text: str) -> list[str]:
+    """A program's output as a terminal would leave it, without its colours."""
+    lines = uncoloured(text).strip("\n").split("\n")
+    return [line.rstrip("\r").rpartition("\r")[2] for line in lines]
+
+
+def clipped(text: str, most: int) -> list[str]:
+    """The first `most` lines of a program's output, each of a bounded width."""
+    lines = _with_error_in_view(printed_lines(text), most)
+    shown = [_narrowed(line) for line in lines[:most]]
+    if len(lines) > most:
+        shown.append(f"... and {len(lines) - most} more lines")
+    return shown
+
+
 def quoted(text: str, most: int) -> list[str]:
-    """A program's output as lines behind a bar."""
+    """A program's output, clipped, as lines behind a bar."""
     return [f"| {line}".rstrip() for line in clipped(text, most)]
+
+
+def indented(lines: Iterable[str], spaces: int = 2) -> list[str]:
+    """The lines, moved to the right."""
+    return [" " * spaces + line for line in lines]
 
 
 def inert_json(text: str) -> str:
@@ -50,16 +68,47 @@ def inert_json(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """As in `1 file` and `1,200 files`."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
-def write(stream: TextIO, lines: list[str]) -> None:
-    """All human output goes through here. A line that starts with a verdict gets its colour on a terminal."""
-    colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    text = ""
-    for line in map(plain, lines):
-        word = line.partition(" ")[0].removesuffix(":")
-        code = _COLOURS.get(word.lower()) if colour else None
-        text += f"\x1b[{code}m{word}\x1b[0m{line[len(word) :]}\n" if code else f"{line}\n"
-    stream.write(text)
-    stream.flush()
+def nonzero_counts(counts: Mapping[str, int]) -> list[str]:
+    """As in `2 failed`, for each word whose count is not zero."""
+    return [f"{number} {word}" for word, number in counts.items() if number]
+
+
+def _takes_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return stream.isatty()
+
+
+def _coloured(line: str) -> str:
+    word = line.partition(" ")[0].removesuffix(":")
+    if code := _COLOURS.get(word.lower()):
+        return f"\x1b[{code}m{word}\x1b[0m{line.removeprefix(word)}"
+    return line
+
+
+def _with_error_in_view(lines: list[str], most: int) -> list[str]:
+    """pytest names an error only after the code that led to it, so most of that gives way."""
+    surplus = len(lines) - most
+    left_out = min(_first_error(lines) - _LINES_BEFORE_ERROR, surplus + 1)
+    if left_out <= 1:
+        return lines
+    return [f"... {left_out} earlier lines", *lines[left_out:]]
+
+
+def _first_error(lines: list[str]) -> int:
+    for index, line in enumerate(lines):
+        if line.startswith("E   "):
+            return index
+    return 0
+
+
+def _narrowed(line: str) -> str:
+    if len(line) <= _WIDEST:
+        return line
+    return f"{line[:_WIDEST]}..."

@@ -1,59 +1,84 @@
-"""Rules for people."""
+"""How rules are reported."""
 
 from collections import Counter
 
+from truegreen.model.plan import Plan, RunRecord
 from truegreen.model.rules import Finding, RuleEntry
 from truegreen.model.verdict import Verdict
 from truegreen.report.diagnostics import diagnostic_lines
-from truegreen.report.text import counted
+from truegreen.report.sections import NOT_PASSED, Item, Problem, Section, place_in_words
+from truegreen.report.text import counted, indented, nonzero_counts
 
 _SHOWN = 20
 
 
-def rule_lines(rules: list[RuleEntry]) -> list[str]:
-    """What each rule that did not pass found, or lacks."""
-    return [
-        line
-        for rule in rules
-        if rule.status in (Verdict.FAIL, Verdict.INCOMPLETE)
-        for line in _bad_rule(rule)
-    ]
+class RulesSection(Section):
+    """Tells what each rule that did not pass has found, or lacks."""
+
+    def plan_lines(self, plan: Plan) -> list[str]:
+        return [f"rules: run {len(plan.rules)} (in every check)"]
+
+    def run_lines(self, record: RunRecord) -> list[str]:
+        lines = []
+        for rule in record.rules:
+            if rule.status in NOT_PASSED:
+                lines.extend(_rule_lines(rule))
+        return lines
+
+    def tallies(self, record: RunRecord) -> list[str]:
+        counts = Counter(rule.status for rule in record.rules)
+        others = {
+            "failed": counts[Verdict.FAIL],
+            "incomplete": counts[Verdict.INCOMPLETE],
+            "not finished": counts[None],
+        }
+        return [", ".join([f"rules: {counts[Verdict.PASS]} passed", *nonzero_counts(others)])]
+
+    def items(self, record: RunRecord) -> list[Item]:
+        return [_item(rule) for rule in record.rules]
 
 
-def rule_tally(rules: list[RuleEntry]) -> str:
-    counts = Counter(rule.status for rule in rules)
-    others = {
-        "failed": counts[Verdict.FAIL],
-        "incomplete": counts[Verdict.INCOMPLETE],
-        "not finished": counts[None],
-    }
-    return ", ".join(
-        [
-            f"rules: {counts[Verdict.PASS]} passed",
-            *(f"{n} {word}" for word, n in others.items() if n),
-        ]
+def _rule_lines(rule: RuleEntry) -> list[str]:
+    details = []
+    for finding in rule.findings[:_SHOWN]:
+        details.extend(_finding_lines(finding))
+    details.extend(_more(len(rule.findings), "more finding"))
+    details.extend(diagnostic_lines(rule.diagnostics[:_SHOWN], ""))
+    details.extend(_more(len(rule.diagnostics), "more problem"))
+    for line in (rule.why or "").strip().splitlines():
+        details.append(f"why: {line}")
+    return [f"{str(rule.status).upper()} rule {rule.name}", *indented(details), ""]
+
+
+def _finding_lines(finding: Finding) -> list[str]:
+    lines = [f"x {place_in_words(finding.path, finding.line)}: {finding.message}"]
+    if finding.excerpt:
+        lines.append(f"  | {finding.excerpt}")
+    if len(finding.chain) > 1:
+        lines.append(f"  imports: {' -> '.join(finding.chain)}")
+    return lines
+
+
+def _more(total: int, noun: str) -> list[str]:
+    if total <= _SHOWN:
+        return []
+    return [f"... and {counted(total - _SHOWN, noun)}; --format json has all"]
+
+
+def _item(rule: RuleEntry) -> Item:
+    why = " ".join((rule.why or "").split())
+    problems = [_problem(finding, why) for finding in rule.findings]
+    for diagnostic in rule.diagnostics:
+        problems.append(Problem.of(diagnostic, "incomplete"))
+    return Item(
+        kind="rule", name=rule.name, status=rule.status, about=why, problems=tuple(problems)
     )
 
 
-def _bad_rule(rule: RuleEntry) -> list[str]:
-    lines = [f"{str(rule.status).upper()} rule {rule.name}"]
-    lines += (line for finding in rule.findings[:_SHOWN] for line in _finding(finding))
-    lines += _more(len(rule.findings), "more finding")
-    lines += diagnostic_lines(rule.diagnostics[:_SHOWN], "  ")
-    lines += _more(len(rule.diagnostics), "more problem")
-    lines += (f"  why: {line}" for line in (rule.why or "").strip().splitlines())
-    return [*lines, ""]
-
-
-def _more(number: int, noun: str) -> list[str]:
-    return (
-        [f"  ... and {counted(number - _SHOWN, noun)}; --format json has all"]
-        if number > _SHOWN
-        else []
+def _problem(finding: Finding, why: str) -> Problem:
+    message = finding.message
+    if why:
+        message += f". {why}"
+    return Problem(
+        "fail", message, finding.path, finding.line, chain=finding.chain, excerpt=finding.excerpt
     )
-
-
-def _finding(finding: Finding) -> list[str]:
-    lines = [f"  x {finding.path}{f':{finding.line}' if finding.line else ''}: {finding.message}"]
-    lines += [f"    | {finding.excerpt}"] if finding.excerpt else []
-    return lines + ([f"    imports: {' -> '.join(finding.chain)}"] if finding.chain[1:] else [])

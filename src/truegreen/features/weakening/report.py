@@ -1,14 +1,23 @@
 """What a change takes from the check, for people."""
 
-from truegreen.model.weakening import Weakening
+from truegreen.model.plan import Plan, RunRecord
+from truegreen.report.sections import Section
 
 _SHOWN = 20
 
 
-def weakened_lines(losses: list[Weakening]) -> list[str]:
-    more = (
-        [f"weakened: ... and {len(losses) - _SHOWN} more; --format json has all"]
-        if losses[_SHOWN:]
-        else []
-    )
-    return [*(f"weakened: {loss}" for loss in losses[:_SHOWN]), *more]
+class WeakeningSection(Section):
+    """A line for each way in which the check asks less than it did. A plan and a run agree."""
+
+    def plan_lines(self, plan: Plan) -> list[str]:
+        lines = [f"weakened: {loss}" for loss in plan.weakened[:_SHOWN]]
+        if len(plan.weakened) > _SHOWN:
+            more = len(plan.weakened) - _SHOWN
+            lines.append(f"weakened: ... and {more} more; --format json has all")
+        return lines
+
+    def run_lines(self, record: RunRecord) -> list[str]:
+        return self.plan_lines(record)
+
+    def tallies(self, record: RunRecord) -> list[str]:
+        return [f"weakened: {len(record.weakened)}"]
