@@ -19,6 +19,7 @@ from truegreen.features.coverage.counts import count_file
 from truegreen.features.coverage.measure import measure
 from truegreen.features.coverage.measurement import NoReport
 from truegreen.features.coverage.reconcile import read_layers
+from truegreen.features.sections import sections_of
 from truegreen.features.shards.merge import Merger
 from truegreen.features.shards.saved import load_plan
 from truegreen.git.git import Git
@@ -88,8 +89,8 @@ def test_a_run_record_is_shown_and_merged_or_refused(made, run, tmp_path, monkey
         with suppress(Refusal):
             record = load_run(None, str(folder))
             for shown in (record, merged):
-                assert run_lines(shown) and junit(shown) and sarif(shown) and dumps(shown)
-            assert number % 10 or write_page(record, None)
+                assert all(render(shown, sections_of(shown)) for render in (run_lines, junit, sarif)) and dumps(shown)
+            assert number % 10 or write_page(record, sections_of(record), None)
 
 
 def test_a_record_cannot_show_another_file_as_its_log(made, tmp_path):

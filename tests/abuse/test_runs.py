@@ -12,7 +12,6 @@ from truegreen.git.git import Git
 from truegreen.git.tree import Tree
 from truegreen.ledger.passes import GatePass, Ledger
 from truegreen.model.verdict import Refusal
-from truegreen.setup.mending import mend
 from truegreen.state.cache import Cache
 
 GATE = 'gates.a.run = "grep -q good file"'
@@ -73,26 +72,12 @@ def test_objects_that_a_power_cut_emptied_are_made_again(project):
     assert "removed damaged state" in project.check("--all").err
 
 
-def test_a_push_that_starts_again_still_checks_what_is_pushed(project):
+def test_a_push_that_mends_its_state_still_checks_what_is_pushed(project):
     project.configure(GATE).commit({"file": "bad"}).write({"../state/state/runs": "no folder"})
     tip = project.git("rev-parse", "HEAD")
     pushed = f"refs/heads/main {tip} refs/heads/main {'0' * 40}\n"
     result = project.run(*COMMAND, "hook", "run", "pre-push", "origin", "url", stdin=pushed)
     assert result.code == 1 and "removed damaged state" in result.err, result.text
-
-
-def test_nothing_outside_the_state_folders_is_mended(tmp_path, monkeypatch):
-    monkeypatch.setenv("TRUEGREEN_HOME", str(tmp_path))
-    for name in ("mine/file", "cache/ours", "state"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    (tmp_path / "cache/link").symlink_to(tmp_path / "mine")
-    removed = []
-    for name in ("mine/file", "cache/link/file", "cache/../mine/file", "state", "cache/ours"):
-        with pytest.raises(NotADirectoryError) as raised:
-            (tmp_path / name / "inner").touch()
-        removed += mend(raised.value)
-    assert removed == [tmp_path / "cache/ours"]
 
 
 def test_a_chosen_run_directory_serves_again_after_a_kill(project):

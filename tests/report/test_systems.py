@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.project import Project
 from tests.support.readers import is_inert, junit_cases, rendered, sarif_results, workflow_commands
+from truegreen.features.sections import sections_of
 from truegreen.model import plan
 from truegreen.model.controls import ControlOutcome, Reaction
 from truegreen.model.guards import GuardFailure
@@ -183,7 +184,7 @@ def test_no_text_becomes_a_command_or_markup(tmp_path, monkeypatch):
     for _ in range(150):
         record, log = hostile_run(chance, tmp_path), io.StringIO()
         summary.write_text("")
-        announce(record, log)
+        announce(record, sections_of(record), log)
         commands = workflow_commands(log.getvalue())
         assert [name for name, *_ in commands] == ["group", "endgroup", *["error"] * 7, "warning"]
         _, place, _ = commands[2]
@@ -195,7 +196,8 @@ def test_no_text_becomes_a_command_or_markup(tmp_path, monkeypatch):
         assert (len(page.findall("details")), len(page.findall("table/tr"))) == (8, 5)
         assert plain(record.gates[0].name) in [code.text for code in page.iter("code")]
 
-        xml, results, document = junit(record), sarif(record), inert_json(dumps(record))
+        sections = sections_of(record)
+        xml, results, document = junit(record, sections), sarif(record, sections), inert_json(dumps(record))
         assert sorted(junit_cases(xml).values()) == ["error", *["failure"] * 5]
         root = ET.fromstring(xml)
         values = (value for node in root.iter() for value in node.attrib.values())
@@ -212,7 +214,7 @@ def test_a_flood_stays_within_githubs_limits(tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
     record, log = hostile_run(random.Random(2), tmp_path), io.StringIO()
     record.gates[0].tests[0].failures = (Failure("t", ("😀" * 999 + "\n") * 99, 1),) * 500
-    announce(record, log)
+    announce(record, sections_of(record), log)
     commands = workflow_commands(log.getvalue())
     assert [name for name, *_ in commands] == ["group", "endgroup", *["error"] * 10, "warning", "notice"]
     assert "496 more problems" in commands[-1][2]

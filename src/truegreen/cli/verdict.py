@@ -1,65 +1,84 @@
-"""Runs a check for `check` and for the hooks, and turns its verdict into an exit status."""
+"""What the commands do that a commit may wait for. Each returns its exit status.
+
+Git takes about as long to snapshot a tree as Python takes to import what judges it. So each
+function here starts git first, and imports while it works.
+"""
 
 import os
 import sys
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from truegreen.check.opening import open_session
 from truegreen.check.request import Request
 from truegreen.model.verdict import Verdict
+from truegreen.state import log
 from truegreen.state.parallel import in_background
 
 if TYPE_CHECKING:
     from truegreen.check.whole import Conclusion
 
-COMMIT_HOOKS = ("pre-commit", "pre-merge-commit")
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
 
 
-def run_check(
-    request: Request, output_format: str, conclude: "Conclusion | None" = None
-) -> Verdict:
-    session = open_session(request)
-    from truegreen.check.records import Interrupted
-    from truegreen.check.whole import check
-    from truegreen.cli.output import emit
-    from truegreen.report.progress import progress
-    from truegreen.report.run import run_lines
-    from truegreen.setup.gc import collect_if_due
+def run_check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> int:
+    """Check a tree and print the run. `conclude` may add to the record before it is kept."""
+    return EXIT_STATUS[_check(request, output_format, conclude)]
 
-    try:
-        with progress(sys.stderr) as listener:
-            record = check(session(), listener, conclude)
-    except Interrupted as interrupted:
-        emit(interrupted.record, output_format, run_lines)
-        raise
-    emit(record, output_format, run_lines)
-    collect_if_due()
-    return record.verdict
+
+def run_plan(request: Request, output_format: str) -> int:
+    """Print what a check would do. It is incomplete if some part of it could not run."""
+    session = open_session(request)
+    from truegreen.check import whole
+    from truegreen.cli.output import emit_plan
+
+    with log.step("the plan"):
+        plan = whole.plan(session())
+    emit_plan(plan, output_format)
+    for entries in (plan.gates, plan.controls, plan.guards):
+        if any(entry.status is Verdict.INCOMPLETE for entry in entries):
+            return EXIT_STATUS[Verdict.INCOMPLETE]
+    return 0
 
 
 def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> int:
+    """Judge the rules of these names, or all of them, and print the run."""
     snapshot = in_background(request.snapshot)
-    from truegreen.cli.output import emit
+    from truegreen.cli.output import emit_run
     from truegreen.features.rules.stage import check_rules
-    from truegreen.report.run import run_lines
 
-    record = check_rules(snapshot(), names, request.run_dir)
-    emit(record, output_format, run_lines)
+    with log.step("the rules"):
+        record = check_rules(snapshot(), names, request.run_dir)
+    emit_run(record, output_format)
     return EXIT_STATUS[record.verdict]
 
 
-def run_hook(name: str, remote: str = "") -> int:
-    if name in COMMIT_HOOKS:
-        return EXIT_STATUS[run_check(Request(staged=True), "human")]
+def run_hook(name: str, from_git: Sequence[str]) -> int:
+    """Check the index, or for `pre-push` what is being pushed to the remote that git names."""
+    if name != "pre-push":
+        return run_check(Request(staged=True), "human")
     from truegreen.features.push.hook import run_push
 
-    check = partial(run_check, output_format="human")
-    return EXIT_STATUS[run_push(remote, _hook_input(), check)]
+    remote = from_git[0] if from_git else ""
+    hook_input = os.fsdecode(sys.stdin.buffer.read())
+    return EXIT_STATUS[run_push(remote, hook_input, partial(_check, output_format="human"))]
 
 
-@cache
-def _hook_input() -> str:
-    """A hook that starts again must not find its input gone, and take that for an empty push."""
-    return os.fsdecode(sys.stdin.buffer.read())
+def _check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> Verdict:
+    session = open_session(request)
+    from truegreen.check.records import Interrupted
+    from truegreen.check.whole import check
+    from truegreen.cli.output import emit_run
+    from truegreen.report.progress import progress
+    from truegreen.setup.gc import collect_if_due
+
+    try:
+        with log.step("the check"), progress(sys.stderr) as listener:
+            record = check(session(), listener, conclude)
+    except Interrupted as interrupted:
+        emit_run(interrupted.record, output_format)
+        raise
+    emit_run(record, output_format)
+    collect_if_due()
+    return record.verdict

@@ -14,7 +14,7 @@ from truegreen.model.outcome import Exit
 from truegreen.model.plan import ControlEntry, GateEntry, GuardEntry, Plan, RunRecord
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.state.codec import dumps, loads
-from truegreen.state.files import draft_of, remove, write_atomically
+from truegreen.state.files import draft_of, make_folder, remove, write_atomically
 from truegreen.state.folders import folder_name, state_home
 from truegreen.state.secrets import SECRETS
 
@@ -66,7 +66,7 @@ class RunDirectory:
         )
         if self.path.exists():
             self._clear()
-        self.path.mkdir(parents=True, exist_ok=True)
+        make_folder(self.path)
         (self.path / _TIMINGS).write_bytes(b"")
         self._logs = self.path / "logs"
         self._logs.mkdir()
@@ -209,4 +209,4 @@ def _is_file_in(folder: Path, name: str) -> bool:
 
 
 def _pointed_at(pointer: Path) -> Path | None:
-    return Path(os.fsdecode(pointer.read_bytes())) if pointer.exists() else None
+    return Path(os.fsdecode(pointer.read_bytes())) if pointer.is_file() else None

@@ -1,4 +1,4 @@
-"""A run as other systems take it: items that were judged, each with its problems and their places."""
+"""A run as other systems take it: items that were judged, each with its problems."""
 
 from pathlib import Path
 

@@ -1,4 +1,7 @@
-"""A run as JUnit XML: a suite for each gate, a case for each file. What is incomplete is an error."""
+"""A run as JUnit XML: a suite for each gate, and a case for each file.
+
+What is incomplete is an error.
+"""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -29,7 +32,8 @@ def junit(record: RunRecord, sections: Sections) -> str:
     for element in (root, *root):
         _add_counts(element)
     indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "us-ascii").decode()
+    body = tostring(root, "us-ascii").decode()
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'
 
 
 def _suite_name(item: Item) -> str:

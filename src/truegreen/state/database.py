@@ -1,4 +1,4 @@
-"""SQLite for data that may be lost: a fault in the file costs its contents, never a wrong answer."""
+"""SQLite for data that may be lost: damage costs the contents, and never gives a wrong answer."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -46,7 +46,7 @@ class Database:
             self._attempt(lambda connection: connection.executemany(statement, rows))
 
     def erase(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
-        """Delete rows that must not be read again. If that fails, as on a full disk, the file goes."""
+        """Delete rows that must never be read again. If that fails, the whole file goes."""
         if rows:
             self._attempt(lambda connection: connection.executemany(statement, rows), excused=())
 
@@ -55,7 +55,7 @@ class Database:
         return sum(size for (size,) in self.read(_USED_BYTES))
 
     def remove_other_versions(self, pattern: str, before: float) -> None:
-        """Remove the files beside this one that match `pattern` and were last written before then."""
+        """Remove the other files of this folder that match and were last written before then."""
         for other in self._path.parent.glob(pattern):
             with suppress(OSError):
                 if other != self._path and other.stat().st_mtime < before:

@@ -69,7 +69,7 @@ def _read(file: str) -> bytes:
 
 @cache
 def _installed_versions() -> dict[str, str]:
-    """Read from the names of the `.dist-info` folders. As in an import, the first on the path wins."""
+    """From the names of the `.dist-info` folders. As in an import, the first on the path wins."""
     versions: dict[str, str] = {}
     for folder in sys.path:
         try:

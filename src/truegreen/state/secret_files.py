@@ -22,7 +22,7 @@ class Unsearchable(Exception):
 
 
 def hide_in_folder(secrets: Secrets, folder: Path) -> None:
-    """Hide secrets in the content and the name of every file. What cannot be searched is removed."""
+    """Hide secrets in the content and name of every file. What cannot be searched is removed."""
     folder.chmod(0o700)
     for path in list(folder.iterdir()):
         try:

@@ -43,7 +43,7 @@ _IDENTIFIERS = frozenset(
 
 
 class Secrets:
-    """Values to hide, in each of the spellings in which programs print them. It is false if empty."""
+    """Values to hide, in each spelling in which programs print them. It is false if empty."""
 
     def __init__(self, values: Iterable[str] = (), public: str = "") -> None:
         self.values: set[str] = set()
@@ -55,7 +55,7 @@ class Secrets:
         return bool(self.values)
 
     def add(self, values: Iterable[str], public: str) -> None:
-        """Hide these values too, but nothing in `public`, which all who read the repository know."""
+        """Hide these values too, but nothing in `public`, which the repository shows anyway."""
         self._public += os.fsencode(public)
         for value in values:
             if _is_ordinary(value) or value in public or _names_files(value):
@@ -66,7 +66,7 @@ class Secrets:
             self._forms = self._forms | forms
 
     def spans(self, content: bytes, *, pieces: bool = True) -> list[Span]:
-        """Where the values occur, in order and with no overlap. `pieces` counts parts of them too."""
+        """Where the values occur, in order and with no overlap. `pieces` finds parts too."""
         found: list[Span] = []
         for form in self._forms:
             found.extend(_whole(form, content))

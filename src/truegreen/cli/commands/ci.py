@@ -1,3 +1,5 @@
+"""The `ci` command."""
+
 import sys
 from pathlib import Path
 
@@ -34,15 +36,16 @@ _MOST_JOBS = 256  # In one matrix of GitHub's.
 @click.option("--print", "only_print", is_flag=True, help="Print the workflow, and write nothing.")
 @click.option("--force", is_flag=True, help="Replace a workflow that was edited.")
 def ci(output: Path | None, only_print: bool, force: bool, **options: object) -> None:
-    """Write a GitHub Actions workflow for this config. It keeps the options that it was last written with."""
-    workflow = WorkflowFiles(
-        {name: value for name, value in options.items() if value is not None}, output
-    )
-    if only_print:
-        sys.stdout.write(workflow.main.text)
-        weekly = (
-            f"Without --print, {workflow.weekly.name} is written too, which calls this each Monday."
-        )
-        write(sys.stderr, [weekly, *workflow.notes])
-    else:
+    """Write a GitHub Actions workflow for this config.
+
+    It keeps the options that it was last written with.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    workflow = WorkflowFiles(given, output)
+    if not only_print:
         write(sys.stdout, [workflow.save(force=force), *workflow.notes])
+        return
+    sys.stdout.write(workflow.main.text)
+    weekly = workflow.weekly.name
+    note = f"Without --print, {weekly} is written too, which calls this each Monday."
+    write(sys.stderr, [note, *workflow.notes])

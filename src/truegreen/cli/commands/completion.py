@@ -1,3 +1,5 @@
+"""The `completion` command."""
+
 import click
 from click.shell_completion import get_completion_class
 
@@ -12,6 +14,5 @@ def completion(context: click.Context, shell: str) -> None:
     """
     completer = get_completion_class(shell)
     assert completer
-    click.echo(
-        completer(context.find_root().command, {}, "truegreen", "_TRUEGREEN_COMPLETE").source()
-    )
+    root = context.find_root().command
+    click.echo(completer(root, {}, "truegreen", "_TRUEGREEN_COMPLETE").source())

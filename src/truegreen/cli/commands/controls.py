@@ -1,20 +1,29 @@
+"""The `controls` command."""
+
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 from truegreen.check.records import Interrupted
 from truegreen.check.session import Session
-from truegreen.cli.options import request_from, run_format_option, tree_options
-from truegreen.cli.output import emit
+from truegreen.cli.options import (
+    request_from,
+    run_dir_option,
+    run_format_option,
+    serial_option,
+    tree_options,
+)
+from truegreen.cli.output import emit_run
 from truegreen.cli.verdict import EXIT_STATUS
 from truegreen.features.controls.alone import check_controls
 from truegreen.features.controls.report import toml_lines
+from truegreen.features.sections import sections_of
 from truegreen.model.plan import RunRecord
 from truegreen.report.progress import progress
 from truegreen.report.run import run_lines
 from truegreen.report.text import write
+from truegreen.state.secrets import SECRETS
 
 
 @click.command()
@@ -44,19 +53,15 @@ from truegreen.report.text import write
     "--toml", is_flag=True, help="With --change, print only the caught faults, as controls to keep."
 )
 @click.option("--all", is_flag=True, help="Reuse nothing.")
-@click.option("--serial", is_flag=True, help="One process at a time.")
-@click.option(
-    "--run-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where to keep this run's evidence.",
-)
+@serial_option
+@run_dir_option
 @run_format_option
 def controls(
     names: tuple[str, ...], change: bool, toml: bool, output_format: str, **options: Any
 ) -> int:
     """Break the code on purpose, and see that the tests notice."""
-    given = {name: value for name in ("faults", "seed") if (value := options.pop(name)) is not None}
-    if not change and (given or toml or options["base"] or options["stage"]):
+    drawing = _given(options, "faults", "seed")
+    if not change and (drawing or toml or options["base"] or options["stage"]):
         raise click.UsageError("--base, --stage, --faults, --seed and --toml go with --change.")
     if change and names:
         raise click.UsageError("--change judges no declared control, so it takes no NAME.")
@@ -64,16 +69,16 @@ def controls(
         raise click.UsageError(
             "--toml is a format of its own. In JSON, each caught fault has its `control`."
         )
-    request = request_from(
-        options | {"keep_going": not change, "stage": options["stage"] or "commit"}
-    )
+    options["stage"] = options["stage"] or "commit"
+    options["keep_going"] = not change
+    request = request_from(options)
     session = Session(request)
     try:
         with progress(sys.stderr) as listener:
             if change:
                 from truegreen.features.controls.change import check_change
 
-                record = check_change(session, listener, given)
+                record = check_change(session, listener, drawing)
             else:
                 record = check_controls(session, listener, names)
     except Interrupted as interrupted:
@@ -83,10 +88,22 @@ def controls(
     return EXIT_STATUS[record.verdict]
 
 
+def _given(options: dict[str, Any], *names: str) -> dict[str, int]:
+    """Take these out of `options`, and return those that the user gave."""
+    given = {}
+    for name in names:
+        value = options.pop(name)
+        if value is not None:
+            given[name] = value
+    return given
+
+
 def _print(record: RunRecord, output_format: str, toml: bool) -> None:
     """With `toml`, standard output may be going into the config, so nothing else may reach it."""
-    if toml:
-        write(sys.stderr, run_lines(record))
-        write(sys.stdout, toml_lines(record.change) if record.change else [])
-    else:
-        emit(record, output_format, run_lines)
+    if not toml:
+        emit_run(record, output_format)
+        return
+    shown = SECRETS.hidden_in(record)
+    write(sys.stderr, run_lines(shown, sections_of(shown)))
+    if record.change:
+        write(sys.stdout, toml_lines(record.change))

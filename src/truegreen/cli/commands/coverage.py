@@ -1,3 +1,5 @@
+"""The `coverage` command."""
+
 from pathlib import Path
 from typing import Any
 
@@ -5,13 +7,17 @@ import click
 
 from truegreen.cli.options import (
     gate_names,
+    keep_going_option,
     request_from,
+    run_dir_option,
     run_format_option,
+    serial_option,
     shard_options,
     tree_options,
 )
-from truegreen.cli.verdict import EXIT_STATUS
-from truegreen.features.coverage.command import run_coverage, run_on_captures
+from truegreen.cli.output import emit_run
+from truegreen.cli.verdict import EXIT_STATUS, run_check
+from truegreen.features.coverage.command import conclusion_for, report_on_captures
 
 
 @click.command()
@@ -31,19 +37,15 @@ from truegreen.features.coverage.command import run_coverage, run_on_captures
 )
 @click.option("--no-browser", is_flag=True, help="No browser gate. The result is partial.")
 @shard_options
-@click.option("--serial", is_flag=True, help="One process at a time.")
-@click.option("--keep-going", is_flag=True, help="Go on after the first failure.")
-@click.option(
-    "--run-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where to keep this run's evidence.",
-)
+@serial_option
+@keep_going_option
+@run_dir_option
 @run_format_option
 def coverage(output_format: str, captures: Path | None, **options: Any) -> int:
     """Measure what the tests are proven to have run. It fails if that misses the target."""
     request = request_from(options | {"all": True, "coverage": True})
     if captures is None:
-        return EXIT_STATUS[run_coverage(request, output_format)]
+        return run_check(request, output_format, conclusion_for(request))
     if not request.report_only:
         raise click.UsageError(
             "--captures needs --report-only: such a folder does not show which bytes ran."
@@ -52,4 +54,6 @@ def coverage(output_format: str, captures: Path | None, **options: Any) -> int:
         raise click.UsageError(
             "--captures runs no test, so it takes no GATE, --only, --no-browser or shard."
         )
-    return EXIT_STATUS[run_on_captures(request, captures, output_format)]
+    record = report_on_captures(request, captures)
+    emit_run(record, output_format)
+    return EXIT_STATUS[record.verdict]

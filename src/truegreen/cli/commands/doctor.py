@@ -1,13 +1,18 @@
+"""The `doctor` command."""
+
 import sys
+from collections.abc import Iterable
 
 import click
 
-from truegreen.cli.output import REFUSED
+from truegreen.cli import REFUSED
 from truegreen.cli.verdict import EXIT_STATUS
 from truegreen.model.verdict import Verdict
-from truegreen.report.text import write
-from truegreen.setup.doctor import examine
+from truegreen.report.text import indented, write
+from truegreen.setup.doctor import Finding, examine
 from truegreen.setup.self_test import self_test
+
+_LEVEL_WIDTH = 8
 
 
 @click.command()
@@ -19,11 +24,27 @@ from truegreen.setup.self_test import self_test
 )
 def doctor(is_self_test: bool) -> int:
     """Say what works on this machine, and how to fix what does not."""
-    status, failed = 0, EXIT_STATUS[Verdict.FAIL] if is_self_test else REFUSED
-    for finding in self_test() if is_self_test else examine():
-        found = finding.diagnostic
-        place = f"{found.path}: " if found.path else ""
-        lines = [f"{finding.level:<8}{finding.topic}: {place}{found.message}"]
-        write(sys.stdout, [*lines, *([f"{'':<8}{found.hint}"] if found.hint else [])])
-        status = failed if finding.level == "error" else status
+    if is_self_test:
+        return _print_findings(self_test(), status_on_error=EXIT_STATUS[Verdict.FAIL])
+    return _print_findings(examine(), status_on_error=REFUSED)
+
+
+def _print_findings(findings: Iterable[Finding], status_on_error: int) -> int:
+    """Each is printed as soon as it is known, since some take seconds."""
+    status = 0
+    for finding in findings:
+        write(sys.stdout, _finding_lines(finding))
+        if finding.level == "error":
+            status = status_on_error
     return status
+
+
+def _finding_lines(finding: Finding) -> list[str]:
+    diagnostic = finding.diagnostic
+    message = diagnostic.message
+    if diagnostic.path:
+        message = f"{diagnostic.path}: {message}"
+    lines = [f"{finding.level:<{_LEVEL_WIDTH}}{finding.topic}: {message}"]
+    if diagnostic.hint:
+        lines.extend(indented([diagnostic.hint], _LEVEL_WIDTH))
+    return lines

@@ -1,5 +1,10 @@
+"""The `gc` command."""
+
+import sys
+
 import click
 
+from truegreen.report.text import write
 from truegreen.setup.gc import KEPT_DAYS, bytes_kept, clear_distrust, collect
 
 
@@ -13,14 +18,21 @@ from truegreen.setup.gc import KEPT_DAYS, bytes_kept, clear_distrust, collect
 def gc(everything: bool, trust_again: bool) -> None:
     """Prune old slots, runs, caches and passes."""
     if trust_again:
-        cleared = clear_distrust()
-        click.echo(
-            "\n".join(f"Trusted again: {test}" for test in cleared)
-            or "No test of this repository is distrusted."
-        )
-        if not everything:
-            return
+        _trust_again()
+    if everything:
+        _prune(days=0)
+    elif not trust_again:
+        _prune(days=KEPT_DAYS)
+
+
+def _trust_again() -> None:
+    lines = [f"Trusted again: {test}" for test in clear_distrust()]
+    write(sys.stdout, lines or ["No test of this repository is distrusted."])
+
+
+def _prune(days: float) -> None:
     before = bytes_kept()
-    collect(0 if everything else KEPT_DAYS)
+    collect(days)
     after = bytes_kept()
-    click.echo(f"Freed {max(0, before - after) / 1e6:,.1f} MB, and kept {after / 1e6:,.1f} MB.")
+    freed = max(0, before - after)
+    write(sys.stdout, [f"Freed {freed / 1e6:,.1f} MB, and kept {after / 1e6:,.1f} MB."])

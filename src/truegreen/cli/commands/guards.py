@@ -1,24 +1,26 @@
-from pathlib import Path
+"""The `guards` command."""
+
 from typing import Any
 
 import click
 
-from truegreen.cli.options import request_from, run_format_option, tree_options
-from truegreen.cli.verdict import EXIT_STATUS, run_check
+from truegreen.cli.options import (
+    request_from,
+    run_dir_option,
+    run_format_option,
+    serial_option,
+    tree_options,
+)
+from truegreen.cli.verdict import run_check
 
 
 @click.command()
 @click.argument("guards", metavar="[NAME]...", nargs=-1)
 @tree_options
-@click.option("--serial", is_flag=True, help="One process at a time.")
-@click.option(
-    "--run-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where to keep this run's evidence.",
-)
+@serial_option
+@run_dir_option
 @run_format_option
 def guards(output_format: str, **options: Any) -> int:
     """Run the guard contracts alone, or only those that are named."""
-    return EXIT_STATUS[
-        run_check(request_from(options | {"all": True, "keep_going": True}), output_format)
-    ]
+    request = request_from(options | {"all": True, "keep_going": True})
+    return run_check(request, output_format)

@@ -1,3 +1,5 @@
+"""The `hook` command."""
+
 import sys
 
 import click
@@ -30,4 +32,4 @@ def uninstall() -> None:
 @click.argument("from_git", metavar="[ARGUMENT]...", nargs=-1)
 def run(name: str, from_git: tuple[str, ...]) -> int:
     """Do a hook's work: check the index, or a push. For that, the first ARGUMENT is the remote."""
-    return run_hook(name, *from_git[:1])
+    return run_hook(name, from_git)

@@ -1,3 +1,5 @@
+"""The `init` command."""
+
 import sys
 from pathlib import Path
 

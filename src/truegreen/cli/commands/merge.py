@@ -1,11 +1,13 @@
-from contextlib import suppress
+"""The `merge` command."""
+
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from truegreen.check.policy import policy_of, require_shared_ledger
-from truegreen.cli.options import publish_option, run_format_option
-from truegreen.cli.output import emit
+from truegreen.cli.options import current_worktree, publish_option, run_format_option
+from truegreen.cli.output import emit_run
 from truegreen.cli.verdict import EXIT_STATUS
 from truegreen.config.ledger import SharedLedger
 from truegreen.features.publish.publishing import publish_merged
@@ -13,8 +15,7 @@ from truegreen.features.shards.merge import Merger
 from truegreen.features.shards.saved import load_plan
 from truegreen.git.capture import Snapshot
 from truegreen.git.repository import Repository
-from truegreen.model.verdict import Refusal
-from truegreen.report.run import run_lines
+from truegreen.model.plan import RunRecord
 
 
 @click.command()
@@ -45,22 +46,30 @@ def merge(
     publish: bool,
     output_format: str,
 ) -> int:
-    """Join the runs of shards into one verdict. Each DIR is a run directory, or a folder of them."""
-    worktree = Path.cwd()
-    with suppress(Refusal):
-        worktree = Repository.discover().root
-    shared = _shared_ledger() if publish else None
-    merger = Merger(folders, worktree, run_dir, load_plan(plan) if plan else None)
-    record = merger.joined()
-    if record.tree and record.terms and record.terms.coverage and merger.shards[0].shard:
-        from truegreen.features.coverage.command import merged_coverage
+    """Join the runs of shards into one verdict.
 
-        record = merged_coverage(record, merger.shards, record.tree, record.terms)
+    Each DIR is a run directory, or a folder of them.
+    """
+    worktree = current_worktree() or Path.cwd()
+    shared = _shared_ledger() if publish else None
+    saved_plan = load_plan(plan) if plan else None
+    merger = Merger(folders, worktree, run_dir, saved_plan)
+    record = _with_coverage(merger.joined(), merger.shards)
     if shared:
         publish_merged(*shared, merger.shards, record)
     merger.finish(record)
-    emit(record, output_format, run_lines)
+    emit_run(record, output_format)
     return EXIT_STATUS[record.verdict]
+
+
+def _with_coverage(record: RunRecord, shards: Sequence[RunRecord]) -> RunRecord:
+    """The shards of a coverage run only collect, and their captures are measured here."""
+    terms = record.terms
+    if not (record.tree and terms and terms.coverage and shards[0].shard):
+        return record
+    from truegreen.features.coverage.command import merged_coverage
+
+    return merged_coverage(record, shards, record.tree, terms)
 
 
 def _shared_ledger() -> tuple[SharedLedger, Repository]:

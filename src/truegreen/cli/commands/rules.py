@@ -1,11 +1,18 @@
+"""The `rules` command."""
+
 import json
-from pathlib import Path
 from typing import Any
 
 import click
 
-from truegreen.cli.options import request_from, run_format_option, tree_options
-from truegreen.cli.output import REPORTS, emit
+from truegreen.cli import REPORTS
+from truegreen.cli.options import (
+    request_from,
+    run_dir_option,
+    run_format_option,
+    tree_options,
+)
+from truegreen.cli.output import emit
 from truegreen.cli.verdict import EXIT_STATUS, run_rules
 from truegreen.features.rules.stage import selected_value
 from truegreen.model.plan import SelectedValue
@@ -22,11 +29,7 @@ from truegreen.report.diagnostics import diagnostic_lines
     metavar="FILE#PATH",
     help="Print what this selector yields, and judge no rule.",
 )
-@click.option(
-    "--run-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where to keep this run's evidence.",
-)
+@run_dir_option
 @run_format_option
 def rules(names: tuple[str, ...], selector: str | None, output_format: str, **options: Any) -> int:
     """Judge the rules alone, or only those that are named."""
@@ -39,9 +42,12 @@ def rules(names: tuple[str, ...], selector: str | None, output_format: str, **op
         )
     selected = selected_value(request.snapshot().tree, selector)
     emit(selected, output_format, _value_lines)
-    return EXIT_STATUS[Verdict.INCOMPLETE if selected.diagnostics else Verdict.PASS]
+    if selected.diagnostics:
+        return EXIT_STATUS[Verdict.INCOMPLETE]
+    return EXIT_STATUS[Verdict.PASS]
 
 
 def _value_lines(selected: SelectedValue) -> list[str]:
-    problems = diagnostic_lines(selected.diagnostics, "error: ")
-    return problems or json.dumps(selected.value, indent=2, ensure_ascii=False).split("\n")
+    if selected.diagnostics:
+        return diagnostic_lines(selected.diagnostics, "error: ")
+    return json.dumps(selected.value, indent=2, ensure_ascii=False).split("\n")

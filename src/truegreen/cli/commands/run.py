@@ -1,10 +1,15 @@
+"""The `run` command."""
+
 import sys
 from typing import Any
 
 import click
 
 from truegreen.check.adhoc import run_command
-from truegreen.cli.options import request_from, tree_options
+from truegreen.cli.options import (
+    request_from,
+    tree_options,
+)
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.text import write

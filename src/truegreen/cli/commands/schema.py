@@ -1,3 +1,5 @@
+"""The `schema` command."""
+
 import click
 
 from truegreen.config.json_schema import json_schema

@@ -1,16 +1,12 @@
-import sys
-from contextlib import suppress
+"""The `show` command."""
 
 import click
+from msgspec import structs
 
-from truegreen.cli.options import run_format_option
-from truegreen.cli.output import emit
+from truegreen.cli.options import current_worktree, run_format_option
+from truegreen.cli.output import emit_page, emit_run
 from truegreen.execute.rundir import load_run
 from truegreen.features.coverage.last_report import report_for
-from truegreen.git.repository import Repository
-from truegreen.model.verdict import Refusal
-from truegreen.report.run import run_lines
-from truegreen.report.text import write
 
 
 @click.command()
@@ -21,17 +17,11 @@ from truegreen.report.text import write
 @run_format_option
 def show(run: str | None, html: bool, output_format: str) -> None:
     """Show a past run, by default the last. RUN is its directory, or that directory's name."""
-    worktree = None
-    with suppress(Refusal):
-        worktree = Repository.discover().root
+    worktree = current_worktree()
     record = load_run(worktree, run)
-    record.last_report = report_for(record, worktree) if worktree else None
+    last_report = report_for(record, worktree) if worktree else None
+    record = structs.replace(record, last_report=last_report)
     if html:
-        from truegreen.report.page import write_page
-
-        write(
-            sys.stdout if output_format == "human" else sys.stderr,
-            [str(write_page(record, worktree))],
-        )
+        emit_page(record, worktree, output_format)
     if not html or output_format != "human":
-        emit(record, output_format, run_lines, live=False)
+        emit_run(record, output_format, live=False)

@@ -1,9 +1,15 @@
+"""The `why` command."""
+
 from typing import Any
 
 import click
 
 from truegreen.check.explain import explain
-from truegreen.cli.options import format_option, request_from, tree_options
+from truegreen.cli.options import (
+    format_option,
+    request_from,
+    tree_options,
+)
 from truegreen.cli.output import emit
 from truegreen.report.plan import explanation_lines
 

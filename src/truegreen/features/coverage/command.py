@@ -8,21 +8,18 @@ from msgspec import structs
 from truegreen.check.records import empty_plan, recorded
 from truegreen.check.request import Request
 from truegreen.check.session import Session
-from truegreen.cli.output import emit
-from truegreen.cli.verdict import run_check
+from truegreen.check.whole import Conclusion
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.coverage.measurement import Measurement
 from truegreen.features.coverage.sharded import leave_for_merge, session_for, take_over
 from truegreen.model.covered import CoverageRecord
 from truegreen.model.plan import RunRecord
 from truegreen.model.shards import Terms
-from truegreen.model.verdict import Verdict
-from truegreen.report.run import run_lines
 from truegreen.state.parallel import in_background
 from truegreen.state.secrets import SECRETS
 
 
-def run_coverage(request: Request, output_format: str) -> Verdict:
+def conclusion_for(request: Request) -> Conclusion:
     """A shard only collects. `merge` makes the report."""
 
     def conclude(session: Session, record: RunRecord) -> RunRecord:
@@ -30,7 +27,7 @@ def run_coverage(request: Request, output_format: str) -> Verdict:
 
         return _reported(session, record, [record], all_tests(session, record), request.report_only)
 
-    return run_check(request, output_format, leave_for_merge if request.shard else conclude)
+    return leave_for_merge if request.shard else conclude
 
 
 def merged_coverage(
@@ -54,7 +51,7 @@ def _reported(
     )
 
 
-def run_on_captures(request: Request, folder: Path, output_format: str) -> Verdict:
+def report_on_captures(request: Request, folder: Path) -> CoverageRecord:
     snapshot = in_background(request.snapshot)
     from truegreen.features.coverage.verdict import judge_plain_captures
 
@@ -67,8 +64,7 @@ def run_on_captures(request: Request, folder: Path, output_format: str) -> Verdi
         session, *judge_plain_captures(session, recorded(plan, session.snapshot, run, []), folder)
     )
     run.finish(plan, record)
-    emit(record, output_format, run_lines)
-    return record.verdict
+    return record
 
 
 def _written(

@@ -1,0 +1,57 @@
+"""Finds what a command line asks for, and turns a refusal into an exit status.
+
+click is the only parser. It takes 25 ms to import, so the few command lines that run all day are
+looked up whole in a table. Each row makes the very call that click would make.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from truegreen.check.request import Request
+from truegreen.cli import REFUSED
+from truegreen.cli.verdict import run_check, run_hook, run_rules
+from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.state import log
+
+COMMON_CALLS: dict[tuple[str, ...], Callable[[], int]] = {
+    ("hook", "run", "pre-commit"): partial(run_hook, "pre-commit", ()),
+    ("hook", "run", "pre-merge-commit"): partial(run_hook, "pre-merge-commit", ()),
+    ("check",): partial(run_check, Request(), "human"),
+    ("rules",): partial(run_rules, Request(), (), "human"),
+    ("rules", "--format", "json"): partial(run_rules, Request(), (), "json"),
+}
+
+
+def dispatch(argv: list[str]) -> int:
+    """Run a command line, and return its exit status. Only a bug or an interrupt is raised."""
+    if os.environ.get("TRUEGREEN_VERBOSE", "") not in ("", "0"):
+        log.enable()
+    try:
+        status = _call(argv)
+    except Refusal as refusal:
+        status = _refuse(refusal.diagnostics, argv)
+    except BrokenPipeError:
+        status = REFUSED
+    except OSError as error:
+        hint = "If the disk is full, `truegreen gc --all` frees space."
+        status = _refuse([Diagnostic("io-error", str(error), hint)], argv)
+    log.note(f"exit status {status}")
+    return status
+
+
+def _call(argv: list[str]) -> int:
+    if call := COMMON_CALLS.get(tuple(argv)):
+        return call()
+    from truegreen.cli.group import parse_and_run
+
+    return parse_and_run(argv)
+
+
+def _refuse(diagnostics: Sequence[Diagnostic], argv: list[str]) -> int:
+    from truegreen.cli.output import emit_refusal
+
+    with suppress(OSError):  # Nobody is left to tell.
+        emit_refusal(diagnostics, argv)
+    return REFUSED
