@@ -14,7 +14,7 @@ from tests.abuse.mangling import DEEP, in_json, in_lines, in_values
 from tests.runners.gates import runner_gate
 from tests.runners.harness import project as job_for
 from tests.support.project import Project
-from truegreen.execute.rundir import load_run
+from truegreen.execute.stored_runs import load_run
 from truegreen.features.coverage.counts import count_file
 from truegreen.features.coverage.measure import measure
 from truegreen.features.coverage.measurement import NoReport

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from tests.support.project import Project
-from truegreen.execute.workspace import LOG_LIMIT
+from truegreen.execute.logs import LOG_LIMIT
 
 
 def lines_of(path):

@@ -9,7 +9,7 @@ from urllib.parse import quote_plus
 
 import pytest
 
-from truegreen.execute.secret_captures import hide_in_captures
+from truegreen.features.coverage.secret_captures import hide_in_captures
 from truegreen.git.repository import Repository
 from truegreen.ledger.packs import unpacked
 from truegreen.model.plan import Action, GateEntry
@@ -115,7 +115,7 @@ def test_a_short_value_cannot_be_tried_against_a_shared_key(tmp_path, monkeypatc
 
 def test_a_capture_loses_the_value_and_keeps_its_offsets(project, monkeypatch):
     monkeypatch.setenv("TRUEGREEN_HOME", project.env["TRUEGREEN_HOME"])
-    monkeypatch.setattr("truegreen.execute.secret_captures.SECRETS", Secrets([TOKEN, "in-the-source"]))
+    monkeypatch.setattr("truegreen.features.coverage.secret_captures.SECRETS", Secrets([TOKEN, "in-the-source"]))
     project.commit({"a.js": 'send("in-the-source", KEY)'})
     script = f'send("in-the-source", "{TOKEN}")'
     name = hashlib.sha256(script.encode()).hexdigest()

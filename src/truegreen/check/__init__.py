@@ -1,1 +1,1 @@
-"""Composes a whole check from the layers below."""
+"""The pipeline that joins planning, running and storing, and the stages that features add to it."""

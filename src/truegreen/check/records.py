@@ -1,7 +1,7 @@
 """Makes the record of a run, whose verdict is the worst of its parts' verdicts."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -15,46 +15,40 @@ INTERRUPTED = Diagnostic("interrupted", "the run was interrupted")
 
 
 class Interrupted(KeyboardInterrupt):
+    """An interrupt that came during a run, with the record of what was done until then."""
+
     def __init__(self, record: RunRecord) -> None:
         self.record = record
 
 
 def empty_plan(tree: str, plan_id: str, *, partial: bool = False) -> Plan:
-    """For a run that has no base and no gate."""
+    """The plan of a run that has no base and no gate."""
     return Plan(
         tree=tree, base=None, plan_id=plan_id, changes={}, partial=partial, left_out=[], gates=[]
     )
 
 
-def verdict_of(done: Plan, problems: list[Diagnostic], more: Iterable[Verdict] = ()) -> Verdict:
-    """A part that is neither skipped nor judged is incomplete, as is any problem."""
-    parts = (part for kind in (done.gates, done.guards, done.controls) for part in kind)
-    statuses = [
-        *(part.status for part in parts if part.status or part.action is not Action.SKIP),
-        *(rule.status for rule in done.rules),
-        *more,
-        Verdict.INCOMPLETE if problems else Verdict.PASS,
-    ]
-    return worst(status or Verdict.INCOMPLETE for status in statuses)
+def verdict_of(done: Plan, problems: Sequence[Diagnostic], more: Iterable[Verdict] = ()) -> Verdict:
+    """The verdict of a run. Any problem makes it incomplete, as does a part with no verdict."""
+    verdicts = [Verdict.PASS, *more]
+    if problems:
+        verdicts.append(Verdict.INCOMPLETE)
+    for status in _statuses(done):
+        verdicts.append(status or Verdict.INCOMPLETE)
+    return worst(verdicts)
 
 
-def all_filtered(gates: Iterable[GateEntry]) -> Iterator[Diagnostic]:
-    """For a run with `--only`."""
-    if all(test.reasons[0].kind is Why.FILTERED for gate in gates for test in gate.tests):
-        hint = "A glob starts at the repository's root. `truegreen plan --format json` lists the files."
-        yield Diagnostic("glob-unmatched", "--only matches no test file", hint)
-
-
-def recorded(
+def record_of(
     done: Plan,
     snapshot: Snapshot,
     run: RunDirectory,
-    problems: list[Diagnostic],
+    problems: Sequence[Diagnostic],
     more: Iterable[Verdict] = (),
 ) -> RunRecord:
-    """`done` holds each part as it ended."""
+    """The record of a run that ends now. `done` holds each part as it ended."""
     seconds = time.monotonic() - snapshot.started
-    fields: dict[str, Any] = structs.asdict(done) | {"diagnostics": problems}
+    fields: dict[str, Any] = structs.asdict(done)
+    fields["diagnostics"] = list(problems)
     return RunRecord(
         **fields,
         verdict=verdict_of(done, problems, more),
@@ -64,8 +58,33 @@ def recorded(
     )
 
 
-def finished(plan: Plan, record: RunRecord, run: RunDirectory) -> RunRecord:
+def with_diagnostics(record: RunRecord, more: Iterable[Diagnostic]) -> RunRecord:
+    """The record with these diagnostics after its own. Its verdict stays."""
+    return structs.replace(record, diagnostics=[*record.diagnostics, *more])
+
+
+def finish(plan: Plan, record: RunRecord, run: RunDirectory) -> RunRecord:
+    """Write the run down, and return its record. Raises `Interrupted` if the run was."""
     run.finish(plan, record)
     if INTERRUPTED in record.diagnostics:
         raise Interrupted(record)
     return record
+
+
+def all_filtered(gates: Iterable[GateEntry]) -> list[Diagnostic]:
+    """The problem of a run whose `--only` has left out every file of these gates."""
+    for gate in gates:
+        if any(test.reasons[0].kind is not Why.FILTERED for test in gate.tests):
+            return []
+    hint = "A glob starts at the repository's root. `truegreen plan --format json` lists the files."
+    return [Diagnostic("glob-unmatched", "--only matches no test file", hint)]
+
+
+def _statuses(done: Plan) -> Iterator[Verdict | None]:
+    """The status of each part that counts. One that was skipped has none, and does not count."""
+    for parts in (done.gates, done.guards, done.controls):
+        for part in parts:
+            if part.status or part.action is not Action.SKIP:
+                yield part.status
+    for rule in done.rules:
+        yield rule.status

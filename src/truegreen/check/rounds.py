@@ -1,88 +1,82 @@
-"""Runs a gate's chosen files, and then whichever others their records show to be needed too."""
+"""Runs what a gate's plan has chosen, and then whatever that run shows to be needed too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from truegreen.check.company import Company
-from truegreen.check.influence import note_influence, whole_gate
-from truegreen.check.recall import Recall
-from truegreen.check.subject import Subject
-from truegreen.check.witnessing import unwitnessed
-from truegreen.check.writers import with_known_writers
-from truegreen.config.gates import Gate, TestGate
-from truegreen.execute.endings import Finding
-from truegreen.execute.files import Reporter, Usages, run_files
-from truegreen.model.globs import literal
-from truegreen.model.plan import Action, GateEntry, TestEntry
-from truegreen.plan.order import in_order
-from truegreen.plan.rows import run_after_all
-
-# The last round is a run of every file, which leaves nothing to follow up.
-_MOST_ROUNDS = 3
+from truegreen.check.stage import Stage
+from truegreen.check.turns import Turn
+from truegreen.execute.job import GateJob
+from truegreen.execute.running import Executor, RoundOptions, run_round
+from truegreen.execute.workspace import WorkspaceLease
+from truegreen.model.gate import GatePlan, GateResult, Round, first_round
+from truegreen.model.outcome import Cancelled
+from truegreen.model.verdict import Verdict
 
 
-def run_in_order(
-    subject: Subject,
-    entry: GateEntry,
-    chosen: list[TestEntry],
-    report: Reporter,
-    usages: Usages,
-    *,
-    is_first: bool,
-) -> list[Finding]:
-    """One round. Files start with the likeliest failure, unless their order could change a result."""
-    workspace = subject.workspace
-    workspace.own_order = not subject.keeps_order and (
-        not is_first or _order_matters(subject, entry, chosen)
-    )
-    if not (workspace.own_order or subject.keeps_order):
-        chosen = in_order(chosen, subject.session.ledger.history(subject.name), workspace.workers)
-    if subject.gate.shares_process:
-        workspace.gate = _without(workspace.gate, list(subject.session.policy.select.quarantine))
-    for test in chosen:
-        usages.pop(test.test, None)
-    fresh: Usages = {}
-    findings = run_files(workspace, chosen, len(entry.tests), report, fresh)
-    usages |= with_known_writers(subject, fresh)
-    note_influence(subject, chosen, usages)
-    if workspace.own_order and subject.recall:
-        usages |= Company(subject, subject.recall, entry.tests, usages).credited(fresh)
-    return findings
+class Rounds(Struct, frozen=True):
+    """How a gate's rounds ended."""
+
+    # The plan with all that further rounds added.
+    plan: GatePlan
+    result: GateResult
+    # The check was cancelled while a round waited to begin. Nothing of such a run is stored.
+    was_abandoned: bool = False
 
 
-def plan_next_round(
-    subject: Subject, recall: Recall, entry: GateEntry, usages: Usages, done: int
-) -> list[TestEntry]:
-    """Mark the files that must run after `done` green rounds, and return them. Mostly there are none."""
-    more = whole_gate(subject, entry.tests)
-    if not more and done < _MOST_ROUNDS:
-        company = Company(subject, recall, entry.tests, usages)
-        more = company.next_round(unwitnessed(recall, entry.tests, usages))
-        if more and done == _MOST_ROUNDS - 1:
-            more = company.everyone(next(iter(more.values()))) | more
-    first_reasons = {
-        test.test: test.reasons[0] for test in entry.tests if test.action is Action.RUN
-    }
-    run_after_all(
-        entry.tests, {test: first_reasons.get(test, reason) for test, reason in more.items()}
-    )
-    return [test for test in entry.tests if test.test in more]
+def run_rounds(
+    turn: Turn, lease: WorkspaceLease, executor: Executor, stages: Sequence[Stage]
+) -> Rounds:
+    """Run round after round, each in a fresh workspace, until one is not green or calls for none."""
+    result = GateResult()
+    this_round = first_round(turn.plan)
+    while True:
+        options = _options_for(turn, this_round, result, stages)
+        try:
+            result = run_round(executor, lease, this_round, result, options)
+        except Cancelled:
+            return Rounds(this_round.plan, result.before_round(this_round), was_abandoned=True)
+        if turn.files and options.own_order:
+            result = turn.files.with_company_credited(this_round, result)
+        following = _next_round(turn, this_round.plan, result, stages)
+        if following is None:
+            result = structs.replace(result, was_cancelled=executor.cancel.is_set())
+            return Rounds(this_round.plan, result)
+        this_round = following
+        lease.close()
 
 
-def _order_matters(subject: Subject, entry: GateEntry, chosen: Sequence[TestEntry]) -> bool:
-    if subject.session.request.all or subject.gate.shares_process:
-        return True
-    if subject.recall is None or not isinstance(subject.gate, TestGate):
-        return False
-    return Company(subject, subject.recall, entry.tests, {}).order_matters(
-        {test.test for test in chosen}
+def _next_round(
+    turn: Turn, plan: GatePlan, result: GateResult, stages: Sequence[Stage]
+) -> Round | None:
+    if turn.files is None or result.status is not Verdict.PASS:
+        return None
+    for stage in stages:
+        if following := stage.next_round(turn.gate, plan, result):
+            return following
+    return turn.files.next_round(plan, result)
+
+
+def _options_for(
+    turn: Turn, this_round: Round, earlier: GateResult, stages: Sequence[Stage]
+) -> RoundOptions:
+    around = partial(_within_stages, stages, this_round)
+    if turn.files is None:
+        return RoundOptions(around=around)
+    return RoundOptions(
+        # A further round is there because its files affect each other.
+        own_order=earlier.rounds > 0 or turn.files.order_matters(this_round),
+        arrange=turn.files.likeliest_failure_first,
+        earlier_usages=turn.files.earlier_usages,
+        around=around,
     )
 
 
-def _without(gate: Gate, quarantined: Sequence[str]) -> Gate:
-    """A shared process imports all of the gate's files, and a quarantined one that does not load may not block."""
-    if not quarantined or not isinstance(gate, TestGate):
-        return gate
-    excluded = (f"!{literal(path)}" for path in quarantined)
-    return structs.replace(gate, tests=(*(gate.tests or ()), *excluded))
+@contextmanager
+def _within_stages(stages: Sequence[Stage], this_round: Round, job: GateJob) -> Iterator[GateJob]:
+    with ExitStack() as stack:
+        for stage in stages:
+            job = stack.enter_context(stage.around_round(job, this_round))
+        yield job

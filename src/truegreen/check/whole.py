@@ -1,140 +1,193 @@
 """A whole check, or its plan alone."""
 
 import time
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from truegreen.check.bases import WHOLE_CHECK
-from truegreen.check.gates import Gates
-from truegreen.check.records import INTERRUPTED, finished, recorded
-from truegreen.check.session import Session
-from truegreen.execute.rundir import CAPTURES, RunDirectory
-from truegreen.features.weakening.suspicion import weakened
-from truegreen.ledger.passes import GatePass
+from truegreen.check.entries import final_entries, plan_id, planned_entries
+from truegreen.check.gates import Scheduler, choose_gates
+from truegreen.check.pipeline import Pipeline
+from truegreen.check.records import INTERRUPTED, all_filtered, finish, record_of, with_diagnostics
+from truegreen.check.stage import Stage, StageFindings
+from truegreen.check.storing import store_check
+from truegreen.check.turns import Turns
+from truegreen.config.globs import literal
+from truegreen.context.policy import unmatched_globs
+from truegreen.context.tree import TreeContext
+from truegreen.execute.rundir import RunDirectory, new_run_directory
+from truegreen.execute.running import new_executor
+from truegreen.git.checkout import Checkout
 from truegreen.model.events import Listener
-from truegreen.model.plan import Action, Plan, RunRecord
-from truegreen.model.rules import RuleEntry
-from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.state.secrets import SECRETS
+from truegreen.model.gate import Basis
+from truegreen.model.plan import Plan, RunRecord
+from truegreen.model.shards import Timing
+from truegreen.model.verdict import Diagnostic
+from truegreen.state.files import remove, write_atomically
 
-if TYPE_CHECKING:
-    from truegreen.features.controls.declared import Controls
-
-Conclusion = Callable[[Session, RunRecord], RunRecord]
-
-
-def plan(session: Session) -> Plan:
-    """What `check` would do. It runs no test, though it may have to ask a runner for its list."""
-    from truegreen.features.shards.saved import times_of
-
-    gates = Gates(session, None, lambda _event: None)
-    gates.go()
-    planned = gates.plan()
-    working = (gate.name for gate in planned.gates if gate.action in (Action.RUN, Action.PENDING))
-    if session.fetcher and not all(map(session.ledger.history, working)):
-        session.fetcher.fetch_times()
-        planned = gates.plan()
-    if controls := _controls(session, None, lambda _event: None):
-        controls.go(gates.entries)
-        planned.controls = controls.planned
-    planned.times = times_of(planned, session)
-    planned.weakened = weakened(session, planned.gates)
-    return planned
+# Above this, writing a failed tree's files again would keep the user waiting for the verdict.
+_MOST_FILES_KEPT = 5000
 
 
-def check(session: Session, listener: Listener, conclude: Conclusion | None = None) -> RunRecord:
-    """`conclude` makes the record that is kept out of the check's own, unless that was interrupted."""
-    request, snapshot = session.request, session.snapshot
-    run = RunDirectory(session.repository.root, request.run_dir)
-    run.note_time("snapshot", time.monotonic() - snapshot.started)
-    gates, controls = Gates(session, run, listener), _controls(session, run, listener)
-    problems, rules = [], None
+class Check(Struct, frozen=True):
+    """A tree, and the stages of the features that its config and the command call for."""
+
+    context: TreeContext
+    stages: Sequence[Stage]
+
+
+def plan_check(check: Check) -> Plan:
+    """What `judge_tree` would do. It runs no test, though it may ask a runner for its list."""
+    pipeline = Pipeline(new_executor(None), check.stages)
+    turns = plan_gates(check, pipeline)
+    times_elsewhere: list[Timing] = []
+    for stage in check.stages:
+        stage.after_gates(turns, pipeline.executor)
+        times_elsewhere.extend(stage.known_times(turns))
+    plan, _ = _describe_plan(check, turns)
+    return structs.replace(plan, times=times_of(check.context, turns.lineup.roles, times_elsewhere))
+
+
+def plan_gates(check: Check, pipeline: Pipeline) -> Turns:
+    """Take the check's gates through the pipeline, and nothing else."""
+    scheduler = Scheduler(check.context, pipeline, choose_gates(check.context, pipeline))
+    scheduler.run()
+    return scheduler.turns()
+
+
+def judge_tree(check: Check, listener: Listener) -> RunRecord:
+    """Judge the tree, store what that proves, and write the run down. Raises `Interrupted`."""
+    context = check.context
+    run = new_run_directory(context.repository.root, context.request.run_dir)
+    run.note_time("snapshot", time.monotonic() - context.snapshot.started)
+    pipeline = Pipeline(new_executor(run, listener, serial=context.request.serial), check.stages)
+    scheduler = Scheduler(context, pipeline, choose_gates(context, pipeline))
+    problems = []
     try:
-        rules = _judge_rules(session, run)
-        if request.keep_going or all(rule.status is not Verdict.FAIL for rule in rules):
-            gates.go()
-            if controls:
-                controls.go(gates.entries)
+        _run_parts(check, pipeline, scheduler, run)
     except KeyboardInterrupt:
         problems.append(INTERRUPTED)
-    planned, entries = gates.plan(), list(gates.entries.values())
-    planned.controls = controls.planned if controls else []
-    planned.weakened = weakened(session, entries)
-    problems += (*gates.problems, *_index_changed(session))
-    done = structs.replace(
-        planned,
-        gates=entries,
-        rules=planned.rules if rules is None else rules,
-        guards=list(gates.guards.entries.values()) if gates.guards else [],
-        controls=controls.entries if controls else [],
-    )
-    record = recorded(done, snapshot, run, problems)
-    _remember(session, run, record, is_proved=gates.proved and (not controls or controls.proved))
+    turns = scheduler.turns()
+
+    plan, findings = _describe_plan(check, turns)
+    done = structs.replace(plan, gates=final_entries(turns))
+    for stage in check.stages:
+        done = stage.describe_result(done, turns)
+    problems.extend(findings.problems)
+    problems.extend(_index_changed(context))
+    record = record_of(done, context.snapshot, run, problems)
+
+    store_check(context, record.verdict, turns, findings.bases)
+    if any(turn.blocks for turn in turns.taken.values()):
+        _keep_tree(context, run)
     run.note_time("check", record.seconds)
-    record.diagnostics += (*session.warnings, *_over_budget(session, record.seconds))
-    if conclude and INTERRUPTED not in problems:
-        record = conclude(session, record)
-    if SECRETS and (run.path / CAPTURES).is_dir():
-        from truegreen.execute.secret_captures import hide_in_captures
-
-        hide_in_captures(run.path / CAPTURES, session.tree)
-    if session.proofs is not None:
-        from truegreen.features.publish.publishing import hand_over
-
-        hand_over(session, session.proofs, record)
-    return finished(planned, record, run)
+    record = with_diagnostics(record, [*findings.warnings, *_over_budget(context, record.seconds)])
+    for stage in check.stages:
+        record = stage.conclude(record, turns, run)
+    return finish(plan, record, run)
 
 
-def _index_changed(session: Session) -> Iterator[Diagnostic]:
-    if session.request.staged and not session.snapshot.index.still_holds(session.tree):
+def times_of(
+    context: TreeContext, gates: Iterable[str], elsewhere: Iterable[Timing]
+) -> list[Timing]:
+    """How long these gates' files take: by this worktree's runs, or else by those elsewhere."""
+    names = list(gates)
+    times = {(timing.gate, timing.test): timing for timing in elsewhere if timing.gate in names}
+    for name in names:
+        for timing in context.ledger.times(name):
+            times[name, timing.test] = timing
+    current = []
+    for timing in sorted(times.values()):
+        if not timing.file or timing.file in context.tree.blobs:
+            current.append(timing)
+    return current
+
+
+def _run_parts(check: Check, pipeline: Pipeline, scheduler: Scheduler, run: RunDirectory) -> None:
+    have_passed = [stage.before_gates(run) for stage in check.stages]
+    if not all(have_passed) and not check.context.request.keep_going:
+        return
+    scheduler.run()
+    for stage in check.stages:
+        stage.after_gates(scheduler.turns(), pipeline.executor)
+
+
+def _describe_plan(check: Check, turns: Turns) -> tuple[Plan, StageFindings]:
+    """The plan as a document, and all that the core and the stages say of the check as a whole."""
+    context = check.context
+    gates = planned_entries(turns)
+    plan = Plan(
+        tree=context.tree.id,
+        base=None,
+        plan_id=plan_id(context.tree.id, gates),
+        changes={},
+        partial=context.request.partial,
+        left_out=list(turns.lineup.left_out),
+        gates=gates,
+        terms=context.request.terms(context.bases.given),
+    )
+    if context.base:
+        plan = structs.replace(plan, base=context.base.commit, changes=context.base.changes)
+    for stage in check.stages:
+        plan = stage.describe_plan(plan, turns)
+    findings = _findings(check, plan, turns)
+    return structs.replace(plan, diagnostics=[*findings.problems, *findings.warnings]), findings
+
+
+def _findings(check: Check, plan: Plan, turns: Turns) -> StageFindings:
+    problems = list(_problems(check.context, plan, turns))
+    warnings = list(check.context.warnings)
+    bases: list[Basis] = []
+    for stage in check.stages:
+        findings = stage.findings(turns)
+        problems.extend(findings.problems)
+        warnings.extend(findings.warnings)
+        bases.extend(findings.bases)
+    return StageFindings(problems=problems, warnings=warnings, bases=bases)
+
+
+def _problems(context: TreeContext, plan: Plan, turns: Turns) -> Iterator[Diagnostic]:
+    """What would make a pass of the check say less than it seems to."""
+    request = context.request
+    has_parts = plan.gates or plan.guards or context.policy.rules
+    if not has_parts and request.guards is None:
+        hint = "Run `truegreen init`, and give truegreen.toml a gate of the commit stage."
+        yield Diagnostic("nothing-to-check", "there is no gate to check", hint)
+    select = context.policy.select
+    globs = {
+        "shared": select.shared,
+        "always": select.always,
+        "quarantine": tuple(map(literal, select.quarantine)),
+    }
+    yield from unmatched_globs("select", globs, context.tree, context.config_path)
+    are_all_planned = all(name in turns.taken for name in turns.lineup.roles)
+    if request.only and are_all_planned:
+        yield from all_filtered(plan.gates)
+
+
+def _index_changed(context: TreeContext) -> Iterator[Diagnostic]:
+    if context.request.staged and not context.snapshot.index.still_holds(context.tree):
         hint = "What is staged now has not been checked. Commit again."
         yield Diagnostic("index-changed", "the index changed while the check ran", hint)
 
 
-def _remember(session: Session, run: RunDirectory, record: RunRecord, *, is_proved: bool) -> None:
-    """A tree becomes a base by a whole check that rests on nobody's word, and stops being one when a gate objects."""
-    request, trees = session.request, [session.tree.id]
-    if record.verdict is Verdict.PASS:
-        if is_proved and not request.partial and not request.coverage:
-            keys = {gate.name: gate.key for gate in record.gates if gate.key}
-            session.ledger.add_gate_pass(WHOLE_CHECK, trees, GatePass(keys=keys))
-    elif any(entry.reproduce for entries in (record.gates, record.guards) for entry in entries):
-        from truegreen.check.evidence import keep_tree
-
-        session.ledger.void_gate_pass(WHOLE_CHECK, trees)
-        keep_tree(session, run)
-
-
-def _controls(session: Session, run: RunDirectory | None, listener: Listener) -> "Controls | None":
-    if (
-        not session.policy.controls
-        or session.request.coverage
-        or session.request.guards is not None
-    ):
-        return None
-    from truegreen.features.controls.declared import Controls
-
-    return Controls(session, run, listener)
-
-
-def _judge_rules(session: Session, run: RunDirectory) -> list[RuleEntry]:
-    """They come first, since they are quick, and a failure saves running the gates."""
-    if not session.policy.rules or not session.request.leads:
-        return []
-    from truegreen.features.rules.stage import judged_rules
-
-    clock = time.monotonic()
-    entries = judged_rules(session.policy, session.config_path, session.tree)
-    run.note_time("rules", time.monotonic() - clock)
-    return entries
-
-
-def _over_budget(session: Session, seconds: float) -> Iterator[Diagnostic]:
-    request, budget = session.request, session.policy.budget
-    if seconds > budget and request.stage == "commit" and not request.all:
+def _over_budget(context: TreeContext, seconds: float) -> Iterator[Diagnostic]:
+    budget = context.policy.budget
+    if seconds > budget and not context.request.is_full:
         message = f"the check took {seconds:.1f} s, which is over its budget of {budget:g} s"
-        yield Diagnostic(
-            "over-budget", message, 'Give slow gates stage = "full", or raise `budget`.'
+        hint = 'Give slow gates stage = "full", or raise `budget`.'
+        yield Diagnostic("over-budget", message, hint)
+
+
+def _keep_tree(context: TreeContext, run: RunDirectory) -> None:
+    """Keep the tree as it was judged. A large one stays as git objects, which `--rev` takes."""
+    if len(context.tree.blobs) > _MOST_FILES_KEPT:
+        note = (
+            "This tree has too many files to copy. To look at it:\n"
+            f"truegreen run --rev {context.tree.id} -- ls\n"
         )
+        write_atomically(run.path / "tree" / "README", note)
+        return
+    records = run.path / "tmp" / ".records"
+    Checkout(context.repository, context.tree, run.path / "tree", records).update()
+    remove(records)

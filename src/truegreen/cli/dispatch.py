@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from truegreen.check.request import Request
 from truegreen.cli import REFUSED
 from truegreen.cli.verdict import run_check, run_hook, run_rules
+from truegreen.context.request import Request
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state import log
 

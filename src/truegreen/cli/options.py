@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import click
 from msgspec import structs
 
-from truegreen.check.request import Request
 from truegreen.cli import REPORTS
+from truegreen.context.request import Request
 from truegreen.git.repository import Repository
 from truegreen.model.shards import MOST_SHARDS, Shard
 from truegreen.model.verdict import Refusal

@@ -6,35 +6,34 @@ function here starts git first, and imports while it works.
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from truegreen.check.opening import open_session
-from truegreen.check.request import Request
+from truegreen.context.request import Request
 from truegreen.model.verdict import Verdict
 from truegreen.state import log
 from truegreen.state.parallel import in_background
 
 if TYPE_CHECKING:
-    from truegreen.check.whole import Conclusion
+    from truegreen.check.whole import Check
 
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
 
 
-def run_check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> int:
-    """Check a tree and print the run. `conclude` may add to the record before it is kept."""
-    return EXIT_STATUS[_check(request, output_format, conclude)]
+def run_check(request: Request, output_format: str) -> int:
+    """Check a tree and print the run."""
+    return EXIT_STATUS[_check(request, output_format)]
 
 
 def run_plan(request: Request, output_format: str) -> int:
     """Print what a check would do. It is incomplete if some part of it could not run."""
-    session = open_session(request)
-    from truegreen.check import whole
+    opened = _open_check(request)
+    from truegreen.check.whole import plan_check
     from truegreen.cli.output import emit_plan
 
     with log.step("the plan"):
-        plan = whole.plan(session())
+        plan = plan_check(opened())
     emit_plan(plan, output_format)
     for entries in (plan.gates, plan.controls, plan.guards):
         if any(entry.status is Verdict.INCOMPLETE for entry in entries):
@@ -46,7 +45,7 @@ def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> i
     """Judge the rules of these names, or all of them, and print the run."""
     snapshot = in_background(request.snapshot)
     from truegreen.cli.output import emit_run
-    from truegreen.features.rules.stage import check_rules
+    from truegreen.features.rules.command import check_rules
 
     with log.step("the rules"):
         record = check_rules(snapshot(), names, request.run_dir)
@@ -65,20 +64,28 @@ def run_hook(name: str, from_git: Sequence[str]) -> int:
     return EXIT_STATUS[run_push(remote, hook_input, partial(_check, output_format="human"))]
 
 
-def _check(request: Request, output_format: str, conclude: "Conclusion | None" = None) -> Verdict:
-    session = open_session(request)
+def _check(request: Request, output_format: str) -> Verdict:
+    opened = _open_check(request)
     from truegreen.check.records import Interrupted
-    from truegreen.check.whole import check
+    from truegreen.check.whole import judge_tree
     from truegreen.cli.output import emit_run
     from truegreen.report.progress import progress
     from truegreen.setup.gc import collect_if_due
 
     try:
         with log.step("the check"), progress(sys.stderr) as listener:
-            record = check(session(), listener, conclude)
+            record = judge_tree(opened(), listener)
     except Interrupted as interrupted:
         emit_run(interrupted.record, output_format)
         raise
     emit_run(record, output_format)
     collect_if_due()
     return record.verdict
+
+
+def _open_check(request: Request) -> Callable[[], "Check"]:
+    """Start to open the check, and return a function that waits for it."""
+    snapshot = in_background(request.snapshot)
+    from truegreen.features.registry import open_check
+
+    return in_background(lambda: open_check(request, snapshot()))

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, structs
 
 from truegreen.config.table import Seconds, Table, Words
 from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
+from truegreen.model.suite import Suite
 
 EngineName = Literal["auto", "bubblewrap", "podman", "docker", "none"]
 Network = Literal["none", "private", "host"]
@@ -137,6 +138,10 @@ class TestGate(BaseGate, frozen=True, kw_only=True):
     def language(self) -> RunnerLanguage:
         """As its runner's spec says."""
         return self.runner.language
+
+    def fixed_suite(self) -> Suite | None:
+        """Its tests, if no runner is needed to list them."""
+        return None
 
 
 Gate = CommandGate | EachGate | TestGate

@@ -1,4 +1,4 @@
-"""Shares the machine between gates."""
+"""Shares the machine's cores between gates."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +11,11 @@ from truegreen.state.machine import usable_cores
 
 
 class _Pool:
+    """A number of cores, of which a thread can take several at once."""
+
     def __init__(self, size: int) -> None:
-        self.size = self._free = size
+        self.size = size
+        self._free = size
         self._changed = Condition()
 
     @contextmanager
@@ -29,25 +32,32 @@ class _Pool:
 
 
 class Cores:
-    """Commands and test workers are counted apart, so that a short lint does not leave a long suite a worker short."""
+    """Says when a gate may run, and with how many workers.
 
-    def __init__(self, cancel: Event, *, serial: bool) -> None:
-        count = usable_cores()
-        self._cancel = cancel
-        self._commands = _Pool(1 if serial else count)
-        self._workers = self._commands if serial else _Pool(count)
+    Commands and test workers are counted apart, so that a short lint does not leave a long suite a
+    worker short.
+    """
+
+    def __init__(self, *, serial: bool) -> None:
+        if serial:
+            self._commands = _Pool(1)
+            self._workers = self._commands
+        else:
+            self._commands = _Pool(usable_cores())
+            self._workers = _Pool(usable_cores())
 
     @contextmanager
-    def turn(self, gate: Gate, files: int) -> Iterator[int]:
-        """Wait until the gate may run, and yield its number of workers. `exclusive` holds across checks too."""
-        pool = (
-            self._workers
-            if files > 1 and not gate.shares_process and not gate.browser
-            else self._commands
-        )
-        workers = 1 if gate.exclusive or pool is self._commands else min(files, pool.size)
-        with (
-            pool.taking(workers),
-            wait_for_lock(state_home() / "machine.lock", self._cancel, shared=not gate.exclusive),
-        ):
+    def turn(self, gate: Gate, files: int, cancel: Event) -> Iterator[int]:
+        """Wait until the gate may run, and yield its number of workers.
+
+        An exclusive gate waits for the gates of other checks too. Raises `Cancelled`.
+        """
+        pool = self._commands
+        workers = 1
+        if files > 1 and not gate.shares_process and not gate.browser:
+            pool = self._workers
+            if not gate.exclusive:
+                workers = min(files, pool.size)
+        machine_lock = state_home() / "machine.lock"
+        with pool.taking(workers), wait_for_lock(machine_lock, cancel, shared=not gate.exclusive):
             yield workers

@@ -4,76 +4,86 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event, Lock
 
 from truegreen.config.gates import EachGate
-from truegreen.execute.endings import judge_exit, tail
-from truegreen.execute.workspace import LOG_LIMIT, Workspace
+from truegreen.execute.endings import judge_exit
+from truegreen.execute.job import GateJob
+from truegreen.execute.logs import is_flooded, tail
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
+from truegreen.state.parallel import map_parallel
+
+_LINES_IN_FAILURE = 20
 
 
-def run_each(
-    workspace: Workspace, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
-) -> Exit:
+def run_each(job: GateJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
     """Has the contract of `Adapter.run`."""
-    stop, lock = Event(), Lock()
-    gate = workspace.gate
+    gate = job.gate
     assert isinstance(gate, EachGate)
+    log = job.workspace.log
+    stop = Event()
+    reporting = Lock()
 
-    def run_one(number: int, test: TestFile) -> Exit:
-        if stop.is_set():
-            return Exit(stopped=True)
-        name = os.path.relpath(f"/{test.file}", f"/{gate.folder}")
-        name = (
-            f"./{name}" if name.startswith(("-", "+", "@")) else name
-        )  # A command would take it for an option.
-        argv = [
-            word.replace("{file}", f"./{name}" if n == 0 else name)
-            for n, word in enumerate(gate.run)
-        ]
+    def run_one(number: int, _lane: int) -> Exit:
+        test = tests[number]
         if number:
-            workspace.start_browser()  # No script gets what another left in the browser.
-        output = workspace.scratch / f"{number}.log"
+            job.workspace.start_browser()  # No script gets what another left in the browser.
+        output = job.scratch / f"{number}.log"
+        env = {}
+        if job.collector:
+            env = job.collector.env(test.file)
         started = time.monotonic()
-        env = workspace.collector.env(test.file) if workspace.collector else {}
-        ended = workspace.run_child(
-            argv, env, (output, output), started + gate.timeout, stop.is_set
-        )
-        result = _result(test, ended, gate.timeout, time.monotonic() - started, tail(output, 20))
-        with lock:
-            is_full = output.exists() and _append(output, workspace.log, test.file) > LOG_LIMIT
-            if (not ended.stopped and report(result)) or is_full:
+        argv = _command_for(gate, test.file)
+        ended = job.run_child(argv, env, (output, output), started + gate.timeout, stop.is_set)
+        result = _result(test, ended, gate.timeout, time.monotonic() - started, output)
+        with reporting:
+            _move_into_log(output, log, test.file)
+            if not ended.stopped and report(result):
                 stop.set()
-            output.unlink(missing_ok=True)
+            if is_flooded(log):
+                stop.set()
         return ended
 
-    with ThreadPoolExecutor(workspace.workers) as pool:
-        endings = list(pool.map(run_one, range(len(tests)), tests))
-    return next((ended for ended in endings if not ended.clean), Exit(code=0))
+    endings = map_parallel(run_one, range(len(tests)), job.workers, stop)
+    for ended in endings:
+        if not ended.clean:
+            return ended
+    if len(endings) < len(tests):
+        return Exit(stopped=True)
+    return Exit(code=0)
 
 
-def _append(output: Path, log: Path, file: str) -> int:
-    """Returns the log's new size."""
+def _command_for(gate: EachGate, file: str) -> list[str]:
+    name = os.path.relpath(f"/{file}", f"/{gate.folder}")
+    if name.startswith(("-", "+", "@")):
+        name = f"./{name}"  # A command would take it for an option.
+    program, *arguments = gate.run
+    # As a program, a bare name would be looked for on the PATH.
+    command = [program.replace("{file}", f"./{name}")]
+    command.extend(argument.replace("{file}", name) for argument in arguments)
+    return command
+
+
+def _move_into_log(output: Path, log: Path, file: str) -> None:
+    if not output.exists():
+        return
     with log.open("ab") as whole, output.open("rb") as part:
         whole.write(os.fsencode(f"== {file}\n"))
         shutil.copyfileobj(part, whole)
-        return whole.tell()
+    output.unlink()
 
 
-def _result(test: TestFile, ended: Exit, timeout: float, seconds: float, output: str) -> FileResult:
+def _result(
+    test: TestFile, ended: Exit, timeout: float, seconds: float, output: Path
+) -> FileResult:
     finding = judge_exit(ended, timeout)
     if finding is None:
         return FileResult(test, Verdict.PASS, passed=1, seconds=seconds)
-    status, diagnostic = finding
-    if status is Verdict.INCOMPLETE:
-        return FileResult(test, status, seconds=seconds, problem=diagnostic.message)
-    return FileResult(
-        test,
-        status,
-        seconds=seconds,
-        failures=(Failure("", f"{diagnostic.message}\n{output}".strip()),),
-    )
+    message = finding.diagnostic.message
+    if finding.status is Verdict.INCOMPLETE:
+        return FileResult(test, finding.status, seconds=seconds, problem=message)
+    failure = Failure("", f"{message}\n{tail(output, _LINES_IN_FAILURE)}".strip())
+    return FileResult(test, finding.status, seconds=seconds, failures=(failure,))

@@ -1,63 +1,65 @@
 """What the way a child ended says about a gate. Nothing that the child printed counts."""
 
-import os
-from pathlib import Path
 from signal import Signals
+
+from msgspec import Struct
 
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic, Verdict
 
-Finding = tuple[Verdict, Diagnostic]
 _SHELL_COULD_NOT_START = (126, 127)
-_TAIL_BYTES = 64 * 1024
-_KEPT_BYTES = 2**20
+
+
+class Finding(Struct, frozen=True):
+    """Something that keeps a gate from passing, and the verdict that it calls for."""
+
+    status: Verdict
+    diagnostic: Diagnostic
+
+
+def failure(diagnostic: Diagnostic) -> Finding:
+    """A fault of the tree."""
+    return Finding(Verdict.FAIL, diagnostic)
+
+
+def lack_of_evidence(diagnostic: Diagnostic) -> Finding:
+    """Something that leaves it unknown whether the tree is green."""
+    return Finding(Verdict.INCOMPLETE, diagnostic)
 
 
 def judge_exit(ended: Exit, timeout: float, *, shell: bool = False) -> Finding | None:
-    """None for a clean exit."""
+    """What is wrong with this ending. None for a clean exit."""
     if ended.clean:
         return None
     if ended.out_of_memory:
-        hint = "Find what grows, or raise `memory` under [sandbox]. Gates in one container share the cap."
-        return Verdict.INCOMPLETE, Diagnostic(
-            "memory-kill", "ran out of memory, and a process was killed", hint
+        message = "ran out of memory, and a process was killed"
+        hint = (
+            "Find what grows, or raise `memory` under [sandbox]. "
+            "Gates in one container share the cap."
         )
+        return lack_of_evidence(Diagnostic("memory-kill", message, hint))
     if ended.timed_out:
         hint = "Find what hangs, or raise the gate's `timeout`."
-        return Verdict.INCOMPLETE, Diagnostic("timeout", f"timed out after {timeout:g} s", hint)
+        return lack_of_evidence(Diagnostic("timeout", f"timed out after {timeout:g} s", hint))
     if ended.stopped:
-        return Verdict.INCOMPLETE, Diagnostic("stopped", "was stopped before it finished")
-    if ended.start_error or (shell and ended.code in _SHELL_COULD_NOT_START):
-        cause = ended.start_error or f"the shell exited with status {ended.code}"
-        hint = (
-            "Install the program, or put it on PATH. `truegreen doctor` shows what a gate can find."
-        )
-        return Verdict.INCOMPLETE, Diagnostic(
-            "never-started", f"the command never started ({cause})", hint
-        )
+        return lack_of_evidence(Diagnostic("stopped", "was stopped before it finished"))
+    if ended.start_error:
+        return _never_started(ended.start_error)
+    if shell and ended.code in _SHELL_COULD_NOT_START:
+        return _never_started(f"the shell exited with status {ended.code}")
     if ended.signal:
-        name = (
-            Signals(ended.signal).name if ended.signal in set(Signals) else f"signal {ended.signal}"
-        )
-        return Verdict.FAIL, Diagnostic("signal", f"was killed by {name}")
-    return Verdict.FAIL, Diagnostic("exit-status", f"exited with status {ended.code}")
+        return failure(Diagnostic("signal", f"was killed by {_signal_name(ended.signal)}"))
+    return failure(Diagnostic("exit-status", f"exited with status {ended.code}"))
 
 
-def keep_ends(log: Path) -> None:
-    """Of a flood, only the start and the end say anything, and twenty runs of it would fill a disk."""
-    with log.open("r+b") as file:
-        left_out = file.seek(-_KEPT_BYTES, os.SEEK_END) - _KEPT_BYTES
-        end = file.read(_KEPT_BYTES)
-        file.truncate(file.seek(_KEPT_BYTES))
-        file.write(f"\n[{left_out >> 20} MiB left out]\n".encode() + end)
+def _never_started(cause: str) -> Finding:
+    hint = "Install the program, or put it on PATH. `truegreen doctor` shows what a gate can find."
+    message = f"the command never started ({cause})"
+    return lack_of_evidence(Diagnostic("never-started", message, hint))
 
 
-def tail(log: Path, lines: int) -> str:
+def _signal_name(number: int) -> str:
     try:
-        with log.open("rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            return "\n".join(
-                file.read(_TAIL_BYTES).decode(errors="replace").rstrip().split("\n")[-lines:]
-            )
-    except FileNotFoundError:
-        return ""
+        return Signals(number).name
+    except ValueError:
+        return f"signal {number}"

@@ -1,135 +1,160 @@
-"""Runs the chosen files of a test gate or an `each` gate, and holds the runner to account for every one."""
+"""Runs chosen files of a test gate or an `each` gate, and holds the runner to account for each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from msgspec.structs import replace
+from msgspec import Struct, structs
 
 from truegreen.config.gates import TestGate
-from truegreen.execute.browsing import run_virtual_apart
-from truegreen.execute.endings import Finding, judge_exit
+from truegreen.execute.each import run_each
+from truegreen.execute.endings import Finding, judge_exit, lack_of_evidence
+from truegreen.execute.job import GateJob
 from truegreen.execute.self_tests import blind_probe, blindness
-from truegreen.execute.workspace import Workspace
+from truegreen.model.gate import TestDecision
 from truegreen.model.outcome import Exit, FileResult
-from truegreen.model.plan import Action, TestEntry, Why
 from truegreen.model.suite import TestFile
-from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.model.words import some
 from truegreen.runners.protocol import as_runner_job
 from truegreen.runners.registry import adapter_for
 
-# Told of each result. It returns true to stop the gate.
-Reporter = Callable[[TestEntry], bool]
-Usages = dict[TestFile, Usage]
+# Is told of each result, and returns true to stop the gate.
+Reporter = Callable[[FileResult], bool]
 
 
-def run_files(
-    workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter, usages: Usages
-) -> list[Finding]:
-    """Fill in the results of `chosen` and the `usages` of those that pass, and return what is wrong beyond them.
+class FilesRun(Struct, frozen=True):
+    """What came of running some files."""
 
-    Quarantined files run apart, so that their failures cannot hide a fault that is nobody's.
+    results: Mapping[TestFile, FileResult]
+    # What is wrong beyond those results.
+    findings: Sequence[Finding]
+    # Warnings, which change no verdict.
+    notes: Sequence[Diagnostic]
+
+
+class _Batch(Struct, frozen=True):
+    """One call of an adapter."""
+
+    results: dict[TestFile, FileResult]
+    ended: Exit
+    # The reporter asked for an early end.
+    was_stopped: bool
+
+
+def run_files(job: GateJob, chosen: Sequence[TestDecision], report: Reporter) -> FilesRun:
+    """Run these files. `job.partial` says whether the gate has others.
+
+    Quarantined files run last and apart, so that their failures cannot hide a fault that is nobody's.
     """
+    blocking = [decision.test for decision in chosen if not decision.quarantined]
+    quarantined = [decision.test for decision in chosen if decision.quarantined]
+    if blocking and quarantined:
+        job = structs.replace(job, partial=True)
+    results: dict[TestFile, FileResult] = {}
     findings: list[Finding] = []
-    blocking = [test for test in chosen if not test.quarantined]
+    goes_on = True
     if blocking:
-        ended, stopped = _run(workspace, blocking, total, report, usages)
-        explained = any(test.status in (Verdict.FAIL, Verdict.INCOMPLETE) for test in blocking)
-        if not stopped:
-            findings += _unreported(blocking)
-        if (finding := judge_exit(ended, workspace.gate.timeout)) and (
-            not explained
-            or ended.out_of_memory
-            or (ended.timed_out and isinstance(workspace.gate, TestGate))
-        ):
-            findings.append(finding)
-        if stopped or findings:
-            return findings
-    if quarantined := [test for test in chosen if test.quarantined]:
-        workspace.start_clock()
-        ended, _ = _run(workspace, quarantined, total, report, usages)
-        for test in quarantined:
-            if test.status is None:
-                test.status, test.problem = Verdict.INCOMPLETE, "it reported no result"
+        batch = _run_batch(job, blocking, report)
+        results.update(batch.results)
+        findings = _faults_of_run(job, blocking, batch)
+        goes_on = not batch.was_stopped and not findings
+    if quarantined and goes_on:
+        results.update(_run_quarantined(job.with_new_deadline(), quarantined, report))
+    return _with_unproved_usages_opaque(job, results, findings)
+
+
+def _faults_of_run(job: GateJob, tests: Sequence[TestFile], batch: _Batch) -> list[Finding]:
+    findings = []
+    silent = [test.file for test in tests if test not in batch.results]
+    if silent and not batch.was_stopped:
+        problem = Diagnostic("no-report", f"no result came for {some(silent, 1)}", "See the log.")
+        findings.append(lack_of_evidence(problem))
+    ending = judge_exit(batch.ended, job.gate.timeout)
+    if ending and not _files_explain_ending(job, batch):
+        findings.append(ending)
     return findings
 
 
-def nothing_tested(tests: Sequence[TestEntry]) -> list[Finding]:
-    """A gate must have some test that passed: in this run, in a reused one, or at the base."""
-    vouched = (
-        test.action is Action.SKIP and test.reasons[0].kind is not Why.FILTERED for test in tests
-    )
-    if any(vouched) or any(
-        test.passed
-        or (test.status is not Verdict.PASS and test.action is Action.RUN and not test.quarantined)
-        for test in tests
-    ):
-        return []
-    hint = "Its tests are all skipped, filtered out or quarantined. Let at least one run."
-    return [(Verdict.INCOMPLETE, Diagnostic("no-tests", "no test ran and passed", hint))]
+def _files_explain_ending(job: GateJob, batch: _Batch) -> bool:
+    """Whether the runner ended badly only because some file did not pass."""
+    if batch.ended.out_of_memory:
+        return False
+    # An `each` gate's timeout is one file's. A runner's is the whole gate's.
+    if batch.ended.timed_out and isinstance(job.gate, TestGate):
+        return False
+    return any(result.status is not Verdict.PASS for result in batch.results.values())
 
 
-def _run(
-    workspace: Workspace, chosen: Sequence[TestEntry], total: int, report: Reporter, usages: Usages
-) -> tuple[Exit, bool]:
-    entries = {entry.test: entry for entry in chosen}
-    results: dict[TestFile, FileResult] = {}
-    stopped = False
+def _run_quarantined(
+    job: GateJob, tests: Sequence[TestFile], report: Reporter
+) -> dict[TestFile, FileResult]:
+    results = _run_batch(job, tests, report).results
+    for test in tests:
+        if test not in results:
+            results[test] = FileResult(test, Verdict.INCOMPLETE, problem="it reported no result")
+    return results
 
-    def keep(result: FileResult) -> None:
-        results[result.test] = result
-        entries[result.test].take(result)
-        usages.pop(result.test, None)
-        if result.usage and result.status is Verdict.PASS:
-            usages[result.test] = result.usage
+
+def _run_batch(job: GateJob, tests: Sequence[TestFile], report: Reporter) -> _Batch:
+    wanted = set(tests)
+    results = {}
+    was_stopped = False
 
     def take(result: FileResult) -> bool:
-        nonlocal stopped
-        if entry := entries.get(result.test):
-            keep(result)
-            stopped = report(entry) or stopped
-        return stopped
+        nonlocal was_stopped
+        if result.test in wanted:
+            results[result.test] = result
+            if report(result):
+                was_stopped = True
+        return was_stopped
 
-    workspace.partial = len(chosen) < total
-    if isinstance(workspace.gate, TestGate) and workspace.gate.browses and workspace.collector:
-        ended = run_virtual_apart(
-            workspace, adapter_for(workspace.gate.runner), list(entries), take
-        )
-    elif isinstance(workspace.gate, TestGate):
-        ended = adapter_for(workspace.gate.runner).run(
-            as_runner_job(workspace), list(entries), take
-        )
+    if not isinstance(job.gate, TestGate):
+        ended = run_each(job, tests, take)
+    elif job.gate.browses and job.collector:
+        ended = _run_uncounted_apart(job, tests, take)
     else:
-        from truegreen.execute.each import run_each
-
-        ended = run_each(workspace, list(entries), take)
-    for result in _made_opaque(workspace, list(results.values())):
-        keep(result)
-    return ended, stopped
+        ended = _run_adapter(job, tests, take)
+    return _Batch(results, ended, was_stopped)
 
 
-def _made_opaque(workspace: Workspace, results: Sequence[FileResult]) -> Iterator[FileResult]:
-    """The results whose records come from a probe that has not proved that it can see, each with that reason."""
+def _run_adapter(job: GateJob, tests: Sequence[TestFile], report: Reporter) -> Exit:
+    runner_job = as_runner_job(job)
+    return adapter_for(runner_job.gate.runner).run(runner_job, tests, report)
+
+
+def _run_uncounted_apart(job: GateJob, tests: Sequence[TestFile], report: Reporter) -> Exit:
+    """A web server's counts do not say which test asked for them.
+
+    So the tests whose coverage must not count run afterwards, with nothing collecting.
+    """
+    assert job.collector
+    uncounted = [test for test in tests if job.collector.is_virtual(test.file)]
+    counted = [test for test in tests if test not in uncounted]
+    ended = Exit(code=0)
+    if counted:
+        ended = _run_adapter(job, counted, report)
+    if not uncounted or ended.stopped:
+        return ended
+    plain_job = structs.replace(job, collector=None, wrapper=None, partial=True)
+    later = _run_adapter(plain_job, uncounted, report)
+    if ended.clean:
+        return later
+    return ended
+
+
+def _with_unproved_usages_opaque(
+    job: GateJob, results: Mapping[TestFile, FileResult], findings: Sequence[Finding]
+) -> FilesRun:
+    """A usage counts only if its probe has proved that it can see."""
+    checked = dict(results)
     reasons: dict[object, str | None] = {}
-    for result in results:
-        if not result.usage or result.usage.opaque:
+    for test, result in results.items():
+        if result.usage is None or result.usage.opaque:
             continue
         runtimes = (result.runtimes, result.child_runtimes)
         if runtimes not in reasons:
-            reasons[runtimes] = blindness(workspace, *runtimes)
+            reasons[runtimes] = blindness(job, result.runtimes, result.child_runtimes)
         if reason := reasons[runtimes]:
-            if (note := blind_probe(reason)) not in workspace.notes:
-                workspace.notes.append(note)
-            yield replace(result, usage=replace(result.usage, opaque=reason))
-
-
-def _unreported(tests: Sequence[TestEntry]) -> list[Finding]:
-    silent = [test.file for test in tests if test.status is None]
-    if not silent:
-        return []
-    return [
-        (
-            Verdict.INCOMPLETE,
-            Diagnostic("no-report", f"no result came for {some(silent, 1)}", "See the log."),
-        )
-    ]
+            usage = structs.replace(result.usage, opaque=reason)
+            checked[test] = structs.replace(result, usage=usage)
+    notes = [blind_probe(reason) for reason in dict.fromkeys(reasons.values()) if reason]
+    return FilesRun(checked, findings, notes)

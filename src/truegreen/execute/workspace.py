@@ -2,247 +2,291 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
 
-from msgspec import Struct
-
-from truegreen.config.browser import Browser
-from truegreen.config.gates import Gate, Network, TestGate
+from truegreen.config.gates import TestGate
+from truegreen.context.gate import ResolvedGate
 from truegreen.execute.cancel import Cancel
-from truegreen.execute.endings import keep_ends
+from truegreen.execute.logs import is_flooded, keep_ends
+from truegreen.execute.on_demand import new_sidecar
 from truegreen.execute.rundir import RunDirectory
-from truegreen.git.repository import Repository
 from truegreen.git.slot import Slot, lease
-from truegreen.git.tree import Tree
-from truegreen.ledger.outputs import Outputs, content_id
+from truegreen.ledger.outputs import content_id
 from truegreen.model.outcome import Exit
-from truegreen.model.verdict import Diagnostic
+from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.installed.toolset import Toolset
-from truegreen.runners.protocol import BROWSER_MODULE, PROBES, PROBES_ROOT, Records
+from truegreen.runners.protocol import PROBES, PROBES_ROOT
 from truegreen.sandbox.host_ports import HostPorts, host_ports
-from truegreen.sandbox.process import supervise
-from truegreen.sandbox.protocol import Engine, SandboxSpec
+from truegreen.sandbox.protocol import SandboxSpec
 from truegreen.state.files import remove, renew
 
 if TYPE_CHECKING:
-    from truegreen.runners.collecting.collector import Collector
     from truegreen.sandbox.sidecar import Sidecar
-
-LOG_LIMIT = 256 * 1024 * 1024
-
-
-class Order(Struct, frozen=True):
-    """All that it takes to give a gate its workspace."""
-
-    repository: Repository
-    tree: Tree
-    name: str
-    gate: Gate
-    engine: Engine
-    network: Network
-    toolset: Toolset
-    # Caches are dropped when this changes.
-    cache_key: str
-    outputs: Outputs
-    upstream: tuple[str, ...]
-    hostname: str | None = None
-    browser: Browser = Browser()
-    # As on a fresh clone, it starts with no cache of an earlier run.
-    is_fresh: bool = False
 
 
 class Workspace:
-    """The `Job` of a runner, and the place where any other gate's command runs."""
+    """The tree, checked out for one gate, in an open sandbox. A `Job` runs children in it."""
 
-    def __init__(self, order: Order, slot: Slot, run: RunDirectory | None, cancel: Event) -> None:
-        self.gate, self.name, self.tree = order.gate, order.name, order.tree
-        self.slot, self.files = slot, slot.files
-        self.workers, self.partial = 1, False
-        self.own_order = False
-        # Warnings that came up while it ran, which change no verdict.
-        self.notes: list[Diagnostic] = []
-        self.collector: Collector | None = None
-        self.records: Records = "passes"
-        self.order = order
-        self._run, self._cancel = run, cancel
-        # Set only by an interrupt, where `cancel` is set by another gate's failure too.
-        self.interrupt = cancel.at_once if isinstance(cancel, Cancel) else cancel
+    def __init__(
+        self,
+        gate: ResolvedGate,
+        toolset: Toolset,
+        slot: Slot,
+        run: RunDirectory | None,
+        cancel: Cancel,
+    ) -> None:
+        self.gate = gate
+        self.toolset = toolset
+        self.slot = slot
+        self.run = run
+        self.tree = gate.context.tree
+        # The checked-out tree, as this process sees it.
+        self.files = slot.files
+        # Only an interrupt sets this. Another gate's failure does not.
+        self.interrupt = cancel.at_once
+        # What ends its children.
+        self.stop: Event = cancel
+        if gate.must_finish:
+            self.stop = cancel.at_once
+
         self._private = renew(slot.folder / "private")
-        self.scratch, self.temp, self.artifacts, self.home = map(
-            self._new_folder, ("scratch", "tmp", "artifacts", "home")
-        )
-        self.log = run.log(order.name) if run else self._private / "log"
-        self.log.touch()
-        self._shelf = f"caches/{order.cache_key}"
+        self.scratch = self._new_folder("scratch")
+        self.temp = self._new_folder("tmp")
+        self.artifacts = self._new_folder("artifacts")
+        self.home = self._new_folder("home")
+        self.log = self._new_log()
+        # Where in the slot its caches lie between runs.
+        self._shelf = f"caches/{gate.key.for_caches}"
+        # The runner's cache, and ours.
         self.cache = slot.folder / self._shelf / "runner"
-        wanted = map(os.path.normpath, self.gate.caches)
-        self._caches = [path for path in dict.fromkeys(wanted) if not self.tree.holds(path)]
+        self._declared_caches = self._caches_outside_tree()
+
         self._check_out()
-        self.restored = {
-            path: content_id(self.files / path)
-            for name in order.upstream
-            for path in order.outputs.restore(name, self.files)
-        }
-        writable = (self.scratch, self.artifacts, self.cache)
-        setting = SandboxSpec(
-            order.repository,
-            slot,
-            order.toolset,
-            order.network,
-            self.gate.folder,
-            tuple(self._caches),
-            self.temp,
-            self.home,
-            writable,
-            tuple(order.toolset.withheld()),
-            hostname=order.hostname,
-            browser=order.browser if self.gate.browser else None,
-            launches_browser=self.gate.launches_browsers and order.browser.own_sandbox,
-        )
-        self.sandbox = order.engine.open(setting)
-        self._lent = True
-        self.browser, self.chromium = order.browser, order.toolset.chromium
-        self.loopback_name = (
-            None if self.sandbox.resolves_hostname or not self.gate.browses else order.hostname
-        )
+        # The outputs of the gates that it needs, each with an id of its content.
+        self.restored = self._restore_outputs()
+        self.sandbox = gate.engine.open(self._sandbox_spec())
+        self._is_open = True
         self.sidecar: Sidecar | None = None
-        self.root, self.probes = self.sandbox.root, self.sandbox.show(PROBES_ROOT) / PROBES.name
-        self.checkout, self.env = order.toolset.source, self.sandbox.env
-        loans = order.toolset.dependencies
-        self.lent = (*loans.folders, *loans.files, *loans.environments)
-        store = order.repository.store
-        slot.give_git([self.sandbox.show(objects) for objects in (store.objects, store.borrowed)])
-        self.start_clock()
+        self.probes = self.sandbox.show(PROBES_ROOT) / PROBES.name
+        store = gate.context.repository.store
+        slot.give_git([self.sandbox.show(store.objects), self.sandbox.show(store.borrowed)])
+
+    @property
+    def lent(self) -> tuple[str, ...]:
+        """The paths in the tree that come from the user's checkout."""
+        loans = self.toolset.dependencies
+        return (*loans.folders, *loans.files, *loans.environments)
+
+    @property
+    def loopback_name(self) -> str | None:
+        """The configured host name, if a browser needs it and the engine could not provide it."""
+        if self.sandbox.resolves_hostname or not self.gate.config.browses:
+            return None
+        return self.gate.context.policy.sandbox.hostname
 
     @cached_property
     def host_ports(self) -> HostPorts:
-        """Ask before the gate's first server starts."""
-        order = self.order
-        if not order.engine.shares_host_network(order.network):
+        """The ports in use on a network that the gate shares. Ask before its first server starts."""
+        if not self.gate.engine.shares_host_network(self.gate.network):
             return HostPorts()
-        return host_ports([order.repository.root, *order.repository.other_worktrees()])
+        repository = self.gate.context.repository
+        return host_ports([repository.root, *repository.other_worktrees()])
 
     def start_browser(self) -> None:
         """Start the sidecar anew, if the gate has one. Raises `Refusal` unless it answers."""
-        if self.gate.browser:
-            from truegreen.sandbox.chromium import common_flags
-            from truegreen.sandbox.sidecar import Sidecar
-
-            log = self.log.with_name(f"{self.log.stem}.chromium.log")
-            flags = common_flags(self.loopback_name, self.host_ports.in_checkout)
-            self.sidecar = self.sidecar or Sidecar(self.sandbox, self.browser, flags, log)
-            self.sidecar.start(self._cancel)
-
-    def browser_crash(self) -> tuple[Exit, str] | None:
-        """End the sidecar. Returns how it ended, and its last words, if it ever crashed."""
-        if self.sidecar:
-            self.sidecar.settle(self._cancel)
-            self.sidecar.stop()
-        return self.sidecar.crash if self.sidecar else None
-
-    def start_clock(self) -> None:
-        self._deadline = time.monotonic() + self.gate.timeout
-
-    def run(
-        self,
-        argv: Sequence[str],
-        env: Mapping[str, str] | None = None,
-        *,
-        stdout: Path | None = None,
-        watch: Callable[[], bool] | None = None,
-    ) -> Exit:
-        return self.run_child(
-            argv, env or {}, (stdout or self.log, self.log), self._deadline, watch
-        )
-
-    def run_child(
-        self,
-        argv: Sequence[str],
-        env: Mapping[str, str],
-        outputs: tuple[Path | None, Path | None],
-        deadline: float,
-        watch: Callable[[], bool] | None = None,
-    ) -> Exit:
-        """Run one child, and record how it ended."""
-        if self._cancel.is_set():
-            return Exit(stopped=True)
-
-        def should_stop() -> bool:
-            flooded = any(path and path.stat().st_size > LOG_LIMIT for path in outputs)
-            return self._cancel.is_set() or flooded or bool(watch and watch())
-
-        started = time.monotonic()
-        env = {"TRUEGREEN_ARTIFACTS": str(self.artifacts), **env}
-        if self.gate.browses:
-            env.setdefault("TRUEGREEN_BROWSER", str(self.probes / BROWSER_MODULE))
-        if self.sidecar:
-            env["TRUEGREEN_CDP"] = self.sidecar.endpoint
-        command = argv
-        if self.sidecar and self.collector and not self.gate.launches_browsers:
-            from truegreen.runners.collecting.relay import relayed
-
-            command, env = relayed(self, self.collector, argv, env)
-        ended = supervise(
-            self.sandbox, command, env, outputs=outputs, deadline=deadline, should_stop=should_stop
-        )
-        if self._run:
-            self._run.note_time(
-                "child", time.monotonic() - started, self.name, argv=list(argv), exit=ended
+        if not self.gate.config.browser:
+            return
+        if self.sidecar is None:
+            self.sidecar = new_sidecar(
+                self.sandbox,
+                self.gate.context.policy.sandbox.browser,
+                self.loopback_name,
+                self.host_ports.in_checkout,
+                self.log.with_name(f"{self.log.stem}.chromium.log"),
             )
-        return ended
+        self.sidecar.start(self.stop)
 
-    def take_back_loans(self) -> None:
-        """Leave in the slot only the tree, and what the gate wrote."""
-        if self._lent:
-            self._lent = False
-            if self.sidecar:
-                self.sidecar.stop()
-            for path in self._caches:
-                self.slot.park(path, self._shelf)
-            self.sandbox.close()
+    def end_browser(self) -> tuple[Exit, str] | None:
+        """End the sidecar. Returns how it ended, and its last words, if it ever crashed."""
+        if self.sidecar is None:
+            return None
+        self.sidecar.settle(self.stop)
+        self.sidecar.stop()
+        return self.sidecar.crash
+
+    def close_sandbox(self) -> None:
+        """Take back all that was lent, which leaves in the slot the tree and what the gate wrote."""
+        if not self._is_open:
+            return
+        self._is_open = False
+        if self.sidecar:
+            self.sidecar.stop()
+        for path in self._declared_caches:
+            self.slot.park(path, self._shelf)
+        self.sandbox.close()
 
     def close(self) -> None:
-        self.take_back_loans()
-        if self.log.exists() and self.log.stat().st_size > LOG_LIMIT:
+        """Remove all but the checked-out tree and the caches, which the next run starts from."""
+        self.close_sandbox()
+        if self.log.exists() and is_flooded(self.log):
             keep_ends(self.log)
         remove(self._private)
 
     def _new_folder(self, name: str) -> Path:
-        (self._private / name).mkdir()
-        return self._private / name
+        folder = self._private / name
+        folder.mkdir()
+        return folder
+
+    def _new_log(self) -> Path:
+        log = self._private / "log"
+        if self.run:
+            log = self.run.log(self.gate.name)
+        log.touch()
+        return log
+
+    def _caches_outside_tree(self) -> list[str]:
+        paths = dict.fromkeys(os.path.normpath(path) for path in self.gate.config.caches)
+        return [path for path in paths if not self.tree.holds(path)]
 
     def _check_out(self) -> None:
         if not self.cache.is_dir():
-            renew(self.slot.folder / "caches")
+            renew(self.slot.folder / "caches")  # Those of another key go.
             self.cache.mkdir(parents=True)
-        if self.order.is_fresh and isinstance(self.gate, TestGate):
-            # The rest of the cache is ours, and cannot change a verdict.
-            for name in self.gate.runner.cache_folders:
-                remove(self.cache / name)
-        kept = () if self.order.is_fresh else self._caches
+        kept = self._declared_caches
+        if self.gate.context.request.all:
+            # As on a fresh clone, it starts with no cache of an earlier run.
+            kept = []
+            self._drop_runners_cache()
         if kept and len(os.listdir(self.cache.parent)) > 1:
-            # mypy takes a file for unchanged if its size and whole second are, so never reuse a second.
-            time.sleep(min(1.0, max(0.0, int(self.slot.checkout.updated()) + 1.01 - time.time())))
+            self._wait_for_next_second()
         self.slot.checkout.update()
-        for name in set(os.listdir(self.files.parent)) - {self.files.name}:
-            remove(self.files.parent / name)  # An earlier run wrote to `../`.
+        for name in os.listdir(self.files.parent):
+            if name != self.files.name:
+                remove(self.files.parent / name)  # An earlier run wrote to `../`.
         for path in kept:
             self.slot.unpark(path, self._shelf)
 
+    def _drop_runners_cache(self) -> None:
+        """The rest of the folder is ours, and cannot change a verdict."""
+        if isinstance(self.gate.config, TestGate):
+            for name in self.gate.config.runner.cache_folders:
+                remove(self.cache / name)
 
-@contextmanager
-def open_workspace(order: Order, run: RunDirectory | None, cancel: Event) -> Iterator[Workspace]:
-    started = time.monotonic()
-    with lease(order.repository, order.tree, order.name, pooled=bool(order.engine.image)) as slot:
-        workspace = Workspace(order, slot, run, cancel)
-        if run:
-            run.note_time("checkout", time.monotonic() - started, order.name)
-        try:
-            yield workspace
-        finally:
-            workspace.close()
+    def _wait_for_next_second(self) -> None:
+        """mypy takes a file for unchanged if its size and whole second are, so never reuse one."""
+        next_second = int(self.slot.checkout.updated()) + 1.01
+        time.sleep(min(1.0, max(0.0, next_second - time.time())))
+
+    def _restore_outputs(self) -> dict[str, str | None]:
+        restored: dict[str, str | None] = {}
+        for outputs in self.gate.upstream.values():
+            for path in self.gate.context.machine.outputs.restore(outputs, self.files):
+                restored[path] = content_id(self.files / path)
+        return restored
+
+    def _sandbox_spec(self) -> SandboxSpec:
+        config = self.gate.config
+        sandbox = self.gate.context.policy.sandbox
+        browser = None
+        if config.browser:
+            browser = sandbox.browser
+        return SandboxSpec(
+            self.gate.context.repository,
+            self.slot,
+            self.toolset,
+            self.gate.network,
+            config.folder,
+            tuple(self._declared_caches),
+            self.temp,
+            self.home,
+            (self.scratch, self.artifacts, self.cache),
+            tuple(self.toolset.withheld()),
+            hostname=sandbox.hostname,
+            browser=browser,
+            launches_browser=config.launches_browsers and sandbox.browser.own_sandbox,
+        )
+
+
+class WorkspaceLease:
+    """Opens a gate's workspace when it is first needed, and closes it at the end of a `with` block.
+
+    A gate that has nothing to list or to run touches no slot.
+    """
+
+    def __init__(self, gate: ResolvedGate, run: RunDirectory | None, cancel: Cancel) -> None:
+        self.gate = gate
+        self._run = run
+        self._cancel = cancel
+        self._closing = ExitStack()
+        # The workspace, if it is open.
+        self.current: Workspace | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def open(self) -> Workspace:
+        """Check the tree out and open its sandbox, unless that is done. Raises `Refusal`."""
+        if self.current is None:
+            self.current = self._new_workspace()
+        return self.current
+
+    def close(self) -> None:
+        """Give up the workspace. Another `open` starts from the tree again, without any writes."""
+        self.current = None
+        self._closing.close()
+
+    def _new_workspace(self) -> Workspace:
+        gate = self.gate
+        _refuse_links_into_checkout(gate)
+        _refuse_missing_folder(gate)
+        logs = None
+        if self._run:
+            logs = self._run.path
+        toolset = gate.installed_toolset(logs, self._cancel)
+        started = time.monotonic()
+        context = gate.context
+        is_pooled = gate.engine.image is not None
+        with ExitStack() as opened:
+            slot = opened.enter_context(
+                lease(context.repository, context.tree, gate.name, pooled=is_pooled)
+            )
+            workspace = Workspace(gate, toolset, slot, self._run, self._cancel)
+            opened.callback(workspace.close)
+            self._closing = opened.pop_all()
+        if self._run:
+            self._run.note_time("checkout", time.monotonic() - started, gate.name)
+        return workspace
+
+
+def _refuse_links_into_checkout(gate: ResolvedGate) -> None:
+    """An engine that isolates hides the checkout. Any other would let the gate follow the link."""
+    if gate.engine.is_isolated:
+        return
+    for path, target in gate.context.outward_links.items():
+        if target.is_relative_to(gate.context.repository.root):
+            message = (
+                "this symlink leads back into the checkout, so a gate would see unstaged files"
+            )
+            hint = "Make it a relative link within the tree."
+            raise Refusal(Diagnostic("link-into-checkout", message, hint, path))
+
+
+def _refuse_missing_folder(gate: ResolvedGate) -> None:
+    """Another gate's outputs may bring a folder that the tree lacks."""
+    folder = gate.config.folder
+    if folder and not gate.upstream and not gate.context.tree.has_folder(folder):
+        message = f"gates.{gate.name}.dir: the tree has no folder {folder!r}"
+        raise Refusal(Diagnostic("config-invalid", message, None, gate.context.config_path))

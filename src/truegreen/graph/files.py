@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from truegreen.config.globs import matcher
 from truegreen.git.tree import Tree
 from truegreen.graph.paths import join
-from truegreen.model.globs import matcher
 from truegreen.model.graph import folder_node, is_file_node
 from truegreen.model.paths import MOST_LINKS, ancestors, child, parent
 from truegreen.syntax.facts import GAP

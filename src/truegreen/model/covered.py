@@ -70,7 +70,7 @@ class Results(Struct, kw_only=True):
     target_reached: bool | None = None
 
 
-class CoverageRecord(RunRecord, kw_only=True):
+class CoverageRecord(RunRecord, frozen=True, kw_only=True):
     # Null if there is no report. The counts are then empty.
     report_dir: str | None = None
     layers: list[str] = []

@@ -5,13 +5,13 @@ from msgspec import Struct
 from truegreen.model.plan import Document, Reason, TestEntry
 
 
-class TestExplanation(Struct):
+class TestExplanation(Struct, frozen=True):
     file: str
     project: str
     reasons: list[Reason]
 
 
-class Use(Struct):
+class Use(Struct, frozen=True):
     """One thing that a test's latest pass was seen to use."""
 
     file: str
@@ -24,7 +24,7 @@ class Use(Struct):
     detail: str | None = None
 
 
-class GateExplanation(Struct):
+class GateExplanation(Struct, frozen=True):
     name: str
     # Why a change to the path runs the whole gate.
     reasons: list[Reason] = []
@@ -39,6 +39,6 @@ class GateExplanation(Struct):
     planned: list[TestEntry] = []
 
 
-class Explanation(Document, kw_only=True):
+class Explanation(Document, frozen=True, kw_only=True):
     path: str
     gates: list[GateExplanation] = []

@@ -1,12 +1,17 @@
-"""What a check will do and why, and then what came of it."""
+"""The JSON documents: what a check will do and why, and then what came of it.
 
+They are for display and for storage. A check decides on the values in `model.gate`, and these are
+made from those.
+"""
+
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
 
 from truegreen.model.controls import ChangeEntry, ControlOutcome, Reaction
 from truegreen.model.guards import GuardFailure
-from truegreen.model.outcome import Failure, FileResult
+from truegreen.model.outcome import Failure
 from truegreen.model.rules import RuleEntry
 from truegreen.model.shards import Shard, Terms, Timing
 from truegreen.model.suite import TestFile
@@ -17,14 +22,18 @@ SCHEMA = 1
 
 
 class Action(StrEnum):
+    """What a plan does with a gate or a test."""
+
     RUN = "run"
+    # An earlier pass holds.
     REUSE = "reuse"
     SKIP = "skip"
+    # It cannot be planned before another gate has run.
     PENDING = "pending"
 
 
 class Why(StrEnum):
-    """The kinds of reason."""
+    """The kinds of reason. `report.reasons` has the words for each."""
 
     ALL = "all"
     ALWAYS = "always"
@@ -75,15 +84,25 @@ THROUGH_LOADING = (Why.FUNCTION, Why.TOP_LEVEL, Why.NAME, Why.LOADED)
 
 
 class Reason(Struct, frozen=True):
-    """`chain` leads from the changed `path` to the test, or for an open test from the file that opens it."""
+    """Why something runs or does not, for the user to read.
+
+    `chain` leads from the changed `path` to the test, or for an open test, from the file that opens it.
+    """
 
     kind: Why
     path: str | None = None
     chain: tuple[str, ...] = ()
     detail: str | None = None
 
+    @classmethod
+    def about(cls, kind: Why, path: str) -> "Reason":
+        """The reason that is one path's doing, with nothing between it and the test."""
+        return cls(kind, path, (path,))
 
-class TestEntry(Struct, kw_only=True):
+
+class TestEntry(Struct, frozen=True, kw_only=True):
+    """One test file of a gate."""
+
     file: str
     project: str = ""
     action: Action
@@ -109,23 +128,13 @@ class TestEntry(Struct, kw_only=True):
 
     @property
     def test(self) -> TestFile:
+        """Its identity within the gate."""
         return TestFile(self.file, self.project)
 
-    def take(self, result: FileResult) -> None:
-        self.status, self.flaky, self.seconds = (
-            result.status,
-            result.flaky,
-            round(result.seconds, 3),
-        )
-        self.passed, self.skipped, self.skipped_titles = (
-            result.passed,
-            result.skipped,
-            result.skipped_titles,
-        )
-        self.failures, self.problem = result.failures, result.problem
 
+class GateEntry(Struct, frozen=True, kw_only=True):
+    """One gate. A command has no tests."""
 
-class GateEntry(Struct, kw_only=True):
     name: str
     key: str | None = None
     engine: str | None = None
@@ -134,14 +143,14 @@ class GateEntry(Struct, kw_only=True):
     status: Verdict | None = None
     seconds: float = 0.0
     reasons: tuple[Reason, ...] = ()
-    tests: list[TestEntry] = []
-    diagnostics: list[Diagnostic] = []
+    tests: Sequence[TestEntry] = []
+    diagnostics: Sequence[Diagnostic] = []
     # The path of its log within the run directory.
     log: str | None = None
     reproduce: str | None = None
 
     def times(self) -> list[Timing]:
-        """Those of the files that ran."""
+        """How long each file that ran took."""
         ran = (test for test in self.tests if test.action is Action.RUN and test.status)
         return [
             Timing(self.name, test.file, test.project, test.seconds, test.affects_others)
@@ -149,7 +158,9 @@ class GateEntry(Struct, kw_only=True):
         ]
 
 
-class GuardEntry(Struct, kw_only=True):
+class GuardEntry(Struct, frozen=True, kw_only=True):
+    """One guard contract."""
+
     name: str
     kind: str
     call: str
@@ -161,13 +172,15 @@ class GuardEntry(Struct, kw_only=True):
     # How many were judged, and how many of those failed under a waiver.
     cases: int = 0
     waived: int = 0
-    failures: list[GuardFailure] = []
-    diagnostics: list[Diagnostic] = []
+    failures: Sequence[GuardFailure] = []
+    diagnostics: Sequence[Diagnostic] = []
     log: str | None = None
     reproduce: str | None = None
 
 
-class ControlEntry(Struct, kw_only=True):
+class ControlEntry(Struct, frozen=True, kw_only=True):
+    """One control: a deliberate edit, and whether the tests caught it."""
+
     name: str
     action: Action
     status: Verdict | None = None
@@ -181,62 +194,63 @@ class ControlEntry(Struct, kw_only=True):
     path: str | None = None
     line: int | None = None
     diff: str | None = None
-    reactions: list[Reaction] = []
-    diagnostics: list[Diagnostic] = []
+    reactions: Sequence[Reaction] = []
+    diagnostics: Sequence[Diagnostic] = []
     log: str | None = None
-
-    def conclude(self, outcome: ControlOutcome) -> None:
-        self.outcome, self.status = outcome, outcome.verdict
 
 
 def is_elsewhere(entry: GateEntry | TestEntry | ControlEntry | GuardEntry) -> bool:
-    """Whether another shard owns it."""
+    """Whether a document says that another shard owns this part."""
     return any(reason.kind is Why.ELSEWHERE for reason in entry.reasons)
 
 
-class Document(Struct, kw_only=True):
+class Document(Struct, frozen=True, kw_only=True):
     """What every JSON document has."""
 
     schema: int = SCHEMA
     tree: str | None
-    diagnostics: list[Diagnostic] = []
+    diagnostics: Sequence[Diagnostic] = []
 
 
-class SelectedValue(Document, kw_only=True):
+class SelectedValue(Document, frozen=True, kw_only=True):
     """What a selector yields, unless `diagnostics` say why that is not known."""
 
     value: object = None
 
 
-class Plan(Document, kw_only=True):
+class Plan(Document, frozen=True, kw_only=True):
+    """What a check will do."""
+
     base: str | None
     plan_id: str
     # Each path that differs from the base, with git's letter for how.
-    changes: dict[str, str]
+    changes: Mapping[str, str]
     # Only some of the tests or gates were asked for.
     partial: bool
     # The `full` gates that this check leaves to a full run.
-    left_out: list[str]
-    gates: list[GateEntry]
-    rules: list[RuleEntry] = []
-    guards: list[GuardEntry] = []
-    controls: list[ControlEntry] = []
-    weakened: list[Weakening] = []
+    left_out: Sequence[str]
+    gates: Sequence[GateEntry]
+    rules: Sequence[RuleEntry] = []
+    guards: Sequence[GuardEntry] = []
+    controls: Sequence[ControlEntry] = []
+    weakened: Sequence[Weakening] = []
     terms: Terms | None = None
     shard: Shard | None = None
     # Only `plan` gives them.
-    times: list[Timing] = []
+    times: Sequence[Timing] = []
 
 
 class LastReport(Struct, frozen=True):
-    """A coverage report, and the sources that have come, gone or changed in the working tree since."""
+    """A coverage report, and the sources that have come, gone or changed since it was made."""
 
     report_dir: str
     stale: bool
     changed: list[str]
 
 
-class RunRecord(Plan, kw_only=True):
+class RunRecord(Plan, frozen=True, kw_only=True):
+    """A finished run: its plan, with each part as it ended."""
+
     verdict: Verdict
     run_dir: str
     started: str
@@ -250,11 +264,11 @@ class RunRecord(Plan, kw_only=True):
 
     @property
     def is_covered(self) -> bool:
-        """It is a `CoverageRecord`, whose module a check need not load."""
+        """Whether it is a `CoverageRecord`, whose module a check need not load."""
         return hasattr(self, "report_dir")
 
 
-def no_run(diagnostics: list[Diagnostic]) -> RunRecord:
+def no_run(diagnostics: Sequence[Diagnostic]) -> RunRecord:
     """The record of a run that never began."""
     return RunRecord(
         tree=None,

@@ -56,6 +56,14 @@ class Suite(Struct, frozen=True):
     # A run of all the tests fails if their coverage is below the runner's own threshold.
     has_threshold: bool = False
 
+    @property
+    def test_files(self) -> list["TestFile"]:
+        """The tests of all its projects, in the runner's own order."""
+        tests: list[TestFile] = []
+        for project in self.projects:
+            tests.extend(TestFile(file, project.name) for file in project.tests)
+        return tests
+
 
 class Listing(Struct, frozen=True):
     """A runner's answer, and what it holds for."""

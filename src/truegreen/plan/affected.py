@@ -1,6 +1,8 @@
-"""Which tests a set of changed paths can reach."""
+"""Which tests a change can reach, going by the import graph alone."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from msgspec import Struct
 
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import TestFile
@@ -8,67 +10,104 @@ from truegreen.plan.kinds import Kinds
 from truegreen.plan.scope import Scope
 from truegreen.syntax.dialects import is_module
 
-# One reason for the whole gate, or a reason for each test that is reached.
-Affected = Reason | dict[TestFile, Reason]
 # Graphs are costly, so they are asked for only when they can change the answer.
 Scopes = Callable[[], Sequence[Scope]]
 
 
-def affected(changes: dict[str, str], kinds: Kinds, now: Scopes, before: Scopes) -> Affected:
-    """`before` gives the base's scopes, which alone know who used a file that is gone."""
+class Affected(Struct, frozen=True, kw_only=True):
+    """The tests that a change reaches."""
+
+    # Why it reaches all of them, if it does.
+    everyone: Reason | None = None
+    tests: Mapping[TestFile, Reason] = {}
+
+    def reason_for(self, test: TestFile) -> Reason | None:
+        """How the change reaches this test. None if it does not."""
+        return self.everyone or self.tests.get(test)
+
+
+def affected(changes: Mapping[str, str], kinds: Kinds, now: Scopes, before: Scopes) -> Affected:
+    """The tests that these changes reach. A change that nothing accounts for reaches them all.
+
+    `before` gives the base's scopes, which alone know who used a file that is gone.
+    """
     if not changes:
-        return {}
-    if shared := next(filter(kinds.shared, changes), None):
-        return Reason(Why.SHARED, shared, (shared,))
-    scopes = [*(before() if "D" in changes.values() else ()), *now()]
-    inputs = list(filter(kinds.inputs(), changes))
-    # What checks types, and any command, may read a module that nothing imports, such as one with global types.
-    reads_any_module = any(scope.project.checks_types for scope in scopes)
+        return Affected()
+    for path in changes:
+        if kinds.shared(path):
+            return Affected(everyone=Reason.about(Why.SHARED, path))
+    scopes: list[Scope] = []
+    if "D" in changes.values():
+        scopes.extend(before())
+    scopes.extend(now())
+    inputs = list(filter(kinds.is_input, changes))
     for path in inputs:
         if changes[path] == "A" and any(scope.may_hide_another(path) for scope in now()):
-            return Reason(Why.SHADOWED, path, (path,))
-        is_idle = kinds.harmless(path) or (is_module(path) and not reads_any_module)
-        if not is_idle and not any(path in scope.named for scope in scopes):
-            return Reason(Why.UNKNOWN, path, (path,))
-    unforeseen = open_tests(now(), inputs[0]) | served(now(), inputs) if inputs else {}
-    return unforeseen | reaching(scopes, changes)
+            return Affected(everyone=Reason.about(Why.SHADOWED, path))
+        if not _is_accounted_for(path, kinds, scopes):
+            return Affected(everyone=Reason.about(Why.UNKNOWN, path))
+    return Affected(tests=unforeseen(now(), inputs) | reaching(scopes, changes))
 
 
-def served(scopes: Sequence[Scope], paths: Sequence[str]) -> dict[TestFile, Reason]:
-    """A browser test imports nothing of its app. Any path may be of that, unless it is a test or mapped to one."""
-    tests = [
-        (scope, test) for scope in scopes if scope.project.browses for test in scope.project.tests
-    ]
-    placed = {path for scope, test in tests for path in (test, *scope.mapped(test))}
-    path = next((path for path in paths if path not in placed), None)
-    return {
-        TestFile(test, scope.project.name): Reason(Why.SERVED, path, (path,))
-        for scope, test in tests
-        if path
-    }
+def triggered(triggers: Mapping[str, str], scopes: Sequence[Scope]) -> Affected:
+    """The tests of a `full` gate that reach its changed triggers.
+
+    That is all of them if a trigger is gone, or if no test reaches it.
+    """
+    for path, how in triggers.items():
+        if how == "D" or not any(path in scope.named for scope in scopes):
+            return Affected(everyone=Reason.about(Why.TRIGGER, path))
+    return Affected(tests=reaching(scopes, triggers, Why.TRIGGER))
 
 
 def reaching(
     scopes: Sequence[Scope], paths: Collection[str], kind: Why = Why.REACHES
 ) -> dict[TestFile, Reason]:
-    return {
-        TestFile(file, scope.project.name): reason
-        for scope in scopes
-        for file, reason in scope.reaching(paths, kind).items()
-    }
+    """The tests from which the graph leads to any of these paths."""
+    found = {}
+    for scope in scopes:
+        for file, reason in scope.reaching(paths, kind).items():
+            found[TestFile(file, scope.project.name)] = reason
+    return found
 
 
-def open_tests(scopes: Sequence[Scope], changed: str | None) -> dict[TestFile, Reason]:
-    return {
-        TestFile(file, scope.project.name): reason
-        for scope in scopes
-        for file, reason in scope.open_tests(changed).items()
-    }
+def unforeseen(scopes: Sequence[Scope], paths: Sequence[str]) -> dict[TestFile, Reason]:
+    """The tests that may use any of these paths although the graph does not show it."""
+    if not paths:
+        return {}
+    found = {}
+    for scope in scopes:
+        for file, reason in scope.open_tests(paths[0]).items():
+            found[TestFile(file, scope.project.name)] = reason
+    return found | _browser_tests(scopes, paths)
 
 
-def triggered(triggers: dict[str, str], scopes: Sequence[Scope]) -> Affected:
-    """The tests of a `full` gate that reach its changed triggers; all, if one is gone or none reaches it."""
-    for path, how in triggers.items():
-        if how == "D" or not any(path in scope.named for scope in scopes):
-            return Reason(Why.TRIGGER, path, (path,))
-    return reaching(scopes, triggers, Why.TRIGGER)
+def _is_accounted_for(path: str, kinds: Kinds, scopes: Sequence[Scope]) -> bool:
+    """Whether the graph shows every test that can depend on this path."""
+    if kinds.harmless(path):
+        return True
+    # What checks types may read a module that nothing imports, such as one with global types.
+    reads_any_module = any(scope.project.checks_types for scope in scopes)
+    if is_module(path) and not reads_any_module:
+        return True
+    return any(path in scope.named for scope in scopes)
+
+
+def _browser_tests(scopes: Sequence[Scope], paths: Sequence[str]) -> dict[TestFile, Reason]:
+    """A browser test imports nothing of its app.
+
+    Any path may be a part of that app, unless it is such a test or is mapped to one.
+    """
+    tests = []
+    placed = set()
+    for scope in scopes:
+        if not scope.project.browses:
+            continue
+        for file in scope.project.tests:
+            tests.append(TestFile(file, scope.project.name))
+            placed.add(file)
+            placed.update(scope.mapped(file))
+    for path in paths:
+        if path not in placed:
+            return dict.fromkeys(tests, Reason.about(Why.SERVED, path))
+    return {}

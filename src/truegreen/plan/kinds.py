@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from truegreen.config.gates import Gate
+from truegreen.config.globs import matcher
 from truegreen.config.schema import Select
-from truegreen.model.globs import matcher
-from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
+from truegreen.project.managers import ALL_JS_LOCKFILES, ALL_PYTHON_LOCKFILES
 from truegreen.runners.registry import config_files
 from truegreen.syntax.dialects import Dialect, dialect_of
 
 # Configs that may name local plugins, and that no runner reports having loaded.
 COMPILER_CONFIGS = ("**/{babel,postcss,tailwind,svelte}.config.*", "**/.{babel,postcss,swc}rc{,.*}")
-_JS = (
-    *(f"**/{name}" for name in (*JS_LOCKFILES, "bun.lockb", "pnpm-workspace.yaml")),
-    "**/package.json",
+_JAVASCRIPT = (
+    *(f"**/{name}" for name in ALL_JS_LOCKFILES),
+    "**/{package.json,pnpm-workspace.yaml}",
     "**/{tsconfig,jsconfig}*.json",
     "**/{nuxt,next}.{config,workspace,projects}.*",
     "**/.{npmrc,nvmrc,node-version,yarnrc,yarnrc.yml,browserslistrc,pnp.*}",
@@ -22,13 +22,14 @@ _JS = (
     *config_files("javascript"),
 )
 _PYTHON = (
-    "**/{pyproject.toml,setup.py,setup.cfg,tox.ini,Pipfile,environment.yml,.coveragerc,.python-version}",
-    *config_files("python"),
-    *(f"**/{name}" for name in (*PYTHON_LOCKFILES, "Pipfile.lock")),
+    *(f"**/{name}" for name in ALL_PYTHON_LOCKFILES),
+    "**/{pyproject.toml,setup.py,setup.cfg,tox.ini,Pipfile,environment.yml}",
+    "**/.{coveragerc,python-version}",
     "**/{requirements,constraints}*.txt",
     "**/{site,user}customize.py",
+    *config_files("python"),
 )
-_ANY = ("truegreen.toml", "**/.{gitattributes,gitmodules,tool-versions}", "**/.env{,.*}")
+_ANY_LANGUAGE = ("truegreen.toml", "**/.{gitattributes,gitmodules,tool-versions}", "**/.env{,.*}")
 _TOOL_CONFIGS = (
     "**/*.config.*",
     "**/.*{rc,rc.*,ignore}",
@@ -36,6 +37,13 @@ _TOOL_CONFIGS = (
     "**/{biome.json,biome.jsonc,.editorconfig,.flake8,pyrightconfig.json,pylintrc}",
     "**/.*.{json,jsonc,yml,yaml}",
 )
+# What any command may read. We know which files a runner reads, but not an arbitrary program.
+USUAL_CONFIGS = (*_ANY_LANGUAGE, *_JAVASCRIPT, *_PYTHON, *_TOOL_CONFIGS)
+_CONFIGS_OF_LANGUAGE = {
+    "javascript": (*_ANY_LANGUAGE, *_JAVASCRIPT),
+    "python": (*_ANY_LANGUAGE, *_PYTHON),
+    None: USUAL_CONFIGS,
+}
 _DOCUMENTS = (
     "**/*.{md,markdown,rst,adoc}",
     "docs/**",
@@ -46,10 +54,14 @@ _EDITOR_AND_CI = (
     ".{editorconfig,gitlab-ci.yml,mailmap}",
     "**/.gitignore",
 )
+_NEVER_RUN = (*_EDITOR_AND_CI, *_JAVASCRIPT, *_PYTHON)
 
 
 class Kinds:
-    """How one gate sees paths."""
+    """What a path is to one gate, going by its name alone.
+
+    `in_image` tells the paths from which the gate's container image is made.
+    """
 
     def __init__(
         self,
@@ -58,52 +70,59 @@ class Kinds:
         config_path: str | None,
         in_image: Callable[[str], bool] | None = None,
     ) -> None:
-        self._in_image = in_image
         self._gate = gate
         self._select = select
         self._config_path = config_path
+        self._in_image = in_image
 
     def shared(self, path: str) -> bool:
-        """It can affect all of the gate. We know which files a runner reads, but not an arbitrary command."""
-        if path == self._config_path or (self._in_image and self._in_image(path)):
+        """Whether a change to it can affect all of the gate."""
+        if path == self._config_path:
             return True
-        is_usual, is_declared = self._shared_tests
-        return is_usual(path) or is_declared(path)
-
-    @cached_property
-    def _shared_tests(self) -> tuple[Callable[[str], bool], Callable[[str], bool]]:
-        language = self._gate.language
-        own = (
-            (*_JS, *_PYTHON, *_TOOL_CONFIGS)
-            if language is None
-            else _PYTHON
-            if language == "python"
-            else _JS
-        )
-        return matcher((*_ANY, *own)), matcher(self._select.shared)
+        if self._in_image and self._in_image(path):
+            return True
+        return self._is_usual_config(path) or self._is_declared_shared(path)
 
     def shared_among(self, paths: Iterable[str]) -> list[str]:
+        """Those of these paths that are `shared`."""
         return list(filter(self.shared, paths))
 
     def harmless(self, path: str) -> bool:
-        """No test uses it other than by reading it: a document, say, or another language's manifest."""
-        documents = _DOCUMENTS if self._select.docs is None else self._select.docs
-        return matcher(documents)(path) or matcher((*_EDITOR_AND_CI, *_JS, *_PYTHON))(path)
+        """Whether a test can use it only by reading it: a document, or another language's config."""
+        documents = self._select.docs
+        if documents is None:
+            documents = _DOCUMENTS
+        return matcher(documents)(path) or matcher(_NEVER_RUN)(path)
 
     def is_foreign_code(self, path: str) -> bool:
-        """It is code that this runner can load only through a child, which a record would show.
+        """Whether it is code that this runner can load only through a child, which a usage shows.
 
-        To contracts all code is, since they leave most of it alone, and no compiler reads it for them unseen.
+        To a harness of ours all code is foreign. It leaves most of it alone, and no compiler reads
+        it unseen.
         """
-        language = dialect_of(path)
+        dialect = dialect_of(path)
+        if dialect in (None, Dialect.STYLE):
+            return False
         if self._gate.is_internal:
-            return language not in (None, Dialect.STYLE)
-        return language not in (None, Dialect.STYLE) and (language is Dialect.PYTHON) != (
-            self._gate.language == "python"
-        )
+            return True
+        is_python = dialect is Dialect.PYTHON
+        runs_python = self._gate.language == "python"
+        return is_python != runs_python
 
-    def inputs(self) -> Callable[[str], bool]:
+    def is_input(self, path: str) -> bool:
+        """Whether the gate depends on it. Without `inputs`, a gate depends on all of the tree."""
         if self._gate.inputs is None:
-            return lambda _path: True
-        declared = matcher(self._gate.inputs)
-        return lambda path: declared(path) or self.shared(path)
+            return True
+        return self._is_declared_input(path) or self.shared(path)
+
+    @cached_property
+    def _is_usual_config(self) -> Callable[[str], bool]:
+        return matcher(_CONFIGS_OF_LANGUAGE[self._gate.language])
+
+    @cached_property
+    def _is_declared_shared(self) -> Callable[[str], bool]:
+        return matcher(self._select.shared)
+
+    @cached_property
+    def _is_declared_input(self) -> Callable[[str], bool]:
+        return matcher(self._gate.inputs or ())

@@ -1,12 +1,12 @@
 """Tells a project's sources from what is only there for its tests.
 
-That a runner lists a file does not make it a test: pytest lists every module for its doctests, and vitest each
-source with tests inside. Nor does a name, if a source imports the file.
+That a runner lists a file does not make it a test: one may list every module for its doctests, and
+another each source with tests inside. Nor does its name, if a source imports the file.
 """
 
 from collections.abc import Collection
 
-from truegreen.check.session import Session
+from truegreen.context.tree import TreeContext
 from truegreen.git.tree import Tree
 from truegreen.model.naming import is_named_for_tests
 from truegreen.syntax.languages import has_in_source_tests, language_of
@@ -23,10 +23,10 @@ def only_tests(tree: Tree, listed: Collection[str]) -> set[str]:
     return found
 
 
-def imported_by(session: Session, sources: Collection[str]) -> set[str]:
+def imported_by(context: TreeContext, sources: Collection[str]) -> set[str]:
     """These sources and all that they import, directly or not."""
-    with session.lock:
-        return set(session.graphs(session.tree).build(sources, named=False).edges)
+    with context.machine.graph_builder(context.tree) as builder:
+        return set(builder.build(sources, named=False).edges)
 
 
 def inline_test_lines(tree: Tree, holders: Collection[str]) -> dict[str, set[int]]:

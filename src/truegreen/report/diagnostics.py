@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from truegreen.execute.endings import tail
+from truegreen.execute.logs import tail
 from truegreen.model.verdict import Diagnostic
 from truegreen.report.sections import place_in_words
 from truegreen.report.text import indented, quoted

@@ -5,7 +5,7 @@ What is incomplete is an error.
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from truegreen.execute.endings import tail
+from truegreen.execute.logs import tail
 from truegreen.model.plan import RunRecord
 from truegreen.model.verdict import Verdict
 from truegreen.report.items import items_of

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from truegreen.execute.endings import tail
+from truegreen.execute.logs import tail
 from truegreen.report.text import printed_lines
 
 _MOST_PLACES = 50

@@ -5,8 +5,9 @@ from pathlib import Path
 from markupsafe import Markup
 from msgspec import Struct, structs
 
-from truegreen.execute.endings import tail
-from truegreen.execute.rundir import PAGE, load_steps
+from truegreen.execute.logs import tail
+from truegreen.execute.rundir import PAGE
+from truegreen.execute.stored_runs import load_steps
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, Why
 from truegreen.report.html import PAGES, Templates

@@ -5,72 +5,111 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event as Flag
-from threading import Lock, Thread
+from threading import Lock
 from typing import TextIO
 
 from truegreen.model.events import Event, FileFinished, GateFinished, GateStarted, Listener
-from truegreen.model.plan import Action, GateEntry
 from truegreen.model.verdict import Verdict
-from truegreen.report.text import counted, plain, write
+from truegreen.model.words import plain
+from truegreen.report.text import counted, write
+from truegreen.state import log
+from truegreen.state.parallel import Task
 
 # A quicker check never pays for importing rich.
 _QUIET_SECONDS = 0.4
+_BAR_WIDTH = 20
+_MOST_FAILURES_SHOWN = 5
 
 
 @contextmanager
 def progress(stream: TextIO) -> Iterator[Listener]:
-    if not stream.isatty() or os.environ.get("TERM") == "dumb":
-        lock = Lock()
-
-        def print_line(event: Event) -> None:
-            with lock:
-                write(stream, _lines(event))
-
-        yield print_line
+    """A listener that shows on this stream what the gates are doing. Threads may call it."""
+    can_redraw = stream.isatty() and os.environ.get("TERM") != "dumb"
+    if not can_redraw or log.is_enabled():
+        yield _Lines(stream).take
         return
     board = _Board(stream)
-    drawing = Thread(target=board.draw, daemon=True)
-    drawing.start()
+    drawing = Task(board.draw)
     try:
         yield board.take
     finally:
         board.over.set()
-        drawing.join()
+        drawing.wait()
 
 
-def _lines(event: Event) -> list[str]:
-    gate = event.gate
-    if isinstance(event, GateStarted):
-        files = sum(test.action is Action.RUN for test in gate.tests)
-        return [
-            f"{gate.name}: running"
-            + (f" {files} of {counted(len(gate.tests), 'file')}" if files else "")
-        ]
+class _Lines:
+    """Prints a line when a gate starts or ends, and for each file that does not pass."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._lock = Lock()
+
+    def take(self, event: Event) -> None:
+        if line := _line_for(event):
+            with self._lock:
+                write(self._stream, [f"{event.gate}: {line}"])
+
+
+def _line_for(event: Event) -> str | None:
+    if isinstance(event, GateFinished):
+        return f"{event.status or 'cancelled'} in {event.seconds:.1f} s"
     if isinstance(event, FileFinished):
-        return (
-            []
-            if event.test.status is Verdict.PASS
-            else [f"{gate.name}: {event.test.status}: {event.test.file}"]
-        )
-    return (
-        [f"{gate.name}: {gate.status or 'cancelled'} in {gate.seconds:.1f} s"]
-        if gate.action is Action.RUN
-        else []
-    )
+        if event.status is Verdict.PASS:
+            return None
+        return f"{event.status}: {event.file}"
+    if event.running:
+        return f"running {event.running} of {counted(event.total, 'file')}"
+    return "running"
+
+
+class _GateRow:
+    """What the board knows of one gate."""
+
+    def __init__(self, start: GateStarted) -> None:
+        self._start = start
+        self._began = time.monotonic()
+        # The status of each file of this round, by its path and its project.
+        self.files: dict[tuple[str, str], Verdict] = {}
+        self.end: GateFinished | None = None
+
+    def lines(self) -> list[str]:
+        state = "running"
+        seconds = time.monotonic() - self._began
+        if self.end:
+            state = self.end.status or "cancelled"
+            seconds = self.end.seconds
+        files = self.files.copy()
+        failed = [file for (file, _), status in files.items() if status is not Verdict.PASS]
+        heading = f"{state:<10} {self._start.gate}{self._bar(len(files))}  {seconds:.0f} s"
+        return [heading, *(f"  x {file}" for file in failed[:_MOST_FAILURES_SHOWN])]
+
+    def _bar(self, finished_now: int) -> str:
+        running = self._start.running
+        if not running:
+            return ""
+        finished = self._start.finished + finished_now
+        filled = "#" * (_BAR_WIDTH * finished // running)
+        return f"  [{filled.ljust(_BAR_WIDTH, '.')}] {finished}/{running}"
 
 
 class _Board:
+    """A row for each gate, which is drawn again and again until the run is over."""
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        self._gates: dict[str, tuple[GateEntry, float | None]] = {}
+        self._rows: dict[str, _GateRow] = {}
         self.over = Flag()
 
     def take(self, event: Event) -> None:
-        if isinstance(event, GateStarted | GateFinished) and event.gate.action is Action.RUN:
-            self._gates[event.gate.name] = (
-                event.gate,
-                time.monotonic() if isinstance(event, GateStarted) else None,
-            )
+        if isinstance(event, GateStarted):
+            self._rows[event.gate] = _GateRow(event)
+            return
+        # A gate that is blocked ends without having started.
+        row = self._rows.setdefault(event.gate, _GateRow(GateStarted(event.gate)))
+        if isinstance(event, FileFinished):
+            row.files[event.file, event.project] = event.status
+        else:
+            row.end = event
 
     def draw(self) -> None:
         if self.over.wait(_QUIET_SECONDS):
@@ -79,33 +118,17 @@ class _Board:
         from rich.live import Live
         from rich.text import Text
 
-        def picture() -> Text:
-            rows = [
-                row for gate, started in list(self._gates.values()) for row in _rows(gate, started)
-            ]
-            return Text(
-                "\n".join(map(plain, rows or ["planning"])), no_wrap=True, overflow="ellipsis"
-            )
-
-        console = Console(file=self._stream)
         with Live(
-            console=console,
-            get_renderable=picture,
+            console=Console(file=self._stream),
+            get_renderable=lambda: Text(self._picture(), no_wrap=True, overflow="ellipsis"),
             transient=True,
             redirect_stdout=False,
             redirect_stderr=False,
         ):
             self.over.wait()
 
-
-def _rows(gate: GateEntry, started: float | None) -> list[str]:
-    chosen = [test for test in gate.tests if test.action is Action.RUN]
-    done = sum(test.status is not None for test in chosen)
-    bar = f"  [{'#' * (20 * done // len(chosen)):.<20}] {done}/{len(chosen)}" if chosen else ""
-    state, seconds = (
-        ("running", time.monotonic() - started)
-        if started
-        else (gate.status or "cancelled", gate.seconds)
-    )
-    failed = [f"  x {test.file}" for test in chosen if test.status not in (None, Verdict.PASS)]
-    return [f"{state:<10} {gate.name}{bar}  {seconds:.0f} s", *failed[:5]]
+    def _picture(self) -> str:
+        lines = []
+        for row in list(self._rows.values()):
+            lines.extend(row.lines())
+        return "\n".join(map(plain, lines or ["planning"]))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from truegreen.execute.endings import tail
+from truegreen.execute.logs import tail
 from truegreen.model.outcome import Failure
 from truegreen.model.plan import Action, GateEntry, LastReport, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Diagnostic, Verdict
@@ -74,7 +74,7 @@ def name_of_test(test: TestEntry) -> str:
     return test.file
 
 
-def _tests_tally(gates: list[GateEntry]) -> list[str]:
+def _tests_tally(gates: Sequence[GateEntry]) -> list[str]:
     tests: list[TestEntry] = []
     for gate in gates:
         tests.extend(gate.tests)
@@ -194,8 +194,8 @@ def _warning_lines(record: RunRecord, sections: Sections) -> list[str]:
 
 def _harmless_diagnostics(record: RunRecord) -> list[Diagnostic]:
     """Those of the gates and guards that did not fail, unless a failed gate has shown them."""
-    harmless = []
-    shown = set()
+    harmless: list[Diagnostic] = []
+    shown: set[Diagnostic] = set()
     for gate in record.gates:
         if gate.status in NOT_PASSED:
             shown.update(gate.diagnostics)

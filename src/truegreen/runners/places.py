@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator
 
-from truegreen.model.globs import matching
+from truegreen.config.globs import matching
 from truegreen.model.texts import text_of
 from truegreen.runners.protocol import Job, RunnerJob
 

@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 
-from truegreen.model.globs import literal
+from truegreen.config.globs import literal
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict

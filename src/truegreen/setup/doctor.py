@@ -10,10 +10,10 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from truegreen.check.planning import blocks
-from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.gates import CommandGate, Gate, TestGate
+from truegreen.context.request import Request
 from truegreen.execute.browsing import browser_notes
 from truegreen.execute.self_tests import blind_probe, blindness, usual_runtime
 from truegreen.features.guards.gates import contract_gates

@@ -11,10 +11,10 @@ from threading import Event
 
 from msgspec import Struct
 
-from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.config.gates import CommandGate
 from truegreen.config.load import CONFIG
+from truegreen.context.request import Request
 from truegreen.model.plan import RunRecord
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 from truegreen.setup.doctor import Finding

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from tests.features.shards.machines import EACH, FILES, merge, ran, save_plan, shard
-from truegreen.check.planning import plan_id
+from truegreen.check.entries import plan_id
 from truegreen.model.plan import Plan
 
 WHOLE = f"""

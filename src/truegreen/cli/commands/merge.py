@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from truegreen.check.policy import policy_of, require_shared_ledger
 from truegreen.cli.options import current_worktree, publish_option, run_format_option
 from truegreen.cli.output import emit_run
 from truegreen.cli.verdict import EXIT_STATUS
 from truegreen.config.ledger import SharedLedger
+from truegreen.context.policy import policy_of, require_shared_ledger
 from truegreen.features.publish.publishing import publish_merged
 from truegreen.features.shards.merge import Merger
 from truegreen.features.shards.saved import load_plan

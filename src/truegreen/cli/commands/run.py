@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from truegreen.check.adhoc import run_command
 from truegreen.cli.options import (
     request_from,
     tree_options,
 )
+from truegreen.execute.adhoc import run_command
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.text import write

@@ -5,7 +5,7 @@ from msgspec import structs
 
 from truegreen.cli.options import current_worktree, run_format_option
 from truegreen.cli.output import emit_page, emit_run
-from truegreen.execute.rundir import load_run
+from truegreen.execute.stored_runs import load_run
 from truegreen.features.coverage.last_report import report_for
 
 

@@ -11,6 +11,7 @@ from truegreen.cli.options import (
     tree_options,
 )
 from truegreen.cli.output import emit
+from truegreen.features.registry import open_check
 from truegreen.report.plan import explanation_lines
 
 
@@ -20,4 +21,4 @@ from truegreen.report.plan import explanation_lines
 @format_option
 def why(path: str, output_format: str, **options: Any) -> None:
     """Show what a test depends on, or which tests depend on a file."""
-    emit(explain(request_from(options), path), output_format, explanation_lines)
+    emit(explain(open_check(request_from(options)), path), output_format, explanation_lines)

@@ -12,8 +12,8 @@ from truegreen.check.request import Role
 from truegreen.check.subject import Subject
 from truegreen.config.controls import Catcher
 from truegreen.config.gates import EachGate, TestGate
+from truegreen.config.globs import matcher
 from truegreen.features.controls.bench import Bench, Unbuilt
-from truegreen.model.globs import matcher
 from truegreen.model.plan import GateEntry, Reason, TestEntry
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict

@@ -7,10 +7,10 @@ from msgspec import Struct, structs
 
 from truegreen.check.planning import earlier_pass
 from truegreen.check.recording import record
-from truegreen.check.roles import all_needs
 from truegreen.check.running import Outcome, run_gate
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
+from truegreen.context.policy import all_needs
 from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.model.events import Listener

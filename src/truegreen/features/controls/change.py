@@ -6,15 +6,16 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from truegreen.check.bases import Base
 from truegreen.check.gates import Gates
-from truegreen.check.policy import unmatched_globs
 from truegreen.check.records import INTERRUPTED, finished, recorded
-from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.config.controls import Catcher, ChangeProof
 from truegreen.config.gates import TestGate
+from truegreen.config.globs import matcher
 from truegreen.config.load import PYPROJECT
+from truegreen.context.bases import Base
+from truegreen.context.policy import unmatched_globs
+from truegreen.context.request import Request
 from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.controls.baseline import Baseline, Part
@@ -29,7 +30,6 @@ from truegreen.features.controls.sources import ChangedSources, changed_sources
 from truegreen.features.controls.suspects import Suspect, Suspects
 from truegreen.model.controls import ChangeEntry, ControlOutcome, FaultEntry
 from truegreen.model.events import Listener
-from truegreen.model.globs import matcher
 from truegreen.model.outcome import Cancelled
 from truegreen.model.plan import Action, RunRecord
 from truegreen.model.suite import TestFile

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.context.request import Request
 from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.schedule import in_parallel

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.context.request import Request
 from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.execute.schedule import in_parallel

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from truegreen.check.bases import Base
-from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.context.bases import Base
+from truegreen.context.request import Request
 from truegreen.execute.cores import Cores
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.controls.baseline import Baseline

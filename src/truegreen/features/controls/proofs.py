@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from truegreen.check.bases import Base
 from truegreen.check.passes import passes_of
 from truegreen.check.planning import inputs_id
 from truegreen.check.recall import Recall
 from truegreen.check.scopes import scopes_of
 from truegreen.check.session import Session
+from truegreen.config.globs import matcher
+from truegreen.context.bases import Base
 from truegreen.features.controls.baseline import Baseline, Part
 from truegreen.features.controls.case import Case
 from truegreen.ledger.passes import FilePass, GatePass, LastRun
-from truegreen.model.globs import matcher
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action, Reason, TestEntry, Why
 from truegreen.model.suite import TestFile
@@ -212,7 +212,7 @@ class Proofs:
                 continue
             subject = self._gates[part.gate]
             yield from filter(None, [subject.rebuilt_upstream(base)])
-            inputs = list(filter(subject.kinds.inputs(), changed))
+            inputs = list(filter(subject.kinds.is_input, changed))
             if part.tests:
                 # Of a group of files, the one that caught the edit may be gone, which reaches none of the others.
                 is_member = matcher((part.catcher.name if part.catcher.kind == "test" else "**",))

@@ -97,7 +97,7 @@ class Suspects:
         """A test with no record is left to the graph. One that uses what is built from the file may run it anywhere."""
         subject, entry = self._baseline.planned(gate)
         builds = (self._baseline.planned(name)[0] for name in subject.upstream)
-        is_built = any(build.kinds.inputs()(path) for build in builds)
+        is_built = any(build.kinds.is_input(path) for build in builds)
         records = {
             test: found
             for test, found in self._records[gate].items()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from truegreen.check.session import Session
 from truegreen.config.gates import TestGate
-from truegreen.execute.endings import tail
+from truegreen.execute.logs import tail
 from truegreen.features.controls.baseline import Baseline, Part
 from truegreen.features.controls.bench import Attempt, Bench, Unbuilt
 from truegreen.features.controls.case import Case, regular_files
@@ -18,7 +18,7 @@ from truegreen.features.controls.reactions import (
     reaction_of_test,
 )
 from truegreen.features.controls.soundness import syntax_errors, unbound_name
-from truegreen.features.rules.stage import judged_rules
+from truegreen.features.rules.command import judged_rules
 from truegreen.model.controls import Reaction
 from truegreen.model.outcome import Cancelled, FileResult
 from truegreen.model.suite import TestFile

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
-from truegreen.check.roles import all_needs
 from truegreen.check.session import Session
 from truegreen.check.subject import Subject
 from truegreen.config.gates import TestGate
+from truegreen.context.policy import all_needs
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.controls.faults import Fault
 from truegreen.features.controls.watchdog import Watchdog

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from truegreen.check.session import Session
 from truegreen.config.coverage import Artifact
-from truegreen.model.globs import matcher
+from truegreen.config.globs import matcher
 from truegreen.model.plan import GateEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.state.codec import digest

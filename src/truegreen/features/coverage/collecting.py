@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from truegreen.model.globs import matcher, matching
+from truegreen.config.globs import matcher, matching
 from truegreen.model.plan import TestEntry
 
 if TYPE_CHECKING:

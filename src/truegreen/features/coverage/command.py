@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec import structs
 
 from truegreen.check.records import empty_plan, recorded
-from truegreen.check.request import Request
 from truegreen.check.session import Session
 from truegreen.check.whole import Conclusion
+from truegreen.context.request import Request
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.coverage.measurement import Measurement
 from truegreen.features.coverage.sharded import leave_for_merge, session_for, take_over

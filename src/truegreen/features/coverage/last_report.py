@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from truegreen.execute.rundir import last_covered, load_run
+from truegreen.execute.stored_runs import last_covered, load_run
 from truegreen.features.coverage.layers import code_among
 from truegreen.git.capture import Snapshot
 from truegreen.model.covered import CoverageRecord

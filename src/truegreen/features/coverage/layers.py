@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Collection
 
-from truegreen.check.policy import unmatched_globs
 from truegreen.check.session import Session
 from truegreen.config.coverage import Coverage
 from truegreen.config.faults import nearest
-from truegreen.model.globs import literal, matcher, matching
+from truegreen.config.globs import literal, matcher, matching
+from truegreen.context.policy import unmatched_globs
 from truegreen.model.naming import is_named_for_tests
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.syntax.dialects import Dialect, dialect_of

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.context.request import Request
 from truegreen.execute.rundir import HANDOVER
 from truegreen.git.capture import Snapshot
 from truegreen.git.repository import Repository

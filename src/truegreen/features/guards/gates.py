@@ -44,7 +44,7 @@ class ContractGate(TestGate, frozen=True, kw_only=True):
 
     contracts: dict[str, Guard] = {}
 
-    def suite(self) -> Suite:
+    def fixed_suite(self) -> Suite:
         """A project for each contract, whose one test file is its adapter.
 
         No runner says how an adapter's imports resolve, so the import graph may not leave one out.

@@ -6,9 +6,9 @@ from itertools import islice
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from truegreen.check.bases import WHOLE_CHECK
 from truegreen.config.gates import EachGate, TestGate
 from truegreen.config.ledger import SharedLedger
+from truegreen.context.bases import WHOLE_CHECK
 from truegreen.ledger.passes import GatePass
 from truegreen.model.shards import Timing
 from truegreen.model.suite import TestFile

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from truegreen.check.request import Request
+from truegreen.context.request import Request
 from truegreen.features.push.review import Review
 from truegreen.git.repository import Repository
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst

@@ -2,10 +2,10 @@
 
 import shlex
 
-from truegreen.check.policy import config_on_disk, policy_in
-from truegreen.check.request import Request
 from truegreen.config.load import CONFIG, PYPROJECT
 from truegreen.config.push import Push
+from truegreen.context.policy import config_on_disk, policy_in
+from truegreen.context.request import Request
 from truegreen.features.push.dates import in_closed_hours, out_of_order
 from truegreen.features.push.updates import Update, read_updates
 from truegreen.git.capture import revision_tree
@@ -148,8 +148,7 @@ def _push_policy(repository: Repository, commit: str) -> Push | None:
     found = policy_in(revision_tree(repository, commit))
     if found is None:
         return None
-    policy, _ = found
-    return policy.push
+    return found.policy.push
 
 
 def _drops_remote_tip(name: str, remote_tip: str) -> Diagnostic:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from truegreen.config.globs import matcher
 from truegreen.config.rules import Rule
 from truegreen.graph.code.sources import Sources
-from truegreen.model.globs import matcher
 from truegreen.model.rules import Finding, RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 

@@ -1,74 +1,42 @@
-"""The rules, as a part of a check or alone."""
+"""The rules as a stage of a check."""
 
-from pathlib import Path
+import time
 
-from msgspec.structs import replace
+from msgspec import structs
 
-from truegreen.check.policy import written_policy
-from truegreen.check.records import empty_plan, finished, recorded
-from truegreen.config.faults import nearest
-from truegreen.config.load import CONFIG
-from truegreen.config.schema import Policy
+from truegreen.check.stage import Stage
+from truegreen.check.turns import Turns
+from truegreen.context.tree import TreeContext
 from truegreen.execute.rundir import RunDirectory
-from truegreen.features.rules.judge import judge_rules
-from truegreen.git.capture import Snapshot
-from truegreen.git.tree import Tree
-from truegreen.model.plan import RunRecord, SelectedValue
+from truegreen.features.rules.command import judged_rules
+from truegreen.model.plan import Plan
 from truegreen.model.rules import RuleEntry
-from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.state.cache import Cache
-from truegreen.state.codec import digest
+from truegreen.model.verdict import Verdict
 
 
-def judged_rules(
-    policy: Policy, config: str | None, tree: Tree, names: tuple[str, ...] = ()
-) -> list[RuleEntry]:
-    """The rules of these names, or all of them, judged."""
-    if unknown := [name for name in names if name not in policy.rules]:
-        hints = {name: nearest(name, policy.rules) for name in unknown}
-        raise Refusal(
-            *(
-                Diagnostic("rule-unknown", f"there is no rule {name!r}", hint)
-                for name, hint in hints.items()
-            )
-        )
-    rules = {name: rule for name, rule in policy.rules.items() if name in names or not names}
-    cache = Cache.shared()
-    return judge_rules(rules, tree, cache, policy.select.loads, config or CONFIG)
+class RulesStage(Stage):
+    """Judges the rules before any gate. They are quick, and a failure saves running the gates."""
 
+    def __init__(self, context: TreeContext) -> None:
+        self._context = context
+        self._judged: list[RuleEntry] | None = None
 
-def check_rules(snapshot: Snapshot, names: tuple[str, ...], run_dir: Path | None) -> RunRecord:
-    """A run of the rules alone. It is no check of the tree, so the ledger learns nothing from it."""
-    repository, tree = snapshot.repository, snapshot.tree
-    policy, config = written_policy(tree, repository.root) or (Policy(), None)
-    entries = judged_rules(policy, config, tree, names)
-    nothing = Diagnostic(
-        "nothing-to-check", "there is no rule to check", "Add a [rules.NAME] table to the config."
-    )
-    plan_id = digest(tree.id, [entry.name for entry in entries])
-    plan, run = (
-        empty_plan(tree.id, plan_id, partial=len(entries) < len(policy.rules)),
-        RunDirectory(repository.root, run_dir),
-    )
-    plan.rules = [RuleEntry(name=entry.name) for entry in entries]
-    record = recorded(replace(plan, rules=entries), snapshot, run, [] if entries else [nothing])
-    run.note_time("rules", record.seconds)
-    return finished(plan, record, run)
+    def before_gates(self, run: RunDirectory) -> bool:
+        """Judge every rule, and say whether none has failed."""
+        context = self._context
+        started = time.monotonic()
+        self._judged = judged_rules(context.policy, context.config_path, context.tree)
+        run.note_time("rules", time.monotonic() - started)
+        return all(rule.status is not Verdict.FAIL for rule in self._judged)
 
+    def describe_plan(self, plan: Plan, turns: Turns) -> Plan:
+        """List the rules, with no verdict yet."""
+        rules = self._context.policy.rules
+        entries = [RuleEntry(name=name, why=rule.why) for name, rule in rules.items()]
+        return structs.replace(plan, rules=entries)
 
-def selected_value(tree: Tree, selector: str) -> SelectedValue:
-    """What a selector yields in the tree. The config is not read, so it may be half written."""
-    from truegreen.features.rules.values.files import ValueFiles
-    from truegreen.features.rules.values.select import Selection, Unselectable
-    from truegreen.graph.code.sources import Sources
-
-    try:
-        selection = Selection(selector, ValueFiles(Sources(tree, Cache.shared(), {})))
-    except ValueError as error:
-        raise Refusal(
-            Diagnostic("selector-invalid", str(error), "Write it as in deploy.sh#APPS.")
-        ) from error
-    try:
-        return SelectedValue(tree=tree.id, value=selection.value())
-    except Unselectable as error:
-        return SelectedValue(tree=tree.id, diagnostics=[error.diagnostic])
+    def describe_result(self, done: Plan, turns: Turns) -> Plan:
+        """Give the rules their verdicts, unless an interrupt came first."""
+        if self._judged is None:
+            return done
+        return structs.replace(done, rules=self._judged)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from truegreen.check.planning import plan_id
-from truegreen.check.request import Request
+from truegreen.check.entries import plan_id
 from truegreen.check.session import Session
+from truegreen.context.request import Request
 from truegreen.git.capture import Snapshot
 from truegreen.model.plan import SCHEMA, Plan
 from truegreen.model.shards import Terms, Timing

@@ -7,8 +7,8 @@ from msgspec import structs
 
 from truegreen.check.roles import all_needs, needs_of_guards
 from truegreen.config.gates import EachGate, TestGate
+from truegreen.config.globs import matcher
 from truegreen.features.shards.split import by_hash, by_times
-from truegreen.model.globs import matcher
 from truegreen.model.plan import Action, GateEntry, Plan, Reason, TestEntry, Why
 from truegreen.model.shards import Shard
 from truegreen.model.suite import TestFile

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from truegreen.check.policy import policy_in
 from truegreen.config.load import CONFIG
 from truegreen.config.schema import Policy
 from truegreen.config.table import Table
+from truegreen.context.policy import policy_in
 from truegreen.features.weakening.comparisons import ValueChange, changed
 from truegreen.features.weakening.keys import COMPARISONS
 from truegreen.git.tree import Tree

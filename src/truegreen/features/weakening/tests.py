@@ -7,7 +7,7 @@ from posixpath import basename
 
 from msgspec import Struct
 
-from truegreen.check.bases import WHOLE_CHECK, Base
+from truegreen.context.bases import WHOLE_CHECK, Base
 from truegreen.git.tree import Tree
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import GateEntry, TestEntry

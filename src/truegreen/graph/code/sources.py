@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from truegreen.config.globs import matcher
 from truegreen.git.tree import Tree
 from truegreen.graph.code.imports import Imports, Link
-from truegreen.model.globs import matcher
 from truegreen.model.naming import is_named_for_tests
 from truegreen.model.texts import python_as_utf8, shown_text
 from truegreen.state.cache import Cache

@@ -133,7 +133,7 @@ class UnobservedUses:
 
     @cached_property
     def _unaccounted_for(self) -> list[str]:
-        is_input = self._gate.kinds.inputs()
+        is_input = self._gate.kinds.is_input
         inputs = [path for path in self._unrecorded if is_input(path)]
         return [path for path in inputs if not self._gate.is_named(path)]
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from truegreen.config.gates import GateTable
-from truegreen.model.globs import literal
+from truegreen.config.globs import literal
 from truegreen.model.paths import child
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.packages import Package

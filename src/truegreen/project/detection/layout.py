@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from truegreen.config.globs import literal
 from truegreen.git.tree import Tree
-from truegreen.model.globs import literal
 from truegreen.model.texts import text_of
 from truegreen.syntax.jsonc import parse_jsonc
 

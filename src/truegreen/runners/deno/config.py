@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec import Struct
 
-from truegreen.model.globs import matcher
+from truegreen.config.globs import matcher
 from truegreen.model.verdict import Diagnostic
 from truegreen.runners.flags import Flags
 from truegreen.runners.places import gate_folder, tree_files, walk

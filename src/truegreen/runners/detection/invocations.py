@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from truegreen.config.gates import GateTable
-from truegreen.model.globs import literal, matching
+from truegreen.config.globs import literal, matching
 from truegreen.model.paths import ancestors
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.scripts import NeedsShell, Step

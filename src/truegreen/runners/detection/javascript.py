@@ -9,7 +9,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from truegreen.config.gates import GateTable
-from truegreen.model.globs import literal
+from truegreen.config.globs import literal
 from truegreen.project.detection.layout import Layout, is_within, leaving_out, names_child, owner
 from truegreen.project.detection.packages import DENO_CONFIG, MANIFEST, Package
 from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation

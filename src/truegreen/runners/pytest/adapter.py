@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from truegreen.model.globs import matching
+from truegreen.config.globs import matching
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.paths import child
 from truegreen.model.suite import Project, Resolution, Suite, TestFile

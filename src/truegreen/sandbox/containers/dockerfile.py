@@ -9,8 +9,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from truegreen.config.globs import literal, matcher
 from truegreen.git.tree import Tree
-from truegreen.model.globs import literal, matcher
 from truegreen.model.paths import ancestors, child, contains, parent
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic, Refusal

@@ -8,9 +8,9 @@ from contextlib import suppress
 from msgspec import Struct
 
 from truegreen import __version__
+from truegreen.config.globs import matcher
 from truegreen.config.schema import Sandbox
 from truegreen.git.tree import Tree
-from truegreen.model.globs import matcher
 from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
 from truegreen.project.installed.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS

@@ -11,8 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.scalarstring import LiteralScalarString
 
-from truegreen.check.request import Request
 from truegreen.check.session import Session
+from truegreen.context.request import Request
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.setup.workflow.jobs import FOLDER, Workflow
 from truegreen.setup.workflow.machine import Machine

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from truegreen.check.roles import with_needs
 from truegreen.check.session import Session
 from truegreen.config.gates import CommandGate, EngineName
 from truegreen.config.schema import Sandbox
+from truegreen.context.policy import with_needs
 from truegreen.features.guards.gates import contract_gates
 from truegreen.model.verdict import Refusal
 from truegreen.sandbox.containers.client import CLIENTS, find_client

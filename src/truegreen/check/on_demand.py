@@ -1,0 +1,56 @@
+"""The parts of a check that are loaded only for a gate that has files, or that has failed."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from truegreen.context.gate import ResolvedGate
+from truegreen.context.tree import TreeContext
+from truegreen.execute.workspace import Workspace, WorkspaceLease
+from truegreen.model.outcome import FileResult
+from truegreen.model.suite import Project, Suite
+from truegreen.model.verdict import Diagnostic
+from truegreen.plan.inputs import GateInputs
+from truegreen.plan.roles import Changes, Role
+
+if TYPE_CHECKING:
+    from truegreen.plan.file_planner import FilePlanner
+
+
+def list_files(inputs: GateInputs, lease: WorkspaceLease) -> Suite:
+    """The files of a test gate or an `each` gate. Raises `NoListing`.
+
+    The workspace is opened only if the runner's last answer no longer holds.
+    """
+    from truegreen.plan.listing import suite_of
+
+    def ask() -> Suite:
+        from truegreen.execute.listing import ask_runner
+
+        return ask_runner(lease)
+
+    return suite_of(inputs, ask)
+
+
+def file_planner(inputs: GateInputs, role: Role, suite: Suite) -> "FilePlanner":
+    """The planner of a gate that has files."""
+    from truegreen.plan.file_planner import FilePlanner
+
+    return FilePlanner(inputs, role, suite)
+
+
+def changed_test_files(
+    context: TreeContext, name: str, listed: Callable[[str], tuple[ResolvedGate, Suite] | None]
+) -> Changes:
+    """The changes that trigger a `full` gate which has files and names no `triggers`."""
+    from truegreen.plan.triggers import default_triggers
+
+    return default_triggers(context, name, listed)
+
+
+def hints_after_failure(
+    workspace: Workspace, failed: Sequence[FileResult], projects: Sequence[Project]
+) -> list[Diagnostic]:
+    """What the gate seems to have looked for, and the sandbox withheld."""
+    from truegreen.execute.hints import withheld
+
+    return withheld(workspace, failed, projects)

@@ -1,0 +1,149 @@
+"""The one way that a gate takes: key, plan, result, and what is stored.
+
+The gates of the config, those that a feature brings, and those on an edited tree all go through it.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct, structs
+
+from truegreen.check.on_demand import file_planner, hints_after_failure, list_files
+from truegreen.check.rounds import run_rounds
+from truegreen.check.stage import Stage
+from truegreen.check.storing import store_gate
+from truegreen.check.turns import Turn
+from truegreen.config.gates import CommandGate, Gate
+from truegreen.context.gate import ResolvedGate, resolve_gate
+from truegreen.context.tree import TreeContext
+from truegreen.execute.rundir import RunDirectory
+from truegreen.execute.running import Executor
+from truegreen.execute.workspace import Workspace, WorkspaceLease
+from truegreen.model.events import GateFinished
+from truegreen.model.plan import Action
+from truegreen.model.suite import Project, Suite
+from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.plan.blockers import bare_plan
+from truegreen.plan.command_planner import CommandPlanner
+from truegreen.plan.inputs import GateInputs
+from truegreen.plan.roles import Role
+from truegreen.runners.protocol import NoListing
+
+
+class Pipeline(Struct, frozen=True):
+    """Takes gates from their settings to their verdicts. Threads may share it."""
+
+    executor: Executor
+    stages: Sequence[Stage] = ()
+
+    def resolve(
+        self, context: TreeContext, name: str, config: Gate, upstream: Mapping[str, str]
+    ) -> ResolvedGate:
+        """The gate with its key. `upstream` names the outputs of the gates that it needs."""
+        logs = None
+        if self.executor.run:
+            logs = self.executor.run.path
+        return resolve_gate(context, name, config, upstream, logs=logs, cancel=self.executor.cancel)
+
+    def list_files(self, gate: ResolvedGate) -> Suite:
+        """Only say which files a test gate or an `each` gate has. Raises `NoListing`."""
+        with self.executor.lease(gate) as lease:
+            return list_files(GateInputs(gate), lease)
+
+    def plan(self, gate: ResolvedGate, role: Role) -> Turn:
+        """Only plan the gate. That runs no test and stores no pass."""
+        with self.executor.lease(gate) as lease:
+            return self._plan(lease, role)
+
+    def take_turn(self, gate: ResolvedGate, role: Role, started: float) -> Turn | None:
+        """Plan the gate, and if there is a run, run it and store what it proves.
+
+        `started` is when its turn began. Returns None if the check was cancelled during planning.
+        """
+        run = self.executor.run
+        with self.executor.lease(gate) as lease:
+            turn = self._plan(lease, role)
+            if self.executor.cancel.is_set():
+                return None
+            if run is None:
+                return turn
+            run.note_time("plan", time.monotonic() - started, gate.name)
+            turn = self.carry_out(turn, lease)
+            turn = structs.replace(turn, objections=self._objections(turn))
+            if turn.status is Verdict.FAIL and not gate.context.request.keep_going:
+                self.executor.cancel.after_failure()
+            if lease.current:
+                turn = _with_evidence(turn, lease.current, run)
+            turn = structs.replace(turn, seconds=round(time.monotonic() - started, 3))
+            self._announce(turn, run)
+            return turn
+
+    def carry_out(self, turn: Turn, lease: WorkspaceLease) -> Turn:
+        """Run what a planned gate has chosen, and store what it proves."""
+        if turn.planner is None or turn.plan.blockers:
+            return turn
+        if turn.plan.has_work:
+            rounds = run_rounds(turn, lease, self.executor, self.stages)
+            turn = structs.replace(turn, last_plan=rounds.plan, result=rounds.result)
+            if rounds.was_abandoned:
+                return turn
+        assert turn.planner
+        update = turn.planner.ledger_update(turn.final_plan, turn.result)
+        if update:
+            store_gate(turn.gate, update)
+        return structs.replace(turn, update=update)
+
+    def _plan(self, lease: WorkspaceLease, role: Role) -> Turn:
+        gate = lease.gate
+        turn = Turn(inputs=GateInputs(gate), role=role, plan=bare_plan(gate))
+        if turn.plan.blockers:
+            return turn
+        for stage in self.stages:
+            stage.before_planning(turn.inputs, self.executor)
+        try:
+            turn = _with_planner(turn, lease)
+        except NoListing as error:
+            return structs.replace(turn, plan=turn.plan.blocked_by(error.diagnostic))
+        assert turn.planner
+        plan = turn.planner.draft(turn.plan)
+        for stage in self.stages:
+            if not plan.blockers:
+                plan = stage.amend_plan(gate, role, plan)
+        if not plan.blockers:
+            plan = turn.planner.complete(plan)
+        return structs.replace(turn, plan=plan)
+
+    def _objections(self, turn: Turn) -> tuple[Diagnostic, ...]:
+        objections: list[Diagnostic] = []
+        if turn.status is Verdict.PASS:
+            for stage in self.stages:
+                objections.extend(stage.objections(turn))
+        return tuple(objections)
+
+    def _announce(self, turn: Turn, run: RunDirectory) -> None:
+        for stage in self.stages:
+            stage.after_turn(turn, run)
+        run.note_time("gate", turn.seconds, turn.gate.name)
+        if turn.plan.action is Action.RUN:
+            self.executor.listener(GateFinished(turn.gate.name, turn.status, turn.seconds))
+
+
+def _with_planner(turn: Turn, lease: WorkspaceLease) -> Turn:
+    if isinstance(turn.gate.config, CommandGate):
+        return structs.replace(turn, planner=CommandPlanner(turn.inputs, turn.role))
+    planner = file_planner(turn.inputs, turn.role, list_files(turn.inputs, lease))
+    return structs.replace(turn, planner=planner, files=planner)
+
+
+def _with_evidence(turn: Turn, workspace: Workspace, run: RunDirectory) -> Turn:
+    """The turn with its log. Of a gate that blocks, also keep what it left, and guess at why."""
+    turn = structs.replace(turn, log=workspace.log.relative_to(run.path))
+    if not turn.blocks:
+        return turn
+    projects: Sequence[Project] = ()
+    if turn.files:
+        projects = turn.files.suite.projects
+    hints = hints_after_failure(workspace, turn.failed_files, projects)
+    run.keep(workspace.temp, "tmp", turn.gate.name)
+    run.keep(workspace.artifacts, "artifacts", turn.gate.name)
+    return structs.replace(turn, hints=tuple(hints))

@@ -1,0 +1,151 @@
+"""A gate as it stands on one tree and this machine, and the key under which its passes are kept."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from threading import Event
+
+from msgspec import Struct, structs
+
+from truegreen.config.gates import Gate, Network
+from truegreen.context.tree import TreeContext
+from truegreen.project.drift.finding import Drift, ExtensionUser
+from truegreen.project.drift.on_demand import has_native_sources, with_extensions
+from truegreen.project.installed.toolset import Toolset
+from truegreen.runners.registry import probes_version
+from truegreen.sandbox.protocol import Engine
+from truegreen.state.codec import digest
+
+
+class GateKey(Struct, frozen=True):
+    """Stands for all that a gate's verdict depends on, beside the tree."""
+
+    # A pass counts only under the value under which it was earned.
+    value: str
+    # The digest of each part, by a name that tells the user what has changed.
+    parts: Mapping[str, str]
+    # The key without the outputs of other gates. A gate's caches last while this does.
+    for_caches: str
+
+
+class ResolvedGate(Struct, frozen=True, kw_only=True, eq=False):
+    """A gate's settings, with the engine and the tools that it gets here."""
+
+    context: TreeContext
+    name: str
+    config: Gate
+    key: GateKey
+    engine: Engine
+    # For a container, this describes an installation that may not have been made yet.
+    toolset: Toolset
+    network: Network
+    # The name of the outputs of each gate that it needs.
+    upstream: Mapping[str, str]
+    # Its native extensions that are not what the tree's sources would make.
+    unbuilt: tuple[Drift, ...]
+
+    @property
+    def collects(self) -> bool:
+        """Whether it collects coverage in this run."""
+        return self.context.request.coverage and self.name in self.context.policy.layers
+
+    @property
+    def reuses(self) -> bool:
+        """Whether its passes are stored and reused."""
+        if self.collects:
+            # The runner's own coverage and its thresholds are off, so this pass serves no check.
+            return False
+        if self.config.reuse is not None:
+            return self.config.reuse
+        # With the network, a pass also says something about the world at the time.
+        return self.network == "none"
+
+    @property
+    def must_finish(self) -> bool:
+        """Whether a failure may not stop it.
+
+        Cut short, it would skip its teardown, and leave rows in a database for later runs to fail on.
+        """
+        return self.network != "none"
+
+    @property
+    def quarantine(self) -> Mapping[str, str]:
+        """The files whose failures do not block, each with why. A harness of ours has none."""
+        if self.config.is_internal:
+            return {}
+        return self.context.policy.select.quarantine
+
+    def installed_toolset(self, logs: Path | None = None, cancel: Event | None = None) -> Toolset:
+        """The tools, ready for use. A container's image is built and set up, unless it has been."""
+        if self.engine.image is None:
+            return self.toolset
+        return self.engine.image.for_gate(self.config, logs, cancel or Event(), provide=True)
+
+
+def resolve_gate(
+    context: TreeContext,
+    name: str,
+    config: Gate,
+    upstream: Mapping[str, str] | None = None,
+    *,
+    logs: Path | None = None,
+    cancel: Event | None = None,
+) -> ResolvedGate:
+    """Find the gate's engine, tools and key. It checks nothing out, and starts no gate.
+
+    `upstream` names the outputs of the gates that it needs. A container engine may have to be asked
+    about an image: that step leaves its log in `logs`, and ends at `cancel`.
+    """
+    upstream = upstream or {}
+    # The tools come first, since the engine is being tried on another thread meanwhile.
+    toolset = context.sandboxes.host_toolset_for(config)
+    engine = context.sandboxes.engine_for(config)
+    if toolset is None:
+        assert engine.image
+        toolset = engine.image.for_gate(config, logs, cancel or Event(), provide=False)
+    unbuilt: list[Drift] = []
+    if has_native_sources(context.tree):
+        folders = tuple(context.machine.outputs.folder(outputs) for outputs in upstream.values())
+        user = ExtensionUser(name, config, config.language, folders, config.is_internal)
+        toolset, unbuilt = with_extensions(context.change, user, toolset, context.cache)
+    network = config.network or context.policy.sandbox.network
+    return ResolvedGate(
+        context=context,
+        name=name,
+        config=config,
+        key=_key_of(_key_parts(context, config, engine, toolset, network), upstream),
+        engine=engine,
+        toolset=toolset,
+        network=network,
+        upstream=upstream,
+        unbuilt=tuple(unbuilt),
+    )
+
+
+def _key_parts(
+    context: TreeContext, config: Gate, engine: Engine, toolset: Toolset, network: Network
+) -> dict[str, object]:
+    sandbox = context.policy.sandbox
+    # When a gate runs makes no difference to its result.
+    settings = structs.replace(config, stage="commit", triggers=None)
+    parts: dict[str, object] = {
+        "settings": [settings, network],
+        "platform": [sys.platform, os.uname().machine, probes_version(config)],
+        "engine": engine.name,
+        **toolset.identity(),
+    }
+    if engine.caps.names:
+        parts["caps"] = engine.caps
+    if config.browses:
+        parts["browser"] = [sandbox.hostname, sandbox.browser]
+    elif sandbox.hostname:
+        parts["browser"] = [sandbox.hostname, None]
+    return parts
+
+
+def _key_of(parts: Mapping[str, object], upstream: Mapping[str, str]) -> GateKey:
+    digests = {name: digest(part) for name, part in parts.items()}
+    for_caches = digest(digests)
+    digests["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
+    return GateKey(digest(digests), digests, for_caches)

@@ -1,0 +1,28 @@
+"""The work that most checks never need, and whose modules they therefore do not load."""
+
+from typing import TYPE_CHECKING
+
+from truegreen.config.schema import Policy, WrittenPolicy
+from truegreen.git.repository import Repository
+from truegreen.git.tree import Tree
+from truegreen.model.verdict import Diagnostic
+from truegreen.runners.registry import RUNNERS
+from truegreen.state.cache import Cache
+
+if TYPE_CHECKING:
+    from truegreen.graph.build import GraphBuilder
+
+
+def new_graph_builder(tree: Tree, cache: Cache) -> "GraphBuilder":
+    """A builder of the tree's import graphs. A tree that has passed needs none."""
+    from truegreen.graph.build import GraphBuilder
+
+    return GraphBuilder(tree, cache)
+
+
+def detected_policy(repository: Repository, tree: Tree) -> tuple[Policy, list[Diagnostic]]:
+    """For a tree with no config: the gates that `init` would write, and what it would warn of."""
+    from truegreen.runners.detection.gates import detect_gates
+
+    detected = detect_gates(repository, tree)
+    return WrittenPolicy(gates=detected.gates).resolve(RUNNERS), detected.warnings()

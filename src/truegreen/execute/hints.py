@@ -1,0 +1,167 @@
+"""After a failure, names what the gate seems to have looked for and the sandbox withheld.
+
+These are guesses from the text of logs and sources. They decide no verdict.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from truegreen.config.gates import Gate, TestGate
+from truegreen.execute.logs import tail
+from truegreen.execute.variable_hints import Clues, variable_hints
+from truegreen.execute.workspace import Workspace
+from truegreen.model.outcome import FileResult
+from truegreen.model.paths import ancestors, child, parent
+from truegreen.model.suite import Project
+from truegreen.model.verdict import Diagnostic
+from truegreen.project.installed.dependencies import NEVER_LENT
+
+_ENV_FILES = (".env", ".env.local", ".env.test", ".env.test.local")
+_LOADS_ENV_FILES = r"dotenv|env-file|import\.meta\.env"
+_PATH_LIKE = r"[\w@+.-][\w@+./-]{2,200}"
+_NO_NETWORK = (
+    r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name resolution|not resolve host"
+)
+_NOBODY_LISTENS = r"ECONNREFUSED|ERR_CONNECTION_REFUSED|Connection refused"
+_NEVER_HINTED = frozenset({"..", ".", ".git", "__pycache__", ""})
+_LOG_LINES = 500
+_MOST = 5
+
+
+def withheld(
+    workspace: Workspace, failed: Sequence[FileResult], projects: Sequence[Project]
+) -> list[Diagnostic]:
+    """A hint for each file, variable, network or installation that the gate seems to have missed."""
+    clues = _clues(workspace, failed[:_MOST])
+    hints = list(_file_hints(workspace, clues))[:_MOST]
+    hints.extend(variable_hints(workspace, clues, projects))
+    hints.extend(_network_hints(workspace, clues.printed))
+    hints.extend(_setup_hints(workspace))
+    return hints
+
+
+def _clues(workspace: Workspace, failed: Sequence[FileResult]) -> Clues:
+    tree = workspace.tree
+    config = workspace.gate.config
+    words = _words_of(config)
+    paths = [result.test.file for result in failed]
+    paths.extend(child(config.folder, word) for word in " ".join(words).split())
+    sources = [path for path in paths if tree.find(path) and path not in tree.submodules]
+    messages = [tail(workspace.log, _LOG_LINES)]
+    for result in failed:
+        messages.extend(failure.message for failure in result.failures)
+    printed = "\n".join(messages)
+    code = [tree.read(path).decode(errors="replace") for path in sources]
+    return Clues(printed=printed, sources=sources, text="\n".join([printed, *words, *code]))
+
+
+def _words_of(gate: Gate) -> Sequence[str]:
+    if isinstance(gate, TestGate):
+        return ()
+    if isinstance(gate.run, str):
+        return [gate.run]
+    return gate.run
+
+
+def _network_hints(workspace: Workspace, printed: str) -> Iterator[Diagnostic]:
+    gate = workspace.gate
+    if gate.engine.is_isolated:
+        if gate.network == "none" and re.search(_NO_NETWORK, printed):
+            message = "the gate has no network but its own loopback"
+            hint = f'If it must have one, add network = "private" under [gates.{gate.name}].'
+            yield Diagnostic("network-withheld", message, hint)
+        elif gate.network != "host" and re.search(_NOBODY_LISTENS, printed):
+            hint = (
+                "If it needs a service that runs here, "
+                f'add network = "host" under [gates.{gate.name}].'
+            )
+            yield Diagnostic("loopback-private", "the gate's localhost is not this machine's", hint)
+    if gate.config.browses and "ERR_NAME_NOT_RESOLVED" in printed:
+        ports = ", ".join(map(str, workspace.host_ports.in_checkout))
+        if ports:
+            message = f"Chromium was kept from port {ports}, where a server runs in your checkout"
+            hint = "Stop it, or have the gate start its own on a free port."
+            yield Diagnostic("server-withheld", message, hint)
+
+
+def _setup_hints(workspace: Workspace) -> Iterator[Diagnostic]:
+    context = workspace.gate.context
+    if workspace.gate.engine.image is None or context.policy.sandbox.setup:
+        return
+    if any((context.repository.root / name).exists() for name in NEVER_LENT):
+        message = "a container is not lent the packages that are installed here"
+        hint = 'If the image lacks them, put a command such as setup = "npm ci" under [sandbox].'
+        yield Diagnostic("setup-missing", message, hint)
+
+
+def _file_hints(workspace: Workspace, clues: Clues) -> Iterator[Diagnostic]:
+    context = workspace.gate.context
+    candidates = sorted(_mentioned_paths(workspace, clues))
+    missed = [path for path in candidates if _is_only_in_checkout(workspace, path)]
+    if not missed:
+        return
+    places = {path: _untracked_places(workspace, path) for path in missed}
+    ignored = set(context.repository.ignored(sorted(set(missed).union(*places.values()))))
+    # A generated folder is named whole, or each run would find only its next file.
+    named = [_first_of(places[path], ignored) or path for path in missed]
+    for path in dict.fromkeys(named):
+        if path in ignored:
+            paths = json.dumps([*context.policy.sandbox.lend, path], ensure_ascii=False)
+            message = "git ignores this path, so the gate did not see it"
+            hint = (
+                f"If the gate needs it, put lend = {paths} under [sandbox], "
+                "or build it in a gate that this one needs."
+            )
+            yield Diagnostic("file-withheld", message, hint, path)
+        elif context.request.staged:
+            message = "this path is on disk but not staged, so the gate did not see it"
+            yield Diagnostic("file-withheld", message, "If the gate needs it, `git add` it.", path)
+
+
+def _mentioned_paths(workspace: Workspace, clues: Clues) -> set[str]:
+    """Every path in the tree that a name in the clues could stand for."""
+    folders = {"", workspace.gate.config.folder, *map(parent, clues.sources)}
+    folders |= {child(folder, "src") for folder in folders}
+    paths: set[str] = set()
+    for name in _mentioned_names(clues.text.replace(f"{workspace.sandbox.root}/", "")):
+        for folder in folders:
+            path = os.path.normpath(child(folder, name))
+            paths.update((path, f"{path}.js", f"{path}.ts"))
+    return paths
+
+
+def _mentioned_names(text: str) -> set[str]:
+    names = set()
+    for word in re.findall(_PATH_LIKE, text):
+        if "." in word or "/" in word:
+            names.add(word.rstrip("."))
+    for module in re.findall(r"No module named '([\w.]+)'", text):
+        names.add(module.replace(".", "/") + ".py")
+    if re.search(_LOADS_ENV_FILES, text):
+        names.update(_ENV_FILES)
+    return names
+
+
+def _is_only_in_checkout(workspace: Workspace, path: str) -> bool:
+    if not _NEVER_HINTED.isdisjoint(path.split("/")):
+        return False
+    if not os.path.exists(workspace.gate.context.repository.root / path):
+        return False
+    supplied = list(workspace.lent)
+    if workspace.gate.engine.image:
+        supplied.extend(NEVER_LENT)
+    if any(f"{path}/".startswith(f"{folder}/") for folder in supplied):
+        return False
+    return not os.path.exists(workspace.files / path)
+
+
+def _untracked_places(workspace: Workspace, path: str) -> list[str]:
+    """The folders on the way to a path that the tree lacks, the outermost first, and the path."""
+    places = (place for place in reversed(ancestors(path)) if place)
+    return [place for place in places if not workspace.tree.holds(place)]
+
+
+def _first_of(paths: Iterable[str], wanted: set[str]) -> str | None:
+    return next((path for path in paths if path in wanted), None)

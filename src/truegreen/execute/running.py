@@ -1,0 +1,242 @@
+"""Runs one round of a gate, which is its command or some of its files, and judges the gate so far."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+from msgspec import Struct, structs
+
+from truegreen.config.gates import CommandGate, Gate, TestGate
+from truegreen.config.globs import literal
+from truegreen.context.gate import ResolvedGate
+from truegreen.execute.cancel import Cancel
+from truegreen.execute.cores import Cores
+from truegreen.execute.endings import Finding, judge_exit, lack_of_evidence
+from truegreen.execute.inspection import (
+    browser_findings,
+    browser_notes,
+    built_files,
+    misconduct,
+    missing_outputs,
+)
+from truegreen.execute.job import GateJob, job_in
+from truegreen.execute.rundir import RunDirectory
+from truegreen.execute.workspace import Workspace, WorkspaceLease
+from truegreen.model.events import FileFinished, GateStarted, Listener, ignore_event
+from truegreen.model.gate import Basis, GatePlan, GateResult, Round, TestDecision
+from truegreen.model.outcome import FileResult
+from truegreen.model.plan import Action
+from truegreen.model.usage import Usage
+from truegreen.model.verdict import Diagnostic, Verdict, worst
+from truegreen.runners.protocol import Records
+
+
+class Executor(Struct, frozen=True, kw_only=True):
+    """What all the gates of one command share while they run."""
+
+    # None for a command that only plans. It may still start a runner to list its tests.
+    run: RunDirectory | None
+    cancel: Cancel
+    cores: Cores
+    listener: Listener = ignore_event
+
+    def lease(self, gate: ResolvedGate) -> WorkspaceLease:
+        """The gate's workspace, which is not opened until it is needed."""
+        return WorkspaceLease(gate, self.run, self.cancel)
+
+
+def new_executor(
+    run: RunDirectory | None, listener: Listener = ignore_event, *, serial: bool = False
+) -> Executor:
+    """An executor with all the machine's cores, or with `serial` one at a time."""
+    return Executor(run=run, cancel=Cancel(), cores=Cores(serial=serial), listener=listener)
+
+
+def _as_given(tests: Sequence[TestDecision], _workers: int) -> Sequence[TestDecision]:
+    return tests
+
+
+class RoundOptions(Struct, frozen=True, kw_only=True):
+    """How to run a round."""
+
+    # The files start in the order that the runner itself would give them.
+    own_order: bool = False
+    # Or else in the order that this gives, for a number of workers.
+    arrange: Callable[[Sequence[TestDecision], int], Sequence[TestDecision]] = _as_given
+    records: Records = "passes"
+    # In place of the gate's own.
+    timeout: float | None = None
+    # The plan holds only some of the gate's files, so nothing is asked of the gate as a whole.
+    is_sample: bool = False
+    # What the gate's files used in their earlier passes.
+    earlier_usages: Callable[[], Iterable[Usage]] = tuple
+    # Stays open while the children run, and gives the job that they run in.
+    around: Callable[[GateJob], AbstractContextManager[GateJob]] = nullcontext
+
+
+class _Ran(Struct, frozen=True):
+    """The gate's result with this round's files added, and what is wrong beyond them."""
+
+    result: GateResult
+    findings: Sequence[Finding]
+
+
+def run_round(
+    executor: Executor,
+    lease: WorkspaceLease,
+    this_round: Round,
+    earlier: GateResult,
+    options: RoundOptions,
+) -> GateResult:
+    """The gate's result after one more round. Raises `Cancelled` if that never began."""
+    gate = lease.gate
+    result = earlier.before_round(this_round)
+    with executor.cores.turn(gate.config, len(this_round.tests), executor.cancel) as workers:
+        plan = this_round.plan
+        running = len(plan.running)
+        executor.listener(GateStarted(gate.name, running, len(result.files), len(plan.tests)))
+        workspace = lease.open()
+        workspace.start_browser()
+        started = time.monotonic()
+        with options.around(_job_for(workspace, this_round, workers, options)) as job:
+            if this_round.tests:
+                ran = _run_files(executor, job, this_round, result, options)
+            else:
+                ran = _Ran(result, _run_command(job))
+        seconds = round(result.seconds + time.monotonic() - started, 3)
+    findings = [*ran.findings, *browser_findings(workspace)]
+    result = structs.replace(ran.result, seconds=seconds, log=workspace.log)
+    result = result.with_notes(browser_notes(workspace))
+    return _judge(workspace, plan, result, findings, is_cancelled=executor.cancel.is_set())
+
+
+def _job_for(
+    workspace: Workspace, this_round: Round, workers: int, options: RoundOptions
+) -> GateJob:
+    gate = workspace.gate
+    config = gate.config
+    if this_round.tests:
+        config = _without_quarantined_imports(gate)
+    if options.timeout:
+        config = structs.replace(config, timeout=options.timeout)
+    if gate.engine.caps.cpus:
+        workers = min(workers, math.ceil(gate.engine.caps.cpus))
+    return structs.replace(
+        job_in(workspace, config),
+        workers=workers,
+        partial=options.is_sample or len(this_round.tests) < len(this_round.plan.tests),
+        own_order=options.own_order,
+        records=options.records,
+    )
+
+
+def _without_quarantined_imports(gate: ResolvedGate) -> Gate:
+    """A shared process imports all of the gate's files. A quarantined one may fail to load."""
+    config = gate.config
+    if not isinstance(config, TestGate) or not config.shares_process or not gate.quarantine:
+        return config
+    excluded = [f"!{literal(path)}" for path in gate.quarantine]
+    return structs.replace(config, tests=(*config.file_globs, *excluded))
+
+
+def _run_command(job: GateJob) -> list[Finding]:
+    assert isinstance(job.gate, CommandGate)
+    env = None
+    if job.collector:
+        env = job.collector.env()
+    command = job.gate.run
+    if isinstance(command, str):
+        finding = judge_exit(job.run(["/bin/sh", "-c", command], env), job.gate.timeout, shell=True)
+    else:
+        finding = judge_exit(job.run(command, env), job.gate.timeout)
+    if finding is None:
+        return []
+    return [finding]
+
+
+def _run_files(
+    executor: Executor, job: GateJob, this_round: Round, result: GateResult, options: RoundOptions
+) -> _Ran:
+    # A command gate does not wait for the runners' modules.
+    from truegreen.execute.files import run_files
+    from truegreen.execute.leftovers import who_affects_others, with_true_writes
+
+    gate = job.workspace.gate
+    quarantined = {decision.test for decision in this_round.tests if decision.quarantined}
+    stops_at_failure = not gate.context.request.keep_going and not gate.must_finish
+
+    def report(file: FileResult) -> bool:
+        executor.listener(FileFinished(gate.name, file.test.file, file.test.project, file.status))
+        return stops_at_failure and file.status is Verdict.FAIL and file.test not in quarantined
+
+    chosen: Sequence[TestDecision] = this_round.tests
+    if not options.own_order:
+        chosen = options.arrange(chosen, job.workers)
+    ran = run_files(job, chosen, report)
+    seen = GateResult(files=ran.results).usages
+    usages = with_true_writes(job.workspace, seen, options.earlier_usages)
+    result = structs.replace(
+        result,
+        files={**result.files, **ran.results},
+        affects_others={**result.affects_others, **who_affects_others(job.workspace, usages)},
+    )
+    result = result.with_usages(usages).with_notes(ran.notes)
+    if ran.findings or options.is_sample or _has_tested_something(this_round.plan, result):
+        return _Ran(result, ran.findings)
+    hint = "Its tests are all skipped, filtered out or quarantined. Let at least one run."
+    return _Ran(result, [lack_of_evidence(Diagnostic("no-tests", "no test ran and passed", hint))])
+
+
+def _has_tested_something(plan: GatePlan, result: GateResult) -> bool:
+    """A gate must have a case that passed: in this run, in a reused one, or where it is vouched for.
+
+    A file that has not passed is news enough.
+    """
+    for decision in plan.tests:
+        if decision.action is Action.SKIP and decision.basis is not Basis.FILTER:
+            return True
+        if decision.passed:
+            return True
+        file = result.files.get(decision.test)
+        if file and file.passed:
+            return True
+        is_blocking = decision.runs and not decision.quarantined
+        if is_blocking and result.status_of(decision.test) is not Verdict.PASS:
+            return True
+    return False
+
+
+def _judge(
+    workspace: Workspace,
+    plan: GatePlan,
+    result: GateResult,
+    findings: list[Finding],
+    *,
+    is_cancelled: bool,
+) -> GateResult:
+    """The result with the gate's verdict: the worst of its files' and of all that was found."""
+    blocking = [decision.test for decision in plan.running if not decision.quarantined]
+    of_files = [result.files[test].status for test in blocking if test in result.files]
+    has_failure = Verdict.FAIL in (*of_files, *(finding.status for finding in findings))
+    if is_cancelled and not has_failure:
+        # It has no verdict. But its files may keep their passes, unless the run was void.
+        if not of_files:
+            return result
+        workspace.close_sandbox()
+        return structs.replace(result, has_own_fault=bool(misconduct(workspace)))
+
+    workspace.close_sandbox()
+    findings = [*findings, *misconduct(workspace)]
+    outputs = None
+    if workspace.gate.config.outputs and not findings:
+        built = built_files(workspace)
+        findings = missing_outputs(workspace.gate.config.outputs, built)
+        outputs = workspace.gate.context.machine.outputs.keep(workspace.files, built)
+    return structs.replace(
+        result,
+        status=worst([Verdict.PASS, *of_files, *(finding.status for finding in findings)]),
+        diagnostics=(*result.diagnostics, *(finding.diagnostic for finding in findings)),
+        has_own_fault=bool(findings),
+        outputs=outputs,
+    )

@@ -1,0 +1,89 @@
+"""Plans a command gate: it answers the rules of `plan.commands` from git and the ledger."""
+
+from msgspec import structs
+
+from truegreen.ledger.passes import GatePass
+from truegreen.model.gate import GatePlan, GateResult
+from truegreen.model.plan import Reason
+from truegreen.plan.commands import plan_command
+from truegreen.plan.inputs import GateInputs
+from truegreen.plan.roles import Role
+from truegreen.plan.update import LedgerUpdate, command_update
+from truegreen.runners.reused_server import reused_server
+from truegreen.sandbox.host_ports import host_ports
+
+
+class CommandPlanner:
+    """Implements `CommandFacts` for one gate."""
+
+    def __init__(self, inputs: GateInputs, role: Role) -> None:
+        self._inputs = inputs
+        self._role = role
+        self._gate = inputs.gate
+        self._context = inputs.gate.context
+
+    def draft(self, bare: GatePlan) -> GatePlan:
+        """This machine's own decision on the command."""
+        run_all = self._context.request.all
+        plan = plan_command(self, self._role, run_all=run_all, is_filtered=bare.is_filtered)
+        return structs.replace(bare, command=plan.command, outputs=plan.outputs)
+
+    def complete(self, plan: GatePlan) -> GatePlan:
+        """The plan, blocked if the command would test a server that shows the working tree."""
+        if not plan.has_work or not self._gate.engine.shares_host_network(self._gate.network):
+            return plan
+        named = self._inputs.kinds.named_code.used
+        if problem := reused_server(self._context.tree, named, self._ports_in_checkout):
+            return plan.blocked_by(problem)
+        return plan
+
+    def ledger_update(self, plan: GatePlan, result: GateResult | None) -> LedgerUpdate | None:
+        """What a run of the command has proved. One that did not run changes nothing."""
+        if result is None:
+            return None
+        return command_update(plan, result, self._inputs.digest, reuses=self._gate.reuses)
+
+    @property
+    def has_outputs(self) -> bool:
+        """Whether the gate builds files for other gates."""
+        return bool(self._gate.config.outputs)
+
+    @property
+    def base_is_named(self) -> bool:
+        """Whether the check has a base, and the user vouches for it."""
+        base = self._context.base
+        return base is not None and base.named
+
+    def outward_link(self) -> str | None:
+        """An input that is a symlink to something outside the tree."""
+        return self._inputs.kinds.first_input(self._context.outward_links)
+
+    def earlier_pass(self) -> GatePass | None:
+        """The gate's pass on the same inputs, unless its outputs are no longer kept."""
+        if not self._gate.reuses:
+            return None
+        inputs = self._inputs.digest
+        found = self._context.ledger.gate_passes(self._gate.key.value, [inputs]).get(inputs)
+        if found and found.outputs and not self._context.machine.outputs.has(found.outputs):
+            return None
+        return found
+
+    def changed_input(self) -> str | None:
+        """An input that differs from the base's."""
+        base = self._context.base
+        if base is None:
+            return None
+        return self._inputs.kinds.first_input(base.changes)
+
+    def changed_build(self) -> Reason | None:
+        """Why the outputs that it needs may differ from those at a named base."""
+        assert self._context.base
+        return self._inputs.changed_build(self._context.base)
+
+    def why_no_pass(self) -> Reason:
+        """Why no earlier pass helps."""
+        return self._inputs.why_no_pass()
+
+    def _ports_in_checkout(self) -> tuple[int, ...]:
+        repository = self._context.repository
+        return host_ports([repository.root, *repository.other_worktrees()]).in_checkout

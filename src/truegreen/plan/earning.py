@@ -1,0 +1,59 @@
+"""Turns the results of files that passed into passes for the ledger."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from msgspec import structs
+
+from truegreen.context.tree import TreeContext
+from truegreen.ledger.passes import FilePass
+from truegreen.model.outcome import FileResult
+from truegreen.plan.stored import StoredPasses
+from truegreen.project.installed.toolset import Toolset
+
+
+def passes_of(
+    context: TreeContext, stored: StoredPasses, toolset: Toolset, results: Iterable[FileResult]
+) -> list[FilePass]:
+    """A pass for each result, on the context's tree. `toolset` is what the files ran with.
+
+    A file earns none if it left the tree by a symlink, or if an installed file that it used changed
+    while it ran.
+    """
+    was_lent = _lent_filter(toolset)
+    passes = []
+    for result in results:
+        seconds = round(result.seconds, 3)
+        bare = FilePass(result.test, context.tree.id, result.passed, result.skipped, seconds)
+        usage = result.usage
+        if usage is None:
+            passes.append(bare)
+        elif context.outward_links.keys().isdisjoint(usage.read):
+            digests = stored.lent.digests(filter(was_lent, usage.lent))
+            # A test depends on all of its own file, unless it was seen to run only a part.
+            modules = {result.test.file: None} | usage.modules
+            kept = structs.replace(usage, modules=modules, lent=())
+            passes.append(structs.replace(bare, usage=kept, lent=digests))
+    stored.lent.save()
+    touched = stored.lent.touched_since(stored.began_ns)
+    return [found for found in passes if touched.isdisjoint(found.lent)]
+
+
+def _lent_filter(toolset: Toolset) -> Callable[[str], bool]:
+    """Tells the installed files from the caches that the gate's own tools wrote beside them.
+
+    The user's caches lie at the same paths, and often change.
+    """
+    withheld = tuple(f"{path}/" for path in toolset.withheld())
+
+    @cache
+    def was_lent(path: str) -> bool:
+        if "/__pycache__/" in path or f"{path}/".startswith(withheld):
+            return False
+        folder, name = os.path.split(path)
+        if name.startswith("."):
+            return os.path.exists(toolset.source / path)
+        return os.path.isdir(toolset.source / folder)
+
+    return was_lent

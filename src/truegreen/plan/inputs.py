@@ -1,0 +1,127 @@
+"""What one gate depends on in the tree, and how that differs from the base."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from truegreen.config.gates import Gate
+from truegreen.config.globs import may_match_below
+from truegreen.context.bases import Base
+from truegreen.context.gate import ResolvedGate
+from truegreen.context.tree import TreeContext
+from truegreen.model.plan import Reason, Why
+from truegreen.plan.kinds import Kinds
+from truegreen.plan.links import behind_links, is_within
+from truegreen.plan.named_code import NamedCode, named_code
+from truegreen.state.codec import digest
+
+
+class TreeKinds(Kinds):
+    """What a path is to one gate in one tree: by name, through symlinks, and by its command."""
+
+    def __init__(
+        self, context: TreeContext, gate: Gate, in_image: Callable[[str], bool] | None = None
+    ) -> None:
+        super().__init__(gate, context.policy.select, context.config_path, in_image)
+        self._context = context
+
+    def shared(self, path: str) -> bool:
+        """Also true of what lies behind a shared link, and of the code that the command names."""
+        if super().shared(path) or is_within(path, self._behind_shared):
+            return True
+        if path in self._context.tree.blobs:
+            return path in self.named_code.used
+        # Only the base can tell that the command named a file which is gone.
+        return path in self._named_code_at_base.used
+
+    def is_input(self, path: str) -> bool:
+        """Also true of what lies behind a link among the inputs, and of such a link that is gone."""
+        if super().is_input(path):
+            return True
+        return is_within(path, self._behind_inputs) or self._was_link_to_inputs(path)
+
+    def first_input(self, paths: Iterable[str]) -> str | None:
+        """The first of these paths that the gate depends on."""
+        return next(filter(self.is_input, paths), None)
+
+    @cached_property
+    def named_code(self) -> NamedCode:
+        """The code that the gate's command names."""
+        return named_code(self._context, self._gate, self._context.tree)
+
+    @cached_property
+    def _named_code_at_base(self) -> NamedCode:
+        base = self._context.base
+        if base is None:
+            return NamedCode()
+        return named_code(self._context, self._gate, base.tree)
+
+    def _was_link_to_inputs(self, path: str) -> bool:
+        if self._context.tree.find(path) or not may_match_below(self._gate.inputs or (), path):
+            return False
+        base = self._context.base
+        if base is None:
+            return False
+        return path in base.tree.links or path in base.tree.submodules
+
+    @cached_property
+    def _behind_shared(self) -> set[str]:
+        return behind_links(self._context.tree, super().shared, self._select.shared)
+
+    @cached_property
+    def _behind_inputs(self) -> set[str]:
+        return behind_links(self._context.tree, super().is_input, self._gate.inputs or ())
+
+
+class GateInputs:
+    """One gate's view of the tree and of its history. Each answer is worked out once."""
+
+    def __init__(self, gate: ResolvedGate) -> None:
+        self.gate = gate
+        self._context = gate.context
+        in_image = None
+        if gate.engine.image:
+            in_image = gate.engine.image.uses
+        self.kinds = TreeKinds(gate.context, gate.config, in_image)
+
+    @cached_property
+    def digest(self) -> str:
+        """Stands for the part of the tree that a command depends on. Its pass is stored under it."""
+        tree = self._context.tree
+        if self.gate.config.inputs is None:
+            return tree.id
+        inputs = []
+        for path in filter(self.kinds.is_input, tree.blobs):
+            inputs.append((path, tree.blobs[path], path in tree.executables, path in tree.links))
+        return digest(inputs)
+
+    @cached_property
+    def base(self) -> Base | None:
+        """The nearest commit on which this gate has passed, or else one that the user vouches for."""
+        if self.gate.reuses:
+            return self._context.bases.nearest(self.gate.key.value)
+        return self._context.bases.nearest(None)
+
+    def why_no_pass(self) -> Reason:
+        """Why no earlier pass helps."""
+        if not self.gate.reuses:
+            return Reason(Why.NO_REUSE)
+        earlier = self._context.ledger.facets(self.gate.name)
+        parts = self.gate.key.parts
+        changed = [name for name, value in parts.items() if earlier.get(name, value) != value]
+        if changed:
+            return Reason(Why.KEY_CHANGED, detail=", ".join(changed))
+        return Reason(Why.NO_BASE)
+
+    def changed_build(self, base: Base) -> Reason | None:
+        """Why the outputs that the gate needs may differ from those at a named base.
+
+        Such a base says nothing of what was built there, so this looks at what a build is made from.
+        An observed base passed under the same key, which covers those outputs.
+        """
+        if not base.named:
+            return None
+        for name in self.gate.upstream:
+            kinds = TreeKinds(self._context, self._context.policy.gates[name])
+            if path := kinds.first_input(base.changes):
+                return Reason(Why.UPSTREAM, path, (path,), name)
+        return None

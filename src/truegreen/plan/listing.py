@@ -1,0 +1,83 @@
+"""Which files are a gate's tests. The runner says, and its answer is kept while it can be right."""
+
+from collections.abc import Callable
+
+from truegreen.config.gates import EachGate, TestGate
+from truegreen.config.globs import matching
+from truegreen.git.tree import Tree
+from truegreen.model.suite import Listing, Project, Suite
+from truegreen.plan.inputs import GateInputs
+from truegreen.plan.links import with_targets
+from truegreen.plan.scopes import config_graph
+from truegreen.state.codec import digest
+
+# Starts the gate's runner to ask for its tests. Raises `NoListing`.
+AskRunner = Callable[[], Suite]
+
+
+def suite_of(inputs: GateInputs, ask_runner: AskRunner) -> Suite:
+    """The files of a test gate or an `each` gate. Raises `NoListing`."""
+    config = inputs.gate.config
+    if isinstance(config, EachGate):
+        return _each_suite(inputs, config)
+    assert isinstance(config, TestGate)
+    if fixed := config.fixed_suite():
+        return fixed
+    context = inputs.gate.context
+    key = _key(inputs, context.tree)
+    known = context.cache.get(key, Listing)
+    if known and not context.request.all and _still_holds(known, context.tree):
+        return known.suite
+    suite = ask_runner()
+    context.cache.put(key, Listing(suite, _depends_on(inputs, suite), context.tree.id))
+    return suite
+
+
+def known_listing(inputs: GateInputs) -> Listing | None:
+    """The runner's answer that is kept for this tree."""
+    context = inputs.gate.context
+    return context.cache.get(_key(inputs, context.tree), Listing)
+
+
+def adopt_listing(inputs: GateInputs, tree: Tree, listing: Listing) -> None:
+    """Take another machine's answer for `tree`, unless the runner has given one here."""
+    inputs.gate.context.cache.remember(_key(inputs, tree), Listing, lambda: listing)
+
+
+def _key(inputs: GateInputs, tree: Tree) -> str:
+    """A new or removed path, or an edit to a shared file, makes the runner list again."""
+    shared = [(path, tree.blobs[path]) for path in inputs.kinds.shared_among(tree.blobs)]
+    return digest("listing", inputs.gate.key.value, "\0".join(tree.blobs), shared)
+
+
+def _still_holds(listing: Listing, tree: Tree) -> bool:
+    if listing.tree == tree.id:
+        return True
+    return listing.depends is not None and listing.depends.items() <= tree.blobs.items()
+
+
+def _depends_on(inputs: GateInputs, suite: Suite) -> dict[str, str] | None:
+    """The blobs of the configs and all that they import. None if any file may matter."""
+    context = inputs.gate.context
+    tree = context.tree
+    configs = config_graph(context, tree, suite.configs)
+    if suite.by_content or configs.openings:
+        return None
+    paths = with_targets(tree, (*suite.configs, *configs.edges))
+    return {path: tree.blobs[path] for path in paths}
+
+
+def _each_suite(inputs: GateInputs, config: EachGate) -> Suite:
+    tree = inputs.gate.context.tree
+    files = [path for path in matching(config.each, tree.blobs) if path not in tree.submodules]
+    project = Project(
+        name="",
+        root=config.folder,
+        tests=tuple(files),
+        # A file of the tree that the command names is code that runs with every file.
+        setup=tuple(inputs.kinds.named_code.started),
+        # For all that we know, the command checks types.
+        checks_types=True,
+        browses=config.browser,
+    )
+    return Suite((project,))

@@ -1,0 +1,35 @@
+"""The parts of planning that a tree which has passed never needs, and so does not load."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from truegreen.git.tree import Tree
+from truegreen.state.cache import Cache
+
+if TYPE_CHECKING:
+    from truegreen.graph.build import GraphBuilder
+    from truegreen.graph.commands import CommandFiles
+    from truegreen.graph.files import Files
+    from truegreen.graph.javascript.installed import InstalledPackages
+
+
+def tree_files(tree: Tree) -> "Files":
+    """What follows the tree's symlinks."""
+    from truegreen.graph.files import Files
+
+    return Files(tree)
+
+
+def command_files(builder: "GraphBuilder", folder: str, configs: Iterable[str]) -> "CommandFiles":
+    """What finds the files that a command names."""
+    from truegreen.graph.commands import CommandFiles
+
+    return CommandFiles(builder.files, builder.environment, folder, list(configs))
+
+
+def installed_packages(root: Path, cache: Cache) -> "InstalledPackages":
+    """What looks into the packages that are installed below `root`."""
+    from truegreen.graph.javascript.installed import InstalledPackages
+
+    return InstalledPackages(root, cache)

@@ -1,0 +1,119 @@
+"""Builds the import graphs that selection reads."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from truegreen.config.globs import matching
+from truegreen.context.gate import ResolvedGate
+from truegreen.context.tree import TreeContext
+from truegreen.git.tree import Tree
+from truegreen.model.graph import Graph
+from truegreen.model.paths import parent
+from truegreen.model.suite import Project, Suite
+from truegreen.model.texts import text_of
+from truegreen.plan.kinds import COMPILER_CONFIGS
+from truegreen.plan.links import with_targets
+from truegreen.plan.on_demand import installed_packages
+from truegreen.plan.scope import Scope
+from truegreen.syntax.dialects import is_module
+
+_RELATIVE_PATH = r"""["'](\.\.?/[^"'\n*]+)["']"""
+_COMPILER_SECTION = r'"(?:babel|postcss)"\s*:\s*\{'
+_PLUGIN_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", "/index.js")
+
+
+def scopes_of(gate: ResolvedGate, suite: Suite, tree: Tree) -> list[Scope]:
+    """A scope for each of the gate's projects. `tree` is the one under test, or its base."""
+    context = gate.context
+    roots = config_roots(gate, suite, tree)
+    configs = config_graph(context, tree, roots)
+    loads = _expand(context.policy.select.loads, tree)
+    mapped = _mapped_paths(context.policy.select.map, tree)
+    may_reach_out = _package_judge(gate)
+    scopes = []
+    for project in suite.projects:
+        own = {test: mapped[test] for test in project.tests if test in mapped}
+        entries = [*project.tests, *project.setup, *_followed(project, own)]
+        with context.machine.graph_builder(tree) as builder:
+            graph = builder.build(entries, project=project, loads=loads, cwd=gate.config.folder)
+        scopes.append(Scope(project, graph, configs, roots, own, may_reach_out))
+    return scopes
+
+
+def config_roots(gate: ResolvedGate, suite: Suite, tree: Tree) -> list[str]:
+    """The configs that the runner loads, and those that its compilers load without telling it."""
+    roots = with_targets(tree, suite.configs)
+    if gate.config.language == "javascript":
+        roots.extend(_compiler_modules(tree))
+    return roots
+
+
+def config_graph(context: TreeContext, tree: Tree, configs: Iterable[str]) -> Graph:
+    """What these configs import. Their globs and folders say where tests are, and do not count."""
+    modules = [path for path in configs if path in tree.blobs and is_module(path)]
+    with context.machine.graph_builder(tree) as builder:
+        return builder.build(modules, named=False)
+
+
+def _followed(project: Project, mapped: Mapping[str, list[str]]) -> Iterator[str]:
+    """The paths of `select.map` whose own imports count too."""
+    for paths in mapped.values():
+        for path in paths:
+            # A page would count as open, and what it loads reaches a browser test anyway.
+            if is_module(path) or not project.browses:
+                yield path
+
+
+def _package_judge(gate: ResolvedGate) -> Callable[[str, str], bool]:
+    installed = installed_packages(gate.toolset.source, gate.context.cache)
+
+    def may_reach_out(package: str, importer: str) -> bool:
+        """Python needs no import to open a file, so no look at a package can rule that out."""
+        return importer.endswith(".py") or installed.may_reach_out(package, parent(importer))
+
+    return may_reach_out
+
+
+def _compiler_modules(tree: Tree) -> list[str]:
+    """The configs of Babel and its like that are code, and the local plugins that any names."""
+    configs = matching(COMPILER_CONFIGS, tree.blobs)
+    found = [path for path in configs if is_module(path)]
+    for path, content in tree.read_files([*configs, *tree.named(r"package\.json")]):
+        for written in re.findall(_RELATIVE_PATH, _compiler_settings(path, text_of(content))):
+            stem = posixpath.normpath(posixpath.join(parent(path), written))
+            candidates = (stem + ending for ending in _PLUGIN_ENDINGS)
+            found.extend(candidate for candidate in candidates if candidate in tree.blobs)
+    return found
+
+
+def _compiler_settings(path: str, text: str) -> str:
+    """In a manifest, only what follows the start of a compiler's section."""
+    if not path.endswith("package.json"):
+        return text
+    section = re.search(_COMPILER_SECTION, text)
+    if section is None:
+        return ""
+    return text[section.end() :]
+
+
+def _mapped_paths(table: Mapping[str, tuple[str, ...]], tree: Tree) -> dict[str, list[str]]:
+    """For each test, the paths that `select.map` ties it to."""
+    mapped: dict[str, list[str]] = {}
+    for path, tests in _expand(table, tree).items():
+        for test in tests:
+            mapped.setdefault(test, []).append(path)
+    return mapped
+
+
+def _expand(table: Mapping[str, tuple[str, ...]], tree: Tree) -> dict[str, list[str]]:
+    """A table from globs to globs, as one from paths to paths."""
+    expanded: dict[str, list[str]] = {}
+    for glob, targets in table.items():
+        found = matching(targets, tree.blobs)
+        sources = [glob]
+        if glob not in tree.blobs:
+            sources = matching((glob,), tree.blobs)
+        for path in sources:
+            expanded.setdefault(path, []).extend(found)
+    return expanded

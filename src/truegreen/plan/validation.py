@@ -1,0 +1,149 @@
+"""Answers what `plan.reuse` asks about the tree, each thing when it is first asked for."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
+
+from truegreen.config.globs import matcher
+from truegreen.graph.resolved import Resolved
+from truegreen.ledger.fingerprints import Fingerprints
+from truegreen.ledger.passes import FilePass
+from truegreen.model.changes import Change
+from truegreen.model.paths import parent
+from truegreen.model.suite import Suite
+from truegreen.plan.affected import Scopes
+from truegreen.plan.inputs import GateInputs
+from truegreen.plan.reuse.validator import PassValidator
+from truegreen.plan.scope import Scope
+from truegreen.plan.scopes import config_graph, config_roots
+from truegreen.plan.stored import StoredPasses
+
+
+def validators_for(
+    inputs: GateInputs, suite: Suite, scopes: Scopes, stored: StoredPasses
+) -> dict[str, PassValidator]:
+    """For each of a gate's projects, by name, what tells whether an earlier tree's pass holds."""
+    gate = _GateContext(inputs, suite, scopes, stored)
+    validators = {}
+    for index, project in enumerate(suite.projects):
+        validators[project.name] = PassValidator(
+            gate, _ProjectContext(gate, index), gate.differences, stored.changed_lent_file
+        )
+    return validators
+
+
+class _SeenPaths:
+    """All the paths that some passes used."""
+
+    def __init__(self, passes: Iterable[FilePass]) -> None:
+        self._usages = [found.usage for found in passes if found.usage]
+        self.loaded = _union(usage.modules for usage in self._usages)
+
+    def account_for(self, path: str, change: Change) -> bool:
+        """To have seen that a file exists says nothing about who reads it."""
+        if path in self.loaded or path in self._read:
+            return True
+        if not change.came_or_went:
+            return False
+        return path in self._probed or parent(path) in self._listed
+
+    @cached_property
+    def _read(self) -> set[str]:
+        return _union(usage.read for usage in self._usages)
+
+    @cached_property
+    def _probed(self) -> set[str]:
+        return _union(usage.probed for usage in self._usages)
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return _union(usage.listed for usage in self._usages)
+
+
+class _GateContext:
+    """Implements `plan.reuse.context.GateContext`."""
+
+    def __init__(
+        self, inputs: GateInputs, suite: Suite, scopes: Scopes, stored: StoredPasses
+    ) -> None:
+        self.gate = inputs.gate
+        self.kinds = inputs.kinds
+        self.suite = suite
+        self.scopes = scopes
+        self._stored = stored
+        self._context = inputs.gate.context
+        self.fingerprints = Fingerprints(self._context.tree, self._context.cache)
+        self.seen_latest = _SeenPaths(stored.latest.values())
+        self._differences: dict[str, Mapping[str, Change]] = {self._context.tree.id: {}}
+        # Git may no longer have a tree, which is then missing from `_differences`.
+        self._asked = set(self._differences)
+
+    def differences(self, trees: Collection[str]) -> Mapping[str, Mapping[str, Change]]:
+        self._differences.update(self._context.tree.changes_from(set(trees) - self._asked))
+        self._asked.update(trees)
+        return self._differences
+
+    def is_config(self, path: str) -> bool:
+        return path in self._configs
+
+    def is_recorded(self, path: str, change: Change) -> bool:
+        if self.seen_latest.account_for(path, change):
+            return True
+        # The latest passes of those who used a file that is gone no longer show it.
+        return change.after is None and self._seen_ever.account_for(path, change)
+
+    def is_named(self, path: str) -> bool:
+        return any(path in scope.named or path in scope.typed for scope in self.scopes())
+
+    def mapped_to(self, test: str) -> Callable[[str], bool] | None:
+        table = self._context.policy.select.map
+        globs = [glob for glob, tests in table.items() if matcher(tests)(test)]
+        if not globs:
+            return None
+
+        def is_mapped(path: str) -> bool:
+            return any(path == glob or matcher((glob,))(path) for glob in globs)
+
+        return is_mapped
+
+    @cached_property
+    def _seen_ever(self) -> _SeenPaths:
+        return _SeenPaths(self._stored.every_pass())
+
+    @cached_property
+    def _configs(self) -> set[str]:
+        tree = self._context.tree
+        roots = config_roots(self.gate, self.suite, tree)
+        if self.gate.config.language == "python":
+            # A conftest runs in the tests' own process, so what it uses is in their usages.
+            return {path for path in roots if not path.endswith(".py")}
+        if not roots:
+            return set()
+        return {*roots, *config_graph(self._context, tree, roots).edges}
+
+
+class _ProjectContext:
+    """Implements `plan.reuse.context.ProjectContext`."""
+
+    def __init__(self, gate: _GateContext, index: int) -> None:
+        self._gate = gate
+        self._index = index
+        self._context = gate.gate.context
+        self._resolver: Callable[[str, str], Resolved] | None = None
+        self.project = gate.suite.projects[index]
+        self.fingerprints = gate.fingerprints
+        self.loaded = gate.seen_latest.loaded
+        self.blobs = self._context.tree.blobs
+
+    @property
+    def scope(self) -> Scope:
+        return self._gate.scopes()[self._index]
+
+    def resolve(self, specifier: str, importer: str) -> Resolved:
+        with self._context.machine.graph_builder(self._context.tree) as builder:
+            if self._resolver is None:
+                self._resolver = builder.resolver(self.project, self._gate.gate.config.folder)
+            return self._resolver(specifier, importer)
+
+
+def _union(groups: Iterable[Iterable[str]]) -> set[str]:
+    return set[str]().union(*groups)
