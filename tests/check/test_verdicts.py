@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec import structs
 
-from truegreen.check.records import empty_plan, recorded
+from truegreen.check.records import empty_plan, record_of
 from truegreen.model.plan import Action, ControlEntry, GateEntry, GuardEntry
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict, worst
@@ -22,7 +22,7 @@ PARTS = {
 
 def verdict(problems=(), **parts):
     done = structs.replace(empty_plan("tree", "plan"), **parts)
-    return recorded(done, SimpleNamespace(started=time.monotonic()), SimpleNamespace(path="run"), [*problems]).verdict
+    return record_of(done, SimpleNamespace(started=time.monotonic()), SimpleNamespace(path="run"), [*problems]).verdict
 
 
 def test_a_fail_outranks_an_incomplete_and_nothing_is_no_pass():

@@ -1,5 +1,5 @@
 from truegreen.ledger.passes import LastRun
-from truegreen.model import plan
+from truegreen.model import gate, suite
 from truegreen.model.plan import Action, Reason, Why
 from truegreen.plan.order import in_order
 
@@ -8,9 +8,10 @@ def order(workers, **tests):
     """Each test is given as its seconds, then perhaps its kind of reason and whether it failed last."""
     entries, history = [], {}
     for name, (seconds, kind, failed, *_) in ((name, (*given, Why.NO_BASE, False)) for name, given in tests.items()):
-        entries.append(plan.TestEntry(file=name, action=Action.RUN, reasons=(Reason(kind, "a.js", ("a.js", name)),)))
+        reasons = (Reason(kind, "a.js", ("a.js", name)),)
+        entries.append(gate.TestDecision(test=suite.TestFile(name), action=Action.RUN, reasons=reasons))
         history[entries[-1].test] = LastRun(failed is True, seconds)
-    return "".join(entry.file for entry in in_order(entries, history, workers))
+    return "".join(entry.test.file for entry in in_order(entries, history, workers))
 
 
 def test_first_what_failed_then_the_nearest_then_the_quickest():

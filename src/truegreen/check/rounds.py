@@ -29,7 +29,7 @@ class Rounds(Struct, frozen=True):
 def run_rounds(
     turn: Turn, lease: WorkspaceLease, executor: Executor, stages: Sequence[Stage]
 ) -> Rounds:
-    """Run round after round, each in a fresh workspace, until one is not green or calls for none."""
+    """Run rounds, each in a fresh workspace, until one is not green or calls for no other."""
     result = GateResult()
     this_round = first_round(turn.plan)
     while True:

@@ -45,7 +45,7 @@ class Stage:
         return lineup
 
     def before_gates(self, run: RunDirectory) -> bool:
-        """Do work that comes before any gate's. False means that it failed, which may spare them."""
+        """Do work that comes before the gates. False means that it failed, so they need not run."""
         return True
 
     # For each gate.

@@ -1,1 +1,1 @@
-"""What a check starts from: the request, this machine, the tree with its policy, and each gate's key."""
+"""What a check starts from: the request, this machine, the tree, and each gate's key."""

@@ -65,7 +65,7 @@ class ResolvedGate(Struct, frozen=True, kw_only=True, eq=False):
     def must_finish(self) -> bool:
         """Whether a failure may not stop it.
 
-        Cut short, it would skip its teardown, and leave rows in a database for later runs to fail on.
+        Cut short, it would skip its teardown, and later runs would fail on what it left.
         """
         return self.network != "none"
 

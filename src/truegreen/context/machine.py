@@ -32,7 +32,7 @@ class Machine:
 
     @contextmanager
     def graph_builder(self, tree: Tree) -> Iterator["GraphBuilder"]:
-        """Borrow the tree's graph builder. One thread has it at a time, so no file is read twice."""
+        """Borrow the tree's graph builder. Threads take turns, so that no file is read twice."""
         with self._graph_lock:
             if tree.id not in self._graph_builders:
                 self._graph_builders[tree.id] = new_graph_builder(tree, self.cache)

@@ -131,7 +131,7 @@ class TreeContext(Struct, frozen=True, kw_only=True, dict=True, eq=False):
         return found
 
     def for_tree(self, tree: Tree, request: Request) -> "TreeContext":
-        """The context of an edited tree or another request, with the same policy, tools and base."""
+        """The context of another tree or request, with the same policy, tools and base."""
         return structs.replace(self, tree=tree, request=request)
 
 

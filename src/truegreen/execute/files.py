@@ -43,7 +43,7 @@ class _Batch(Struct, frozen=True):
 def run_files(job: GateJob, chosen: Sequence[TestDecision], report: Reporter) -> FilesRun:
     """Run these files. `job.partial` says whether the gate has others.
 
-    Quarantined files run last and apart, so that their failures cannot hide a fault that is nobody's.
+    Quarantined files run last and apart, so that they cannot hide a fault that is nobody's.
     """
     blocking = [decision.test for decision in chosen if not decision.quarantined]
     quarantined = [decision.test for decision in chosen if decision.quarantined]

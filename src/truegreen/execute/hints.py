@@ -33,7 +33,7 @@ _MOST = 5
 def withheld(
     workspace: Workspace, failed: Sequence[FileResult], projects: Sequence[Project]
 ) -> list[Diagnostic]:
-    """A hint for each file, variable, network or installation that the gate seems to have missed."""
+    """A hint for each file, variable, network or installation that the gate seems to lack."""
     clues = _clues(workspace, failed[:_MOST])
     hints = list(_file_hints(workspace, clues))[:_MOST]
     hints.extend(variable_hints(workspace, clues, projects))

@@ -135,7 +135,7 @@ def pointed_at(pointer: Path) -> Path | None:
 
 
 def prune_runs(folder: Path) -> None:
-    """Keep the newest finished runs, that of the last coverage report, and any that may be going."""
+    """Keep the newest runs, that of the last coverage report, and any that may be going on."""
     covered = pointed_at(folder / LAST_COVERED)
     finished = []
     for run in folder.glob("*/"):

@@ -1,4 +1,4 @@
-"""Runs one round of a gate, which is its command or some of its files, and judges the gate so far."""
+"""Runs one round of a gate, its command or some of its files, and judges the gate so far."""
 
 import math
 import time
@@ -189,7 +189,7 @@ def _run_files(
 
 
 def _has_tested_something(plan: GatePlan, result: GateResult) -> bool:
-    """A gate must have a case that passed: in this run, in a reused one, or where it is vouched for.
+    """A gate must have a case that passed: in this run, in a reused one, or at the base.
 
     A file that has not passed is news enough.
     """

@@ -91,7 +91,7 @@ class Workspace:
 
     @cached_property
     def host_ports(self) -> HostPorts:
-        """The ports in use on a network that the gate shares. Ask before its first server starts."""
+        """The ports in use on a network that the gate shares. Ask before it starts a server."""
         if not self.gate.engine.shares_host_network(self.gate.network):
             return HostPorts()
         repository = self.gate.context.repository
@@ -120,7 +120,7 @@ class Workspace:
         return self.sidecar.crash
 
     def close_sandbox(self) -> None:
-        """Take back all that was lent, which leaves in the slot the tree and what the gate wrote."""
+        """Take back all that was lent. The slot then holds the tree and what the gate wrote."""
         if not self._is_open:
             return
         self._is_open = False

@@ -217,7 +217,7 @@ class GateResult(Struct, frozen=True, kw_only=True):
         return usages
 
     def before_round(self, next_round: Round) -> "GateResult":
-        """The result as a round begins: with no verdict, and nothing of the files that run again."""
+        """The result as a round begins: no verdict, and nothing of the files that run again."""
         again = {decision.test for decision in next_round.tests}
         files = {test: result for test, result in self.files.items() if test not in again}
         return structs.replace(self, status=None, files=files, rounds=self.rounds + 1)

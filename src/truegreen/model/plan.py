@@ -86,7 +86,7 @@ THROUGH_LOADING = (Why.FUNCTION, Why.TOP_LEVEL, Why.NAME, Why.LOADED)
 class Reason(Struct, frozen=True):
     """Why something runs or does not, for the user to read.
 
-    `chain` leads from the changed `path` to the test, or for an open test, from the file that opens it.
+    `chain` leads to the test from the changed `path`, or from the file that makes the test open.
     """
 
     kind: Why

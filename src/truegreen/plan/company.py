@@ -54,7 +54,7 @@ class Company:
         return needed | self._sharing.companions(needed)
 
     def everyone(self) -> list[TestFile]:
-        """The files that this check answers for, and those that it reuses on a saved plan's word."""
+        """The files that this check answers for, and those that a saved plan has it reuse."""
         tests = []
         for decision in self._plan.tests:
             if _is_own(decision) or decision.action is Action.REUSE:

@@ -164,7 +164,7 @@ class FilePlanner:
         return tests
 
     def missed_failures(self, plan: GatePlan, result: GateResult) -> list[TestFile]:
-        """The files that failed in this run, and that a check without `--all` would not have run."""
+        """The files that failed in this run, and that only `--all` made it run."""
         if not self._context.request.all:
             return []
         failed = []

@@ -34,7 +34,7 @@ class TreeKinds(Kinds):
         return path in self._named_code_at_base.used
 
     def is_input(self, path: str) -> bool:
-        """Also true of what lies behind a link among the inputs, and of such a link that is gone."""
+        """Also true of what lies behind a link among the inputs, and of such a link once gone."""
         if super().is_input(path):
             return True
         return is_within(path, self._behind_inputs) or self._was_link_to_inputs(path)
@@ -85,7 +85,7 @@ class GateInputs:
 
     @cached_property
     def digest(self) -> str:
-        """Stands for the part of the tree that a command depends on. Its pass is stored under it."""
+        """Stands for the part of the tree that a command depends on, and files its pass."""
         tree = self._context.tree
         if self.gate.config.inputs is None:
             return tree.id
@@ -96,7 +96,7 @@ class GateInputs:
 
     @cached_property
     def base(self) -> Base | None:
-        """The nearest commit on which this gate has passed, or else one that the user vouches for."""
+        """The nearest commit on which this gate has passed, or one that the user vouches for."""
         if self.gate.reuses:
             return self._context.bases.nearest(self.gate.key.value)
         return self._context.bases.nearest(None)
@@ -115,7 +115,7 @@ class GateInputs:
     def changed_build(self, base: Base) -> Reason | None:
         """Why the outputs that the gate needs may differ from those at a named base.
 
-        Such a base says nothing of what was built there, so this looks at what a build is made from.
+        Such a base says nothing of what was built there, so this looks at the build's inputs.
         An observed base passed under the same key, which covers those outputs.
         """
         if not base.named:

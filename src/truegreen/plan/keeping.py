@@ -1,6 +1,6 @@
 """Which files keep their passes although their gate did not pass.
 
-The next run leaves them out. So none is kept if that could hide a fault that belongs to no one file.
+The next run leaves them out. So none is kept if that could hide a fault of the whole run.
 """
 
 import re

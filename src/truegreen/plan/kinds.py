@@ -88,7 +88,7 @@ class Kinds:
         return list(filter(self.shared, paths))
 
     def harmless(self, path: str) -> bool:
-        """Whether a test can use it only by reading it: a document, or another language's config."""
+        """Whether a test can use it only by reading it, as a document or a foreign config."""
         documents = self._select.docs
         if documents is None:
             documents = _DOCUMENTS

@@ -37,7 +37,7 @@ def in_order(
 ) -> list[TestDecision]:
     """First what failed last, then what is nearest to the change, then the quickest.
 
-    A long file moves ahead if it would otherwise run alone at the end, but not ahead of what failed.
+    A long file moves ahead if it would otherwise run alone at the end, but not of what failed.
     """
     candidates = []
     for decision in decisions:

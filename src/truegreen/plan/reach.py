@@ -1,4 +1,4 @@
-"""Chains through a graph."""
+"""Finds chains through a graph."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -26,22 +26,28 @@ class Chains:
         return iter(self._previous)
 
     def to(self, node: str) -> tuple[str, ...]:
-        chain = [node]
-        while (previous := self._previous[chain[-1]]) is not None:
-            chain.append(previous)
+        """The chain that ends in this node, from its start."""
+        chain = []
+        step: str | None = node
+        while step is not None:
+            chain.append(step)
+            step = self._previous[step]
         return tuple(reversed(chain))
 
 
 def uses(graph: Graph, *, types: bool) -> dict[str, list[str]]:
     """What each node depends on. Type-only edges count only for a runner that checks types."""
-    ignored = {EdgeKind.UNRESOLVED} if types else {EdgeKind.UNRESOLVED, EdgeKind.TYPE_ONLY}
-    return {
-        node: [edge.target for edge in edges if edge.kind not in ignored]
-        for node, edges in graph.edges.items()
-    }
+    ignored = {EdgeKind.UNRESOLVED}
+    if not types:
+        ignored.add(EdgeKind.TYPE_ONLY)
+    targets = {}
+    for node, edges in graph.edges.items():
+        targets[node] = [edge.target for edge in edges if edge.kind not in ignored]
+    return targets
 
 
 def reverse(steps: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    """For each node, those from which a step leads to it."""
     users: dict[str, list[str]] = {}
     for node, targets in steps.items():
         for target in targets:

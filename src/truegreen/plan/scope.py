@@ -1,6 +1,6 @@
-"""All that is known of what one project's tests depend on."""
+"""All that the import graph shows of what one project's tests depend on."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
 from truegreen.model.graph import EdgeKind, Graph, Opening, folder_node, is_file_node
@@ -12,10 +12,12 @@ from truegreen.syntax.dialects import is_module
 
 
 class Scope:
-    """`graph` starts at the tests and the set-up files, and `configs` at the runner's and compilers' configs.
+    """Answers which of a project's tests can reach a path.
 
-    `mapped` gives each test's extra dependencies. `may_reach_out` tells, for an installed package and the file that
-    imports it, whether the package can get at the project's files by itself.
+    `graph` starts at the tests and the set-up files. `configs` starts at `roots`, which are the
+    configs of the runner and its compilers. `mapped` gives each test's extra dependencies.
+    `may_reach_out` tells, for an installed package and the file that imports it, whether the
+    package can get at the project's files by itself.
     """
 
     def __init__(
@@ -28,50 +30,52 @@ class Scope:
         may_reach_out: Callable[[str, str], bool],
     ) -> None:
         self.project = project
-        self._graph, self._configs, self._mapped = graph, configs, mapped
-        self._loaders: dict[str, Chains] = {}
+        self._graph = graph
+        self._configs = configs
+        self._mapped = mapped
         self._may_reach_out = may_reach_out
         self._uses = uses(graph, types=project.checks_types)
-        for node, targets in (*uses(configs, types=False).items(), *mapped.items()):
-            self._uses.setdefault(node, []).extend(targets)
+        for more in (uses(configs, types=False), mapped):
+            for node, targets in more.items():
+                self._uses.setdefault(node, []).extend(targets)
         self._users = reverse(self._uses)
+        # What runs with every test.
         self._common = [*project.setup, *roots]
+        self._loaders: dict[str, Chains] = {}
 
     def reaching(self, paths: Collection[str], kind: Why = Why.REACHES) -> dict[str, Reason]:
         """The tests that depend on any of `paths`, each with the shortest chain."""
-        chains = self._to_tests(Chains(paths, self._users))
+        chains = self._chains_to_tests(paths)
         return {test: Reason(kind, chain[0], chain) for test, chain in chains.items()}
 
     def open_tests(self, changed: str | None) -> dict[str, Reason]:
         """The tests that any change can reach, each with the chain from the file that opens it."""
+        found = {}
         if self.project.opaque:
-            return {
-                test: Reason(Why.OPEN, changed, (test,), self.project.opaque)
-                for test in self.project.tests
-            }
-        chains = self._to_tests(Chains(self._openings, self._users))
-        return {
-            test: Reason(Why.OPEN, changed, chain, _describe(chain[0], self._openings[chain[0]]))
-            for test, chain in chains.items()
-        }
-
-    @cached_property
-    def _openings(self) -> dict[str, Opening]:
-        found = {} if self.project.browses else dict(self._configs.openings)
-        found |= self._graph.openings
-        for path, packages in self._graph.packages.items():
-            if path not in found:
-                package = next((name for name in packages if self._may_reach_out(name, path)), None)
-                if package:
-                    found[path] = Opening(f"imports {package}, which may use any file")
+            for test in self.project.tests:
+                found[test] = Reason(Why.OPEN, changed, (test,), self.project.opaque)
+            return found
+        for test, chain in self._chains_to_tests(self._openings).items():
+            opener = chain[0]
+            found[test] = Reason(
+                Why.OPEN, changed, chain, _describe(opener, self._openings[opener])
+            )
         return found
 
     def dependencies(self, test: str) -> Chains:
-        return Chains([test], self._uses | {test: [*self._uses.get(test, ()), *self._common]})
+        """All that one test depends on."""
+        direct = [*self._uses.get(test, ()), *self._common]
+        return Chains([test], self._uses | {test: direct})
+
+    def dependents(self, paths: Collection[str], *, types: bool) -> Chains:
+        """All that depends on these paths. With `types`, type-only imports count for any runner."""
+        if types:
+            return Chains(paths, self._typed_users)
+        return Chains(paths, self._users)
 
     @cached_property
     def named(self) -> Chains:
-        """What the tests are known to use. To name the whole project says nothing about any one file in it."""
+        """What the tests are known to use. To name the whole project names no one file in it."""
         whole = set(map(folder_node, ancestors(self.project.root)))
         steps = {node: targets for node, targets in self._uses.items() if node not in whole}
         return Chains([*self.project.tests, *self._common], steps)
@@ -79,63 +83,79 @@ class Scope:
     @cached_property
     def imported(self) -> Chains:
         """What the tests and their set-up import, or name file by file."""
-        steps = {node: targets for node, targets in self._uses.items() if is_file_node(node)}
-        return Chains([*self.project.tests, *self.project.setup], steps)
+        return Chains([*self.project.tests, *self.project.setup], _from_files(self._uses))
 
     @cached_property
     def typed(self) -> set[str]:
         """What some file imports types from, with all that leads on from there."""
-        files = {node: targets for node, targets in self._typed_uses.items() if is_file_node(node)}
-        return set(Chains([*self.project.tests, *self._common], files))
+        return set(Chains([*self.project.tests, *self._common], _from_files(self._typed_uses)))
 
     def may_hide_another(self, path: str) -> bool:
-        """Whether installed code, whose imports are in no graph, could now find this new file by a bare name."""
+        """Whether installed code, whose imports are in no graph, could now find this new file."""
         if path in self.project.tests or not is_module(path):
             return False
-        folder, name = parent(path), basename(path)
-        if name.startswith(("__init__.", "index.")):
-            folder = parent(folder)
-        if any(
-            contains(child(root, "__mocks__"), path) for root in self.project.resolution.mock_roots
-        ):
+        resolution = self.project.resolution
+        if any(contains(child(root, "__mocks__"), path) for root in resolution.mock_roots):
             return True
-        is_own_language = path.endswith(".py") == any(
-            test.endswith(".py") for test in self.project.tests
-        )
-        return is_own_language and folder in self.project.resolution.search
+        runs_python = any(test.endswith(".py") for test in self.project.tests)
+        if path.endswith(".py") != runs_python:
+            return False
+        folder = parent(path)
+        if basename(path).startswith(("__init__.", "index.")):
+            folder = parent(folder)  # It makes a package of its folder.
+        return folder in resolution.search
 
     def mapped(self, test: str) -> list[str]:
+        """The paths that `select.map` ties to this test."""
         return self._mapped.get(test, [])
 
-    def dependents(self, paths: Collection[str], *, types: bool) -> Chains:
-        return Chains(paths, self._typed_users if types else self._users)
-
     def may_load(self, start: str, path: str) -> bool:
+        """Whether loading `start` can lead to `path`."""
         if path not in self._loaders:
             self._loaders[path] = self.dependents([path], types=False)
         return start in self._loaders[path]
 
     def is_closed(self, path: str) -> bool:
-        """Whether the graph shows all that this module can use. A config's modules run apart from the tests."""
-        return (
-            path not in self._graph.openings
-            if path in self._graph.edges
-            else path in self._configs.edges
-        )
+        """Whether the graph shows all that this module can use."""
+        if path in self._graph.edges:
+            return path not in self._graph.openings
+        return path in self._configs.edges  # A config's modules run apart from the tests.
 
     def has_unresolved(self, path: str) -> bool:
+        """Whether this module has an import that leads nowhere known."""
         return any(edge.kind is EdgeKind.UNRESOLVED for edge in self._graph.edges.get(path, ()))
 
     def direct_users(self, path: str) -> set[tuple[str, EdgeKind]]:
-        """The files that import or name `path`, or that import a folder or a pattern that holds it."""
-        users, nodes = set(), [path]
-        for node in nodes:
+        """The files that import or name `path`, or import a folder or a pattern that holds it."""
+        users = set()
+        holders = {path}
+        waiting = [path]
+        while waiting:
+            node = waiting.pop()
             for user, kind in self._edges_to.get(node, ()):
-                if not is_file_node(user):
-                    nodes += [user] if user not in nodes else []
-                elif node == path or kind is not EdgeKind.NAMED:
-                    users.add((user, kind))
+                if is_file_node(user):
+                    if node == path or kind is not EdgeKind.NAMED:
+                        users.add((user, kind))
+                elif user not in holders:
+                    holders.add(user)
+                    waiting.append(user)
         return users
+
+    @cached_property
+    def _openings(self) -> dict[str, Opening]:
+        """The files that may use more than their edges show."""
+        found = {}
+        if not self.project.browses:
+            found.update(self._configs.openings)
+        found.update(self._graph.openings)
+        for path, packages in self._graph.packages.items():
+            if path in found:
+                continue
+            for package in packages:
+                if self._may_reach_out(package, path):
+                    found[path] = Opening(f"imports {package}, which may use any file")
+                    break
+        return found
 
     @cached_property
     def _edges_to(self) -> dict[str, list[tuple[str, EdgeKind]]]:
@@ -152,15 +172,29 @@ class Scope:
 
     @cached_property
     def _typed_users(self) -> dict[str, list[str]]:
-        return self._users if self.project.checks_types else reverse(self._typed_uses)
+        if self.project.checks_types:
+            return self._users
+        return reverse(self._typed_uses)
 
-    def _to_tests(self, chains: Chains) -> dict[str, tuple[str, ...]]:
-        common = next((chains.to(path) for path in self._common if path in chains), None)
-        found = {test: chains.to(test) for test in self.project.tests if test in chains}
-        if common:
-            found = {test: (*common, test) for test in self.project.tests} | found
+    def _chains_to_tests(self, starts: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """For each test that depends on one of `starts`, the chain from there to the test."""
+        chains = Chains(starts, self._users)
+        common = next((path for path in self._common if path in chains), None)
+        found = {}
+        for test in self.project.tests:
+            if test in chains:
+                found[test] = chains.to(test)
+            elif common is not None:
+                found[test] = (*chains.to(common), test)
         return found
 
 
+def _from_files(steps: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """The steps that start at a file, and not at a folder or a pattern."""
+    return {node: targets for node, targets in steps.items() if is_file_node(node)}
+
+
 def _describe(path: str, opening: Opening) -> str:
-    return f"{path}{f':{opening.line}' if opening.line else ''} {opening.why}"
+    if opening.line:
+        return f"{path}:{opening.line} {opening.why}"
+    return f"{path} {opening.why}"

@@ -1,9 +1,11 @@
-"""Which test files can affect each other: through a process that they share, or through files that they write.
+"""Which test files can affect each other: through a shared process, or through files they write.
 
-One file *reaches* another if the other can meet what it leaves behind. Two rules keep a partial run as good as a
-whole one. A file runs together with all that reach it, and a pass counts only if it was earned that way.
+One file *reaches* another if the other can meet what it leaves behind. Two rules keep a partial run
+as good as a whole one. A file runs together with all that reach it, and a pass counts only if it
+was earned that way.
 """
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -16,26 +18,28 @@ from truegreen.model.usage import Leaves, Usage, as_met, combined
 
 
 class Sharing:
-    """`tests` are in the runner's own order. `is_tracked` tells the files and folders of the tree from new ones."""
+    """Works out who reaches whom from the files' usages.
+
+    `tests` are in the runner's own order. `is_tracked` tells the tree's paths from new ones.
+    """
 
     def __init__(
         self,
         tests: Sequence[TestFile],
-        records: Mapping[TestFile, Usage],
+        usages: Mapping[TestFile, Usage],
         is_tracked: Callable[[str], bool],
     ) -> None:
         self._positions = {test: position for position, test in enumerate(tests)}
-        self._records = {test: records[test] for test in tests if test in records}
+        self._usages = {test: usages[test] for test in tests if test in usages}
         self._is_tracked = is_tracked
-        self._leavers = {
-            test: usage.leaves for test, usage in self._records.items() if usage.leaves
-        }
+        # The files that leave state behind in their process, and how.
+        self._leavers = {test: usage.leaves for test, usage in self._usages.items() if usage.leaves}
         self._reaching: dict[TestFile, dict[TestFile, Leaves]] = {}
 
     def reaching(self, test: TestFile) -> dict[TestFile, Leaves]:
         """The other files that reach this one, and how."""
         if test not in self._reaching:
-            found = dict(self._leavers_before(test))
+            found = self._through_process(test)
             for writer in self._writers_for(test):
                 found[writer] = "all"
             found.pop(test, None)
@@ -43,12 +47,14 @@ class Sharing:
         return self._reaching[test]
 
     def companions(self, running: Iterable[TestFile]) -> dict[TestFile, Reason]:
-        """The files that must run with these. Every run imports all files, so what an import leaves needs none."""
-        waiting = list(running)
+        """The other files that must run with these."""
+        waiting = deque(running)
         known = set(waiting)
         found = {}
-        for test in waiting:  # It grows as companions are found.
+        while waiting:
+            test = waiting.popleft()
             for other, how in self.reaching(test).items():
+                # Every run imports all files, so what an import leaves needs no companion.
                 if how != "import" and other not in known:
                     known.add(other)
                     waiting.append(other)
@@ -56,39 +62,47 @@ class Sharing:
         return found
 
     def unmet(self, tests: Iterable[TestFile]) -> dict[TestFile, Reason]:
-        """Those of these files whose records were not earned together with all that now reach them."""
+        """Those of these files whose passes were not earned with all that now reach them."""
         found = {}
         for test in tests:
-            usage = self._records.get(test)
-            reaching = self.reaching(test) if usage else dict(self._leavers_before(test))
-            follows = usage.follows if usage else {}
-            for other, how in reaching.items():
-                if other != test and follows.get(other.file) not in (how, "all"):
-                    found[test] = Reason(Why.FOLLOWS, other.file)
-                    break
+            if stranger := self._first_unmet(test):
+                found[test] = Reason(Why.FOLLOWS, stranger.file)
         return found
 
     def credited(self, ran: Collection[TestFile]) -> dict[TestFile, Usage]:
-        """The records of files that have run together in the runner's order, each with what reached it added in."""
+        """The usages of files that ran together in the runner's order, where others reached them.
+
+        Such a file depends on all that those others used.
+        """
         sums: dict[frozenset[TestFile], Usage] = {}
         found = {}
-        for test in (test for test in ran if test in self._records):
-            own = self._records[test]
+        for test in ran:
+            if test not in self._usages:
+                continue
             met = {other: how for other, how in self.reaching(test).items() if other in ran}
             if not met:
                 continue
             group = self._group_of(test, ran)
             if group not in sums:
-                sums[group] = combined([self._records[member] for member in sorted(group)])
-            whole = combined([own, sums[group]])
-            # Any edit to such a file can change what it leaves, even one that adds a case.
-            read = {*whole.read, *(other.file for other, how in met.items() if how != "import")}
-            follows = own.follows | {other.file: how for other, how in met.items()}
-            found[test] = structs.replace(whole, read=tuple(sorted(read)), follows=follows)
+                sums[group] = combined([self._usages[member] for member in sorted(group)])
+            found[test] = _with_credit(self._usages[test], sums[group], met)
         return found
 
+    def _first_unmet(self, test: TestFile) -> TestFile | None:
+        usage = self._usages.get(test)
+        if usage is None:
+            # Nothing shows whom it has met. Only what is left in its process is sure to reach it.
+            return next(iter(self._through_process(test)), None)
+        for other, how in self.reaching(test).items():
+            if usage.follows.get(other.file) not in (how, "all"):
+                return other
+        return None
+
     def _group_of(self, test: TestFile, ran: Collection[TestFile]) -> frozenset[TestFile]:
-        """The files whose uses count for this one. It has those of the earlier files of its own process already."""
+        """The files whose usages count for this one.
+
+        It has those of the earlier files of its own process already.
+        """
         group = {test}
         waiting = [test]
         while waiting and len(group) < len(ran):
@@ -98,18 +112,24 @@ class Sharing:
                     waiting.append(other)
         return frozenset(group)
 
-    def _leavers_before(self, test: TestFile) -> Iterator[tuple[TestFile, Leaves]]:
+    def _through_process(self, test: TestFile) -> dict[TestFile, Leaves]:
+        """The files whose leavings in a shared process this one meets."""
+        found = {}
         for other, leaves in self._leavers.items():
-            how = as_met(leaves, by_later_file=self._positions[other] < self._positions[test])
-            if how and other.project == test.project:
-                yield other, how
+            if other.project != test.project:
+                continue
+            comes_later = self._positions[test] > self._positions[other]
+            if how := as_met(leaves, by_later_file=comes_later):
+                found[other] = how
+        return found
 
     def _writers_for(self, test: TestFile) -> Iterator[TestFile]:
-        """A file with no record, or an opaque one, may read anything that another writes into the tree."""
+        """The files that write something which this one looks at."""
         if not self._writers:
             return
-        usage = self._records.get(test)
+        usage = self._usages.get(test)
         if usage is None or usage.opaque:
+            # It may read anything that another file writes into the tree.
             for path, writers in self._writers.items():
                 if not path.startswith("/"):
                     yield from writers
@@ -118,18 +138,18 @@ class Sharing:
         for folder in usage.listed:
             yield from self._writers_into.get(folder, ())
         for path in (*usage.modules, *usage.read, *usage.probed, *usage.listed, *usage.visited):
-            if not self._is_tracked(path):
-                yield from self._writers_into.get(path, ())
-                for place in ancestors(
-                    path
-                ):  # To copy, move or remove a folder writes all that it holds.
-                    yield from self._writers.get(place, ())
+            if self._is_tracked(path):
+                continue
+            yield from self._writers_into.get(path, ())
+            # To copy, move or remove a folder writes all that it holds.
+            for place in ancestors(path):
+                yield from self._writers.get(place, ())
 
     @cached_property
     def _writers(self) -> dict[str, list[TestFile]]:
         """Who writes each new path. A gate that leaves a tracked file changed fails anyway."""
         found: dict[str, list[TestFile]] = {}
-        for test, usage in self._records.items():
+        for test, usage in self._usages.items():
             for path in usage.written:
                 if not self._is_tracked(path):
                     found.setdefault(path, []).append(test)
@@ -147,3 +167,15 @@ class Sharing:
                 if self._is_tracked(folder):
                     break
         return found
+
+
+def _with_credit(own: Usage, of_group: Usage, met: Mapping[TestFile, Leaves]) -> Usage:
+    whole = combined([own, of_group])
+    read = set(whole.read)
+    follows = dict(own.follows)
+    for other, how in met.items():
+        follows[other.file] = how
+        if how != "import":
+            # Any edit to that file can change what it leaves, even one that adds a case.
+            read.add(other.file)
+    return structs.replace(whole, read=tuple(sorted(read)), follows=follows)

@@ -23,7 +23,7 @@ class _Files(Struct, frozen=True):
 
 
 def default_triggers(context: TreeContext, name: str, list_files: ListFiles) -> Mapping[str, str]:
-    """The changes to the gate's test files, and to what no test gate of the commit stage imports."""
+    """The changes to the gate's test files, and to what only they and no commit gate import."""
     config = context.policy.gates[name]
     assert not isinstance(config, CommandGate)
     changes = context.changes
@@ -35,9 +35,10 @@ def default_triggers(context: TreeContext, name: str, list_files: ListFiles) -> 
     tests = files.tests | removed
     helpers = files.imported - tests
     for other, candidate in context.policy.gates.items():
-        if helpers and candidate.stage == "commit" and isinstance(candidate, TestGate):
-            if theirs := _files_of(context, other, list_files):
-                helpers -= theirs.imported
+        if not helpers or candidate.stage != "commit" or not isinstance(candidate, TestGate):
+            continue
+        if theirs := _files_of(context, other, list_files):
+            helpers -= theirs.imported
     return {path: how for path, how in changes.items() if path in tests or path in helpers}
 
 

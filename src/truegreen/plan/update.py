@@ -68,7 +68,7 @@ class PassFacts(Protocol):
         """The files with a pass that holds, even if this check did not look for one."""
 
     def missed_failures(self, plan: GatePlan, result: GateResult) -> list[TestFile]:
-        """The files that failed in this run, and that a check without `--all` would not have run."""
+        """The files that failed in this run, and that only `--all` made it run."""
 
     def earned(self, plan: GatePlan, result: GateResult) -> list[FilePass]:
         """The passes that the files which ran have earned."""
@@ -166,7 +166,7 @@ def _reused_passes(plan: GatePlan, facts: PassFacts) -> tuple[FilePass, ...]:
 def _summary(
     plan: GatePlan, reused: Collection[FilePass], earned: Collection[FilePass], facts: PassFacts
 ) -> Settled:
-    """The files that this machine has seen to pass on this tree, and the installed files they use."""
+    """The files that are seen to pass on this tree, and the installed files that they use."""
     tests = []
     lent = {}
     if facts.summary:
@@ -176,10 +176,10 @@ def _summary(
     for decision in plan.tests:
         if decision.action is Action.REUSE and decision.basis is Basis.OBSERVED:
             tests.append((decision.test, decision.passed, decision.skipped))
-        elif decision.action is Action.SKIP and decision.basis is not Basis.OTHER_SHARD:
+        is_skipped = decision.action is Action.SKIP and decision.basis is not Basis.OTHER_SHARD
+        if is_skipped and decision.test in facts.latest:
             # A change to what a skipped file uses ends the base's say about it.
-            if latest := facts.latest.get(decision.test):
-                lent.update(latest.lent)
+            lent.update(facts.latest[decision.test].lent)
     for found in earned:
         tests.append((found.test, found.passed, found.skipped))
     return Settled(tests, lent)

@@ -158,7 +158,7 @@ def test_no_parser_is_imported_unless_code_has_changed(project):
 
     project.commit(SMALL).check()
     same = imports()
-    assert "truegreen.check.recall" in same and "reuse.judge" not in same and "tree_sitter" not in same
+    assert "truegreen.plan.search" in same and "reuse.validator" not in same and "tree_sitter" not in same
     project.write({"README.md": "Hello"})
     document = imports()
-    assert "reuse.judge" in document and "tree_sitter" not in document
+    assert "reuse.validator" in document and "tree_sitter" not in document
