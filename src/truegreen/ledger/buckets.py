@@ -13,7 +13,8 @@ from truegreen.ledger.stores import Unavailable
 if TYPE_CHECKING:
     from obstore.store import ObjectStore
 
-# For each scheme, the ways to sign in, each with the variables that it takes. `|` parts other names for one.
+# For each scheme, the ways to sign in, each with the variables that it takes. A `|` parts the names
+# that one variable may have.
 _CREDENTIALS = {
     "s3": {
         "keys": "AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY",
@@ -41,16 +42,29 @@ _CHUNK = 2**20
 
 
 def sign_in(scheme: str, variables: Mapping[str, str]) -> dict[str, Any]:
-    """With no credentials, requests go unsigned. The client would otherwise ask the cloud's metadata address."""
+    """The client's options for the credentials that `variables` hold.
+
+    With none, requests go unsigned. The client would otherwise ask the cloud's metadata address.
+    """
     for way, wanted in _CREDENTIALS[scheme].items():
-        if all(any(map(variables.get, names.split("|"))) for names in wanted.split()):
-            return {"credential_type": way} if scheme == "az" else {}
+        if not all(_is_set(names, variables) for names in wanted.split()):
+            continue
+        if scheme == "az":
+            return {"credential_type": way}
+        return {}
     return {"skip_signature": True}
 
 
+def _is_set(names: str, variables: Mapping[str, str]) -> bool:
+    return any(variables.get(name) for name in names.split("|"))
+
+
 class BucketStore:
+    """A `Store` in a bucket. The client is made at the first request."""
+
     def __init__(self, url: str, seconds: float) -> None:
-        self._url, self._seconds = url, seconds
+        self._url = url
+        self._seconds = seconds
         self._scheme = url.partition("://")[0]
         self._sign_in = sign_in(self._scheme, os.environ)
 
@@ -68,7 +82,9 @@ class BucketStore:
                 answer = self._client.get(name)
             except FileNotFoundError:
                 return None
-            return b"".join(answer.stream(_CHUNK)) if answer.meta["size"] <= most_bytes else b""
+            if answer.meta["size"] > most_bytes:
+                return b""
+            return b"".join(answer.stream(_CHUNK))
 
     def create(self, name: str, content: bytes) -> bool:
         with self._answering():
@@ -85,9 +101,8 @@ class BucketStore:
         from obstore.store import from_url
 
         limit = timedelta(seconds=self._seconds)
-        is_plain = any(
-            os.environ.get(name, "").startswith("http://") for name in _ENDPOINTS[self._scheme]
-        )
+        endpoints = [os.environ.get(name, "") for name in _ENDPOINTS[self._scheme]]
+        is_plain = any(endpoint.startswith("http://") for endpoint in endpoints)
         return from_url(
             self._url,
             client_options={"timeout": limit, "allow_http": is_plain},
@@ -97,7 +112,6 @@ class BucketStore:
 
     @contextmanager
     def _answering(self) -> Iterator[None]:
-        """The client's messages quote signed URLs and servers' replies, so only the kind of error is passed on."""
         try:
             yield
         except ImportError:
@@ -105,18 +119,16 @@ class BucketStore:
                 "obstore is not installed: install truegreen again, with its extra `remote`"
             ) from None
         except BaseException as error:  # A panic of the client is no `Exception`.
-            status = re.search(r"status code: (\d{3})\b", str(error))
-            is_lost = re.search(r"(?i)error sending request|connect|timed? ?out", str(error))
-            cause = (
-                "it cannot be reached"
-                if is_lost
-                else f"its client failed with {type(error).__name__}"
-            )
-            unsigned = (
-                ", and the environment holds no credentials"
-                if "skip_signature" in self._sign_in
-                else ""
-            )
-            raise Unavailable(
-                (f"it answered with HTTP {status[1]}" if status else cause) + unsigned
-            ) from None
+            message = _cause_of(error)
+            if "skip_signature" in self._sign_in:
+                message += ", and the environment holds no credentials"
+            raise Unavailable(message) from None
+
+
+def _cause_of(error: BaseException) -> str:
+    """The client's messages quote signed URLs and servers' replies, so only their kind is told."""
+    if status := re.search(r"status code: (\d{3})\b", str(error)):
+        return f"it answered with HTTP {status[1]}"
+    if re.search(r"(?i)error sending request|connect|timed? ?out", str(error)):
+        return "it cannot be reached"
+    return f"its client failed with {type(error).__name__}"

@@ -1,9 +1,9 @@
-"""All that is proved of one tree, as one object. It is plain data, and is checked as it is read."""
+"""What the shared ledger holds. It is plain data, and is checked as it is read."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from truegreen.ledger.outputs import OutputFile
 from truegreen.ledger.passes import FilePass, Settled
@@ -12,6 +12,7 @@ from truegreen.model.shards import Timing
 from truegreen.model.suite import Listing
 
 # It is part of every object's name, so versions that differ in it do not see each other's objects.
+# Users' buckets and their access rules hold it, so unlike a cache's version it is not derived.
 FORMAT = "v1"
 MOST_BYTES = 256 * 2**20
 
@@ -22,7 +23,8 @@ class Proof(Struct, kw_only=True):
     gate: str
     key: str
     facets: dict[str, str]
-    # What the whole gate passed on: the tree, or a digest of its inputs. In a shard's pack, it speaks for its part.
+    # What the whole gate passed on: the tree, or a digest of its inputs. In a shard's pack, it
+    # speaks only for that shard's part.
     whole: str | None
     outputs: Annotated[str, Meta(pattern=r"^[0-9a-f]{32}$")] | None = None
     files: list[OutputFile] = []
@@ -32,6 +34,8 @@ class Proof(Struct, kw_only=True):
 
 
 class Pack(Struct, kw_only=True):
+    """All that is proved of one tree, as one object."""
+
     tree: str
     proofs: list[Proof]
     times: list[Timing] = []
@@ -39,43 +43,76 @@ class Pack(Struct, kw_only=True):
     objects: list[bytes] = []
 
     def covers(self, other: "Pack") -> bool:
-        own = {(proof.gate, proof.key): proof.whole for proof in self.proofs}
-        wanted = (((proof.gate, proof.key), proof.whole) for proof in other.proofs)
-        return all(name in own and whole in (None, own[name]) for name, whole in wanted)
+        """Whether this pack has a proof for each of the other's, and a whole one where that has."""
+        own = {(proof.gate, proof.key): proof for proof in self.proofs}
+        for wanted in other.proofs:
+            found = own.get((wanted.gate, wanted.key))
+            if found is None:
+                return False
+            if wanted.whole is not None and wanted.whole != found.whole:
+                return False
+        return True
 
 
 def packed(pack: Pack, role: str) -> bytes:
-    """The seal covers the tree and the role, so neither a renamed object nor a shard's part passes for another."""
+    """A pack as an object's content.
+
+    The seal covers the tree and the role, so neither a renamed object nor a shard's part passes
+    for another.
+    """
     return seal(pack, FORMAT, role, pack.tree)
 
 
 def unpacked(content: bytes, role: str, tree: str) -> Pack | None:
+    """The pack in an object, or None unless it is a sound one of this role and tree."""
     pack = unseal(content, Pack, FORMAT, role, tree, most_bytes=MOST_BYTES)
-    trees = {found.tree for proof in pack.proofs for found in proof.passes} if pack else ()
-    return (
-        pack
-        if pack and pack.tree == tree and all(name.isascii() and name.isalnum() for name in trees)
-        else None
-    )
+    if pack is None or pack.tree != tree:
+        return None
+    for proof in pack.proofs:
+        if not all(_is_safe_for_git(found.tree) for found in proof.passes):
+            return None
+    return pack
 
 
 def joined_proof(parts: Sequence[Proof], *, is_all: bool) -> Proof:
-    """`parts` share a gate and a key. They are whole only together, and only if they saw the same installed files."""
+    """One proof from the shards' proofs of one gate under one key.
+
+    It is whole only if they are all there, each is whole, and they saw the same installed files.
+    """
     first = parts[0]
-    settled = [part.settled for part in parts if part.settled]
-    lent = {path: value for part in settled for path, value in part.lent.items()}
-    agree = all(part.lent.items() <= lent.items() for part in settled)
-    tests = sorted({test for part in settled for test in part.tests})
-    return Proof(
-        gate=first.gate,
-        key=first.key,
-        facets=first.facets,
-        whole=first.whole
-        if is_all and agree and all(part.whole == first.whole for part in parts)
-        else None,
-        outputs=first.outputs,
-        files=first.files,
-        listing=first.listing,
-        settled=Settled(tests, lent) if settled and agree else None,
-        passes=[found for part in parts for found in part.passes],
-    )
+    settled_parts = [part.settled for part in parts if part.settled]
+    settled = None
+    whole = None
+    if _saw_the_same_files(settled_parts):
+        settled = _joined_settled(settled_parts)
+        if is_all and all(part.whole == first.whole for part in parts):
+            whole = first.whole
+    passes: list[FilePass] = []
+    for part in parts:
+        passes.extend(part.passes)
+    return structs.replace(first, whole=whole, settled=settled, passes=passes)
+
+
+def _is_safe_for_git(tree: str) -> bool:
+    return tree.isascii() and tree.isalnum()
+
+
+def _saw_the_same_files(parts: Sequence[Settled]) -> bool:
+    lent = _all_lent(parts)
+    return all(part.lent.items() <= lent.items() for part in parts)
+
+
+def _joined_settled(parts: Sequence[Settled]) -> Settled | None:
+    if not parts:
+        return None
+    tests = set()
+    for part in parts:
+        tests.update(part.tests)
+    return Settled(sorted(tests), _all_lent(parts))
+
+
+def _all_lent(parts: Sequence[Settled]) -> dict[str, int]:
+    lent = {}
+    for part in parts:
+        lent.update(part.lent)
+    return lent

@@ -1,4 +1,7 @@
-"""Values that cannot be damaged, or end up under another key, without it showing."""
+"""Values that cannot be damaged, or end up under another key, without it showing.
+
+Sealed values are what the shared ledger holds, so their encoding must stay as it is.
+"""
 
 import hashlib
 import zlib
@@ -10,35 +13,40 @@ from truegreen.state.codec import dumps, loads
 
 T = TypeVar("T")
 
-_SIZE = 16
-_PACKED, _TEXT = b"m", b"j"
+_CHECKSUM_BYTES = 16
+_AS_MSGPACK = b"m"
+_AS_JSON = b"j"
 
 
 def seal(value: object, *key: str) -> bytes:
+    """The value, compressed, behind a checksum that covers the key too."""
     try:
-        encoded = _PACKED + msgspec.msgpack.encode(value)
+        encoded = _AS_MSGPACK + msgspec.msgpack.encode(value)
     except UnicodeEncodeError:  # A file name that is not UTF-8.
-        encoded = _TEXT + dumps(value).encode()
+        encoded = _AS_JSON + dumps(value).encode()
     body = zlib.compress(encoded, 1)
     return _checksum(body, key) + body
 
 
 def unseal(stored: object, kind: type[T], *key: object, most_bytes: int = 0) -> T | None:
-    """None for anything but a `kind` that was sealed under this key, and with `most_bytes`, is no larger."""
-    if not isinstance(stored, bytes) or stored[:_SIZE] != _checksum(stored[_SIZE:], key):
+    """The `kind` that was sealed under this key, or None for anything else.
+
+    With `most_bytes`, a value that would unpack to more is None too.
+    """
+    if not isinstance(stored, bytes):
+        return None
+    body = stored[_CHECKSUM_BYTES:]
+    if not stored.startswith(_checksum(body, key)):
         return None
     try:
-        encoded = zlib.decompressobj().decompress(
-            stored[_SIZE:], most_bytes
-        )  # What is cut short does not decode.
-        return (
-            msgspec.msgpack.decode(encoded[1:], type=kind)
-            if encoded[:1] == _PACKED
-            else loads(encoded[1:], kind)
-        )
+        # What is cut short at the limit does not decode.
+        encoded = zlib.decompressobj().decompress(body, most_bytes)
+        if encoded.startswith(_AS_MSGPACK):
+            return msgspec.msgpack.decode(encoded[1:], type=kind)
+        return loads(encoded[1:], kind)
     except (msgspec.DecodeError, ValueError, RecursionError, zlib.error):
         return None
 
 
 def _checksum(body: bytes, key: tuple[object, ...]) -> bytes:
-    return hashlib.sha256(ascii(key).encode() + body).digest()[:_SIZE]
+    return hashlib.sha256(ascii(key).encode() + body).digest()[:_CHECKSUM_BYTES]

@@ -12,17 +12,18 @@ class Unavailable(Exception):
 class Store(Protocol):
     """Objects are only ever created. Each method may raise `Unavailable`, and may never return."""
 
-    def has(self, name: str) -> bool: ...
+    def has(self, name: str) -> bool:
+        """Whether there is such an object."""
 
     def get(self, name: str, most_bytes: int) -> bytes | None:
-        """None if there is no such object. One that is too large reads as empty."""
+        """An object's content, or None if there is none. One that is too large reads as empty."""
 
     def create(self, name: str, content: bytes) -> bool:
-        """False if the name is taken. No reader ever sees a part of the content."""
+        """Add an object, or return False if its name is taken. No reader ever sees a part."""
 
 
 class FolderStore:
-    """A folder that does not exist is an empty store, as a CI cache is at first."""
+    """A `Store` in a folder. One that does not exist is empty, as a CI cache is at first."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -33,9 +34,9 @@ class FolderStore:
     def get(self, name: str, most_bytes: int) -> bytes | None:
         path = self._folder / name
         try:
-            return (
-                path.read_bytes() if path.stat().st_size <= most_bytes and path.is_file() else b""
-            )
+            if path.stat().st_size > most_bytes or not path.is_file():
+                return b""
+            return path.read_bytes()
         except FileNotFoundError:
             return None
         except OSError as error:

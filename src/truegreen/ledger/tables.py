@@ -21,7 +21,7 @@ def create_statement(name: str, columns: Sequence[str]) -> str:
 
 
 class Table(Generic[T]):
-    """Values of one type. A seal covers the row's key, so a damaged or moved row is a missing one."""
+    """Values of one type. A seal covers the row's key, so a damaged or moved row is missing."""
 
     def __init__(
         self, database: Database, name: str, columns: Sequence[str], kind: type[T]
@@ -116,7 +116,7 @@ class Table(Generic[T]):
 
 
 def _to_sql(key: RowKey) -> RowKey:
-    """SQLite takes only Unicode, which a file name need not be. So each byte becomes a character."""
+    """SQLite takes only Unicode, which a file name need not be. So each byte is a character."""
     if "".join(key).isascii():
         return key
     return tuple(part.encode(errors="surrogatepass").decode("latin-1") for part in key)

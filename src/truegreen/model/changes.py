@@ -4,7 +4,7 @@ from msgspec import Struct
 
 
 class Change(Struct, frozen=True, gc=False):
-    """`before` and `after` are blob ids. A folder that came or went has neither."""
+    """What became of one path. `before` and `after` are blob ids, which a folder does not have."""
 
     before: str | None
     after: str | None
@@ -15,8 +15,10 @@ class Change(Struct, frozen=True, gc=False):
 
     @property
     def is_folder(self) -> bool:
+        """Whether it is a folder that came or went."""
         return self.before is None and self.after is None
 
     @property
     def came_or_went(self) -> bool:
+        """Whether one of the two trees lacks the path."""
         return self.before is None or self.after is None

@@ -8,6 +8,8 @@ from truegreen.model.verdict import Verdict
 
 
 class ControlOutcome(StrEnum):
+    """What became of an edit that was meant to be caught, or to be accepted."""
+
     CAUGHT = "caught"
     SURVIVED = "survived"
     ACCEPTED = "accepted"
@@ -17,17 +19,16 @@ class ControlOutcome(StrEnum):
 
     @property
     def verdict(self) -> Verdict:
+        """A pass if the edit fared as meant, a fail if it did not, and else incomplete."""
         if self in (ControlOutcome.CAUGHT, ControlOutcome.ACCEPTED):
             return Verdict.PASS
-        return (
-            Verdict.FAIL
-            if self in (ControlOutcome.SURVIVED, ControlOutcome.REJECTED)
-            else Verdict.INCOMPLETE
-        )
+        if self in (ControlOutcome.SURVIVED, ControlOutcome.REJECTED):
+            return Verdict.FAIL
+        return Verdict.INCOMPLETE
 
 
 class Reaction(Struct, frozen=True):
-    """What a test, a gate or a rule made of an edit. It has `fail` only if it ran, and objected."""
+    """What a test, a gate or a rule made of an edit. It has `fail` only if it ran and objected."""
 
     name: str
     status: Verdict
@@ -52,7 +53,7 @@ class FaultEntry(Struct, kw_only=True):
 
 
 class BaseTrial(Struct, frozen=True):
-    """What a new or changed test did on the base's source. With no `title` it is about the whole file."""
+    """What a new or changed test did on the base's source. With no `title` it is a whole file."""
 
     file: str
     title: str | None
@@ -61,6 +62,8 @@ class BaseTrial(Struct, frozen=True):
 
 
 class ChangeEntry(Struct, kw_only=True):
+    """How well the tests hold the lines that a change touched."""
+
     seed: int
     # How many faults the changed lines allow, of which `faults` were drawn.
     possible: int = 0

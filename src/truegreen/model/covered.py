@@ -1,4 +1,4 @@
-"""The record of a coverage run: the counts, the target, and four answers that each have their own remedy."""
+"""The record of a coverage run: the counts, the target, and what the counts rest on."""
 
 from typing import Literal
 
@@ -36,6 +36,8 @@ class Unmapped(Struct, frozen=True):
 
 
 class Counts(Struct, kw_only=True):
+    """A ratio for each thing that is counted."""
+
     branches: Ratio = Ratio()
     lines: Ratio = Ratio()
     statements: Ratio = Ratio()
@@ -44,6 +46,8 @@ class Counts(Struct, kw_only=True):
 
 
 class FileCounts(Counts, kw_only=True):
+    """The counts of one source, in the version that `blob` names."""
+
     path: str
     blob: str
     # The lines that differ from the base, and on which something that is not proven starts.
@@ -51,7 +55,7 @@ class FileCounts(Counts, kw_only=True):
 
 
 class Threshold(Struct, frozen=True, kw_only=True):
-    """One comparison. Without a `path`, it is of all files together."""
+    """One comparison with the target. Without a `path`, it is of all files together."""
 
     path: str | None = None
     metric: Metric
@@ -62,7 +66,10 @@ class Threshold(Struct, frozen=True, kw_only=True):
 
 
 class Results(Struct, kw_only=True):
-    """Each is null where it is not known, or for the target, where none was applied."""
+    """Four answers that each have their own remedy.
+
+    Each is null where it is not known, or for the target, where none was applied.
+    """
 
     tests_passed: bool | None = None
     captures_complete: bool | None = None
@@ -71,6 +78,8 @@ class Results(Struct, kw_only=True):
 
 
 class CoverageRecord(RunRecord, kw_only=True):
+    """The record of a run, with all that its captures proved."""
+
     # Null if there is no report. The counts are then empty.
     report_dir: str | None = None
     layers: list[str] = []

@@ -6,6 +6,8 @@ from truegreen.model.plan import Document, Reason, TestEntry
 
 
 class TestExplanation(Struct):
+    """A test that a change to the path would run, and how the change reaches it."""
+
     file: str
     project: str
     reasons: list[Reason]
@@ -25,6 +27,8 @@ class Use(Struct):
 
 
 class GateExplanation(Struct):
+    """What the path means to one gate."""
+
     name: str
     # Why a change to the path runs the whole gate.
     reasons: list[Reason] = []
@@ -40,5 +44,7 @@ class GateExplanation(Struct):
 
 
 class Explanation(Document, kw_only=True):
+    """What depends on a path, or for a test, what it depends on."""
+
     path: str
     gates: list[GateExplanation] = []

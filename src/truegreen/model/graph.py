@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class EdgeKind(StrEnum):
+    """How one file uses another."""
+
     RUNTIME = "runtime"
     TYPE_ONLY = "type-only"
     DYNAMIC = "dynamic"
@@ -39,13 +41,16 @@ class Graph(Struct, frozen=True):
 
     edges: dict[str, tuple[Edge, ...]]
     openings: dict[str, Opening]
-    # The installed packages that each file imports, and that are known neither to open it nor to be harmless.
+    # The installed packages that each file imports, and that are known neither to open it nor to be
+    # harmless.
     packages: dict[str, tuple[str, ...]] = {}
 
 
 def folder_node(folder: str) -> str:
+    """The node that stands for a folder's contents."""
     return f"{folder or '.'}/"
 
 
 def is_file_node(node: str) -> bool:
+    """Whether a node is a file, and not a folder or a pattern."""
     return not (node.startswith("/") or node.endswith("/"))

@@ -9,7 +9,7 @@ UNUSED_WAIVER = "an unused waiver"
 
 
 class GuardFailure(Struct, frozen=True):
-    """One case. The other fields are text for people, since JSON has no NaN and no `undefined`."""
+    """One case that failed. Its values are text for people: JSON has no NaN or `undefined`."""
 
     case: str
     input: str
@@ -18,10 +18,12 @@ class GuardFailure(Struct, frozen=True):
 
     @property
     def is_case(self) -> bool:
+        """False for a waiver that was not needed, which is listed among the failures."""
         return self.case != UNUSED_WAIVER
 
     @property
     def lines(self) -> list[str]:
+        """The three values, aligned."""
         return [
             f"input:    {self.input}",
             f"expected: {self.expected}",

@@ -15,10 +15,12 @@ NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".m", ".mm", ".cu", ".f90", ".pyx
 
 
 def python_project_of(path: str) -> str | None:
-    """The project's folder, if the path is its `pyproject.toml` or one of its requirements files."""
+    """The project's folder, if the path is its `pyproject.toml` or a requirements file."""
     folder, _, name = path.rpartition("/")
     above, _, folder_name = folder.rpartition("/")
     if name.endswith((".txt", ".in")) and folder_name == "requirements":
         return above
     is_requirements = name.endswith((".txt", ".in")) and "requirements" in name
-    return folder if is_requirements or name == "pyproject.toml" else None
+    if is_requirements or name == "pyproject.toml":
+        return folder
+    return None

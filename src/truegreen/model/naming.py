@@ -10,4 +10,5 @@ _NAMED_FOR_TESTS = re.compile(
 
 
 def is_named_for_tests(path: str) -> bool:
+    """Whether convention makes this a test, a fixture, a mock or a snapshot."""
     return _NAMED_FOR_TESTS.search(path) is not None

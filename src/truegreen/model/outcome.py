@@ -22,6 +22,7 @@ class Exit(Struct, frozen=True):
 
     @property
     def clean(self) -> bool:
+        """Whether it ran to its own end, and exited with 0."""
         return self.code == 0 and not self.timed_out and not self.stopped and not self.out_of_memory
 
 
@@ -35,12 +36,13 @@ class Failure(Struct, frozen=True):
     title: str
     message: str
     line: int | None = None
-    # A case ran and failed. False for what went wrong around the cases: loading, a hook, a stray error.
+    # A case ran and failed. False for what went wrong around the cases: loading, a hook, a stray
+    # error.
     in_case: bool = False
 
 
 class FileResult(Struct, frozen=True):
-    """The result of one test file. For an incomplete one, `problem` says what evidence is missing."""
+    """The result of one test file. If it is incomplete, `problem` says what is missing."""
 
     test: TestFile
     status: Verdict

@@ -6,17 +6,19 @@ from truegreen.model.verdict import Diagnostic, Verdict
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """One violation. `chain` leads from an entry to `path` by imports, and `excerpt` is the text of `line`."""
+    """One violation of a rule."""
 
     path: str
     line: int | None = None
     message: str
+    # The imports that lead from an entry to `path`.
     chain: tuple[str, ...] = ()
+    # The text of `line`.
     excerpt: str | None = None
 
 
 class RuleEntry(Struct, kw_only=True):
-    """`status` is null until it has run. `diagnostics` say what evidence is missing."""
+    """The result of one rule. `status` is null until it has run."""
 
     name: str
     status: Verdict | None = None
@@ -24,4 +26,5 @@ class RuleEntry(Struct, kw_only=True):
     examined: int = 0
     why: str | None = None
     findings: list[Finding] = []
+    # What evidence is missing.
     diagnostics: list[Diagnostic] = []

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Runtime(Struct, frozen=True, order=True):
-    """As it describes itself in the first line of each journal."""
+    """An interpreter, as it describes itself in the first line of each journal."""
 
     # "Node", "Python" or "Deno".
     name: str
@@ -20,4 +20,5 @@ class Runtime(Struct, frozen=True, order=True):
 
     @property
     def release(self) -> tuple[int, ...]:
+        """The first three numbers of its version, for comparing."""
         return tuple(int(number) for number in re.findall(r"\d+", self.version)[:3])

@@ -11,12 +11,13 @@ _Number = Annotated[int, Meta(ge=1, le=MOST_SHARDS)]
 
 
 class Shard(Struct, frozen=True):
-    """Part `index` (from 1) of `count`: of all gates, of only the exclusive ones, or of all but those."""
+    """Part `index` (from 1) of `count`: of all gates, only the exclusive ones, or all but those."""
 
     index: _Number = 1
     count: _Number = 1
     exclusive: Literal["only", "skip"] | None = None
-    # Stands for the tree, the terms and the saved plan. Shards that differ in it did not divide the same work.
+    # Stands for the tree, the terms and the saved plan. Shards that differ in it did not divide the
+    # same work.
     split: str = ""
 
     @property
@@ -25,9 +26,9 @@ class Shard(Struct, frozen=True):
         return self.index == 1 and self.exclusive != "only"
 
     def __str__(self) -> str:
-        return f"shard {self.index}/{self.count}" + (
-            " of the exclusive gates" if self.exclusive == "only" else ""
-        )
+        if self.exclusive == "only":
+            return f"shard {self.index}/{self.count} of the exclusive gates"
+        return f"shard {self.index}/{self.count}"
 
 
 class Terms(Struct, frozen=True, kw_only=True):
@@ -44,6 +45,7 @@ class Terms(Struct, frozen=True, kw_only=True):
 
     @property
     def partial(self) -> bool:
+        """Whether some gates or tests were left out on request."""
         return bool(self.gates or self.only or self.no_browser)
 
 
@@ -58,4 +60,5 @@ class Timing(Struct, frozen=True, order=True):
 
     @property
     def test(self) -> TestFile:
+        """The test file that it is about."""
         return TestFile(self.file, self.project)

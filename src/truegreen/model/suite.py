@@ -1,4 +1,4 @@
-"""What a runner knows about a gate's tests, as plain values. Paths are relative to the tree's root."""
+"""What a runner knows about a gate's tests, as plain values. Paths start at the tree's root."""
 
 from msgspec import Struct
 
@@ -34,7 +34,8 @@ class Project(Struct, frozen=True):
     name: str
     root: str
     tests: tuple[str, ...]
-    # Code that runs with every test: set-up files, global set-up, environments, transforms, plugins.
+    # Code that runs with every test: set-up files, global set-up, environments, transforms,
+    # plugins.
     setup: tuple[str, ...] = ()
     resolution: Resolution = Resolution()
     # The runner checks types (deno, ts-jest), so type-only imports count.
@@ -43,11 +44,14 @@ class Project(Struct, frozen=True):
     opaque: str | None = None
     # The tests drive a browser, whose pages may be made of any file.
     browses: bool = False
-    # A plugin that we do not know compiles its modules, and may act on a comment or on a function that never runs.
+    # A plugin that we do not know compiles its modules, and may act on a comment or on a function
+    # that never runs.
     has_unknown_compiler: bool = False
 
 
 class Suite(Struct, frozen=True):
+    """The tests of one gate, as its runner lists them."""
+
     projects: tuple[Project, ...]
     # The config files that the runner loaded, with what they import.
     configs: tuple[str, ...] = ()

@@ -6,12 +6,12 @@ import tokenize
 
 
 def text_of(content: bytes) -> str:
-    """The text of a manifest, a lockfile or a config. It is UTF-8, unless a byte order mark says otherwise."""
+    """A manifest, lockfile or config as text: UTF-8, unless a byte order mark says otherwise."""
     return content.decode(json.detect_encoding(content), "replace")
 
 
 def python_encoding(content: bytes) -> str:
-    """The encoding in which Python reads this source. Raises `ValueError` if Python would refuse it."""
+    """The encoding in which Python reads this source. Raises `ValueError` if it would refuse."""
     try:
         return tokenize.detect_encoding(io.BytesIO(content).readline)[0]
     except SyntaxError as error:
@@ -19,7 +19,7 @@ def python_encoding(content: bytes) -> str:
 
 
 def python_as_utf8(content: bytes) -> bytes:
-    """A Python source as Python reads it, without a byte order mark. Raises `ValueError` to say why it cannot."""
+    """A Python source as Python reads it, with no byte order mark. Raises `ValueError`."""
     encoding = python_encoding(content)
     try:
         return content.decode(encoding).encode()
@@ -28,7 +28,7 @@ def python_as_utf8(content: bytes) -> bytes:
 
 
 def encoding_of(path: str, content: bytes) -> str:
-    """The encoding in which a file was saved, and in which an edit of it must be. Raises `ValueError`."""
+    """The encoding that a file was saved in, and that an edit must keep. Raises `ValueError`."""
     if path.endswith(".py"):
         return python_encoding(content)
     return json.detect_encoding(content)

@@ -1,28 +1,32 @@
-"""What one test file was seen to use. Paths are relative to the tree's root, which is the empty string."""
+"""What one test file was seen to use. Paths start at the tree's root, which is the empty string."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
 
-# How a test file left state behind in a process that it shares. Its cases did, for the `later` files or for `all`
-# of them, or its `import` did, which comes before the cases of every file. `both` is `import` and `later`.
+# How a test file left state behind in a process that it shares. Its cases did, for the `later`
+# files or for `all` of them, or its `import` did, which comes before the cases of every file.
+# `both` is `import` and `later`.
 Leaves = Literal["later", "import", "both", "all"]
-# Starts the name of a loader that is the runner's own compiler. Such a one starts a module before its imports link.
+# Starts the name of a loader that is the runner's own compiler. Such a one starts a module before
+# its imports link.
 BY_RUNNER = "runner-"
 
 
 class Usage(Struct, frozen=True):
-    """Covers the test's own processes, their children, and what the runner's main process did for it."""
+    """What a test file used: in its own processes, their children, and the runner's main one."""
 
-    # Each file that was loaded as code, with the functions that may have run, as sorted indexes into
-    # `function_spans` of that file. None stands for all of them.
+    # Each file that was loaded as code, with the functions that may have run, as sorted indexes
+    # into `function_spans` of that file. None stands for all of them.
     modules: dict[str, tuple[int, ...] | None] = {}
     # The loader that compiled and started most of them. Another one may refuse the same text.
     loader: str = ""
-    # The other modules, each with the loaders that started it. One that has none was never seen to start.
+    # The other modules, each with the loaders that started it. One that has none was never seen to
+    # start.
     other_loaders: dict[str, tuple[str, ...]] = {}
-    # Python modules that were got at other than by the project's own import statements, so any name may be in use.
+    # Python modules that were got at other than by the project's own import statements, so any name
+    # may be in use.
     exposed: tuple[str, ...] = ()
     # Files whose very bytes were seen: data, or source that was read as text.
     read: tuple[str, ...] = ()
@@ -32,14 +36,15 @@ class Usage(Struct, frozen=True):
     listed: tuple[str, ...] = ()
     # Files of lent folders, such as node_modules, that were loaded or read.
     lent: tuple[str, ...] = ()
-    # Paths that it made, changed or removed, where another test file could come upon them. Those of the gate's home
-    # and temporary folders start with `/home/` and `/tmp/`.
+    # Paths that it made, changed or removed, where another test file could come upon them. Those of
+    # the gate's home and temporary folders start with `/home/` and `/tmp/`.
     written: tuple[str, ...] = ()
     # The paths of those two folders that it read or asked about.
     visited: tuple[str, ...] = ()
     # Set if it left state behind in a process that other test files share.
     leaves: Leaves | None = None
-    # The other test files whose leavings it met in the run that earned this record, and how each left them.
+    # The other test files whose leavings it met in the run that earned this record, and how each
+    # left them.
     follows: dict[str, Leaves] = {}
     # Why the above may not be all, if that is so. Any change then reaches the test.
     opaque: str | None = None
@@ -63,30 +68,23 @@ class ModuleLoad(Struct, frozen=True, order=True):
 
 
 def as_met(leaves: Leaves, *, by_later_file: bool) -> Leaves | None:
-    """What another file of the same process meets of these leavings."""
-    if by_later_file:
-        return "later" if leaves == "both" else leaves
-    if leaves == "later":
+    """What another file of the same process meets of the state that was left behind."""
+    if leaves == "both" and by_later_file:
+        return "later"
+    if leaves == "both":
+        return "import"
+    if leaves == "later" and not by_later_file:
         return None
-    return "import" if leaves == "both" else leaves
+    return leaves
 
 
 def combined(usages: Sequence[Usage]) -> Usage:
     """The first record, with all that the others used. What it wrote and left stays its own."""
     first = usages[0]
-    modules: dict[str, tuple[int, ...] | None] = {}
-    loaders: dict[str, set[str]] = {}
-    for usage in usages:
-        for path, ran in usage.modules.items():
-            known = modules.get(path, ())
-            modules[path] = None if ran is None or known is None else tuple(sorted({*known, *ran}))
-            loaders.setdefault(path, set()).update(usage.loaders_of(path))
     return structs.replace(
         first,
-        modules=modules,
-        other_loaders={
-            path: tuple(sorted(names)) for path, names in loaders.items() if names != {first.loader}
-        },
+        modules=_combined_modules(usages),
+        other_loaders=_loaders_other_than(first.loader, usages),
         exposed=_union(usage.exposed for usage in usages),
         read=_union(usage.read for usage in usages),
         probed=_union(usage.probed for usage in usages),
@@ -97,5 +95,28 @@ def combined(usages: Sequence[Usage]) -> Usage:
     )
 
 
+def _combined_modules(usages: Sequence[Usage]) -> dict[str, tuple[int, ...] | None]:
+    modules: dict[str, tuple[int, ...] | None] = {}
+    for usage in usages:
+        for path, ran in usage.modules.items():
+            known = modules.get(path, ())
+            if ran is None or known is None:
+                modules[path] = None
+            else:
+                modules[path] = tuple(sorted({*known, *ran}))
+    return modules
+
+
+def _loaders_other_than(usual: str, usages: Sequence[Usage]) -> dict[str, tuple[str, ...]]:
+    loaders: dict[str, set[str]] = {}
+    for usage in usages:
+        for path in usage.modules:
+            loaders.setdefault(path, set()).update(usage.loaders_of(path))
+    return {path: tuple(sorted(names)) for path, names in loaders.items() if names != {usual}}
+
+
 def _union(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
-    return tuple(sorted({path for group in groups for path in group}))
+    paths: set[str] = set()
+    for group in groups:
+        paths.update(group)
+    return tuple(sorted(paths))

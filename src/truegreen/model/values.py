@@ -11,20 +11,26 @@ ABSENT: Any = object()
 def leaves(
     value: Any, place: Place = (), *, into_lists: bool = True
 ) -> Iterator[tuple[Place, Any]]:
-    """An empty table or list is a leaf."""
-    if value and isinstance(value, (dict, list) if into_lists else dict):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(item, (*place, step), into_lists=into_lists)
+    """Each value that holds no other, with its place. An empty table or list is one of them."""
+    if value and isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, (*place, key), into_lists=into_lists)
+    elif value and isinstance(value, list) and into_lists:
+        for index, item in enumerate(value):
+            yield from leaves(item, (*place, index), into_lists=into_lists)
     else:
         yield place, value
 
 
 def at(value: Any, place: Place) -> Any:
+    """What is at a place, or `ABSENT`."""
     for step in place:
-        if isinstance(value, list) and isinstance(step, int) and step < len(value):
+        if isinstance(value, dict):
+            value = value.get(step, ABSENT)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
             value = value[step]
         else:
-            value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
+            return ABSENT
     return value
 
 
@@ -32,5 +38,7 @@ def changed_at(table: Any, place: Place, new: Any) -> Any:
     """A copy of nested tables with one value replaced, or left out if `new` is `ABSENT`."""
     if not place:
         return new
-    copy = {**table, place[0]: changed_at(table[place[0]], place[1:], new)}
+    first = place[0]
+    copy = dict(table)
+    copy[first] = changed_at(table[first], place[1:], new)
     return {key: item for key, item in copy.items() if item is not ABSENT}

@@ -19,7 +19,9 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)
     if Verdict.FAIL in found:
         return Verdict.FAIL
-    return Verdict.PASS if found == {Verdict.PASS} else Verdict.INCOMPLETE
+    if found == {Verdict.PASS}:
+        return Verdict.PASS
+    return Verdict.INCOMPLETE
 
 
 class Diagnostic(Struct, frozen=True):

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class Loss(StrEnum):
+    """The kinds of weakening."""
+
     REMOVED = "removed"
     LATER = "later"
     NARROWED = "narrowed"
@@ -18,7 +20,10 @@ class Loss(StrEnum):
 
 
 class Weakening(Struct, frozen=True):
-    """`path` is the config, with the dotted `key` in it, or else a test file."""
+    """One way in which a change makes the check ask less.
+
+    `path` is the config, with the dotted `key` in it, or else a test file.
+    """
 
     kind: Loss
     path: str

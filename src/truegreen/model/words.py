@@ -1,18 +1,24 @@
-"""Phrases that messages of several layers share."""
+"""What the messages of every layer share: short lists, and text that is safe to print."""
 
 import re
 from collections.abc import Iterable
 
+# Control characters but the tab, separators, the marks that reorder text, and what is no character.
 _UNSAFE = re.compile(
-    r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+    r"[\x00-\x08\x0a-\x1f\x7f-\x9f"
+    r"\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# How commands to GitHub Actions, Azure Pipelines and TeamCity begin.
 _LOG_COMMANDS = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
 
 
 def some(names: Iterable[object], most: int = 3) -> str:
     """The first few, and how many more there are."""
     every = list(map(str, names))
-    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if every[most:] else "")
+    shown = ", ".join(every[:most])
+    if len(every) > most:
+        return f"{shown} and {len(every) - most} more"
+    return shown
 
 
 def plain(text: str) -> str:
