@@ -33,6 +33,7 @@ def test_its_runs_are_shown_as_it_showed_them(project, name):
     written = json.loads((run / "result.json").read_text().replace(f"/first/runs/{name}", str(run)))
     for entry in (*written["gates"], *written["guards"]):
         del entry["log"]  # The logs were not kept.
+    del written["last_report"]  # `show` works it out.
     assert written["schema"] == 1
     assert has_all_of(project.truegreen("show", str(run), "--html", "--format", "json").json, written)
     assert (run / "index.html").exists()
