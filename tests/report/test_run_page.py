@@ -1,10 +1,13 @@
 from pathlib import Path
 
+import pytest
+
 from tests.support.pages import visit
 
 HOSTILE = "<img src=x onerror=alert(1)></script>"
 
 
+@pytest.mark.browser
 def test_a_failed_run_in_chromium(project):
     test = "import test from 'node:test'; import assert from 'node:assert'; import {{ value }} from './{}.mjs';\n"
     test += "test({!r}, () => assert.equal(value, 1));\n"

@@ -18,11 +18,12 @@ from truegreen.model.outcome import Failure
 from truegreen.model.rules import Finding, RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.model.weakening import Loss, Weakening
+from truegreen.model.words import plain
 from truegreen.report.github import announce
 from truegreen.report.junit import junit
 from truegreen.report.log_places import places_in_log
 from truegreen.report.sarif import sarif
-from truegreen.report.text import inert_json, plain
+from truegreen.report.text import inert_json
 from truegreen.state.codec import dumps
 
 CONFIG = """

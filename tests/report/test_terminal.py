@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.project import COMMAND
-from truegreen.report.text import plain
+from truegreen.model.words import plain
 
 HOSTILE = r"printf '\\033]0;title\\007\\033[2J\\033c\\n::error::forged\\n  ##[group]x\\nPASS\\n'; exit 1"
 
@@ -35,19 +35,23 @@ def test_a_gates_output_is_quoted(project):
 
 
 def test_a_terminal_gets_live_progress_and_then_the_verdict(project):
-    project.configure('gates.a = { each = ["*.txt"], run = ["sh", "-c", "sleep 2; false", "{file}"] }')
+    seen, progress = project.base / "seen", b"running    a  [...................."
+    script = f"until [ -e {seen} ]; do sleep 0.02; done; false"
+    project.configure(f'gates.a = {{ each = ["*.txt"], run = ["sh", "-c", "{script}", "{{file}}"], timeout = 30 }}')
     project.write({"[bold]\x1b[5m.txt": ""})
     ours, theirs = pty.openpty()
-    env = project.env | {"TERM": "xterm"}
+    env = project.env | {"TERM": "xterm", "TRUEGREEN_ENGINE": "none"}
     check = subprocess.Popen([*COMMAND, "check"], cwd=project.root, env=env, stdout=theirs, stderr=theirs)
     os.close(theirs)
     screen = b""
     with suppress(OSError):
         while chunk := os.read(ours, 4096):
             screen += chunk
+            if progress in screen:
+                seen.touch()
     os.close(ours)
     assert check.wait() == 1
-    assert b"running    a  [...................." in screen
+    assert progress in screen
     assert b"\x1b[1;31mFAIL\x1b[0m in " in screen
     assert rb"[bold]\x1b[5m.txt" in screen
     assert b"\x1b[5m" not in screen

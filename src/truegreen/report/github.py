@@ -6,11 +6,12 @@ from collections import Counter
 from typing import NamedTuple, TextIO
 
 from truegreen.model.plan import RunRecord
+from truegreen.model.words import plain
 from truegreen.report.diagnostics import log_end_lines
 from truegreen.report.items import items_of
 from truegreen.report.run import verdict_line
 from truegreen.report.sections import Item, Problem, Sections
-from truegreen.report.text import clipped, counted, plain
+from truegreen.report.text import clipped, counted
 
 _LOG_LINES = 1000
 _MESSAGE_LINES = 25

@@ -8,9 +8,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from truegreen.execute.endings import tail
 from truegreen.model.plan import RunRecord
 from truegreen.model.verdict import Verdict
+from truegreen.model.words import plain
 from truegreen.report.items import items_of
 from truegreen.report.sections import Item, Problem, Sections
-from truegreen.report.text import plain, printed_lines, quoted
+from truegreen.report.text import printed_lines, quoted
 
 _MESSAGE_LINES = 100
 _LOG_LINES = 200

@@ -9,9 +9,10 @@ from truegreen import __version__
 from truegreen.config.load import CONFIG
 from truegreen.model.plan import RunRecord
 from truegreen.model.verdict import Verdict
+from truegreen.model.words import plain
 from truegreen.report.items import items_of
 from truegreen.report.sections import Item, Problem, Sections
-from truegreen.report.text import clipped, inert_json, plain
+from truegreen.report.text import clipped, inert_json
 
 Json = dict[str, object]
 
