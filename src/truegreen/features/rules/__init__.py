@@ -1,1 +1,1 @@
-"""Structural rules, judged on a tree's syntax and imports. Nothing of the user's is executed."""
+"""Structural rules, judged on a tree's syntax and imports. None of the user's code is run."""

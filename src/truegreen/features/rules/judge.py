@@ -1,21 +1,26 @@
-"""Judges rules on a tree. A result is cached by all that it depends on, so asking again reads nothing."""
+"""The entry points of rules, and the boundary behind which the rest is imported late.
 
-from collections.abc import Mapping
+A result is cached by all that it depends on, so that asking again reads no file and imports none
+of the analyses. Each kind of rule is imported only if one of that kind must be judged.
+"""
+
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from truegreen import __version__
 from truegreen.config.repeats import repeats
 from truegreen.config.rules import Rule
 from truegreen.git.tree import Tree
-from truegreen.graph.code.imports import RULES_FORMAT
+from truegreen.graph.code.versions import graph_version
 from truegreen.model.rules import RuleEntry
+from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
-from truegreen.syntax.facts import FORMAT
-from truegreen.syntax.terms.term import TERMS_FORMAT
+from truegreen.state.formats import code_digest
 
 if TYPE_CHECKING:
+    from truegreen.features.rules.evidence import Evidence
     from truegreen.graph.code.sources import Sources
+    from truegreen.model.plan import SelectedValue
 
 
 def judge_rules(
@@ -25,22 +30,39 @@ def judge_rules(
     loads: Mapping[str, tuple[str, ...]],
     config: str,
 ) -> list[RuleEntry]:
-    """An entry for each rule, in their order. `loads` is `select.loads`, and `config` the config's path."""
-    versions = (__version__, FORMAT, TERMS_FORMAT, RULES_FORMAT)
-    keys = {
-        name: f"rule:{digest(versions, tree.id, name, rule, loads, config)}"
-        for name, rule in rules.items()
-    }
-    entries = {name: entry for name, key in keys.items() if (entry := cache.get(key, RuleEntry))}
-    if unjudged := [name for name in rules if name not in entries]:
-        from truegreen.graph.code.sources import Sources
+    """The result of each rule on a tree, in their order.
 
-        sources = Sources(tree, cache, loads)
+    `loads` is the config's `select.loads`, and `config` is its path.
+    """
+    results = BlobCache(cache, "rule", _version(), RuleEntry)
+    keys = {name: digest(tree.id, name, rule, loads, config) for name, rule in rules.items()}
+    entries = results.get_many(keys.values())
+    if unjudged := [name for name in rules if keys[name] not in entries]:
+        sources = _sources(tree, cache, loads)
         for name in unjudged:
-            entries[name] = _judge(name, rules[name], sources, config)
-            cache.put(keys[name], entries[name])
+            entry = _judge(name, rules[name], sources, config)
+            results.put_many({keys[name]: entry})
+            entries[keys[name]] = entry
         sources.imports.save()
-    return [entries[name] for name in rules]
+    return [entries[key] for key in keys.values()]
+
+
+def selected_value(tree: Tree, selector: str) -> "SelectedValue":
+    """What a selector yields in a tree. The config is not read, so it may be half written."""
+    from truegreen.features.rules.values.select import preview
+
+    return preview(selector, _sources(tree, Cache.shared(), {}))
+
+
+def _version() -> str:
+    rules = code_digest("features/rules", "config", libraries=("ruamel.yaml", "wcmatch"))
+    return f"{rules}:{graph_version()}"
+
+
+def _sources(tree: Tree, cache: Cache, loads: Mapping[str, tuple[str, ...]]) -> "Sources":
+    from truegreen.graph.code.sources import Sources
+
+    return Sources(tree, cache, loads)
 
 
 def _judge(name: str, rule: Rule, sources: "Sources", config: str) -> RuleEntry:
@@ -49,18 +71,28 @@ def _judge(name: str, rule: Rule, sources: "Sources", config: str) -> RuleEntry:
     evidence = Evidence(sources, config)
     for repeat in repeats(rule):
         evidence.begin(repeat)
-        if repeat.forbid:
-            from truegreen.features.rules.forbid import judge_forbid as judge
-        elif repeat.require:
-            from truegreen.features.rules.require import judge_require as judge
-        elif repeat.each:
-            from truegreen.features.rules.values.each import judge_each as judge
-        else:
-            from truegreen.features.rules.values.compare import judge_values as judge
+        judge = _judge_for(repeat)
         try:
             judge(repeat, sources, evidence)
         except RecursionError:
-            evidence.doubt(
-                "rule-unreadable", "what the rule looks at is nested too deeply to follow", None
-            )
+            message = "what the rule looks at is nested too deeply to follow"
+            evidence.doubt("rule-unreadable", message, None)
     return evidence.entry(name, rule.why)
+
+
+def _judge_for(rule: Rule) -> "Callable[[Rule, Sources, Evidence], None]":
+    if rule.forbid:
+        from truegreen.features.rules.forbid import judge_forbid
+
+        return judge_forbid
+    if rule.require:
+        from truegreen.features.rules.require import judge_require
+
+        return judge_require
+    if rule.each:
+        from truegreen.features.rules.values.each import judge_each
+
+        return judge_each
+    from truegreen.features.rules.values.compare import judge_values
+
+    return judge_values

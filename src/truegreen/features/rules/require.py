@@ -1,111 +1,131 @@
-"""Require rules."""
+"""Require rules: each entry, or each that matches `when`, must call or contain something."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from truegreen.config.rules import Rule, several
 from truegreen.features.rules.comments import without_comments
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.required_calls import RequiredCalls
-from truegreen.features.rules.scope import UNREADABLE, Scope, entries_of
-from truegreen.features.rules.search import Hit, Search, load_outlines
+from truegreen.features.rules.hit import Hit
+from truegreen.features.rules.required_calls import Fault, RequiredCalls
+from truegreen.features.rules.scope import UNREADABLE_HINT, Scope, entries_of
+from truegreen.features.rules.search import Search
 from truegreen.features.rules.unread import doubt_unread
-from truegreen.graph.code.parsed import bare_text
-from truegreen.graph.code.sources import Sources, code_language
+from truegreen.graph.code.sources import Sources
 from truegreen.model.rules import Finding
-from truegreen.syntax.dialects import Dialect
+
+
+class _Obligation(NamedTuple):
+    """An entry that the rule applies to, with the hit of `when` and the imports that lead to it."""
+
+    entry: str
+    chain: tuple[str, ...]
+    trigger: Hit | None = None
+
+    def finding(self, fault: Fault) -> Finding:
+        message = fault.message
+        if hit := self.trigger:
+            message += f" (needed since {hit.path}:{hit.line} {hit.message})"
+        return Finding(path=self.entry, line=fault.line or None, message=message, chain=self.chain)
 
 
 def judge_require(rule: Rule, sources: Sources, evidence: Evidence) -> None:
-    wanted, entries = rule.require, entries_of(sources, evidence, rule)
-    when, written = (
-        Search(rule.when, sources, evidence),
-        Search(replace(wanted, call=()), sources, evidence),
-    )
+    """Each thing that an entry lacks is a finding."""
+    wanted = rule.require
+    entries = entries_of(sources, evidence, rule)
+    when = Search(rule.when, sources, evidence)
+    # Imports, names and strings need only be written in the entry. Calls must also run.
+    written = Search(replace(wanted, call=()), sources, evidence)
     calls = RequiredCalls(wanted, entries, sources, evidence)
-    is_about_code = bool(rule.when or replace(wanted, text=()))
-    scope = Scope(sources, entries, follows=is_about_code and bool(rule.from_))
-    evidence.count(len(scope.code if is_about_code else entries), "files")
-    if scope.follows or wanted.call or when.needs_imports or written.needs_imports:
-        scope.doubt_imports(
-            evidence, (*several(rule.external), *when.packages, *written.packages, *calls.packages)
-        )
+
+    scope = _scope_of(rule, entries, sources, evidence)
+    if scope.follows_imports or wanted.call or when.needs_imports or written.needs_imports:
+        externals = several(rule.external) + when.packages + written.packages + calls.packages
+        scope.doubt_imports(evidence, externals)
     if wanted.call:
-        load_outlines(sources, evidence, scope, with_imported=True)
-    if is_about_code and not scope.follows:
+        scope.load_outlines(evidence, with_imported=True)
+    if rule.when and not scope.follows_imports:
         doubt_unread(rule.when, scope, sources, evidence)
-    subjects = _subjects(rule, when, scope, sources, evidence)
-    present = {
-        (hit.path, hit.pattern) for hit in written.hits(Scope(sources, subjects, follows=False))
-    }
-    sources.read(subjects if wanted.text else ())
-    for entry, (trigger, chain) in subjects.items():
-        real = sources.real_path(entry) or entry
-        lacks = [
-            (0, f"has no {pattern}")
-            for pattern in written.patterns
-            if (real, pattern) not in present
-        ]
-        lacks += (
-            *calls.faults(real),
-            *_missing_texts(several(wanted.text), entry, sources, evidence),
-        )
-        reason = (
-            f" (needed since {trigger.path}:{trigger.line} {trigger.message})" if trigger else ""
-        )
-        for line, message in lacks:
-            evidence.find(
-                Finding(path=entry, line=line or None, message=message + reason, chain=chain)
-            )
+
+    obligations = _obligations(rule, when, scope, sources)
+    _doubt_too_few(rule, when, len(obligations), evidence)
+    obliged = [obligation.entry for obligation in obligations]
+    hits = written.hits(Scope(sources, obliged, follows_imports=False))
+    present = {(hit.path, hit.pattern) for hit in hits}
+    if wanted.text:
+        sources.read(obliged)
+
+    for obligation in obligations:
+        path = sources.real_path(obligation.entry) or obligation.entry
+        absent = [pattern for pattern in written.patterns if (path, pattern) not in present]
+        faults = [Fault(f"has no {pattern}") for pattern in absent]
+        faults.extend(calls.faults(path))
+        faults.extend(_missing_texts(several(wanted.text), obligation.entry, sources, evidence))
+        for fault in faults:
+            evidence.add_finding(obligation.finding(fault))
 
 
-def _subjects(
-    rule: Rule, when: Search, scope: Scope, sources: Sources, evidence: Evidence
-) -> dict[str, tuple[Hit | None, tuple[str, ...]]]:
-    """The entries that the rule applies to, each with what makes it apply and the imports that lead there."""
-    subjects: dict[str, tuple[Hit | None, tuple[str, ...]]] = {}
-    hits = {hit.path: hit for hit in reversed(list(when.hits(scope)))}
+def _scope_of(rule: Rule, entries: list[str], sources: Sources, evidence: Evidence) -> Scope:
+    """A rule that asks only for text applies to files of any kind, and follows no imports."""
+    asks_only_for_text = not rule.when and not replace(rule.require, text=())
+    if asks_only_for_text:
+        evidence.count_examined(len(entries), "files")
+        return Scope(sources, entries, follows_imports=False)
+    scope = Scope(sources, entries, follows_imports=bool(rule.from_))
+    evidence.count_examined(len(scope.code), "files")
+    return scope
+
+
+def _obligations(rule: Rule, when: Search, scope: Scope, sources: Sources) -> list[_Obligation]:
+    if not rule.when:
+        return [_Obligation(entry, (entry,)) for entry in scope.entries]
+    first_hits = {hit.path: hit for hit in reversed(when.hits(scope))}
+    obligations = []
     for entry in scope.entries:
-        if not rule.when:
-            subjects[entry] = (None, (entry,))
-            continue
-        own = Scope(sources, [entry], follows=scope.follows)
-        if path := next((path for path in own.files if path in hits), None):
-            subjects[entry] = (hits[path], own.chain(path))
-    if rule.when and not subjects:
+        reached = Scope(sources, [entry], follows_imports=scope.follows_imports)
+        for path in reached.files:
+            if path in first_hits:
+                obligations.append(_Obligation(entry, reached.chain(path), first_hits[path]))
+                break
+    return obligations
+
+
+def _doubt_too_few(rule: Rule, when: Search, count: int, evidence: Evidence) -> None:
+    if rule.when and not count:
+        message = f"`when` matches nothing: {', '.join(when.patterns)}"
         hint = "If what it names was renamed, correct the rule."
-        evidence.doubt(
-            "rule-when-idle", f"`when` matches nothing: {', '.join(when.patterns)}", hint
-        )
+        evidence.doubt("rule-when-idle", message, hint)
     elif rule.min_entries:
-        evidence.expect(
-            len(subjects), rule.min_entries, "entries that the rule applies to", "min_entries"
-        )
-    return subjects
+        what = "entries that the rule applies to"
+        evidence.expect_at_least(count, rule.min_entries, what, "min_entries")
 
 
 def _missing_texts(
     texts: tuple[str, ...], path: str, sources: Sources, evidence: Evidence
-) -> Iterator[tuple[int, str]]:
+) -> Iterator[Fault]:
     """Comments do not count, and any run of white space is as good as another."""
     if not texts:
         return
-    content = sources.text(path)
-    # Stray bytes, as in a comment, do not change what ASCII text the file holds.
-    is_plain = all(map(str.isascii, texts)) and b"\0" not in sources.content(path)
-    if not is_plain and (problem := sources.misread(path)):
-        evidence.doubt_file("rule-unreadable", problem, UNREADABLE, path, 0)
+    if problem := _encoding_problem(texts, path, sources):
+        evidence.doubt_file("rule-unreadable", problem, UNREADABLE_HINT, path)
         return
-    language = code_language(path, content)
-    bare = bare_text(sources.content(path), language, sources.cache) if language else content
-    bare = _squeezed(
-        without_comments(path, bare) if language in (None, Dialect.COMPONENT) else bare
-    )
+    code = _squeezed(without_comments(sources, path))
     for text in texts:
-        if _squeezed(text) not in bare:
-            where = ", other than in a comment" if _squeezed(text) in _squeezed(content) else ""
-            yield 0, f'lacks the text "{text}"{where}'
+        if _squeezed(text) in code:
+            continue
+        if _squeezed(text) in _squeezed(sources.text(path)):
+            yield Fault(f'lacks the text "{text}", other than in a comment')
+        else:
+            yield Fault(f'lacks the text "{text}"')
+
+
+def _encoding_problem(texts: tuple[str, ...], path: str, sources: Sources) -> str | None:
+    """Stray bytes, as in a comment, do not change what ASCII text a file holds."""
+    if all(text.isascii() for text in texts) and b"\0" not in sources.content(path):
+        return None
+    return sources.encoding_problem(path)
 
 
 def _squeezed(text: str) -> str:

@@ -1,117 +1,79 @@
-"""What each file imports at run time, resolved."""
+"""The resolved imports of a tree's files, cached so that an edit resolves only that file again."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import cached_property
-from hashlib import sha256
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from truegreen import __version__
 from truegreen.git.tree import Tree
-from truegreen.model.graph import Opening
+from truegreen.graph.code import on_demand
+from truegreen.graph.code.edges import FileImports
+from truegreen.graph.code.versions import graph_version
+from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
-from truegreen.syntax.facts import FORMAT
 
 if TYPE_CHECKING:
-    from truegreen.graph.code.linking import Linker
+    from truegreen.graph.code.linking import ImportLinker
 
-# Part of the cache keys of links and of results. Raise it whenever the same tree would give others.
-RULES_FORMAT = 6
-# Editing one of these changes how no other file's import is resolved, unless it ends as the next do.
-_NO_SAY = (
-    ".js",
-    ".jsx",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".tsx",
-    ".mts",
-    ".cts",
-    ".vue",
-    ".svelte",
-    ".py",
-    ".css",
-    ".md",
+# What such a file holds has no effect on how another file's imports are resolved...
+_ORDINARY_FILES = (
+    *(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
+    *(".vue", ".svelte", ".py", ".css", ".md"),
 )
-_HAS_A_SAY = ("__init__.py", "setup.py")
-
-
-class Link(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    """One import."""
-
-    specifier: str
-    line: int
-    # The files that it names.
-    files: tuple[str, ...] = ()
-    # How it is known outside the tree: as it is written, and by the package's own name.
-    packages: tuple[str, ...] = ()
-    # The `__init__.py` files that run on the way.
-    passes: tuple[str, ...] = ()
-    is_missing: bool = False
-
-
-class Linked(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
-    blob: str
-    links: tuple[Link, ...]
-    # An import whose target is computed, which `select.loads` may declare.
-    unknown: Opening | None = None
-    unread: Opening | None = None
-    # A tool lets it use modules that it does not import.
-    has_auto_imports: bool = False
+# ...unless it is one of these.
+_RESOLUTION_FILES = ("__init__.py", "setup.py")
 
 
 class Imports:
-    """Keeps all links in one cache entry for each layout of the tree, so that an edit relinks one file."""
+    """Each file's imports, by its path.
+
+    One cache entry holds those of all files for as long as the tree's layout stays the same: its
+    paths, and the contents of the files that resolution reads.
+    """
 
     def __init__(self, tree: Tree, cache: Cache) -> None:
         self._tree = tree
         self._cache = cache
-        self._has_news = False
+        self._stored = BlobCache(cache, "imports", graph_version(), dict[str, FileImports])
+        self._has_changed = False
 
-    def __getitem__(self, path: str) -> Linked:
-        linked = self._known.get(path)
-        if linked is None or linked.blob != self._tree.blobs[path]:
+    def __getitem__(self, path: str) -> FileImports:
+        if self._is_stale(path):
             self.load([path])
-        return self._known[path]
+        return self._by_path[path]
 
     @cached_property
-    def linker(self) -> "Linker":
-        from truegreen.graph.code.linking import Linker
-
-        return Linker(self._tree, self._cache)
+    def linker(self) -> "ImportLinker":
+        """Resolves what the cache does not hold."""
+        return on_demand.import_linker(self._tree, self._cache)
 
     def load(self, paths: Iterable[str]) -> None:
-        blobs, known = self._tree.blobs, self._known
-        if stale := [
-            path for path in paths if path not in known or known[path].blob != blobs[path]
-        ]:
-            known.update(self.linker.link(stale))
-            self._has_news = True
+        """Resolve many files' imports at once, which is much faster than one by one."""
+        if stale := list(filter(self._is_stale, paths)):
+            self._by_path.update(self.linker.link(stale))
+            self._has_changed = True
 
     def save(self) -> None:
-        with suppress(UnicodeEncodeError):  # A file name that is not UTF-8.
-            self._cache.put_many(
-                {self._key: msgspec.msgpack.encode(self._known)} if self._has_news else {}
-            )
+        """Keep what has been resolved for the next run."""
+        if self._has_changed:
+            self._stored.put_many({self._layout_id: self._by_path})
+
+    def _is_stale(self, path: str) -> bool:
+        known = self._by_path.get(path)
+        return known is None or known.blob != self._tree.blobs[path]
 
     @cached_property
-    def _known(self) -> dict[str, Linked]:
-        try:
-            return msgspec.msgpack.decode(
-                self._cache.get_many([self._key])[self._key], type=dict[str, Linked]
-            )
-        except (KeyError, msgspec.DecodeError, UnicodeDecodeError):
-            return {}
+    def _by_path(self) -> dict[str, FileImports]:
+        return self._stored.get_many([self._layout_id]).get(self._layout_id, {})
 
     @cached_property
-    def _key(self) -> str:
-        layout = sha256("\0".join(self._layout()).encode(errors="surrogateescape")).hexdigest()
-        return f"links:{__version__}:{FORMAT}:{RULES_FORMAT}:{layout}"
-
-    def _layout(self) -> Iterator[str]:
+    def _layout_id(self) -> str:
         tree = self._tree
+        entries = []
         for path, blob in tree.blobs.items():
-            yield path if path.endswith(_NO_SAY) and not path.endswith(_HAS_A_SAY) else path + blob
-        yield from sorted(path + tree.blobs[path] for path in (*tree.links, *tree.submodules))
+            if path.endswith(_ORDINARY_FILES) and not path.endswith(_RESOLUTION_FILES):
+                entries.append(path)
+            else:
+                entries.append(path + blob)
+        for path in sorted((*tree.links, *tree.submodules)):
+            entries.append(path + tree.blobs[path])
+        return content_id("\0".join(entries).encode(errors="surrogateescape"))

@@ -1,57 +1,64 @@
-"""Outlines, programs and bare texts, cached by content. A parser is imported only for what is not cached."""
+"""Outlines, programs and texts without comments, cached by content."""
 
-from contextlib import suppress
-from hashlib import sha256
+from collections.abc import Iterable
 
-import msgspec
-
-from truegreen import __version__
-from truegreen.git.tree import Tree
-from truegreen.graph.store import BlobStore, Source
-from truegreen.graph.workers import Workers
+from truegreen.graph.code import on_demand
+from truegreen.graph.code.files import SourceFiles
+from truegreen.graph.code.versions import syntax_version
+from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
-from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.outline.facts import Outline
-from truegreen.syntax.terms.term import TERMS_FORMAT, Program
+from truegreen.syntax.terms.term import Program
 
 
-def outline_store(tree: Tree, cache: Cache, workers: Workers) -> BlobStore[Outline]:
-    return BlobStore(tree, cache, workers, f"outline:{TERMS_FORMAT}", Outline, _read_outline)
+class Outlines:
+    """The outline of each module of a tree, by its path."""
+
+    def __init__(self, files: SourceFiles) -> None:
+        self._files = files
+        self._stored = BlobCache(files.cache, "outline", syntax_version(), Outline)
+        self._by_path: dict[str, Outline] = {}
+
+    def __getitem__(self, path: str) -> Outline:
+        if path not in self._by_path:
+            self.load([path])
+        return self._by_path[path]
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Get many outlines at once, which is much faster. Paths that have none are passed over."""
+        blobs = self._files.tree.blobs
+        keys = {}
+        for path in paths:
+            if path not in self._by_path and path in blobs and self._files.has_outline(path):
+                keys[path] = f"{dialect_of(path)}:{blobs[path]}"
+        outlines = self._stored.get_many(keys.values())
+        if missing := {key: path for path, key in keys.items() if key not in outlines}:
+            encoded = self._parse(list(missing.values()))
+            outlines |= self._stored.put_encoded(dict(zip(missing, encoded, strict=True)))
+        for path, key in keys.items():
+            self._by_path[path] = outlines[key]
+
+    def _parse(self, paths: list[str]) -> list[bytes]:
+        contents = (content for _, content in self._files.tree.read_files(paths))
+        jobs = zip(contents, filter(None, map(dialect_of, paths)), strict=True)
+        # The graph's worker processes may be running already.
+        workers = self._files.imports.linker.builder.facts.workers
+        return workers.map(on_demand.read_encoded_outline, jobs)
 
 
-def program_of(content: bytes, language: Dialect, cache: Cache) -> Program:
-    key = _key("program", content, language)
-    with suppress(KeyError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return msgspec.msgpack.decode(cache.get_many([key])[key], type=Program)
-    from truegreen.syntax.terms.read import read_program
-
-    program = read_program(content, language)
-    with suppress(RecursionError):
-        cache.put_many({key: msgspec.msgpack.encode(program)})
-    return program
+def program_of(content: bytes, dialect: Dialect, cache: Cache) -> Program:
+    """A file as terms."""
+    stored = BlobCache(cache, "program", syntax_version(), Program)
+    return stored.fetch(_key(content, dialect), lambda: on_demand.read_program(content, dialect))
 
 
-def bare_text(content: bytes, language: Dialect, cache: Cache) -> str:
-    """The text without its comments."""
-
-    def strip() -> str:
-        from truegreen.syntax.terms.read import without_comments
-
-        return without_comments(content, language)
-
-    return cache.remember(_key("bare", content, language), str, strip)
+def text_without_comments(content: bytes, dialect: Dialect, cache: Cache) -> str:
+    """A file's text with its comments blanked."""
+    stored = BlobCache(cache, "uncommented", syntax_version(), str)
+    key = _key(content, dialect)
+    return stored.fetch(key, lambda: on_demand.without_comments(content, dialect))
 
 
-def _key(kind: str, content: bytes, language: Dialect) -> str:
-    return f"{kind}:{__version__}:{TERMS_FORMAT}:{language}:{sha256(content).hexdigest()}"
-
-
-def _read_outline(content: bytes, source: Source) -> bytes:
-    from truegreen.syntax.outline.walk import outline_of
-    from truegreen.syntax.terms.read import TOO_DEEP, read_program
-
-    try:
-        outline = outline_of(read_program(content, source.dialect))
-    except RecursionError:
-        outline = Outline(problem=TOO_DEEP)
-    return msgspec.msgpack.encode(outline)
+def _key(content: bytes, dialect: Dialect) -> str:
+    return f"{dialect}:{content_id(content)}"

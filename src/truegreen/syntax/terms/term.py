@@ -5,8 +5,6 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-TERMS_FORMAT = 9
-
 # Texts with a special meaning. Those that start with "%" cannot clash with a name in the source.
 
 # The name of `this` and `self`.

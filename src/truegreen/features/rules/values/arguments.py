@@ -1,48 +1,53 @@
-"""Which arguments the functions of one program may change."""
+"""Which arguments the functions of one program may mutate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from truegreen.features.rules.values.borrowing import Borrowing
-from truegreen.features.rules.values.changes import Change, is_reordering
+from truegreen.features.rules.values.aliases import Aliases
+from truegreen.features.rules.values.changes import Change
 from truegreen.syntax.terms.term import Kind, Term
 
 
-class ChangedArguments:
-    """`happens` says of a change whether it is one: handing a value on need not be."""
+class MutatedArguments:
+    """`may_happen` says whether a change is one at all: passing a value on need not be."""
 
     def __init__(
-        self, changes: list[Change], borrowing: Borrowing, happens: Callable[[Change], bool]
+        self, changes: list[Change], aliases: Aliases, may_happen: Callable[[Change], bool]
     ) -> None:
         self._changes = changes
-        self._borrowing = borrowing
-        self._happens = happens
-        self._is_changed: dict[Term, bool] = {}
+        self._aliases = aliases
+        self._may_happen = may_happen
+        self._is_mutated: dict[Term, bool] = {}
 
     def include(self, function: Term, argument: str) -> bool:
-        """Whether the function may change what it is handed in this position, or under this keyword."""
-        if argument.isdigit() and any(term.text == "cls" for term in function.parts[0].walk()):
-            argument = str(int(argument) + 1)  # Python gives a class method its class first.
-        for declared in function.parts[0].walk():
-            for parameter in (part for part in declared.parts if part.kind is Kind.PARAMETER):
-                is_meant = argument in (parameter.text, declared.text) or not parameter.text
-                if is_meant and self._changes_parameter(parameter):
-                    return True
-        return False
+        """Whether a function may mutate what it is given at this position, or by this keyword."""
+        return any(map(self._mutates, _parameters_for(function, argument)))
 
-    def _changes_parameter(self, parameter: Term) -> bool:
-        if parameter not in self._is_changed:
-            self._is_changed[parameter] = False  # Functions may hand it round in a circle.
-            self._is_changed[parameter] = any(
-                map(self._happens, self._by_parameter.get(parameter, ()))
-            )
-        return self._is_changed[parameter]
+    def _mutates(self, parameter: Term) -> bool:
+        if parameter not in self._is_mutated:
+            self._is_mutated[parameter] = False  # Functions may pass it round in a cycle.
+            changes = self._changes_by_parameter.get(parameter, ())
+            self._is_mutated[parameter] = any(map(self._may_happen, changes))
+        return self._is_mutated[parameter]
 
     @cached_property
-    def _by_parameter(self) -> dict[Term, list[Change]]:
-        found: dict[Term, list[Change]] = {}
+    def _changes_by_parameter(self) -> dict[Term, list[Change]]:
+        changes: dict[Term, list[Change]] = {}
         for change in self._changes:
-            if change.is_within and not is_reordering(change):
-                for parameter in self._borrowing.parameters(change.target):
-                    found.setdefault(parameter, []).append(change)
-        return found
+            if change.is_mutation and not change.is_reordering:
+                for parameter in self._aliases.parameters(change.target):
+                    changes.setdefault(parameter, []).append(change)
+        return changes
+
+
+def _parameters_for(function: Term, argument: str) -> Iterator[Term]:
+    """The parameters that may receive an argument."""
+    terms = list(function.parts[0].walk())
+    if argument.isdigit() and any(term.text == "cls" for term in terms):
+        argument = str(int(argument) + 1)  # Python gives a class method its class first.
+    for declaration in terms:
+        for parameter in declaration.parts:
+            if parameter.kind is not Kind.PARAMETER:
+                continue
+            if argument in (parameter.text, declaration.text) or not parameter.text:
+                yield parameter

@@ -5,129 +5,164 @@ from typing import NamedTuple
 
 from truegreen.config.rules import RELATIONS, Relation, Rule
 from truegreen.features.rules.evidence import Evidence
-from truegreen.features.rules.values.data import Place, from_data, identity, names_of, shown
+from truegreen.features.rules.values.data import (
+    Comparable,
+    Place,
+    comparable,
+    from_document,
+    names_of,
+    shown,
+)
 from truegreen.features.rules.values.files import ValueFiles
-from truegreen.features.rules.values.places import place_of
+from truegreen.features.rules.values.places import finding_at
 from truegreen.features.rules.values.select import Selection, Unselectable
 from truegreen.graph.code.sources import Sources
-from truegreen.model.rules import Finding
+
+# The keys that lead from a side's whole value to a part of it.
+Keys = tuple[str, ...]
 
 
 class _Side(NamedTuple):
     title: str
     path: str
-    # A shell has only text, so its "3" is another file's 3.
-    is_untyped: bool
     value: object
+    # A shell has only text, so its "3" is another file's 3.
+    is_untyped: bool = False
 
 
 class _Difference(NamedTuple):
-    """`at` is the value or key to point at, on `side`, and `keys` lead to it."""
-
     side: _Side
+    # The value or the key to point at.
     at: object
-    keys: tuple[str, ...]
+    keys: Keys
     message: str
+
+    def exemption_names(self) -> list[str]:
+        return [*self.keys[:1], ".".join(self.keys), *names_of(self.at)]
 
 
 def judge_values(rule: Rule, sources: Sources, evidence: Evidence) -> None:
+    """Each difference is a finding. A side that cannot be worked out is a doubt."""
     files = ValueFiles(sources)
-    left = _side(rule.values, files, evidence)
-    rights = {
-        it: _side(getattr(rule, it), files, evidence)
-        for it in RELATIONS
-        if getattr(rule, it) is not None
-    }
+    left = _read_side(rule.values, files, evidence)
+    rights: dict[Relation, _Side] = {}
+    for relation in RELATIONS:
+        if right := _read_side(getattr(rule, relation), files, evidence):
+            rights[relation] = right
     if left is None:
         return
-    evidence.count(_size(left.value), f"values of {left.title}")
+
+    evidence.count_examined(_size(left.value), f"values of {left.title}")
     for relation, right in rights.items():
-        if right is None:
-            continue
+        comparison = _Comparison(relation, left, right)
         if relation == "disjoint_from" and _size(left.value):
-            kinds = {_kind(value, left, right) for value in _members(left.value)}
-            alike = sum(_kind(value, left, right) in kinds for value in _members(right.value))
-            evidence.expect(
-                alike, 1, f"values of {right.title} that are of a type in {left.title}", "min"
-            )
-        for found in _Comparison(relation, left, right).differences(left.value, right.value, ()):
-            path, line = place_of(found.at, found.side.path, sources)
-            names = (*found.keys[:1], ".".join(found.keys), *names_of(found.at))
-            evidence.find(Finding(path=path, line=line or None, message=found.message), names)
+            # Values of different types are always disjoint, which would prove nothing.
+            what = f"values of {right.title} that are of a type in {left.title}"
+            evidence.expect_at_least(comparison.count_comparable(), 1, what, "min")
+        for difference in comparison.differences():
+            finding = finding_at(difference.at, difference.side.path, difference.message, sources)
+            evidence.add_finding(finding, difference.exemption_names())
 
 
-def _side(operand: object, files: ValueFiles, evidence: Evidence) -> _Side | None:
+def _read_side(operand: object, files: ValueFiles, evidence: Evidence) -> _Side | None:
+    """An operand is a selector, or values that the rule lists itself."""
+    if operand is None:
+        return None
     if not isinstance(operand, str):
-        return _Side(
-            "the rule's list", evidence.config, False, from_data(operand, Place(evidence.config))
-        )
+        listed = from_document(operand, Place(evidence.config))
+        return _Side("the rule's list", evidence.config, listed)
     selection = Selection(operand, files)
     try:
         value = selection.value()
     except Unselectable as error:
         evidence.add_doubt(error.diagnostic)
         return None
-    return _Side(operand, selection.paths[0], any(map(files.is_shell, selection.paths)), value)
-
-
-def _size(value: object) -> int:
-    return len(value) if isinstance(value, list | dict) else int(value is not None)
-
-
-def _kind(value: object, left: _Side, right: _Side) -> object:
-    return identity(value, is_untyped=left.is_untyped or right.is_untyped)[0]
+    is_untyped = any(map(files.is_shell, selection.paths))
+    return _Side(operand, selection.paths[0], value, is_untyped)
 
 
 class _Comparison:
     def __init__(self, relation: Relation, left: _Side, right: _Side) -> None:
         self._relation = relation
-        self._left, self._right = left, right
+        self._left = left
+        self._right = right
+        self._is_untyped = left.is_untyped or right.is_untyped
 
-    def differences(
-        self, left: object, right: object, keys: tuple[str, ...]
-    ) -> Iterator[_Difference]:
-        """Beside a list, a lone value is a list of one, and an object at the top is its keys."""
-        are_objects = isinstance(left, dict) and isinstance(right, dict)
-        is_listed = isinstance(left, list) and isinstance(right, list)
+    def count_comparable(self) -> int:
+        """How many values on the right have the type of some value on the left."""
+        types = {self._key(value).type for value in _members(self._left.value)}
+        return sum(self._key(value).type in types for value in _members(self._right.value))
+
+    def differences(self) -> Iterator[_Difference]:
         if self._relation == "disjoint_from":
-            for value in self._among(_members(left), _members(right), is_there=True):
+            return self._overlap()
+        return self._compare(self._left.value, self._right.value, ())
+
+    def _key(self, value: object) -> Comparable:
+        return comparable(value, is_untyped=self._is_untyped)
+
+    def _overlap(self) -> Iterator[_Difference]:
+        on_the_right = set(map(self._key, _members(self._right.value)))
+        for value in _members(self._left.value):
+            if self._key(value) in on_the_right:
                 message = f"{shown(value)} is in both {self._left.title} and {self._right.title}"
-                yield _Difference(self._left, value, keys, message)
-        elif isinstance(left, dict) and isinstance(right, dict):
-            yield from self._missing(list(left), list(right), keys, are_keys=are_objects)
-            for key in (key for key in left if key in right):
-                yield from self.differences(left[key], right[key], (*keys, key))
-        elif is_listed or (
-            not keys and (isinstance(left, list | dict) or isinstance(right, list | dict))
-        ):
-            yield from self._missing(_members(left), _members(right), keys, are_keys=False)
-        elif self._among([left], [right], is_there=False):
-            subject = ".".join(keys) or "the value"
-            message = f"{subject} is {shown(left)} in {self._left.title}, but {shown(right)} in {self._right.title}"
-            yield _Difference(self._left, keys[-1] if keys else left, keys, message)
+                yield _Difference(self._left, value, (), message)
 
-    def _missing(
-        self, left: list[object], right: list[object], keys: tuple[str, ...], *, are_keys: bool
-    ) -> Iterator[_Difference]:
-        directions = [
-            (self._left, left, self._right, right),
-            (self._right, right, self._left, left),
-        ]
-        for side, values, other, others in directions[: 2 if self._relation == "equals" else 1]:
-            for value in self._among(values, others, is_there=False):
-                subject = shown(value) + (f" in {'.'.join(keys)}" if keys else "")
-                message = f"{subject} is in {side.title}, but missing from {other.title}"
-                yield _Difference(side, value, (*keys, str(value)) if are_keys else keys, message)
+    def _compare(self, left: object, right: object, keys: Keys) -> Iterator[_Difference]:
+        if isinstance(left, dict) and isinstance(right, dict):
+            for difference in self._compare_members(left, right, keys):
+                yield difference._replace(keys=(*keys, str(difference.at)))
+            for key in left:
+                if key in right:
+                    yield from self._compare(left[key], right[key], (*keys, key))
+        elif _are_compared_as_lists(left, right, keys):
+            yield from self._compare_members(left, right, keys)
+        elif self._key(left) != self._key(right):
+            yield self._mismatch(left, right, keys)
 
-    def _among(self, values: list[object], others: list[object], *, is_there: bool) -> list[object]:
-        is_untyped = self._left.is_untyped or self._right.is_untyped
-        there = {identity(other, is_untyped=is_untyped) for other in others}
-        return [
-            value
-            for value in values
-            if (identity(value, is_untyped=is_untyped) in there) == is_there
-        ]
+    def _compare_members(self, left: object, right: object, keys: Keys) -> Iterator[_Difference]:
+        left_part = self._left._replace(value=left)
+        right_part = self._right._replace(value=right)
+        yield from self._missing(left_part, right_part, keys)
+        if self._relation == "equals":
+            yield from self._missing(right_part, left_part, keys)
+
+    def _missing(self, side: _Side, other: _Side, keys: Keys) -> Iterator[_Difference]:
+        present = set(map(self._key, _members(other.value)))
+        for value in _members(side.value):
+            if self._key(value) in present:
+                continue
+            subject = shown(value)
+            if keys:
+                subject += f" in {'.'.join(keys)}"
+            message = f"{subject} is in {side.title}, but missing from {other.title}"
+            yield _Difference(side, value, keys, message)
+
+    def _mismatch(self, left: object, right: object, keys: Keys) -> _Difference:
+        subject = ".".join(keys) or "the value"
+        message = (
+            f"{subject} is {shown(left)} in {self._left.title}, "
+            f"but {shown(right)} in {self._right.title}"
+        )
+        if keys:
+            return _Difference(self._left, keys[-1], keys, message)
+        return _Difference(self._left, left, keys, message)
+
+
+def _are_compared_as_lists(left: object, right: object, keys: Keys) -> bool:
+    """At the top, a lone value beside a list is a list of one, and an object is its keys."""
+    if keys:
+        return isinstance(left, list) and isinstance(right, list)
+    return isinstance(left, list | dict) or isinstance(right, list | dict)
 
 
 def _members(value: object) -> list[object]:
-    return list(value) if isinstance(value, list | dict) else [value]
+    if isinstance(value, list | dict):
+        return list(value)
+    return [value]
+
+
+def _size(value: object) -> int:
+    if value is None:
+        return 0
+    return len(_members(value))

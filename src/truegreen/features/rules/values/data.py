@@ -1,14 +1,30 @@
-"""The values that selectors yield: Python's own, with a place where one is known, and what is not known."""
+"""The values that selectors yield.
+
+They are Python's own types, extended to say where they are written and what of them is not known.
+"""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from enum import Enum, auto
 from typing import NamedTuple
 
+from truegreen.syntax.terms.term import Term
+
 _LONGEST_SHOWN = 120
-_MOST_RELAYS = 100
+_MOST_INDIRECTIONS = 100
+# A call's arguments, by position ("0", "1", …) or by keyword.
+Arguments = dict[str, object]
+
+
+class Lookup(Enum):
+    """What looking for a key gives if it is certainly not there. None would be a value."""
+
+    ABSENT = auto()
 
 
 class Place(NamedTuple):
+    """Where a value is written. The line is 0 if it is not known."""
+
     path: str
     line: int = 0
 
@@ -18,78 +34,120 @@ class Unknown(Exception):
 
     def __init__(self, why: str, place: Place) -> None:
         super().__init__(why)
-        self.why, self.place = why, place
+        self.why = why
+        self.place = place
+
+
+class Deleted(Unknown):
+    """A field that may have been deleted, so that not even its key is known to be there."""
+
+
+class Call(Unknown):
+    """A call whose result is unknown, but whose arguments can be selected."""
+
+    def __init__(self, why: str, place: Place, arguments: Arguments, receiver: object) -> None:
+        super().__init__(why, place)
+        self.arguments = arguments
+        # What it is a method of, or None.
+        self.receiver = receiver
+
+
+class Function(Unknown):
+    """A function of the tree. It is no data, but a call of it may be."""
+
+    def __init__(self, term: Term, place: Place, call: Callable[[Arguments], object]) -> None:
+        super().__init__("it is a function", place)
+        self.term = term
+        self.call = call
 
 
 class Text(str):
+    """A string that knows where it is written."""
+
     place: Place
 
 
 class Items(list[object]):
-    """With a `doubt`, these may not be all of the items. With a `reordering`, their order is not known."""
+    """A list, a tuple or a set."""
 
+    # Why these may not be all of the items.
     doubt: Unknown | None = None
+    # Why their order is not known.
     reordering: Unknown | None = None
+
+    def add_all(self, group: list[object] | dict[str, object]) -> None:
+        """Append a list's items or an object's keys, and take on what is unknown about them."""
+        self.extend(group)
+        if isinstance(group, Items | Record) and not self.doubt:
+            self.doubt = group.doubt
+        if isinstance(group, Items) and not self.reordering:
+            self.reordering = group.reordering
 
 
 class Record(dict[str, object]):
-    """With a `doubt`, it may have other keys. `extras` can be selected but are no fields, like a class's methods."""
+    """An object or a dictionary. With `is_namespace`, a class or a module."""
 
-    # It is a class or a module, and no plain data.
-    is_namespace = False
-
-    def __init__(self, place: Place, fields: Mapping[str, object] | None = None) -> None:
+    def __init__(
+        self,
+        place: Place,
+        fields: Mapping[str, object] | None = None,
+        *,
+        is_namespace: bool = False,
+    ) -> None:
         super().__init__(fields or {})
         self.place = place
+        self.is_namespace = is_namespace
+        # Why it may have other keys.
         self.doubt: Unknown | None = None
+        # What can be selected but is no field, such as a class's methods.
         self.extras: dict[str, object] = {}
 
-    def cloud(self, doubt: Unknown) -> None:
+    def invalidate(self, doubt: Unknown) -> None:
         """Something unknown may have replaced any of the fields so far, and added others."""
         self.update(dict.fromkeys(self, doubt))
         self.doubt = doubt
 
 
-class Call(Unknown):
-    """Its result is unknown, and its arguments can be selected. `receiver` is what it is a method of."""
-
-    def __init__(
-        self, why: str, place: Place, arguments: dict[str, object], receiver: object
-    ) -> None:
-        super().__init__(why, place)
-        self.arguments, self.receiver = arguments, receiver
-
-
 class Lazy:
-    """What lies in another file, which is read only if the value is needed."""
+    """A value from another file, which is read only if the value is needed."""
 
-    def __init__(self, find: Callable[[], object]) -> None:
-        self.find = find
+    def __init__(self, compute: Callable[[], object]) -> None:
+        self.compute = compute
 
 
 def text_at(text: str, place: Place) -> Text:
+    """A string that is written at this place."""
     placed = Text(text)
     placed.place = place
     return placed
 
 
+def place_or(value: object, path: str) -> Place:
+    """Where a value is written, or else the file that it was selected from."""
+    if isinstance(value, Text | Record | Unknown):
+        return value.place
+    return Place(path)
+
+
 def forced(value: object) -> object:
-    for _ in range(_MOST_RELAYS):
+    """What a lazy value stands for. Any other is returned as it is."""
+    for _ in range(_MOST_INDIRECTIONS):
         if not isinstance(value, Lazy):
             return value
-        value = value.find()
+        value = value.compute()
     return Unknown("it is imported in a circle", Place(""))
 
 
 def known(value: object) -> object:
-    """The value itself, whatever lies within it. Raises `Unknown`."""
-    if isinstance(value := forced(value), Unknown):
+    """The value, forced. Raises `Unknown` if it is not known, whatever lies within it."""
+    value = forced(value)
+    if isinstance(value, Unknown):
         raise value
     return value
 
 
-def whole(value: object) -> object:
-    """The same, for a value whose items or keys must all be known."""
+def complete(value: object) -> object:
+    """As `known`, but also raises if the value may have other items or keys."""
     value = known(value)
     if isinstance(value, Items | Record) and value.doubt:
         raise value.doubt
@@ -97,71 +155,100 @@ def whole(value: object) -> object:
 
 
 def in_order(items: list[object]) -> list[object]:
-    """The same, for a list whose order must be known too."""
-    whole(items)
+    """As `complete`, but also raises if the order of the items is not known."""
+    complete(items)
     if isinstance(items, Items) and items.reordering:
         raise items.reordering
     return items
 
 
-def settled(value: object) -> object:
-    """A copy in which everything is known. Raises `Unknown`."""
-    value = whole(value)
-    if isinstance(value, dict):
-        fields = {key: settled(item) for key, item in value.items()}
-        return Record(value.place, fields) if isinstance(value, Record) else fields
-    return [settled(item) for item in value] if isinstance(value, list) else value
+def fully_known(value: object) -> object:
+    """A copy of the value in which everything is known. Raises `Unknown` if there is none."""
+    value = complete(value)
+    if isinstance(value, list):
+        return [fully_known(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {key: fully_known(item) for key, item in value.items()}
+    if isinstance(value, Record):
+        return Record(value.place, fields)
+    return fields
 
 
-def field_of(value: object, key: str, default: object = None) -> object:
+def field_of(value: object, key: str, default: object = Lookup.ABSENT) -> object:
     """An object's field, or `default` if it certainly has none. Raises `Unknown`."""
     value = known(value)
     if isinstance(value, dict) and key in value:
         return value[key]
     if isinstance(value, Record) and key in value.extras:
         return value.extras[key]
-    whole(value)
+    complete(value)
     return default
 
 
-def from_data(value: object, place: Place) -> object:
-    """A parsed document as values. Keys are text, and so are dates."""
+def as_list(value: object) -> list[object]:
+    """A list as it is, and anything else as a list of one."""
+    if isinstance(value, list):
+        return value
+    return [value]
+
+
+def from_document(value: object, place: Place) -> object:
+    """Parsed JSON, YAML or TOML as a value. Keys are text, and so are dates."""
     if isinstance(value, dict):
-        return Record(
-            place,
-            {spelled(from_data(key, place)): from_data(item, place) for key, item in value.items()},
-        )
+        record = Record(place)
+        for key, item in value.items():
+            record[as_text(from_document(key, place))] = from_document(item, place)
+        return record
     if isinstance(value, list | tuple | set):
-        return Items(from_data(item, place) for item in value)
-    return value if value is None or isinstance(value, int | float) else text_at(str(value), place)
+        return Items(from_document(item, place) for item in value)
+    if value is None or isinstance(value, int | float):
+        return value
+    return text_at(str(value), place)
 
 
-def spelled(value: object) -> str:
-    """A scalar as a shell or a filter would spell it."""
+def as_text(value: object) -> str:
+    """A scalar as a shell or a filter would write it."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False)
 
 
 def shown(value: object) -> str:
+    """A value as JSON, cut short for a message."""
     text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+    if len(text) > _LONGEST_SHOWN:
+        return f"{text[:_LONGEST_SHOWN]}..."
+    return text
 
 
-def identity(value: object, *, is_untyped: bool = False) -> tuple[object, object]:
-    """Equal for settled values that agree: lists as sets, objects by key. With `is_untyped`, 1 is also "1"."""
+class Comparable(NamedTuple):
+    """A hashable form of a fully known value, which is equal for values that agree."""
+
+    type: str
+    contents: object
+
+
+def comparable(value: object, *, is_untyped: bool) -> Comparable:
+    """Lists are compared as sets, and objects by key. With `is_untyped`, 1 is also "1"."""
     if isinstance(value, dict):
-        return "object", frozenset(
-            (key, identity(item, is_untyped=is_untyped)) for key, item in value.items()
-        )
+        fields = {key: comparable(item, is_untyped=is_untyped) for key, item in value.items()}
+        return Comparable("object", frozenset(fields.items()))
     if isinstance(value, list):
-        return "list", frozenset(identity(item, is_untyped=is_untyped) for item in value)
-    return is_untyped or isinstance(value, str), spelled(value)
+        items = [comparable(item, is_untyped=is_untyped) for item in value]
+        return Comparable("list", frozenset(items))
+    if is_untyped or isinstance(value, str):
+        return Comparable("text", as_text(value))
+    return Comparable("scalar", as_text(value))
 
 
-def names_of(value: object) -> Iterable[str]:
+def names_of(value: object) -> list[str]:
     """What an exemption may call an item."""
+    if isinstance(value, list | Unknown):
+        return []
     if not isinstance(value, dict):
-        return () if isinstance(value, list | Unknown) else (spelled(value),)
-    names = (forced(value.get(key)) for key in ("name", "id", "key"))
-    return [spelled(name) for name in names if isinstance(name, str | int)]
+        return [as_text(value)]
+    names = [forced(value.get(key)) for key in ("name", "id", "key")]
+    return [as_text(name) for name in names if isinstance(name, str | int)]

@@ -5,26 +5,25 @@ from collections.abc import Iterator, Mapping
 from truegreen.config.rules import Rule
 from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.values.data import (
+    Lookup,
     Place,
     Unknown,
+    comparable,
     field_of,
     forced,
-    from_data,
-    identity,
+    from_document,
+    fully_known,
     names_of,
-    settled,
     shown,
 )
 from truegreen.features.rules.values.files import ValueFiles
-from truegreen.features.rules.values.places import place_of
+from truegreen.features.rules.values.places import finding_at
 from truegreen.features.rules.values.select import Selection, Unselectable
 from truegreen.graph.code.sources import Sources
-from truegreen.model.rules import Finding
-
-_ABSENT = object()
 
 
 def judge_each(rule: Rule, sources: Sources, evidence: Evidence) -> None:
+    """A key that is missing or different is a finding, and one that is unknown is a doubt."""
     files = ValueFiles(sources)
     selection = Selection(rule.each or "", files)
     try:
@@ -32,35 +31,45 @@ def judge_each(rule: Rule, sources: Sources, evidence: Evidence) -> None:
     except Unselectable as error:
         evidence.add_doubt(error.diagnostic)
         return
-    evidence.count(len(items), f"items of {selection.text}")
+    evidence.count_examined(len(items), f"items of {selection.text}")
+
     for number, item in enumerate(items, 1):
         value = forced(item.value)
-        names = [*names_of(value), *filter(None, [item.key])]
+        names = names_of(value)
+        if item.key:
+            names.append(item.key)
         try:
-            faults = list(_faults(value, rule.has, "", files.is_shell(item.path)))
+            faults = list(_faults(value, rule.has, "", is_untyped=files.is_shell(item.path)))
         except Unknown as unknown:
-            if not evidence.is_exempt(item.path, *names):
-                evidence.add_doubt(selection.unknown(unknown).diagnostic)
+            if not evidence.use_exemption(item.path, *names):
+                evidence.add_doubt(selection.explain(unknown))
             continue
         for fault in faults:
-            path, line = place_of(item.key or value, item.path, sources)
-            message = f"{shown(names[0]) if names else f'item {number}'} {fault}"
-            evidence.find(Finding(path=path, line=line or None, message=message), names)
+            message = f"{_title(names, number)} {fault}"
+            evidence.add_finding(finding_at(item.key or value, item.path, message, sources), names)
+
+
+def _title(names: list[str], number: int) -> str:
+    if names:
+        return shown(names[0])
+    return f"item {number}"
 
 
 def _faults(
-    item: object, wanted: Mapping[str, object], prefix: str, is_untyped: bool
+    item: object, wanted: Mapping[str, object], prefix: str, *, is_untyped: bool
 ) -> Iterator[str]:
-    """A table asks only for the keys that it has. An absent key is a fault."""
-    for key, expected in wanted.items():
-        value = field_of(item, key, _ABSENT)
-        if value is not _ABSENT and isinstance(expected, dict) and expected:
-            yield from _faults(value, expected, f"{prefix}{key}.", is_untyped)
-            continue
-        data = from_data(expected, Place(""))
-        if value is _ABSENT:
-            yield f"has no {prefix}{key}, which must be {shown(data)}"
-        elif identity(settled(value), is_untyped=is_untyped) != identity(
-            data, is_untyped=is_untyped
-        ):
-            yield f"has {prefix}{key} = {shown(settled(value))}, which must be {shown(data)}"
+    """A table asks only for the keys that it has."""
+    for key, written in wanted.items():
+        value = field_of(item, key)
+        expected = from_document(written, Place(""))
+        if value is Lookup.ABSENT:
+            yield f"has no {prefix}{key}, which must be {shown(expected)}"
+        elif isinstance(written, dict) and written:
+            yield from _faults(value, written, f"{prefix}{key}.", is_untyped=is_untyped)
+        elif not _agree(fully_known(value), expected, is_untyped=is_untyped):
+            actual = shown(fully_known(value))
+            yield f"has {prefix}{key} = {actual}, which must be {shown(expected)}"
+
+
+def _agree(one: object, other: object, *, is_untyped: bool) -> bool:
+    return comparable(one, is_untyped=is_untyped) == comparable(other, is_untyped=is_untyped)

@@ -1,130 +1,123 @@
-"""Works out the value of a term, as far as that takes nothing but the text."""
+"""Works out the value of an expression, given the values that the variables have at that point.
+
+Unlike `syntax.folding`, this yields lists and objects, which later statements can mutate, so no
+result can be remembered by its term.
+"""
 
 import json
-import operator
 from collections import ChainMap
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 from truegreen.features.rules.values import library
-from truegreen.features.rules.values.changes import changes_in
+from truegreen.features.rules.values.changes import arguments_of, changes_in
 from truegreen.features.rules.values.data import (
+    Arguments,
     Call,
+    Function,
     Lazy,
     Place,
     Record,
     Unknown,
+    as_text,
+    complete,
     field_of,
     forced,
     in_order,
     known,
-    spelled,
     text_at,
-    whole,
 )
+from truegreen.features.rules.values.modules import Module, ModuleLoader
+from truegreen.features.rules.values.operators import combine, computed, join_text
 from truegreen.syntax.outline.scopes import Scopes, Variable
-from truegreen.syntax.terms.term import Kind, Term, dotted
+from truegreen.syntax.terms.term import (
+    DECLARATIONS,
+    DECORATED,
+    IMPORTING,
+    Kind,
+    Term,
+    dotted,
+    statements,
+)
 
-Variables = ChainMap[Variable | str, object]
+# What a value is kept under: a declared variable, or the name of a global.
+Slot = Variable | str
+Variables = ChainMap[Slot, object]
 
-_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-}
-_ABSENT = object()
-_MOST_STEPS, _LONGEST, _LARGEST = 2_000_000, 1_000_000, 2**64
-
-
-class Function(Unknown):
-    def __init__(
-        self, term: Term, variables: Variables, place: Place, owner: "Expressions"
-    ) -> None:
-        super().__init__("it is a function", place)
-        self.term = term
-        self.call = partial(owner.apply, term, variables)
+_MOST_STEPS = 2_000_000
 
 
 class Expressions:
-    """`load` gives the value of a module, or None."""
+    """Evaluates the expressions of one file. None of the user's code is run."""
 
-    def __init__(self, body: Term, path: str, load: Callable[[str], object | None]) -> None:
+    def __init__(self, body: Term, path: str, load: ModuleLoader) -> None:
         self.scopes = Scopes(body)
-        self.path = path
+        self._path = path
+        self._is_python = path.endswith(".py")
         self._load = load
         self._steps = 0
+        self._evaluators: dict[Kind, Callable[[Term, Variables], object]] = {
+            Kind.NAME: self._name,
+            Kind.PARAMETER: self._parameter,
+            Kind.STRING: self._string,
+            Kind.KEY: self._string,
+            Kind.LITERAL: self._literal,
+            Kind.TEMPLATE: self._template,
+            Kind.AWAIT: self._await,
+            Kind.NOT: self._not,
+            Kind.CHOICE: self._choice,
+            Kind.BINARY: self._binary,
+            Kind.LIST: self._list,
+            Kind.OBJECT: self._object,
+            Kind.CLASS: self._class,
+            Kind.FUNCTION: self._function,
+            Kind.MODULE: self._module,
+            Kind.MEMBER: self._member,
+            Kind.CALL: self._call,
+        }
 
     def place(self, term: Term) -> Place:
-        return Place(self.path, term.line)
+        """Where a term of this file is written."""
+        return Place(self._path, term.line)
 
-    def slot(self, name: Term) -> Variable | str:
-        return self.scopes.variables.get(name) or name.text
+    def slot(self, name: Term) -> Slot:
+        """Where the value of a name or a declaration is kept."""
+        return self.scopes.variables.get(name, name.text)
+
+    def top_level_slot(self, name: str) -> Slot:
+        """Where the value of the module's variable of this name is kept."""
+        return self.scopes.top_level.get(name, name)
 
     def value(self, term: Term, variables: Variables) -> object:
-        """Never raises `Unknown`, but may return one."""
+        """A term's value. This never raises `Unknown`, but may return one."""
         self._steps += 1
-        method = (
-            getattr(self, f"_{term.kind.name.lower()}", None) if self._steps < _MOST_STEPS else None
-        )
+        evaluate = self._evaluators.get(term.kind)
+        if evaluate is None or self._steps >= _MOST_STEPS:
+            return computed(self.place(term))
         try:
-            return method(term, variables) if method else self._computed(term)
+            return evaluate(term, variables)
         except Unknown as unknown:
             return Unknown(unknown.why, unknown.place)
 
-    def apply(self, function: Term, outer: Variables, arguments: dict[str, object]) -> object:
-        """Call a function whose body only declares variables and then returns."""
-        variables = outer.new_child({f"%{key}": value for key, value in arguments.items()})
-        for statement in statements(function):
-            if statement.kind is Kind.RETURN and statement.parts:
-                return self.value(statement.parts[0], variables)
-            if statement.kind not in (Kind.LET, Kind.VAR) or not statement.parts:
-                break
-            is_named = statement.parts[0].kind is Kind.PARAMETER and statement.text in arguments
-            given = (
-                arguments[statement.text] if is_named else self.value(statement.parts[0], variables)
-            )
-            variables[self.slot(statement)] = given
-        return Unknown(
-            "it comes from a function that does more than return a value", self.place(function)
-        )
-
-    def _computed(self, term: Term) -> Unknown:
-        return Unknown("it is computed when the program runs", self.place(term))
+    # Names and scalars
 
     def _name(self, term: Term, variables: Variables) -> object:
-        return variables.get(
-            self.slot(term), Unknown(f"{term.text} is not a constant here", self.place(term))
-        )
-
-    def _parameter(self, term: Term, variables: Variables) -> object:
-        given = variables.maps[0].get(f"%{term.text}", _ABSENT)
-        return (
-            given
-            if given is not _ABSENT
-            else self.value(term.parts[0], variables)
-            if term.parts
-            else None
-        )
+        slot = self.slot(term)
+        if slot in variables:
+            return variables[slot]
+        return Unknown(f"{term.text} is not a constant here", self.place(term))
 
     def _string(self, term: Term, _variables: Variables) -> object:
         return text_at(term.text, self.place(term))
-
-    _key = _string
 
     def _literal(self, term: Term, _variables: Variables) -> object:
         return json.loads(term.text)
 
     def _template(self, term: Term, variables: Variables) -> object:
-        return self._text([self.value(part, variables) for part in term.parts], term)
+        return join_text([self.value(part, variables) for part in term.parts], self.place(term))
 
-    def _text(self, pieces: list[object], term: Term) -> object:
-        scalars = list(map(known, pieces))
-        if any(isinstance(piece, list | dict) for piece in scalars):
-            return self._computed(term)
-        text = "".join(map(spelled, scalars))
-        return text_at(text, self.place(term)) if len(text) <= _LONGEST else self._computed(term)
+    # Operators
 
     def _await(self, term: Term, variables: Variables) -> object:
         return self.value(term.parts[0], variables)
@@ -132,108 +125,109 @@ class Expressions:
     def _not(self, term: Term, variables: Variables) -> object:
         return not self._is_true(self.value(term.parts[0], variables))
 
-    def _is_true(self, value: object) -> bool:
-        value = whole(value)
-        return bool(value) or (isinstance(value, list | dict) and not self.path.endswith(".py"))
-
     def _choice(self, term: Term, variables: Variables) -> object:
-        return self.value(
-            term.parts[1 if self._is_true(self.value(term.parts[0], variables)) else 2], variables
-        )
+        condition, then, otherwise = term.parts
+        if self._is_true(self.value(condition, variables)):
+            return self.value(then, variables)
+        return self.value(otherwise, variables)
 
     def _binary(self, term: Term, variables: Variables) -> object:
-        left, right = (self.value(part, variables) for part in term.parts)
-        if term.text == "," and term.parts[0].kind is Kind.CALL:
+        left = self.value(term.parts[0], variables)
+        right = self.value(term.parts[1], variables)
+        if term.text == "," and term.parts[0].kind is Kind.CALL:  # As `getattr` is lowered.
             return right
         if term.text == "??":
-            return right if known(left) is None else left
-        if term.text in ("||", "&&"):
-            return left if self._is_true(left) == (term.text == "||") else right
-        return self.combine(term, known(left), known(right))
+            takes_right = known(left) is None
+        elif term.text == "||":
+            takes_right = not self._is_true(left)
+        elif term.text == "&&":
+            takes_right = self._is_true(left)
+        else:
+            return combine(term.text, known(left), known(right), self.place(term))
+        if takes_right:
+            return right
+        return left
 
-    def combine(self, term: Term, left: object, right: object) -> object:
-        if term.text == "+" and (isinstance(left, str) or isinstance(right, str)):
-            return self._text([left, right], term)
-        if term.text in ("+", "|") and isinstance(left, list) and isinstance(right, list):
-            return library.joined(left, right)
-        if term.text == "|" and isinstance(left, dict) and isinstance(right, dict):
-            return library.merged(Record(self.place(term)), left, right)
-        if (
-            isinstance(left, int | float)
-            and isinstance(right, int | float)
-            and term.text in _ARITHMETIC
-        ):
-            with suppress(ArithmeticError):
-                if abs(number := _ARITHMETIC[term.text](left, right)) < _LARGEST:
-                    return int(number) if number == int(number) else number
-        return self._computed(term)
+    def _is_true(self, value: object) -> bool:
+        """In JavaScript, even an empty list or object is true."""
+        value = complete(value)
+        if isinstance(value, list | dict) and not self._is_python:
+            return True
+        return bool(value)
+
+    # Lists, objects and classes
 
     def _list(self, term: Term, variables: Variables) -> object:
-        groups = (
-            self.value(part.parts[0], variables)
-            if part.kind is Kind.SPREAD
-            else [self.value(part, variables)]
-            for part in term.parts
-        )
-        return library.joined(*groups, place=self.place(term))
+        groups = []
+        for part in term.parts:
+            if part.kind is Kind.SPREAD:
+                groups.append(self.value(part.parts[0], variables))
+            else:
+                groups.append([self.value(part, variables)])
+        return library.concatenated(*groups, place=self.place(term))
 
     def _object(self, term: Term, variables: Variables) -> object:
         record = Record(self.place(term))
         for part in term.parts:
-            key = forced(self.value(part.parts[0], variables)) if part.parts else None
+            first = None
+            if part.parts:
+                first = forced(self.value(part.parts[0], variables))
             if part.kind is Kind.SPREAD:
-                library.merged(record, key)
-            elif part.kind is not Kind.PAIR or isinstance(key, Unknown | list | dict):
-                record.cloud(Unknown("one of its keys is computed", self.place(part)))
+                library.merge_into(record, first)
+            elif part.kind is Kind.PAIR and not isinstance(first, Unknown | list | dict):
+                key = text_at(as_text(first), self.place(part))
+                record[key] = self.value(part.parts[1], variables)
             else:
-                record[text_at(spelled(key), self.place(part))] = self.value(
-                    part.parts[1], variables
-                )
+                record.invalidate(Unknown("one of its keys is computed", self.place(part)))
         return record
 
     def _class(self, term: Term, variables: Variables) -> object:
-        """Its fields, with those of the bases that the tree holds. Methods and inner classes are no fields."""
-        record = Record(self.place(term))
-        record.is_namespace = True
-        for base in (forced(self.value(part, variables)) for part in reversed(term.parts[0].parts)):
-            if isinstance(base, Record):
-                library.merged(record, base)
-        inner = variables.new_child()
-        for part in term.parts[1:]:
-            if part.kind is Kind.PAIR:
-                name, given = text_at(part.parts[0].text, self.place(part)), part.parts[1]
-                is_field = given.kind not in (Kind.FUNCTION, Kind.CLASS)
-                value = self.value(given, inner if is_field else variables)
-                (record if is_field else record.extras)[name] = value
-                if self.path.endswith(".py"):  # There a field sees those before it.
-                    inner[self.scopes.top_level.get(name, name)] = value
-            elif part.text != "import" and any(
-                not change.is_in_function for change in changes_in(part)
-            ):
-                record.cloud(Unknown("its class changes it here", self.place(part)))
+        """Its fields, with those of the bases that the tree holds."""
+        bases, *members = term.parts
+        record = Record(self.place(term), is_namespace=True)
+        for base in reversed(bases.parts):
+            inherited = forced(self.value(base, variables))
+            if isinstance(inherited, Record):
+                library.merge_into(record, inherited)
+        in_class = variables.new_child()
+        for member in members:
+            if member.kind is Kind.PAIR:
+                self._add_class_member(record, member, variables, in_class)
+            elif _changes_something(member):
+                record.invalidate(Unknown("its class changes it here", self.place(member)))
         return record
 
-    def _function(self, term: Term, variables: Variables) -> object:
-        if "decorated" in term.text:
-            return self._computed(term)
-        return Function(term, variables, self.place(term), self)
+    def _add_class_member(
+        self, record: Record, pair: Term, outside: Variables, in_class: Variables
+    ) -> None:
+        """Methods and inner classes are no fields. In Python, a field sees those before it."""
+        key, definition = pair.parts[:2]
+        name = text_at(key.text, self.place(pair))
+        if definition.kind in (Kind.FUNCTION, Kind.CLASS):
+            value = self.value(definition, outside)
+            record.extras[name] = value
+        else:
+            value = self.value(definition, in_class)
+            record[name] = value
+        if self._is_python:
+            in_class[self.top_level_slot(name)] = value
 
     def _module(self, term: Term, _variables: Variables) -> object:
-        return _Module(term.text, self._load, self.place(term))
+        return Module(term.text, self._load, self.place(term))
 
     def _member(self, term: Term, variables: Variables) -> object:
-        owner, key = (
-            self.value(term.parts[0], variables),
-            spelled(known(self.value(term.parts[1], variables))),
-        )
+        owner = self.value(term.parts[0], variables)
+        key = as_text(known(self.value(term.parts[1], variables)))
         if not isinstance(owner, Lazy):
-            return self._take(owner, key, term, None)
-        later: Lazy = Lazy(lambda: self._take(owner, key, term, later))
+            return self._take(owner, key, term, asking=None)
+        later: Lazy = Lazy(lambda: self._take(owner, key, term, asking=later))
         return later
 
     def _take(self, owner: object, key: str, term: Term, asking: Lazy | None) -> object:
-        if isinstance(owner, _Module) and (part := owner.part(key, asking)) is not None:
-            return part
+        if isinstance(owner, Module):
+            member = owner.implicit_member(key, asking)
+            if member is not None:
+                return member
         try:
             owner = known(owner)
             if isinstance(owner, list) and key.isdigit() and int(key) < len(owner):
@@ -242,50 +236,62 @@ class Expressions:
         except Unknown as unknown:
             return Unknown(unknown.why, unknown.place)
 
+    # Functions
+
+    def _function(self, term: Term, variables: Variables) -> object:
+        if DECORATED in term.text:
+            return computed(self.place(term))
+        return Function(term, self.place(term), partial(self._apply, term, variables))
+
+    def _apply(self, function: Term, outside: Variables, arguments: Arguments) -> object:
+        """Call a function whose body only declares variables and then returns."""
+        variables = outside.new_child({f"%{key}": value for key, value in arguments.items()})
+        for statement in chain.from_iterable(map(statements, function.parts)):
+            if statement.kind not in (Kind.RETURN, *DECLARATIONS) or not statement.parts:
+                break
+            value = statement.parts[0]
+            if statement.kind is Kind.RETURN:
+                return self.value(value, variables)
+            if value.kind is Kind.PARAMETER and statement.text in arguments:
+                variables[self.slot(statement)] = arguments[statement.text]
+            else:
+                variables[self.slot(statement)] = self.value(value, variables)
+        why = "it comes from a function that does more than return a value"
+        return Unknown(why, self.place(function))
+
+    def _parameter(self, term: Term, variables: Variables) -> object:
+        innermost_call = variables.maps[0]
+        position = f"%{term.text}"
+        if position in innermost_call:
+            return innermost_call[position]
+        if term.parts:
+            return self.value(term.parts[0], variables)
+        return None
+
     def _call(self, term: Term, variables: Variables) -> object:
-        callee, place = term.parts[0], self.place(term)
-        arguments: dict[str, object] = {}
-        for position, given in enumerate(term.parts[1:]):
-            is_keyword = given.kind is Kind.PAIR
-            value = self.value(given.parts[1] if is_keyword else given, variables)
-            arguments[given.parts[0].text if is_keyword else str(position)] = value
-        if dotted(callee) in ("require", "import") and isinstance(
-            specifier := arguments.get("0"), str
-        ):
-            return _Module(specifier, self._load, place)
-        receiver = self.value(callee.parts[0], variables) if callee.kind is Kind.MEMBER else None
-        call = Call(
-            f"it is the result of calling {dotted(callee).lstrip('.')}", place, arguments, receiver
-        )
+        callee = term.parts[0]
+        name = dotted(callee)
+        place = self.place(term)
+        arguments = {key: self.value(value, variables) for key, value in arguments_of(term)}
+        specifier = arguments.get("0")
+        if name in ("require", "import") and isinstance(specifier, str):
+            return Module(specifier, self._load, place)
+
+        receiver = None
+        if callee.kind is Kind.MEMBER:
+            receiver = self.value(callee.parts[0], variables)
+        why = f"it is the result of calling {name.lstrip('.')}"
         if any(part.kind is Kind.SPREAD for part in term.parts):
-            return Unknown(call.why, place)
+            return Unknown(why, place)  # Not even the positions of its arguments are known.
+        call = Call(why, place, arguments, receiver)
         function = self.value(callee, variables)
-        if isinstance(function, Function) or not isinstance(function, Lazy):
-            return library.result(dotted(callee), function, call)
-        return Lazy(lambda: library.result(dotted(callee), forced(function), call))
+        if isinstance(function, Lazy):
+            return Lazy(lambda: library.result_of(name, forced(function), call))
+        return library.result_of(name, function, call)
 
 
-class _Module(Lazy):
-    def __init__(self, specifier: str, load: Callable[[str], object | None], place: Place) -> None:
-        missing = Unknown(f"it comes from {specifier}, which is not one file of the tree", place)
-        super().__init__(lambda: missing if (value := load(specifier)) is None else value)
-        self._specifier, self._load, self._place = specifier, load, place
-
-    def part(self, key: str, asking: Lazy | None) -> object | None:
-        """A Python package's submodule, or what stands for the default export of a module that has none.
-
-        After `from . import name` in a package, what it holds under that name is the very thing that is `asking`.
-        """
-        value = forced(self)
-        if isinstance(value, dict) and key in value and value[key] is not asking:
-            return None
-        if not self._place.path.endswith(".py"):
-            return value if key == "default" else None
-        name = self._specifier + ("" if self._specifier.endswith(".") else ".") + key
-        is_there = isinstance(value, Unknown) or self._load(name) is not None
-        return _Module(name, self._load, self._place) if is_there else None
-
-
-def statements(term: Term) -> Iterator[Term]:
-    for part in term.parts:
-        yield from statements(part) if part.kind in (Kind.SEQUENCE, Kind.BLOCK) else [part]
+def _changes_something(statement: Term) -> bool:
+    """Whether a statement in a class's body changes a value as the class is made."""
+    if statement.text == IMPORTING:
+        return False
+    return any(not change.is_in_function for change in changes_in(statement))

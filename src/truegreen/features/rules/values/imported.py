@@ -3,43 +3,44 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from truegreen.features.rules.values.expressions import Expressions
-from truegreen.syntax.outline.scopes import Variable
-from truegreen.syntax.terms.term import Kind, Term, dotted
+from truegreen.features.rules.values.expressions import Expressions, Slot
+from truegreen.syntax.terms.term import DECLARATIONS, Kind, Term, is_call_of
 
 
 class Imported(NamedTuple):
+    """The module that a variable comes from, and the expression that gives its value."""
+
     specifier: str
     value: Term
 
     def is_from(self, specifiers: Collection[str]) -> bool:
-        """Python's `import a.b` gives a variable for `a`."""
+        """Whether it gives access to one of these. Python's `import a.b` binds only `a`."""
         return any(f"{specifier}.".startswith(f"{self.specifier}.") for specifier in specifiers)
 
 
-def imported_variables(body: Term, expressions: Expressions) -> dict[Variable | str, Imported]:
-    found: dict[Variable | str, Imported] = {}
+def imported_variables(body: Term, expressions: Expressions) -> dict[Slot, Imported]:
+    """Each such variable, with the first imported value that it is given."""
+    variables: dict[Slot, Imported] = {}
     for name, value in _bindings(body):
         start = value
         while start.kind in (Kind.MEMBER, Kind.AWAIT):
             start = start.parts[0]
         if start.kind is Kind.MODULE:
             specifier = start.text
-        elif start.kind is Kind.CALL and dotted(start.parts[0]) in ("require", "import"):
+        elif is_call_of(start, "require", "import"):
             specifier = start.parts[-1].text
-        elif start.kind is Kind.NAME and expressions.slot(start) in found:
-            specifier = found[expressions.slot(start)].specifier
+        elif start.kind is Kind.NAME and expressions.slot(start) in variables:
+            specifier = variables[expressions.slot(start)].specifier
         else:
             continue
-        found.setdefault(expressions.slot(name), Imported(specifier, value))
-    return found
+        variables.setdefault(expressions.slot(name), Imported(specifier, value))
+    return variables
 
 
-def _bindings(term: Term) -> Iterator[tuple[Term, Term]]:
-    """Each name that is given a value, with that value, in the order of the text."""
-    if term.kind in (Kind.LET, Kind.VAR) and term.parts:
-        yield term, term.parts[0]
-    elif term.kind is Kind.ASSIGN and term.parts[0].kind is Kind.NAME:
-        yield term.parts[0], term.parts[1]
-    for part in term.parts:
-        yield from _bindings(part)
+def _bindings(body: Term) -> Iterator[tuple[Term, Term]]:
+    """Each name that is given a value, with that value, in the order of the source."""
+    for term in body.walk():
+        if term.kind in DECLARATIONS and term.parts:
+            yield term, term.parts[0]
+        elif term.kind is Kind.ASSIGN and term.parts[0].kind is Kind.NAME:
+            yield term.parts[0], term.parts[1]

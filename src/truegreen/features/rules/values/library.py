@@ -1,116 +1,159 @@
-"""The functions of JavaScript and Python that lists and objects of constants are built with."""
-
-from collections.abc import Callable
+"""The built-in functions of JavaScript and Python that constant lists and objects are made with."""
 
 from truegreen.features.rules.values.data import (
     Call,
+    Function,
     Items,
     Place,
     Record,
     Unknown,
+    as_text,
+    complete,
     forced,
     in_order,
     known,
-    spelled,
     text_at,
-    whole,
 )
 
-_KEEP = ("Object.freeze", "Object.seal", "MappingProxyType", "types.MappingProxyType")
-_COPY = ("Set", "Array.from", "list", "tuple")
-_REORDER = ("sort", "toSorted", "reverse", "toReversed")
+_FREEZING = ("Object.freeze", "Object.seal", "MappingProxyType", "types.MappingProxyType")
+_COPYING = ("Set", "Array.from", "list", "tuple")
+_COPYING_UNORDERED = ("set", "frozenset", "sorted")
+_REORDERING_METHODS = ("sort", "toSorted", "reverse", "toReversed")
 _MOST_ITEMS = 1_000_000
+_NOWHERE = Place("")
 
 
-def joined(*groups: object, place: Place | None = None) -> Items:
-    """The items of all the groups. Spreading an object gives its keys."""
+def concatenated(*groups: object, place: Place = _NOWHERE) -> Items:
+    """A new list of the items of all the groups. Spreading an object gives its keys."""
     items = Items()
     for group in map(forced, groups):
         if isinstance(group, list | dict) and len(items) < _MOST_ITEMS:
-            items += group
-            items.doubt = items.doubt or getattr(group, "doubt", None)
-            items.reordering = items.reordering or getattr(group, "reordering", None)
+            items.add_all(group)
         else:
-            items.doubt = _doubt(group, place or Place(""))
+            items.doubt = _unknown_part(group, place)
     return items
 
 
-def merged(record: Record, *others: object) -> Record:
+def merge_into(record: Record, *others: object) -> Record:
+    """Copy the fields of the others into a record, as spreading them does, and return it."""
     for other in map(forced, others):
-        if (
-            doubt := getattr(other, "doubt", None)
-            if isinstance(other, dict)
-            else _doubt(other, record.place)
-        ):
-            record.cloud(doubt)
-        record.update(other if isinstance(other, dict) else {})
+        if not isinstance(other, dict):
+            record.invalidate(_unknown_part(other, record.place))
+            continue
+        if isinstance(other, Record) and other.doubt:
+            record.invalidate(other.doubt)
+        record.update(other)
     return record
 
 
-def result(name: str, function: object, call: Call) -> object:
-    """The value of a call where it can be worked out, and else the call itself."""
-    apply: Callable[[dict[str, object]], object] | None = getattr(function, "call", None)
+def result_of(name: str, callee: object, call: Call) -> object:
+    """The value of a call where it can be worked out, and else the call itself.
+
+    `name` is the callee as it is written, and `callee` is its value.
+    """
     try:
-        if apply:
-            value = apply(call.arguments)
-            return call if type(value) is Unknown else value
-        value = _function(name, call)
-        return (
-            _method(name.rpartition(".")[2], call)
-            if value is call and call.receiver is not None
-            else value
-        )
+        if isinstance(callee, Function):
+            return _own_function(callee, call)
+        value = _built_in_function(name, call)
+        if value is call and call.receiver is not None:
+            return _method(name.rpartition(".")[2], call)
+        return value
     except Unknown:
         return call
 
 
-def _function(name: str, call: Call) -> object:
-    given = [value for key, value in call.arguments.items() if key.isdigit()]
-    if name in _KEEP and given:
-        return given[0]
-    if name in _COPY and len(given) <= 1:
-        return joined(*given, place=call.place)
-    if name in ("set", "frozenset", "sorted") and len(given) <= 1:
-        return _reordered(joined(*given, place=call.place), call)
+def _own_function(function: Function, call: Call) -> object:
+    value = function.call(call.arguments)
+    if type(value) is Unknown:
+        return call  # Its arguments at least can be selected.
+    return value
+
+
+def _built_in_function(name: str, call: Call) -> object:
+    arguments = [value for key, value in call.arguments.items() if key.isdigit()]
+    if name in _COPYING and len(arguments) <= 1:
+        return concatenated(*arguments, place=call.place)
+    if name in _COPYING_UNORDERED and len(arguments) <= 1:
+        return _reordered(concatenated(*arguments, place=call.place), call)
     if name == "dict":
         keywords = {key: value for key, value in call.arguments.items() if not key.isdigit()}
-        return merged(Record(call.place), *given, keywords)
-    if name == "Object.assign" and given and isinstance(target := known(given[0]), Record):
-        return merged(target, *given[1:])
-    if (
-        name in ("Object.keys", "Object.values")
-        and given
-        and isinstance(record := whole(given[0]), dict)
-    ):
-        return Items(record if name == "Object.keys" else record.values())
+        return merge_into(Record(call.place), *arguments, keywords)
+    if not arguments:
+        return call
+
+    first, *rest = arguments
+    if name in _FREEZING:
+        return first
+    if name == "Object.assign":
+        target = known(first)
+        if isinstance(target, Record):
+            return merge_into(target, *rest)
+    if name in ("Object.keys", "Object.values"):
+        record = complete(first)
+        if isinstance(record, dict):
+            return _object_method(record, name.removeprefix("Object."), call)
     return call
 
 
 def _method(name: str, call: Call) -> object:
-    owner, given = whole(call.receiver), list(map(forced, call.arguments.values()))
+    owner = complete(call.receiver)
+    arguments = list(map(forced, call.arguments.values()))
     if isinstance(owner, str):
-        return _text_method(owner, name, given, call)
-    if isinstance(owner, dict) and not given:
-        views = {
-            "keys": Items(owner),
-            "values": Items(owner.values()),
-            "copy": Record(call.place, owner),
-        }
-        return views.get(name, call)
-    if not isinstance(owner, list):
-        return call
-    if name in ("copy", "slice") and not given:
-        return joined(owner)
-    if name in _REORDER and not given:
-        return _reordered(joined(owner), call)
+        return _string_method(owner, name, arguments, call)
+    if isinstance(owner, list):
+        return _list_method(owner, name, arguments, call)
+    if isinstance(owner, dict) and not arguments:
+        return _object_method(owner, name, call)
+    return call
+
+
+def _object_method(owner: dict[str, object], name: str, call: Call) -> object:
+    if name == "keys":
+        return Items(owner)
+    if name == "values":
+        return Items(owner.values())
+    if name == "copy":
+        return Record(call.place, owner)
+    return call
+
+
+def _list_method(owner: list[object], name: str, arguments: list[object], call: Call) -> object:
     if name == "concat":
-        return joined(
-            owner, *(group if isinstance(group, list | Unknown) else [group] for group in given)
-        )
-    if name == "map" and given and (apply := getattr(given[0], "call", None)):
-        return _mapped(joined(owner), apply)
-    if name == "join" and given and isinstance(given[0], str):
-        return _text_method(given[0], name, [owner], call)
+        return concatenated(owner, *map(_as_group, arguments))
+    if not arguments:
+        if name in ("copy", "slice"):
+            return concatenated(owner)
+        if name in _REORDERING_METHODS:
+            return _reordered(concatenated(owner), call)
+        return call
+    first = arguments[0]
+    if name == "map" and isinstance(first, Function):
+        return _mapped(concatenated(owner), first)
+    if name == "join" and isinstance(first, str):
+        return _joined(owner, first, call)
+    return call
+
+
+def _string_method(text: str, name: str, arguments: list[object], call: Call) -> object:
+    first = next(iter(arguments), None)
+    if name == "join" and isinstance(first, list):
+        return _joined(first, text, call)
+    if name == "split" and len(arguments) <= 1 and isinstance(first, str | None) and first != "":
+        return Items(text_at(word, call.place) for word in text.split(first))
+    return call
+
+
+def _as_group(argument: object) -> object:
+    """`concat` spreads a list, and what is unknown may be one."""
+    if isinstance(argument, list | Unknown):
+        return argument
+    return [argument]
+
+
+def _joined(items: list[object], separator: str, call: Call) -> object:
+    pieces = list(map(known, in_order(items)))
+    if pieces and all(isinstance(piece, str | int) for piece in pieces):
+        return text_at(separator.join(map(as_text, pieces)), call.place)
     return call
 
 
@@ -119,30 +162,14 @@ def _reordered(items: Items, call: Call) -> Items:
     return items
 
 
-def _mapped(items: Items, apply: Callable[[dict[str, object]], object]) -> Items:
-    items[:] = [
-        apply({"0": item, "1": items.reordering or position}) for position, item in enumerate(items)
-    ]
+def _mapped(items: Items, function: Function) -> Items:
+    for position, item in enumerate(items):
+        index = items.reordering or position
+        items[position] = function.call({"0": item, "1": index})
     return items
 
 
-def _text_method(text: str, name: str, given: list[object], call: Call) -> object:
-    first = given[0] if given else None
-    if (
-        name == "split"
-        and len(given) <= 1
-        and first != ""
-        and (first is None or isinstance(first, str))
-    ):
-        return Items(text_at(word, call.place) for word in text.split(first))
-    if name == "join" and isinstance(first, list) and in_order(first):
-        pieces = list(map(known, first))
-        if all(isinstance(piece, str | int) for piece in pieces):
-            return text_at(text.join(map(spelled, pieces)), call.place)
-    return call
-
-
-def _doubt(value: object, place: Place) -> Unknown:
+def _unknown_part(value: object, place: Place) -> Unknown:
     if isinstance(value, Unknown):
         return Unknown(f"part of it is unknown: {value.why}", value.place)
     return Unknown("part of it is neither a list nor an object", place)

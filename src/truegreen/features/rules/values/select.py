@@ -1,195 +1,166 @@
-"""Applies a selector to the files that it names."""
+"""Applies a selector, such as `deploy.sh#APPS`, to the files that it names."""
 
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from truegreen.config.faults import nearest
 from truegreen.config.selectors import Step, parse_selector
+from truegreen.features.rules.values import steps
 from truegreen.features.rules.values.data import (
     Call,
-    Items,
-    Place,
+    Lookup,
     Unknown,
-    field_of,
+    as_list,
+    complete,
     forced,
-    in_order,
+    fully_known,
     known,
-    settled,
-    spelled,
-    whole,
+    place_or,
 )
 from truegreen.features.rules.values.files import ValueFiles
-from truegreen.model.verdict import Diagnostic
+from truegreen.graph.code.sources import Sources
+from truegreen.model.plan import SelectedValue
+from truegreen.model.verdict import Diagnostic, Refusal
 
-_ABSENT = object()
-_FANNING = ("*", "has", "=", "!=", "~")
+_MOST_SUGGESTIONS = 40
+_SHORTER_SELECTOR_HINT = "`truegreen rules --select` shows what a shorter selector yields."
 
 
 class Unselectable(Exception):
+    """What a selector names is gone, or cannot be worked out."""
+
     def __init__(self, diagnostic: Diagnostic) -> None:
         super().__init__(diagnostic.message)
         self.diagnostic = diagnostic
 
 
 class Selected(NamedTuple):
-    """`key` is the item's key, if it was taken from an object."""
+    """One value that a selector found, and the file that it started from."""
 
     value: object
     path: str
+    # Its key, if it was taken from an object.
     key: str | None = None
 
 
 class Selection:
-    """What a selector yields. Each method raises `Unselectable` if that is gone or cannot be worked out."""
+    """What a selector yields. Making one raises ValueError if the selector is malformed."""
 
     def __init__(self, text: str, files: ValueFiles) -> None:
         self.text = text
         self._files = files
-        self._selector = selector = parse_selector(text)
-        self.paths = files.sources.matching((selector.file,))
-        self._is_many = len(self.paths) > 1 or self.paths != [selector.file]
-        self._is_many |= any(step.kind in _FANNING for step in selector.steps)
+        self._selector = parse_selector(text)
+        self.paths = files.sources.matching((self._selector.file,))
+        is_glob = self.paths != [self._selector.file]
+        self._yields_many = is_glob or any(map(steps.is_filter, self._selector.steps))
 
     def value(self) -> object:
-        """One value, or after a filter or a glob, a list of all that were found, with lists run together."""
+        """The value, fully known. Raises `Unselectable`.
+
+        After a filter or a glob, it is a list of all that were found, with lists run together.
+        """
         try:
-            values = [settled(found.value) for found in self._found()]
+            values = [fully_known(selected.value) for selected in self._select()]
         except Unknown as unknown:
-            raise self.unknown(unknown) from unknown
-        if not self._is_many:
+            raise Unselectable(self.explain(unknown)) from unknown
+        if not self._yields_many:
             return values[0]
-        return [
-            item for value in values for item in (value if isinstance(value, list) else [value])
-        ]
+        flattened = []
+        for value in values:
+            flattened.extend(as_list(value))
+        return flattened
 
     def items(self) -> list[Selected]:
-        """What was found, or the items of the lists that were. What lies within them may be unknown."""
+        """What was found, or the items of the lists that were. Raises `Unselectable`.
+
+        What lies within an item may be unknown.
+        """
+        items = []
         try:
-            found = self._found()
-            return [
-                it
-                for one in found
-                for it in (_within(one) if isinstance(known(one.value), list) else [one])
-            ]
+            for selected in self._select():
+                if isinstance(known(selected.value), list):
+                    items.extend(_items_of(selected))
+                else:
+                    items.append(selected)
         except Unknown as unknown:
-            raise self.unknown(unknown) from unknown
+            raise Unselectable(self.explain(unknown)) from unknown
+        return items
 
-    def unknown(self, unknown: Unknown) -> Unselectable:
+    def explain(self, unknown: Unknown) -> Diagnostic:
+        """Says that the selector met something unknown, and where."""
         message = f"{self.text} cannot be worked out: {unknown.why}"
-        is_call = isinstance(unknown, Call)
-        hint = (
-            "Select an argument, as with (0)."
-            if is_call
-            else "Select a part that is written as a constant."
-        )
+        hint = "Select a part that is written as a constant."
+        if isinstance(unknown, Call):
+            hint = "Select an argument, as with (0)."
         path, line = unknown.place
-        return Unselectable(
-            Diagnostic("rule-value-unknown", message, hint, path or self.paths[0], line or None)
-        )
+        return Diagnostic("rule-value-unknown", message, hint, path or self.paths[0], line or None)
 
-    def _found(self) -> list[Selected]:
+    def _select(self) -> list[Selected]:
         if not self.paths:
+            message = f"{self._selector.file!r} matches no file"
             hint = "If it was renamed, correct the rule. A path starts at the repository's root."
-            raise Unselectable(
-                Diagnostic("rule-file-gone", f"{self._selector.file!r} matches no file", hint)
-            )
-        for found in self._walk():  # That reads each module from which a part of the value comes.
+            raise Unselectable(Diagnostic("rule-file-gone", message, hint))
+        # A first pass reads each module from which a part of the value comes. Only then is it known
+        # whose importers may mutate it.
+        for selected in self._take_all_steps():
             with suppress(Unknown):
-                settled(found.value)
-        self._files.admit_outsiders()
-        return self._walk()
+                fully_known(selected.value)
+        self._files.apply_importers()
+        return self._take_all_steps()
 
-    def _walk(self) -> list[Selected]:
-        found = [Selected(self._files.value(path), path) for path in self.paths]
+    def _take_all_steps(self) -> list[Selected]:
+        current = [Selected(self._files.value(path), path) for path in self.paths]
         for step in self._selector.steps:
-            found = [after for before in found for after in self._take(step, before)]
-        return found
+            following = []
+            for selected in current:
+                if steps.is_filter(step):
+                    following.extend(self._filter(step, selected))
+                else:
+                    following.append(self._take(step, selected))
+            current = following
+        return current
 
-    def _take(self, step: Step, found: Selected) -> Iterator[Selected]:
-        if step.kind in _FANNING:
-            if not isinstance(known(found.value), list | dict):
-                raise self._gone(step, found, "Only a list or an object has items.")
-            yield from (
-                item for item in _within(found) if step.kind == "*" or _passes(step, item.value)
-            )
-        elif (value := _step(step, found.value)) is not _ABSENT:
-            yield Selected(
-                value,
-                found.path,
-                step.key if found.key is None and not self._is_many else found.key,
-            )
-        else:
-            owner = forced(found.value)
-            is_key = step.kind == "key" and isinstance(owner, dict)
-            hint = (
-                nearest(step.key, list(owner)[:40]) if is_key and isinstance(owner, dict) else None
-            )
-            raise self._gone(
-                step,
-                found,
-                hint or "`truegreen rules --select` shows what a shorter selector yields.",
-            )
+    def _filter(self, step: Step, selected: Selected) -> list[Selected]:
+        if not isinstance(known(selected.value), list | dict):
+            raise self._gone(step, selected, "Only a list or an object has items.")
+        return [item for item in _items_of(selected) if steps.passes_filter(step, item.value)]
 
-    def _gone(self, step: Step, found: Selected, hint: str) -> Unselectable:
-        place: Place = getattr(forced(found.value), "place", Place(found.path))
+    def _take(self, step: Step, selected: Selected) -> Selected:
+        value = steps.take(step, selected.value)
+        if value is Lookup.ABSENT:
+            raise self._gone(step, selected, _similar_key(step, selected) or _SHORTER_SELECTOR_HINT)
+        if selected.key is None and not self._yields_many:
+            return Selected(value, selected.path, step.key)
+        return Selected(value, selected.path, selected.key)
+
+    def _gone(self, step: Step, selected: Selected, hint: str) -> Unselectable:
+        path, line = place_or(forced(selected.value), selected.path)
         message = f"{self.text} finds no {step.text.lstrip('.')}"
-        return Unselectable(
-            Diagnostic("rule-selector-gone", message, hint, place.path, place.line or None)
-        )
+        return Unselectable(Diagnostic("rule-selector-gone", message, hint, path, line or None))
 
 
-def _within(found: Selected) -> list[Selected]:
-    value = whole(found.value)
+def preview(selector: str, sources: Sources) -> SelectedValue:
+    """What a selector yields, or why it yields nothing. Refuses one that is malformed."""
+    try:
+        selection = Selection(selector, ValueFiles(sources))
+    except ValueError as error:
+        hint = "Write it as in deploy.sh#APPS."
+        raise Refusal(Diagnostic("selector-invalid", str(error), hint)) from error
+    try:
+        return SelectedValue(tree=sources.tree.id, value=selection.value())
+    except Unselectable as error:
+        return SelectedValue(tree=sources.tree.id, diagnostics=[error.diagnostic])
+
+
+def _items_of(selected: Selected) -> list[Selected]:
+    value = complete(selected.value)
     if isinstance(value, dict):
-        return [Selected(item, found.path, key) for key, item in value.items()]
-    return [Selected(item, found.path) for item in value] if isinstance(value, list) else []
+        return [Selected(item, selected.path, key) for key, item in value.items()]
+    return [Selected(item, selected.path) for item in as_list(value)]
 
 
-def _step(step: Step, value: object) -> object:
-    if step.kind == "argument":
-        return _argument(step.key, value)
-    if step.kind == "key":
-        return field_of(value, step.key, _ABSENT)
-    value = whole(value)
-    if step.kind == "index" and isinstance(value, list):
-        return (
-            in_order(value)[int(step.key)] if -len(value) <= int(step.key) < len(value) else _ABSENT
-        )
-    if step.kind == "@words":
-        return Items(value.split()) if isinstance(value, str) else _ABSENT
-    if not isinstance(value, dict):
-        return _ABSENT
-    return (
-        value.get(step.key, _ABSENT)
-        if step.kind == "index"
-        else Items(value if "k" in step.kind else value.values())
-    )
-
-
-def _argument(key: str, value: object) -> object:
-    """In a chain such as `object({…}).strict()`, the one call that has such an argument."""
-    calls, value = [], forced(value)
-    if not isinstance(value, Call):
-        return getattr(known(value), "arguments", {}).get(key, _ABSENT)
-    while isinstance(value, Call):
-        calls += [value] if key in value.arguments else []
-        value = forced(value.receiver)
-    if calls[1:]:
-        raise Unknown("it is built by several calls that have such an argument", calls[0].place)
-    return calls[0].arguments[key] if calls else _ABSENT
-
-
-def _passes(step: Step, item: object) -> bool:
-    for key in step.key.split("."):
-        item = field_of(item, key)
-    if step.kind == "has":
-        return known(item) is not None
-    value = settled(item)
-    texts = [
-        spelled(it) for it in (value if isinstance(value, list) else [value]) if it is not None
-    ]
-    if step.kind == "~":
-        return any(re.search(step.operand, text) for text in texts)
-    return (step.operand in texts) == (step.kind == "=")
+def _similar_key(step: Step, selected: Selected) -> str | None:
+    owner = forced(selected.value)
+    if step.kind == "key" and isinstance(owner, dict):
+        return nearest(step.key, list(owner)[:_MOST_SUGGESTIONS])
+    return None
