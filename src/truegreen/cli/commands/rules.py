@@ -14,7 +14,7 @@ from truegreen.cli.options import (
 )
 from truegreen.cli.output import emit
 from truegreen.cli.verdict import EXIT_STATUS, run_rules
-from truegreen.features.rules.stage import selected_value
+from truegreen.features.rules.judge import selected_value
 from truegreen.model.plan import SelectedValue
 from truegreen.model.verdict import Verdict
 from truegreen.report.diagnostics import diagnostic_lines

@@ -13,7 +13,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.features.rules.judge import judge_rules
 from truegreen.git.capture import Snapshot
 from truegreen.git.tree import Tree
-from truegreen.model.plan import RunRecord, SelectedValue
+from truegreen.model.plan import RunRecord
 from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state.cache import Cache
@@ -54,21 +54,3 @@ def check_rules(snapshot: Snapshot, names: tuple[str, ...], run_dir: Path | None
     record = recorded(replace(plan, rules=entries), snapshot, run, [] if entries else [nothing])
     run.note_time("rules", record.seconds)
     return finished(plan, record, run)
-
-
-def selected_value(tree: Tree, selector: str) -> SelectedValue:
-    """What a selector yields in the tree. The config is not read, so it may be half written."""
-    from truegreen.features.rules.values.files import ValueFiles
-    from truegreen.features.rules.values.select import Selection, Unselectable
-    from truegreen.graph.code.sources import Sources
-
-    try:
-        selection = Selection(selector, ValueFiles(Sources(tree, Cache.shared(), {})))
-    except ValueError as error:
-        raise Refusal(
-            Diagnostic("selector-invalid", str(error), "Write it as in deploy.sh#APPS.")
-        ) from error
-    try:
-        return SelectedValue(tree=tree.id, value=selection.value())
-    except Unselectable as error:
-        return SelectedValue(tree=tree.id, diagnostics=[error.diagnostic])
