@@ -9,6 +9,7 @@ _WORD = r""""([^"\n]*)"|'([^'\n]*)'|(sys\.executable)"""
 _LIST = re.compile(
     rf"(?:\.run\(|\b(?:commands|cmd)\s*=(?:\s*\[)+|^\s*\[)\s*((?:(?:{_WORD})\s*,?\s*)+)", re.M
 )
+_CODE_SPAN = re.compile(r"`(?:\$ )?([^`\n]+ [^`\n]+)`")
 _KEY = re.compile(r"""["'\w.-]+\s*[=:]""")
 # What stands before a command: a prompt or a bullet, then keys, and tox's conditions.
 _BULLET = r"\s*(?:[-@$>] ?)*"
@@ -21,52 +22,68 @@ _NOT_A_COMMAND = re.compile(
     r"(?i)\W*[\w.-]*(deps|dependenc|require|extras|externals|name|runner|framework|install)"
 )
 _TEXT_BLOCK = re.compile(r"""=\s*("{3}|'{3})""")
+_INI_ENDINGS = (".ini", ".cfg")
+_TOML_ENDINGS = (".toml", "Pipfile")
 
 
 def commands_in(path: str, text: str) -> Iterator[str]:
-    """Every stretch of the text that may be a command."""
+    """Every stretch of a file's text that may be a command."""
     text = re.sub(r"\s*\\\r?\n\s*", " ", text)
-    for found in _LIST.finditer(text):
-        yield _joined(found[1])
+    for listed in _LIST.finditer(text):
+        yield _as_one_line(listed[1])
     if path.endswith(".py"):
         return
     if path.endswith((".md", ".rst")):
-        yield from re.findall(r"`(?:\$ )?([^`\n]+ [^`\n]+)`", text)
-    for line in _lines(path, text):
+        yield from _CODE_SPAN.findall(text)
+    for line in _command_lines(path, text):
         value = _LEAD.sub("", line, count=1).strip()
         if quoted := _IN_QUOTES.fullmatch(value):
             value = quoted[2]
-        yield from (part.strip() for part in _SEPARATOR.split(value))
+        for part in _SEPARATOR.split(value):
+            yield part.strip()
 
 
-def _joined(listed: str) -> str:
-    words = [
-        "python" if is_python else double or single
-        for double, single, is_python in re.findall(_WORD, listed)
-    ]
+def _as_one_line(listed: str) -> str:
+    words = []
+    for in_double_quotes, in_single_quotes, executable in re.findall(_WORD, listed):
+        if executable:
+            words.append("python")
+        else:
+            words.append(in_double_quotes or in_single_quotes)
     if len(words) == 1:
         return words[0]
-    return " ".join(shlex.quote(word) if " " in word else word for word in words)
+    return " ".join(map(_quoted_if_spaced, words))
 
 
-def _lines(path: str, text: str) -> Iterator[str]:
-    """A line that says only `pytest` is as often a dependency, so in a config its key must tell."""
-    is_ini, is_toml = path.endswith((".ini", ".cfg")), path.endswith((".toml", "Pipfile"))
-    key = ""
+def _quoted_if_spaced(word: str) -> str:
+    if " " in word:
+        return shlex.quote(word)
+    return word
+
+
+def _command_lines(path: str, text: str) -> Iterator[str]:
+    """A line with only a program's name is as often a dependency, so a config's key must tell."""
+    key_line = ""
     for line in text.splitlines():
-        start = line if is_ini else line.lstrip(" -")
-        if has_key := _KEY.match(start):
-            key = start
-        if line.lstrip().startswith("#") or _NOT_A_COMMAND.match(
-            key.partition("=")[0].partition(":")[0]
-        ):
+        start = line
+        if not path.endswith(_INI_ENDINGS):  # There, an indented line continues a value.
+            start = line.lstrip(" -")
+        has_key = bool(_KEY.match(start))
+        if has_key:
+            key_line = start
+        if line.lstrip().startswith("#"):
             continue
-        if is_ini and not key.startswith("commands"):
-            continue
-        if (
-            is_toml
-            and not has_key
-            and not (_TEXT_BLOCK.search(key) or key.startswith(("commands", "cmd")))
-        ):
-            continue
-        yield line
+        if _may_be_command(path, key_line, has_key=has_key):
+            yield line
+
+
+def _may_be_command(path: str, key_line: str, *, has_key: bool) -> bool:
+    """Judges a line by the last line that had a key, which may be the line itself."""
+    key = key_line.partition("=")[0].partition(":")[0]
+    if _NOT_A_COMMAND.match(key):
+        return False
+    if path.endswith(_INI_ENDINGS):
+        return key_line.startswith("commands")
+    if path.endswith(_TOML_ENDINGS) and not has_key:
+        return bool(_TEXT_BLOCK.search(key_line)) or key_line.startswith(("commands", "cmd"))
+    return True

@@ -2,32 +2,44 @@
 
 from collections.abc import Collection, Iterator
 
+from msgspec import Struct
+
 from truegreen.config.gates import GateTable
-from truegreen.model.globs import literal
+from truegreen.config.globs import literal
 from truegreen.model.paths import child
-from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.layout import Layout, gate_dir
 from truegreen.project.detection.packages import Package
 
-# Each one's package, its command, and the folder that the project's tsconfig then leads into.
+
+class _Framework(Struct, frozen=True):
+    package: str
+    command: str
+    # What the command writes, and the project's tsconfig then leads into.
+    folder: str
+
+
 _FRAMEWORKS = (
-    ("nuxt", "nuxt prepare", ".nuxt"),
-    ("@sveltejs/kit", "svelte-kit sync", ".svelte-kit"),
+    _Framework("nuxt", "nuxt prepare", ".nuxt"),
+    _Framework("@sveltejs/kit", "svelte-kit sync", ".svelte-kit"),
 )
 
 
-def generators(layout: Layout, folders: Collection[str]) -> Iterator[tuple[str, GateTable]]:
-    """The folder is made from the snapshot, since the checkout's may be stale or hold unstaged work."""
+def generators(layout: Layout, folders: Collection[str]) -> Iterator[GateTable]:
+    """A gate for each folder that a framework must generate.
+
+    It is made from the tree, since the checkout's may be stale or hold unstaged work.
+    """
     for folder in sorted(folders):
-        tsconfig = layout.text(layout.files_in(folder, r"[jt]sconfig\.json"))
-        for package, command, made in _FRAMEWORKS:
-            path = child(folder, made)
-            is_needed = f'"./{made}/' in tsconfig or f'"{made}/' in tsconfig
-            if (
-                is_needed
-                and package in Package(layout, folder).dependencies
-                and not layout.is_folder(path)
-            ):
-                yield (
-                    "prepare",
-                    GateTable(run=command, outputs=(f"{literal(path)}/**",), dir=folder or "."),
-                )
+        for framework in _FRAMEWORKS:
+            if _must_generate(layout, folder, framework):
+                outputs = literal(child(folder, framework.folder)) + "/**"
+                yield GateTable(run=framework.command, outputs=(outputs,), dir=gate_dir(folder))
+
+
+def _must_generate(layout: Layout, folder: str, framework: _Framework) -> bool:
+    tsconfig = layout.text_of_files(folder, r"[jt]sconfig\.json")
+    if f'"./{framework.folder}/' not in tsconfig and f'"{framework.folder}/' not in tsconfig:
+        return False
+    if framework.package not in Package(layout, folder).dependencies:
+        return False
+    return not layout.is_folder(child(folder, framework.folder))

@@ -2,72 +2,67 @@
 
 import re
 
-from truegreen.model.paths import ancestors, child
+from truegreen.model.paths import child
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.scripts import NeedsShell, Step, steps
+from truegreen.project.managers import BUN
+from truegreen.project.manifests import DENO_CONFIG_PATTERN
 
-MANIFEST, DENO_CONFIG = r"package\.json", r"deno\.jsonc?"
-_MANAGERS = {
-    "pnpm": r"pnpm-lock\.yaml",
-    "yarn": r"yarn\.lock",
-    "npm": r"package-lock\.json",
-    "bun": r"bun\.lockb?",
-}
 # Commands that judge the sources, and make nothing that a test needs.
 _CHECKS = re.compile(
-    r"(eslint|oxlint|biome|prettier|standard|ts-standard|xo|stylelint|knip|publint|markdownlint(-cli2)?"
-    r"|deno (lint|fmt|check)|(vue-)?tsc .*--noEmit)( |$)"
+    r"(eslint|oxlint|biome|prettier|standard|ts-standard|xo|stylelint|knip|publint"
+    r"|markdownlint(-cli2)?|deno (lint|fmt|check)|(vue-)?tsc .*--noEmit)( |$)"
 )
+_ENTRY_FIELDS = ("main", "module", "types", "exports", "bin")
+# In the `repr` of those fields, the first folder of a path that is a value and not a key.
+_ENTRY_FOLDER = re.compile(r"'(?:\./)?(\w[\w.-]*)/[^']*'(?!:)")
 
 
 class Package:
+    """The scripts of one folder: those of its `package.json`, or else its Deno tasks."""
+
     def __init__(self, layout: Layout, folder: str) -> None:
-        self._layout, self.folder = layout, folder
-        manifest = layout.files_in(folder, MANIFEST)
-        self.dependencies = layout.table(manifest, "devDependencies") | layout.table(
-            manifest, "dependencies"
-        )
-        scripts = layout.table(manifest, "scripts")
-        tasks = layout.table(layout.files_in(folder, DENO_CONFIG)[:1], "tasks")
-        self._has_tasks = "test" not in scripts and ("test" in tasks or not scripts)
-        texts = {
-            name: text.get("command") if isinstance(text, dict) else text
-            for name, text in (tasks if self._has_tasks else scripts).items()
-        }
-        self.scripts = {name: text for name, text in texts.items() if isinstance(text, str)}
+        self.folder = folder
+        self._layout = layout
+        self._manifest = layout.manifest(folder)
+        self.dependencies = self._manifest.direct_dependencies
+        scripts = self._manifest.table("scripts")
+        tasks = layout.table(layout.files_in(folder, DENO_CONFIG_PATTERN)[:1], "tasks")
+        self._uses_tasks = "test" not in scripts and ("test" in tasks or not scripts)
+        if self._uses_tasks:
+            scripts = tasks
+        self.scripts = _script_texts(scripts)
 
     @property
     def test_command(self) -> str:
-        """`bun test` is not the script, but bun's own runner."""
-        return re.sub(r"^(npm|pnpm|yarn) run", r"\1", self.command("test"))
+        """What runs the `test` script, in its usual short form if there is one."""
+        if self._uses_tasks:
+            return self.command("test")
+        manager = self._layout.workspaces.manager_for(self.folder).manager
+        if manager is BUN:  # `bun test` is not the script, but Bun's own runner.
+            return self.command("test")
+        return f"{manager.name} test"
 
     def command(self, script: str) -> str:
-        """What runs a script, with the manager whose lockfile is the nearest."""
-        if self._has_tasks:
+        """What runs a script, with the project's own package manager."""
+        if self._uses_tasks:
             return f"deno task {script}"
-        managers = (
-            manager
-            for folder in ancestors(self.folder)
-            for manager, lockfile in _MANAGERS.items()
-            if self._layout.files_in(folder, lockfile)
-        )
-        return f"{next(managers, 'npm')} run {script}"
+        manager = self._layout.workspaces.manager_for(self.folder).manager
+        return f"{manager.name} run {script}"
 
     def built_folders(self) -> set[str]:
-        """The folders that its entry points lie in and the tree lacks, if it has a script to build them."""
-        document = self._layout.document(self._layout.files_in(self.folder, MANIFEST))
-        entries = str([document.get(key) for key in ("main", "module", "types", "exports", "bin")])
-        folders = {
-            child(self.folder, name)
-            for name in re.findall(r"'(?:\./)?(\w[\w.-]*)/[^']*'(?!:)", entries)
-        }
-        return {
-            path for path in folders if "build" in self.scripts and not self._layout.is_folder(path)
-        }
+        """The folders of its entry points that the tree lacks, if it has a script to build them."""
+        if "build" not in self.scripts:
+            return set()
+        entries = repr([self._manifest.fields.get(field) for field in _ENTRY_FIELDS])
+        folders = {child(self.folder, name) for name in _ENTRY_FOLDER.findall(entries)}
+        return {folder for folder in folders if not self._layout.is_folder(folder)}
 
     def test_steps(self) -> list[Step]:
         """What `test_command` runs. Raises `NeedsShell`."""
-        return steps(self.scripts, "test") if "test" in self.scripts else []
+        if "test" not in self.scripts:
+            return []
+        return steps(self.scripts, "test")
 
     def test_texts(self) -> list[str]:
         """The same as text, or the script as it stands if it needs a shell."""
@@ -76,15 +71,33 @@ class Package:
         except NeedsShell:
             return [self.scripts["test"]]
 
-    def checks(self) -> list[Step]:
-        """The linters among those."""
+    def known_steps(self, script: str) -> list[Step]:
+        """What a script runs. There are none if it is missing, or if only a shell could tell."""
+        if script not in self.scripts:
+            return []
         try:
-            return list(filter(self.is_check, self.test_steps()))
+            return steps(self.scripts, script)
         except NeedsShell:
             return []
 
+    def checks(self) -> list[Step]:
+        """The linters among the steps of its `test` script."""
+        return [step for step in self.known_steps("test") if self.is_check(step)]
+
     def is_check(self, step: Step) -> bool:
+        """Whether the step only judges the sources."""
         if step.words == ["tsc"]:
             config = self._layout.files_in(self.folder, r"tsconfig\.json")
             return bool(self._layout.table(config, "compilerOptions").get("noEmit"))
         return bool(_CHECKS.match(" ".join(step.words)))
+
+
+def _script_texts(table: dict[str, object]) -> dict[str, str]:
+    """A Deno task may be an object that holds its command."""
+    texts = {}
+    for name, script in table.items():
+        if isinstance(script, dict):
+            script = script.get("command")
+        if isinstance(script, str):
+            texts[name] = script
+    return texts

@@ -12,19 +12,27 @@ from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.paths import child, parent
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.project.installed.content_hashes import files_mark
 from truegreen.project.installed.generated import generated_packages
-from truegreen.project.installed.installed_files import RECORDS, entries_in, packages_in
+from truegreen.project.installed.installed_files import entries_in, packages_in
 from truegreen.project.installed.interpreters import Python, describe_python
+from truegreen.project.managers import INSTALL_RECORDS
+from truegreen.project.manifests import (
+    JS_MANIFEST_PATTERNS,
+    PACKAGE_JSON,
+    PYTHON_MANIFEST_PATTERNS,
+)
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.files import stamp
 
+VENV_NAMES = (".venv", "venv")
 # To a container: what was installed for this machine is of no use in an image.
-NEVER_LENT = ("node_modules", ".venv", "venv")
-# A line of a RECORD for a file in a package. Scripts, metadata and import hooks hold this machine's paths.
+NEVER_LENT = ("node_modules", *VENV_NAMES)
+# What may lie in a linked package without being a part of it.
+_BESIDE_A_PACKAGE = (".git", "node_modules", "__pycache__", ".venv")
+# A RECORD's line for a file in a package. Scripts, metadata and import hooks hold local paths.
 _PACKAGED_FILE = re.compile(rb"\w+/[^,]*,sha256=")
-JS_MANIFESTS = (r"package\.json", r"deno\.jsonc?")
-PYTHON_MANIFESTS = (r"pyproject\.toml", r"setup\.(?:py|cfg)", r"requirements\.txt")
 
 
 class Dependencies(Struct, frozen=True):
@@ -37,13 +45,18 @@ class Dependencies(Struct, frozen=True):
     outside: tuple[Path, ...]
     # Paths through a symlink by which an editable install names the checkout.
     other_spellings: tuple[Path, ...]
+    # It changes whenever any of the above does.
     fingerprint: str
     # The generated packages in the lent `node_modules`.
     generated: tuple[str, ...] = ()
 
 
 class Installed:
-    """The parts of `Dependencies` that every gate has in common."""
+    """Finds the parts of `Dependencies` that every gate has in common, once for them all.
+
+    A *mark* is a value that changes when some files do. With `portable`, marks go by content
+    alone, so that other machines can have the same ones. Otherwise they go by sizes and times.
+    """
 
     def __init__(
         self,
@@ -54,122 +67,139 @@ class Installed:
         *,
         portable: bool,
     ) -> None:
-        self._cache, self._portable = cache, portable
         self._repository = repository
+        self._root = repository.root
         self._tree = tree
-        root = repository.root
-        self.packages = sorted({parent(path) for name in JS_MANIFESTS for path in tree.named(name)})
-        modules = self._present({"", *self.packages}, ("node_modules",))
-        projects = {parent(path) for name in PYTHON_MANIFESTS for path in tree.named(name)}
-        self.environments = {
-            folder: python
-            for folder in self._present({"", *projects}, (".venv", "venv"))
-            if (python := describe_python(root / folder / "bin" / "python", root, cache))
-        }
-        known = {*modules, *self.environments}
-        named = lent_paths(
-            repository, tree, [path for path in map(os.path.normpath, lend) if path not in known]
-        )
-        self._folders = sorted([*modules, *(path for path in named if (root / path).is_dir())])
-        self._files = [path for path in named if not (root / path).is_dir()]
-        entries = {folder: entries_in(root / folder) for folder in modules}
-        self._links = {link for folder in modules for link in _links(root, folder, entries[folder])}
-        installs = {
-            folder: self._install_mark(root / folder, entries[folder]) for folder in modules
-        }
+        self._cache = cache
+        self._portable = portable
+        # The folders of the tree's JavaScript packages.
+        self.packages = sorted(self._folders_with(JS_MANIFEST_PATTERNS))
+        # The virtual environments beside the tree's Python projects, by their paths.
+        self.environments = self._find_environments()
+        modules = self._untracked({"", *self.packages}, ("node_modules",))
+        named = self._named_by(lend, found={*modules, *self.environments})
+        self._files = [path for path in named if not (self._root / path).is_dir()]
+        self._folders = sorted(modules + [path for path in named if path not in self._files])
+
+        self._links: set[Path] = set()
+        installs = {}
+        for folder in modules:
+            entries = entries_in(self._root / folder)
+            self._links.update(_link_targets(self._root, folder, entries))
+            installs[folder] = self._install_mark(self._root / folder, entries)
         # A workspace's packages may have their record only at its root.
         install = digest(installs)
-        generated = (
-            path for folder in modules for path in generated_packages(root, folder, install, cache)
-        )
-        self._generated = sorted(set(generated))
+        self._generated = self._find_generated(modules, install)
         self._marks = [
             install,
-            {path: self._content_mark(root / path) for path in named},
-            {path: self._bytes_mark(root / path) for path in self._generated},
+            {path: self._content_mark(self._root / path) for path in named},
+            {path: self._generated_mark(self._root / path) for path in self._generated},
         ]
 
     def with_python(self, python: Python | None) -> Dependencies:
-        root = self._repository.root
-        pythons = list(dict.fromkeys([*self.environments.values(), *([python] if python else [])]))
-        targets = {written: path for found in pythons for written, path in found.targets().items()}
-        outside = sorted(
-            {path for path in (*self._links, *targets.values()) if self._is_outside(path)}
-        )
-        spellings = {_spelling(Path(written), path, root) for written, path in targets.items()}
-        installed = [_site_mark(site) for found in pythons for site in found.sites]
-        editable = sorted(
-            os.path.relpath(path, root) for path in targets.values() if path.is_relative_to(root)
-        )
-        linked = [
-            self._mark(path, [path], (".git", "node_modules", "__pycache__", ".venv"))
-            for path in outside
-        ]
+        """What is lent to a gate that runs on this Python."""
+        pythons = list(dict.fromkeys(self.environments.values()))
+        if python and python not in pythons:
+            pythons.append(python)
+        targets: dict[str, Path] = {}
+        site_marks = []
+        for environment in pythons:
+            targets |= environment.targets()
+            site_marks += [_site_mark(site) for site in environment.sites]
+
+        linked = {*self._links, *targets.values()}
+        outside = sorted(path for path in linked if self._is_outside(path))
+        outside_marks = [self._mark(path, [path], _BESIDE_A_PACKAGE) for path in outside]
+        inside = [path for path in targets.values() if path.is_relative_to(self._root)]
+        editable = sorted(os.path.relpath(path, self._root) for path in inside)
         return Dependencies(
             folders=tuple(self._folders),
             files=tuple(self._files),
             environments=self.environments,
             outside=tuple(outside),
-            other_spellings=tuple(sorted(spellings - {root})),
-            fingerprint=digest(self._marks, installed, editable, linked),
+            other_spellings=_other_spellings(self._root, targets),
+            fingerprint=digest(self._marks, site_marks, editable, outside_marks),
             generated=tuple(self._generated),
         )
 
-    def _install_mark(self, folder: Path, entries: list[os.DirEntry[str]]) -> object:
-        """Package managers record what they installed. Without such a record, look at each package."""
-        markers = [
-            self._content_mark(folder / name) for name in RECORDS if (folder / name).is_file()
-        ]
+    def _folders_with(self, patterns: tuple[str, ...]) -> set[str]:
+        folders: set[str] = set()
+        for pattern in patterns:
+            folders.update(parent(path) for path in self._tree.named(pattern))
+        return folders
+
+    def _untracked(self, folders: set[str], names: tuple[str, ...]) -> list[str]:
+        """The folders of these names, in those folders, that the checkout has and the tree lacks."""
+        found = []
+        for folder in sorted(folders):
+            for name in names:
+                path = child(folder, name)
+                if (self._root / path).is_dir() and not self._tree.holds(path):
+                    found.append(path)
+        return found
+
+    def _named_by(self, lend: tuple[str, ...], found: set[str]) -> list[str]:
+        """What `sandbox.lend` adds to that which was found without it."""
+        paths = [os.path.normpath(path) for path in lend]
+        added = [path for path in paths if path not in found]
+        return lent_paths(self._repository, self._tree, added)
+
+    def _find_environments(self) -> dict[str, Python]:
+        projects = {"", *self._folders_with(PYTHON_MANIFEST_PATTERNS)}
+        environments = {}
+        for folder in self._untracked(projects, VENV_NAMES):
+            program = self._root / folder / "bin" / "python"
+            if python := describe_python(program, self._root, self._cache):
+                environments[folder] = python
+        return environments
+
+    def _find_generated(self, modules: list[str], install: str) -> list[str]:
+        generated: set[str] = set()
+        for folder in modules:
+            generated.update(generated_packages(self._root, folder, install, self._cache))
+        return sorted(generated)
+
+    def _install_mark(self, modules: Path, entries: list[os.DirEntry[str]]) -> object:
+        """Package managers record what they installed. Without a record, each package counts."""
+        records = [modules / name for name in INSTALL_RECORDS]
+        record_marks = [self._content_mark(record) for record in records if record.is_file()]
 
         def package_names() -> str:
-            return digest([str(package.relative_to(folder)) for package in packages_in(folder)])
+            return digest([str(package.relative_to(modules)) for package in packages_in(modules)])
 
-        key = digest("packages", markers, "\0".join(entry.path for entry in entries))
+        key = digest("packages", record_marks, "\0".join(entry.path for entry in entries))
         names = self._cache.remember(key, str, package_names)
-        return [
-            names,
-            markers
-            or self._mark(folder, [package / "package.json" for package in packages_in(folder)]),
-        ]
+        if record_marks:
+            return [names, record_marks]
+        manifests = [package / PACKAGE_JSON for package in packages_in(modules)]
+        return [names, self._mark(modules, manifests)]
 
     def _content_mark(self, path: Path) -> str:
         if path.is_dir():
-            return self._mark(path.resolve(), [path.resolve()], ("__pycache__",))
+            folder = path.resolve()
+            return self._mark(folder, [folder], ("__pycache__",))
         return hashlib.sha256(path.read_bytes()).hexdigest()
 
-    def _bytes_mark(self, path: Path) -> str:
-        """It stays the same when the files are written again as they were."""
-        from truegreen.project.installed.content_hashes import files_mark
-
-        return files_mark(path, [path], self._cache)
+    def _generated_mark(self, folder: Path) -> str:
+        """It stays the same when the files are generated again as they were."""
+        return files_mark(folder, [folder], self._cache)
 
     def _mark(self, root: Path, paths: list[Path], skip: tuple[str, ...] = ()) -> str:
         if self._portable:
-            from truegreen.project.installed.content_hashes import files_mark
-
             return files_mark(root, paths, self._cache, skip)
         return digest([stamp(path, skip) for path in paths])
 
-    def _present(self, folders: set[str], names: tuple[str, ...]) -> list[str]:
-        paths = (child(folder, name) for folder in sorted(folders) for name in names)
-        return [
-            path
-            for path in paths
-            if (self._repository.root / path).is_dir() and not self._tree.holds(path)
-        ]
-
     def _is_outside(self, path: Path) -> bool:
-        root = self._repository.root
-        if not path.exists() or path.is_relative_to(root) or root.is_relative_to(path):
+        """Whether a link leads apart from the checkout. Refuses one into another worktree."""
+        if not path.exists() or path.is_relative_to(self._root) or self._root.is_relative_to(path):
             return False
-        for other in self._repository.other_worktrees():
-            if path.is_relative_to(other):
-                message = f"an installed package is a link to {path}, in another worktree, whose code would be tested"
-                raise Refusal(
-                    Diagnostic(
-                        "foreign-install", message, "Install the dependencies in this worktree."
-                    )
-                )
+        if any(path.is_relative_to(other) for other in self._repository.other_worktrees()):
+            message = (
+                f"an installed package is a link to {path}, in another worktree,"
+                " whose code would be tested"
+            )
+            hint = "Install the dependencies in this worktree."
+            raise Refusal(Diagnostic("foreign-install", message, hint))
         return True
 
 
@@ -177,57 +207,69 @@ def lent_paths(repository: Repository, tree: Tree, paths: list[str]) -> list[str
     """Those of `sandbox.lend` that exist. Lending what git can see would let unstaged code in."""
     root = repository.root
     present = [path for path in dict.fromkeys(paths) if (root / path).exists()]
-    ignored = repository.ignored(present) if present else []
+    if not present:
+        return []
+    ignored = repository.ignored(present)
     for path in present:
         if not (root / path).resolve().is_relative_to(root):
-            cause, hint = "it leads outside the checkout", "Copy it into the checkout."
-        elif path not in ignored or tree.holds(path):
-            cause, hint = (
-                "git does not ignore it",
-                "Commit it and take it out of `lend`, or ignore it.",
-            )
-        else:
-            continue
-        raise Refusal(
-            Diagnostic(
-                "lend-refused", f"sandbox.lend: {path} cannot be lent, as {cause}", hint, path
-            )
-        )
+            raise _cannot_lend(path, "it leads outside the checkout", "Copy it into the checkout.")
+        if path not in ignored or tree.holds(path):
+            hint = "Commit it and take it out of `lend`, or ignore it."
+            raise _cannot_lend(path, "git does not ignore it", hint)
     return present
 
 
+def _cannot_lend(path: str, cause: str, hint: str) -> Refusal:
+    message = f"sandbox.lend: {path} cannot be lent, as {cause}"
+    return Refusal(Diagnostic("lend-refused", message, hint, path))
+
+
 def _site_mark(site: Path) -> object:
-    """A release is known by its name. What came from a repository or a folder can change under the same one."""
-    names = sorted(
-        name for name in os.listdir(site) if name != "__pycache__" and not name.startswith(".")
-    )
-    infos = (f"{site}/{name}" for name in names if name.endswith(".dist-info"))
-    records = (
-        Path(info, "RECORD") for info in infos if os.access(f"{info}/direct_url.json", os.F_OK)
-    )
-    lines = (
-        line for record in records if record.exists() for line in record.read_bytes().splitlines()
-    )
-    return names, sorted(os.fsdecode(line) for line in lines if _PACKAGED_FILE.match(line))
+    """A release is known by its name. What came from a URL or a folder can change under one."""
+    names = []
+    checksums = []
+    for name in os.listdir(site):
+        if name == "__pycache__" or name.startswith("."):
+            continue
+        names.append(name)
+        if name.endswith(".dist-info") and os.access(f"{site}/{name}/direct_url.json", os.F_OK):
+            checksums += _packaged_files(site / name / "RECORD")
+    return sorted(names), sorted(checksums)
 
 
-def _links(root: Path, folder: str, entries: list[os.DirEntry[str]]) -> Iterator[Path]:
+def _packaged_files(record: Path) -> list[str]:
+    if not record.exists():
+        return []
+    lines = record.read_bytes().splitlines()
+    return [os.fsdecode(line) for line in lines if _PACKAGED_FILE.match(line)]
+
+
+def _link_targets(root: Path, folder: str, entries: list[os.DirEntry[str]]) -> Iterator[Path]:
     """Where the linked packages lead, other than to somewhere else in the lent tree."""
-    source = (root / folder).resolve()
+    modules = (root / folder).resolve()
     for entry in entries:
-        if entry.is_symlink():
-            written = os.readlink(entry)
-            as_lent = os.path.normpath(os.path.join(os.path.dirname(entry.path), written))
-            if not as_lent.startswith(f"{root}/") and as_lent != str(root):
-                real = Path(entry).resolve()
-                if not real.is_relative_to(source):
-                    yield real
+        if not entry.is_symlink():
+            continue
+        written = os.readlink(entry)
+        as_lent = os.path.normpath(os.path.join(os.path.dirname(entry.path), written))
+        if as_lent.startswith(f"{root}/") or as_lent == str(root):
+            continue
+        target = Path(entry).resolve()
+        if not target.is_relative_to(modules):
+            yield target
 
 
-def _spelling(written: Path, real: Path, root: Path) -> Path:
-    """The name under which `written` knows the checkout."""
-    if not written.is_absolute() or not real.is_relative_to(root):
-        return root
-    return next(
-        (folder for folder in (written, *written.parents) if folder.resolve() == root), root
-    )
+def _other_spellings(root: Path, targets: dict[str, Path]) -> tuple[Path, ...]:
+    """The other names under which editable installs know the checkout."""
+    spellings = set()
+    for written, target in targets.items():
+        if os.path.isabs(written) and target.is_relative_to(root):
+            spellings.add(_part_that_leads_to(root, Path(written)))
+    return tuple(sorted(spellings - {root}))
+
+
+def _part_that_leads_to(root: Path, path: Path) -> Path:
+    for folder in (path, *path.parents):
+        if folder.resolve() == root:
+            return folder
+    return root

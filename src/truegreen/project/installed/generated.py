@@ -1,7 +1,11 @@
-"""Finds generated packages, such as Prisma's `node_modules/.prisma`, which look like caches but are imported."""
+"""Finds generated packages, which look like caches but are imported.
+
+Prisma's `node_modules/.prisma` is one.
+"""
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from truegreen.model.paths import ancestors, child, parent
@@ -12,47 +16,56 @@ from truegreen.state.codec import digest
 _HIDDEN_IMPORT = rb"""(?:require\(|import\(|from|import)\s*["'](?:\.\./)*(\.\w[\w.-]*)[/"']"""
 # A package hands over to its generated part in a short file at its top.
 _LONGEST_STUB = 16 * 1024
+_STUB_ENDINGS = (".js", ".cjs", ".mjs", ".d.ts")
 
 
 def generated_packages(root: Path, folder: str, install: object, cache: Cache) -> list[str]:
-    """The hidden folders that the packages of a `node_modules` import. `install` changes with those packages."""
+    """The hidden folders that the packages in the `node_modules` at `folder` import.
+
+    `install` must change whenever those packages do.
+    """
     key = digest("hidden imports", str(root), folder, install)
-    imported = cache.remember(key, list[str], lambda: _imported(root, folder))
+    imported = cache.remember(key, list[str], lambda: _imported_folders(root, folder))
     return [path for path in imported if (root / path).is_dir()]
 
 
-def _imported(root: Path, folder: str) -> list[str]:
+def _imported_folders(root: Path, folder: str) -> list[str]:
     """Whether they have been generated yet or not."""
-    found: set[str] = set()
+    found = set()
     for package in packages_in(root / folder):
-        for stub in _stubs(package) if package.is_dir() else ():
-            names = (name.decode() for name in re.findall(_HIDDEN_IMPORT, stub.read_bytes()))
-            found.update(
-                f"{_home(root, folder, package)}/{name}" for name in names if is_unknown(name)
-            )
+        for name in _hidden_imports(package):
+            found.add(child(_modules_holding(package, root, folder), name))
     return sorted(found)
 
 
-def _home(root: Path, folder: str, package: Path) -> str:
-    """The `node_modules` in which the package really lies. pnpm has one for each, in this folder or in one above."""
-    home = next(
-        (above for above in package.resolve().parents if above.name == "node_modules"), None
-    )
+def _hidden_imports(package: Path) -> Iterator[str]:
+    if not package.is_dir():
+        return
+    for entry in list(os.scandir(package)):
+        if not _may_be_stub(entry):
+            continue
+        for name in re.findall(_HIDDEN_IMPORT, Path(entry).read_bytes()):
+            if is_unknown(name.decode()):
+                yield name.decode()
+
+
+def _may_be_stub(entry: os.DirEntry[str]) -> bool:
+    if not entry.name.endswith(_STUB_ENDINGS) or not entry.is_file():
+        return False
+    return entry.stat().st_size <= _LONGEST_STUB
+
+
+def _modules_holding(package: Path, root: Path, folder: str) -> str:
+    """The `node_modules` in which a package really lies.
+
+    pnpm has one for each package, within `folder` or within a `node_modules` further up.
+    """
+    holders = [above for above in package.resolve().parents if above.name == "node_modules"]
+    if not holders:
+        return folder
     for above in ancestors(parent(folder)):
         modules = child(above, "node_modules")
-        if home and home.is_relative_to(real := (root / modules).resolve()):
-            return os.path.normpath(f"{modules}/{home.relative_to(real)}")
+        real = (root / modules).resolve()
+        if holders[0].is_relative_to(real):
+            return os.path.normpath(f"{modules}/{holders[0].relative_to(real)}")
     return folder
-
-
-def _stubs(package: Path) -> list[Path]:
-    scripts = (
-        entry
-        for entry in os.scandir(package)
-        if entry.name.endswith((".js", ".cjs", ".mjs", ".d.ts"))
-    )
-    return [
-        Path(entry)
-        for entry in scripts
-        if entry.is_file() and entry.stat().st_size <= _LONGEST_STUB
-    ]

@@ -1,31 +1,43 @@
 """Finds the Python that a project's own commands would use, when it has no venv of its own."""
 
+import binascii
 import hashlib
 import os
 from pathlib import Path
 
 from truegreen.project.installed.toolchain import which
+from truegreen.project.managers import POETRY
 from truegreen.state.folders import user_folder
 
 
 def outer_python(project: Path, path: list[Path]) -> Path | None:
-    """An active virtual environment, then Poetry's, then an active conda one, then PATH's."""
-    active, conda = (os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
-    for environment in (active, _poetry(project), conda):
-        if environment and (program := which("python", [Path(environment, "bin")])):
+    """An active virtual environment's, then Poetry's, then an active conda one's, then PATH's."""
+    environments = (
+        os.environ.get("VIRTUAL_ENV"),
+        _poetry_environment(project),
+        os.environ.get("CONDA_PREFIX"),
+    )
+    for environment in filter(None, environments):
+        if program := which("python", [Path(environment, "bin")]):
             return program
-    pytest = which("pytest", path)
-    return (pytest and which("python3", [pytest.parent])) or which("python3", path)
+    # The one beside pytest is likelier to have the project's packages.
+    if test_program := which("pytest", path):
+        return which("python3", [test_program.parent, *path])
+    return which("python3", path)
 
 
-def _poetry(project: Path) -> str | None:
-    """Poetry names an environment after a hash of the project's path. Asking it would take a second."""
-    if not (project / "poetry.lock").exists():
+def _poetry_environment(project: Path) -> str | None:
+    """The newest that Poetry has made for the project. Asking Poetry would take a second."""
+    if not any((project / name).exists() for name in POETRY.lockfiles):
         return None
-    import base64
-
     cache = os.environ.get("POETRY_CACHE_DIR") or user_folder("cache") / "pypoetry"
     folder = Path(os.environ.get("POETRY_VIRTUALENVS_PATH") or Path(cache, "virtualenvs"))
-    tag = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(project)).digest()).decode()[:8]
-    newest = max(folder.glob(f"*-{tag}-py*"), key=os.path.getmtime, default=None)
-    return str(newest) if newest else None
+    environments = [str(path) for path in folder.glob(f"*-{_poetry_tag(project)}-py*")]
+    return max(environments, key=os.path.getmtime, default=None)
+
+
+def _poetry_tag(project: Path) -> str:
+    """Poetry names an environment after a hash of the project's path, in URL-safe Base64."""
+    hashed = hashlib.sha256(os.fsencode(project)).digest()
+    encoded = binascii.b2a_base64(hashed).decode()
+    return encoded[:8].replace("+", "-").replace("/", "_")

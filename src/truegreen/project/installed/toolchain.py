@@ -45,83 +45,97 @@ def user_path() -> list[Path]:
 
 
 def which(name: str, path: Iterable[Path]) -> Path | None:
-    candidates = (os.path.join(folder, name) for folder in path)
-    return next(
-        (Path(file) for file in candidates if os.path.isfile(file) and os.access(file, os.X_OK)),
-        None,
-    )
+    """The first program of this name in the folders."""
+    for folder in path:
+        file = os.path.join(folder, name)
+        if os.path.isfile(file) and os.access(file, os.X_OK):
+            return Path(file)
+    return None
 
 
 def tool_homes() -> dict[str, Path]:
-    """Version managers' folders."""
-    return _existing(_TOOL_HOMES, [Path.home()])
+    """Version managers' folders, by the variable that names each."""
+    return _existing_folders(_TOOL_HOMES, [Path.home()])
 
 
 def tool_caches() -> dict[str, Path]:
     """Folders that runners download into, and cannot do without while there is no network."""
-    return _existing(_TOOL_CACHES, [user_folder("cache"), Path.home() / ".cache"])
+    return _existing_folders(_TOOL_CACHES, [user_folder("cache"), Path.home() / ".cache"])
 
 
 def caches_in(folder: Path) -> dict[str, Path]:
-    """The same, in a cache folder that is not the user's."""
-    return {
-        variable: folder / usual
-        for variable, usual in _TOOL_CACHES.items()
-        if (folder / usual).is_dir()
-    }
+    """The same as `tool_caches`, in a cache folder that is not the user's."""
+    found = {}
+    for variable, usual in _TOOL_CACHES.items():
+        if (folder / usual).is_dir():
+            found[variable] = folder / usual
+    return found
 
 
 def installations(program: Path) -> Iterator[Path]:
-    """The folders that `program` needs: its own, each that a symlink leads to, and a venv's interpreter."""
-    chain = [program]
-    for file in chain:
-        prefix = _prefix(file.parent)
-        yield from (prefix, prefix.resolve())
-        following = [prefix / "bin" / "python"] if (prefix / "pyvenv.cfg").exists() else []
-        if file.is_symlink():
-            following.append(Path(os.path.normpath(file.parent.resolve() / os.readlink(file))))
-        chain.extend(path for path in following if path not in chain)
+    """The folders that a program needs.
+
+    They are its own, that of each file that its symlinks lead to, and that of a venv's interpreter.
+    """
+    files = [program]
+    for file in files:  # The list grows meanwhile.
+        prefix = _installation_around(file.parent)
+        yield prefix
+        yield prefix.resolve()
+        for needed in _files_behind(file, prefix):
+            if needed not in files:
+                files.append(needed)
 
 
 def folder_installations(folder: Path) -> Iterator[Path]:
-    """What the programs in one folder of PATH need."""
-    if folder.is_dir() and not f"{folder}/".startswith(
-        tuple(f"{system}/" for system in SYSTEM_FOLDERS)
-    ):
-        yield from installations(folder / "any")
-        prefix = _prefix(folder)
-        for entry in os.scandir(folder) if os.access(folder, os.R_OK) else ():
-            target = (
-                os.path.normpath(os.path.join(folder, os.readlink(entry)))
-                if entry.is_symlink()
-                else None
-            )
-            if target and not target.startswith(f"{prefix}/"):
-                yield from installations(Path(entry))
+    """The folders that the programs in one folder of PATH need, unless it is the system's."""
+    if not folder.is_dir() or _is_system_folder(folder):
+        return
+    yield from installations(folder / "any")
+    if not os.access(folder, os.R_OK):
+        return
+    prefix = _installation_around(folder)
+    for entry in os.scandir(folder):
+        if not entry.is_symlink():
+            continue
+        target = os.path.normpath(os.path.join(folder, os.readlink(entry)))
+        if not target.startswith(f"{prefix}/"):
+            yield from installations(Path(entry))
 
 
-def _prefix(folder: Path) -> Path:
-    """The installation around a folder of programs. The home folder and `~/.local` hold much else."""
+def _is_system_folder(folder: Path) -> bool:
+    return any(f"{folder}/".startswith(f"{system}/") for system in SYSTEM_FOLDERS)
+
+
+def _files_behind(file: Path, prefix: Path) -> Iterator[Path]:
+    if (prefix / "pyvenv.cfg").exists():
+        yield prefix / "bin" / "python"
+    if file.is_symlink():
+        yield Path(os.path.normpath(file.parent.resolve() / os.readlink(file)))
+
+
+def _installation_around(folder: Path) -> Path:
+    """The folder that holds a folder of programs with their libraries, or else the folder itself."""
     if "node_modules" in folder.parts:
-        return Path(*folder.parts[: folder.parts.index("node_modules") + 1])
+        end = folder.parts.index("node_modules") + 1
+        return Path(*folder.parts[:end])
     above = folder.parent
-    installed = folder.name == "shims" or any(
-        (above / name).is_dir() for name in ("lib", "libexec")
-    )
-    private = Path.home().is_relative_to(above) or above == Path.home() / ".local"
-    return above if installed and not private else folder
+    if Path.home().is_relative_to(above) or above == Path.home() / ".local":
+        return folder  # Those hold much else.
+    if folder.name == "shims" or (above / "lib").is_dir() or (above / "libexec").is_dir():
+        return above
+    return folder
 
 
-def _existing(table: dict[str, str], bases: list[Path]) -> dict[str, Path]:
+def _existing_folders(table: dict[str, str], bases: list[Path]) -> dict[str, Path]:
+    """For each variable, the folder that it names, or else the usual one below the first base."""
     found = {}
     for variable, usual in table.items():
-        candidates = (
-            [Path(os.environ[variable])]
-            if os.environ.get(variable)
-            else [base / usual for base in bases]
-        )
-        if folder := next(
-            (path for path in candidates if path.is_absolute() and path.is_dir()), None
-        ):
-            found[variable] = folder
+        candidates = [base / usual for base in bases]
+        if named := os.environ.get(variable):
+            candidates = [Path(named)]
+        for candidate in candidates:
+            if candidate.is_absolute() and candidate.is_dir():
+                found[variable] = candidate
+                break
     return found
