@@ -6,7 +6,7 @@ from truegreen.config.gates import GateTable
 from truegreen.git.git import Git
 from truegreen.git.tree import Tree
 from truegreen.project.detection.layout import Layout
-from truegreen.runners.detect import detect_linters, detect_test_gates
+from truegreen.runners.detection.proposals import detect_linters, detect_test_gates
 
 WHOLE_SCRIPT = {"test": GateTable(run="npm test")}
 

@@ -17,6 +17,9 @@ class Manager(Struct, frozen=True):
     frozen_install: str
     # The files in `node_modules` in which it records an install.
     records: tuple[str, ...] = ()
+    # The options that add a Python project's extra, and its dependency group, to an install.
+    extra_option: str | None = None
+    group_option: str | None = None
 
 
 NPM = Manager(
@@ -57,18 +60,24 @@ UV = Manager(
     lockfiles=("uv.lock",),
     install="uv sync",
     frozen_install="uv sync --locked",
+    extra_option="--extra",
+    group_option="--group",
 )
 POETRY = Manager(
     name="poetry",
     lockfiles=("poetry.lock",),
     install="poetry install",
     frozen_install="poetry install",
+    extra_option="--extras",
+    group_option="--with",
 )
 PDM = Manager(
     name="pdm",
     lockfiles=("pdm.lock",),
     install="pdm sync",
     frozen_install="pdm sync",
+    extra_option="--group",
+    group_option="--group",
 )
 PIPENV = Manager(
     name="pipenv",

@@ -1,1 +1,1 @@
-"""Setting a repository and a machine up: `init`, hooks, `doctor` and `gc`."""
+"""Sets a repository and a machine up: `init`, hooks, `ci`, `doctor` and `gc`."""

@@ -17,61 +17,98 @@ from truegreen.state.locks import try_lock
 
 DAY = 24 * 3600
 KEPT_DAYS = 30
+_PRUNED_EVERY = 7 * DAY
+
+# What a running check may need in the cache folder, without holding a lock on it.
+_UNLOCKED = (
+    "outputs/*",
+    "downloads/*",
+    "engine-logs/*",
+    "images/context-*",
+    "stores/*/index-*",
+    "stores/*/objects/??/*",
+    "stores/*/objects/pack/*",
+    "stores/*/lfs/objects/*/*/*",
+)
 
 
 def collect_if_due() -> None:
-    """Prune once a week, so that nobody has to. The verdict is out by now, and no error here may replace it."""
+    """Prunes once a week, so that nobody has to.
+
+    The verdict is out by now, and no error here may replace it.
+    """
     stamp = state_home() / "pruned"
     with suppress(OSError):
-        due = stamp.exists() and stamp.stat().st_mtime < time.time() - 7 * DAY
-        if due or not stamp.exists():
+        if not stamp.exists():
             stamp.touch()
-        if due:
+        elif stamp.stat().st_mtime < time.time() - _PRUNED_EVERY:
+            stamp.touch()
             collect(KEPT_DAYS)
 
 
 def collect(days: float) -> None:
-    """Remove what has not been used for `days`, and the slots of checkouts that are gone."""
+    """Removes what has not been used for `days`, and the slots of checkouts that are gone."""
     before = time.time() - days * DAY
-    # A check that is running now may need these, and holds no lock on them.
+    # No check that is running now can have used what is older than this.
     settled = min(before, time.time() - DAY)
-    for lock in cache_home().glob("slots/*.lock"):
-        with try_lock(lock) as held:
-            if held and (lock.stat().st_mtime < before or not os.path.exists(lock.read_bytes())):
-                for folder in (lock.with_suffix(""), *cache_home().glob(f"pools/*/{lock.stem}")):
-                    remove(folder)
-    if (cache_home() / "images").exists():
-        from truegreen.sandbox.containers.pruning import prune
-
-        prune(settled)
-    for pattern in ("outputs/*", "downloads/*", "engine-logs/*", "images/context-*"):
+    _prune_slots(before)
+    _prune_containers(settled)
+    for pattern in _UNLOCKED:
         _remove_older(cache_home().glob(pattern), settled)
     _remove_older(cache_home().glob("self-tests/*"), before)
-    for pattern in ("index-*", "objects/??/*", "objects/pack/*", "lfs/objects/*/*/*"):
-        _remove_older(cache_home().glob(f"stores/*/{pattern}"), settled)
-    _remove_older(state_home().glob("runs/*/*/result.json"), before, whole_folder=True)
-    for runs in state_home().glob("runs/*"):
-        prune_runs(runs)
+    _prune_run_directories(before)
     Ledger(state_home(), Path()).prune(before)
     Cache.shared().prune(before)
 
 
 def clear_distrust() -> list[str]:
-    """Clear the distrusted tests of the current repository, and name them. Pruning never does."""
+    """Clears the distrusted tests of the current repository, and names them. Pruning never does."""
     return Distrust(state_home(), Repository.discover().common_dir).clear()
 
 
-def _remove_older(paths: Iterable[Path], before: float, *, whole_folder: bool = False) -> None:
-    for path in list(paths):
-        with suppress(FileNotFoundError):
-            if path.lstat().st_mtime < before:
-                remove(path.parent if whole_folder else path)
-
-
 def bytes_kept() -> int:
+    """The size of all that is in the cache folder and the state folder."""
     total = 0
     for folder in (cache_home(), state_home()):
         with suppress(OSError):  # Running checks add and remove files.
             for entry in walk(folder):
                 total += entry.stat(follow_symlinks=False).st_size
     return total
+
+
+def _prune_slots(before: float) -> None:
+    for lock in cache_home().glob("slots/*.lock"):
+        with try_lock(lock) as is_held:
+            if is_held and _is_abandoned(lock, before):
+                remove(lock.with_suffix(""))
+                for pooled in list(cache_home().glob(f"pools/*/{lock.stem}")):
+                    remove(pooled)
+
+
+def _is_abandoned(lock: Path, before: float) -> bool:
+    """A slot's lock has the time of its last use, and holds the path of its checkout."""
+    return lock.stat().st_mtime < before or not os.path.exists(lock.read_bytes())
+
+
+def _prune_containers(before: float) -> None:
+    if not (cache_home() / "images").exists():
+        return
+    from truegreen.sandbox.containers.pruning import prune
+
+    prune(before)
+
+
+def _prune_run_directories(before: float) -> None:
+    for record in list(state_home().glob("runs/*/*/result.json")):
+        with suppress(FileNotFoundError):
+            if record.lstat().st_mtime < before:
+                remove(record.parent)
+    for runs in state_home().glob("runs/*"):
+        prune_runs(runs)
+
+
+def _remove_older(paths: Iterable[Path], before: float) -> None:
+    for path in list(paths):
+        with suppress(FileNotFoundError):
+            if path.lstat().st_mtime < before:
+                remove(path)

@@ -8,9 +8,10 @@ from textwrap import wrap
 from msgspec import structs
 
 from truegreen.config.gates import GateTable
-from truegreen.config.load import CONFIG, PYPROJECT, load_policy
+from truegreen.config.load import CONFIG, load_policy
 from truegreen.git.capture import Snapshot
-from truegreen.runners.detection.gates import Whole, detect_gates
+from truegreen.project.manifests import PYPROJECT
+from truegreen.runners.detection.gates import Detected, RunsWhole, detect_gates
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
 from truegreen.runners.registry import RUNNERS
 from truegreen.state.files import write_atomically
@@ -33,42 +34,19 @@ _TAIL = """
 
 
 def write_config(snapshot: Snapshot) -> list[str]:
-    """Leaves a config that exists alone. Returns what to tell the user."""
-    repository = snapshot.repository
+    """Writes the detected gates, unless there is a config. Returns what to tell the user."""
+    root = snapshot.repository.root
     for name in (CONFIG, PYPROJECT):
-        path = repository.root / name
+        path = root / name
         if path.exists() and load_policy(name, path.read_bytes(), RUNNERS):
             return [f"Kept the config in {name}."]
-    detected = detect_gates(repository, snapshot.tree)
-    gates = detected.gates
-    tables = "".join(
-        _table(name, gate) + _advice(name, detected.whole.get(name)) for name, gate in gates.items()
-    )
-    dormant = (
-        "\n" + _comment(f"Left out, since {cause}:", *_table(name, gate).strip().split("\n"))
-        for name, (gate, cause) in detected.dormant.items()
-    )
-    write_atomically(
-        Path(repository.root, CONFIG), _HEAD + (tables or _NO_GATE) + "".join(dormant) + _TAIL
-    )
-    named = f"with the {'gate' if len(gates) == 1 else 'gates'} {', '.join(gates)}"
-    found = named if gates else "but found no test runner or linter: add a gate to it"
-    return [
-        f"Wrote {CONFIG}, {found}.",
-        *(
-            f"The gate {name} is commented out: {cause}."
-            for name, (_, cause) in detected.dormant.items()
-        ),
-        *(
-            f"The gate {name} runs all its tests each time: {why.cause}."
-            for name, why in detected.whole.items()
-        ),
-        f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds.",
-    ]
+    detected = detect_gates(snapshot.repository, snapshot.tree)
+    write_atomically(root / CONFIG, _config_text(detected))
+    return _summary(detected)
 
 
 def copy_browser_module(folder: Path) -> list[str]:
-    """Replaces an earlier copy. Returns what to tell the user."""
+    """Copies the module that drives the sidecar, over any earlier copy. Returns what to tell."""
     module = PROBES / BROWSER_MODULE
     files = (module, module.with_suffix(".d.mts"))
     for file in files:
@@ -76,43 +54,70 @@ def copy_browser_module(folder: Path) -> list[str]:
     return [f"Wrote {folder / file.name}." for file in files]
 
 
-def _table(name: str, gate: GateTable) -> str:
-    default = structs.asdict(GateTable())
-    lines = (
-        f"{key} = {_value(value)}\n"
-        for key, value in structs.asdict(gate).items()
-        if value != default[key]
-    )
-    return f"\n[gates.{_key(name)}]\n{''.join(lines)}"
+def _config_text(detected: Detected) -> str:
+    parts = [_HEAD]
+    for name, gate in detected.gates.items():
+        parts.append("\n" + "".join(f"{line}\n" for line in _table(name, gate)))
+        if name in detected.runs_whole:
+            parts.append(_comment(_advice(name, detected.runs_whole[name])))
+    if not detected.gates:
+        parts.append(_NO_GATE)
+    for name, left_out in detected.left_out.items():
+        lines = [f"Left out, since {left_out.cause}:", *_table(name, left_out.gate)]
+        parts.append("\n" + _comment(lines))
+    return "".join(parts) + _TAIL
 
 
-def _advice(name: str, whole: Whole | None) -> str:
-    if not whole:
-        return ""
-    lines = [
-        *wrap(
-            f"All its tests run each time, and only the exit status counts: {whole.cause}.", _WIDTH
-        ),
-        f"For coverage, put gates = {_value([name])} under [coverage].",
-    ]
+def _summary(detected: Detected) -> list[str]:
+    names = ", ".join(detected.gates)
+    if not detected.gates:
+        lines = [f"Wrote {CONFIG}, but found no test runner or linter: add a gate to it."]
+    elif len(detected.gates) == 1:
+        lines = [f"Wrote {CONFIG}, with the gate {names}."]
+    else:
+        lines = [f"Wrote {CONFIG}, with the gates {names}."]
+    for name, left_out in detected.left_out.items():
+        lines.append(f"The gate {name} is commented out: {left_out.cause}.")
+    for name, whole in detected.runs_whole.items():
+        lines.append(f"The gate {name} runs all its tests each time: {whole.cause}.")
+    staging = f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds."
+    return [*lines, staging]
+
+
+def _table(name: str, gate: GateTable) -> list[str]:
+    return [f"[gates.{_key(name)}]", *_settings(gate)]
+
+
+def _settings(gate: GateTable) -> list[str]:
+    """A line for each key that differs from its default."""
+    defaults = structs.asdict(GateTable())
+    values = structs.asdict(gate)
+    return [f"{key} = {_value(value)}" for key, value in values.items() if value != defaults[key]]
+
+
+def _advice(name: str, whole: RunsWhole) -> list[str]:
+    cost = f"All its tests run each time, and only the exit status counts: {whole.cause}."
+    lines = wrap(cost, _WIDTH)
+    lines.append(f"For coverage, put gates = {_value([name])} under [coverage].")
     if whole.instead:
         lines += wrap(f"{whole.remedy}, and write this instead:", _WIDTH)
-        lines += _table(name, whole.instead).strip().split("\n")[1:]
-    return _comment(*lines)
+        lines += _settings(whole.instead)
+    return lines
 
 
-def _comment(*lines: str) -> str:
+def _comment(lines: list[str]) -> str:
     return "".join(f"# {line}\n" for line in lines)
 
 
 def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return _value(name)
 
 
 def _value(value: object) -> str:
     """Apart from tables, these values are written in TOML as they are in JSON."""
     if isinstance(value, dict):
-        return (
-            "{ " + ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items()) + " }"
-        )
+        pairs = [f"{_key(key)} = {_value(item)}" for key, item in value.items()]
+        return "{ " + ", ".join(pairs) + " }"
     return json.dumps(value, ensure_ascii=False)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from truegreen.features.guards.gates import contract_gates
 from truegreen.report.text import write
 from truegreen.setup.workflow.file import USUAL_PATH, WorkflowFiles
 
@@ -41,7 +42,7 @@ def ci(output: Path | None, only_print: bool, force: bool, **options: object) ->
     It keeps the options that it was last written with.
     """
     given = {name: value for name, value in options.items() if value is not None}
-    workflow = WorkflowFiles(given, output)
+    workflow = WorkflowFiles(given, output, contract_gates)
     if not only_print:
         write(sys.stdout, [workflow.save(force=force), *workflow.notes])
         return

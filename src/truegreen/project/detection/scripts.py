@@ -64,6 +64,15 @@ class Step(NamedTuple):
         return " ".join([*settings, shlex.join(self.words)])
 
 
+class Variable(NamedTuple):
+    """What a project's script sets one variable to."""
+
+    # None if only a shell could tell.
+    value: str | None
+    # The path of the file that sets it.
+    script: str
+
+
 class _Call(NamedTuple):
     """One script's call of another."""
 

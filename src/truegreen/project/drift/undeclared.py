@@ -5,9 +5,10 @@ from truegreen.project.drift.finding import Drift, dependency_drift
 from truegreen.project.drift.imports import imported_modules
 from truegreen.project.drift.python_environment import Environment
 from truegreen.project.installed.interpreters import Python
+from truegreen.project.installed.python_search import USUAL_TEST_TOOL
 
 # An environment has these whether or not a manifest names them.
-_TAKEN_FOR_GRANTED = {"pytest", "pip"}
+_TAKEN_FOR_GRANTED = {USUAL_TEST_TOOL, "pip"}
 
 
 def undeclared_among(

@@ -9,6 +9,9 @@ from truegreen.project.installed.toolchain import which
 from truegreen.project.managers import POETRY
 from truegreen.state.folders import user_folder
 
+# What a Python that is set up for testing usually has, as a package and as a program.
+USUAL_TEST_TOOL = "pytest"
+
 
 def outer_python(project: Path, path: list[Path]) -> Path | None:
     """An active virtual environment's, then Poetry's, then an active conda one's, then PATH's."""
@@ -20,8 +23,8 @@ def outer_python(project: Path, path: list[Path]) -> Path | None:
     for environment in filter(None, environments):
         if program := which("python", [Path(environment, "bin")]):
             return program
-    # The one beside pytest is likelier to have the project's packages.
-    if test_program := which("pytest", path):
+    # The one beside that tool is likelier to have the project's packages.
+    if test_program := which(USUAL_TEST_TOOL, path):
         return which("python3", [test_program.parent, *path])
     return which("python3", path)
 

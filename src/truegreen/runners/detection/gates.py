@@ -1,4 +1,4 @@
-"""The gates that a tree's own files call for."""
+"""The gates for a tree without a config: those that it calls for and this machine can run."""
 
 from msgspec import Struct, structs
 
@@ -6,180 +6,216 @@ from truegreen.config.gates import GateTable, TestGate
 from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
-from truegreen.model.paths import ancestors
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.linters import unsuited_linters
-from truegreen.project.detection.packages import DENO_CONFIG, Package
+from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, steps
 from truegreen.project.extensions import Extension, build_gate, find_extensions
 from truegreen.project.installed.toolchain import which
 from truegreen.project.installed.toolset import Toolset
-from truegreen.runners.detect import detect_linters, detect_test_gates, is_python, with_generators
-from truegreen.runners.detection.javascript import lacks_tests, runner_within
+from truegreen.runners.deno.detection import runs_workspace_member
+from truegreen.runners.detection.javascript import lacks_tests
+from truegreen.runners.detection.package_scripts import runner_within
+from truegreen.runners.detection.proposals import (
+    detect_linters,
+    detect_test_gates,
+    is_python,
+    with_generators,
+)
 from truegreen.runners.registry import RUNNERS
 from truegreen.runners.versions import plain_command, unsupported
 from truegreen.sandbox.toolsets import HostToolsets
 from truegreen.state.cache import Cache
 
+_SHELL_BUILTINS = ("cd", "exit")
 
-class Whole(Struct, frozen=True):
+
+class LeftOut(Struct, frozen=True):
+    """A gate that could not pass on this machine."""
+
+    gate: GateTable
+    cause: str
+
+
+class RunsWhole(Struct, frozen=True):
     """Why a gate's tests run as one command, and the test gate that could take its place."""
 
     cause: str
     instead: GateTable | None = None
+    # What the user must do before it can.
     remedy: str = ""
 
 
 class Detected(Struct, frozen=True):
+    """What `detect_gates` found. Each table goes by the gates' names."""
+
     gates: dict[str, GateTable]
-    # Gates that could not pass here, each with the cause.
-    dormant: dict[str, tuple[GateTable, str]]
-    whole: dict[str, Whole]
+    left_out: dict[str, LeftOut]
+    runs_whole: dict[str, RunsWhole]
 
     def warnings(self) -> list[Diagnostic]:
         """What a check with no config must say, since nothing else shows that a gate is missing."""
         hint = "Mend that, or run `truegreen init` and choose the gates in the config."
         return [
-            Diagnostic("gate-left-out", f"the gate {name} is left out: {cause}", hint)
-            for name, (_, cause) in self.dormant.items()
+            Diagnostic("gate-left-out", f"the gate {name} is left out: {left_out.cause}", hint)
+            for name, left_out in self.left_out.items()
         ]
 
 
 def detect_gates(repository: Repository, tree: Tree) -> Detected:
-    """Tests that exist always get a gate. A further check gets one if its programs are installed."""
-    layout = Layout(tree)
-    tests = detect_test_gates(layout)
-    linters = detect_linters(layout, tests)
-    toolsets = HostToolsets(repository, tree, Sandbox(), Cache.shared())
-    unsuited = {
-        name: gate for name, gate in unsuited_linters(layout).items() if name not in linters
-    }
-    dormant = {
-        name: (gate, "its script rewrites files or watches them") for name, gate in unsuited.items()
-    }
-    for name, gate in (linters | tests).items():
-        if isinstance(gate.run, str) and (
-            name in linters or _has_a_runner(layout, gate.folder, tests)
-        ):
-            toolset = toolsets.for_gate(gate.resolve(RUNNERS))
+    """Tests that exist always get a gate. A further check gets one if its programs are there."""
+    return _Detector(repository, tree).detect()
+
+
+class _Detector:
+    """Takes the proposed gates through the steps that fit them to this machine."""
+
+    def __init__(self, repository: Repository, tree: Tree) -> None:
+        self._tree = tree
+        self._layout = Layout(tree, repository.root)
+        self._tests = detect_test_gates(self._layout)
+        self._linters = detect_linters(self._layout, self._tests)
+        self._toolsets = HostToolsets(repository, tree, Sandbox(), Cache.shared())
+        self._gates = self._linters | self._tests
+        self._left_out: dict[str, LeftOut] = {}
+        self._runs_whole: dict[str, RunsWhole] = {}
+
+    def detect(self) -> Detected:
+        self._leave_out_what_cannot_pass()
+        self._gates = with_generators(self._layout, self._gates)
+        self._add_extension_builds()
+        for name, gate in list(self._gates.items()):
+            if gate.runner:
+                self._fall_back_if_unsupported(name, gate)
+            else:
+                self._explain_if_whole_script(name, gate)
+        return Detected(self._gates, self._left_out, self._runs_whole)
+
+    def _leave_out_what_cannot_pass(self) -> None:
+        for name, gate in unsuited_linters(self._layout).items():
+            if name not in self._linters:
+                self._left_out[name] = LeftOut(gate, "its script rewrites files or watches them")
+        for name, gate in list(self._gates.items()):
+            if cause := self._why_it_cannot_pass(name, gate):
+                self._left_out[name] = LeftOut(gate, cause)
+                del self._gates[name]
+
+    def _why_it_cannot_pass(self, name: str, gate: GateTable) -> str | None:
+        if gate.runner:
+            if gate.folder and lacks_tests(self._layout, gate):
+                return f"{gate.folder} holds no test file"
+            return None
+        if name not in self._linters and not self._has_test_gate(gate.folder):
+            return None  # The command is all that runs these tests, so it must stay.
+        if program := self._missing_program(gate):
+            return f"{program} is not installed"
+        return None
+
+    def _has_test_gate(self, folder: str) -> bool:
+        """Whether a gate with a runner runs this folder's tests."""
+        for gate in self._tests.values():
+            if gate.runner and gate.folder == folder:
+                return True
+            if runs_workspace_member(self._layout, gate, folder):
+                return True
+        return False
+
+    def _missing_program(self, gate: GateTable) -> str | None:
+        toolset = self._toolset(gate)
+        path = list(toolset.path)
+        if is_python(gate) and toolset.python:
             # Another environment's mypy would not see the project's packages.
-            path = (
-                toolset.python.script_folders
-                if is_python(gate) and toolset.python
-                else toolset.path
-            )
-            programs = _programs(gate.run, Package(layout, gate.folder))
-            if program := next(
-                (word for word in programs if "/" not in word and not which(word, path)), None
-            ):
-                dormant[name] = gate, f"{program} is not installed"
-        elif gate.folder and lacks_tests(layout, gate):
-            dormant[name] = gate, f"{gate.folder} holds no test file"
-    gates = {name: gate for name, gate in (linters | tests).items() if name not in dormant}
-    gates = with_generators(layout, gates)
-    gates = _with_extension_builds(tree, gates, dormant, toolsets)
-    whole: dict[str, Whole] = {}
-    for name, gate in list(gates.items()):
-        package = Package(layout, gate.folder)
-        if gate.runner and (problem := _unsupported(gate, toolsets)):
-            gates[name] = GateTable(
-                run=plain_command(_test_gate(gate)),
-                set_env=gate.set_env,
-                dir=gate.dir,
-                needs=gate.needs,
-            )
-            whole[name] = Whole(problem.message, gate, "Upgrade it")
-        elif gate.run == package.test_command:
-            whole[name] = _whole_script(runner_within(layout, package), toolsets)
-    return Detected(gates, dormant, whole)
+            path = toolset.python.script_folders
+        for program in _programs(str(gate.run), Package(self._layout, gate.folder)):
+            if "/" not in program and not which(program, path):
+                return program
+        return None
+
+    def _add_extension_builds(self) -> None:
+        """Has the test gates need a build of each native extension that can be built here."""
+        builds: dict[str, GateTable] = {}
+        for extension in find_extensions(self._tree):
+            users = [name for name, gate in self._gates.items() if _may_load(gate, extension)]
+            build = build_gate(self._tree, extension)
+            if not build or not users:
+                continue
+            name = "extension"
+            if builds:
+                name = f"extension-{len(builds) + 1}"
+            if tool := _missing_build_tool(extension, self._toolset(build)):
+                self._left_out[name] = LeftOut(build, f"{tool} is not installed")
+                continue
+            builds[name] = build
+            for user in users:
+                gate = self._gates[user]
+                self._gates[user] = structs.replace(gate, needs=(*gate.needs, name))
+        self._gates = builds | self._gates
+
+    def _fall_back_if_unsupported(self, name: str, table: GateTable) -> None:
+        """A runner that is too old for our probe can still run its tests as a command."""
+        problem = self._unsupported(table)
+        if problem is None:
+            return
+        gate = table.resolve(RUNNERS)
+        assert isinstance(gate, TestGate)
+        self._gates[name] = GateTable(
+            run=plain_command(gate), set_env=table.set_env, dir=table.dir, needs=table.needs
+        )
+        self._runs_whole[name] = RunsWhole(problem.message, table, "Upgrade it")
+
+    def _explain_if_whole_script(self, name: str, gate: GateTable) -> None:
+        package = Package(self._layout, gate.folder)
+        if gate.run == package.test_command:
+            self._runs_whole[name] = self._why_whole(package)
+
+    def _why_whole(self, package: Package) -> RunsWhole:
+        inner = runner_within(self._layout, package)
+        if inner is None:
+            return RunsWhole("the script starts no runner that truegreen can see into")
+        remedy = (
+            "Give its other steps gates of their own,"
+            " with `outputs` and `needs` where they build for the tests"
+        )
+        if problem := self._unsupported(inner):
+            cause = f"the script does more than start its runner; {problem.message}"
+            return RunsWhole(cause, inner, f"Upgrade it. {remedy}")
+        return RunsWhole(f"the script does more than start {inner.runner}", inner, remedy)
+
+    def _unsupported(self, gate: GateTable) -> Diagnostic | None:
+        return unsupported(gate.resolve(RUNNERS), self._toolset(gate))
+
+    def _toolset(self, gate: GateTable) -> Toolset:
+        return self._toolsets.for_gate(gate.resolve(RUNNERS))
 
 
-def _test_gate(table: GateTable) -> TestGate:
-    gate = table.resolve(RUNNERS)
-    assert isinstance(gate, TestGate)
-    return gate
+def _may_load(gate: GateTable, extension: Extension) -> bool:
+    return gate.runner is not None and RUNNERS[gate.runner].language == extension.language
 
 
-def _unsupported(table: GateTable, toolsets: HostToolsets) -> Diagnostic | None:
-    gate = table.resolve(RUNNERS)
-    return unsupported(gate, toolsets.for_gate(gate))
-
-
-def _with_extension_builds(
-    tree: Tree,
-    gates: dict[str, GateTable],
-    dormant: dict[str, tuple[GateTable, str]],
-    toolsets: HostToolsets,
-) -> dict[str, GateTable]:
-    """Has the test gates need a build of each native extension. One that cannot run here goes into `dormant`."""
-    builds: dict[str, GateTable] = {}
-    gates = dict(gates)
-    for extension in find_extensions(tree):
-        users = [
-            name
-            for name, gate in gates.items()
-            if gate.runner and extension.language == RUNNERS[gate.runner].language
-        ]
-        build = build_gate(tree, extension)
-        if not build or not users:
-            continue
-        name = f"extension-{len(builds) + 1}" if builds else "extension"
-        if lacking := _lacking_build_tool(extension, toolsets.for_gate(build.resolve(RUNNERS))):
-            dormant[name] = build, f"{lacking} is not installed"
-            continue
-        builds[name] = build
-        for user in users:
-            gates[user] = structs.replace(gates[user], needs=(*gates[user].needs, name))
-    return builds | gates
-
-
-def _lacking_build_tool(extension: Extension, toolset: Toolset) -> str | None:
+def _missing_build_tool(extension: Extension, toolset: Toolset) -> str | None:
     if not which("cc", toolset.path):
         return "a C compiler"
     if extension.language == "javascript":
-        return next(
-            (program for program in ("npm", "make") if not which(program, toolset.path)), None
-        )
-    packages = ["setuptools"]
-    if any(path.endswith(".pyx") for path in extension.sources):
-        packages.append("Cython")
-    sites = toolset.python.sites if toolset.python else []
-    return next(
-        (name for name in packages if not any((site / name).is_dir() for site in sites)), None
-    )
+        missing = [program for program in ("npm", "make") if not which(program, toolset.path)]
+    else:
+        packages = ["setuptools"]
+        if any(path.endswith(".pyx") for path in extension.sources):
+            packages.append("Cython")
+        missing = [name for name in packages if not _has_python_package(toolset, name)]
+    return next(iter(missing), None)
 
 
-def _whole_script(inner: GateTable | None, toolsets: HostToolsets) -> Whole:
-    if not inner:
-        return Whole("the script starts no runner that truegreen can see into")
-    remedy = "Give its other steps gates of their own, with `outputs` and `needs` where they build for the tests"
-    if problem := _unsupported(inner, toolsets):
-        return Whole(
-            f"the script does more than start its runner; {problem.message}",
-            inner,
-            f"Upgrade it. {remedy}",
-        )
-    return Whole(f"the script does more than start {inner.runner}", inner, remedy)
-
-
-def _has_a_runner(layout: Layout, folder: str, tests: dict[str, GateTable]) -> bool:
-    """Whether a test gate runs this folder's tests: its own, or that of the Deno workspace that it belongs to."""
-    above = ancestors(folder) if layout.files_in(folder, DENO_CONFIG) else ()
-    return any(
-        gate.runner
-        and (
-            gate.folder == folder
-            or (gate.runner == "deno" and not gate.tests and gate.folder in above)
-        )
-        for gate in tests.values()
-    )
+def _has_python_package(toolset: Toolset, name: str) -> bool:
+    if toolset.python is None:
+        return False
+    return any((site / name).is_dir() for site in toolset.python.sites)
 
 
 def _programs(command: str, package: Package) -> list[str]:
-    """What a command starts, by way of the package's scripts. One that needs a shell names nothing for sure."""
+    """What a command starts, by way of the package's scripts. None is sure if it needs a shell."""
     try:
         found = steps(package.scripts | {"": command}, "")
     except NeedsShell:
         return []
-    return [step.words[0] for step in found if step.words[0] not in ("cd", "exit")]
+    return [step.words[0] for step in found if step.words[0] not in _SHELL_BUILTINS]

@@ -13,7 +13,7 @@ from truegreen.model.paths import child
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
-from truegreen.runners.detection.pytest_calls import AS_MODULE, command_of, pytest_calls
+from truegreen.runners.pytest.calls import AS_MODULE, command_of, pytest_calls
 from truegreen.runners.places import (
     listed_tests,
     read_text,

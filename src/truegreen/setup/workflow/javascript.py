@@ -1,114 +1,81 @@
 """The steps that install Node, Deno and a project's packages."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from truegreen.config.gates import Gate, TestGate
+from truegreen.config.gates import TestGate
 from truegreen.git.tree import Tree
-from truegreen.model.installs import JS_LOCKFILES
-from truegreen.model.paths import ancestors, child, parent
-from truegreen.model.texts import text_of
-from truegreen.project.installed.toolset import Toolset
-from truegreen.setup.workflow.parts import Step, run, uses, version_here
-from truegreen.setup.workflow.runtimes import node_step
-
-_DENO_FILES = ("deno.lock", "deno.json", "deno.jsonc")
-_FROZEN = {
-    "npm": "npm ci",
-    "pnpm": "pnpm install --frozen-lockfile",
-    "yarn": "yarn install --frozen-lockfile",
-    "bun": "bun install --frozen-lockfile",
-}
+from truegreen.model.paths import basename, parent
+from truegreen.project.managers import DENO, NPM, YARN
+from truegreen.project.manifests import names_in
+from truegreen.project.workspaces import ChosenManager, Workspaces
+from truegreen.setup.workflow.parts import HostGate, Step, run, uses
+from truegreen.setup.workflow.runtimes import node_step, version_here
 
 
-def javascript_steps(gates: list[tuple[Gate, Toolset]], tree: Tree, root: Path) -> Iterator[Step]:
-    lent = [
-        parent(path)
-        for _, toolset in gates
-        for path in toolset.dependencies.folders
-        if _is_modules(path)
-    ]
-    folders = [*(gate.folder for gate, _ in gates), *lent]
-    projects = sorted(
-        {found for folder in folders if (found := _project(tree, folder)) is not None}
-    )
-    for_deno = [
-        folder
-        for folder in projects
-        if not _lockfiles(tree, folder) and _has(tree, folder, _DENO_FILES)
-    ]
-    nodes = [
-        (gate.folder, toolset.node)
-        for gate, toolset in gates
-        if toolset.node and gate.may_run("javascript")
-    ]
-    if nodes:
-        folder, node = nodes[0]
-        yield node_step(tree, folder, node.version)
+def javascript_steps(gates: list[HostGate], tree: Tree, root: Path) -> Iterator[Step]:
+    """The runtimes that the gates use, and then an install for each project that they see."""
+    workspaces = Workspaces(tree, root)
+    projects = _install_roots(gates, workspaces)
+    for_deno = [folder for folder in projects if workspaces.is_installed_by_deno(folder)]
+    if step := _node_of_gates(gates, tree):
+        yield step
     elif projects != for_deno:
         yield node_step(tree, projects[0], "lts/*")
-    if for_deno or any(
-        (isinstance(gate, TestGate) and gate.runner.runtime == "Deno") or "deno" in toolset.programs
-        for gate, toolset in gates
-    ):
-        yield uses("denoland/setup-deno@v2", deno_version=version_here("deno", root) or "lts")
+    if for_deno or any(_starts_deno(gate) for gate in gates):
+        yield uses("denoland/setup-deno@v2", deno_version=version_here(DENO.name, root) or "lts")
     for folder in projects:
-        frozen = " --frozen" if tree.find(child(folder, "deno.lock")) else ""
-        lines = [f"deno install{frozen}"] if folder in for_deno else _install(tree, root, folder)
+        if folder in for_deno:
+            lines = [_deno_install(tree, folder)]
+        else:
+            lines = _install(workspaces.manager_for(folder), root / folder)
         yield run("Install the packages", *lines, folder=folder)
 
 
-def _is_modules(path: str) -> bool:
-    return path.rpartition("/")[2] == "node_modules"
+def _install_roots(gates: list[HostGate], workspaces: Workspaces) -> list[str]:
+    """Those of the gates' folders, and of every `node_modules` that the gates are lent."""
+    folders = set()
+    for host in gates:
+        folders.add(host.gate.folder)
+        for path in host.toolset.dependencies.folders:
+            if basename(path) == "node_modules":
+                folders.add(parent(path))
+    roots = {workspaces.install_root(folder) for folder in folders}
+    return sorted(root for root in roots if root is not None)
 
 
-def _project(tree: Tree, folder: str) -> str | None:
-    """Where the packages that `folder` sees are installed from: the nearest lockfile, or else workspace or manifest."""
-    above = ancestors(folder)
-    locked = (path for path in above if _has(tree, path, (*JS_LOCKFILES, "deno.lock")))
-    manifests = [path for path in above if _has(tree, path, ("package.json", *_DENO_FILES))]
-    workspaces = (
-        path
-        for path in manifests
-        if '"workspaces"' in _manifest(tree, path) or _is_pnpm(tree, path)
-    )
-    return next(iter([*locked, *workspaces, *manifests]), None)
+def _node_of_gates(gates: list[HostGate], tree: Tree) -> Step | None:
+    for host in gates:
+        if host.toolset.node and host.gate.may_run("javascript"):
+            return node_step(tree, host.gate.folder, host.toolset.node.version)
+    return None
 
 
-def _install(tree: Tree, root: Path, folder: str) -> list[str]:
-    locked = [JS_LOCKFILES[name].split()[0] for name in _lockfiles(tree, folder)]
-    declared = re.search(
-        r'"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@(\d[\w.-]*)', _manifest(tree, folder)
-    )
-    is_pnpm = (root / folder / "node_modules/.pnpm").exists() or _is_pnpm(tree, folder)
-    usual = "pnpm" if is_pnpm else "npm"
-    manager = declared[1] if declared else usual if usual in locked or not locked else locked[0]
-    install = _FROZEN[manager] if manager in locked else f"{manager} install"
-    if manager == "npm" and not declared:
+def _starts_deno(host: HostGate) -> bool:
+    if isinstance(host.gate, TestGate) and host.gate.runner.runtime == "Deno":
+        return True
+    return DENO.name in host.toolset.programs
+
+
+def _deno_install(tree: Tree, folder: str) -> str:
+    if names_in(tree, folder, DENO.lockfiles):
+        return DENO.frozen_install
+    return DENO.install
+
+
+def _install(chosen: ChosenManager, project: Path) -> list[str]:
+    """The lines that get the manager, unless it comes with Node, and then the packages."""
+    manager = chosen.manager
+    install = f"{manager.name} install"
+    if chosen.is_locked:
+        install = manager.frozen_install
+    if manager is NPM and chosen.version is None:
         return [install]
-    version = declared[2] if declared else version_here(manager, root / folder) or "latest"
-    if manager == "yarn" and not version.startswith(("1.", "latest")):
-        corepack = [
+    version = chosen.version or version_here(manager.name, project) or "latest"
+    if manager is YARN and not version.startswith(("1.", "latest")):
+        return [
             "npm install --global --force corepack",
             f"corepack install --global yarn@{version}",
+            install.replace("--frozen-lockfile", "--immutable"),
         ]
-        return [*corepack, install.replace("--frozen-lockfile", "--immutable")]
-    return [f"npm install --global --force {manager}@{version}", install]
-
-
-def _lockfiles(tree: Tree, folder: str) -> list[str]:
-    return [name for name in JS_LOCKFILES if tree.find(child(folder, name))]
-
-
-def _is_pnpm(tree: Tree, folder: str) -> bool:
-    return _has(tree, folder, ("pnpm-workspace.yaml",))
-
-
-def _has(tree: Tree, folder: str, names: tuple[str, ...]) -> bool:
-    return any(tree.find(child(folder, name)) for name in names)
-
-
-def _manifest(tree: Tree, folder: str) -> str:
-    path = child(folder, "package.json")
-    return text_of(tree.read(path)) if tree.find(path) else ""
+    return [f"npm install --global --force {manager.name}@{version}", install]

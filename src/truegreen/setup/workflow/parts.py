@@ -1,18 +1,15 @@
 """What a workflow is made of."""
 
-import os
-import re
-import subprocess
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 
+from truegreen.config.gates import Gate
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.project.installed.toolchain import user_path, which
+from truegreen.project.installed.toolset import Toolset
 
 Step = dict[str, object]
+Job = dict[str, object]
 
 
 class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -25,68 +22,71 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     runs_on: str = "ubuntu-24.04"
 
 
+class HostGate(Struct, frozen=True):
+    """A gate that runs outside a container, with what it is given on this machine."""
+
+    gate: Gate
+    toolset: Toolset
+
+
 def run(
     name: str, *lines: str, folder: str = "", when: str = "", env: dict[str, str] | None = None
 ) -> Step:
-    step: Step = {
-        "name": name,
-        "if": when and expression(when),
-        "working-directory": text(folder),
-        "env": env,
-    }
-    return {key: value for key, value in step.items() if value} | {"run": "\n".join(lines)}
+    """A step that runs these lines in a shell."""
+    step: Step = {"name": name}
+    if when:
+        step["if"] = expression(when)
+    if folder:
+        step["working-directory"] = plain_text(folder)
+    if env:
+        step["env"] = env
+    step["run"] = "\n".join(lines)
+    return step
 
 
 def uses(action: str, when: str = "", **inputs: object) -> Step:
-    inputs = {name.replace("_", "-"): value for name, value in inputs.items() if value is not None}
-    return {
-        key: value
-        for key, value in {"uses": action, "if": when and expression(when), "with": inputs}.items()
-        if value
-    }
+    """A step that uses an action. An input's underscores become hyphens, and None leaves it out."""
+    step: Step = {"uses": action}
+    if when:
+        step["if"] = expression(when)
+    given = {name.replace("_", "-"): value for name, value in inputs.items() if value is not None}
+    if given:
+        step["with"] = given
+    return step
 
 
 def expression(code: str) -> str:
-    return f"${{{{ {code} }}}}"
+    """Text that GitHub replaces with the value of `code`."""
+    return "${{ " + code + " }}"
 
 
 def from_repository(names: Iterable[str], prefix: str = "") -> dict[str, str]:
+    """Variables that take their values from the repository's secrets, or else its variables."""
     return {name: expression(f"secrets.{prefix}{name} || vars.{prefix}{name}") for name in names}
 
 
-def given(step: Step, variables: dict[str, str]) -> Step:
-    """The step with those of these variables that the repository has. GitHub would make the others empty."""
+def with_variables(step: Step, variables: dict[str, str]) -> Step:
+    """The step with those of the variables that the repository has.
+
+    GitHub would make the others empty, which is not the same as unset.
+    """
     if not variables:
         return step
-    unset = [f'[ -n "${name}" ] || unset {name}' for name in variables]
+    env = dict(variables)
     own = step.get("env")
-    env = variables | (own if isinstance(own, dict) else {})
+    if isinstance(own, dict):
+        env |= own
+    unset = [f'[ -n "${name}" ] || unset {name}' for name in variables]
     return step | {"env": env, "run": "\n".join([*unset, str(step["run"])])}
 
 
-def text(value: str) -> str:
-    """A name of the user's. GitHub evaluates `${{` wherever it stands, before any shell sees the quotes."""
+def plain_text(value: str) -> str:
+    """A name of the user's, which is refused unless GitHub will take it as it stands.
+
+    GitHub evaluates `${{` wherever it stands, before any shell sees the quotes.
+    """
     if "${{" in value or not value.isprintable():
         message = f"{value!r} cannot stand in a workflow as plain text"
-        raise Refusal(
-            Diagnostic("workflow-text", message, "Rename it, without `${{` or control characters.")
-        )
+        hint = "Rename it, without `${{` or control characters."
+        raise Refusal(Diagnostic("workflow-text", message, hint))
     return value
-
-
-def version_here(program: str, folder: Path) -> str | None:
-    """Version managers choose by the folder that they are asked in. corepack must not download or pin anything."""
-    if found := which(program, user_path()):
-        env = os.environ | {"COREPACK_ENABLE_NETWORK": "0", "COREPACK_ENABLE_AUTO_PIN": "0"}
-        with suppress(OSError, subprocess.SubprocessError):
-            argv = [str(found), "--version"]
-            answer = subprocess.check_output(
-                argv,
-                cwd=folder,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                timeout=60,
-            )
-            return number[0].decode() if (number := re.search(rb"\d+\.\d+\.\d+", answer)) else None
-    return None

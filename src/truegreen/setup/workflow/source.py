@@ -1,96 +1,96 @@
-"""Where CI can get this very truegreen. It is never asked for by name alone: a registry may hold another's package."""
+"""Where CI can get this very truegreen.
+
+It is never asked for by name alone: a registry may hold another's package under that name.
+"""
 
 import re
-from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
-
-from msgspec import Struct
+from urllib.parse import quote
 
 from truegreen.git.history import History
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.setup.workflow.parts import expression, text
-from truegreen.state.codec import loads
+from truegreen.project.installed.origins import ORIGIN_FILE, parse_origin
+from truegreen.setup.workflow.parts import expression, plain_text
 
-
-class _Origin(Struct):
-    """What pip and uv record of an install from a URL or a path."""
-
-    url: str
-    vcs_info: dict[str, str] = {}
+# The forms of a repository's address. Each gives its host and its path.
+_ADDRESSES = (
+    r"https://(?:[^/]*@)?([^/]+)/([^?]+)",
+    r"ssh://(?:[^/]*@)?([^/:]+)(?::\d+)?/(.+)",
+    r"[\w.-]+@([\w.-]+):(.+)",
+)
 
 
 def source_url(given: str | None, root: Path, tree: Tree) -> str | None:
     """A URL for pip. `given` is one already, or a path in the tree."""
     if given is None:
         return _own_source(root, tree)
+    if re.match(r"[a-z+]*https?://[^/]*@", given):
+        message = "--source holds credentials, which would be committed"
+        hint = "Leave --source out, and put the URL into the repository's secret TRUEGREEN_SOURCE."
+        raise Refusal(Diagnostic("workflow-source", message, hint))
     if re.match(r"[a-z+]+://", given):
-        if re.match(r"[a-z+]*https?://[^/]*@", given):
-            hint = (
-                "Leave --source out, and put the URL into the repository's secret TRUEGREEN_SOURCE."
-            )
-            raise Refusal(
-                Diagnostic(
-                    "workflow-source", "--source holds credentials, which would be committed", hint
-                )
-            )
-        return text(given)
-    if found := _in_tree(Path(given), root, tree):
-        return found
+        return plain_text(given)
+    if url := _url_in_tree(Path(given).resolve(), root, tree):
+        return url
+    message = f"--source: {given} is neither a URL nor in this repository"
     hint = "Give a URL such as git+https://HOST/PATH@COMMIT, or commit a wheel and give its path."
-    raise Refusal(
-        Diagnostic(
-            "workflow-source", f"--source: {given} is neither a URL nor in this repository", hint
-        )
-    )
+    raise Refusal(Diagnostic("workflow-source", message, hint))
 
 
 def _own_source(root: Path, tree: Tree) -> str | None:
     try:
-        origin = loads(distribution("truegreen").read_text("direct_url.json") or "", _Origin)
-    except (PackageNotFoundError, ValueError):
+        origin = parse_origin(distribution("truegreen").read_text(ORIGIN_FILE))
+    except PackageNotFoundError:
+        return None
+    if origin is None:
         return None
     commit = origin.vcs_info.get("commit_id")
-    if not origin.url.startswith("file:"):
-        url = _public(origin.url)
-        return url and (f"git+{url}@{commit}" if commit else url)
-    path = Path(unquote(urlsplit(origin.url).path))
-    return _in_tree(path, root, tree) or _upstream(path, commit or "HEAD")
+    if origin.url.startswith("file:"):
+        return _url_in_tree(origin.path, root, tree) or _upstream(origin.path, commit or "HEAD")
+    url = _public(origin.url)
+    if url and commit:
+        return f"git+{url}@{commit}"
+    return url
 
 
-def _in_tree(path: Path, root: Path, tree: Tree) -> str | None:
-    if not (path := path.resolve()).is_relative_to(root):
+def _url_in_tree(path: Path, root: Path, tree: Tree) -> str | None:
+    if not path.is_relative_to(root):
         return None
+    workspace = "file://" + expression("github.workspace")
+    if path == root:
+        return workspace
     inside = path.relative_to(root).as_posix()
-    is_there = inside == "." or tree.holds(inside)
-    return (
-        f"file://{expression('github.workspace')}/{quote(inside)}".removesuffix("/.")
-        if is_there
-        else None
-    )
+    if not tree.holds(inside):
+        return None
+    return f"{workspace}/{quote(inside)}"
 
 
 def _upstream(clone: Path, revision: str) -> str | None:
     """A remote of truegreen's own clone that has the commit."""
-    with suppress(Refusal, OSError):
+    try:
         repository = Repository.at(clone)
-        history, commit = History(repository), repository.resolve(revision)
-        for name, url in repository.remotes().items() if repository.root == clone.resolve() else ():
-            if (
-                commit
-                and (public := _public(url))
-                and not history.commits(commit, history.remote_tips(name))
-            ):
+        commit = repository.resolve(revision)
+        if not commit or repository.root != clone:
+            return None
+        history = History(repository)
+        for name, url in repository.remotes().items():
+            public = _public(url)
+            if public and not history.commits(commit, history.remote_tips(name)):
                 return f"git+{public}@{commit}"
+    except (Refusal, OSError):
+        return None
     return None
 
 
 def _public(url: str) -> str | None:
-    """Over HTTPS and with no credentials, since the runner has no key and the workflow is committed."""
-    found = re.fullmatch(r"https://(?:[^/]*@)?([^/]+)/([^?]+)", url) or re.fullmatch(
-        r"ssh://(?:[^/]*@)?([^/:]+)(?::\d+)?/(.+)|[\w.-]+@([\w.-]+):(.+)", url
-    )
-    return text("https://" + "/".join(filter(None, found.groups()))) if found else None
+    """The address over HTTPS and without credentials.
+
+    The runner has no SSH key, and the workflow is committed.
+    """
+    for form in _ADDRESSES:
+        if found := re.fullmatch(form, url):
+            return plain_text(f"https://{found[1]}/{found[2]}")
+    return None

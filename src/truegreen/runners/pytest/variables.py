@@ -1,0 +1,74 @@
+"""The variables that a project's test script, or tox, gives pytest."""
+
+import configparser
+import re
+from collections.abc import Iterator
+
+from truegreen.model.paths import child
+from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.scripts import Variable
+
+_SCRIPT = r"(run[_-]?)?tests?(\.sh)?"
+_BEFORE_SETTINGS = re.compile(r"^\s*((export|exec|env) +)*")
+_SETTING = re.compile(r"""([A-Za-z_]\w*)=((?:"[^"]*"|'[^']*'|\$\([^)]*\)|[^\s"';&|])*)\s*""")
+_LITERAL = re.compile(r"""([\w./:@,+=-]*)|"([^"$`\\]*)"|'([^']*)'""")
+_STARTS_PYTEST = re.compile(r"(?!#|echo\b|.*\binstall\b)(\S+ +)*?(\S*[/}])?pytest(\s|$)")
+# A line with a condition, which is for some of tox's environments only, does not match.
+_TOX_SETTING = re.compile(r"^([A-Za-z_]\w*) *= *(.*)$", re.M)
+
+
+def pytest_variables(layout: Layout, folder: str) -> dict[str, Variable]:
+    """Those of the first of the project's scripts that sets any, or else those of `tox.ini`."""
+    scripts = layout.files_in(folder, _SCRIPT) + layout.files_in(child(folder, "scripts"), _SCRIPT)
+    for path in scripts:
+        if variables := _from_script(path, layout.text([path])):
+            return variables
+    return _from_tox(child(folder, "tox.ini"), layout.text_of_files(folder, r"tox\.ini"))
+
+
+def _from_script(path: str, text: str) -> dict[str, Variable]:
+    """What a shell script sets for its one call of pytest."""
+    lines = re.sub(r"\\\r?\n", " ", text).splitlines()
+    calls = [number for number, line in enumerate(lines) if _STARTS_PYTEST.match(line.strip())]
+    if len(calls) != 1:
+        return {}
+    exports = [line for line in lines[: calls[0]] if line.lstrip().startswith("export ")]
+    variables = {}
+    for line in (*exports, lines[calls[0]]):
+        for name, value in _settings(_BEFORE_SETTINGS.sub("", line)):
+            if line[0].isspace():  # An indented line may run only on some condition.
+                value = None
+            variables[name] = Variable(value, path)
+    return variables
+
+
+def _settings(line: str) -> Iterator[tuple[str, str | None]]:
+    """The assignments at the start of a line. A value is None if only a shell could tell it."""
+    setting = _SETTING.match(line)
+    while setting:
+        if literal := _LITERAL.fullmatch(setting[2]):
+            yield setting[1], "".join(literal.groups(""))
+        else:
+            yield setting[1], None
+        setting = _SETTING.match(line, setting.end())
+
+
+def _from_tox(path: str, text: str) -> dict[str, Variable]:
+    """What tox sets for all of its environments, if they run pytest."""
+    config = configparser.RawConfigParser()
+    try:
+        config.read_string(text)
+    except configparser.Error:
+        return {}
+    if "testenv" not in config:
+        return {}
+    environment = dict(config["testenv"])
+    if not re.search(r"\bpy\.?test\b", environment.get("commands", "")):
+        return {}
+    lines = environment.get("set_env") or environment.get("setenv", "")
+    variables = {}
+    for name, value in _TOX_SETTING.findall(lines):
+        if "{" in value:  # One of tox's substitutions.
+            value = None
+        variables[name] = Variable(value, path)
+    return variables

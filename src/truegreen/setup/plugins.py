@@ -1,0 +1,9 @@
+"""What `setup` needs of features. The command line hands these in, so that none is imported here."""
+
+from collections.abc import Callable, Mapping
+
+from truegreen.config.gates import Gate
+from truegreen.config.guards import Guard
+
+# Gives the gates that would run a config's guards, by their names.
+GuardGates = Callable[[Mapping[str, Guard]], Mapping[str, Gate]]
