@@ -17,16 +17,13 @@ from truegreen.runners.playwright import detection as playwright
 from truegreen.runners.vitest import detection as vitest
 
 # Where several could fit a package, the first is taken.
-DETECTIONS = {
-    module.DETECTION.runner: module.DETECTION for module in (deno, vitest, jest, node, playwright)
-}
+_IN_ORDER = (deno.DETECTION, vitest.DETECTION, jest.DETECTION, node.DETECTION, playwright.DETECTION)
+DETECTIONS = {detection.runner: detection for detection in _IN_ORDER}
 
 _COVERAGE_TOOLS = ("c8", "nyc")
 _COVERAGE_CONFIGS = r"\.(c8|nyc)rc(\.\w+)?|(c8|nyc)\.config\.\w+"
 _CONFIG_OPTIONS = ("--config", "--nycrc-path")
-_THRESHOLD = re.compile(
-    r"""(?i)(check-?coverage|["']100["']|\bextends)(?!["']?\s*[:=]\s*false)"""
-)
+_THRESHOLD = re.compile(r"""(?i)(check-?coverage|["']100["']|\bextends)(?!["']?\s*[:=]\s*false)""")
 
 
 def gate_for(layout: Layout, folder: str, step: Step) -> GateTable | None:

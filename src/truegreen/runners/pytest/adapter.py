@@ -13,7 +13,6 @@ from truegreen.model.paths import child
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
-from truegreen.runners.pytest.calls import AS_MODULE, command_of, pytest_calls
 from truegreen.runners.places import (
     listed_tests,
     read_text,
@@ -23,6 +22,7 @@ from truegreen.runners.places import (
     walk,
 )
 from truegreen.runners.protocol import RunnerJob, own_probes
+from truegreen.runners.pytest.calls import AS_MODULE, command_of, pytest_calls
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.recording.shared_process import OtherTests
 

@@ -12,8 +12,8 @@ from truegreen.git.checkout import Checkout
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.paths import child, parent
-from truegreen.project.installed.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS
 from truegreen.project.installed.interpreters import ASK_NODE, DESCRIBE_PYTHON, Python, R, Runtime
+from truegreen.project.manifests import JS_MANIFEST_PATTERNS, PYTHON_MANIFEST_PATTERNS
 from truegreen.sandbox.containers.child import Inside
 from truegreen.sandbox.containers.client import Client
 from truegreen.sandbox.containers.container import Container, Spec, mount
@@ -122,14 +122,16 @@ class Install:
         return survey
 
     def _look(self, image: str, inside: Inside) -> Survey:
-        modules = list(self._untracked(JS_MANIFESTS, "node_modules"))
+        modules = list(self._untracked(JS_MANIFEST_PATTERNS, "node_modules"))
         links = {
             path: os.readlink(self.root / path)
             for path in modules
             if (self.root / path).is_symlink()
         }
         named = (
-            path for name in (".venv", "venv") for path in self._untracked(PYTHON_MANIFESTS, name)
+            path
+            for name in (".venv", "venv")
+            for path in self._untracked(PYTHON_MANIFEST_PATTERNS, name)
         )
         places = (path for path in named if not (self.root / path).is_symlink())
         found = {

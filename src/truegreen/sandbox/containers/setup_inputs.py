@@ -13,14 +13,14 @@ from truegreen.git.tree import Tree
 from truegreen.model.globs import matcher
 from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
-from truegreen.project.installed.dependencies import JS_MANIFESTS, PYTHON_MANIFESTS
+from truegreen.project.manifests import JS_MANIFEST_PATTERNS, PYTHON_MANIFEST_PATTERNS
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest, loads
 
 _MANIFESTS = "|".join(
     [
-        *JS_MANIFESTS,
-        *PYTHON_MANIFESTS,
+        *JS_MANIFEST_PATTERNS,
+        *PYTHON_MANIFEST_PATTERNS,
         *map(re.escape, (*JS_LOCKFILES, *PYTHON_LOCKFILES)),
         r"pnpm-workspace\.yaml|bun\.lockb|deno\.lock|import_map\.json|\.npmrc|\.yarnrc(?:\.yml)?|\.pnpmfile\.cjs",
         r"Pipfile(?:\.lock)?|uv\.toml|poetry\.toml|pylock[^/]*\.toml|\.python-version",
