@@ -19,6 +19,8 @@ def open_check(request: Request, snapshot: Snapshot | None = None) -> Check:
     # Each step of a check calls the stages in this order.
     stages = [
         _rules(context),
+        _coverage(context),
+        _guards(context),
     ]
     return Check(context, [stage for stage in stages if stage])
 
@@ -29,3 +31,27 @@ def _rules(context: TreeContext) -> Stage | None:
     from truegreen.features.rules.stage import RulesStage
 
     return RulesStage(context)
+
+
+def _coverage(context: TreeContext) -> Stage | None:
+    if context.request.coverage:
+        from truegreen.features.coverage.stage import CoverageStage
+
+        return CoverageStage(context)
+    config = context.policy.coverage
+    if config is None or not config.artifacts:
+        return None
+    from truegreen.features.coverage.artifact_stage import ArtifactStage
+
+    return ArtifactStage(context, config)
+
+
+def _guards(context: TreeContext) -> Stage | None:
+    request = context.request
+    if request.gates or request.only or request.coverage:
+        return None
+    if not context.policy.guards and request.guards is None:
+        return None
+    from truegreen.features.guards.stage import GuardsStage
+
+    return GuardsStage(context)

@@ -17,7 +17,7 @@ from truegreen.cli.options import (
 )
 from truegreen.cli.output import emit_run
 from truegreen.cli.verdict import EXIT_STATUS, run_check
-from truegreen.features.coverage.command import conclusion_for, report_on_captures
+from truegreen.features.coverage.command import report_on_captures
 
 
 @click.command()
@@ -45,7 +45,7 @@ def coverage(output_format: str, captures: Path | None, **options: Any) -> int:
     """Measure what the tests are proven to have run. It fails if that misses the target."""
     request = request_from(options | {"all": True, "coverage": True})
     if captures is None:
-        return run_check(request, output_format, conclusion_for(request))
+        return run_check(request, output_format)
     if not request.report_only:
         raise click.UsageError(
             "--captures needs --report-only: such a folder does not show which bytes ran."

@@ -19,7 +19,9 @@ def show(run: str | None, html: bool, output_format: str) -> None:
     """Show a past run, by default the last. RUN is its directory, or that directory's name."""
     worktree = current_worktree()
     record = load_run(worktree, run)
-    last_report = report_for(record, worktree) if worktree else None
+    last_report = None
+    if worktree:
+        last_report = report_for(record, worktree)
     record = structs.replace(record, last_report=last_report)
     if html:
         emit_page(record, worktree, output_format)

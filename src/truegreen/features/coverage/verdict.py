@@ -1,214 +1,188 @@
-"""From a run that collected captures to its coverage verdict."""
+"""From the evidence of a run to its coverage verdict and its report."""
 
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from msgspec import structs
 
-from truegreen.check.listing import suite_of
-from truegreen.check.session import Session
-from truegreen.check.subject import Subject
-from truegreen.config.coverage import Coverage
-from truegreen.config.gates import EachGate, TestGate
-from truegreen.execute.rundir import CAPTURES, REPORT
+from truegreen.context.tree import TreeContext
+from truegreen.execute.rundir import REPORT
 from truegreen.features.coverage.builds import built_artifacts
 from truegreen.features.coverage.counts import count_file, total_of
-from truegreen.features.coverage.javascript.plain_captures import layer_of_plain_captures
-from truegreen.features.coverage.layers import coverage_config, denominator, measurable_config
+from truegreen.features.coverage.denominator import Denominator, find_denominator
+from truegreen.features.coverage.evidence import Evidence
+from truegreen.features.coverage.layers import coverage_config
 from truegreen.features.coverage.measure import measure
 from truegreen.features.coverage.measurement import Measurement, NoReport
-from truegreen.features.coverage.reconcile import doubts, read_layers, tests_passed
+from truegreen.features.coverage.report.files import write_report
 from truegreen.features.coverage.target import thresholds
-from truegreen.model.captures import Layer
-from truegreen.model.covered import METRICS, CoverageRecord, Results
-from truegreen.model.plan import Action, RunRecord, is_elsewhere
-from truegreen.model.verdict import Diagnostic, Refusal, Verdict
+from truegreen.model.covered import METRICS, CoverageRecord, Ratio
+from truegreen.model.plan import Action, RunRecord
+from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.plan.only_tests import inline_test_lines
-from truegreen.runners.protocol import NoListing
+from truegreen.state.secrets import SECRETS
 
-Judged = tuple[CoverageRecord, Measurement | None]
-
-
-def judge_coverage(
-    session: Session,
-    record: RunRecord,
-    parts: Sequence[RunRecord],
-    tests: set[str],
-    *,
-    report_only: bool,
-) -> Judged:
-    """`parts` are the runs that hold the captures of `record`: itself, or its shards. Runners list `tests`."""
-    config = coverage_config(session)
-    ran = [
-        gate
-        for gate in record.gates
-        if gate.name in session.policy.layers and gate.action is Action.RUN
-    ]
-    folders = {gate.name: _folders_of(gate.name, parts) for gate in ran if gate.status}
-    layers, missing = read_layers(folders, session.tree.id)
-    missing += doubts(ran, config.skipped)
-    results = Results(
-        tests_passed=tests_passed(record.gates),
-        captures_complete=not missing and len(folders) == len(ran),
-    )
-    # Of course a file has no capture if a failure ended the run before it.
-    unfinished = {
-        test.file
-        for gate in ran
-        for test in gate.tests
-        if test.action is Action.RUN and not test.status
-    }
-    told = [found for found in missing if results.tests_passed or found.path not in unfinished]
-    begun = _begin(session, record, [gate.name for gate in ran], results, told)
-    if any(found.id == "probe-blind" for found in missing):
-        begun.verdict = Verdict.INCOMPLETE  # Figures from such captures would only mislead.
-        return begun, None
-    return _judge(session, config, begun, layers, tests, report_only)
+_PARTIAL = Diagnostic(
+    "coverage-partial",
+    "only a part of the layers ran, which cannot satisfy the gate",
+    "Run them all, or add --report-only.",
+)
 
 
-def judge_plain_captures(session: Session, record: RunRecord, folder: Path) -> Judged:
-    """Nothing is known of the run that left these captures."""
-    layer = layer_of_plain_captures(folder, session.repository.root)
-    unverified = Diagnostic(
-        "captures-unverified",
-        "these captures do not show which bytes ran, or that the tests passed",
-    )
-    begun = _begin(session, record, [layer.gate], Results(), [unverified])
-    return _judge(
-        session,
-        measurable_config(session),
-        begun,
-        [(folder, layer)],
-        all_tests(session, record),
-        True,
-    )
+def judge_coverage(context: TreeContext, run: RunRecord, evidence: Evidence) -> CoverageRecord:
+    """Measure, compare with the target and write the report.
 
-
-def _folders_of(name: str, parts: Sequence[RunRecord]) -> list[Path]:
-    """Each run that took a part of the gate owes its captures."""
-    owners = (
-        part
-        for part in parts
-        for gate in part.gates
-        if gate.name == name and gate.action is Action.RUN and not is_elsewhere(gate)
-    )
-    return [Path(part.run_dir, CAPTURES, name) for part in owners]
-
-
-def _begin(
-    session: Session,
-    record: RunRecord,
-    layers: list[str],
-    results: Results,
-    problems: list[Diagnostic],
-) -> CoverageRecord:
-    fields: dict[str, Any] = structs.asdict(record) | {
-        "diagnostics": [*record.diagnostics, *problems]
-    }
-    left_out = [name for name in session.policy.layers if name not in layers and record.gates]
-    fields["partial"] = bool(left_out) or any(
-        test.action is Action.SKIP for g in record.gates for test in g.tests
-    )
-    return CoverageRecord(**fields, layers=layers, layers_left_out=left_out, results=results)
-
-
-def _judge(
-    session: Session,
-    config: Coverage,
-    record: CoverageRecord,
-    layers: list[tuple[Path, Layer]],
-    tests: set[str],
-    report_only: bool,
-) -> Judged:
-    clock = time.monotonic()
-    record.sources = config.sources
-    counted, record.not_counted = denominator(session, config, tests)
-    for _, layer in layers:
-        record.runtimes |= layer.runtimes
-        record.captures[layer.gate] = record.captures.get(layer.gate, 0) + len(layer.captures)
+    Where any figure would mislead, there is no report, and the verdict is `incomplete`.
+    """
+    started = time.monotonic()
+    record = _unmeasured(context, run, evidence)
+    if evidence.is_blind:
+        return structs.replace(record, verdict=Verdict.INCOMPLETE)
+    denominator = find_denominator(context, coverage_config(context), evidence.tests)
+    record = _with_inputs(context, record, evidence, denominator)
     try:
-        artifacts = built_artifacts(session, config.artifacts) if record.gates else []
-        test_lines = inline_test_lines(session.tree, tests.intersection(counted))
-        measured = measure(
-            session.tree,
-            counted,
-            layers,
-            artifacts=artifacts,
-            test_lines=test_lines,
-            cache=session.cache,
-        )
+        measured = _measure(context, record, evidence, denominator)
     except NoReport as error:
-        record.diagnostics += error.diagnostics
-        record.verdict = Verdict.INCOMPLETE
-        return record, None
-    totals = _count(session, record, measured)
-    record.target = [] if report_only else list(thresholds(config, totals, record.files))
-    record.results.target_reached = (
-        all(found.reached for found in record.target) if record.target else None
+        record = _with_diagnostics(record, error.diagnostics)
+        return structs.replace(record, verdict=Verdict.INCOMPLETE)
+
+    record = _with_counts(context, record, measured)
+    record = _with_doubts(record, measured)
+    report_only = context.request.report_only
+    if not report_only:
+        record = _with_target(context, record)
+    record = structs.replace(
+        record,
+        verdict=coverage_verdict(record, measured, report_only=report_only),
+        report_dir=str(Path(record.run_dir, REPORT)),
+        seconds=round(record.seconds + time.monotonic() - started, 3),
     )
-    if record.partial and not report_only:
-        message = "only a part of the layers ran, which cannot satisfy the gate"
-        record.diagnostics.append(
-            Diagnostic("coverage-partial", message, "Run them all, or add --report-only.")
-        )
-    record.verdict = _verdict(record, measured, report_only)
-    record.seconds = round(record.seconds + time.monotonic() - clock, 3)
-    return record, measured
+    shown = structs.replace(measured, witnesses=SECRETS.hidden_in(measured.witnesses))
+    write_report(SECRETS.hidden_in(record), shown, context.tree, context.repository.root)
+    return record
 
 
-def _count(session: Session, record: CoverageRecord, measured: Measurement) -> Mapping[str, Any]:
-    base = session.base if session.base and session.base.named else None
-    record.base = base.commit if base else None
-    changed = session.tree.changed_lines(base.tree) if base else {}
-    record.report_dir = str(Path(record.run_dir) / REPORT)
-    record.files = [count_file(file, changed.get(file.path, ())) for file in measured.files]
-    totals = {
-        metric: total_of(getattr(file, metric) for file in record.files)
-        for metric in (*METRICS, "bytes")
-    }
-    for metric, ratio in totals.items():
-        setattr(record, metric, ratio)
-    record.interpretation = (
-        "lower-bound" if any(totals[metric].unprovable for metric in METRICS) else "exact"
-    )
-    record.calls_without_blocks, record.unmapped = measured.calls_without_blocks, measured.unmapped
-    record.diagnostics += (*measured.faults, *measured.without_blocks)
-    record.results.calls_had_blocks = not measured.calls_without_blocks
-    if measured.faults:
-        record.results.captures_complete = False
-    return totals
-
-
-def _verdict(record: CoverageRecord, measured: Measurement, report_only: bool) -> Verdict:
-    """Counts that lack some of their evidence can neither reach a target nor be blamed for missing it."""
+def coverage_verdict(
+    record: CoverageRecord, measured: Measurement, *, report_only: bool
+) -> Verdict:
+    """Counts that lack some evidence can neither reach a target nor be blamed for missing it."""
     results = record.results
-    lacking = False in (results.tests_passed, results.captures_complete) or bool(
-        measured.without_blocks
-    )
-    if lacking or record.verdict is not Verdict.PASS or (record.partial and not report_only):
+    if record.verdict is not Verdict.PASS or results.tests_passed is False:
         return Verdict.INCOMPLETE
-    return Verdict.FAIL if results.target_reached is False else Verdict.PASS
+    if results.captures_complete is False or measured.without_blocks:
+        return Verdict.INCOMPLETE
+    if record.partial and not report_only:
+        return Verdict.INCOMPLETE
+    if results.target_reached is False:
+        return Verdict.FAIL
+    return Verdict.PASS
 
 
-def all_tests(session: Session, record: RunRecord) -> set[str]:
-    """The test files of every gate, so that the denominator is the same whichever layers ran."""
-    tests = {
-        test.file
-        for gate in record.gates
-        for test in gate.tests
-        if gate.name in session.policy.layers
-    }
-    listed = {gate.name for gate in record.gates if gate.tests}
-    for name, gate in session.policy.gates.items():
-        if name not in listed and (
-            isinstance(gate, TestGate)
-            or (isinstance(gate, EachGate) and name in session.policy.layers)
-        ):
-            with suppress(NoListing, Refusal), Subject(session, name, gate, {}, None) as subject:
-                tests.update(
-                    file for project in suite_of(subject).projects for file in project.tests
-                )
-    return tests
+def _unmeasured(context: TreeContext, run: RunRecord, evidence: Evidence) -> CoverageRecord:
+    left_out = []
+    if run.gates:  # Captures from outside come with no gates, and stand for no layer.
+        left_out = [name for name in context.policy.layers if name not in evidence.layer_names]
+    fields: dict[str, Any] = structs.asdict(run)
+    fields["diagnostics"] = [*run.diagnostics, *evidence.problems]
+    fields["partial"] = bool(left_out) or _has_skipped_files(run)
+    return CoverageRecord(
+        **fields, layers=evidence.layer_names, layers_left_out=left_out, results=evidence.results
+    )
+
+
+def _has_skipped_files(run: RunRecord) -> bool:
+    actions: set[Action] = set()
+    for gate in run.gates:
+        actions.update(test.action for test in gate.tests)
+    return Action.SKIP in actions
+
+
+def _with_inputs(
+    context: TreeContext, record: CoverageRecord, evidence: Evidence, denominator: Denominator
+) -> CoverageRecord:
+    runtimes = {}
+    captures: Counter[str] = Counter()
+    for _, layer in evidence.layers:
+        runtimes.update(layer.runtimes)
+        captures[layer.gate] += len(layer.captures)
+    return structs.replace(
+        record,
+        sources=coverage_config(context).sources,
+        not_counted=denominator.not_counted,
+        runtimes=runtimes,
+        captures=dict(captures),
+    )
+
+
+def _measure(
+    context: TreeContext, record: RunRecord, evidence: Evidence, denominator: Denominator
+) -> Measurement:
+    artifacts = []
+    if record.gates:  # Otherwise nothing was built.
+        artifacts = built_artifacts(context, coverage_config(context).artifacts, evidence.outputs)
+    sources_with_tests = evidence.tests.intersection(denominator.counted)
+    return measure(
+        context.tree,
+        denominator.counted,
+        evidence.layers,
+        artifacts=artifacts,
+        test_lines=inline_test_lines(context.tree, sources_with_tests),
+        cache=context.cache,
+    )
+
+
+def _with_counts(
+    context: TreeContext, record: CoverageRecord, measured: Measurement
+) -> CoverageRecord:
+    """Changed lines are shown only against a base that the user has named."""
+    base = None
+    changed = {}
+    if context.base and context.base.named:
+        base = context.base.commit
+        changed = context.tree.changed_lines(context.base.tree)
+    files = [count_file(file, changed.get(file.path, ())) for file in measured.files]
+    record = structs.replace(
+        record,
+        base=base,
+        files=files,
+        branches=total_of(file.branches for file in files),
+        lines=total_of(file.lines for file in files),
+        statements=total_of(file.statements for file in files),
+        functions=total_of(file.functions for file in files),
+        bytes=total_of(file.bytes for file in files),
+    )
+    if any(getattr(record, metric).unprovable for metric in METRICS):
+        return structs.replace(record, interpretation="lower-bound")
+    return structs.replace(record, interpretation="exact")
+
+
+def _with_doubts(record: CoverageRecord, measured: Measurement) -> CoverageRecord:
+    """Add what only measuring could show to be wrong with the captures."""
+    results = structs.replace(record.results, calls_had_blocks=not measured.calls_without_blocks)
+    if measured.faults:
+        results = structs.replace(results, captures_complete=False)
+    return structs.replace(
+        _with_diagnostics(record, [*measured.faults, *measured.without_blocks]),
+        results=results,
+        calls_without_blocks=measured.calls_without_blocks,
+        unmapped=measured.unmapped,
+    )
+
+
+def _with_target(context: TreeContext, record: CoverageRecord) -> CoverageRecord:
+    if record.partial:
+        record = _with_diagnostics(record, [_PARTIAL])
+    totals: dict[str, Ratio] = {metric: getattr(record, metric) for metric in METRICS}
+    target = list(thresholds(coverage_config(context), totals, record.files))
+    if not target:
+        return record
+    is_reached = all(threshold.reached for threshold in target)
+    results = structs.replace(record.results, target_reached=is_reached)
+    return structs.replace(record, target=target, results=results)
+
+
+def _with_diagnostics(record: CoverageRecord, more: Iterable[Diagnostic]) -> CoverageRecord:
+    return structs.replace(record, diagnostics=[*record.diagnostics, *more])

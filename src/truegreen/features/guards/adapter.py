@@ -35,7 +35,7 @@ class _Line(Struct):
 
 def listing(job: RunnerJob) -> Suite:
     """The contracts of the job's gate. No process is needed to list them."""
-    return _gate(job).suite()
+    return _gate(job).fixed_suite()
 
 
 def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:

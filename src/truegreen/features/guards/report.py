@@ -1,6 +1,7 @@
 """How guard contracts are reported."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from truegreen.model.guards import GuardFailure
@@ -41,7 +42,7 @@ class GuardsSection(Section):
         return [_item(guard) for guard in record.guards if not is_elsewhere(guard)]
 
 
-def _actions_tally(guards: list[GuardEntry]) -> str:
+def _actions_tally(guards: Sequence[GuardEntry]) -> str:
     done: Counter[Action] = Counter()
     for guard in guards:
         if guard.status or guard.action is Action.SKIP:
@@ -63,7 +64,7 @@ def _guard_lines(guard: GuardEntry, run_dir: Path) -> list[str]:
     return [heading, *indented(details), ""]
 
 
-def _failure_lines(failures: list[GuardFailure]) -> list[str]:
+def _failure_lines(failures: Sequence[GuardFailure]) -> list[str]:
     lines = []
     for number, failure in enumerate(failures[:_SHOWN_BY_NAME]):
         lines.append(f"x {failure.case}")

@@ -1,156 +1,179 @@
 """Guard contracts as a part of a check.
 
-Contracts with the same language and settings are the tests of one gate of ours, so they share its slot, and are
-planned, recorded and reused as tests are.
+Contracts with the same language and settings are the tests of one gate of ours. So they share its
+slot, and are planned, stored and reused as tests are.
 """
 
-import copy
 import shlex
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from msgspec import structs
 
-from truegreen.check.planning import plan_gate
-from truegreen.check.recording import record
-from truegreen.check.request import Role
-from truegreen.check.running import run_gate
-from truegreen.check.session import Session
-from truegreen.check.subject import Subject
+from truegreen.check.entries import final_entry, planned_entry
+from truegreen.check.stage import Stage, StageFindings
+from truegreen.check.turns import Turn, Turns
+from truegreen.config.faults import nearest
 from truegreen.config.guards import Guard
-from truegreen.execute.cores import Cores
+from truegreen.context.tree import TreeContext
 from truegreen.execute.rundir import RunDirectory
-from truegreen.features.guards.gates import ContractGate, contract_gates
-from truegreen.model.events import GateFinished, Listener
+from truegreen.features.guards.gates import contract_gates
 from truegreen.model.guards import Fault, GuardFailure
-from truegreen.model.outcome import Cancelled
-from truegreen.model.plan import Action, GateEntry, GuardEntry, Reason, TestEntry, Why
-from truegreen.model.verdict import Diagnostic, Verdict, worst
-
-Passed = Callable[[Subject, GateEntry], None]
+from truegreen.model.plan import Action, GateEntry, GuardEntry, Plan, Reason, TestEntry, Why
+from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst
+from truegreen.plan.roles import Wanted
 
 
-class Guards:
-    def __init__(
-        self, session: Session, chosen: Mapping[str, Guard], run: RunDirectory | None
-    ) -> None:
-        self._run = run
-        # No shard divides them, and a waiver is the only way to let one fail.
-        self._session = copy.copy(session)
-        self._session.share = None
-        self._session.policy = structs.replace(
-            session.policy, select=structs.replace(session.policy.select, quarantine={})
-        )
-        is_here = session.request.leads or session.request.guards is not None
-        action, why = (Action.PENDING, Why.WAITING) if is_here else (Action.SKIP, Why.ELSEWHERE)
-        self.entries = {
-            name: GuardEntry(
-                name=name,
-                kind=guard.kind or "",
-                call=guard.call,
-                action=action,
-                reasons=(Reason(why),),
-            )
-            for name, guard in chosen.items()
-        }
-        present = {
-            name: guard
-            for name, guard in chosen.items()
-            if is_here and self._has_adapter(name, guard)
-        }
-        self.gates = contract_gates(present)
-        self.planned = copy.deepcopy(self.entries)
+class GuardsStage(Stage):
+    """Brings the contracts' gates into a check, and reports on each contract by itself."""
 
-    def wait(self, name: str, needs: list[str]) -> None:
-        for contract in self.gates[name].contracts:
-            reasons = (Reason(Why.WAITING, detail=", ".join(needs)),)
-            self.entries[contract].reasons = self.planned[contract].reasons = reasons
+    def __init__(self, context: TreeContext) -> None:
+        """Raises `Refusal` if the request names a guard that the config lacks."""
+        self._context = context
+        self._guards = _chosen_guards(context)
+        self._only_guards = context.request.guards is not None
+        # No shard divides them: the first takes them all.
+        self._are_here = context.request.leads or self._only_guards
+        runnable = {name: guard for name, guard in self._guards.items() if self._can_run(guard)}
+        self._gates = contract_gates(runnable)
 
-    def take_turn(
-        self,
-        name: str,
-        upstream: Mapping[str, str],
-        cores: Cores,
-        listener: Listener,
-        passed: Passed,
-    ) -> None:
-        """Plan one of `gates`, and run it if there is a run."""
-        gate, clock = self.gates[name], time.monotonic()
-        with Subject(self._session, name, gate, upstream, self._run) as subject:
-            entry, _ = plan_gate(subject, Role())
-            self.planned |= {found.name: found for found in self._entries_of(gate, entry)}
-            if self._run:
-                self._carry_out(subject, entry, cores, listener)
-                self.entries |= {found.name: found for found in self._entries_of(gate, entry)}
-                self._run.note_time("guards", time.monotonic() - clock, name)
-                listener(GateFinished(entry))
-            if self._run and entry.status not in (Verdict.FAIL, Verdict.INCOMPLETE):
-                passed(subject, entry)
+    def _can_run(self, guard: Guard) -> bool:
+        return self._are_here and guard.file in self._context.tree.blobs
 
-    def _has_adapter(self, name: str, guard: Guard) -> bool:
-        if guard.file in self._session.tree.blobs:
-            return True
-        message, entry = (
-            f"guards.{name}.call: the tree has no file {guard.file!r}",
-            self.entries[name],
-        )
+    def amend_wanted(self, wanted: Wanted) -> Wanted:
+        """Add the contracts' gates, and what they need. `truegreen guards` wants nothing else."""
+        if self._only_guards:
+            wanted = Wanted()
+        needed = list(wanted.needed)
+        for guard in self._guards.values():
+            needed += guard.needs
+        internal = {**wanted.internal, **self._gates}
+        return structs.replace(wanted, internal=internal, needed=tuple(needed))
+
+    def after_turn(self, turn: Turn, run: RunDirectory) -> None:
+        """Note how long the contracts took."""
+        if turn.gate.name in self._gates:
+            run.note_time("guards", turn.seconds, turn.gate.name)
+
+    def describe_plan(self, plan: Plan, turns: Turns) -> Plan:
+        """List each contract as it was planned."""
+        return structs.replace(plan, guards=self._entries(turns, planned_entry))
+
+    def describe_result(self, done: Plan, turns: Turns) -> Plan:
+        """List each contract as it ended."""
+        return structs.replace(done, guards=self._entries(turns, _ended_gate))
+
+    def findings(self, turns: Turns) -> StageFindings:
+        """A command that is only for guards cannot pass without any."""
+        if self._guards or not self._only_guards:
+            return StageFindings()
+        hint = "Add a [guards.NAME] table to the config."
+        nothing = Diagnostic("nothing-to-check", "there is no guard to check", hint)
+        return StageFindings(problems=[nothing])
+
+    def _entries(
+        self, turns: Turns, describe_gate: Callable[[Turns, str], GateEntry]
+    ) -> list[GuardEntry]:
+        from_gates = {}
+        for gate_name, gate in self._gates.items():
+            entry = describe_gate(turns, gate_name)
+            for name in gate.contracts:
+                from_gates[name] = self._contract_entry(name, entry)
+        return [from_gates.get(name) or self._entry_without_gate(name) for name in self._guards]
+
+    def _entry_without_gate(self, name: str) -> GuardEntry:
+        """The entry of a contract that is another shard's, or whose adapter is missing."""
+        if not self._are_here:
+            return self._new_entry(name, Action.SKIP, (Reason(Why.ELSEWHERE),))
+        message = f"guards.{name}.call: the tree has no file {self._guards[name].file!r}"
         hint = "Correct the path, which starts at the repository's root, or `git add` the file."
-        entry.diagnostics = [
-            Diagnostic("guard-unloadable", message, hint, self._session.config_path)
-        ]
-        entry.action, entry.status = Action.RUN, Verdict.INCOMPLETE
-        entry.reasons = (Reason(Why.BLOCKED, detail="guard-unloadable"),)
-        return False
+        problem = Diagnostic("guard-unloadable", message, hint, self._context.config_path)
+        entry = self._new_entry(name, Action.RUN, (Reason(Why.BLOCKED, detail=problem.id),))
+        return structs.replace(entry, status=Verdict.INCOMPLETE, diagnostics=[problem])
 
-    def _carry_out(
-        self, subject: Subject, entry: GateEntry, cores: Cores, listener: Listener
-    ) -> None:
-        if entry.action is Action.RUN and entry.status is None:
-            try:
-                outcome = run_gate(subject, entry, cores, listener)
-            except Cancelled:
-                return
-            record(subject, entry, outcome)
-            entry.seconds, entry.log = outcome.seconds, f"logs/{subject.workspace.log.name}"
-            if outcome.has_own_fault:
-                for test in (test for test in entry.tests if test.action is Action.RUN):
-                    test.status = worst(
-                        [test.status or Verdict.INCOMPLETE, entry.status or Verdict.INCOMPLETE]
-                    )
-            if entry.status is Verdict.INCOMPLETE:
-                from truegreen.check.hints import withheld
+    def _contract_entry(self, name: str, gate: GateEntry) -> GuardEntry:
+        test = _test_for(name, gate)
+        if test is None:
+            # What keeps a gate from being planned holds for each of its contracts.
+            entry = self._new_entry(name, gate.action, gate.reasons)
+            entry = structs.replace(entry, status=gate.status)
+        else:
+            entry = _with_result(self._new_entry(name, test.action, test.reasons), test)
+        diagnostics = [*entry.diagnostics, *gate.diagnostics]
+        entry = structs.replace(entry, engine=gate.engine, diagnostics=diagnostics)
+        if entry.action is Action.RUN:
+            entry = structs.replace(entry, log=gate.log)
+        if entry.status in (Verdict.FAIL, Verdict.INCOMPLETE):
+            command = ["truegreen", "guards", name, "--rev", self._context.tree.id]
+            entry = structs.replace(entry, reproduce=shlex.join(command))
+        return entry
 
-                entry.diagnostics += withheld(subject, entry)
-        elif entry.tests:
-            record(subject, entry, None)
-        if entry.status is Verdict.FAIL and not self._session.request.keep_going:
-            self._session.cancel.after_failure()
+    def _new_entry(self, name: str, action: Action, reasons: tuple[Reason, ...]) -> GuardEntry:
+        guard = self._guards[name]
+        kind = guard.kind or ""
+        return GuardEntry(name=name, kind=kind, call=guard.call, action=action, reasons=reasons)
 
-    def _entries_of(self, gate: ContractGate, entry: GateEntry) -> Iterator[GuardEntry]:
-        """A gate that cannot run has no tests, and what blocks it blocks each of its contracts."""
-        tests = {test.project: test for test in entry.tests}
-        for name in gate.contracts:
-            test = tests.get(name) or TestEntry(
-                file="", action=entry.action, status=entry.status, reasons=entry.reasons
-            )
-            found = [fault.found for fault in test.failures if isinstance(fault, Fault)]
-            failures = [failure for failure in found if isinstance(failure, GuardFailure)]
-            doubts = [doubt for doubt in found if isinstance(doubt, Diagnostic)]
-            doubts += [Diagnostic("guard-unfinished", test.problem)] if test.problem else []
-            is_bad = test.status in (Verdict.FAIL, Verdict.INCOMPLETE)
-            yield structs.replace(
-                self.entries[name],
-                action=test.action,
-                status=test.status,
-                reasons=test.reasons,
-                engine=entry.engine,
-                cases=test.passed + test.skipped + sum(failure.is_case for failure in failures),
-                waived=test.skipped,
-                seconds=test.seconds,
-                failures=failures,
-                diagnostics=[*doubts, *entry.diagnostics],
-                log=entry.log if test.action is Action.RUN else None,
-                reproduce=shlex.join(["truegreen", "guards", name, "--rev", self._session.tree.id])
-                if is_bad
-                else None,
-            )
+
+def _chosen_guards(context: TreeContext) -> dict[str, Guard]:
+    guards = context.policy.guards
+    names = context.request.guards
+    if not names:
+        return dict(guards)
+    if unknown := list(_unknown_guards(context, names)):
+        raise Refusal(*unknown)
+    return {name: guard for name, guard in guards.items() if name in names}
+
+
+def _unknown_guards(context: TreeContext, names: tuple[str, ...]) -> Iterator[Diagnostic]:
+    guards = context.policy.guards
+    for name in names:
+        if name not in guards:
+            yield Diagnostic("guard-unknown", f"there is no guard {name!r}", nearest(name, guards))
+
+
+def _ended_gate(turns: Turns, name: str) -> GateEntry:
+    """A contract gate as it ended. Only its contracts count towards the check's verdict."""
+    entry = final_entry(turns, name)
+    turn = turns.taken.get(name)
+    if turn is None:
+        return entry
+    if turn.status is not Verdict.INCOMPLETE:
+        # A broken promise explains itself, and needs no guess at what the sandbox withheld.
+        diagnostics = [found for found in entry.diagnostics if found not in turn.hints]
+        entry = structs.replace(entry, diagnostics=diagnostics)
+    if turn.result and turn.result.has_own_fault:
+        tests = [_sharing_fault(test, turn.status) for test in entry.tests]
+        entry = structs.replace(entry, tests=tests)
+    return entry
+
+
+def _sharing_fault(test: TestEntry, gate_status: Verdict | None) -> TestEntry:
+    """A fault of the whole gate, such as a write to the tree, taints each contract that ran."""
+    if test.action is not Action.RUN:
+        return test
+    status = worst([test.status or Verdict.INCOMPLETE, gate_status or Verdict.INCOMPLETE])
+    return structs.replace(test, status=status)
+
+
+def _test_for(contract: str, gate: GateEntry) -> TestEntry | None:
+    for test in gate.tests:
+        if test.project == contract:
+            return test
+    return None
+
+
+def _with_result(entry: GuardEntry, test: TestEntry) -> GuardEntry:
+    found = [fault.found for fault in test.failures if isinstance(fault, Fault)]
+    failures = [failure for failure in found if isinstance(failure, GuardFailure)]
+    doubts = [doubt for doubt in found if isinstance(doubt, Diagnostic)]
+    if test.problem:
+        doubts.append(Diagnostic("guard-unfinished", test.problem))
+    failed_cases = [failure for failure in failures if failure.is_case]
+    return structs.replace(
+        entry,
+        status=test.status,
+        cases=test.passed + test.skipped + len(failed_cases),
+        waived=test.skipped,
+        seconds=test.seconds,
+        failures=failures,
+        diagnostics=doubts,
+    )
