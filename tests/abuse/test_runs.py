@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.support.project import COMMAND
@@ -29,8 +30,9 @@ def test_a_cached_failure_that_is_altered_does_not_pass(project):
     project.configure('rules.r = { in = ["a.js"], forbid = { call = ["eval"] } }').write({"a.js": "eval('1');"})
     assert project.truegreen("rules").code == 1
     [cache] = project.base.glob("state/cache/facts-*.sqlite")
-    assert b'"status": "fail"' in cache.read_bytes()
-    cache.write_bytes(cache.read_bytes().replace(b'"status": "fail"', b'"status": "pass"'))
+    failed, passed = (msgspec.msgpack.encode({"status": word})[1:] for word in ("fail", "pass"))
+    assert failed in cache.read_bytes()
+    cache.write_bytes(cache.read_bytes().replace(failed, passed))
     assert project.truegreen("rules").code == 1
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from truegreen.state import log
 from truegreen.state.codec import digest, dumps, loads
 from truegreen.state.database import Database
 from truegreen.state.folders import cache_home
@@ -59,8 +60,10 @@ class Cache:
 
     def get(self, key: str, kind: type[T]) -> T | None:
         """What `put` stored under this key, if it is a `kind`."""
+        found = self.get_many([key])
+        log.note(f"cache {key}: {len(found)} of 1 found")
         try:
-            return loads(self.get_many([key])[key], kind)
+            return loads(found[key], kind)
         except (KeyError, ValueError):
             return None
 
