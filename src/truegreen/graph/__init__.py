@@ -1,1 +1,1 @@
-"""Module resolution, and the graph of what depends on what."""
+"""Module resolution, and the graph of what depends on what. Start at `build`."""

@@ -1,15 +1,21 @@
-"""Builds the graph of everything that some entry files reach."""
+"""Builds the graph of everything that some entry files reach.
+
+An edge too many costs a rerun, and an edge too few could pass broken code. So every resolver keeps
+all the candidates that some runner might pick, and a file that may use more than its edges show
+gets an *opening*, which lets any change reach it.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
+from typing import Protocol
 
 from truegreen.git.tree import Tree
-from truegreen.graph import companions
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.linker import ScriptLinker
 from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.links import Links
-from truegreen.graph.named import NamedPaths
+from truegreen.graph.named import NamedPaths, snapshots_of
 from truegreen.graph.python.environment import Environment
 from truegreen.graph.python.linker import PythonLinker
 from truegreen.graph.resolved import Resolved
@@ -18,10 +24,31 @@ from truegreen.model.graph import Edge, EdgeKind, Graph, Opening, is_file_node
 from truegreen.model.suite import Project
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect, dialect_of, extension_of
+from truegreen.syntax.facts import Facts, Import
 
+# For each file, what its computed imports are declared to load.
 Loads = Mapping[str, Sequence[str]]
 _NO_LOADS: Loads = MappingProxyType({})
 _SETTINGS = ("json", "jsonc", "toml", "yaml", "yml", "ini", "cfg")
+
+
+class Linker(Protocol):
+    """Turns the facts of one language's files into edges and openings."""
+
+    def resolve_import(self, found: Import, importer: str) -> Resolved:
+        """All that one import may load."""
+
+    def link_imports(self, facts: Facts, links: Links) -> None:
+        """Add the edges of a file's imports."""
+
+    def link_module_names(self, facts: Facts, links: Links) -> None:
+        """Add the edges of the strings that a loader could take for a module."""
+
+    def link_framework(self, links: Links) -> None:
+        """Open a file to which a framework adds imports of its own."""
+
+    def link_entry(self, links: Links) -> None:
+        """Add what a runner loads for a test file, with no word about it in the file."""
 
 
 class GraphBuilder:
@@ -42,36 +69,72 @@ class GraphBuilder:
         cwd: str = "",
         named: bool = True,
     ) -> Graph:
-        """Everything that `entries` reach, by edges of any kind. No file's content makes this raise.
+        """Everything that `entries` reach, by edges of any kind. No file's content makes it raise.
 
-        `project` says how the runner resolves imports; its set-up files count only if they are among
-        `entries`. `loads` gives the targets of a file's computed imports. `cwd` is where tests run.
-        Without `named`, strings make no edges.
+        `project` says how the runner resolves imports. Its set-up files count only if they are
+        among `entries`. `cwd` is where tests run. Without `named`, strings make no edges.
         """
-        return _Walk(self, entries, project, loads, "" if cwd == "." else cwd, named).graph()
+        cwd = _as_tree_path(cwd)
+        named_paths = None
+        if named:
+            named_paths = NamedPaths(self.files, cwd)
+        linkers = _Linkers(self.workspace, self.environment, project, cwd)
+        return _Walk(self.files, self.facts, linkers, named_paths, entries, loads).graph()
 
     def resolver(self, project: Project, cwd: str) -> Callable[[str, str], Resolved]:
-        """Resolves a script's specifier, given its importer, as the edges of this project's graph do."""
-        return ScriptLinker(self.workspace, project, "" if cwd == "." else cwd).resolve
+        """Resolves a script's specifier, given its importer, as this project's edges do."""
+        return ScriptLinker(self.workspace, project, _as_tree_path(cwd)).resolve
+
+    def resolve_import(self, found: Import, importer: str) -> Resolved:
+        """All that one import may load, as in a graph that is built for no project."""
+        return self._plain_linkers.for_file(importer).resolve_import(found, importer)
+
+    def own_package(self, path: str) -> tuple[str, ...]:
+        """The nodes of the nearest `__init__.py` that runs before a Python module, if any."""
+        return self.environment.own_package(path)
+
+    def auto_importer(self, folder: str) -> str | None:
+        """The tool that lets a script in this folder use modules that it doesn't import."""
+        return self._plain_linkers.scripts.auto_importer(folder)
+
+    @cached_property
+    def _plain_linkers(self) -> "_Linkers":
+        return _Linkers(self.workspace, self.environment, project=None, cwd="")
+
+
+class _Linkers:
+    """A linker for each language, set up for one project."""
+
+    def __init__(
+        self, workspace: Workspace, environment: Environment, project: Project | None, cwd: str
+    ) -> None:
+        self.scripts = ScriptLinker(workspace, project, cwd)
+        self.python = PythonLinker(environment, project, cwd)
+
+    def for_file(self, path: str) -> Linker:
+        if path.endswith(".py"):
+            return self.python
+        return self.scripts
 
 
 class _Walk:
+    """The building of one graph."""
+
     def __init__(
         self,
-        builder: GraphBuilder,
+        files: Files,
+        facts: FactStore,
+        linkers: _Linkers,
+        named_paths: NamedPaths | None,
         entries: Iterable[str],
-        project: Project | None,
         loads: Loads,
-        cwd: str,
-        named: bool,
     ) -> None:
-        self._files = builder.files
-        self._facts = builder.facts
+        self._files = files
+        self._facts = facts
+        self._linkers = linkers
+        self._named_paths = named_paths
         self._entries = dict.fromkeys(entries)
         self._loads = loads
-        self._named = NamedPaths(self._files, cwd) if named else None
-        self._scripts = ScriptLinker(builder.workspace, project, cwd)
-        self._python = PythonLinker(builder.environment, project, cwd)
 
     def graph(self) -> Graph:
         """Walk breadth first, so that each level's facts are fetched together."""
@@ -88,10 +151,7 @@ class _Walk:
                     openings[node] = opening
                 if links.packages:
                     packages[node] = tuple(sorted(links.packages))
-            reached = (edge for node in level for edge in edges[node] if edge.target not in edges)
-            level = list(
-                {edge.target: None for edge in reached if edge.kind is not EdgeKind.UNRESOLVED}
-            )
+            level = _next_level(level, edges)
         return Graph(edges, openings, packages)
 
     def _link(self, node: str) -> Links:
@@ -107,10 +167,7 @@ class _Walk:
         else:
             links.add(self._files.contents(node), EdgeKind.NAMED)
         if node in self._loads:
-            links.add(
-                self._loads[node], EdgeKind.DYNAMIC, links.unknown.line if links.unknown else 0
-            )
-            links.unknown = None
+            links.declare_unknown_targets(self._loads[node])
         if node in self._entries:
             self._link_entry(links)
         return links
@@ -119,34 +176,49 @@ class _Walk:
         """Node loads a linked module from its real path, and Python from the link's."""
         found = self._files.anything(links.path)
         links.add(found, EdgeKind.RUNTIME)
-        if found[-1] in self._files.tree.links:
+        target = found[-1]
+        if target in self._files.tree.links:
             links.add_opening("is a symlink to something that the tree doesn't hold")
-        elif dialect_of(links.path) is dialect_of(found[-1]) is Dialect.PYTHON:
-            self._link_file(links, found[-1])
+        elif links.path.endswith(".py") and target.endswith(".py"):
+            self._link_file(links, target)
 
     def _link_file(self, links: Links, source: str) -> None:
-        language = dialect_of(source)
-        if language is None or source in self._files.tree.submodules:
+        """`source` is the file that holds the text, which is another one behind a symlink."""
+        dialect = dialect_of(source)
+        if dialect is None or source in self._files.tree.submodules:
             return
         facts = self._facts[source]
-        links.reaches_out, links.unknown = facts.opening, facts.unknown
-        linker = self._python if language is Dialect.PYTHON else self._scripts
+        linker = self._linkers.for_file(source)
+        links.reaches_out = facts.opening
+        links.unknown = facts.unknown
+        # Imports come first: they can make the file reach out, and more of its strings then count.
         linker.link_imports(facts, links)
-        if self._named:
-            self._named.link(facts, links)
+        if self._named_paths:
+            self._named_paths.link(facts, links)
             linker.link_module_names(facts, links)
-        if language not in (Dialect.PYTHON, Dialect.STYLE):
-            self._scripts.link_framework(links)
+        if dialect is not Dialect.STYLE:
+            linker.link_framework(links)
         if facts.has_doctests and links.path in self._entries:
             links.add_opening("has doctests, whose imports are not read")
 
     def _link_entry(self, links: Links) -> None:
-        language = dialect_of(links.path)
-        links.add(companions.snapshots(self._files, links.path), EdgeKind.NAMED)
-        if language is Dialect.PYTHON:
-            links.add(companions.conftests(self._files, links.path), EdgeKind.RUNTIME)
-            self._python.link_entry(links)
-        elif language is not None:
-            self._scripts.link_entry(links)
+        links.add(snapshots_of(self._files, links.path), EdgeKind.NAMED)
+        if dialect_of(links.path) is not None:
+            self._linkers.for_file(links.path).link_entry(links)
         elif extension_of(links.path) not in _SETTINGS:
             links.add_opening("is in a language whose imports are not read")
+
+
+def _next_level(level: list[str], edges: Mapping[str, tuple[Edge, ...]]) -> list[str]:
+    targets: dict[str, None] = {}
+    for node in level:
+        for edge in edges[node]:
+            if edge.target not in edges and edge.kind is not EdgeKind.UNRESOLVED:
+                targets[edge.target] = None
+    return list(targets)
+
+
+def _as_tree_path(folder: str) -> str:
+    if folder == ".":
+        return ""
+    return folder

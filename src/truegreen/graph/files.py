@@ -3,25 +3,32 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
+from truegreen.config.globs import matcher
 from truegreen.git.tree import Tree
 from truegreen.graph.paths import join
-from truegreen.model.globs import matcher
 from truegreen.model.graph import folder_node, is_file_node
 from truegreen.model.paths import MOST_LINKS, ancestors, child, parent
 from truegreen.syntax.facts import GAP
 
 _WILDCARD = re.compile(rf"[*?\[{{({GAP}]")
+# Our globs have no extglobs, escapes or ranges, and cannot afford many braces and stars.
+_BEYOND_OUR_GLOBS = re.compile(r"[(!\\]|\.\.")
+_MOST_COMMAS_AND_STARS = 11
 
 
 def fixed_folder(pattern: str) -> str:
     """The folder that holds all of a pattern's matches."""
-    return parent(_WILDCARD.split(pattern, 1)[0])
+    return parent(_before_wildcard(pattern))
 
 
 class Files:
-    """A lookup returns nodes: the symlinks that it went through, then what it found. None found is `()`."""
+    """An index of one tree's paths.
+
+    A lookup returns nodes of the graph: the symlinks that it went through, and then what it found.
+    If it finds nothing, it returns `()`.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -33,28 +40,39 @@ class Files:
         """Each folder's children, as nodes."""
         folders: dict[str, list[str]] = {"": []}
         for path in self.blobs:
-            node, folder = path, parent(path)
+            node = path
+            folder = parent(path)
             while folder not in folders:
                 folders[folder] = [node]
-                node, folder = folder_node(folder), parent(folder)
+                node = folder_node(folder)
+                folder = parent(folder)
             folders[folder].append(node)
         return folders
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The name of every file and folder."""
+        """The name of every file and folder, for a quick test before a lookup."""
         return frozenset("/".join(self.blobs).split("/"))
 
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """The contents of those paths that are files, through symlinks, from one git process."""
-        real = {path: found[-1] for path in paths if (found := self.file(path))}
-        contents = self.tree.read_files(real.values())
-        return ((path, content) for path, (_, content) in zip(real, contents, strict=True))
+        real_paths = {}
+        for path in paths:
+            if found := self.file(path):
+                real_paths[path] = found[-1]
+        contents = (content for _, content in self.tree.read_files(real_paths.values()))
+        return zip(real_paths, contents, strict=True)
 
     def follow(self, path: str) -> tuple[tuple[str, ...], str]:
-        """The symlinks on the way, and the real path. A loop or an absolute link leads out of the tree."""
+        """The symlinks on the way, and the real path.
+
+        A loop or an absolute link leads out of the tree, to `..`.
+        """
         links: tuple[str, ...] = ()
-        while self._link_targets and (link := self._first_link(path)):
+        while self._link_targets:
+            link = self._link_in(path)
+            if link is None:
+                break
             links += (link,)
             target = self._link_targets[link]
             if target.startswith("/") or len(links) > MOST_LINKS:
@@ -63,99 +81,121 @@ class Files:
         return links, path
 
     def file(self, path: str) -> tuple[str, ...]:
+        """Look up a file."""
+        links: tuple[str, ...] = ()
         if self._link_targets:
             links, path = self.follow(path)
-        else:
-            links = ()
-        return (*links, path) if path in self.blobs and path not in self.tree.submodules else ()
+        if path in self.blobs and path not in self.tree.submodules:
+            return (*links, path)
+        return ()
 
     def is_folder(self, path: str) -> bool:
-        return self.follow(path)[1] in self.folders
+        """Whether the path leads to a folder, through any symlinks."""
+        _, real_path = self.follow(path)
+        return real_path in self.folders
 
     def anything(self, path: str) -> tuple[str, ...]:
-        """A file, a folder, or the submodule that the path lies in."""
+        """Look up a file, a folder, or the submodule that the path lies in.
+
+        The symlinks on the way are returned even if they lead to nothing.
+        """
         links, path = self.follow(path)
         if path in self.blobs:
             return (*links, path)
         if path in self.folders:
             return (*links, folder_node(path))
-        submodules = self.tree.submodules
-        return (*links, *(folder for folder in ancestors(path) if folder in submodules))
-
-    def pattern(self, pattern: str, folder: str) -> tuple[str, ...]:
-        """The node for a glob or a path with gaps that starts in `folder`, if anything matches it."""
-        links, real = self.follow(folder)
-        rest = pattern[len(folder) :].lstrip("/")
-        if real not in self.folders:
-            return ()
-        if rest in (GAP, "**", "**/*"):
-            return (*links, folder_node(real))
-        node = "/" + child(real, rest)
-        if node not in self._matches:
-            self._matches[node] = tuple(self._matching(real, rest))
-        return (*links, node) if self._matches[node] else ()
+        submodules = [folder for folder in ancestors(path) if folder in self.tree.submodules]
+        return (*links, *submodules)
 
     def gapped(self, path: str) -> tuple[str, ...]:
-        return self.pattern(path, parent(path.partition(GAP)[0]))
+        """Look up a path of which some parts are not known."""
+        return self._pattern(path, parent(path.partition(GAP)[0]))
 
     def glob(self, base: str, glob: str) -> tuple[str, ...]:
-        """`base` is taken literally: a folder may be named `[id]`."""
+        """Look up a glob. `base` is taken literally, since a folder may be named `[id]`."""
         fixed = fixed_folder(glob)
         folder = join(base, fixed)
-        return self.pattern(child(folder, glob[len(fixed) :].strip("/")), folder)
+        rest = glob[len(fixed) :].strip("/")
+        return self._pattern(child(folder, rest), folder)
 
     def contents(self, node: str) -> Iterable[str]:
         """Where a folder or pattern node leads."""
-        return self._matches[node] if node.startswith("/") else self.folders[join("", node)]
+        if node.startswith("/"):
+            return self._matches[node]
+        return self.folders[join("", node)]
 
     def below(self, node: str) -> Iterator[str]:
         """The files that a node stands for."""
         pending = [node]
         while pending:
-            if is_file_node(node := pending.pop()):
+            node = pending.pop()
+            if is_file_node(node):
                 yield node
             else:
                 pending.extend(reversed(list(self.contents(node))))
 
     @cached_property
     def _link_targets(self) -> dict[str, str]:
-        return {
-            link: os.fsdecode(target)
-            for link, target in self.tree.read_files(sorted(self.tree.links))
-        }
+        targets = self.tree.read_files(sorted(self.tree.links))
+        return {link: os.fsdecode(target) for link, target in targets}
 
-    def _first_link(self, path: str) -> str | None:
-        return next((part for part in ancestors(path) if part in self._link_targets), None)
+    def _link_in(self, path: str) -> str | None:
+        for part in ancestors(path):
+            if part in self._link_targets:
+                return part
+        return None
+
+    def _pattern(self, pattern: str, folder: str) -> tuple[str, ...]:
+        """The node for a pattern that starts in `folder`, if anything matches it."""
+        links, real_folder = self.follow(folder)
+        if real_folder not in self.folders:
+            return ()
+        rest = pattern[len(folder) :].lstrip("/")
+        if rest in (GAP, "**", "**/*"):
+            return (*links, folder_node(real_folder))
+        node = "/" + child(real_folder, rest)
+        if node not in self._matches:
+            self._matches[node] = tuple(self._matching(real_folder, rest))
+        if not self._matches[node]:
+            return ()
+        return (*links, node)
 
     def _matching(self, folder: str, pattern: str) -> Iterator[str]:
-        """A linked folder or a submodule may hold matches, so each counts as one."""
-        matches, start = _matcher(pattern), len(child(folder, ""))
+        matches = _matcher(pattern)
+        start = len(child(folder, ""))
         for path in self.below(folder_node(folder)):
-            if (
-                matches(path[start:])
-                or path in self.tree.submodules
-                or (path in self._link_targets and self.is_folder(path))
-            ):
+            if matches(path[start:]) or self._may_hold_matches(path):
                 yield path
+
+    def _may_hold_matches(self, path: str) -> bool:
+        """A submodule or a linked folder is not looked into, so it counts as a match itself."""
+        if path in self.tree.submodules:
+            return True
+        return path in self._link_targets and self.is_folder(path)
+
+
+def _before_wildcard(pattern: str) -> str:
+    return _WILDCARD.split(pattern, 1)[0]
 
 
 def _matcher(pattern: str) -> Callable[[str], bool]:
-    """What our glob dialect lacks or cannot afford (extglobs, ranges, many braces) becomes a gap."""
+    """A glob that ours cannot match becomes a gap from its first wildcard on, which matches more."""
     if GAP not in pattern:
-        is_plain = (
-            not re.search(r"[(!\\]|\.\.", pattern) and pattern.count(",") + pattern.count("*") < 12
-        )
-        if is_plain:
+        is_cheap = pattern.count(",") + pattern.count("*") <= _MOST_COMMAS_AND_STARS
+        if is_cheap and not _BEYOND_OUR_GLOBS.search(pattern):
             return matcher((pattern,))
-        pattern = _WILDCARD.split(pattern, 1)[0].rstrip("!@+") + GAP
-    return lambda path: _fills_gaps(pattern.split(GAP), path)
+        pattern = _before_wildcard(pattern).rstrip("!@+") + GAP
+    return partial(_fills_gaps, pattern.split(GAP))
 
 
 def _fills_gaps(pieces: list[str], path: str) -> bool:
     first, *middle, last = pieces
+    if not path.startswith(first):
+        return False
     position = len(first)
     for piece in middle:
-        if (position := path.find(piece, position)) < 0:
+        start = path.find(piece, position)
+        if start < 0:
             return False
-        position += len(piece)
-    return path.startswith(first) and path.endswith(last, position)
+        position = start + len(piece)
+    return path.endswith(last, position)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Resolved(Struct, frozen=True, gc=False):
-    """Every candidate for a specifier. One that has neither `nodes` nor `external` is `missing`."""
+    """Every candidate for a specifier. Without `nodes` or `external`, it is `missing`."""
 
     nodes: tuple[str, ...] = ()
     # Builtins and installed packages that it may be, by their full names.
@@ -19,8 +19,10 @@ MISSING = Resolved(missing=True)
 
 
 def in_tree(nodes: Iterable[str]) -> Resolved:
-    found = tuple(nodes)
-    return Resolved(found) if found else MISSING
+    """The result of a lookup in the tree, which is missing if it found nothing."""
+    if found := tuple(nodes):
+        return Resolved(found)
+    return MISSING
 
 
 def any_of(candidates: Iterable[Resolved]) -> Resolved:

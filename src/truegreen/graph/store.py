@@ -1,18 +1,21 @@
-"""Facts for a tree's files: from the cache where possible, else parsed and then cached."""
+"""What is parsed from a tree's files, cached by blob id, so that a warm build reads none."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import Generic, TypeVar
+from functools import cached_property
+from typing import TypeVar
 
 import msgspec
 
-from truegreen import __version__
 from truegreen.git.tree import Tree
-from truegreen.graph.workers import Workers
+from truegreen.graph.files import Files
+from truegreen.model.paths import basename
+from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
+from truegreen.state.formats import code_digest
+from truegreen.state.workers import Workers
 from truegreen.syntax.dialects import Dialect, dialect_of
-from truegreen.syntax.facts import FORMAT, Facts
-from truegreen.syntax.languages import language_for
+from truegreen.syntax.facts import Facts
+from truegreen.syntax.languages import language_for, syntax_version
 
 T = TypeVar("T")
 
@@ -21,95 +24,110 @@ T = TypeVar("T")
 _MOST_COLD_BATCHES = 40
 
 
-class Source(msgspec.Struct, frozen=True, gc=False):
+class _Source(msgspec.Struct, frozen=True, gc=False):
     """All that a file's facts depend on."""
 
     blob: str
     dialect: Dialect
     is_package: bool
 
+    @property
+    def key(self) -> str:
+        return f"{self.dialect}:{self.is_package:d}:{self.blob}"
 
-class BlobStore(Generic[T]):
-    """What `read` makes of each module. It returns a `kind` as MessagePack, and `name` versions its answers."""
 
-    def __init__(
-        self,
-        tree: Tree,
-        cache: Cache,
-        workers: Workers,
-        name: str,
-        kind: type[T],
-        read: Callable[[bytes, Source], bytes],
-    ) -> None:
+class FactStore:
+    """What each module of a tree says about other files. If all is cached, no parser is loaded."""
+
+    def __init__(self, tree: Tree, cache: Cache) -> None:
+        self.workers = Workers()
         self._tree = tree
         self._cache = cache
-        self.workers = workers
-        self._prefix = f"{name}:{__version__}:{FORMAT}"
-        self._decoder = msgspec.msgpack.Decoder(kind)
-        self._read = read
-        self._facts: dict[str, T] = {}
+        self._facts: dict[str, Facts] = {}
         self._cold_batches = 0
 
-    def __getitem__(self, path: str) -> T:
-        """The facts of a module. Loading many first is much faster than asking for each."""
+    def __getitem__(self, path: str) -> Facts:
         if path not in self._facts:
             self.load([path])
         return self._facts[path]
 
     def load(self, paths: Iterable[str]) -> None:
-        """Get the facts of those paths that are modules. If all are cached, no parser is imported."""
-        missing = self._from_cache(paths)
+        """Get the facts of those paths that are modules, which is much faster than one by one."""
+        missing = self._load_cached(paths)
         if not missing:
             return
         self._cold_batches += 1
         if self._cold_batches == _MOST_COLD_BATCHES:
-            missing |= self._from_cache(self._worth_reading_ahead())
-        contents = (
-            content for _, content in self._tree.read_blobs(source.blob for source in missing)
-        )
-        answers = self.workers.map(self._read, zip(contents, missing, strict=True))
-        for found, encoded in zip(missing.values(), answers, strict=True):
-            self._facts.update(dict.fromkeys(found, self._decoder.decode(encoded)))
-        self._cache.put_many(dict(zip(map(self._key, missing), answers, strict=True)))
+            missing |= self._load_cached(self._tree.blobs)
+        self._parse(missing)
 
-    def _worth_reading_ahead(self) -> Iterable[str]:
-        return ()
+    @cached_property
+    def _stored(self) -> BlobCache[Facts]:
+        return BlobCache(self._cache, "facts", syntax_version(), Facts)
 
-    def _key(self, source: Source) -> str:
-        return f"{self._prefix}:{source.dialect}:{source.is_package:d}:{source.blob}"
-
-    def _from_cache(self, paths: Iterable[str]) -> dict[Source, list[str]]:
-        """Return what is still missing. A damaged entry is a missing one."""
-        wanted: dict[Source, list[str]] = {}
-        tree = self._tree
+    def _load_cached(self, paths: Iterable[str]) -> dict[_Source, list[str]]:
+        """Return the sources that the cache lacks, each with the paths that hold it."""
+        wanted: dict[_Source, list[str]] = {}
         for path in paths:
-            is_new = path in tree.blobs and path not in self._facts
-            if is_new and (language := dialect_of(path)) and not self._is_special(path):
-                source = Source(tree.blobs[path], language, path.endswith("__init__.py"))
+            if path in self._facts:
+                continue
+            if source := self._source_at(path):
                 wanted.setdefault(source, []).append(path)
-        sources = {self._key(source): source for source in wanted}
-        for key, value in (self._cache.get_many(sources) if sources else {}).items():
-            with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                facts = self._decoder.decode(value)
-                self._facts.update(dict.fromkeys(wanted.pop(sources[key]), facts))
+        if not wanted:
+            return {}
+
+        by_key = {source.key: source for source in wanted}
+        for key, facts in self._stored.get_many(by_key).items():
+            self._facts.update(dict.fromkeys(wanted.pop(by_key[key]), facts))
         return wanted
 
-    def _is_special(self, path: str) -> bool:
-        return path in self._tree.links or path in self._tree.submodules
+    def _source_at(self, path: str) -> _Source | None:
+        tree = self._tree
+        if path not in tree.blobs or path in tree.links or path in tree.submodules:
+            return None
+        if dialect := dialect_of(path):
+            return _Source(tree.blobs[path], dialect, is_package=path.endswith("__init__.py"))
+        return None
+
+    def _parse(self, missing: dict[_Source, list[str]]) -> None:
+        blobs = self._tree.read_blobs(source.blob for source in missing)
+        contents = (content for _, content in blobs)
+        answers = self.workers.map(_encoded_facts, zip(contents, missing, strict=True))
+        keys = [source.key for source in missing]
+        parsed = self._stored.put_encoded(dict(zip(keys, answers, strict=True)))
+        for key, paths in zip(keys, missing.values(), strict=True):
+            self._facts.update(dict.fromkeys(paths, parsed[key]))
 
 
-class FactStore(BlobStore[Facts]):
-    """What each module says about other files."""
-
-    def __init__(self, tree: Tree, cache: Cache) -> None:
-        super().__init__(tree, cache, Workers(), "facts", Facts, _read_facts)
-
-    def _worth_reading_ahead(self) -> Iterable[str]:
-        return self._tree.blobs
+def _encoded_facts(content: bytes, source: _Source) -> bytes:
+    facts = language_for(source.dialect).facts(content, is_package=source.is_package)
+    return msgspec.msgpack.encode(facts)
 
 
-def _read_facts(content: bytes, source: Source) -> bytes:
+def read_manifests(
+    files: Files,
+    cache: Cache,
+    paths: Iterable[str],
+    kind: type[T],
+    read: Callable[[str, bytes], T],
+) -> list[T]:
+    """What `read` makes of each of the manifests or lockfiles that the tree has.
 
-    return msgspec.msgpack.encode(
-        language_for(source.dialect).facts(content, is_package=source.is_package)
-    )
+    It is given the file's name and content, and must be code of `graph/javascript/packages.py` or
+    of `project`, from which the cache takes its version.
+    """
+    by_key = {}
+    for path in paths:
+        if found := files.file(path):
+            by_key[f"{basename(path)!a}:{files.blobs[found[-1]]}"] = path
+    if not by_key:
+        return []
+
+    def read_missing(keys: list[str]) -> Iterable[tuple[str, T]]:
+        contents = files.read(by_key[key] for key in keys)
+        for key, (path, content) in zip(keys, contents, strict=True):
+            yield key, read(basename(path), content)
+
+    version = code_digest("graph/javascript/packages.py", "project", "model/texts.py")
+    stored = BlobCache(cache, "manifest", version, kind)
+    return list(stored.fetch_many(by_key, read_missing).values())

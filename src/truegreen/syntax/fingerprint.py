@@ -8,9 +8,6 @@ string, and `=word` for one in an import statement.
 
 from msgspec import Struct
 
-# Part of every cache key. Raise it whenever the same text would give another fingerprint.
-FORMAT = 9
-
 # Stands for every name: as a mention, of the part's own module, and as an import, of the other one.
 EVERY = "*"
 # A mention that can lead to the names of any module, as `require` can.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cached_property
 
 from truegreen.graph.files import Files
@@ -15,18 +14,26 @@ _NAME = re.compile(rb'"name"\s*:\s*"([^"]+)"')
 
 
 def table(value: object) -> Table:
-    return value if isinstance(value, dict) else {}
+    """The value if it is an object, and else an empty one."""
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
 def texts(value: object) -> list[str]:
     """The strings of a list, or a lone string as a list."""
-    return [
-        item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
-    ]
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, str)]
+    return []
 
 
 class Documents:
-    """A file that is absent is empty. One that is malformed is listed in `broken`."""
+    """The JSON files of a tree, by path.
+
+    One that is absent is empty. One that is malformed is listed in `broken` once it has been read.
+    """
 
     def __init__(self, files: Files) -> None:
         self._files = files
@@ -34,30 +41,32 @@ class Documents:
 
     @cached_property
     def well_known(self) -> list[str]:
-        """The manifests and compiler configs."""
+        """The manifests and compiler configs. They are all read at once."""
         paths = (path for path in self._files.blobs if path.endswith((".json", ".jsonc")))
         return list(filter(_WELL_KNOWN.search, paths))
 
     def __getitem__(self, path: str) -> Table:
         if path not in self._parsed:
-            found = [self._parse(*read) for read in self._files.read([path])]
-            self._parsed[path] = found[0] if found else {}
+            self._parsed[path] = self._read([path]).get(path, {})
         return self._parsed[path]
 
     @cached_property
     def _parsed(self) -> dict[str, Table]:
-        return {
-            path: self._parse(path, content) for path, content in self._files.read(self.well_known)
-        }
+        return self._read(self.well_known)
+
+    def _read(self, paths: list[str]) -> dict[str, Table]:
+        return {path: self._parse(path, content) for path, content in self._files.read(paths)}
 
     def _parse(self, path: str, content: bytes) -> Table:
-        with suppress(ValueError):
-            if isinstance(
-                document := parse_jsonc(text_of(content).strip().encode() or b"{}"), dict
-            ):
-                return document
+        try:
+            document = parse_jsonc(text_of(content).strip().encode() or b"{}")
+        except ValueError:
+            document = None
+        if isinstance(document, dict):
+            return document
+
         self.broken.add(path)
-        name = _NAME.search(
-            content
-        )  # So that imports of a broken package don't pass for installed ones.
-        return {"name": name[1].decode(errors="replace")} if name else {}
+        # Keep its name, so that imports of a broken package don't pass for installed ones.
+        if name := _NAME.search(content):
+            return {"name": name[1].decode(errors="replace")}
+        return {}

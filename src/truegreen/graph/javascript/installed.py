@@ -3,19 +3,29 @@
 import json
 import os
 import re
+from collections import deque
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.graph.javascript.documents import table
+from truegreen.project.manifests import PACKAGE_JSON
+from truegreen.project.package_json import PackageJson
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
+from truegreen.state.formats import code_digest
 
 _REACHES_OUT = re.compile(
-    rb"""["'`](?:node:)?(?:fs|fs/promises|child_process|cluster|module|sqlite|worker_threads)["'`]"""
-    rb"""|(?<![\w$.])(?:require|import)\(\s*(?:[\w$]+\s*[.+()]|`[^`]*\$\{|["'][^"'\n]*["']\s*\+)|\bDeno\.(?:read|open)"""
+    # The name of a builtin that leads to files or processes.
+    rb"""["'`](?:node:)?"""
+    rb"""(?:fs|fs/promises|child_process|cluster|module|sqlite|worker_threads)["'`]"""
+    # A load whose specifier is computed.
+    rb"""|(?<![\w$.])(?:require|import)\("""
+    rb"""\s*(?:[\w$]+\s*[.+()]|`[^`]*\$\{|["'][^"'\n]*["']\s*\+)"""
+    rb"""|\bDeno\.(?:read|open)"""
 )
 _SCRIPTS = (".js", ".cjs", ".mjs")
+_DEPENDENCY_FIELDS = ("dependencies", "optionalDependencies", "peerDependencies")
 
 
 class _Package(Struct, frozen=True):
@@ -24,17 +34,18 @@ class _Package(Struct, frozen=True):
 
 
 class InstalledPackages:
-    """`root` is the folder whose `node_modules`, and those of the folders in it, a gate borrows."""
+    """The packages that a gate borrows: in the `node_modules` of `root` and of its subfolders."""
 
     def __init__(self, root: Path, cache: Cache) -> None:
-        self._root, self._cache = root, cache
+        self._root = root
+        self._cache = cache
         self._answers: dict[tuple[str, str], bool] = {}
         self._packages: dict[Path, _Package] = {}
 
     def may_reach_out(self, name: str, folder: str) -> bool:
-        """Whether the package, or one that it depends on, has a way to files, processes or computed imports.
+        """Whether a package or a dependency of it has a way to files, processes or computed imports.
 
-        `folder` is the importer's. A package that is not found there cannot be looked into, so it may.
+        `folder` is the importer's. A package that is not found cannot be looked into, so it may.
         """
         if (name, folder) not in self._answers:
             place = _find(name, self._root / folder)
@@ -42,48 +53,45 @@ class InstalledPackages:
         return self._answers[name, folder]
 
     def _any_reaches_out(self, first: Path) -> bool:
-        places = [first]
-        for place in places:  # It grows as dependencies are found.
+        seen = {first}
+        pending = deque([first])
+        while pending:
+            place = pending.popleft()
             package = self._package(place)
             if package.reaches_out:
                 return True
             for name in package.dependencies:
-                found = _find(name, place)
-                if found and found not in places:
-                    places.append(found)
+                dependency = _find(name, place)
+                if dependency and dependency not in seen:
+                    seen.add(dependency)
+                    pending.append(dependency)
         return False
 
     def _package(self, place: Path) -> _Package:
         if place not in self._packages:
-            key = digest(
-                "installed package", _REACHES_OUT.pattern.decode(), str(place), _installed_at(place)
-            )
-            self._packages[place] = self._cache.remember(key, _Package, lambda: _look_into(place))
+            version = code_digest("graph/javascript/installed.py")
+            installed_at = (place / PACKAGE_JSON).stat().st_ctime_ns
+            key = digest("installed package", version, str(place), installed_at)
+            self._packages[place] = self._cache.remember(key, _Package, partial(_look_into, place))
         return self._packages[place]
 
 
 def _find(name: str, start: Path) -> Path | None:
     for folder in (start, *start.parents):
         place = folder / "node_modules" / name
-        if os.path.isfile(place / "package.json"):
+        if os.path.isfile(place / PACKAGE_JSON):
             return place.resolve()
     return None
 
 
-def _installed_at(place: Path) -> int:
-    return (place / "package.json").stat().st_ctime_ns
-
-
 def _look_into(place: Path) -> _Package:
+    """A package that cannot be read may do anything, so a malformed manifest is not just empty."""
     try:
-        manifest = table(json.loads((place / "package.json").read_bytes()))
-        sections = ("dependencies", "optionalDependencies", "peerDependencies")
-        return _Package(
-            _has_way_out(place),
-            [name for section in sections for name in table(manifest.get(section))],
-        )
+        manifest = PackageJson(json.loads((place / PACKAGE_JSON).read_bytes()))
+        reaches_out = _has_way_out(place)
     except (OSError, ValueError):
         return _Package(reaches_out=True, dependencies=[])
+    return _Package(reaches_out, list(manifest.specs(*_DEPENDENCY_FIELDS)))
 
 
 def _has_way_out(place: Path) -> bool:
@@ -91,7 +99,7 @@ def _has_way_out(place: Path) -> bool:
         if "node_modules" in subfolders:
             subfolders.remove("node_modules")
         for name in names:
-            if name.endswith(".node"):
+            if name.endswith(".node"):  # A native addon.
                 return True
             if name.endswith(_SCRIPTS) and _REACHES_OUT.search(Path(folder, name).read_bytes()):
                 return True

@@ -13,6 +13,7 @@ from truegreen.model.paths import ancestors, basename, child, parent
 
 _CONFIG_NAMES = ("tsconfig", "jsconfig", "deno")
 _CONFIG_DIR = "${configDir}"
+_LONGEST_CHAIN = 32
 
 
 class Options(NamedTuple):
@@ -25,15 +26,13 @@ class Options(NamedTuple):
     sources: list[str]
     outputs: list[str]
     jsx_sources: list[str]
+    # The configs of the chain that are malformed.
     broken: list[str]
 
 
-class _Setting(NamedTuple):
-    value: object
-    folder: str  # Of the config that set it.
-
-
 class Tsconfigs:
+    """The `tsconfig`, `jsconfig` and Deno configs of a tree."""
+
     def __init__(self, packages: Packages) -> None:
         self._packages = packages
         self._documents = packages.documents
@@ -43,97 +42,129 @@ class Tsconfigs:
     def governing(self, folder: str) -> list[Options]:
         """Every config that may own the folder's files, nearest first."""
         if folder not in self._governing:
-            configs = (
-                config for above in ancestors(folder) for config in self._by_folder.get(above, ())
-            )
-            self._governing[folder] = [
-                self._options_of(config) for config in dict.fromkeys(configs)
-            ]
+            configs: list[str] = []
+            for above in ancestors(folder):
+                configs.extend(self._by_folder.get(above, ()))
+            self._governing[folder] = [self._options_of(path) for path in dict.fromkeys(configs)]
         return self._governing[folder]
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:
-        """The configs that stand in each folder or include it, whether found by name or by reference."""
-        named = [
-            path for path in self._documents.well_known if basename(path).startswith(_CONFIG_NAMES)
-        ]
+        """The configs that stand in each folder, or include it."""
         by_folder: dict[str, list[str]] = {}
-        for config in dict.fromkeys(
-            (*named, *(path for root in named for path in self._references(root)))
-        ):
+        for config in self._all_configs():
             included = texts(self._documents[config].get("include"))
-            for glob in (".", *(glob for glob in included if not glob.endswith(".d.ts"))):
-                by_folder.setdefault(join(parent(config), fixed_folder(f"{glob}/")), []).append(
-                    config
-                )
+            for glob in (".", *included):
+                if not glob.endswith(".d.ts"):
+                    folder = join(parent(config), fixed_folder(f"{glob}/"))
+                    by_folder.setdefault(folder, []).append(config)
         return by_folder
+
+    def _all_configs(self) -> list[str]:
+        """Those with a usual name, and those that these refer to."""
+        well_known = self._documents.well_known
+        named = [path for path in well_known if basename(path).startswith(_CONFIG_NAMES)]
+        configs = list(named)
+        for config in named:
+            configs.extend(self._references(config))
+        return list(dict.fromkeys(configs))
 
     def _references(self, config: str) -> Iterator[str]:
         references = self._documents[config].get("references")
-        for reference in references if isinstance(references, list) else ():
+        if not isinstance(references, list):
+            return
+        for reference in references:
             for written in texts(table(reference).get("path")):
                 path = join(parent(config), written)
-                yield path if path.endswith(".json") else child(path, "tsconfig.json")
+                if not path.endswith(".json"):
+                    path = child(path, "tsconfig.json")
+                yield path
 
     def _options_of(self, config: str) -> Options:
         if config not in self._options:
             chain = self._chain(config, [])
-            settings = {
-                name: _Setting(value, parent(path))
-                for path in chain
-                for name, value in table(self._documents[path].get("compilerOptions")).items()
-            }
-            broken = [path for path in chain if path in self._documents.broken]
-            self._options[config] = _options(settings, parent(config), broken)
+            settings = _Settings(parent(config))
+            for path in chain:
+                settings.apply(self._documents[path].get("compilerOptions"), parent(path))
+            self._options[config] = Options(
+                paths=settings.paths(),
+                base_urls=settings.folders("baseUrl"),
+                root_dirs=settings.folders("rootDirs"),
+                sources=settings.folders("rootDir"),
+                outputs=settings.folders("outDir") + settings.folders("declarationDir"),
+                jsx_sources=texts(settings.values.get("jsxImportSource")),
+                broken=[path for path in chain if path in self._documents.broken],
+            )
         return self._options[config]
 
-    def _chain(self, config: str, seen: list[str]) -> list[str]:
-        """The configs in the order in which they apply. One that is installed or generated is empty."""
-        if config in seen or len(seen) > 32:
+    def _chain(self, config: str, extended_by: list[str]) -> list[str]:
+        """The configs in the order in which they apply, less any that is installed or generated."""
+        if config in extended_by or len(extended_by) > _LONGEST_CHAIN:
             return []
-        written = texts(self._documents[config].get("extends"))
-        bases = [
-            path for specifier in written for path in self._extended(specifier, parent(config))
-        ]
-        return [*(path for base in bases for path in self._chain(base, [*seen, config])), config]
+        chain = []
+        for specifier in texts(self._documents[config].get("extends")):
+            if base := self._find_extended(specifier, parent(config)):
+                chain.extend(self._chain(base, [*extended_by, config]))
+        return [*chain, config]
 
-    def _extended(self, specifier: str, folder: str) -> list[str]:
-        paths = [join(folder, specifier)]
-        if not is_relative(specifier):
-            name, subpath = split_package(specifier)
-            paths = []
-            for package in self._packages.locate(name, folder).folders:
-                manifest = self._packages.manifest(package)
-                exported = lookup(table(manifest.get("exports")), subpath)
-                targets = [
-                    target.replace("*", star) for to, star in exported for target in all_targets(to)
-                ]
-                targets += texts(manifest.get("tsconfig")) if subpath == "." else []
-                paths += [join(package, target) for target in (*targets, subpath)]
-        candidates = (path + ending for path in paths for ending in ("", ".json", "/tsconfig.json"))
-        return [path for path in candidates if self._packages.files.file(path.lstrip("/"))][:1]
+    def _find_extended(self, specifier: str, folder: str) -> str | None:
+        if is_relative(specifier):
+            paths = [join(folder, specifier)]
+        else:
+            paths = list(self._paths_in_packages(specifier, folder))
+        for path in paths:
+            for candidate in (path, f"{path}.json", f"{path}/tsconfig.json"):
+                if self._packages.files.file(candidate.lstrip("/")):
+                    return candidate
+        return None
+
+    def _paths_in_packages(self, specifier: str, folder: str) -> Iterator[str]:
+        name, subpath = split_package(specifier)
+        for package in self._packages.locate(name, folder).folders:
+            manifest = self._packages.manifest(package)
+            for exported, star in lookup(table(manifest.get("exports")), subpath):
+                for target in all_targets(exported):
+                    yield join(package, target.replace("*", star))
+            if subpath == ".":
+                for target in texts(manifest.get("tsconfig")):
+                    yield join(package, target)
+            yield join(package, subpath)
 
 
-def _options(settings: dict[str, _Setting], home: str, broken: list[str]) -> Options:
-    def place(written: str, folder: str) -> str:
-        is_own = written.startswith(_CONFIG_DIR)
-        return join(home if is_own else folder, written.removeprefix(_CONFIG_DIR))
+class _Settings:
+    """The `compilerOptions` of a chain of configs, whose last one stands in `home`."""
 
-    def folders(*names: str) -> list[str]:
-        found = (settings[name] for name in names if name in settings)
-        return [
-            place(written, setting.folder) for setting in found for written in texts(setting.value)
-        ]
+    def __init__(self, home: str) -> None:
+        self.values: dict[str, object] = {}
+        self._home = home
+        # The folder of the config that set each, where its relative paths start.
+        self._set_in: dict[str, str] = {}
 
-    unset = _Setting(None, home)
-    mapping, base_urls = settings.get("paths", unset), folders("baseUrl")
-    base = base_urls[0] if base_urls else mapping.folder
-    paths = {
-        key: [place(target, base) + "/" * target.endswith("/") for target in texts(targets)]
-        for key, targets in table(mapping.value).items()
-    }
-    jsx_sources = texts(settings.get("jsxImportSource", unset).value)
-    outputs = folders("outDir", "declarationDir")
-    return Options(
-        paths, base_urls, folders("rootDirs"), folders("rootDir"), outputs, jsx_sources, broken
-    )
+    def apply(self, options: object, folder: str) -> None:
+        for name, value in table(options).items():
+            self.values[name] = value
+            self._set_in[name] = folder
+
+    def folders(self, name: str) -> list[str]:
+        written = texts(self.values.get(name))
+        return [self._place(path, self._set_in[name]) for path in written]
+
+    def paths(self) -> dict[str, list[str]]:
+        """The `paths` table, whose targets start at the `baseUrl` if there is one."""
+        base = self._set_in.get("paths", self._home)
+        if base_urls := self.folders("baseUrl"):
+            base = base_urls[0]
+        return {
+            key: [self._target(target, base) for target in texts(targets)]
+            for key, targets in table(self.values.get("paths")).items()
+        }
+
+    def _target(self, written: str, base: str) -> str:
+        if written.endswith("/"):
+            return self._place(written, base) + "/"
+        return self._place(written, base)
+
+    def _place(self, written: str, folder: str) -> str:
+        if written.startswith(_CONFIG_DIR):
+            return join(self._home, written.removeprefix(_CONFIG_DIR))
+        return join(folder, written)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.documents import Documents, table, texts
@@ -9,44 +10,55 @@ from truegreen.graph.javascript.packages import Packages
 from truegreen.graph.javascript.tsconfig import Tsconfigs
 from truegreen.graph.paths import is_relative, join
 from truegreen.model.paths import child, contains, parent
+from truegreen.project.manifests import DENO_CONFIGS
 from truegreen.state.cache import Cache
 
+# In keys and targets alike, a path starts with `/` at the tree's root.
 ImportMap = dict[str, str]
 
 
+class _ScopedMap(NamedTuple):
+    # The folder or the file whose imports it maps.
+    scope: str
+    imports: ImportMap
+
+
 class Workspace:
-    """Reads nothing until it is asked."""
+    """The tree's manifests, compiler configs and import maps. Reads nothing until it is asked."""
 
     def __init__(self, files: Files, cache: Cache) -> None:
         self.files = files
         self.documents = Documents(files)
         self.packages = Packages(files, self.documents, cache)
         self.tsconfigs = Tsconfigs(self.packages)
-        self._import_maps: dict[str, list[tuple[str, ImportMap]]] = {}
+        self._import_maps: dict[str, list[_ScopedMap]] = {}
 
     def import_maps(self, importer: str) -> Iterator[ImportMap]:
-        """Deno's maps for a file. In keys and targets alike, a path starts with `/` at the tree's root."""
+        """Deno's maps that apply to a file."""
         for folder in self.packages.scopes(parent(importer)):
-            yield from (
-                mapping for scope, mapping in self._maps_of(folder) if contains(scope, importer)
-            )
+            if folder not in self._import_maps:
+                self._import_maps[folder] = list(self._read_import_maps(folder))
+            for scoped in self._import_maps[folder]:
+                if contains(scoped.scope, importer):
+                    yield scoped.imports
 
     def broken(self, folder: str) -> list[str]:
         """The malformed files that could have given a bare name another meaning here."""
         scopes = self.packages.scopes(folder)
-        manifests = (path for scope in scopes for path in self.packages.broken(scope))
-        maps = (
-            path
-            for scope in scopes
-            for path in self._map_files(scope)
-            if path in self.documents.broken
-        )
-        configs = (path for options in self.tsconfigs.governing(folder) for path in options.broken)
-        return [*manifests, *maps, *configs]
+        governing = self.tsconfigs.governing(folder)
+        broken: list[str] = []
+        for scope in scopes:
+            broken.extend(self.packages.broken(scope))
+        for scope in scopes:
+            broken.extend(path for path in self._map_files(scope) if path in self.documents.broken)
+        for options in governing:
+            broken.extend(options.broken)
+        return broken
 
     @cached_property
     def has_deno(self) -> bool:
-        return any(path.endswith(("deno.json", "deno.jsonc")) for path in self.documents.well_known)
+        """Whether the tree has a Deno config, without which no import map applies."""
+        return any(path.endswith(DENO_CONFIGS) for path in self.documents.well_known)
 
     @cached_property
     def manual_mocks(self) -> dict[str, list[str]]:
@@ -59,38 +71,39 @@ class Workspace:
         return mocks
 
     def _map_files(self, folder: str) -> list[str]:
-        configs = [child(folder, name) for name in ("deno.json", "deno.jsonc")]
-        named = (name for path in configs for name in texts(self.documents[path].get("importMap")))
-        return [*configs, *(join(folder, name) for name in named)]
+        """The folder's Deno configs, and the import maps that these name."""
+        configs = [child(folder, name) for name in DENO_CONFIGS]
+        paths = list(configs)
+        for config in configs:
+            for name in texts(self.documents[config].get("importMap")):
+                paths.append(join(folder, name))
+        return paths
 
-    def _maps_of(self, folder: str) -> list[tuple[str, ImportMap]]:
-        if folder not in self._import_maps:
-            self._import_maps[folder] = [
-                found for path in self._map_files(folder) for found in self._maps_in(path)
-            ]
-        return self._import_maps[folder]
-
-    def _maps_in(self, path: str) -> Iterator[tuple[str, ImportMap]]:
-        document, folder = self.documents[path], parent(path)
-        yield "", _import_map(document.get("imports"), folder)
-        for scope, imports in table(document.get("scopes")).items():
-            yield join(folder, scope), _import_map(imports, folder)
+    def _read_import_maps(self, folder: str) -> Iterator[_ScopedMap]:
+        for path in self._map_files(folder):
+            document = self.documents[path]
+            base = parent(path)
+            yield _ScopedMap("", _import_map(document.get("imports"), base))
+            for scope, imports in table(document.get("scopes")).items():
+                yield _ScopedMap(join(base, scope), _import_map(imports, base))
 
 
 def _import_map(imports: object, folder: str) -> ImportMap:
-    def rooted(written: str) -> str:
-        if not is_relative(written):
-            return written
-        return (
-            "/" + child(join(folder, written), "")
-            if written.endswith("/")
-            else "/" + join(folder, written)
-        )
-
     mapping = {}
     for key, target in table(imports).items():
-        if isinstance(target, str):
-            if target.startswith(("npm:", "jsr:")) and not key.endswith("/"):
-                mapping[f"{key}/"] = f"{target}/"
-            mapping[rooted(key)] = rooted(target)
+        if not isinstance(target, str):
+            continue
+        # Deno maps the subpaths of a registry's package too.
+        if target.startswith(("npm:", "jsr:")) and not key.endswith("/"):
+            mapping[f"{key}/"] = f"{target}/"
+        mapping[_from_root(key, folder)] = _from_root(target, folder)
     return mapping
+
+
+def _from_root(written: str, folder: str) -> str:
+    if not is_relative(written):
+        return written
+    path = join(folder, written)
+    if written.endswith("/"):
+        path = child(path, "")
+    return f"/{path}"
