@@ -179,7 +179,7 @@ def _before_wildcard(pattern: str) -> str:
 
 
 def _matcher(pattern: str) -> Callable[[str], bool]:
-    """A glob that ours cannot match becomes a gap from its first wildcard on, which matches more."""
+    """A glob beyond ours becomes a gap from its first wildcard on, which matches more."""
     if GAP not in pattern:
         is_cheap = pattern.count(",") + pattern.count("*") <= _MOST_COMMAS_AND_STARS
         if is_cheap and not _BEYOND_OUR_GLOBS.search(pattern):

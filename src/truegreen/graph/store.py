@@ -11,7 +11,6 @@ from truegreen.graph.files import Files
 from truegreen.model.paths import basename
 from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
-from truegreen.state.formats import code_digest
 from truegreen.state.workers import Workers
 from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.facts import Facts
@@ -110,11 +109,11 @@ def read_manifests(
     paths: Iterable[str],
     kind: type[T],
     read: Callable[[str, bytes], T],
+    version: str,
 ) -> list[T]:
     """What `read` makes of each of the manifests or lockfiles that the tree has.
 
-    It is given the file's name and content, and must be code of `graph/javascript/packages.py` or
-    of `project`, from which the cache takes its version.
+    It is given the file's name and content. `version` is the `code_digest` of its code.
     """
     by_key = {}
     for path in paths:
@@ -128,6 +127,5 @@ def read_manifests(
         for key, (path, content) in zip(keys, contents, strict=True):
             yield key, read(basename(path), content)
 
-    version = code_digest("graph/javascript/packages.py", "project", "model/texts.py")
     stored = BlobCache(cache, "manifest", version, kind)
     return list(stored.fetch_many(by_key, read_missing).values())

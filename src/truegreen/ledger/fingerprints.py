@@ -8,20 +8,12 @@ from truegreen.git.tree import Tree
 from truegreen.model.verdict import Refusal
 from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
-from truegreen.state.formats import code_digest
 from truegreen.syntax.dialects import extension_of, is_module
 from truegreen.syntax.fingerprint import Fingerprint
-from truegreen.syntax.languages import language_of
+from truegreen.syntax.languages import language_of, syntax_version
 
 # A path, and the id of a blob that it holds in some tree.
 Version = tuple[str, str]
-
-_PARSERS = (
-    "tree-sitter",
-    "tree-sitter-javascript",
-    "tree-sitter-python",
-    "tree-sitter-typescript",
-)
 
 
 class Fingerprints:
@@ -58,8 +50,7 @@ class Fingerprints:
 
     @cached_property
     def _stored(self) -> BlobCache[Fingerprint | None]:
-        version = code_digest("syntax", "model/texts.py", libraries=_PARSERS)
-        return BlobCache(self._cache, "fingerprint", version, Fingerprint | None)  # type: ignore[arg-type]
+        return BlobCache(self._cache, "fingerprint", syntax_version(), Fingerprint | None)  # type: ignore[arg-type]
 
     def _parse(
         self, version_of: Mapping[str, Version], keys: list[str]

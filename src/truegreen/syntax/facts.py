@@ -6,9 +6,6 @@ from msgspec import Struct
 
 from truegreen.model.graph import Opening
 
-# Part of every cache key. Raise it whenever the same text would give other facts.
-FORMAT = 8
-
 # Marks in a specifier or a path.
 FILE = "\x01"  # The file's own path.
 CWD = "\x02"  # The folder that tests run in.

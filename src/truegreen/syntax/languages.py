@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from truegreen.syntax.functions import FunctionSpan
 
 _PARSERS = (
-"tree-sitter",
-"tree-sitter-bash",
-"tree-sitter-javascript",
-"tree-sitter-python",
-"tree-sitter-typescript",
+    "tree-sitter",
+    "tree-sitter-bash",
+    "tree-sitter-javascript",
+    "tree-sitter-python",
+    "tree-sitter-typescript",
 )
 
 

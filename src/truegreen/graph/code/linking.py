@@ -2,19 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from truegreen.git.tree import Tree
 from truegreen.graph.build import GraphBuilder
 from truegreen.graph.code.edges import FileImports, ImportEdge
-from truegreen.graph.javascript.frameworks import auto_importer
 from truegreen.graph.javascript.known import INERT_EXTENSIONS
-from truegreen.graph.javascript.linker import ScriptLinker
 from truegreen.graph.javascript.probe import is_declaration
-from truegreen.graph.python.resolver import PythonResolver
 from truegreen.graph.resolved import Resolved
 from truegreen.model.graph import Opening
-from truegreen.model.paths import ancestors, child, contains, parent
+from truegreen.model.paths import contains, parent
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect, dialect_of, extension_of
 from truegreen.syntax.facts import CWD, FILE, GAP, Form, Import
@@ -37,7 +33,6 @@ class ImportLinker:
         self._tree = tree
         self.builder = GraphBuilder(tree, cache)
         self._python_modules: dict[tuple[str, str], tuple[str, ...]] = {}
-        self._auto_importers: dict[str, str | None] = {}
 
     def link(self, paths: list[str]) -> dict[str, FileImports]:
         """The imports of each of these files."""
@@ -57,19 +52,6 @@ class ImportLinker:
         """The file of the tree that a symlink leads to, if any."""
         return next(reversed(self.builder.files.file(path)), None)
 
-    @cached_property
-    def _scripts(self) -> ScriptLinker:
-        return ScriptLinker(self.builder.workspace, None, "")
-
-    @cached_property
-    def _python(self) -> PythonResolver:
-        return PythonResolver(self.builder.environment, None, "")
-
-    def _resolve(self, found: Import, importer: str) -> Resolved:
-        if importer.endswith(".py"):
-            return self._python.resolve(found.specifier, importer, found.names)
-        return self._scripts.resolve_import(found, importer)
-
     def _imports_of(self, path: str) -> FileImports:
         blob = self._tree.blobs[path]
         dialect = dialect_of(path)
@@ -86,7 +68,7 @@ class ImportLinker:
             edges = tuple(self._python_edges(imports, path))
             return FileImports(blob, edges, facts.unknown, facts.unread)
         edges = tuple(self._script_edge(found, path) for found in imports)
-        has_auto_imports = self._has_auto_imports(parent(path))
+        has_auto_imports = self.builder.auto_importer(parent(path)) is not None
         return FileImports(blob, edges, facts.unknown, facts.unread, has_auto_imports)
 
     def _symlink_edge(self, path: str) -> ImportEdge:
@@ -94,13 +76,8 @@ class ImportLinker:
             return ImportEdge(path, 0, (target,))
         return ImportEdge(path, 0, is_missing=True)
 
-    def _has_auto_imports(self, folder: str) -> bool:
-        if folder not in self._auto_importers:
-            self._auto_importers[folder] = auto_importer(self.builder.workspace, folder, "")
-        return self._auto_importers[folder] is not None
-
     def _script_edge(self, found: Import, importer: str) -> ImportEdge:
-        resolved = self._resolve(found, importer)
+        resolved = self.builder.resolve_import(found, importer)
         files: tuple[str, ...] = ()
         if not found.specifier.endswith(_ASSET_QUERIES):
             files = tuple(path for path in self._files_of(resolved) if not is_declaration(path))
@@ -121,11 +98,11 @@ class ImportLinker:
             for name in found.names:
                 one_name = Import(found.specifier, found.form, found.line, (name,))
                 yield self._python_edge(one_name, importer)
-        if init := self._own_package(importer):
-            yield ImportEdge("", 0, inits=(init,))
+        if init := self.builder.own_package(importer):
+            yield ImportEdge("", 0, inits=init[:1])
 
     def _python_edge(self, found: Import, importer: str) -> ImportEdge:
-        resolved = self._resolve(found, importer)
+        resolved = self.builder.resolve_import(found, importer)
         loaded = self._files_of(resolved)
         named = loaded
         if found.names != ("*",) and GAP not in found.specifier:
@@ -149,16 +126,9 @@ class ImportLinker:
         endings: tuple[str, ...] = ("/__init__.py",)
         if name := specifier.rpartition(".")[2]:
             endings = (f"/{name}.py", f"/{name}/__init__.py")
-        resolved = self._resolve(Import(specifier, Form.STATIC, 0), importer)
+        resolved = self.builder.resolve_import(Import(specifier, Form.STATIC, 0), importer)
         candidates = _without_parent_packages(resolved.nodes)
         return tuple(path for path in candidates if f"/{path}".endswith(endings))
-
-    def _own_package(self, path: str) -> str | None:
-        for folder in ancestors(parent(path)):
-            init = child(folder, "__init__.py")
-            if init != path and init in self._tree.blobs:
-                return init
-        return None
 
     def _files_of(self, resolved: Resolved) -> tuple[str, ...]:
         """The files that the graph's nodes stand for, without symlinks that lead nowhere."""

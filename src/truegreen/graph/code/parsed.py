@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from truegreen.graph.code import on_demand
 from truegreen.graph.code.files import SourceFiles
-from truegreen.graph.code.versions import syntax_version
 from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect, dialect_of
+from truegreen.syntax.languages import syntax_version
 from truegreen.syntax.outline.facts import Outline
 from truegreen.syntax.terms.term import Program
 

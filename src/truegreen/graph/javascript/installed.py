@@ -43,7 +43,7 @@ class InstalledPackages:
         self._packages: dict[Path, _Package] = {}
 
     def may_reach_out(self, name: str, folder: str) -> bool:
-        """Whether a package or a dependency of it has a way to files, processes or computed imports.
+        """Whether it, or a dependency, has a way to files, processes or computed imports.
 
         `folder` is the importer's. A package that is not found cannot be looked into, so it may.
         """

@@ -27,7 +27,7 @@ from truegreen.syntax.facts import CWD, FILE, GAP, Facts, Form, Import
 
 
 class ScriptLinker:
-    """The `Linker` for JavaScript and what it loads. Without a project, types are taken to matter."""
+    """The `Linker` for scripts and style sheets. Without a project, types are taken to matter."""
 
     def __init__(self, workspace: Workspace, project: Project | None, cwd: str) -> None:
         self._workspace = workspace

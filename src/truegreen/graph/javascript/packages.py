@@ -16,6 +16,7 @@ from truegreen.model.texts import text_of
 from truegreen.project.managers import READABLE_JS_LOCKFILES
 from truegreen.project.manifests import JS_MANIFESTS, WORKSPACE_FILES
 from truegreen.state.cache import Cache
+from truegreen.state.formats import code_digest
 
 # A later field overrides an earlier one.
 _DEPENDENCY_FIELDS = (
@@ -146,7 +147,10 @@ class Packages:
         lockfiles: list[str] = []
         for folder in self._manifests:
             lockfiles.extend(child(folder, name) for name in READABLE_JS_LOCKFILES)
-        names = read_manifests(self.files, self._cache, lockfiles, list[str], _locked_names)
+        version = code_digest("graph/javascript/packages.py", "model/texts.py")
+        names = read_manifests(
+            self.files, self._cache, lockfiles, list[str], _locked_names, version
+        )
         return set().union(*names)
 
     def _specs_for(self, name: str, folder: str) -> dict[str, str]:

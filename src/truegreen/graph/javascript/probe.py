@@ -39,7 +39,7 @@ def is_declaration(path: str) -> bool:
 
 
 class Probe:
-    """Looks paths up as loaders do. It returns every candidate, since they disagree on the order."""
+    """Looks paths up as loaders do. It keeps every candidate, since their orders differ."""
 
     def __init__(self, workspace: Workspace, extensions: Sequence[str]) -> None:
         self._workspace = workspace

@@ -169,7 +169,7 @@ class ScriptResolver:
         )
 
     def _package(self, specifier: str, importer: str, style: bool) -> Resolved:
-        """A package in the tree that cannot serve an import isn't saved by an installed namesake."""
+        """A package of the tree that cannot serve an import is not saved by an installed one."""
         name, subpath = split_package(specifier)
         location = self._packages.locate(name, parent(importer))
         installed = MISSING

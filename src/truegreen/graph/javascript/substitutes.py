@@ -8,12 +8,13 @@ from truegreen.graph.javascript.resolver import ScriptResolver
 from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.paths import join
 from truegreen.model.paths import basename, parent
+from truegreen.project.manifests import PACKAGE_JSON
 
 _JSX_RUNTIMES = ("jsx-runtime", "jsx-dev-runtime")
 
 
 class Substitutes:
-    """Each of them is taken to be loaded, since one too many costs only an edge."""
+    """Finds those modules. Each is taken to be loaded, since one too many costs only an edge."""
 
     def __init__(self, workspace: Workspace, resolver: ScriptResolver) -> None:
         self._workspace = workspace
@@ -21,7 +22,7 @@ class Substitutes:
 
     @cached_property
     def jsx_runtimes(self) -> list[str]:
-        """Every JSX runtime in the tree: a file or folder of that name, or what a package exports as one."""
+        """Every JSX runtime in the tree: a file or folder of that name, or a package's export."""
         found: list[str] = []
         for path in self._workspace.files.blobs:
             if "jsx-" in path and _is_named_as_runtime(path):
@@ -34,7 +35,7 @@ class Substitutes:
         return found
 
     def in_browsers(self, specifier: str, nodes: Sequence[str]) -> Iterator[str]:
-        """What a manifest's `browser` table puts in the place of this specifier, or of the files that it found."""
+        """What a manifest's `browser` table puts in the place of a specifier, or of its files."""
         if self._browser_files:
             for name in (specifier, *nodes):
                 yield from self._browser_files.get(name, ())
@@ -43,11 +44,13 @@ class Substitutes:
     def _browser_files(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self._manifests:
-            for name, substitute in table(self._workspace.documents[path].get("browser")).items():
-                if isinstance(substitute, str):
-                    nodes = self._modules(substitute, path)
-                    for replaced in (name, *self._modules(name, path)):
-                        found.setdefault(replaced, []).extend(nodes)
+            replacements = table(self._workspace.documents[path].get("browser"))
+            for name, substitute in replacements.items():
+                if not isinstance(substitute, str):
+                    continue
+                nodes = self._modules(substitute, path)
+                for replaced in (name, *self._modules(name, path)):
+                    found.setdefault(replaced, []).extend(nodes)
         return found
 
     def _modules(self, name: str, manifest: str) -> tuple[str, ...]:
@@ -58,7 +61,7 @@ class Substitutes:
     @cached_property
     def _manifests(self) -> list[str]:
         paths = self._workspace.documents.well_known
-        return [path for path in paths if basename(path) == "package.json"]
+        return [path for path in paths if basename(path) == PACKAGE_JSON]
 
 
 def _is_named_as_runtime(path: str) -> bool:

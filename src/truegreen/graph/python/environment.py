@@ -8,6 +8,7 @@ from truegreen.graph.store import FactStore, read_manifests
 from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.project.declared import MANIFEST, Declared, normalise, read_declared
 from truegreen.state.cache import Cache
+from truegreen.state.formats import code_digest
 
 
 class Environment:
@@ -76,7 +77,8 @@ class Environment:
     @cached_property
     def _manifests(self) -> list[Declared]:
         paths = filter(_is_manifest, self.files.blobs)
-        return read_manifests(self.files, self._cache, paths, Declared, read_declared)
+        version = code_digest("project", "config", "model/texts.py")
+        return read_manifests(self.files, self._cache, paths, Declared, read_declared, version)
 
     @cached_property
     def _own(self) -> set[str]:

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
-from truegreen.state.formats import code_digest
 from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.flow.facts import Flow
-
-_PARSERS = ("tree-sitter", "tree-sitter-javascript", "tree-sitter-typescript")
+from truegreen.syntax.languages import syntax_version
 
 
 def cached_flows(files: Sequence[tuple[str, Dialect]], cache: Cache) -> list[Flow]:
@@ -23,6 +21,6 @@ def cached_flows(files: Sequence[tuple[str, Dialect]], cache: Cache) -> list[Flo
             text, dialect = by_key[key]
             yield key, read_flow(text, dialect)
 
-    store = BlobCache(cache, "flow", code_digest("syntax", libraries=_PARSERS), Flow)
+    store = BlobCache(cache, "flow", syntax_version(), Flow)
     flows = store.fetch_many(keys, read)
     return [flows[key] for key in keys]
