@@ -1,7 +1,8 @@
 """Times each command on a generated project, at a small size, a usual one, and ten times that.
 
 `python -m benchmarks.command_speed [ROUNDS [MODULES...]]`. There is a node:test file for every hundred modules, so the
-times are mostly truegreen's own. The projects have a rule, a control, a guard and a coverage target.
+times are mostly truegreen's own. The projects have a rule, a control, a guard and a coverage target. With `BESIDE` set to
+another build's `truegreen`, the two take turns, and each time is followed by its ratio to the other's.
 """
 
 import os
@@ -14,7 +15,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.replay.subjects import git
-from benchmarks.timing import TRUEGREEN, compile_truegreen, medians, timed
+from benchmarks.timing import BESIDE, TRUEGREEN, compile_truegreen, medians, timed
 from scripts.toolchain import toolchain
 
 _GROUP = 100
@@ -66,14 +67,15 @@ def make_project(root: Path, modules: int) -> None:
     git(root, "commit", "-m", "Start")
 
 
-def measure(base: Path, modules: int, rounds: int) -> dict[str, float]:
+def prepare(base: Path, modules: int, program: str) -> tuple[dict[str, float], dict[str, Callable[[], float]]]:
+    """The times of the commands that can be run only once, and the others, ready to be timed."""
     root, edits = base / "project", count(1)
     make_project(root, modules)
     path = os.pathsep.join(map(str, [*toolchain().path, os.defpath]))
     env = {"PATH": path, "HOME": str(base), "TRUEGREEN_HOME": str(base / "state")}
 
     def run(*words: str | Path) -> float:
-        return timed([TRUEGREEN, *words], root, env)
+        return timed([program, *words], root, env)
 
     def after_an_edit(*words: str) -> float:
         (root / "src/g0/m0.mjs").write_text(_MODULE.format(0, next(edits)))
@@ -98,7 +100,21 @@ def measure(base: Path, modules: int, rounds: int) -> dict[str, float]:
         "`run -- true`": partial(run, "run", "--", "true"),
         "`merge` of two shards": partial(run, "merge", *shards),
     }
-    return once | medians(commands, rounds)
+    return once, commands
+
+
+def measure(base: Path, modules: int, rounds: int) -> dict[str, str]:
+    """Each command's cell of the table."""
+    once, commands = prepare(base / "ours", modules, TRUEGREEN)
+    if not BESIDE:
+        return {name: f"{seconds:.2f}" for name, seconds in (once | medians(commands, rounds)).items()}
+    their_once, their_commands = prepare(base / "them", modules, BESIDE)
+    contenders = {}
+    for name in commands:
+        contenders[name] = commands[name]
+        contenders[f"their {name}"] = their_commands[name]
+    times = once | {f"their {name}": seconds for name, seconds in their_once.items()} | medians(contenders, rounds)
+    return {name: f"{times[name]:.2f} ({times[name] / times[f'their {name}']:.2f})" for name in (*once, *commands)}
 
 
 def main(rounds: int = 3, *sizes: int) -> None:
@@ -113,7 +129,7 @@ def main(rounds: int = 3, *sizes: int) -> None:
     print("| Seconds | " + " | ".join(f"{modules:,} modules" for modules in columns) + " |")
     print("|---" * (len(columns) + 1) + "|")
     for name in next(iter(columns.values())):
-        print(f"| {name} | " + " | ".join(f"{times[name]:.2f}" for times in columns.values()) + " |")
+        print(f"| {name} | " + " | ".join(cells[name] for cells in columns.values()) + " |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Times the pre-commit hook with a gate that does nothing, beside the hook managers, on 20,000 files.
 
 `python -m benchmarks.hook_speed [ROUNDS] [FILES]`. Each round stages a new change, with unstaged edits present.
+With `BESIDE` set to another build's `truegreen`, that one takes its turns too.
 """
 
 import os
@@ -8,12 +9,13 @@ import shutil
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 from benchmarks.corpora import npm_tools
 from benchmarks.replay.subjects import git
-from benchmarks.timing import TRUEGREEN, compile_truegreen, medians, peak_megabytes, timed
+from benchmarks.timing import BESIDE, TRUEGREEN, compile_truegreen, medians, peak_megabytes, timed
 from scripts.toolchain import hook_managers, toolchain
 
 _PRE_COMMIT = """\
@@ -52,9 +54,9 @@ class Repository:
         self.stage_a_change()
         return timed(_HOOK, self.folder, self.env)
 
-    def time_hook_after_a_pass(self) -> float:
+    def time_hook_after_a_pass(self, program: str = TRUEGREEN) -> float:
         self.stage_a_change()
-        timed([TRUEGREEN, "check", "--staged"], self.folder, self.env)
+        timed([program, "check", "--staged"], self.folder, self.env)
         return timed(_HOOK, self.folder, self.env)
 
 
@@ -88,6 +90,8 @@ def main(rounds: int = 21, files: int = 20_000) -> None:
         "prek": [pypi / "prek", "install"],
         "lefthook": ["sh", "-c", 'printf %s "$0" > lefthook.yml; lefthook install', _LEFTHOOK],
     }
+    if BESIDE:
+        installers["the other build"] = [BESIDE, "hook", "install"]
     with tempfile.TemporaryDirectory() as name:
         base = Path(name)
         path = os.pathsep.join(map(str, [toolchain().path[0], pypi, "/usr/bin", "/bin"]))
@@ -108,6 +112,9 @@ def main(rounds: int = 21, files: int = 20_000) -> None:
             "truegreen, engine none": unconfined.time_hook,
             "truegreen, tree already passed": ours.time_hook_after_a_pass,
         }
+        if BESIDE:
+            theirs = repositories["the other build"]
+            contenders["the other build, already passed"] = partial(theirs.time_hook_after_a_pass, BESIDE)
         results = {"unstaged edits in other files": medians(contenders, rounds)}
         for repository in (*repositories.values(), unconfined):
             repository.is_partly_staged = True

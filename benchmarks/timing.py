@@ -15,11 +15,16 @@ import psutil
 import truegreen
 
 TRUEGREEN = str(Path(sys.executable).with_name("truegreen"))
+# Another build's `truegreen` program, such as that of an earlier commit, to time in the same run.
+BESIDE = os.environ.get("BESIDE")
 
 
 def compile_truegreen() -> None:
     """An installed package has its bytecode, and a checkout may not."""
     compileall.compile_dir(Path(truegreen.__file__).parent, quiet=1)
+    if BESIDE:
+        code = "import compileall, truegreen; compileall.compile_dir(truegreen.__path__[0], quiet=1)"
+        subprocess.run([Path(BESIDE).with_name("python"), "-P", "-c", code], check=True)
 
 
 def timed(argv: Sequence[str | Path], cwd: Path, env: Mapping[str, str], ok: tuple[int, ...] = (0,)) -> float:
