@@ -43,6 +43,10 @@ class Sandboxes:
             policy.sandbox, machine.repository, tree, machine.cache, portable=bool(policy.ledger)
         )
 
+    def is_contained(self, gate: Gate) -> bool:
+        """Whether the gate runs in a container."""
+        return self._engines.is_contained(gate)
+
     def engine_for(self, gate: Gate) -> Engine:
         """Raises `Refusal` if this machine cannot give the gate what the config asks for."""
         with self._lock:

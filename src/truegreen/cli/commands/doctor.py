@@ -7,9 +7,12 @@ import click
 
 from truegreen.cli import REFUSED
 from truegreen.cli.verdict import EXIT_STATUS
+from truegreen.features.guards.gates import contract_gates
+from truegreen.features.publish.fetching import ledger_problems
 from truegreen.model.verdict import Verdict
 from truegreen.report.text import indented, write
-from truegreen.setup.doctor import Finding, examine
+from truegreen.setup.doctor import examine
+from truegreen.setup.findings import Finding
 from truegreen.setup.self_test import self_test
 
 _LEVEL_WIDTH = 8
@@ -26,7 +29,8 @@ def doctor(is_self_test: bool) -> int:
     """Say what works on this machine, and how to fix what does not."""
     if is_self_test:
         return _print_findings(self_test(), status_on_error=EXIT_STATUS[Verdict.FAIL])
-    return _print_findings(examine(), status_on_error=REFUSED)
+    findings = examine(contract_gates, ledger_problems)
+    return _print_findings(findings, status_on_error=REFUSED)
 
 
 def _print_findings(findings: Iterable[Finding], status_on_error: int) -> int:

@@ -6,14 +6,14 @@ from truegreen.project.detection.layout import Layout
 from truegreen.project.manifests import DENO_CONFIG_PATTERN
 from truegreen.runners.deno import DENO
 from truegreen.runners.deno.config import VALUED, split_arguments
-from truegreen.runners.detection.protocol import (
+from truegreen.runners.flags import Flags
+from truegreen.runners.invocation import (
     MODES,
     SCRIPT_ENDINGS,
     Detection,
     Invocation,
     operand_globs,
 )
-from truegreen.runners.flags import Flags
 
 _TESTS_IN_A_FOLDER = [
     f"**/{{*_,*.,}}test.{SCRIPT_ENDINGS}",

@@ -9,8 +9,8 @@ from truegreen.model.paths import ancestors, basename
 from truegreen.project.detection.layout import Layout, gate_dir
 from truegreen.project.detection.scripts import NeedsShell, Step
 from truegreen.runners.deno import detection as deno
-from truegreen.runners.detection.protocol import Detection, Invocation, without_modes
 from truegreen.runners.flags import Flags
+from truegreen.runners.invocation import Detection, Invocation, without_modes
 from truegreen.runners.jest import detection as jest
 from truegreen.runners.node import detection as node
 from truegreen.runners.playwright import detection as playwright

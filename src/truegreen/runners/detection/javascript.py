@@ -17,7 +17,7 @@ from truegreen.project.detection.scripts import NeedsShell
 from truegreen.project.manifests import JS_MANIFEST_PATTERNS, JS_MANIFESTS
 from truegreen.runners.detection.invocations import DETECTIONS
 from truegreen.runners.detection.package_scripts import script_gates, workspace_build
-from truegreen.runners.detection.protocol import Detection
+from truegreen.runners.invocation import Detection
 from truegreen.runners.jest import JEST
 from truegreen.runners.playwright.detection import unscripted_suites
 

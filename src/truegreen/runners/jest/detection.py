@@ -1,7 +1,7 @@
 """How to tell that a package uses Jest, and with which arguments."""
 
 from truegreen.config.gates import GateTable
-from truegreen.runners.detection.protocol import Detection, Invocation, without_modes
+from truegreen.runners.invocation import Detection, Invocation, without_modes
 from truegreen.runners.jest import JEST
 
 

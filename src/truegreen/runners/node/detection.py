@@ -3,16 +3,16 @@
 from truegreen.config.gates import GateTable
 from truegreen.config.globs import matching
 from truegreen.project.detection.scripts import NeedsShell
+from truegreen.project.detection.yaml_configs import read_yaml_config
 from truegreen.runners import node_options
-from truegreen.runners.detection.protocol import (
+from truegreen.runners.flags import Flags
+from truegreen.runners.invocation import (
     MODES,
     SCRIPT_ENDINGS,
     Detection,
     Invocation,
     operand_globs,
 )
-from truegreen.runners.detection.yaml_configs import read_yaml_config
-from truegreen.runners.flags import Flags
 from truegreen.runners.node import NODE
 
 _BORP_PATTERN = "**/*.test.{js,cjs,mjs}"

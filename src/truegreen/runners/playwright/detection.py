@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from truegreen.config.gates import GateTable
 from truegreen.project.detection.layout import Layout, gate_dir, owner
 from truegreen.project.detection.packages import Package
-from truegreen.runners.detection.protocol import Detection, Invocation
 from truegreen.runners.flags import Flags
+from truegreen.runners.invocation import Detection, Invocation
 from truegreen.runners.playwright import PLAYWRIGHT
 from truegreen.runners.playwright.flags import MODES, VALUED
 

@@ -1,7 +1,7 @@
 """How to tell that a package uses Vitest, and with which arguments."""
 
 from truegreen.config.gates import GateTable
-from truegreen.runners.detection.protocol import Detection, Invocation, without_modes
+from truegreen.runners.invocation import Detection, Invocation, without_modes
 from truegreen.runners.vitest import VITEST
 
 _RUNS_THE_TESTS = ("run", "watch", "dev")

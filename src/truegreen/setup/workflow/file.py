@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from truegreen.check.session import Session
 from truegreen.context.request import Request
+from truegreen.context.tree import open_context
 from truegreen.git.repository import Repository
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.setup.plugins import GuardGates
@@ -57,7 +57,7 @@ class WorkflowFiles:
     def __init__(
         self, given: dict[str, object], path: Path | None, guard_gates: GuardGates
     ) -> None:
-        context = Session(Request())
+        context = open_context(Request())
         policy = context.policy
         if not (policy.gates or policy.rules or policy.guards):
             hint = "Run `truegreen init` first."

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from truegreen.check.session import Session
 from truegreen.config.gates import CommandGate, EngineName, Gate
 from truegreen.config.schema import Policy, Sandbox
 from truegreen.context.policy import with_needs
+from truegreen.context.tree import TreeContext
 from truegreen.git.tree import Tree
 from truegreen.model.verdict import Refusal
 from truegreen.project.installed.python_search import USUAL_TEST_TOOL
@@ -46,12 +46,12 @@ _NO_SOURCE = (
 class CiMachine:
     """What a runner must have for one config, judging by what this machine has."""
 
-    def __init__(self, context: Session, guard_gates: Iterable[Gate], options: Options) -> None:
+    def __init__(self, context: TreeContext, guard_gates: Iterable[Gate], options: Options) -> None:
         self._policy = context.policy
         self._tree = context.tree
         self._root = context.repository.root
         sandbox = self._policy.sandbox
-        names = with_needs(context, _gates_in_ci(self._policy))
+        names = with_needs(self._policy, _gates_in_ci(self._policy))
         self.gates = {name: self._policy.gates[name] for name in names}
         # The engine of the gates that do not name one.
         self.engine = _engine_in_ci(sandbox.engine, sandbox)
