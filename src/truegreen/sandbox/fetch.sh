@@ -1,5 +1,6 @@
 #!/bin/sh
-# Prints what the URL in $1 answers. It runs where a gate does, in an image that is sure to hold only a driver's runtime.
+# Prints what the URL in $1 answers.
+# It runs where a gate does, in an image that is sure to hold only a driver's runtime.
 has() { command -v "$1" >/dev/null; }
 script='fetch(process.argv.at(-1)).then((answer) => answer.text()).then(console.log, (error) => console.error(`${error.cause ?? error}`))'
 if has node; then NODE_OPTIONS='' exec node -e "$script" "$1"; fi

@@ -1,10 +1,10 @@
-"""The servers that a gate without a network of its own could take for the one that it should start."""
+"""The servers that a gate on the host's network could mistake for the one that it should start."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+
+from truegreen.sandbox import lazy
 
 
 class HostPorts(Struct, frozen=True):
@@ -16,42 +16,11 @@ class HostPorts(Struct, frozen=True):
 
 
 def host_ports(worktrees: list[Path]) -> HostPorts:
-    import psutil
-
-    ours = {child.pid for child in psutil.Process().children(recursive=True)}
-    listeners = _listeners()
+    """Look at what listens now. Our own children do not count as running in a working tree."""
+    listening = lazy.listening_ports()
     in_checkout = set()
-    for port, pid in listeners:
-        with suppress(psutil.Error):
-            if (
-                pid
-                and pid not in ours
-                and any(map(Path(psutil.Process(pid).cwd()).is_relative_to, worktrees))
-            ):
+    for port, folders in listening.items():
+        for folder in folders:
+            if any(map(folder.is_relative_to, worktrees)):
                 in_checkout.add(port)
-    return HostPorts(tuple(sorted({port for port, _ in listeners})), tuple(sorted(in_checkout)))
-
-
-def _listeners() -> list[tuple[int, int | None]]:
-    """Each port, with its process if that is known."""
-    import psutil
-
-    with suppress(psutil.AccessDenied):
-        sockets = psutil.net_connections("tcp")
-        return [
-            (one.laddr[1], one.pid)
-            for one in sockets
-            if one.status == psutil.CONN_LISTEN and one.laddr
-        ]
-    # macOS tells a user only of that user's processes, one at a time.
-    found: list[tuple[int, int | None]] = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.uids().real == os.getuid():
-                listening = (
-                    one
-                    for one in process.net_connections("tcp")
-                    if one.status == psutil.CONN_LISTEN
-                )
-                found += ((one.laddr[1], process.pid) for one in listening)
-    return found
+    return HostPorts(tuple(sorted(listening)), tuple(sorted(in_checkout)))

@@ -3,20 +3,28 @@
 import os
 import select
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import Struct, structs
 
 from truegreen.model.outcome import Exit
+from truegreen.sandbox import lazy
 from truegreen.sandbox.protocol import Child, Launcher, Outputs
+from truegreen.state import log
 from truegreen.state.secrets import SECRETS
 
-# Given the descriptor for its report: the words that start `supervisor.py`, and the folder to start it in.
-Launch = Callable[[int], tuple[list[str], Path]]
-_TICK = 0.05
+SUPERVISOR = Path(__file__).with_name("supervisor.py")
+# Given the file descriptor for its report, returns the words that start the supervisor.
+SupervisorCommand = Callable[[int], list[str]]
+
+_POLL_SECONDS = 0.05
 # The supervisor needs a second to end a child that ignores SIGTERM, and a moment for its strays.
-_PATIENCE = 10.0
+_END_SECONDS = 10.0
 
 
 def supervise(
@@ -28,84 +36,124 @@ def supervise(
     deadline: float,
     should_stop: Callable[[], bool],
 ) -> Exit:
-    """When this returns, the child and all that it started are gone."""
+    """Run a command, and say how it ended. By then it and all that it started are gone."""
     child = _start(sandbox, argv, env, outputs)
-    timed_out = stopped = False
+    timed_out = False
+    stopped = False
     try:
-        while not (
-            child.wait(_TICK)
-            or (timed_out := time.monotonic() > deadline)
-            or (stopped := should_stop())
-        ):
-            pass
+        while not child.wait(_POLL_SECONDS):
+            if time.monotonic() > deadline:
+                timed_out = True
+                break
+            if should_stop():
+                stopped = True
+                break
     finally:
-        word, _, rest = child.end().partition(" ")
-    if word not in ("status", "memory"):
-        return Exit(
-            timed_out=timed_out,
-            stopped=stopped,
-            start_error=rest or "the sandbox gave no exit status",
-        )
-    code = int(rest)
-    signal = -code if code < 0 else None
-    return Exit(
-        None if signal else code, signal, timed_out, stopped, out_of_memory=word == "memory"
-    )
+        ended = child.end()
+    return structs.replace(ended, timed_out=timed_out, stopped=stopped)
+
+
+def parse_report(report: str) -> Exit:
+    """Read a supervisor's `status CODE`, `memory CODE` or `error CAUSE`. Only a CODE can pass."""
+    kind, _, detail = report.partition(" ")
+    if kind not in ("status", "memory"):
+        return Exit(start_error=detail or "the sandbox gave no exit status")
+    out_of_memory = kind == "memory"
+    code = int(detail)
+    if code < 0:
+        return Exit(signal=-code, out_of_memory=out_of_memory)
+    return Exit(code=code, out_of_memory=out_of_memory)
 
 
 def _start(
     sandbox: Launcher, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs
 ) -> Child:
-    stdout, log = outputs
-    if SECRETS and log and log != Path(os.devnull):
-        from truegreen.sandbox.secret_logs import FilteredChild
-
-        return FilteredChild(sandbox, argv, env, stdout, log)
+    stdout, stderr = outputs
+    if SECRETS and stderr and stderr != Path(os.devnull):
+        return lazy.start_hiding_secrets(sandbox, argv, env, stdout, stderr)
     return sandbox.start(argv, env, outputs)
 
 
-class HostChild:
-    """A child of this process, under `supervisor.py`."""
+def unconfined_supervisor(status_fd: int) -> list[str]:
+    """The `SupervisorCommand` where no PID namespace ends strays, so a variable marks them."""
+    marker = f"TRUEGREEN_CHILD_{os.urandom(6).hex()}=1"
+    no_caps = ""
+    return [sys.executable, "-I", "-S", str(SUPERVISOR), str(status_fd), marker, no_caps]
+
+
+class HostLauncher(Struct, frozen=True):
+    """A `Launcher` of child processes on this machine.
+
+    The defaults are for our own use of the user's programs: unconfined, with the user's variables.
+    """
+
+    env: Mapping[str, str] = os.environ
+    supervisor: SupervisorCommand = unconfined_supervisor
+    folder: Path = Path("/")
+
+    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+        """Start a command under `supervisor.py`."""
+        return _HostChild(self.supervisor, self.folder, argv, {**self.env, **env}, outputs)
+
+
+class _HostChild:
+    """The supervisor reports through a pipe, and ends the command when its input closes."""
 
     def __init__(
-        self, launch: Launch, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs
+        self,
+        supervisor: SupervisorCommand,
+        folder: Path,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        outputs: Outputs,
     ) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         with ExitStack() as stack:
-            stdout, stderr = (
-                stack.enter_context(path.open("ab")) if path else None for path in outputs
-            )
-            self._status, status_end = os.pipe()
-            stack.callback(os.close, status_end)
-            supervisor, folder = launch(status_end)
+            stdout = _open_output(outputs[0], stack)
+            stderr = _open_output(outputs[1], stack)
+            self._status, status_writer = os.pipe()
+            stack.callback(os.close, status_writer)
+            command = [*supervisor(status_writer), *argv]
+            log.command(command)
             try:
                 self._process = subprocess.Popen(
-                    [*supervisor, *argv],
+                    command,
                     cwd=folder,
                     env=env,
                     stdin=subprocess.PIPE,
                     stdout=stdout,
                     stderr=stderr,
-                    pass_fds=[status_end],
+                    pass_fds=[status_writer],
                     start_new_session=True,
                 )
             except OSError as error:
-                os.write(status_end, os.fsencode(f"error {argv[0][:1000]}: {error.strerror}"))
+                report = f"error {argv[0][:1000]}: {error.strerror}"
+                os.write(status_writer, os.fsencode(report))
 
     def wait(self, seconds: float) -> bool:
-        return bool(select.select([self._status], [], [], seconds)[0])
+        readable, _, _ = select.select([self._status], [], [], seconds)
+        return bool(readable)
 
-    def end(self) -> str:
+    def end(self) -> Exit:
+        report = b""
         with ExitStack() as stack:
             stack.callback(os.close, self._status)
             if self._process and self._process.stdin:
                 self._process.stdin.close()
                 stack.callback(_reap, self._process)
-            return os.fsdecode(os.read(self._status, 65536)) if self.wait(_PATIENCE) else ""
+            if self.wait(_END_SECONDS):
+                report = os.read(self._status, 65536)
+        return parse_report(os.fsdecode(report))
+
+
+def _open_output(path: Path | None, stack: ExitStack) -> BinaryIO | None:
+    if path is None:
+        return None
+    return stack.enter_context(path.open("ab"))
 
 
 def _reap(process: "subprocess.Popen[bytes]") -> None:
     with suppress(subprocess.TimeoutExpired):
-        process.wait(_PATIENCE)
+        process.wait(_END_SECONDS)
     process.kill()
     process.wait()

@@ -1,20 +1,22 @@
-"""Stands between a child and its log, so that the log never holds a secret, even if we are killed."""
+"""Filters a child's output, so that its log never holds a secret, even if we are killed."""
 
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from truegreen.sandbox.protocol import Launcher, Outputs
+from truegreen.model.outcome import Exit
+from truegreen.sandbox.protocol import Launcher
+from truegreen.sandbox.tail import read_new
 from truegreen.state.secrets import SECRETS
 
 _CHUNK = 2**20
-# Of a line that is longer than a chunk, this much waits for more, since it could be the start of a secret.
+# Of a line that is longer than a chunk, this much waits for more: it could start a secret.
 _HELD_BACK = 2**16
 
 
 class FilteredChild:
-    """A `Child` that writes to a file with no name. Each whole line is passed on from there to `log`."""
+    """A `Child` that writes to a file with no name, from which whole lines are copied to `log`."""
 
     def __init__(
         self,
@@ -28,30 +30,30 @@ class FilteredChild:
         self._pending = b""
         log.touch()
         descriptor, name = tempfile.mkstemp(prefix="truegreen-")
-        self._raw = os.fdopen(descriptor, "rb", buffering=0)
-        outputs: Outputs = (Path(name) if stdout == log else stdout, Path(name))
+        self._unfiltered = os.fdopen(descriptor, "rb", buffering=0)
+        if stdout == log:
+            stdout = Path(name)
         try:
-            self._child = launcher.start(argv, env, outputs)
+            self._child = launcher.start(argv, env, (stdout, Path(name)))
         finally:
             os.unlink(name)
 
     def wait(self, seconds: float) -> bool:
+        """Wait as any child does, and bring the log up to date."""
         has_ended = self._child.wait(seconds)
-        self._pass_on()
+        self._copy_new_output()
         return has_ended
 
-    def end(self) -> str:
-        with self._raw:
-            report = self._child.end()
-            self._pass_on()
+    def end(self) -> Exit:
+        """End the child, and write out the rest of what it printed."""
+        with self._unfiltered:
+            ended = self._child.end()
+            self._copy_new_output()
             self._write(len(self._pending))
-        return report
+        return ended
 
-    def _pass_on(self) -> None:
-        size = os.fstat(self._raw.fileno()).st_size
-        if size < self._raw.tell():  # `> /dev/stderr` empties a file.
-            self._raw.seek(0)
-        while self._raw.tell() < size and (chunk := self._raw.read(_CHUNK)):
+    def _copy_new_output(self) -> None:
+        for chunk in read_new(self._unfiltered, _CHUNK):
             self._pending += chunk
             self._write(self._safe_length())
 
@@ -61,7 +63,10 @@ class FilteredChild:
         if whole_lines or len(self._pending) < _CHUNK:
             return whole_lines
         cut = len(self._pending) - _HELD_BACK
-        return next((end for start, end in SECRETS.spans(self._pending) if start < cut < end), cut)
+        for start, end in SECRETS.spans(self._pending):
+            if start < cut < end:
+                return end
+        return cut
 
     def _write(self, length: int) -> None:
         with self._log.open("ab") as log:

@@ -5,22 +5,34 @@ import os
 import re
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from truegreen.config.browser import Browser
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox.chromium import last_words, not_started, sidecar_flags
+from truegreen.sandbox.chromium import last_lines, not_started, sidecar_flags
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Sandbox
 from truegreen.state.codec import loads
+from truegreen.state.parallel import Task
 
-_ASK = Path(__file__).with_name("fetch.sh")
+_FETCH_SCRIPT = Path(__file__).with_name("fetch.sh")
 _LISTENING = re.compile(r"DevTools listening on ws://(127\.0\.0\.1:\d+)/")
-_START_SECONDS, _END_SECONDS = 120, 30
+_START_SECONDS = 120
+_END_SECONDS = 30
+_POLL_SECONDS = 0.02
+
+
+class Crash(NamedTuple):
+    """How Chromium ended, when that was neither cleanly nor at our request."""
+
+    exit: Exit
+    last_lines: str
 
 
 class _Version(Struct, rename={"product": "Browser"}):
@@ -28,79 +40,108 @@ class _Version(Struct, rename={"product": "Browser"}):
 
 
 class Sidecar:
-    """`sandbox` is the gate's. Chromium is supervised as any child is, so it ends when we do, however we end."""
+    """The browser of the gate that runs in `sandbox`.
+
+    Chromium is supervised as any child is, so it ends when we do, however we end.
+    """
 
     def __init__(self, sandbox: Sandbox, browser: Browser, flags: Sequence[str], log: Path) -> None:
-        self._sandbox, self._browser, self._flags, self._log = sandbox, browser, flags, log
-        self._beside = sandbox.beside()
+        self._sandbox = sandbox
+        self._browser = browser
+        self._flags = flags
+        self._log = log
+        self._browser_sandbox = sandbox.open_browser_sandbox()
         self._stop = Event()
-        self._thread: Thread | None = None
-        self._said_before = 0
-        # How it ended, and its last words, if it ever did so neither cleanly nor at our request.
-        self.crash: tuple[Exit, str] | None = None
-        self.endpoint = self.product = ""
+        self._running: Task[None] | None = None
+        # Where in the log the output of the present Chromium begins.
+        self._log_start = 0
+        # It stays set when Chromium is started again.
+        self.crash: Crash | None = None
+        # The URL of its DevTools server, and its name and version.
+        self.endpoint = ""
+        self.product = ""
         log.touch()
 
     def start(self, cancel: Event) -> None:
-        """Replace it with a new one. Raises `Refusal` unless that answers where the gate's children will ask."""
+        """Start a new Chromium in place of the last.
+
+        Raises `Refusal` unless it answers where the gate's children will ask.
+        """
         self.settle(cancel)
         self.stop()
         self._stop.clear()
-        self._said_before = self._log.stat().st_size
+        self._log_start = self._log.stat().st_size
         profile = f"{self._sandbox.env['TMPDIR']}/chromium-{os.urandom(4).hex()}"
-        argv = [self._beside.chromium, *sidecar_flags(self._browser, self._flags, profile)]
-        self._thread = Thread(target=self._run, args=(argv,), daemon=True)
-        self._thread.start()
+        flags = sidecar_flags(self._browser, self._flags, profile)
+        self._running = Task(partial(self._run, [self._browser_sandbox.chromium, *flags]))
+
         deadline = time.monotonic() + _START_SECONDS
-        while not (found := _LISTENING.search(self._said())):
-            if not self._thread.is_alive() or time.monotonic() > deadline:
-                cause = self.crash and (
-                    "it ran out of memory"
-                    if self.crash[0].out_of_memory
-                    else self.crash[0].start_error
-                )
-                raise Refusal(not_started(f"{self._said()}\n{cause or ''}"))
-            if cancel.wait(0.02):
-                return
-        self.endpoint = f"http://{found[1]}"
+        address = self._wait_for_address(deadline, cancel)
+        if address is None:
+            return
+        self.endpoint = f"http://{address}"
         if not self._answers(deadline, cancel) and not cancel.is_set():
-            message = (
-                f"Chromium did not answer the gate at {self.endpoint}:\n{last_words(self._said())}"
-            )
+            output = last_lines(self._output())
+            message = f"Chromium did not answer the gate at {self.endpoint}:\n{output}"
             raise Refusal(Diagnostic("browser-unreachable", message))
 
     def settle(self, cancel: Event) -> None:
-        """A crash takes a while. If it no longer answers, wait to see how it ends."""
+        """If Chromium no longer answers, wait to see how it ends. A crash takes a while."""
         deadline = time.monotonic() + _END_SECONDS
-        if self._thread and self._thread.is_alive() and not self._answers(deadline, cancel):
-            while self._thread.is_alive() and time.monotonic() < deadline and not cancel.wait(0.02):
-                pass
+        if not self._is_running() or self._answers(deadline, cancel):
+            return
+        while self._is_running() and time.monotonic() < deadline:
+            if cancel.wait(_POLL_SECONDS):
+                return
 
     def stop(self) -> None:
+        """End Chromium, and wait until it is gone."""
         self._stop.set()
-        if self._thread:
-            self._thread.join()
+        if self._running:
+            self._running.wait()
+
+    def _is_running(self) -> bool:
+        return self._running is not None and not self._running.wait(0)
 
     def _run(self, argv: Sequence[str]) -> None:
-        outputs = (self._log, self._log)
         ended = supervise(
-            self._beside,
+            self._browser_sandbox.launcher,
             argv,
             {},
-            outputs=outputs,
+            outputs=(self._log, self._log),
             deadline=math.inf,
             should_stop=self._stop.is_set,
         )
-        if ended.out_of_memory or not (ended.stopped or ended.clean):
-            self.crash = ended, last_words(self._said())
+        is_expected = ended.stopped or ended.clean
+        if ended.out_of_memory or not is_expected:
+            self.crash = Crash(ended, last_lines(self._output()))
+
+    def _wait_for_address(self, deadline: float, cancel: Event) -> str | None:
+        """The address on which Chromium says that it listens, or None if the run is cancelled."""
+        while True:
+            if listening := _LISTENING.search(self._output()):
+                return listening[1]
+            if not self._is_running() or time.monotonic() > deadline:
+                raise Refusal(not_started(f"{self._output()}\n{self._crash_cause()}"))
+            if cancel.wait(_POLL_SECONDS):
+                return None
+
+    def _crash_cause(self) -> str:
+        """What the supervisor knows of a crash, and Chromium could not print itself."""
+        if self.crash is None:
+            return ""
+        if self.crash.exit.out_of_memory:
+            return "it ran out of memory"
+        return self.crash.exit.start_error or ""
 
     def _answers(self, deadline: float, cancel: Event) -> bool:
+        """Ask Chromium for its version, from the gate's own sandbox."""
         answer = self._log.with_suffix(".json")
         answer.write_bytes(b"")
-        argv = ["/bin/sh", "-c", _ASK.read_text(), "ask", f"{self.endpoint}/json/version"]
+        url = f"{self.endpoint}/json/version"
         supervise(
             self._sandbox,
-            argv,
+            ["/bin/sh", "-c", _FETCH_SCRIPT.read_text(), "ask", url],
             {},
             outputs=(answer, self._log),
             deadline=deadline,
@@ -112,7 +153,7 @@ class Sidecar:
             return False
         return True
 
-    def _said(self) -> str:
+    def _output(self) -> str:
         with self._log.open("rb") as log:
-            log.seek(self._said_before)
+            log.seek(self._log_start)
             return log.read().decode(errors="replace")

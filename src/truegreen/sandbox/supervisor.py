@@ -1,9 +1,14 @@
-"""The parent of each child: reports how it really ended, and leaves none of its descendants alive.
+"""The parent of each child: reports how it really ended, and leaves no descendant of it alive.
 
-Run as `python -I -S supervisor.py STATUS_FD MARK CAPS COMMAND...`. The command is ended when standard input
-closes, which also happens if truegreen is killed. MARK is an environment entry, `NAME=value`, by which
-strays can be told; it is empty where a PID namespace ends them. CAPS is empty, or in such a namespace
-`BYTES,PIDS,CORES`, with 0 for no cap. This starts for every child, so it imports next to nothing.
+Run as `python -I -S supervisor.py STATUS_FD MARKER CAPS COMMAND...`.
+
+- The report is written to STATUS_FD: `status CODE`, `memory CODE` or `error CAUSE`.
+- MARKER is a variable, `NAME=value`, by which stray processes can be told. It is empty where a
+  PID namespace ends them.
+- CAPS is empty, or in such a namespace `BYTES,PIDS,CORES`, with 0 for no cap.
+
+The command is ended when standard input closes, which also happens if truegreen is killed.
+This script starts for every child, so it imports next to nothing until it must.
 """
 
 import _thread
@@ -11,94 +16,124 @@ import os
 import sys
 import time
 
-SIGKILL, SIGTERM = 9, 15
-# HUP, INT, QUIT, PIPE and XFSZ: a child would inherit that Python, `nohup` or a background shell ignores them.
-RESTORED = (1, 2, 3, 13, 25)
+SIGKILL = 9
+SIGTERM = 15
+# HUP, INT, QUIT, PIPE and XFSZ. Python, `nohup` or a background shell ignores these, and a child
+# would inherit that.
+RESTORED_SIGNALS = (1, 2, 3, 13, 25)
 PR_SET_CHILD_SUBREAPER = 36
+# How long a command has between SIGTERM and SIGKILL.
 GRACE_SECONDS = 1.0
-WATCH_SECONDS = 0.02
+POLL_SECONDS = 0.02
 
 
-def main(status_fd: int, mark: str, caps: str, command: list[str]) -> None:
-    os.set_inheritable(status_fd, False)
-    adopts = bool(mark) and adopt_orphans()
-    if adopts:
-        stand_behind(mark)
-    env = dict(os.environ)
-    if mark and not adopts:
-        name, _, value = mark.partition("=")
-        env[name] = value
-    memory, pids, cores = map(int, caps.split(",")) if caps else (0, 0, 0)
-    # The threads come first, since the child could use up the pids.
-    started, overdrawn = list[int](), list[int]()
-    _thread.start_new_thread(end_on_request, (started,))
-    if memory:
-        _thread.start_new_thread(watch_memory, (memory, overdrawn))
-    limit(pids, cores)
-    try:
-        no_input = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
-        child = os.posix_spawnp(
-            command[0], command, env, file_actions=no_input, setpgroup=0, setsigdef=RESTORED
-        )
-    except OSError as error:
-        os.write(status_fd, os.fsencode(f"error {command[0]}: {error.strerror}"))
-        return
-    started.append(child)
+class Command:
+    """What the threads share about the supervised command."""
+
+    # It leads a process group of the same number. 0 until it has started.
     pid = 0
-    while pid != child:
-        pid, status, usage = os.wait3(0)
-        if 0 < memory < usage.ru_maxrss * 1024:  # A peak between two looks.
-            overdrawn.append(usage.ru_maxrss * 1024)
-    kill(-child, SIGKILL)
-    if mark and (not adopts or has_children()):
-        end_strays(mark)
-    os.write(
-        status_fd,
-        f"{'memory' if overdrawn else 'status'} {os.waitstatus_to_exitcode(status)}".encode(),
-    )
+    out_of_memory = False
 
 
-def limit(pids: int, cores: int) -> None:
+def main(status_fd: int, marker: str, caps: str, argv: list[str]) -> None:
+    """Run the command to its end, kill what it left, and report."""
+    os.set_inheritable(status_fd, False)
+    adopts_orphans = bool(marker) and become_subreaper()
+    env = dict(os.environ)
+    if adopts_orphans:
+        fork_below_guard(marker)
+    elif marker:
+        name, _, value = marker.partition("=")
+        env[name] = value
+
+    memory, pids, cores = map(int, (caps or "0,0,0").split(","))
+    command = Command()
+    # The threads come first, since the child could use up the pids.
+    _thread.start_new_thread(end_when_input_closes, (command,))
+    if memory:
+        _thread.start_new_thread(watch_memory, (command, memory))
     if pids:
-        import resource
-
-        hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-        resource.setrlimit(resource.RLIMIT_NPROC, (min(pids, hard) if hard >= 0 else pids,) * 2)
+        limit_pids(pids)
     if cores:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 
+    try:
+        command.pid = spawn(argv, env)
+    except OSError as error:
+        os.write(status_fd, os.fsencode(f"error {argv[0]}: {error.strerror}"))
+        return
+    code = wait_for(command, memory)
+    kill(-command.pid, SIGKILL)
+    if marker and (not adopts_orphans or has_children()):
+        kill_strays(marker)
+    kind = "memory" if command.out_of_memory else "status"
+    os.write(status_fd, f"{kind} {code}".encode())
 
-def watch_memory(cap: int, overdrawn: list[int]) -> None:
-    """No rlimit covers several processes. Shares of pages are slow to read, so wait until whole pages pass the cap."""
+
+def spawn(argv: list[str], env: dict[str, str]) -> int:
+    """Start the command in a process group of its own, with no input."""
+    no_input = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)]
+    return os.posix_spawnp(
+        argv[0], argv, env, file_actions=no_input, setpgroup=0, setsigdef=RESTORED_SIGNALS
+    )
+
+
+def wait_for(command: Command, memory_cap: int) -> int:
+    """Reap children until the command is among them. Returns its exit code, or minus a signal."""
     while True:
-        time.sleep(WATCH_SECONDS)
-        others = [
-            int(name)
-            for name in os.listdir("/proc")
-            if name.isdigit() and int(name) not in (1, os.getpid())
-        ]
-        whole = {pid: size(f"/proc/{pid}/status", (b"VmRSS:", b"VmSwap:")) for pid in others}
-        if sum(whole.values()) > cap:
-            used = sum(
-                size(f"/proc/{pid}/smaps_rollup", (b"Pss:", b"SwapPss:"), whole[pid])
-                for pid in others
-            )
-            if used > cap:
-                overdrawn.append(used)
-                for pid in others:
-                    kill(pid, SIGKILL)
+        pid, status, usage = os.wait3(0)
+        if 0 < memory_cap < usage.ru_maxrss * 1024:  # A peak between two looks of `watch_memory`.
+            command.out_of_memory = True
+        if pid == command.pid:
+            return os.waitstatus_to_exitcode(status)
 
 
-def size(path: str, fields: tuple[bytes, ...], if_forbidden: int = 0) -> int:
+def limit_pids(pids: int) -> None:
+    """Cap the number of processes, within the hard limit that there already is."""
+    import resource
+
+    _, hard = resource.getrlimit(resource.RLIMIT_NPROC)
+    if hard >= 0:
+        pids = min(pids, hard)
+    resource.setrlimit(resource.RLIMIT_NPROC, (pids, pids))
+
+
+def watch_memory(command: Command, cap: int) -> None:
+    """Kill the namespace's other processes once they pass the cap. No rlimit covers several."""
+    while True:
+        time.sleep(POLL_SECONDS)
+        pids = {int(name) for name in os.listdir("/proc") if name.isdigit()}
+        others = sorted(pids - {1, os.getpid()})
+        if uses_more_than(cap, others):
+            command.out_of_memory = True
+            for pid in others:
+                kill(pid, SIGKILL)
+
+
+def uses_more_than(cap: int, pids: list[int]) -> bool:
+    """Shares of pages are slow to read, so they are read only once whole pages pass the cap."""
+    whole = {pid: read_size(f"/proc/{pid}/status", (b"VmRSS:", b"VmSwap:"), 0) for pid in pids}
+    if sum(whole.values()) <= cap:
+        return False
+    used = 0
+    for pid in pids:
+        used += read_size(f"/proc/{pid}/smaps_rollup", (b"Pss:", b"SwapPss:"), whole[pid])
+    return used > cap
+
+
+def read_size(path: str, fields: tuple[bytes, ...], if_forbidden: int) -> int:
+    """The sum, in bytes, of some fields of a file in /proc. A process that is gone has none."""
     try:
         with open(path, "rb") as file:
             return sum(int(line.split()[1]) * 1024 for line in file if line.startswith(fields))
-    except OSError as error:
-        return if_forbidden if isinstance(error, PermissionError) else 0
+    except PermissionError:
+        return if_forbidden
+    except OSError:
+        return 0
 
 
-def adopt_orphans() -> bool:
-    """On Linux, become the parent of whatever forks away."""
+def become_subreaper() -> bool:
+    """On Linux, become the parent of whatever forks away. Returns whether that worked."""
     if sys.platform != "linux":
         return False
     import ctypes
@@ -106,32 +141,38 @@ def adopt_orphans() -> bool:
     return bool(ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
 
 
-def stand_behind(mark: str) -> None:
-    """Go on in a child. If the command kills that, as its parent, this process is left to end what it started."""
-    if front := os.fork():
-        if os.waitpid(front, 0)[1]:
-            end_strays(mark)
-        os._exit(0)
-    adopt_orphans()
+def fork_below_guard(marker: str) -> None:
+    """Go on in a child. If the command kills that, its parent, this process ends what is left."""
+    child = os.fork()
+    if not child:
+        become_subreaper()
+        return
+    _, status = os.waitpid(child, 0)
+    if status:
+        kill_strays(marker)
+    os._exit(0)
 
 
-def end_on_request(started: list[int]) -> None:
+def end_when_input_closes(command: Command) -> None:
+    """Ask the command's process group to end, and kill it after the grace period."""
     os.read(0, 1)
-    while not started:
-        time.sleep(WATCH_SECONDS)
-    kill(-started[0], SIGTERM)
+    while not command.pid:
+        time.sleep(POLL_SECONDS)
+    kill(-command.pid, SIGTERM)
     time.sleep(GRACE_SECONDS)
-    kill(-started[0], SIGKILL)
+    kill(-command.pid, SIGKILL)
 
 
-def kill(pid_or_group: int, number: int) -> None:
+def kill(pid_or_group: int, signal: int) -> None:
+    """Send a signal, unless its target is gone."""
     try:
-        os.kill(pid_or_group, number)
+        os.kill(pid_or_group, signal)
     except OSError:
-        return  # It is gone.
+        return
 
 
 def has_children() -> bool:
+    """Reap the children that have ended, and say whether any is left."""
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
@@ -140,22 +181,22 @@ def has_children() -> bool:
     return True
 
 
-def end_strays(mark: str) -> None:
-    """Kill our descendants, and whatever carries the mark, until a sweep finds none."""
+def kill_strays(marker: str) -> None:
+    """Kill our descendants, and whatever carries the marker, until a sweep finds none."""
     import site
 
-    site.main()
+    site.main()  # `-S` left psutil off the path.
     import psutil
 
-    name, _, value = mark.partition("=")
+    name, _, value = marker.partition("=")
     for _ in range(100):
-        has_children()  # Reaps the last sweep's.
-        marked = [
-            p
-            for p in psutil.process_iter(["environ"])
-            if (p.info["environ"] or {}).get(name) == value
-        ]
-        strays = [*psutil.Process().children(recursive=True), *marked]
+        has_children()  # Reaps those of the last sweep.
+        marked = []
+        for process in psutil.process_iter(["environ"]):
+            variables = process.info["environ"] or {}
+            if variables.get(name) == value:
+                marked.append(process)
+        strays = psutil.Process().children(recursive=True) + marked
         if not strays:
             return
         for process in strays:

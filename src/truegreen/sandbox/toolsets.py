@@ -1,24 +1,46 @@
-"""All that this machine gives a gate beside its tree: dependencies, programs and variables."""
+"""Finds the tools that this machine has for a gate."""
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
+
+from msgspec import Struct
 
 from truegreen.config.gates import Gate, TestGate
 from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
-from truegreen.model.paths import ancestors, child
+from truegreen.model.paths import ancestors
 from truegreen.project.installed import toolchain
 from truegreen.project.installed.dependencies import Dependencies, Installed
 from truegreen.project.installed.interpreters import Python, Runtime, describe_node, describe_python
 from truegreen.project.installed.python_search import outer_python
-from truegreen.project.installed.toolset import Toolset
-from truegreen.sandbox.variables import declared_variables, variable_marks
+from truegreen.project.installed.toolset import Toolset, nearest_environment, tool_switches
+from truegreen.sandbox import lazy
+from truegreen.sandbox.chromium import find_chromium
+from truegreen.sandbox.variables import declared_variables, variable_fingerprints
 from truegreen.state.cache import Cache
+
+_JS_SUFFIXES = (".js", ".mjs", ".cjs", ".ts")
+_NODES_WITHOUT_WEBSOCKET = ("20.", "21.")
+
+
+class _Runtimes(Struct, frozen=True):
+    """What all the gates in one folder have in common."""
+
+    node: Runtime | None
+    python: Python | None
+    dependencies: Dependencies
 
 
 class HostToolsets:
+    """Makes the `Toolset` of each gate that does not run in a container.
+
+    With `portable`, keys go by content alone, so that other machines can have the same ones.
+    Use it from one thread at a time.
+    """
+
     def __init__(
         self,
         repository: Repository,
@@ -28,7 +50,6 @@ class HostToolsets:
         *,
         portable: bool = False,
     ) -> None:
-        """With `portable`, keys go by content alone, so that other machines can have the same ones."""
         self._portable = portable
         self._root = repository.root
         self._tree = tree
@@ -36,115 +57,129 @@ class HostToolsets:
         self._cache = cache
         self._installed = Installed(repository, tree, config.lend, cache, portable=portable)
         self._user_path = toolchain.user_path()
-        self._found: dict[str, tuple[Runtime | None, Python | None, Dependencies]] = {}
+        self._runtimes: dict[str, _Runtimes] = {}
 
     def for_gate(self, gate: Gate) -> Toolset:
-        node, python, dependencies = self._runtimes(gate.folder)
-        own = [self._root / folder / "node_modules" / ".bin" for folder in ancestors(gate.folder)]
-        path = [folder for folder in own if folder.is_dir()]
-        for runtime in (python, node):
-            if runtime and self._hidden_by_another(Path(runtime.executable), path):
-                path.append(Path(runtime.executable).parent)
-        path = list(dict.fromkeys([*path, *self._user_path]))
-        locale = {"TZ": _time_zone(), "LANG": os.environ.get("LANG") or "C.UTF-8"}
-        chromium = self._chromium(path) if gate.browses else None
-        variables = locale | declared_variables(self._config) | gate.set_env
-        marks = variable_marks(variables, self._cache, is_shared=self._portable)
-        if gate.browses and node and node.version.lstrip("v").startswith(("20.", "21.")):
-            # The browser module needs `WebSocket`.
-            variables["NODE_OPTIONS"] = (
-                f"--experimental-websocket {variables.get('NODE_OPTIONS', '')}"
-            )
-        programs = self._programs(gate, path) | ({"chromium": chromium} if chromium else {})
+        """The tools that the gate's command would find if the user ran it in the gate's folder."""
+        if gate.folder not in self._runtimes:
+            self._runtimes[gate.folder] = self._find_runtimes(gate.folder)
+        runtimes = self._runtimes[gate.folder]
+        path = self._search_path(gate.folder, runtimes)
+
+        programs = self._named_programs(gate, path)
+        chromium = None
+        if gate.browses:
+            chromium = find_chromium(self._config.browser, path)
+        if chromium:
+            programs["chromium"] = chromium
+
+        variables = _locale() | declared_variables(self._config) | gate.set_env
+        fingerprints = variable_fingerprints(variables, self._cache, is_shared=self._portable)
+        if gate.browses and _lacks_websocket(runtimes.node):  # The browser module needs it.
+            options = variables.get("NODE_OPTIONS", "")
+            variables["NODE_OPTIONS"] = f"--experimental-websocket {options}"
+
         return Toolset(
-            dependencies=dependencies,
-            node=node,
-            python=python,
+            dependencies=runtimes.dependencies,
+            node=runtimes.node,
+            python=runtimes.python,
             path=tuple(path),
             programs=programs,
-            program_marks={name: self._mark(program) for name, program in programs.items()},
+            program_fingerprints={name: self._fingerprint(file) for name, file in programs.items()},
             tool_homes=toolchain.tool_homes(),
             tool_caches=toolchain.tool_caches(),
-            switches=switches(self._root, python),
+            switches=tool_switches(self._root, runtimes.python),
             variables=variables,
-            variable_marks=marks,
+            variable_fingerprints=fingerprints,
             source=self._root,
             chromium=chromium,
         )
 
-    def _chromium(self, path: list[Path]) -> Path | None:
-        from truegreen.sandbox.chromium import find_chromium
+    def _find_runtimes(self, folder: str) -> _Runtimes:
+        # Version managers choose by the folder that they are asked in.
+        places = (self._root / above for above in ancestors(folder))
+        place = next(filter(Path.is_dir, places))
+        node = self._find_node(place)
+        python = nearest_environment(self._installed.environments, folder)
+        if python is None:
+            python = self._find_outer_python(place)
+        return _Runtimes(node, python, self._installed.with_python(python))
 
-        return find_chromium(self._config.browser, path)
+    def _find_node(self, place: Path) -> Runtime | None:
+        has_js = self._installed.packages or any(map(self._tree.has_suffix, _JS_SUFFIXES))
+        if not has_js:
+            return None
+        if program := toolchain.which("node", self._user_path):
+            return describe_node(program, place, self._cache)
+        return None
 
-    def _runtimes(self, folder: str) -> tuple[Runtime | None, Python | None, Dependencies]:
-        if folder not in self._found:
-            # Version managers choose by the folder that they are asked in.
-            place = next(
-                path for above in ancestors(folder) if (path := self._root / above).is_dir()
-            )
-            has_js = self._installed.packages or any(
-                map(self._tree.has_suffix, (".js", ".mjs", ".cjs", ".ts"))
-            )
-            program = toolchain.which("node", self._user_path) if has_js else None
-            node = describe_node(program, place, self._cache) if program else None
-            python = self._python(folder, place)
-            self._found[folder] = node, python, self._installed.with_python(python)
-        return self._found[folder]
+    def _find_outer_python(self, place: Path) -> Python | None:
+        if not self._tree.has_suffix(".py"):
+            return None
+        if program := outer_python(place, self._user_path):
+            return describe_python(program, place, self._cache)
+        return None
 
-    def _python(self, folder: str, place: Path) -> Python | None:
-        for above in ancestors(folder):
-            for name in (".venv", "venv"):
-                if python := self._installed.environments.get(child(above, name)):
-                    return python
-        program = outer_python(place, self._user_path) if self._tree.has_suffix(".py") else None
-        return describe_python(program, place, self._cache) if program else None
+    def _search_path(self, folder: str, runtimes: _Runtimes) -> list[Path]:
+        """The gate's PATH: the project's own programs, then its runtimes, then the user's PATH."""
+        own = [self._root / above / "node_modules" / ".bin" for above in ancestors(folder)]
+        front = [scripts for scripts in own if scripts.is_dir()]
+        for runtime in (runtimes.python, runtimes.node):
+            if runtime is None:
+                continue
+            program = Path(runtime.executable)
+            if self._must_come_first(program, front):
+                front.append(program.parent)
+        return list(dict.fromkeys([*front, *self._user_path]))
 
-    def _hidden_by_another(self, program: Path, path: list[Path]) -> bool:
-        """Whether its folder must lead PATH. Moving `/usr/bin` forward without need would hide other tools."""
-        in_project = program.is_relative_to(self._root)
-        return in_project or toolchain.which(program.name, [*path, *self._user_path]) != program
+    def _must_come_first(self, program: Path, front: list[Path]) -> bool:
+        """Whether its folder must lead PATH. `/usr/bin` there without need would hide tools."""
+        if program.is_relative_to(self._root):
+            return True
+        return toolchain.which(program.name, [*front, *self._user_path]) != program
 
-    def _programs(self, gate: Gate, path: list[Path]) -> dict[str, Path]:
-        command = gate.stated_command
-        if not command and isinstance(gate, TestGate):
-            command = (gate.runner.name,)
-        words = re.findall(r"[\w.+/-]+", command) if isinstance(command, str) else command
-        found = {
-            word: toolchain.which(word, path)
-            for word in words
-            if "/" not in word or os.path.isabs(word)
-        }
-        return {
-            word: file
-            for word, file in found.items()
-            if file and not file.is_relative_to(self._root)
-        }
+    def _named_programs(self, gate: Gate, path: list[Path]) -> dict[str, Path]:
+        """The programs outside the checkout that any word of the gate's command could mean."""
+        programs = {}
+        for word in _command_words(gate):
+            if "/" in word and not os.path.isabs(word):
+                continue
+            file = toolchain.which(word, path)
+            if file and not file.is_relative_to(self._root):
+                programs[word] = file
+        return programs
 
-    def _mark(self, program: Path) -> object:
+    def _fingerprint(self, program: Path) -> object:
         if self._portable:
-            from truegreen.project.installed.content_hashes import program_mark
-
-            return program_mark(program, self._cache)
+            return lazy.program_fingerprint(program, self._cache)
         status = program.stat()
         return status.st_size, status.st_mtime_ns
 
 
-def switches(root: Path, python: Python | None) -> dict[str, str]:
-    found = {}
-    if python:
-        found["UV_NO_SYNC"] = (
-            "1"  # `uv run` would reinstall the project, and repoint the user's install.
-        )
-        if python.virtual:
-            found["VIRTUAL_ENV"] = python.prefix
-        elif python.user_site:
-            found["PYTHONUSERBASE"] = python.user_base
-    if (root / "node_modules" / ".pnpm").exists():
-        found["pnpm_config_verify_deps_before_run"] = "false"
-    return found
+def _command_words(gate: Gate) -> Sequence[str]:
+    command = gate.stated_command
+    if not command and isinstance(gate, TestGate):
+        return [gate.runner.name]
+    if isinstance(command, str):
+        return re.findall(r"[\w.+/-]+", command)
+    return command
 
 
-def _time_zone() -> str:
+def _lacks_websocket(node: Runtime | None) -> bool:
+    if node is None:
+        return False
+    return node.version.lstrip("v").startswith(_NODES_WITHOUT_WEBSOCKET)
+
+
+def _locale() -> dict[str, str]:
+    return {
+        "TZ": os.environ.get("TZ") or _system_time_zone(),
+        "LANG": os.environ.get("LANG") or "C.UTF-8",
+    }
+
+
+def _system_time_zone() -> str:
     _, found, name = os.path.realpath("/etc/localtime").partition("/zoneinfo/")
-    return os.environ.get("TZ") or (name if found else "UTC")
+    if found:
+        return name
+    return "UTC"

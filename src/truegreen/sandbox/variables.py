@@ -1,40 +1,87 @@
-"""The variables that the config passes in, and what stands for their values in a gate's key."""
+"""The environment variables that a gate gets, and what stands for their values in its key."""
 
 import hashlib
 import os
+import re
 from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
 
 from truegreen.config.schema import Sandbox
+from truegreen.sandbox.protocol import SandboxSpec
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
+from truegreen.state.files import renew
 from truegreen.state.secrets import SECRETS
 
 # However slow a hash is, a shorter value could be found from it by trying.
-_SHORTEST_SHARED = 12
-_ROUNDS = 300_000
+_SHORTEST_SHARED_SECRET = 12
+_HASH_ROUNDS = 300_000
+_DENO_DOWNLOADS = ("remote", "deps", "npm", "registries", "dl")
+_END_OF_FOLDER_NAME = r"(?![^/:\s\"'])"
 
 
 def declared_variables(config: Sandbox) -> dict[str, str]:
+    """Those of the user's variables that the config passes in."""
     return {name: os.environ[name] for name in config.env if name in os.environ}
 
 
-def variable_marks(
+def variable_fingerprints(
     variables: Mapping[str, str], cache: Cache, *, is_shared: bool
 ) -> list[tuple[str, str]]:
-    """Keys are in run records, and if `is_shared`, in the shared ledger. Neither may give a secret away."""
+    """The variables as a gate's key holds them: sorted, with a stand-in for each secret value.
 
-    def stand_in(name: str, value: str) -> str:
-        if is_shared and len(value) < _SHORTEST_SHARED:
-            return os.urandom(16).hex()
-        return hashlib.pbkdf2_hmac(
-            "sha256", os.fsencode(value), os.fsencode(f"truegreen {name}"), _ROUNDS
-        ).hex()
+    Keys are in run records, and if `is_shared`, in the shared ledger. Neither may give a secret
+    away.
+    """
+    fingerprints = []
+    for name, value in sorted(variables.items()):
+        if value in SECRETS.values:
+            key = digest("variable", name, value, is_shared)
+            value = cache.remember(key, str, partial(_stand_in, name, value, is_shared))
+        fingerprints.append((name, value))
+    return fingerprints
 
-    def mark(name: str, value: str) -> str:
-        if value not in SECRETS.values:
-            return value
-        return cache.remember(
-            digest("variable", name, value, is_shared), str, lambda: stand_in(name, value)
-        )
 
-    return [(name, mark(name, value)) for name, value in sorted(variables.items())]
+def _stand_in(name: str, secret: str, is_shared: bool) -> str:
+    if is_shared and len(secret) < _SHORTEST_SHARED_SECRET:
+        return os.urandom(16).hex()
+    salt = os.fsencode(f"truegreen {name}")
+    return hashlib.pbkdf2_hmac("sha256", os.fsencode(secret), salt, _HASH_ROUNDS).hex()
+
+
+def gate_variables(spec: SandboxSpec, root: Path, temp: Path) -> dict[str, str]:
+    """All the variables of a gate that sees its tree at `root` and its temporary folder at `temp`.
+
+    A value that names a path in the checkout is made to name the same path under `root`.
+    """
+    toolset = spec.toolset
+    variables = {"PATH": os.pathsep.join(map(str, toolset.path)), "CI": "1"}
+    for name, folder in (toolset.tool_homes | toolset.tool_caches).items():
+        variables[name] = str(folder)
+    if users_folder := toolset.tool_caches.get("DENO_DIR"):
+        variables["DENO_DIR"] = str(_make_deno_folder(users_folder, spec.home))
+    if spec.hostname:
+        variables["TRUEGREEN_HOST"] = spec.hostname
+    variables.update(toolset.switches)
+    variables.update(toolset.variables)
+
+    installed = re.escape(str(toolset.source))
+    checkout = re.escape(str(spec.repository.root))
+    old_root = re.compile(f"(?:{installed}|{checkout}){_END_OF_FOLDER_NAME}")
+    moved = {"HOME": str(spec.home), "TMPDIR": str(temp)}
+    for name, value in variables.items():
+        moved[name] = old_root.sub(lambda _: str(root), value)
+    return moved
+
+
+def _make_deno_folder(users_folder: Path, home: Path) -> Path:
+    """A `DENO_DIR` that has only the user's downloads.
+
+    Deno also keeps there what it made of the working tree, and what programs stored as they ran.
+    """
+    folder = renew(home / ".cache" / "deno")
+    for name in _DENO_DOWNLOADS:
+        if (users_folder / name).is_dir():
+            (folder / name).symlink_to(users_folder / name)
+    return folder

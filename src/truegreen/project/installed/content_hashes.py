@@ -1,6 +1,6 @@
-"""Names programs and installed files by content, so that machines with the same ones share a key.
+"""Identifies programs and installed files by content, so that machines can share a key.
 
-Reading them takes a while at first, which is why a config without a shared ledger goes by their times instead.
+Reading them takes a while at first. A config without a shared ledger goes by their times instead.
 """
 
 import hashlib
@@ -13,16 +13,20 @@ from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.files import stamp
 
-# pip writes this, through `sh` if the interpreter's path is long or has a space.
-_PYTHON_LAUNCHER = re.compile(
-    rb"""#!(?:/bin/sh\n'''exec' ["']?)?(/[^\n"']*/)bin/python[\d.]*\b[^\n]*\n"""
-)
+# The head of a script that pip wrote, with the environment's folder as its group. pip goes through
+# `sh` if the interpreter's path is long or has a space.
+_PYTHON_SHEBANG = rb"""#!(?:/bin/sh\n'''exec' ["']?)?(/[^\n"']*/)bin/python[\d.]*\b[^\n]*\n"""
 _LONGEST_SCRIPT = 2**20
 
 
 def files_mark(root: Path, paths: Sequence[Path], cache: Cache, skip: Container[str] = ()) -> str:
-    """Stands for the files at or below `paths`, by their names from `root`. They are read again once one changes."""
-    stamps = [found for path in paths for found in stamp(path, skip)]
+    """A digest of the files at or below `paths`, and of their names from `root`.
+
+    They are read again only once one of them changes.
+    """
+    stamps = []
+    for path in paths:
+        stamps.extend(stamp(path, skip))
 
     def read() -> str:
         return digest([(os.path.relpath(name, root), _content(name)) for name, _, _ in stamps])
@@ -30,42 +34,52 @@ def files_mark(root: Path, paths: Sequence[Path], cache: Cache, skip: Container[
     return cache.remember(digest("files", str(root), stamps), str, read)
 
 
-def program_mark(program: Path, cache: Cache) -> object:
-    """A script often only starts the real program, and stays the same when that is upgraded."""
+def program_fingerprint(program: Path, cache: Cache) -> object:
+    """A value that changes when the program is upgraded.
+
+    A script often only starts the real program and stays the same, so its package counts too.
+    """
     real = program.resolve()
     if not os.access(real, os.R_OK):
-        return real.stat().st_size, real.stat().st_mtime_ns
-    with real.open("rb") as file:
-        text = file.read(2)
-        text += file.read(_LONGEST_SCRIPT) if text == b"#!" else b""
-    if (launcher := _PYTHON_LAUNCHER.match(text)) and (
-        packages := _distributions(Path(os.fsdecode(launcher[1])))
-    ):
-        return hashlib.sha256(text[launcher.end() :]).hexdigest(), packages
-    if text.startswith(b"#!") and (manifest := _manifest(real)):
+        status = real.stat()
+        return status.st_size, status.st_mtime_ns
+    script = _read_script(real)
+    if script is None:
+        return files_mark(real, [real], cache), None
+    if shebang := re.match(_PYTHON_SHEBANG, script):
+        prefix = Path(os.fsdecode(shebang[1]))
+        if distributions := _distributions(prefix):
+            body = script[shebang.end() :]
+            return hashlib.sha256(body).hexdigest(), distributions
+    if manifest := _npm_manifest(real):
         return files_mark(manifest.parent, [real, manifest], cache)
     # System packages give a file the same time on every machine.
-    return files_mark(real, [real], cache), real.stat().st_mtime_ns if text.startswith(
-        b"#!"
-    ) else None
+    return files_mark(real, [real], cache), real.stat().st_mtime_ns
+
+
+def _read_script(program: Path) -> bytes | None:
+    """The program's text, or None if it is a binary."""
+    with program.open("rb") as file:
+        if file.read(2) != b"#!":
+            return None
+        return b"#!" + file.read(_LONGEST_SCRIPT)
 
 
 def _distributions(prefix: Path) -> list[str]:
     """Those of a virtual or a conda environment. A system's Python has them in several places."""
-    is_own = (prefix / "pyvenv.cfg").exists() or (prefix / "conda-meta").exists()
-    return (
-        sorted({path.name for path in prefix.glob("lib/python*/site-packages/*-info")})
-        if is_own
-        else []
-    )
+    is_environment = (prefix / "pyvenv.cfg").exists() or (prefix / "conda-meta").exists()
+    if not is_environment:
+        return []
+    return sorted({path.name for path in prefix.glob("lib/python*/site-packages/*-info")})
 
 
-def _manifest(script: Path) -> Path | None:
-    """That of the npm package which holds the script."""
-    folders = (folder for folder in script.parents if "node_modules" in folder.parts[-3:-1])
-    return next(
-        (folder / "package.json" for folder in folders if (folder / "package.json").is_file()), None
-    )
+def _npm_manifest(script: Path) -> Path | None:
+    """The `package.json` of the installed package that holds the script."""
+    for folder in script.parents:
+        is_package = "node_modules" in folder.parts[-3:-1]
+        if is_package and (folder / "package.json").is_file():
+            return folder / "package.json"
+    return None
 
 
 def _content(path: str) -> object:

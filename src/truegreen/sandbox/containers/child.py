@@ -1,4 +1,7 @@
-"""A child in a container. Its output goes to files in a mounted folder, which works across a Mac's virtual machine."""
+"""A child in a container.
+
+Its output goes to files in a mounted folder, which works across a Mac's virtual machine too.
+"""
 
 import os
 import sys
@@ -11,89 +14,136 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
+from truegreen.model.outcome import Exit
 from truegreen.sandbox.containers.container import Container
-from truegreen.sandbox.process import supervise
-from truegreen.sandbox.protocol import Outputs
+from truegreen.sandbox.process import parse_report, supervise
+from truegreen.sandbox.protocol import Child, Outputs
 from truegreen.sandbox.supervisor import GRACE_SECONDS
+from truegreen.sandbox.tail import read_new
 
-_PATIENCE = 30.0
+_END_SECONDS = 30.0
+_QUICK_COMMAND_SECONDS = 120.0
+_CHUNK = 2**16
 
 
-class Inside(Struct, frozen=True):
-    """A `Launcher` for a container that is ready. `spool` is a folder that it may write to, at the same path."""
+class ContainerLauncher(Struct, frozen=True):
+    """A `Launcher` for a container that is ready."""
 
     container: Container
     env: Mapping[str, str]
+    # Where children start.
     folder: Path
+    # A folder that the container may write to, at the same path as we do.
     spool: Path
 
-    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> "_Child":
+    def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
+        """Start a command under `supervisor.sh`."""
         return _Child(self, argv, {**self.env, **env}, outputs)
 
     def output_of(self, argv: Sequence[str]) -> str:
         """What a quick command prints. If it fails, nothing."""
         answer = self.spool / f"answer-{os.urandom(6).hex()}"
-        deadline, outputs = time.monotonic() + 4 * _PATIENCE, (answer, Path(os.devnull))
         ended = supervise(
-            self, argv, {}, outputs=outputs, deadline=deadline, should_stop=lambda: False
+            self,
+            argv,
+            {},
+            outputs=(answer, Path(os.devnull)),
+            deadline=time.monotonic() + _QUICK_COMMAND_SECONDS,
+            should_stop=lambda: False,
         )
-        return os.fsdecode(answer.read_bytes()).strip() if ended.clean else ""
+        if not ended.clean:
+            return ""
+        return os.fsdecode(answer.read_bytes()).strip()
+
+
+class _Relay(Struct, frozen=True):
+    """A file that the child writes to, and where its content is to go."""
+
+    spooled: BinaryIO
+    output: BinaryIO
 
 
 class _Child:
     def __init__(
-        self, place: Inside, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs
+        self,
+        launcher: ContainerLauncher,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        outputs: Outputs,
     ) -> None:
-        self._container, self._program = place.container, argv[0]
+        self._container = launcher.container
+        self._program = argv[0]
         self._files = ExitStack()
-        self._relays: list[tuple[BinaryIO, BinaryIO]] = []
-        stdout = self._relay(place.spool, outputs[0], sys.stdout.buffer)
-        is_joined = outputs[0] is not None and outputs[0] == outputs[1]
-        stderr = stdout if is_joined else self._relay(place.spool, outputs[1], sys.stderr.buffer)
-        self._group: int | None = None
+        self._relays: list[_Relay] = []
+        self._process_group: int | None = None
         self._report = ""
-        self._mailbox = self._container.spawn(argv, env, place.folder, (stdout, stderr))
+
+        stdout, stderr = outputs
+        spooled_stdout = self._add_relay(launcher.spool, stdout, sys.stdout.buffer)
+        if stdout is not None and stdout == stderr:
+            spooled_stderr = spooled_stdout
+        else:
+            spooled_stderr = self._add_relay(launcher.spool, stderr, sys.stderr.buffer)
+        self._mailbox = self._container.spawn(
+            argv, env, launcher.folder, spooled_stdout, spooled_stderr
+        )
 
     def wait(self, seconds: float) -> bool:
         with suppress(Empty):
             while not self._report:
-                word, _, rest = (line := self._mailbox.get(timeout=seconds)).partition(" ")
-                if word == "group":
-                    self._group = int(rest)
-                elif word == "error":
-                    self._report = f"error {self._program}: {rest}"
-                else:  # With no cap of its own, a container may be shown the whole machine's count of memory kills.
-                    self._report = line if self._container.caps.memory else f"status {rest}"
-        self._pass_on()
+                self._receive(self._mailbox.get(timeout=seconds))
+        self._copy_new_output()
         return bool(self._report)
 
-    def end(self) -> str:
+    def end(self) -> Exit:
         with self._files:
-            asked, was_warned = time.monotonic(), False
-            while not self._report and (waited := time.monotonic() - asked) < _PATIENCE:
-                if self._group and (waited > GRACE_SECONDS or not was_warned):
-                    self._container.send(
-                        f"kill -{'KILL' if was_warned else 'TERM'} -{self._group} 2>/dev/null"
-                    )
-                    was_warned = True
-                self.wait(0.05)
-        return self._report
+            self._terminate()
+        return parse_report(self._report)
 
-    def _relay(self, folder: Path, output: Path | None, our_own: BinaryIO) -> Path:
-        path = folder / f"output-{os.urandom(6).hex()}"
-        spool = self._files.enter_context(path.open("x+b", buffering=0))
+    def _receive(self, line: str) -> None:
+        kind, _, detail = line.partition(" ")
+        if kind == "group":
+            self._process_group = int(detail)
+        elif kind == "error":
+            self._report = f"error {self._program}: {detail}"
+        elif self._container.caps.memory:
+            self._report = line
+        else:
+            # With no cap of its own, a container may be shown the machine's count of memory kills.
+            self._report = f"status {detail}"
+
+    def _terminate(self) -> None:
+        """Send SIGTERM once, and SIGKILL after the grace period, until the supervisor reports."""
+        began = time.monotonic()
+        sent_term = False
+        while not self._report:
+            waited = time.monotonic() - began
+            if waited >= _END_SECONDS:
+                return
+            if self._process_group and not sent_term:
+                self._signal("TERM")
+                sent_term = True
+            elif self._process_group and waited > GRACE_SECONDS:
+                self._signal("KILL")
+            self.wait(0.05)
+
+    def _signal(self, name: str) -> None:
+        self._container.send(f"kill -{name} -{self._process_group} 2>/dev/null")
+
+    def _add_relay(self, spool: Path, output: Path | None, our_own: BinaryIO) -> Path:
+        """Make a file for the child to write to, from which `output` or our stream is fed."""
+        path = spool / f"output-{os.urandom(6).hex()}"
+        spooled = self._files.enter_context(path.open("x+b", buffering=0))
         path.chmod(0o666)  # Root's sidecar runs as another user.
         self._files.callback(path.unlink, missing_ok=True)
-        self._relays.append(
-            (spool, self._files.enter_context(output.open("ab")) if output else our_own)
-        )
+        target = our_own
+        if output:
+            target = self._files.enter_context(output.open("ab"))
+        self._relays.append(_Relay(spooled, target))
         return path
 
-    def _pass_on(self) -> None:
-        for spool, output in self._relays:
-            size = os.fstat(spool.fileno()).st_size
-            if size < spool.tell():  # `> /dev/stderr` empties a file.
-                spool.seek(0)
-            while spool.tell() < size and (chunk := spool.read(1 << 16)):
-                output.write(chunk)
-            output.flush()
+    def _copy_new_output(self) -> None:
+        for relay in self._relays:
+            for chunk in read_new(relay.spooled, _CHUNK):
+                relay.output.write(chunk)
+            relay.output.flush()

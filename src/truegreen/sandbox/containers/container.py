@@ -1,14 +1,14 @@
 """One running container, in which any number of children can run.
 
-Its main process is a shell that reads our commands from standard input. That spares each child the engine's `exec`,
-and when we end, however we end, the input closes and the container removes itself.
+Its main process is a shell that reads our commands from standard input. That spares each child the
+engine's `exec`. And when we end, however we end, the input closes and the container removes itself.
 """
 
 import os
 import shlex
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
@@ -23,220 +23,261 @@ from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.containers.client import LABEL, Client
 from truegreen.sandbox.containers.enforcement import cap_options, unenforced
 from truegreen.sandbox.containers.steps import Steps, step_failed
-from truegreen.state.parallel import in_background
+from truegreen.state import log
+from truegreen.state.parallel import Task
 
-_ALWAYS = (
-    *(
-        "--rm",
-        "--interactive",
-        "--init",
-        "--pull=never",
-        "--log-driver=none",
-        "--no-healthcheck",
-        f"--label={LABEL}",
-    ),
-    *("--read-only", "--tmpfs=/tmp:exec,mode=1777", "--tmpfs=/var/tmp:exec,mode=1777"),
+_RUN_OPTIONS = (
+    "--rm",
+    "--interactive",
+    "--init",
+    "--pull=never",
+    "--log-driver=none",
+    "--no-healthcheck",
+    f"--label={LABEL}",
+    "--read-only",
+    "--tmpfs=/tmp:exec,mode=1777",
+    "--tmpfs=/var/tmp:exec,mode=1777",
+    "--cap-drop=ALL",
+    "--security-opt=no-new-privileges",
     # To relabel mounts for SELinux would be to write to the user's repository.
-    *("--cap-drop=ALL", "--security-opt=no-new-privileges", "--security-opt=label=disable"),
-    *("--workdir=/", "--entrypoint=/bin/sh"),
+    "--security-opt=label=disable",
+    "--workdir=/",
+    "--entrypoint=/bin/sh",
 )
+_SUPERVISOR_SCRIPT = Path(__file__).with_name("supervisor.sh")
+_FACTS_SCRIPT = Path(__file__).with_name("facts.sh")
 # The first start of a large image under `keep-id` copies it.
 _START_SECONDS = 900
 _END_SECONDS = 30
-_KILLED = 137
+_KILLED_STATUS = 137
+_END_OF_INPUT = b""
 
 
-class Spec(Struct, frozen=True):
+class ContainerSpec(Struct, frozen=True):
+    """How to start a container. Gates whose specs are equal may share one."""
+
     image: str
     options: tuple[str, ...]
     caps: Caps
     # The table of the config that holds these caps.
     table: str = "sandbox"
     # The container whose network it joins.
-    beside: "Container | None" = None
+    joins: "Container | None" = None
 
 
 def mount(source: Path, target: Path | None = None, *, writable: bool = False) -> str:
-    fields = [
-        "type=bind",
-        f"source={source}",
-        f"target={target or source}",
-        *([] if writable else ["readonly=true"]),
-    ]
-    return "--mount=" + ",".join('"' + field.replace('"', '""') + '"' for field in fields)
+    """The option that shows a folder of the host, by default at the same path."""
+    fields = ["type=bind", f"source={source}", f"target={target or source}"]
+    if not writable:
+        fields.append("readonly=true")
+    # Engines read it as a line of CSV.
+    quoted = ['"' + field.replace('"', '""') + '"' for field in fields]
+    return "--mount=" + ",".join(quoted)
 
 
 class Container:
-    def __init__(self, client: Client, spec: Spec, steps: Steps, role: str) -> None:
-        """It starts in the background."""
+    """It starts in the background. `role` is part of its name.
+
+    Its shell first prints facts about itself, up to `ready`. Each later line is from a child's
+    supervisor, and begins with that child's id.
+    """
+
+    def __init__(self, client: Client, spec: ContainerSpec, steps: Steps, role: str) -> None:
         self.name = f"truegreen-{role}-{os.urandom(6).hex()}"
         self.caps = spec.caps
-        self._client, self._spec, self._steps = client, spec, steps
+        self._client = client
+        self._spec = spec
+        self._steps = steps
+        self._log = steps.file(f"{self.name}.log")
         self._facts: dict[str, str] = {}
-        self._greeted, self._lock = Event(), Lock()
+        self._facts_ended = Event()
         self._commands = SimpleQueue[bytes]()
+        self._inspection: Task[None] | None = None
+        # It guards the next two.
+        self._lock = Lock()
         self._mailboxes: dict[str, SimpleQueue[str]] = {}
-        # What every child is told once the container has ended.
-        self._last_word: str | None = None
-        self._inspected: Callable[[], None] = lambda: None
-        caps = [*cap_options(spec.caps), *(["--cgroupns=private"] if spec.caps.names else [])]
-        argv = [
-            str(client.program),
-            "run",
-            f"--name={self.name}",
-            *_ALWAYS,
-            *client.always,
-            *caps,
-            *spec.options,
-            spec.image,
-            "-s",
-        ]
-        self.log = steps.file(f"{self.name}.log")
-        steps.keep(f"{self.name}.command", shlex.join(argv))
-        # The client holds what lets it finish without us. Its own output, since a broken pipe would end it before its
-        # container. And the other container's input, so that this one ends first: Podman will not remove a container
-        # that another depends on, and even starts it again, with an input that never closes.
-        self._output, output = os.pipe()
-        held = [self._output, *([spec.beside._input.fileno()] if spec.beside else [])]
-        with self.log.open("ab") as log, open(output, "wb") as stdout:
-            self._process: subprocess.Popen[bytes] = subprocess.Popen(
-                argv,
-                stdin=subprocess.PIPE,
-                stdout=stdout,
-                stderr=log,
-                cwd="/",
-                pass_fds=held,
-                start_new_session=True,
-            )
+        # The report that every child gets once the container has ended.
+        self._final_report: str | None = None
+
+        self._output, output_writer = os.pipe()
+        self._process: subprocess.Popen[bytes] = self._start_client(output_writer)
         assert self._process.stdin
         self._input: IO[bytes] = self._process.stdin
-        self._listener = Thread(target=self._listen, daemon=True)
-        self._listener.start()
-        Thread(target=self._speak, daemon=True).start()
-        here = Path(__file__).parent
-        self.send(f"supervisor={shlex.quote((here / 'supervisor.sh').read_text())}")
-        self.send(f"{(here / 'facts.sh').read_text()}echo ready yes")
-
-    def wait_until_ready(self, cancel: Event) -> None:
-        """Raises `Refusal` unless it runs, has the programs that the supervisor needs, and is held to its caps."""
-        deadline = time.monotonic() + _START_SECONDS
-        while not self._greeted.wait(0.05) and time.monotonic() < deadline:
-            if cancel.is_set():
-                raise Cancelled
-        engine = self._client.name
-        if "ready" not in self._facts:
-            self._client.require()
-            hint = "The image needs /bin/sh, and the engine its init program: catatonit or tini."
-            raise step_failed(
-                "launch-failed", f"{engine} failed to start the container", self.log, hint
-            )
-        if lacking := self._facts.get("lacks"):
-            hint = "Any Debian, Ubuntu, Fedora or Alpine base has it, and so does busybox."
-            raise Refusal(
-                Diagnostic(
-                    "image-unfit", f"the image has no `{lacking}`, which supervises children", hint
-                )
-            )
-        if ignored := unenforced(self.caps, self._facts):
-            hint = "Remove the cap, or use an engine that can. Rootless ones need cgroup v2, with controllers delegated."
-            cause = f"{engine} accepted this cap, but the container's cgroup does not hold it"
-            raise Refusal(
-                *(
-                    Diagnostic("cap-unenforced", f"{self._spec.table}.{n}: {cause}", hint)
-                    for n in ignored
-                )
-            )
+        self._reader = Thread(target=self._read_output, daemon=True)
+        self._reader.start()
+        Thread(target=self._write_commands, daemon=True).start()
+        self.send(f"supervisor={shlex.quote(_SUPERVISOR_SCRIPT.read_text())}")
+        self.send(f"{_FACTS_SCRIPT.read_text()}echo ready yes")
 
     @property
     def is_running(self) -> bool:
-        return self._last_word is None
+        """True from the moment that it is made, even before it is ready."""
+        return self._final_report is None
+
+    def wait_until_ready(self, cancel: Event) -> None:
+        """Raises `Refusal` unless it runs, can supervise children, and is held to its caps."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._facts_ended.wait(0.05) and time.monotonic() < deadline:
+            if cancel.is_set():
+                raise Cancelled
+        self._require_started()
+        self._require_programs()
+        self._require_caps()
 
     def spawn(
-        self, argv: Sequence[str], env: Mapping[str, str], folder: Path, outputs: Sequence[Path]
+        self, argv: Sequence[str], env: Mapping[str, str], folder: Path, stdout: Path, stderr: Path
     ) -> SimpleQueue[str]:
         """Start a child under `supervisor.sh`, whose lines arrive in the queue."""
-        child, mailbox = os.urandom(8).hex(), SimpleQueue[str]()
+        child_id = os.urandom(8).hex()
+        mailbox = SimpleQueue[str]()
         with self._lock:
-            self._mailboxes[child] = mailbox
-            if self._last_word:
-                mailbox.put(self._last_word)
-        settings = {
-            "id": child,
-            "folder": folder,
-            "stdout": outputs[0],
-            "stderr": outputs[1],
-            "program": argv[0],
-        }
-        lines = [
-            f"{name}={shlex.quote(str(value))}"
-            for name, value in {**settings, "search": env["PATH"]}.items()
-        ]
-        variables = shlex.join(
-            f"{name}={value}" for name, value in {**env, "TRUEGREEN_CHILD": child}.items()
-        )
-        # With no program between them, `env` would take a command that holds a `=` for a variable.
-        lines.append(f'start() {{ exec env -i -- {variables} "$setsid" {shlex.join(argv)}; }}')
-        # The second `setsid` finds itself a leader, and so forks.
-        feed = f"printf '%s\\n' {shlex.join(lines)} \"$supervisor\""
-        self.send(
-            f"{feed} | setsid setsid /bin/sh || echo '{child} error no process can start, as at the cap on pids'"
-        )
+            self._mailboxes[child_id] = mailbox
+            if self._final_report:
+                mailbox.put(self._final_report)
+        log.command(argv)
+        self.send(_spawn_command(child_id, argv, env, folder, stdout, stderr))
         return mailbox
 
     def send(self, command: str) -> None:
-        """Never waits: an engine that has stopped reading would hold up every deadline."""
+        """Queue a line for the shell. To wait on an engine would hold up every deadline."""
         self._commands.put(os.fsencode(f"{command}\n"))
 
     def close(self) -> None:
         """When this returns, the container is gone."""
-        self._inspected()
-        self._commands.put(b"")
-        self._listener.join(_END_SECONDS)
+        if self._inspection:
+            self._inspection.result()
+        self._commands.put(_END_OF_INPUT)
+        self._reader.join(_END_SECONDS)
         if self._process.returncode != 0:
             with suppress(Refusal):
                 self._client.call("kill", self.name)
                 self._client.call("rm", "--force", "--volumes", self.name)
             self._process.kill()
         elif not self._steps.run:
-            self.log.unlink(missing_ok=True)
+            self._log.unlink(missing_ok=True)
 
-    def _speak(self) -> None:
-        with suppress(OSError):  # If it has ended, the listener says so.
-            for command in iter(self._commands.get, b""):
+    def _run_command(self) -> list[str]:
+        argv = [str(self._client.program), "run", f"--name={self.name}", *_RUN_OPTIONS]
+        argv += self._client.run_options
+        argv += cap_options(self.caps)
+        if self.caps.names:
+            argv.append("--cgroupns=private")
+        return [*argv, *self._spec.options, self._spec.image, "-s"]
+
+    def _start_client(self, output_writer: int) -> "subprocess.Popen[bytes]":
+        argv = self._run_command()
+        log.command(argv)
+        self._steps.keep(f"{self.name}.command", shlex.join(argv))
+        # The client holds what lets it finish without us. One is the reading end of its output,
+        # since a broken pipe would end it before its container.
+        held = [self._output]
+        if self._spec.joins:
+            # The other is the joined container's input, so that this one ends first. Podman will
+            # not remove a container that another depends on, and even starts it again, with an
+            # input that never closes.
+            held.append(self._spec.joins._input.fileno())
+        with self._log.open("ab") as stderr, open(output_writer, "wb") as stdout:
+            return subprocess.Popen(
+                argv,
+                stdin=subprocess.PIPE,
+                stdout=stdout,
+                stderr=stderr,
+                cwd="/",
+                pass_fds=held,
+                start_new_session=True,
+            )
+
+    def _require_started(self) -> None:
+        if "ready" in self._facts:
+            return
+        self._client.require()
+        what = f"{self._client.name} failed to start the container"
+        hint = "The image needs /bin/sh, and the engine its init program: catatonit or tini."
+        raise step_failed("launch-failed", what, self._log, hint)
+
+    def _require_programs(self) -> None:
+        if program := self._facts.get("lacks"):
+            message = f"the image has no `{program}`, which supervises children"
+            hint = "Any Debian, Ubuntu, Fedora or Alpine base has it, and so does busybox."
+            raise Refusal(Diagnostic("image-unfit", message, hint))
+
+    def _require_caps(self) -> None:
+        engine = self._client.name
+        cause = f"{engine} accepted this cap, but the container's cgroup does not hold it"
+        hint = (
+            "Remove the cap, or use an engine that can. "
+            "Rootless ones need cgroup v2, with controllers delegated."
+        )
+        problems = [
+            Diagnostic("cap-unenforced", f"{self._spec.table}.{name}: {cause}", hint)
+            for name in unenforced(self.caps, self._facts)
+        ]
+        if problems:
+            raise Refusal(*problems)
+
+    def _write_commands(self) -> None:
+        with suppress(OSError):  # If it has ended, the reader says so.
+            for command in iter(self._commands.get, _END_OF_INPUT):
                 self._input.write(command)
                 self._input.flush()
             self._input.close()
 
-    def _lines(self) -> Iterator[bytes]:
+    def _read_output(self) -> None:
         with open(self._output, "rb") as output:
-            yield from output
-
-    def _listen(self) -> None:
-        for line in self._lines():
-            first, _, rest = line.decode(errors="replace").strip().partition(" ")
-            if self._greeted.is_set():
-                if mailbox := self._mailboxes.get(first):
+            for line in output:
+                first, _, rest = line.decode(errors="replace").strip().partition(" ")
+                if not self._facts_ended.is_set():
+                    self._note_fact(first, rest)
+                elif mailbox := self._mailboxes.get(first):
                     mailbox.put(rest)
-            else:
-                self._facts[first] = rest
-                if first == "ready":
-                    self._inspected = (
-                        in_background(self._inspect) if self._steps.run else self._inspected
-                    )
-                    self._greeted.set()
-        code = self._process.wait()
+        self._report_end(self._process.wait())
+        self._facts_ended.set()
+
+    def _note_fact(self, name: str, value: str) -> None:
+        self._facts[name] = value
+        if name == "ready":
+            if self._steps.run:
+                self._inspection = Task(self._inspect)
+            self._facts_ended.set()
+
+    def _report_end(self, status: int) -> None:
+        report = f"error the container ended with status {status}; see {self._log}"
+        if status == _KILLED_STATUS and self.caps.memory:
+            report = f"memory {status}"
         with self._lock:
-            cause = f"the container ended with status {code}; see {self.log}"
-            self._last_word = (
-                f"memory {code}" if code == _KILLED and self.caps.memory else f"error {cause}"
-            )
+            self._final_report = report
             for mailbox in self._mailboxes.values():
-                mailbox.put(self._last_word)
-        self._greeted.set()
+                mailbox.put(report)
 
     def _inspect(self) -> None:
         with suppress(Refusal, OSError):
-            self._steps.keep(
-                f"{self.name}.inspect.json",
-                self._client.call("container", "inspect", self.name).stdout,
-            )
+            answer = self._client.call("container", "inspect", self.name)
+            self._steps.keep(f"{self.name}.inspect.json", answer.stdout)
+
+
+def _spawn_command(
+    child_id: str,
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    folder: Path,
+    stdout: Path,
+    stderr: Path,
+) -> str:
+    """The line that feeds `supervisor.sh`, after the settings that it reads, to a new shell."""
+    settings = {
+        "id": child_id,
+        "folder": str(folder),
+        "stdout": str(stdout),
+        "stderr": str(stderr),
+        "program": argv[0],
+        "search": env["PATH"],
+    }
+    lines = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
+    marked = {**env, "TRUEGREEN_CHILD": child_id}
+    variables = shlex.join(f"{name}={value}" for name, value in marked.items())
+    # With no program between them, `env` would take a command that holds a `=` for a variable.
+    lines.append(f'start() {{ exec env -i -- {variables} "$setsid" {shlex.join(argv)}; }}')
+    feed = f"printf '%s\\n' {shlex.join(lines)} \"$supervisor\""
+    failure = f"{child_id} error no process can start, as at the cap on pids"
+    # The second `setsid` finds itself a leader, and so forks.
+    return f"{feed} | setsid setsid /bin/sh || echo '{failure}'"

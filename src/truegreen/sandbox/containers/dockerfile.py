@@ -1,6 +1,5 @@
-"""What a Dockerfile takes from a tree. A build sees no other files, so its tag covers all that it saw."""
+"""What a Dockerfile takes from a tree. A build sees nothing else, so its tag covers all it saw."""
 
-import io
 import posixpath
 import re
 from collections.abc import Callable, Iterator
@@ -14,143 +13,195 @@ from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, child, contains, parent
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.sandbox import lazy
+from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest, parsed
+from truegreen.state.formats import code_digest
 
-_REMOTE = re.compile(r"\w+://|git@")
-_GLOB = re.compile(r"[*?\[]")
+_REMOTE_SOURCE = re.compile(r"\w+://|git@")
+_GLOB_CHARACTER = re.compile(r"[*?\[]")
+# An instruction's arguments: its leading options, and the rest.
+_OPTIONS_AND_REST = re.compile(r"^((?:\s*--\S+)*)\s*(.*)", re.DOTALL)
+_WHOLE_CONTEXT = ""
 
 
 class Build(Struct, frozen=True):
-    """Paths are the tree's. With no `context`, it is the Dockerfile's folder if that has all sources, else the root."""
+    """How to build an image. Paths are the tree's."""
 
     dockerfile: str
+    # None means the Dockerfile's folder if that has all the sources, and else the root.
     context: str | None = None
     args: dict[str, str] = {}
     target: str | None = None
 
 
+class _IgnoreRule(Struct, frozen=True):
+    matches: Callable[[str], bool]
+    # It begins with `!`, and so lets a path back in.
+    is_exception: bool
+
+
 class BuildInputs:
+    """The files of one tree that go into a build."""
+
     def __init__(self, build: Build, tree: Tree, cache: Cache) -> None:
-        self.build, self._tree = build, tree
-        blob = tree.find(build.dockerfile)
-        if blob is None or build.dockerfile in tree.links or build.dockerfile in tree.submodules:
-            hint = "Stage it, or correct the path, which starts at the repository's root."
-            raise Refusal(
-                Diagnostic(
-                    "dockerfile-missing", "the tree has no such file", hint, build.dockerfile
-                )
-            )
-        self._sources = cache.remember(
-            f"copied:{blob}", list[str], lambda: sources(tree.read(build.dockerfile))
+        self.build = build
+        self._tree = tree
+        self._sources = _cached_sources(build.dockerfile, tree, cache)
+        self.context = self._choose_context()
+        # The first that exists is the one that counts.
+        self._ignore_files = (
+            f"{build.dockerfile}.dockerignore",
+            child(self.context, ".dockerignore"),
         )
-        self.context = self._choose_context() if build.context is None else build.context
-        ignores = (f"{build.dockerfile}.dockerignore", child(self.context, ".dockerignore"))
-        self._own = {build.dockerfile, *ignores}
-        self._ignore = next(filter(tree.find, ignores), None)
 
     @cached_property
     def copied(self) -> list[str]:
-        return list(filter(self._is_copied, self._tree.blobs)) if self._sources else []
+        """The paths that the build gets."""
+        if not self._sources:
+            return []
+        return [path for path in self._tree.blobs if self._is_copied(path)]
 
     @cached_property
     def identity(self) -> str:
-        tree, build = self._tree, self.build
-        files = [
-            (
-                path.removeprefix(self.context),
-                tree.blobs[path],
-                path in tree.executables,
-                path in tree.links,
-            )
-            for path in self.copied
-        ]
+        """A digest of all that goes into the build."""
+        tree = self._tree
+        build = self.build
+        files = []
+        for path in self.copied:
+            name = path.removeprefix(self.context)
+            files.append((name, tree.blobs[path], path in tree.executables, path in tree.links))
         return digest(tree.find(build.dockerfile), files, sorted(build.args.items()), build.target)
 
     def uses(self, path: str) -> bool:
-        """`path` need not be in the tree: taking a file away changes the image too."""
-        return path in self._own or self._is_copied(path)
+        """Whether a change at this path changes the build. Taking a file away is a change too."""
+        if path == self.build.dockerfile or path in self._ignore_files:
+            return True
+        return self._is_copied(path)
 
     def _choose_context(self) -> str:
+        if self.build.context is not None:
+            return self.build.context
         folder = parent(self.build.dockerfile)
-        tests = (_matcher(folder, [source]) for source in self._sources)
-        return folder if all(any(map(test, self._tree.blobs)) for test in tests) else ""
+        for source in self._sources:
+            matches = _matcher(folder, [source])
+            if not any(map(matches, self._tree.blobs)):
+                return ""
+        return folder
 
     @cached_property
     def _is_source(self) -> Callable[[str], bool]:
         return _matcher(self.context, self._sources)
 
     @cached_property
-    def _ignore_rules(self) -> list[tuple[bool, Callable[[str], bool]]]:
-        """Last first, since the last that matches decides. Each says whether it lets a path back in."""
-        lines = text_of(self._tree.read(self._ignore)).splitlines() if self._ignore else []
-        rules = [
-            line.strip() for line in reversed(lines) if line.strip() and not line.startswith("#")
-        ]
-        return [
-            (rule[0] == "!", _matcher(self.context, [_inside(rule.removeprefix("!").strip())]))
-            for rule in rules
-        ]
+    def _ignore_rules(self) -> list[_IgnoreRule]:
+        file = next(filter(self._tree.find, self._ignore_files), None)
+        if file is None:
+            return []
+        rules = []
+        for line in text_of(self._tree.read(file)).splitlines():
+            rule = line.strip()
+            if not rule or line.startswith("#"):
+                continue
+            pattern = _within_context(rule.removeprefix("!").strip())
+            rules.append(_IgnoreRule(_matcher(self.context, [pattern]), rule.startswith("!")))
+        return rules
 
     def _is_copied(self, path: str) -> bool:
-        if path in self._tree.submodules and any(
-            contains(path, child(self.context, s)) for s in self._sources
-        ):
+        if path in self._tree.submodules and self._holds_a_source(path):
             return True
-        return self._is_source(path) and next(
-            (keep for keep, test in self._ignore_rules if test(path)), True
-        )
+        return self._is_source(path) and not self._is_ignored(path)
+
+    def _holds_a_source(self, folder: str) -> bool:
+        return any(contains(folder, child(self.context, source)) for source in self._sources)
+
+    def _is_ignored(self, path: str) -> bool:
+        """The last rule that matches decides."""
+        for rule in reversed(self._ignore_rules):
+            if rule.matches(path):
+                return not rule.is_exception
+        return False
 
 
 def sources(content: bytes) -> list[str]:
-    """The patterns of COPY, ADD and bind mounts. The empty one is all of the context, as is any with a variable."""
-    from dockerfile_parse import DockerfileParser
+    """The patterns of a Dockerfile's COPY, ADD and bind mounts.
 
+    The empty pattern is all of the context, and stands for any that has a variable.
+    """
     text = text_of(content).replace("\r\n", "\n")
-    found: list[str] = []
-    for step in DockerfileParser(fileobj=io.BytesIO(text.encode())).structure:
-        options, rest = re.findall(r"(?s)^((?:\s*--\S+)*)\s*(.*)", step["value"])[0]
-        if step["instruction"] in ("COPY", "ADD") and "--from=" not in options:
-            found += (
-                word
-                for word in _words(rest)[:-1]
-                if not word.startswith("<<") and not _REMOTE.match(word)
-            )
-        elif step["instruction"] == "RUN":
-            found += _bound(options)
-    return sorted({"" if "$" in source else _inside(source) for source in found})
+    patterns = set()
+    for instruction, arguments in lazy.dockerfile_instructions(text):
+        for source in _sources_of(instruction, arguments):
+            if "$" in source:
+                patterns.add(_WHOLE_CONTEXT)
+            else:
+                patterns.add(_within_context(source))
+    return sorted(patterns)
+
+
+def _cached_sources(dockerfile: str, tree: Tree, cache: Cache) -> list[str]:
+    blob = tree.find(dockerfile)
+    if blob is None or dockerfile in tree.links or dockerfile in tree.submodules:
+        hint = "Stage it, or correct the path, which starts at the repository's root."
+        message = "the tree has no such file"
+        raise Refusal(Diagnostic("dockerfile-missing", message, hint, dockerfile))
+    version = code_digest("sandbox/containers/dockerfile.py", libraries=("dockerfile-parse",))
+    known = BlobCache(cache, "dockerfile", version, list[str])
+    return known.fetch(blob, lambda: sources(tree.read(dockerfile)))
+
+
+def _sources_of(instruction: str, arguments: str) -> Iterator[str]:
+    options, rest = _OPTIONS_AND_REST.findall(arguments)[0]
+    if instruction == "RUN":
+        yield from _bind_mount_sources(options)
+    elif instruction in ("COPY", "ADD") and "--from=" not in options:
+        for word in _words(rest)[:-1]:  # The last is the destination.
+            is_heredoc = word.startswith("<<")
+            if not is_heredoc and not _REMOTE_SOURCE.match(word):
+                yield word
 
 
 def _words(text: str) -> list[str]:
+    """Arguments in either form: a JSON list, or words with spaces between."""
     with suppress(ValueError):
-        if isinstance(words := parsed(text), list):
+        words = parsed(text)
+        if isinstance(words, list):
             return [str(word) for word in words]
     return [word.strip("\"'") for word in text.split()]
 
 
-def _bound(options: str) -> Iterator[str]:
+def _bind_mount_sources(options: str) -> Iterator[str]:
     for mount in re.findall(r"--mount=(\S+)", options):
-        fields = {
-            name: value
-            for name, _, value in (
-                part.partition("=") for part in mount.replace('"', "").split(",")
-            )
-        }
+        fields = {}
+        for field in mount.replace('"', "").split(","):
+            name, _, value = field.partition("=")
+            fields[name] = value
         if fields.get("type", "bind") == "bind" and "from" not in fields:
-            yield fields.get("source") or fields.get("src") or ""
+            yield fields.get("source") or fields.get("src") or _WHOLE_CONTEXT
 
 
-def _inside(pattern: str) -> str:
+def _within_context(pattern: str) -> str:
+    """As an engine reads it: neither `/` nor `..` leads out of the context."""
     return posixpath.normpath(f"/{pattern.lstrip('/')}")[1:]
 
 
 def _matcher(context: str, patterns: list[str]) -> Callable[[str], bool]:
-    """A pattern that matches a folder takes all in it. Braces and `!` mean nothing to an engine."""
-    plain = {child(context, pattern).rstrip("/") for pattern in patterns}
-    escaped = (
-        re.sub(r"([{}!])", r"\\\1", pattern) for pattern in patterns if _GLOB.search(pattern)
-    )
-    is_matched = matcher(tuple(child(literal(context), pattern) for pattern in escaped))
-    return lambda path: any(
-        place in plain or (place != context and is_matched(place)) for place in ancestors(path)
-    )
+    """Tests a path of the tree against patterns. One that matches a folder takes all in it."""
+    exact = {child(context, pattern).rstrip("/") for pattern in patterns}
+    globs = []
+    for pattern in patterns:
+        if _GLOB_CHARACTER.search(pattern):
+            escaped = re.sub(r"([{}!])", r"\\\1", pattern)  # These mean nothing to an engine.
+            globs.append(child(literal(context), escaped))
+    matches_glob = matcher(tuple(globs))
+
+    def matches(path: str) -> bool:
+        for place in ancestors(path):
+            if place in exact:
+                return True
+            if place != context and matches_glob(place):
+                return True
+        return False
+
+    return matches

@@ -1,4 +1,7 @@
-"""Podman and Docker. Each gate sees its slot at the slot's own path, by default in one container for them all."""
+"""Runs gates with Podman or Docker.
+
+Each gate sees its slot at the slot's own path, by default in one container for them all.
+"""
 
 import os
 import shutil
@@ -6,182 +9,210 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from truegreen.config import schema
+from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps, parse_size
 from truegreen.config.gates import Network
-from truegreen.config.schema import Sandbox as Config
-from truegreen.git.repository import Repository
-from truegreen.git.tree import Tree
 from truegreen.model.verdict import Refusal
 from truegreen.sandbox.chromium import NAMES, no_chromium
-from truegreen.sandbox.containers.child import Inside
+from truegreen.sandbox.containers.child import ContainerLauncher
 from truegreen.sandbox.containers.client import Client, find_client
-from truegreen.sandbox.containers.container import Container, Spec, mount
+from truegreen.sandbox.containers.container import Container, ContainerSpec, mount
+from truegreen.sandbox.containers.pool import POOL, Tenant
+from truegreen.sandbox.containers.pruning import prune
 from truegreen.sandbox.containers.recipe import recipe_of
-from truegreen.sandbox.containers.sharing import Tenant, shared_container
 from truegreen.sandbox.containers.toolsets import ImageToolset, ImageToolsets
-from truegreen.sandbox.environment import environment
-from truegreen.sandbox.mirror import mirror, take_back_copies
-from truegreen.sandbox.overlay_venv import make_shadow
-from truegreen.sandbox.protocol import Beside, Child, Outputs, SandboxSpec
-from truegreen.state.cache import Cache
+from truegreen.sandbox.copies import copy_folders, take_back_copies
+from truegreen.sandbox.layered_venv import make_layered_venv
+from truegreen.sandbox.protocol import (
+    BrowserSandbox,
+    Child,
+    ImageContext,
+    Outputs,
+    Sandbox,
+    SandboxSpec,
+)
+from truegreen.sandbox.variables import gate_variables
 from truegreen.state.files import copy_into, place_for, remove
 
-# The pool is here too, since a socket's path in TMPDIR may have only 108 bytes.
-_SHORT = Path("/run/truegreen")
-_USUAL_SHM = "1GiB"
-_FIND = 'for name; do command -v "$name" && exit; done'
+# What `sandbox.engines` calls.
+__all__ = ["ContainerEngine", "preferred_name", "prune"]
+
+# The slots are mounted here too, since a socket's path in TMPDIR may have only 108 bytes.
+_SHORT_PATH = Path("/run/truegreen")
+_DEFAULT_SHM = "1GiB"
+_FIND_FIRST_PROGRAM = 'for name; do command -v "$name" && exit; done'
 
 
-class Containers:
-    def __init__(
-        self,
-        name: str,
-        config: Config,
-        repository: Repository,
-        tree: Tree,
-        cache: Cache,
-        *,
-        portable: bool,
-    ) -> None:
-        """`name` may be `auto`."""
-        recipe = recipe_of(config, tree)
-        self.client, self.caps = find_client(name), recipe.caps
-        self.name = self.client.name
-        self.image = ImageToolsets(
-            self.client, recipe, config, repository, tree, cache, portable=portable
-        )
-        self._config = config
+def preferred_name() -> str:
+    """The engine that `auto` means on this machine. Raises `Refusal` if neither is there."""
+    return find_client("auto").name
+
+
+class ContainerEngine:
+    """The `Engine` whose name is `podman` or `docker`, or whichever of them `auto` finds."""
 
     is_isolated = True
 
+    def __init__(self, name: str, context: ImageContext) -> None:
+        recipe = recipe_of(context.config, context.tree)
+        self._client = find_client(name)
+        self._config = context.config
+        self.name = self._client.name
+        self.caps = recipe.caps
+        self.image = ImageToolsets(self._client, recipe, context)
+
     def shares_host_network(self, network: Network) -> bool:
+        """Only a gate that asks for the host's network gets it."""
         return network == "host"
 
-    def open(self, setting: SandboxSpec) -> "_Sandbox":
-        return _Sandbox(self.client, self.caps, self._config, setting)
+    def open(self, spec: SandboxSpec) -> Sandbox:
+        """The spec's toolset must come from `image`, with `provide`."""
+        return _Sandbox(self._client, self.caps, self._config, spec)
 
 
 class _Sandbox:
-    def __init__(self, client: Client, caps: Caps, config: Config, setting: SandboxSpec) -> None:
-        assert isinstance(setting.toolset, ImageToolset) and setting.toolset.image
-        shm = f"--shm-size={parse_size(config.browser.shm or _USUAL_SHM)}"
-        self._client, self._shm, self._setting, self._toolset = (
-            client,
-            shm,
-            setting,
-            setting.toolset,
-        )
-        self._tenant = Tenant(
-            setting.slot.tree_id, bool(setting.browser or setting.launches_browser)
-        )
+    """A gate's stay in a container, which other gates may be using too."""
+
+    def __init__(
+        self, client: Client, caps: Caps, config: schema.Sandbox, spec: SandboxSpec
+    ) -> None:
+        assert isinstance(spec.toolset, ImageToolset)
+        image = spec.toolset.image
+        assert image
+        self._client = client
+        self._spec = spec
+        self._toolset = spec.toolset
+        self._shm_option = f"--shm-size={parse_size(config.browser.shm or _DEFAULT_SHM)}"
         self._leases = ExitStack()
-        self.root, store = setting.slot.files, setting.repository.store
-        # Containers are shared by those who ask for the same mounts.
-        pool = setting.slot.folder if config.container_per_gate else setting.slot.folder.parent
-        self.resolves_hostname = bool(setting.hostname) and setting.network != "host"
-        self._pool = [mount(pool, writable=True), mount(pool, _SHORT, writable=True)]
-        self._mounted = [store.objects, store.borrowed, *store.chained_objects()]
-        self._mounted += [self._toolset.install] if self._toolset.install else []
-        options = [
-            *client.identity_options(),
-            *self._network(),
-            *self._pool,
-            *map(mount, self._mounted),
-            shm,
-        ]
-        options += client.chromium_options() if setting.launches_browser else []
-        spec = Spec(setting.toolset.image.id, tuple(options), caps)
-        self._container = self._lease(spec, "gates")
-        self.env = setting.toolset.image.env | environment(
-            setting, self.root, _SHORT / setting.temp.relative_to(pool)
-        )
-        self._lend()
+        self.root = spec.slot.files
+        self.resolves_hostname = bool(spec.hostname) and spec.network != "host"
+
+        # Gates share a container only if they ask for the same mounts.
+        slots = spec.slot.folder.parent
+        if config.container_per_gate:
+            slots = spec.slot.folder
+        self._slot_mounts = [mount(slots, writable=True), mount(slots, _SHORT_PATH, writable=True)]
+        store = spec.repository.store
+        self._read_only = [store.objects, store.borrowed, *store.chained_objects()]
+        if self._toolset.install:
+            self._read_only.append(self._toolset.install)
+
+        # The container starts in the background, while the dependencies are lent.
+        self._container = self._lease(ContainerSpec(image.id, self._options(), caps), "gates")
+        temp = _SHORT_PATH / spec.temp.relative_to(slots)
+        self.env = image.env | gate_variables(spec, self.root, temp)
+        self._lend_files()
+        self._lend_python()
         self._container.wait_until_ready(self._toolset.steps.cancel)
 
     def show(self, folder: Path) -> Path:
-        """Nothing can be mounted into a running container, so the rest is copied."""
-        if folder in self._mounted:
+        """Nothing can be mounted into a running container, so what is not there is copied."""
+        if folder in self._read_only:
             return folder
-        shown = self._setting.temp.with_name("shown") / folder.name
-        shown.parent.mkdir(exist_ok=True)
+        copy = self._spec.private_folder / "shown" / folder.name
+        copy.parent.mkdir(exist_ok=True)
         if folder.is_dir():
-            return Path(
-                shutil.copytree(
-                    folder, shown, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
-                )
-            )
-        return Path(shutil.copy(folder, shown))
+            bytecode = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(folder, copy, ignore=bytecode, dirs_exist_ok=True)
+        else:
+            shutil.copy(folder, copy)
+        return copy
 
     def start(self, argv: Sequence[str], env: Mapping[str, str], outputs: Outputs) -> Child:
-        inside = Inside(
-            self._container, self.env, self.root / self._setting.folder, self._setting.temp.parent
-        )
-        return inside.start(argv, env, outputs)
+        folder = self.root / self._spec.folder
+        launcher = ContainerLauncher(self._container, self.env, folder, self._spec.private_folder)
+        return launcher.start(argv, env, outputs)
 
-    def beside(self) -> Beside:
-        setting, browser, image = self._setting, self._setting.browser, self._toolset.browser_image
+    def open_browser_sandbox(self) -> BrowserSandbox:
+        browser = self._spec.browser
+        image = self._toolset.browser_image
         assert browser and image
-        options = [*self._client.sidecar_options(self._container.name), *self._pool, self._shm]
-        options += self._client.chromium_options() if browser.own_sandbox else []
-        spec = Spec(image.id, tuple(options), browser.caps, "sandbox.browser", self._container)
-        container = self._lease(spec, "browser")
+        container = self._lease(self._browser_spec(browser, image.id), "browser")
         container.wait_until_ready(self._toolset.steps.cancel)
-        if not os.getuid():
-            setting.temp.chmod(0o1777)  # Root's sidecar runs as another user.
-        env = image.env | {
-            "HOME": self.env["TMPDIR"],
-            **{name: self.env[name] for name in ("TMPDIR", "TZ", "LANG")},
-        }
-        inside = Inside(container, env, Path("/"), setting.temp.parent)
-        names = [browser.executable] if browser.executable else NAMES
-        if not (chromium := inside.output_of(["/bin/sh", "-c", _FIND, "find", *names])):
-            raise Refusal(no_chromium(browser))
-        return _Beside(container, env, inside.folder, inside.spool, chromium)
+        if os.getuid() == 0:
+            self._spec.temp.chmod(0o1777)  # Root's sidecar runs as another user.
+
+        env = image.env | {"HOME": self.env["TMPDIR"]}
+        for name in ("TMPDIR", "TZ", "LANG"):
+            env[name] = self.env[name]
+        launcher = ContainerLauncher(container, env, Path("/"), self._spec.private_folder)
+        return BrowserSandbox(launcher, _find_chromium(launcher, browser))
 
     def close(self) -> None:
         self._leases.close()
-        take_back_copies(self._setting, self._toolset.dependencies.folders)
-        for path in (*self._toolset.survey.environments, *self._toolset.survey.links):
+        take_back_copies(self._spec, self._toolset.dependencies.folders)
+        inventory = self._toolset.inventory
+        for path in (*inventory.environments, *inventory.links):
             remove(place_for(self.root, path))
 
-    def _lease(self, spec: Spec, role: str) -> Container:
-        return self._leases.enter_context(
-            shared_container(self._client, spec, self._toolset.steps, role, self._tenant)
-        )
+    def _lease(self, container: ContainerSpec, role: str) -> Container:
+        browses = bool(self._spec.browser or self._spec.launches_browser)
+        tenant = Tenant(self._spec.slot.tree_id, browses)
+        lease = POOL.lease(self._client, container, self._toolset.steps, role, tenant)
+        return self._leases.enter_context(lease)
 
-    def _network(self) -> list[str]:
-        """An engine gives a container's own name the address of its interface."""
-        network, name = self._setting.network, self._setting.hostname
-        options = self._client.network_options(network, needs_address=bool(name))
-        if name:
-            options.append(
-                f"--hostname={name}" if self.resolves_hostname else f"--add-host={name}:127.0.0.1"
-            )
+    def _options(self) -> tuple[str, ...]:
+        options = [
+            *self._client.identity_options(),
+            *self._network_options(),
+            *self._slot_mounts,
+            *map(mount, self._read_only),
+            self._shm_option,
+        ]
+        if self._spec.launches_browser:
+            options += self._client.chromium_options()
+        return tuple(options)
+
+    def _network_options(self) -> list[str]:
+        hostname = self._spec.hostname
+        options = self._client.network_options(self._spec.network, needs_address=bool(hostname))
+        if self.resolves_hostname:
+            # An engine gives a container's own name the address of its interface.
+            options.append(f"--hostname={hostname}")
+        elif hostname:
+            options.append(f"--add-host={hostname}:127.0.0.1")
         return options
 
-    def _lend(self) -> None:
-        setting, toolset, survey = self._setting, self._toolset, self._toolset.survey
-        mirror(setting, toolset.source, survey.modules, self.root)
-        for path in toolset.dependencies.files:
-            if path in survey.links:
-                place_for(self.root, path).symlink_to(survey.links[path])
+    def _browser_spec(self, browser: Browser, image_id: str) -> ContainerSpec:
+        options = self._client.sidecar_options(self._container.name)
+        options += [*self._slot_mounts, self._shm_option]
+        if browser.own_sandbox:
+            options += self._client.chromium_options()
+        return ContainerSpec(
+            image_id, tuple(options), browser.caps, table="sandbox.browser", joins=self._container
+        )
+
+    def _lend_files(self) -> None:
+        inventory = self._toolset.inventory
+        copy_folders(self._spec, self._toolset.source, inventory.modules, self.root)
+        for path in self._toolset.dependencies.files:
+            if path in inventory.links:
+                place_for(self.root, path).symlink_to(inventory.links[path])
             else:
-                copy_into(setting.repository.root, path, self.root)
-        shadows = {
-            place_for(self.root, folder): python for folder, python in survey.environments.items()
-        }
-        if survey.user_python and toolset.python == survey.user_python:
-            shadows[outer := setting.temp.with_name("venv")] = survey.user_python
-            self.env |= {"PATH": f"{outer}/bin:{self.env['PATH']}", "VIRTUAL_ENV": str(outer)}
-        for folder, python in shadows.items():
-            make_shadow(
-                python,
-                folder,
-                toolset.source,
-                self.root,
-                system=python.prefix in survey.open_to_system,
-            )
+                copy_into(self._spec.repository.root, path, self.root)
+
+    def _lend_python(self) -> None:
+        toolset = self._toolset
+        inventory = toolset.inventory
+        venvs = {}
+        for path, python in inventory.environments.items():
+            venvs[place_for(self.root, path)] = python
+        if inventory.user_python and toolset.python == inventory.user_python:
+            outer = self._spec.private_folder / "venv"
+            venvs[outer] = inventory.user_python
+            self.env["PATH"] = f"{outer}/bin:{self.env['PATH']}"
+            self.env["VIRTUAL_ENV"] = str(outer)
+        for folder, python in venvs.items():
+            system = python.prefix in inventory.open_to_system
+            make_layered_venv(python, folder, toolset.source, self.root, system=system)
 
 
-class _Beside(Inside, frozen=True):
-    chromium: str
+def _find_chromium(launcher: ContainerLauncher, browser: Browser) -> str:
+    names: Sequence[str] = NAMES
+    if browser.executable:
+        names = [browser.executable]
+    program = launcher.output_of(["/bin/sh", "-c", _FIND_FIRST_PROGRAM, "find", *names])
+    if not program:
+        raise Refusal(no_chromium(browser))
+    return program

@@ -3,102 +3,126 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from truegreen import __version__
 from truegreen.config.globs import matcher
 from truegreen.config.schema import Sandbox
 from truegreen.git.tree import Tree
-from truegreen.model.installs import JS_LOCKFILES, PYTHON_LOCKFILES
 from truegreen.model.paths import ancestors, child, parent
-from truegreen.project.manifests import JS_MANIFEST_PATTERNS, PYTHON_MANIFEST_PATTERNS
+from truegreen.project import manifests
+from truegreen.project.managers import ALL_JS_LOCKFILES, ALL_PYTHON_LOCKFILES
+from truegreen.project.package_json import manifests_in
+from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
-from truegreen.state.codec import digest, loads
+from truegreen.state.codec import digest
+from truegreen.state.formats import code_digest
 
-_MANIFESTS = "|".join(
-    [
-        *JS_MANIFEST_PATTERNS,
-        *PYTHON_MANIFEST_PATTERNS,
-        *map(re.escape, (*JS_LOCKFILES, *PYTHON_LOCKFILES)),
-        r"pnpm-workspace\.yaml|bun\.lockb|deno\.lock|import_map\.json|\.npmrc|\.yarnrc(?:\.yml)?|\.pnpmfile\.cjs",
-        r"Pipfile(?:\.lock)?|uv\.toml|poetry\.toml|pylock[^/]*\.toml|\.python-version",
-        r"[^/]*(?:requirements|constraints)[^/]*\.(?:txt|in)",
-    ]
+# What package managers read, in any folder.
+_INPUT_NAMES = (
+    *manifests.JS_MANIFESTS,
+    *manifests.PYTHON_MANIFESTS,
+    *manifests.PYTHON_VERSION_FILES,
+    manifests.PNPM_WORKSPACE,
+    *ALL_JS_LOCKFILES,
+    *ALL_PYTHON_LOCKFILES,
+    "import_map.json",
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    ".pnpmfile.cjs",
+    "Pipfile",
+    "uv.toml",
+    "poetry.toml",
 )
-_IS_MANIFEST = re.compile(
-    rf"(?:.*/)?(?:{_MANIFESTS}|requirements/[^/]*\.txt|patches/.*\.patch|[^/]*\.prisma)", re.DOTALL
-).fullmatch
-_RUN_BY_AN_INSTALL = ("preinstall", "install", "postinstall")
-_SCRIPT_ENDINGS = (".sh", ".bash", ".js", ".cjs", ".mjs", ".ts", ".py")
+_INPUT_PATTERNS = (
+    *map(re.escape, _INPUT_NAMES),
+    r"pylock[^/]*\.toml",
+    r"[^/]*(?:requirements|constraints)[^/]*\.(?:txt|in)",
+    r"requirements/[^/]*\.txt",
+    r"patches/.*\.patch",
+    r"[^/]*\.prisma",
+)
+_USUAL_INPUT = re.compile(rf"(?:.*/)?(?:{'|'.join(_INPUT_PATTERNS)})", re.DOTALL)
+_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".js", ".cjs", ".mjs", ".ts", ".py")
 
 
-class _Package(Struct):
-    scripts: dict[str, object] = {}
+class _Script(NamedTuple):
+    """Code that the set-up may run, and the folder of the file that holds it."""
+
+    folder: str
+    text: str
 
 
 class SetupInputs:
-    """Manifests, lockfiles, patches, the files that the set-up's commands and scripts name, and `setup_inputs`."""
+    """Manifests, lockfiles, patches, the files that scripts name, and `setup_inputs`."""
 
     def __init__(self, config: Sandbox, tree: Tree, cache: Cache) -> None:
         setup = config.setup or ()
         command = setup if isinstance(setup, str) else " ".join(setup)
-        key = digest("set-up", __version__, command, tree.id)
-        self._named = {
-            *cache.remember(key, list[str], lambda: _named_files(tree, command)),
-            *tree.submodules,
-        }
+        version = code_digest("sandbox/containers/setup_inputs.py", "project/package_json.py")
+        known = BlobCache(cache, "setup inputs", version, list[str])
+        named = known.fetch(digest(command, tree.id), lambda: _named_files(tree, command))
+        self._named = {*named, *tree.submodules}
         self._is_declared = matcher(config.setup_inputs)
-        self.identity = digest(
-            setup, [(path, blob) for path, blob in tree.blobs.items() if self.uses(path)]
-        )
+        files = [(path, blob) for path, blob in tree.blobs.items() if self.uses(path)]
+        # A digest of the command and of all these files.
+        self.identity = digest(setup, files)
 
     def uses(self, path: str) -> bool:
-        return path in self._named or bool(_IS_MANIFEST(path)) or self._is_declared(path)
+        """Whether a change at this path calls for a new install."""
+        if path in self._named or _USUAL_INPUT.fullmatch(path):
+            return True
+        return self._is_declared(path)
 
 
 def _named_files(tree: Tree, command: str) -> list[str]:
-    """Those that the command or a package's install script names, and those that a script among them names in turn."""
-    waiting = [("", command), *_package_scripts(tree, command)]
-    followed: set[str] = set()
+    """The files that the command or an install script names, and that those name in turn."""
+    waiting = [_Script("", command), *_package_scripts(tree, command)]
+    found: set[str] = set()
     while waiting:
-        folder, text = waiting.pop()
-        named = {
-            path for word in _words(text) for path in _meanings(folder, word) if path in tree.blobs
-        } - followed
-        followed |= named
-        scripts = (
-            path for path in named if path.endswith(_SCRIPT_ENDINGS) or path in tree.executables
-        )
-        waiting += (
-            (parent(path), content.decode(errors="replace"))
-            for path, content in tree.read_files(scripts)
-        )
-    return sorted(followed)
+        new = _files_named_by(waiting.pop(), tree) - found
+        found.update(new)
+        scripts = [path for path in new if _is_script(path, tree)]
+        for path, content in tree.read_files(scripts):
+            waiting.append(_Script(parent(path), content.decode(errors="replace")))
+    return sorted(found)
 
 
-def _package_scripts(tree: Tree, command: str) -> Iterator[tuple[str, str]]:
-    """The scripts of each `package.json` that the set-up may run, with their folder."""
-    for path, content in tree.read_files(tree.named(r"package\.json")):
-        with suppress(ValueError):
-            scripts = loads(content, _Package).scripts
-            names = [*_RUN_BY_AN_INSTALL, *_words(command)]
-            while names:
-                if isinstance(script := scripts.pop(names.pop(), None), str):
-                    names += _words(script)
-                    yield parent(path), script
+def _package_scripts(tree: Tree, command: str) -> Iterator[_Script]:
+    """The scripts of each `package.json` that the set-up may run, or that those may."""
+    for folder, manifest in manifests_in(tree):
+        unseen = dict(manifest.table("scripts"))
+        names = [*_INSTALL_SCRIPTS, *_words(command)]
+        while names:
+            text = unseen.pop(names.pop(), None)
+            if isinstance(text, str):
+                names.extend(_words(text))
+                yield _Script(folder, text)
 
 
-def _meanings(folder: str, word: str) -> Iterator[str]:
-    """A path starts at the file that has it, or above. An import may leave the ending out."""
-    endings = ("", *_SCRIPT_ENDINGS, "/index.js") if word.startswith(("./", "../")) else ("",)
+def _files_named_by(script: _Script, tree: Tree) -> set[str]:
+    paths: set[str] = set()
+    for word in _words(script.text):
+        paths.update(_possible_paths(script.folder, word))
+    return {path for path in paths if path in tree.blobs}
+
+
+def _possible_paths(folder: str, word: str) -> Iterator[str]:
+    """A path starts at the file that has it, or above. An import may leave the suffix out."""
+    suffixes = [""]
+    if word.startswith(("./", "../")):
+        suffixes += [*_SCRIPT_SUFFIXES, "/index.js"]
     for start in ancestors(folder):
-        yield from (
-            posixpath.normpath(child(start, word.lstrip("/") + ending)) for ending in endings
-        )
+        for suffix in suffixes:
+            yield posixpath.normpath(child(start, word.lstrip("/") + suffix))
+
+
+def _is_script(path: str, tree: Tree) -> bool:
+    return path.endswith(_SCRIPT_SUFFIXES) or path in tree.executables
 
 
 def _words(text: str) -> list[str]:
     """A variable at the start of a path, as in `$ROOT/make.sh`, is left out."""
-    return re.findall(r"[\w@+./:-]+", re.sub(r"\$\w+", " ", text))
+    without_variables = re.sub(r"\$\w+", " ", text)
+    return re.findall(r"[\w@+./:-]+", without_variables)

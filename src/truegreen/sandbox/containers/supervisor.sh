@@ -1,6 +1,9 @@
 # The parent of each child in a container, where there may be no Python.
-# A shell reads it from standard input, since arguments would show the variables' values to other users. Before it come
-# `id`, `folder`, `stdout`, `stderr`, `program`, `search` (the PATH), and a function `start` that becomes the command.
+#
+# A shell reads it from standard input, since arguments would show the variables' values to other
+# users. Before it come `id`, `folder`, `stdout`, `stderr`, `program`, `search` (the PATH), and a
+# function `start` that becomes the command.
+#
 # It prints `ID group PGID`, and at last `ID status CODE`, `ID memory CODE` or `ID error CAUSE`.
 exec 3>&1
 report='error its supervisor could not go on, as when the cap on pids is reached'

@@ -1,0 +1,1 @@
+"""The engine `bubblewrap`, which isolates gates with Linux namespaces."""
