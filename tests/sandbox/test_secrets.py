@@ -14,7 +14,7 @@ from truegreen.git.repository import Repository
 from truegreen.ledger.packs import unpacked
 from truegreen.model.plan import Action, GateEntry
 from truegreen.model.verdict import Diagnostic
-from truegreen.sandbox.variables import variable_marks
+from truegreen.sandbox.variables import variable_fingerprints
 from truegreen.state.cache import Cache
 from truegreen.state.secrets import Secrets
 
@@ -105,7 +105,7 @@ def test_a_short_value_cannot_be_tried_against_a_shared_key(tmp_path, monkeypatc
     monkeypatch.setattr("truegreen.sandbox.variables.SECRETS", Secrets(["4711", "4712", TOKEN]))
 
     def mark(machine, value):
-        return variable_marks({"NAME": value}, Cache(tmp_path / machine), is_shared=True)
+        return variable_fingerprints({"NAME": value}, Cache(tmp_path / machine), is_shared=True)
 
     assert mark("here", "4711") == mark("here", "4711") != mark("here", "4712")
     assert mark("here", "4711") != mark("there", "4711")

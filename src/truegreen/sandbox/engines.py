@@ -137,8 +137,8 @@ def prune_containers(before: float) -> None:
 
 
 def _finder(name: str) -> Callable[[], HostEngine | Diagnostic]:
-    find_engine: Callable[[], HostEngine | Diagnostic]
-    find_engine = import_module(HOST_ENGINES[name]).find_engine
+    module = import_module(HOST_ENGINES[name])
+    find_engine: Callable[[], HostEngine | Diagnostic] = module.find_engine
     return find_engine
 
 

@@ -10,7 +10,7 @@ from truegreen.context.request import Request
 from truegreen.context.tree import TreeContext, open_context
 from truegreen.git.git import Git
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox.bubblewrap import find_bubblewrap
+from truegreen.sandbox.engines import try_preferred_engine
 from truegreen.setup.findings import Finding, ok, problem
 from truegreen.setup.hooks import NAMES, Hooks
 from truegreen.setup.plugins import GuardGates, LedgerProblems
@@ -72,7 +72,7 @@ def _folder(topic: str, folder: Path) -> Finding:
 
 
 def _bubblewrap() -> Finding:
-    engine = find_bubblewrap()
+    engine = try_preferred_engine()
     if isinstance(engine, Diagnostic):
         message = (
             f"{engine.message}, so gates run with engine none,"
@@ -80,7 +80,7 @@ def _bubblewrap() -> Finding:
         )
         return Finding("warning", "sandbox", Diagnostic(engine.id, message, engine.hint))
     lending = "copies them; 0.11 or later would overlay them, which is faster"
-    if engine.overlays:
+    if engine.has_overlays:
         lending = "overlays them"
     return ok("sandbox", f"bubblewrap works. To lend dependencies it {lending}")
 

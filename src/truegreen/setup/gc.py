@@ -10,6 +10,7 @@ from truegreen.execute.rundir import prune_runs
 from truegreen.git.repository import Repository
 from truegreen.ledger.distrust import Distrust
 from truegreen.ledger.passes import Ledger
+from truegreen.sandbox.engines import prune_containers
 from truegreen.state.cache import Cache
 from truegreen.state.files import remove, walk
 from truegreen.state.folders import cache_home, state_home
@@ -91,11 +92,8 @@ def _is_abandoned(lock: Path, before: float) -> bool:
 
 
 def _prune_containers(before: float) -> None:
-    if not (cache_home() / "images").exists():
-        return
-    from truegreen.sandbox.containers.pruning import prune
-
-    prune(before)
+    if (cache_home() / "images").exists():
+        prune_containers(before)
 
 
 def _prune_run_directories(before: float) -> None:

@@ -10,7 +10,7 @@ from truegreen.ledger.packs import Pack, Proof, joined_proof, packed, unpacked
 from truegreen.ledger.passes import Settled
 from truegreen.ledger.seal import seal, unseal
 from truegreen.ledger.stores import FolderStore, Unavailable
-from truegreen.project.installed.content_hashes import program_mark
+from truegreen.project.installed.content_hashes import program_fingerprint
 from truegreen.state.cache import Cache
 
 
@@ -105,7 +105,7 @@ def test_a_launcher_counts_with_what_it_starts(tmp_path):
             (prefix / path).write_text(text)
         os.utime(prefix / "bin/wrapper", (version, version))
         programs = ("bin/mypy", "lib/node_modules/npm/bin/cli.js", "bin/wrapper")
-        return [program_mark(prefix / path, Cache(tmp_path / "cache")) for path in programs]
+        return [program_fingerprint(prefix / path, Cache(tmp_path / "cache")) for path in programs]
 
     here, there, upgraded = marks("here", 1), marks("there", 1), marks("upgraded", 2)
     assert here == there and all(old != new for old, new in zip(here, upgraded, strict=True))

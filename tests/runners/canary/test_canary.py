@@ -15,7 +15,7 @@ from truegreen.runners.canary.job import Site, Unfinished
 from truegreen.runners.canary.records import unrecorded
 from truegreen.runners.protocol import PROBES_ROOT
 from truegreen.runners.registry import RUNNERS
-from truegreen.sandbox.unconfined import HostLauncher
+from truegreen.sandbox.process import HostLauncher
 
 PYTHON_DROPS_ALL = """
 keep = Journal.note

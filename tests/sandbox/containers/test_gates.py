@@ -179,7 +179,7 @@ def test_a_kill_while_the_sidecar_starts_leaves_neither_container(machine, engin
     psutil.Process(entered.pid).children()[0].kill()
     entered.communicate()
     [gates] = guest.engine("ps", "--quiet").split()
-    guest.engine("exec", gates, "sh", "-c", "echo a warden reports > /proc/1/fd/1; sleep 1")
+    guest.engine("exec", gates, "sh", "-c", "echo a supervisor reports > /proc/1/fd/1; sleep 1")
     assert guest.engine("ps", "--quiet").split() == [gates]  # The sidecar would start it again, if it had ended.
     waiting.unlink()
     wait_until(lambda: not machine.processes("--name=truegreen-") and not guest.containers())

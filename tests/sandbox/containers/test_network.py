@@ -8,6 +8,8 @@ import pytest
 from tests.support.machine import OUTSIDE
 from tests.support.project import wait_until
 
+pytestmark = pytest.mark.root
+
 LOOPBACK_PORT, ANY_PORT = 7001, 7002
 # The host's loopback as slirp4netns would show it, and each gateway that the gate has.
 GATEWAYS = "10.0.2.2 $(busybox ip -4 route | busybox awk '/via/ { print $3 } !/via/ { sub(/0\\/.*/, 1); print $1 }')"

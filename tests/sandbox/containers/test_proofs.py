@@ -1,6 +1,10 @@
 """The self-test and guard contracts, in a container."""
 
+import pytest
+
 from tests.features.guards.test_adapters import BAND, JS
+
+pytestmark = pytest.mark.root
 
 
 def test_the_self_test_runs_in_the_image_that_the_config_builds(podman):

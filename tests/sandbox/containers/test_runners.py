@@ -5,8 +5,12 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.support.project import wait_until
 from tests.support.web import EXAMPLE
+
+pytestmark = pytest.mark.root
 
 MATH = "export function add(a, b) {\n  return a + b;\n}\nexport function half(a) {\n  return a < 0 ? 0 : a / 2;\n}\n"
 GUARD = """

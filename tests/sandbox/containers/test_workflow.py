@@ -1,6 +1,10 @@
 """The workflow for gates that run in an image."""
 
+import pytest
+
 from tests.support.actions import load
+
+pytestmark = pytest.mark.root
 
 
 def test_the_engine_is_this_machines_and_the_host_gets_no_runtime(podman):

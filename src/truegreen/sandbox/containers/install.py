@@ -19,7 +19,7 @@ from truegreen.sandbox.containers.image import LocalImage
 from truegreen.sandbox.containers.inventory import Inventory, take_inventory
 from truegreen.sandbox.containers.steps import Step, Steps
 from truegreen.state.codec import dumps, loads
-from truegreen.state.files import copy_into, remove, renew, write_atomically
+from truegreen.state.files import copy_into, make_folder, remove, renew, write_atomically
 from truegreen.state.folders import cache_home, folder_name
 from truegreen.state.locks import wait_for_lock
 
@@ -89,7 +89,7 @@ class Install:
         renew(self.folder)
         downloads = cache_home() / "downloads" / folder_name(self._repository.root)
         for folder in (self.home, self._temp, downloads):
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder)
         os.utime(downloads)  # For `gc`.
         Checkout(self._repository, self._tree, self.root, self._temp / "records").update()
         for path in job.lent:

@@ -12,6 +12,7 @@ from truegreen.model.outcome import Cancelled, Exit
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Launcher
+from truegreen.state.files import make_folder
 from truegreen.state.folders import cache_home
 
 _TIMEOUT_SECONDS = 3600
@@ -40,7 +41,7 @@ class Steps(Struct, frozen=True):
         folder = cache_home() / "engine-logs"
         if self.run:
             folder = self.run / "engine"
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         return folder / name
 
     def keep(self, name: str, text: str) -> None:

@@ -12,7 +12,7 @@ from truegreen.model.verdict import Refusal
 from truegreen.project.installed.python_search import USUAL_TEST_TOOL
 from truegreen.project.installed.toolset import Toolset
 from truegreen.project.managers import JS_MANAGERS, PDM, POETRY, UV
-from truegreen.sandbox.containers.client import CLIENTS, find_client
+from truegreen.sandbox.engines import CONTAINER_ENGINES, preferred_container_engine
 from truegreen.sandbox.toolsets import HostToolsets
 from truegreen.setup.workflow.javascript import javascript_steps
 from truegreen.setup.workflow.ledger import LedgerAccess
@@ -67,7 +67,7 @@ class CiMachine:
                 engine = _engine_in_ci(gate.engine, sandbox)
             self._engines.add(engine)
             # A container has its image's programs, and `sandbox.setup` installs its packages.
-            if engine not in CLIENTS:
+            if engine not in CONTAINER_ENGINES:
                 self._on_host.append(HostGate(gate, toolsets.for_gate(gate)))
 
         self._source = source_url(options.source, self._root, self._tree)
@@ -162,7 +162,7 @@ def _engine_in_ci(asked: EngineName, config: Sandbox) -> str:
         return "bubblewrap"
     try:
         # Either isolates, and with the same one the two machines can share passes.
-        return find_client("auto").name
+        return preferred_container_engine()
     except Refusal:
         return "docker"
 
