@@ -35,7 +35,7 @@ class Unmapped(Struct, frozen=True):
     capture: str
 
 
-class Counts(Struct, kw_only=True):
+class Counts(Struct, frozen=True, kw_only=True):
     """A ratio for each thing that is counted."""
 
     branches: Ratio = Ratio()
@@ -45,7 +45,7 @@ class Counts(Struct, kw_only=True):
     bytes: Ratio = Ratio()
 
 
-class FileCounts(Counts, kw_only=True):
+class FileCounts(Counts, frozen=True, kw_only=True):
     """The counts of one source, in the version that `blob` names."""
 
     path: str
@@ -65,7 +65,7 @@ class Threshold(Struct, frozen=True, kw_only=True):
     reached: bool
 
 
-class Results(Struct, kw_only=True):
+class Results(Struct, frozen=True, kw_only=True):
     """Four answers that each have their own remedy.
 
     Each is null where it is not known, or for the target, where none was applied.

@@ -58,11 +58,11 @@ def handed_outputs(context: TreeContext, shards: Sequence[RunRecord]) -> dict[st
 def context_for_merge(tree: str, terms: Terms) -> TreeContext:
     """Open the shards' tree. Raises `Refusal` if this repository lacks it."""
     repository = Repository.discover()
+    # A tree that was never committed is at hand only if it is this working tree too.
+    revision = None
     if repository.resolve(tree, "tree"):
-        snapshot = Snapshot(revision=tree)
-    else:
-        # A tree that was never committed is at hand only if it is this working tree too.
-        snapshot = Snapshot()
+        revision = tree
+    snapshot = Snapshot(revision=revision)
     if snapshot.tree.id != tree:
         message = (
             "a coverage report needs the sources, "
