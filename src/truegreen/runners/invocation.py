@@ -1,4 +1,4 @@
-"""What a JavaScript runner's `detection.py` states, and the help that it has in reading commands."""
+"""What a JavaScript runner's `detection.py` states, and its helpers for reading commands."""
 
 import posixpath
 import re

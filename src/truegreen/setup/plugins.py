@@ -1,4 +1,4 @@
-"""What `setup` needs of features. The command line hands these in, so that none is imported here."""
+"""What `setup` needs of features, which it may not import. The commands hand these in."""
 
 from collections.abc import Callable, Mapping
 

@@ -1,4 +1,4 @@
-"""Picks the command lines out of a Python project's task files, scripts, workflows and documents."""
+"""Picks the commands out of a Python project's task files, scripts, workflows and documents."""
 
 import re
 import shlex

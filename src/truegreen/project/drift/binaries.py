@@ -150,7 +150,7 @@ def _unbuilt(path: str, message: str) -> Diagnostic:
 
 
 def _built_at(binary: Path) -> int:
-    """The latest that it can have been built: setuptools cuts a binary's time down to the second."""
+    """The latest that it can have been built. setuptools cuts its time down to the second."""
     status = binary.stat()
     if status.st_mtime_ns % _NANOSECONDS:
         return status.st_mtime_ns

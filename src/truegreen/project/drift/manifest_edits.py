@@ -1,4 +1,4 @@
-"""Compares an edit to a manifest's dependencies with what is installed, whatever a lockfile says."""
+"""Compares an edit to a manifest with what is installed, whatever a lockfile says."""
 
 import re
 from typing import NamedTuple, Protocol

@@ -129,7 +129,7 @@ class Installed:
         return folders
 
     def _untracked(self, folders: set[str], names: tuple[str, ...]) -> list[str]:
-        """The folders of these names, in those folders, that the checkout has and the tree lacks."""
+        """The subfolders of these names that the checkout has and the tree lacks."""
         found = []
         for folder in sorted(folders):
             for name in names:

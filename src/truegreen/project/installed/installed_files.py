@@ -14,7 +14,8 @@ from truegreen.project.manifests import PACKAGE_JSON
 
 # These hold the packages themselves, each in a `node_modules` of its own.
 STORES = (".pnpm", ".deno", ".bun", ".store")
-# What else package managers write. One that is missing here is withheld, which can only fail a gate.
+# What else package managers write. One that is missing here is withheld, which at worst
+# makes a gate fail.
 _WRITTEN_BY_A_MANAGER = r"\.(bin|modules\.yaml|package-(lock|map)\.json|yarn-.*|pnpm-.*\.json)"
 # Playwright and Puppeteer can download browsers into their own packages.
 _BROWSERS_PREFIX = ".local-"

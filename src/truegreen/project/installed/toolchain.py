@@ -115,7 +115,7 @@ def _files_behind(file: Path, prefix: Path) -> Iterator[Path]:
 
 
 def _installation_around(folder: Path) -> Path:
-    """The folder that holds a folder of programs with their libraries, or else the folder itself."""
+    """What holds a folder of programs with their libraries, or else the folder itself."""
     if "node_modules" in folder.parts:
         end = folder.parts.index("node_modules") + 1
         return Path(*folder.parts[:end])

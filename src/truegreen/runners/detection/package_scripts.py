@@ -67,13 +67,20 @@ def workspace_build(layout: Layout, folders: Collection[str]) -> GateTable | Non
     built = []
     for folder in folders:
         built += [literal(path) for path in Package(layout, folder).built_folders()]
-    if not built or any(gate_for(layout, "", step) for step in building):
+    if not built or any(_runs_tests(layout, step) for step in building):
         return None
     # One glob, since each must match and the script need not build every package.
     glob = ",".join(sorted(built))
     if len(built) > 1:
         glob = "{" + glob + "}"
     return GateTable(run=" && ".join(step.text for step in building), outputs=(f"{glob}/**",))
+
+
+def _runs_tests(layout: Layout, root_step: Step) -> bool:
+    try:
+        return gate_for(layout, "", root_step) is not None
+    except NeedsShell:  # It starts a runner in a way that no test gate can.
+        return True
 
 
 def _steps_before_handover(root: Package) -> list[Step]:

@@ -104,7 +104,7 @@ def command_of(calls: list[Call]) -> tuple[str, ...] | None:
 
 
 def args_of(calls: list[Call]) -> tuple[str, ...]:
-    """The arguments, if all calls agree on them. With none, pytest runs all that its config names."""
+    """The arguments that all calls agree on. With none, pytest runs all that its config names."""
     distinct = {call.args for call in calls}
     if len(distinct) != 1:
         return ()

@@ -55,7 +55,7 @@ def mentions_pytest(layout: Layout, folder: str) -> bool:
 
 
 def pytest_gate(layout: Layout, folder: str, projects: list[str]) -> GateTable:
-    """The gate for one of the projects. It keeps any threshold that the project sets on coverage."""
+    """The gate for one of the projects. It keeps the project's threshold on coverage."""
     env = {}
     for name, variable in pytest_variables(layout, folder).items():
         if variable.value is not None:

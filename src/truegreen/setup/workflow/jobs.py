@@ -225,7 +225,7 @@ class Workflow:
         return {"captures": captures, "coverage": merge}
 
     def _verdict(self, always: list[str], by_events: dict[tuple[str, ...], list[str]]) -> Job:
-        """GitHub counts a skipped job as passed, so this one always runs, and takes only success."""
+        """GitHub counts a skipped job as passed, so this always runs, and takes only success."""
         lines = ['need() { echo "$1: $2"; [ "$2" = success ] || status=1; }', "status=0"]
         lines += [_need(job) for job in always]
         needs = list(always)

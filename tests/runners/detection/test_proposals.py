@@ -322,3 +322,14 @@ RUFF = '[dependency-groups]\r\ndev = ["ruff"]\r\n[tool.ruff]\r\n'
 )
 def test_each_linter_that_the_project_runs_is_run_once_unless_it_rewrites_files(detect, files, expected):
     assert detect(files, linters=True) == expected
+
+
+def test_a_root_script_with_a_threshold_before_the_packages_tests_stays_whole(detect):
+    built = package("jest", build="tsc") | {"main": "dist/index.js"}
+    gates = detect({"package.json": package("c8 --100 node --test && pnpm -r test"), "a/package.json": built})
+    assert gates == WHOLE_SCRIPT | {"jest-a": GateTable(runner="jest", dir="a")}
+
+
+def test_each_python_linter_is_found_in_a_project_below_the_root(detect):
+    manifest = '[project]\ndependencies = ["ruff", "mypy"]\n[tool.ruff]\n[tool.mypy]\nfiles = ["src"]\n'
+    assert list(detect({"a/pyproject.toml": manifest, "a/test_a.py": ""}, linters=True)) == ["ruff-a", "mypy-a"]
