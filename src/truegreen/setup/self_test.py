@@ -19,7 +19,7 @@ from truegreen.context.request import Request
 from truegreen.context.tree import open_context
 from truegreen.model.plan import RunRecord
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
-from truegreen.runners.node import NODE
+from truegreen.runners.registry import RUNNERS
 from truegreen.setup.findings import Finding, ok
 from truegreen.state import log
 from truegreen.state.codec import loads
@@ -48,6 +48,12 @@ class _Child(Struct, frozen=True, kw_only=True):
     cause: str | None = None
 
 
+def _built_in_runner() -> str:
+    """A runner that comes with Node, so that nothing must be installed for it."""
+    with_node = [runner for runner in RUNNERS.values() if runner.runtime == "Node"]
+    return next(runner.name for runner in with_node if runner.package is None)
+
+
 _CHILDREN = (
     _Child(
         about="prints success and exits with 1",
@@ -70,7 +76,10 @@ _CHILDREN = (
     ),
     _Child(
         about="runs no test",
-        gate=f'runner = "{NODE.name}"\ncommand = ["sh", "child.sh"]\ntests = ["child.test.js"]',
+        gate=(
+            f'runner = "{_built_in_runner()}"\n'
+            'command = ["sh", "child.sh"]\ntests = ["child.test.js"]'
+        ),
         verdict=Verdict.INCOMPLETE,
     ),
     _Child(about="completes", verdict=Verdict.PASS),
