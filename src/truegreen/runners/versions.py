@@ -10,6 +10,8 @@ from truegreen.model.paths import ancestors
 from truegreen.model.runner_spec import RunnerPackage
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed.toolset import Toolset
+from truegreen.project.manifests import PACKAGE_JSON
+from truegreen.project.package_json import PackageJson
 
 _OLDEST_RUNTIMES = {"Node": "20", "Python": "3.9"}
 # A command of the user's may choose another runtime. Detection writes these, and they do not.
@@ -93,7 +95,7 @@ def _package_folders(package: RunnerPackage, gate: TestGate, toolset: Toolset) -
     found = []
     for folder in ancestors(gate.folder):
         place = toolset.source / folder / "node_modules" / package.name
-        if (place / "package.json").is_file():
+        if (place / PACKAGE_JSON).is_file():
             found.append(place)
     return found
 
@@ -111,12 +113,9 @@ def _version_with_compiler(package: RunnerPackage, folder: Path) -> str:
 
 def _first_version(packages: list[Path]) -> str | None:
     for package in packages:
-        manifest = package / "package.json"
-        if not manifest.is_file():
-            continue
-        text = manifest.read_text(errors="replace")
-        if found := re.search(r'"version"\s*:\s*"(\d[^"]*)"', text):
-            return found[1]
+        version = PackageJson.on_disk(package).text("version")
+        if version[:1].isdigit():
+            return version
     return None
 
 

@@ -9,11 +9,9 @@ from msgspec import Struct
 from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed import toolchain
-from truegreen.project.installed.dependencies import Dependencies
+from truegreen.project.installed.dependencies import VENV_NAMES, Dependencies
 from truegreen.project.installed.installed_files import strays_in_environment, strays_in_modules
 from truegreen.project.installed.interpreters import Python, Runtime
-
-VENV_NAMES = (".venv", "venv")
 
 
 class Toolset(Struct, frozen=True):

@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 
 from truegreen.git.tree import Tree
 from truegreen.model.paths import child, parent
+from truegreen.project.installed.dependencies import VENV_NAMES
 from truegreen.project.installed.interpreters import ASK_NODE, DESCRIBE_PYTHON, Python, Runtime
-from truegreen.project.installed.toolset import VENV_NAMES
 from truegreen.project.manifests import JS_MANIFEST_PATTERNS, PYTHON_MANIFEST_PATTERNS
 from truegreen.sandbox.containers.child import ContainerLauncher
 from truegreen.state.codec import loads
