@@ -18,6 +18,7 @@ from truegreen.plan.roles import Wanted
 from truegreen.state.blob_cache import BlobCache
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
+from truegreen.syntax.languages import syntax_version
 
 
 class ArtifactStage(Stage):
@@ -76,8 +77,6 @@ class ArtifactStage(Stage):
 
         maps = [path for path in blobs if path.endswith(".map")]
         inputs = {path: blobs.get(path) for path in sorted({*sources, *generated, *maps})}
-        version = code_digest(
-            "features/coverage/javascript", "syntax/sourcemaps.py", "syntax/executable.py"
-        )
+        version = code_digest("features/coverage/javascript") + syntax_version()
         answers = BlobCache(context.cache, "artifacts", version, list[Diagnostic])
         return answers.fetch(digest(outputs, artifacts, inputs), compare)
