@@ -2,6 +2,7 @@ import pytest
 
 from truegreen.syntax.dialects import is_module
 from truegreen.syntax.jsonc import parse_jsonc
+from truegreen.syntax.languages import language_of
 
 
 @pytest.mark.parametrize("path", ["a.ts", "a/b.d.mts", "a.cjs", "a.tsx", "a.vue", "a.svelte", "a.scss", "a.py"])
@@ -12,6 +13,15 @@ def test_modules(path):
 @pytest.mark.parametrize("path", ["a.json", "a.md", "js", "a.js/b", "a.mdx", "a.ts.snap", ""])
 def test_other_files(path):
     assert not is_module(path)
+
+
+@pytest.mark.parametrize("path", ["a.md", "a.sh", "a.css", "a.svelte"])
+def test_some_languages_are_always_taken_whole(path):
+    assert language_of(path).fingerprint(b"<script>let a = 1</script>") is None
+
+
+def test_a_file_that_is_not_parsed_may_use_anything():
+    assert language_of("a.rb").facts(b"require 'b'").opening
 
 
 def test_jsonc_reads_a_stray_byte_in_a_string_as_node_does():

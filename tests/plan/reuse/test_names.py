@@ -98,6 +98,12 @@ def test_a_python_constant_that_changed(repository, test, expected):
     assert holds(repository, files, {"app/m.py": "A = 1\nB = 2"}) is expected
 
 
+def test_an_export_whose_name_is_empty(repository):
+    module = 'const a = 1, b = 2; export { %s as "" }'
+    files = {"t.js": 'import * as m from "./m.js"; use(m)', "m.js": module % "a"}
+    assert not holds(repository, files, {"m.js": module % "b"})
+
+
 def test_a_constant_that_flask_takes_from_its_module(repository):
     module = "DEBUG = {}\napp.config.from_object(__name__)"
     assert not holds(repository, {"t.py": "import m", "m.py": module.format(1)}, {"m.py": module.format(2)})

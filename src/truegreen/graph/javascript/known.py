@@ -81,7 +81,7 @@ DRIVERS = re.compile(r"(@playwright/test|(playwright|puppeteer)(-core)?)(/|$)")
 
 
 def reaches_out(specifier: str) -> bool:
-    """Whether importing this builtin or installed module may make any file of the project matter."""
+    """Whether importing this builtin or package may make any file of the project matter."""
     name, _ = split_package(specifier)
     if name in _REACHING or specifier in _REACHING:
         return True
