@@ -129,7 +129,7 @@ def test_a_missed_failure_is_announced_and_its_test_runs_until_it_is_trusted_aga
 
 
 @pytest.mark.parametrize(
-    "damage", ["value = randomblob(99)", "value = 7, stored = 'x'", "name = rowid", "objects", "file"]
+    "damage", ["value = randomblob(99)", "value = 7, stored = 'x'", "{key} = rowid", "objects", "file"]
 )
 def test_damage_costs_a_rerun(project, damage):
     project.commit().write(SMALL).check()
@@ -141,7 +141,8 @@ def test_damage_costs_a_rerun(project, damage):
     else:
         with sqlite3.connect(ledger) as connection:
             for (table,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-                connection.execute(f"UPDATE {table} SET {damage}")
+                [key] = connection.execute("SELECT name FROM pragma_table_info(?) WHERE pk = 1", [table]).fetchone()
+                connection.execute(f"UPDATE {table} SET {damage.format(key=key)}")
     assert replace(project, "math.js", "a + b", "b + a").check().files() == BOTH
 
 
