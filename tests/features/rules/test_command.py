@@ -82,6 +82,8 @@ def test_nothing_is_parsed_twice(project):
         return project.run(sys.executable, "-X", "importtime", "-m", "truegreen", "rules").err
 
     assert "tree_sitter" in imports()
-    assert "tree_sitter" not in imports()
+    warm = imports()
+    for module in ("tree_sitter", "graph.build", "graph.code.sources", "rules.evidence", "rules.values"):
+        assert module not in warm
     project.write({"notes.txt": "Another tree."})
     assert "tree_sitter" not in imports()
