@@ -8,6 +8,8 @@ import pytest
 from truegreen.config.caps import Caps, parse_size
 from truegreen.sandbox.containers.enforcement import unenforced
 
+pytestmark = pytest.mark.root
+
 # Each holds about that many MiB for a moment, and ends.
 HOG = "busybox dd if=/dev/zero of=/dev/null count=1 bs={}M"
 PAIR = "for _ in 1 2 3; do busybox dd if=/dev/zero count=1 bs=40M | sleep 2 & done; wait"

@@ -11,6 +11,8 @@ import pytest
 from tests.support.machine import USER
 from tests.support.project import wait_until
 
+pytestmark = pytest.mark.root
+
 IMAGE = '[sandbox]\nimage = "localhost/busybox"\n'
 
 

@@ -8,6 +8,8 @@ import pytest
 from tests.support.project import Project
 from truegreen.sandbox.containers.dockerfile import sources
 
+pytestmark = pytest.mark.root
+
 BUILT = {
     ".gitignore": "node_modules\n",
     "box/Dockerfile": "\ufeffFROM localhost/busybox\r\nCOPY tools /tools\r\nENV PATH=/tools:/bin FLAVOUR=plain\r\n",

@@ -1,5 +1,9 @@
 """The shared ledger, for gates that run in an image."""
 
+import pytest
+
+pytestmark = pytest.mark.root
+
 
 def test_a_machine_that_has_installed_nothing_yet_reuses_what_is_published(machine):
     guest = machine.project("podman", "node").configure("""

@@ -1,1 +1,1 @@
-"""Shares passes between machines."""
+"""Shares passes between machines: it reads the shared ledger, and `--publish` writes to it."""

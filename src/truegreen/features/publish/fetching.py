@@ -1,230 +1,172 @@
-"""Brings what others have published into the local ledger, where it is judged like any pass."""
+"""Decides when to ask the shared ledger, and about which trees.
 
+It is asked only about commits that have not passed here, so most commit hooks never touch it.
+"""
+
+import os
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection, Sequence
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from truegreen.config.gates import EachGate, TestGate
+from msgspec import Struct
+
+from truegreen.config.gates import CommandGate, TestGate
 from truegreen.config.ledger import SharedLedger
 from truegreen.context.bases import WHOLE_CHECK
+from truegreen.context.gate import ResolvedGate
+from truegreen.context.tree import TreeContext
+from truegreen.execute.running import Executor
+from truegreen.features.publish.on_demand import new_reader
 from truegreen.ledger.passes import GatePass
 from truegreen.model.shards import Timing
-from truegreen.model.suite import TestFile
-from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.model.verdict import Diagnostic
+from truegreen.plan.inputs import GateInputs
 
 if TYPE_CHECKING:
-    from truegreen.check.session import Session
-    from truegreen.check.subject import Subject
-    from truegreen.ledger.packs import Pack, Proof
-    from truegreen.ledger.shared import Packs
+    from truegreen.features.publish.reader import Reader
 
 _MOST_ANCESTORS = 48
-# How many published trees are looked through for a gate that the nearest one does not have.
-_MOST_TREES = 3
+
+
+class _Search(Struct, frozen=True):
+    # Nearest first.
+    trees: list[str]
+    # The local ledger knows a tree beyond these, so finding nothing is no news.
+    has_base: bool
 
 
 class Fetcher:
-    """The store is asked only about commits that have not passed here, so most commit hooks never touch it.
+    """Fills the local ledger from the shared one. Any thread may use it.
 
-    Whatever goes wrong with it is a warning, and the check goes on as it would without one.
+    Whatever goes wrong with the store is a warning, and the check goes on as it would without one.
     """
 
-    def __init__(self, session: "Session", config: SharedLedger) -> None:
-        self._session, self._config = session, config
+    def __init__(self, context: TreeContext, config: SharedLedger) -> None:
+        self._context = context
+        self._config = config
         self._lock = Lock()
-        self._packs: Packs | None = None
-        self._read: list[Pack] = []
-        self._unpacked: set[bytes] = set()
-        # The times in the nearest pack that was read.
-        self.times: list[Timing] = []
+        self._reader: Reader | None = None
 
-    def supply(self, subject: "Subject", inputs: str) -> None:
-        """`inputs` is what a pass of the whole gate would be stored under."""
-        session = self._session
-        if (
-            not subject.reuses
-            or session.request.all
-            or session.ledger.gate_passes(subject.key, [inputs])
-        ):
+    @property
+    def times(self) -> Sequence[Timing]:
+        """The times in the nearest pack that has been read."""
+        if self._reader is None:
+            return ()
+        return self._reader.times
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """What has gone wrong so far."""
+        if self._reader is None:
+            return []
+        return list(self._reader.warnings)
+
+    def fetch_passes(self, inputs: GateInputs, executor: Executor) -> None:
+        """Take the gate's passes from the nearest published tree, if they could be of use."""
+        gate = inputs.gate
+        if not gate.reuses or self._context.request.all or self._has_passed(inputs):
             return
-        trees, has_base = self._unproved(subject)
-
-        def search(packs: "Packs") -> None:
-            found = (
-                self._take(subject, packs.of(tree))
-                for tree in islice(packs.published(trees), _MOST_TREES)
-            )
-            if not any(found) and not (has_base or packs.damaged or session.request.publish):
-                message = f"the shared ledger has no pass of {subject.name} for this tree or the commits before it"
-                hint = "`check --publish` on the main branch fills it. A shallow clone has few commits to ask about."
-                self._warn("ledger-miss", message, hint)
-
-        if trees:
-            self._ask(subject, search)
-            if (
-                session.policy.sandbox.setup
-                and isinstance(subject.gate, TestGate)
-                and session.ledger.passed_trees(subject.key)
-            ):
-                subject.provide()  # The passes hold only if the installed files that they used are the same here.
-
-    def supply_under(self, keys: Collection[str]) -> None:
-        """What the packs that the gates have read hold under keys that are no gate's."""
+        search = self._search_for(gate)
+        if not search.trees:
+            return
+        expects_a_pass = not search.has_base and not self._context.request.publish
         with self._lock:
-            for pack in self._read:
-                for proof in (proof for proof in pack.proofs if proof.key in keys):
-                    self._store(pack, proof, set())
+            started = time.monotonic()
+            reader = self._open()
+            requests_before = reader.requests
+            whole_on = reader.adopt_passes(inputs, search.trees, expects_a_pass=expects_a_pass)
+            if whole_on:
+                self._context.ledger.add_gate_pass(_taken_key(gate), [whole_on], GatePass())
+            if executor.run and reader.is_open:
+                seconds = time.monotonic() - started
+                requests = reader.requests - requests_before
+                executor.run.note_time("shared-ledger", seconds, gate.name, requests=requests)
+        self._install_to_compare(gate, executor)
 
     def fetch_times(self) -> None:
-        session = self._session
-        trees = list(
-            dict.fromkeys([session.tree.id, *session.bases.recent_trees()[:_MOST_ANCESTORS]])
-        )
-
-        def search(packs: "Packs") -> None:
-            self.times = next(
-                (pack.times for tree in packs.published(trees) for pack in packs.of(tree)), []
-            )
-
-        if not self.times:
-            self._ask(None, search)
-
-    def _unproved(self, subject: "Subject") -> tuple[list[str], bool]:
-        """The trees to ask about, and whether the ledger knows one beyond them."""
-        session, ledger = self._session, self._session.ledger
-        recent = session.bases.recent_trees()
-        # A command's pass on a part of the tree is not filed under the tree.
-        is_filed = isinstance(subject.gate, EachGate | TestGate) or subject.gate.inputs is None
-        keys = (subject.key if is_filed else WHOLE_CHECK, _taken(subject))
-        known = {
-            tree for key in keys for tree in ledger.gate_passes(key, [session.tree.id, *recent])
-        }
-        nearer = next((at for at, tree in enumerate(recent) if tree in known), None)
-        if nearer == 0 or session.tree.id in known:
-            return [], True
-        named = (
-            []
-            if nearer is not None or not (base := session.bases.nearest(None))
-            else [base.tree.id]
-        )
-        return list(
-            dict.fromkeys([session.tree.id, *recent[:nearer][:_MOST_ANCESTORS], *named])
-        ), nearer is not None
-
-    def _take(self, subject: "Subject", packs: Iterator["Pack"]) -> bool:
-        """Whether one tree's packs know the gate at all."""
-        others, is_taken = [], False
-        for pack in packs:
-            self.times = self.times or pack.times
-            self._read += [] if any(pack is other for other in self._read) else [pack]
-            own = [proof for proof in pack.proofs if proof.gate == subject.name]
-            others += own
-            for proof in (proof for proof in own if proof.key == subject.key):
-                self._adopt(subject, pack, proof)
-                is_taken = True
-                if proof.whole:
-                    return True
-        if others and not is_taken:
-            changed = min((_differences(subject, proof) for proof in others), key=len)
-            message = f"the shared ledger's passes of {subject.name} are for a key that differs in {', '.join(changed)}"
-            self._warn(
-                "ledger-key-differs",
-                message,
-                "Use the same runtimes, installation, TZ and LANG as CI does.",
-            )
-        return bool(others)
-
-    def _adopt(self, subject: "Subject", pack: "Pack", proof: "Proof") -> None:
-        """What failed here last outranks anything that passed elsewhere."""
-        from truegreen.check.listing import adopt_listing
-
-        session, ledger = self._session, self._session.ledger
-        failed = {test for test, last in ledger.history(subject.name).items() if last.failed}
-        settled = (test for test, _, _ in (proof.settled.tests if proof.settled else ()))
-        failed &= {*settled, *(one.test for one in proof.passes)}
-        last_run = ledger.last_run(subject.name)
-        if last_run and last_run.failed:
-            failed.add(TestFile(""))
-        if proof.outputs and not session.outputs.adopt(
-            proof.outputs, proof.files, subject.gate.outputs
-        ):
-            message = f"the outputs of {subject.name} in the shared ledger are damaged, or reach beyond its `outputs`"
-            self._warn("ledger-damaged", message, "They are built here instead.")
+        """Read the times of the nearest published tree, unless some have been read."""
+        if self.times:
             return
-        if proof.listing:
-            adopt_listing(subject, session.repository.store.tree(pack.tree), proof.listing)
-        self._store(pack, proof, failed)
-        if proof.whole:
-            ledger.add_gate_pass(_taken(subject), [pack.tree], GatePass())
-
-    def _store(self, pack: "Pack", proof: "Proof", failed: set[TestFile]) -> None:
-        ledger, key = self._session.ledger, proof.key
-        self._unpack(pack.objects if proof.passes else ())
-        own = ledger.passed_trees(key)
-        ledger.add_file_passes(
-            key,
-            (
-                one
-                for one in proof.passes
-                if one.test not in failed and one.tree not in own.get(one.test, ())
-            ),
-        )
-        if proof.whole and not failed:
-            if proof.settled:
-                ledger.settle(key, pack.tree, proof.settled)
-            ledger.add_gate_pass(key, [proof.whole], GatePass(proof.outputs))
-
-    def _unpack(self, objects: Sequence[bytes]) -> None:
-        from truegreen.git.transfer import unpack_trees
-
-        for content in set(objects) - self._unpacked:
-            self._unpacked.add(content)
-            try:
-                unpack_trees(self._session.repository.store, content)
-            except Refusal:
-                self._warn(
-                    "ledger-damaged", "git cannot read the earlier trees in the shared ledger", None
-                )
-
-    def _ask(self, subject: "Subject | None", work: Callable[["Packs"], None]) -> None:
-        from truegreen.ledger.shared import Packs, open_store
-        from truegreen.ledger.stores import Unavailable
-
-        config, seconds = self._config, self._config.timeout
+        context = self._context
+        trees = [context.tree.id, *context.bases.recent_trees()[:_MOST_ANCESTORS]]
         with self._lock:
-            clock, before = time.monotonic(), self._packs.requests if self._packs else 0
-            try:
-                self._packs = self._packs or Packs(
-                    open_store(config, self._session.repository, seconds), seconds
-                )
-                work(self._packs)
-            except Unavailable as error:
-                hint = "The check goes on without it. TRUEGREEN_LEDGER=off stops the asking."
-                self._warn(
-                    "ledger-unavailable",
-                    f"the shared ledger {config.url} cannot be read: {error}",
-                    hint,
-                )
-            for name in self._packs.damaged if self._packs else ():
-                message = f"{name} in the shared ledger is damaged or too large, and is passed over"
-                self._warn("ledger-damaged", message, "Publish the tree again.")
-            if self._packs and subject and subject.run:
-                requests = self._packs.requests - before
-                subject.run.note_time(
-                    "shared-ledger", time.monotonic() - clock, subject.name, requests=requests
-                )
+            self._open().read_times(list(dict.fromkeys(trees)))
 
-    def _warn(self, name: str, message: str, hint: str | None) -> None:
-        if (warning := Diagnostic(name, message, hint)) not in self._session.warnings:
-            self._session.warnings.append(warning)
+    def adopt_under(self, keys: Collection[str]) -> None:
+        """Take what the packs that have been read hold under keys that are no gate's."""
+        with self._lock:
+            if self._reader:
+                self._reader.adopt_under(keys)
+
+    def _open(self) -> "Reader":
+        if self._reader is None:
+            self._reader = new_reader(self._context, self._config)
+        return self._reader
+
+    def _has_passed(self, inputs: GateInputs) -> bool:
+        filed_under = self._context.tree.id
+        if isinstance(inputs.gate.config, CommandGate):
+            filed_under = inputs.digest
+        return bool(self._context.ledger.gate_passes(inputs.gate.key.value, [filed_under]))
+
+    def _search_for(self, gate: ResolvedGate) -> _Search:
+        """This tree and its ancestors, up to the first of which the local ledger knows."""
+        context = self._context
+        tree = context.tree.id
+        recent = context.bases.recent_trees()
+        known = self._known_trees(gate, [tree, *recent])
+        if tree in known or known.intersection(recent[:1]):
+            return _Search([], has_base=True)
+
+        unknown = []
+        for ancestor in recent:
+            if ancestor in known:
+                break
+            unknown.append(ancestor)
+        trees = [tree, *unknown[:_MOST_ANCESTORS]]
+        has_base = len(unknown) < len(recent)
+        if not has_base:
+            if named := context.bases.nearest(None):
+                trees.append(named.tree.id)
+        return _Search(list(dict.fromkeys(trees)), has_base)
+
+    def _known_trees(self, gate: ResolvedGate, trees: list[str]) -> set[str]:
+        """Those on which the gate has passed here, or whose packs it has taken."""
+        key = gate.key.value
+        if isinstance(gate.config, CommandGate) and gate.config.inputs is not None:
+            key = WHOLE_CHECK  # A command's pass on a part of the tree is not filed under the tree.
+        ledger = self._context.ledger
+        return {*ledger.gate_passes(key, trees), *ledger.gate_passes(_taken_key(gate), trees)}
+
+    def _install_to_compare(self, gate: ResolvedGate, executor: Executor) -> None:
+        """Passes hold only if the installed files that they used are the same here."""
+        if not self._context.policy.sandbox.setup or not isinstance(gate.config, TestGate):
+            return
+        if self._context.ledger.passed_trees(gate.key.value):
+            logs = None
+            if executor.run:
+                logs = executor.run.path
+            gate.installed_toolset(logs, executor.cancel)
 
 
-def _taken(subject: "Subject") -> str:
-    """The key under which the trees are filed whose packs this gate has taken. None is taken twice."""
-    return f"taken {subject.key}"
+def fetcher_for(context: TreeContext) -> Fetcher | None:
+    """None if the config has no shared ledger, or the user has turned it off."""
+    config = context.policy.ledger
+    if config is None or os.environ.get("TRUEGREEN_LEDGER") == "off":
+        return None
+    return Fetcher(context, config)
 
 
-def _differences(subject: "Subject", proof: "Proof") -> list[str]:
-    return [name for name, value in subject.facets.items() if proof.facets.get(name) != value]
+def ledger_problems(context: TreeContext) -> list[Diagnostic] | None:
+    """Try to read the shared ledger, and say what is wrong. None if it is not to be read."""
+    fetcher = fetcher_for(context)
+    if fetcher is None:
+        return None
+    fetcher.fetch_times()
+    return fetcher.warnings
+
+
+def _taken_key(gate: ResolvedGate) -> str:
+    """The key that files the trees whose packs this gate has taken, so none is taken twice."""
+    return f"taken {gate.key.value}"

@@ -1,1 +1,1 @@
-"""Divides a check among machines, and joins their results."""
+"""Divides a check among machines (`--shard`, `--plan`), and joins their runs (`merge`)."""

@@ -1,12 +1,11 @@
-"""Joins the records of shards. Every item that any of them lists must have exactly one owner."""
+"""Joins the entries of shards' records. Whatever any of them lists must have exactly one owner."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from truegreen.execute.files import nothing_tested
+from truegreen.execute.running import NOTHING_TESTED
 from truegreen.model.plan import (
     Action,
     ControlEntry,
@@ -18,174 +17,213 @@ from truegreen.model.plan import (
     Why,
     is_elsewhere,
 )
-from truegreen.model.shards import Shard
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 from truegreen.model.words import some
-from truegreen.plan.rows import gate_action
 
 Entry = TypeVar("Entry", ControlEntry, GuardEntry)
 
-_SAME_SPLIT = (
-    "Give every shard the same tree, options and `--plan`, and merge the runs of one check only."
-)
+# Of several entries for one thing, the one with the lowest rank is shown.
 _RANK = {Verdict.FAIL: 0, Verdict.INCOMPLETE: 1, Verdict.PASS: 2, None: 3}
+_WAITING = (Reason(Why.WAITING),)
+_MERGE_THEM_ALL = (
+    "Merge every shard, and the run with `--exclusive only`. "
+    "One `--plan` makes all machines agree on the work."
+)
 
 
-def shard_of(record: RunRecord) -> Shard:
-    """A check that was not divided is its own only shard."""
-    return record.shard or Shard(split=record.plan_id)
-
-
-def belonging(
-    records: Sequence[RunRecord], plan_id: str | None
-) -> tuple[list[RunRecord], list[Diagnostic]]:
-    """One record for each shard of the split that most of them share, the first shard first, and what is amiss."""
-    splits = Counter(_split(record) for record in records if plan_id in (None, record.plan_id))
-    chosen = splits.most_common(1)[0][0] if splits else None
-    found: dict[Shard, RunRecord] = {}
-    problems = []
-    for record in sorted(records, key=lambda record: record.verdict is not Verdict.FAIL):
-        shard = shard_of(record)
-        if _split(record) != chosen:
-            what = "tree" if chosen and record.tree != chosen[0] else "plan, or other options"
-            problems.append(
-                Diagnostic(
-                    "shard-foreign", f"{record.run_dir} is a run of another {what}", _SAME_SPLIT
-                )
-            )
-        elif found.setdefault(shard, record) is not record:
-            message = f"{shard} is here twice: {found[shard].run_dir} and {record.run_dir}"
-            problems.append(Diagnostic("shard-repeated", message, "Give each shard's run once."))
-    order = sorted(
-        found, key=lambda shard: (not shard.leads, shard.exclusive or "", shard.count, shard.index)
-    )
-    return [found[shard] for shard in order], [*problems, *_gaps(order)]
-
-
-def _split(record: RunRecord) -> tuple[str | None, str]:
-    return record.tree, shard_of(record).split
-
-
-def _gaps(shards: Sequence[Shard]) -> Iterator[Diagnostic]:
-    """A missing job for the exclusive gates shows in those gates, since a check need not have any."""
-    series = list(dict.fromkeys((shard.exclusive, shard.count) for shard in shards))
-    kinds = [kind for kind, _ in series]
-    if len(set(kinds)) < len(kinds) or (None in kinds and len(kinds) > 1):
-        message = "these runs divide the check in different ways: they differ in the N of --shard, or in --exclusive"
-        yield Diagnostic("shard-foreign", message, _SAME_SPLIT)
-        return
-    hint = "Run it, and give its run directory too."
-    if kinds == ["only"]:
-        yield Diagnostic("shard-missing", "there is no run with `--exclusive skip`", hint)
-    for kind, count in series:
-        for index in sorted(
-            set(range(1, count + 1)) - {shard.index for shard in shards if shard.exclusive == kind}
-        ):
-            yield Diagnostic("shard-missing", f"{Shard(index, count, kind)} is missing", hint)
+class _JoinedTests(Struct, frozen=True):
+    entries: list[TestEntry]
+    # The files that no shard owns, and those that several do.
+    unowned: list[str]
+    repeated: list[str]
 
 
 def joined_gates(records: Sequence[RunRecord]) -> list[GateEntry]:
+    """Each gate as if one machine had run all of it."""
     parts: dict[str, list[GateEntry]] = {}
-    for gate in (gate for record in records for gate in record.gates):
-        parts.setdefault(gate.name, []).append(gate)
-    return [_joined(entries) for entries in parts.values()]
-
-
-def _joined(parts: list[GateEntry]) -> GateEntry:
-    """A gate that a shard ran only because it needed it can fail the check, but does not stand for the owner's run."""
-    owned = [part for part in parts if part.tests or not is_elsewhere(part)]
-    active = [part for part in parts if part.action is not Action.SKIP]
-    statuses = [part.status for part in active]
-    telling = min(
-        [*active, *owned, *parts], key=lambda part: (_RANK[part.status], is_elsewhere(part))
-    )
-    gate = structs.replace(telling, seconds=max(part.seconds for part in parts), tests=[])
-    gate.diagnostics = list(dict.fromkeys(found for part in parts for found in part.diagnostics))
-    is_unfinished = any(
-        part.action is Action.PENDING or (part.status and not part.tests) for part in active
-    )
-    faults: list[Diagnostic] = []
-    if any(part.tests for part in parts):
-        gate.tests, unowned, repeated = _joined_tests(parts)
-        gate.action = gate_action(gate.tests)
-        faults += _miscounted([] if is_unfinished else unowned, repeated)
-        if gate.action is not Action.SKIP and not faults and set(statuses) == {Verdict.PASS}:
-            faults += (diagnostic for _, diagnostic in nothing_tested(gate.tests))
-    elif not owned or sum(part.status is Verdict.PASS for part in owned) > 1:
-        faults += _miscounted([] if owned else [gate.name], [gate.name] if owned else [])
-    gate.diagnostics += faults
-    if gate.action is Action.SKIP and (faults or active):
-        gate.action = Action.PENDING
-    known = [*filter(None, statuses), *(Verdict.INCOMPLETE for _ in faults)]
-    gate.status = (
-        None if not known or (None in statuses and worst(known) is Verdict.PASS) else worst(known)
-    )
-    return gate
-
-
-def _joined_tests(parts: list[GateEntry]) -> tuple[list[TestEntry], list[str], list[str]]:
-    """The tests, and the files among them that have no owner and that have several. A guest's failure counts."""
-    claims: dict[TestFile, list[TestEntry]] = {}
-    for entry in (entry for part in parts for entry in part.tests):
-        claims.setdefault(entry.test, []).extend([] if is_elsewhere(entry) else [entry])
-    tests, unowned, repeated = [], [], []
-    for test, entries in claims.items():
-        waiting = TestEntry(
-            file=test.file,
-            project=test.project,
-            action=Action.PENDING,
-            reasons=(Reason(Why.WAITING),),
-        )
-        telling = min(
-            entries,
-            key=lambda entry: (_RANK[entry.status], entry.action is not Action.RUN),
-            default=waiting,
-        )
-        affects_others = any(
-            entry.affects_others for entry in entries if entry.action is telling.action
-        )
-        tests.append(structs.replace(telling, guest=False, affects_others=affects_others))
-        owners = [entry for entry in entries if not entry.guest]
-        if not owners:
-            unowned.append(test.file)
-        elif sum(entry.reasons[0].kind is not Why.FILTERED for entry in owners) > 1:
-            repeated.append(test.file)
-    return tests, unowned, repeated
+    for record in records:
+        for gate in record.gates:
+            parts.setdefault(gate.name, []).append(gate)
+    return [_joined_gate(entries) for entries in parts.values()]
 
 
 def joined_entries(lists: Iterable[Sequence[Entry]], planned: Sequence[Entry]) -> list[Entry]:
-    """The controls or the guards. Every shard lists each, and one owns it. Its log stays in that shard's run."""
-    listed: dict[str, list[Entry]] = {entry.name: [] for entry in planned}
-    names = {entry.name: entry for entry in planned}
+    """The controls or the guards. Every shard lists each, and one owns it."""
+    listed: dict[str, Entry] = {entry.name: entry for entry in planned}
+    owners: dict[str, list[Entry]] = {}
     for entries in lists:
-        for one in entries:
-            names[one.name] = one
-            listed.setdefault(one.name, []).extend([] if is_elsewhere(one) else [one])
-    return [_owned(names[name], owners) for name, owners in listed.items()]
+        for entry in entries:
+            listed[entry.name] = entry
+            if not is_elsewhere(entry):
+                owners.setdefault(entry.name, []).append(entry)
+    return [_joined_entry(entry, owners.get(name, [])) for name, entry in listed.items()]
 
 
-def _owned(listed: Entry, owners: Sequence[Entry]) -> Entry:
-    faults: list[Diagnostic] = list(
-        _miscounted([listed.name] * (not owners), [listed.name] * (len(owners) > 1))
-    )
-    waiting: Entry = structs.replace(
-        listed, action=Action.PENDING, status=None, reasons=(Reason(Why.WAITING),)
-    )
-    entry: Entry = min(owners, key=lambda owner: _RANK[owner.status], default=waiting)
-    status = (
-        worst([entry.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE]) if faults else entry.status
-    )
+def _joined_gate(parts: list[GateEntry]) -> GateEntry:
+    """A gate that a shard ran only as it needed it can fail the check, but is no owner's run."""
+    owned = [part for part in parts if part.tests or not is_elsewhere(part)]
+    active = [part for part in parts if part.action is not Action.SKIP]
+    shown = min([*active, *owned, *parts], key=_gate_rank)
+
+    tests: list[TestEntry] = []
+    if any(part.tests for part in parts):
+        joined = _joined_tests(parts)
+        tests = joined.entries
+        action = _action_of(tests)
+        faults = _faults_of_files(joined, active)
+    else:
+        action = shown.action
+        faults = _faults_of_command(shown.name, owned)
+    if action is Action.SKIP and (faults or active):
+        action = Action.PENDING
+
+    diagnostics: list[Diagnostic] = []
+    for part in parts:
+        diagnostics.extend(part.diagnostics)
     return structs.replace(
-        entry, status=status, diagnostics=[*entry.diagnostics, *faults], log=None
+        shown,
+        action=action,
+        status=_joined_status(active, faults),
+        seconds=max(part.seconds for part in parts),
+        tests=tests,
+        diagnostics=[*dict.fromkeys(diagnostics), *faults],
     )
 
 
-def _miscounted(unowned: list[str], repeated: list[str]) -> Iterator[Diagnostic]:
-    hint = "Merge every shard, and the run with `--exclusive only`. One `--plan` makes all machines agree on the work."
-    for name, items, words in (
-        ("missing", unowned, "no shard"),
-        ("repeated", repeated, "more than one shard"),
-    ):
-        if items:
-            yield Diagnostic(f"item-{name}", f"{words} accounts for {some(items)}", hint)
+def _gate_rank(part: GateEntry) -> tuple[int, bool]:
+    return _RANK[part.status], is_elsewhere(part)
+
+
+def _joined_status(active: list[GateEntry], faults: list[Diagnostic]) -> Verdict | None:
+    """A gate passes only if every shard that had work in it says so."""
+    verdicts = [part.status for part in active if part.status]
+    is_unfinished = len(verdicts) < len(active)
+    if faults:
+        verdicts.append(Verdict.INCOMPLETE)
+    if not verdicts:
+        return None
+    verdict = worst(verdicts)
+    if verdict is Verdict.PASS and is_unfinished:
+        return None
+    return verdict
+
+
+def _faults_of_command(name: str, owned: list[GateEntry]) -> list[Diagnostic]:
+    if not owned:
+        return [_unowned([name])]
+    passes = [part for part in owned if part.status is Verdict.PASS]
+    if len(passes) > 1:
+        return [_repeated([name])]
+    return []
+
+
+def _faults_of_files(joined: _JoinedTests, active: list[GateEntry]) -> list[Diagnostic]:
+    faults = []
+    # A shard that never listed its files says why, and that explains those without an owner.
+    if joined.unowned and not any(map(_stopped_before_listing, active)):
+        faults.append(_unowned(joined.unowned))
+    if joined.repeated:
+        faults.append(_repeated(joined.repeated))
+    if faults or _action_of(joined.entries) is Action.SKIP:
+        return faults
+    have_all_passed = {part.status for part in active} == {Verdict.PASS}
+    if have_all_passed and not any(map(_tests_something, joined.entries)):
+        return [NOTHING_TESTED]
+    return []
+
+
+def _stopped_before_listing(part: GateEntry) -> bool:
+    if part.action is Action.PENDING:
+        return True
+    return part.status is not None and not part.tests
+
+
+def _tests_something(entry: TestEntry) -> bool:
+    """Whether it has a case that passed, here or at the base. A failure is news enough."""
+    if entry.passed:
+        return True
+    if entry.action is Action.SKIP:
+        return not _is_filtered(entry)
+    if entry.action is Action.RUN:
+        return entry.status is not Verdict.PASS and not entry.quarantined
+    return False
+
+
+def _action_of(tests: Sequence[TestEntry]) -> Action:
+    actions = {test.action for test in tests}
+    if Action.RUN in actions:
+        return Action.RUN
+    if Action.REUSE in actions:
+        return Action.REUSE
+    return Action.SKIP
+
+
+def _joined_tests(parts: list[GateEntry]) -> _JoinedTests:
+    claims: dict[TestFile, list[TestEntry]] = {}
+    for part in parts:
+        for entry in part.tests:
+            claims.setdefault(entry.test, [])
+            if not is_elsewhere(entry):
+                claims[entry.test].append(entry)
+
+    tests = []
+    unowned = []
+    repeated = []
+    for test, entries in claims.items():
+        tests.append(_joined_test(test, entries))
+        owners = [entry for entry in entries if not entry.guest]
+        unfiltered = [entry for entry in owners if not _is_filtered(entry)]
+        if not owners:
+            unowned.append(test.file)
+        elif len(unfiltered) > 1:
+            repeated.append(test.file)
+    return _JoinedTests(tests, unowned, repeated)
+
+
+def _joined_test(test: TestFile, entries: list[TestEntry]) -> TestEntry:
+    """The worst of the file's entries, so a guest's failure counts."""
+    if not entries:
+        return TestEntry(
+            file=test.file, project=test.project, action=Action.PENDING, reasons=_WAITING
+        )
+    shown = min(entries, key=_test_rank)
+    alike = [entry for entry in entries if entry.action is shown.action]
+    affects_others = any(entry.affects_others for entry in alike)
+    return structs.replace(shown, guest=False, affects_others=affects_others)
+
+
+def _test_rank(entry: TestEntry) -> tuple[int, bool]:
+    return _RANK[entry.status], entry.action is not Action.RUN
+
+
+def _is_filtered(entry: TestEntry) -> bool:
+    return entry.reasons[0].kind is Why.FILTERED
+
+
+def _joined_entry(listed: Entry, owners: Sequence[Entry]) -> Entry:
+    """Its log stays in the run of the shard that owns it."""
+    if not owners:
+        waiting: Entry = structs.replace(
+            listed, action=Action.PENDING, status=None, reasons=_WAITING, log=None
+        )
+        return _with_fault(waiting, _unowned([listed.name]))
+    shown: Entry = min(owners, key=lambda owner: _RANK[owner.status])
+    shown = structs.replace(shown, log=None)
+    if len(owners) > 1:
+        return _with_fault(shown, _repeated([listed.name]))
+    return shown
+
+
+def _with_fault(entry: Entry, fault: Diagnostic) -> Entry:
+    status = worst([entry.status or Verdict.INCOMPLETE, Verdict.INCOMPLETE])
+    return structs.replace(entry, status=status, diagnostics=[*entry.diagnostics, fault])
+
+
+def _unowned(items: list[str]) -> Diagnostic:
+    return Diagnostic("item-missing", f"no shard accounts for {some(items)}", _MERGE_THEM_ALL)
+
+
+def _repeated(items: list[str]) -> Diagnostic:
+    message = f"more than one shard accounts for {some(items)}"
+    return Diagnostic("item-repeated", message, _MERGE_THEM_ALL)

@@ -1,0 +1,91 @@
+"""Maps this machine's plan for a gate to one that follows a saved plan.
+
+Whatever the saved plan runs is run. What it leaves out is left out on its word, with the basis
+`SAVED_PLAN`, unless this machine has seen something that the other could not.
+"""
+
+from collections.abc import Collection
+
+from msgspec import structs
+
+from truegreen.features.shards.saved import SavedGate, SavedTest
+from truegreen.model.gate import Basis, Decision, GatePlan, TestDecision
+from truegreen.model.plan import Action, Reason, Why
+from truegreen.model.suite import TestFile
+
+_WILL_RUN = (Action.RUN, Action.PENDING)
+
+
+def follow_tests(
+    plan: GatePlan, saved: SavedGate, *, same_key: bool, failed_last: Collection[TestFile]
+) -> GatePlan:
+    """The plan of a gate with files. The files of other shards stay as they are.
+
+    `same_key` says whether the gate has the key here that it had where the plan was made.
+    """
+    followed = []
+    promised = set()
+    for own in plan.tests:
+        theirs = saved.tests.get(own.test)
+        if theirs is None or own.basis is Basis.OTHER_SHARD:
+            continue
+        followed.append(_follow_test(own, theirs, same_key, own.test in failed_last))
+        if theirs.action in _WILL_RUN and theirs.promised_module:
+            promised.add(theirs.promised_module)
+    return structs.replace(plan.with_tests(followed), promised_modules=frozenset(promised))
+
+
+def follow_command(
+    plan: GatePlan, saved: SavedGate, *, same_key: bool, needs_outputs: bool
+) -> GatePlan:
+    """The plan of a command. A saved plan brings no outputs, so those that are needed are built."""
+    own = plan.command
+    assert own
+    if saved.action is Action.PENDING:
+        return plan
+    if saved.action is Action.RUN:
+        return _running(plan, saved.reasons)
+    if not same_key:
+        if saved.action is Action.REUSE:
+            return _running(plan, (Reason(Why.PLAN_KEY),))
+        return plan
+    if needs_outputs or not _may_be_spared(own):
+        return plan
+    spared = Decision(
+        action=saved.action, reasons=_on_the_plans_word(saved.reasons), basis=Basis.SAVED_PLAN
+    )
+    return structs.replace(plan, command=spared)
+
+
+def _follow_test(
+    own: TestDecision, theirs: SavedTest, same_key: bool, failed_last: bool
+) -> TestDecision:
+    if theirs.action in _WILL_RUN:
+        return own.run_instead(theirs.reasons[0])
+    if theirs.action is Action.REUSE and not same_key:
+        return own.run_instead(Reason(Why.PLAN_KEY))
+    if failed_last or not _may_be_spared(own):
+        return own
+    if not same_key and not theirs.is_left_to_full_run:
+        return own
+    return structs.replace(
+        own,
+        action=theirs.action,
+        reasons=_on_the_plans_word(theirs.reasons),
+        basis=Basis.SAVED_PLAN,
+        passed=theirs.passed,
+        skipped=theirs.skipped,
+        awaits=theirs.awaits,
+    )
+
+
+def _may_be_spared(own: Decision) -> bool:
+    return own.runs and not own.is_required
+
+
+def _running(plan: GatePlan, reasons: tuple[Reason, ...]) -> GatePlan:
+    return structs.replace(plan, command=Decision(action=Action.RUN, reasons=reasons), outputs=None)
+
+
+def _on_the_plans_word(reasons: tuple[Reason, ...]) -> tuple[Reason, ...]:
+    return (Reason(Why.PLANNED), *reasons)
