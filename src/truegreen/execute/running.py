@@ -31,6 +31,12 @@ from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 from truegreen.runners.protocol import Records
 
+NOTHING_TESTED = Diagnostic(
+    "no-tests",
+    "no test ran and passed",
+    "Its tests are all skipped, filtered out or quarantined. Let at least one run.",
+)
+
 
 class Executor(Struct, frozen=True, kw_only=True):
     """What all the gates of one command share while they run."""
@@ -184,8 +190,7 @@ def _run_files(
     result = result.with_usages(usages).with_notes(ran.notes)
     if ran.findings or options.is_sample or _has_tested_something(this_round.plan, result):
         return _Ran(result, ran.findings)
-    hint = "Its tests are all skipped, filtered out or quarantined. Let at least one run."
-    return _Ran(result, [lack_of_evidence(Diagnostic("no-tests", "no test ran and passed", hint))])
+    return _Ran(result, [lack_of_evidence(NOTHING_TESTED)])
 
 
 def _has_tested_something(plan: GatePlan, result: GateResult) -> bool:

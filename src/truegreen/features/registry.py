@@ -4,23 +4,39 @@ A feature is imported only if the config or the command asks for it. Where one n
 another, it names a protocol or a callable, and is handed that here.
 """
 
+from typing import TYPE_CHECKING
+
 from truegreen.check.stage import Stage
 from truegreen.check.whole import Check
+from truegreen.context.policy import require_shared_ledger
 from truegreen.context.request import Request
 from truegreen.context.tree import TreeContext, open_context
 from truegreen.git.capture import Snapshot
+from truegreen.model.plan import Plan
+
+if TYPE_CHECKING:
+    from truegreen.features.publish.stage import SharedLedgerStage
 
 
 def open_check(request: Request, snapshot: Snapshot | None = None) -> Check:
     """The check that a request asks for. Raises `Refusal` if the tree cannot be judged."""
     if snapshot is None:
         snapshot = request.snapshot()
+    saved_plan = None
+    if request.plan:
+        from truegreen.features.shards.saved import load_plan, under_plan
+
+        saved_plan = load_plan(request.plan)
+        request = under_plan(request, saved_plan, snapshot)
     context = open_context(request, snapshot)
+    shared_ledger = _shared_ledger(context)
     # Each step of a check calls the stages in this order.
     stages = [
         _rules(context),
         _coverage(context),
         _guards(context),
+        _shards(context, saved_plan),
+        shared_ledger,
     ]
     return Check(context, [stage for stage in stages if stage])
 
@@ -55,3 +71,20 @@ def _guards(context: TreeContext) -> Stage | None:
     from truegreen.features.guards.stage import GuardsStage
 
     return GuardsStage(context)
+
+
+def _shards(context: TreeContext, saved_plan: Plan | None) -> Stage | None:
+    if saved_plan is None and context.request.shard is None:
+        return None
+    from truegreen.features.shards.stage import ShardStage
+
+    return ShardStage(context, saved_plan)
+
+
+def _shared_ledger(context: TreeContext) -> "SharedLedgerStage | None":
+    if context.policy.ledger is None and not context.request.publish:
+        return None
+    config = require_shared_ledger(context.policy, context.config_path)
+    from truegreen.features.publish.stage import SharedLedgerStage
+
+    return SharedLedgerStage(context, config)

@@ -56,7 +56,7 @@ def merge(
     merger = Merger(folders, worktree, run_dir, saved_plan)
     record = _with_coverage(merger.joined(), merger.shards)
     if shared:
-        publish_merged(*shared, merger.shards, record)
+        record = publish_merged(*shared, merger.shards, record)
     merger.finish(record)
     emit_run(record, output_format)
     return EXIT_STATUS[record.verdict]
