@@ -75,5 +75,5 @@ def _with_coverage(record: RunRecord, shards: Sequence[RunRecord]) -> RunRecord:
 def _shared_ledger() -> tuple[SharedLedger, Repository]:
     """The checkout says where to publish, and never the runs."""
     snapshot = Snapshot()
-    policy, path, _ = policy_of(snapshot.repository, snapshot.tree)
-    return require_shared_ledger(policy, path), snapshot.repository
+    found = policy_of(snapshot.repository, snapshot.tree)
+    return require_shared_ledger(found.policy, found.path), snapshot.repository

@@ -126,10 +126,11 @@ class Fetcher:
             unknown.append(ancestor)
         trees = [tree, *unknown[:_MOST_ANCESTORS]]
         has_base = len(unknown) < len(recent)
-        if not has_base:
-            if named := context.bases.nearest(None):
-                trees.append(named.tree.id)
-        return _Search(list(dict.fromkeys(trees)), has_base)
+        if has_base:
+            return _Search(list(dict.fromkeys(trees)), has_base=True)
+        if named := context.bases.nearest(None):
+            trees.append(named.tree.id)
+        return _Search(list(dict.fromkeys(trees)), has_base=False)
 
     def _known_trees(self, gate: ResolvedGate, trees: list[str]) -> set[str]:
         """Those on which the gate has passed here, or whose packs it has taken."""

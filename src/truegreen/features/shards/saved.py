@@ -101,16 +101,13 @@ def _read(path: Path) -> Plan:
     plan = loads(content, Plan)
     if plan.schema != SCHEMA or plan.terms is None:
         raise ValueError("another version of truegreen wrote it")
-    if plan.plan_id != plan_id(plan.tree, plan.gates) or _lacks_a_reason(plan):
+    if plan.plan_id != plan_id(plan.tree, plan.gates) or any(map(_lacks_a_reason, plan.gates)):
         raise ValueError("it has been altered, or is the result of a run")
     return plan
 
 
-def _lacks_a_reason(plan: Plan) -> bool:
-    for gate in plan.gates:
-        if not all(test.reasons for test in gate.tests):
-            return True
-    return False
+def _lacks_a_reason(gate: GateEntry) -> bool:
+    return not all(test.reasons for test in gate.tests)
 
 
 def _saved_gate(gate: GateEntry) -> SavedGate:
