@@ -32,7 +32,7 @@ def test_only_the_child_that_completes_is_accepted(project, engine):
     ("file", "old", "new", "wrong"),
     [
         ("execute/endings.py", "if ended.clean:", "if ended.code == 1 or ended.clean:", [0]),
-        ("model/verdict.py", "if found == {Verdict.PASS} else", "if found else", [1, 2, 3]),
+        ("model/verdict.py", "if found == {Verdict.PASS}:", "if found:", [1, 2, 3]),
         ("setup/hook.sh", 'exec "$@"', '{ "$@"; exit 0; }', [0, 1, 2, 3]),
         ("setup/hook.sh", "input=\n", "exit 1\n", [0, 1, 2, 3, 4]),
     ],
