@@ -216,6 +216,11 @@ def as_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def as_key(value: object) -> str:
+    """The key that a subscript selects. Raises `Unknown`, also for a tuple with an unknown item."""
+    return as_text(fully_known(value))
+
+
 def shown(value: object) -> str:
     """A value as JSON, cut short for a message."""
     text = json.dumps(value, ensure_ascii=False)

@@ -20,6 +20,7 @@ from truegreen.features.rules.values.data import (
     Place,
     Record,
     Unknown,
+    as_key,
     as_text,
     complete,
     field_of,
@@ -217,7 +218,7 @@ class Expressions:
 
     def _member(self, term: Term, variables: Variables) -> object:
         owner = self.value(term.parts[0], variables)
-        key = as_text(known(self.value(term.parts[1], variables)))
+        key = as_key(self.value(term.parts[1], variables))
         if not isinstance(owner, Lazy):
             return self._take(owner, key, term, asking=None)
         later: Lazy = Lazy(lambda: self._take(owner, key, term, asking=later))

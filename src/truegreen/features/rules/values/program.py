@@ -16,7 +16,7 @@ from truegreen.features.rules.values.data import (
     Place,
     Record,
     Unknown,
-    as_text,
+    as_key,
     forced,
     known,
     text_at,
@@ -234,7 +234,7 @@ class Evaluation:
         owner = known(self._value(target.parts[0]))
         if not isinstance(owner, Record):
             return False
-        key = as_text(known(self._value(target.parts[1])))
+        key = as_key(self._value(target.parts[1]))
         owner[text_at(key, self._expressions.place(target))] = value
         return True
 
