@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from truegreen.config.repeats import repeats
 from truegreen.config.rules import Rule
 from truegreen.git.tree import Tree
-from truegreen.graph.code.versions import graph_version
 from truegreen.model.rules import RuleEntry
 from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
+from truegreen.syntax.languages import syntax_version
 
 if TYPE_CHECKING:
     from truegreen.features.rules.evidence import Evidence
@@ -55,8 +55,15 @@ def selected_value(tree: Tree, selector: str) -> "SelectedValue":
 
 
 def _version() -> str:
-    rules = code_digest("features/rules", "config", libraries=("ruamel.yaml", "wcmatch"))
-    return f"{rules}:{graph_version()}"
+    analyses = code_digest(
+        "features/rules",
+        "config",
+        "graph",
+        "project",
+        "model",
+        libraries=("ruamel.yaml", "wcmatch"),
+    )
+    return syntax_version() + analyses
 
 
 def _sources(tree: Tree, cache: Cache, loads: Mapping[str, tuple[str, ...]]) -> "Sources":

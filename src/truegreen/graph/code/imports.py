@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from truegreen.git.tree import Tree
 from truegreen.graph.code import on_demand
 from truegreen.graph.code.edges import FileImports
-from truegreen.graph.code.versions import graph_version
 from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
+from truegreen.state.formats import code_digest
+from truegreen.syntax.languages import syntax_version
 
 if TYPE_CHECKING:
     from truegreen.graph.code.linking import ImportLinker
@@ -33,7 +34,8 @@ class Imports:
     def __init__(self, tree: Tree, cache: Cache) -> None:
         self._tree = tree
         self._cache = cache
-        self._stored = BlobCache(cache, "imports", graph_version(), dict[str, FileImports])
+        version = syntax_version() + code_digest("graph", "project", "model")
+        self._stored = BlobCache(cache, "imports", version, dict[str, FileImports])
         self._has_changed = False
 
     def __getitem__(self, path: str) -> FileImports:
