@@ -36,9 +36,10 @@ from truegreen.report.page import write_page
 from truegreen.report.run import run_lines
 from truegreen.report.sarif import sarif
 from truegreen.runners.batch import run_batch
-from truegreen.runners.collecting.accounts import reconcile
-from truegreen.runners.recording.facts import Facts
+from truegreen.runners.collecting.reconcile import reconcile
+from truegreen.runners.recording.facts import FactReader
 from truegreen.runners.recording.journals import Extract, Journals
+from truegreen.runners.recording.texts import Texts
 from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
 
@@ -169,12 +170,12 @@ def test_a_journal_of_what_a_test_used(tmp_path):
     job = job_for(tmp_path, runner_gate("node"), {"a.js": "function f() {}\n", "a.py": PYTHON, "data/x": ""})
     facts = [["read", "data"], ["ran", "a.js", None, 16, [[0, 15]]], ["called", "a.py", 1, "sign"], ["sought", "b"]]
     sound = lines(*([kind, f"{job.root}/{path}", *rest] for kind, path, *rest in facts), ["program", "git"])
-    reader = Facts(job, tmp_path, whole=False)
+    reader = FactReader(job, tmp_path, Texts(job.files), whole=False)
     for content in (sound, *in_lines(sound, 400)):
         (tmp_path / "journal").write_bytes(content)
         Journals(tmp_path, reader).read("journal", len(sound), extract := Extract(), in_runner=False)
-        assert extract.seen.doubts or len(content) >= len(sound)
-        assert content != sound or "data/x" in extract.seen.read
+        assert extract.usage.doubts or len(content) >= len(sound)
+        assert content != sound or "data/x" in extract.usage.read
 
 
 @pytest.mark.parametrize("kind", ["node", "browser"])

@@ -1,6 +1,6 @@
 """Runs many test files in one child, whose probe streams events about each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -10,7 +10,7 @@ from truegreen.model.verdict import Verdict
 from truegreen.runners.channel import Channel
 from truegreen.runners.events import Error, Finish
 from truegreen.runners.exits import describe, ended_by_itself
-from truegreen.runners.protocol import RunnerJob
+from truegreen.runners.protocol import Report, RunnerJob
 from truegreen.runners.recording.journals import Extract
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.tally import Tally
@@ -22,123 +22,153 @@ def run_batch(
     env: dict[str, str],
     recorder: Recorder | None,
     tests: Sequence[TestFile],
-    report: Callable[[FileResult], bool],
+    report: Report,
     within: Sequence[str] | None = None,
 ) -> Exit:
-    """Report each file as it ends. No pass outlives a fault that cannot be laid to one file."""
-    batch = _Batch(Channel(job, tests, within=within), recorder, tests, report)
-    batch.awaits_exits = job.gate.isolate
-    exit_ = job.run(argv, env | batch.channel.env, watch=batch.poll)
+    """Run the child, and report each file as it ends.
+
+    If a fault turns up that belongs to no one file, every pass is taken back. `within` is as for
+    `Channel`.
+    """
+    channel = Channel(job, tests, within=within)
+    batch = _Batch(channel, recorder, tests, report, isolated=job.gate.isolate)
+    ended = job.run(argv, env | channel.env, watch=batch.poll)
     batch.poll()
-    batch.close(exit_)
-    return replace(exit_, code=1) if exit_.clean and batch.found_fault else exit_
+    batch.close(ended)
+    if ended.clean and batch.has_failures():
+        return replace(ended, code=1)
+    return ended
 
 
 class _Batch:
+    """Hands the events of one child to the tallies of its files, and reports their results."""
+
     def __init__(
         self,
         channel: Channel,
         recorder: Recorder | None,
         tests: Sequence[TestFile],
-        report: Callable[[FileResult], bool],
+        report: Report,
+        *,
+        isolated: bool,
     ) -> None:
-        self.channel, self._recorder = channel, recorder
-        # Each file has a process of its own, and is over only when that has ended.
-        self.awaits_exits = False
-        self._extracts: dict[TestFile, Extract] = {}
-        self._errors: list[Error] = []
-        self._tallies = [Tally(test) for test in tests]
+        self._channel = channel
+        self._recorder = recorder
         self._report = report
+        # The runner gives each file a process, and a file is over only when that has ended.
+        self._isolated = isolated
+        self._tallies = [Tally(test) for test in tests]
+        self._extracts: dict[TestFile, Extract] = {}
         self._reported: dict[TestFile, FileResult] = {}
+        # Those that belong to no file.
+        self._errors: list[Error] = []
         self._finished = False
-        self._stop = False
+        self._should_stop = False
 
-    @property
-    def found_fault(self) -> bool:
+    def has_failures(self) -> bool:
         return any(tally.failures for tally in self._tallies)
 
     def poll(self) -> bool:
+        """Report the files that have ended since the last call. Returns whether to stop."""
+        for tally in self._read_events():
+            if self._is_over(tally):
+                self._report_ended(tally)
+        return self._should_stop
+
+    def close(self, ended: Exit) -> None:
+        """Settle every result, now that the child has ended."""
+        self._report_unfinished(ended)
+        if self._errors:
+            self._report_errors()
+            self._take_back_passes("the run failed outside any one file")
+        elif self._is_unexplained(ended):
+            cause = f"the runner {describe(ended)}, and no one file accounts for that"
+            self._take_back_passes(cause)
+        self._add_late_usage()
+
+    def _read_events(self) -> list[Tally]:
+        """Returns the tallies that got an event, in the order of their last ones."""
         touched: dict[int, Tally] = {}
-        for event in self.channel.new_events():
+        for event in self._channel.new_events():
             if event.test is not None:
-                touched.pop(
-                    event.test, None
-                )  # So that files are reported in the order of their ends.
-                touched[event.test] = self._tallies[event.test]
-                touched[event.test].add(event)
+                tally = self._tallies[event.test]
+                tally.add(event)
+                touched.pop(event.test, None)
+                touched[event.test] = tally
             elif isinstance(event, Error):
                 self._errors.append(event)
             elif isinstance(event, Finish):
                 self._finished = True
-        for tally in filter(self._is_over, touched.values()):
-            result = tally.result(tally.own_exit)
-            if self._recorder:
-                self._extracts[tally.test] = self._recorder.extract(tally.marks)
-                result = self._recorder.credit(result, self._extracts[tally.test])
-            self._send(result)
-        return self._stop
-
-    def close(self, exit_: Exit) -> None:
-        for tally in self._tallies:
-            if not self._is_over(tally) and (
-                tally.failures or (tally.started and not exit_.stopped)
-            ):
-                tally.end = None
-                self._send(tally.result(exit_))
-        if self._errors:
-            self._show_errors()
-            self._take_back_passes("the run failed outside any one file")
-        elif self._is_unexplained(exit_):
-            self._take_back_passes(
-                f"the runner {describe(exit_)}, and no one file accounts for that"
-            )
-        if self._recorder:
-            self._credit_late_uses(self._recorder)
+        return list(touched.values())
 
     def _is_over(self, tally: Tally) -> bool:
-        return bool(tally.own_exit if self.awaits_exits else tally.end)
+        if self._isolated:
+            return tally.own_exit is not None
+        return tally.end is not None
 
-    def _credit_late_uses(self, recorder: Recorder) -> None:
-        """A teardown, or a child that outlived its file, may have used more of the tree since a pass was reported."""
-        for test, extract in self._extracts.items():
-            result = self._reported[test]
-            latest = recorder.credit(result, extract)
-            if _without_lent(latest) != _without_lent(result):
-                self._send(latest)
+    def _report_ended(self, tally: Tally) -> None:
+        result = tally.result(tally.own_exit)
+        if self._recorder:
+            extract = self._recorder.extract(tally.marks)
+            self._extracts[tally.test] = extract
+            result = self._recorder.credit(result, extract)
+        self._send(result)
 
-    def _is_unexplained(self, exit_: Exit) -> bool:
-        if ended_by_itself(exit_) and not self._finished:
-            return True
-        passes = sum(result.status is Verdict.PASS for result in self._reported.values())
-        return passes == len(self._tallies) and not exit_.clean and not exit_.stopped
+    def _report_unfinished(self, ended: Exit) -> None:
+        """A file that was only stopped has no result. One that failed or crashed has."""
+        for tally in self._tallies:
+            if self._is_over(tally):
+                continue
+            if tally.failures or (tally.started and not ended.stopped):
+                tally.end = None
+                self._send(tally.result(ended))
 
-    def _show_errors(self) -> None:
-        """Only a file can carry a failure: one that failed anyway, or else the first."""
-        carrier = next((tally for tally in self._tallies if tally.failures), self._tallies[0])
-        shown = list(carrier.failures)
+    def _report_errors(self) -> None:
+        """Only a file can carry a failure: one that has failed anyway, or else the first."""
+        failed = [tally for tally in self._tallies if tally.failures]
+        carrier = (failed or self._tallies)[0]
+        count = len(carrier.failures)
         for error in self._errors:
             carrier.fail(error.title or "outside any test file", error.message)
-        if carrier.failures != shown:
+        if len(carrier.failures) > count:
             self._send(carrier.result())
 
+    def _is_unexplained(self, ended: Exit) -> bool:
+        """Whether the runner quit before its end, or failed although every file passed."""
+        if ended_by_itself(ended) and not self._finished:
+            return True
+        if ended.clean or ended.stopped:
+            return False
+        return len(self._passes()) == len(self._tallies)
+
+    def _passes(self) -> list[FileResult]:
+        return [result for result in self._reported.values() if result.status is Verdict.PASS]
+
     def _take_back_passes(self, cause: str) -> None:
-        for result in list(self._reported.values()):
-            if result.status is Verdict.PASS:
-                self._send(
-                    replace(
-                        result,
-                        status=Verdict.INCOMPLETE,
-                        problem=f"it passed, but {cause}",
-                        usage=None,
-                    )
-                )
+        problem = f"it passed, but {cause}"
+        for result in self._passes():
+            self._send(replace(result, status=Verdict.INCOMPLETE, problem=problem, usage=None))
+
+    def _add_late_usage(self) -> None:
+        """A teardown, or a child that outlived its file, may have used more since the report."""
+        if self._recorder is None:
+            return
+        for test, extract in self._extracts.items():
+            reported = self._reported[test]
+            latest = self._recorder.credit(reported, extract)
+            if _without_lent(latest) != _without_lent(reported):
+                self._send(latest)
 
     def _send(self, result: FileResult) -> None:
-        if self._reported.get(result.test) != result:
-            self._reported[result.test] = result
-            self._stop |= self._report(result)
+        if self._reported.get(result.test) == result:
+            return
+        self._reported[result.test] = result
+        if self._report(result):
+            self._should_stop = True
 
 
 def _without_lent(result: FileResult) -> FileResult:
-    """A runner loads more of itself as it shuts down, which is no cause to report every file again."""
-    return replace(result, usage=result.usage and replace(result.usage, lent=()))
+    """A runner loads more of itself as it shuts down, which is no cause to report a file again."""
+    if result.usage is None:
+        return result
+    return replace(result, usage=replace(result.usage, lent=()))

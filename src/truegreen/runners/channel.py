@@ -19,74 +19,97 @@ Facts = TypeVar("Facts")
 
 
 class Channel:
-    """Asks for a run of `tests`, or for a listing if there are none. A child needs `env`."""
+    """Asks a probe for a run of `tests`, or for a listing if there are none.
+
+    The child needs the variables in `env`. `rounds` is the folder in which a runner that stays up
+    finds its orders. `within` holds the only files that a runner may load as tests, if the gate
+    leaves some out.
+    """
 
     def __init__(
         self,
         job: RunnerJob,
-        tests: Sequence[TestFile] | None,
-        rounds: Path | None = None,
+        tests: Sequence[TestFile],
         *,
+        rounds: Path | None = None,
         within: Sequence[str] | None = None,
     ) -> None:
-        """`within` holds the only files that a runner may load as tests, if the gate leaves some out."""
         folder = Path(tempfile.mkdtemp(prefix="probe-", dir=job.scratch))
         self.answers = folder / "answers.jsonl"
         self.answers.touch()
-        wanted = [
-            {"file": str(job.root / test.file), "project": test.project} for test in tests or ()
-        ]
-        request = {
-            "answers": str(self.answers),
-            "tests": wanted or None,
-            "within": None if within is None else [str(job.root / path) for path in within],
-            "workers": job.workers,
-            "serial": job.gate.exclusive,
-            "isolate": job.gate.isolate,
-            "partial": job.partial,
-            "own_order": job.own_order,
-            "coverage": job.collector is not None,
-            "rounds": rounds and str(rounds),
-            "cache": str(job.cache),
-            "probes": str(job.probes),
-        }
-        (folder / "request.json").write_text(json.dumps(request))
-        self.env = {"TRUEGREEN_REQUEST": str(folder / "request.json")}
-        self._read_to, self._count = 0, len(wanted)
+        self._bytes_read = 0
+        self._test_count = len(tests)
+
+        request = _request(job, tests, self.answers)
+        if rounds is not None:
+            request["rounds"] = str(rounds)
+        if within is not None:
+            request["within"] = [str(job.root / path) for path in within]
+        request_file = folder / "request.json"
+        request_file.write_text(json.dumps(request))
+        self.env = {"TRUEGREEN_REQUEST": str(request_file)}
 
     def new_events(self) -> list[Event]:
-        """The whole lines written since the last call. A line that cannot be read is an error."""
+        """The whole lines written since the last call. A line that cannot be read is an `Error`."""
         with self.answers.open("rb") as answers:
-            answers.seek(self._read_to)
-            lines = answers.read().split(b"\n")[:-1]
-        self._read_to += sum(len(line) + 1 for line in lines)
-        return [_event(line, self._count) for line in lines]
+            answers.seek(self._bytes_read)
+            *lines, _unfinished = answers.read().split(b"\n")
+        self._bytes_read += sum(len(line) + 1 for line in lines)
+        return [self._event(line) for line in lines]
+
+    def _event(self, line: bytes) -> Event:
+        try:
+            event: Event = msgspec.convert(parsed(line), Event)
+        except ValueError as error:
+            return _unreadable(str(error))
+        if event.test is not None and not 0 <= event.test < self._test_count:
+            return _unreadable("it speaks of a file that was not asked for")
+        return event
 
 
 def ask_for_listing(
     job: RunnerJob, argv: Sequence[str], env: dict[str, str], shape: type[Facts]
 ) -> Facts:
-    """Run a child whose probe describes the suite. Raises `NoListing` unless it does, and exits 0."""
-    channel = Channel(job, None)
-    exit_ = job.run(argv, env | channel.env)
-    runner = job.gate.runner.name
-    hint = "Its output is in the gate's log."
-    if exit_.start_error:
-        hint = f"Install {runner}, or name the way to start it in the gate's `command`."
-    elif exit_.clean:
+    """Run a child whose probe describes the suite.
+
+    Raises `NoListing` unless it does so, and exits with 0.
+    """
+    channel = Channel(job, ())
+    ended = job.run(argv, env | channel.env)
+    name = job.gate.runner.name
+    if ended.start_error:
+        hint = f"Install {name}, or name the way to start it in the gate's `command`."
+    elif not ended.clean:
+        hint = "Its output is in the gate's log."
+    else:
         try:
             return loads(channel.answers.read_bytes(), shape)
         except ValueError:
-            hint = f"Check that the gate's `command` starts a supported {runner} and passes arguments on."
-    message = f"{runner} did not list its tests: it {describe(exit_)}"
+            hint = (
+                f"Check that the gate's `command` starts a supported {name} "
+                "and passes arguments on."
+            )
+    message = f"{name} did not list its tests: it {describe(ended)}"
     raise NoListing(Diagnostic("no-listing", message, hint))
 
 
-def _event(line: bytes, count: int) -> Event:
-    try:
-        event: Event = msgspec.convert(parsed(line), Event)
-        if event.test is not None and not 0 <= event.test < count:
-            raise ValueError("it speaks of a file that was not asked for")
-    except ValueError as error:
-        return Error(message=f"the runner's report cannot be read: {error}")
-    return event
+def _request(job: RunnerJob, tests: Sequence[TestFile], answers: Path) -> dict[str, object]:
+    wanted = [{"file": str(job.root / test.file), "project": test.project} for test in tests]
+    return {
+        "answers": str(answers),
+        "tests": wanted or None,
+        "within": None,
+        "workers": job.workers,
+        "serial": job.gate.exclusive,
+        "isolate": job.gate.isolate,
+        "partial": job.partial,
+        "own_order": job.own_order,
+        "coverage": job.collector is not None,
+        "rounds": None,
+        "cache": str(job.cache),
+        "probes": str(job.probes),
+    }
+
+
+def _unreadable(cause: str) -> Error:
+    return Error(message=f"the runner's report cannot be read: {cause}")

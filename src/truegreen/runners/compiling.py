@@ -1,6 +1,7 @@
 """Asks a gate's own Node and Python whether edited files still compile.
 
-Our parser accepts much that they refuse: a `continue` outside a loop, a name declared twice, a stray `await`.
+Our parser accepts much that they refuse: a `continue` outside a loop, a name declared twice, a
+stray `await`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,8 @@ _PYTHON = ("python3", "-I", "-S", "-W", "ignore")
 
 
 class EditedFile(NamedTuple):
+    """A file of the tree, with its content before and after an edit."""
+
     path: str
     before: bytes
     after: bytes
@@ -34,32 +37,34 @@ class _Unit(Struct, frozen=True):
 
 def compile_errors(job: Job, files: Sequence[EditedFile]) -> dict[EditedFile, str]:
     """The error in each file that compiled before it was edited, and no longer does."""
-    owners = {unit: file for file in files for unit in _units(job, file)}
+    owners = {}
+    for file in files:
+        for unit in _units(job, file):
+            owners[unit] = file
     modules = [unit for unit in owners if unit.language is Dialect.PYTHON]
     scripts = [unit for unit in owners if unit.language is not Dialect.PYTHON]
-    errors = _ask(job, _PYTHON, "module.py", modules) | _ask(job, _NODE, "script.cjs", scripts)
+    errors = _ask(job, _PYTHON, "module.py", modules)
+    errors |= _ask(job, _NODE, "script.cjs", scripts)
     return {owners[unit]: error for unit, error in errors.items()}
 
 
 def _units(job: Job, file: EditedFile) -> Iterator[_Unit]:
     before = parse_exactly(file.path, file.before) or []
     after = parse_exactly(file.path, file.after) or []
+    place = str(job.root / file.path)
     for old, new in zip(before, after, strict=False):
-        yield _Unit(
-            str(job.root / file.path), old.dialect, old.source.decode(), new.source.decode()
-        )
+        yield _Unit(place, old.dialect, old.source.decode(), new.source.decode())
 
 
 def _ask(job: Job, command: Sequence[str], probe: str, units: list[_Unit]) -> dict[_Unit, str]:
     """A gate that lacks the runtime cannot have run these files with it either."""
     if not units:
         return {}
-    request, answer = job.scratch / f"{probe}.request", job.scratch / f"{probe}.answer"
+    script = job.probes / "compile" / probe
+    request = job.scratch / f"{probe}.request"
+    answer = job.scratch / f"{probe}.answer"
     request.write_text(dumps(units))
-    ended = job.run(
-        [*command, str(job.probes / "compile" / probe), str(request), str(answer)],
-        {"NODE_OPTIONS": ""},
-    )
+    ended = job.run([*command, str(script), str(request), str(answer)], {"NODE_OPTIONS": ""})
     if ended.start_error or ended.code == 127:
         return {}
     if not ended.clean:

@@ -53,7 +53,10 @@ class Snapshot(_Event, frozen=True):
 
 
 class Used(_Event, frozen=True):
-    """The file used what the first `size` bytes of a journal say, or all of it. With no journal, one is lacking."""
+    """The file used what the first `size` bytes of a journal say, or all of it.
+
+    Without `journal`, one that should be there is lacking.
+    """
 
     journal: str | None = None
     size: int | None = None
@@ -71,8 +74,9 @@ class End(_Event, frozen=True):
 
 
 class Exited(_Event, frozen=True):
-    """The process that the runner gave to this file alone has ended. A negative `code` is a signal."""
+    """The process that the runner gave to this file alone has ended."""
 
+    # A negative one is a signal.
     code: int
 
 

@@ -1,24 +1,23 @@
-"""Reads the way a runner's process ended."""
+"""Reads the way in which a runner's process ended."""
 
 from truegreen.model.outcome import Exit
 
 
-def describe(exit_: Exit) -> str:
-    """Words that follow "it" or "the process"."""
-    if exit_.start_error:
-        return f"could not start ({exit_.start_error})"
-    if exit_.out_of_memory:
+def describe(ended: Exit) -> str:
+    """How it ended, in words that follow "it" or "the process"."""
+    if ended.start_error:
+        return f"could not start ({ended.start_error})"
+    if ended.out_of_memory:
         return "ran out of memory"
-    if exit_.timed_out:
+    if ended.timed_out:
         return "timed out"
-    if exit_.stopped:
+    if ended.stopped:
         return "was stopped"
-    return (
-        f"was killed by signal {exit_.signal}"
-        if exit_.signal
-        else f"exited with status {exit_.code}"
-    )
+    if ended.signal:
+        return f"was killed by signal {ended.signal}"
+    return f"exited with status {ended.code}"
 
 
-def ended_by_itself(exit_: Exit) -> bool:
-    return not (exit_.start_error or exit_.timed_out or exit_.stopped or exit_.out_of_memory)
+def ended_by_itself(ended: Exit) -> bool:
+    """Whether it started, and neither truegreen nor a limit cut it short."""
+    return not (ended.start_error or ended.timed_out or ended.stopped or ended.out_of_memory)

@@ -1,40 +1,49 @@
 """Splits a runner's arguments into options and operands, knowing which options take a value."""
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from truegreen.model.verdict import Diagnostic
 from truegreen.runners.protocol import NoListing
 
 
-class _Argument(NamedTuple):
-    name: str | None  # None for an operand.
+class _Argument(Struct, frozen=True):
+    # None for an operand.
+    name: str | None
     value: str
+    # As it was written: one word, or an option and its value.
     words: tuple[str, ...]
 
 
 class Flags:
-    """`valued` names the options whose value may be the next word. Any may be written `name=value`."""
+    """A command line from which options can be read or left out.
+
+    `valued` names the options whose value may be the next word. Any option may be written as
+    `name=value`. Where a method takes names, None stands for the operands.
+    """
 
     def __init__(self, words: Iterable[str], valued: Collection[str] = ()) -> None:
         self._arguments: list[_Argument] = []
         rest = iter(words)
         for word in rest:
-            name, _, value = word.partition("=")
             if not word.startswith("-"):
-                self._arguments.append(_Argument(None, word, (word,)))
+                argument = _Argument(None, word, (word,))
             elif word in valued:
                 value = next(rest, "")
-                self._arguments.append(_Argument(word, value, (word, value)))
+                argument = _Argument(word, value, (word, value))
             else:
-                self._arguments.append(_Argument(name, value, (word,)))
+                name, _, value = word.partition("=")
+                argument = _Argument(name, value, (word,))
+            self._arguments.append(argument)
 
     @property
     def operands(self) -> list[str]:
+        """The words that are neither an option nor its value."""
         return self.values(None)
 
     def refuse_operands(self) -> None:
-        """For a runner that would run a path among its arguments beside, or in place of, each test."""
+        """Raise `NoListing` if there are any, for a runner that would run them with each test."""
         if self.operands:
             hint = "Name test files in `tests`, and write an option's value as `--option=value`."
             message = f"`args` holds {self.operands[0]!r}, which is no option"
@@ -46,18 +55,15 @@ class Flags:
 
     def only(self, *names: str) -> list[str]:
         """The words of these options."""
-        return [
-            word
-            for argument in self._arguments
-            if argument.name in names
-            for word in argument.words
-        ]
+        return _words(argument for argument in self._arguments if argument.name in names)
 
     def without(self, *names: str | None) -> list[str]:
-        """The words that remain. `None` stands for the operands."""
-        return [
-            word
-            for argument in self._arguments
-            if argument.name not in names
-            for word in argument.words
-        ]
+        """The words of all but these options."""
+        return _words(argument for argument in self._arguments if argument.name not in names)
+
+
+def _words(arguments: Iterable[_Argument]) -> list[str]:
+    words: list[str] = []
+    for argument in arguments:
+        words.extend(argument.words)
+    return words

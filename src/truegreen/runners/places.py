@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator
 
-from truegreen.model.globs import matching
+from truegreen.config.globs import matching
 from truegreen.model.texts import text_of
 from truegreen.runners.protocol import Job, RunnerJob
 
@@ -12,19 +12,23 @@ _INSTALLED = frozenset({"node_modules", "site-packages", ".venv", ".git"})
 
 
 def tree_path(job: Job, path: str) -> str | None:
-    """Where a child's `path` is in the tree, with "" for the root; None if outside it or installed."""
+    """Where a child's `path` is in the tree, with "" for the root.
+
+    None if it lies outside the tree, or among installed dependencies.
+    """
     relative = posixpath.relpath(job.root / job.gate.dir / path, job.root)
+    if relative == ".":
+        return ""
     parts = relative.split("/")
     if parts[0] == ".." or _INSTALLED.intersection(parts):
         return None
-    return "" if relative == "." else relative
+    return relative
 
 
 def tree_paths(job: Job, paths: Iterable[str]) -> tuple[str, ...]:
     """Those of `paths` that lie in the tree, in order and once each, whether or not they exist."""
-    return tuple(
-        dict.fromkeys(found for path in paths if (found := tree_path(job, path)) is not None)
-    )
+    found = dict.fromkeys(tree_path(job, path) for path in paths)
+    return tuple(path for path in found if path is not None)
 
 
 def tree_files(job: Job, paths: Iterable[str]) -> tuple[str, ...]:
@@ -33,33 +37,47 @@ def tree_files(job: Job, paths: Iterable[str]) -> tuple[str, ...]:
 
 
 def gate_folder(job: Job) -> str:
+    """The folder of the tree in which children start."""
     return tree_path(job, ".") or ""
 
 
 def listed_tests(job: RunnerJob, paths: Iterable[str]) -> tuple[str, ...]:
     """The test files that a runner found, narrowed by the gate's `tests`."""
-    found = sorted(tree_paths(job, paths))
-    return tuple(matching(job.gate.tests, found) if job.gate.tests else found)
+    return _narrowed(job, tree_paths(job, paths))
 
 
 def defined_tests(job: RunnerJob, by_default: Iterable[str]) -> tuple[str, ...]:
-    """The files that the gate's `tests` name, or if these only exclude, what they leave of the default."""
-    globs = job.gate.tests or ()
-    found = sorted(by_default if all(glob.startswith("!") for glob in globs) else walk(job, ""))
-    return tuple(matching(globs, found) if globs else found)
+    """The files that the gate's `tests` name, for a runner that runs any file that it is given.
+
+    If those globs only exclude, it is what they leave of `by_default`, which is read only then.
+    """
+    if all(glob.startswith("!") for glob in job.gate.file_globs):
+        return _narrowed(job, by_default)
+    return _narrowed(job, walk(job, ""))
 
 
 def walk(job: Job, folder: str) -> Iterator[str]:
     """Every file of the tree under `folder`, apart from installed dependencies."""
+    top = f"{job.files}/"
     for parent, folders, files in os.walk(job.files / folder):
         folders[:] = [name for name in folders if name not in _INSTALLED]
-        prefix = f"{parent}/"[len(str(job.files)) + 1 :]
-        yield from (prefix + name for name in files)
+        prefix = f"{parent}/".removeprefix(top)
+        for name in files:
+            yield prefix + name
 
 
 def read_text(job: Job, path: str) -> str:
+    """The text of a file of the tree, whatever its encoding."""
     return text_of((job.files / path).read_bytes())
 
 
 def is_hidden(path: str) -> bool:
+    """Whether some part of the path begins with a dot."""
     return "/." in f"/{path}"
+
+
+def _narrowed(job: RunnerJob, paths: Iterable[str]) -> tuple[str, ...]:
+    found = sorted(paths)
+    if not job.gate.tests:
+        return tuple(found)
+    return tuple(matching(job.gate.tests, found))

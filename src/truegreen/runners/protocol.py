@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol, cast
+from typing import Literal, Protocol, cast
 
 from truegreen.config.browser import Browser
 from truegreen.config.gates import Gate, TestGate
@@ -11,28 +11,64 @@ from truegreen.model.suite import Suite, TestFile
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.host_ports import HostPorts
 
-if TYPE_CHECKING:
-    from truegreen.runners.collecting.collector import Collector
-
 # A sandbox shows this whole folder, since a runner's own probes load the shared ones beside them.
 PROBES_ROOT = Path(__file__).parent
 # The probes that runners share.
 PROBES = PROBES_ROOT / "probes"
 # What driver scripts import, within `PROBES`. Its types lie beside it.
 BROWSER_MODULE = "browser/truegreen-browser.mjs"
-# Which files get a record of what they used: those that pass, those that fail too, or none.
+
+# Which files get their usage recorded: those that pass, those that fail too, or none.
 Records = Literal["passes", "all", "none"]
+# Is told of a file's result, and returns true to ask for an early stop.
+Report = Callable[[FileResult], bool]
+
+
+class CaptureSink(Protocol):
+    """Where a gate that collects coverage leaves its captures. Threads may call it at once."""
+
+    @property
+    def folder(self) -> Path:
+        """Holds the captures. It is at the same path for children, who may write to it."""
+
+    def is_virtual(self, file: str, /) -> bool:
+        """Whether this test file is listed in `coverage.virtual`, and so is not measured."""
+
+    def env(self, test: str | None = "") -> dict[str, str]:
+        """The variables that have a child, and all that it starts, collect for `test`.
+
+        None stands for a runner that takes many files, and whose probe tells them apart.
+        """
+
+    def store(self, text: str) -> str:
+        """Keep a script's text or its source map, and return its name."""
+
+    def add(self, file: str, test: str, instance: str) -> None:
+        """Take in a V8 capture that the adapter itself has put into `folder`."""
+
+    def complete(self, test: str) -> None:
+        """Say that all of one run of `test` is captured. Each file needs this or a probe's word."""
+
+    def miss(self, diagnostic: Diagnostic) -> None:
+        """Say that a capture is lacking. The diagnostic's path is the test file, if any."""
+
+    def note_runtime(self, name: str, version: str) -> None:
+        """Name a runtime that no probe enters."""
 
 
 class Job(Protocol):
-    """One gate's checked-out tree and sandbox."""
+    """One gate's checked-out tree and sandbox, and how this round of its files is to run."""
 
     @property
-    def gate(self) -> Gate: ...
+    def gate(self) -> Gate:
+        """The gate that it is for."""
 
     @property
     def root(self) -> Path:
-        """The tree's root as children see it, free of symlinks. Never open it: it may be the checkout."""
+        """The tree's root as children see it, free of symlinks.
+
+        Never open it: in this process, that path may be the user's working tree.
+        """
 
     @property
     def files(self) -> Path:
@@ -44,7 +80,7 @@ class Job(Protocol):
 
     @property
     def lent(self) -> Sequence[str]:
-        """The folders and files, by their paths from the root, that come from the checkout and not the tree."""
+        """The paths, from the root, that come from the working tree and not from git."""
 
     @property
     def env(self) -> Mapping[str, str]:
@@ -52,7 +88,7 @@ class Job(Protocol):
 
     @property
     def probes(self) -> Path:
-        """Where children find the files of `PROBES`."""
+        """Where children find `PROBES`. They find all of `PROBES_ROOT` in its parent."""
 
     @property
     def scratch(self) -> Path:
@@ -67,11 +103,12 @@ class Job(Protocol):
         """A folder that is kept if the gate does not pass, at the same path for children."""
 
     @property
-    def browser(self) -> Browser: ...
+    def browser(self) -> Browser:
+        """The config's `[sandbox.browser]`."""
 
     @property
     def chromium(self) -> Path | None:
-        """The host's, for a gate that drives a browser."""
+        """The host's Chromium, for a gate that drives a browser."""
 
     @property
     def loopback_name(self) -> str | None:
@@ -79,7 +116,7 @@ class Job(Protocol):
 
     @property
     def host_ports(self) -> HostPorts:
-        """Those that were in use before the gate began, if it has the host's network."""
+        """The ports that were in use before the gate began, if it has the host's network."""
 
     @property
     def workers(self) -> int:
@@ -87,18 +124,19 @@ class Job(Protocol):
 
     @property
     def partial(self) -> bool:
-        """Only some of the suite's files are to run, so coverage thresholds cannot apply."""
+        """Whether only some of the suite's files run, so that coverage thresholds cannot apply."""
 
     @property
     def own_order(self) -> bool:
-        """The files start in the order that the runner itself would give them, and not in the order of the request."""
+        """Whether the files start in the runner's own order, and not in that of the request."""
 
     @property
-    def collector(self) -> "Collector | None":
+    def collector(self) -> CaptureSink | None:
         """Set if the gate is to collect coverage. What its tests use is then not recorded."""
 
     @property
-    def records(self) -> Records: ...
+    def records(self) -> Records:
+        """Which files get their usage recorded."""
 
     def run(
         self,
@@ -108,11 +146,11 @@ class Job(Protocol):
         stdout: Path | None = None,
         watch: Callable[[], bool] | None = None,
     ) -> Exit:
-        """Run a child in `gate.dir` until it ends or the gate times out. Threads may call this at once.
+        """Run a child in `gate.dir` until it ends or the gate times out.
 
         `env` adds to the gate's variables. Output goes to the gate's log, unless `stdout` names a
         file for that stream. `watch` is called several times a second, and ends the child by
-        returning true.
+        returning true. Threads may call this at once.
         """
 
 
@@ -149,14 +187,12 @@ class Adapter(Protocol):
     def listing(self, job: RunnerJob) -> Suite:
         """Ask the runner which files are tests, without running one. Raises `NoListing`."""
 
-    def run(
-        self, job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]
-    ) -> Exit:
+    def run(self, job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
         """Run exactly `tests`, which is never empty, and report each file as soon as it ends.
 
-        `report` returns true to ask for an early stop. A file is never reported as passing without
-        evidence that it ran to its end; the caller treats one that goes unreported as incomplete.
-        The exit is clean only if the runner itself found nothing wrong, inside a file or outside.
+        A file is never reported as passing without evidence that it ran to its end. The caller
+        treats one that goes unreported as incomplete. The exit is clean only if the runner itself
+        found nothing wrong, inside a file or outside.
 
         Calls to `report` never overlap. A file may be reported again, and the last report holds: a
         pass is taken back when a fault turns up that the file may have caused. So store no pass

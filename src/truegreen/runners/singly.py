@@ -2,18 +2,24 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import TestFile
+from truegreen.runners.protocol import Report
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.tally import Tally
+from truegreen.state.parallel import map_parallel
 
-# Runs the tally's file, and fills the tally and the journal named. It ends the child once its last argument is true.
-RunFile = Callable[[Tally, str, Callable[[], bool]], Exit]
+
+class RunFile(Protocol):
+    """An adapter's way to run one file."""
+
+    def __call__(self, tally: Tally, journal: str, should_stop: Callable[[], bool]) -> Exit:
+        """Run the tally's file, add its events to the tally, and have the named journal written."""
 
 
 def run_singly(
@@ -21,36 +27,57 @@ def run_singly(
     recorder: Recorder,
     tests: Sequence[TestFile],
     workers: int,
-    report: Callable[[FileResult], bool],
+    report: Report,
 ) -> Exit:
-    """Start the files in order, and report each when its child ends. Return the first unclean exit."""
-    stop, reporting = Event(), Lock()
+    """Start the files in order, and report each when its child ends.
+
+    The exit is clean only if every file ran, and every child's exit was clean.
+    """
+    stop = Event()
+    reporting = Lock()
     exits: list[Exit] = []
 
-    def run_one(journal: str, test: TestFile) -> None:
-        if stop.is_set():
-            exits.append(Exit(stopped=True))
-            return
-        tally, began = Tally(test), time.monotonic()
-        exit_ = run_file(tally, journal, stop.is_set)
-        tally.add_own_exit(exit_)
-        result = replace(tally.result(exit_), seconds=time.monotonic() - began)
-        result = recorder.credit_alone(result, journal)
-        if exit_.code is None or exit_.stopped:
-            result = replace(result, usage=None)  # Its record ends with the exit, which never came.
-        cancelled = exit_.stopped and not tally.failures
+    def run_one(number: int, _lane: int) -> None:
+        tally = Tally(tests[number])
+        journal = f"file-{number}"
+        began = time.monotonic()
+        ended = run_file(tally, journal, stop.is_set)
+        tally.add_own_exit(ended)
+        result = replace(tally.result(ended), seconds=time.monotonic() - began)
+        result = _with_usage(result, ended, recorder, journal)
         with reporting:
-            if cancelled or report(result) or exit_.timed_out or exit_.start_error:
+            if _report_and_decide(result, ended, report):
                 stop.set()
-            exits.append(exit_)
+            exits.append(ended)
 
-    with ThreadPoolExecutor(max(workers, 1)) as pool:
-        try:
-            list(pool.map(run_one, (f"file-{number}" for number in range(len(tests))), tests))
-        finally:
-            stop.set()
-    unclean = [exit_ for exit_ in exits if not exit_.clean]
-    return next(
-        (exit_ for exit_ in unclean if exit_.timed_out or exit_.out_of_memory),
-        (unclean or exits)[0],
-    )
+    map_parallel(run_one, range(len(tests)), workers, stop)
+    if len(exits) < len(tests):
+        exits.append(Exit(stopped=True))
+    return _most_telling(exits)
+
+
+def _with_usage(result: FileResult, ended: Exit, recorder: Recorder, journal: str) -> FileResult:
+    result = recorder.credit_alone(result, journal)
+    if ended.code is None or ended.stopped:
+        # A journal is finished as its process exits, which this one never did.
+        return replace(result, usage=None)
+    return result
+
+
+def _report_and_decide(result: FileResult, ended: Exit, report: Report) -> bool:
+    """Report the file, unless it was only cancelled. Returns whether to stop the others."""
+    if ended.stopped and not result.failures:
+        return True
+    is_asked_to_stop = report(result)
+    return is_asked_to_stop or ended.timed_out or bool(ended.start_error)
+
+
+def _most_telling(exits: Sequence[Exit]) -> Exit:
+    """The first exit that a limit caused, or else the first that is not clean."""
+    for ended in exits:
+        if ended.timed_out or ended.out_of_memory:
+            return ended
+    for ended in exits:
+        if not ended.clean:
+            return ended
+    return exits[0]

@@ -1,10 +1,11 @@
-"""The one judge of a test file, whatever its runner."""
+"""Decides the verdict of one test file from its events, in the same way for every runner."""
 
 import json
 import posixpath
 import re
+from collections import Counter
 
-from truegreen.model.globs import literal
+from truegreen.config.globs import literal
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
@@ -23,117 +24,158 @@ from truegreen.runners.events import (
 from truegreen.runners.exits import describe, ended_by_itself
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# A frame of the runtime, the runner or a probe.
 _FOREIGN_FRAME = re.compile(
     r"\n[ \t]+at .*(node:|ext:|/node_modules/|<anonymous>\)|/probes/.*[.]cjs)[^\n{]*"
 )
 _LOADER_FRAME = re.compile(r"\n\s+at (async )?(ModuleJob\.run|Module\._compile) ")
 _MOST_LINES = 80
+_LONGEST_LINE = 1000
+_STRAY_ONLY = "A stray `only` would hide the other tests. Remove it."
+_SNAPSHOT_WRITTEN = "A snapshot was written during the run. Update the snapshots, and commit them."
 
 
 class Tally:
-    """Adds up one file's events. A pass needs its end, no failure, and a test that is accounted for."""
+    """Adds up the events of one file.
+
+    The file passes only if it ran to its end, nothing in it failed, and it has tests, each of
+    which passed or was skipped on purpose.
+    """
 
     def __init__(self, test: TestFile) -> None:
         self.test = test
         self.started = False
+        # None until the file has run to its end, and again if that turns out not to count.
         self.end: End | None = None
+        # How the process ended that the runner gave to this file alone.
         self.own_exit: Exit | None = None
         self.failures: list[Failure] = []
+        # The parts of journals that tell what the file used.
         self.marks: list[Used] = []
-        self._counts = dict.fromkeys(("passed", "failed", "skipped", "unknown"), 0)
-        self._skipped_titles: dict[str, None] = {}
+        self._counts: Counter[str] = Counter()
+        self._skipped_titles: list[str] = []
         self._passed_titles: list[str] = []
         self._flaky = False
         self._thrown = ""
 
     def add(self, event: Event) -> None:
+        """Take in one event about this file."""
         match event:
             case Start():
                 self.started = True
             case Case():
-                self._counts[event.outcome] += event.count
-                self._flaky |= event.retried and event.outcome == "passed"
-                if event.outcome == "failed":
-                    was_importing = _LOADER_FRAME.search(event.message.partition(" at Test.run")[0])
-                    self.fail(event.title, event.message, in_case=not was_importing)
-                elif event.outcome == "passed":
-                    self._passed_titles.append(event.title)
-                elif event.outcome == "skipped":
-                    self._skipped_titles[_readable(event.title)] = None
+                self._add_case(event)
             case Error():
                 self.fail(event.title, event.message)
             case Thrown():
                 self._thrown = event.message
             case Only():
-                self.fail(
-                    "", f"A stray `only` would hide the other tests. Remove it.\n{event.message}"
-                )
+                self.fail("", f"{_STRAY_ONLY}\n{event.message}")
             case Snapshot():
-                self.fail(
-                    "",
-                    "A snapshot was written during the run. Update the snapshots, and commit them.",
-                )
+                self.fail("", _SNAPSHOT_WRITTEN)
             case Used():
                 self.marks.append(event)
             case End():
                 self.end = event
             case Exited():
-                self.own_exit = (
-                    Exit(code=event.code) if event.code >= 0 else Exit(signal=-event.code)
-                )
+                self.own_exit = _exit_of(event)
                 self.add_own_exit(self.own_exit)
 
-    def add_own_exit(self, exit_: Exit) -> None:
+    def add_own_exit(self, ended: Exit) -> None:
         """Take in the end of a process that ran this file alone. Only a clean one can pass."""
-        if ended_by_itself(exit_) and not exit_.clean and not self.failures:
-            self.fail("", self._thrown or f"The process {describe(exit_)}.")
-        if not exit_.clean:
-            self.end = None
+        if ended.clean:
+            return
+        self.end = None
+        if ended_by_itself(ended) and not self.failures:
+            self.fail("", self._thrown or f"The process {describe(ended)}.")
 
     def fail(self, title: str, message: str, *, in_case: bool = False) -> None:
-        place = re.search(
-            rf"(?<![\w.-]){re.escape(posixpath.basename(self.test.file))}:(\d+)", message
-        )
-        failure = Failure(
-            _readable(title), _readable(message), int(place[1]) if place else None, in_case
-        )
+        """Add a failure, unless it has one just like it."""
+        line = _line_in(self.test.file, message)
+        failure = Failure(_readable(title), _readable(message), line, in_case)
         if failure not in self.failures:
             self.failures.append(failure)
 
-    def result(self, exit_: Exit | None = None) -> FileResult:
-        """The verdict so far. `exit_` explains a missing end."""
-        problem = None if self.failures else self._problem(exit_)
+    def result(self, ended: Exit | None = None) -> FileResult:
+        """The result so far. `ended` explains why a file has no end."""
+        if self.failures:
+            return self._result(Verdict.FAIL)
+        if problem := self._missing_evidence(ended):
+            return self._result(Verdict.INCOMPLETE, problem)
+        return self._result(Verdict.PASS)
+
+    def _add_case(self, case: Case) -> None:
+        self._counts[case.outcome] += case.count
+        if case.outcome == "failed":
+            self.fail(case.title, case.message, in_case=not _was_importing(case.message))
+        elif case.outcome == "skipped":
+            self._skipped_titles.append(_readable(case.title))
+        elif case.outcome == "passed":
+            self._passed_titles.append(case.title)
+            if case.retried:
+                self._flaky = True
+
+    def _missing_evidence(self, ended: Exit | None) -> str | None:
+        """Why a file in which nothing failed still cannot pass."""
+        if self.end is None:
+            return _cut_short(ended)
+        if unknown := self._counts["unknown"]:
+            return f"{unknown} of its tests neither ran nor were shown to be skipped on purpose"
+        if self._counts.total() or self.end.helper:
+            return None
+        exclusion = json.dumps(f"!{literal(self.test.file)}", ensure_ascii=False)
+        return f"it has no tests; if it is not a test file, set `tests = [{exclusion}]`"
+
+    def _result(self, status: Verdict, problem: str | None = None) -> FileResult:
+        seconds = 0.0
+        if self.end:
+            seconds = self.end.seconds
         return FileResult(
             self.test,
-            Verdict.FAIL if self.failures else Verdict.INCOMPLETE if problem else Verdict.PASS,
+            status,
             passed=self._counts["passed"],
             skipped=self._counts["skipped"],
-            skipped_titles=tuple(self._skipped_titles),
+            skipped_titles=tuple(dict.fromkeys(self._skipped_titles)),
             flaky=self._flaky,
-            seconds=self.end.seconds if self.end else 0.0,
+            seconds=seconds,
             failures=tuple(self.failures),
             problem=problem,
             passed_titles=tuple(self._passed_titles),
         )
 
-    def _problem(self, exit_: Exit | None) -> str | None:
-        if not self.end:
-            return f"the process {describe(exit_) if exit_ else 'ended'} before this file was over"
-        if unknown := self._counts["unknown"]:
-            return f"{unknown} of its tests neither ran nor were shown to be skipped on purpose"
-        if not any(self._counts.values()) and not self.end.helper:
-            return f"it has no tests; if it is not a test file, set `tests = [{_exclusion(self.test.file)}]`"
-        return None
+
+def _cut_short(ended: Exit | None) -> str:
+    if ended is None:
+        return "the process ended before this file was over"
+    return f"the process {describe(ended)} before this file was over"
 
 
-def _exclusion(path: str) -> str:
-    return json.dumps(f"!{literal(path)}", ensure_ascii=False)
+def _exit_of(event: Exited) -> Exit:
+    if event.code < 0:
+        return Exit(signal=-event.code)
+    return Exit(code=event.code)
+
+
+def _was_importing(message: str) -> bool:
+    """Whether Node's loader stands in the stack, between the error and its case."""
+    above_the_case = message.partition(" at Test.run")[0]
+    return _LOADER_FRAME.search(above_the_case) is not None
+
+
+def _line_in(file: str, message: str) -> int | None:
+    """The first line of this file that the message names."""
+    name = re.escape(posixpath.basename(file))
+    if place := re.search(rf"(?<![\w.-]){name}:(\d+)", message):
+        return int(place[1])
+    return None
 
 
 def _readable(text: str) -> str:
-    """Valid Unicode of bounded length, without colours or the stack frames of the runner itself."""
-    text = _COLOUR.sub("", text.encode(errors="replace").decode())
-    lines = [line[:1000] for line in _FOREIGN_FRAME.sub("", text).strip().splitlines()]
+    """Valid Unicode of bounded length, without colours or the stack frames of the runner."""
+    text = text.encode(errors="replace").decode()
+    text = _COLOUR.sub("", text)
+    text = _FOREIGN_FRAME.sub("", text)
+    lines = [line[:_LONGEST_LINE] for line in text.strip().splitlines()]
     if len(lines) > _MOST_LINES:
         half = _MOST_LINES // 2
         lines[half:-half] = [f"[{len(lines) - _MOST_LINES} more lines]"]

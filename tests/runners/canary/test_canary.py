@@ -9,12 +9,13 @@ from scripts.toolchain import NEWEST_NODES, newest_node, toolchain
 from tests.runners.harness import project
 from truegreen.config.gates import CommandGate
 from truegreen.model.runtimes import Runtime
-from truegreen.runners.canary import node_ways, python_ways
 from truegreen.runners.canary.captures import uncounted
 from truegreen.runners.canary.job import Site, Unfinished
 from truegreen.runners.canary.records import unrecorded
 from truegreen.runners.protocol import PROBES_ROOT
 from truegreen.runners.registry import RUNNERS
+from truegreen.runners.ways import node as node_ways
+from truegreen.runners.ways import python as python_ways
 from truegreen.sandbox.unconfined import HostLauncher
 
 PYTHON_DROPS_ALL = """
@@ -59,7 +60,7 @@ def node_drops(condition):
 def test_each_way_in_node_can_be_missed(tmp_path):
     """No way is credited for what another one did."""
     blind = site(tmp_path, node=node_drops('/[0-9]_way|canary-package|cat$|sh$/.test(subject) || kind === "opaque"'))
-    assert set(unrecorded(blind, node(), None)) == {way.about for way in node_ways.WAYS if "" in (way.under or [""])}
+    assert set(unrecorded(blind, node(), None)) == {way.about for way in node_ways.WAYS}
 
 
 def test_each_way_in_python_can_be_missed(tmp_path):

@@ -1,1 +1,1 @@
-"""The probes' self-test: a small project whose tests use files in every way that a probe claims to see."""
+"""Runs the probes' self-test: a canary project whose tests use files in every known way."""

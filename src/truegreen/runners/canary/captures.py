@@ -2,118 +2,99 @@
 
 from typing import Any
 
-from msgspec import Struct
-
 from truegreen.model.runner_spec import RunnerSpec
 from truegreen.model.runtimes import Runtime
 from truegreen.model.suite import TestFile
 from truegreen.runners.canary.job import CanaryJob, Site
-from truegreen.runners.canary.projects import projects_of, test_file
 from truegreen.runners.collecting.collector import Collector, Wanted
+from truegreen.runners.ways.way import Place
 from truegreen.state.codec import parsed
 
 _JAVASCRIPT = "function used() { return 1; }\nfunction idle() { return 2; }\nused();\n"
 _PYTHON = "def used():\n    return 1\ndef idle():\n    return 2\nused()\n"
-_LINE_OF_USED, _LINE_OF_IDLE = 2, 4
+_LINE_OF_USED = 2
+_LINE_OF_IDLE = 4
+
+# The content of a capture, or a part of it.
+_Json = dict[str, Any]
 
 
-class _Place(Struct, frozen=True):
-    """Where a source runs, and the code that runs it there. `SOURCE` stands for its path."""
+def uncounted(site: Site, runtime: Runtime, runner: RunnerSpec | None) -> list[str]:
+    """What the probe does not count under `runner`, or with none, in the bare runtime.
 
-    about: str
-    code: str
-    ending: str
-
-
-_IN_NODE = (
-    _Place("a test", 'require("./SOURCE")', "cjs"),
-    _Place("a child of spawn", 'await once(children.spawn("node", ["SOURCE"]), "close")', "cjs"),
-    _Place("a child of spawnSync", 'children.spawnSync("node", ["SOURCE"])', "cjs"),
-    _Place("a worker", 'await once(new threads.Worker("./SOURCE"), "exit")', "cjs"),
-)
-_IMPORTED = _Place("a module that a test imports", 'await import("./SOURCE")', "mjs")
-_IN_PYTHON = (
-    _Place("a test", 'import runpy; runpy.run_path(os.path.abspath("SOURCE"))', "py"),
-    _Place(
-        "a child", 'subprocess.run([sys.executable, os.path.abspath("SOURCE")], check=True)', "py"
-    ),
-)
-
-
-def uncounted(site: Site, runtime: Runtime, spec: RunnerSpec | None) -> list[str]:
-    """What the probe does not count under `runner`, or with none, in the bare runtime. Raises `Unfinished`."""
-    runner = spec.name if spec else ""
+    Raises `Unfinished`.
+    """
     job = CanaryJob(site, runtime, runner)
-    sources: dict[str, _Place] = {}
+    sources: dict[str, Place] = {}
     tests: list[TestFile] = []
-    for project in projects_of(runner):
-        stem = f"canary{len(tests)}"
-        own = {
-            f"{stem}_source{n}.{place.ending}": place
-            for n, place in enumerate(_places(runtime, runner))
-        }
-        codes = [place.code.replace("SOURCE", path) for path, place in own.items()]
-        test, text = test_file(runtime, runner, project, stem, codes)
-        job.write(
-            {test.file: text}
-            | dict.fromkeys(own, _PYTHON if runtime.name == "Python" else _JAVASCRIPT)
-        )
-        sources |= own
-        tests.append(test)
+    for number, project in enumerate(job.canary.projects):
+        stem = f"canary{number}"
+        own_sources = _write_sources(job, stem)
+        codes = [place.code.replace("SOURCE", path) for path, place in own_sources.items()]
+        tests.append(job.write_test(project, stem, codes))
+        sources |= own_sources
+
     wanted = Wanted(
         frozenset(sources),
         is_bystander=lambda path: path not in sources,
         is_virtual=lambda _: False,
     )
-    job.collector = Collector(job, wanted)
+    collector = Collector(job, wanted)
+    job.collector = collector
     job.results(tests)
-    found = job.collector.accounts(tests)
+    found = collector.accounts(tests)
     if any(problem.id == "capture-lost" for problem in found.missing):
-        return []  # The probe knows that it cannot count here, as in an old Python, and tells each run why.
-    documents = [
-        parsed((job.collector.folder / capture.file).read_bytes()) for capture in found.captures
-    ]
-    missed = [
-        f"what runs in {place.about}"
-        for path, place in sources.items()
-        if not _is_counted(path, documents)
-    ]
+        # The probe knows that it cannot count here, as in an old Python, and tells each run why.
+        return []
+
+    captures = [parsed((collector.folder / one.file).read_bytes()) for one in found.captures]
+    missed = []
+    for path, place in sources.items():
+        if not _is_counted(path, captures):
+            missed.append(f"what runs in {place.about}")
     if found.missing and not missed:
         return ["that a process has run to its end"]
     return list(dict.fromkeys(missed))
 
 
-def _places(runtime: Runtime, runner: str) -> tuple[_Place, ...]:
-    if runtime.name == "Python":
-        return _IN_PYTHON
-    if runner == "deno":
-        return (_IMPORTED,)
-    if runner == "jest":
-        return _IN_NODE
-    return (_IMPORTED, *_IN_NODE)
+def _write_sources(job: CanaryJob, stem: str) -> dict[str, Place]:
+    """Write a source for each place."""
+    sources = {}
+    for number, place in enumerate(job.canary.offered_places()):
+        path = f"{stem}_source{number}.{place.extension}"
+        if place.extension == "py":
+            job.write({path: _PYTHON})
+        else:
+            job.write({path: _JAVASCRIPT})
+        sources[path] = place
+    return sources
 
 
-def _is_counted(path: str, documents: list[dict[str, Any]]) -> bool:
+def _is_counted(path: str, captures: list[_Json]) -> bool:
     """The function that ran must be counted, and the other one must not."""
     if path.endswith(".py"):
-        files = (
-            ran
-            for document in documents
-            for name, ran in document["files"].items()
-            if name.endswith(path)
-        )
-        lines = {line for ran in files for arc in ran["arcs"] for line in arc}
+        lines = _lines_that_ran(path, captures)
         return _LINE_OF_USED in lines and _LINE_OF_IDLE not in lines
-    scripts = (
-        script
-        for document in documents
-        for script in document["result"]
-        if script["url"].endswith(path)
-    )
-    functions = (function for script in scripts for function in script["functions"])
-    called = {
-        function["functionName"]: function
-        for function in functions
-        if function["ranges"][0]["count"]
-    }
+    called = {}
+    for function in _functions(path, captures):
+        if function["ranges"][0]["count"]:
+            called[function["functionName"]] = function
     return "used" in called and called["used"]["isBlockCoverage"] and "idle" not in called
+
+
+def _lines_that_ran(path: str, captures: list[_Json]) -> set[int]:
+    lines: set[int] = set()
+    for capture in captures:
+        for name, file in capture["files"].items():
+            if name.endswith(path):
+                lines.update(*file["arcs"])
+    return lines
+
+
+def _functions(path: str, captures: list[_Json]) -> list[_Json]:
+    functions = []
+    for capture in captures:
+        for script in capture["result"]:
+            if script["url"].endswith(path):
+                functions.extend(script["functions"])
+    return functions

@@ -1,1 +1,1 @@
-"""Has a gate's processes leave captures of coverage, and holds them to account for those."""
+"""Has a gate's processes leave captures of coverage, and finds out which captures are lacking."""

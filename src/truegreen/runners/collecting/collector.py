@@ -12,19 +12,24 @@ from threading import Lock
 from msgspec import Struct
 
 from truegreen.model.captures import LAYER, TEXTS, Capture, Layer
+from truegreen.model.runner_spec import RunnerLanguage
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic
-from truegreen.runners.collecting.accounts import Accounts, reconcile
+from truegreen.runners.collecting.accounts import Accounts
+from truegreen.runners.collecting.reconcile import reconcile
+from truegreen.runners.journal_settings import MAIN, journal_settings, node_preload, python_preload
 from truegreen.runners.protocol import Job
-from truegreen.runners.recording.recorder import journal_settings, node_preload
 from truegreen.state.codec import digest, dumps
 from truegreen.state.files import stamp
 
-# Commands, without their folder, that would refuse a probe, or hand its variables to a process that cannot reach it.
+# Commands, without their folder, that would refuse a probe, or hand its variables to a process
+# that cannot reach it.
 _LEFT_ALONE = (
     r"^(bwrap|chroot|deno|firejail|nsenter|sudo|unshare"
     r"|python[\d.]* (-\S+ )*-[a-zA-Z]*[IES]\w*|node (-\S+ )*--(experimental-)?permission)( |$)"
 )
+# How the name of a project ends whose tests are only checked for types, and run no code.
+_TYPE_TESTS = "(types)"
 
 
 class Wanted(Struct, frozen=True):
@@ -32,87 +37,80 @@ class Wanted(Struct, frozen=True):
 
     # The sources, and the artifacts that are mapped to them.
     paths: frozenset[str]
-    # The other files of the tree.
+    # Whether a path is one of the other files of the tree.
     is_bystander: Callable[[str], bool]
+    # Whether a test file is listed in `coverage.virtual`.
     is_virtual: Callable[[str], bool]
 
 
 class Collector:
-    """Threads may call it at once. `folder` is at the same path for children, who may write to it."""
+    """The `CaptureSink` of one gate, which in the end turns its captures into a layer."""
 
     def __init__(self, job: Job, wanted: Wanted) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="captures-", dir=job.scratch))
         (self.folder / TEXTS).mkdir()
-        self.runtimes: dict[str, str] = {}
-        self.is_virtual = wanted.is_virtual
-        self._job, self._wanted = job, wanted
+        self._job = job
+        self._wanted = wanted
         self._prefixes = _prefixes(job, wanted.paths)
-        self._library = str(_lend_coverage(job)) if "PYTHONPATH" in self._prefixes else None
-        self._captures: list[Capture] = []
-        self._missing: list[Diagnostic] = []
-        self._whole: list[str] = []
+        self._library: str | None = None
+        if "PYTHONPATH" in self._prefixes:
+            self._library = str(_lend_coverage(job))
+        # What the adapter has said, beside what the journals say.
+        self._told = Accounts()
         self._lock = Lock()
 
+    def is_virtual(self, file: str) -> bool:
+        """Whether this test file is listed in `coverage.virtual`, and so is not measured."""
+        return self._wanted.is_virtual(file)
+
     def env(self, test: str | None = "") -> dict[str, str]:
-        """What has a child, and all that it starts, collect for `test`.
+        """The variables that have a child, and all that it starts, collect for `test`.
 
         None stands for a runner that takes many files, and whose probe tells them apart.
         """
-        job, prefixes = self._job, self._prefixes
-        # Code that comes from the cache has no counters.
-        fixed = {"NODE_DISABLE_COMPILE_CACHE": "1"} if "NODE_OPTIONS" in prefixes else {}
-        capture = {
-            "test": test or "",
-            "own": test is not None,
-            "prefixes": prefixes,
-            "fixed": fixed,
-        }
-        settings = journal_settings(job, self.folder, "main" if test is None else "child")
-        settings["capture"] = capture | {"left_alone": _LEFT_ALONE, "library": self._library}
-        probes = {
-            name: (prefix + job.env.get(name, "")).removesuffix(":")
-            for name, prefix in prefixes.items()
-        }
-        return {"TRUEGREEN_JOURNAL": json.dumps(settings), **fixed, **probes}
+        env = {"TRUEGREEN_JOURNAL": json.dumps(self._settings(test))}
+        env |= self._fixed_variables()
+        for name, prefix in self._prefixes.items():
+            value = prefix + self._job.env.get(name, "")
+            env[name] = value.removesuffix(":")
+        return env
 
     def store(self, text: str) -> str:
         """Keep a script's text or its source map, and return its name."""
         content = text.encode(errors="replace")
         name = hashlib.sha256(content).hexdigest()
+        file = self.folder / TEXTS / name
         with self._lock:
-            if not (self.folder / TEXTS / name).exists():
-                (self.folder / TEXTS / name).write_bytes(content)
+            if not file.exists():
+                file.write_bytes(content)
         return name
 
-    def add(self, capture: Capture) -> None:
-        """Take in a capture that the adapter itself has put into `folder`."""
-        self._captures.append(capture)
+    def add(self, file: str, test: str, instance: str) -> None:
+        """Take in a V8 capture that the adapter itself has put into `folder`."""
+        self._told.captures.append(Capture(file=file, test=test, instance=instance))
 
     def complete(self, test: str) -> None:
-        """The adapter has added all that one run of `test` left. Each file that runs needs this, or a probe's word."""
-        self._whole.append(test)
+        """Say that all of one run of `test` is captured. Each file needs this or a probe's word."""
+        self._told.whole.append(test)
 
     def miss(self, diagnostic: Diagnostic) -> None:
-        """Its `path` is the test file, if there is one."""
-        self._missing.append(diagnostic)
+        """Say that a capture is lacking. The diagnostic's path is the test file, if any."""
+        self._told.missing.append(diagnostic)
+
+    def note_runtime(self, name: str, version: str) -> None:
+        """Name a runtime that no probe enters."""
+        self._told.runtimes[name] = version
 
     def accounts(self, tests: Sequence[TestFile] | None) -> Accounts:
         """What the processes have left, and what is missing. `tests` is None for a command gate."""
-        wanted = self._wanted
-        # Vitest's type tests run no code.
-        expected = (
-            [""]
-            if tests is None
-            else [test.file for test in tests if not test.project.endswith("(types)")]
-        )
-        found = reconcile(self.folder, self._job.root, wanted.is_bystander, expected, self._whole)
-        found.runtimes |= self.runtimes
-        found.captures = [
-            one for one in (*found.captures, *self._captures) if not wanted.is_virtual(one.test)
-        ]
-        found.missing = [
-            one for one in (*found.missing, *self._missing) if not wanted.is_virtual(one.path or "")
-        ]
+        told = self._told
+        is_bystander = self._wanted.is_bystander
+        found = reconcile(self.folder, self._job.root, is_bystander, _expected(tests), told.whole)
+        found.runtimes |= told.runtimes
+        captures = found.captures + told.captures
+        found.captures = [one for one in captures if not self.is_virtual(one.test)]
+        missing = found.missing + told.missing
+        found.missing = [one for one in missing if not self.is_virtual(one.path or "")]
         return found
 
     def seal(self, gate: str, tree: str, found: Accounts, target: Path) -> None:
@@ -129,24 +127,59 @@ class Collector:
         target.parent.mkdir(exist_ok=True)
         shutil.move(self.folder, target)
 
+    def _settings(self, test: str | None) -> dict[str, object]:
+        name = "child"
+        if test is None:
+            name = MAIN
+        settings = journal_settings(self._job, self.folder, name)
+        settings["capture"] = {
+            "test": test or "",
+            "own": test is not None,
+            "prefixes": self._prefixes,
+            "fixed": self._fixed_variables(),
+            "left_alone": _LEFT_ALONE,
+            "library": self._library,
+        }
+        return settings
+
+    def _fixed_variables(self) -> dict[str, str]:
+        if "NODE_OPTIONS" not in self._prefixes:
+            return {}
+        # Code that comes from the cache has no counters.
+        return {"NODE_DISABLE_COMPILE_CACHE": "1"}
+
+
+def _expected(tests: Sequence[TestFile] | None) -> list[str]:
+    if tests is None:
+        return [""]
+    return [test.file for test in tests if not test.project.endswith(_TYPE_TESTS)]
+
 
 def _prefixes(job: Job, paths: Collection[str]) -> dict[str, str]:
     """What goes before the value of each variable through which a probe arrives.
 
     A child in a language that has no source is spared the cost.
     """
-    is_python = {path.endswith(".py") for path in paths}
-    is_python.update([job.gate.language == "python"] if job.gate.language else [])
-    for_node = {"NODE_OPTIONS": node_preload(job)} if False in is_python else {}
-    return for_node | (
-        {"PYTHONPATH": f"{job.probes / 'python-path' / 'at-start'}:"} if True in is_python else {}
-    )
+    languages = {job.gate.language, *map(_language_of, paths)}
+    prefixes = {}
+    if "javascript" in languages:
+        prefixes["NODE_OPTIONS"] = node_preload(job)
+    if "python" in languages:
+        prefixes["PYTHONPATH"] = f"{python_preload(job)}:"
+    return prefixes
+
+
+def _language_of(path: str) -> RunnerLanguage:
+    if path.endswith(".py"):
+        return "python"
+    return "javascript"
 
 
 def _lend_coverage(job: Job) -> Path:
-    """A folder that holds only our coverage.py, where the project's interpreter can also keep its bytecode."""
+    """A folder with only our coverage.py, where the project's Python can keep its bytecode."""
     ours = Path(str(distribution("coverage").locate_file("coverage")))
-    folder = job.cache / f"coverage-{digest(stamp(ours, ('__pycache__',)))}"
+    version = digest(stamp(ours, ("__pycache__",)))
+    folder = job.cache / f"coverage-{version}"
     if not folder.exists():
         shutil.copytree(ours, job.scratch / "library" / "coverage")
         shutil.move(job.scratch / "library", folder)

@@ -4,30 +4,40 @@ import json
 from collections.abc import Mapping, Sequence
 
 from truegreen.config.gates import TestGate
-from truegreen.runners.collecting.collector import Collector
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import CaptureSink, Job
+
+_NODE = ("node", "--experimental-websocket", "--no-warnings")
 
 
 def relayed(
-    job: Job, collector: Collector, argv: Sequence[str], env: Mapping[str, str]
+    job: Job, collector: CaptureSink, argv: Sequence[str], env: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str]]:
-    """The command and variables that run a child behind the relay. The child alone gets `env`, with its probes."""
-    test = json.loads(env.get("TRUEGREEN_JOURNAL", "{}")).get("capture", {}).get("test", "")
+    """The command and the variables that run a child behind the relay.
+
+    The child alone gets `env`, with its probes.
+    """
+    test = _test_in(env)
     if not isinstance(job.gate, TestGate):
         # A driver need not be in Node. What its pages leave out, the relay's journal shows.
         collector.complete(test)
-    theirs = {"NODE_OPTIONS": job.env.get("NODE_OPTIONS", ""), **env}
     settings = {
         "folder": str(collector.folder),
         "test": test,
         "loopbackName": job.loopback_name,
-        "env": theirs,
+        "env": {"NODE_OPTIONS": job.env.get("NODE_OPTIONS", ""), **env},
     }
-    relay = [
-        "node",
-        "--experimental-websocket",
-        "--no-warnings",
-        str(job.probes / "browser" / "relay.cjs"),
-    ]
-    own = {name: env[name] for name in ("TRUEGREEN_CDP", "TRUEGREEN_BROWSER")}
-    return [*relay, *argv], own | {"NODE_OPTIONS": "", "TRUEGREEN_RELAY": json.dumps(settings)}
+    relay = job.probes / "browser" / "relay.cjs"
+    relay_env = {
+        "TRUEGREEN_CDP": env["TRUEGREEN_CDP"],
+        "TRUEGREEN_BROWSER": env["TRUEGREEN_BROWSER"],
+        "TRUEGREEN_RELAY": json.dumps(settings),
+        "NODE_OPTIONS": "",
+    }
+    return [*_NODE, str(relay), *argv], relay_env
+
+
+def _test_in(env: Mapping[str, str]) -> str:
+    """The test file for which these variables have a child collect."""
+    settings = json.loads(env.get("TRUEGREEN_JOURNAL", "{}"))
+    test: str = settings.get("capture", {}).get("test", "")
+    return test

@@ -1,4 +1,7 @@
-"""Turns the profiles of `deno test --coverage` into a capture, with the texts that ran from Deno's cache."""
+"""Turns the profiles of `deno test --coverage` into a capture.
+
+Deno's profiles count in code that it has compiled, so the texts that ran come from its cache.
+"""
 
 import json
 import re
@@ -8,100 +11,134 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from truegreen.model.captures import Capture
+from msgspec import Struct
+
 from truegreen.model.verdict import Diagnostic
-from truegreen.runners.collecting.collector import Collector
 from truegreen.runners.places import tree_path
-from truegreen.runners.protocol import Job
+from truegreen.runners.protocol import CaptureSink, Job
 from truegreen.state.codec import parsed
 from truegreen.syntax.extents import width
 
 # In a sandbox, what a child adds to the cache is gone when it ends.
-_KEEP_EMITTED = 'root=$1; shift; "$@"; status=$?; cp -R "$DENO_DIR/gen/file$root" "$0" 2>/dev/null; exit $status'
+_KEEP_EMITTED = (
+    'root=$1; shift; "$@"; status=$?; '
+    'cp -R "$DENO_DIR/gen/file$root" "$0" 2>/dev/null; exit $status'
+)
 _MAP = "//# sourceMappingURL=data:application/json;base64,"
+# Deno imports CommonJS through a module of its own under the same URL, with one branch here.
+_BRANCH_OF_FACADE = (189, 263)
+
+_Json = dict[str, Any]
 
 
-def note_version(job: Job, collector: Collector, program: str) -> None:
+class _Code(Struct, frozen=True):
+    text: str
+    encoded_map: str | None = None
+
+
+def note_version(job: Job, collector: CaptureSink, program: str) -> None:
+    """Ask Deno for its version, for the layer's list of runtimes."""
     answer = job.scratch / "deno-version"
     answer.write_bytes(b"")
     job.run([program, "--version"], stdout=answer)
-    collector.runtimes |= dict(re.findall(r"^(deno) (\S+)", answer.read_text(errors="replace")))
+    if found := re.search(r"(?m)^deno (\S+)", answer.read_text(errors="replace")):
+        collector.note_runtime("deno", found[1])
 
 
 class DenoCapture:
-    """For one run of one file. `folder` is its own."""
+    """Collects coverage for one run of one file. `folder` is its own."""
 
-    def __init__(self, job: Job, collector: Collector, folder: Path) -> None:
-        self._job, self._collector, self._name = job, collector, folder.name
-        self._profiles, self._emitted = folder / "profiles", folder / "emitted"
-        self.options = [f"--coverage={self._profiles}", "--coverage-raw-data-only"]
-        self.wrapper = ["sh", "-c", _KEEP_EMITTED, str(self._emitted), str(job.root)]
-        cache = job.env.get("DENO_DIR") or str(job.cache / "deno")
-        self.env = {"DENO_DIR": cache, "DENO_COVERAGE_DIR": str(self._profiles)}
+    def __init__(self, job: Job, collector: CaptureSink, folder: Path) -> None:
+        self._job = job
+        self._collector = collector
+        self._name = folder.name
+        self._profiles = folder / "profiles"
+        self._emitted = folder / "emitted"
+
+    def command(self, command: Sequence[str]) -> list[str]:
+        """The same `deno test`, which leaves its profiles and its compiled code behind."""
+        wrapper = ["sh", "-c", _KEEP_EMITTED, str(self._emitted), str(self._job.root)]
+        return [*wrapper, *command, f"--coverage={self._profiles}", "--coverage-raw-data-only"]
+
+    def env(self) -> dict[str, str]:
+        """The variables that `command` needs."""
+        cache = self._job.env.get("DENO_DIR") or str(self._job.cache / "deno")
+        return {"DENO_DIR": cache, "DENO_COVERAGE_DIR": str(self._profiles)}
 
     def gather(self, test: str) -> None:
-        """Call it once the process has ended by itself."""
+        """Hand the capture to the collector, once the process has ended by itself."""
         try:
-            profiles = [parsed(path.read_bytes()) for path in sorted(self._profiles.glob("*.json"))]
+            files = sorted(self._profiles.glob("*.json"))
+            profiles = [parsed(file.read_bytes()) for file in files]
             scripts = self._with_texts(profiles, test)
         except (OSError, ValueError, LookupError, TypeError):
-            self._collector.miss(
-                Diagnostic("capture-damaged", "Deno left a profile that cannot be read", None, test)
-            )
+            message = "Deno left a profile that cannot be read"
+            self._collector.miss(Diagnostic("capture-damaged", message, None, test))
             return
-        (self._collector.folder / f"{self._name}.json").write_text(json.dumps({"result": scripts}))
-        self._collector.add(Capture(file=f"{self._name}.json", test=test, instance=self._name))
+        file = f"{self._name}.json"
+        (self._collector.folder / file).write_text(json.dumps({"result": scripts}))
+        self._collector.add(file, test, self._name)
         if profiles:
             self._collector.complete(test)
 
-    def _with_texts(self, profiles: Sequence[dict[str, Any]], test: str) -> list[dict[str, Any]]:
-        scripts: list[dict[str, Any]] = []
-        ran, found = set(), set()
+    def _with_texts(self, profiles: Sequence[_Json], test: str) -> list[_Json]:
+        """The profiles of the tree's files, each with the names of its text and its map."""
+        scripts: list[_Json] = []
+        ran = set()
+        found = set()
         for profile in profiles:
-            url = urlsplit(profile["url"])
-            if url.scheme != "file" or not (path := tree_path(self._job, unquote(url.path))):
+            path = self._tree_path(profile["url"])
+            if not path:
                 continue
             ran.add(path)
-            if names := self._keep(path, profile["functions"]):
+            if code := self._code_that_ran(path, profile["functions"]):
                 found.add(path)
-                # The profiles of a process and of its children are mixed, so their own ids may clash.
-                scripts.append(profile | names | {"scriptId": str(len(scripts))})
-        for path in sorted(path for path in ran - found if (self._job.files / path).exists()):
-            message = f"the code that Deno ran for {path} is not in its cache"
-            self._collector.miss(Diagnostic("capture-lost", message, None, test))
+                # The profiles of a process and of its children are mixed, so their ids may clash.
+                scripts.append(profile | self._store(code) | {"scriptId": str(len(scripts))})
+        for path in sorted(ran - found):
+            if (self._job.files / path).exists():
+                message = f"the code that Deno ran for {path} is not in its cache"
+                self._collector.miss(Diagnostic("capture-lost", message, None, test))
         return scripts
 
-    def _keep(self, path: str, functions: list[dict[str, Any]]) -> dict[str, str] | None:
-        """The names of a script's text and map, if those are of the length that V8 saw."""
-        is_plain = path.endswith((".js", ".mjs", ".cjs"))
+    def _tree_path(self, url: str) -> str | None:
+        parts = urlsplit(url)
+        if parts.scheme != "file":
+            return None
+        return tree_path(self._job, unquote(parts.path))
+
+    def _code_that_ran(self, path: str, functions: list[_Json]) -> _Code | None:
+        """None unless its text is of the length that V8 saw."""
         try:
-            text = (
-                (self._job.files / path if is_plain else self._emitted / f"{path}.js")
-                .read_bytes()
-                .decode()
-            )
+            code = self._read_code(path)
         except (OSError, ValueError):
             return None
-        code, _, rest = (text, "", "") if is_plain else text.rpartition(_MAP)
         length = max(function["ranges"][0]["endOffset"] for function in functions)
-        fitting = next(
-            (one for one in (code, code.removeprefix("\ufeff")) if width(one) == length), None
-        )
-        if fitting is None or _may_be_facade(path, functions):
+        if _may_be_facade(path, functions):
             return None
-        maps = (
-            {"map": self._collector.store(b64decode(rest.partition("\n")[0]).decode())}
-            if rest
-            else {}
-        )
-        return {"text": self._collector.store(fitting), **maps}
+        for text in (code.text, code.text.removeprefix("\ufeff")):
+            if width(text) == length:
+                return _Code(text, code.encoded_map)
+        return None
+
+    def _read_code(self, path: str) -> _Code:
+        if path.endswith((".js", ".mjs", ".cjs")):
+            return _Code((self._job.files / path).read_bytes().decode())
+        emitted = (self._emitted / f"{path}.js").read_bytes().decode()
+        text, _, rest = emitted.rpartition(_MAP)
+        if not rest:
+            return _Code(text)
+        return _Code(text, rest.partition("\n")[0])
+
+    def _store(self, code: _Code) -> dict[str, str]:
+        names = {"text": self._collector.store(code.text)}
+        if code.encoded_map is not None:
+            names["map"] = self._collector.store(b64decode(code.encoded_map).decode())
+        return names
 
 
-def _may_be_facade(path: str, functions: list[dict[str, Any]]) -> bool:
-    """Deno imports CommonJS through a module of its own under the same URL, which has one branch at this place."""
-    blocks = [
-        (block["startOffset"], block["endOffset"])
-        for function in functions
-        for block in function["ranges"][1:]
-    ]
-    return path.endswith(("js", ".cts")) and len(functions) == 1 and blocks == [(189, 263)]
+def _may_be_facade(path: str, functions: list[_Json]) -> bool:
+    if not path.endswith(("js", ".cts")) or len(functions) != 1:
+        return False
+    blocks = functions[0]["ranges"][1:]
+    return [(block["startOffset"], block["endOffset"]) for block in blocks] == [_BRANCH_OF_FACADE]

@@ -1,19 +1,21 @@
-"""Which files a Deno project's config lets `deno test` run. Deno has no command that lists them."""
+"""Which files Deno's configs let `deno test` run. Deno has no command that lists them."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 import msgspec
 from msgspec import Struct
 
-from truegreen.model.globs import matcher
+from truegreen.config.globs import matcher
 from truegreen.model.verdict import Diagnostic
+from truegreen.project.manifests import DENO_CONFIGS
 from truegreen.runners.flags import Flags
 from truegreen.runners.places import gate_folder, tree_files, walk
 from truegreen.runners.protocol import NoListing, RunnerJob
 from truegreen.syntax.jsonc import parse_jsonc
 
-CONFIG_NAMES = ("deno.json", "deno.jsonc")
+# The options that take a value.
 VALUED = frozenset(
     {
         "--cert",
@@ -22,16 +24,22 @@ VALUED = frozenset(
         "-c",
         "--ext",
         "--filter",
+        "--import",
         "--import-map",
         "--junit-path",
+        "--location",
+        "--lock",
+        "--preload",
+        "--reporter",
+        "--require",
+        "--seed",
     }
-    | {"--location", "--lock", "--preload", "--import", "--require", "--reporter", "--seed"}
 )
 
 
 class _Files(Struct):
     include: list[str] | None = None
-    exclude: list[str] = msgspec.field(default_factory=list)
+    exclude: list[str] = []
 
 
 class _Workspace(Struct):
@@ -40,103 +48,148 @@ class _Workspace(Struct):
 
 class _Config(Struct):
     test: _Files = msgspec.field(default_factory=_Files)
-    exclude: list[str] = msgspec.field(default_factory=list)
-    workspace: list[str] | _Workspace = msgspec.field(default_factory=list)
+    exclude: list[str] = []
+    workspace: list[str] | _Workspace = []
     vendor: bool = False
+
+
+class _Patterns(Struct, frozen=True):
+    """A list of paths in a config. Only `*` and `?` are special, and the last match decides."""
+
+    # The folder from which they start.
+    folder: str
+    patterns: Sequence[str]
+
+    def cover(self, path: str) -> bool:
+        """Whether they match the file, or a folder that holds it."""
+        return self._match(path, ("", "/**"))
+
+    def name(self, path: str) -> bool:
+        """Whether they match the file itself."""
+        return self._match(path, ("",))
+
+    def _match(self, path: str, endings: Sequence[str]) -> bool:
+        for pattern in reversed(self.patterns):
+            place = posixpath.normpath(posixpath.join(self.folder, pattern.removeprefix("!")))
+            glob = re.sub(r"[][{}!\\]", r"\\\g<0>", place)
+            globs = tuple(f"{glob}{ending}".removeprefix("./") for ending in endings)
+            if matcher(globs)(path):
+                return not pattern.startswith("!")
+        return False
 
 
 class DenoConfig:
     """The config that applies in the gate's folder, with those of its workspace's members."""
 
     def __init__(self, job: RunnerJob, flags: Flags) -> None:
-        self._job, self._folder = job, gate_folder(job)
-        self._ignored = [path for paths in flags.values("--ignore") for path in paths.split(",")]
+        self._job = job
+        self._folder = gate_folder(job)
+        self._ignored = _Patterns(self._folder, _ignored_paths(flags))
         named = tree_files(job, flags.values("--config", "-c"))
-        tops = [] if flags.values("--no-config") else named or tuple(self._in_force())
-        self._configs = {path: self._read(path) for path in tops}
-        self._configs |= {path: self._read(path) for top in tops for path in self._members(top)}
+        self._configs: dict[str, _Config] = {}
+        if not flags.values("--no-config"):
+            self._read_with_members(named or self._in_force())
         maps = tree_files(job, flags.values("--import-map"))
+        # The files from which all this comes.
         self.files = (*self._configs, *maps)
-        unusual = [*maps, *(path for path in named if posixpath.basename(path) not in CONFIG_NAMES)]
-        self.opaque = f"imports resolve through {unusual[0]}" if unusual else None
+        # Why the graph cannot follow the tests' imports.
+        self.opaque = _why_opaque(maps, named)
 
     def includes(self, path: str) -> bool:
         """Whether Deno would come upon this file when given no paths."""
-        return all(_is_named(path, folder, patterns) for folder, patterns in self._include(path))
+        include = self._include(path)
+        return include is None or include.cover(path)
 
     def names_as_test(self, path: str) -> bool:
-        """A file that `include` matches itself, and not through its folder, is a test whatever its name."""
-        return any(
-            _is_named(path, folder, patterns, endings=("",))
-            for folder, patterns in self._include(path)
-        )
+        """Whether `include` matches the file itself, which makes it a test whatever its name."""
+        include = self._include(path)
+        return include is not None and include.name(path)
 
     def allows(self, path: str) -> bool:
         """Whether Deno would run this file if it were named."""
-        return not _is_named(path, self._folder, self._ignored) and not any(
-            _is_named(
-                path, folder, [*config.exclude, *config.test.exclude, *["vendor"] * config.vendor]
-            )
-            for folder, config in self._above(path)
-        )
+        if self._ignored.cover(path):
+            return False
+        for folder, config in self._above(path):
+            excluded = [*config.exclude, *config.test.exclude]
+            if config.vendor:
+                excluded.append("vendor")
+            if _Patterns(folder, excluded).cover(path):
+                return False
+        return True
 
-    def _include(self, path: str) -> list[tuple[str, list[str]]]:
+    def _include(self, path: str) -> _Patterns | None:
         """The innermost `test.include`, if there is one."""
-        above = self._above(path)
-        return [
-            (folder, config.test.include)
-            for folder, config in above
-            if config.test.include is not None
-        ][-1:]
+        innermost = None
+        for folder, config in self._above(path):
+            if config.test.include is not None:
+                innermost = _Patterns(folder, config.test.include)
+        return innermost
 
     def _above(self, path: str) -> Iterator[tuple[str, _Config]]:
-        """The configs of the folders that hold `path`, outermost first."""
+        """The folders that hold `path` and have a config, outermost first, each with that."""
         for file in sorted(self._configs, key=lambda file: file.count("/")):
             folder = posixpath.dirname(file)
             if not folder or path.startswith(f"{folder}/"):
                 yield folder, self._configs[file]
 
-    def _in_force(self) -> Iterator[str]:
+    def _in_force(self) -> list[str]:
         """The nearest config, and any above it that heads a workspace."""
-        depths = range(len(self._folder.split("/")) + 1)
-        found = tree_files(
-            self._job, ("../" * depth + name for depth in depths for name in CONFIG_NAMES)
-        )
-        yield from found[:1]
-        yield from (path for path in found[1:] if self._read(path).workspace)
+        candidates = []
+        for depth in range(len(self._folder.split("/")) + 1):
+            for name in DENO_CONFIGS:
+                candidates.append("../" * depth + name)
+        found = tree_files(self._job, candidates)
+        workspaces = [path for path in found[1:] if self._read(path).workspace]
+        return [*found[:1], *workspaces]
+
+    def _read_with_members(self, tops: Sequence[str]) -> None:
+        for top in tops:
+            self._configs[top] = self._read(top)
+        for top in tops:
+            for member in self._members(top):
+                self._configs[member] = self._read(member)
 
     def _members(self, top: str) -> list[str]:
-        workspace, folder = self._configs[top].workspace, posixpath.dirname(top)
-        members = workspace.members if isinstance(workspace, _Workspace) else workspace
-        globs = tuple(
-            posixpath.normpath(posixpath.join(folder, m, n)) for m in members for n in CONFIG_NAMES
-        )
-        return list(filter(matcher(globs), walk(self._job, folder))) if globs else []
+        """The configs of the members of the workspace that `top` heads."""
+        members = self._configs[top].workspace
+        if isinstance(members, _Workspace):
+            members = members.members
+        if not members:
+            return []
+        folder = posixpath.dirname(top)
+        globs = []
+        for member in members:
+            for name in DENO_CONFIGS:
+                globs.append(posixpath.normpath(posixpath.join(folder, member, name)))
+        return list(filter(matcher(tuple(globs)), walk(self._job, folder)))
 
     def _read(self, path: str) -> _Config:
+        content = (self._job.files / path).read_bytes().strip()
         try:
-            return msgspec.convert(
-                parse_jsonc((self._job.files / path).read_bytes().strip() or b"{}"), _Config
-            )
+            return msgspec.convert(parse_jsonc(content or b"{}"), _Config)
         except ValueError as error:
-            raise NoListing(
-                Diagnostic("no-listing", f"{path} cannot be read: {error}", path=path)
-            ) from error
+            problem = Diagnostic("no-listing", f"{path} cannot be read: {error}", path=path)
+            raise NoListing(problem) from error
 
 
 def split_arguments(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
     """Deno's own arguments, and those from `--` on, which it hands to the tests."""
-    cut = words.index("--") if "--" in words else len(words)
+    if "--" not in words:
+        return words, ()
+    cut = words.index("--")
     return words[:cut], words[cut:]
 
 
-def _is_named(
-    path: str, folder: str, patterns: Sequence[str], endings: Sequence[str] = ("", "/**")
-) -> bool:
-    """A pattern names a file or a folder, only `*` and `?` are special, and the last match decides."""
-    for pattern in reversed(patterns):
-        place = posixpath.normpath(posixpath.join(folder, pattern.removeprefix("!")))
-        glob = "".join(f"\\{char}" if char in "[]{}!\\" else char for char in place)
-        if matcher(tuple(f"{glob}{ending}".removeprefix("./") for ending in endings))(path):
-            return not pattern.startswith("!")
-    return False
+def _ignored_paths(flags: Flags) -> list[str]:
+    paths = []
+    for value in flags.values("--ignore"):
+        paths.extend(value.split(","))
+    return paths
+
+
+def _why_opaque(maps: Sequence[str], named: Sequence[str]) -> str | None:
+    """The graph reads only the configs that have Deno's usual names."""
+    renamed = [path for path in named if posixpath.basename(path) not in DENO_CONFIGS]
+    if unusual := [*maps, *renamed]:
+        return f"imports resolve through {unusual[0]}"
+    return None

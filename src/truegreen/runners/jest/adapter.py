@@ -1,37 +1,39 @@
-"""The adapter for jest 27 to 30. Its probe is preloaded, and amends the config that jest resolves."""
+"""The adapter for jest. Its probe is preloaded, and amends the config that jest resolves."""
 
-import json
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.outcome import Exit
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners import aliases
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
-from truegreen.runners.node_options import node_flags, with_node_options
+from truegreen.runners.node_options import node_flags, quoted, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths, walk
-from truegreen.runners.protocol import RunnerJob, own_probes
+from truegreen.runners.protocol import Report, RunnerJob, own_probes
 from truegreen.runners.recording.amendments import read_inline_snapshots
 from truegreen.runners.recording.recorder import Recorder
 
 # Installed transforms that follow only the imports that a file spells out.
 _PLAIN_TRANSFORM = re.compile(
-    r"/(babel-jest|ts-jest|@swc/jest|@swc-node/jest|@sucrase/jest-plugin|esbuild-jest|next|react-scripts"
-    r"|@vue/vue\d-jest|svelte-jester|jest-transform-stub)/"
+    r"/(babel-jest|ts-jest|@swc/jest|@swc-node/jest|@sucrase/jest-plugin|esbuild-jest|next"
+    r"|react-scripts|@vue/vue\d-jest|svelte-jester|jest-transform-stub)/"
 )
 # Installed Babel plugins and presets that do the same, and heed no comment but a pragma.
 _PLAIN_BABEL_PLUGIN = re.compile(
     r"/node_modules/(@babel/|next/|@react-native/babel-preset/|metro-react-native-babel-preset/"
     r"|babel-preset-(jest|current-node-syntax|solid)/|@emotion/babel-|@vue/babel-plugin-jsx/"
-    r"|babel-plugin-(jest-hoist|styled-components|react-compiler|dynamic-import-node|transform-typescript-metadata)/)"
+    r"|babel-plugin-(jest-hoist|styled-components|react-compiler|dynamic-import-node"
+    r"|transform-typescript-metadata)/)"
 )
 
 
 class _Project(Struct):
+    """One project, as the probe describes it."""
+
     name: str
     root: str
     tests: list[str]
@@ -51,6 +53,8 @@ class _Project(Struct):
 
 
 class _Facts(Struct):
+    """The probe's answer to a request for a listing."""
+
     projects: list[_Project]
     configs: list[str]
     version: str
@@ -58,32 +62,42 @@ class _Facts(Struct):
 
 
 def listing(job: RunnerJob) -> Suite:
-    facts = ask_for_listing(job, _argv(job), _env(job, job.env), _Facts)
+    """Ask jest for its projects, their tests, and how each resolves imports."""
+    facts = ask_for_listing(job, _argv(job), _preload(job, job.env), _Facts)
     projects = tuple(_project(job, project, facts.version) for project in facts.projects)
     return Suite(projects, tree_files(job, facts.configs), has_threshold=facts.has_threshold)
 
 
-def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    recorder = Recorder(job, read_inline_snapshots)
-    env = job.collector.env(None) if job.collector else recorder.node_env()
-    return run_batch(job, _argv(job), env | _env(job, env), recorder, tests, report)
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
+    """Run the files in one jest."""
+    if job.collector:
+        env = job.collector.env(None)
+        return run_batch(job, _argv(job), env | _preload(job, env), None, tests, report)
+    recorder = Recorder(job, workers_compile=True)
+    recorder.amend_with(read_inline_snapshots)
+    env = recorder.node_env()
+    return run_batch(job, _argv(job), env | _preload(job, env), recorder, tests, report)
 
 
 def _argv(job: RunnerJob) -> list[str]:
-    return [*(job.gate.command or ("jest",)), *job.gate.args]
+    command = job.gate.command or ("jest",)
+    return [*command, *job.gate.args]
 
 
-def _env(job: RunnerJob, given: Mapping[str, str]) -> dict[str, str]:
-    preload = json.dumps(str(own_probes(job) / "jest-preload.cjs"), ensure_ascii=False)
-    return {"NODE_OPTIONS": f"{given.get('NODE_OPTIONS', '')} --require {preload}"}
+def _preload(job: RunnerJob, env: Mapping[str, str]) -> dict[str, str]:
+    """The `NODE_OPTIONS` of `env`, with jest's own probe at their end."""
+    options = env.get("NODE_OPTIONS", "")
+    probe = own_probes(job) / "jest-preload.cjs"
+    return {"NODE_OPTIONS": f"{options} --require {quoted(probe)}"}
 
 
 def _project(job: RunnerJob, facts: _Project, version: str) -> Project:
-    opaque = next(_reasons_to_be_opaque(job, facts), None)
+    opaque = _why_opaque(job, facts)
     try:
         converted = [aliases.from_jest(job, *mapping) for mapping in facts.mappings]
     except aliases.Unconvertible as error:
-        converted, opaque = [], f"the moduleNameMapper entry {error} cannot be followed"
+        converted = []
+        opaque = f"the moduleNameMapper entry {error} cannot be followed"
     resolution = Resolution(
         aliases=tuple(filter(None, converted)),
         conditions=tuple(facts.conditions),
@@ -102,19 +116,27 @@ def _project(job: RunnerJob, facts: _Project, version: str) -> Project:
         opaque=opaque,
         has_unknown_compiler=_has_unknown_compiler(facts),
     )
-    return with_node_options(job, project, node_flags(job, job.gate.command or ()))
+    return with_node_options(job, project, node_flags(job, job.gate.stated_command))
 
 
-def _module_directories(job: RunnerJob, facts: _Project) -> Iterator[str]:
+def _module_directories(job: RunnerJob, facts: _Project) -> list[str]:
     """A relative entry is looked for above each importer, so every folder of that name counts."""
+    folders: list[str] = []
     for entry in map(posixpath.normpath, facts.module_directories):
         if entry.startswith("/"):
-            yield from tree_paths(job, [entry])
+            folders.extend(tree_paths(job, [entry]))
         elif "node_modules" not in entry:
-            ending = re.compile(f"(?:^|/){re.escape(entry)}(?=/)")
-            yield from sorted(
-                {path[: hit.end()] for path in walk(job, "") for hit in ending.finditer(path)}
-            )
+            folders.extend(_folders_ending_in(job, entry))
+    return folders
+
+
+def _folders_ending_in(job: RunnerJob, name: str) -> list[str]:
+    ending = re.compile(f"(?:^|/){re.escape(name)}(?=/)")
+    folders = set()
+    for path in walk(job, ""):
+        for found in ending.finditer(path):
+            folders.add(path[: found.end()])
+    return sorted(folders)
 
 
 def _has_unknown_compiler(facts: _Project) -> bool:
@@ -123,23 +145,22 @@ def _has_unknown_compiler(facts: _Project) -> bool:
     return not (plain_transforms and plain_plugins)
 
 
-def _reasons_to_be_opaque(job: RunnerJob, facts: _Project) -> Iterator[str]:
-    for setting in facts.custom:
-        yield f"jest's `{setting}` is set, and may load code that no import names"
+def _why_opaque(job: RunnerJob, facts: _Project) -> str | None:
+    if facts.custom:
+        return f"jest's `{facts.custom[0]}` is set, and may load code that no import names"
     for entry in facts.module_directories:
         if posixpath.normpath(entry).startswith(".") and "node_modules" not in entry:
-            yield f"the moduleDirectories entry {entry} cannot be followed"
+            return f"the moduleDirectories entry {entry} cannot be followed"
     for path in facts.transforms:
         if tree_path(job, path) is None and not _PLAIN_TRANSFORM.search(path):
-            yield f"the transform {_short(path)} may load code that no import names"
+            return f"the transform {_short(path)} may load code that no import names"
     for path in facts.babel_plugins:
         if not _PLAIN_BABEL_PLUGIN.search(path):
-            yield f"the Babel plugin {_short(path)} may load code that no import names"
+            return f"the Babel plugin {_short(path)} may load code that no import names"
+    return None
 
 
 def _short(path: str) -> str:
-    return (
-        path.rpartition("/node_modules/")[2]
-        if "/node_modules/" in path
-        else posixpath.basename(path)
-    )
+    if "/node_modules/" in path:
+        return path.rpartition("/node_modules/")[2]
+    return posixpath.basename(path)

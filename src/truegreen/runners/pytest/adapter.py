@@ -1,18 +1,19 @@
-"""The adapter for pytest 7 to 9. Its probe is a plugin."""
+"""The adapter for pytest. Its probe is a plugin."""
 
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from truegreen.model.globs import matching
-from truegreen.model.outcome import Exit, FileResult
+from truegreen.config.globs import matching
+from truegreen.model.outcome import Exit
 from truegreen.model.paths import child
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
+from truegreen.runners.journal_settings import python_preload
 from truegreen.runners.places import (
     listed_tests,
     read_text,
@@ -21,26 +22,38 @@ from truegreen.runners.places import (
     tree_paths,
     walk,
 )
-from truegreen.runners.protocol import RunnerJob, own_probes
+from truegreen.runners.protocol import Report, RunnerJob, own_probes
 from truegreen.runners.pytest.calls import AS_MODULE, command_of, pytest_calls
+from truegreen.runners.pytest.shared_process import OtherTests
 from truegreen.runners.recording.recorder import Recorder
-from truegreen.runners.recording.shared_process import OtherTests
 
 # Plugins that load code or data by convention, as their distributions are named.
 _LOADING_PLUGINS = frozenset(
-    {"syrupy", "inline-snapshot", "snapshottest", "tavern"}
-    | {
-        f"pytest-{name}"
-        for name in ("alembic", "bdd", "cases", "django", "dotenv", "golden", "mpl")
-    }
-    | {
-        f"pytest-{name}"
-        for name in ("datadir", "datafiles", "recording", "regressions", "snapshot", "vcr")
+    {
+        "inline-snapshot",
+        "pytest-alembic",
+        "pytest-bdd",
+        "pytest-cases",
+        "pytest-datadir",
+        "pytest-datafiles",
+        "pytest-django",
+        "pytest-dotenv",
+        "pytest-golden",
+        "pytest-mpl",
+        "pytest-recording",
+        "pytest-regressions",
+        "pytest-snapshot",
+        "pytest-vcr",
+        "snapshottest",
+        "syrupy",
+        "tavern",
     }
 )
 
 
 class _Facts(Struct):
+    """The probe's answer to a request for a listing."""
+
     root: str
     tests: list[str]
     config: str | None
@@ -51,50 +64,48 @@ class _Facts(Struct):
     # The class of each collector that is not pytest's own `Module`.
     collectors: list[str]
     search: list[str]
-    # What each editable install's import hook maps: a module's name to its path, or to None if unknown.
+    # What the import hooks of editable installs map: a module's name to its path, if that is known.
     editable: dict[str, str | None]
     has_threshold: bool
 
 
 def listing(job: RunnerJob) -> Suite:
-    facts = ask_for_listing(job, [*_argv(job), "--collect-only"], _env(job, job.env), _Facts)
-    mapped = (posixpath.dirname(path) for path in facts.editable.values() if path)
+    """Have pytest collect its tests, and tell where it looks for modules."""
+    argv = [*_argv(job), "--collect-only"]
+    facts = ask_for_listing(job, argv, _with_plugin(job, job.env), _Facts)
+    mapped = [posixpath.dirname(path) for path in facts.editable.values() if path]
     project = Project(
         "",
         tree_path(job, facts.root) or "",
         _in_order(job, facts.tests),
         setup=tree_files(job, facts.plugins),
         resolution=Resolution(search=tree_paths(job, [*facts.search, *mapped])),
-        opaque=next(_reasons_to_be_opaque(job, facts), None),
+        opaque=_why_opaque(job, facts),
     )
-    configs = [
-        path for path, steers in facts.conftests.items() if steers or _is_above(path, facts.tests)
-    ]
+    conftests = _conftests_of_whole_suite(facts)
+    configs = tree_files(job, filter(None, [facts.config, *conftests]))
     # Any other conftest may gain a hook, and a custom collector may look inside a file.
     has_collector = any(not name.startswith("Doctest") for name in facts.collectors)
-    by_content = has_collector or len(configs) < len(facts.conftests)
-    return Suite(
-        (project,),
-        tree_files(job, filter(None, [facts.config, *configs])),
-        by_content,
-        has_threshold=facts.has_threshold,
-    )
+    by_content = has_collector or len(conftests) < len(facts.conftests)
+    return Suite((project,), configs, by_content, has_threshold=facts.has_threshold)
 
 
-def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
+    """Run the files in one pytest."""
     argv = [*_argv(job), "--continue-on-collection-errors"]
-    within = list(matching(job.gate.tests, walk(job, ""))) if job.gate.tests else None
+    within = None
+    if job.gate.tests:
+        within = list(matching(job.gate.tests, walk(job, "")))
     if job.collector:
         env = job.collector.env(None)
-        return run_batch(job, argv, env | _env(job, env), None, tests, report, within)
+        return run_batch(job, argv, env | _with_plugin(job, env), None, tests, report, within)
+
     recorder = Recorder(job)
-    if not job.gate.isolate:
-        recorder.amend = OtherTests(recorder.folder, job.root)
-    env = _env(job, job.env) | recorder.env()
+    if job.gate.shares_process:
+        recorder.amend_with(OtherTests(recorder.folder, job.root).amend)
+    env = _with_plugin(job, job.env) | recorder.env()
     if _has_launcher(job) and job.records != "none":
-        env["PYTHONPATH"] = os.pathsep.join(
-            [str(job.probes / "python-path" / "at-start"), env["PYTHONPATH"]]
-        )
+        env["PYTHONPATH"] = os.pathsep.join([python_preload(job), env["PYTHONPATH"]])
     return run_batch(job, argv, env, recorder, tests, report, within)
 
 
@@ -105,23 +116,44 @@ class _CheckedOut:
         self._job = job
 
     def files_in(self, folder: str, pattern: str) -> list[str]:
-        entries = sorted((self._job.files / folder).glob("*"))
-        return [
-            child(folder, entry.name)
-            for entry in entries
-            if re.fullmatch(pattern, entry.name) and entry.is_file()
-        ]
+        files = []
+        for entry in sorted((self._job.files / folder).glob("*")):
+            if re.fullmatch(pattern, entry.name) and entry.is_file():
+                files.append(child(folder, entry.name))
+        return files
 
     def text(self, paths: list[str]) -> str:
         return "\n".join(read_text(self._job, path) for path in paths)
 
 
+def _argv(job: RunnerJob) -> list[str]:
+    return [*_command(job), "-p", "truegreen_pytest", *job.gate.args]
+
+
+def _command(job: RunnerJob) -> Sequence[str]:
+    """The gate's command, or else the way in which the project's own scripts start pytest."""
+    if job.gate.command:
+        return job.gate.command
+    calls = pytest_calls(_CheckedOut(job), job.gate.folder)
+    # `-m` puts the current folder on `sys.path`, which projects without an install depend on.
+    return command_of(calls) or AS_MODULE
+
+
 def _has_launcher(job: RunnerJob) -> bool:
     """Whether some other program runs before pytest does."""
-    words = [posixpath.basename(word) for word in job.gate.command or ("pytest",)]
-    return words != ["pytest"] and not (
-        words[0].startswith("python") and words[1:] == ["-m", "pytest"]
-    )
+    words = [posixpath.basename(word) for word in job.gate.stated_command]
+    if words in ([], ["pytest"]):
+        return False
+    is_module = words[0].startswith("python") and words[1:] == ["-m", "pytest"]
+    return not is_module
+
+
+def _with_plugin(job: RunnerJob, env: Mapping[str, str]) -> dict[str, str]:
+    """The `PYTHONPATH` of `env`, with the folders of our plugin at its end."""
+    folders = [str(job.probes / "python-path"), str(own_probes(job) / "python-path")]
+    if given := env.get("PYTHONPATH"):
+        folders.insert(0, given)
+    return {"PYTHONPATH": os.pathsep.join(folders)}
 
 
 def _in_order(job: RunnerJob, found: list[str]) -> tuple[str, ...]:
@@ -130,41 +162,32 @@ def _in_order(job: RunnerJob, found: list[str]) -> tuple[str, ...]:
     return tuple(path for path in tree_paths(job, found) if path in wanted)
 
 
-def _is_above(conftest: str, tests: list[str]) -> bool:
-    folder = f"{posixpath.dirname(conftest)}/"
-    return all(test.startswith(folder) for test in tests)
+def _conftests_of_whole_suite(facts: _Facts) -> list[str]:
+    """Those that steer pytest, or that lie above every test."""
+    conftests = []
+    for path, steers in facts.conftests.items():
+        folder = f"{posixpath.dirname(path)}/"
+        if steers or all(test.startswith(folder) for test in facts.tests):
+            conftests.append(path)
+    return conftests
 
 
-def _argv(job: RunnerJob) -> list[str]:
-    # Where nothing says, `-m` puts the current folder on `sys.path`, which projects without an install depend on.
-    command = (
-        job.gate.command or command_of(pytest_calls(_CheckedOut(job), job.gate.folder)) or AS_MODULE
-    )
-    return [*command, "-p", "truegreen_pytest", *job.gate.args]
-
-
-def _env(job: RunnerJob, given: Mapping[str, str]) -> dict[str, str]:
-    return {
-        "PYTHONPATH": os.pathsep.join(
-            filter(
-                None,
-                (
-                    given.get("PYTHONPATH"),
-                    str(job.probes / "python-path"),
-                    str(own_probes(job) / "python-path"),
-                ),
-            )
-        )
-    }
-
-
-def _reasons_to_be_opaque(job: RunnerJob, facts: _Facts) -> Iterator[str]:
-    for name in facts.collectors:
-        yield f"tests collected as {name} have imports that no parser of Python sees"
-    for name in sorted(_LOADING_PLUGINS.intersection(facts.distributions)):
-        yield f"{name} loads files by convention"
+def _why_opaque(job: RunnerJob, facts: _Facts) -> str | None:
+    if facts.collectors:
+        name = facts.collectors[0]
+        return f"tests collected as {name} have imports that no parser of Python sees"
+    if plugins := _LOADING_PLUGINS.intersection(facts.distributions):
+        return f"{min(plugins)} loads files by convention"
     for name, path in facts.editable.items():
-        if path is None or (
-            tree_path(job, path) and posixpath.basename(path).removesuffix(".py") != name
-        ):
-            yield f"the editable install of {name} finds modules in a way that cannot be followed"
+        if not _can_follow(job, name, path):
+            return f"the editable install of {name} finds modules in a way that cannot be followed"
+    return None
+
+
+def _can_follow(job: RunnerJob, module: str, path: str | None) -> bool:
+    """Whether a search path does what an editable install's import hook does for this module."""
+    if path is None:
+        return False
+    if not tree_path(job, path):
+        return True
+    return posixpath.basename(path).removesuffix(".py") == module

@@ -1,38 +1,45 @@
-"""What the text of the files in a record adds to that record."""
+"""Adds to a usage what only the text of the files in it can show."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 
 from truegreen.model.paths import basename, parent
-from truegreen.runners.recording.seen import Seen
+from truegreen.runners.recording.texts import Texts
+from truegreen.runners.recording.usage_builder import UsageBuilder
 
-# As in `ext://app.settings.LEVEL` and `app.cli:main`, with one match for each name that another follows.
+# As in `ext://app.settings.LEVEL` and `app.cli:main`. It matches each name that another follows.
 _QUALIFIER = re.compile(r"\b(\w+)[.:](?!py\b)(?=[^\W\d])")
 # SQLite opens the file by itself, even from a database in memory.
 _ATTACH = re.compile(r"""(?i)\battach\s+(database\s+)?(?!\W*:memory:)['"?:{%].{0,80}\bas\b""")
 
 
-def read_inline_snapshots(seen: Seen, _test: str, text: Callable[[str], str]) -> None:
-    """An inline snapshot is data that is kept in the source's own bytes."""
-    seen.read.update(path for path in seen.modules if "InlineSnapshot" in text(path))
+def read_inline_snapshots(usage: UsageBuilder, _test: str, texts: Texts) -> None:
+    """Count a module with an inline snapshot as read, since that is data kept in its own bytes."""
+    for path in usage.modules:
+        if "InlineSnapshot" in texts.of(path):
+            usage.read.add(path)
 
 
-def expose_modules_in_data(seen: Seen, text: Callable[[str], str]) -> None:
-    """Whoever reads a config may look up the Python names in it, even without importing their module."""
-    modules = [path for path in seen.modules if path.endswith(".py")]
+def expose_modules_in_data(usage: UsageBuilder, texts: Texts) -> None:
+    """Expose the Python modules that a data file names.
+
+    Whoever reads a config may look up the names in it, even without importing their module.
+    """
+    modules = usage.python_modules()
     if not modules:
         return
     qualifiers: set[str] = set()
-    for path in seen.read - seen.modules.keys():
-        qualifiers |= _qualifiers(text(path))
-    seen.exposed.update(path for path in modules if _module_name(path) in qualifiers)
+    for path in usage.data_files():
+        qualifiers |= _qualifiers(texts.of(path))
+    for path in modules:
+        if _module_name(path) in qualifiers:
+            usage.exposed.add(path)
 
 
-def doubt_attached_databases(seen: Seen, text: Callable[[str], str]) -> None:
-    """Python tells of the databases that are connected to, and not of those that a statement attaches."""
-    if any(_attaches(text(path)) for path in seen.modules if path.endswith(".py")):
-        seen.doubts.add("SQLite may attach a database")
+def doubt_attached_databases(usage: UsageBuilder, texts: Texts) -> None:
+    """Python tells of a database that is connected to, and not of one that a statement attaches."""
+    if any(_attaches(texts.of(path)) for path in usage.python_modules()):
+        usage.doubts.add("SQLite may attach a database")
 
 
 @lru_cache(maxsize=1024)

@@ -1,131 +1,114 @@
-"""Native code and other programs read files where no probe can see. These are the ones that are known not to.
+"""The native code and the other programs that are known to read no file of the tree.
 
-A test that uses any other is opaque, so an entry that is missing here costs time, and never a verdict.
+No probe can see what such code reads. A test that uses any other is opaque, so an entry that is
+missing here costs time, and never a verdict.
 """
 
 import re
 
 _NPM = (
-    *(
-        "bcrypt",
-        "argon2",
-        "@node-rs/(argon2|bcrypt|crc32|xxhash).*?",
-        "bufferutil",
-        "utf-8-validate",
-        "fsevents",
-    ),
-    *(
-        "msgpackr-extract",
-        "@msgpackr-extract/.+?",
-        "cbor-extract",
-        "@cbor-extract/.+?",
-        "re2",
-        "sodium-native",
-    ),
-    *(
-        "secp256k1",
-        "keccak",
-        "snappy",
-        "@napi-rs/snappy.*?",
-        "cpu-features",
-        "ssh2",
-        "@rollup/rollup-.+?",
-    ),
+    "bcrypt",
+    "argon2",
+    "@node-rs/(argon2|bcrypt|crc32|xxhash).*?",
+    "bufferutil",
+    "utf-8-validate",
+    "fsevents",
+    "msgpackr-extract",
+    "@msgpackr-extract/.+?",
+    "cbor-extract",
+    "@cbor-extract/.+?",
+    "re2",
+    "sodium-native",
+    "secp256k1",
+    "keccak",
+    "snappy",
+    "@napi-rs/snappy.*?",
+    "cpu-features",
+    "ssh2",
+    "@rollup/rollup-.+?",
 )
 # Runners hand these the text that they have read themselves. A test may hand them a path.
 _NPM_COMPILERS = (
-    *(
-        "rolldown",
-        "@rolldown/.+?",
-        "lightningcss.*?",
-        "@oxc-.+?/.+?",
-        "@unrs/.+?",
-        "@swc/core.*?",
-        "@next/swc-.+?",
-    ),
+    "rolldown",
+    "@rolldown/.+?",
+    "lightningcss.*?",
+    "@oxc-.+?/.+?",
+    "@unrs/.+?",
+    "@swc/core.*?",
+    "@next/swc-.+?",
     "@parcel/watcher.*?",
 )
 _PYPI = (
     # Data in memory.
-    *(
-        "numpy",
-        "pandas",
-        "scipy",
-        "pydantic",
-        "pydantic_core",
-        "jiter",
-        "msgspec",
-        "orjson",
-        "ujson",
-        "simplejson",
-    ),
-    *(
-        "rapidjson",
-        "msgpack",
-        "yaml",
-        "_ruamel_yaml",
-        "tomli",
-        "markupsafe",
-        "regex",
-        "rpds",
-        "pyrsistent",
-    ),
-    *(
-        "pvectorc",
-        "charset_normalizer",
-        "chardet",
-        "brotli",
-        "_brotli",
-        "zstandard",
-        "lz4",
-        "xxhash",
-        "mmh3",
-    ),
-    *(
-        "rapidfuzz",
-        "tree_sitter\\w*",
-        "wrapt",
-        "lazy_object_proxy",
-        "zope",
-        "greenlet",
-        "google/_upb",
-        "nh3",
-    ),
+    "numpy",
+    "pandas",
+    "scipy",
+    "pydantic",
+    "pydantic_core",
+    "jiter",
+    "msgspec",
+    "orjson",
+    "ujson",
+    "simplejson",
+    "rapidjson",
+    "msgpack",
+    "yaml",
+    "_ruamel_yaml",
+    "tomli",
+    "markupsafe",
+    "regex",
+    "rpds",
+    "pyrsistent",
+    "pvectorc",
+    "charset_normalizer",
+    "chardet",
+    "brotli",
+    "_brotli",
+    "zstandard",
+    "lz4",
+    "xxhash",
+    "mmh3",
+    "rapidfuzz",
+    "tree_sitter\\w*",
+    "wrapt",
+    "lazy_object_proxy",
+    "zope",
+    "greenlet",
+    "google/_upb",
+    "nh3",
     # Hashes and ciphers.
-    *("cryptography", "bcrypt", "_argon2_cffi_bindings", "nacl", "_cffi_backend"),
+    "cryptography",
+    "bcrypt",
+    "_argon2_cffi_bindings",
+    "nacl",
+    "_cffi_backend",
     # Protocols and database clients.
-    *(
-        "multidict",
-        "yarl",
-        "frozenlist",
-        "propcache",
-        "aiohttp",
-        "httptools",
-        "websockets",
-        "tornado",
-        "hiredis",
-    ),
-    *(
-        "sqlalchemy",
-        "asyncpg",
-        "psycopg2",
-        "psycopg_binary",
-        "psycopg_c",
-        "MySQLdb",
-        "bson",
-        "pymongo",
-    ),
+    "multidict",
+    "yarl",
+    "frozenlist",
+    "propcache",
+    "aiohttp",
+    "httptools",
+    "websockets",
+    "tornado",
+    "hiredis",
+    "sqlalchemy",
+    "asyncpg",
+    "psycopg2",
+    "psycopg_binary",
+    "psycopg_c",
+    "MySQLdb",
+    "bson",
+    "pymongo",
     # Tools for tests, and Python that mypyc has compiled.
-    *(
-        "coverage",
-        "hypothesis",
-        "_?time_machine",
-        "psutil",
-        "setproctitle",
-        "black",
-        "blib2to3",
-        "\\w+__mypyc",
-    ),
+    "coverage",
+    "hypothesis",
+    "_?time_machine",
+    "psutil",
+    "setproctitle",
+    "black",
+    "blib2to3",
+    "\\w+__mypyc",
 )
 _NATIVE = re.compile(r"\.(node|so|pyd|dylib)$")
 _PACKAGE = re.compile(r".*(?:/node_modules/((?:@[^/]+/)?[^/]+)|-packages/([^/.]+))")
@@ -140,11 +123,15 @@ _HARMLESS = re.compile(
 
 
 def reads_nothing(program: str) -> bool:
+    """Whether a program that a test starts only asks about the machine."""
     return bool(_HARMLESS.fullmatch(program))
 
 
 def native_reader(path: str, *, in_runner: bool) -> str | None:
-    """A name for the native code at this absolute path, unless it is none or is known to read no file."""
+    """A name for the native code at this absolute path.
+
+    None if it is no native code, or is known to read no file.
+    """
     if not _NATIVE.search(path) or _READS_NOTHING.search(path):
         return None
     if in_runner and _COMPILERS.search(path):

@@ -1,14 +1,13 @@
-"""The adapter for vitest 3 to 5. Its probe is a reporter, so any command that starts vitest will do."""
+"""The adapter for vitest. Its probe is a reporter, so any command that starts vitest will do."""
 
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from truegreen.model.outcome import Exit, FileResult
+from truegreen.model.outcome import Exit
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners import aliases
 from truegreen.runners.batch import run_batch
@@ -16,7 +15,7 @@ from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path
-from truegreen.runners.protocol import PROBES_ROOT, RunnerJob
+from truegreen.runners.protocol import PROBES_ROOT, Report, RunnerJob
 from truegreen.runners.recording.amendments import read_inline_snapshots
 from truegreen.runners.recording.recorder import Recorder
 
@@ -37,6 +36,8 @@ _REPORTER_FILES = (
 
 
 class _Project(Struct):
+    """One project, as the probe describes it."""
+
     name: str
     root: str
     tests: list[str]
@@ -52,12 +53,15 @@ class _Project(Struct):
 
 
 class _Facts(Struct):
+    """The probe's answer to a request for a listing."""
+
     projects: list[_Project]
     configs: list[str]
     has_threshold: bool
 
 
 def listing(job: RunnerJob) -> Suite:
+    """Ask vitest for its projects, their tests, and how each resolves imports."""
     facts = ask_for_listing(job, command_line(job), {}, _Facts)
     return Suite(
         tuple(_project(job, project) for project in facts.projects),
@@ -67,24 +71,33 @@ def listing(job: RunnerJob) -> Suite:
     )
 
 
-def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    recorder = Recorder(job, read_inline_snapshots)
-    env = job.collector.env(None) if job.collector else recorder.node_env()
-    return run_batch(
-        job, command_line(job, coverage=not job.collector), env, recorder, tests, report
-    )
+def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
+    """Run the files in one vitest."""
+    if job.collector:
+        argv = command_line(job, own_coverage=False)
+        return run_batch(job, argv, job.collector.env(None), None, tests, report)
+    recorder = Recorder(job)
+    recorder.amend_with(read_inline_snapshots)
+    return run_batch(job, command_line(job), recorder.node_env(), recorder, tests, report)
 
 
-def command_line(job: RunnerJob, *, coverage: bool = True) -> list[str]:
-    """Vitest's own `coverage` would rewrite the code, or take our counts."""
+def command_line(job: RunnerJob, *, own_coverage: bool = True) -> list[str]:
+    """The command that runs vitest once, with our reporter.
+
+    Without `own_coverage`, vitest's is turned off. It would rewrite the code, or take our counts.
+    """
     flags = Flags(job.gate.args, ("--reporter", "--shard"))
-    human = [] if flags.values("--reporter") else ["--reporter=default"]
-    ours = ["--run", *human, f"--reporter={_reporter(job)}"]
     overruled = ["--run", "--watch", "-w", "--shard"]
-    if not coverage:
+    ours = []
+    if not own_coverage:
         overruled += ["--coverage", "--coverage.enabled", "--no-coverage"]
-        ours.insert(0, "--coverage.enabled=false")
-    return [*(job.gate.command or ("vitest",)), *flags.without(*overruled), *ours]
+        ours.append("--coverage.enabled=false")
+    ours.append("--run")
+    if not flags.values("--reporter"):
+        ours.append("--reporter=default")
+    ours.append(f"--reporter={_reporter(job)}")
+    command = job.gate.command or ("vitest",)
+    return [*command, *flags.without(*overruled), *ours]
 
 
 def _reporter(job: RunnerJob) -> Path:
@@ -98,23 +111,38 @@ def _reporter(job: RunnerJob) -> Path:
 
 
 def _project(job: RunnerJob, facts: _Project) -> Project:
-    root, opaque = tree_path(job, facts.root) or "", _why_opaque(facts)
+    root = tree_path(job, facts.root) or ""
+    opaque = _why_opaque(facts)
     try:
         converted = [aliases.from_vite(job, root, alias) for alias in facts.aliases]
     except aliases.Unconvertible as error:
-        converted, opaque = [], f"the alias {error} cannot be followed"
+        converted = []
+        opaque = f"the alias {error} cannot be followed"
     resolution = Resolution(
         aliases=tuple(filter(None, converted)),
-        conditions=tuple(
-            dict.fromkeys(name for names in facts.conditions for name in names.split("|"))
-        ),
+        conditions=_conditions(facts),
         extensions=tuple(facts.extensions),
         mock_roots=(root,),
     )
-    tests, setup = listed_tests(job, facts.tests), tree_files(job, facts.setup)
-    project = Project(facts.name, root, tests, setup, resolution, facts.typecheck, opaque)
-    project = replace(project, has_unknown_compiler=bool(_unknown_plugins(facts)))
+    project = Project(
+        facts.name,
+        root,
+        listed_tests(job, facts.tests),
+        tree_files(job, facts.setup),
+        resolution,
+        checks_types=facts.typecheck,
+        opaque=opaque,
+        has_unknown_compiler=bool(_unknown_plugins(facts)),
+    )
     return with_node_options(job, project, node_flags(job, facts.exec_argv))
+
+
+def _conditions(facts: _Project) -> tuple[str, ...]:
+    """Vite writes a choice that it makes by mode as `development|production`."""
+    names = []
+    for condition in facts.conditions:
+        names.extend(condition.split("|"))
+    return tuple(dict.fromkeys(names))
 
 
 def _why_opaque(facts: _Project) -> str | None:

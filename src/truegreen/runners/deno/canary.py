@@ -1,11 +1,13 @@
-"""What Deno's own logs are taken to show. The code has `fs` at hand."""
+"""The self-test of what Deno's own logs are taken to show. A way's code has `fs` at hand."""
 
-from truegreen.runners.canary.way import Shows, Way
+from truegreen.runners.ways import node
+from truegreen.runners.ways.canary import Canary
+from truegreen.runners.ways.way import Needs, Shows, Way
 
 _DATA = '"HERE/data.txt"'
 _MODULE = {"HERE/module.ts": "export const used = (): number => 1;\n"}
 
-WAYS = (
+_WAYS = (
     Way("Deno.readTextFileSync", f"Deno.readTextFileSync({_DATA})"),
     Way("Deno.readFile", f"await Deno.readFile({_DATA})"),
     Way("Deno.open", f"(await Deno.open({_DATA})).close()"),
@@ -44,7 +46,8 @@ WAYS = (
     ),
     Way(
         "a worker's module",
-        'const worker = new Worker(new URL("./HERE/worker.js", import.meta.url), { type: "module" });\n'
+        'const worker = new Worker(new URL("./HERE/worker.js", import.meta.url), '
+        '{ type: "module" });\n'
         "await new Promise((done) => (worker.onmessage = done));\n"
         "worker.terminate()",
         Shows.LOADED,
@@ -56,4 +59,16 @@ WAYS = (
         f'await new Deno.Command("cat", {{ args: [{_DATA}] }}).output()',
         escapes=True,
     ),
+)
+
+CANARY = Canary(
+    command=("test",),
+    args=("--allow-all", "--no-check"),
+    configs={**node.CONFIGS, "deno.json": "{}"},
+    file_name="{}.test.mjs",
+    head=f'import fs from "node:fs";\nDeno.{node.OPEN_TEST}',
+    tail=node.CLOSE_TEST,
+    ways=_WAYS,
+    places=(node.IMPORTED,),
+    offers=(Needs.ES_MODULES,),
 )

@@ -1,6 +1,17 @@
-"""What the probe for Python claims to see. The code has `sys`, `os`, `subprocess` and `Path` at hand."""
+"""What the probe for Python claims to see, and the parts of a canary that runs in Python.
 
-from truegreen.runners.canary.way import BARE, Shows, Way, escapes, writes
+The code of a way has `sys`, `os`, `subprocess` and `Path` at hand.
+"""
+
+from truegreen.runners.ways.canary import Canary
+from truegreen.runners.ways.way import Needs, Place, Shows, Way, escapes, writes
+
+OPEN_TEST = """\
+import os, subprocess, sys
+from pathlib import Path
+
+def test_canary():
+"""
 
 _DATA = '"HERE/data.txt"'
 _MODULE = {
@@ -38,8 +49,8 @@ def _expects_line(about: str, statement: str, call: str = "HERE.module.used()") 
     return Way(f"a line number in {about}", code, path="HERE/module.py", files=files)
 
 
-def _starts(about: str, code: str, *, under: tuple[str, ...] | None = BARE) -> Way:
-    return Way(f"what a child of {about} reads", code, files=_READER, under=under)
+def _starts(about: str, code: str, *, needs: Needs | None = Needs.BARE_RUNTIME) -> Way:
+    return Way(f"what a child of {about} reads", code, files=_READER, needs=needs)
 
 
 _READS = (
@@ -54,7 +65,8 @@ _READS = (
     Way("a size from os.scandir", '[entry.stat().st_size for entry in os.scandir("HERE")]'),
     Way(
         "what a thread reads",
-        f"import threading; thread = threading.Thread(target=Path({_DATA}).read_bytes); thread.start(); thread.join()",
+        f"import threading; thread = threading.Thread(target=Path({_DATA}).read_bytes); "
+        "thread.start(); thread.join()",
     ),
 )
 _LISTINGS = (
@@ -113,7 +125,7 @@ _LINES = (
     _expects_line("a frame", "inspect.currentframe()"),
 )
 _CHILDREN = (
-    _starts("subprocess", f"subprocess.run({_CHILD}, check=True)", under=None),
+    _starts("subprocess", f"subprocess.run({_CHILD}, check=True)", needs=None),
     _starts(
         "subprocess with posix_spawn", f"subprocess.run({_CHILD}, check=True, close_fds=False)"
     ),
@@ -122,23 +134,25 @@ _CHILDREN = (
     ),
     Way(
         "what a fork reads",
-        f"child = os.fork()\nif child == 0:\n    open({_DATA}).close()\n    os._exit(0)\nos.waitpid(child, 0)",
+        f"child = os.fork()\nif child == 0:\n    open({_DATA}).close()\n"
+        "    os._exit(0)\nos.waitpid(child, 0)",
     ),
     Way(
         "what a process of multiprocessing reads",
         "import multiprocessing\n"
         f'process = multiprocessing.get_context("spawn").Process(target=Path({_DATA}).read_bytes)\n'
         "process.start(); process.join()",
-        under=BARE,
+        needs=Needs.BARE_RUNTIME,
     ),
-    escapes("another program", f'subprocess.run(["cat", {_DATA}], check=True)', under=None),
+    escapes("another program", f'subprocess.run(["cat", {_DATA}], check=True)', needs=None),
     escapes("a shell", 'subprocess.run("true && cat HERE/data.txt", shell=True, check=True)'),
     escapes("os.system", 'os.system("cat HERE/data.txt")'),
     Way(
         "a subinterpreter",
-        f"import _interpreters; _interpreters.exec(_interpreters.create(), 'open({_DATA}).close()')",
+        "import _interpreters; "
+        f"_interpreters.exec(_interpreters.create(), 'open({_DATA}).close()')",
         since=(3, 13),
-        under=BARE,
+        needs=Needs.BARE_RUNTIME,
         escapes=True,
     ),
     Way(
@@ -147,9 +161,26 @@ _CHILDREN = (
         'else:\n    sqlite3.connect("HERE/data.db").close()',
         path="HERE/data.db",
         files={"HERE/data.db": ""},
-        under=BARE,
+        needs=Needs.BARE_RUNTIME,
         escapes=True,
     ),
 )
 
 WAYS = (*_READS, *_LISTINGS, *_LOOKUPS, *_WRITES, *_MODULES, *_LINES, *_CHILDREN)
+
+PLACES = (
+    Place("a test", 'import runpy; runpy.run_path(os.path.abspath("SOURCE"))', "py"),
+    Place(
+        "a child", 'subprocess.run([sys.executable, os.path.abspath("SOURCE")], check=True)', "py"
+    ),
+)
+
+BARE = Canary(
+    configs={},
+    file_name="test_{}.py",
+    head=OPEN_TEST,
+    tail='\nif __name__ == "__main__":\n    test_canary()\n',
+    ways=WAYS,
+    places=PLACES,
+    offers=tuple(Needs),
+)

@@ -1,4 +1,4 @@
-"""One way to use a file, and what a record must show of it."""
+"""One way to use a file, and what a test's usage must show of it."""
 
 from enum import Enum, auto
 
@@ -6,15 +6,15 @@ from msgspec import Struct, structs
 
 from truegreen.model.usage import Usage
 
-# Each way has a folder to itself, so that no other can be credited for it. This word stands for that folder.
+# Stands for a way's folder. Each has its own, so that no other way can be credited for it.
 HERE = "HERE"
-# For `Way.under`: the runtime with no runner.
-BARE = ("",)
 # A module for `Shows.RAN` has three functions, and the way calls this one.
 _CALLED = 1
 
 
 class Shows(Enum):
+    """The part of a usage in which a way's path must turn up."""
+
     READ = auto()
     LISTED = auto()
     PROBED = auto()
@@ -25,7 +25,20 @@ class Shows(Enum):
     EXPOSED = auto()
 
 
+class Needs(Enum):
+    """What a canary must offer for a way to be tried in it."""
+
+    # A test can `import()` an ES module.
+    ES_MODULES = auto()
+    # A test has Node's own `process`, on the main thread.
+    REAL_PROCESS = auto()
+    # There is no runner. This is for what no runner could change, and would only make slower.
+    BARE_RUNTIME = auto()
+
+
 class Way(Struct, frozen=True):
+    """Some code that uses `path`."""
+
     # Words that follow "the probe does not see".
     about: str
     code: str
@@ -35,25 +48,20 @@ class Way(Struct, frozen=True):
     files: dict[str, str] = {}
     # The oldest version of the runtime that offers it.
     since: tuple[int, ...] = ()
-    # The runners under which it is tried, where "" is the bare runtime. By default, all.
-    under: tuple[str, ...] | None = None
-    # A probe cannot follow it, and may call the record opaque instead. So it gets a test file of its own.
+    needs: Needs | None = None
+    # A probe cannot follow it, and may call the usage opaque. So it gets a test file of its own.
     escapes: bool = False
 
     def placed(self, folder: str) -> "Way":
-        files = {"HERE/data.txt": "data\n"} | self.files
-        return structs.replace(
-            self,
-            code=self.code.replace(HERE, folder),
-            path=self.path.replace(HERE, folder),
-            files={
-                path.replace(HERE, folder): text.replace(HERE, folder)
-                for path, text in files.items()
-            },
-        )
+        """The same way, with `folder` in place of `HERE`."""
+        files = {}
+        for path, text in ({"HERE/data.txt": "data\n"} | self.files).items():
+            files[path.replace(HERE, folder)] = text.replace(HERE, folder)
+        code = self.code.replace(HERE, folder)
+        return structs.replace(self, code=code, path=self.path.replace(HERE, folder), files=files)
 
     def is_seen_in(self, usage: Usage) -> bool:
-        """A record may show more than was used, since that costs only time."""
+        """Whether the usage shows it. One may show more than was used, which costs only time."""
         if self.escapes and usage.opaque:
             return True
         match self.shows:
@@ -76,9 +84,22 @@ class Way(Struct, frozen=True):
                 return functions is None or _CALLED in functions
 
 
+class Place(Struct, frozen=True):
+    """Somewhere that a source can run, in which a probe claims to count it for coverage."""
+
+    # Words that follow "what runs in".
+    about: str
+    # Runs the source there. `SOURCE` stands for its path.
+    code: str
+    extension: str
+    needs: Needs | None = None
+
+
 def writes(about: str, code: str) -> Way:
+    """A way to write `HERE/made`."""
     return Way(about, code, Shows.WRITTEN, "HERE/made")
 
 
-def escapes(about: str, code: str, *, under: tuple[str, ...] | None = BARE) -> Way:
-    return Way(about, code, under=under, escapes=True)
+def escapes(about: str, code: str, *, needs: Needs | None = Needs.BARE_RUNTIME) -> Way:
+    """A way to read `HERE/data.txt` that no probe can follow."""
+    return Way(about, code, needs=needs, escapes=True)

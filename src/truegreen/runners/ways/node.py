@@ -1,19 +1,36 @@
-"""What the probe for Node claims to see. The code has `fs`, `children`, `threads`, `once` and `require` at hand."""
+"""What the probe for Node claims to see, and the parts of a canary that runs in Node.
 
-from truegreen.runners.canary.way import BARE, Shows, Way, escapes, writes
+The code of a way has `fs`, `children`, `threads`, `once` and `require` at hand.
+"""
+
+import json
+
+from truegreen.runners.ways.canary import Canary
+from truegreen.runners.ways.way import Needs, Place, Shows, Way, escapes, writes
+
+MANIFEST = {"name": "canary", "private": True}
+CONFIGS = {"package.json": json.dumps(MANIFEST), "tsconfig.json": "{}"}
+DEFINE_REQUIRE = """\
+import { createRequire } from "node:module";
+const require = createRequire(import.meta.url);
+"""
+REQUIRE_MODULES = """\
+const fs = require("fs");
+const children = require("child_process");
+const threads = require("worker_threads");
+const { once } = require("events");
+"""
+OPEN_TEST = 'test("canary", async () => {\n'
+CLOSE_TEST = "});\n"
 
 _DATA = '"HERE/data.txt"'
-_NOT_JEST = ("", "node", "vitest")
-_FUNCTIONS = """\
+FUNCTIONS = """\
 function idle() { return "idle"; }
 function used() { return "used"; }
 function spare() { return "spare"; }
 """
-_COMMONJS = {"HERE/module.cjs": _FUNCTIONS + "module.exports = { idle, used, spare };\n"}
-_MODULE = {"HERE/module.mjs": _FUNCTIONS + "export { idle, used, spare };\n"}
-_TYPESCRIPT = {
-    "HERE/module.ts": _FUNCTIONS.replace("()", "(): string") + "export { idle, used, spare };\n"
-}
+_COMMONJS = {"HERE/module.cjs": FUNCTIONS + "module.exports = { idle, used, spare };\n"}
+_MODULE = {"HERE/module.mjs": FUNCTIONS + "export { idle, used, spare };\n"}
 _FAILS = {"HERE/module.cjs": 'module.exports = () => new Error("made here");\n'}
 _READER = {"HERE/child.cjs": f'require("fs").readFileSync({_DATA});\n'}
 _NESTED = {"HERE/inner/data.txt": "data\n"}
@@ -28,13 +45,13 @@ def _lists_within(about: str, code: str, *, since: tuple[int, ...] = ()) -> Way:
     return Way(about, code, Shows.LISTED, "HERE/inner", _NESTED, since)
 
 
-def _misses(about: str, code: str, *, under: tuple[str, ...] | None = None) -> Way:
-    return Way(about, code, Shows.PROBED, "HERE/missing.js", under=under)
+def _misses(about: str, code: str, *, needs: Needs | None = None) -> Way:
+    return Way(about, code, Shows.PROBED, "HERE/missing.js", needs=needs)
 
 
-def _starts(about: str, code: str, *, under: tuple[str, ...] | None = BARE) -> Way:
-    """Each costs a process, so a runner tries only one for each native call that the others come down to."""
-    return Way(f"what a child of {about} reads", code, files=_READER, under=under)
+def _starts(about: str, code: str, *, needs: Needs | None = Needs.BARE_RUNTIME) -> Way:
+    """Each costs a process, so a runner tries only one for each native call that they come to."""
+    return Way(f"what a child of {about} reads", code, files=_READER, needs=needs)
 
 
 _READS = (
@@ -52,7 +69,7 @@ _READS = (
     Way("openSync", f"fs.closeSync(fs.openSync({_DATA}))"),
     Way("a file handle", f"await (await fs.promises.open({_DATA})).close()"),
     Way("openAsBlob", f"await (await fs.openAsBlob({_DATA})).text()", since=(20,)),
-    Way("loadEnvFile", f"process.loadEnvFile({_DATA})", since=(21, 7), under=("", "node")),
+    Way("loadEnvFile", f"process.loadEnvFile({_DATA})", since=(21, 7), needs=Needs.REAL_PROCESS),
     Way("copyFileSync", f'fs.copyFileSync({_DATA}, "HERE/made")'),
     Way(
         "copyFile with a callback",
@@ -97,7 +114,7 @@ _LOOKUPS = (
     _misses(
         "a failed import",
         'await import(["./HERE", "missing.js"].join("/")).catch(() => {})',
-        under=_NOT_JEST,
+        needs=Needs.ES_MODULES,
     ),
     Way(
         "a file that would be required in place of another",
@@ -105,14 +122,6 @@ _LOOKUPS = (
         Shows.PROBED,
         "HERE/module.js",
         {"HERE/module/index.js": "module.exports = 1;\n"},
-    ),
-    Way(
-        "a file that vite would import in place of another",
-        'await import(["./HERE", "module"].join("/"))',
-        Shows.PROBED,
-        "HERE/module.ts",
-        {"HERE/module/index.js": "export default 1;\n"},
-        under=("vitest",),
     ),
 )
 _WRITES = (
@@ -142,7 +151,7 @@ _MODULES = (
         Shows.LOADED,
         "HERE/module.mjs",
         _MODULE,
-        under=_NOT_JEST,
+        needs=Needs.ES_MODULES,
     ),
     Way(
         "an installed package",
@@ -164,15 +173,7 @@ _MODULES = (
         Shows.RAN,
         "HERE/module.mjs",
         _MODULE,
-        under=_NOT_JEST,
-    ),
-    Way(
-        "a call into TypeScript",
-        '(await import("./HERE/module.ts")).used()',
-        Shows.RAN,
-        "HERE/module.ts",
-        _TYPESCRIPT,
-        under=("vitest",),
+        needs=Needs.ES_MODULES,
     ),
     Way(
         "a function's toString",
@@ -185,7 +186,7 @@ _MODULES = (
         'String((await import("./HERE/module.mjs")).idle)',
         path="HERE/module.mjs",
         files=_MODULE,
-        under=_NOT_JEST,
+        needs=Needs.ES_MODULES,
     ),
     Way(
         "a look at a stack",
@@ -209,11 +210,11 @@ _MODULES = (
     ),
 )
 _CHILDREN = (
-    _starts("spawn", f'await once(children.spawn("node", [{_CHILD}]), "close")', under=None),
+    _starts("spawn", f'await once(children.spawn("node", [{_CHILD}]), "close")', needs=None),
     _starts(
         "spawnSync",
         f"children.spawnSync(process.execPath, [{_CHILD}], {{ env: {{}} }})",
-        under=None,
+        needs=None,
     ),
     _starts("fork", f'await once(children.fork({_CHILD}, {{ execArgv: [] }}), "exit")'),
     _starts("exec", 'await once(children.exec("node HERE/child.cjs"), "close")'),
@@ -229,9 +230,9 @@ _CHILDREN = (
         "what a worker with options of its own reads",
         'await once(new threads.Worker("./HERE/child.cjs", { env: {}, execArgv: [] }), "exit")',
         files=_READER,
-        under=BARE,
+        needs=Needs.BARE_RUNTIME,
     ),
-    escapes("another program", f'await once(children.spawn("cat", [{_DATA}]), "exit")', under=None),
+    escapes("another program", f'await once(children.spawn("cat", [{_DATA}]), "exit")', needs=None),
     escapes("another program under spawnSync", f'children.spawnSync("cat", [{_DATA}])'),
     escapes("a shell", 'children.execSync("true && cat HERE/data.txt")'),
     Way(
@@ -239,9 +240,29 @@ _CHILDREN = (
         'new (require("node:sqlite").DatabaseSync)("HERE/data.db").close()',
         path="HERE/data.db",
         since=(23, 4),
-        under=BARE,
+        needs=Needs.BARE_RUNTIME,
         escapes=True,
     ),
 )
 
 WAYS = (*_READS, *_LISTINGS, *_LOOKUPS, *_WRITES, *_MODULES, *_CHILDREN)
+
+IMPORTED = Place(
+    "a module that a test imports", 'await import("./SOURCE")', "mjs", Needs.ES_MODULES
+)
+PLACES = (
+    IMPORTED,
+    Place("a test", 'require("./SOURCE")', "cjs"),
+    Place("a child of spawn", 'await once(children.spawn("node", ["SOURCE"]), "close")', "cjs"),
+    Place("a child of spawnSync", 'children.spawnSync("node", ["SOURCE"])', "cjs"),
+    Place("a worker", 'await once(new threads.Worker("./SOURCE"), "exit")', "cjs"),
+)
+
+BARE = Canary(
+    configs=CONFIGS,
+    file_name="{}.test.mjs",
+    head=DEFINE_REQUIRE + REQUIRE_MODULES,
+    ways=WAYS,
+    places=PLACES,
+    offers=tuple(Needs),
+)

@@ -1,0 +1,122 @@
+"""A `Usage` while it is being added up."""
+
+from collections import Counter
+from functools import lru_cache
+
+from msgspec import Struct
+
+from truegreen.model.runtimes import Runtime
+from truegreen.model.usage import Leaves, Usage
+
+# A set of functions is a number with a bit for each. This one holds them all.
+EVERY = -1
+# The doubt about a journal that cannot be read to its end.
+DAMAGED = "its record is missing or cut short"
+
+
+class UsageBuilder(Struct):
+    """Collects what a test file used. The fields that `Usage` has too mean the same here."""
+
+    # Each module, with the set of its functions that may have run.
+    modules: dict[str, int] = {}
+    # Each module whose code began to run, with the loader that compiled it.
+    started: set[tuple[str, str]] = set()
+    exposed: set[str] = set()
+    read: set[str] = set()
+    probed: set[str] = set()
+    # What Python's import system looked for.
+    sought: set[str] = set()
+    listed: set[str] = set()
+    lent: set[str] = set()
+    written: set[str] = set()
+    visited: set[str] = set()
+    leaves: Leaves | None = None
+    follows: dict[str, Leaves] = {}
+    # The interpreters that wrote the journals.
+    runtimes: set[Runtime] = set()
+    # Reasons to think that this is not all. Any one makes the usage opaque.
+    doubts: set[str] = set()
+    # Modules that came from the user's working tree in place of the snapshot.
+    strays: set[str] = set()
+
+    def add(self, other: "UsageBuilder") -> None:
+        """Take in all that `other` holds."""
+        for path, functions in other.modules.items():
+            self.modules[path] = self.modules.get(path, 0) | functions
+        self.started |= other.started
+        self.exposed |= other.exposed
+        self.read |= other.read
+        self.probed |= other.probed
+        self.sought |= other.sought
+        self.listed |= other.listed
+        self.lent |= other.lent
+        self.written |= other.written
+        self.visited |= other.visited
+        self.follows |= other.follows
+        self.runtimes |= other.runtimes
+        self.doubts |= other.doubts
+        self.strays |= other.strays
+        if other.leaves is not None:
+            self.add_leaves(other.leaves)
+
+    def add_leaves(self, leaves: Leaves) -> None:
+        """Note that the file leaves state behind. Two different ways add up to "all"."""
+        if self.leaves in (None, leaves):
+            self.leaves = leaves
+        else:
+            self.leaves = "all"
+
+    def python_modules(self) -> list[str]:
+        """Those of its modules that are Python."""
+        return [path for path in self.modules if path.endswith(".py")]
+
+    def data_files(self) -> set[str]:
+        """The files that were read, and not loaded as code."""
+        return self.read - self.modules.keys()
+
+    def build(self) -> Usage:
+        """The usage, with everything in a fixed order."""
+        modules = {path: _indexes(self.modules[path]) for path in sorted(self.modules)}
+        only_probed = (self.probed | self.sought) - self.read - self.modules.keys()
+        loaders = self._loaders_by_module()
+        usual = _commonest(loaders)
+        unusual = {path: tuple(names) for path, names in loaders.items() if names != [usual]}
+        return Usage(
+            modules=modules,
+            loader=usual,
+            other_loaders=unusual,
+            exposed=tuple(sorted(self.exposed)),
+            read=tuple(sorted(self.read)),
+            probed=tuple(sorted(only_probed)),
+            listed=tuple(sorted(self.listed)),
+            lent=tuple(sorted(self.lent)),
+            written=tuple(sorted(self.written)),
+            visited=tuple(sorted(self.visited)),
+            leaves=self.leaves,
+            follows=dict(sorted(self.follows.items())),
+            opaque=min(self.doubts, default=None),
+        )
+
+    def _loaders_by_module(self) -> dict[str, list[str]]:
+        loaders: dict[str, list[str]] = {path: [] for path in sorted(self.modules)}
+        for path, loader in sorted(self.started):
+            if path in loaders:
+                loaders[path].append(loader)
+        return loaders
+
+
+def _commonest(loaders: dict[str, list[str]]) -> str:
+    counts: Counter[str] = Counter()
+    for names in loaders.values():
+        for name in names:
+            counts[name] += 1
+    return max(counts, key=counts.__getitem__, default="")
+
+
+@lru_cache(maxsize=4096)
+def _indexes(functions: int) -> tuple[int, ...] | None:
+    """The positions of the bits that are set. None stands for all."""
+    if functions == EVERY:
+        return None
+    bits = reversed(f"{functions:b}")
+    return tuple(index for index, bit in enumerate(bits) if bit == "1")
