@@ -5,14 +5,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from truegreen.config.faults import Fault, nearest, path_faults
+from truegreen.config.faults import Fault, path_faults, unknown_gate_faults
 from truegreen.config.table import Table, Words
 
 Percent = Annotated[float, Meta(ge=0, le=100)]
 
 
 class Artifact(Table, frozen=True):
-    """A committed file that ships without a map. The gate `build` makes the same code at `built`, with one."""
+    """A committed file that ships without a source map.
+
+    The gate `build` makes the same code at `built`, with one.
+    """
 
     path: str
     build: str
@@ -20,6 +23,8 @@ class Artifact(Table, frozen=True):
 
 
 class Coverage(Table, frozen=True):
+    """Which sources are measured, by which gates, and how much of them must be covered."""
+
     sources: Words
     gates: Words | None = None
     branches: Percent | None = None
@@ -33,20 +38,16 @@ class Coverage(Table, frozen=True):
 
 
 def coverage_faults(coverage: Coverage, gates: Collection[str]) -> Iterator[Fault]:
+    """Check the gates, the paths and the cases that the table names."""
     builds = [artifact.build for artifact in coverage.artifacts]
-    for field, names in (("gates", coverage.gates or ()), ("artifacts", builds)):
-        for name in names:
-            if name not in gates:
-                yield Fault(("coverage", field), f"there is no gate {name!r}", nearest(name, gates))
+    yield from unknown_gate_faults(("coverage", "gates"), coverage.gates or (), gates)
+    yield from unknown_gate_faults(("coverage", "artifacts"), builds, gates)
     for field in ("sources", "critical", "virtual"):
         yield from path_faults(("coverage", field), getattr(coverage, field))
-    yield from path_faults(
-        ("coverage", "artifacts"), (path for a in coverage.artifacts for path in (a.path, a.built))
-    )
-    for key in coverage.skipped:
-        if not key.partition("::")[2].strip():
-            yield Fault(
-                ("coverage", "skipped"),
-                f"{key!r} names no case",
-                'Write "FILE::title", or "FILE::*".',
-            )
+    for artifact in coverage.artifacts:
+        yield from path_faults(("coverage", "artifacts"), [artifact.path, artifact.built])
+    for case in coverage.skipped:
+        _, _, title = case.partition("::")
+        if not title.strip():
+            hint = 'Write "FILE::title", or "FILE::*".'
+            yield Fault(("coverage", "skipped"), f"{case!r} names no case", hint)

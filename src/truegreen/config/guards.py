@@ -20,18 +20,22 @@ class Guard(Table, frozen=True):
     refusals: tuple[Text, ...] = ()
     waive: dict[str, Text] = {}
 
+    # For a band and a grounding guard.
     baseline: dict[str, Any] = {}
     range: dict[str, Any] = {}
     sources: dict[str, str] = {}
 
+    # For a refresh guard.
     ignore: tuple[Text, ...] = ()
 
+    # For a spend guard.
     calls: Count | None = None
     reply: dict[str, Any] = {}
     saturated: Annotated[tuple[Status, ...], Meta(min_length=1)] = (429, 503, 504)
     quota: Count | None = None
     reserve: Annotated[float, Meta(gt=0, lt=1)] | None = None
 
+    # For a publication guard.
     context: str | dict[str, Any] | list[Any] | None = None
     # msgspec crashes on this union if its parts have bounds.
     links: int | tuple[int, int] = 0
@@ -39,6 +43,7 @@ class Guard(Table, frozen=True):
     approval: Any = True
     rejection: Any = False
 
+    # How its adapter is run.
     command: Words | None = None
     dir: str = "."
     needs: tuple[str, ...] = ()
@@ -47,12 +52,17 @@ class Guard(Table, frozen=True):
 
     @property
     def file(self) -> str:
+        """The file of the adapter that `call` names."""
         return self.call.rpartition("#")[0]
 
     @property
     def function(self) -> str:
+        """The function that `call` names."""
         return self.call.rpartition("#")[2]
 
     @property
     def link_range(self) -> tuple[int, int]:
-        return (self.links, self.links) if isinstance(self.links, int) else self.links
+        """The fewest and the most links that a publication may have."""
+        if isinstance(self.links, int):
+            return self.links, self.links
+        return self.links

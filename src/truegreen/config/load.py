@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 
 from truegreen.config.consistency import inconsistencies
-from truegreen.config.faults import Fault, nearest
+from truegreen.config.faults import Fault, Key, nearest
 from truegreen.config.gates import RunnerName
 from truegreen.config.schema import Policy, WrittenPolicy
 from truegreen.config.table import Table
@@ -21,120 +21,170 @@ CONFIG = "truegreen.toml"
 PYPROJECT = "pyproject.toml"
 _LARGEST = 4 * 2**20
 
+# What msgspec says, and how to say that of TOML.
+_PHRASES = {
+    " | null": "",
+    r" matching regex '\\S'": " that is not blank",
+    " of length >= 1": " that is not empty",
+    "`$[": "`[",
+}
+_TYPE_NAMES = {
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "object": "table",
+}
+
 
 def load_policy(path: str, content: bytes, runners: Mapping[str, RunnerSpec]) -> Policy | None:
-    """Parse `truegreen.toml` or `pyproject.toml`. The latter may have no `[tool.truegreen]`, and no policy."""
+    """Parse `truegreen.toml` or `pyproject.toml`, whose gates may name any of `runners`.
+
+    Returns None for a `pyproject.toml` without `[tool.truegreen]`. Raises `Refusal` with all the
+    faults of a config that is not valid.
+    """
     if path == PYPROJECT and "truegreen" not in text_of(content):
         return None
+    text = _decode(path, content)
+    table = _parse(path, text)
+    prefix: Key = ()
+    if path == PYPROJECT:
+        tools = table.get("tool")
+        if not isinstance(tools, dict) or "truegreen" not in tools:
+            return None
+        table = tools["truegreen"]
+        prefix = ("tool", "truegreen")
+
+    written = _convert(table, runners)
+    if written is None:
+        faults = list(_TypeChecker(runners).faults(table, WrittenPolicy, ()))
+    else:
+        faults = list(inconsistencies(written, runners))
+    if written is None or faults:
+        raise Refusal(*(_diagnostic(fault, prefix, path, text) for fault in faults))
+    return written.resolve(runners)
+
+
+def _decode(path: str, content: bytes) -> str:
     if len(content) > _LARGEST:
-        raise Refusal(
-            Diagnostic("config-syntax", f"this is over {_LARGEST >> 20} MiB", "Shorten it.", path)
-        )
+        message = f"this is over {_LARGEST >> 20} MiB"
+        raise Refusal(Diagnostic("config-syntax", message, "Shorten it.", path))
     try:
-        text = content.decode("utf-8-sig")
-        table = parse_toml(text)
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Refusal(
-            Diagnostic("config-syntax", "this is not UTF-8", "Save it as UTF-8.", path, line)
-        ) from error
+        problem = Diagnostic("config-syntax", "this is not UTF-8", "Save it as UTF-8.", path, line)
+        raise Refusal(problem) from error
+
+
+def _parse(path: str, text: str) -> dict[str, Any]:
+    try:
+        return parse_toml(text)
     except ValueError as error:
-        raise Refusal(
-            Diagnostic("config-syntax", f"this is not valid TOML: {error}", None, path)
-        ) from error
-    prefix: tuple[str, ...] = ()
-    if path == PYPROJECT:
-        prefix = ("tool", "truegreen")
-        if not isinstance(tool := table.get("tool"), dict) or "truegreen" not in tool:
-            return None
-        table = tool["truegreen"]
+        message = f"this is not valid TOML: {error}"
+        raise Refusal(Diagnostic("config-syntax", message, None, path)) from error
+
+
+def _convert(table: object, runners: Mapping[str, RunnerSpec]) -> WrittenPolicy | None:
+    """None if some value has the wrong type, or names no known runner."""
     try:
         written = msgspec.convert(table, WrittenPolicy)
     except msgspec.ValidationError:
-        written = None
-    if written and all(gate.runner in (None, *runners) for gate in written.gates.values()):
-        faults = list(inconsistencies(written, runners))
-        if not faults:
-            return written.resolve(runners)
-    else:
-        faults = list(_faults(table, WrittenPolicy, (), tuple(runners)))
-    raise Refusal(*(_diagnostic(fault, prefix, path, text) for fault in faults))
+        return None
+    for gate in written.gates.values():
+        if gate.runner is not None and gate.runner not in runners:
+            return None
+    return written
 
 
-def _faults(
-    value: object, kind: Any, key: tuple[str, ...], runners: tuple[str, ...]
-) -> Iterator[Fault]:
-    """msgspec stops at the first fault, so go through the tables and ask it about each value."""
-    if RunnerName in get_args(kind):
-        kind = Literal[runners] | None
-    members = get_args(kind) if isinstance(kind, UnionType) else (kind,)
-    table = next((one for one in members if isinstance(one, type) and issubclass(one, Table)), None)
-    if isinstance(value, dict) and table:
-        fields = msgspec.structs.fields(table)
-        known = {field.encode_name: field.type for field in fields}
-        lacking = (
-            field.encode_name
-            for field in fields
-            if field.required and field.encode_name not in value
-        )
-        yield from (Fault(key, f"this needs `{name}`") for name in lacking)
+class _TypeChecker:
+    """msgspec stops at the first fault, so this goes through the tables and asks of each value."""
+
+    def __init__(self, runners: Mapping[str, RunnerSpec]) -> None:
+        self._runner_name: Any = Literal[tuple(runners)] | None
+
+    def faults(self, value: object, kind: Any, key: Key) -> Iterator[Fault]:
+        if RunnerName in get_args(kind):
+            kind = self._runner_name
+        table = _table_in(kind)
+        if isinstance(value, dict) and table:
+            yield from self._table_faults(value, table, key)
+        elif isinstance(value, dict) and get_origin(kind) is dict:
+            _, item_kind = get_args(kind)
+            for name, item in value.items():
+                yield from self.faults(item, item_kind, (*key, name))
+        else:
+            yield from _value_faults(value, kind, key)
+
+    def _table_faults(
+        self, value: dict[str, object], table: type[Table], key: Key
+    ) -> Iterator[Fault]:
+        kinds = {}
+        for field in msgspec.structs.fields(table):
+            kinds[field.encode_name] = field.type
+            if field.required and field.encode_name not in value:
+                yield Fault(key, f"this needs `{field.encode_name}`")
         for name, item in value.items():
-            if name in known:
-                yield from _faults(item, known[name], (*key, name), runners)
+            if name in kinds:
+                yield from self.faults(item, kinds[name], (*key, name))
             else:
-                yield Fault((*key, name), "unknown key", nearest(name, known))
-    elif isinstance(value, dict) and get_origin(kind) is dict:
-        for name, item in value.items():
-            yield from _faults(item, get_args(kind)[1], (*key, name), runners)
-    else:
-        try:
-            msgspec.convert(value, kind)
-        except msgspec.ValidationError as error:
-            if choices := _choices(kind):
-                yield Fault(
-                    key,
-                    f"{value!r} is not one of {', '.join(choices)}",
-                    nearest(str(value), choices),
-                )
-            else:
-                yield Fault(key, _in_toml_terms(str(error)))
+                yield Fault((*key, name), "unknown key", nearest(name, kinds))
+
+
+def _table_in(kind: Any) -> type[Table] | None:
+    """The table that a type is, or that is a member of its union."""
+    members: tuple[Any, ...] = (kind,)
+    if isinstance(kind, UnionType):
+        members = get_args(kind)
+    for member in members:
+        if isinstance(member, type) and issubclass(member, Table):
+            return member
+    return None
+
+
+def _value_faults(value: object, kind: Any, key: Key) -> Iterator[Fault]:
+    try:
+        msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        if choices := _choices(kind):
+            cause = f"{value!r} is not one of {', '.join(choices)}"
+            yield Fault(key, cause, nearest(str(value), choices))
+        else:
+            yield Fault(key, _in_toml_terms(str(error)))
 
 
 def _choices(kind: Any) -> list[str]:
-    return [
-        word
-        for arg in get_args(kind)
-        for word in ([arg] if isinstance(arg, str) else _choices(arg))
-    ]
+    """The words of every `Literal` within a type."""
+    words = []
+    for part in get_args(kind):
+        if isinstance(part, str):
+            words.append(part)
+        else:
+            words.extend(_choices(part))
+    return words
 
 
 def _in_toml_terms(message: str) -> str:
-    terms = {
-        " | null": "",
-        r" matching regex '\\S'": " that is not blank",
-        " of length >= 1": " that is not empty",
-        "`$[": "`[",
-    }
-    for old, new in terms.items():
+    for old, new in _PHRASES.items():
         message = message.replace(old, new)
-    names = {
-        "str": "string",
-        "int": "integer",
-        "float": "number",
-        "bool": "boolean",
-        "object": "table",
-    }
-    return re.sub(
-        r"\b(str|int|float|bool|object)\b", lambda m: names[m[0]], message[0].lower() + message[1:]
-    )
+    message = message[0].lower() + message[1:]
+    for old, new in _TYPE_NAMES.items():
+        message = re.sub(rf"\b{old}\b", new, message)
+    return message
 
 
-def _diagnostic(fault: Fault, prefix: tuple[str, ...], path: str, text: str) -> Diagnostic:
+def _diagnostic(fault: Fault, prefix: Key, path: str, text: str) -> Diagnostic:
     key = (*prefix, *fault.key)
+    message = f"{'.'.join(key)}: {fault.cause}"
+    return Diagnostic("config-invalid", message, fault.hint, path, _line_of(key, text))
+
+
+def _line_of(key: Key, text: str) -> int:
+    """The line on which a key is probably written. Each part stands after the one before it."""
     position = 0
-    for part in key:  # Each part of a key is written after the one before it.
-        found = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(part)})["']?\s*[=.\]]""")
-        match = found.search(text, text.rfind("\n", 0, position) + 1)
-        position = match.start(1) if match else position
-    line = text.count("\n", 0, position) + 1
-    return Diagnostic("config-invalid", f"{'.'.join(key)}: {fault.cause}", fault.hint, path, line)
+    for part in key:
+        as_key = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(part)})["']?\s*[=.\]]""")
+        line_start = text.rfind("\n", 0, position) + 1
+        if found := as_key.search(text, line_start):
+            position = found.start(1)
+    return text.count("\n", 0, position) + 1

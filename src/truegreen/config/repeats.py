@@ -18,4 +18,6 @@ def _filled(value: object, word: str) -> object:
         return {_filled(key, word): _filled(item, word) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_filled(item, word) for item in value]
-    return value.replace("{}", word) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.replace("{}", word)
+    return value

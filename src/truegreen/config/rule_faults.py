@@ -1,16 +1,14 @@
 """What the types of a rule cannot express."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec.structs import fields, replace
 
-from truegreen.config.faults import Fault, name_faults, path_faults
+from truegreen.config.faults import Fault, Key, name_faults, path_faults
 from truegreen.config.repeats import repeats
 from truegreen.config.rules import RELATIONS, Match, Requirement, Rule, several
 from truegreen.config.selectors import check_regex, parse_selector
-
-Key = tuple[str, ...]
 
 # Each kind of rule, and the keys that go with it.
 _KINDS = {
@@ -24,92 +22,109 @@ _PLAIN = Rule()
 
 
 def rule_faults(name: str, rule: Rule) -> Iterator[Fault]:
+    """Check that a rule's keys go together, and that its patterns and selectors can be read."""
     key = ("rules", name)
     yield from name_faults(*key)
     if not all(word.strip() for word in rule.for_ or ()):
         yield Fault((*key, "for"), "a word is blank", "Remove it.")
         return
-    repeated = repeats(rule)
-    if rule.for_ and replace(repeated[0], why=None) == replace(
-        repeats(replace(rule, for_=("\0",)))[0], why=None
-    ):
-        yield Fault(
-            (*key, "for"), "nothing in the rule holds {}", "Write {} where each word belongs."
-        )
+    if rule.for_ and not _has_placeholder(rule):
+        hint = "Write {} where each word belongs."
+        yield Fault((*key, "for"), "nothing in the rule holds {}", hint)
     yield from _shape_faults(key, rule)
-    yield from dict.fromkeys(fault for each in repeated for fault in _text_faults(key, each))
+    text_faults: list[Fault] = []
+    for repeat in repeats(rule):
+        text_faults.extend(_text_faults(key, repeat))
+    yield from dict.fromkeys(text_faults)
+
+
+def _has_placeholder(rule: Rule) -> bool:
+    """Whether another word would make it another rule. Its `why` does not count."""
+    rule = replace(rule, why=None)
+    with_other_word = replace(rule, for_=("\0",))
+    return repeats(rule)[0] != repeats(with_other_word)[0]
 
 
 def _shape_faults(key: Key, rule: Rule) -> Iterator[Fault]:
-    given = [
-        it.encode_name for it in fields(Rule) if getattr(rule, it.name) != getattr(_PLAIN, it.name)
-    ]
+    given = _given_keys(rule)
     kinds = [kind for kind in _KINDS if kind in given]
     if len(kinds) != 1:
-        hint = 'Give each its own rule, as in forbid = { call = ["setInterval"] }. An empty one does not count.'
-        yield Fault(
-            key, "a rule needs exactly one of `forbid`, `require`, `values` and `each`", hint
+        cause = "a rule needs exactly one of `forbid`, `require`, `values` and `each`"
+        hint = (
+            'Give each its own rule, as in forbid = { call = ["setInterval"] }. '
+            "An empty one does not count."
         )
+        yield Fault(key, cause, hint)
         return
-    [kind] = kinds
+    yield from _foreign_key_faults(key, kinds[0], given)
+    yield from _missing_key_faults(key, kinds[0], given)
+    if rule.disjoint_from in ([], {}):
+        cause = "nothing can clash with an empty list"
+        yield Fault((*key, "disjoint_from"), cause, "List the values.")
+    yield from _requirement_faults((*key, "require"), rule.require)
+
+
+def _given_keys(rule: Rule) -> list[str]:
+    given = []
+    for field in fields(Rule):
+        if getattr(rule, field.name) != getattr(_PLAIN, field.name):
+            given.append(field.encode_name)
+    return given
+
+
+def _foreign_key_faults(key: Key, kind: str, given: Iterable[str]) -> Iterator[Fault]:
     for field in given:
-        if (
-            owners := [other for other, own in _KINDS.items() if field in own]
-        ) and kind not in owners:
-            yield Fault(
-                (*key, field),
-                f"this is only for a rule with `{'` or `'.join(owners)}`",
-                "Remove it.",
-            )
-    if kind in ("forbid", "require") and bool(rule.from_) == bool(rule.in_):
+        owners = [other for other, own_keys in _KINDS.items() if field in own_keys]
+        if owners and kind not in owners:
+            cause = f"this is only for a rule with `{'` or `'.join(owners)}`"
+            yield Fault((*key, field), cause, "Remove it.")
+
+
+def _missing_key_faults(key: Key, kind: str, given: Collection[str]) -> Iterator[Fault]:
+    if kind in ("forbid", "require") and ("from" in given) == ("in" in given):
         hint = "`from` names entries, and takes all that they import. `in` takes files by glob."
         yield Fault(key, f"`{kind}` needs exactly one of `from` and `in`", hint)
-    if kind == "values" and not set(RELATIONS) & set(given):
-        yield Fault(
-            key,
-            "`values` needs `equals`, `subset_of` or `disjoint_from`",
-            "Give it a selector or a list.",
-        )
-    if kind == "each" and not rule.has:
-        yield Fault(
-            key, "`each` needs `has`", "Give the values, as in has = { autorestart = false }."
-        )
-    if rule.disjoint_from in ([], {}):
-        yield Fault(
-            (*key, "disjoint_from"), "nothing can clash with an empty list", "List the values."
-        )
-    yield from _requirement_faults((*key, "require"), rule.require)
+    if kind == "values" and set(RELATIONS).isdisjoint(given):
+        cause = "`values` needs `equals`, `subset_of` or `disjoint_from`"
+        yield Fault(key, cause, "Give it a selector or a list.")
+    if kind == "each" and "has" not in given:
+        hint = "Give the values, as in has = { autorestart = false }."
+        yield Fault(key, "`each` needs `has`", hint)
 
 
 def _requirement_faults(key: Key, wanted: Requirement) -> Iterator[Fault]:
     if wanted != Requirement() and not wanted:
-        yield Fault(
-            key, "this requires nothing", "Give it `call`, `import`, `name`, `string` or `text`."
-        )
+        hint = "Give it `call`, `import`, `name`, `string` or `text`."
+        yield Fault(key, "this requires nothing", hint)
+    if wanted.call:
+        return
     for field in ("awaited", "inside", "first_in", "exits_on_failure", "conditional"):
-        if getattr(wanted, field) and not wanted.call:
-            yield Fault(
-                (*key, field),
-                "this describes a call, and there is no `call`",
-                "Add `call`, or remove it.",
-            )
+        if getattr(wanted, field):
+            cause = "this describes a call, and there is no `call`"
+            yield Fault((*key, field), cause, "Add `call`, or remove it.")
 
 
 def _text_faults(key: Key, rule: Rule) -> Iterator[Fault]:
-    for field, globs in (("from", rule.from_), ("in", rule.in_), ("owner", rule.owner)):
-        yield from path_faults((*key, field), several(globs))
-    for field, match in (("forbid", rule.forbid), ("when", rule.when), ("require", rule.require)):
-        yield from _match_faults((*key, field), match)
+    yield from path_faults((*key, "from"), several(rule.from_))
+    yield from path_faults((*key, "in"), several(rule.in_))
+    yield from path_faults((*key, "owner"), several(rule.owner))
+    yield from _match_faults((*key, "forbid"), rule.forbid)
+    yield from _match_faults((*key, "when"), rule.when)
+    yield from _match_faults((*key, "require"), rule.require)
     yield from _checked((*key, "require", "inside"), _check_callee, several(rule.require.inside))
-    yield from _checked(
-        (*key, "unless"), _check_callee, (guard.removeprefix("!") for guard in several(rule.unless))
-    )
+    conditions = [condition.removeprefix("!") for condition in several(rule.unless)]
+    yield from _checked((*key, "unless"), _check_callee, conditions)
     for field in ("values", "each", *RELATIONS):
-        if isinstance(selector := getattr(rule, field), str):
-            yield from _checked((*key, field), parse_selector, [selector])
-            yield from path_faults(
-                (*key, field), [selector.partition("#")[0]] if "#" in selector[1:] else []
-            )
+        value = getattr(rule, field)
+        if isinstance(value, str):
+            yield from _selector_faults((*key, field), value)
+
+
+def _selector_faults(key: Key, selector: str) -> Iterator[Fault]:
+    yield from _checked(key, parse_selector, [selector])
+    if "#" in selector[1:]:
+        file, _, _ = selector.partition("#")
+        yield from path_faults(key, [file])
 
 
 def _match_faults(key: Key, match: Match) -> Iterator[Fault]:
@@ -131,6 +146,7 @@ def _check_callee(pattern: str) -> None:
 
 
 def _checked(key: Key, check: Callable[[str], object], texts: Iterable[str]) -> Iterator[Fault]:
+    """A fault for each text on which `check` raises ValueError."""
     for text in texts:
         try:
             check(text)

@@ -17,10 +17,15 @@ RELATIONS: tuple[Relation, ...] = ("equals", "subset_of", "disjoint_from")
 
 
 def several(patterns: str | tuple[str, ...]) -> tuple[str, ...]:
-    return (patterns,) if isinstance(patterns, str) else patterns
+    """The patterns of a key that takes one or several."""
+    if isinstance(patterns, str):
+        return (patterns,)
+    return patterns
 
 
 class Match(Table, frozen=True):
+    """Patterns for things in code: calls, imports, names and strings."""
+
     call: Patterns = ()
     import_: Patterns = field(name="import", default=())
     name: Patterns = ()
@@ -31,6 +36,8 @@ class Match(Table, frozen=True):
 
 
 class Requirement(Match, frozen=True):
+    """What code must hold. Beside `text`, its own keys describe the `call`."""
+
     text: Patterns = ()
     awaited: bool = False
     inside: Patterns = ()
@@ -43,7 +50,7 @@ class Requirement(Match, frozen=True):
 
 
 class Rule(Table, frozen=True):
-    """Has exactly one of `forbid`, `require`, `values` and `each`."""
+    """One structural rule. It has exactly one of `forbid`, `require`, `values` and `each`."""
 
     why: str | None = None
     min: Count = 1

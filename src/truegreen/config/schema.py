@@ -19,6 +19,8 @@ from truegreen.model.runner_spec import RunnerSpec
 
 
 class Sandbox(Table, frozen=True):
+    """`[sandbox]`: where gates run, and what they get from the host."""
+
     engine: EngineName = "auto"
     # What the config says. Only a network that it states must be had or refused.
     stated_network: Network | None = field(default=None, name="network")
@@ -41,19 +43,23 @@ class Sandbox(Table, frozen=True):
 
     @property
     def network(self) -> Network:
+        """The network of a gate that states none."""
         return self.stated_network or "none"
 
     @property
     def caps(self) -> Caps:
+        """The limits of each gate's processes."""
         return Caps.of(self.memory, self.pids, self.cpus)
 
     @property
     def wants_container(self) -> bool:
-        """A `devcontainer.json` alone does not say so: many a repository has one for those who like it."""
+        """Whether it asks for one. A `devcontainer.json` in the tree does not, by itself."""
         return bool(self.image or self.dockerfile or self.setup or self.devcontainer)
 
 
 class Select(Table, frozen=True):
+    """`[select]`: what the user knows of which tests a change can affect."""
+
     docs: tuple[str, ...] | None = None
     shared: tuple[str, ...] = ()
     always: tuple[str, ...] = ()
@@ -105,14 +111,17 @@ class Policy(_Sections, frozen=True):
     @property
     def layers(self) -> tuple[str, ...]:
         """The gates whose coverage is required."""
-        named = self.coverage and self.coverage.gates
-        return named or tuple(
-            name
-            for name, gate in self.gates.items()
-            if isinstance(gate, TestGate) and gate.stage != "manual"
-        )
+        if self.coverage and self.coverage.gates:
+            return self.coverage.gates
+        names = []
+        for name, gate in self.gates.items():
+            if isinstance(gate, TestGate) and gate.stage != "manual":
+                names.append(name)
+        return tuple(names)
 
     @property
     def artifact_builds(self) -> list[str]:
         """The gates that build the committed artifacts."""
-        return [artifact.build for artifact in self.coverage.artifacts] if self.coverage else []
+        if self.coverage is None:
+            return []
+        return [artifact.build for artifact in self.coverage.artifacts]

@@ -1,4 +1,7 @@
-"""The notation that picks values out of a file: `deploy.sh#APPS`, `pm2.config.js#apps[cron].name`."""
+"""The notation that picks values out of a file.
+
+For example, `deploy.sh#APPS` and `pm2.config.js#apps[cron].name`.
+"""
 
 import re
 from typing import Literal
@@ -9,14 +12,19 @@ _KEY = re.compile(r"""\.?(?:"([^"]*)"|'([^']*)'|([^.\[\]()"'\s]+))""")
 _ARGUMENT = re.compile(r"\((\w+)\)")
 _BRACKETS = re.compile(r"\[((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\[\]\\])+)\]")
 _FILTER = re.compile(r"([^=!~]+?)\s*(?:(!=|=|~)\s*(.*))?", re.S)
-_VIEWS = ("@keys", "@values", "@words")
+
 
 StepKind = Literal[
     "key", "index", "argument", "*", "has", "=", "!=", "~", "@keys", "@values", "@words"
 ]
+_VIEWS: tuple[StepKind, ...] = ("@keys", "@values", "@words")
+_WORD_STEPS: dict[str, StepKind] = {"*": "*", **{view: view for view in _VIEWS}}
+_FILTER_STEPS: dict[str | None, StepKind] = {None: "has", "=": "=", "!=": "!="}
 
 
 class Step(Struct, frozen=True):
+    """One part of a selector's path."""
+
     kind: StepKind
     # As the user wrote it.
     text: str
@@ -25,6 +33,8 @@ class Step(Struct, frozen=True):
 
 
 class Selector(Struct, frozen=True):
+    """A file, and the steps that lead to values in it."""
+
     file: str
     steps: tuple[Step, ...]
 
@@ -36,8 +46,9 @@ def parse_selector(text: str) -> Selector:
         raise ValueError(f"{text!r} is not of the form FILE#PATH")
     steps = []
     while rest:
-        steps.append(_step(rest))
-        rest = rest[len(steps[-1].text) :]
+        step = _step(rest)
+        steps.append(step)
+        rest = rest.removeprefix(step.text)
     return Selector(file, tuple(steps))
 
 
@@ -46,16 +57,23 @@ def _step(rest: str) -> Step:
         return Step("argument", found[0], found[1])
     if found := _BRACKETS.match(rest):
         return _bracketed(found[0], found[1].strip())
-    if not (found := _KEY.match(rest)):
-        raise ValueError(f"the selector cannot be read from {rest!r} on")
-    kinds: tuple[StepKind, ...] = ("*", "@keys", "@values", "@words")
-    if kind := next((kind for kind in kinds if kind == found[3]), None):
-        return Step(kind, found[0])
-    if found[3] and found[3].startswith("@"):
-        raise ValueError(
-            f"{found[3]} is not one of {', '.join(_VIEWS)}; quote a key that starts with @"
-        )
-    return Step("key", found[0], found[found.lastindex or 0])
+    if found := _KEY.match(rest):
+        return _key_step(found)
+    raise ValueError(f"the selector cannot be read from {rest!r} on")
+
+
+def _key_step(found: re.Match[str]) -> Step:
+    text = found[0]
+    word = found[3]
+    if word is None:
+        quoted = found[1] or found[2] or ""
+        return Step("key", text, quoted)
+    if word in _WORD_STEPS:
+        return Step(_WORD_STEPS[word], text)
+    if word.startswith("@"):
+        views = ", ".join(_VIEWS)
+        raise ValueError(f"{word} is not one of {views}; quote a key that starts with @")
+    return Step("key", text, word)
 
 
 def _bracketed(text: str, inside: str) -> Step:
@@ -65,16 +83,19 @@ def _bracketed(text: str, inside: str) -> Step:
         return Step("index", text, inside)
     if quoted := re.fullmatch(r"""(["'])([^"']*)\1""", inside):
         return Step("key", text, quoted[2])
-    if not (found := _FILTER.fullmatch(inside)):
+    found = _FILTER.fullmatch(inside)
+    if found is None:
         raise ValueError(f"{text} is not one of [*], [0], [key], [key=v], [key!=v] and [key~regex]")
-    if found[2] == "~":
-        check_regex(found[3])
-        return Step("~", text, found[1], found[3])
-    kind: StepKind = "has" if found[2] is None else "=" if found[2] == "=" else "!="
-    return Step(kind, text, found[1], re.sub(r"""^(["'])(.*)\1$""", r"\2", found[3] or ""))
+    key, operator, operand = found.groups()
+    if operator == "~":
+        check_regex(operand)
+        return Step("~", text, key, operand)
+    unquoted = re.sub(r"""^(["'])(.*)\1$""", r"\2", operand or "")
+    return Step(_FILTER_STEPS[operator], text, key, unquoted)
 
 
 def check_regex(pattern: str) -> None:
+    """Raise ValueError, with the cause, unless this is a regular expression."""
     try:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:

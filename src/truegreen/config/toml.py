@@ -9,7 +9,8 @@ _DEEPEST = 100
 def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError for anything malformed."""
     try:
-        _require_shallow(table := tomllib.loads(text), _DEEPEST)
+        table = tomllib.loads(text)
+        _require_shallow(table, _DEEPEST)
     except RecursionError:
         raise ValueError(f"it is nested too deeply, by more than {_DEEPEST} levels") from None
     return table
@@ -19,7 +20,8 @@ def _require_shallow(value: object, levels: int) -> None:
     """Dotted keys nest to any depth without troubling the parser."""
     if levels < 0:
         raise RecursionError
-    for inner in (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    ):
-        _require_shallow(inner, levels - 1)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            _require_shallow(inner, levels - 1)

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.web import web_app
 
+pytestmark = pytest.mark.browser
+
 IMPORT = 'import { expect, test } from "@playwright/test";\n'
 SPECS = {"e2e/about.spec.js", "e2e/notes.spec.js"}
 
