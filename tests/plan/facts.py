@@ -87,7 +87,7 @@ def suite_facts(usages=None, **given):
 
 
 def pass_facts(**given):
-    """Every clean pass is earned, and none was there before."""
+    """By default, the ledger had no pass."""
     facts = {
         "holding": {},
         "latest": {},
@@ -95,6 +95,5 @@ def pass_facts(**given):
         "has_searched": True,
         "would_be_reused": tuple,
         "missed_failures": lambda plan, result: [],
-        "earned": lambda plan, result: [pass_of(one.test.file) for one in result.clean_passes],
     }
     return SimpleNamespace(**facts | given)

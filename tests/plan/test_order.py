@@ -9,7 +9,9 @@ def order(workers, **tests):
     entries, history = [], {}
     for name, (seconds, kind, failed, *_) in ((name, (*given, Why.NO_BASE, False)) for name, given in tests.items()):
         reasons = (Reason(kind, "a.js", ("a.js", name)),)
-        entries.append(gate.TestDecision(test=suite.TestFile(name), action=Action.RUN, reasons=reasons))
+        entries.append(
+            gate.TestDecision(test=suite.TestFile(name), action=Action.RUN, reasons=reasons, basis=gate.Basis.OBSERVED)
+        )
         history[entries[-1].test] = LastRun(failed is True, seconds)
     return "".join(entry.test.file for entry in in_order(entries, history, workers))
 

@@ -5,23 +5,31 @@ import random
 import pytest
 from msgspec import structs
 
-from tests.plan.facts import TREE, file, names, pass_facts, pass_of, plan_of, result_of, reused, runs, skipped
+from tests.plan.facts import file, names, pass_facts, pass_of, plan_of, result_of, reused, runs, skipped
 from truegreen.ledger.passes import GatePass, LastRun
 from truegreen.model.gate import Basis, Decision, GatePlan, GateResult
 from truegreen.model.plan import Action
 from truegreen.model.verdict import Verdict
-from truegreen.plan.update import command_update, files_update
+from truegreen.plan.update import LedgerUpdate, Losses, command_gains, command_losses, files_gains, files_losses
 
 PASS, FAIL, INCOMPLETE = Verdict.PASS, Verdict.FAIL, Verdict.INCOMPLETE
-COMMAND = GatePlan(command=Decision(action=Action.RUN, reasons=()))
+COMMAND = GatePlan(command=Decision(action=Action.RUN, reasons=(), basis=Basis.OBSERVED))
 
 
 def update(plan, result, reuses=True, **facts):
-    return files_update(plan, result, TREE, pass_facts(**facts), reuses=reuses)
+    """Every clean pass is earned."""
+
+    def earn(ended):
+        return [pass_of(one.test.file) for one in ended.clean_passes]
+
+    known = pass_facts(**facts)
+    losses = files_losses(plan, result, known) if result else Losses()
+    return LedgerUpdate(losses, files_gains(plan, result, known, earn, reuses=reuses))
 
 
-def gains(found):
+def gains(update):
     """The files with a new pass, those in the summary, and whether the gate has a pass."""
+    found = update.gains
     summary = found.summary and names(test for test, _, _ in found.summary.tests)
     return names(one.test for one in found.file_passes), summary, found.gate_pass is not None
 
@@ -44,26 +52,26 @@ def test_one_skipped_file_limits_what_a_green_gate_stores(basis, expected):
 def test_a_gate_that_reuses_nothing_or_is_filtered_stores_only_its_history():
     result = result_of(PASS, a=PASS)
     for found in (update(plan_of(runs("a")), result, False), update(plan_of(runs("a"), is_filtered=True), result)):
-        assert gains(found) == ("", None, False) and names(found.file_runs) == "a"
+        assert gains(found) == ("", None, False) and names(found.losses.file_runs) == "a"
 
 
 def test_what_a_saved_plan_reuses_is_in_no_summary():
     found = update(plan_of(runs("a"), reused("b", Basis.SAVED_PLAN)), result_of(PASS, a=PASS))
-    assert names(test for test, _, _ in found.partial_summary.tests) == "a"
+    assert names(test for test, _, _ in found.gains.partial_summary.tests) == "a"
 
 
 def test_a_failure_takes_back_its_files_passes_and_the_gates():
     result = result_of(FAIL, a=PASS, b=FAIL, c="flaky")
     found = update(plan_of(runs("a"), runs("b"), runs("c")), result, would_be_reused=lambda: [file("a"), file("b")])
-    assert (names(found.doubted), names(found.disproved), found.voids_gate_pass) == ("bc", "b", True)
+    assert (names(found.losses.doubted), names(found.losses.disproved), found.losses.gate_pass) == ("bc", "b", True)
     assert gains(found) == ("a", None, False)
-    assert names(test for test, run in found.file_runs.items() if run.failed) == "bc"
+    assert names(test for test, run in found.losses.file_runs.items() if run.failed) == "bc"
 
 
 def test_a_fault_of_the_whole_run_is_held_against_every_file():
     result = structs.replace(result_of(FAIL, a=PASS), has_own_fault=True)
     found = update(plan_of(runs("a"), runs("b"), reused("c")), result)
-    assert (names(found.doubted), gains(found)) == ("ab", ("", None, False))
+    assert (names(found.losses.doubted), gains(found)) == ("ab", ("", None, False))
 
 
 def test_a_summary_holds_only_while_what_its_skipped_files_use_is_unchanged():
@@ -72,16 +80,18 @@ def test_a_summary_holds_only_while_what_its_skipped_files_use_is_unchanged():
         "latest": {file("b"): pass_of("b", "older", lent={"y": 2})},
     }
     found = update(plan_of(reused("a"), skipped("b")), None, **facts)
-    assert (found.summary.lent, names(one.test for one in found.renewed)) == ({"x": 1, "y": 2}, "a")
+    assert (found.gains.summary.lent, names(one.test for one in found.gains.renewed)) == ({"x": 1, "y": 2}, "a")
 
 
 def test_a_command_passes_only_by_running_to_a_pass():
-    passed = command_update(COMMAND, GateResult(status=PASS, outputs="built", seconds=2.0), "inputs", reuses=True)
-    assert (passed.gate_pass, passed.command_run) == (GatePass("built"), LastRun(False, 2.0))
-    assert command_update(COMMAND, GateResult(status=PASS), "inputs", reuses=False).gate_pass is None
+    passed = GateResult(status=PASS, outputs="built", seconds=2.0)
+    assert command_gains(COMMAND, passed, reuses=True).gate_pass == GatePass("built")
+    assert command_losses(passed) == Losses(command_run=LastRun(False, 2.0))
+    assert command_gains(COMMAND, passed, reuses=False).gate_pass is None
+    assert command_gains(COMMAND, None, reuses=True).gate_pass is None
     for status in (FAIL, INCOMPLETE, None):
-        found = command_update(COMMAND, GateResult(status=status), "inputs", reuses=True)
-        assert (found.gate_pass, found.voids_gate_pass) == (None, status is not None)
+        assert command_gains(COMMAND, GateResult(status=status), reuses=True).gate_pass is None
+        assert command_losses(GateResult(status=status)).gate_pass == (status is not None)
 
 
 def test_nothing_is_stored_that_was_not_seen_to_pass():
@@ -96,4 +106,4 @@ def test_nothing_is_stored_that_was_not_seen_to_pass():
         assert all(outcomes[name] is PASS for name in earned)
         assert set(summary or "") <= {*earned, *(one.test.file for one in plan.tests if one.action is Action.REUSE)}
         assert is_whole == (status is PASS and plan.bases == {Basis.OBSERVED})
-        assert names(found.doubted) == "".join(name for name in sorted(outcomes) if outcomes[name] is not PASS)
+        assert names(found.losses.doubted) == "".join(name for name in sorted(outcomes) if outcomes[name] is not PASS)

@@ -89,3 +89,12 @@ def test_what_needs_a_failure_begins_after_it_and_sees_the_stop():
     with pytest.raises(ValueError, match="first"):
         run_after_needs({"test": ["build"], "build": ["install"], "install": []}, work, stop)
     assert list(seen.items()) == [("install", False), ("build", False), ("test", True)]
+
+
+def test_what_is_needed_starts_first_so_that_an_interrupt_leaves_nobody_waiting(monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        "truegreen.state.parallel.run_together", lambda works, stop: started.extend(one.args[0] for one in works)
+    )
+    run_after_needs({"test": ["build"], "lint": [], "build": ["types"], "types": []}, print, Event())
+    assert started == ["types", "build", "test", "lint"]

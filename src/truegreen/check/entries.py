@@ -56,7 +56,7 @@ def entry_of(turn: Turn) -> GateEntry:
     result = turn.result or GateResult()
     diagnostics = [*plan.warnings, *plan.blockers, *result.diagnostics]
     if turn.update:
-        diagnostics.extend(map(_missed_failure, turn.update.distrusted))
+        diagnostics.extend(map(_missed_failure, turn.update.losses.distrusted))
     return GateEntry(
         name=turn.gate.name,
         key=turn.gate.key.value,

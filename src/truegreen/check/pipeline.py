@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from truegreen.check.on_demand import file_planner, hints_after_failure, list_files
 from truegreen.check.rounds import run_rounds
 from truegreen.check.stage import Stage
-from truegreen.check.storing import store_gate
+from truegreen.check.storing import store_gains, store_losses
 from truegreen.check.turns import Turn
 from truegreen.config.gates import CommandGate, Gate
 from truegreen.context.gate import ResolvedGate, resolve_gate
@@ -27,6 +27,7 @@ from truegreen.plan.blockers import bare_plan
 from truegreen.plan.command_planner import CommandPlanner
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.roles import Role
+from truegreen.plan.update import Gains, LedgerUpdate, Losses
 from truegreen.runners.protocol import NoListing
 
 
@@ -87,11 +88,7 @@ class Pipeline(Struct, frozen=True):
             turn = structs.replace(turn, last_plan=rounds.plan, result=rounds.result)
             if rounds.was_abandoned:
                 return turn
-        assert turn.planner
-        update = turn.planner.ledger_update(turn.final_plan, turn.result)
-        if update:
-            store_gate(turn.gate, update)
-        return structs.replace(turn, update=update)
+        return structs.replace(turn, update=_store(turn, lease))
 
     def _plan(self, lease: WorkspaceLease, role: Role) -> Turn:
         gate = lease.gate
@@ -135,11 +132,30 @@ def _with_planner(turn: Turn, lease: WorkspaceLease) -> Turn:
     return structs.replace(turn, planner=planner, files=planner)
 
 
+def _store(turn: Turn, lease: WorkspaceLease) -> LedgerUpdate:
+    """Losses are stored first. An error or a kill while gains are worked out then does no harm."""
+    planner = turn.planner
+    assert planner
+    losses = Losses()
+    if turn.result:
+        losses = planner.losses(turn.final_plan, turn.result)
+        store_losses(turn.gate, planner.inputs_id, losses)
+    toolset = turn.gate.toolset
+    if lease.current:
+        toolset = lease.current.toolset
+    gains = planner.gains(turn.final_plan, turn.result, toolset)
+    if gains != Gains():
+        store_gains(turn.gate, planner.inputs_id, gains, has_run=turn.result is not None)
+    return LedgerUpdate(losses, gains)
+
+
 def _with_evidence(turn: Turn, workspace: Workspace, run: RunDirectory) -> Turn:
     """The turn with its log. Of a gate that blocks, also keep what it left, and guess at why."""
     turn = structs.replace(turn, log=workspace.log.relative_to(run.path))
     if not turn.blocks:
         return turn
+    if turn.gate.config.is_internal and turn.status is Verdict.FAIL:
+        return turn  # A harness of ours says itself what failed.
     projects: Sequence[Project] = ()
     if turn.files:
         projects = turn.files.suite.projects

@@ -12,6 +12,11 @@ from truegreen.model.plan import Action, GateEntry, Plan, RunRecord, Why
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 
 INTERRUPTED = Diagnostic("interrupted", "the run was interrupted")
+ONLY_UNMATCHED = Diagnostic(
+    "glob-unmatched",
+    "--only matches no test file",
+    "A glob starts at the repository's root. `truegreen plan --format json` lists the files.",
+)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -72,12 +77,11 @@ def finish(plan: Plan, record: RunRecord, run: RunDirectory) -> RunRecord:
 
 
 def all_filtered(gates: Iterable[GateEntry]) -> list[Diagnostic]:
-    """The problem of a run whose `--only` has left out every file of these gates."""
+    """The problem of stored runs whose `--only` has left out every file of these gates."""
     for gate in gates:
         if any(test.reasons[0].kind is not Why.FILTERED for test in gate.tests):
             return []
-    hint = "A glob starts at the repository's root. `truegreen plan --format json` lists the files."
-    return [Diagnostic("glob-unmatched", "--only matches no test file", hint)]
+    return [ONLY_UNMATCHED]
 
 
 def _statuses(done: Plan) -> Iterator[Verdict | None]:

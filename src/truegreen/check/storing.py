@@ -11,14 +11,44 @@ from truegreen.ledger.passes import GatePass
 from truegreen.model.gate import Basis
 from truegreen.model.verdict import Verdict
 from truegreen.plan.trust import Storable, may_store
-from truegreen.plan.update import LedgerUpdate
+from truegreen.plan.update import Gains, Losses
 from truegreen.state.folders import state_home
 
 
-def store_gate(gate: ResolvedGate, update: LedgerUpdate) -> None:
-    """Apply one gate's update. What is taken out goes first, so a kill leaves no stale pass."""
-    _take_out(gate, update)
-    _put_in(gate, update)
+def store_losses(gate: ResolvedGate, inputs: str, losses: Losses) -> None:
+    """Take out of the ledger what a gate's run has disproved, and note how the run went."""
+    context = gate.context
+    ledger = context.ledger
+    key = gate.key.value
+    if losses.gate_pass:
+        ledger.void_gate_pass(key, [inputs])
+    if losses.doubted:
+        ledger.void_file_passes(key, losses.disproved)
+        ledger.void_file_passes(key, losses.doubted, context.tree.id)
+        ledger.unsettle(key, context.tree.id)
+    for test in losses.distrusted:
+        Distrust(state_home(), context.repository.common_dir).add(gate.name, test)
+    if losses.file_runs:
+        ledger.add_history(gate.name, losses.file_runs)
+    if losses.command_run:
+        ledger.set_last_run(gate.name, losses.command_run)
+
+
+def store_gains(gate: ResolvedGate, inputs: str, gains: Gains, *, has_run: bool) -> None:
+    """Put into the ledger what a gate has proved."""
+    ledger = gate.context.ledger
+    key = gate.key.value
+    ledger.add_file_passes(key, gains.file_passes)
+    if gains.renewed:
+        ledger.renew_file_passes(key, gains.renewed)
+    if gains.summary:
+        ledger.settle(key, gate.context.tree.id, gains.summary)
+    if has_run:
+        ledger.trim()
+    if gains.gate_pass:
+        ledger.add_gate_pass(key, [inputs], gains.gate_pass)
+        if has_run:
+            ledger.set_facets(gate.name, dict(gate.key.parts))
 
 
 def store_check(
@@ -59,37 +89,3 @@ def _is_gate_left_out_on_trust(context: TreeContext, turns: Turns) -> bool:
     if optional.issubset(turns.lineup.roles):
         return False
     return context.base is not None and context.base.named
-
-
-def _take_out(gate: ResolvedGate, update: LedgerUpdate) -> None:
-    context = gate.context
-    key = gate.key.value
-    if update.voids_gate_pass:
-        context.ledger.void_gate_pass(key, [update.inputs])
-    for test in update.distrusted:
-        Distrust(state_home(), context.repository.common_dir).add(gate.name, test)
-    if update.doubted:
-        context.ledger.void_file_passes(key, update.disproved)
-        context.ledger.void_file_passes(key, update.doubted, context.tree.id)
-        context.ledger.unsettle(key, context.tree.id)
-
-
-def _put_in(gate: ResolvedGate, update: LedgerUpdate) -> None:
-    ledger = gate.context.ledger
-    key = gate.key.value
-    if update.file_runs:
-        ledger.add_history(gate.name, update.file_runs)
-    if update.command_run:
-        ledger.set_last_run(gate.name, update.command_run)
-    ledger.add_file_passes(key, update.file_passes)
-    if update.renewed:
-        ledger.renew_file_passes(key, update.renewed)
-    if update.summary:
-        ledger.settle(key, gate.context.tree.id, update.summary)
-    has_run = bool(update.file_runs or update.command_run)
-    if has_run:
-        ledger.trim()
-    if update.gate_pass:
-        ledger.add_gate_pass(key, [update.inputs], update.gate_pass)
-        if has_run:
-            ledger.set_facets(gate.name, dict(gate.key.parts))

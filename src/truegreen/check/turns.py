@@ -13,7 +13,8 @@ from truegreen.model.plan import Action
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.roles import Lineup, Role
-from truegreen.plan.update import LedgerUpdate
+from truegreen.plan.update import Gains, LedgerUpdate, Losses
+from truegreen.project.installed.toolset import Toolset
 
 if TYPE_CHECKING:
     from truegreen.plan.file_planner import FilePlanner
@@ -28,8 +29,15 @@ class Planner(Protocol):
     def complete(self, plan: GatePlan) -> GatePlan:
         """Finish a draft that stages have amended. That may add work or block, but spares none."""
 
-    def ledger_update(self, plan: GatePlan, result: GateResult | None) -> LedgerUpdate | None:
-        """What the gate has proved and disproved. `result` is None if nothing had to run."""
+    @property
+    def inputs_id(self) -> str:
+        """Stands for the tree, or the part of it, under which the whole gate's pass is filed."""
+
+    def losses(self, plan: GatePlan, result: GateResult) -> Losses:
+        """What a run has disproved."""
+
+    def gains(self, plan: GatePlan, result: GateResult | None, toolset: Toolset) -> Gains:
+        """What the gate has proved, with these tools. `result` is None if nothing had to run."""
 
 
 class Turn(Struct, frozen=True, kw_only=True):

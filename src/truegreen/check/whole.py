@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from truegreen.check.entries import final_entries, plan_id, planned_entries
 from truegreen.check.gates import Scheduler, choose_gates
 from truegreen.check.pipeline import Pipeline
-from truegreen.check.records import INTERRUPTED, all_filtered, finish, record_of, with_diagnostics
+from truegreen.check.records import INTERRUPTED, ONLY_UNMATCHED, finish, record_of, with_diagnostics
 from truegreen.check.stage import Stage, StageFindings
 from truegreen.check.storing import store_check
 from truegreen.check.turns import Turns
@@ -160,9 +160,17 @@ def _problems(context: TreeContext, plan: Plan, turns: Turns) -> Iterator[Diagno
         "quarantine": tuple(map(literal, select.quarantine)),
     }
     yield from unmatched_globs("select", globs, context.tree, context.config_path)
-    are_all_planned = all(name in turns.taken for name in turns.lineup.roles)
-    if request.only and are_all_planned:
-        yield from all_filtered(plan.gates)
+    if request.only and _is_all_filtered(turns):
+        yield ONLY_UNMATCHED
+
+
+def _is_all_filtered(turns: Turns) -> bool:
+    """Whether every gate has been planned, and `--only` has left out all of their files."""
+    for name in turns.lineup.roles:
+        turn = turns.taken.get(name)
+        if turn is None or any(test.basis is not Basis.FILTER for test in turn.plan.tests):
+            return False
+    return True
 
 
 def _index_changed(context: TreeContext) -> Iterator[Diagnostic]:

@@ -76,11 +76,11 @@ class ResolvedGate(Struct, frozen=True, kw_only=True, eq=False):
             return {}
         return self.context.policy.select.quarantine
 
-    def installed_toolset(self, logs: Path | None = None, cancel: Event | None = None) -> Toolset:
+    def installed_toolset(self, logs: Path | None, cancel: Event) -> Toolset:
         """The tools, ready for use. A container's image is built and set up, unless it has been."""
         if self.engine.image is None:
             return self.toolset
-        return self.engine.image.for_gate(self.config, logs, cancel or Event(), provide=True)
+        return self.engine.image.for_gate(self.config, logs, cancel, provide=True)
 
 
 def resolve_gate(

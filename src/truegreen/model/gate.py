@@ -35,7 +35,7 @@ class Decision(Struct, frozen=True, kw_only=True):
 
     action: Action
     reasons: tuple[Reason, ...]
-    basis: Basis = Basis.OBSERVED
+    basis: Basis
     # Its pass is never reused here, or something outside the tree has changed for it.
     # So no other machine's word can spare it from running.
     is_required: bool = False
@@ -128,8 +128,9 @@ class GatePlan(Struct, frozen=True, kw_only=True):
         return [decision for decision in self.tests if decision.runs]
 
     def blocked_by(self, problem: Diagnostic) -> "GatePlan":
-        """The plan of a gate that turns out not to be able to run."""
-        return GatePlan(blockers=(problem,), warnings=self.warnings, is_filtered=self.is_filtered)
+        """The plan of a gate that turns out not to be able to run. Its decisions are dropped."""
+        blockers = (*self.blockers, problem)
+        return GatePlan(blockers=blockers, warnings=self.warnings, is_filtered=self.is_filtered)
 
     def with_tests(self, changed: Iterable[TestDecision]) -> "GatePlan":
         """The plan with these decisions in place of the earlier ones on the same files."""

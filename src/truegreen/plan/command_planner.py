@@ -8,7 +8,8 @@ from truegreen.model.plan import Reason
 from truegreen.plan.commands import plan_command
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.roles import Role
-from truegreen.plan.update import LedgerUpdate, command_update
+from truegreen.plan.update import Gains, Losses, command_gains, command_losses
+from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.reused_server import reused_server
 from truegreen.sandbox.host_ports import host_ports
 
@@ -37,11 +38,18 @@ class CommandPlanner:
             return plan.blocked_by(problem)
         return plan
 
-    def ledger_update(self, plan: GatePlan, result: GateResult | None) -> LedgerUpdate | None:
-        """What a run of the command has proved. One that did not run changes nothing."""
-        if result is None:
-            return None
-        return command_update(plan, result, self._inputs.digest, reuses=self._gate.reuses)
+    @property
+    def inputs_id(self) -> str:
+        """What the gate's pass is filed under: the tree, or the part that its `inputs` name."""
+        return self._inputs.digest
+
+    def losses(self, plan: GatePlan, result: GateResult) -> Losses:
+        """What the run has disproved."""
+        return command_losses(result)
+
+    def gains(self, plan: GatePlan, result: GateResult | None, toolset: Toolset) -> Gains:
+        """What the run has proved. A command that did not run proves nothing new."""
+        return command_gains(plan, result, reuses=self._gate.reuses)
 
     @property
     def has_outputs(self) -> bool:

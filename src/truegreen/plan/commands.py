@@ -45,16 +45,18 @@ def plan_command(facts: CommandFacts, role: Role, *, run_all: bool, is_filtered:
     if link := facts.outward_link():
         return GatePlan(command=_required(Reason.about(Why.OUTSIDE, link)))
     if earlier := facts.earlier_pass():
-        reuse = Decision(action=Action.REUSE, reasons=(Reason(Why.PASSED),))
+        reuse = Decision(action=Action.REUSE, reasons=(Reason(Why.PASSED),), basis=Basis.OBSERVED)
         return GatePlan(command=reuse, outputs=earlier.outputs)
     if reason := _why_run(facts, role):
-        return GatePlan(command=Decision(action=Action.RUN, reasons=(reason,)))
+        return GatePlan(
+            command=Decision(action=Action.RUN, reasons=(reason,), basis=Basis.OBSERVED)
+        )
     reasons = (Reason(Why.UNREACHED),)
     return GatePlan(command=Decision(action=Action.SKIP, reasons=reasons, basis=Basis.NAMED_BASE))
 
 
 def _required(reason: Reason) -> Decision:
-    return Decision(action=Action.RUN, reasons=(reason,), is_required=True)
+    return Decision(action=Action.RUN, reasons=(reason,), basis=Basis.OBSERVED, is_required=True)
 
 
 def _why_run(facts: CommandFacts, role: Role) -> Reason | None:

@@ -29,8 +29,9 @@ from truegreen.plan.scopes import scopes_of
 from truegreen.plan.search import PassSearch
 from truegreen.plan.stored import StoredPasses
 from truegreen.plan.suite_facts import GateSuiteFacts
-from truegreen.plan.update import LedgerUpdate, files_update
+from truegreen.plan.update import Gains, Losses, files_gains, files_losses
 from truegreen.plan.widening import company_after, let_through, next_round, widen
+from truegreen.project.installed.toolset import Toolset
 from truegreen.state.folders import state_home
 
 
@@ -48,6 +49,7 @@ class FilePlanner:
         self.search = PassSearch(inputs, suite, self.scopes, self.stored)
         self.suite_facts = GateSuiteFacts(inputs, suite, self.stored, self.search)
         self._tests = suite.test_files
+        # The base, once some file has had to be compared with it. It is only for display.
         self._base_commit: str | None = None
 
     def draft(self, bare: GatePlan) -> GatePlan:
@@ -66,9 +68,26 @@ class FilePlanner:
         """The plan with the files that must run for the sake of others."""
         return widen(plan, self.suite_facts)
 
-    def ledger_update(self, plan: GatePlan, result: GateResult | None) -> LedgerUpdate:
-        """What the gate has proved and disproved. `result` is None if no file had to run."""
-        return files_update(plan, result, self._context.tree.id, self, reuses=self._gate.reuses)
+    @property
+    def inputs_id(self) -> str:
+        """What the whole gate's pass is filed under."""
+        return self._context.tree.id
+
+    def losses(self, plan: GatePlan, result: GateResult) -> Losses:
+        """What the run has disproved."""
+        return files_losses(plan, result, self)
+
+    def gains(self, plan: GatePlan, result: GateResult | None, toolset: Toolset) -> Gains:
+        """What the gate has proved. `toolset` is what its files ran with."""
+
+        def earn(ended: GateResult) -> list[FilePass]:
+            if ended.status is Verdict.PASS:
+                results = ended.clean_passes
+            else:
+                results = worth_keeping(self._inputs, self.suite, plan, ended)
+            return passes_of(self._context, self.stored, toolset, results)
+
+        return files_gains(plan, result, self, earn, reuses=self._gate.reuses)
 
     # What is asked while the gate runs.
 
@@ -175,14 +194,6 @@ class FilePlanner:
             if is_failure and decision.test in self._passes_despite_all:
                 failed.append(decision.test)
         return let_through(failed, plan, result, self.suite_facts)
-
-    def earned(self, plan: GatePlan, result: GateResult) -> list[FilePass]:
-        """The passes that the files which ran have earned."""
-        if result.status is Verdict.PASS:
-            results = result.clean_passes
-        else:
-            results = worth_keeping(self._inputs, self.suite, plan, result)
-        return passes_of(self._context, self.stored, self._gate.installed_toolset(), results)
 
     def _why_no_plan(self) -> Diagnostic | None:
         config = self._gate.config

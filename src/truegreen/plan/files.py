@@ -107,7 +107,13 @@ def _why_never_reused(test: TestFile, rules: FileRules) -> Reason | None:
 def _run(test: TestFile, reason: Reason, *, is_required: bool) -> TestDecision:
     if reason.chain and reason.chain[-1] != test.file:
         reason = structs.replace(reason, chain=(*reason.chain, test.file))
-    return TestDecision(test=test, action=Action.RUN, reasons=(reason,), is_required=is_required)
+    return TestDecision(
+        test=test,
+        action=Action.RUN,
+        reasons=(reason,),
+        basis=Basis.OBSERVED,
+        is_required=is_required,
+    )
 
 
 def _reuse(test: TestFile, counts: CaseCounts) -> TestDecision:
@@ -115,6 +121,7 @@ def _reuse(test: TestFile, counts: CaseCounts) -> TestDecision:
         test=test,
         action=Action.REUSE,
         reasons=(Reason(Why.PASSED),),
+        basis=Basis.OBSERVED,
         passed=counts.passed,
         skipped=counts.skipped,
     )

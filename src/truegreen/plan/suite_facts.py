@@ -8,7 +8,7 @@ from truegreen.model.usage import Usage
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.search import PassSearch
 from truegreen.plan.stored import StoredPasses
-from truegreen.syntax.dialects import is_module
+from truegreen.syntax.dialects import Dialect, dialect_of, is_module
 
 
 class GateSuiteFacts:
@@ -68,9 +68,9 @@ class GateSuiteFacts:
         base = self._inputs.base
         if base is None:
             return False
-        removed = [path for path, how in base.changes.items() if how == "D"]
-        kinds = self._inputs.kinds
-        return any(is_module(path) and not kinds.is_foreign_code(path) for path in removed)
+        removed = (path for path, how in base.changes.items() if how == "D")
+        code = (path for path in removed if dialect_of(path) not in (None, Dialect.STYLE))
+        return any(not self._inputs.kinds.is_foreign_code(path) for path in code)
 
     def is_tracked(self, path: str) -> bool:
         """Whether this is a file or a folder of the tree."""

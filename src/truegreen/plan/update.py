@@ -3,7 +3,7 @@
 Nothing here writes. `plan.trust` says how much may be stored, and `check.storing` stores it.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Protocol
 
 from msgspec import Struct, structs
@@ -16,33 +16,40 @@ from truegreen.model.verdict import Verdict
 from truegreen.plan.trust import Storable, may_store
 
 
-class LedgerUpdate(Struct, frozen=True, kw_only=True):
-    """All that one gate's turn changes in the ledger. What is taken out goes first."""
-
-    # The tree, or the digest of the part of it, under which the whole gate's pass is filed.
-    inputs: str
+class Losses(Struct, frozen=True, kw_only=True):
+    """What a run has disproved, and its history. These hold on any basis, and only add work."""
 
     # The whole gate did not pass. This newer evidence outranks an older pass.
-    voids_gate_pass: bool = False
+    gate_pass: bool = False
     # These files did not pass cleanly, so they lose their passes on this tree.
     doubted: frozenset[TestFile] = frozenset()
     # A pass of each of these held on this tree and was wrong, so they lose all their passes.
     disproved: frozenset[TestFile] = frozenset()
     # These failed under `--all` where a usual check would have let them through.
     distrusted: tuple[TestFile, ...] = ()
-
-    # How long things took, and what failed. This only ever adds work to a later check.
+    # How long things took, and what failed.
     file_runs: Mapping[TestFile, LastRun] = {}
     command_run: LastRun | None = None
+
+
+class Gains(Struct, frozen=True, kw_only=True):
+    """What a gate has proved. Each of these lets a later check leave something out."""
 
     file_passes: tuple[FilePass, ...] = ()
     # The passes that were reused, and so are kept longest.
     renewed: tuple[FilePass, ...] = ()
     # The files that are known to pass on this tree.
     summary: Settled | None = None
-    # The same for a plan of which no summary may be stored. A shard hands it on, to be joined.
+    # The same, even for a plan of which no summary may be stored. A shard hands it on.
     partial_summary: Settled | None = None
     gate_pass: GatePass | None = None
+
+
+class LedgerUpdate(Struct, frozen=True):
+    """All that one gate's turn changes in the ledger."""
+
+    losses: Losses
+    gains: Gains
 
 
 class PassFacts(Protocol):
@@ -70,65 +77,26 @@ class PassFacts(Protocol):
     def missed_failures(self, plan: GatePlan, result: GateResult) -> list[TestFile]:
         """The files that failed in this run, and that only `--all` made it run."""
 
-    def earned(self, plan: GatePlan, result: GateResult) -> list[FilePass]:
-        """The passes that the files which ran have earned."""
+
+def command_losses(result: GateResult) -> Losses:
+    """What the run of a command has disproved. One that was cancelled says nothing."""
+    if result.status is None:
+        return Losses()
+    has_failed = result.status is not Verdict.PASS
+    return Losses(gate_pass=has_failed, command_run=LastRun(has_failed, result.seconds))
 
 
-def command_update(
-    plan: GatePlan, result: GateResult | None, inputs: str, *, reuses: bool
-) -> LedgerUpdate:
-    """The update of a command gate. `result` is None if it did not run."""
-    if result is None or result.status is None:
-        return LedgerUpdate(inputs=inputs)
-    has_passed = result.status is Verdict.PASS
-    update = LedgerUpdate(
-        inputs=inputs,
-        voids_gate_pass=not has_passed,
-        command_run=LastRun(not has_passed, result.seconds),
-    )
-    if has_passed and _storable(plan, reuses) is Storable.WHOLE_PASS:
-        return structs.replace(update, gate_pass=GatePass(result.outputs))
-    return update
+def command_gains(plan: GatePlan, result: GateResult | None, *, reuses: bool) -> Gains:
+    """What a command has proved. `result` is None if it did not run."""
+    if result is None or result.status is not Verdict.PASS:
+        return Gains()
+    if _storable(plan, reuses) is not Storable.WHOLE_PASS:
+        return Gains()
+    return Gains(gate_pass=GatePass(result.outputs))
 
 
-def files_update(
-    plan: GatePlan, result: GateResult | None, tree: str, facts: PassFacts, *, reuses: bool
-) -> LedgerUpdate:
-    """The update of a gate that has files. `result` is None if none had to run."""
-    is_green = result is None or result.status is Verdict.PASS
-    if result is None:
-        result = GateResult()
-    update = _losses(plan, result, tree, facts)
-    storable = _storable(plan, reuses)
-    if storable is Storable.NOTHING or result.has_own_fault:
-        return update
-
-    earned = []
-    if result.files:
-        earned = facts.earned(plan, result)
-    update = structs.replace(update, file_passes=tuple(earned))
-    if not is_green:
-        return update
-
-    if result.files or facts.has_searched:
-        renewed = _reused_passes(plan, facts)
-        summary = _summary(plan, renewed, earned, facts)
-        update = structs.replace(update, renewed=renewed, partial_summary=summary)
-        if storable >= Storable.SUMMARY:
-            update = structs.replace(update, summary=summary)
-    if storable is Storable.WHOLE_PASS:
-        update = structs.replace(update, gate_pass=GatePass())
-    return update
-
-
-def _storable(plan: GatePlan, reuses: bool) -> Storable:
-    if not reuses:
-        return Storable.NOTHING
-    return may_store(plan.bases)
-
-
-def _losses(plan: GatePlan, result: GateResult, tree: str, facts: PassFacts) -> LedgerUpdate:
-    """What the run takes out of the ledger, and its history. These hold on any basis."""
+def files_losses(plan: GatePlan, result: GateResult, facts: PassFacts) -> Losses:
+    """What a run of some of a gate's files has disproved."""
     if result.has_own_fault:
         doubted = frozenset(decision.test for decision in plan.running)
     else:
@@ -139,19 +107,61 @@ def _losses(plan: GatePlan, result: GateResult, tree: str, facts: PassFacts) -> 
             affects_others = result.affects_others.get(decision.test, decision.affects_others)
             seconds = round(ran.seconds, 3)
             file_runs[decision.test] = LastRun(decision.test in doubted, seconds, affects_others)
-    update = LedgerUpdate(
-        inputs=tree,
-        voids_gate_pass=result.status in (Verdict.FAIL, Verdict.INCOMPLETE),
+    losses = Losses(
+        gate_pass=result.status in (Verdict.FAIL, Verdict.INCOMPLETE),
         doubted=doubted,
         file_runs=file_runs,
     )
     if not doubted:
-        return update
+        return losses
     return structs.replace(
-        update,
+        losses,
         disproved=doubted.intersection(facts.would_be_reused()),
         distrusted=tuple(facts.missed_failures(plan, result)),
     )
+
+
+def files_gains(
+    plan: GatePlan,
+    result: GateResult | None,
+    facts: PassFacts,
+    earn: Callable[[GateResult], list[FilePass]],
+    *,
+    reuses: bool,
+) -> Gains:
+    """What a gate that has files has proved. `result` is None if none of them had to run.
+
+    `earn` makes the passes of the files that ran.
+    """
+    storable = _storable(plan, reuses)
+    if storable is Storable.NOTHING:
+        return Gains()
+    earned = []
+    if result is None:
+        assert not plan.running
+    elif result.has_own_fault:
+        return Gains()
+    else:
+        earned = earn(result)
+        if result.status is not Verdict.PASS:
+            return Gains(file_passes=tuple(earned))
+
+    gains = Gains(file_passes=tuple(earned))
+    if result or facts.has_searched:
+        renewed = _reused_passes(plan, facts)
+        summary = _summary(plan, renewed, earned, facts)
+        gains = structs.replace(gains, renewed=renewed, partial_summary=summary)
+        if storable >= Storable.SUMMARY:
+            gains = structs.replace(gains, summary=summary)
+    if storable is Storable.WHOLE_PASS:
+        gains = structs.replace(gains, gate_pass=GatePass())
+    return gains
+
+
+def _storable(plan: GatePlan, reuses: bool) -> Storable:
+    if plan.blockers or not reuses:
+        return Storable.NOTHING
+    return may_store(plan.bases)
 
 
 def _reused_passes(plan: GatePlan, facts: PassFacts) -> tuple[FilePass, ...]:

@@ -128,9 +128,24 @@ def run_after_needs(
         finally:
             ended[name].set()
 
-    run_together([partial(run, name) for name in needs], stop)
+    # If an interrupt keeps a thread from starting, none that has started may be waiting for it.
+    run_together([partial(run, name) for name in _needs_first(needs)], stop)
     if errors:
         raise errors[0]
+
+
+def _needs_first(needs: Mapping[str, Sequence[str]]) -> list[str]:
+    ordered: dict[str, None] = {}
+
+    def visit(name: str) -> None:
+        if name not in ordered:
+            for needed in needs[name]:
+                visit(needed)
+            ordered[name] = None
+
+    for name in needs:
+        visit(name)
+    return list(ordered)
 
 
 def _wait_for(tasks: Iterable[Task[None]]) -> None:

@@ -16,7 +16,9 @@ RUN, REUSE, SKIP = Action.RUN, Action.REUSE, Action.SKIP
 FILES = [suite.TestFile(f"t{number}.js") for number in range(12)]
 FIRST = FILES[0]
 BECAUSE = (Reason(Why.NO_BASE),)
-WHOLE = GatePlan(tests=tuple(gate.TestDecision(test=test, action=RUN, reasons=BECAUSE) for test in FILES))
+WHOLE = GatePlan(
+    tests=tuple(gate.TestDecision(test=test, action=RUN, reasons=BECAUSE, basis=Basis.OBSERVED) for test in FILES)
+)
 
 
 def parts(plan=WHOLE, times=(), shares_process=False):
@@ -73,7 +75,9 @@ def test_a_shard_that_finds_a_new_such_file_runs_all_but_the_quarantined():
     ],
 )
 def test_a_file_follows_a_saved_plan(own, theirs, how, action, basis):
-    decision = gate.TestDecision(test=FIRST, action=own, reasons=BECAUSE, is_required=how == "required")
+    decision = gate.TestDecision(
+        test=FIRST, action=own, reasons=BECAUSE, basis=Basis.OBSERVED, is_required=how == "required"
+    )
     saved = SavedTest(action=theirs, reasons=BECAUSE, is_left_to_full_run="later stage" in how)
     [followed] = follow_tests(
         GatePlan(tests=(decision,)),
@@ -103,7 +107,7 @@ def test_a_saved_plan_brings_back_no_file_of_another_shard():
     ],
 )
 def test_a_command_follows_a_saved_plan(own, theirs, how, action, basis):
-    plan = GatePlan(command=Decision(action=own, reasons=BECAUSE, is_required=how == "required"))
+    plan = GatePlan(command=Decision(action=own, reasons=BECAUSE, basis=Basis.OBSERVED, is_required=how == "required"))
     saved = SavedGate(key="key", action=theirs, reasons=BECAUSE)
     followed = follow_command(plan, saved, same_key=how != "other key", needs_outputs=how == "outputs").command
     assert (followed.action, followed.basis) == (action, basis)

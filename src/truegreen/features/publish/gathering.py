@@ -163,8 +163,8 @@ class Gatherer:
 def _summary_of(turn: Turn) -> Settled | None:
     """The files that this machine knows to pass on the tree, after the gate's turn."""
     assert turn.files
-    if turn.update and turn.update.partial_summary:
-        return turn.update.partial_summary
+    if turn.update and turn.update.gains.partial_summary:
+        return turn.update.gains.partial_summary
     return turn.files.stored.summary
 
 

@@ -84,7 +84,11 @@ def _may_be_spared(own: Decision) -> bool:
 
 
 def _running(plan: GatePlan, reasons: tuple[Reason, ...]) -> GatePlan:
-    return structs.replace(plan, command=Decision(action=Action.RUN, reasons=reasons), outputs=None)
+    return structs.replace(
+        plan,
+        command=Decision(action=Action.RUN, reasons=reasons, basis=Basis.OBSERVED),
+        outputs=None,
+    )
 
 
 def _on_the_plans_word(reasons: tuple[Reason, ...]) -> tuple[Reason, ...]:
