@@ -5,8 +5,8 @@ import pytest
 from tests.graph.trees import Repository, reached
 from truegreen.config.controls import Edit
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
+from truegreen.features.controls.change.faults import Fault
 from truegreen.features.controls.edits import StaleControl, apply_edits, unified_diff
-from truegreen.features.controls.faults import Fault
 from truegreen.features.rules.judge import judge_rules
 from truegreen.model.verdict import Refusal
 from truegreen.project.detection.layout import Layout

@@ -44,7 +44,7 @@ def plan_check(check: Check) -> Plan:
     for stage in check.stages:
         stage.after_gates(turns, pipeline.executor)
         times_elsewhere.extend(stage.known_times(turns))
-    plan, _ = _describe_plan(check, turns)
+    plan, _ = describe_plan(check, turns)
     return structs.replace(plan, times=times_of(check.context, turns.lineup.roles, times_elsewhere))
 
 
@@ -69,7 +69,7 @@ def judge_tree(check: Check, listener: Listener) -> RunRecord:
         problems.append(INTERRUPTED)
     turns = scheduler.turns()
 
-    plan, findings = _describe_plan(check, turns)
+    plan, findings = describe_plan(check, turns)
     done = structs.replace(plan, gates=final_entries(turns))
     for stage in check.stages:
         done = stage.describe_result(done, turns)
@@ -112,7 +112,7 @@ def _run_parts(check: Check, pipeline: Pipeline, scheduler: Scheduler, run: RunD
         stage.after_gates(scheduler.turns(), pipeline.executor)
 
 
-def _describe_plan(check: Check, turns: Turns) -> tuple[Plan, StageFindings]:
+def describe_plan(check: Check, turns: Turns) -> tuple[Plan, StageFindings]:
     """The plan as a document, and all that the core and the stages say of the check as a whole."""
     context = check.context
     gates = planned_entries(turns)

@@ -4,6 +4,7 @@ A feature is imported only if the config or the command asks for it. Where one n
 another, it names a protocol or a callable, and is handed that here.
 """
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from truegreen.check.stage import Stage
@@ -11,10 +12,14 @@ from truegreen.check.whole import Check
 from truegreen.context.policy import require_shared_ledger
 from truegreen.context.request import Request
 from truegreen.context.tree import TreeContext, open_context
+from truegreen.features.weakening.stage import WeakeningStage
 from truegreen.git.capture import Snapshot
+from truegreen.git.tree import Tree
 from truegreen.model.plan import Plan
+from truegreen.model.rules import RuleEntry
 
 if TYPE_CHECKING:
+    from truegreen.features.controls.other_features import OtherFeatures
     from truegreen.features.publish.stage import SharedLedgerStage
 
 
@@ -36,9 +41,22 @@ def open_check(request: Request, snapshot: Snapshot | None = None) -> Check:
         _coverage(context),
         _guards(context),
         _shards(context, saved_plan),
+        _controls(context, shared_ledger),
+        WeakeningStage(context),
         shared_ledger,
     ]
     return Check(context, [stage for stage in stages if stage])
+
+
+def check_of_gates(context: TreeContext) -> Check:
+    """A check of the gates alone, with only the features that bear on a gate's verdict."""
+    stages = [_coverage(context), _shared_ledger(context)]
+    return Check(context, [stage for stage in stages if stage])
+
+
+def features_for_controls(context: TreeContext) -> "OtherFeatures":
+    """What the declared controls need of other features when they run alone."""
+    return _features_for_controls(context, _shared_ledger(context))
 
 
 def _rules(context: TreeContext) -> Stage | None:
@@ -79,6 +97,32 @@ def _shards(context: TreeContext, saved_plan: Plan | None) -> Stage | None:
     from truegreen.features.shards.stage import ShardStage
 
     return ShardStage(context, saved_plan)
+
+
+def _controls(context: TreeContext, shared_ledger: "SharedLedgerStage | None") -> Stage | None:
+    request = context.request
+    if not context.policy.controls or request.coverage or request.guards is not None:
+        return None
+    from truegreen.features.controls.declared.stage import ControlsStage
+
+    return ControlsStage(context, _features_for_controls(context, shared_ledger))
+
+
+def _features_for_controls(
+    context: TreeContext, shared_ledger: "SharedLedgerStage | None"
+) -> "OtherFeatures":
+    from truegreen.features.controls.other_features import OtherFeatures
+
+    judge_rule = partial(_judge_rule, context)
+    if shared_ledger is None:
+        return OtherFeatures(judge_rule=judge_rule)
+    return OtherFeatures(judge_rule=judge_rule, shared=shared_ledger, stages=[shared_ledger])
+
+
+def _judge_rule(context: TreeContext, tree: Tree, name: str) -> RuleEntry:
+    from truegreen.features.rules.command import judged_rules
+
+    return judged_rules(context.policy, context.config_path, tree, (name,))[0]
 
 
 def _shared_ledger(context: TreeContext) -> "SharedLedgerStage | None":

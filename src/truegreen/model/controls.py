@@ -35,7 +35,7 @@ class Reaction(Struct, frozen=True):
     detail: str = ""
 
 
-class FaultEntry(Struct, kw_only=True):
+class FaultEntry(Struct, frozen=True, kw_only=True):
     """One small fault in a changed line."""
 
     path: str
@@ -61,7 +61,7 @@ class BaseTrial(Struct, frozen=True):
     detail: str = ""
 
 
-class ChangeEntry(Struct, kw_only=True):
+class ChangeEntry(Struct, frozen=True, kw_only=True):
     """How well the tests hold the lines that a change touched."""
 
     seed: int

@@ -3,7 +3,7 @@
 The rules are in `plan.files`, `plan.widening` and `plan.update`.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property
 
 from msgspec import structs
@@ -88,6 +88,10 @@ class FilePlanner:
             return passes_of(self._context, self.stored, toolset, results)
 
         return files_gains(plan, result, self, earn, reuses=self._gate.reuses)
+
+    def is_never_reused(self, test: TestFile) -> bool:
+        """Whether no pass of this file counts, whatever has changed."""
+        return test in self._outside or test in self._distrusted or self._runs_always(test.file)
 
     # What is asked while the gate runs.
 
@@ -233,9 +237,11 @@ class FilePlanner:
         )
 
     def _may_be_reused(self) -> Sequence[TestFile]:
-        always = matcher(self._context.policy.select.always)
-        barred = {*self._outside, *self._distrusted}
-        return [test for test in self._tests if test not in barred and not always(test.file)]
+        return [test for test in self._tests if not self.is_never_reused(test)]
+
+    @cached_property
+    def _runs_always(self) -> Callable[[str], bool]:
+        return matcher(self._context.policy.select.always)
 
     def _is_worth_comparing(self, test: TestFile) -> bool:
         """Whether to look at its passes on other trees: it is asked for, and did not fail last."""

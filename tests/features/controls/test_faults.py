@@ -12,8 +12,8 @@ import msgspec
 import truegreen
 from scripts.toolchain import toolchain
 from truegreen.config.controls import Control
+from truegreen.features.controls.change.faults import Fault, as_toml, draw
 from truegreen.features.controls.edits import apply_edits
-from truegreen.features.controls.faults import Fault, as_toml, draw
 from truegreen.syntax.faults import mutations_in
 from truegreen.syntax.languages import language_of
 

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from truegreen.check.records import Interrupted
-from truegreen.check.session import Session
 from truegreen.cli.options import (
     request_from,
     run_dir_option,
@@ -16,8 +15,10 @@ from truegreen.cli.options import (
 )
 from truegreen.cli.output import emit_run
 from truegreen.cli.verdict import EXIT_STATUS
-from truegreen.features.controls.alone import check_controls
+from truegreen.context.tree import open_context
+from truegreen.features.controls.declared.command import check_controls
 from truegreen.features.controls.report import toml_lines
+from truegreen.features.registry import check_of_gates, features_for_controls
 from truegreen.features.sections import sections_of
 from truegreen.model.plan import RunRecord
 from truegreen.report.progress import progress
@@ -72,15 +73,15 @@ def controls(
     options["stage"] = options["stage"] or "commit"
     options["keep_going"] = not change
     request = request_from(options)
-    session = Session(request)
+    context = open_context(request)
     try:
         with progress(sys.stderr) as listener:
             if change:
-                from truegreen.features.controls.change import check_change
+                from truegreen.features.controls.change.command import check_change
 
-                record = check_change(session, listener, drawing)
+                record = check_change(context, check_of_gates, listener, drawing)
             else:
-                record = check_controls(session, listener, names)
+                record = check_controls(context, features_for_controls(context), listener, names)
     except Interrupted as interrupted:
         _print(interrupted.record, output_format, toml)
         raise

@@ -1,1 +1,1 @@
-"""Edits to a tree, and what a test's answer to one is worth. Nothing here runs a test."""
+"""Breaks the code on purpose, to see whether the tests notice."""

@@ -1,218 +1,175 @@
-"""The unedited tree: which gates own a control's tests, and whether those pass."""
+"""How the tests do without any edit. Only a test that passes there can catch an edit."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from threading import Lock
 
-from msgspec import Struct
-
-from truegreen.check.listing import suite_of
-from truegreen.check.planning import plan_gate
-from truegreen.check.request import Role
-from truegreen.check.subject import Subject
-from truegreen.config.controls import Catcher
-from truegreen.config.gates import EachGate, TestGate
-from truegreen.config.globs import matcher
-from truegreen.features.controls.bench import Bench, Unbuilt
-from truegreen.model.plan import GateEntry, Reason, TestEntry
+from truegreen.check.turns import Turn
+from truegreen.config.gates import TestGate
+from truegreen.features.controls.tree_runner import GateRun, TreeRunner
+from truegreen.model.outcome import FileResult
+from truegreen.model.plan import Action
 from truegreen.model.suite import TestFile
+from truegreen.model.usage import Usage
 from truegreen.model.verdict import Verdict
-from truegreen.runners.protocol import NoListing
-
-_STAGES = ("commit", "full", "manual")
-
-
-class Part(Struct, frozen=True):
-    """What one catcher comes to in one gate. A command gate has no `tests`, and a rule no `gate` either."""
-
-    catcher: Catcher
-    gate: str | None = None
-    tests: tuple[TestFile, ...] = ()
-
-    def reasons_in(self, gate: GateEntry) -> list[Reason]:
-        """The main reason of each of its tests, or else of the gate."""
-        own = set(self.tests)
-        found = [test.reasons for test in gate.tests if test.test in own] or [gate.reasons]
-        return [reasons[0] for reasons in found if reasons]
-
-
-class Unowned(Exception):
-    """No gate is known to run a file. One of `doubtful` might, but could not list its tests."""
-
-    def __init__(self, catcher: Catcher, doubtful: list[str]) -> None:
-        self.catcher, self.doubtful = catcher, doubtful
 
 
 class Baseline:
-    """`checked` holds the gates of the check that the controls are part of. Only those that it `wants` are built."""
+    """The plans and results of gates on the unedited tree, each worked out when it is needed.
 
-    def __init__(
-        self, bench: Bench, checked: Mapping[str, GateEntry], wants: Callable[[str], bool]
-    ) -> None:
-        self._bench, self._session, self._wants = bench, bench.session, wants
-        self.planned = cache(self._plan)
-        self._listed = cache(self._list)
+    `checked` holds the turns of the check that came before, whose results are not sought again.
+    Wherever a method takes a gate with no tests, that stands for its command.
+    """
+
+    def __init__(self, runner: TreeRunner, checked: Iterable[Turn] = ()) -> None:
+        self.runner = runner
+        self._context = runner.context
+        self._turns: dict[str, Turn] = {}
+        self._files: dict[tuple[str, TestFile], FileResult] = {}
+        # The verdicts of commands, and of gates that could not be planned.
+        self._whole_gates: dict[str, Verdict] = {}
+        # For each set of files that has run apart from the rest, the doubt that this raised.
         self._apart: dict[tuple[str, frozenset[TestFile]], str | None] = {}
         self._apart_lock = Lock()
-        self._seen: dict[tuple[str, TestFile | None], TestEntry | GateEntry] = {}
-        for gate in checked.values():
-            self._take(gate)
+        for turn in checked:
+            self._note_turn(turn)
 
-    def parts_of(self, catcher: Catcher) -> list[Part]:
-        """Raises `Unowned` and `Unbuilt`."""
-        gates = self._session.policy.gates
-        if catcher.kind == "rule":
-            return [Part(catcher)]
-        if catcher.kind == "gate":
-            has_files = isinstance(gates[catcher.name], EachGate | TestGate) and self._wants(
-                catcher.name
-            )
-            return [
-                Part(
-                    catcher,
-                    catcher.name,
-                    tuple(self._listed(catcher.name) or ()) if has_files else (),
-                )
-            ]
-        return self._owners(catcher)
+    def turn(self, gate: str) -> Turn:
+        """The gate's plan, with what the ledger knows of it. Raises `MissingBuild`."""
+        if gate not in self._turns:
+            self._turns[gate] = self.runner.plan(gate)
+            self._note_turn(self._turns[gate])
+        return self._turns[gate]
 
-    def test(self, gate: str, test: TestFile) -> TestEntry | None:
-        """What is known of a test of a gate that has been planned."""
-        found = self._seen.get((gate, test))
-        return found if isinstance(found, TestEntry) else None
+    def tests_of(self, gate: str) -> list[TestFile]:
+        """All of a gate's files. It has none if it cannot run. Raises `MissingBuild`."""
+        return [decision.test for decision in self.turn(gate).plan.tests]
 
-    def prove(self, parts: Iterable[Part]) -> None:
-        """Run whatever has no result yet. A test that a base vouches for may still fail on this machine."""
-        waiting: dict[str, dict[TestFile | None, None]] = {}
-        for part in parts:
-            if part.gate and self.planned(part.gate)[1].status is not Verdict.INCOMPLETE:
-                unseen = (
-                    test for test in part.tests or (None,) if (part.gate, test) not in self._seen
-                )
-                waiting.setdefault(part.gate, {}).update(dict.fromkeys(unseen))
-        for gate, tests in waiting.items():
-            if tests:
-                attempt = self._bench.attempt(gate, [test for test in tests if test])
-                for test in attempt.entry.tests if attempt.fault else ():
-                    test.status, test.problem = Verdict.INCOMPLETE, attempt.fault
-                self._take(attempt.entry)
-                if attempt.entry.status is Verdict.PASS:
-                    self._apart[gate, frozenset(filter(None, tests))] = None
+    def has_result(self, gate: str, test: TestFile) -> bool:
+        """Whether a file of a planned gate has run on this tree, or has a pass that holds."""
+        return (gate, test) in self._files
 
-    def doubt_apart(self, gate: str, tests: Sequence[TestFile]) -> str | None:
-        """Why a run of just these files fails whatever is edited. It may run them, from any thread."""
-        key = gate, frozenset(tests)
-        with self._apart_lock:
-            if key not in self._apart and self._may_lean_on_others(gate, tests):
-                entry = self._bench.attempt(gate, tests).entry
-                bad = next(
-                    (
-                        test.file
-                        for test in entry.tests
-                        if test.file and test.status is not Verdict.PASS
-                    ),
-                    None,
-                )
-                self._apart[key] = (
-                    bad
-                    and f"{bad} does not pass without the edit when it runs apart from the other tests"
-                )
-            return self._apart.get(key)
+    def run_unseen(self, wanted: Mapping[str, Sequence[TestFile]]) -> None:
+        """Run those of each gate's files that have no result yet.
 
-    def _may_lean_on_others(self, gate: str, tests: Sequence[TestFile]) -> bool:
-        """Whether another file of the gate may leave something behind that these need."""
-        subject, entry = self.planned(gate)
-        others = {one.test for one in entry.tests}.difference(tests)
-        if (
-            isinstance(subject.gate, TestGate) and subject.gate.runner.files_interact
-        ) or subject.recall is None:
-            return bool(others)
-        records = subject.recall.latest
-        usages = (records[test].usage if test in records else None for test in others)
-        return any(
-            usage is None or usage.opaque or usage.written or usage.leaves for usage in usages
-        )
+        A test that a base vouches for may still fail on this machine.
+        """
+        for gate, tests in wanted.items():
+            if self.turn(gate).plan.blockers:
+                continue
+            if not tests:
+                self._run_command(gate)
+            elif unseen := [test for test in tests if not self.has_result(gate, test)]:
+                self._run_files(gate, unseen)
 
-    def doubt(self, part: Part) -> str | None:
-        """Why a failure of this part would prove nothing. What has not been seen to run raises no doubt."""
-        if part.gate is None:
-            return None
-        planned = self.planned(part.gate)[1]
-        if planned.status is Verdict.INCOMPLETE:
-            return f"the gate {part.gate} cannot run: {planned.diagnostics[-1].message}"
-        if (whole := self._seen.get((part.gate, None))) and whole.status is not Verdict.PASS:
-            return f"the gate {part.gate} does not pass without the edit"
-        for test in part.tests:
-            seen = self.test(part.gate, test)
-            if test.file in self._session.policy.select.quarantine:
-                return f"{test.file} is quarantined"
-            if seen and (seen.status is not Verdict.PASS or seen.flaky):
-                why = seen.problem or next((failure.title for failure in seen.failures), "")
-                return f"{test.file} does not pass cleanly without the edit" + (
-                    f" ({why})" if why else ""
-                )
+    def doubt(self, gate: str, tests: Iterable[TestFile]) -> str | None:
+        """Why a failure of these would prove nothing. What has not run yet raises no doubt."""
+        if blockers := self.turn(gate).plan.blockers:
+            return f"the gate {gate} cannot run: {blockers[-1].message}"
+        if self._whole_gates.get(gate, Verdict.PASS) is not Verdict.PASS:
+            return f"the gate {gate} does not pass without the edit"
+        for test in tests:
+            if doubt := self._doubt_about_file(gate, test):
+                return doubt
         return None
 
+    def doubt_apart(self, gate: str, tests: Sequence[TestFile]) -> str | None:
+        """Why a run of just these files fails whatever is edited.
+
+        It may have to run them. Any thread may ask.
+        """
+        key = (gate, frozenset(tests))
+        with self._apart_lock:
+            if key not in self._apart and self._may_depend_on_others(gate, tests):
+                self._apart[key] = _doubt_from_run_apart(tests, self.runner.run(gate, tests))
+            return self._apart.get(key)
+
     def seconds(self, gate: str, tests: Iterable[TestFile]) -> float | None:
-        """How long these tests take, if that is known for all."""
-        history = self._session.ledger.history(gate)
-        known = [
-            seen if (seen := self.test(gate, test)) and seen.seconds else history.get(test)
-            for test in tests
-        ]
-        return None if None in known else sum(one.seconds for one in known if one)
-
-    def _take(self, gate: GateEntry) -> None:
-        for test in gate.tests:
-            if test.status:
-                self._seen.setdefault((gate.name, test.test), test)
-        if gate.status and not gate.tests:
-            self._seen.setdefault((gate.name, None), gate)
-
-    def _plan(self, name: str) -> tuple[Subject, GateEntry]:
-        """Raises `Unbuilt`."""
-        with self._bench.subject(name) as subject:
-            entry, _ = plan_gate(subject, Role(needed=True))
-        self._take(entry)
-        return subject, entry
-
-    def _list(self, name: str) -> list[TestFile] | None:
-        if self._wants(name):
-            return [test.test for test in self.planned(name)[1].tests] or None
-        with Subject(self._session, name, self._session.policy.gates[name], {}, None) as subject:
-            try:
-                projects = suite_of(subject).projects
-            except NoListing:
+        """How long these files take, if that is known for all."""
+        history = self._context.ledger.history(gate)
+        total = 0.0
+        for test in tests:
+            result = self._files.get((gate, test))
+            if result and result.seconds:
+                total += result.seconds
+            elif test in history:
+                total += history[test].seconds
+            else:
                 return None
-        return [TestFile(file, project.name) for project in projects for file in project.tests]
+        return total
 
-    def _owners(self, catcher: Catcher) -> list[Part]:
-        """A test gate comes before an `each` gate, which may only be checking syntax, and an earlier stage first."""
-        gates, path = self._session.policy.gates, catcher.name
-        is_literal = self._session.tree.find(path) is not None
-        is_named: Callable[[str], bool] = path.__eq__ if is_literal else matcher((path,))
-        ranks = {
-            name: (not isinstance(gate, TestGate), _STAGES.index(gate.stage))
-            for name, gate in gates.items()
-            if isinstance(gate, TestGate) or (isinstance(gate, EachGate) and catcher.title is None)
-            if not (is_literal and (globs := gate.file_globs) and not matcher(globs)(path))
-        }
-        doubtful, unbuilt = [], None
-        for rank in sorted(set(ranks.values())):
-            parts = []
-            for name in (name for name in ranks if ranks[name] == rank):
-                try:
-                    listed = self._listed(name)
-                except Unbuilt as error:
-                    unbuilt = error
-                    continue
-                doubtful += [name] if listed is None else []
-                if tests := tuple(test for test in listed or () if is_named(test.file)):
-                    parts.append(Part(catcher, name, tests))
-            if parts:
-                return parts
-            if unbuilt:
-                raise unbuilt
-        is_built = any(matcher(gate.outputs)(path) for gate in gates.values())
-        may_exist = is_literal or is_built or any(map(is_named, self._session.tree.blobs))
-        raise Unowned(catcher, doubtful if may_exist else [])
+    def _note_turn(self, turn: Turn) -> None:
+        """What is known first stands."""
+        gate = turn.gate.name
+        decisions = turn.final_plan.tests
+        if turn.status and not decisions:
+            self._whole_gates.setdefault(gate, turn.status)
+        if turn.result:
+            for test, result in turn.result.files.items():
+                self._files.setdefault((gate, test), result)
+        for decision in decisions:
+            if decision.action is Action.REUSE:
+                reused = FileResult(decision.test, Verdict.PASS)
+                self._files.setdefault((gate, decision.test), reused)
+
+    def _run_command(self, gate: str) -> None:
+        if gate in self._whole_gates:
+            return
+        if status := self.runner.run(gate, ()).status:
+            self._whole_gates[gate] = status
+
+    def _run_files(self, gate: str, tests: Sequence[TestFile]) -> None:
+        run = self.runner.run(gate, tests)
+        for test in tests:
+            if run.problem:
+                self._files[gate, test] = FileResult(test, Verdict.INCOMPLETE, problem=run.problem)
+            elif test in run.files:
+                self._files[gate, test] = run.files[test]
+        if run.status is Verdict.PASS:
+            self._apart[gate, frozenset(tests)] = None
+
+    def _doubt_about_file(self, gate: str, test: TestFile) -> str | None:
+        if test.file in self._context.policy.select.quarantine:
+            return f"{test.file} is quarantined"
+        result = self._files.get((gate, test))
+        if result is None:
+            return None
+        if result.status is Verdict.PASS and not result.flaky:
+            return None
+        doubt = f"{test.file} does not pass cleanly without the edit"
+        if result.problem:
+            return f"{doubt} ({result.problem})"
+        if result.failures and result.failures[0].title:
+            return f"{doubt} ({result.failures[0].title})"
+        return doubt
+
+    def _may_depend_on_others(self, gate: str, tests: Collection[TestFile]) -> bool:
+        """Whether another file of the gate may leave something behind that these need."""
+        others = set(self.tests_of(gate)).difference(tests)
+        if not others:
+            return False
+        turn = self.turn(gate)
+        config = turn.gate.config
+        if isinstance(config, TestGate) and config.runner.files_interact:
+            return True
+        assert turn.files
+        passes = turn.files.stored.latest
+        if not others <= passes.keys():
+            return True
+        return any(_may_leave_something(passes[test].usage) for test in others)
+
+
+def _may_leave_something(usage: Usage | None) -> bool:
+    if usage is None or usage.opaque:
+        return True
+    return bool(usage.written or usage.leaves)
+
+
+def _doubt_from_run_apart(tests: Sequence[TestFile], run: GateRun) -> str | None:
+    for test in tests:
+        result = run.files.get(test)
+        if result is None or result.status is not Verdict.PASS:
+            return (
+                f"{test.file} does not pass without the edit"
+                " when it runs apart from the other tests"
+            )
+    return None

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from truegreen.config.controls import Edit
+from truegreen.git.tree import Tree
 from truegreen.model.texts import encoding_of
 from truegreen.model.verdict import Diagnostic
 
@@ -21,6 +22,16 @@ class StaleControl(Exception):
     def __init__(self, message: str, hint: str, path: str | None, line: int | None = None) -> None:
         super().__init__(message)
         self.diagnostic = Diagnostic("control-stale", message, hint, path, line)
+
+
+def regular_files(tree: Tree, paths: Iterable[str]) -> dict[str, bytes]:
+    """The contents of those of `paths` that are files, and neither symlinks nor submodules."""
+    files = []
+    for path in dict.fromkeys(paths):
+        is_special = path in tree.links or path in tree.submodules
+        if path in tree.blobs and not is_special:
+            files.append(path)
+    return dict(tree.read_files(files))
 
 
 def apply_edits(edits: Iterable[Edit], originals: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from truegreen.features.controls.titles import has_title
 from truegreen.model.controls import ControlOutcome, Reaction
 from truegreen.model.outcome import Failure, FileResult
+from truegreen.model.rules import RuleEntry
 from truegreen.model.verdict import Verdict
 from truegreen.runners import failure_patterns as patterns
 
@@ -112,6 +113,27 @@ def reaction_of_command(
         if module in edited_modules:
             return _threw_on_import(name, module)
     return _objection_by_exit(name, report)
+
+
+def reaction_of_rule(before: RuleEntry, after: RuleEntry, says: str | None) -> Reaction:
+    """What a rule made of an edit, from how it was judged without the edit and with it."""
+    name = f"rule:{before.name}"
+    if before.status is not Verdict.PASS:
+        return in_doubt(name, "it does not pass without the edit")
+    findings = []
+    for finding in after.findings:
+        place = finding.path
+        if finding.line:
+            place = f"{place}:{finding.line}"
+        findings.append(f"{place}: {finding.message}")
+    for text in findings:
+        if says is None or says in text:
+            return Reaction(name, Verdict.FAIL, text)
+    if after.status is Verdict.PASS:
+        return accepting(name)
+    if findings:
+        return in_doubt(name, f"it failed, but did not say {says!r}: {findings[0]}")
+    return in_doubt(name, after.diagnostics[0].message)
 
 
 def reaction_of_group(name: str, reactions: Sequence[Reaction]) -> Reaction:

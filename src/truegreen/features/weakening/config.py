@@ -48,8 +48,7 @@ def config_losses(base: Tree, tree: Tree, policy: Policy, path: str | None) -> l
         return [Weakening(Loss.CHANGED, path or CONFIG, None, message)]
     if earlier is None:
         return []
-    old_policy, old_path = earlier
-    return list(losses(old_policy, policy, path or old_path, list(tree.blobs)))
+    return list(losses(earlier.policy, policy, path or earlier.path or CONFIG, list(tree.blobs)))
 
 
 def losses(old: Policy, new: Policy, path: str, files: Sequence[str]) -> Iterator[Weakening]:

@@ -1,0 +1,33 @@
+"""The work that takes a parser. A check in which every control is reused or skipped loads none."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from truegreen.model.outcome import FileResult
+from truegreen.runners.protocol import Job
+
+if TYPE_CHECKING:
+    from truegreen.features.controls.declared.running import ControlRunner
+
+
+def control_runner_class() -> "type[ControlRunner]":
+    """What runs a control on its edited tree."""
+    from truegreen.features.controls.declared.running import ControlRunner
+
+    return ControlRunner
+
+
+def adds_references(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> bool:
+    """Whether an edited module may refer to something that it did not refer to before."""
+    from truegreen.features.controls import effects
+
+    return effects.adds_references(originals, edited)
+
+
+def with_imports_apart(job: Job, result: FileResult) -> FileResult:
+    """The result, in which no failure is a case's own if a loading module may have thrown it."""
+    if not result.failures:
+        return result
+    from truegreen.runners import imports
+
+    return imports.with_imports_apart(job, result)
