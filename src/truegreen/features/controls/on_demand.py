@@ -1,20 +1,9 @@
 """The work that takes a parser. A check in which every control is reused or skipped loads none."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from truegreen.model.outcome import FileResult
 from truegreen.runners.protocol import Job
-
-if TYPE_CHECKING:
-    from truegreen.features.controls.declared.running import ControlRunner
-
-
-def control_runner_class() -> "type[ControlRunner]":
-    """What runs a control on its edited tree."""
-    from truegreen.features.controls.declared.running import ControlRunner
-
-    return ControlRunner
 
 
 def adds_references(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> bool:

@@ -17,7 +17,7 @@ from truegreen.execute.job import job_in
 from truegreen.execute.running import Executor, RoundOptions, run_round
 from truegreen.features.controls.on_demand import with_imports_apart
 from truegreen.model.events import Listener, ignore_event
-from truegreen.model.gate import Decision, GatePlan, GateResult, TestDecision, first_round
+from truegreen.model.gate import Basis, Decision, GatePlan, GateResult, TestDecision, first_round
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action, Reason, Why
 from truegreen.model.suite import TestFile
@@ -181,8 +181,11 @@ def _running(tests: Sequence[TestFile]) -> GatePlan:
     """The plan that runs just these files, or with none, the command."""
     reasons = (Reason(Why.NEEDED),)
     if not tests:
-        return GatePlan(command=Decision(action=Action.RUN, reasons=reasons))
-    decisions = [TestDecision(test=test, action=Action.RUN, reasons=reasons) for test in tests]
+        return GatePlan(command=Decision(action=Action.RUN, reasons=reasons, basis=Basis.OBSERVED))
+    decisions = [
+        TestDecision(test=test, action=Action.RUN, reasons=reasons, basis=Basis.OBSERVED)
+        for test in tests
+    ]
     return GatePlan(tests=tuple(decisions))
 
 

@@ -34,7 +34,7 @@ def decide(
         if reason := _why_never_reused(baseline.turn(target.gate), target):
             return _run(reason)
     if passes.passed_here() or passes.earlier_passes_hold():
-        return Decision(action=Action.REUSE, reasons=(Reason(Why.PASSED),))
+        return Decision(action=Action.REUSE, reasons=(Reason(Why.PASSED),), basis=Basis.OBSERVED)
 
     # What its files were seen to use outranks the graph. An unknown path is for the graph to judge.
     for cause in passes.causes():
@@ -53,7 +53,7 @@ def decide(
 
 
 def _run(reason: Reason) -> Decision:
-    return Decision(action=Action.RUN, reasons=(reason,))
+    return Decision(action=Action.RUN, reasons=(reason,), basis=Basis.OBSERVED)
 
 
 def _skip(base: Base) -> Decision:

@@ -18,7 +18,6 @@ from truegreen.features.controls.declared.planning import (
 )
 from truegreen.features.controls.declared.targets import GateTarget
 from truegreen.features.controls.edits import regular_files
-from truegreen.features.controls.on_demand import control_runner_class
 from truegreen.features.controls.other_features import OtherFeatures
 from truegreen.features.controls.tree_runner import TreeRunner, with_logs_in
 from truegreen.model.gate import Basis
@@ -60,8 +59,7 @@ class DeclaredControls:
             waiting = self._confirm_baseline(plans, baseline, setting)
             executor.run.note_time("baseline", time.monotonic() - baseline_started)
             if waiting:
-                runner = control_runner_class()(self._context, executor, baseline, self._features)
-                runner.run_all(waiting, self._note_end)
+                self._run(waiting, baseline, executor)
             executor.run.note_time("controls", time.monotonic() - started)
 
     def _new_baseline(self, executor: Executor, setting: Setting) -> Baseline:
@@ -118,6 +116,13 @@ class DeclaredControls:
             elif may_store([plan.decision.basis]) is Storable.WHOLE_PASS:
                 plan.passes.store_holds_here()
         return waiting
+
+    def _run(self, plans: Sequence[PlannedControl], baseline: Baseline, executor: Executor) -> None:
+        # A check in which no control runs does not wait for the parsers that this loads.
+        from truegreen.features.controls.declared.running import ControlRunner
+
+        runner = ControlRunner(self._context, executor, baseline, self._features)
+        runner.run_all(plans, self._note_end)
 
     def _note_end(self, entry: ControlEntry) -> None:
         self._ended[entry.name] = entry
