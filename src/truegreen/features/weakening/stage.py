@@ -16,10 +16,12 @@ from truegreen.context.bases import Base
 from truegreen.context.tree import TreeContext
 from truegreen.model.plan import Plan
 from truegreen.model.weakening import Weakening
+from truegreen.runners.registry import RUNNERS
 
+_MANIFEST_NAMES = "|".join(["package", *RUNNERS])
 # Our config, and whatever may tell a runner which files are tests.
 _SETTINGS = re.compile(
-    r"(?:config|workspace|conftest)[^/]*$|\.(?:toml|ini|cfg)$|(?:package|deno)\.jsonc?$"
+    rf"(?:config|workspace|conftest)[^/]*$|\.(?:toml|ini|cfg)$|(?:{_MANIFEST_NAMES})\.jsonc?$"
 )
 
 

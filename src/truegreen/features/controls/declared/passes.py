@@ -181,7 +181,7 @@ class ControlPasses:
         return False
 
     def _earned(self, target: GateTarget, results: Sequence[FileResult]) -> list[FilePass]:
-        toolset = self._baseline.turn(target.gate).gate.installed_toolset()
+        toolset = self._baseline.turn(target.gate).gate.toolset
         widened = [self._with_edited_files_whole(result) for result in results]
         return passes_of(self._context, self._planner(target).stored, toolset, widened)
 
