@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
@@ -12,12 +11,9 @@ from truegreen.config.gates import Gate
 from truegreen.execute.logs import is_flooded
 from truegreen.execute.workspace import Workspace
 from truegreen.model.outcome import Exit
-from truegreen.runners.protocol import BROWSER_MODULE, Records
+from truegreen.runners.protocol import BROWSER_MODULE, CaptureSink, Records
 from truegreen.sandbox.host_ports import HostPorts
 from truegreen.sandbox.process import supervise
-
-if TYPE_CHECKING:
-    from truegreen.runners.collecting.collector import Collector
 
 # Turns a child's command and variables into those of a program that starts it.
 Wrapper = Callable[[Sequence[str], Mapping[str, str]], tuple[list[str], dict[str, str]]]
@@ -48,7 +44,7 @@ class GateJob(Struct, frozen=True, kw_only=True):
     partial: bool = False
     own_order: bool = False
     records: Records = "passes"
-    collector: "Collector | None" = None
+    collector: CaptureSink | None = None
     # What each child is started through, if anything.
     wrapper: Wrapper | None = None
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from truegreen.sandbox import lazy
+from truegreen.sandbox import on_demand
 
 
 class HostPorts(Struct, frozen=True):
@@ -17,7 +17,7 @@ class HostPorts(Struct, frozen=True):
 
 def host_ports(worktrees: list[Path]) -> HostPorts:
     """Look at what listens now. Our own children do not count as running in a working tree."""
-    listening = lazy.listening_ports()
+    listening = on_demand.listening_ports()
     in_checkout = set()
     for port, folders in listening.items():
         for folder in folders:

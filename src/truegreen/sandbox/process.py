@@ -13,7 +13,7 @@ from typing import BinaryIO
 from msgspec import Struct, structs
 
 from truegreen.model.outcome import Exit
-from truegreen.sandbox import lazy
+from truegreen.sandbox import on_demand
 from truegreen.sandbox.protocol import Child, Launcher, Outputs
 from truegreen.state import log
 from truegreen.state.secrets import SECRETS
@@ -70,7 +70,7 @@ def _start(
 ) -> Child:
     stdout, stderr = outputs
     if SECRETS and stderr and stderr != Path(os.devnull):
-        return lazy.start_hiding_secrets(sandbox, argv, env, stdout, stderr)
+        return on_demand.start_hiding_secrets(sandbox, argv, env, stdout, stderr)
     return sandbox.start(argv, env, outputs)
 
 

@@ -17,7 +17,7 @@ from truegreen.project.installed.dependencies import Dependencies, Installed
 from truegreen.project.installed.interpreters import Python, Runtime, describe_node, describe_python
 from truegreen.project.installed.python_search import outer_python
 from truegreen.project.installed.toolset import Toolset, nearest_environment, tool_switches
-from truegreen.sandbox import lazy
+from truegreen.sandbox import on_demand
 from truegreen.sandbox.chromium import find_chromium
 from truegreen.sandbox.variables import declared_variables, variable_fingerprints
 from truegreen.state.cache import Cache
@@ -151,7 +151,7 @@ class HostToolsets:
 
     def _fingerprint(self, program: Path) -> object:
         if self._portable:
-            return lazy.program_fingerprint(program, self._cache)
+            return on_demand.program_fingerprint(program, self._cache)
         status = program.stat()
         return status.st_size, status.st_mtime_ns
 

@@ -11,7 +11,7 @@ from truegreen.config.containers import is_image_name
 from truegreen.git.tree import Tree
 from truegreen.model.paths import parent
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox import lazy
+from truegreen.sandbox import on_demand
 from truegreen.sandbox.containers.dockerfile import Build
 
 USUAL_PATHS = (".devcontainer/devcontainer.json", ".devcontainer.json")
@@ -58,7 +58,7 @@ def read_devcontainer(tree: Tree, path: str) -> Devcontainer:
 def _read(tree: Tree, path: str) -> Devcontainer:
     if not tree.find(path):
         raise ValueError("the tree has no such file")
-    file = msgspec.convert(lazy.parse_jsonc(tree.read(path)), _File)
+    file = msgspec.convert(on_demand.parse_jsonc(tree.read(path)), _File)
     options = _options(file.run_args)
     caps = Caps(_memory(options), _pids(options), _cpus(options))
     source = _source(file, parent(path))

@@ -13,7 +13,7 @@ from truegreen.git.tree import Tree
 from truegreen.model.paths import ancestors, child, contains, parent
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.sandbox import lazy
+from truegreen.sandbox import on_demand
 from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest, parsed
@@ -131,7 +131,7 @@ def sources(content: bytes) -> list[str]:
     """
     text = text_of(content).replace("\r\n", "\n")
     patterns = set()
-    for instruction, arguments in lazy.dockerfile_instructions(text):
+    for instruction, arguments in on_demand.dockerfile_instructions(text):
         for source in _sources_of(instruction, arguments):
             if "$" in source:
                 patterns.add(_WHOLE_CONTEXT)
