@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TextIO
 
-from truegreen.model.words import plain as plain
+from truegreen.model.words import plain
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _WIDEST = 400
