@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.features.controls import test_in_check as controlled
+from tests.features.controls.declared import test_in_check as controlled
 from tests.features.guards.test_adapters import BAND, JS
 from tests.features.shards.machines import EACH, FILES, merge, ran, save_plan, shard
 from tests.plan.reuse.projects import BOTH, SMALL, causes, replace

@@ -1,7 +1,11 @@
 """Controls that only a real Chromium can catch."""
 
+import pytest
+
 from tests.features.controls.declaring import by_name, control, controls, named_for_outcome
 from tests.support.web import web_app
+
+pytestmark = pytest.mark.browser
 
 SPEC = """
     import { expect, test } from "@playwright/test";
