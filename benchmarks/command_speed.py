@@ -1,8 +1,8 @@
 """Times each command on a generated project, at a small size, a usual one, and ten times that.
 
 `python -m benchmarks.command_speed [ROUNDS [MODULES...]]`. There is a node:test file for every hundred modules, so the
-times are mostly truegreen's own. The projects have a rule, a control, a guard and a coverage target. With `BESIDE` set to
-another build's `truegreen`, the two take turns, and each time is followed by its ratio to the other's.
+times are mostly truegreen's own. The projects have a rule, a control, a guard and a coverage target.
+With `BESIDE` set to another build's `truegreen`, the two take turns, and each time is followed by their ratio.
 """
 
 import os
