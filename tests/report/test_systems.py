@@ -7,6 +7,7 @@ import re
 import xml.etree.ElementTree as ET
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.project import Project
 from tests.support.readers import is_inert, junit_cases, rendered, sarif_results, workflow_commands
@@ -214,7 +215,9 @@ def test_no_text_becomes_a_command_or_markup(tmp_path, monkeypatch):
 def test_a_flood_stays_within_githubs_limits(tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
     record, log = hostile_run(random.Random(2), tmp_path), io.StringIO()
-    record.gates[0].tests[0].failures = (Failure("t", ("😀" * 999 + "\n") * 99, 1),) * 500
+    [gate], flood = record.gates, (Failure("t", ("😀" * 999 + "\n") * 99, 1),) * 500
+    tests = [replace(gate.tests[0], failures=flood), *gate.tests[1:]]
+    record = replace(record, gates=[replace(gate, tests=tests)])
     announce(record, sections_of(record), log)
     commands = workflow_commands(log.getvalue())
     assert [name for name, *_ in commands] == ["group", "endgroup", *["error"] * 10, "warning", "notice"]
