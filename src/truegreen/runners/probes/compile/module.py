@@ -8,6 +8,7 @@ from pathlib import Path
 
 
 def error_in(source: str) -> str | None:
+    """Why the source does not compile, if it does not."""
     try:
         compile(source, "<edited>", "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
@@ -16,7 +17,10 @@ def error_in(source: str) -> str | None:
 
 
 def judge(module: dict[str, str]) -> str | None:
-    return None if error_in(module["before"]) else error_in(module["after"])
+    """The error that the edit has brought in. A module that never compiled has none."""
+    if error_in(module["before"]):
+        return None
+    return error_in(module["after"])
 
 
 if __name__ == "__main__":

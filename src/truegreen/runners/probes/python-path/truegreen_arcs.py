@@ -48,7 +48,8 @@ def _show_a_call() -> None:
 
 def _at_each_switch(action: Callable[[], None]) -> None:
     """In this thread, and in each that starts later."""
-    greenlet, start_tracer = __import__("greenlet"), threading.gettrace()
+    greenlet = __import__("greenlet")
+    start_tracer = threading.gettrace()
 
     def start_thread(*event: Any) -> Any:
         greenlet.settrace(lambda kind, given: action())
@@ -59,6 +60,11 @@ def _at_each_switch(action: Callable[[], None]) -> None:
 
 
 class Arcs:
+    """Traces the files under `root` from the moment that it is made.
+
+    `lose` is told why, if the counts cannot be trusted.
+    """
+
     def __init__(
         self, library: str, root: str, lent: list[str], lose: Callable[[str], None]
     ) -> None:
@@ -72,24 +78,28 @@ class Arcs:
                 include=[_under(root)],
                 omit=list(map(_under, lent)),
             )
-            # The core that rests on `sys.monitoring` reports an arc once, and so for only one test file.
+            # The core that rests on `sys.monitoring` reports an arc once, and so for only one test
+            # file.
             self._coverage.set_option("run:core", "ctrace")
             self._coverage.set_option(
                 "run:disable_warnings", ["no-data-collected", "no-ctracer", "trace-changed"]
             )
-            has_greenlets, is_fast = bool(find_spec("greenlet")), hasattr(coverage, "tracer")
+            has_greenlets = bool(find_spec("greenlet"))
+            is_fast = hasattr(coverage, "tracer")
             if has_greenlets and is_fast:
                 self._coverage.set_option("run:concurrency", ["thread", "greenlet"])
             self._coverage.start()
         if has_greenlets:
-            # The tracer lays one greenlet's lines to the file of another, until it next sees a call.
+            # The tracer lays one greenlet's lines to the file of another, until it next sees a
+            # call.
             _at_each_switch(_show_a_call if is_fast else lambda: lose(_GREENLETS))
         self.raises = Raises()
         self.settle()
 
     def settle(self) -> None:
         """Take this thread for the main one, as it is after a fork."""
-        self._tracer, self._thread = sys.gettrace(), threading.get_ident()
+        self._tracer = sys.gettrace()
+        self._thread = threading.get_ident()
 
     def was_displaced(self) -> bool:
         """Whether other code has taken the place of the tracer, which is then put back."""

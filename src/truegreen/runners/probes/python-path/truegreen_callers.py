@@ -5,27 +5,28 @@ from __future__ import annotations
 import sys
 from types import FrameType
 
-# Modules that only pass a call on, and those of their functions that do not show a file's size.
+# Modules that only pass a call on.
 _PASSES_CALLS_ON = (
-    *("os", "posixpath", "genericpath", "pathlib", "subprocess"),
-    *(
-        "truegreen_watch",
-        "truegreen_children",
-        "truegreen_journal",
-        "truegreen_callers",
-        "truegreen_natives",
-    ),
-    *(
-        "linecache",
-        "tokenize",
-        "inspect",
-        "traceback",
-        "warnings",
-        "_py_warnings",
-        "glob",
-        "shutil",
-    ),
+    "os",
+    "posixpath",
+    "genericpath",
+    "pathlib",
+    "subprocess",
+    "truegreen_watch",
+    "truegreen_children",
+    "truegreen_journal",
+    "truegreen_callers",
+    "truegreen_natives",
+    "linecache",
+    "tokenize",
+    "inspect",
+    "traceback",
+    "warnings",
+    "_py_warnings",
+    "glob",
+    "shutil",
 )
+# How the names begin of those of their functions that do not show a file's size.
 _ASKS_ONLY = (
     "exists",
     "lexists",
@@ -40,7 +41,10 @@ _ASKS_ONLY = (
 
 
 def module_of(frame: FrameType | None) -> str:
-    return str(frame.f_globals.get("__name__")) if frame else ""
+    """The name of the module whose code the frame runs."""
+    if frame is None:
+        return ""
+    return str(frame.f_globals.get("__name__"))
 
 
 def _frames_to_caller() -> list[FrameType]:
@@ -66,28 +70,35 @@ def is_shown_entries(frame: FrameType) -> bool:
 
 
 def as_meant(kind: str, path: str) -> str | None:
-    """What an access comes to, given who made it. None if the import system was only finding its way."""
+    """The kind of fact that an access comes to, given who made it.
+
+    None if it says nothing about the test, as when the import system was only finding its way.
+    """
     *between, frame = _frames_to_caller()
-    module, function = module_of(frame), frame.f_code.co_name
+    module = module_of(frame)
+    functions = [step.f_code.co_name for step in between]
+    if any(name.startswith("_rmtree") for name in functions):
+        return None  # Its names are not from the working folder.
+    if module == "zipimport" and path.endswith(".py"):
+        return None  # A script is first tried as an archive.
+
+    is_ours = module.startswith("truegreen_")
     is_import = "importlib._bootstrap" in module or module.startswith("_frozen_importlib")
-    if any(
-        step.f_code.co_name.startswith("_rmtree") for step in between
-    ):  # Its names are not from the working folder.
-        return None
-    if module == "zipimport" and path.endswith(".py"):  # A script is first tried as an archive.
-        return None
     if kind == "read":
-        is_load = (
-            is_import and frame.f_back is not None and frame.f_back.f_code.co_name == "get_code"
-        )
-        return (
-            "compiled"
-            if is_load or function == "_rewrite_test" or module.startswith("truegreen_")
-            else kind
-        )
-    if is_import or module.startswith("truegreen_"):
+        if is_ours or _reads_to_compile(frame, is_import):
+            return "compiled"
+        return kind
+    if is_import or is_ours:
         return None
     if kind == "listed" and module.startswith(("importlib.metadata", "importlib_metadata")):
         return None
-    is_look = any(step.f_code.co_name.startswith(_ASKS_ONLY) for step in between)
-    return "probed" if kind == "measured" and is_look else kind
+    if kind == "measured" and any(name.startswith(_ASKS_ONLY) for name in functions):
+        return "probed"
+    return kind
+
+
+def _reads_to_compile(frame: FrameType, is_import: bool) -> bool:
+    """Whether this is the import system, or pytest's rewriter, fetching a module's source."""
+    if is_import and frame.f_back and frame.f_back.f_code.co_name == "get_code":
+        return True
+    return frame.f_code.co_name == "_rewrite_test"

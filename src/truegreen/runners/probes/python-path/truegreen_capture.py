@@ -16,15 +16,17 @@ from types import CodeType
 from typing import Any
 
 from truegreen_children import intercept_children
-from truegreen_journal import Journal, Spy, system, text_of
+from truegreen_journal import VARIABLE, Journal, Spy, system, text_of
 from truegreen_termination import catch_termination, ignore_signals, terminate
-from truegreen_watch import VARIABLE
 
 current: Capture | None = None
 
 
 def capture(settings: dict[str, Any]) -> None:
-    """The first call starts counting. A launcher passes its settings on, until pytest's plugin calls again."""
+    """Start counting, unless that has begun.
+
+    A launcher passes its settings on, until pytest's plugin calls again.
+    """
     global current
     is_launcher = current is None and settings["role"] == "main"
     current = current or Capture(settings)
@@ -33,15 +35,21 @@ def capture(settings: dict[str, Any]) -> None:
 
 
 class Capture:
+    """This process's counts, which it saves for each test file and however it ends."""
+
     def __init__(self, settings: dict[str, Any]) -> None:
-        self._settings, self._asked = settings, settings["capture"]
+        self._settings = settings
+        self._asked = settings["capture"]
         self._root = f"{settings['root']}/"
         self._lent = tuple(f"{folder}/" for folder in settings["lent"])
         # By path, the hash of each text that ran under that name.
         self._texts: dict[str, set[str]] = {}
         self._arcs: Any = None
         self._fault = ""
-        self._is_fork = self._is_saving = self._is_doomed = False
+        self._is_fork = False
+        self._is_saving = False
+        # It has been sent SIGTERM, and ends once its counts are saved.
+        self._is_doomed = False
         self._begin(self._asked["own"])
         try:
             if sys.version_info < (3, 11):  # noqa: UP036 -- It is the project's interpreter.
@@ -59,7 +67,7 @@ class Capture:
         self._watch()
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., Any]:
-        """Makes `action` safe to call from inside a test: a fault of ours costs the capture, and nothing else."""
+        """Make `action` safe to call from inside a test: our fault costs only the capture."""
 
         def guard(*given: Any) -> Any:
             try:
@@ -75,7 +83,8 @@ class Capture:
         system.environ.pop(VARIABLE, None)
         for name, prefix in self._asked["prefixes"].items():
             rest = f"{system.environ.pop(name, '')}{prefix[-1]}".removeprefix(prefix)[:-1]
-            system.environ.update({name: rest} if rest else {})
+            if rest:
+                system.environ[name] = rest
         intercept_children(self._pass_on, self.guarded)
 
     def turn_to(self, test: str) -> None:
@@ -86,16 +95,19 @@ class Capture:
             self.journal.note("turn", test, system.urandom(4).hex())
 
     def complete(self, test: str) -> None:
+        """Note that this process has saved all of its counts for `test`."""
         self.journal.note("whole", test, "")
 
     def _lose(self, why: str) -> None:
         self.journal.note("lost", why)
 
     def _begin(self, is_own: bool) -> None:
-        self._name, self._written = f"python-{system.urandom(8).hex()}", 0
+        self._name = f"python-{system.urandom(8).hex()}"
+        self._written = 0
         system.mkdir(f"{self._settings['folder']}/{self._name}")
         self.journal = Journal(self._settings["folder"], f"{self._name}/journal")
-        what, version = " ".join(getattr(sys, "orig_argv", sys.argv)), sys.version.split()[0]
+        version = sys.version.split()[0]
+        what = " ".join(getattr(sys, "orig_argv", sys.argv))
         what = what.removeprefix(f"{os.path.dirname(sys.executable)}/")
         self.journal.note(
             "began", self._asked["test"], is_own, self._settings["role"], what, "python", version
@@ -108,9 +120,7 @@ class Capture:
             "os.exec": self._on_replacement,
             "os.system": lambda command: self._export(),
             "os.kill": self._on_kill,
-            "sys.setprofile": lambda: (
-                self._arcs and self._arcs.raises.on_new_profiler(sys._getframe(3))
-            ),
+            "sys.setprofile": self._on_new_profiler,
         }
         actions = {name: self.guarded(action) for name, action in events.items()}
 
@@ -133,20 +143,28 @@ class Capture:
         if not isinstance(name, str) or not name.endswith(".py") or name.startswith(self._lent):
             return None
         path = os.path.realpath(name)
-        return path if path.startswith(self._root) and not path.startswith(self._lent) else None
+        if path.startswith(self._root) and not path.startswith(self._lent):
+            return path
+        return None
+
+    def _on_new_profiler(self) -> None:
+        if self._arcs:
+            caller = sys._getframe(3)  # Above the guard and the audit hook.
+            self._arcs.raises.on_new_profiler(caller)
 
     def _on_exec(self, code: object) -> None:
-        if isinstance(code, CodeType) and (path := self._in_tree(code.co_filename)):
+        if not isinstance(code, CodeType):
+            return
+        if path := self._in_tree(code.co_filename):
             self._texts.setdefault(path, set()).add(hashlib.sha256(_read(path)).hexdigest())
             self._note_script(path)
 
     def _on_compile(self, source: object, name: object) -> None:
         """Any text can be compiled under a source's name."""
-        if (
-            isinstance(source, bytes)
-            and (path := self._in_tree(name))
-            and _lines(source) != _lines(_read(path))
-        ):
+        if not isinstance(source, bytes):
+            return
+        path = self._in_tree(name)
+        if path and _lines(source) != _lines(_read(path)):
             self._texts.setdefault(path, set()).add("")
 
     def _note_script(self, path: str) -> None:
@@ -167,12 +185,10 @@ class Capture:
         self._save()
 
     def _on_kill(self, pid: int, number: int) -> None:
-        if (
-            pid == system.getpid()
-            and not self._is_doomed
-            and number
-            and not callable(signal.getsignal(number))
-        ):
+        """Save before this process sends itself a signal that it does not handle."""
+        if pid != system.getpid() or self._is_doomed or not number:
+            return
+        if not callable(signal.getsignal(number)):
             self._save()
 
     def _on_fork(self) -> None:
@@ -199,10 +215,8 @@ class Capture:
             return
         for path, facts in files.items():
             facts["texts"] = sorted(self._texts.get(path, ()))
-        file, content = (
-            f"{self._name}/{self._written}.json",
-            system.encode({"raises": seen, "files": files}).encode(),
-        )
+        file = f"{self._name}/{self._written}.json"
+        content = system.encode({"raises": seen, "files": files}).encode()
         self._written += 1
         descriptor = system.open(f"{self._settings['folder']}/{file}", system.creating, 0o666)
         try:
@@ -222,11 +236,10 @@ class Capture:
                 terminate(system.getpid())
 
     def _pass_on(self, paths: list[str], words: Sequence[object], env: dict[str, str]) -> bool:
-        """Coverage is asked of every program, since any may start Python or Node in its turn."""
+        """Ask coverage of every program, since any may start Python or Node in its turn."""
         program, *rest = [text_of(word) for word in words] or [""]
-        if VARIABLE in env or re.match(
-            self._asked["left_alone"], " ".join([program.rpartition("/")[2], *rest])
-        ):
+        command = " ".join([program.rpartition("/")[2], *rest])
+        if VARIABLE in env or re.match(self._asked["left_alone"], command):
             return False
         for name, prefix in self._asked["prefixes"].items():
             if not env.get(name, "").startswith(prefix[:-1]):
@@ -236,7 +249,7 @@ class Capture:
         return True
 
     def _export(self) -> None:
-        """For the calls that hand on the C library's variables, which `os.environ` does not show."""
+        """For the calls that hand on the C library's variables, which `os.environ` lacks."""
         env = dict(system.environ)
         if self._pass_on([], [], env):
             for name in (VARIABLE, *self._asked["prefixes"]):

@@ -1,4 +1,4 @@
-"""Notes what is learned of the project's code without running it: its code objects, and its line numbers."""
+"""Notes what is learned of the project's code without running it: code objects and line numbers."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ TYPE_CHECKING = False  # Each child would pay for importing typing.
 if TYPE_CHECKING:
     from typing import Any
 
-    from truegreen_watch import Watcher
+    from truegreen_types import Recorder
 
 # These want a frame or a code object for a name or a signature. Anyone else may want all of it.
 _INCURIOUS = frozenset(
@@ -30,25 +30,37 @@ _INCURIOUS = frozenset(
         "asyncio",
         "doctest",
         "inspect",
+        "abc",
+        "annotationlib",
+        "collections",
+        "dataclasses",
+        "enum",
+        "functools",
+        "types",
+        "typing",
+        "typing_extensions",
     }
-    | {"abc", "annotationlib", "collections", "dataclasses", "enum", "functools", "types", "typing"}
-    | {"typing_extensions"}
 )
 # A logger may skip a wrapper or two of the project's own.
 _MOST_CALLERS = 4
-# The audit hook, its guard, and two methods below stand between us and the code that raised an event.
+# The audit hook, its guard, and two methods below stand between us and the code that raised an
+# event.
 _OWN_FRAMES = 4
 
 
 class Code:
-    """Line numbers go to a journal of the whole run, since one matters only to a test that expects it."""
+    """Watches for looks at frames, tracebacks and code objects.
 
-    def __init__(self, watcher: Watcher) -> None:
+    Line numbers go to a journal of the whole run, since one matters only to a test that expects it.
+    """
+
+    def __init__(self, watcher: Recorder) -> None:
         self._watcher = watcher
         self._lines = Journal(watcher.settings["folder"], "lines")
         self._looking: set[int] = set()
 
     def start(self) -> None:
+        """Spy on warnings, which carry a line number, as soon as their module is loaded."""
         if "warnings" in sys.modules:
             self._on_loaded(sys.modules["warnings"])
         self._watcher.imports.listeners.append(self._on_loaded)
@@ -58,6 +70,7 @@ class Code:
         self._for_curious_caller(self._note_callers)
 
     def on_attribute(self, owner: object, name: str) -> None:
+        """Handle the audit event for reading a function's code, or a traceback's frame."""
         if name == "__code__" and type(owner) is FunctionType:
             self._for_curious_caller(self._on_code_taken, owner)
         elif name == "tb_frame" and type(owner) is TracebackType:
@@ -87,9 +100,8 @@ class Code:
         for inner in code_within(code):
             self._watcher.note_call(inner)
         self._note_line(code.co_filename, code.co_firstlineno)
-        if "co_firstlineno" in caller.f_code.co_names and self._watcher.is_projects(
-            caller.f_code.co_filename
-        ):
+        asks_for_line = "co_firstlineno" in caller.f_code.co_names
+        if asks_for_line and self._watcher.is_projects(caller.f_code.co_filename):
             self._watcher.journal.note("read", code.co_filename)  # It may count lines from there.
 
     def _on_traceback(self, caller: FrameType, entry: TracebackType) -> None:
@@ -115,7 +127,8 @@ class Code:
             )
 
     def _on_warning(self, given: tuple[Any, ...], named: dict[str, object]) -> None:
-        arguments = dict(zip(("self", "message", "category", "filename", "lineno"), given), **named)  # noqa: B905
+        names = ("self", "message", "category", "filename", "lineno")
+        arguments = dict(zip(names, given), **named)  # noqa: B905
         self._note_line(arguments.get("filename"), arguments.get("lineno"))
 
 

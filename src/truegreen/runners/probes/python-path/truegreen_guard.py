@@ -1,6 +1,6 @@
-"""Calls a guard's adapter with each case that truegreen has made, and reports what happened. It judges nothing.
+"""Calls a guard's adapter with each case that truegreen has made, and reports what happened.
 
-It runs in the project's interpreter, so it must load on Python 3.9.
+It judges nothing. It runs in the project's interpreter, so it must load on Python 3.9.
 """
 
 from __future__ import annotations
@@ -26,15 +26,19 @@ _MOST_CALLS = 1000
 
 
 def decode(sent: Any) -> Any:
+    """The value that truegreen has sent. A list is a tag and a body."""
     if not isinstance(sent, list):
         return sent
     tag, body = sent
     if tag == "table":
         return {key: decode(item) for key, item in body.items()}
-    return float(body) if tag == "number" else [decode(item) for item in body]
+    if tag == "number":
+        return float(body)
+    return [decode(item) for item in body]
 
 
 def encode(value: Any, above: tuple[int, ...] = ()) -> Any:
+    """A value in the form that `decode` reads. `above` has the ids of those that hold it."""
     if isinstance(value, float) and value - value != 0:
         return ["number", str(float(value))]
     if value is None or isinstance(value, (str, int, float)):
@@ -43,10 +47,8 @@ def encode(value: Any, above: tuple[int, ...] = ()) -> Any:
         return ["other", "..."]
     above = (*above, id(value))
     if hasattr(value, "__dataclass_fields__") or hasattr(value, "_fields"):
-        value = {
-            name: getattr(value, name)
-            for name in getattr(value, "_fields", None) or value.__dataclass_fields__
-        }
+        fields = getattr(value, "_fields", None) or value.__dataclass_fields__
+        value = {name: getattr(value, name) for name in fields}
     if hasattr(value, "keys") and hasattr(value, "items"):
         return ["table", {str(key): encode(item, above) for key, item in value.items()}]
     if isinstance(value, (list, tuple)):
@@ -57,18 +59,24 @@ def encode(value: Any, above: tuple[int, ...] = ()) -> Any:
 class Stub:
     """Gives `answers` in turn, and notes in `calls` how many it had given at each call."""
 
-    # Set once a stub has failed or hung. From then on, no sleep or timeout of that call takes any time.
+    # Set once a stub has failed or hung. From then on, no sleep or timeout of that call takes any
+    # time.
     is_hurried = False
-    # Whether the adapter is declared `async`, or has returned an awaitable. Its stubs then return those too.
+    # Whether the adapter is declared `async`, or has returned an awaitable. Its stubs then return
+    # those too.
     is_async = False
 
     def __init__(self, answers: list[Any], calls: list[int]) -> None:
-        self._answers, self._calls, self._given = answers, calls, 0
+        self._answers = answers
+        self._calls = calls
+        self._given = 0
 
     def now(self, *given: object, **named: object) -> Any:
+        """The stub as a plain function."""
         return self._give(self._next())
 
     async def later(self, *given: object, **named: object) -> Any:
+        """The stub as a coroutine function, which alone can really hang."""
         import asyncio
 
         answer = self._next()
@@ -89,9 +97,9 @@ class Stub:
         Stub.is_hurried |= answer["trouble"]
         if answer["how"] == "returns":
             return decode(answer["value"])
-        raise (
-            RuntimeError("it failed") if answer["how"] == "throws" else TimeoutError("it timed out")
-        )
+        if answer["how"] == "throws":
+            raise RuntimeError("it failed")
+        raise TimeoutError("it timed out")
 
 
 class Stuck(BaseException):
@@ -99,7 +107,10 @@ class Stuck(BaseException):
 
 
 def wait_for(awaitable: Any) -> Any:
-    """Run an event loop whose clock jumps ahead in a hurry, until the tasks that the call has left are done too."""
+    """Run an event loop until the call, and the tasks that it has left, are done.
+
+    Once a stub has failed or hung, the loop's clock jumps ahead.
+    """
     import asyncio
     import selectors
 
@@ -114,7 +125,8 @@ def wait_for(awaitable: Any) -> Any:
             ready = super().select(0 if timeout is not None else 0.01)
             if timeout is None and not ready and len(self.get_map()) == 1:
                 raise Stuck
-            skipped += 0 if ready else timeout or 0
+            if timeout and not ready:
+                skipped += timeout
             return ready
 
     class Loop(asyncio.SelectorEventLoop):
@@ -126,7 +138,8 @@ def wait_for(awaitable: Any) -> Any:
             return threads[-1]
 
     async def linger() -> None:
-        if Stub.is_hurried and (left := asyncio.all_tasks() - {asyncio.current_task()}):
+        left = asyncio.all_tasks() - {asyncio.current_task()}
+        if Stub.is_hurried and left:
             await asyncio.wait(left, timeout=600)
 
     loop = Loop(Selector())
@@ -144,15 +157,19 @@ def wait_for(awaitable: Any) -> Any:
 
 
 def call(adapter: Callable[..., Any], step: list[Any], store: dict[str, Any]) -> dict[str, Any]:
+    """Call the adapter once, and say how that ended and what became of its arguments."""
     calls: list[int] = []
 
     def argument(sent: Any) -> Any:
         if isinstance(sent, list) and sent[0] == "stub":
             stub = Stub(sent[1], calls)
             return stub.later if Stub.is_async else stub.now
-        return store if sent == ["store"] else decode(sent)
+        if sent == ["store"]:
+            return store
+        return decode(sent)
 
-    arguments, Stub.is_hurried = [argument(sent) for sent in step], False
+    arguments = [argument(sent) for sent in step]
+    Stub.is_hurried = False
     end: dict[str, Any]
     try:
         returned = adapter(*arguments)
@@ -173,20 +190,20 @@ def run_case(adapter: Callable[..., Any], steps: list[Any]) -> list[dict[str, An
     store: dict[str, Any] = {}
     was_async = Stub.is_async
     seen = [call(adapter, step, store) for step in steps]
-    return (
-        run_case(adapter, steps)
-        if Stub.is_async != was_async and any(one["calls"] for one in seen)
-        else seen
-    )
+    if Stub.is_async != was_async and any(one["calls"] for one in seen):
+        return run_case(adapter, steps)
+    return seen
 
 
 def text_of(error: Exception) -> str:
+    """An exception as a report shows it."""
     return f"{type(error).__name__}: {error}"
 
 
 def load(file: str, function: str) -> Callable[..., Any]:
     """A file within a package is imported by its full name, so that its relative imports work."""
-    folder, names = os.path.dirname(file), [os.path.basename(file).removesuffix(".py")]
+    folder = os.path.dirname(file)
+    names = [os.path.basename(file).removesuffix(".py")]
     while os.path.exists(f"{folder}/__init__.py"):
         folder, package = os.path.split(folder)
         names.insert(0, package)
@@ -206,9 +223,13 @@ def load(file: str, function: str) -> Callable[..., Any]:
 
 
 def main() -> None:
+    """Load the adapter, and send a line for that and for each case."""
     with open(os.environ.pop("TRUEGREEN_REQUEST"), encoding="utf-8") as file:
         request = json.load(file)
-    answers, sleep, leave = system.open(request["answers"], system.appending), time.sleep, os._exit
+    answers = system.open(request["answers"], system.appending)
+    # Taken now, since the adapter's imports may replace them.
+    sleep = time.sleep
+    leave = os._exit
 
     def send(**fact: object) -> None:
         system.write(answers, f"{system.encode(fact)}\n".encode())

@@ -1,7 +1,7 @@
-"""Hears of every import, even of a module that is loaded already, without adding a frame to any stack.
+"""Hears of every import, even of a loaded module, without adding a frame to any stack.
 
-Python asks a module's spec whether it is still initializing whenever the module is imported, and sets that around
-its first run.
+Python asks a module's spec whether it is still initializing whenever the module is imported, and
+sets that around its first run.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ TYPE_CHECKING = False  # Each child would pay for importing typing.
 if TYPE_CHECKING:
     from typing import Any
 
-    from truegreen_watch import Watcher
+    from truegreen_types import Recorder
 
 _STATEMENTS = (opmap["IMPORT_NAME"], opmap["IMPORT_FROM"])
 _PASSES_IMPORTS_ON = ("importlib", "_frozen_importlib", "_frozen_importlib_external", "pkgutil")
@@ -36,7 +36,9 @@ _NO_HOOK = "its Python imports modules in a way that cannot be watched"
 
 
 class Imports:
-    def __init__(self, watcher: Watcher) -> None:
+    """Notes the project's modules that are got in a way which hides the names that are used."""
+
+    def __init__(self, watcher: Recorder) -> None:
         self._watcher = watcher
         # Each is shown a module whose first run has just ended, and the frame that imported it.
         self.listeners: list[Callable[[ModuleType, FrameType], None]] = []
@@ -45,10 +47,9 @@ class Imports:
         self._heard = 0
 
     def start(self) -> None:
-        on_asked, on_loaded = (
-            self._watcher.guarded(self._on_asked),
-            self._watcher.guarded(self._on_loaded),
-        )
+        """Install the hook, and spoil the record unless it is seen to work."""
+        on_asked = self._watcher.guarded(self._on_asked)
+        on_loaded = self._watcher.guarded(self._on_loaded)
 
         def is_initializing(spec: ModuleSpec) -> object:
             on_asked(spec.name)
@@ -73,7 +74,9 @@ class Imports:
             return
         self._exposed[name] = len(sys.modules)
         for other, module in sys.modules.copy().items():
-            path = file_of(module) if f"{other}.".startswith(f"{name}.") else None
+            if not f"{other}.".startswith(f"{name}."):
+                continue
+            path = file_of(module)
             if path and self._watcher.is_projects(path):
                 self._watcher.journal.note("exposed", path)
 
@@ -87,10 +90,8 @@ class Imports:
     def _is_projects(self, name: str) -> bool:
         namespace = namespace_of(sys.modules.get(name))
         path = namespace.get("__file__")
-        if (
-            path is None and "__path__" in namespace
-        ):  # A namespace package may hold anyone's modules.
-            return True
+        if path is None and "__path__" in namespace:
+            return True  # A namespace package may hold anyone's modules.
         return isinstance(path, str) and self._watcher.is_projects(path)
 
     def _on_asked(self, name: str) -> None:
@@ -109,7 +110,7 @@ class Imports:
             listener(module, frame)
 
     def _judge(self, name: str, frame: FrameType) -> None:
-        """Which names are used can be read from the code only if the project itself imports the module plainly."""
+        """The code shows which names are used only if the project plainly imports the module."""
         if f"{module_of(frame)}.".startswith(_LOOKS_UP_NOTHING):
             return
         is_statement = frame.f_code.co_code[frame.f_lasti] in _STATEMENTS
@@ -118,7 +119,7 @@ class Imports:
 
 
 def namespace_of(module: object) -> dict[str, Any]:
-    """A lazy module is not woken by this, and anything else that stands in `sys.modules` is not called."""
+    """A module's globals. No lazy module is woken, and no stand-in for one is called."""
     if not issubclass(type(module), ModuleType):
         return {}
     namespace: dict[str, Any] = vars(ModuleType)["__dict__"].__get__(module)
@@ -126,8 +127,11 @@ def namespace_of(module: object) -> dict[str, Any]:
 
 
 def file_of(module: object) -> str | None:
+    """The path of a module's file, if it has one."""
     path = namespace_of(module).get("__file__")
-    return path if isinstance(path, str) else None
+    if isinstance(path, str):
+        return path
+    return None
 
 
 def _importer() -> FrameType:

@@ -1,4 +1,4 @@
-"""A journal, and the means to keep one that no test's mock can disturb."""
+"""The file in which a process notes facts, and the means to keep it that no mock can disturb."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+# The variable that holds a probe's settings.
+VARIABLE = "TRUEGREEN_JOURNAL"
+PROBES = os.path.dirname(os.path.abspath(__file__))
 _VERSION = sys.version.split()[0]
 # All that decides whether a text compiles in this process.
 _LOADER = " ".join(
@@ -24,14 +27,25 @@ _LOADER = " ".join(
 
 
 class System:
-    """Taken now, and kept where a fake file system does not look for functions to replace."""
+    """The system's own functions, kept where a fake file system does not look for them."""
 
     def __init__(self) -> None:
-        self.open, self.read, self.write, self.close = os.open, os.read, os.write, os.close
-        self.stat, self.unlink, self.getcwd, self.getpid = os.stat, os.unlink, os.getcwd, os.getpid
-        self.fspath, self.urandom, self.environ = os.fspath, os.urandom, os.environ
-        self.mkdir, self.scandir, self.umask = os.mkdir, os.scandir, os.umask
+        self.open = os.open
+        self.read = os.read
+        self.write = os.write
+        self.close = os.close
+        self.stat = os.stat
+        self.unlink = os.unlink
+        self.mkdir = os.mkdir
+        self.scandir = os.scandir
+        self.getcwd = os.getcwd
+        self.getpid = os.getpid
+        self.umask = os.umask
+        self.fspath = os.fspath
+        self.urandom = os.urandom
+        self.environ = os.environ
         self.encode = json.JSONEncoder().encode
+        # Flags for `open`.
         self.appending = os.O_WRONLY | os.O_APPEND
         self.creating = os.O_WRONLY | os.O_CREAT
         self.replacing = os.O_WRONLY | os.O_TRUNC
@@ -42,20 +56,26 @@ system = System()
 
 
 class Journal:
-    """Opened for each fact, since a test may close or count descriptors. A forked child writes to it too."""
+    """A file of facts, one to a line.
+
+    It is opened for each fact, since a test may close or count descriptors. A forked child writes
+    to it too.
+    """
 
     def __init__(self, folder: str, name: str) -> None:
-        self.name, self._path = name, f"{folder}/{name}"
+        self.name = name
+        self._path = f"{folder}/{name}"
         self.written: set[tuple[object, ...]] = set()
         system.close(system.open(self._path, system.creating, 0o666))
         self.note_runtime()
         self.note("loader", _LOADER)
 
     def note_runtime(self, *runner: str) -> None:
-        """With the version of the `runner`, if this process has turned out to be one."""
+        """Note which Python this is, and the version of the `runner` if this process is one."""
         self.note("runtime", sys.executable, "Python", _VERSION, *runner)
 
     def note(self, *fact: object) -> None:
+        """Write a fact down, unless it has been. If that fails, the journal is spoiled."""
         if fact in self.written:
             return
         line = f"{system.encode(fact)}\n".encode()
@@ -86,15 +106,22 @@ class Journal:
 
 
 class Spy:
-    """Stands for a built-in function: like one, it does not become a method, and is pickled by its name."""
+    """A stand-in for a built-in function.
+
+    Like one, it does not become a method, and is pickled by its name.
+    """
 
     def __init__(self, original: Callable[..., Any], look: Callable[..., Any]) -> None:
         """`look` is shown the arguments of each call, and may return others."""
-        self.__wrapped__, self._look = original, look
-        self.__name__, self.__qualname__ = original.__name__, original.__qualname__
-        self.__doc__, self.__module__ = original.__doc__, original.__module__.replace("posix", "os")
+        self._look = look
+        self.__wrapped__ = original
+        self.__name__ = original.__name__
+        self.__qualname__ = original.__qualname__
+        self.__doc__ = original.__doc__
+        self.__module__ = original.__module__.replace("posix", "os")
 
     def __call__(self, *given: Any, **named: Any) -> Any:
+        """Show the arguments to `look`, and then call the original."""
         __tracebackhide__ = True
         return self.__wrapped__(*(self._look(given, named) or given), **named)
 
@@ -111,10 +138,14 @@ def spy_on_method(owner: type, name: str, look: Callable[..., Any]) -> None:
         look(given, named)
         return original(*given, **named)
 
-    method.__name__, method.__doc__ = name, original.__doc__
+    method.__name__ = name
+    method.__doc__ = original.__doc__
     method.__dict__["__wrapped__"] = original
     setattr(owner, name, method)
 
 
 def text_of(path: object) -> str:
-    return path.decode(errors="surrogateescape") if isinstance(path, bytes) else str(path)
+    """A path or an argument as a string, even if it is bytes that are not UTF-8."""
+    if isinstance(path, bytes):
+        return path.decode(errors="surrogateescape")
+    return str(path)

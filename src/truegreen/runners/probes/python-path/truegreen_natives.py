@@ -12,7 +12,7 @@ TYPE_CHECKING = False  # Each child would pay for importing typing.
 if TYPE_CHECKING:
     from typing import Any
 
-    from truegreen_watch import Watcher
+    from truegreen_types import Recorder
 
 # By module, the functions whose arguments may be paths, and what each does with them.
 _FUNCTIONS = {
@@ -30,10 +30,13 @@ _INTERPRETERS = {
 
 
 class Natives:
-    def __init__(self, watcher: Watcher) -> None:
+    """Puts spies on those functions."""
+
+    def __init__(self, watcher: Recorder) -> None:
         self._watcher = watcher
 
     def start(self) -> None:
+        """Do so in the modules that are loaded, and in each that is loaded later."""
         for name in (*_FUNCTIONS, *_INTERPRETERS, "ssl"):
             if name in sys.modules:
                 self._on_loaded(sys.modules[name])

@@ -1,6 +1,7 @@
 """Keeps what a set of objects hold, and tells whether that has changed. It runs none of their code.
 
-The garbage collector says what an object refers to. So a check is a comparison of identities, made in C.
+The garbage collector says what an object refers to. So a check is a comparison of identities, made
+in C.
 """
 
 from __future__ import annotations
@@ -18,7 +19,9 @@ MISSING = object()
 
 # A dict's items, or what any other object refers to.
 Contents = list[Any]
-# Whether a difference is of no account, given the object, the key, and the older and the newer value.
+# A key, an older and a newer value. Only a dict has keys, and any of the three may be `MISSING`.
+Difference = tuple[object, object, object]
+# Whether a difference is of no account, given the object and the difference's three parts.
 Excuse = Callable[[object, object, object, object], bool]
 
 
@@ -37,11 +40,14 @@ class _Group:
 
 
 class Objects:
+    """The watched objects, each with what it held at the last look."""
+
     def __init__(self, is_excused: Excuse) -> None:
         self._is_excused = is_excused
         self._groups = [_Group()]
 
     def add(self, watched: object) -> None:
+        """Watch one more object, from what it holds now."""
         if len(self._groups[-1].objects) >= _GROUP_SIZE:
             self._groups.append(_Group())
         group = self._groups[-1]
@@ -52,21 +58,25 @@ class Objects:
             group.dicts.append(watched)  # type: ignore[arg-type]
 
     def changes(self) -> Iterator[tuple[object, list[object]]]:
-        """Each object that holds something else than at the last call, with the keys of the differences that matter."""
+        """Each object that has changed since the last call, with the keys that matter."""
         for group in self._groups[:]:
             flat = group.flatten()
             if group.flat is not None and _are_identical(group.flat, flat):
                 continue
             group.flat = flat
             for index, watched in enumerate(group.objects[:]):
-                before, now = group.contents[index], _contents(watched)
+                before = group.contents[index]
+                now = _contents(watched)
                 if not _are_identical(before, now):
                     group.contents[index] = now
-                    differences = _differences(watched, before, now)
-                    yield (
-                        watched,
-                        [one[0] for one in differences if not self._is_excused(watched, *one)],
-                    )
+                    yield watched, self._unexcused_keys(watched, before, now)
+
+    def _unexcused_keys(self, watched: object, before: Contents, now: Contents) -> list[object]:
+        keys = []
+        for key, was, is_now in _differences(watched, before, now):
+            if not self._is_excused(watched, key, was, is_now):
+                keys.append(key)
+        return keys
 
 
 def _contents(watched: Any) -> Contents:
@@ -79,43 +89,52 @@ def _are_identical(before: list[object], now: list[object]) -> bool:
     return len(before) == len(now) and all(map(operator.is_, before, now))
 
 
-def _differences(
-    watched: object, before: Contents, now: Contents
-) -> Iterator[tuple[object, object, object]]:
-    """Each as a key, an older and a newer value. Only a dict has keys."""
+def _differences(watched: object, before: Contents, now: Contents) -> Iterator[Difference]:
     if issubclass(type(watched), dict):
-        old, new = _by_key(before), _by_key(now)
-        for token in old.keys() | new.keys():
-            key = (old.get(token) or new[token])[0]
-            was, is_now = old.get(token, (key, MISSING))[1], new.get(token, (key, MISSING))[1]
-            if not is_same(was, is_now):
-                yield key, was, is_now
-    elif not issubclass(type(watched), set) and len(before) == len(now):
-        yield from (
-            (MISSING, was, is_now)
-            for was, is_now in _pairs(before, now)
-            if not is_same(was, is_now)
-        )
-    else:
-        old_members, new_members = _by_token(before), _by_token(now)
-        yield from (
-            (MISSING, old_members[token], MISSING)
-            for token in old_members.keys() - new_members.keys()
-        )
-        yield from (
-            (MISSING, MISSING, new_members[token])
-            for token in new_members.keys() - old_members.keys()
-        )
-        if len(before) != len(now) and old_members.keys() == new_members.keys():
-            yield (
-                (MISSING, MISSING, now[0])
-                if len(now) > len(before)
-                else (MISSING, before[0], MISSING)
-            )
+        return _differences_by_key(before, now)
+    if not issubclass(type(watched), set) and len(before) == len(now):
+        return _differences_by_position(before, now)
+    return _differences_in_members(before, now)
+
+
+def _differences_by_key(before: Contents, now: Contents) -> Iterator[Difference]:
+    old = _by_key(before)
+    new = _by_key(now)
+    for token in old.keys() | new.keys():
+        key, _ = old.get(token) or new[token]
+        _, was = old.get(token, (key, MISSING))
+        _, is_now = new.get(token, (key, MISSING))
+        if not is_same(was, is_now):
+            yield key, was, is_now
+
+
+def _differences_by_position(before: Contents, now: Contents) -> Iterator[Difference]:
+    for was, is_now in _pairs(before, now):
+        if not is_same(was, is_now):
+            yield MISSING, was, is_now
+
+
+def _differences_in_members(before: Contents, now: Contents) -> Iterator[Difference]:
+    old = _by_token(before)
+    new = _by_token(now)
+    for token in old.keys() - new.keys():
+        yield MISSING, old[token], MISSING
+    for token in new.keys() - old.keys():
+        yield MISSING, MISSING, new[token]
+    if old.keys() != new.keys():
+        return
+    # The members are the same, but one may be there more often or less.
+    if len(now) > len(before):
+        yield MISSING, MISSING, now[0]
+    elif len(now) < len(before):
+        yield MISSING, before[0], MISSING
 
 
 def is_same(was: Any, is_now: Any, depth: int = 0) -> bool:
-    """An equal value, or a plain container with the same contents, is as good as the one that it replaced."""
+    """Whether a value is as good as the one that it replaced.
+
+    An equal one is, and so is a plain container with the same contents.
+    """
     if was is is_now:
         return True
     kind = type(was)
@@ -126,7 +145,8 @@ def is_same(was: Any, is_now: Any, depth: int = 0) -> bool:
     if kind is set or kind is frozenset:
         return _by_token(was).keys() == _by_token(is_now).keys()
     if kind is dict:
-        was, is_now = _contents(was), _contents(is_now)
+        was = _contents(was)
+        is_now = _contents(is_now)
     elif kind is not list and kind is not tuple:
         return False
     return len(was) == len(is_now) and all(

@@ -1,4 +1,4 @@
-"""Reads the state that is no Python object's contents: that of the process, of native objects, and of the disk."""
+"""Reads the state that no Python object holds: the process's, native objects', and the disk's."""
 
 from __future__ import annotations
 
@@ -19,9 +19,8 @@ from truegreen_imports import namespace_of
 from truegreen_journal import system
 from truegreen_watch import Watcher
 
-_SIGNALS = sorted(
-    signal.valid_signals() - {signal.SIGALRM}
-)  # pytest-timeout sets that one for each case.
+# pytest-timeout sets SIGALRM for each case.
+_SIGNALS = sorted(signal.valid_signals() - {signal.SIGALRM})
 _PYTESTS_VARIABLES = ("PYTEST_CURRENT_TEST", "COV_CORE_CONTEXT")
 # What a native object that has a state of its own can do.
 _STATEFUL = ("close", "__next__", "__setitem__", "setstate", "put")
@@ -32,7 +31,10 @@ Reader = Callable[[Any], object]
 
 
 def process_readings() -> dict[str, object]:
-    """Each value is one that `is_same` can judge. A reading is missing while its module is not loaded."""
+    """The state of the process, as values that `is_same` can judge.
+
+    A reading is missing while its module is not loaded.
+    """
     found: dict[str, object] = {
         "environment": sorted(
             item for item in system.environ.items() if item[0] not in _PYTESTS_VARIABLES
@@ -58,10 +60,14 @@ def process_readings() -> dict[str, object]:
 
 
 def generator_readings() -> dict[str, object]:
-    """The generators that a whole process draws from. Once seeded, each file finds them where the last left off."""
+    """The generators that a whole process draws from.
+
+    Once seeded, each file finds them where the last left off.
+    """
     found: dict[str, object] = {}
     for module, name in _GENERATORS:
-        if (generator := namespace_of(sys.modules.get(module)).get(name)) is not None:
+        generator = namespace_of(sys.modules.get(module)).get(name)
+        if generator is not None:
             found[f"the random numbers of {module}"] = pickle.dumps(generator)
     return found
 
@@ -81,35 +87,26 @@ def _umask() -> int:
 
 def _context() -> dict[str, object]:
     values = {variable.name: value for variable, value in contextvars.copy_context().items()}
-    return {
-        name: values[name] for name in sorted(values) if name != "current_context"
-    }  # That one is decimal's.
+    values.pop("current_context", None)  # That one is decimal's.
+    return {name: values[name] for name in sorted(values)}
 
 
 def _loggers() -> Iterator[object]:
     """A logger that nobody has set up is as good as none."""
     for logger in [logging.root, *logging.root.manager.loggerDict.copy().values()]:
-        if isinstance(logger, logging.Logger):
-            handlers = [
-                [one, one.level, one.formatter]
-                for one in logger.handlers
-                if _is_projects_handler(one)
-            ]
-            settings = [
-                logger.level,
-                not logger.propagate,
-                logger.disabled,
-                list(logger.filters),
-                handlers,
-            ]
-            if any(settings):
-                yield [logger.name, *settings]
+        if not isinstance(logger, logging.Logger):
+            continue
+        own_handlers = filter(_is_projects_handler, logger.handlers)
+        handlers = [[handler, handler.level, handler.formatter] for handler in own_handlers]
+        filters = list(logger.filters)
+        settings = [logger.level, not logger.propagate, logger.disabled, filters, handlers]
+        if any(settings):
+            yield [logger.name, *settings]
 
 
 def _is_projects_handler(handler: logging.Handler) -> bool:
-    return type(handler) is not logging.NullHandler and not type(handler).__module__.startswith(
-        "_pytest."
-    )
+    kind = type(handler)
+    return kind is not logging.NullHandler and not kind.__module__.startswith("_pytest.")
 
 
 def _event_loop(events: Any) -> object:
@@ -119,7 +116,10 @@ def _event_loop(events: Any) -> object:
 
 
 def reader_for(kind: type) -> Reader | None:
-    """How to read the state of a native type's instances. None if they have none but what they refer to."""
+    """How to read the state of a native type's instances.
+
+    None if they have none but what they refer to.
+    """
     name = f"{kind.__module__}.{kind.__name__}"
     if name in ("_io.StringIO", "_io.BytesIO"):
         return lambda stream: stream.closed or [kind.getvalue(stream), kind.tell(stream)]  # type: ignore[attr-defined]
@@ -135,11 +135,13 @@ def reader_for(kind: type) -> Reader | None:
         return lambda buffer: zlib.crc32(memoryview(buffer).tobytes())
     if name.startswith("_io.") and kind.__name__.endswith("Base"):
         return None
-    if kind.__module__ in ("collections", "_thread", "weakref") or issubclass(
-        kind, (list, dict, set)
-    ):
+    if kind.__module__ in ("collections", "_thread", "weakref"):
         return None
-    return unreadable if any(method in vars(kind) for method in _STATEFUL) else None
+    if issubclass(kind, (list, dict, set)):
+        return None
+    if any(method in vars(kind) for method in _STATEFUL):
+        return unreadable
+    return None
 
 
 def unreadable(value: object) -> object:
@@ -160,23 +162,27 @@ class Disk:
         self._may_have_changed = False
 
     def leave_out(self, path: str) -> None:
+        """Never look at this path, or below it."""
         self._left_out.add(path)
 
     def before_change(self) -> None:
+        """Take the first survey, which can wait until something is about to be written."""
         if self._files is None:
             self._files = self._survey(self._tops)
         self._may_have_changed = True
 
     def add(self, folders: list[str]) -> None:
+        """Watch these folders too, from what they hold now."""
         self._tops += folders
         if self._files is not None:
             self._files.update(self._survey(folders))
 
     def has_changed(self) -> bool:
-        """Since the last call."""
+        """Whether any file has come, gone or changed since the last call."""
         if not self._may_have_changed:
             return False
-        before, self._files = self._files, self._survey(self._tops)
+        before = self._files
+        self._files = self._survey(self._tops)
         self._may_have_changed = False
         return before != self._files
 
@@ -200,11 +206,8 @@ class Disk:
             return []
 
     def _is_common(self, entry: os.DirEntry[str]) -> bool:
-        if (
-            entry.path in self._left_out
-            or entry.name in _BOOKS
-            or entry.name.startswith(".coverage.")
-        ):
+        is_bookkeeping = entry.name in _BOOKS or entry.name.startswith(".coverage.")
+        if is_bookkeeping or entry.path in self._left_out:
             return False
         return entry.path.startswith(f"{self._root}/") or not self._scratch.is_private(entry.path)
 

@@ -33,7 +33,7 @@ class Scratch:
         return not any(f"{path}/".startswith(f"{folder}/") for folder in self.common)
 
     def share_since(self, count: int) -> list[str]:
-        """Take the folders that were made after the first `count` for ones that several files use."""
+        """Take the folders made after the first `count` for ones that several files use."""
         folders = self.made[count:]
         self.shared += tuple(f"{folder}/" for folder in folders)
         return folders

@@ -1,4 +1,4 @@
-"""Follows a process as it loads modules, and tells whether anything that its test files share has changed."""
+"""Follows a process as it loads modules, and tells whether what its test files share changes."""
 
 from __future__ import annotations
 
@@ -33,12 +33,15 @@ _RESTLESS = (
 
 
 class Sharing:
+    """Watches modules, the state of the process, and the disk."""
+
     def __init__(self, watcher: Watcher, unwatched: tuple[str, ...]) -> None:
         """`unwatched` names the modules whose state the runner puts back by itself."""
         self._watcher = watcher
         self._unwatched = tuple(f"{name}." for name in (*_RUNNERS, *_RESTLESS, *unwatched))
         self._thread = threading.get_ident()
-        self.state, self.disk = State(self._closeness), Disk(watcher)
+        self.state = State(self._closeness)
+        self.disk = Disk(watcher)
         # A test file's own names are nobody else's, unless other code names that file.
         self.test_files: set[str] = set()
         # For each name in the project's code, the files that have it.
@@ -48,67 +51,76 @@ class Sharing:
         # By id, each thread that was found running. That one ends is nobody's doing.
         self._threads: dict[int, threading.Thread] = {}
         self._readings = self._read()
-        self._modules, self._search_path = sys.modules.copy(), list(sys.path)
+        self._modules = sys.modules.copy()
+        self._search_path = list(sys.path)
         # The names of the modules that were loaded since the last check, as each one ended.
         self.loaded: list[str] = []
         for path in list(watcher.modules):
             self._learn_names(path)
         self._watch_modules()
-        watcher.before_module, watcher.before_change = self._before_module, self.disk.before_change
+        watcher.before_module = self._before_module
+        watcher.before_change = self.disk.before_change
         watcher.imports.listeners.append(self._on_loaded)
 
     def close(self) -> None:
         """Let go of every object, so that what would have been collected is."""
-        self._watcher.before_module, self._watcher.before_change = lambda path: None, lambda: None
+        self._watcher.before_module = lambda path: None
+        self._watcher.before_change = lambda: None
         self._watcher.imports.listeners.remove(self._on_loaded)
         self.state = State(self._closeness)
-        self._readings, self._modules, self._watched = {}, {}, {}
+        self._readings = {}
+        self._modules = {}
+        self._watched = {}
 
     def change(self, own_folder: str | None = None) -> str | None:
-        """Words for something that has changed since the last call. pytest adds `own_folder` to the search path."""
+        """Words for something that has changed since the last call.
+
+        Ignores `own_folder`, which pytest adds to the search path.
+        """
         changes = [self.state.change(), self._changed_reading(), self._changed_modules()]
         if self.disk.has_changed():
             changes.append("a file")
-        if [entry for entry in sys.path if entry != own_folder] != [
-            e for e in self._search_path if e != own_folder
-        ]:
+        path_before = [entry for entry in self._search_path if entry != own_folder]
+        path_now = [entry for entry in sys.path if entry != own_folder]
+        if path_now != path_before:
             changes.append("sys.path")
-        self._modules, self._search_path, self.loaded = sys.modules.copy(), list(sys.path), []
+        self._modules = sys.modules.copy()
+        self._search_path = list(sys.path)
+        self.loaded = []
         self._watch_modules()
         return next(filter(None, changes), None)
 
     def has_loaded_more(self, path: str) -> bool:
-        """Whether importing this file did anything for the imports of others, since the last check."""
-        return sys.path != self._search_path or any(
-            file_of(sys.modules.get(name)) != path for name in self.loaded
-        )
+        """Whether this file's import did anything for others' imports, since the last check."""
+        if sys.path != self._search_path:
+            return True
+        return any(file_of(sys.modules.get(name)) != path for name in self.loaded)
 
     def submodules(self) -> list[str]:
-        """The modules that were loaded since the last check, and that their package does not load by itself."""
+        """The modules loaded since the last check that their package does not load by itself."""
         order = {name: index for index, name in enumerate(self.loaded)}
-        return [
-            name
-            for name in order
-            if "." in name and order.get(name.rpartition(".")[0], -1) < order[name]
-        ]
+        found = []
+        for name, position in order.items():
+            package, dot, _ = name.rpartition(".")
+            if dot and order.get(package, -1) < position:
+                found.append(name)
+        return found
 
     def is_leaned_on(self, name: str) -> bool:
-        """Whether some code writes `a.b` without importing it, and so needs someone else to have."""
+        """Whether some code writes `a.b` without importing it, and so needs another to have."""
         importers = set(self._mentions.get(name, ()))
-        users = self._mentions.get(name.rpartition(".")[2], set()) & self._mentions.get(
-            name.partition(".")[0], set()
-        )
+        parts = name.split(".")
+        users = self._mentions.get(parts[-1], set()) & self._mentions.get(parts[0], set())
         use = re.compile(rf"^(?!\s*(?:from|import)\s).*(?<![\w.'\"]){re.escape(name)}\b", re.M)
         return any(use.search(_text(path)) for path in users - importers)
 
     def _changed_reading(self) -> str | None:
-        before, self._readings = self._readings, self._read()
-        changed = (
-            name
-            for name, value in self._readings.items()
-            if not is_same(before.get(name, value), value)
-        )
-        return next(changed, None)
+        before = self._readings
+        self._readings = self._read()
+        for name, value in self._readings.items():
+            if not is_same(before.get(name, value), value):
+                return name
+        return None
 
     def _read(self) -> dict[str, object]:
         self._threads.update((id(thread), thread) for thread in threading.enumerate())
@@ -117,13 +129,15 @@ class Sharing:
             readings.update(generator_readings())
         if "__subclasses__" in self._mentions:
             for kind in self.state.own_classes:
-                readings[f"the subclasses of the class at {id(kind):x}"] = list(
-                    map(id, type.__subclasses__(kind))
-                )
+                subclasses = list(map(id, type.__subclasses__(kind)))
+                readings[f"the subclasses of the class at {id(kind):x}"] = subclasses
         return readings
 
     def _changed_modules(self) -> str | None:
-        """A module may come by being imported. It may not go, be replaced, or have a stand-in put under its name."""
+        """A module may come by being imported.
+
+        It may not go, be replaced, or have a stand-in put under its name.
+        """
         now = sys.modules.copy()
         for name, module in self._modules.items():
             if now.get(name, MISSING) is not module:
@@ -143,9 +157,9 @@ class Sharing:
     def _on_loaded(self, module: ModuleType, importer: FrameType) -> None:
         """Watch new modules from the moment at which the project's code has them in hand."""
         self.loaded.append(namespace_of(module).get("__name__", ""))
-        if threading.get_ident() == self._thread and self._watcher.is_projects(
-            importer.f_code.co_filename
-        ):
+        if threading.get_ident() != self._thread:
+            return
+        if self._watcher.is_projects(importer.f_code.co_filename):
             self._watch_modules()
             self._readings = {**self._read(), **self._readings}
 
@@ -159,14 +173,18 @@ class Sharing:
     def _watch_modules(self) -> None:
         for name, module in sys.modules.copy().items():
             before = self._watched.get(name)
-            if before and before[0] is module and before[1] in (NAMED, OWN):
+            watched_as = None
+            if before and before[0] is module:
+                watched_as = before[1]
+            if watched_as in (NAMED, OWN):
                 continue
-            if getattr(namespace_of(module).get("__spec__"), "__dict__", {}).get("_initializing"):
+            spec = namespace_of(module).get("__spec__")
+            if getattr(spec, "__dict__", {}).get("_initializing"):
                 continue
-            closeness = None if self._is_one_files(module) else self._closeness(name)
-            if closeness is not None and (
-                not before or before[0] is not module or before[1] != closeness
-            ):
+            closeness = None
+            if not self._is_one_files(module):
+                closeness = self._closeness(name)
+            if closeness is not None and closeness != watched_as:
                 self.state.add_module(module, closeness)
             self._watched[name] = (module, closeness)
 
@@ -184,12 +202,15 @@ class Sharing:
 
     def _find_closeness(self, name: str) -> int | None:
         """A dependency is looked into if the project's code names it, and so may configure it."""
-        path, package = file_of(sys.modules.get(name)), name.partition(".")[0]
+        path = file_of(sys.modules.get(name))
         if path and self._watcher.is_projects(path):
             return OWN
         if f"{name}.".startswith((*self._unwatched, "truegreen_")):
             return None
-        return NAMED if package in self._mentions and package not in _READ_APART else SURFACE
+        package = name.partition(".")[0]
+        if package in self._mentions and package not in _READ_APART:
+            return NAMED
+        return SURFACE
 
 
 def _packages_of(name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The state that the test files of one process share: which objects belong to it, and which changes to them count."""
+"""The state that one process's test files share: its objects, and which changes to them count."""
 
 from __future__ import annotations
 
@@ -30,11 +30,13 @@ from truegreen_watch import STDLIB
 #   NAMED:   all that a dependency holds, if the project's code names it.
 #   OWN:     all that the project holds.
 SURFACE, NAMED, OWN = range(3)
+_UNWATCHED = -1
 # How closely to watch the module of this name. None is not at all.
 Closeness = Callable[[str], "int | None"]
 
 _MOST_OBJECTS = 500_000
-_IS_HEAP_TYPE, _IS_IMMUTABLE_TYPE = 1 << 9, 1 << 8
+_IS_HEAP_TYPE = 1 << 9
+_IS_IMMUTABLE_TYPE = 1 << 8
 _NEVER_ENTERED = (
     ModuleType,
     CodeType,
@@ -44,7 +46,8 @@ _NEVER_ENTERED = (
     GetSetDescriptorType,
     ref,
 )
-# The instances of these packages' classes are the runner's, or are values that only memoize, or have a reading.
+# The instances of these packages' classes are the runner's, or are values that only memoize, or
+# have a reading.
 _PACKAGES_NOT_ENTERED = frozenset(
     {
         "_pytest",
@@ -55,8 +58,6 @@ _PACKAGES_NOT_ENTERED = frozenset(
         "pytest_cov",
         "importlib",
         "_frozen_importlib",
-    }
-    | {
         "_frozen_importlib_external",
         "_abc",
         "typing",
@@ -67,8 +68,15 @@ _PACKAGES_NOT_ENTERED = frozenset(
     }
 )
 _CLASSES_NOT_ENTERED = frozenset(
-    {"logging.Logger", "logging.Manager", "logging.PlaceHolder", "os._Environ"}
-    | {"_io.TextIOWrapper", "_io.BufferedWriter", "builtins.lazy_import"}
+    {
+        "logging.Logger",
+        "logging.Manager",
+        "logging.PlaceHolder",
+        "os._Environ",
+        "_io.TextIOWrapper",
+        "_io.BufferedWriter",
+        "builtins.lazy_import",
+    }
 )
 # What Python, pytest and freezegun bind for their own ends.
 _BOOKKEEPING = frozenset(
@@ -78,16 +86,14 @@ _BOOKKEEPING = frozenset(
         "__slotnames__",
         "__annotations__",
         "__annotations_cache__",
-    }
-    | {
         "__annotate_func__",
         "__spec__",
         "__loader__",
         "_value2member_map_",
         "_epoch",
         "_name_sequence",
+        "_GLOBAL_MODULES_CACHE",
     }
-    | {"_GLOBAL_MODULES_CACHE"}
 )
 _BOOKKEEPING_OF_SYS = frozenset(
     {
@@ -99,8 +105,11 @@ _BOOKKEEPING_OF_SYS = frozenset(
         "last_traceback",
         "last_exc",
         "unraisablehook",
+        "modules",
+        "lazy_modules",
+        "path",
+        "path_importer_cache",
     }
-    | {"modules", "lazy_modules", "path", "path_importer_cache"}
 )
 
 
@@ -116,10 +125,13 @@ class _Kind(NamedTuple):
 
 
 class State:
+    """The objects that can be reached from the watched modules and fixtures."""
+
     def __init__(self, closeness: Closeness) -> None:
         self._closeness = closeness
         self._objects = Objects(self._is_excused)
-        # By id, each object that was met, and how closely it is watched. Holding it keeps the id its own.
+        # By id, each object that was met, and how closely it is watched. Holding it keeps the id
+        # its own.
         self._met: dict[int, tuple[object, int]] = {}
         self._kinds: dict[int, tuple[type, _Kind]] = {}
         # The ids of the dicts whose keys are attributes' names.
@@ -131,15 +143,20 @@ class State:
             self.leave_out(apart)
 
     def leave_out(self, value: object) -> None:
+        """Never look into this object."""
         self._met[id(value)] = (value, OWN)
 
     def add_module(self, module: object, closeness: int) -> None:
+        """Watch a module's globals, and what they hold, this closely."""
         namespace = namespace_of(module)
         self._namespaces.add(id(namespace))
         self._walk([(namespace, closeness)])
 
     def add_fixture(self, value: object) -> bool:
-        """Returns whether all of its state can be read. What cannot is the caller's to answer for."""
+        """Watch a fixture's value, and return whether all of its state can be read.
+
+        What cannot is the caller's to answer for.
+        """
         known = len(self._unreadable)
         self._walk([(value, OWN)])
         is_readable = len(self._unreadable) == known
@@ -150,7 +167,9 @@ class State:
         """Why any code that runs may change something unseen."""
         if len(self._met) > _MOST_OBJECTS:
             return "there are too many objects"
-        return f"an instance of {type(self._unreadable[0]).__name__}" if self._unreadable else None
+        if self._unreadable:
+            return f"an instance of {type(self._unreadable[0]).__name__}"
+        return None
 
     def change(self) -> str | None:
         """Words for something that has changed since the last call, if anything has."""
@@ -185,7 +204,8 @@ class State:
         if namespace is sys.__dict__:
             return name in _BOOKKEEPING_OF_SYS
         if "cache" in name.lower() and name not in _BOOKKEEPING:
-            # Python's own only remember what would come out the same. A framework's may hold the project's data.
+            # Python's own only remember what would come out the same. A framework's may hold the
+            # project's data.
             return closeness == SURFACE or _is_pythons_own(namespace)
         return name in _BOOKKEEPING
 
@@ -205,29 +225,18 @@ class State:
     def _enter(
         self, value: Any, kind: _Kind, closeness: int, *, is_new: bool
     ) -> Iterator[tuple[object, int]]:
+        """Begin to watch an object, and give what it holds, each with how closely to watch that."""
         if issubclass(type(value), type):
-            if closeness == OWN:
-                self.own_classes.append(value)
-            yield self._namespace(_attributes_of_class(value)), closeness
-            yield from ((base, closeness) for base in type.__dict__["__mro__"].__get__(value)[1:-1])
+            yield from self._enter_class(value, closeness)
             return
-        attributes = None if kind.attributes is None else kind.attributes.__get__(value)
+        attributes = None
+        if kind.attributes is not None:
+            attributes = kind.attributes.__get__(value)
         if type(value) is FunctionType:
-            if self._closeness(str(value.__module__)) == OWN:
-                parts = (
-                    value.__closure__,
-                    value.__defaults__,
-                    value.__kwdefaults__,
-                    self._namespace(attributes),
-                )
-                yield from ((part, closeness) for part in parts if part is not None)
+            yield from self._enter_function(value, attributes, closeness)
             return
         if type(attributes) is dict:
-            # A dependency's cached function is its own affair, whoever has imported it.
-            if (
-                "__wrapped__" in attributes
-                and self._closeness(str(attributes.get("__module__"))) != OWN
-            ):
+            if self._wraps_a_dependency(attributes):
                 return
             yield self._namespace(attributes), closeness
         if kind.reader and closeness == OWN:
@@ -237,11 +246,41 @@ class State:
                 self._objects.add(value)
             yield from self._held_by(value, closeness)
 
+    def _enter_class(self, value: type, closeness: int) -> Iterator[tuple[object, int]]:
+        if closeness == OWN:
+            self.own_classes.append(value)
+        yield self._namespace(_attributes_of_class(value)), closeness
+        for base in type.__dict__["__mro__"].__get__(value)[1:-1]:
+            yield base, closeness
+
+    def _enter_function(
+        self, function: FunctionType, attributes: Any, closeness: int
+    ) -> Iterator[tuple[object, int]]:
+        if self._closeness(str(function.__module__)) != OWN:
+            return
+        namespace = self._namespace(attributes)
+        for part in (
+            function.__closure__,
+            function.__defaults__,
+            function.__kwdefaults__,
+            namespace,
+        ):
+            if part is not None:
+                yield part, closeness
+
+    def _wraps_a_dependency(self, attributes: dict[str, Any]) -> bool:
+        """A dependency's cached function is its own affair, whoever has imported it."""
+        if "__wrapped__" not in attributes:
+            return False
+        return self._closeness(str(attributes.get("__module__"))) != OWN
+
     def _held_by(self, value: Any, closeness: int) -> Iterator[tuple[object, int]]:
         if id(value) in self._namespaces:
             yield from self._bound_in(value, closeness)
             return
-        keys = list(dict.keys(value)) if issubclass(type(value), dict) else []
+        keys = []
+        if issubclass(type(value), dict):
+            keys = list(dict.keys(value))
         for held in (*get_referents(value), *keys):
             # The globals of a module are watched as that module is.
             if type(held) not in ATOMS and not (type(held) is dict and "__spec__" in held):
@@ -249,11 +288,9 @@ class State:
 
     def _bound_in(self, namespace: dict[Any, Any], closeness: int) -> Iterator[tuple[object, int]]:
         for name, held in list(namespace.items()):
-            if (
-                type(held) in ATOMS
-                or type(name) is not str
-                or self._is_bookkeeping(namespace, name, closeness)
-            ):
+            if type(held) in ATOMS or type(name) is not str:
+                continue
+            if self._is_bookkeeping(namespace, name, closeness):
                 continue
             if closeness == SURFACE and not issubclass(type(held), type):
                 continue
@@ -272,9 +309,11 @@ class State:
     def _closeness_of_class(self, value: type) -> int:
         """A class is watched as the module that defines it is, whoever holds it."""
         if not _is_written_in_python(value):
-            return -1
+            return _UNWATCHED
         closeness = self._closeness(str(_attributes_of_class(value).get("__module__")))
-        return -1 if closeness is None else closeness
+        if closeness is None:
+            return _UNWATCHED
+        return closeness
 
     def _kind_of(self, kind: type) -> _Kind:
         if id(kind) not in self._kinds:
@@ -287,24 +326,32 @@ def _study(kind: type) -> _Kind:
         return _Kind(is_entered=True)
     classes = kind.__mro__[:-1]
     names = [f"{one.__module__}.{one.__name__}" for one in classes]
-    is_apart = names[:1] and names[0].partition(".")[0] in _PACKAGES_NOT_ENTERED
-    if (
-        kind in ATOMS
-        or issubclass(kind, _NEVER_ENTERED)
-        or is_apart
-        or set(names) & _CLASSES_NOT_ENTERED
-    ):
+    if kind in ATOMS or issubclass(kind, _NEVER_ENTERED) or _is_left_alone(names):
         return _Kind(is_entered=False)
-    descriptors = (vars(one).get("__dict__") for one in classes)
-    attributes = next(
-        (one for one in descriptors if type(one) in (GetSetDescriptorType, MemberDescriptorType)),
-        None,
-    )
+    attributes = _attributes_descriptor(classes)
     natives = [one for one in classes if not _is_written_in_python(one)]
     has_slots = any(vars(one).get("__slots__") for one in classes)
-    readers = (reader_for(one) for one in natives)
-    reader = unreadable if "subprocess.Popen" in names else next(filter(None, readers), None)
-    return _Kind(True, attributes, bool(natives or has_slots or attributes is None), reader)
+    if "subprocess.Popen" in names:
+        reader: Reader | None = unreadable
+    else:
+        reader = next(filter(None, map(reader_for, natives)), None)
+    has_more = bool(natives) or has_slots or attributes is None
+    return _Kind(is_entered=True, attributes=attributes, has_more=has_more, reader=reader)
+
+
+def _is_left_alone(names: list[str]) -> bool:
+    """`names` are the full names of a class and of its bases."""
+    if names and names[0].partition(".")[0] in _PACKAGES_NOT_ENTERED:
+        return True
+    return not _CLASSES_NOT_ENTERED.isdisjoint(names)
+
+
+def _attributes_descriptor(classes: tuple[type, ...]) -> Any:
+    for one in classes:
+        descriptor = vars(one).get("__dict__")
+        if type(descriptor) in (GetSetDescriptorType, MemberDescriptorType):
+            return descriptor
+    return None
 
 
 def _is_pythons_own(namespace: dict[str, Any]) -> bool:
@@ -339,5 +386,8 @@ def _read(reader: Reader, value: object) -> object:
 def _describe(value: object, key: object) -> str:
     if type(key) is not str:
         return f"an instance of {type(value).__name__}"
-    module = value.get("__name__") or value.get("__module__") if type(value) is dict else None
-    return f"{key!r} in {module if type(module) is str else 'a dict'}"
+    if type(value) is dict:
+        module = value.get("__name__") or value.get("__module__")
+        if type(module) is str:
+            return f"{key!r} in {module}"
+    return f"{key!r} in a dict"

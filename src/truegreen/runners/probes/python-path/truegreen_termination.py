@@ -1,4 +1,7 @@
-"""Catches SIGTERM in place of its default action, unseen: programs often handle only a signal that nobody else does."""
+"""Catches SIGTERM in place of its default action, unseen.
+
+Programs often handle only a signal that nobody else does.
+"""
 
 from __future__ import annotations
 
@@ -8,18 +11,29 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-_set, _get, _kill = _signal.signal, _signal.getsignal, os.kill
+_set = _signal.signal
+_get = _signal.getsignal
+_kill = os.kill
 
 
 def catch_termination(handler: Callable[[int, object], None]) -> None:
+    """Have `handler` stand for SIGTERM's default action, which is what the program is shown."""
+
     def shown(found: Any) -> Any:
-        return _signal.SIG_DFL if found == handler else found
+        if found == handler:
+            return _signal.SIG_DFL
+        return found
 
     def signal(number: int, wanted: Any) -> Any:
-        is_default = number == _signal.SIGTERM and wanted == _signal.SIG_DFL
-        return shown(_set(number, handler if is_default else wanted))
+        if number == _signal.SIGTERM and wanted == _signal.SIG_DFL:
+            wanted = handler
+        return shown(_set(number, wanted))
 
-    _signal.signal, _signal.getsignal = signal, lambda number: shown(_get(number))
+    def getsignal(number: int) -> Any:
+        return shown(_get(number))
+
+    _signal.signal = signal
+    _signal.getsignal = getsignal
     if _get(_signal.SIGTERM) == _signal.SIG_DFL:
         _set_if_main(_signal.SIGTERM, handler)
     if "multiprocessing" in sys.modules:
@@ -27,7 +41,11 @@ def catch_termination(handler: Callable[[int, object], None]) -> None:
 
 
 def _acquire_in_turns(lock: Any) -> bool:
-    """A signal that comes as a lock changes hands ends no wait, and a pool that terminates never gives its lock up."""
+    """Wait in short spells.
+
+    A signal that comes as a lock changes hands ends no wait, and a pool that terminates never gives
+    its lock up.
+    """
     while not lock.acquire(True, 0.1):
         pass
     return True

@@ -1,4 +1,4 @@
-"""Writes down what this Python process uses, a fact to a line and at once, so that a kill loses nothing.
+"""Writes down what this Python process uses, each fact at once, so that a kill loses nothing.
 
 It runs in the project's interpreter, so it must load on Python 3.9, and never warn.
 """
@@ -16,7 +16,7 @@ from types import CodeType
 from truegreen_callers import as_meant, caller, is_shown_entries, module_of
 from truegreen_code import Code
 from truegreen_imports import Imports, file_of
-from truegreen_journal import Journal, Spy, system, text_of
+from truegreen_journal import PROBES, VARIABLE, Journal, Spy, system, text_of
 from truegreen_natives import Natives
 from truegreen_scratch import Scratch
 
@@ -25,53 +25,60 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-VARIABLE = "TRUEGREEN_JOURNAL"
 # The journal whose facts count for every test file.
 CLOSING = "closing"
-PROBES = os.path.dirname(os.path.abspath(__file__))
 # Holds a folder for each runner, with that runner's own probes.
 RUNNERS = os.path.dirname(os.path.dirname(PROBES))
 STDLIB = os.path.dirname(os.__file__)
 _IS_FUNCTION = 0x2  # CO_NEWLOCALS, which modules and class bodies lack.
 # The last release whose ways to reach a file are known.
 _NEWEST = (3, 15)
-# Audit events that name no file, or that come with others which do. Any other may be a read of a path that it names.
+# Audit events that name no file, or that come with others which do. Any other may be a read of a
+# path that it names.
 _PLAIN_EVENTS = (
-    *(
-        "array.",
-        "builtins.",
-        "code.",
-        "compile",
-        "cpython.",
-        "ctypes.",
-        "fcntl.",
-        "function.",
-        "gc.",
-        "glob.",
-        "http.",
-    ),
-    *(
-        "marshal.",
-        "mmap.",
-        "object.",
-        "pathlib.",
-        "resource.",
-        "shutil.",
-        "signal.",
-        "socket.",
-        "sys.",
-        "time.",
-    ),
-    *(
-        "_thread.",
-        "urllib.",
-        "subprocess.",
-        "_posixsubprocess.",
-        "sqlite3.connect/",
-        "os.posix_spawn",
-        "os.fork",
-    ),
-    *("os.kill", "os.putenv", "os.unsetenv", "os.walk", "os.fwalk"),
+    "array.",
+    "builtins.",
+    "code.",
+    "compile",
+    "cpython.",
+    "ctypes.",
+    "fcntl.",
+    "function.",
+    "gc.",
+    "glob.",
+    "http.",
+    "marshal.",
+    "mmap.",
+    "object.",
+    "pathlib.",
+    "resource.",
+    "shutil.",
+    "signal.",
+    "socket.",
+    "sys.",
+    "time.",
+    "_thread.",
+    "urllib.",
+    "subprocess.",
+    "_posixsubprocess.",
+    "sqlite3.connect/",
+    "os.posix_spawn",
+    "os.fork",
+    "os.kill",
+    "os.putenv",
+    "os.unsetenv",
+    "os.walk",
+    "os.fwalk",
+)
+# Audit events whose first argument is a path that is changed.
+_CHANGE_EVENTS = (
+    "os.remove",
+    "os.rmdir",
+    "os.chmod",
+    "os.chown",
+    "os.utime",
+    "os.truncate",
+    "shutil.rmtree",
 )
 # What these functions of `os` do with a path. They raise no audit event.
 _QUESTIONS = {
@@ -86,12 +93,16 @@ OWN_AFFAIRS = ("program", "database")
 
 
 class Watcher:
-    """`settings` says where the journals go, and where the tree and its lent folders are."""
+    """Hears of all that the process does, and notes what a test could depend on.
+
+    `settings` says where the journals go, and where the tree and its lent folders are.
+    """
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings = settings
         self.journal = Journal(settings["folder"], settings["name"])
-        # Whether a fact is the runner's own affair, given its kind, its subject and the module that caused it.
+        # Whether a fact is the runner's own affair, given its kind, its subject and the module that
+        # caused it.
         self.is_runners: Callable[[str, str, str], bool] = lambda kind, subject, module: False
         self._inside = (f"{settings['root']}/", f"{settings['checkout']}/")
         self._lent = tuple(f"{folder}/" for folder in settings["lent"])
@@ -112,26 +123,18 @@ class Watcher:
         self.own_journal: Journal | None = None
         # The code of each module of the project that has run, by its path.
         self.modules: dict[str, CodeType] = {}
-        # Called before a module of the project runs, and before a path that others can see may be changed.
+        # Called before a module of the project runs, and before a path that others can see may be
+        # changed.
         self.before_module: Callable[[str], None] = lambda path: None
         self.before_change: Callable[[], None] = lambda: None
 
     def _file_events(self) -> dict[str, Callable[..., None]]:
-        changes = (
-            "os.remove",
-            "os.rmdir",
-            "os.chmod",
-            "os.chown",
-            "os.utime",
-            "os.truncate",
-            "shutil.rmtree",
-        )
-        return {
+        events: dict[str, Callable[..., None]] = {
             "open": self._on_open,
             "exec": self._on_exec,
             "import": lambda name, path, *rest: self.touch("loaded", path),
             "sqlite3.connect": self._on_database,
-            "ctypes.dlopen": lambda path: self.touch("read", path if "/" in str(path) else None),
+            "ctypes.dlopen": self._on_library,
             "os.symlink": self._on_symlink,
             "os.listdir": lambda path: self.touch("listed", path or "."),
             "os.scandir": self._on_scan,
@@ -139,17 +142,17 @@ class Watcher:
             "os.link": self._on_link,
             "os.mkdir": self._on_new_folder,
             "os.chdir": lambda path: self.touch("probed", path),
-            **dict.fromkeys(
-                ("tempfile.mkstemp", "tempfile.mkdtemp"),
-                lambda path: self.scratch.add_unique(text_of(path)),
-            ),
-            **dict.fromkeys(changes, lambda path, *rest: self.touch("written", path)),
-            **dict.fromkeys(
-                ("os.system", "os.exec"), lambda path, *rest: self.tell("program", text_of(path))
-            ),
+            "os.system": self._on_program,
+            "os.exec": self._on_program,
+            "tempfile.mkstemp": self._on_unique_name,
+            "tempfile.mkdtemp": self._on_unique_name,
         }
+        for name in _CHANGE_EVENTS:
+            events[name] = self._on_change
+        return events
 
     def start(self) -> None:
+        """Install every hook. None is ever taken out again."""
         for module in list(sys.modules.values()):
             self.touch("loaded", file_of(module))
         if sys.implementation.name != "cpython" or sys.version_info[:2] > _NEWEST:
@@ -172,25 +175,26 @@ class Watcher:
         self._listen(self._file_events() | code_events)
 
     def start_in_launcher(self) -> None:
-        """Note what is opened and listed until the runner's own probe starts, here or in a child."""
+        """Note what is opened and listed until the runner's probe starts, here or in a child."""
 
         def while_launching(action: Callable[..., None]) -> Callable[..., None]:
-            return lambda *given: action(*given) if VARIABLE in system.environ else None
+            def act(*given: Any) -> None:
+                if VARIABLE in system.environ:
+                    action(*given)
+
+            return act
 
         events = self._file_events()
-        self._listen(
-            {
-                name: while_launching(events[name])
-                for name in ("open", "exec", "os.listdir", "os.scandir")
-            },
-            unknown=False,
-        )
+        names = ("open", "exec", "os.listdir", "os.scandir")
+        self._listen({name: while_launching(events[name]) for name in names}, unknown=False)
 
     def _listen(self, actions: dict[str, Callable[..., None]], unknown: bool = True) -> None:
         events: dict[str, Callable[..., None] | None] = {
             name: self.guarded(act) for name, act in actions.items()
         }
-        on_unknown = self.guarded(self._on_unknown) if unknown else None
+        on_unknown = None
+        if unknown:
+            on_unknown = self.guarded(self._on_unknown)
 
         def audit(event: str, given: tuple[Any, ...]) -> None:
             if event not in events:
@@ -201,14 +205,18 @@ class Watcher:
         sys.addaudithook(audit)
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., Any]:
-        """Makes `action` safe to call from inside a test: a fault of ours costs the record, and nothing else."""
-        is_finalizing, fault = sys.is_finalizing, Exception
+        """Make `action` safe to call from inside a test: our fault costs only the record."""
+        # Taken now, since a test may replace them, and they are gone while Python shuts down.
+        is_finalizing = sys.is_finalizing
+        fault = Exception
 
         def guard(*given: Any) -> Any:
             try:
                 return action(*given)
             except fault:
-                return None if is_finalizing() else self.journal.spoil()
+                if not is_finalizing():
+                    self.journal.spoil()
+                return None
 
         return guard
 
@@ -219,6 +227,7 @@ class Watcher:
             self._monitoring.restart_events()
 
     def tell(self, kind: str, subject: str) -> None:
+        """Note a fact in the right journal, unless the runner caused it for its own ends."""
         if self.is_runners(kind, subject, module_of(caller())):
             return
         journal = self.journal
@@ -229,13 +238,19 @@ class Watcher:
         journal.note(kind, subject)
 
     def touch(self, kind: str, given: object) -> None:
+        """Note an access to a path, if it is one that is watched."""
         path = self._watched(given)
-        if path is None or (kind != "written" and (kind, path) in self.journal.written):
+        if path is None:
+            return
+        if kind != "written" and (kind, path) in self.journal.written:
             return
         if kind == "loaded" or self._is_installed(path):
             if kind in ("loaded", "read") and "/__pycache__/" not in path:
                 self.journal.note(kind, path)
-        elif "/__pycache__" not in path and (meant := as_meant(kind, path)):
+            return
+        if "/__pycache__" in path:
+            return
+        if meant := as_meant(kind, path):
             self.tell(meant, path)
 
     def is_projects(self, path: str) -> bool:
@@ -245,25 +260,28 @@ class Watcher:
         return self._is_projects[path]
 
     def note_call(self, code: CodeType) -> None:
-        if code.co_flags & _IS_FUNCTION and not code.co_name.startswith(("<", "__annotate__")):
-            path = None if code.co_filename.startswith("<") else self._watched(code.co_filename)
-            if path and not self._is_installed(path):
-                self.journal.note("called", path, code.co_firstlineno, code.co_name)
+        """Note that a named function has started, unless it is a dependency's."""
+        if not code.co_flags & _IS_FUNCTION or code.co_name.startswith(("<", "__annotate__")):
+            return
+        if code.co_filename.startswith("<"):
+            return
+        path = self._watched(code.co_filename)
+        if path and not self._is_installed(path):
+            self.journal.note("called", path, code.co_firstlineno, code.co_name)
 
     def _watched(self, given: object) -> str | None:
-        """The path from the file system's root. One outside the tree may lead into it through a symlink."""
+        """The absolute path, if it is watched. One outside the tree may lead into it by a link."""
         try:
             path = text_of(system.fspath(given))  # type: ignore[call-overload]
-            path = path if path.startswith("/") else f"{system.getcwd()}/{path}"
+            if not path.startswith("/"):
+                path = f"{system.getcwd()}/{path}"
         except (TypeError, OSError):
             return None
         if path.startswith(self._dull):
-            return path if "-packages/" in path else None
-        return (
-            path
-            if f"{path}/".startswith(self._inside) or not self.scratch.is_private(path)
-            else None
-        )
+            is_watched = "-packages/" in path
+        else:
+            is_watched = f"{path}/".startswith(self._inside) or not self.scratch.is_private(path)
+        return path if is_watched else None
 
     def _is_installed(self, path: str) -> bool:
         return path.startswith(self._lent) or (
@@ -283,6 +301,19 @@ class Watcher:
         watched = self._watched(path) or ""
         return watched.startswith(self.scratch.temporary) and module_of(caller()) == "tempfile"
 
+    def _on_change(self, path: object, *rest: object) -> None:
+        self.touch("written", path)
+
+    def _on_program(self, path: object, *rest: object) -> None:
+        self.tell("program", text_of(path))
+
+    def _on_unique_name(self, path: object) -> None:
+        self.scratch.add_unique(text_of(path))
+
+    def _on_library(self, path: object) -> None:
+        if "/" in str(path):
+            self.touch("read", path)
+
     def _on_rename(self, source: object, target: object, *rest: object) -> None:
         self._on_link(source, target)
         self.touch("written", source)
@@ -296,9 +327,13 @@ class Watcher:
         self.touch("written", path)
 
     def _on_scan(self, path: object) -> None:
-        """An entry tells its file's size with no event. Python's own walkers keep their entries to themselves."""
+        """An entry tells its file's size with no event.
+
+        Python's own walkers keep their entries to themselves.
+        """
         self.touch("listed", path or ".")
-        folder, frame = self._watched(path or "."), sys._getframe(3)
+        folder = self._watched(path or ".")
+        frame = sys._getframe(3)  # Above the guard and the audit hook.
         if folder is None or self._is_installed(folder) or not is_shown_entries(frame):
             return
         try:
@@ -326,7 +361,9 @@ class Watcher:
 
     def _on_symlink(self, target: str, link: str, *rest: object) -> None:
         path = text_of(target)
-        self.touch("linked", path if path.startswith("/") else f"{text_of(link)}/../{path}")
+        if not path.startswith("/"):
+            path = f"{text_of(link)}/../{path}"
+        self.touch("linked", path)
         self.touch("written", link)
 
     def _on_database(self, database: str) -> None:
@@ -335,24 +372,29 @@ class Watcher:
             self.touch("database", name.removeprefix("file:").removeprefix("//").partition("?")[0])
 
     def _on_exec(self, code: object) -> None:
-        if isinstance(code, CodeType) and not code.co_filename.startswith("<"):
-            path = self._watched(code.co_filename)
-            if path:
-                is_counted = self._monitoring and not self._is_installed(path)
-                self.journal.note("entered" if is_counted else "loaded", path)
-            if path and self.is_projects(path) and code.co_name == "<module>":
-                self.journal.note("started", path)
-                self.modules[path] = code
-                self.before_module(path)
+        if not isinstance(code, CodeType) or code.co_filename.startswith("<"):
+            return
+        path = self._watched(code.co_filename)
+        if not path:
+            return
+        if self._monitoring and not self._is_installed(path):
+            self.journal.note("entered", path)  # Its functions are noted one by one.
+        else:
+            self.journal.note("loaded", path)
+        if self.is_projects(path) and code.co_name == "<module>":
+            self.journal.note("started", path)
+            self.modules[path] = code
+            self.before_module(path)
 
     def _watch_calls(self) -> None:
-        """Tracing would cost more than twice the run, so before Python 3.12 files are taken whole."""
+        """Before Python 3.12 files are taken whole, as tracing would more than double the run."""
         monitoring = getattr(sys, "monitoring", None)
-        tool = next(
-            (number for number in (4, 3) if monitoring and not monitoring.get_tool(number)), None
-        )
-        if not monitoring or tool is None:
+        if not monitoring:
             return
+        free = [number for number in (4, 3) if not monitoring.get_tool(number)]
+        if not free:
+            return
+        tool = free[0]
 
         def on_start(code: CodeType, offset: int) -> object:
             self.note_call(code)
@@ -364,36 +406,42 @@ class Watcher:
         self._monitoring = monitoring
 
     def _watch_questions(self) -> None:
-        accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
         for name, kind in _QUESTIONS.items():
-            if (original := getattr(os, name, None)) is None:
-                continue
-            look = self.guarded(
-                lambda given, named, kind=kind: self.touch(kind, (*given, named.get("path"))[0])
-            )
-            spy = Spy(original, look)
-            for able in (
-                os.supports_dir_fd,
-                os.supports_fd,
-                os.supports_follow_symlinks,
-                os.supports_effective_ids,
-            ):
-                able.update([spy] * (original in able))
-            for owner in (os, accessor):
-                if getattr(owner, name, None) is original:
-                    setattr(owner, name, spy)
+            if hasattr(os, name):
+                self._watch_question(name, kind)
+
+    def _watch_question(self, name: str, kind: str) -> None:
+        def look(given: tuple[object, ...], named: dict[str, object]) -> None:
+            self.touch(kind, (*given, named.get("path"))[0])
+
+        original = getattr(os, name)
+        spy = Spy(original, self.guarded(look))
+        abilities = (
+            os.supports_dir_fd,
+            os.supports_fd,
+            os.supports_follow_symlinks,
+            os.supports_effective_ids,
+        )
+        for functions in abilities:
+            if original in functions:
+                functions.add(spy)
+        accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
+        for owner in (os, accessor):
+            if getattr(owner, name, None) is original:
+                setattr(owner, name, spy)
 
     def _watch_source_lines(self) -> None:
-        """Lines that the runner fetched for a report are kept, and shown to a test with no second read."""
+        """Lines that the runner fetched for a report are cached, and a test gets them unread."""
 
         def look(given: tuple[object, ...], named: dict[str, object]) -> None:
             name = text_of((*given, named.get("filename"))[0])
-            self.touch("read", None if name.startswith("<") else name)
+            if not name.startswith("<"):
+                self.touch("read", name)
 
         linecache.getlines = Spy(linecache.getlines, self.guarded(look))
 
     def _watch_lookups(self) -> None:
-        """An import asks a cached listing, so the names that it wanted are noted in place of that."""
+        """An import asks a cached listing, so the names that it wanted are noted instead."""
         find_spec = FileFinder.find_spec
 
         def find_noting(finder: FileFinder, fullname: str, target: Any = None) -> Any:
@@ -414,7 +462,10 @@ def _is_file(path: Any) -> bool:
 
 
 def watch_launcher() -> bool:
-    """Start, if this is the program that a gate's `command` names. What it uses counts for every test file."""
+    """Start, if this is the program that a gate's `command` names.
+
+    What it uses counts for every test file.
+    """
     settings = json.loads(system.environ.get(VARIABLE) or "{}")
     if settings.get("role") != "main" or "capture" in settings:
         return False
@@ -423,13 +474,16 @@ def watch_launcher() -> bool:
 
 
 def watch(name: str | None = None) -> Watcher | None:
-    """Start, if a record or coverage was asked for. The variable is taken away, so that no test sees it.
+    """Start, if a record or coverage was asked for.
+
+    The variable is taken away, so that no test sees it.
 
     `name` is for a journal other than the one that was asked for.
     """
-    from truegreen_children import watch_children  # It needs this module.
+    from truegreen_children import watch_children  # A launcher has no need of it.
 
-    if not (settings := json.loads(system.environ.get(VARIABLE) or "null")):
+    settings = json.loads(system.environ.get(VARIABLE) or "null")
+    if not settings:
         return None
     try:
         if "capture" in settings:
@@ -446,9 +500,8 @@ def watch(name: str | None = None) -> Watcher | None:
 
 def leave_search_path(folder: str) -> None:
     """Take the probes out of the `PYTHONPATH` that tests and their children see."""
-    rest = [
-        entry for entry in os.environ.get("PYTHONPATH", folder).split(os.pathsep) if entry != folder
-    ]
+    entries = os.environ.get("PYTHONPATH", folder).split(os.pathsep)
+    rest = [entry for entry in entries if entry != folder]
     os.environ["PYTHONPATH"] = os.pathsep.join(rest)
     if not rest:
         del os.environ["PYTHONPATH"]

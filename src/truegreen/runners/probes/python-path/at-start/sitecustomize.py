@@ -1,11 +1,12 @@
-"""Starts the record of a Python child, then leaves the import system as the child would have found it."""
+"""Starts a Python child's record, then leaves the import system as the child would find it."""
 
 import os
 import sys
 
 
 def _start() -> None:
-    here, before = os.path.dirname(__file__), set(sys.modules)
+    here = os.path.dirname(__file__)
+    before = set(sys.modules)
     sys.path[sys.path.index(here)] = os.path.dirname(here)
     try:
         import truegreen_watch
@@ -18,10 +19,13 @@ def _start() -> None:
             truegreen_watch.leave_search_path(here)
     finally:
         sys.path.remove(os.path.dirname(here))
+    added = {"sitecustomize"}
+    # What coverage.py has imported must stay, since it traces the threads of only that one
+    # `threading`.
+    if not is_capturing:
+        added.update(sys.modules.keys() - before)
     # The two that stay hold a spy, and the interpreter's own filters.
-    # What coverage.py has imported must stay too, since it traces the threads of only that one `threading`.
-    added = set() if is_capturing else sys.modules.keys() - before
-    for name in {"sitecustomize", *added} - {"_posixsubprocess", "warnings"}:
+    for name in added - {"_posixsubprocess", "warnings"}:
         del sys.modules[name]
     # If the project has none of its own, `site` takes the error for the usual lack of one.
     __import__("sitecustomize")

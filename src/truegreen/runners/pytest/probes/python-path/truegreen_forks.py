@@ -1,6 +1,7 @@
-"""Turns one pytest into a run of its own for each test file, which shares only Python's start and pytest's import.
+"""Turns one pytest into a run of its own for each test file.
 
-The fork comes before any conftest or installed plugin is loaded, so no thread, fixture or capture is carried across it.
+The runs share only Python's start and pytest's import. The fork comes before any conftest or
+installed plugin is loaded, so no thread, fixture or capture is carried across it.
 """
 
 from __future__ import annotations
@@ -20,14 +21,16 @@ def fork_for_each_file(request: dict[str, Any]) -> int:
     while waiting or running:
         if waiting and len(running) < request["workers"]:
             position = waiting.pop()
-            if not (pid := os.fork()):
+            pid = os.fork()
+            if pid == 0:
                 return position
             running[pid] = position
             continue
         pid, status = os.wait()
         if pid in running:
             code = os.waitstatus_to_exitcode(status)
-            worst = worst or int(code != 0)
+            if code != 0:
+                worst = 1
             _send(request, event="exited", test=running.pop(pid), code=code)
     _send(request, event="finish")
     os._exit(worst)

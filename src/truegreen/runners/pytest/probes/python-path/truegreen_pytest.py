@@ -1,4 +1,4 @@
-"""A pytest plugin that lists the suite, or confines the run to the files asked for and reports on them.
+"""A pytest plugin that lists the suite, or runs only the files asked for and reports on them.
 
 It runs in the project's interpreter, so it must load on Python 3.9 and pytest 7, and never warn.
 """
@@ -18,22 +18,29 @@ from typing import Any
 
 import pytest
 from truegreen_forks import fork_for_each_file
+from truegreen_journal import PROBES
 from truegreen_pytest_alone import Alone, keep_apart
 from truegreen_pytest_capture import Turns
-from truegreen_pytest_leaving import Leaving, is_test_file, package_parent
+from truegreen_pytest_leaving import Leaving, file_of, is_test_file, package_parent
 from truegreen_pytest_usage import Closing, is_pytests_own
-from truegreen_watch import PROBES, leave_search_path, watch
+from truegreen_watch import leave_search_path, watch
 
 # Taken away, so that a pytest that some test starts cannot answer in this one's name.
 REQUEST_FILE = os.environ.pop("TRUEGREEN_REQUEST", None)
-REQUEST = json.loads(Path(REQUEST_FILE).read_bytes()) if REQUEST_FILE else {}
+REQUEST: dict[str, Any] = {}
+if REQUEST_FILE:
+    REQUEST = json.loads(Path(REQUEST_FILE).read_bytes())
 START = Path.cwd()
 leave_search_path(os.path.dirname(os.path.abspath(__file__)))
 leave_search_path(PROBES)
 leave_search_path(f"{PROBES}/at-start")
 # The position of the one file that this process is for, if each has its own.
-ALONE = fork_for_each_file(REQUEST) if REQUEST.get("isolate") and REQUEST["tests"] else None
-WATCHER = watch(None if ALONE is None else f"file-{ALONE}")
+ALONE: int | None = None
+if REQUEST.get("isolate") and REQUEST["tests"]:
+    ALONE = fork_for_each_file(REQUEST)
+    WATCHER = watch(f"file-{ALONE}")
+else:
+    WATCHER = watch()
 if WATCHER:
     WATCHER.is_runners = is_pytests_own
 JOURNAL = WATCHER and WATCHER.journal
@@ -46,6 +53,7 @@ if PROBE := WATCHER or CAPTURE:
 def pytest_load_initial_conftests(
     early_config: pytest.Config, args: list[str]
 ) -> Generator[None, Any, None]:
+    """Change what must be changed before pytest-cov and xdist start."""
     if CAPTURE:  # The tracer of pytest-cov would take the place of ours.
         early_config.known_args_namespace.cov_source = []
     if ALONE is not None:
@@ -55,6 +63,7 @@ def pytest_load_initial_conftests(
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
+    """Hand the request to a worker of xdist."""
     node.workerinput["truegreen_request"] = REQUEST_FILE
 
 
@@ -77,38 +86,43 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
+    """Register the plugins that the request calls for."""
     request_file = getattr(config, "workerinput", {}).get("truegreen_request", REQUEST_FILE)
     if not request_file:
         return
     request = json.loads(Path(request_file).read_bytes())
-    listing = request["tests"] is None
+    is_listing = request["tests"] is None
+    is_part = request["tests"] is not None and request["partial"] and ALONE is None
     coverage = config.pluginmanager.getplugin("_cov")
-    has_threshold = bool(
-        coverage and coverage.options.cov_fail_under and not coverage.options.no_cov
-    )
-    if coverage and (listing or (request["partial"] and ALONE is None)):
-        coverage.options.cov_fail_under = 0
+    has_threshold = False
+    if coverage:
+        has_threshold = bool(coverage.options.cov_fail_under) and not coverage.options.no_cov
+        if is_listing or is_part:
+            coverage.options.cov_fail_under = 0
+
+    register = config.pluginmanager.register
     channel = Channel(request, config)
     if WATCHER and ALONE is None:
         channel.leaving = Leaving(WATCHER, config, request["answers"])
-        config.pluginmanager.register(channel.leaving)
-    for plugin in (
-        [Lister(channel, has_threshold)]
-        if listing
-        else [Selector(channel, request), Observer(channel)]
-    ):
-        config.pluginmanager.register(plugin)
+        register(channel.leaving)
+    if is_listing:
+        register(Lister(channel, has_threshold))
+    else:
+        register(Selector(channel, request))
+        register(Observer(channel))
     if CAPTURE:
-        config.pluginmanager.register(Turns(CAPTURE, channel.positions, channel.position))
+        register(Turns(CAPTURE, channel.positions, channel.position))
     if WATCHER:
         WATCHER.touch("read", config.inipath)
     if ALONE is not None:
-        config.pluginmanager.register(Alone(channel, *channel.positions))
+        register(Alone(channel, *channel.positions))
     elif WATCHER:
-        config.pluginmanager.register(Closing(WATCHER))
+        register(Closing(WATCHER))
 
 
 class Channel:
+    """Sends events to truegreen, in which a test file goes by its position in the request."""
+
     def __init__(self, request: dict[str, Any], config: pytest.Config) -> None:
         tests = enumerate(request["tests"] or ())
         self.positions = {test["file"]: index for index, test in tests if ALONE in (None, index)}
@@ -117,30 +131,44 @@ class Channel:
         self._known: dict[object, int | None] = {}
         # Under xdist every worker collects everything, so one speaks for all.
         worker = getattr(config, "workerinput", {}).get("workerid")
-        self.tells_of_collection, self.tells_of_results = worker in (None, "gw0"), worker is None
+        self.tells_of_collection = worker in (None, "gw0")
+        self.tells_of_results = worker is None
         # Taken now, since a test may replace them or fake the file system.
         self._answers = os.open(request["answers"], os.O_WRONLY | os.O_APPEND)
-        self._write, self._encode = os.write, json.dumps
+        self._write = os.write
+        self._encode = json.dumps
 
     def send(self, **fact: object) -> None:
+        """Write one event, as a line of JSON."""
         self._write(self._answers, f"{self._encode(fact)}\n".encode())
 
     def send_usage(self, test: int | None) -> None:
-        """Credit a file with all that this process has used so far. One that runs alone gets the rest too."""
-        mark = JOURNAL.mark() if JOURNAL else {}
-        self.send(event="used", test=test, **(mark if ALONE is None else {**mark, "size": None}))
+        """Credit a file with all that this process has used so far.
+
+        One that runs alone gets the rest too.
+        """
+        mark: dict[str, object] = {}
+        if JOURNAL:
+            mark = JOURNAL.mark()
+        if ALONE is None:
+            self.send(event="used", test=test, **mark)
+        else:
+            self.send(event="used", test=test, **{**mark, "size": None})
         if self.leaving and test is not None and mark:
             self.send(event="used", test=test, **{**mark, **self.leaving.marks(self._files[test])})
 
     def position(self, node: pytest.Item | pytest.Collector) -> int | None:
-        holder = node.parent if isinstance(node, pytest.Item) and node.parent else node
+        """The position of the file that holds the node. None if it was not asked for."""
+        holder: Any = node
+        if isinstance(node, pytest.Item) and node.parent:
+            holder = node.parent
         if holder not in self._known:
-            file = next(filter(is_test_file, holder.listchain()), None)
-            self._known[holder] = self.positions.get(str(file.path)) if file else None
+            self._known[holder] = self.positions.get(file_of(holder))
         return self._known[holder]
 
 
 def left_unopened(collector: pytest.Collector) -> pytest.CollectReport:
+    """The report that makes pytest take a file for empty, without importing it."""
     return pytest.CollectReport(collector.nodeid, "passed", None, [])
 
 
@@ -148,25 +176,31 @@ class Lister:
     """Lets pytest find the test files, and keeps it from importing them."""
 
     def __init__(self, channel: Channel, has_threshold: bool) -> None:
-        self._channel, self._has_threshold = channel, has_threshold
+        self._channel = channel
+        self._has_threshold = has_threshold
         self._files: list[pytest.Collector] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(
         self, collector: pytest.Collector
     ) -> pytest.CollectReport | None:
+        """Note a test file in place of collecting it."""
         if not is_test_file(collector):
             return None
         self._files.append(collector)
         return left_unopened(collector)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Send the list, with what else decides how the files are found and imported."""
         if session.exitstatus != pytest.ExitCode.NO_TESTS_COLLECTED:
             return
         session.exitstatus = pytest.ExitCode.OK
         config = session.config
-        modules = [module_of(plugin) for plugin in config.pluginmanager.get_plugins()]
-        files = {path: module for module in modules if (path := getattr(module, "__file__", None))}
+        files = {}
+        for plugin in config.pluginmanager.get_plugins():
+            module = module_of(plugin)
+            if path := getattr(module, "__file__", None):
+                files[path] = module
         conftests = {
             path: files.pop(path) for path in sorted(files) if Path(path).name == "conftest.py"
         }
@@ -194,14 +228,19 @@ class Lister:
 
 
 def module_of(plugin: object) -> ModuleType | None:
-    return plugin if isinstance(plugin, ModuleType) else sys.modules.get(type(plugin).__module__)
+    """The module that is the plugin, or that defines its class."""
+    if isinstance(plugin, ModuleType):
+        return plugin
+    return sys.modules.get(type(plugin).__module__)
 
 
 def steers_pytest(module: object) -> bool:
+    """Whether a conftest has hooks or settings, and not only fixtures."""
     return any(name.startswith(("pytest_", "collect_ignore")) for name in vars(module))
 
 
 def editable_mappings() -> dict[str, str | None]:
+    """Where the import hooks of editable installs find each package. None if one does not say."""
     found: dict[str, str | None] = {}
     for finder in sys.meta_path:
         name = getattr(finder, "__module__", "")
@@ -211,30 +250,32 @@ def editable_mappings() -> dict[str, str | None]:
 
 
 class Selector:
-    """Collects as a whole run does, and keeps the cases of the files asked for, in that run's order."""
+    """Collects as a whole run does, and keeps the wanted files' cases, in that run's order."""
 
     def __init__(self, channel: Channel, request: dict[str, Any]) -> None:
         self._channel = channel
-        # The files that may be imported, if not all: the gate's `tests` leave others out of the suite.
-        self._suite = (
-            None if request["within"] is None else {*request["within"], *channel.positions}
-        )
+        # The files that may be imported, if not all: the gate's `tests` leave others out of the
+        # suite.
+        self._suite: set[str] | None = None
         if ALONE is not None:
             self._suite = set(channel.positions)
+        elif request["within"] is not None:
+            self._suite = {*request["within"], *channel.positions}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(
         self, collector: pytest.Collector
     ) -> pytest.CollectReport | None:
-        is_outside = (
-            is_test_file(collector)
-            and self._suite is not None
-            and str(collector.path) not in self._suite
-        )
-        return left_unopened(collector) if is_outside else None
+        """Import no file that is outside the suite."""
+        if self._suite is None or not is_test_file(collector):
+            return None
+        if str(collector.path) in self._suite:
+            return None
+        return left_unopened(collector)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
+        """Drop the other files' cases, once every plugin has had its say on the order."""
         yield
         if self._channel.leaving:
             self._channel.leaving.take_order(items)
@@ -262,26 +303,34 @@ class Observer:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        """Say that a file has started, and whether its collection failed or was skipped."""
         test = self._channel.position(collector)
         if test is not None and is_test_file(collector):
             self._kinds[test].add(type(collector).__name__)
             self._tell_of_collection(event="start", test=test)
         outcome = yield
-        report = None if outcome.excinfo else outcome.get_result()
-        if report is not None and report.failed:
+        if outcome.excinfo:
+            return
+        report = outcome.get_result()
+        if report is None:
+            return
+        if report.failed:
             title = report.nodeid if test is None else ""
             message = report.longreprtext + hint_on_import(report.longreprtext)
             self._tell_of_collection(event="error", test=test, title=title, message=message)
-        elif report is not None and report.skipped and test is not None:
+        elif report.skipped and test is not None:
             title = report.nodeid.partition("::")[2]
             self._tell_of_collection(event="case", test=test, outcome="skipped", title=title)
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        if (test := self._channel.position(item)) is not None:
+        """Remember each case, to tell later which were deselected."""
+        test = self._channel.position(item)
+        if test is not None:
             self._collected[item] = test
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Report deselected cases as skipped, and end the files that have no case left."""
         self._selected = Counter(self._channel.position(item) for item in session.items)
         # A plugin may have put a copy in an item's place.
         kept = {item.nodeid for item in session.items}
@@ -303,34 +352,36 @@ class Observer:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
-        self._last_item = (
-            item if nextitem is None or nextitem.path.parent != item.path.parent else None
-        )
+        """Remember the case if it is the last of its folder."""
+        self._last_item = None
+        if nextitem is None or nextitem.path.parent != item.path.parent:
+            self._last_item = item
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, None]:
+        """Add to a report what only the process that ran the case can know."""
         outcome = yield
         if outcome.excinfo:
             return
-        report, test = outcome.get_result(), self._channel.position(item)
+        report = outcome.get_result()
+        test = self._channel.position(item)
         report.truegreen = [test, self._selected[test]]
         report.truegreen_importing = bool(
             report.failed and call.excinfo and was_importing(call.excinfo.tb)
         )
-        if report.when == "teardown" and not self._channel.tells_of_results:
+        if report.when != "teardown":
+            return
+        if not self._channel.tells_of_results:
             self._channel.send_usage(test)
-        # The last test of a folder also ends the fixtures that files share, whichever of them used one.
-        if (
-            report.when == "teardown"
-            and report.failed
-            and item is self._last_item
-            and ALONE is None
-        ):
+        # The last test of a folder also ends the fixtures that files share, whichever of them used
+        # one.
+        if report.failed and item is self._last_item and ALONE is None:
             self._channel.send(event="error", title=title_of(report), message=report.longreprtext)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Send a failure at once, and any other outcome after the case's teardown."""
         if not self._channel.tells_of_results:
             return
         test, total = getattr(report, "truegreen", None) or (self._owners.get(report.nodeid), 0)
@@ -342,7 +393,8 @@ class Observer:
         self._seconds[test] += report.duration
         if report.failed:
             is_case = report.when == "call" and not getattr(report, "truegreen_importing", False)
-            event, message = "case" if is_case else "error", report.longreprtext
+            event = "case" if is_case else "error"
+            message = report.longreprtext
             self._channel.send(
                 event=event, test=test, outcome="failed", title=title_of(report), message=message
             )
@@ -368,13 +420,18 @@ class Observer:
     def pytest_warning_recorded(
         self, warning_message: warnings.WarningMessage, nodeid: str
     ) -> None:
-        """To pytest, an exception that ends a thread is only a warning. The project can filter it out."""
+        """To pytest, an exception that ends a thread is only a warning.
+
+        The project can filter it out.
+        """
         is_crash = warning_message.category is pytest.PytestUnhandledThreadExceptionWarning
         if is_crash and self._channel.tells_of_results:
-            test, message = self._owners.get(nodeid), str(warning_message.message)
+            test = self._owners.get(nodeid)
+            message = str(warning_message.message)
             self._channel.send(event="error", test=test, title="unhandled error", message=message)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Say that the run has finished, unless something cut it short."""
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK  # Each file is judged on whether that is right.
         ended = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
@@ -388,27 +445,32 @@ def hint_on_import(message: str) -> str:
     if not missing or str(START) in sys.path or not any(START.glob(f"{missing[1]}*")):
         return ""
     return (
-        f"\n\npytest was started without its working folder on sys.path, where `{missing[1]}` may be. "
-        'If your project runs `python -m pytest`, give the gate `command = ["python3", "-m", "pytest"]`.'
+        "\n\npytest was started without its working folder on sys.path, "
+        f"where `{missing[1]}` may be. If your project runs `python -m pytest`, "
+        'give the gate `command = ["python3", "-m", "pytest"]`.'
     )
 
 
 def was_importing(entry: TracebackType | None) -> bool:
     """Whether an exception came out of the top level of a module that was being imported."""
     while entry:
-        frame, entry = entry.tb_frame, entry.tb_next
-        if frame.f_code.co_name == "<module>" and getattr(
-            frame.f_globals.get("__spec__"), "origin", None
-        ):
+        frame = entry.tb_frame
+        spec = frame.f_globals.get("__spec__")
+        if frame.f_code.co_name == "<module>" and getattr(spec, "origin", None):
             return bool(frame.f_globals.get("__name__") != "__main__")
+        entry = entry.tb_next
     return False
 
 
 def title_of(report: pytest.TestReport | pytest.Item) -> str:
+    """A case's name within its file."""
     return report.nodeid.partition("::")[2] or report.nodeid
 
 
 def outcome_of(phases: list[pytest.TestReport]) -> str:
+    """What became of a case, none of whose phases has failed."""
     if any(phase.when == "call" and phase.passed for phase in phases):
         return "passed"
-    return "skipped" if any(phase.skipped for phase in phases) else "unknown"
+    if any(phase.skipped for phase in phases):
+        return "skipped"
+    return "unknown"

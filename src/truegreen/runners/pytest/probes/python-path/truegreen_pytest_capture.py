@@ -14,7 +14,8 @@ class Turns:
     def __init__(
         self, capture: Any, positions: Mapping[str, int], position: Callable[[Any], int | None]
     ) -> None:
-        self._capture, self._position = capture, position
+        self._capture = capture
+        self._position = position
         self._tests: dict[int | None, str] = {number: file for file, number in positions.items()}
 
     def _turn_to(self, node: object) -> None:
@@ -22,11 +23,13 @@ class Turns:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        """What an import runs counts for the file that is being collected."""
         self._turn_to(collector)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        """What a case and its fixtures run counts for the case's file."""
         self._turn_to(item)
         yield
 
@@ -34,5 +37,7 @@ class Turns:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Each worker of xdist answers for its own counts."""
         self._capture.turn_to("")
-        for test in () if hasattr(session.config, "workerinput") else self._tests.values():
+        if hasattr(session.config, "workerinput"):
+            return
+        for test in self._tests.values():
             self._capture.complete(test)

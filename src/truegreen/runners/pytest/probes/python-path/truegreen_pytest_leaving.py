@@ -1,4 +1,4 @@
-"""Finds the test files that leave state behind in pytest's process, as they are imported or as their cases run."""
+"""Finds the test files whose imports or cases leave state behind in pytest's process."""
 
 from __future__ import annotations
 
@@ -19,16 +19,21 @@ _WIDE = ("package", "session")
 
 
 def is_test_file(collector: object) -> bool:
+    """Before pytest 8, a package was a kind of file too."""
     return isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
 
 
 def package_parent(file: Path) -> Path:
+    """The folder above the file's outermost package, which pytest puts on `sys.path`."""
     return next(folder for folder in file.parents if not (folder / "__init__.py").is_file())
 
 
 def file_of(node: pytest.Item | pytest.Collector) -> str | None:
-    file = next(filter(is_test_file, node.listchain()), None)
-    return str(file.path) if file else None
+    """The path of the test file that holds the node, if one does."""
+    for holder in node.listchain():
+        if is_test_file(holder):
+            return str(holder.path)
+    return None
 
 
 def _automatic_fixtures(item: pytest.Item) -> set[str]:
@@ -36,7 +41,9 @@ def _automatic_fixtures(item: pytest.Item) -> set[str]:
     info = getattr(item, "_fixtureinfo", None)
     if info is None:
         return set()
-    marked = (name for mark in item.iter_markers("usefixtures") for name in mark.args)
+    marked: list[str] = []
+    for mark in item.iter_markers("usefixtures"):
+        marked.extend(mark.args)
     names = list(set(info.initialnames).difference(info.argnames, marked))
     for name in names:  # It grows by those that they ask for.
         for definition in info.name2fixturedefs.get(name, ()):
@@ -54,9 +61,10 @@ class Leaving:
         self._watcher = watcher
         self._files = Journal(watcher.settings["folder"], "files")
         # That plugin puts the filters back after each file's import, and after each case.
-        self._sharing = Sharing(
-            watcher, _WARNINGS if config.pluginmanager.hasplugin("warnings") else ()
-        )
+        unwatched: tuple[str, ...] = ()
+        if config.pluginmanager.hasplugin("warnings"):
+            unwatched = _WARNINGS
+        self._sharing = Sharing(watcher, unwatched)
         self._sharing.disk.leave_out(os.path.dirname(answers))
         self._is_in_order = not hasattr(config, "workerinput")
         self._collected: dict[str, None] = {}
@@ -67,7 +75,9 @@ class Leaving:
         # The file whose turn it is, and the folder that pytest may put on `sys.path` for it.
         self._file: str | None = None
         self._folder: str | None = None
-        self._is_collecting, self._is_files_last_case, self._is_runs_last_case = True, False, False
+        self._is_collecting = True
+        self._is_files_last_case = False
+        self._is_runs_last_case = False
         self._own_journals: dict[str, Journal] = {}
         self._scratch_made = len(watcher.scratch.made)
         self._sharing.disk.add(watcher.scratch.share_since(0))
@@ -78,9 +88,10 @@ class Leaving:
 
     def marks(self, file: str) -> dict[str, object]:
         """What the `used` event adds for this file."""
-        journal = self._own_journals.get(file)
-        own = {"journal": journal.name, "size": None} if journal else {}
-        return {"leaves": self._leaves(file), **own}
+        marks: dict[str, object] = {"leaves": self._leaves(file)}
+        if journal := self._own_journals.get(file):
+            marks.update(journal=journal.name, size=None)
+        return marks
 
     def _leaves(self, file: str) -> str | None:
         by_import = file in self._left_by_import
@@ -91,12 +102,16 @@ class Leaving:
         return "both" if by_import else "later"
 
     def _leave(self, file: str, what: str) -> None:
-        (self._left_by_import if self._is_collecting else self._left_by_cases).add(file)
+        if self._is_collecting:
+            self._left_by_import.add(file)
+        else:
+            self._left_by_cases.add(file)
         self._files.note("left", file, self._leaves(file))
         self._what_was_left[file] = what
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        """A file's turn begins as it is collected, and the last one's ends."""
         self._guarded(self._turn_to_import)(collector)
         yield
 
@@ -107,18 +122,21 @@ class Leaving:
             # Doctests make a test file of any source, which others may load without naming it.
             is_plain = type(collector) is pytest.Module and collector.path.name != "__init__.py"
             self._files.note("collected", file, is_plain)
-            self._sharing.test_files.update([file] * is_plain)
+            if is_plain:
+                self._sharing.test_files.add(file)
         if file != self._file:
             self._end_import()
-            self._file, self._folder = file, file and str(package_parent(Path(file)))
+            self._file = file
+            self._folder = None
+            if file:
+                self._folder = str(package_parent(Path(file)))
 
     def _end_import(self) -> None:
         file = self._file
         if file:
             self._submodules[file] += self._sharing.submodules()
-            if self._sharing.has_loaded_more(
-                file
-            ):  # Without this file, another may fail to import.
+            if self._sharing.has_loaded_more(file):
+                # Without this file, another may fail to import.
                 self._watcher.journal.note("probed", file)
         change = self._sharing.change(self._folder)
         self._share_scratch()
@@ -127,6 +145,7 @@ class Leaving:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self) -> Generator[None, Any, None]:
+        """The last import's turn ends here."""
         self._guarded(self._end_collection)()
         yield
 
@@ -134,17 +153,19 @@ class Leaving:
         self._end_import()
         for file, names in self._submodules.items():
             self._leave_if_leaned_on(file, names)
-        self._file, self._is_collecting = None, False
+        self._file = None
+        self._is_collecting = False
 
     def take_order(self, items: list[pytest.Item]) -> None:
-        """`items` are the cases of the whole suite, in the order in which a whole run would take them."""
+        """Learn from the whole suite's cases, in the order in which a whole run takes them."""
         turns = [file for file, _ in groupby(map(file_of, items))]
         with_cases = set(turns)
         self._is_in_order &= turns == [file for file in self._collected if file in with_cases]
-        used = [
-            _automatic_fixtures(item) for item in {file_of(item): item for item in items}.values()
-        ]
-        self._everyones = set.intersection(*used) if used else set()
+        last_cases = {file_of(item): item for item in items}
+        used = [_automatic_fixtures(item) for item in last_cases.values()]
+        self._everyones = set()
+        if used:
+            self._everyones = set.intersection(*used)
 
     def _leave_if_leaned_on(self, file: str, submodules: Iterable[str]) -> None:
         if name := next(filter(self._sharing.is_leaned_on, submodules), None):
@@ -154,30 +175,35 @@ class Leaving:
     def pytest_runtest_protocol(
         self, item: pytest.Item, nextitem: pytest.Item | None
     ) -> Generator[None, Any, None]:
+        """A case is part of its file's turn."""
         self._guarded(self._begin_case)(item, nextitem)
         yield
 
     def _begin_case(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         file = file_of(item)
         if not self._own_journals:
-            self._sharing.change()  # What pytest and its plugins did between collecting and running.
+            # What pytest and its plugins did between collecting and running is no file's doing.
+            self._sharing.change()
         if file and file not in self._own_journals:
             name = f"{self._watcher.journal.name}-{len(self._own_journals)}"
             self._own_journals[file] = Journal(self._watcher.settings["folder"], name)
-        self._file, self._watcher.own_journal = file, self._own_journals.get(file or "")
+        self._file = file
+        self._watcher.own_journal = self._own_journals.get(file or "")
         self._is_runs_last_case = nextitem is None
         self._is_files_last_case = nextitem is None or file_of(nextitem) != file
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        """The value of a fixture that outlives a file is shared state too."""
         if fixturedef.scope not in _WIDE:
             yield
             return
         self._guarded(self._before_wide_fixture)(fixturedef)
         outcome = yield
-        self._guarded(self._after_wide_fixture)(
-            fixturedef, None if outcome.excinfo else outcome.get_result()
-        )
+        value = None
+        if not outcome.excinfo:
+            value = outcome.get_result()
+        self._guarded(self._after_wide_fixture)(fixturedef, value)
 
     def _before_wide_fixture(self, fixturedef: Any) -> None:
         self._scratch_made = len(self._watcher.scratch.made)
@@ -185,7 +211,7 @@ class Leaving:
             self._check_cases()
 
     def _after_wide_fixture(self, fixturedef: Any, value: object) -> None:
-        """Whichever file comes first sets up the fixtures that all of them use, so that is no one's doing."""
+        """Whichever file comes first sets up what all of them use, so that is no one's doing."""
         if fixturedef.argname in self._everyones:
             self._sharing.change()
         self._share_scratch()
@@ -207,13 +233,15 @@ class Leaving:
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, None]:
+        """Look for changes once a case has been torn down."""
         if call.when == "teardown":
             self._guarded(self._end_case)(item)
         yield
 
     def _end_case(self, item: pytest.Item) -> None:
         file = file_of(item)
-        if file and (names := self._unreadable.intersection(getattr(item, "fixturenames", ()))):
+        names = self._unreadable.intersection(getattr(item, "fixturenames", ()))
+        if file and names:
             self._leave(file, f"the fixture {min(names)}")
             self._pass_own_affairs_on()
         if self._is_files_last_case:
@@ -223,7 +251,8 @@ class Leaving:
         self._check_cases()
         if self._file in self._left_by_cases:
             self._pass_own_affairs_on()
-        self._file = self._watcher.own_journal = None
+        self._file = None
+        self._watcher.own_journal = None
 
     def _check_cases(self) -> None:
         if self._file:
@@ -234,12 +263,15 @@ class Leaving:
     def _pass_own_affairs_on(self) -> None:
         """What a program or a database said may now be held where later files find it."""
         journal = self._watcher.own_journal
-        for fact in list(journal.written) if journal else ():
+        if journal is None:
+            return
+        for fact in list(journal.written):
             if fact[0] in OWN_AFFAIRS:
                 self._watcher.journal.note(*fact)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Generator[None, Any, None]:
+        """Stop watching once all cases have run."""
         yield
         self._sharing.close()
 
