@@ -22,7 +22,7 @@ from truegreen.project.extensions import (
     gate_running,
     native_paths,
 )
-from truegreen.project.installed.content_hashes import files_mark
+from truegreen.project.installed.content_hashes import files_fingerprint
 from truegreen.project.installed.toolset import Toolset
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
@@ -87,7 +87,7 @@ def _lending(binaries: list[str], change: TreeChange, toolset: Toolset, cache: C
     if not added:
         return toolset
     root = change.repository.root
-    mark = files_mark(root, [(root / path).resolve() for path in added], cache)
+    mark = files_fingerprint(root, [(root / path).resolve() for path in added], cache)
     dependencies = structs.replace(
         lent, files=(*lent.files, *added), fingerprint=digest(lent.fingerprint, mark)
     )

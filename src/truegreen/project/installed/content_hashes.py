@@ -19,7 +19,9 @@ _PYTHON_SHEBANG = rb"""#!(?:/bin/sh\n'''exec' ["']?)?(/[^\n"']*/)bin/python[\d.]
 _LONGEST_SCRIPT = 2**20
 
 
-def files_mark(root: Path, paths: Sequence[Path], cache: Cache, skip: Container[str] = ()) -> str:
+def files_fingerprint(
+    root: Path, paths: Sequence[Path], cache: Cache, skip: Container[str] = ()
+) -> str:
     """A digest of the files at or below `paths`, and of their names from `root`.
 
     They are read again only once one of them changes.
@@ -45,16 +47,16 @@ def program_fingerprint(program: Path, cache: Cache) -> object:
         return status.st_size, status.st_mtime_ns
     script = _read_script(real)
     if script is None:
-        return files_mark(real, [real], cache), None
+        return files_fingerprint(real, [real], cache), None
     if shebang := re.match(_PYTHON_SHEBANG, script):
         prefix = Path(os.fsdecode(shebang[1]))
         if distributions := _distributions(prefix):
             body = script[shebang.end() :]
             return hashlib.sha256(body).hexdigest(), distributions
     if manifest := _npm_manifest(real):
-        return files_mark(manifest.parent, [real, manifest], cache)
+        return files_fingerprint(manifest.parent, [real, manifest], cache)
     # System packages give a file the same time on every machine.
-    return files_mark(real, [real], cache), real.stat().st_mtime_ns
+    return files_fingerprint(real, [real], cache), real.stat().st_mtime_ns
 
 
 def _read_script(program: Path) -> bytes | None:

@@ -12,7 +12,7 @@ from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.paths import child, parent
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.project.installed.content_hashes import files_mark
+from truegreen.project.installed.content_hashes import files_fingerprint
 from truegreen.project.installed.generated import generated_packages
 from truegreen.project.installed.installed_files import entries_in, packages_in
 from truegreen.project.installed.interpreters import Python, describe_python
@@ -182,11 +182,11 @@ class Installed:
 
     def _generated_mark(self, folder: Path) -> str:
         """It stays the same when the files are generated again as they were."""
-        return files_mark(folder, [folder], self._cache)
+        return files_fingerprint(folder, [folder], self._cache)
 
     def _mark(self, root: Path, paths: list[Path], skip: tuple[str, ...] = ()) -> str:
         if self._portable:
-            return files_mark(root, paths, self._cache, skip)
+            return files_fingerprint(root, paths, self._cache, skip)
         return digest([stamp(path, skip) for path in paths])
 
     def _is_outside(self, path: Path) -> bool:

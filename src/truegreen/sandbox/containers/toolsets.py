@@ -11,7 +11,7 @@ from truegreen.config.gates import Gate, Network
 from truegreen.model.paths import ancestors, child
 from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed import toolchain
-from truegreen.project.installed.content_hashes import files_mark
+from truegreen.project.installed.content_hashes import files_fingerprint
 from truegreen.project.installed.dependencies import NEVER_LENT, Dependencies, lent_paths
 from truegreen.project.installed.generated import generated_packages
 from truegreen.project.installed.interpreters import Python
@@ -207,7 +207,7 @@ def _lent_files(context: ImageContext) -> dict[str, str]:
     lent = {}
     for path in lent_paths(context.repository, context.tree, allowed):
         place = (context.repository.root / path).resolve()
-        lent[path] = files_mark(place, [place], context.cache)
+        lent[path] = files_fingerprint(place, [place], context.cache)
     return lent
 
 
