@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
 
+from msgspec import Struct
+
 from truegreen.model.paths import contains, parent
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state.blob_cache import BlobCache
@@ -19,6 +21,18 @@ from truegreen.state.formats import code_digest
 _MOST_ALTERNATIVES = 10_000
 _NAME_IN_ANY_FOLDER = re.compile(r"\*\*/(?!.*\*\*)[^/]+")
 _NEVER_MATCHES = "(?!)"
+# What wcmatch makes of a name of letters, digits, dots and dashes. Any other form stays a regex.
+_PLAIN_NAME = r"\^\(\?s:((?:\w|\\[.-])+)\[/\]\*\?\)\\Z"
+
+
+class _Translation(Struct, frozen=True):
+    """A list of globs, as regular expressions."""
+
+    # Most of the usual globs are plain names. A set of those is far quicker to make than a regex.
+    exact_names: list[str]
+    names: str
+    paths: str
+    exclusions: str
 
 
 @cache
@@ -26,15 +40,17 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """A test for paths. Exclusions win whatever their order, and alone they keep all the rest."""
     if not patterns:
         return _matches_nothing
-    for_names, for_paths, for_exclusions = _cached_regexes(_grouped(patterns))
-    name_matches = re.compile(for_names).match
-    path_matches = re.compile(for_paths).match
-    is_excluded = re.compile(for_exclusions).match
+    translation = _cached_translation(_grouped(patterns))
+    exact_names = frozenset(translation.exact_names)
+    name_matches = re.compile(translation.names).match
+    path_matches = re.compile(translation.paths).match
+    is_excluded = re.compile(translation.exclusions).match
 
     def matches(path: str) -> bool:
         if not path:
             return False
-        if name_matches(path.rpartition("/")[2]) or path_matches(path):
+        name = path.rpartition("/")[2]
+        if name in exact_names or name_matches(name) or path_matches(path):
             return not is_excluded(path)
         return False
 
@@ -117,7 +133,7 @@ def _grouped(patterns: tuple[str, ...]) -> list[list[str]]:
     return [for_names, for_paths, exclusions]
 
 
-def _cached_regexes(groups: list[list[str]]) -> list[str]:
+def _cached_translation(groups: list[list[str]]) -> _Translation:
     try:
         return _translations(cache_home()).fetch(ascii(groups), lambda: _translated(groups))
     except OSError:  # Commands that keep no state work even where the cache cannot be made.
@@ -125,13 +141,13 @@ def _cached_regexes(groups: list[list[str]]) -> list[str]:
 
 
 @cache
-def _translations(home: Path) -> BlobCache[list[str]]:
+def _translations(home: Path) -> BlobCache[_Translation]:
     version = code_digest("config/globs.py", libraries=("wcmatch", "bracex"))
-    return BlobCache(Cache.in_folder(home), "globs", version, list[str])
+    return BlobCache(Cache.in_folder(home), "globs", version, _Translation)
 
 
-def _translated(groups: list[list[str]]) -> list[str]:
-    """One regex for each group. They share one bound on what their braces stand for."""
+def _translated(groups: list[list[str]]) -> _Translation:
+    """The groups share one bound on what their braces stand for."""
     from wcmatch import glob
     from wcmatch._wcparse import PatternLimitException
 
@@ -144,8 +160,30 @@ def _translated(groups: list[list[str]]) -> list[str]:
         except PatternLimitException as error:
             raise _too_wide(patterns) from error
         spare -= len(alternatives) - len(patterns)
-        regexes.append("|".join(alternatives) or _NEVER_MATCHES)
-    return regexes
+        regexes.append(alternatives)
+    for_names, for_paths, for_exclusions = regexes
+    exact_names = []
+    other_names = []
+    for regex in for_names:
+        if name := _only_match(regex):
+            exact_names.append(name)
+        else:
+            other_names.append(regex)
+    return _Translation(
+        exact_names, _any_of(other_names), _any_of(for_paths), _any_of(for_exclusions)
+    )
+
+
+def _only_match(regex: str) -> str | None:
+    """The one name that a translated glob matches, if it plainly has no wildcard."""
+    plain = re.fullmatch(_PLAIN_NAME, regex)
+    if plain is None:
+        return None
+    return plain[1].replace("\\", "")
+
+
+def _any_of(regexes: list[str]) -> str:
+    return "|".join(regexes) or _NEVER_MATCHES
 
 
 def _too_wide(patterns: list[str]) -> Refusal:

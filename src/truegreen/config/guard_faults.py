@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from fractions import Fraction
+from decimal import Decimal
 from typing import TypeGuard
 from urllib.parse import urlsplit
 
@@ -50,7 +50,7 @@ def guard_faults(name: str, guard: Guard) -> Iterator[Fault]:
 
 def reserved_calls(guard: Guard) -> int:
     """How many calls of its quota a spend guard must keep back."""
-    share = Fraction(str(guard.reserve or 0))
+    share = Decimal(str(guard.reserve or 0))
     return math.ceil((guard.quota or 0) * share)
 
 

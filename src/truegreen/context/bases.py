@@ -62,18 +62,19 @@ class Bases:
             if self._trusted is None:
                 self.warnings = (_no_merge_base(repository, trust),)
         # Git looks for these while the gates work out their keys.
-        self._of_check = in_background(lambda: self.nearest(WHOLE_CHECK))
-        self._before = in_background(lambda: self._of_check() or self._last_commit())
+        self._looking_back = in_background(self._look_back)
 
     @property
     def of_check(self) -> Base | None:
         """The base of the check as a whole. A gate also needs a pass there under its own key."""
-        return self._of_check()
+        base, _ = self._looking_back()
+        return base
 
     @property
     def before(self) -> Base | None:
         """What the change is a change to: the base, or else the commit before, green or not."""
-        return self._before()
+        base, last_commit = self._looking_back()
+        return base or last_commit
 
     @property
     def given(self) -> str | None:
@@ -106,6 +107,12 @@ class Bases:
             if tree != self._tree.id:
                 return self._base(commit, tree, named=False)
         return None
+
+    def _look_back(self) -> tuple[Base | None, Base | None]:
+        """The base of the check, and only if there is none, the commit before."""
+        if base := self.nearest(WHOLE_CHECK):
+            return base, None
+        return None, self._last_commit()
 
     def _last_commit(self) -> Base | None:
         """The commit that this tree was made from."""

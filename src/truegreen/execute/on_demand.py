@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.config.browser import Browser
-from truegreen.sandbox.protocol import Sandbox
 from truegreen.state.secrets import SECRETS
 
 if TYPE_CHECKING:
+    from truegreen.sandbox.protocol import Sandbox
     from truegreen.sandbox.sidecar import Sidecar
 
 
 def new_sidecar(
-    sandbox: Sandbox,
+    sandbox: "Sandbox",
     browser: Browser,
     loopback_name: str | None,
     withheld_ports: tuple[int, ...],

@@ -10,6 +10,7 @@ from truegreen.plan.inputs import GateInputs
 from truegreen.plan.links import with_targets
 from truegreen.plan.scopes import config_graph
 from truegreen.state.codec import digest
+from truegreen.state.formats import code_digest
 
 # Starts the gate's runner to ask for its tests. Raises `NoListing`.
 AskRunner = Callable[[], Suite]
@@ -24,7 +25,7 @@ def suite_of(inputs: GateInputs, ask_runner: AskRunner) -> Suite:
     if fixed := config.fixed_suite():
         return fixed
     context = inputs.gate.context
-    key = _key(inputs, context.tree)
+    key = _own_key(inputs)
     known = context.cache.get(key, Listing)
     if known and not context.request.all and _still_holds(known, context.tree):
         return known.suite
@@ -35,13 +36,21 @@ def suite_of(inputs: GateInputs, ask_runner: AskRunner) -> Suite:
 
 def known_listing(inputs: GateInputs) -> Listing | None:
     """The runner's answer that is kept for this tree."""
-    context = inputs.gate.context
-    return context.cache.get(_key(inputs, context.tree), Listing)
+    return inputs.gate.context.cache.get(_own_key(inputs), Listing)
 
 
 def adopt_listing(inputs: GateInputs, tree: Tree, listing: Listing) -> None:
     """Take another machine's answer for `tree`, unless the runner has given one here."""
     inputs.gate.context.cache.remember(_key(inputs, tree), Listing, lambda: listing)
+
+
+def _own_key(inputs: GateInputs) -> str:
+    """The key for the tree under test. It is remembered, since it takes a look at every path."""
+    context = inputs.gate.context
+    version = code_digest("plan/listing.py", "plan/kinds.py", "plan/inputs.py")
+    shared = [context.config_path, context.policy.select.shared]
+    name = digest("key of listing", version, inputs.gate.key.value, context.tree.id, shared)
+    return context.cache.remember(name, str, lambda: _key(inputs, context.tree))
 
 
 def _key(inputs: GateInputs, tree: Tree) -> str:

@@ -6,6 +6,7 @@ must list or run tests.
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from truegreen.config.gates import Gate, TestGate
 from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
@@ -14,22 +15,24 @@ from truegreen.runners.deno import DENO
 from truegreen.runners.jest import JEST
 from truegreen.runners.node import NODE
 from truegreen.runners.playwright import PLAYWRIGHT
-from truegreen.runners.protocol import Adapter, RunnerJob, StandingRunner
 from truegreen.runners.pytest import PYTEST
 from truegreen.runners.vitest import VITEST
 from truegreen.state.formats import code_digest
+
+if TYPE_CHECKING:
+    from truegreen.runners.protocol import Adapter, RunnerJob, StandingRunner
 
 # The runners that a config can name. The first serves as the example in hints.
 RUNNERS = {spec.name: spec for spec in (VITEST, JEST, NODE, DENO, PYTEST, PLAYWRIGHT)}
 
 
-def adapter_for(runner: RunnerSpec) -> Adapter:
+def adapter_for(runner: RunnerSpec) -> "Adapter":
     """Load the module that lists and runs this runner's tests."""
     adapter: Adapter = import_module(runner.adapter)
     return adapter
 
 
-def start_standing(job: RunnerJob, tests: Sequence[TestFile]) -> StandingRunner:
+def start_standing(job: "RunnerJob", tests: Sequence[TestFile]) -> "StandingRunner":
     """Start the job's runner so that it stays up. Its spec must have `standing`."""
     module = job.gate.runner.standing
     assert module is not None

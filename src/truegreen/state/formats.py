@@ -7,13 +7,15 @@ a number. The code is read as files and never imported.
 import hashlib
 import os
 import sys
-from collections.abc import Iterator
 from functools import cache
+from threading import Lock
 
 from truegreen import __version__
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _DIST_INFO = ".dist-info"
+# Gates ask for the same folders at the same moment, and only one should read them.
+_READING = Lock()
 
 
 @cache
@@ -24,8 +26,9 @@ def code_digest(*paths: str, libraries: tuple[str, ...] = ()) -> str:
     names of distributions. Machines with the same truegreen and libraries get the same digest.
     """
     parts = [__version__]
-    for path in paths:
-        parts.append(_path_digest(path))
+    with _READING:
+        for path in paths:
+            parts.append(_path_digest(path))
     for library in libraries:
         parts.append(f"{library} {library_version(library)}")
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
@@ -38,33 +41,31 @@ def library_version(name: str) -> str | None:
 
 @cache
 def _path_digest(path: str) -> str:
-    digest = hashlib.sha256()
-    for file in sorted(_source_files(path)):
-        content = _read(file)
-        digest.update(f"{file}\0{len(content)}\0".encode())
-        digest.update(content)
-    return digest.hexdigest()
-
-
-def _source_files(path: str) -> Iterator[str]:
-    """The files at or below `path`, without those that Python or an editor leaves there."""
+    """The digest of a file, or of all in a folder but what Python or an editor leaves there."""
     try:
-        entries = list(os.scandir(f"{_PACKAGE}/{path}"))
+        entries = sorted(os.scandir(f"{_PACKAGE}/{path}"), key=lambda entry: entry.name)
     except NotADirectoryError:
-        yield path
-        return
+        return hashlib.sha256(_read(f"{_PACKAGE}/{path}")).hexdigest()
+    parts = []
     for entry in entries:
         if entry.name == "__pycache__" or entry.name.startswith("."):
             continue
         if entry.is_dir():
-            yield from _source_files(f"{path}/{entry.name}")
+            content = _path_digest(f"{path}/{entry.name}").encode()
         else:
-            yield f"{path}/{entry.name}"
+            content = _read(entry.path)
+        parts.append(f"{entry.name}\0{len(content)}\0".encode())
+        parts.append(content)
+    return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
 def _read(file: str) -> bytes:
-    with open(f"{_PACKAGE}/{file}", "rb", buffering=0) as stream:
-        return stream.read()
+    """A hook reads hundreds of these, and `open` would make twice the system calls."""
+    descriptor = os.open(file, os.O_RDONLY)
+    try:
+        return os.read(descriptor, os.fstat(descriptor).st_size)
+    finally:
+        os.close(descriptor)
 
 
 @cache
