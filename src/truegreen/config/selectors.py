@@ -8,10 +8,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-_KEY = re.compile(r"""\.?(?:"([^"]*)"|'([^']*)'|([^.\[\]()"'\s]+))""")
-_ARGUMENT = re.compile(r"\((\w+)\)")
-_BRACKETS = re.compile(r"\[((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\[\]\\])+)\]")
-_FILTER = re.compile(r"([^=!~]+?)\s*(?:(!=|=|~)\s*(.*))?", re.S)
+_KEY = r"""\.?(?:"([^"]*)"|'([^']*)'|([^.\[\]()"'\s]+))"""
+_ARGUMENT = r"\((\w+)\)"
+_BRACKETS = r"\[((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\[\]\\])+)\]"
+_FILTER = r"(?s)([^=!~]+?)\s*(?:(!=|=|~)\s*(.*))?"
 
 
 StepKind = Literal[
@@ -53,11 +53,11 @@ def parse_selector(text: str) -> Selector:
 
 
 def _step(rest: str) -> Step:
-    if found := _ARGUMENT.match(rest):
+    if found := re.match(_ARGUMENT, rest):
         return Step("argument", found[0], found[1])
-    if found := _BRACKETS.match(rest):
+    if found := re.match(_BRACKETS, rest):
         return _bracketed(found[0], found[1].strip())
-    if found := _KEY.match(rest):
+    if found := re.match(_KEY, rest):
         return _key_step(found)
     raise ValueError(f"the selector cannot be read from {rest!r} on")
 
@@ -83,7 +83,7 @@ def _bracketed(text: str, inside: str) -> Step:
         return Step("index", text, inside)
     if quoted := re.fullmatch(r"""(["'])([^"']*)\1""", inside):
         return Step("key", text, quoted[2])
-    found = _FILTER.fullmatch(inside)
+    found = re.fullmatch(_FILTER, inside)
     if found is None:
         raise ValueError(f"{text} is not one of [*], [0], [key], [key=v], [key!=v] and [key~regex]")
     key, operator, operand = found.groups()

@@ -18,6 +18,8 @@ FILE_MODE = "100644"
 EXECUTABLE_MODE = "100755"
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
+# So few fit into any pipe, and need no thread to write them while git's answers are read.
+_IDS_IN_ONE_WRITE = 7
 _FOLDER_MODE = "040000"
 
 # Either the line that names a pair of trees, or one path that differs between them.
@@ -201,7 +203,10 @@ class Tree:
             return
         with self._git.start("cat-file", "--batch", "--buffer").process as process:
             assert process.stdin and process.stdout
-            in_background(partial(_feed, process.stdin, ids))
+            if len(ids) <= _IDS_IN_ONE_WRITE:
+                _feed(process.stdin, ids)
+            else:
+                in_background(partial(_feed, process.stdin, ids))
             try:
                 for blob in ids:
                     content = _next_content(process.stdout)

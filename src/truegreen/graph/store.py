@@ -14,7 +14,8 @@ from truegreen.state.cache import Cache
 from truegreen.state.workers import Workers
 from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.facts import Facts
-from truegreen.syntax.languages import language_for, syntax_version
+from truegreen.syntax.languages import language_for
+from truegreen.syntax.version import syntax_version
 
 T = TypeVar("T")
 

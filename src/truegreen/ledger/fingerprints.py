@@ -10,7 +10,8 @@ from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import extension_of, is_module
 from truegreen.syntax.fingerprint import Fingerprint
-from truegreen.syntax.languages import language_of, syntax_version
+from truegreen.syntax.languages import language_of
+from truegreen.syntax.version import syntax_version
 
 # A path, and the id of a blob that it holds in some tree.
 Version = tuple[str, str]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 # Control characters but the tab, separators, the marks that reorder text, and what is no character.
-_UNSAFE = re.compile(
+_UNSAFE = (
     r"[\x00-\x08\x0a-\x1f\x7f-\x9f"
     r"\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -23,5 +23,7 @@ def some(names: Iterable[object], most: int = 3) -> str:
 
 def plain(text: str) -> str:
     """Users' text as one line that can move no cursor, and give no command to a CI log."""
-    visible = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+    visible = text
+    if not text.isprintable():
+        visible = re.sub(_UNSAFE, lambda match: ascii(match[0])[1:-1], text)
     return _LOG_COMMANDS.sub(lambda match: f"{match[0]}\\", visible)

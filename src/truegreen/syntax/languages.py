@@ -11,21 +11,12 @@ from collections.abc import Collection
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
-from truegreen.state.formats import code_digest
 from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.facts import Facts
 from truegreen.syntax.fingerprint import Fingerprint
 
 if TYPE_CHECKING:
     from truegreen.syntax.functions import FunctionSpan
-
-_PARSERS = (
-    "tree-sitter",
-    "tree-sitter-bash",
-    "tree-sitter-javascript",
-    "tree-sitter-python",
-    "tree-sitter-typescript",
-)
 
 
 class Language(Protocol):
@@ -94,8 +85,3 @@ def _svelte() -> Language:
 def has_in_source_tests(content: bytes) -> bool:
     """Whether a source holds `import.meta.vitest`, the very words that make it a test file too."""
     return b"import.meta.vitest" in content
-
-
-def syntax_version() -> str:
-    """The version for cache keys of all that is parsed. It changes with this package's code."""
-    return code_digest("syntax", "model/texts.py", "model/graph.py", libraries=_PARSERS)

@@ -3,7 +3,6 @@
 A file keeps its encoding and its line ends.
 """
 
-import difflib
 import re
 from collections.abc import Iterable, Mapping
 
@@ -88,23 +87,6 @@ def line_of_edit(edit: Edit, content: bytes) -> int:
     text = decode(edit.file, content)
     start, _ = occurrences(edit.replace, text)[0]
     return _line_at(text, start)
-
-
-def unified_diff(originals: Mapping[str, bytes], edited: Mapping[str, bytes]) -> str:
-    """The edits as a report shows them, with one line of context."""
-    lines: list[str] = []
-    for path, content in edited.items():
-        encoding = encoding_of(path, originals[path])
-        before = _shown_lines(originals[path], encoding)
-        after = _shown_lines(content, encoding)
-        diff = difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", n=1, lineterm="")
-        lines.extend(diff)
-    return "\n".join(lines)
-
-
-def _shown_lines(content: bytes, encoding: str) -> list[str]:
-    text = with_plain_line_ends(content.decode(encoding, "replace"))
-    return text.removesuffix("\n").split("\n")
 
 
 def _edit_content(edit: Edit, content: bytes) -> bytes:

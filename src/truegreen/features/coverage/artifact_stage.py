@@ -18,7 +18,7 @@ from truegreen.plan.roles import Wanted
 from truegreen.state.blob_cache import BlobCache
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
-from truegreen.syntax.languages import syntax_version
+from truegreen.syntax.version import syntax_version
 
 
 class ArtifactStage(Stage):

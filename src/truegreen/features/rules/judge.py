@@ -15,7 +15,7 @@ from truegreen.state.blob_cache import BlobCache
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
-from truegreen.syntax.languages import syntax_version
+from truegreen.syntax.version import syntax_version
 
 if TYPE_CHECKING:
     from truegreen.features.rules.evidence import Evidence

@@ -10,7 +10,7 @@ from truegreen.graph.code.edges import FileImports
 from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
 from truegreen.state.formats import code_digest
-from truegreen.syntax.languages import syntax_version
+from truegreen.syntax.version import syntax_version
 
 if TYPE_CHECKING:
     from truegreen.graph.code.linking import ImportLinker

@@ -7,9 +7,9 @@ from truegreen.graph.code.files import SourceFiles
 from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect, dialect_of
-from truegreen.syntax.languages import syntax_version
 from truegreen.syntax.outline.facts import Outline
 from truegreen.syntax.terms.term import Program
+from truegreen.syntax.version import syntax_version
 
 
 class Outlines:

@@ -16,7 +16,8 @@ from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.syntax.extents import Extent, mapped_extents, plain_extents, width
 from truegreen.syntax.functions import FunctionSpan
-from truegreen.syntax.languages import language_of, syntax_version
+from truegreen.syntax.languages import language_of
+from truegreen.syntax.version import syntax_version
 
 _BOM = "\ufeff"
 _SOURCE_URL = "\n\n//# sourceURL="

@@ -6,7 +6,7 @@ from truegreen.state.blob_cache import BlobCache, content_id
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.flow.facts import Flow
-from truegreen.syntax.languages import syntax_version
+from truegreen.syntax.version import syntax_version
 
 
 def cached_flows(files: Sequence[tuple[str, Dialect]], cache: Cache) -> list[Flow]:

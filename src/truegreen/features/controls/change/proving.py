@@ -28,7 +28,8 @@ from truegreen.features.controls.change.faults import Fault, as_toml, draw
 from truegreen.features.controls.change.on_base import ChangedLines, trials_on_base
 from truegreen.features.controls.change.ranking import Ranking
 from truegreen.features.controls.change.sources import ChangedSources, changed_sources
-from truegreen.features.controls.edits import regular_files, unified_diff
+from truegreen.features.controls.diffs import unified_diff
+from truegreen.features.controls.edits import regular_files
 from truegreen.model.controls import BaseTrial, ChangeEntry, ControlOutcome, FaultEntry
 from truegreen.runners.compiling import EditedFile
 from truegreen.syntax.dialects import Dialect, dialect_of

@@ -16,7 +16,8 @@ from truegreen.features.controls.declared.catchers import Catchers
 from truegreen.features.controls.declared.control import ResolvedControl, with_outcome
 from truegreen.features.controls.declared.planning import PlannedControl
 from truegreen.features.controls.declared.soundness import Soundness
-from truegreen.features.controls.edits import line_of_edit, unified_diff
+from truegreen.features.controls.diffs import unified_diff
+from truegreen.features.controls.edits import line_of_edit
 from truegreen.features.controls.limits import lane_count, time_limit
 from truegreen.features.controls.other_features import OtherFeatures
 from truegreen.features.controls.reactions import outcome_of
