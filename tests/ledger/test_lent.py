@@ -1,12 +1,19 @@
 import os
 import time
 
-from truegreen.ledger.lent import LentFiles
+from tests.support.project import wait_until
+from truegreen.ledger.lent import _TICK_NS, LentFiles
 from truegreen.state.cache import Cache
 
 
 def lent(tmp_path):
     return LentFiles(tmp_path, Cache(tmp_path / "cache.sqlite"))
+
+
+def let_ticks_pass(file):
+    """Wait until the file system's own clock has left this file's last change well behind."""
+    clock = file.with_name("clock")
+    wait_until(lambda: clock.touch() or clock.stat().st_ctime_ns > file.stat().st_ctime_ns + 2 * _TICK_NS)
 
 
 def test_only_content_counts_even_behind_the_same_size_and_mtime(tmp_path, monkeypatch):
@@ -16,7 +23,7 @@ def test_only_content_counts_even_behind_the_same_size_and_mtime(tmp_path, monke
     first, mtime = lent(tmp_path), file.stat().st_mtime_ns
     recorded = first.digests(["a.js", "missing.js"])
     first.save()
-    time.sleep(0.02)
+    let_ticks_pass(file)
     file.write_text("two")
     os.utime(file, ns=(mtime, mtime))
     assert lent(tmp_path).first_changed(recorded) == "a.js"
@@ -28,7 +35,7 @@ def test_only_content_counts_even_behind_the_same_size_and_mtime(tmp_path, monke
 
 def test_a_file_that_changed_during_a_run_is_known(tmp_path):
     (tmp_path / "before.js").touch()
-    time.sleep(0.05)
+    let_ticks_pass(tmp_path / "before.js")
     began = time.time_ns()
     (tmp_path / "during.js").touch()
     files = lent(tmp_path)
@@ -39,7 +46,7 @@ def test_a_file_that_changed_during_a_run_is_known(tmp_path):
 def test_a_file_that_changed_after_it_was_first_looked_at_is_known(tmp_path):
     for name in ("edited.js", "removed.js", "same.js"):
         (tmp_path / name).touch()
-    time.sleep(0.05)
+    let_ticks_pass(tmp_path / "same.js")
     began, files = time.time_ns(), lent(tmp_path)
     files.digests(["edited.js", "removed.js", "same.js", "added.js", "missing.js"])
     (tmp_path / "edited.js").write_text("new")

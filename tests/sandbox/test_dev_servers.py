@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.project import wait_until
 
+pytestmark = pytest.mark.browser
+
 SERVER = """
     const page = () => require("node:fs").readFileSync("page.html");
     require("node:http").createServer((_, response) => response.end(page())).listen(PORT, "127.0.0.1");

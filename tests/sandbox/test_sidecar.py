@@ -13,6 +13,8 @@ from truegreen.config.load import load_policy
 from truegreen.model.verdict import Refusal
 from truegreen.runners.registry import RUNNERS
 
+pytestmark = pytest.mark.browser
+
 HOST = '[sandbox]\nhostname = "app.test"\n'
 DRIVERS = '[gates.drivers]\neach = ["drivers/*.mjs"]\nrun = ["node", "{file}"]\nbrowser = true\ntimeout = 200\n'
 # A driver that needs no package, and emulates no focus.

@@ -6,7 +6,8 @@ from tests.graph.trees import Repository, reached
 from truegreen.config.controls import Edit
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.features.controls.change.faults import Fault
-from truegreen.features.controls.edits import StaleControl, apply_edits, unified_diff
+from truegreen.features.controls.diffs import unified_diff
+from truegreen.features.controls.edits import StaleControl, apply_edits
 from truegreen.features.rules.judge import judge_rules
 from truegreen.model.verdict import Refusal
 from truegreen.project.detection.layout import Layout

@@ -1,9 +1,13 @@
 """Files share one process, so each is credited with what those before it used. They run in the order of their names."""
 
+from pathlib import Path
+
 import pytest
+from msgspec import structs
 
 from scripts.toolchain import toolchain
 from tests.plan.reuse.projects import causes, replace
+from truegreen.ledger.passes import Ledger
 
 RUNNER = "pytest"
 FILES = {
@@ -78,11 +82,15 @@ def test_where_only_files_are_recorded_any_function_may_have_run(project):
 def test_a_witness_that_does_not_load_its_module_is_not_enough(project):
     files = {
         "lazy.py": "def idle():\n    pass\n",
-        "test_a.py": "import time\ndef test_a():\n    import lazy\n    time.sleep(0.2)\n",
+        "test_a.py": "def test_a():\n    import lazy\n",
         "test_b.py": "def never():\n    import lazy\ndef test_b(): pass\n",
     }
     project.use("pytest").env["VIRTUAL_ENV"] = str(toolchain().new_python_venv)
-    project.configure(FILES["truegreen.toml"]).commit(files).check()
+    key = project.configure(FILES["truegreen.toml"]).commit(files).check().gate("unit")["key"]
+    # The quicker file is chosen as the witness.
+    ledger = Ledger(Path(project.env["TRUEGREEN_HOME"], "state"), project.root)
+    [slow] = (found for found in ledger.latest_passes(key) if found.test.file == "test_a.py")
+    ledger.add_file_passes(key, [structs.replace(slow, seconds=3600.0)])
     assert replace(project, "lazy.py", "pass", "break").plan().files() == {"test_b.py"}
     assert project.check(expect=1).files() == {"test_a.py", "test_b.py"}
 

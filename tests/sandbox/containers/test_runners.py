@@ -84,6 +84,7 @@ def test_pytest_runs_the_snapshot_through_an_editable_install(machine):
         assert broken.reason("test_other.py")["detail"] == "other"
 
 
+@pytest.mark.browser
 def test_a_package_that_the_setup_copied_is_never_tested_in_the_trees_place(machine):
     config = """
         [gates.a]
@@ -118,6 +119,7 @@ def test_the_example_web_app_under_rootless_podman(machine):
     assert "sandbox.browser.memory: podman accepted" in guest.check("drivers", expect=2).err
 
 
+@pytest.mark.browser
 def test_a_sidecar_under_docker_has_its_own_image_caps_and_sandbox(machine):
     guest = machine.project("docker", "busybox", "browser").configure("""
         [sandbox]
