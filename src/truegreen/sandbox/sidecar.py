@@ -5,9 +5,8 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -19,7 +18,6 @@ from truegreen.sandbox.chromium import last_lines, not_started, sidecar_flags
 from truegreen.sandbox.process import supervise
 from truegreen.sandbox.protocol import Sandbox
 from truegreen.state.codec import loads
-from truegreen.state.parallel import Task
 
 _FETCH_SCRIPT = Path(__file__).with_name("fetch.sh")
 _LISTENING = re.compile(r"DevTools listening on ws://(127\.0\.0\.1:\d+)/")
@@ -52,7 +50,7 @@ class Sidecar:
         self._log = log
         self._browser_sandbox = sandbox.open_browser_sandbox()
         self._stop = Event()
-        self._running: Task[None] | None = None
+        self._thread: Thread | None = None
         # Where in the log the output of the present Chromium begins.
         self._log_start = 0
         # It stays set when Chromium is started again.
@@ -73,7 +71,10 @@ class Sidecar:
         self._log_start = self._log.stat().st_size
         profile = f"{self._sandbox.env['TMPDIR']}/chromium-{os.urandom(4).hex()}"
         flags = sidecar_flags(self._browser, self._flags, profile)
-        self._running = Task(partial(self._run, [self._browser_sandbox.chromium, *flags]))
+        argv = [self._browser_sandbox.chromium, *flags]
+        # Nobody asks for a result, so a `Task` would hide an error that a thread prints.
+        self._thread = Thread(target=self._run, args=(argv,), daemon=True)
+        self._thread.start()
 
         deadline = time.monotonic() + _START_SECONDS
         address = self._wait_for_address(deadline, cancel)
@@ -97,11 +98,11 @@ class Sidecar:
     def stop(self) -> None:
         """End Chromium, and wait until it is gone."""
         self._stop.set()
-        if self._running:
-            self._running.wait()
+        if self._thread:
+            self._thread.join()
 
     def _is_running(self) -> bool:
-        return self._running is not None and not self._running.wait(0)
+        return self._thread is not None and self._thread.is_alive()
 
     def _run(self, argv: Sequence[str]) -> None:
         ended = supervise(

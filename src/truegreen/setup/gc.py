@@ -25,7 +25,6 @@ _UNLOCKED = (
     "outputs/*",
     "downloads/*",
     "engine-logs/*",
-    "images/context-*",
     "stores/*/index-*",
     "stores/*/objects/??/*",
     "stores/*/objects/pack/*",
