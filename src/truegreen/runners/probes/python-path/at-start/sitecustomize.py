@@ -4,7 +4,9 @@ import os
 import sys
 
 
-def _start() -> None:
+# Python 2 must be able to parse this file, so it has no annotations.
+def _start():
+    # type: () -> None
     here = os.path.dirname(__file__)
     before = set(sys.modules)
     sys.path[sys.path.index(here)] = os.path.dirname(here)
