@@ -72,6 +72,8 @@ class _Ran(Struct, frozen=True):
 
     results: Sequence[FileResult] = ()
     problem: str | None = None
+    # A warm runner gives a failure only from a worker in which no other file has run.
+    is_warm: bool = False
 
 
 class FaultRunner:
@@ -145,8 +147,7 @@ class FaultRunner:
         reaction = reaction_of_test(result)
         if reaction.status is not Verdict.FAIL:
             return reaction
-        # A warm runner gives a failure only from a worker in which no other file has run.
-        ran_alone = len(ran.results) == 1 or self._warm.serves(attempt.gate)
+        ran_alone = len(ran.results) == 1 or ran.is_warm
         if ran_alone and not self._context.policy.change.is_gating:
             return reaction
         if self._fails_again(attempt, result.test):
@@ -188,7 +189,7 @@ class FaultRunner:
         if runner.is_spent:
             self._warm.discard(gate, attempt.lane)
         if results:
-            return _Ran(results)
+            return _Ran(results, is_warm=True)
         if watchdog.is_set():
             return _Ran()
         return None
