@@ -47,12 +47,15 @@ class CoverageStage(Stage):
     def conclude(self, record: RunRecord, turns: Turns, run: RunDirectory) -> RunRecord:
         """Measure and write the report. A shard only collects, and leaves that to `merge`."""
         context = self._context
-        if INTERRUPTED not in record.diagnostics:
+        try:
+            if INTERRUPTED in record.diagnostics:
+                return record
             if context.request.shard:
                 leave_for_merge(context, record, turns.outputs)
-            else:
-                record = report_on_run(context, record, turns.outputs)
-        captures = run.path / CAPTURES
-        if SECRETS and captures.is_dir():
-            hide_in_captures(captures, context.tree)
-        return record
+                return record
+            return report_on_run(context, record, turns.outputs)
+        finally:
+            # The captures stay in the run directory even if measuring is refused or interrupted.
+            captures = run.path / CAPTURES
+            if SECRETS and captures.is_dir():
+                hide_in_captures(captures, context.tree)
