@@ -77,6 +77,8 @@ class ArtifactStage(Stage):
 
         maps = [path for path in blobs if path.endswith(".map")]
         inputs = {path: blobs.get(path) for path in sorted({*sources, *generated, *maps})}
-        version = code_digest("features/coverage/javascript") + syntax_version()
+        version = syntax_version() + code_digest(
+            "features/coverage/builds.py", "features/coverage/javascript"
+        )
         answers = BlobCache(context.cache, "artifacts", version, list[Diagnostic])
         return answers.fetch(digest(outputs, artifacts, inputs), compare)

@@ -23,6 +23,7 @@ from truegreen.plan.earning import passes_of
 from truegreen.plan.inputs import GateInputs
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
+from truegreen.syntax.version import syntax_version
 
 if TYPE_CHECKING:
     from truegreen.plan.file_planner import FilePlanner
@@ -241,10 +242,12 @@ class ControlPasses:
 
 def _version_of_judging() -> str:
     """Changes whenever the same run might be judged otherwise."""
-    return code_digest(
+    return syntax_version() + code_digest(
         "features/controls",
-        "graph/code/unbound.py",
+        "features/rules",
+        "graph",
         "runners/compiling.py",
         "runners/failure_patterns.py",
         "runners/imports.py",
+        "runners/places.py",
     )
