@@ -174,3 +174,17 @@ def test_a_dependency_of_a_dependency_is_held_to_the_lockfile(project, lockfile,
     assert problems(project.commit({lockfile: text.replace("VERSION", "1.0.0")})) == []
     project.write({lockfile: text.replace("VERSION", "1.0.1")})
     assert problems(project) == ["installed packages disagree with it: part is 1.0.0"]
+
+
+def test_a_stale_copy_of_the_root_package_is_not_tested_in_its_place(project):
+    files = {
+        "package.json": '{"name": "lib", "version": "1.0.0", "files": ["index.js"]}',
+        "index.js": "module.exports = 1;",
+        "example/package.json": '{"dependencies": {"lib": "file:.."}}',
+        ".gitignore": "node_modules\n",
+    }
+    installed = project.write(files).run("pnpm", "install", "--offline", cwd="example", CI="")
+    assert installed.code == 0, installed.text
+    project.configure('gates.a = { dir = "example", run = ["node", "-r", "lib", "-e", "1"] }').commit().check()
+    project.write({"index.js": None}).write({"index.js": "throw 1"})  # pnpm's copy is a hard link.
+    assert project.check(expect=3).ids == {"stale-copy"}
