@@ -16,6 +16,7 @@ from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.registry import probes_version
 from truegreen.sandbox.protocol import Engine
 from truegreen.state.codec import digest
+from truegreen.state.formats import code_digest
 
 
 class GateKey(Struct, frozen=True):
@@ -129,9 +130,11 @@ def _key_parts(
     sandbox = context.policy.sandbox
     # When a gate runs makes no difference to its result.
     settings = structs.replace(config, stage="commit", triggers=None)
+    # A pass is only as good as the code of ours that isolated the gate and judged it.
+    our_code = [code_digest("execute", "sandbox"), probes_version(config)]
     parts: dict[str, object] = {
         "settings": [settings, network],
-        "platform": [sys.platform, os.uname().machine, probes_version(config)],
+        "platform": [sys.platform, os.uname().machine, our_code],
         "engine": engine.name,
         **toolset.identity(),
     }

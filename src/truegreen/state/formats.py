@@ -50,6 +50,8 @@ def _path_digest(path: str) -> str:
     for entry in entries:
         if entry.name == "__pycache__" or entry.name.startswith("."):
             continue
+        if entry.name.endswith(".pyc"):  # Python 2 writes these beside a probe.
+            continue
         if entry.is_dir():
             content = _path_digest(f"{path}/{entry.name}").encode()
         else:

@@ -90,12 +90,7 @@ class PythonCopy(Struct, frozen=True):
 
 def cache_format() -> str:
     """The version for cached drift."""
-    return code_digest(
-        "project/drift",
-        "project/package_json.py",
-        "project/pyproject.py",
-        "project/requirements.py",
-    )
+    return code_digest("project")
 
 
 def dependency_drift(path: str, message: str, hint: str, *, substitutes: bool = True) -> Drift:

@@ -62,6 +62,8 @@ def copied_packages(tree: Tree, root: Path) -> list[JsCopy]:
                 source = folders_by_name.get(name)
             else:
                 source = posixpath.normpath(child(folder, spec.partition(":")[2]))
+                if source == ".":
+                    source = ""  # The root.
             if source is None or source not in manifests:
                 continue
             installed = find_package(root, folder, name)

@@ -175,7 +175,7 @@ def _prisma_drift(tree: Tree, toolset: Toolset) -> list[Drift]:
 
 
 def _js_copy_drift(tree: Tree, copy: JsCopy) -> list[Drift]:
-    prefix = f"{copy.folder}/"
+    prefix = child(copy.folder, "")
     files = {}
     for path in tree.blobs:
         if path.startswith(prefix) and basename(path) != PACKAGE_JSON:
