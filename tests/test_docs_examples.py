@@ -34,6 +34,9 @@ CHECKED_BY = {
     ("commands.md", "- repo: URL_OF_TRUEGREEN"): "test_docs_examples.py::test_pre_commit_is_given_our_hook",
     ("commands.md", "pre-commit:"): "setup/test_managers.py::test_the_lines_for_lefthook_hold_where_it_sees_no_changed",
     ("coverage-counting.md", "function save(order) {"): "test_docs_examples.py::test_each_line_is_as_proven_as_it_says",
+    ("output.md", "cause: 82% of the time (45.0 s, 36 test files): the runner's coverage threshold needs every file"): (
+        "check/test_causes.py::test_the_example_in_the_manual"
+    ),
 }
 GUIDES = [page for page in PAGES if any(block.language in ("sh", "console") for block in blocks(page))]
 

@@ -1,25 +1,27 @@
 """Answers `why`: what a test depends on, and which tests depend on a file."""
 
 import os
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from truegreen.check.entries import entry_of
 from truegreen.check.pipeline import Pipeline
-from truegreen.check.turns import Turn
+from truegreen.check.turns import Turn, Turns
+from truegreen.check.what_if import EveryGate, plan_every_gate, with_edit
 from truegreen.check.whole import Check, plan_gates
 from truegreen.config.faults import nearest
 from truegreen.config.gates import CommandGate
 from truegreen.context.tree import TreeContext
 from truegreen.execute.running import new_executor
+from truegreen.git.tree import Tree
 from truegreen.model.explanation import Explanation, GateExplanation, TestExplanation
 from truegreen.model.plan import Action, Reason, TestEntry, Why
 from truegreen.model.suite import Suite
 from truegreen.model.verdict import Diagnostic, Refusal
-from truegreen.plan.affected import Affected, affected
+from truegreen.plan.affected import Affected, Scopes, affected
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.scope import Scope
 from truegreen.plan.scopes import scopes_of
@@ -29,40 +31,89 @@ from truegreen.runners.protocol import NoListing
 _MOST_SIMILAR_PATHS = 200
 
 
+class _Subject(Struct, frozen=True):
+    """The path that is asked about."""
+
+    path: str
+    # If the change has deleted it, an earlier tree that has it.
+    last_tree: Tree | None = None
+
+
 def explain(check: Check, typed: str) -> Explanation:
     """What each gate makes of a path, which is typed from the current folder or from the root."""
     context = check.context
-    path = _path_in_tree(context, typed)
     pipeline = Pipeline(new_executor(None), check.stages)
     turns = plan_gates(check, pipeline)
+    subject = _find(context, turns, typed)
+    on_change = _plan_of_change(check, pipeline, turns, subject)
     gates = []
     problems = []
     for name, config in {**context.policy.gates, **turns.lineup.internal}.items():
         inputs = GateInputs(pipeline.resolve(context, name, config, {}))
         if isinstance(config, CommandGate):
-            gates.append(_in_command(inputs, path))
-            continue
-        try:
-            suite = pipeline.list_files(inputs.gate)
-        except NoListing as error:
-            problems.append(error.diagnostic)
-            continue
-        gates.append(_in_files(inputs, suite, path, turns.taken.get(name)))
-    return Explanation(tree=context.tree.id, path=path, gates=gates, diagnostics=problems)
+            gate = _in_command(inputs, subject.path)
+        else:
+            try:
+                suite = pipeline.list_files(inputs.gate)
+            except NoListing as error:
+                problems.append(error.diagnostic)
+                continue
+            gate = _in_files(inputs, suite, subject, turns.taken.get(name))
+        entry = on_change.entries.get(name)
+        gates.append(structs.replace(gate, on_change=entry, left_out=name in on_change.left_out))
+    return Explanation(
+        tree=context.tree.id,
+        path=subject.path,
+        deleted=subject.last_tree is not None,
+        gates=gates,
+        diagnostics=problems,
+    )
 
 
-def _path_in_tree(context: TreeContext, typed: str) -> str:
+def _plan_of_change(check: Check, pipeline: Pipeline, turns: Turns, subject: _Subject) -> EveryGate:
+    """A deletion is in the tree already. Any other path is given an edit."""
+    if subject.last_tree:
+        return plan_every_gate(check, pipeline, turns)
+    edited = with_edit(check, subject.path)
+    return plan_every_gate(edited, pipeline, plan_gates(edited, pipeline))
+
+
+def _find(context: TreeContext, turns: Turns, typed: str) -> _Subject:
     blobs = context.tree.blobs
     absolute = Path(os.path.abspath(typed))
     from_here = os.path.relpath(absolute.parent.resolve() / absolute.name, context.repository.root)
     for candidate in (from_here, typed):
         if candidate in blobs:
-            return candidate
-    similar = [path for path in blobs if absolute.stem in path][:_MOST_SIMILAR_PATHS]
+            return _Subject(candidate)
+    deleted = _deleted_paths(context, turns)
+    for candidate in (from_here, typed):
+        if candidate in deleted:
+            return _Subject(candidate, deleted[candidate])
+    similar = [path for path in (*blobs, *deleted) if absolute.stem in path][:_MOST_SIMILAR_PATHS]
     hint = None
     if similar:
         hint = nearest(from_here, similar)
     raise Refusal(Diagnostic("path-unknown", f"the tree has no file {from_here!r}", hint))
+
+
+def _deleted_paths(context: TreeContext, turns: Turns) -> Mapping[str, Tree]:
+    """The files that are gone since any tree that the plan compares with, each with that tree.
+
+    Those are the check's base, each gate's own base, and the trees of the latest passes.
+    """
+    bases = [context.bases.before, *(turn.inputs.base for turn in turns.taken.values())]
+    tree_ids = [base.tree.id for base in bases if base]
+    for turn in turns.taken.values():
+        if turn.files:
+            tree_ids.extend(found.tree for found in turn.files.latest.values())
+    differences = context.tree.changes_from(dict.fromkeys(tree_ids))
+    deleted: dict[str, Tree] = {}
+    for tree_id, changes in differences.items():
+        tree = context.repository.store.tree(tree_id)
+        for path, change in changes.items():
+            if change.before and not change.after:
+                deleted.setdefault(path, tree)
+    return deleted
 
 
 def _in_command(inputs: GateInputs, path: str) -> GateExplanation:
@@ -71,8 +122,11 @@ def _in_command(inputs: GateInputs, path: str) -> GateExplanation:
     return GateExplanation(inputs.gate.name)
 
 
-def _in_files(inputs: GateInputs, suite: Suite, path: str, turn: Turn | None) -> GateExplanation:
+def _in_files(
+    inputs: GateInputs, suite: Suite, subject: _Subject, turn: Turn | None
+) -> GateExplanation:
     gate = inputs.gate
+    path = subject.path
     scopes = cache(lambda: scopes_of(gate, suite, gate.context.tree))
     # A turn's key also covers the outputs of the gates that it needs.
     key = gate.key
@@ -83,12 +137,23 @@ def _in_files(inputs: GateInputs, suite: Suite, path: str, turn: Turn | None) ->
         recorded=recorded_uses(gate.context, key.value, path),
         planned=_planned_for(turn, path),
     )
-    reached = affected({path: "M"}, inputs.kinds, scopes, scopes)
+    reached = _reached_in_graph(inputs, suite, subject, scopes)
     if reached.everyone:
         explanation = structs.replace(explanation, reasons=[reached.everyone])
     if any(path in project.tests for project in suite.projects):
         return structs.replace(explanation, is_test=True, depends_on=_dependencies(scopes(), path))
     return structs.replace(explanation, tests=_reached_tests(inputs, reached))
+
+
+def _reached_in_graph(
+    inputs: GateInputs, suite: Suite, subject: _Subject, scopes: Scopes
+) -> Affected:
+    """Only the graph of an earlier tree knows who used a file that is gone."""
+    last_tree = subject.last_tree
+    if last_tree is None:
+        return affected({subject.path: "M"}, inputs.kinds, scopes, scopes)
+    earlier_scopes = partial(scopes_of, inputs.gate, suite, last_tree)
+    return affected({subject.path: "D"}, inputs.kinds, scopes, earlier_scopes)
 
 
 def _planned_for(turn: Turn | None, path: str) -> list[TestEntry]:

@@ -1,12 +1,15 @@
-"""The parts of a check that are loaded only for a gate that has files, or that has failed."""
+"""The parts of a check that are loaded only for a gate with files, a failure or a long run."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from truegreen.check.turns import Turns
 from truegreen.context.gate import ResolvedGate
 from truegreen.context.tree import TreeContext
 from truegreen.execute.workspace import Workspace, WorkspaceLease
 from truegreen.model.outcome import FileResult
+from truegreen.model.plan import Cause, GateEntry
+from truegreen.model.shards import Timing
 from truegreen.model.suite import Project, Suite
 from truegreen.model.verdict import Diagnostic
 from truegreen.plan.inputs import GateInputs
@@ -54,3 +57,10 @@ def hints_after_failure(
     from truegreen.execute.hints import withheld
 
     return withheld(workspace, failed, projects)
+
+
+def causes_of(gates: Sequence[GateEntry], turns: Turns, times: Sequence[Timing]) -> list[Cause]:
+    """The largest causes of what these gates run, if that is much."""
+    from truegreen.check import causes
+
+    return causes.causes_of(gates, turns, times)

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from truegreen.check.entries import final_entries, plan_id, planned_entries
 from truegreen.check.gates import Scheduler, choose_gates
+from truegreen.check.on_demand import causes_of
 from truegreen.check.pipeline import Pipeline
 from truegreen.check.records import INTERRUPTED, ONLY_UNMATCHED, finish, record_of, with_diagnostics
 from truegreen.check.stage import Stage, StageFindings
@@ -20,13 +21,15 @@ from truegreen.execute.running import new_executor
 from truegreen.git.checkout import Checkout
 from truegreen.model.events import Listener
 from truegreen.model.gate import Basis
-from truegreen.model.plan import Plan, RunRecord
+from truegreen.model.plan import Action, Cause, Plan, RunRecord
 from truegreen.model.shards import Timing
 from truegreen.model.verdict import Diagnostic
 from truegreen.state.files import remove, write_atomically
 
 # Above this, writing a failed tree's files again would keep the user waiting for the verdict.
 _MOST_FILES_KEPT = 5000
+# A check that ends sooner is not explained, however much it ran side by side.
+_QUICK_SECONDS = 5.0
 
 
 class Check(Struct, frozen=True):
@@ -45,7 +48,8 @@ def plan_check(check: Check) -> Plan:
         stage.after_gates(turns, pipeline.executor)
         times_elsewhere.extend(stage.known_times(turns))
     plan, _ = describe_plan(check, turns)
-    return structs.replace(plan, times=times_of(check.context, turns.lineup.roles, times_elsewhere))
+    times = times_of(check.context, turns.lineup.roles, times_elsewhere)
+    return structs.replace(plan, times=times, causes=_causes(check.context, plan, turns, times))
 
 
 def plan_gates(check: Check, pipeline: Pipeline) -> Turns:
@@ -78,6 +82,9 @@ def judge_tree(check: Check, listener: Listener) -> RunRecord:
     record = record_of(done, context.snapshot, run, problems)
 
     store_check(context, record.verdict, turns, findings.bases)
+    if record.seconds >= _QUICK_SECONDS:
+        times = times_of(context, turns.lineup.roles, ())
+        record = structs.replace(record, causes=_causes(context, record, turns, times))
     if any(turn.blocks for turn in turns.taken.values()):
         _keep_tree(context, run)
     run.note_time("check", record.seconds)
@@ -101,6 +108,15 @@ def times_of(
         if not timing.file or timing.file in context.tree.blobs:
             current.append(timing)
     return current
+
+
+def _causes(context: TreeContext, plan: Plan, turns: Turns, times: Sequence[Timing]) -> list[Cause]:
+    """`--all` is its own explanation, and a shard sees too little to say what is largest."""
+    if context.request.all or context.request.shard:
+        return []
+    if not any(gate.action is Action.RUN for gate in plan.gates):
+        return []
+    return causes_of(plan.gates, turns, times)
 
 
 def _run_parts(check: Check, pipeline: Pipeline, scheduler: Scheduler, run: RunDirectory) -> None:

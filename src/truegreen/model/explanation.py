@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from truegreen.model.plan import Document, Reason, TestEntry
+from truegreen.model.plan import Document, GateEntry, Reason, TestEntry
 
 
 class TestExplanation(Struct, frozen=True):
@@ -41,10 +41,16 @@ class GateExplanation(Struct, frozen=True):
     recorded: list[Use] = []
     # What a check of this tree does with the test, or the tests that it runs for the path.
     planned: list[TestEntry] = []
+    # The gate as `plan` would give it after an edit to the path, or as it does for a deleted one.
+    on_change: GateEntry | None = None
+    # A commit check would not take the gate even then, so that is its plan when it is asked for.
+    left_out: bool = False
 
 
 class Explanation(Document, frozen=True, kw_only=True):
     """What depends on a path, or for a test, what it depends on."""
 
     path: str
+    # The change has removed it.
+    deleted: bool = False
     gates: list[GateExplanation] = []

@@ -204,6 +204,25 @@ def is_elsewhere(entry: GateEntry | TestEntry | ControlEntry | GuardEntry) -> bo
     return any(reason.kind is Why.ELSEWHERE for reason in entry.reasons)
 
 
+class Cause(Struct, frozen=True, kw_only=True):
+    """One of the largest causes of a big run, and what the user can do about it."""
+
+    kind: Why
+    # The paths that its reasons name, the costliest first.
+    paths: tuple[str, ...]
+    gates: tuple[str, ...]
+    # How many test files and command gates run for it.
+    files: int
+    commands: int
+    # Its part of all that runs, from 0 to 1: by time, or if `seconds` is None, by count.
+    share: float
+    seconds: float | None
+    # How many of all the run's files and commands have no time on record.
+    untimed: int
+    message: str
+    hint: str
+
+
 class Document(Struct, frozen=True, kw_only=True):
     """What every JSON document has."""
 
@@ -238,6 +257,8 @@ class Plan(Document, frozen=True, kw_only=True):
     shard: Shard | None = None
     # Only `plan` gives them.
     times: Sequence[Timing] = []
+    # Only a big run has them.
+    causes: Sequence[Cause] = []
 
 
 class LastReport(Struct, frozen=True):

@@ -1,12 +1,13 @@
-"""Diagnostics and logs as lines."""
+"""Diagnostics, the causes of a big run, and logs as lines."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from truegreen.execute.logs import tail
+from truegreen.model.plan import Cause
 from truegreen.model.verdict import Diagnostic
 from truegreen.report.sections import place_in_words
-from truegreen.report.text import indented, quoted
+from truegreen.report.text import counted, indented, quoted
 
 # These never decide a verdict, so they are not what is wrong with a run that did not pass.
 WARNINGS = frozenset(
@@ -25,6 +26,31 @@ def diagnostic_lines(diagnostics: Iterable[Diagnostic], lead: str) -> list[str]:
         lines.append(lead + first)
         lines.extend(indented(details, indent))
     return lines
+
+
+def cause_lines(causes: Iterable[Cause]) -> list[str]:
+    """Each cause of a big run, with its remedy indented below it."""
+    lines = []
+    for cause in causes:
+        lines.append(f"cause: {cause_in_words(cause)}")
+        lines.append(f"  {cause.hint}")
+    return lines
+
+
+def cause_in_words(cause: Cause) -> str:
+    """As in `80% of the time (24.0 s, 12 test files): package.json changed, ...`."""
+    counts = []
+    if cause.files:
+        counts.append(counted(cause.files, "test file"))
+    if cause.commands:
+        counts.append(counted(cause.commands, "command"))
+    size = " and ".join(counts)
+    if cause.seconds is None:
+        return f"{cause.share:.0%} by count, as times are unknown ({size}): {cause.message}"
+    size = f"{cause.seconds:.1f} s, {size}"
+    if cause.untimed:
+        size += f"; {cause.untimed:,} in this run had no time on record"
+    return f"{cause.share:.0%} of the time ({size}): {cause.message}"
 
 
 def log_end_lines(log: Path, most: int) -> list[str]:

@@ -10,6 +10,7 @@ from truegreen.execute.rundir import PAGE
 from truegreen.execute.stored_runs import load_steps
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, Why
+from truegreen.report.diagnostics import cause_in_words
 from truegreen.report.html import PAGES, Templates
 from truegreen.report.items import items_of
 from truegreen.report.reasons import in_words
@@ -51,6 +52,7 @@ def write_page(record: RunRecord, sections: Sections, worktree: Path | None) -> 
         log_of=_log_of,
         uncoloured=uncoloured,
         in_words=in_words,
+        cause_in_words=cause_in_words,
         style=Markup((PAGES / "page.css").read_text()),
         script=Markup((PAGES / "table.js").read_text()),
     )

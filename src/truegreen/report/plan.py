@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from truegreen.model.explanation import Explanation, GateExplanation, Use
-from truegreen.model.plan import Action, GateEntry, Plan, TestEntry, Why
-from truegreen.model.words import some
-from truegreen.report.diagnostics import diagnostic_lines
-from truegreen.report.reasons import actions_in_words, in_words, with_chain
+from truegreen.model.explanation import Explanation
+from truegreen.model.plan import Action, GateEntry, Plan, TestEntry
+from truegreen.report.diagnostics import cause_lines, diagnostic_lines
+from truegreen.report.explanation import gate_explanation_lines
+from truegreen.report.reasons import actions_in_words, in_words
 from truegreen.report.sections import Sections
 from truegreen.report.text import counted, indented
 
 _SHOWN_GROUPS = 12
 _NAMED_TESTS = 3
-_NAMED_FUNCTIONS = 6
 
 
 def plan_lines(plan: Plan, sections: Sections) -> list[str]:
@@ -29,20 +28,17 @@ def plan_lines(plan: Plan, sections: Sections) -> list[str]:
         lines.extend(section.plan_lines(plan))
     if plan.left_out:
         lines.append(f"left to a full run: {', '.join(plan.left_out)}")
+    lines.extend(cause_lines(plan.causes))
     lines.extend(sections.weakened.plan_lines(plan))
     lines.extend(diagnostic_lines(plan.diagnostics, "warning: "))
     return lines
 
 
 def explanation_lines(explanation: Explanation) -> list[str]:
-    """For each gate, what the graph says of a path, what passes show, and what would run now."""
+    """What each gate makes of a path."""
     lines: list[str] = []
     for gate in explanation.gates:
-        own = _graph_lines(gate, explanation.path)
-        own.extend(_recorded_lines(gate, explanation.path))
-        own.extend(_planned_lines(gate))
-        # A file that is a test of several projects would be listed for each.
-        lines.extend(dict.fromkeys(own))
+        lines.extend(gate_explanation_lines(gate, explanation))
     lines.extend(diagnostic_lines(explanation.diagnostics, "warning: "))
     return lines
 
@@ -78,54 +74,3 @@ def _first_names(files: list[str]) -> str:
     if len(files) > _NAMED_TESTS:
         names.append("...")
     return ", ".join(names)
-
-
-def _graph_lines(gate: GateExplanation, path: str) -> list[str]:
-    if gate.is_test:
-        return _dependency_lines(gate, path)
-    if gate.reasons:
-        return [f"{gate.name}: runs whole if {in_words(gate.reasons[0])}"]
-    if not gate.tests:
-        return [f"{gate.name}: a change to {path} runs nothing"]
-    lines = [f"{gate.name}: a change to {path} runs {counted(len(gate.tests), 'test')}"]
-    for test in sorted(gate.tests, key=lambda test: test.reasons[0].kind is Why.OPEN):
-        lines.append(f"  {test.file}: {with_chain(test.reasons[0])}")
-    return lines
-
-
-def _dependency_lines(gate: GateExplanation, path: str) -> list[str]:
-    openings = [reason for reason in gate.depends_on if reason.kind is Why.OPEN]
-    files = [reason for reason in gate.depends_on if reason.kind is not Why.OPEN]
-    heading = f"{gate.name}: {path} is a test, and depends on {counted(len(files), 'path')}"
-    return [heading, *indented(map(with_chain, openings + files))]
-
-
-def _recorded_lines(gate: GateExplanation, path: str) -> list[str]:
-    if not gate.recorded:
-        return []
-    if gate.is_test:
-        heading = f"{gate.name}: its last pass, which outranks the graph"
-        return [heading, *indented(map(_use_in_words, gate.recorded))]
-    users = counted(len({(use.file, use.project) for use in gate.recorded}), "test")
-    lines = [f"{gate.name}: the last passes, which outrank the graph, show {path} used by {users}"]
-    for use in gate.recorded:
-        lines.append(f"  {use.file}: {_use_in_words(use)}")
-    return lines
-
-
-def _planned_lines(gate: GateExplanation) -> list[str]:
-    if not gate.planned:
-        return []
-    lines = [f"{gate.name}: a check now would"]
-    for test in gate.planned:
-        lines.append(f"  {test.action} {test.file}: {in_words(test.reasons[0])}")
-    return lines
-
-
-def _use_in_words(use: Use) -> str:
-    if use.path is None:
-        return f"is reached by any change: {use.detail}"
-    if not use.functions:
-        return f"{use.how} {use.path}"
-    names = some(dict.fromkeys(use.functions), _NAMED_FUNCTIONS)
-    return f"ran {names} in {use.path}"

@@ -8,7 +8,7 @@ from truegreen.execute.logs import tail
 from truegreen.model.outcome import Failure
 from truegreen.model.plan import Action, GateEntry, LastReport, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Diagnostic, Verdict
-from truegreen.report.diagnostics import WARNINGS, diagnostic_lines
+from truegreen.report.diagnostics import WARNINGS, cause_lines, diagnostic_lines
 from truegreen.report.sections import NOT_PASSED, Sections, place_in_words
 from truegreen.report.text import counted, indented, nonzero_counts, quoted
 
@@ -188,6 +188,7 @@ def _warning_lines(record: RunRecord, sections: Sections) -> list[str]:
     for gate in record.gates:
         for test in gate.tests:
             lines.extend(_test_warnings(gate.name, test))
+    lines.extend(cause_lines(record.causes))
     lines.extend(sections.weakened.run_lines(record))
     return lines
 
