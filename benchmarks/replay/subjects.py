@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -133,9 +134,15 @@ def environment(folder: Path) -> dict[str, str]:
     return os.environ | {"PATH": os.pathsep.join(map(str, path)), "CI": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
-def offline(folder: Path, *argv: str | Path, timeout: float = 3600) -> subprocess.CompletedProcess[str]:
-    """Run a package's own tools with a loopback and no other network."""
-    jail = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent")
+# bubblewrap's options that make a command's children end with it.
+OWN_PROCESSES = ("--unshare-pid", "--proc", "/proc")
+
+
+def offline(
+    folder: Path, *argv: str | Path, timeout: float = 3600, bubblewrap: Sequence[str | Path] = OWN_PROCESSES
+) -> subprocess.CompletedProcess[str]:
+    """Run a package's own tools with a loopback and no other network. `bubblewrap` holds more options for it."""
+    jail = ("bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", *bubblewrap)
     options = {"capture_output": True, "text": True, "errors": "replace", "stdin": subprocess.DEVNULL}
     return subprocess.run([*jail, *argv], cwd=folder, env=environment(folder), timeout=timeout, **options)
 

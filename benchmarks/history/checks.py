@@ -1,0 +1,86 @@
+"""truegreen's side: a check of the staged commit, and what its record says."""
+
+import json
+import os
+import sys
+import tempfile
+from dataclasses import dataclass
+
+from benchmarks.history.copies import CannotReplay, Copy
+
+_CHECK = (sys.executable, "-P", "-m", "truegreen", "check", "--staged", "--keep-going", "--format", "json")
+
+
+@dataclass(frozen=True)
+class Check:
+    seconds: float
+    verdict: str
+    # The check's entries for its gates, and for the test files of them all.
+    gates: list[dict]
+    tests: list[dict]
+    diagnostics: list[dict]
+
+    def reasons(self) -> dict[str, str]:
+        """Why each test file ran, for those that did."""
+        return {test["file"]: _first_reason(test) for test in self.tests if test["action"] == "run"}
+
+    def commands(self) -> list[str]:
+        """The gates without test files that ran, such as lint, each with its time."""
+        ran = []
+        for gate in self.gates:
+            if gate["action"] == "run" and gate["status"] != "incomplete" and not gate["tests"]:
+                ran.append(f"{gate['name']} {gate['seconds']:.1f} s")
+        return ran
+
+    def lets_through(self, file: str) -> bool:
+        """Whether a failure of this file would have gone unseen, even if something else blocked the commit."""
+        if self.verdict == "pass":
+            return True
+        entries = [test for test in self.tests if test["file"] == file]
+        if not entries:
+            return not self._stopped_early()
+        return all(_is_accepted(test) for test in entries)
+
+    def _stopped_early(self) -> bool:
+        """Whether the check, or a gate that any file may belong to, gave up before listing its files."""
+        if not self.gates:
+            return True
+        return any(gate["status"] == "incomplete" for gate in self.gates if not gate["tests"])
+
+
+def run_check(copy: Copy, *, from_base: bool) -> Check:
+    """`from_base` is a check as CI makes it: it has no ledger and no caches, and takes the parent as green."""
+    if not from_base:
+        return _check(copy, str(copy.scratch / "home"))
+    with tempfile.TemporaryDirectory(dir=copy.scratch) as home:
+        return _check(copy, home, "--base", "HEAD")
+
+
+def _check(copy: Copy, home: str, *options: str) -> Check:
+    # The probes' self-tests run once on a machine, so no commit is charged for them.
+    self_tests = os.environ.get("TRUEGREEN_SELF_TESTS", str(copy.scratch / "self-tests"))
+    variables = {"TRUEGREEN_HOME": home, "TRUEGREEN_LEDGER": "off", "TRUEGREEN_SELF_TESTS": self_tests}
+    done = copy.run(*_CHECK, *options, sandboxes=True, **variables)
+    try:
+        record = json.loads(done.out)
+    except ValueError as error:
+        raise CannotReplay(f"truegreen gave no record, and exited with {done.status}:\n{done.last_words}") from error
+    tests = []
+    diagnostics = list(record["diagnostics"])
+    for gate in record["gates"]:
+        tests.extend(gate["tests"])
+        diagnostics.extend(gate["diagnostics"])
+    return Check(done.seconds, record["verdict"], record["gates"], tests, diagnostics)
+
+
+def _first_reason(test: dict) -> str:
+    reason = test["reasons"][0]
+    if reason["path"]:
+        return f"{reason['kind']} {reason['path']}"
+    return reason["kind"]
+
+
+def _is_accepted(test: dict) -> bool:
+    if test["status"]:
+        return test["status"] == "pass"
+    return test["action"] in ("reuse", "skip")
