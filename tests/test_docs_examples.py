@@ -26,11 +26,15 @@ DEFAULTS = {"gates": '[gates.node]\nrunner = "node"', "change": "[change]\ntimeo
 BUCKET = re.compile(r"s3://[\w/-]+")
 # By page and first line, the test that takes the block from the page.
 CHECKED_BY = {
+    ("architecture.md", "Request -> TreeContext -> GateKey -> GatePlan -> GateResult -> LedgerUpdate"): (
+        "test_structure.py::test_the_values_of_the_flow_are_frozen"
+    ),
     ("browser.md", '// "Copy all" puts the notes on the real clipboard, as text and in the app\'s own format.'): (
         "test_docs_examples.py::test_the_driver_script_is_that_of_the_example_app"
     ),
     ("ci.md", "jobs:"): "test_docs_examples.py::test_the_workflow_can_be_called",
-    ("ci.md", "truegreen:"): "ci/test_gitlab.py::test_the_script_keeps_the_verdict_and_writes_the_report",
+    ("ci.md", "truegreen:"): "setup/workflow/test_gitlab.py::test_the_script_keeps_the_verdict_and_writes_the_report",
+    ("commands.md", "[  0.031] the snapshot took 0.019 s"): "cli/test_verbose.py::test_the_sample_in_the_manual",
     ("commands.md", "- repo: URL_OF_TRUEGREEN"): "test_docs_examples.py::test_pre_commit_is_given_our_hook",
     ("commands.md", "pre-commit:"): "setup/test_managers.py::test_the_lines_for_lefthook_hold_where_it_sees_no_changed",
     ("coverage-counting.md", "function save(order) {"): "test_docs_examples.py::test_each_line_is_as_proven_as_it_says",

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from tests.support.manual import ROOT
+from tests.support.manual import ROOT, blocks
 from truegreen.runners.registry import RUNNERS
 
 SOURCE = ROOT / "src/truegreen"
@@ -41,3 +41,19 @@ def test_a_commit_loads_no_feature_that_its_config_lacks(project):
     assert "truegreen.check.pipeline" in loaded
     assert set(re.findall(r"truegreen\.features\.(\w+)", loaded)) <= {"registry", "sections", "weakening"}
     assert re.findall(r"\| +(click|rich|tree_sitter|numpy|jinja2|packaging|truegreen\.graph)$", loaded, re.M) == []
+
+
+def test_the_values_of_the_flow_are_frozen():
+    [flow] = blocks(ROOT / "docs/architecture.md")
+    names = re.findall(r"\b[A-Z]\w+", flow.text)
+    source = "".join(path.read_text() for path in SOURCE.rglob("*.py"))
+    assert len(names) > 5
+    assert [name for name in names if not re.search(rf"^class {name}\(\w+, frozen=True", source, re.M)] == []
+
+
+def test_the_architecture_names_only_files_that_exist():
+    named = re.findall(r"`((?:\w+/)+\w+\.py|(?:\w+/){2,})`", (ROOT / "docs/architecture.md").read_text())
+    folders = (SOURCE, SOURCE / "runners")
+    missing = [name for name in named if "NAME" not in name and not any((one / name).exists() for one in folders)]
+    assert len(named) > 15
+    assert missing == []

@@ -3,6 +3,7 @@ import re
 import click
 import pytest
 
+from tests.support.manual import ROOT, blocks
 from truegreen.cli.group import truegreen
 
 LOG_LINE = re.compile(r"\[ *\d+\.\d{3}\] (.*)")
@@ -56,3 +57,14 @@ def test_it_hides_secrets_and_spells_out_control_characters(project):
 def test_a_refusal_leaves_the_output_of_run_to_its_command(project):
     result = project.configure("nonsense").truegreen("--verbose", "run", "--", "true", "--format", "json")
     assert (result.code, result.out) == (2, "")
+
+
+def test_the_sample_in_the_manual(project):
+    def without_numbers(lines):
+        return {re.sub(r"\d+", "N", line) for line in lines}
+
+    [sample] = [block.text for block in blocks(ROOT / "docs/commands.md") if block.text.startswith("[  0.")]
+    result = project.configure('gates.a = { run = "true", inputs = ["*.toml"] }').check("--verbose")
+    assert without_numbers(LOG_LINE.fullmatch(line)[1] for line in sample.splitlines()) <= without_numbers(
+        logged(result)
+    )

@@ -45,7 +45,7 @@ def test_the_table_loads_no_adapter():
     code = "import sys, truegreen.runners.registry; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     within = {name.removeprefix("truegreen.runners.") for name in loaded if name.startswith("truegreen.runners.")}
-    assert within == {"registry", "protocol", *RUNNERS}
+    assert within == {"registry", *RUNNERS}
 
 
 def test_the_config_knows_the_runners_of_the_table_that_it_is_given():

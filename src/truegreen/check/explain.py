@@ -31,7 +31,7 @@ from truegreen.runners.protocol import NoListing
 _MOST_SIMILAR_PATHS = 200
 
 
-class _Subject(Struct, frozen=True):
+class _AskedPath(Struct, frozen=True):
     """The path that is asked about."""
 
     path: str
@@ -44,51 +44,51 @@ def explain(check: Check, typed: str) -> Explanation:
     context = check.context
     pipeline = Pipeline(new_executor(None), check.stages)
     turns = plan_gates(check, pipeline)
-    subject = _find(context, turns, typed)
-    on_change = _plan_of_change(check, pipeline, turns, subject)
+    asked = _find(context, turns, typed)
+    on_change = _plan_of_change(check, pipeline, turns, asked)
     gates = []
     problems = []
     for name, config in {**context.policy.gates, **turns.lineup.internal}.items():
         inputs = GateInputs(pipeline.resolve(context, name, config, {}))
         if isinstance(config, CommandGate):
-            gate = _in_command(inputs, subject.path)
+            gate = _in_command(inputs, asked.path)
         else:
             try:
                 suite = pipeline.list_files(inputs.gate)
             except NoListing as error:
                 problems.append(error.diagnostic)
                 continue
-            gate = _in_files(inputs, suite, subject, turns.taken.get(name))
+            gate = _in_files(inputs, suite, asked, turns.taken.get(name))
         entry = on_change.entries.get(name)
         gates.append(structs.replace(gate, on_change=entry, left_out=name in on_change.left_out))
     return Explanation(
         tree=context.tree.id,
-        path=subject.path,
-        deleted=subject.last_tree is not None,
+        path=asked.path,
+        deleted=asked.last_tree is not None,
         gates=gates,
         diagnostics=problems,
     )
 
 
-def _plan_of_change(check: Check, pipeline: Pipeline, turns: Turns, subject: _Subject) -> EveryGate:
+def _plan_of_change(check: Check, pipeline: Pipeline, turns: Turns, asked: _AskedPath) -> EveryGate:
     """A deletion is in the tree already. Any other path is given an edit."""
-    if subject.last_tree:
+    if asked.last_tree:
         return plan_every_gate(check, pipeline, turns)
-    edited = with_edit(check, subject.path)
+    edited = with_edit(check, asked.path)
     return plan_every_gate(edited, pipeline, plan_gates(edited, pipeline))
 
 
-def _find(context: TreeContext, turns: Turns, typed: str) -> _Subject:
+def _find(context: TreeContext, turns: Turns, typed: str) -> _AskedPath:
     blobs = context.tree.blobs
     absolute = Path(os.path.abspath(typed))
     from_here = os.path.relpath(absolute.parent.resolve() / absolute.name, context.repository.root)
     for candidate in (from_here, typed):
         if candidate in blobs:
-            return _Subject(candidate)
+            return _AskedPath(candidate)
     deleted = _deleted_paths(context, turns)
     for candidate in (from_here, typed):
         if candidate in deleted:
-            return _Subject(candidate, deleted[candidate])
+            return _AskedPath(candidate, deleted[candidate])
     similar = [path for path in (*blobs, *deleted) if absolute.stem in path][:_MOST_SIMILAR_PATHS]
     hint = None
     if similar:
@@ -123,10 +123,10 @@ def _in_command(inputs: GateInputs, path: str) -> GateExplanation:
 
 
 def _in_files(
-    inputs: GateInputs, suite: Suite, subject: _Subject, turn: Turn | None
+    inputs: GateInputs, suite: Suite, asked: _AskedPath, turn: Turn | None
 ) -> GateExplanation:
     gate = inputs.gate
-    path = subject.path
+    path = asked.path
     scopes = cache(lambda: scopes_of(gate, suite, gate.context.tree))
     # A turn's key also covers the outputs of the gates that it needs.
     key = gate.key
@@ -137,7 +137,7 @@ def _in_files(
         recorded=recorded_uses(gate.context, key.value, path),
         planned=_planned_for(turn, path),
     )
-    reached = _reached_in_graph(inputs, suite, subject, scopes)
+    reached = _reached_in_graph(inputs, suite, asked, scopes)
     if reached.everyone:
         explanation = structs.replace(explanation, reasons=[reached.everyone])
     if any(path in project.tests for project in suite.projects):
@@ -146,14 +146,14 @@ def _in_files(
 
 
 def _reached_in_graph(
-    inputs: GateInputs, suite: Suite, subject: _Subject, scopes: Scopes
+    inputs: GateInputs, suite: Suite, asked: _AskedPath, scopes: Scopes
 ) -> Affected:
     """Only the graph of an earlier tree knows who used a file that is gone."""
-    last_tree = subject.last_tree
+    last_tree = asked.last_tree
     if last_tree is None:
-        return affected({subject.path: "M"}, inputs.kinds, scopes, scopes)
+        return affected({asked.path: "M"}, inputs.kinds, scopes, scopes)
     earlier_scopes = partial(scopes_of, inputs.gate, suite, last_tree)
-    return affected({subject.path: "D"}, inputs.kinds, scopes, earlier_scopes)
+    return affected({asked.path: "D"}, inputs.kinds, scopes, earlier_scopes)
 
 
 def _planned_for(turn: Turn | None, path: str) -> list[TestEntry]:
