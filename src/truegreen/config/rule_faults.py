@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from msgspec.structs import fields, replace
+from msgspec.structs import replace
 
 from truegreen.config.faults import Fault, Key, name_faults, path_faults
 from truegreen.config.repeats import repeats
@@ -66,9 +66,9 @@ def _shape_faults(key: Key, rule: Rule) -> Iterator[Fault]:
 
 def _given_keys(rule: Rule) -> list[str]:
     given = []
-    for field in fields(Rule):
-        if getattr(rule, field.name) != getattr(_PLAIN, field.name):
-            given.append(field.encode_name)
+    for name, key in zip(Rule.__struct_fields__, Rule.__struct_encode_fields__, strict=True):
+        if getattr(rule, name) != getattr(_PLAIN, name):
+            given.append(key)
     return given
 
 
