@@ -178,7 +178,11 @@ def _open_shared_network(bwrap: str, spec: SandboxSpec) -> SharedNetwork | None:
     """Children need one for outbound access, for a host name, or to reach the sidecar."""
     if spec.network == "private":
         network = SharedNetwork(bwrap)
-        network.allow_outbound()
+        try:
+            network.allow_outbound()
+        except BaseException:
+            network.close()
+            raise
         return network
     if spec.network != "host" and (spec.hostname or spec.browser):
         return SharedNetwork(bwrap)
