@@ -33,5 +33,15 @@ def _start():
     __import__("sitecustomize")
 
 
+def _step_aside():
+    # type: () -> None
+    """Lets a Python that is too old for the probe find the project's own `sitecustomize`."""
+    sys.path.remove(os.path.dirname(__file__))
+    del sys.modules["sitecustomize"]
+    __import__("sitecustomize")
+
+
 if sys.version_info >= (3, 9):  # noqa: UP036 -- A child may be any Python. An older one leaves no record.
     _start()
+else:
+    _step_aside()
