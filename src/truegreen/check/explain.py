@@ -134,7 +134,7 @@ def _in_files(
         key = turn.gate.key
     explanation = GateExplanation(
         gate.name,
-        recorded=recorded_uses(gate.context, key.value, path),
+        recorded=recorded_uses(gate.context, key.for_files, path),
         planned=_planned_for(turn, path),
     )
     reached = _reached_in_graph(inputs, suite, asked, scopes)

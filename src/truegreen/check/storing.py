@@ -23,8 +23,8 @@ def store_losses(gate: ResolvedGate, inputs: str, losses: Losses) -> None:
     if losses.gate_pass:
         ledger.void_gate_pass(key, [inputs])
     if losses.doubted:
-        ledger.void_file_passes(key, losses.disproved)
-        ledger.void_file_passes(key, losses.doubted, context.tree.id)
+        ledger.void_file_passes(gate.key.for_files, losses.disproved)
+        ledger.void_file_passes(gate.key.for_files, losses.doubted, context.tree.id)
         ledger.unsettle(key, context.tree.id)
     for test in losses.distrusted:
         Distrust(state_home(), context.repository.common_dir).add(gate.name, test)
@@ -38,9 +38,9 @@ def store_gains(gate: ResolvedGate, inputs: str, gains: Gains, *, has_run: bool)
     """Put into the ledger what a gate has proved."""
     ledger = gate.context.ledger
     key = gate.key.value
-    ledger.add_file_passes(key, gains.file_passes)
+    ledger.add_file_passes(gate.key.for_files, gains.file_passes)
     if gains.renewed:
-        ledger.renew_file_passes(key, gains.renewed)
+        ledger.renew_file_passes(gate.key.for_files, gains.renewed)
     if gains.summary:
         ledger.settle(key, gate.context.tree.id, gains.summary)
     if has_run:

@@ -28,6 +28,8 @@ class GateKey(Struct, frozen=True):
     parts: Mapping[str, str]
     # The key without the outputs of other gates. A gate's caches last while this does.
     for_caches: str
+    # What the passes of single files are kept under. Each says what it needs of the other parts.
+    for_files: str
 
 
 class ResolvedGate(Struct, frozen=True, kw_only=True, eq=False):
@@ -151,4 +153,4 @@ def _key_of(parts: Mapping[str, object], upstream: Mapping[str, str]) -> GateKey
     digests = {name: digest(part) for name, part in parts.items()}
     for_caches = digest(digests)
     digests["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
-    return GateKey(digest(digests), digests, for_caches)
+    return GateKey(digest(digests), digests, for_caches, for_files=digest(digests))

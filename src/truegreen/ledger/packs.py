@@ -31,6 +31,8 @@ class Proof(Struct, kw_only=True):
     listing: Listing | None = None
     settled: Settled | None = None
     passes: list[FilePass] = []
+    # What `passes` are kept under, if that is not `key`.
+    key_for_files: str | None = None
 
 
 class Pack(Struct, kw_only=True):

@@ -16,7 +16,7 @@ class StoredPasses:
     def __init__(self, gate: ResolvedGate) -> None:
         self._ledger = gate.context.ledger
         self._name = gate.name
-        self._key = gate.key.value
+        self._key = gate.key
         self._tree = gate.context.tree.id
         self._reuses = gate.reuses
         # An installed file that changes after this moment may have changed under a running test.
@@ -28,7 +28,7 @@ class StoredPasses:
     @cached_property
     def passed_on_this_tree(self) -> bool:
         """Whether the whole gate has passed on this very tree."""
-        return self._reuses and bool(self._ledger.gate_passes(self._key, [self._tree]))
+        return self._reuses and bool(self._ledger.gate_passes(self._key.value, [self._tree]))
 
     @cached_property
     def history(self) -> dict[TestFile, LastRun]:
@@ -66,7 +66,7 @@ class StoredPasses:
         pairs = list(wanted)
         if not pairs:
             return []
-        return self._ledger.file_passes(self._key, pairs)
+        return self._ledger.file_passes(self._key.for_files, pairs)
 
     def changed_lent_file(self, found: FilePass) -> str | None:
         """An installed file that this pass used, and that is no longer the same."""
@@ -78,14 +78,14 @@ class StoredPasses:
         if not self._reuses:
             return {}
         ordered = {}
-        for test, trees in self._ledger.passed_trees(self._key).items():
+        for test, trees in self._ledger.passed_trees(self._key.for_files).items():
             ordered[test] = sorted(trees, key=lambda tree: tree != self._tree)
         return ordered
 
     def _read_summary(self) -> Settled | None:
         if not self._reuses:
             return None
-        summary = self._ledger.settled(self._key, self._tree)
+        summary = self._ledger.settled(self._key.value, self._tree)
         if summary is None or self.lent.first_changed(summary.lent):
             return None
         return summary

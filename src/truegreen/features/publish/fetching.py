@@ -144,7 +144,7 @@ class Fetcher:
         """Passes hold only if the installed files that they used are the same here."""
         if not self._context.policy.sandbox.setup or not isinstance(gate.config, TestGate):
             return
-        if self._context.ledger.passed_trees(gate.key.value):
+        if self._context.ledger.passed_trees(gate.key.for_files):
             logs = None
             if executor.run:
                 logs = executor.run.path

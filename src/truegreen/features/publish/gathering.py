@@ -116,7 +116,8 @@ class Gatherer:
             whole=whole,
             listing=known_listing(turn.inputs),
             settled=_summary_of(turn),
-            passes=self._latest_passes(gate.key.value, own),
+            passes=self._latest_passes(gate.key.for_files, own),
+            key_for_files=gate.key.for_files,
         )
 
     def _latest_passes(self, key: str, tests: Collection[TestFile]) -> list[FilePass]:

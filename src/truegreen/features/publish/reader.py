@@ -125,11 +125,12 @@ class Reader:
                 if proof.gate != gate.name:
                     continue
                 seen.append(proof)
-                if proof.key != gate.key.value:
-                    continue
-                is_adopted = self._adopt(inputs, pack, proof)
-                if proof.whole:
-                    return _Found(knows_gate=True, took_whole=is_adopted)
+                if proof.key == gate.key.value:
+                    is_adopted = self._adopt(inputs, pack, proof)
+                    if proof.whole:
+                        return _Found(knows_gate=True, took_whole=is_adopted)
+                elif proof.key_for_files == gate.key.for_files:
+                    self._store_file_passes(pack, proof, self._failed_last(gate, proof))
         if seen and all(proof.key != gate.key.value for proof in seen):
             self._warn(_key_differs(gate, seen))
         return _Found(knows_gate=bool(seen))
@@ -182,13 +183,14 @@ class Reader:
             return
         self._unpack(pack.objects)
         ledger = self._context.ledger
-        own_trees = ledger.passed_trees(proof.key)
+        key = proof.key_for_files or proof.key
+        own_trees = ledger.passed_trees(key)
         new = []
         for found in proof.passes:
             is_known = found.tree in own_trees.get(found.test, ())
             if not is_known and found.test not in failed:
                 new.append(found)
-        ledger.add_file_passes(proof.key, new)
+        ledger.add_file_passes(key, new)
 
     def _store_whole_pass(self, pack: Pack, proof: Proof) -> None:
         if not proof.whole:
