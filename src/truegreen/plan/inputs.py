@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from truegreen.config.gates import Gate
-from truegreen.config.globs import may_match_below
+from truegreen.config.globs import matcher, may_match_below
 from truegreen.context.bases import Base
 from truegreen.context.gate import ResolvedGate
 from truegreen.context.tree import TreeContext
@@ -12,7 +13,11 @@ from truegreen.model.plan import Reason, Why
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.links import behind_links, is_within
 from truegreen.plan.named_code import NamedCode, named_code
+from truegreen.plan.on_demand import meanings
 from truegreen.state.codec import digest
+
+if TYPE_CHECKING:
+    from truegreen.plan.meaning.comparing import Meanings
 
 
 class TreeKinds(Kinds):
@@ -100,6 +105,26 @@ class GateInputs:
         if self.gate.reuses:
             return self._context.bases.nearest(self.gate.key.value)
         return self._context.bases.nearest(None)
+
+    def means_the_same(self, path: str, before: str, after: str) -> bool:
+        """Whether two blobs of a manifest differ only in what the gate's tools never heed.
+
+        It does not speak for other code that reads the file, nor for what is installed.
+        """
+        return self._meanings.are_same(path, before, after) and not self._counts_whole(path)
+
+    @cached_property
+    def _meanings(self) -> "Meanings":
+        return meanings(self.gate, knows_packages=True)
+
+    def _counts_whole(self, path: str) -> bool:
+        """Whether the user, an image or the code that the command names depends on its bytes."""
+        if matcher(self._context.policy.select.shared)(path) or path in self._context.tree.links:
+            return True
+        image = self.gate.engine.image
+        if image and image.uses(path):
+            return True
+        return path in self.kinds.named_code.used
 
     def why_no_pass(self) -> Reason:
         """Why no earlier pass helps."""

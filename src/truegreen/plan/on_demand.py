@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from truegreen.context.gate import ResolvedGate
 from truegreen.git.tree import Tree
 from truegreen.state.cache import Cache
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from truegreen.graph.commands import CommandFiles
     from truegreen.graph.files import Files
     from truegreen.graph.javascript.installed import InstalledPackages
+    from truegreen.plan.meaning.comparing import Meanings
 
 
 def tree_files(tree: Tree) -> "Files":
@@ -33,3 +35,10 @@ def installed_packages(root: Path, cache: Cache) -> "InstalledPackages":
     from truegreen.graph.javascript.installed import InstalledPackages
 
     return InstalledPackages(root, cache)
+
+
+def meanings(gate: ResolvedGate, *, knows_packages: bool) -> "Meanings":
+    """What compares manifests by the fields that the gate's tools heed."""
+    from truegreen.plan.meaning.comparing import Meanings
+
+    return Meanings(gate, knows_packages=knows_packages)

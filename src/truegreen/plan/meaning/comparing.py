@@ -1,0 +1,170 @@
+"""Compares two versions of a manifest by what the tools of one gate take from them."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from truegreen.context.gate import ResolvedGate
+from truegreen.model.paths import basename, child
+from truegreen.model.verdict import Refusal
+from truegreen.plan.meaning import fields
+from truegreen.plan.meaning.documents import Document, read_json, read_jsonc, read_toml, without
+from truegreen.plan.meaning.fields import Field
+from truegreen.plan.meaning.readers import Reader, reader_of, steps_of
+from truegreen.project.managers import ALL_JS_LOCKFILES
+from truegreen.project.manifests import DENO_CONFIGS, JS_MANIFESTS, PACKAGE_JSON, PYPROJECT
+from truegreen.project.package_json import PackageJson
+from truegreen.syntax.dialects import is_module
+
+_TSCONFIG = re.compile(r"[tj]sconfig.*\.json")
+_NUMBER = r"(?:0|[1-9][0-9]{0,8})"
+_VERSION = re.compile(rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-[a-z]+(?:\.{_NUMBER})*)?")
+_IMPORT_OF_MANIFEST = rb"""(?:from|import|require)[\s(]*["'][^"'\n]*package\.json["']"""
+
+
+class Meanings:
+    """What manifests mean to the tools of one gate.
+
+    With `knows_packages`, the caller can tell by itself whether an installed package that matters
+    has changed. Without it, an edit to a list of dependencies counts.
+    """
+
+    def __init__(self, gate: ResolvedGate, *, knows_packages: bool) -> None:
+        self._gate = gate
+        self._tree = gate.context.tree
+        self._knows_packages = knows_packages
+        self._known: dict[tuple[str, str], str | None] = {}
+
+    def are_same(self, path: str, before: str, after: str) -> bool:
+        """Whether these two blobs of a file differ only in what the gate's tools never heed."""
+        meaning = self.of(path, after)
+        return meaning is not None and meaning == self.of(path, before)
+
+    def of(self, path: str, blob: str) -> str | None:
+        """All that the tools heed in one version, in its order. None if every byte may count."""
+        if (path, blob) not in self._known:
+            self._known[path, blob] = self._work_out(path, blob)
+        return self._known[path, blob]
+
+    def _work_out(self, path: str, blob: str) -> str | None:
+        heeded_in = self._way_to_read(path)
+        if heeded_in is None or self._reader is None:
+            return None
+        try:
+            [(_, content)] = self._tree.read_blobs([blob])
+            return repr(heeded_in(path, content))
+        except (ValueError, RecursionError, Refusal):
+            return None
+
+    def _way_to_read(self, path: str) -> Callable[[str, bytes], object] | None:
+        name = basename(path)
+        if path == self._gate.context.config_path:
+            return self._in_policy
+        if name == PACKAGE_JSON:
+            return self._in_package_json
+        if name == PYPROJECT:
+            return self._in_pyproject
+        if name in DENO_CONFIGS:
+            return self._in_deno_config
+        if _TSCONFIG.fullmatch(name):
+            return self._in_tsconfig
+        return None
+
+    @cached_property
+    def _reader(self) -> Reader | None:
+        config = self._gate.config
+        return reader_of(config, PackageJson.in_tree(self._tree, config.folder))
+
+    def _in_package_json(self, path: str, content: bytes) -> object:
+        document = self._with_any_version(read_json(content))
+        if self._reader is Reader.TSC and self._is_a_manifest_imported:
+            return document  # Each field is then a part of a type.
+        manifest = PackageJson(document)
+        unheeded = [*fields.PACKAGE_METADATA, *fields.PACKAGE_OTHER_TOOLS]
+        unheeded.extend(_idle_scripts(manifest))
+        if self._reader is Reader.NODE_RUNNER and self._knows_packages:
+            unheeded.extend(fields.PACKAGE_DEPENDENCIES)
+        steps = []
+        if path == child(self._gate.config.folder, PACKAGE_JSON):
+            steps = steps_of(self._gate.config, manifest)
+        return without(document, unheeded), steps
+
+    def _in_deno_config(self, _path: str, content: bytes) -> object:
+        """Deno refuses a table of the wrong shape even where it has no use for it."""
+        return self._with_any_version(read_jsonc(content))
+
+    def _in_tsconfig(self, _path: str, content: bytes) -> object:
+        document = read_jsonc(content)
+        if self._reader is Reader.NODE_RUNNER:
+            return without(document, fields.TSCONFIG_CHECKS)
+        return document
+
+    def _in_pyproject(self, _path: str, content: bytes) -> object:
+        unheeded = [*fields.PYPROJECT_METADATA, *fields.PYPROJECT_OTHER_TOOLS]
+        if self._reader is not Reader.MYPY:
+            unheeded.extend(fields.PYPROJECT_MYPY)
+        if self._reader is Reader.PYTHON_RUNNER and self._knows_packages:
+            unheeded.extend(fields.PYPROJECT_DEPENDENCIES)
+        return without(read_toml(content), unheeded)
+
+    def _in_policy(self, _path: str, content: bytes) -> object:
+        """A named base is trusted under any key, so the gate's own settings count here too."""
+        document = read_toml(content)
+        gates = document.get("gates")
+        if not isinstance(gates, dict) or self._gate.name not in gates:
+            raise ValueError("the gate is not declared there")
+        others = [("gates", name) for name in gates if name not in self._gate_and_its_needs]
+        return without(document, [*fields.POLICY_BESIDE_GATES, *others])
+
+    @cached_property
+    def _gate_and_its_needs(self) -> list[str]:
+        gates = self._gate.context.policy.gates
+        names = [self._gate.name]
+        for name in names:  # It grows as it is read.
+            if name in gates:
+                names.extend(needed for needed in gates[name].needs if needed not in names)
+        return names
+
+    def _with_any_version(self, document: Document) -> Document:
+        """The document with a blank in place of a well-formed version that nothing goes by."""
+        manifest = PackageJson(document)
+        if not _VERSION.fullmatch(manifest.text("version")):
+            return document
+        if self._resolves_by_version(manifest.text("name")):
+            return document
+        return document | {"version": ...}
+
+    def _resolves_by_version(self, package: str) -> bool:
+        """Deno links a package of the tree only if its version fits, and tsc merges equal ones."""
+        if not package or self._reader not in (Reader.DENO_RUNNER, Reader.TSC):
+            return False
+        lists = (*JS_MANIFESTS, *ALL_JS_LOCKFILES)
+        paths = [path for path in self._tree.blobs if basename(path) in lists]
+        if self._reader is Reader.DENO_RUNNER:
+            paths = [path for path in self._tree.blobs if _may_hold_imports(path)]
+        name = re.escape(package.encode())
+        return self._any_holds(paths, rb'(?<![\w.-])%s@|"%s"\s*:' % (name, name))
+
+    @cached_property
+    def _is_a_manifest_imported(self) -> bool:
+        return self._any_holds(filter(is_module, self._tree.blobs), _IMPORT_OF_MANIFEST)
+
+    def _any_holds(self, paths: Iterable[str], pattern: bytes) -> bool:
+        files = [path for path in paths if path not in self._tree.submodules]
+        return any(re.search(pattern, content) for _, content in self._tree.read_files(files))
+
+
+def _may_hold_imports(path: str) -> bool:
+    return is_module(path) or path.endswith((".json", ".jsonc"))
+
+
+def _idle_scripts(manifest: PackageJson) -> list[Field]:
+    """The scripts that no install runs, by itself or by a mention in another."""
+    scripts = manifest.table("scripts")
+    if not all(isinstance(script, str) for script in scripts.values()):
+        return []
+    needed = [name for name in scripts if name in fields.INSTALL_SCRIPTS]
+    for caller in needed:  # It grows as it is read.
+        named = [name for name in scripts if name in str(scripts[caller])]
+        needed.extend(name for name in named if name not in needed)
+    return [("scripts", name) for name in scripts if name not in needed]

@@ -1,0 +1,97 @@
+"""Which tools read manifests for a gate, where its command shows them all."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+
+from truegreen.config.gates import Gate, TestGate
+from truegreen.model.paths import basename
+from truegreen.project.detection.scripts import NeedsShell, Step, steps
+from truegreen.project.package_json import PackageJson
+
+_PYTHON = re.compile(r"python[\d.]*")
+# No script has this name, since a manifest's scripts are called by a word.
+_THE_COMMAND = " "
+
+
+class Reader(Enum):
+    """The tools of a gate, by what they take from a manifest."""
+
+    # A test runner with its runtime and its compilers.
+    NODE_RUNNER = auto()
+    DENO_RUNNER = auto()
+    PYTHON_RUNNER = auto()
+    TSC = auto()
+    MYPY = auto()
+
+
+_RUNNER_ON = {
+    "Node": Reader.NODE_RUNNER,
+    "Deno": Reader.DENO_RUNNER,
+    "Python": Reader.PYTHON_RUNNER,
+}
+# Linters and formatters are absent, since they may check a manifest's own text.
+_CHECKERS = {"tsc": Reader.TSC, "mypy": Reader.MYPY}
+
+
+def reader_of(gate: Gate, manifest: PackageJson) -> Reader | None:
+    """None if any other program may take part. `manifest` is the one in the gate's folder."""
+    if gate.browses or gate.is_internal or gate.outputs:
+        return None
+    if isinstance(gate, TestGate):
+        if _starts_runner_directly(gate):
+            return _RUNNER_ON[gate.runner.runtime]
+        return None
+    readers = {_checker_in(step.words) for step in steps_of(gate, manifest)}
+    if len(readers) == 1:
+        return readers.pop()
+    return None
+
+
+def steps_of(gate: Gate, manifest: PackageJson) -> list[Step]:
+    """The plain commands that a gate runs, through the manifest's scripts. Empty if unknown."""
+    command = gate.stated_command
+    if not isinstance(command, str):
+        command = shlex.join(command)
+    scripts: Mapping[str, str] = {**manifest.specs("scripts"), _THE_COMMAND: command}
+    try:
+        return steps(scripts, _THE_COMMAND)
+    except NeedsShell:
+        return []
+
+
+def _checker_in(words: Sequence[str]) -> Reader | None:
+    """A program that is named by a path may be a script of the project's."""
+    return _CHECKERS.get(_without_python(words)[0])
+
+
+def _starts_runner_directly(gate: TestGate) -> bool:
+    """A package manager or a script would pass on what it read, as in `npm_package_version`."""
+    if not gate.command:
+        return True
+    program, *arguments = _without_python(gate.command)
+    if program == "node":
+        return _node_starts_runner(arguments, gate.runner.name)
+    is_runner = program == gate.runner.name or _is_installed_runner(program, gate.runner.name)
+    return is_runner and "task" not in arguments
+
+
+def _node_starts_runner(arguments: Sequence[str], runner: str) -> bool:
+    if any(argument.startswith("--run") for argument in arguments):
+        return False
+    scripts = [argument for argument in arguments if not argument.startswith("-")]
+    if runner == "node":
+        return not scripts
+    return bool(scripts) and _is_installed_runner(scripts[0], runner)
+
+
+def _is_installed_runner(path: str, runner: str) -> bool:
+    return "node_modules/" in path and basename(path).partition(".")[0] == runner
+
+
+def _without_python(words: Sequence[str]) -> Sequence[str]:
+    """The words from the module on, if they begin like `python -m MODULE`."""
+    if len(words) > 2 and _PYTHON.fullmatch(words[0]) and words[1] == "-m":
+        return words[2:]
+    return words
