@@ -23,8 +23,9 @@ def store_losses(gate: ResolvedGate, inputs: str, losses: Losses) -> None:
     if losses.gate_pass:
         ledger.void_gate_pass(key, [inputs])
     if losses.doubted:
+        built_tree = gate.on_built_tree.context.tree
         ledger.void_file_passes(gate.key.for_files, losses.disproved)
-        ledger.void_file_passes(gate.key.for_files, losses.doubted, context.tree.id)
+        ledger.void_file_passes(gate.key.for_files, losses.doubted, built_tree.id)
         ledger.unsettle(key, context.tree.id)
     for test in losses.distrusted:
         Distrust(state_home(), context.repository.common_dir).add(gate.name, test)

@@ -3,12 +3,14 @@
 import os
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from threading import Event
 
 from msgspec import Struct, structs
 
 from truegreen.config.gates import Gate, Network
+from truegreen.context.on_demand import new_built_tree
 from truegreen.context.tree import TreeContext
 from truegreen.project.drift.finding import Drift, ExtensionUser
 from truegreen.project.drift.on_demand import has_native_sources, with_extensions
@@ -32,7 +34,7 @@ class GateKey(Struct, frozen=True):
     for_files: str
 
 
-class ResolvedGate(Struct, frozen=True, kw_only=True, eq=False):
+class ResolvedGate(Struct, frozen=True, kw_only=True, dict=True, eq=False):
     """A gate's settings, with the engine and the tools that it gets here."""
 
     context: TreeContext
@@ -79,6 +81,22 @@ class ResolvedGate(Struct, frozen=True, kw_only=True, eq=False):
             return {}
         return self.context.policy.select.quarantine
 
+    @property
+    def on_built_tree(self) -> "ResolvedGate":
+        """The gate on a tree that holds the outputs which it needs. Its files' passes name that."""
+        if not self.upstream:
+            return self
+        return structs.replace(self, context=self._built_context, upstream={})
+
+    @cached_property
+    def _built_context(self) -> TreeContext:
+        context = self.context
+        files: dict[str, Path] = {}
+        for outputs in self.upstream.values():
+            files.update(context.machine.outputs.places(outputs))
+        tree = new_built_tree(context.repository.store, context.tree, files, self.toolset)
+        return context.for_tree(tree, context.request)
+
     def installed_toolset(self, logs: Path | None, cancel: Event) -> Toolset:
         """The tools, ready for use. A container's image is built and set up, unless it has been."""
         if self.engine.image is None:
@@ -113,11 +131,12 @@ def resolve_gate(
         user = ExtensionUser(name, config, config.language, folders, config.is_internal)
         toolset, unbuilt = with_extensions(context.change, user, toolset, context.cache)
     network = config.network or context.policy.sandbox.network
+    built_globs = [context.policy.gates[needed].outputs for needed in upstream]
     return ResolvedGate(
         context=context,
         name=name,
         config=config,
-        key=_key_of(_key_parts(context, config, engine, toolset, network), upstream),
+        key=_key_of(_key_parts(context, config, engine, toolset, network), upstream, built_globs),
         engine=engine,
         toolset=toolset,
         network=network,
@@ -149,8 +168,12 @@ def _key_parts(
     return parts
 
 
-def _key_of(parts: Mapping[str, object], upstream: Mapping[str, str]) -> GateKey:
+def _key_of(
+    parts: Mapping[str, object], upstream: Mapping[str, str], built_globs: object
+) -> GateKey:
     digests = {name: digest(part) for name, part in parts.items()}
     for_caches = digest(digests)
+    # Each pass names a tree that holds the outputs. These globs tell its built files from the rest.
+    for_files = digest(digests, built_globs)
     digests["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
-    return GateKey(digest(digests), digests, for_caches, for_files=digest(digests))
+    return GateKey(digest(digests), digests, for_caches, for_files)

@@ -1,11 +1,15 @@
 """The work that most checks never need, and whose modules they therefore do not load."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.config.schema import Policy, WrittenPolicy
 from truegreen.git.repository import Repository
+from truegreen.git.store import Store
 from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic
+from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.registry import RUNNERS
 from truegreen.state.cache import Cache
 
@@ -18,6 +22,13 @@ def new_graph_builder(tree: Tree, cache: Cache) -> "GraphBuilder":
     from truegreen.graph.build import GraphBuilder
 
     return GraphBuilder(tree, cache)
+
+
+def new_built_tree(store: Store, tree: Tree, files: Mapping[str, Path], toolset: Toolset) -> Tree:
+    """The tree with these files that other gates have built."""
+    from truegreen.context.built import built_tree
+
+    return built_tree(store, tree, files, toolset)
 
 
 def detected_policy(repository: Repository, tree: Tree) -> tuple[Policy, list[Diagnostic]]:

@@ -53,6 +53,11 @@ class Outputs:
         """Where these outputs can be read, at their paths from the tree's root."""
         return self._folder / name
 
+    def places(self, name: str) -> dict[str, Path]:
+        """Where each file of these outputs can be read, by its path from the tree's root."""
+        folder = self._folder / name
+        return {path: folder / path for path in _paths(folder)}
+
     def files(self, name: str, most_bytes: int) -> list[OutputFile] | None:
         """These outputs, to be sent elsewhere. None if they are gone, or too large."""
         folder = self._folder / name

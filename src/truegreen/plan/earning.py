@@ -16,7 +16,7 @@ from truegreen.project.installed.toolset import Toolset
 def passes_of(
     context: TreeContext, stored: StoredPasses, toolset: Toolset, results: Iterable[FileResult]
 ) -> list[FilePass]:
-    """A pass for each result, on the context's tree. `toolset` is what the files ran with.
+    """A pass for each result, on the gate's built tree. `toolset` is what the files ran with.
 
     A file earns none if it left the tree by a symlink, or if an installed file that it used changed
     while it ran.
@@ -25,7 +25,7 @@ def passes_of(
     passes = []
     for result in results:
         seconds = round(result.seconds, 3)
-        bare = FilePass(result.test, context.tree.id, result.passed, result.skipped, seconds)
+        bare = FilePass(result.test, stored.built_tree, result.passed, result.skipped, seconds)
         usage = result.usage
         if usage is None:
             passes.append(bare)

@@ -31,7 +31,6 @@ class PassSearch:
         self._suite = suite
         self._scopes = scopes
         self._stored = stored
-        self._tree = inputs.gate.context.tree.id
         # The pass that was found for each file that the summary does not have.
         self.holding: dict[TestFile, FilePass] = {}
         # Whether there was more to ask than the summary answers.
@@ -120,6 +119,10 @@ class PassSearch:
         if not self.proves_load(test, found.usage, load):
             return False
         return self._validator(test).is_sure_to_load(found, load.path)
+
+    @property
+    def _tree(self) -> str:
+        return self._stored.built_tree
 
     def _is_worth_a_search(self) -> bool:
         if not self._inputs.gate.reuses:

@@ -14,6 +14,7 @@ class StoredPasses:
     """The ledger as the plan found it. Each part is read once, when it is first asked for."""
 
     def __init__(self, gate: ResolvedGate) -> None:
+        self._gate = gate
         self._ledger = gate.context.ledger
         self._name = gate.name
         self._key = gate.key
@@ -24,6 +25,11 @@ class StoredPasses:
         self.lent = LentFiles(gate.toolset.source, gate.context.cache)
         # The files that an earlier check found to pass on this very tree, if that still holds.
         self.summary = self._read_summary()
+
+    @cached_property
+    def built_tree(self) -> str:
+        """This tree with the outputs that the gate needs. A pass that is earned now names it."""
+        return self._gate.on_built_tree.context.tree.id
 
     @cached_property
     def passed_on_this_tree(self) -> bool:
@@ -79,7 +85,7 @@ class StoredPasses:
             return {}
         ordered = {}
         for test, trees in self._ledger.passed_trees(self._key.for_files).items():
-            ordered[test] = sorted(trees, key=lambda tree: tree != self._tree)
+            ordered[test] = sorted(trees, key=lambda tree: tree != self.built_tree)
         return ordered
 
     def _read_summary(self) -> Settled | None:

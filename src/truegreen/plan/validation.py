@@ -1,9 +1,10 @@
 """Answers what `plan.reuse` asks about the tree, each thing when it is first asked for."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from truegreen.config.globs import matcher
+from truegreen.context.built import changes_from
 from truegreen.graph.resolved import Resolved
 from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.ledger.passes import FilePass
@@ -11,10 +12,11 @@ from truegreen.model.changes import Change
 from truegreen.model.paths import parent
 from truegreen.model.suite import Suite
 from truegreen.plan.affected import Scopes
+from truegreen.plan.builds import Builds, BuiltInputs
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.reuse.validator import PassValidator
 from truegreen.plan.scope import Scope
-from truegreen.plan.scopes import config_graph, config_roots
+from truegreen.plan.scopes import config_graph, config_roots, scopes_of
 from truegreen.plan.stored import StoredPasses
 
 
@@ -22,7 +24,11 @@ def validators_for(
     inputs: GateInputs, suite: Suite, scopes: Scopes, stored: StoredPasses
 ) -> dict[str, PassValidator]:
     """For each of a gate's projects, by name, what tells whether an earlier tree's pass holds."""
-    gate = _GateContext(inputs, suite, scopes, stored)
+    builds = Builds(inputs.gate)
+    if inputs.gate.upstream:
+        inputs = BuiltInputs(inputs.gate)
+        scopes = cache(partial(scopes_of, inputs.gate, suite, inputs.gate.context.tree))
+    gate = _GateContext(inputs, suite, scopes, stored, builds)
     validators = {}
     for index, project in enumerate(suite.projects):
         validators[project.name] = PassValidator(
@@ -63,13 +69,14 @@ class _GateContext:
     """Implements `plan.reuse.context.GateContext`."""
 
     def __init__(
-        self, inputs: GateInputs, suite: Suite, scopes: Scopes, stored: StoredPasses
+        self, inputs: GateInputs, suite: Suite, scopes: Scopes, stored: StoredPasses, builds: Builds
     ) -> None:
         self.gate = inputs.gate
         self.kinds = inputs.kinds
         self.suite = suite
         self.scopes = scopes
         self._stored = stored
+        self._builds = builds
         self._context = inputs.gate.context
         self.fingerprints = Fingerprints(self._context.tree, self._context.cache)
         self.seen_latest = _SeenPaths(stored.latest.values())
@@ -78,7 +85,7 @@ class _GateContext:
         self._asked = set(self._differences)
 
     def differences(self, trees: Collection[str]) -> Mapping[str, Mapping[str, Change]]:
-        self._differences.update(self._context.tree.changes_from(set(trees) - self._asked))
+        self._differences.update(changes_from(self._context.tree, set(trees) - self._asked))
         self._asked.update(trees)
         return self._differences
 
@@ -92,6 +99,8 @@ class _GateContext:
         return change.after is None and self._seen_ever.account_for(path, change)
 
     def is_named(self, path: str) -> bool:
+        if self._builds.accounts_for(path, self.suite):
+            return True
         return any(path in scope.named or path in scope.typed for scope in self.scopes())
 
     def mapped_to(self, test: str) -> Callable[[str], bool] | None:

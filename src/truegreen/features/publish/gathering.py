@@ -12,6 +12,7 @@ from msgspec import structs
 from truegreen.check.records import with_diagnostics
 from truegreen.check.turns import Turn
 from truegreen.check.whole import times_of
+from truegreen.config.globs import matching
 from truegreen.config.ledger import SharedLedger
 from truegreen.context.tree import TreeContext
 from truegreen.execute.rundir import PROOF
@@ -133,6 +134,8 @@ class Gatherer:
             for found in proof.passes:
                 if found.usage and found.tree != tree:
                     modules.setdefault(found.tree, set()).update(found.usage.modules)
+        if SECRETS:
+            modules = self._without_built_secrets(modules)
         try:
             objects = pack_trees(self._context.repository.store, tree, modules)
         except Refusal:
@@ -140,6 +143,21 @@ class Gatherer:
         if not objects:
             return []
         return [objects]
+
+    def _without_built_secrets(self, modules: dict[str, set[str]]) -> dict[str, set[str]]:
+        """A build may have put a secret into a file, or into its name.
+
+        So built modules stay behind, and other machines take one whole if theirs differs.
+        """
+        globs = [gate.outputs for gate in self._context.policy.gates.values() if gate.outputs]
+        if not globs:
+            return modules
+        kept = {}
+        for tree, changes in self._context.tree.changes_from(modules).items():
+            if all(SECRETS.hidden_in(path) == path for path in changes):
+                built = (matching(outputs, modules[tree]) for outputs in globs)
+                kept[tree] = modules[tree].difference(*built)
+        return kept
 
     def _with_outputs(self, proofs: Sequence[Proof]) -> tuple[list[Proof], list[Diagnostic]]:
         """A pass is of no use without its outputs, so it stays behind if they must."""

@@ -19,6 +19,7 @@ from truegreen.ledger.passes import FilePass, GatePass, LastRun
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Reason
 from truegreen.model.suite import TestFile
+from truegreen.plan.builds import Builds
 from truegreen.plan.earning import passes_of
 from truegreen.plan.inputs import GateInputs
 from truegreen.state.codec import digest
@@ -182,11 +183,12 @@ class ControlPasses:
         return False
 
     def _earned(self, target: GateTarget, results: Sequence[FileResult]) -> list[FilePass]:
-        toolset = self._baseline.turn(target.gate).gate.toolset
-        widened = [self._with_edited_files_whole(result) for result in results]
-        return passes_of(self._context, self._planner(target).stored, toolset, widened)
+        gate = self._baseline.turn(target.gate).gate
+        builds = Builds(gate)
+        widened = [self._with_edited_files_whole(result, builds) for result in results]
+        return passes_of(self._context, self._planner(target).stored, gate.toolset, widened)
 
-    def _with_edited_files_whole(self, result: FileResult) -> FileResult:
+    def _with_edited_files_whole(self, result: FileResult, builds: Builds) -> FileResult:
         """Which names a run could reach is judged from the unedited code.
 
         So if the edit brings in new names, every module that the test loaded counts as a whole.
@@ -198,8 +200,10 @@ class ControlPasses:
         if self._control.adds_references:
             whole.update(usage.modules)
         modules = dict(usage.modules)
-        for path in modules.keys() & self._control.edited.keys():
-            modules[path] = None
+        for path in usage.modules:
+            # A built module was made from the edited files, so its functions may be others too.
+            if path in self._control.edited or builds.is_output(path):
+                modules[path] = None
         usage = structs.replace(usage, modules=modules, read=tuple(sorted(whole)))
         return structs.replace(result, usage=usage)
 
