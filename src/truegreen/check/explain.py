@@ -14,6 +14,9 @@ from truegreen.check.what_if import EveryGate, plan_every_gate, with_edit
 from truegreen.check.whole import Check, plan_gates
 from truegreen.config.faults import nearest
 from truegreen.config.gates import CommandGate
+from truegreen.config.globs import matcher
+from truegreen.context.built import changes_from
+from truegreen.context.policy import all_needs
 from truegreen.context.tree import TreeContext
 from truegreen.execute.running import new_executor
 from truegreen.git.tree import Tree
@@ -37,6 +40,8 @@ class _AskedPath(Struct, frozen=True):
     path: str
     # If the change has deleted it, an earlier tree that has it.
     last_tree: Tree | None = None
+    # If only a build makes it, that gate.
+    built_by: str | None = None
 
 
 def explain(check: Check, typed: str) -> Explanation:
@@ -45,6 +50,8 @@ def explain(check: Check, typed: str) -> Explanation:
     pipeline = Pipeline(new_executor(None), check.stages)
     turns = plan_gates(check, pipeline)
     asked = _find(context, turns, typed)
+    if asked.built_by:
+        return _of_built_file(context, pipeline, turns, asked)
     on_change = _plan_of_change(check, pipeline, turns, asked)
     gates = []
     problems = []
@@ -70,6 +77,22 @@ def explain(check: Check, typed: str) -> Explanation:
     )
 
 
+def _of_built_file(
+    context: TreeContext, pipeline: Pipeline, turns: Turns, asked: _AskedPath
+) -> Explanation:
+    """Nobody edits a built file, so only the plan and the last passes have a say."""
+    gates = []
+    for name, config in context.policy.gates.items():
+        if asked.built_by not in all_needs(context.policy, name):
+            continue
+        key = pipeline.resolve(context, name, config, {}).key
+        recorded = recorded_uses(context, key.for_files, asked.path)
+        planned = _planned_for(turns.taken.get(name), asked.path)
+        is_test = any(use.file == asked.path for use in recorded)
+        gates.append(GateExplanation(name, is_test=is_test, recorded=recorded, planned=planned))
+    return Explanation(tree=context.tree.id, path=asked.path, built_by=asked.built_by, gates=gates)
+
+
 def _plan_of_change(check: Check, pipeline: Pipeline, turns: Turns, asked: _AskedPath) -> EveryGate:
     """A deletion is in the tree already. Any other path is given an edit."""
     if asked.last_tree:
@@ -85,6 +108,10 @@ def _find(context: TreeContext, turns: Turns, typed: str) -> _AskedPath:
     for candidate in (from_here, typed):
         if candidate in blobs:
             return _AskedPath(candidate)
+    for candidate in (from_here, typed):
+        for name, config in context.policy.gates.items():
+            if matcher(config.outputs)(candidate):
+                return _AskedPath(candidate, built_by=name)
     deleted = _deleted_paths(context, turns)
     for candidate in (from_here, typed):
         if candidate in deleted:
@@ -106,7 +133,7 @@ def _deleted_paths(context: TreeContext, turns: Turns) -> Mapping[str, Tree]:
     for turn in turns.taken.values():
         if turn.files:
             tree_ids.extend(found.tree for found in turn.files.latest.values())
-    differences = context.tree.changes_from(dict.fromkeys(tree_ids))
+    differences = changes_from(context.tree, dict.fromkeys(tree_ids))
     deleted: dict[str, Tree] = {}
     for tree_id, changes in differences.items():
         tree = context.repository.store.tree(tree_id)
@@ -128,13 +155,9 @@ def _in_files(
     gate = inputs.gate
     path = asked.path
     scopes = cache(lambda: scopes_of(gate, suite, gate.context.tree))
-    # A turn's key also covers the outputs of the gates that it needs.
-    key = gate.key
-    if turn:
-        key = turn.gate.key
     explanation = GateExplanation(
         gate.name,
-        recorded=recorded_uses(gate.context, key.for_files, path),
+        recorded=recorded_uses(gate.context, gate.key.for_files, path),
         planned=_planned_for(turn, path),
     )
     reached = _reached_in_graph(inputs, suite, asked, scopes)

@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 
 from truegreen.config.gates import Gate, Network
 from truegreen.context.on_demand import new_built_tree
+from truegreen.context.policy import with_needs
 from truegreen.context.tree import TreeContext
 from truegreen.project.drift.finding import Drift, ExtensionUser
 from truegreen.project.drift.on_demand import has_native_sources, with_extensions
@@ -131,7 +132,8 @@ def resolve_gate(
         user = ExtensionUser(name, config, config.language, folders, config.is_internal)
         toolset, unbuilt = with_extensions(context.change, user, toolset, context.cache)
     network = config.network or context.policy.sandbox.network
-    built_globs = [context.policy.gates[needed].outputs for needed in upstream]
+    needs = with_needs(context.policy, config.needs)
+    built_globs = [context.policy.gates[needed].outputs for needed in needs]
     return ResolvedGate(
         context=context,
         name=name,

@@ -53,4 +53,6 @@ class Explanation(Document, frozen=True, kw_only=True):
     path: str
     # The change has removed it.
     deleted: bool = False
+    # It is no file of the tree, and lies among the `outputs` of this gate.
+    built_by: str | None = None
     gates: list[GateExplanation] = []

@@ -23,6 +23,8 @@ def gate_explanation_lines(gate: GateExplanation, explanation: Explanation) -> l
         lines.extend(_planned_lines(gate))
     lines.extend(_change_lines(gate, explanation))
     lines.extend(_recorded_lines(gate, path))
+    if explanation.built_by:
+        return lines or [f"{gate.name}: no record of a test names {path}"]
     if gate.is_test:
         return [*lines, *_dependency_lines(gate, path)]
     return [*lines, *_graph_lines(gate, path, set(lines))]

@@ -37,6 +37,8 @@ def plan_lines(plan: Plan, sections: Sections) -> list[str]:
 def explanation_lines(explanation: Explanation) -> list[str]:
     """What each gate makes of a path."""
     lines: list[str] = []
+    if explanation.built_by:
+        lines.append(f"{explanation.built_by}: {explanation.path} matches its outputs")
     for gate in explanation.gates:
         lines.extend(gate_explanation_lines(gate, explanation))
     lines.extend(diagnostic_lines(explanation.diagnostics, "warning: "))
