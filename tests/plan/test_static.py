@@ -205,6 +205,26 @@ def test_vitest_set_up_files_aliases_and_types(project):
         assert project.plan("--base", "HEAD").files() == chosen, path
 
 
+def test_a_test_that_names_the_root_ties_no_others_through_the_runners_config(project):
+    spec = 'import {{ test }} from "vitest"; {} test("it", () => {{}});'
+    project.use("vitest4").commit(
+        {
+            "truegreen.toml": '[gates.unit]\nrunner = "vitest"\n',
+            "package.json": '{"type": "module", "devDependencies": {"vitest": "*", "vite": "*"}}',
+            "vite.config.js": """
+                import { defineConfig } from "vite";
+                export default defineConfig({ test: { include: ["tests/*.test.js"] } });
+            """,
+            "one.js": "",
+            "tests/one.test.js": spec.format('import "../one.js";'),
+            "tests/two.test.js": spec.format(""),
+            "tests/root.test.js": spec.format('import fs from "fs"; fs.readdirSync(process.cwd());'),
+        }
+    )
+    plan = project.write({"one.js": "1;"}).plan("--base", "HEAD")
+    assert plan.files("skip") == {"tests/two.test.js"}
+
+
 def test_pytest_follows_conftest_and_packages(project):
     project.use("pytest").commit(
         {

@@ -106,13 +106,14 @@ def test_an_unknown_target(language, code):
 
 @pytest.mark.parametrize(("language", "code"), OPEN)
 def test_an_opening(language, code):
-    assert language_for(language).facts(code.encode()).opening
+    facts = language_for(language).facts(code.encode())
+    assert facts.opening or facts.other_runtime
 
 
 @pytest.mark.parametrize(("language", "code"), CLOSED)
 def test_no_opening(language, code):
     facts = language_for(language).facts(code.encode())
-    assert (facts.opening, facts.unknown) == (None, None)
+    assert (facts.opening, facts.other_runtime, facts.unknown) == (None, None, None)
 
 
 @pytest.mark.parametrize(

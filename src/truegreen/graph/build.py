@@ -13,6 +13,7 @@ from typing import Protocol
 from truegreen.git.tree import Tree
 from truegreen.graph.files import Files
 from truegreen.graph.javascript.linker import ScriptLinker
+from truegreen.graph.javascript.packages import split_package
 from truegreen.graph.javascript.workspace import Workspace
 from truegreen.graph.links import Links
 from truegreen.graph.named import NamedPaths, snapshots_of
@@ -88,6 +89,11 @@ class GraphBuilder:
     def resolve_import(self, found: Import, importer: str) -> Resolved:
         """All that one import may load, as in a graph that is built for no project."""
         return self._plain_linkers.for_file(importer).resolve_import(found, importer)
+
+    def package_folders(self, specifier: str, folder: str) -> tuple[str, ...]:
+        """The packages of the tree that a bare specifier may mean, for a script in this folder."""
+        name, _ = split_package(specifier)
+        return self.workspace.packages.locate(name, folder).folders
 
     def own_package(self, path: str) -> tuple[str, ...]:
         """The nodes of the nearest `__init__.py` that runs before a Python module, if any."""

@@ -41,7 +41,7 @@ class Graph(Struct, frozen=True):
 
     edges: dict[str, tuple[Edge, ...]]
     openings: dict[str, Opening]
-    # The installed packages that each file imports, and that are known neither to open it nor to be
+    # What each file imports of installed packages, if that is known neither to open it nor to be
     # harmless.
     packages: dict[str, tuple[str, ...]] = {}
 

@@ -47,6 +47,8 @@ class Project(Struct, frozen=True):
     # A plugin that we do not know compiles its modules, and may act on a comment or on a function
     # that never runs.
     has_unknown_compiler: bool = False
+    # Node starts the tests, so `Deno` and `Bun` do not exist for them.
+    runs_in_node: bool = False
 
 
 class Suite(Struct, frozen=True):

@@ -35,17 +35,21 @@ class Scope:
         self._mapped = mapped
         self._may_reach_out = may_reach_out
         self._uses = uses(graph, types=project.checks_types)
-        for more in (uses(configs, types=False), mapped):
-            for node, targets in more.items():
-                self._uses.setdefault(node, []).extend(targets)
+        for test, paths in mapped.items():
+            self._uses.setdefault(test, []).extend(paths)
         self._users = reverse(self._uses)
-        # What runs with every test.
-        self._common = [*project.setup, *roots]
+        # What runs with every test, in the test's own process.
+        self._common = [*project.setup, *(path for path in roots if path.endswith(".py"))]
+        # A test may name a config, and so put it in `graph` with all that its globs match. The
+        # runner depends on none of that, so the two graphs are followed apart.
+        self._roots = roots
+        self._config_uses = uses(configs, types=False)
+        self._config_users = reverse(self._config_uses)
         self._loaders: dict[str, Chains] = {}
 
     def reaching(self, paths: Collection[str], kind: Why = Why.REACHES) -> dict[str, Reason]:
         """The tests that depend on any of `paths`, each with the shortest chain."""
-        chains = self._chains_to_tests(paths)
+        chains = self._through_configs(paths) | self._through_code(paths)
         return {test: Reason(kind, chain[0], chain) for test, chain in chains.items()}
 
     def open_tests(self, changed: str | None) -> dict[str, Reason]:
@@ -55,17 +59,18 @@ class Scope:
             for test in self.project.tests:
                 found[test] = Reason(Why.OPEN, changed, (test,), self.project.opaque)
             return found
-        for test, chain in self._chains_to_tests(self._openings).items():
-            opener = chain[0]
-            found[test] = Reason(
-                Why.OPEN, changed, chain, _describe(opener, self._openings[opener])
-            )
-        return found
+        if not self.project.browses:
+            openings = self._configs.openings
+            found = _open_reasons(self._through_configs(openings), openings, changed)
+        return found | _open_reasons(self._through_code(self._openings), self._openings, changed)
 
     def dependencies(self, test: str) -> Chains:
         """All that one test depends on."""
         direct = [*self._uses.get(test, ()), *self._common]
-        return Chains([test], self._uses | {test: direct})
+        steps = self._config_uses.copy()
+        for node in Chains(direct, self._uses):
+            steps[node] = [*self._uses.get(node, ()), *steps.get(node, ())]
+        return Chains([test], steps | {test: [*direct, *self._roots]})
 
     def dependents(self, paths: Collection[str], *, types: bool) -> Chains:
         """All that depends on these paths. With `types`, type-only imports count for any runner."""
@@ -74,11 +79,12 @@ class Scope:
         return Chains(paths, self._users)
 
     @cached_property
-    def named(self) -> Chains:
+    def named(self) -> set[str]:
         """What the tests are known to use. To name the whole project names no one file in it."""
         whole = set(map(folder_node, ancestors(self.project.root)))
         steps = {node: targets for node, targets in self._uses.items() if node not in whole}
-        return Chains([*self.project.tests, *self._common], steps)
+        by_tests = Chains([*self.project.tests, *self._common], steps)
+        return {*by_tests, *Chains(self._roots, self._config_uses)}
 
     @cached_property
     def imported(self) -> Chains:
@@ -144,10 +150,7 @@ class Scope:
     @cached_property
     def _openings(self) -> dict[str, Opening]:
         """The files that may use more than their edges show."""
-        found = {}
-        if not self.project.browses:
-            found.update(self._configs.openings)
-        found.update(self._graph.openings)
+        found = dict(self._graph.openings)
         for path, packages in self._graph.packages.items():
             if path in found:
                 continue
@@ -176,7 +179,15 @@ class Scope:
             return self._users
         return reverse(self._typed_uses)
 
-    def _chains_to_tests(self, starts: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    def _through_configs(self, starts: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """If a config depends on one of `starts`, the chain from there to each test."""
+        chains = Chains(starts, self._config_users)
+        for root in self._roots:
+            if root in chains:
+                return {test: (*chains.to(root), test) for test in self.project.tests}
+        return {}
+
+    def _through_code(self, starts: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """For each test that depends on one of `starts`, the chain from there to the test."""
         chains = Chains(starts, self._users)
         common = next((path for path in self._common if path in chains), None)
@@ -192,6 +203,16 @@ class Scope:
 def _from_files(steps: Mapping[str, list[str]]) -> dict[str, list[str]]:
     """The steps that start at a file, and not at a folder or a pattern."""
     return {node: targets for node, targets in steps.items() if is_file_node(node)}
+
+
+def _open_reasons(
+    chains: Mapping[str, tuple[str, ...]], openings: Mapping[str, Opening], changed: str | None
+) -> dict[str, Reason]:
+    found = {}
+    for test, chain in chains.items():
+        opener = chain[0]
+        found[test] = Reason(Why.OPEN, changed, chain, _describe(opener, openings[opener]))
+    return found
 
 
 def _describe(path: str, opening: Opening) -> str:

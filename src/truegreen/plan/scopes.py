@@ -30,7 +30,7 @@ def scopes_of(gate: ResolvedGate, suite: Suite, tree: Tree) -> list[Scope]:
     configs = config_graph(context, tree, roots)
     loads = _expand(context.policy.select.loads, tree)
     mapped = _mapped_paths(context.policy.select.map, tree)
-    may_reach_out = _package_judge(gate)
+    may_reach_out = _package_judge(gate, tree)
     scopes = []
     for project in suite.projects:
         own = {test: mapped[test] for test in project.tests if test in mapped}
@@ -65,12 +65,16 @@ def _followed(project: Project, mapped: Mapping[str, list[str]]) -> Iterator[str
                 yield path
 
 
-def _package_judge(gate: ResolvedGate) -> Callable[[str, str], bool]:
+def _package_judge(gate: ResolvedGate, tree: Tree) -> Callable[[str, str], bool]:
     installed = installed_packages(gate.toolset.source, gate.context.cache)
 
-    def may_reach_out(package: str, importer: str) -> bool:
+    def may_reach_out(specifier: str, importer: str) -> bool:
         """Python needs no import to open a file, so no look at a package can rule that out."""
-        return importer.endswith(".py") or installed.may_reach_out(package, parent(importer))
+        if importer.endswith(".py"):
+            return True
+        with gate.context.machine.graph_builder(tree) as builder:
+            in_tree = builder.package_folders(specifier, parent(importer))
+        return installed.may_reach_out(specifier, parent(importer), in_tree)
 
     return may_reach_out
 

@@ -51,6 +51,7 @@ _PLAIN_PRELOAD = re.compile(
     r"|source-map-support|global-jsdom|jsdom-global|reflect-metadata|dotenv)(/|$)"
 )
 _RESOLVE_HOOK = re.compile(r"\bregister(Hooks)?\s*\(|_resolveFilename|module-alias")
+_OTHER_RUNTIME = re.compile(r"\b(?:bunx?|deno)\b")
 _ENDINGS = ("", ".js", ".cjs", ".ts", "/index.js")
 
 
@@ -86,6 +87,7 @@ def with_node_options(job: Job, project: Project, flags: Flags) -> Project:
         resolution=_with_search(job, project.resolution, flags),
         checks_types=project.checks_types or any(map(_checks_types, preloads)),
         opaque=project.opaque or _why_opaque(job, flags, preloads),
+        runs_in_node=not _OTHER_RUNTIME.search(" ".join(job.gate.stated_command)),
     )
 
 

@@ -33,7 +33,7 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     specifier: str
     form: Form
     line: int
-    # What Python's `from specifier import` takes. Each may be a submodule.
+    # What it takes by name, if it takes nothing else. In Python, each may be a submodule.
     names: tuple[str, ...] = ()
 
 
@@ -50,6 +50,8 @@ class Facts(Struct, array_like=True):
     unknown: Opening | None = None
     # Any other reason why the file may use more than it names.
     opening: Opening | None = None
+    # A use of `Deno` or `Bun`, which is such a reason wherever these exist.
+    other_runtime: Opening | None = None
     has_jsx: bool = False
     has_doctests: bool = False
     # The words of an `__init__.py`, or None if it can define names that it doesn't spell.
@@ -78,6 +80,10 @@ class Facts(Struct, array_like=True):
     def add_opening(self, why: str, line: int = 0) -> None:
         """Record that the file may use files that it does not name."""
         self.opening = _earlier(self.opening, Opening(why, line))
+
+    def add_other_runtime(self, why: str, line: int) -> None:
+        """Record that the file may do so under Deno or Bun."""
+        self.other_runtime = _earlier(self.other_runtime, Opening(why, line))
 
     def sort_imports(self) -> None:
         """Put the imports in the order of their lines, whichever reader found them."""

@@ -1,36 +1,20 @@
 """Looks into installed packages, to tell whether one can get at the project's files by itself."""
 
-import json
 import os
-import re
-from collections import deque
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
-
+from truegreen.graph.javascript.known import BUILTINS, is_test_tool
+from truegreen.graph.javascript.package_code import PackageCode, Reach
+from truegreen.graph.javascript.packages import split_package
 from truegreen.project.manifests import PACKAGE_JSON
-from truegreen.project.package_json import PackageJson
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
 
-_REACHES_OUT = re.compile(
-    # The name of a builtin that leads to files or processes.
-    rb"""["'`](?:node:)?"""
-    rb"""(?:fs|fs/promises|child_process|cluster|module|sqlite|worker_threads)["'`]"""
-    # A load whose specifier is computed.
-    rb"""|(?<![\w$.])(?:require|import)\("""
-    rb"""\s*(?:[\w$]+\s*[.+()]|`[^`]*\$\{|["'][^"'\n]*["']\s*\+)"""
-    rb"""|\bDeno\.(?:read|open)"""
-)
-_SCRIPTS = (".js", ".cjs", ".mjs")
-_DEPENDENCY_FIELDS = ("dependencies", "optionalDependencies", "peerDependencies")
-
-
-class _Package(Struct, frozen=True):
-    reaches_out: bool
-    dependencies: list[str]
+# An installed package's folder, and the subpath that is imported.
+_Entry = tuple[Path, str]
 
 
 class InstalledPackages:
@@ -39,41 +23,68 @@ class InstalledPackages:
     def __init__(self, root: Path, cache: Cache) -> None:
         self._root = root
         self._cache = cache
-        self._answers: dict[tuple[str, str], bool] = {}
-        self._packages: dict[Path, _Package] = {}
+        self._places: dict[tuple[str, Path], Path | None] = {}
+        self._answers: dict[_Entry, bool] = {}
+        self._code: dict[Path, PackageCode] = {}
+        self._reaches: dict[_Entry, Reach] = {}
 
-    def may_reach_out(self, name: str, folder: str) -> bool:
-        """Whether it, or a dependency, has a way to files, processes or computed imports.
+    def may_reach_out(self, specifier: str, folder: str, in_tree: Collection[str] = ()) -> bool:
+        """Whether the code behind an import has a way to files, processes or computed imports.
 
         `folder` is the importer's. A package that is not found cannot be looked into, so it may.
+        `in_tree` are the folders of the tree in which the graph has followed this import itself.
         """
-        if (name, folder) not in self._answers:
-            place = _find(name, self._root / folder)
-            self._answers[name, folder] = place is None or self._any_reaches_out(place)
-        return self._answers[name, folder]
+        name, subpath = split_package(specifier)
+        place = self._find(name, self._root / folder)
+        if place is None:
+            return True
+        if any(place == (self._root / own).resolve() for own in in_tree):
+            return False
+        entry = (place, subpath)
+        if entry not in self._answers:
+            self._answers[entry] = self._any_reaches_out(entry)
+        return self._answers[entry]
 
-    def _any_reaches_out(self, first: Path) -> bool:
+    def _any_reaches_out(self, first: _Entry) -> bool:
         seen = {first}
-        pending = deque([first])
-        while pending:
-            place = pending.popleft()
-            package = self._package(place)
-            if package.reaches_out:
+        waiting = [first]
+        while waiting:
+            entry = waiting.pop()
+            reach = self._reach_of(entry)
+            if reach.reaches_out:
                 return True
-            for name in package.dependencies:
-                dependency = _find(name, place)
-                if dependency and dependency not in seen:
-                    seen.add(dependency)
-                    pending.append(dependency)
+            following = self._entries_for(reach.packages, entry[0]) - seen
+            if any("node_modules" not in place.parts for place, _ in following):
+                return True  # It loads a linked package, which may be one of the project's own.
+            seen |= following
+            waiting.extend(following)
         return False
 
-    def _package(self, place: Path) -> _Package:
-        if place not in self._packages:
-            version = code_digest("graph/javascript/installed.py")
+    def _entries_for(self, specifiers: list[str], importer: Path) -> set[_Entry]:
+        """What is not installed cannot be loaded."""
+        entries = set()
+        for specifier in specifiers:
+            if specifier in BUILTINS or is_test_tool(specifier):
+                continue
+            name, subpath = split_package(specifier)
+            if place := self._find(name, importer):
+                entries.add((place, subpath))
+        return entries
+
+    def _reach_of(self, entry: _Entry) -> Reach:
+        if entry not in self._reaches:
+            place, subpath = entry
+            code = self._code.setdefault(place, PackageCode(place))
             installed_at = (place / PACKAGE_JSON).stat().st_ctime_ns
-            key = digest("installed package", version, str(place), installed_at)
-            self._packages[place] = self._cache.remember(key, _Package, partial(_look_into, place))
-        return self._packages[place]
+            version = code_digest("graph/javascript")
+            key = digest("installed package", version, str(place), subpath, installed_at)
+            self._reaches[entry] = self._cache.remember(key, Reach, partial(code.reach_of, subpath))
+        return self._reaches[entry]
+
+    def _find(self, name: str, start: Path) -> Path | None:
+        if (name, start) not in self._places:
+            self._places[name, start] = _find(name, start)
+        return self._places[name, start]
 
 
 def _find(name: str, start: Path) -> Path | None:
@@ -82,25 +93,3 @@ def _find(name: str, start: Path) -> Path | None:
         if os.path.isfile(place / PACKAGE_JSON):
             return place.resolve()
     return None
-
-
-def _look_into(place: Path) -> _Package:
-    """A package that cannot be read may do anything, so a malformed manifest is not just empty."""
-    try:
-        manifest = PackageJson(json.loads((place / PACKAGE_JSON).read_bytes()))
-        reaches_out = _has_way_out(place)
-    except (OSError, ValueError):
-        return _Package(reaches_out=True, dependencies=[])
-    return _Package(reaches_out, list(manifest.specs(*_DEPENDENCY_FIELDS)))
-
-
-def _has_way_out(place: Path) -> bool:
-    for folder, subfolders, names in os.walk(place):
-        if "node_modules" in subfolders:
-            subfolders.remove("node_modules")
-        for name in names:
-            if name.endswith(".node"):  # A native addon.
-                return True
-            if name.endswith(_SCRIPTS) and _REACHES_OUT.search(Path(folder, name).read_bytes()):
-                return True
-    return False

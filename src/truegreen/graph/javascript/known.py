@@ -73,8 +73,28 @@ _REACHING_FORMS = re.compile(
     r"|https?://.*(?:/fs/|/dotenv/|/dax[@/]|/file_server)|@std/http/file-server"
 )
 
+# Exports of packages that reach out. These use no file of the project, or only one that the whole
+# gate depends on anyway: `.env*`, or a compiler's config.
+_HARMLESS_EXPORTS = {
+    "vite": frozenset(
+        """
+        defineConfig mergeConfig mergeAlias loadEnv normalizePath createFilter createLogger
+        defaultClientConditions defaultServerConditions searchForWorkspaceRoot
+        Plugin PluginOption UserConfig UserConfigExport ConfigEnv InlineConfig Alias AliasOptions
+        """.split()
+    ),
+    # What makes jsdom read a file is an opening of its own, in `syntax.javascript.effects`.
+    "jsdom": frozenset(("JSDOM", "VirtualConsole", "CookieJar", "DOMWindow")),
+    "@sveltejs/vite-plugin-svelte": frozenset(("svelte", "vitePreprocess")),
+}
+# The same for whole modules of those packages.
+_HARMLESS_MODULES = re.compile(r"tailwindcss/(?:colors|defaultTheme|plugin)(?:\.js)?$")
+
 # A test's own tools. Where one reads a file for a test, as for a snapshot, the graph knows it.
-_TEST_TOOLS = re.compile(r"(?:vitest|@jest/globals|expect|@std/(?:assert|expect|testing))(?:/|$)")
+# Testing Library reads only the source of a caller, to print its line.
+_TEST_TOOLS = re.compile(
+    r"(?:vitest|@jest/globals|expect|@std/(?:assert|expect|testing)|@testing-library/dom)(?:/|$)"
+)
 
 # What the pages of a browser test use is not the graph's to say.
 DRIVERS = re.compile(r"(@playwright/test|(playwright|puppeteer)(-core)?)(/|$)")
@@ -88,8 +108,20 @@ def reaches_out(specifier: str) -> bool:
     return _REACHING_FORMS.match(specifier) is not None
 
 
+def takes_only_harmless(specifier: str, names: tuple[str, ...]) -> bool:
+    """Whether an import takes, of a package that reaches out, only parts that do not."""
+    if _HARMLESS_MODULES.match(specifier):
+        return True
+    return bool(names) and _HARMLESS_EXPORTS.get(specifier, frozenset()).issuperset(names)
+
+
 def is_unknown_package(specifier: str) -> bool:
     """Whether only a look into the installed package can tell if it reaches out."""
     if specifier.startswith("node:") or specifier in BUILTINS or specifier in _PREFIXED_BUILTINS:
         return False
-    return not reaches_out(specifier) and not _TEST_TOOLS.match(specifier)
+    return not reaches_out(specifier) and not is_test_tool(specifier)
+
+
+def is_test_tool(specifier: str) -> bool:
+    """Whether this is a package whose use of files never escapes the graph."""
+    return not reaches_out(specifier) and _TEST_TOOLS.match(specifier) is not None

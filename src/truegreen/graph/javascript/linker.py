@@ -10,6 +10,7 @@ from truegreen.graph.javascript.known import (
     INERT_EXTENSIONS,
     is_unknown_package,
     reaches_out,
+    takes_only_harmless,
 )
 from truegreen.graph.javascript.packages import split_package
 from truegreen.graph.javascript.probe import is_declaration
@@ -67,6 +68,9 @@ class ScriptLinker:
 
     def link_imports(self, facts: Facts, links: Links) -> None:
         """Add the edges of the file's imports, and of those that a compiler adds for JSX."""
+        is_node = self._project is not None and self._project.runs_in_node
+        if facts.other_runtime and not is_node:
+            links.add_opening(facts.other_runtime.why, facts.other_runtime.line)
         for found in facts.imports:
             self._link_import(found, links)
         if facts.has_jsx:
@@ -144,11 +148,12 @@ class ScriptLinker:
         for name in resolved.external:
             if self._project and self._project.browses and DRIVERS.match(name):
                 continue
+            if takes_only_harmless(name, found.names):
+                continue
             if reaches_out(name):
                 links.add_opening(f"imports {found.specifier}", found.line)
             elif is_unknown_package(name):
-                package, _ = split_package(name)
-                links.packages.add(package)
+                links.packages.add(name)
 
     def _check_file_types(self, found: Import, loaded: list[str], links: Links) -> None:
         """A plugin may compile a file of a type that we don't parse into code with imports."""

@@ -105,6 +105,9 @@ class Packages:
         if any(spec.startswith("workspace:") for spec in specs.values()):
             return Location(folders or namesakes)
 
+        if not specs and self._is_own_name(name, folder):
+            return Location(folders)
+
         is_declared = name in self._declared or name in _PROVIDED
         if not is_declared and (folders or name not in self._locked):
             return Location(folders or namesakes)
@@ -160,6 +163,14 @@ class Packages:
             if spec := self.dependencies(scope).get(name):
                 specs[scope] = spec
         return specs
+
+    def _is_own_name(self, name: str, folder: str) -> bool:
+        """A package with `exports` finds itself by its name, before any installed copy."""
+        scope = self.nearest_scope(folder)
+        if scope is None:
+            return False
+        manifest = self.manifest(scope)
+        return manifest.get("name") == name and "exports" in manifest
 
     def _is_visible(self, package: str, folder: str) -> bool:
         """Whether a package of the tree is around the folder, or may be a workspace's member.

@@ -24,6 +24,8 @@ _ON_ANY_OBJECT = frozenset(
 )
 # These count only in a file that imports node:module.
 _OF_NODE_MODULE = frozenset((b"register", b"_load", b"_compile", b"runMain", b"findPackageJSON"))
+# By these jsdom reads a page, or what a page refers to. `resources: "usable"` may stand anywhere.
+_OF_JSDOM = frozenset((b"fromFile", b"fromURL", b"resources"))
 # What follows a name that is taken from node:test.
 _FROM_NODE_TEST = re.compile(rb"""[\w\s,:]*\}\s*(?:from|=\s*require\()\s*["']node:test["']""")
 
@@ -49,7 +51,9 @@ def read_effects(values: JavaScriptValues, facts: Facts) -> None:
 
     names = _ON_ANY_OBJECT
     if "module" in imported:
-        names = _ON_ANY_OBJECT | _OF_NODE_MODULE
+        names |= _OF_NODE_MODULE
+    if "jsdom" in imported or b"JSDOM" in script.words or b"usable" in script.words:
+        names |= _OF_JSDOM
     for name in script.named(names):
         facts.add_opening(f"uses {script.text(name)}", line_of(name))
 
@@ -96,7 +100,7 @@ def _read_runtime_object(script: Script, name: Node, facts: Facts) -> None:
         member_name = script.field(member, "property")
     if member_name not in _HARMLESS_MEMBERS:
         used = f"{script.text(name)}.{member_name}".rstrip(".")
-        facts.add_opening(f"uses {used}", line_of(name))
+        facts.add_other_runtime(f"uses {used}", line_of(name))
 
 
 def _read_evaluation(values: JavaScriptValues, name: Node, facts: Facts) -> None:

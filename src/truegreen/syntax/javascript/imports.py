@@ -97,7 +97,23 @@ class ImportReader:
         for clause in (statement, *statement.named_children[:1]):
             if source := clause.child_by_field_name("source"):
                 form = _form_of(self._script.text(statement))
-                self._facts.add_import(self._values.take(source), form, line_of(statement))
+                specifier = self._values.take(source)
+                names: tuple[str, ...] = ()
+                if not specifier.startswith("."):
+                    names = self._names_taken_by(statement)
+                self._facts.add_import(specifier, form, line_of(statement), names)
+
+    def _names_taken_by(self, statement: Node) -> tuple[str, ...]:
+        """The values in `import { a, b as c }`. A statement of any other form gives none."""
+        clause = statement.named_children[0]
+        kinds = [part.type for part in clause.named_children]
+        if statement.has_error or kinds != ["named_imports"]:
+            return ()
+        names = []
+        for taken in clause.named_children[0].named_children:
+            if taken.type == "import_specifier" and taken.children[0].type != "type":
+                names.append(self._script.field(taken, "name"))
+        return tuple(names)
 
     def _read_export_or_augmentation(self, keyword: Node) -> None:
         """`export … from "x"` and `declare module "x"`."""

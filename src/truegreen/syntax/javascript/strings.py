@@ -28,7 +28,7 @@ def read_strings(values: JavaScriptValues, facts: Facts) -> None:
     # A plain word counts only in a file that touches files, which no relative import makes it do.
     specifiers = {found.specifier for found in facts.imports}
     imports_a_package = any(not specifier.startswith(".") for specifier in specifiers)
-    if facts.opening or imports_a_package:
+    if facts.opening or facts.other_runtime or imports_a_package:
         for _, word, line in numbered(_QUOTED_WORD, values.script.source):
             if word not in specifiers:
                 facts.words.setdefault(word, line)
