@@ -97,7 +97,7 @@ class PackageCode:
         exports = self._manifest.get("exports")
         if not any(key.startswith(".") for key in table(exports)):
             exports = {".": exports}
-        paths = []
+        paths: list[str] = []
         for target, star in lookup(table(exports), subpath):
             paths.extend(fill(written, star) for written in all_targets(target))
         if subpath == ".":
@@ -164,7 +164,7 @@ class PackageCode:
     @cached_property
     def _files(self) -> list[str]:
         """In order. A bundle may keep copies of other packages in a `node_modules` of its own."""
-        found = []
+        found: list[str] = []
         for folder, subfolders, names in os.walk(self._place):
             relative = Path(folder).relative_to(self._place)
             if not relative.parts and "node_modules" in subfolders:
