@@ -29,9 +29,9 @@ def replace(project, path, old, new):
     return project
 
 
-def causes(result):
+def causes(result, gate=None):
     """The kind of reason for each test that runs, by the start of its name. A witness is named by its module."""
-    reasons = {file: result.reason(file) for file in result.files()}
+    reasons = {file: result.reason(file, gate) for file in result.files(gate=gate)}
     return {
         reason["path"] if reason["kind"] == "witness" else file.rpartition("/")[2].partition(".")[0]: reason["kind"]
         for file, reason in reasons.items()
