@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from truegreen.model.paths import basename, parent
+from truegreen.project.manifests import PYPROJECT
 from truegreen.runners.recording.texts import Texts
 from truegreen.runners.recording.usage_builder import UsageBuilder
 
@@ -29,7 +30,9 @@ def expose_modules_in_data(usage: UsageBuilder, texts: Texts) -> None:
     if not modules:
         return
     qualifiers: set[str] = set()
-    for path in usage.data_files():
+    # A runner's own read of its settings is noted only as a question.
+    settings = {path for path in usage.probed if basename(path) == PYPROJECT}
+    for path in usage.data_files() | settings:
         qualifiers |= _qualifiers(texts.of(path))
     for path in modules:
         if _module_name(path) in qualifiers:

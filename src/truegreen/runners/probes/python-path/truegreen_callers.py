@@ -38,6 +38,8 @@ _ASKS_ONLY = (
     "_walk",
     "same",
 )
+# These take only their own tables from a `pyproject.toml`, as the planner knows.
+_READS_OWN_SETTINGS = ("_pytest.config.findpaths", "coverage.config", "coverage.tomlconfig")
 
 
 def module_of(frame: FrameType | None) -> str:
@@ -81,6 +83,8 @@ def as_meant(kind: str, path: str) -> str | None:
         return None  # Its names are not from the working folder.
     if module == "zipimport" and path.endswith(".py"):
         return None  # A script is first tried as an archive.
+    if module in _READS_OWN_SETTINGS and path.endswith("/pyproject.toml"):
+        return "probed"
 
     is_ours = module.startswith("truegreen_")
     is_import = "importlib._bootstrap" in module or module.startswith("_frozen_importlib")

@@ -11,6 +11,7 @@ const { captureStackTrace } = Error;
 const { defineProperty, getOwnPropertyDescriptor } = Object;
 const PLACE = /(?:\(|at )((?:\/|file:|node:).*):\d+:\d+\)?$/gm;
 const PASSES_CALLS_ON = /^node:(?!internal\/modules\/)|\/node_modules\/(graceful-fs|write-file-atomic)\//;
+const READS_FOR_OTHERS = inPackages("gensync|get-tsconfig");
 // A package that is missing from these is taken to act for the test, which costs only reruns.
 const RUNNERS = inPackages(
   "truegreen|vitest|@vitest|vite-node|tinypool|chai|stack-utils|jest|@jest|expect|babel-jest|ts-jest",
@@ -45,9 +46,19 @@ function callerWithin(depth) {
   return filesOnStack(depth).files.find((file) => !PASSES_CALLS_ON.test(file)) ?? "";
 }
 
+/** The frame of such code, with its function's name. */
+function callerSite() {
+  const sites = callSites(26);
+  if (!Array.isArray(sites)) return undefined;
+  return sites.find((site) => {
+    const file = site.getFileName() ?? "node:";
+    return !file.startsWith(__dirname) && !PASSES_CALLS_ON.test(file) && !READS_FOR_OTHERS.test(file);
+  });
+}
+
 /** The files of the nearest frames, without the probe's, and whether another stack is being formatted. */
 function filesOnStack(depth) {
-  const sites = callSites(depth);
+  const sites = callSites(depth + 1);
   // In that case V8 gives only text.
   const isFormatting = !Array.isArray(sites);
   const files = isFormatting
@@ -64,7 +75,7 @@ function callSites(depth) {
   RealError.stackTraceLimit = depth;
   try {
     const holder = {};
-    captureStackTrace(holder, filesOnStack);
+    captureStackTrace(holder, callSites);
     return holder.stack;
   } finally {
     RealError.stackTraceLimit = stackTraceLimit;
@@ -85,4 +96,4 @@ function takeFilesWhole() {
   dispatch.route = (kind, subject) => journals.current.note(kind === "compiled" ? "loaded" : kind, subject);
 }
 
-module.exports = { PROBES, caller, dispatch, filesOnStack, isRunner, isTool, takeFilesWhole };
+module.exports = { PROBES, caller, callerSite, dispatch, filesOnStack, isRunner, isTool, takeFilesWhole };

@@ -88,8 +88,10 @@ function watchNodeResolver() {
   watchOldImports();
 }
 
-function noteJestLookup([request, { basedir, extensions = [], moduleDirectory = [], paths = [] }], found) {
+function noteJestLookup([request, { basedir, extensions = [], moduleDirectory = [], paths = [], resolver }], found) {
   if (found && isLent(found)) return;
+  // Jest shows a project's own resolver the manifests that it has read.
+  if (found && resolver) for (const path of above(dirname(found), "package.json")) journals.current.note("read", path);
   touchUnlessLent("probed", found);
   noteImporter(found);
   const searched = moduleDirectory.filter((name) => name !== "node_modules").flatMap((name) => above(basedir, name));

@@ -4,6 +4,7 @@
 const { fileURLToPath } = require("node:url");
 const { caller, dispatch, isRunner, isTool } = require("./callers.cjs");
 const { guarded, isLent, isWatched, journals, watchedPath } = require("./journal.cjs");
+const { isToolsOwnRead } = require("./manifests.cjs");
 const { noteLoadedByNode } = require("./scripts.cjs");
 
 const isLoader = (from) => from.startsWith("node:");
@@ -32,6 +33,8 @@ function touchInTree(kind, path) {
     noteLoadedByNode(path);
     dispatch.route("compiled", path, from);
   } else if ((kind === "measured" && isTool(from)) || (kind === "written" && isRunner(from))) {
+    dispatch.route("probed", path, from);
+  } else if ((kind === "read" || kind === "measured") && !isLent(path) && isToolsOwnRead(path)) {
     dispatch.route("probed", path, from);
   } else {
     dispatch.route(kind, path, from);

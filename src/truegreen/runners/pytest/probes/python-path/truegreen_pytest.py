@@ -22,7 +22,7 @@ from truegreen_journal import PROBES
 from truegreen_pytest_alone import Alone, keep_apart
 from truegreen_pytest_capture import Turns
 from truegreen_pytest_leaving import Leaving, file_of, is_test_file, package_parent
-from truegreen_pytest_usage import Closing, is_pytests_own
+from truegreen_pytest_usage import Closing, is_pytests_own, note_settings
 from truegreen_watch import leave_search_path, watch
 
 # Taken away, so that a pytest that some test starts cannot answer in this one's name.
@@ -113,7 +113,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if CAPTURE:
         register(Turns(CAPTURE, channel.positions, channel.position))
     if WATCHER:
-        WATCHER.touch("read", config.inipath)
+        note_settings(WATCHER, config.inipath)
     if ALONE is not None:
         register(Alone(channel, *channel.positions))
     elif WATCHER:

@@ -59,6 +59,17 @@ def is_pytests_own(kind: str, subject: str, module: str) -> bool:
     return module.startswith(_SEARCHES) and kind != "read" and not subject.endswith(_STEERS)
 
 
+def note_settings(watcher: Watcher, path: object) -> None:
+    """Note the file that pytest read before the probe began.
+
+    The planner knows which parts of a `pyproject.toml` it heeds.
+    """
+    if str(path).endswith("/pyproject.toml"):
+        watcher.journal.note("probed", str(path))
+    else:
+        watcher.touch("read", path)
+
+
 class Closing:
     """A plugin that makes what a wide fixture's teardown uses an input of every file.
 
