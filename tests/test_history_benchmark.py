@@ -12,6 +12,13 @@ CONFIG = 'gates.unit = { runner = "pytest", isolate = true, tests = ["test_quick
 PASSING = "def test_it():\n    pass\n"
 
 
+def replay(project, *options):
+    path = f"{toolchain().pytest_venv / 'bin'}{os.pathsep}{project.env['PATH']}"
+    tools = os.environ.get("TRUEGREEN_DEV") or os.path.expanduser("~/.cache/truegreen-dev")
+    argv = (sys.executable, "-m", "benchmarks.history", project.root, *options)
+    return project.run(*argv, cwd=ROOT, PATH=path, TRUEGREEN_DEV=tools)
+
+
 def test_it_reports_shares_and_a_miss_and_leaves_the_clone_alone(project):
     slow = "import time\n\ndef test_it():\n    time.sleep(0.2)\n"
     project.use("pytest").commit({"test_quick.py": PASSING, "test_slow.py": slow, "test_left_out.py": PASSING})
@@ -21,11 +28,7 @@ def test_it_reports_shares_and_a_miss_and_leaves_the_clone_alone(project):
     config.write_text(CONFIG)
     before = project.state()
 
-    options = ("--runner", "pytest", "--config", config, "--peer", f"touch {project.root}/litter")
-    path = f"{toolchain().pytest_venv / 'bin'}{os.pathsep}{project.env['PATH']}"
-    tools = os.environ.get("TRUEGREEN_DEV") or os.path.expanduser("~/.cache/truegreen-dev")
-    argv = (sys.executable, "-m", "benchmarks.history", project.root, *options)
-    result = project.run(*argv, cwd=ROOT, PATH=path, TRUEGREEN_DEV=tools)
+    result = replay(project, "--runner", "pytest", "--config", config, "--peer", f"touch {project.root}/litter")
 
     assert result.code == 1, result.text
     assert "engine bubblewrap" in result.out
@@ -34,3 +37,40 @@ def test_it_reports_shares_and_a_miss_and_leaves_the_clone_alone(project):
     assert "MISSED by truegreen: test_left_out.py\n" in result.out
     assert "failures: 1; missed by truegreen: 1; by the peer: 1" in result.out
     assert project.state() == before
+
+
+def test_it_installs_keeps_what_the_runner_did_and_names_the_open_tests(project):
+    runs = project.base / "runs"
+    installs = project.base / "installs"
+    # It fails the first time that it runs.
+    flaky = f"""
+        import fs from "node:fs"
+        test("it", () => {{
+            fs.appendFileSync("{runs}", "x")
+            expect(fs.readFileSync("{runs}", "utf8")).not.toBe("x")
+        }})
+    """
+    files = {".gitignore": "node_modules\n", "package.json": "{}", "value.js": "export default 1\n"}
+    files["truegreen.toml"] = 'gates.unit = { runner = "vitest", args = ["--globals"] }'
+    files["value.test.js"] = 'import value from "./value.js"\ntest("it", () => expect(value).toBe(1))\n'
+    project.commit(files | {"flaky.test.js": flaky})
+    project.commit({"value.js": "export default 2\n"})
+    install = f"ln -sfn {toolchain().node_modules('vitest4')} node_modules && printf x >> {installs}"
+    options = ["--runner", "vitest", "--args=--globals --no-cache", "--base", "--plan-only"]
+    options += ["--install", install, "--keep", project.base / "kept"]
+
+    first = replay(project, *options)
+
+    assert first.code == 0, first.text
+    assert "failing already" not in first.out
+    assert "kept" not in first.out
+    assert re.search(r"beyond the peer's files: 1, of which 1 open\n +1 open flaky.test.js", first.out)
+    assert "failures: 1; missed by truegreen: 0; by the peer: 0" in first.out
+    assert installs.read_text() == "xxx", "once for each side, since the last commit changes no manifest"
+    runs.unlink()
+
+    second = replay(project, *options)
+
+    assert "kept from an earlier replay: the full run and the peer at 1 commits" in second.out
+    assert "failures: 1; missed by truegreen: 0; by the peer: 0" in second.out
+    assert not runs.exists()

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 from benchmarks.history.copies import CannotReplay, Copy
 
-_CHECK = (sys.executable, "-P", "-m", "truegreen", "check", "--staged", "--keep-going", "--format", "json")
+_TRUEGREEN = (sys.executable, "-P", "-m", "truegreen")
+_CHECK = ("check", "--keep-going")
+# Stands for the verdict where there is only a plan.
+_PLANNED = "planned"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,15 @@ class Check:
     def reasons(self) -> dict[str, str]:
         """Why each test file ran, for those that did."""
         return {test["file"]: _first_reason(test) for test in self.tests if test["action"] == "run"}
+
+    def openings(self) -> dict[str, str]:
+        """What makes each test file open, for those that ran because the graph cannot list all that they use."""
+        found = {}
+        for test in self.tests:
+            for reason in test["reasons"]:
+                if test["action"] == "run" and reason["kind"] == "open":
+                    found[test["file"]] = reason["detail"]
+        return found
 
     def commands(self) -> list[str]:
         """The gates without test files that ran, such as lint, each with its time."""
@@ -48,19 +60,24 @@ class Check:
         return any(gate["status"] == "incomplete" for gate in self.gates if not gate["tests"])
 
 
-def run_check(copy: Copy, *, from_base: bool) -> Check:
-    """`from_base` is a check as CI makes it: it has no ledger and no caches, and takes the parent as green."""
-    if not from_base:
-        return _check(copy, str(copy.scratch / "home"))
+def check_with_ledger(copy: Copy) -> Check:
+    return _check(copy, str(copy.scratch / "home"), *_CHECK)
+
+
+def check_from_base(copy: Copy, *, plan_only: bool) -> Check:
+    """A check as CI makes it: it has no ledger and no caches, and takes the parent as green."""
+    command = _CHECK
+    if plan_only:
+        command = ("plan",)
     with tempfile.TemporaryDirectory(dir=copy.scratch) as home:
-        return _check(copy, home, "--base", "HEAD")
+        return _check(copy, home, *command, "--base", "HEAD")
 
 
-def _check(copy: Copy, home: str, *options: str) -> Check:
+def _check(copy: Copy, home: str, *command: str) -> Check:
     # The probes' self-tests run once on a machine, so no commit is charged for them.
     self_tests = os.environ.get("TRUEGREEN_SELF_TESTS", str(copy.scratch / "self-tests"))
     variables = {"TRUEGREEN_HOME": home, "TRUEGREEN_LEDGER": "off", "TRUEGREEN_SELF_TESTS": self_tests}
-    done = copy.run(*_CHECK, *options, sandboxes=True, **variables)
+    done = copy.run(*_TRUEGREEN, *command, "--staged", "--format", "json", sandboxes=True, **variables)
     try:
         record = json.loads(done.out)
     except ValueError as error:
@@ -70,7 +87,7 @@ def _check(copy: Copy, home: str, *options: str) -> Check:
     for gate in record["gates"]:
         tests.extend(gate["tests"])
         diagnostics.extend(gate["diagnostics"])
-    return Check(done.seconds, record["verdict"], record["gates"], tests, diagnostics)
+    return Check(done.seconds, record.get("verdict", _PLANNED), record["gates"], tests, diagnostics)
 
 
 def _first_reason(test: dict) -> str:

@@ -18,6 +18,8 @@ _SELECTING = {
     # Plain `--testmon` selects nothing by itself if the project's config has a `-m`.
     "pytest": ("--testmon-forceselect",),
 }
+# Stands for a failure that belongs to no file, such as a config that does not load.
+WHOLE_RUN = "(the run as a whole)"
 _PLUGIN_FOLDER = Path(__file__).with_name("plugin")
 
 
@@ -31,12 +33,16 @@ class Unit:
 
 @dataclass(frozen=True)
 class Report:
-    seconds: dict[Unit, float]
+    times: list[tuple[Unit, float]]
     failed: frozenset[str]
 
     @property
+    def units(self) -> set[Unit]:
+        return {unit for unit, _ in self.times}
+
+    @property
     def files(self) -> set[str]:
-        return {unit.file for unit in self.seconds} | self.failed
+        return {unit.file for unit in self.units} | self.failed
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,14 @@ class TestRun:
     process: Finished
     # None if the runner did not start, or did not get as far as writing one.
     report: Report | None
+
+    @property
+    def failures(self) -> frozenset[str]:
+        if self.report and self.report.failed:
+            return self.report.failed
+        if self.process.status:
+            return frozenset({WHOLE_RUN})
+        return frozenset()
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,12 @@ class Runner:
     def run_all(self, copy: Copy) -> TestRun:
         return self._run(copy, self._command(copy))
 
+    def run_again(self, copy: Copy, failed: frozenset[str]) -> TestRun:
+        """Run what failed once more. pytest's files share a process, so there it takes a full run."""
+        if self.name == "pytest" or WHOLE_RUN in failed:
+            return self.run_all(copy)
+        return self._run(copy, [*self._command(copy), *(str(copy.root / file) for file in sorted(failed))])
+
     def run_selected(self, copy: Copy, peer_command: str | None) -> TestRun:
         """Run the runner's own selection, or a shell command in which `{tests}` stands for that."""
         selecting = [*self._command(copy), *_SELECTING[self.name]]
@@ -64,7 +84,7 @@ class Runner:
 
     def warm_peer(self, copy: Copy, peer_command: str | None) -> None:
         """Fill the peer's caches, as the first check fills ours. testmon's first run records every test."""
-        if self.name != "pytest":
+        if self.name == "jest":
             self.run_all(copy)
         first = self.run_selected(copy, peer_command)
         if peer_command is None and first.report is None:
@@ -117,7 +137,7 @@ def _pytest_report(written: dict, folder: str) -> Report:
     for node_id, duration in written["seconds"].items():
         file, _, case = node_id.partition("::")
         seconds[Unit(str(Path(folder, file)), case)] = duration
-    return Report(seconds, frozenset(str(Path(folder, file)) for file in written["failed"]))
+    return Report(list(seconds.items()), frozenset(str(Path(folder, file)) for file in written["failed"]))
 
 
 def _jest_report(written: dict, root: Path) -> Report:
@@ -130,4 +150,4 @@ def _jest_report(written: dict, root: Path) -> Report:
         seconds[unit] = seconds.get(unit, 0) + max(duration, 0)
         if result["status"] == "failed":
             failed.add(unit.file)
-    return Report(seconds, frozenset(failed))
+    return Report(list(seconds.items()), frozenset(failed))
