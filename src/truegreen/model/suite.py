@@ -49,6 +49,8 @@ class Project(Struct, frozen=True):
     has_unknown_compiler: bool = False
     # Node starts the tests, so `Deno` and `Bun` do not exist for them.
     runs_in_node: bool = False
+    # Nothing serves or reads a picture, a page or data for the tests, but code in the graph.
+    ignores_assets: bool = False
 
 
 class Suite(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Which tests a change can reach, going by the import graph alone."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 
 from msgspec import Struct
 
@@ -33,8 +34,10 @@ def affected(changes: Mapping[str, str], kinds: Kinds, now: Scopes, before: Scop
     """
     if not changes:
         return Affected()
-    for path in changes:
-        if kinds.shared(path):
+    before = cache(before)
+    # Those that need no graph come first.
+    for path in sorted(kinds.shared_among(changes), key=kinds.shared_only_by_name):
+        if not kinds.shared_only_by_name(path) or not _is_elsewhere(path, changes, now, before):
             return Affected(everyone=Reason.about(Why.SHARED, path))
     scopes: list[Scope] = []
     if "D" in changes.values():
@@ -44,7 +47,9 @@ def affected(changes: Mapping[str, str], kinds: Kinds, now: Scopes, before: Scop
     for path in inputs:
         if changes[path] == "A" and any(scope.may_hide_another(path) for scope in now()):
             return Affected(everyone=Reason.about(Why.SHADOWED, path))
-        if not _is_accounted_for(path, kinds, scopes):
+        if _is_accounted_for(path, kinds, scopes):
+            continue
+        if not _is_elsewhere(path, changes, now, before):
             return Affected(everyone=Reason.about(Why.UNKNOWN, path))
     return Affected(tests=unforeseen(now(), inputs) | reaching(scopes, changes))
 
@@ -90,7 +95,16 @@ def _is_accounted_for(path: str, kinds: Kinds, scopes: Sequence[Scope]) -> bool:
     reads_any_module = any(scope.project.checks_types for scope in scopes)
     if is_module(path) and not reads_any_module:
         return True
-    return any(path in scope.named for scope in scopes)
+    if any(path in scope.named for scope in scopes):
+        return True
+    return all(scope.surroundings.is_passive(path) for scope in scopes)
+
+
+def _is_elsewhere(path: str, changes: Mapping[str, str], now: Scopes, before: Scopes) -> bool:
+    """Whether no tool of the gate gets into this file's package, in any tree that has the file."""
+    if changes[path] != "D" and not all(scope.surroundings.is_elsewhere(path) for scope in now()):
+        return False
+    return changes[path] == "A" or all(scope.surroundings.is_elsewhere(path) for scope in before())
 
 
 def _browser_tests(scopes: Sequence[Scope], paths: Sequence[str]) -> dict[TestFile, Reason]:

@@ -31,7 +31,14 @@ class TreeKinds(Kinds):
 
     def shared(self, path: str) -> bool:
         """Also true of what lies behind a shared link, and of the code that the command names."""
-        if super().shared(path) or is_within(path, self._behind_shared):
+        return super().shared(path) or self._is_shared_in_this_tree(path)
+
+    def shared_only_by_name(self, path: str) -> bool:
+        """Never true of what a link or the command leads to."""
+        return super().shared_only_by_name(path) and not self._is_shared_in_this_tree(path)
+
+    def _is_shared_in_this_tree(self, path: str) -> bool:
+        if is_within(path, self._behind_shared):
             return True
         if path in self._context.tree.blobs:
             return path in self.named_code.used

@@ -6,6 +6,7 @@ from functools import cached_property
 from truegreen.config.gates import Gate
 from truegreen.config.globs import matcher
 from truegreen.config.schema import Select
+from truegreen.model.paths import contains, parent
 from truegreen.project.managers import ALL_JS_LOCKFILES, ALL_PYTHON_LOCKFILES
 from truegreen.runners.registry import config_files
 from truegreen.syntax.dialects import Dialect, dialect_of
@@ -55,6 +56,26 @@ _EDITOR_AND_CI = (
     "**/.gitignore",
 )
 _NEVER_RUN = (*_EDITOR_AND_CI, *_JAVASCRIPT, *_PYTHON)
+# No runner or compiler takes settings from these, wherever they stand.
+_ASSETS = (
+    "**/*.{png,jpg,jpeg,gif,svg,ico,webp,avif,woff,woff2,ttf,otf,mp3,mp4,wav,webm,pdf}",
+    "**/*.{html,webmanifest,csv,po}",
+    "**/.{husky,changeset,devcontainer,codesandbox}/**",
+    "**/.{prettierrc,prettierignore,eslintrc,eslintignore,dockerignore,renovaterc}{,.*}",
+    "**/{Dockerfile,CODEOWNERS,robots.txt,codecov.yml,netlify.toml}",
+    "**/{renovate,FUNDING,jsr,vercel,biome}.json",
+)
+_DATA = ("**/*.{json,yml,yaml,xml}", "!**/.*/**")
+
+
+def is_asset(path: str) -> bool:
+    """Whether it is a picture, a page or the like, or is meant for a bot, a linter or a host."""
+    return matcher(_ASSETS)(path)
+
+
+def is_data(path: str) -> bool:
+    """Whether it is in a format for data, which configs use too. Hidden folders are for those."""
+    return matcher(_DATA)(path)
 
 
 class Kinds:
@@ -77,11 +98,13 @@ class Kinds:
 
     def shared(self, path: str) -> bool:
         """Whether a change to it can affect all of the gate."""
-        if path == self._config_path:
-            return True
-        if self._in_image and self._in_image(path):
-            return True
-        return self._is_usual_config(path) or self._is_declared_shared(path)
+        return self._is_usual_config(path) or self._is_stated(path)
+
+    def shared_only_by_name(self, path: str) -> bool:
+        """Whether it is `shared` only as a manifest or a config, which may be another package's."""
+        if contains(parent(path), self._gate.folder) or matcher(_ANY_LANGUAGE)(path):
+            return False
+        return self._is_usual_config(path) and not self._is_stated(path)
 
     def shared_among(self, paths: Iterable[str]) -> list[str]:
         """Those of these paths that are `shared`."""
@@ -114,6 +137,14 @@ class Kinds:
         if self._gate.inputs is None:
             return True
         return self._is_declared_input(path) or self.shared(path)
+
+    def _is_stated(self, path: str) -> bool:
+        """Whether it is shared because truegreen's own config is or names it."""
+        if path == self._config_path:
+            return True
+        if self._in_image and self._in_image(path):
+            return True
+        return self._is_declared_shared(path)
 
     @cached_property
     def _is_usual_config(self) -> Callable[[str], bool]:

@@ -1,11 +1,13 @@
 """The parts of planning that a tree which has passed never needs, and so does not load."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.context.gate import ResolvedGate
 from truegreen.git.tree import Tree
+from truegreen.model.suite import Suite
+from truegreen.plan.reach import GateGraphs
 from truegreen.state.cache import Cache
 
 if TYPE_CHECKING:
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from truegreen.graph.files import Files
     from truegreen.graph.javascript.installed import InstalledPackages
     from truegreen.plan.meaning.comparing import Meanings
+    from truegreen.plan.surroundings import Surroundings
 
 
 def tree_files(tree: Tree) -> "Files":
@@ -42,3 +45,16 @@ def meanings(gate: ResolvedGate, *, knows_packages: bool) -> "Meanings":
     from truegreen.plan.meaning.comparing import Meanings
 
     return Meanings(gate, knows_packages=knows_packages)
+
+
+def new_surroundings(
+    gate: ResolvedGate,
+    suite: Suite,
+    tree: Tree,
+    graphs: GateGraphs,
+    is_shared: Callable[[str], bool],
+) -> "Surroundings":
+    """What tells which files a gate's tools can come upon by themselves."""
+    from truegreen.plan.surroundings import Surroundings
+
+    return Surroundings(gate, suite, tree, graphs, is_shared)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from truegreen.model.graph import EdgeKind, Graph, Opening, folder_node, is_file_node
 from truegreen.model.paths import ancestors, basename, child, contains, parent
@@ -9,6 +10,9 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
 from truegreen.plan.reach import Chains, reverse, uses
 from truegreen.syntax.dialects import is_module
+
+if TYPE_CHECKING:
+    from truegreen.plan.surroundings import Surroundings
 
 
 class Scope:
@@ -28,8 +32,10 @@ class Scope:
         roots: Collection[str],
         mapped: dict[str, list[str]],
         may_reach_out: Callable[[str, str], bool],
+        surroundings: "Surroundings",
     ) -> None:
         self.project = project
+        self.surroundings = surroundings
         self._graph = graph
         self._configs = configs
         self._mapped = mapped

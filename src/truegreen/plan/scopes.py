@@ -12,9 +12,11 @@ from truegreen.model.graph import Graph
 from truegreen.model.paths import parent
 from truegreen.model.suite import Project, Suite
 from truegreen.model.texts import text_of
+from truegreen.plan.inputs import TreeKinds
 from truegreen.plan.kinds import COMPILER_CONFIGS
 from truegreen.plan.links import with_targets
-from truegreen.plan.on_demand import installed_packages
+from truegreen.plan.on_demand import installed_packages, new_surroundings
+from truegreen.plan.reach import GateGraphs
 from truegreen.plan.scope import Scope
 from truegreen.syntax.dialects import is_module
 
@@ -26,19 +28,25 @@ _PLUGIN_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", "/index.js")
 def scopes_of(gate: ResolvedGate, suite: Suite, tree: Tree) -> list[Scope]:
     """A scope for each of the gate's projects. `tree` is the one under test, or its base."""
     context = gate.context
-    roots = config_roots(gate, suite, tree)
-    configs = config_graph(context, tree, roots)
     loads = _expand(context.policy.select.loads, tree)
     mapped = _mapped_paths(context.policy.select.map, tree)
-    may_reach_out = _package_judge(gate, tree)
-    scopes = []
+    graphs = []
     for project in suite.projects:
-        own = {test: mapped[test] for test in project.tests if test in mapped}
-        entries = [*project.tests, *project.setup, *_followed(project, own)]
+        entries = [*project.tests, *project.setup, *_followed(project, _own(project, mapped))]
         with context.machine.graph_builder(tree) as builder:
             graph = builder.build(entries, project=project, loads=loads, cwd=gate.config.folder)
-        scopes.append(Scope(project, graph, configs, roots, own, may_reach_out))
-    return scopes
+        graphs.append((project, entries, graph))
+
+    roots = config_roots(gate, suite, tree)
+    configs = config_graph(context, tree, roots)
+    is_shared = TreeKinds(context, gate.config).shared
+    around = new_surroundings(gate, suite, tree, GateGraphs(graphs, configs), is_shared)
+    roots = [path for path in roots if path in suite.configs or not around.is_elsewhere(path)]
+    judge = _package_judge(gate, tree)
+    return [
+        Scope(project, graph, configs, roots, _own(project, mapped), judge, around)
+        for project, _, graph in graphs
+    ]
 
 
 def config_roots(gate: ResolvedGate, suite: Suite, tree: Tree) -> list[str]:
@@ -54,6 +62,10 @@ def config_graph(context: TreeContext, tree: Tree, configs: Iterable[str]) -> Gr
     modules = [path for path in configs if path in tree.blobs and is_module(path)]
     with context.machine.graph_builder(tree) as builder:
         return builder.build(modules, named=False)
+
+
+def _own(project: Project, mapped: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    return {test: mapped[test] for test in project.tests if test in mapped}
 
 
 def _followed(project: Project, mapped: Mapping[str, list[str]]) -> Iterator[str]:

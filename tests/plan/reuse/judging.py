@@ -28,7 +28,7 @@ class TreeUnderTest:
     @cached_property
     def scope(self):
         graph = self._graphs.build(self.project.tests, project=self.project)
-        return Scope(self.project, graph, Graph({}, {}), (), {}, lambda _package, _importer: True)
+        return Scope(self.project, graph, Graph({}, {}), (), {}, lambda _package, _importer: True, None)
 
     def judge(self, differences):
         return PassValidator(self, self, differences, lambda _found: None)

@@ -45,6 +45,10 @@ class Documents:
         paths = (path for path in self._files.blobs if path.endswith((".json", ".jsonc")))
         return list(filter(_WELL_KNOWN.search, paths))
 
+    def malformed(self) -> set[str]:
+        """The well-known files that are broken."""
+        return self._parsed.keys() & self.broken & set(self.well_known)
+
     def __getitem__(self, path: str) -> Table:
         if path not in self._parsed:
             self._parsed[path] = self._read([path]).get(path, {})

@@ -26,7 +26,8 @@ class Options(NamedTuple):
     sources: list[str]
     outputs: list[str]
     jsx_sources: list[str]
-    # The configs of the chain that are malformed.
+    # The configs of the chain, and those of them that are malformed.
+    files: list[str]
     broken: list[str]
 
 
@@ -93,6 +94,7 @@ class Tsconfigs:
                 sources=settings.folders("rootDir"),
                 outputs=settings.folders("outDir") + settings.folders("declarationDir"),
                 jsx_sources=texts(settings.values.get("jsxImportSource")),
+                files=chain,
                 broken=[path for path in chain if path in self._documents.broken],
             )
         return self._options[config]

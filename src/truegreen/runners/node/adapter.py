@@ -47,7 +47,8 @@ def listing(job: RunnerJob) -> Suite:
     options = Options(job)
     tests = defined_tests(job, _found_by_default(job, options))
     setup = tree_files(job, options.own_reporters())
-    project = with_node_options(job, Project("", gate_folder(job), tests, setup), options.flags)
+    project = Project("", gate_folder(job), tests, setup, ignores_assets=True)
+    project = with_node_options(job, project, options.flags)
     return Suite((project,), has_threshold=options.has_threshold())
 
 

@@ -24,6 +24,8 @@ _PLAIN_PLUGIN = re.compile(
     r"(vite|vitest|builtin|native):|(alias|vitest|swc|solid|vite-tsconfig-paths)$"
     r"|vite-plugin-svelte(?!kit)|vite-plugin-svgr$|@tailwindcss/vite:|preact:|prefresh$"
 )
+_PLAIN_POOLS = ("forks", "threads", "vmForks", "vmThreads")
+_PLAIN_ENVIRONMENTS = ("node", "jsdom", "happy-dom", "edge-runtime")
 
 
 # The reporter, and what it imports.
@@ -47,6 +49,7 @@ class _Project(Struct):
     extensions: list[str]
     loading_plugins: list[str]
     environment: str
+    pool: str
     exec_argv: list[str]
     in_source: bool
     typecheck: bool
@@ -133,6 +136,7 @@ def _project(job: RunnerJob, facts: _Project) -> Project:
         checks_types=facts.typecheck,
         opaque=opaque,
         has_unknown_compiler=bool(_unknown_plugins(facts)),
+        ignores_assets=_ignores_assets(facts),
     )
     return with_node_options(job, project, node_flags(job, facts.exec_argv))
 
@@ -143,6 +147,14 @@ def _conditions(facts: _Project) -> tuple[str, ...]:
     for condition in facts.conditions:
         names.extend(condition.split("|"))
     return tuple(dict.fromkeys(names))
+
+
+def _ignores_assets(facts: _Project) -> bool:
+    """A browser is served any file, and what an installed set-up file reads is in no graph."""
+    if facts.pool not in _PLAIN_POOLS or facts.environment not in _PLAIN_ENVIRONMENTS:
+        return False
+    installed = [path for path in facts.setup if "/node_modules/" in path]
+    return all("/@testing-library/" in path for path in installed)
 
 
 def _why_opaque(facts: _Project) -> str | None:

@@ -83,6 +83,7 @@ function describeProject(project, pool, shared) {
     extensions: vite.resolve.extensions,
     loading_plugins: vite.plugins.filter(loadsModules).map(({ name }) => name ?? "without a name"),
     environment: config.environment,
+    pool: config.browser?.enabled ? "browser" : String(pool),
     exec_argv: strings(config.execArgv, config.poolOptions?.[pool]?.execArgv),
     in_source: config.includeSource?.length > 0,
     typecheck: pool === "typescript",

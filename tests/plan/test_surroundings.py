@@ -1,0 +1,76 @@
+"""Another package's files concern a gate only where something of the gate leads there."""
+
+import json
+
+import pytest
+
+from tests.support.project import Project
+
+TEST = 'import test from "node:test";\n{}\ntest("it", () => {{}});\n'
+PACKAGES = ("core", "used", "listed", "base", "deeper", "including", "site")
+FILES = {
+    "truegreen.toml": '[gates.unit]\nrunner = "node"\ndir = "packages/core"\n',
+    "package.json": json.dumps({"workspaces": [f"packages/{name}" for name in PACKAGES]}),
+    **{f"packages/{name}/package.json": f'{{"name": "@a/{name}", "type": "module"}}' for name in PACKAGES},
+    "packages/core/package.json": '{"type": "module", "babel": {"presets": ["@a/listed"]}}',
+    "packages/core/tsconfig.json": '{"extends": ["../base/shared.json", "./settings/own"]}',
+    "packages/core/settings/own.json": "{}",
+    "packages/core/a.test.js": TEST.format('import "../used/index.js";'),
+    "packages/core/open.test.js": TEST.format('import "node:fs";'),
+    "packages/used/index.js": "",
+    "packages/base/shared.json": '{"extends": "../deeper/shared.json"}',
+    "packages/deeper/shared.json": "{}",
+    "packages/including/tsconfig.json": '{"include": ["../core"]}',
+    "packages/site/postcss.config.js": 'import "./plugin.js";',
+    "packages/site/plugin.js": 'import "node:fs";',
+    "packages/site/data.bin": "",
+}
+OPEN = {"packages/core/open.test.js"}
+EVERY = OPEN | {"packages/core/a.test.js"}
+
+
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("surroundings")).commit(FILES)
+
+
+@pytest.fixture
+def repository(committed):
+    committed.git("reset", "-q", "--hard")
+    committed.git("clean", "-qfd")
+    return committed
+
+
+def test_what_no_tool_of_the_gate_comes_upon_selects_only_open_tests(repository):
+    edits = {
+        "packages/site/package.json": '{"name": "@a/site", "type": "commonjs"}',
+        "packages/site/tsconfig.json": "{}",
+        "packages/site/plugin.js": "",
+        "packages/site/data.bin": None,
+        "packages/new/package.json": "{}",
+        "packages/core/logo.png": "",
+        "packages/core/locales/en.json": "{}",
+        "renovate.json": "{}",
+    }
+    assert repository.write(edits).plan("--base", "HEAD").files() == OPEN
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("packages/used/package.json", '{"type": "commonjs"}'),
+        ("packages/listed/package.json", '{"name": "renamed"}'),
+        ("packages/deeper/shared.json", "[]"),
+        ("packages/including/tsconfig.json", "{}"),
+        ("packages/site/tsconfig.json", '{"include": ["../core"]}'),
+        ("packages/site/package.json", "{"),
+        ("packages/site/.env", ""),
+        ("packages/tsconfig.json", "{}"),
+        ("packages/core/settings/own.json", "[]"),
+        ("packages/core/some-tool.json", "{}"),
+        ("packages/core/.config/some-tool.json", "{}"),
+        ("patches/some.patch", ""),
+    ],
+)
+def test_what_a_tool_may_come_upon_selects_every_test(repository, path, text):
+    assert repository.write({path: text}).plan("--base", "HEAD").files() == EVERY
