@@ -56,7 +56,8 @@ def repository(committed):
         ({"package.json": '{"type": "module", "name": "x"}'}, EVERY, "shared"),
         ({"package-lock.json": "{}"}, EVERY, "shared"),
         ({"tsconfig.json": "{}"}, EVERY, "shared"),
-        ({"truegreen.toml": FILES["truegreen.toml"] + "# note\n"}, EVERY, "shared"),
+        ({"truegreen.toml": FILES["truegreen.toml"] + "timeout = 60\n"}, EVERY, "shared"),
+        ({"truegreen.toml": FILES["truegreen.toml"] + "# note\n"}, {"open.test.js"}, "open"),
         ({"mystery.bin": "!"}, EVERY, "unknown"),
     ],
 )

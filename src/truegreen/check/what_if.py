@@ -3,6 +3,8 @@
 The edited tree exists only among truegreen's own git objects. No test runs on it.
 """
 
+import re
+
 from msgspec import Struct, structs
 
 from truegreen.check.entries import planned_entry
@@ -12,9 +14,11 @@ from truegreen.check.whole import Check, plan_gates
 from truegreen.context.bases import Bases
 from truegreen.git.edits import with_contents
 from truegreen.git.tree import Tree
+from truegreen.model.paths import basename
 from truegreen.model.plan import GateEntry
 from truegreen.syntax.dialects import Dialect, dialect_of
 
+_JSON_MANIFEST = r"(package|deno|[tj]sconfig.*)\.jsonc?"
 # Each counts as a change to a module's top level, which reaches every test that loads the module.
 # Each must also be harmless, since a runner that is asked for its list executes its config.
 _SCRIPT_ENDING = b"\n;[].concat();\n"
@@ -69,10 +73,26 @@ def _edited(tree: Tree, path: str) -> bytes:
     content = tree.read(path)
     if path in tree.links:
         return _respelled(content)
+    if re.fullmatch(_JSON_MANIFEST, basename(path)):
+        return _with_unknown_field(content)
+    if path.endswith(".toml"):
+        return content + b"\n[tool.edited]\n"
     dialect = dialect_of(path)
     if dialect is None:
         return content + b"\n"
     return content + _ENDINGS[dialect]
+
+
+def _with_unknown_field(content: bytes) -> bytes:
+    """A manifest is compared by meaning, so one more line would change nothing."""
+    start = re.search(rb"(?m)^\s*\{", content)
+    if start is None:
+        return content + b"\n"
+    field = b'"edited": true'
+    rest = content[start.end() :]
+    if not rest.lstrip().startswith(b"}"):
+        field += b","
+    return content[: start.end()] + field + rest
 
 
 def _respelled(target: bytes) -> bytes:

@@ -27,11 +27,27 @@ class Affected(Struct, frozen=True, kw_only=True):
         return self.everyone or self.tests.get(test)
 
 
-def affected(changes: Mapping[str, str], kinds: Kinds, now: Scopes, before: Scopes) -> Affected:
+def affected(
+    changes: Mapping[str, str],
+    kinds: Kinds,
+    now: Scopes,
+    before: Scopes,
+    same_manifests: Collection[str] = (),
+) -> Affected:
     """The tests that these changes reach. A change that nothing accounts for reaches them all.
 
     `before` gives the base's scopes, which alone know who used a file that is gone.
+    `same_manifests` have changed in nothing that the gate's tools heed, so they are mere data.
     """
+    data = [path for path in same_manifests if _shows_all_readers(path, now())]
+    others = {path: how for path, how in changes.items() if path not in data}
+    found = _affected_by(others, kinds, now, before)
+    if found.everyone or not data:
+        return found
+    return Affected(tests={**_readers(now(), data), **found.tests})
+
+
+def _affected_by(changes: Mapping[str, str], kinds: Kinds, now: Scopes, before: Scopes) -> Affected:
     if not changes:
         return Affected()
     before = cache(before)
@@ -85,6 +101,19 @@ def unforeseen(scopes: Sequence[Scope], paths: Sequence[str]) -> dict[TestFile, 
         for file, reason in scope.open_tests(paths[0]).items():
             found[TestFile(file, scope.project.name)] = reason
     return found | _browser_tests(scopes, paths)
+
+
+def _shows_all_readers(manifest: str, scopes: Sequence[Scope]) -> bool:
+    return not any(scope.configs_may_read(manifest) for scope in scopes)
+
+
+def _readers(scopes: Sequence[Scope], manifests: Sequence[str]) -> dict[TestFile, Reason]:
+    """The tests whose own code may read these files."""
+    found = unforeseen(scopes, manifests)
+    for scope in scopes:
+        for file, reason in scope.reaching_by_code(manifests).items():
+            found[TestFile(file, scope.project.name)] = reason
+    return found
 
 
 def _is_accounted_for(path: str, kinds: Kinds, scopes: Sequence[Scope]) -> bool:

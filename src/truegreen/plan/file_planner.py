@@ -292,12 +292,14 @@ class FilePlanner:
         def scopes_at_base() -> list[Scope]:
             return scopes_of(self._gate, self.suite, base.tree)
 
-        return affected(base.changes, self._inputs.kinds, self.scopes, scopes_at_base)
+        same = self._inputs.same_manifests(base)
+        return affected(base.changes, self._inputs.kinds, self.scopes, scopes_at_base, same)
 
     def _why_no_base(self) -> Reason:
         """A shared file that changed says more than the key that it altered."""
         if self._context.base:
+            same = self._inputs.same_manifests(self._context.base)
             for path in self._context.base.changes:
-                if self._inputs.kinds.shared(path):
+                if self._inputs.kinds.shared(path) and path not in same:
                     return Reason.about(Why.SHARED, path)
         return self._inputs.why_no_pass()

@@ -120,9 +120,26 @@ class GateInputs:
         """
         return self._meanings.are_same(path, before, after) and not self._counts_whole(path)
 
+    def same_manifests(self, base: Base) -> list[str]:
+        """The manifests that have changed since `base`, but not to the gate's tools.
+
+        This is for tests that have no record, so more fields count than for `means_the_same`.
+        """
+        edited = [path for path, how in base.changes.items() if how == "M"]
+        same = []
+        for path in self.kinds.shared_among(edited):
+            before = base.tree.blobs[path]
+            if self._bare_meanings.are_same(path, before, self._context.tree.blobs[path]):
+                same.append(path)
+        return [path for path in same if not self._counts_whole(path)]
+
+    @cached_property
+    def _bare_meanings(self) -> "Meanings":
+        return meanings(self.gate, has_records=False)
+
     @cached_property
     def _meanings(self) -> "Meanings":
-        return meanings(self.gate, knows_packages=True)
+        return meanings(self.gate, has_records=True)
 
     def _counts_whole(self, path: str) -> bool:
         """Whether the user, an image or the code that the command names depends on its bytes."""

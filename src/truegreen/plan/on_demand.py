@@ -40,11 +40,11 @@ def installed_packages(root: Path, cache: Cache) -> "InstalledPackages":
     return InstalledPackages(root, cache)
 
 
-def meanings(gate: ResolvedGate, *, knows_packages: bool) -> "Meanings":
+def meanings(gate: ResolvedGate, *, has_records: bool) -> "Meanings":
     """What compares manifests by the fields that the gate's tools heed."""
     from truegreen.plan.meaning.comparing import Meanings
 
-    return Meanings(gate, knows_packages=knows_packages)
+    return Meanings(gate, has_records=has_records)
 
 
 def new_surroundings(

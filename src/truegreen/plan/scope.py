@@ -14,6 +14,9 @@ from truegreen.syntax.dialects import is_module
 if TYPE_CHECKING:
     from truegreen.plan.surroundings import Surroundings
 
+# These read files, but take from a manifest only what the compiler itself does.
+_PLAIN_PLUGINS = ("@vitejs/plugin-react", "@vitejs/plugin-vue", "vite-tsconfig-paths")
+
 
 class Scope:
     """Answers which of a project's tests can reach a path.
@@ -57,6 +60,21 @@ class Scope:
         """The tests that depend on any of `paths`, each with the shortest chain."""
         chains = self._through_configs(paths) | self._through_code(paths)
         return {test: Reason(kind, chain[0], chain) for test, chain in chains.items()}
+
+    def reaching_by_code(self, paths: Collection[str]) -> dict[str, Reason]:
+        """The same, without the tests that depend on one only as a config of their runner."""
+        chains = self._through_code(paths)
+        return {test: Reason(Why.REACHES, chain[0], chain) for test, chain in chains.items()}
+
+    def configs_may_read(self, manifest: str) -> bool:
+        """Whether a config imports this file, or brings in a plugin that could read it."""
+        if self.project.has_unknown_compiler or self._config_users.get(manifest):
+            return True
+        for path, packages in self._configs.packages.items():
+            unknown = [package for package in packages if not package.startswith(_PLAIN_PLUGINS)]
+            if any(self._may_reach_out(package, path) for package in unknown):
+                return True
+        return False
 
     def open_tests(self, changed: str | None) -> dict[str, Reason]:
         """The tests that any change can reach, each with the chain from the file that opens it."""

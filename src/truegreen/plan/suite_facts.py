@@ -84,7 +84,8 @@ class GateSuiteFacts:
         """Any source may count, even one that no test loads, and so may its comments."""
         kinds = self._inputs.kinds
         for path in changed:
-            if kinds.is_foreign_code(path):
+            # Like a manifest, the policy reruns every file if it has changed for this gate.
+            if kinds.is_foreign_code(path) or path == self._context.config_path:
                 continue
             if is_module(path) or not kinds.harmless(path):
                 return True

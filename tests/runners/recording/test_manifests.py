@@ -54,7 +54,8 @@ def test_what_a_vitest_config_or_a_global_set_up_takes_counts_for_all(tmp_path, 
         "vitest.config.mjs": """
             import fs from "node:fs"; import manifest from "./package.json";
             const plugin = { name: "own", config() { fs.readFileSync("tsconfig.base.json"); } };
-            export default { define: { V: `"${manifest.version}"` }, plugins: [plugin], test: { globalSetup: "up.js" } };
+            const define = { VERSION: JSON.stringify(manifest.version) };
+            export default { define, plugins: [plugin], test: { globalSetup: "up.js" } };
         """,
         "up.js": 'import manifest from "./app/package.json"; export default () => void manifest;',
         "app/package.json": "{}",

@@ -25,14 +25,14 @@ _IMPORT_OF_MANIFEST = rb"""(?:from|import|require)[\s(]*["'][^"'\n]*package\.jso
 class Meanings:
     """What manifests mean to the tools of one gate.
 
-    With `knows_packages`, the caller can tell by itself whether an installed package that matters
-    has changed. Without it, an edit to a list of dependencies counts.
+    With `has_records`, the caller knows which installed packages each test used, and whether a
+    type checker read a tsconfig. Without that, dependencies and a checker's options count.
     """
 
-    def __init__(self, gate: ResolvedGate, *, knows_packages: bool) -> None:
+    def __init__(self, gate: ResolvedGate, *, has_records: bool) -> None:
         self._gate = gate
         self._tree = gate.context.tree
-        self._knows_packages = knows_packages
+        self._has_records = has_records
         self._known: dict[tuple[str, str], str | None] = {}
 
     def are_same(self, path: str, before: str, after: str) -> bool:
@@ -82,7 +82,7 @@ class Meanings:
         manifest = PackageJson(document)
         unheeded = [*fields.PACKAGE_METADATA, *fields.PACKAGE_OTHER_TOOLS]
         unheeded.extend(_idle_scripts(manifest))
-        if self._reader is Reader.NODE_RUNNER and self._knows_packages:
+        if self._reader is Reader.NODE_RUNNER and self._has_records:
             unheeded.extend(fields.PACKAGE_DEPENDENCIES)
         steps = []
         if path == child(self._gate.config.folder, PACKAGE_JSON):
@@ -95,7 +95,7 @@ class Meanings:
 
     def _in_tsconfig(self, _path: str, content: bytes) -> object:
         document = read_jsonc(content)
-        if self._reader is Reader.NODE_RUNNER:
+        if self._reader is Reader.NODE_RUNNER and self._has_records:
             return without(document, fields.TSCONFIG_CHECKS)
         return document
 
@@ -103,7 +103,7 @@ class Meanings:
         unheeded = [*fields.PYPROJECT_METADATA, *fields.PYPROJECT_OTHER_TOOLS]
         if self._reader is not Reader.MYPY:
             unheeded.extend(fields.PYPROJECT_MYPY)
-        if self._reader is Reader.PYTHON_RUNNER and self._knows_packages:
+        if self._reader is Reader.PYTHON_RUNNER and self._has_records:
             unheeded.extend(fields.PYPROJECT_DEPENDENCIES)
         return without(read_toml(content), unheeded)
 

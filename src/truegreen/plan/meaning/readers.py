@@ -1,16 +1,14 @@
 """Which tools read manifests for a gate, where its command shows them all."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
 from truegreen.config.gates import Gate, TestGate
-from truegreen.model.paths import basename
 from truegreen.project.detection.scripts import NeedsShell, Step, steps
 from truegreen.project.package_json import PackageJson
+from truegreen.runners.starting import starts_runner_directly, without_python
 
-_PYTHON = re.compile(r"python[\d.]*")
 # No script has this name, since a manifest's scripts are called by a word.
 _THE_COMMAND = " "
 
@@ -40,7 +38,7 @@ def reader_of(gate: Gate, manifest: PackageJson) -> Reader | None:
     if gate.browses or gate.is_internal or gate.outputs:
         return None
     if isinstance(gate, TestGate):
-        if _starts_runner_directly(gate):
+        if starts_runner_directly(gate):
             return _RUNNER_ON[gate.runner.runtime]
         return None
     readers = {_checker_in(step.words) for step in steps_of(gate, manifest)}
@@ -63,35 +61,4 @@ def steps_of(gate: Gate, manifest: PackageJson) -> list[Step]:
 
 def _checker_in(words: Sequence[str]) -> Reader | None:
     """A program that is named by a path may be a script of the project's."""
-    return _CHECKERS.get(_without_python(words)[0])
-
-
-def _starts_runner_directly(gate: TestGate) -> bool:
-    """A package manager or a script would pass on what it read, as in `npm_package_version`."""
-    if not gate.command:
-        return True
-    program, *arguments = _without_python(gate.command)
-    if program == "node":
-        return _node_starts_runner(arguments, gate.runner.name)
-    is_runner = program == gate.runner.name or _is_installed_runner(program, gate.runner.name)
-    return is_runner and "task" not in arguments
-
-
-def _node_starts_runner(arguments: Sequence[str], runner: str) -> bool:
-    if any(argument.startswith("--run") for argument in arguments):
-        return False
-    scripts = [argument for argument in arguments if not argument.startswith("-")]
-    if runner == "node":
-        return not scripts
-    return bool(scripts) and _is_installed_runner(scripts[0], runner)
-
-
-def _is_installed_runner(path: str, runner: str) -> bool:
-    return "node_modules/" in path and basename(path).partition(".")[0] == runner
-
-
-def _without_python(words: Sequence[str]) -> Sequence[str]:
-    """The words from the module on, if they begin like `python -m MODULE`."""
-    if len(words) > 2 and _PYTHON.fullmatch(words[0]) and words[1] == "-m":
-        return words[2:]
-    return words
+    return _CHECKERS.get(without_python(words)[0])
