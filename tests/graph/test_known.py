@@ -2,6 +2,7 @@
 
 import pytest
 
+from truegreen.model.graph import EdgeKind
 from truegreen.model.suite import Project
 
 MANIFEST = {"package.json": '{"devDependencies": {"vite": "*", "jsdom": "*", "tailwindcss": "*"}}'}
@@ -47,3 +48,33 @@ def test_a_package_with_exports_finds_itself_whatever_its_examples_install(repos
     graph = repository.graph(files)
     assert "lib.js" in graph.edges
     assert bool(graph.packages) == is_installed
+
+
+AS_TYPE = 'import { B } from "./b"; let b: B;'
+VERBATIM = '{"compilerOptions": {"verbatimModuleSyntax": true}}'
+
+
+@pytest.mark.parametrize(
+    ("files", "is_loaded"),
+    [
+        ({"a.ts": AS_TYPE, "tsconfig.json": "{}"}, False),
+        ({"a.tsx": 'import { type A, B as C } from "./b"; <p c={a.C as C} />;'}, False),
+        ({"a.ts": AS_TYPE + "new B();"}, True),
+        ({"a.ts": AS_TYPE + "export { B };"}, True),
+        ({"a.ts": AS_TYPE + "class C extends B {}"}, True),
+        ({"a.ts": AS_TYPE + "f({ B });"}, True),
+        ({"a.tsx": AS_TYPE + "<B />;"}, True),
+        ({"a.tsx": 'import { H } from "./b"; <p />;'}, True),
+        ({"a.ts": 'import { B, c } from "./b"; let b: B = c;'}, True),
+        ({"a.ts": 'import c, { B } from "./b"; let b: B = c;'}, True),
+        ({"a.ts": 'import { B } from "./b.ts"; let b: B;'}, True),
+        ({"a.vue": f'<script setup lang="ts">{AS_TYPE}</script><template><B /></template>'}, True),
+        ({"a.ts": AS_TYPE, "tsconfig.json": VERBATIM}, True),
+        ({"a.ts": AS_TYPE, "tsconfig.json": '{"extends": "installed"}'}, True),
+        ({"a.ts": AS_TYPE, "tsconfig.json": '{"references": [{"path": "c/d.json"}]}', "c/d.json": VERBATIM}, True),
+    ],
+)
+def test_an_import_that_is_used_only_for_types_is_dropped(repository, files, is_loaded):
+    graph = repository.graph(files | {"b.ts": ""}, project=Project("", "", (), drops_type_imports=True))
+    kinds = {edge.kind for edge in graph.edges[next(iter(files))] if edge.target == "b.ts"}
+    assert (EdgeKind.RUNTIME in kinds) == is_loaded

@@ -222,8 +222,25 @@ def test_a_test_that_names_the_root_ties_no_others_through_the_runners_config(pr
             "tests/root.test.js": spec.format('import fs from "fs"; fs.readdirSync(process.cwd());'),
         }
     )
-    plan = project.write({"one.js": "1;"}).plan("--base", "HEAD")
+    plan = project.write({"one.js": "1;", "public/logo.png": ""}).plan("--base", "HEAD")
     assert plan.files("skip") == {"tests/two.test.js"}
+
+
+@pytest.mark.parametrize("runner", ["vitest3", "vitest5"])
+def test_vitest_loads_an_import_of_types_only_where_the_graph_has_it(project, runner):
+    uses_type = 'import { B } from "../b"; import { test } from "vitest"; let b: B; test("it", () => {});'
+    files = {
+        "truegreen.toml": '[gates.unit]\nrunner = "vitest"\n',
+        "package.json": '{"type": "module", "devDependencies": {"vitest": "*"}}',
+        "b.ts": "export class B {}",
+        "drops/a.test.ts": uses_type,
+        "keeps/a.test.ts": uses_type,
+        "keeps/tsconfig.json": '{"compilerOptions": {"verbatimModuleSyntax": true}}',
+    }
+    project.use(runner).commit(files).write({"b.ts": 'export class B {}\nthrow new Error("loaded");'})
+    assert project.plan("--base", "HEAD").files() == {"keeps/a.test.ts"}
+    output = project.run("node_modules/.bin/vitest", "run", NO_COLOR="1").text
+    assert "FAIL  keeps/a.test.ts" in output and "1 failed | 1 passed" in output
 
 
 def test_pytest_follows_conftest_and_packages(project):

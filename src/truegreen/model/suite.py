@@ -51,6 +51,8 @@ class Project(Struct, frozen=True):
     runs_in_node: bool = False
     # Nothing serves or reads a picture, a page or data for the tests, but code in the graph.
     ignores_assets: bool = False
+    # Its compiler removes an import whose names are used only as types, unless a tsconfig says no.
+    drops_type_imports: bool = False
 
 
 class Suite(Struct, frozen=True):

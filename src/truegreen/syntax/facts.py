@@ -35,6 +35,8 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     line: int
     # What it takes by name, if it takes nothing else. In Python, each may be a submodule.
     names: tuple[str, ...] = ()
+    # All that it takes is used as types, although it does not say `type`. A compiler may drop it.
+    is_droppable: bool = False
 
 
 class Facts(Struct, array_like=True):
@@ -60,11 +62,17 @@ class Facts(Struct, array_like=True):
     unread: Opening | None = None
 
     def add_import(
-        self, specifier: str, form: Form, line: int, names: tuple[str, ...] = ()
+        self,
+        specifier: str,
+        form: Form,
+        line: int,
+        names: tuple[str, ...] = (),
+        *,
+        is_droppable: bool = False,
     ) -> None:
         """Record an import, or that its target is unknown if it starts with a gap."""
         if not specifier.startswith(GAP):
-            self.imports.append(Import(specifier, form, line, names))
+            self.imports.append(Import(specifier, form, line, names, is_droppable))
         elif form is not Form.OPTIONAL:
             self.add_unknown("imports a module whose name is computed", line)
 

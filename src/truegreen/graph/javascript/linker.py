@@ -26,6 +26,8 @@ from truegreen.model.suite import Project, Resolution
 from truegreen.syntax.dialects import Dialect, dialect_of, extension_of, is_module
 from truegreen.syntax.facts import CWD, FILE, GAP, Facts, Form, Import
 
+_TYPESCRIPT = (Dialect.TYPESCRIPT, Dialect.TSX)
+
 
 class ScriptLinker:
     """The `Linker` for scripts and style sheets. Without a project, types are taken to matter."""
@@ -99,7 +101,7 @@ class ScriptLinker:
 
     def _link_import(self, found: Import, links: Links) -> None:
         resolved = self.resolve_import(found, links.path)
-        if found.form in (Form.TYPE, Form.AUGMENTED):
+        if found.form in (Form.TYPE, Form.AUGMENTED) or self._is_dropped(found, links.path):
             self._link_types(found, resolved, links)
             return
 
@@ -117,6 +119,18 @@ class ScriptLinker:
             self._check_resolution(found, resolved, loaded, links)
             self._check_packages(found, resolved, links)
             self._check_file_types(found, loaded, links)
+
+    def _is_dropped(self, found: Import, importer: str) -> bool:
+        """Whether the compiler surely removes an import whose names are used only as types."""
+        if not found.is_droppable or not self._project or not self._project.drops_type_imports:
+            return False
+        # A component's template may use the name.
+        if dialect_of(importer) not in _TYPESCRIPT:
+            return False
+        # With such a specifier Node could load the importer by itself, and Node drops nothing.
+        if dialect_of(found.specifier) in _TYPESCRIPT:
+            return False
+        return not self._workspace.tsconfigs.may_keep_imports(parent(importer))
 
     def _link_types(self, found: Import, resolved: Resolved, links: Links) -> None:
         links.add(resolved.nodes, EdgeKind.TYPE_ONLY, found.line)

@@ -14,6 +14,13 @@ from truegreen.model.paths import ancestors, basename, child, parent
 _CONFIG_NAMES = ("tsconfig", "jsconfig", "deno")
 _CONFIG_DIR = "${configDir}"
 _LONGEST_CHAIN = 32
+# With any of these, a compiler may keep an import whose names are used only as types.
+_KEEPS_IMPORTS = (
+    "verbatimModuleSyntax",
+    "preserveValueImports",
+    "importsNotUsedAsValues",
+    "emitDecoratorMetadata",
+)
 
 
 class Options(NamedTuple):
@@ -39,6 +46,7 @@ class Tsconfigs:
         self._documents = packages.documents
         self._options: dict[str, Options] = {}
         self._governing: dict[str, list[Options]] = {}
+        self._keeps_imports: dict[str, bool] = {}
 
     def governing(self, folder: str) -> list[Options]:
         """Every config that may own the folder's files, nearest first."""
@@ -48,6 +56,29 @@ class Tsconfigs:
                 configs.extend(self._by_folder.get(above, ()))
             self._governing[folder] = [self._options_of(path) for path in dict.fromkeys(configs)]
         return self._governing[folder]
+
+    def may_keep_imports(self, folder: str) -> bool:
+        """Whether a config for this folder, or one that it refers to, may keep imports of types."""
+        if folder not in self._keeps_imports:
+            seen: set[str] = set()
+            waiting = {path for options in self.governing(folder) for path in options.files}
+            while waiting:
+                config = waiting.pop()
+                seen.add(config)
+                waiting.update(self._chain(config, []), self._references(config))
+                waiting -= seen
+            self._keeps_imports[folder] = any(map(self._may_keep_imports_itself, seen))
+        return self._keeps_imports[folder]
+
+    def _may_keep_imports_itself(self, config: str) -> bool:
+        """What cannot be read may set anything. That includes a base that is installed."""
+        document = self._documents[config]
+        if not self._packages.files.file(config) or config in self._documents.broken:
+            return True
+        for specifier in texts(document.get("extends")):
+            if self._find_extended(specifier, parent(config)) is None:
+                return True
+        return any(map(table(document.get("compilerOptions")).get, _KEEPS_IMPORTS))
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:

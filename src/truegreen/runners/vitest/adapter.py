@@ -24,6 +24,9 @@ _PLAIN_PLUGIN = re.compile(
     r"(vite|vitest|builtin|native):|(alias|vitest|swc|solid|vite-tsconfig-paths)$"
     r"|vite-plugin-svelte(?!kit)|vite-plugin-svgr$|@tailwindcss/vite:|preact:|prefresh$"
 )
+_OTHER_COMPILERS = frozenset(("swc", "solid"))
+# Our own reporter is among these.
+_PLAIN_SET_UP = re.compile(r"/node_modules/(@testing-library|truegreen)/")
 _PLAIN_POOLS = ("forks", "threads", "vmForks", "vmThreads")
 _PLAIN_ENVIRONMENTS = ("node", "jsdom", "happy-dom", "edge-runtime")
 
@@ -50,6 +53,8 @@ class _Project(Struct):
     loading_plugins: list[str]
     environment: str
     pool: str
+    # Vite compiles TypeScript, with no setting of its own about imports.
+    compiles_by_default: bool
     exec_argv: list[str]
     in_source: bool
     typecheck: bool
@@ -137,6 +142,7 @@ def _project(job: RunnerJob, facts: _Project) -> Project:
         opaque=opaque,
         has_unknown_compiler=bool(_unknown_plugins(facts)),
         ignores_assets=_ignores_assets(facts),
+        drops_type_imports=_drops_type_imports(facts),
     )
     return with_node_options(job, project, node_flags(job, facts.exec_argv))
 
@@ -154,7 +160,14 @@ def _ignores_assets(facts: _Project) -> bool:
     if facts.pool not in _PLAIN_POOLS or facts.environment not in _PLAIN_ENVIRONMENTS:
         return False
     installed = [path for path in facts.setup if "/node_modules/" in path]
-    return all("/@testing-library/" in path for path in installed)
+    return all(map(_PLAIN_SET_UP.search, installed))
+
+
+def _drops_type_imports(facts: _Project) -> bool:
+    has_other_compiler = not _OTHER_COMPILERS.isdisjoint(facts.loading_plugins)
+    if has_other_compiler or facts.typecheck or _unknown_plugins(facts):
+        return False
+    return facts.compiles_by_default
 
 
 def _why_opaque(facts: _Project) -> str | None:

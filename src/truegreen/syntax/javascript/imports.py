@@ -98,22 +98,29 @@ class ImportReader:
             if source := clause.child_by_field_name("source"):
                 form = _form_of(self._script.text(statement))
                 specifier = self._values.take(source)
+                taken = _values_taken_by(statement)
                 names: tuple[str, ...] = ()
                 if not specifier.startswith("."):
-                    names = self._names_taken_by(statement)
-                self._facts.add_import(specifier, form, line_of(statement), names)
+                    names = tuple(self._script.field(one, "name") for one in taken)
+                is_droppable = bool(taken) and all(map(self._is_used_only_as_type, taken))
+                self._facts.add_import(
+                    specifier, form, line_of(statement), names, is_droppable=is_droppable
+                )
 
-    def _names_taken_by(self, statement: Node) -> tuple[str, ...]:
-        """The values in `import { a, b as c }`. A statement of any other form gives none."""
-        clause = statement.named_children[0]
-        kinds = [part.type for part in clause.named_children]
-        if statement.has_error or kinds != ["named_imports"]:
-            return ()
-        names = []
-        for taken in clause.named_children[0].named_children:
-            if taken.type == "import_specifier" and taken.children[0].type != "type":
-                names.append(self._script.field(taken, "name"))
-        return tuple(names)
+    def _is_used_only_as_type(self, taken: Node) -> bool:
+        """A name that is never used may be the factory of the file's JSX."""
+        binding = taken.named_children[-1]
+        name = self._script.text(binding)
+        # Few types start otherwise, so this spares the search for most values.
+        if not name[:1].isupper() or self._script.root.has_error:
+            return False
+        is_used = False
+        for mention in self._script.named([name.encode()]):
+            if mention.type == "type_identifier":
+                is_used = True
+            elif mention.type != "property_identifier" and mention.parent != taken:
+                return False
+        return is_used
 
     def _read_export_or_augmentation(self, keyword: Node) -> None:
         """`export … from "x"` and `declare module "x"`."""
@@ -253,6 +260,17 @@ class ImportReader:
         if form is Form.OPTIONAL:  # If it is no module, it may still be a path.
             return self._values.fold(node)
         return self._values.take(node)
+
+
+def _values_taken_by(statement: Node) -> list[Node]:
+    """The specifiers of values in `import { a, b as c }`. Any other form gives none."""
+    clause = statement.named_children[0]
+    kinds = [part.type for part in clause.named_children]
+    if statement.has_error or kinds != ["named_imports"]:
+        return []
+    listed = clause.named_children[0].named_children
+    specifiers = [node for node in listed if node.type == "import_specifier"]
+    return [node for node in specifiers if node.children[0].type != "type"]
 
 
 def _form_of(statement: str) -> Form:

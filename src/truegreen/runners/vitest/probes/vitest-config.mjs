@@ -84,10 +84,16 @@ function describeProject(project, pool, shared) {
     loading_plugins: vite.plugins.filter(loadsModules).map(({ name }) => name ?? "without a name"),
     environment: config.environment,
     pool: config.browser?.enabled ? "browser" : String(pool),
+    compiles_by_default: compilesByDefault(config, vite),
     exec_argv: strings(config.execArgv, config.poolOptions?.[pool]?.execArgv),
     in_source: config.includeSource?.length > 0,
     typecheck: pool === "typescript",
   };
+}
+
+function compilesByDefault(config, { esbuild, oxc }) {
+  if (config.experimental?.viteModuleRunner === false || (oxc ?? esbuild) === false) return false;
+  return !/tsconfig|onlyRemoveTypeImports|emitDecoratorMetadata/.test(JSON.stringify([esbuild, oxc]));
 }
 
 function loadsModules(plugin) {
