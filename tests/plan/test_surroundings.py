@@ -74,3 +74,13 @@ def test_what_no_tool_of_the_gate_comes_upon_selects_only_open_tests(repository)
 )
 def test_what_a_tool_may_come_upon_selects_every_test(repository, path, text):
     assert repository.write({path: text}).plan("--base", "HEAD").files() == EVERY
+
+
+def test_a_config_that_imports_an_unknown_package_may_read_anything(project):
+    files = {"package.json": '{"dependencies": {"loader": "*"}}', "babel.config.js": 'import "loader";'}
+    project.commit(
+        FILES | files | {".gitignore": "node_modules", "node_modules/loader/package.json": '{"version": "1.0.0"}'}
+    )
+    for path in ("packages/site/data.bin", "settings/default.json"):
+        project.git("checkout", "-q", ".")
+        assert project.write({path: "{}"}).plan("--base", "HEAD").files() == EVERY

@@ -11,6 +11,7 @@ from functools import cached_property
 from truegreen.config.gates import TestGate
 from truegreen.context.gate import ResolvedGate
 from truegreen.git.tree import Tree
+from truegreen.graph.javascript.known import PLAIN_PLUGINS
 from truegreen.graph.mentions import Mentions
 from truegreen.model.graph import Graph, folder_node, is_file_node
 from truegreen.model.paths import ancestors, basename, child, parent
@@ -55,10 +56,8 @@ class Surroundings:
             package = mentions.package_of(path)
             if not package:
                 return False
-            needed = self._needed_in(tree, also_used)
-            if any(mentions.package_of(config) in needed for config in self._open_configs):
-                return False
-        return package not in needed
+        needed = self._needed_in(tree, also_used)
+        return package not in needed and not self._has_open_config(tree, needed)
 
     def is_passive(self, path: str) -> bool:
         """Whether this is an asset or data that no tool of the gate looks for, or is told of."""
@@ -67,9 +66,15 @@ class Surroundings:
         is_out_of_the_way = is_data(path) and parent(path) not in self._used_folders
         if not is_asset(path) and not is_out_of_the_way:
             return False
+        if self._has_open_config(self._tree, self._needed_in(self._tree, ())):
+            return False
         # A folder that holds code is mentioned for the sake of that code.
         folders = set(ancestors(parent(path))) - self._used_folders
         return self._mentioned.isdisjoint([path, path.removesuffix(".json"), *folders])
+
+    def _has_open_config(self, tree: Tree, packages: set[str]) -> bool:
+        with self._mentions_in(tree) as mentions:
+            return any(mentions.package_of(config) in packages for config in self._open_configs)
 
     def _needed_in(self, tree: Tree, also_used: Iterable[str]) -> set[str]:
         more = frozenset(also_used) - self._used
@@ -106,7 +111,11 @@ class Surroundings:
     @cached_property
     def _open_configs(self) -> list[str]:
         """Those that may read any file. A `conftest.py` runs with the tests, and is judged so."""
-        return [path for path in self._configs.openings if not path.endswith(".py")]
+        found = list(self._configs.openings)
+        for path, packages in self._configs.packages.items():
+            if not all(map(PLAIN_PLUGINS.match, packages)):
+                found.append(path)
+        return [path for path in found if not path.endswith(".py")]
 
     @cached_property
     def _mentioned(self) -> set[str]:

@@ -96,6 +96,12 @@ _TEST_TOOLS = re.compile(
     r"(?:vitest|@jest/globals|expect|@std/(?:assert|expect|testing)|@testing-library/dom)(?:/|$)"
 )
 
+# Plugins that read only the files which they are handed, and compilers' configs.
+PLAIN_PLUGINS = re.compile(
+    r"@vitejs/plugin-|@tailwindcss/|@testing-library/|@preact/preset-vite$|autoprefixer$"
+    r"|vite-tsconfig-paths$|vite-plugin-(?:svgr|solid)$"
+)
+
 # What the pages of a browser test use is not the graph's to say.
 DRIVERS = re.compile(r"(@playwright/test|(playwright|puppeteer)(-core)?)(/|$)")
 
