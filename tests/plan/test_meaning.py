@@ -1,6 +1,7 @@
 """Which edits to a manifest can matter to the tools of a gate."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -42,10 +43,10 @@ class Texts:
         return [(blob, blob.encode()) for blob in ids]
 
 
-def is_same(gate, path, before, after, others=None, has_records=True):
+def is_same(gate, path, before, after, others=None, has_records=True, config="truegreen.toml"):
     tree = Texts({"package.json": json.dumps(PACKAGE), **(others or {}), path: after})
     policy = SimpleNamespace(gates={"unit": gate, "build": CommandGate(run="make")})
-    context = SimpleNamespace(tree=tree, policy=policy, config_path="truegreen.toml")
+    context = SimpleNamespace(tree=tree, policy=policy, config_path=config)
     resolved = SimpleNamespace(name="unit", config=gate, context=context)
     return Meanings(resolved, has_records=has_records).are_same(path, before, after)
 
@@ -181,6 +182,22 @@ def test_the_tables_of_pyproject(more, same_for):
 def test_the_parts_of_the_policy(more, same):
     before = '[gates.unit]\nrunner = "node"\nneeds = ["build"]\n[gates.build]\nrun = "make"\n'
     assert is_same(runner_gate("node", needs=("build",)), "truegreen.toml", before, before + more) == same
+    before, more = (re.sub(r"(?m)^\[", "[tool.truegreen.", text) for text in (before, more))
+    gate = runner_gate("pytest", needs=("build",))
+    assert is_same(gate, "pyproject.toml", before, before + more, config="pyproject.toml") == same
+
+
+def test_the_scripts_count_for_a_gate_that_was_detected_from_them():
+    edit = scripts(test="TZ=UTC vitest")
+    assert package_is_same(VITEST, edit, config=None)
+    assert not package_is_same(VITEST, edit, config=None, has_records=False)
+    assert not package_is_same(CommandGate(run="tsc"), edit, config=None)
+
+
+def test_a_catalog_is_a_list_of_dependencies():
+    before = "packages: [a]\ncatalog: {ms: 2.1.2}"
+    assert is_same(VITEST, "pnpm-workspace.yaml", before, before.replace("2.1.2", "2.1.3"))
+    assert not is_same(VITEST, "pnpm-workspace.yaml", before, before.replace("[a]", "[b]"))
 
 
 def test_comments_are_told_from_strings():

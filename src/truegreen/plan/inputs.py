@@ -118,6 +118,8 @@ class GateInputs:
 
         It does not speak for other code that reads the file, nor for what is installed.
         """
+        if not self.kinds.shared(path):
+            return False
         return self._meanings.are_same(path, before, after) and not self._counts_whole(path)
 
     def same_manifests(self, base: Base) -> list[str]:

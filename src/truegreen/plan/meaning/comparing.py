@@ -4,15 +4,29 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from truegreen.config.gates import TestGate
 from truegreen.context.gate import ResolvedGate
 from truegreen.model.paths import basename, child
 from truegreen.model.verdict import Refusal
 from truegreen.plan.meaning import fields
-from truegreen.plan.meaning.documents import Document, read_json, read_jsonc, read_toml, without
+from truegreen.plan.meaning.documents import (
+    Document,
+    read_json,
+    read_jsonc,
+    read_toml,
+    read_yaml,
+    without,
+)
 from truegreen.plan.meaning.fields import Field
 from truegreen.plan.meaning.readers import Reader, reader_of, steps_of
 from truegreen.project.managers import ALL_JS_LOCKFILES
-from truegreen.project.manifests import DENO_CONFIGS, JS_MANIFESTS, PACKAGE_JSON, PYPROJECT
+from truegreen.project.manifests import (
+    DENO_CONFIGS,
+    JS_MANIFESTS,
+    PACKAGE_JSON,
+    PNPM_WORKSPACE,
+    PYPROJECT,
+)
 from truegreen.project.package_json import PackageJson
 from truegreen.syntax.dialects import is_module
 
@@ -58,12 +72,14 @@ class Meanings:
 
     def _way_to_read(self, path: str) -> Callable[[str, bytes], object] | None:
         name = basename(path)
+        if name == PYPROJECT:
+            return self._in_pyproject
         if path == self._gate.context.config_path:
             return self._in_policy
         if name == PACKAGE_JSON:
             return self._in_package_json
-        if name == PYPROJECT:
-            return self._in_pyproject
+        if name == PNPM_WORKSPACE:
+            return self._in_pnpm_workspace
         if name in DENO_CONFIGS:
             return self._in_deno_config
         if _TSCONFIG.fullmatch(name):
@@ -81,13 +97,27 @@ class Meanings:
             return document  # Each field is then a part of a type.
         manifest = PackageJson(document)
         unheeded = [*fields.PACKAGE_METADATA, *fields.PACKAGE_OTHER_TOOLS]
-        unheeded.extend(_idle_scripts(manifest))
+        if not self._may_come_from_scripts:
+            unheeded.extend(_idle_scripts(manifest))
         if self._reader is Reader.NODE_RUNNER and self._has_records:
             unheeded.extend(fields.PACKAGE_DEPENDENCIES)
         steps = []
         if path == child(self._gate.config.folder, PACKAGE_JSON):
             steps = steps_of(self._gate.config, manifest)
         return without(document, unheeded), steps
+
+    @property
+    def _may_come_from_scripts(self) -> bool:
+        """With no config, scripts give a gate its settings. Only a record is kept under those."""
+        if self._gate.context.config_path is not None:
+            return False
+        return not (self._has_records and isinstance(self._gate.config, TestGate))
+
+    def _in_pnpm_workspace(self, _path: str, content: bytes) -> object:
+        document = read_yaml(content)
+        if self._reader is Reader.NODE_RUNNER and self._has_records:
+            return without(document, fields.PNPM_DEPENDENCIES)
+        return document
 
     def _in_deno_config(self, _path: str, content: bytes) -> object:
         """Deno refuses a table of the wrong shape even where it has no use for it."""
@@ -99,22 +129,29 @@ class Meanings:
             return without(document, fields.TSCONFIG_CHECKS)
         return document
 
-    def _in_pyproject(self, _path: str, content: bytes) -> object:
+    def _in_pyproject(self, path: str, content: bytes) -> object:
+        document = read_toml(content)
         unheeded = [*fields.PYPROJECT_METADATA, *fields.PYPROJECT_OTHER_TOOLS]
         if self._reader is not Reader.MYPY:
             unheeded.extend(fields.PYPROJECT_MYPY)
         if self._reader is Reader.PYTHON_RUNNER and self._has_records:
             unheeded.extend(fields.PYPROJECT_DEPENDENCIES)
-        return without(read_toml(content), unheeded)
+        if path == self._gate.context.config_path:
+            policy = _table(_table(document, "tool"), "truegreen")
+            unheeded.extend(("tool", "truegreen", *keys) for keys in self._beside_the_gate(policy))
+        return without(document, unheeded)
 
     def _in_policy(self, _path: str, content: bytes) -> object:
-        """A named base is trusted under any key, so the gate's own settings count here too."""
         document = read_toml(content)
-        gates = document.get("gates")
-        if not isinstance(gates, dict) or self._gate.name not in gates:
+        return without(document, self._beside_the_gate(document))
+
+    def _beside_the_gate(self, policy: Document) -> list[Field]:
+        """A named base is trusted under any key, so the gate's own settings are not among them."""
+        gates = _table(policy, "gates")
+        if self._gate.name not in gates:
             raise ValueError("the gate is not declared there")
         others = [("gates", name) for name in gates if name not in self._gate_and_its_needs]
-        return without(document, [*fields.POLICY_BESIDE_GATES, *others])
+        return [*fields.POLICY_BESIDE_GATES, *others]
 
     @cached_property
     def _gate_and_its_needs(self) -> list[str]:
@@ -152,6 +189,13 @@ class Meanings:
     def _any_holds(self, paths: Iterable[str], pattern: bytes) -> bool:
         files = [path for path in paths if path not in self._tree.submodules]
         return any(re.search(pattern, content) for _, content in self._tree.read_files(files))
+
+
+def _table(document: Document, key: str) -> Document:
+    value = document.get(key)
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
 def _may_hold_imports(path: str) -> bool:

@@ -47,6 +47,16 @@ def read_toml(content: bytes) -> Document:
     return document
 
 
+def read_yaml(content: bytes) -> Document:
+    """One YAML document that is a table."""
+    from truegreen.syntax.yaml import parse_yaml
+
+    document = parse_yaml(content.decode())
+    if not isinstance(document, dict):
+        raise ValueError("it is no table")
+    return document
+
+
 def without(document: Document, fields: Iterable[Field]) -> Document:
     """A copy that lacks these fields, and any table on the way to one that holds nothing else."""
     for field in fields:

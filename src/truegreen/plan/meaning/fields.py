@@ -24,7 +24,10 @@ PACKAGE_OTHER_TOOLS = _under(
     standard standard-version stylelint xo""",
 )
 # Not `peerDependencies`, by which vite resolves an import that finds nothing.
-PACKAGE_DEPENDENCIES = _under("", "dependencies devDependencies optionalDependencies")
+PACKAGE_DEPENDENCIES = _under(
+    "", "dependencies devDependencies optionalDependencies overrides packageManager resolutions"
+) + _under("pnpm", "overrides")
+PNPM_DEPENDENCIES = _under("", "catalog catalogs overrides")
 # The scripts that an install runs. They decide what a fresh clone has.
 INSTALL_SCRIPTS = frozenset(
     """preinstall install postinstall prepublish preprepare prepare postprepare dependencies
