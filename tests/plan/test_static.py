@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.support.project import Project
-
 TEST = 'import test from "node:test";\n{}\ntest("it", () => {{}});\n'
 FILES = {
     "truegreen.toml": '[gates.unit]\nrunner = "node"\n',
@@ -24,18 +22,6 @@ FILES = {
     "open.test.js": TEST.format('import fs from "node:fs";'),
 }
 EVERY = {"a.test.js", "b.test.js", "url.test.js", "open.test.js"}
-
-
-@pytest.fixture(scope="module")
-def committed(tmp_path_factory):
-    return Project(tmp_path_factory.mktemp("static")).commit(FILES)
-
-
-@pytest.fixture
-def repository(committed):
-    committed.git("reset", "-q", "--hard")
-    committed.git("clean", "-qfd")
-    return committed
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from tests.support.project import Project
-
 TEST = 'import test from "node:test";\n{}\ntest("it", () => {{}});\n'
 PACKAGES = ("core", "used", "listed", "base", "deeper", "including", "site")
 FILES = {
@@ -27,18 +25,6 @@ FILES = {
 }
 OPEN = {"packages/core/open.test.js"}
 EVERY = OPEN | {"packages/core/a.test.js"}
-
-
-@pytest.fixture(scope="module")
-def committed(tmp_path_factory):
-    return Project(tmp_path_factory.mktemp("surroundings")).commit(FILES)
-
-
-@pytest.fixture
-def repository(committed):
-    committed.git("reset", "-q", "--hard")
-    committed.git("clean", "-qfd")
-    return committed
 
 
 def test_what_no_tool_of_the_gate_comes_upon_selects_only_open_tests(repository):
