@@ -12,14 +12,17 @@ const MANIFEST = /\/(package|[tj]sconfig[^/]*)\.json$/;
  */
 const IN_VITE = [
   ["(rolldown-)?vite/dist/", "loadPackageData|hasWorkspacePackageJSON|search|parseFile"],
-  ["(vitest|vite-node)/dist/", "config|resolveProjectName|read|findNearestPackageData|lookupPackageScopeType"],
   ["tsconfck/", "parseFile"],
+];
+const IN_VITEST = [
+  ["(vitest|vite-node)/dist/", "config|resolveProjectName|read|findNearestPackageData|lookupPackageScopeType"],
 ];
 const IN_JEST = [["jest-(config|resolve)/build/"]];
 const IN_BABEL = [["@babel/core/lib/config/files/"], ["browserslist/node.js"]];
 const ANYWHERE = [["tsx/dist/"]];
 const READERS = {
-  "vitest main": [...IN_VITE, ...IN_BABEL],
+  "vitest main": [...IN_VITEST, ...IN_VITE, ...IN_BABEL],
+  "vitest pooled": IN_VITEST,
   "jest main": [...IN_JEST, ...IN_BABEL],
   "jest pooled": [...IN_JEST, ...IN_BABEL],
 };
