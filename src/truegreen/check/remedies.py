@@ -118,6 +118,10 @@ _ADVICE = {
         "they used the installed {paths}, which changed",
         "Nothing to do after an install. If it recurs, find what rewrites that file.",
     ),
+    Why.PACKAGE: Advice(
+        "they depend on the package {detail}, which came, went or changed",
+        "Nothing to do: only the tests that used a package, or looked for it, run again.",
+    ),
     Why.OPAQUE: Advice(
         "any change reaches them: {detail}",
         "Keep that to as few test files as you can, "

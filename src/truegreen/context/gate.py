@@ -15,7 +15,7 @@ from truegreen.context.policy import with_needs
 from truegreen.context.tree import TreeContext
 from truegreen.project.drift.finding import Drift, ExtensionUser
 from truegreen.project.drift.on_demand import has_native_sources, with_extensions
-from truegreen.project.installed.toolset import Toolset
+from truegreen.project.installed.toolset import INSTALLATION, Toolset
 from truegreen.runners.registry import probes_version
 from truegreen.sandbox.protocol import Engine
 from truegreen.state.codec import digest
@@ -176,6 +176,8 @@ def _key_of(
     digests = {name: digest(part) for name, part in parts.items()}
     for_caches = digest(digests)
     # Each pass names a tree that holds the outputs. These globs tell its built files from the rest.
-    for_files = digest(digests, built_globs)
+    # It also says what it needs of the installation.
+    common = {name: value for name, value in digests.items() if name != INSTALLATION}
+    for_files = digest(common, built_globs)
     digests["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
     return GateKey(digest(digests), digests, for_caches, for_files)

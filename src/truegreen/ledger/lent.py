@@ -44,6 +44,8 @@ class LentFiles:
         self._cache = cache
         self._key = folder_name(checkout)
         self._digests: dict[str, int] = {}
+        # Those whose content is not what an earlier check found.
+        self._rewritten: set[str] = set()
         self._has_unsaved = False
 
     def digests(self, paths: Iterable[str]) -> dict[str, int]:
@@ -87,11 +89,19 @@ class LentFiles:
         return self._stored.get_many([self._key]).get(self._key, {})
 
     def _is_touched(self, path: str, moment_ns: int) -> bool:
+        file = os.path.join(self._checkout, path)
         try:
-            status = os.stat(os.path.join(self._checkout, path))
+            status = os.stat(file)
+            if not stat.S_ISREG(status.st_mode) or status.st_ctime_ns < moment_ns:
+                return False
+            folder = os.stat(os.path.dirname(file))
         except (OSError, ValueError):
             return self._digests[path] != _ABSENT
-        return stat.S_ISREG(status.st_mode) and status.st_ctime_ns >= moment_ns
+        # A new hard link elsewhere moves the ctime too. But it leaves the time of the last write
+        # alone, and the folder, which a replacement would change, and the content.
+        if max(status.st_mtime_ns, folder.st_ctime_ns) >= moment_ns:
+            return True
+        return path in self._rewritten or self._digest_of(path) != self._digests[path]
 
     def _digest_of(self, path: str) -> int:
         file = os.path.join(self._checkout, path)
@@ -109,6 +119,8 @@ class LentFiles:
             return known.digest
         with open(file, "rb") as stream:
             digest = int.from_bytes(hashlib.file_digest(stream, "sha256").digest()[:8])
+        if known and known.digest != digest:
+            self._rewritten.add(path)
         has_settled = status.st_ctime_ns < time.time_ns() - _SETTLING_NS
         if has_settled:
             self._remembered[path] = _Remembered(status.st_size, status.st_ctime_ns, digest)

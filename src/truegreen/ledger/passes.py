@@ -50,6 +50,11 @@ class FilePass(Struct, frozen=True, array_like=True):
     usage: Usage | None = None
     # The lent files that it used, each with a digest of its content.
     lent: dict[str, int] = {}
+    # What stood for the whole installation in the gate's key.
+    installation: str = ""
+    # The packages that it needs, each with a mark that is empty for one that was not installed.
+    # None if it needs the whole installation.
+    packages: dict[str, str] | None = None
 
 
 class Settled(Struct, frozen=True, array_like=True):

@@ -57,6 +57,7 @@ class Why(StrEnum):
     SHADOWED = "shadowed"
     LINK = "link"
     LENT = "lent"
+    PACKAGE = "package"
     OPAQUE = "opaque"
     WITNESS = "witness"
     PRECEDES = "precedes"

@@ -36,6 +36,8 @@ class Usage(Struct, frozen=True):
     listed: tuple[str, ...] = ()
     # Files of lent folders, such as node_modules, that were loaded or read.
     lent: tuple[str, ...] = ()
+    # The packages that it used or looked for, as `model.packages` names them. None if not known.
+    packages: tuple[str, ...] | None = None
     # Paths that it made, changed or removed, where another test file could come upon them. Those of
     # the gate's home and temporary folders start with `/home/` and `/tmp/`.
     written: tuple[str, ...] = ()
@@ -90,6 +92,7 @@ def combined(usages: Sequence[Usage]) -> Usage:
         probed=_union(usage.probed for usage in usages),
         listed=_union(usage.listed for usage in usages),
         lent=_union(usage.lent for usage in usages),
+        packages=_combined_packages(usages),
         visited=_union(usage.visited for usage in usages),
         opaque=next((usage.opaque for usage in usages if usage.opaque), None),
     )
@@ -105,6 +108,13 @@ def _combined_modules(usages: Sequence[Usage]) -> dict[str, tuple[int, ...] | No
             else:
                 modules[path] = tuple(sorted({*known, *ran}))
     return modules
+
+
+def _combined_packages(usages: Sequence[Usage]) -> tuple[str, ...] | None:
+    known = [usage.packages for usage in usages if usage.packages is not None]
+    if len(known) < len(usages):
+        return None
+    return _union(known)
 
 
 def _loaders_other_than(usual: str, usages: Sequence[Usage]) -> dict[str, tuple[str, ...]]:

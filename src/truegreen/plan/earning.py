@@ -25,7 +25,14 @@ def passes_of(
     passes = []
     for result in results:
         seconds = round(result.seconds, 3)
-        bare = FilePass(result.test, stored.built_tree, result.passed, result.skipped, seconds)
+        bare = FilePass(
+            result.test,
+            stored.built_tree,
+            result.passed,
+            result.skipped,
+            seconds,
+            installation=stored.installation.identity,
+        )
         usage = result.usage
         if usage is None:
             passes.append(bare)
@@ -33,8 +40,9 @@ def passes_of(
             digests = stored.lent.digests(filter(was_lent, usage.lent))
             # A test depends on all of its own file, unless it was seen to run only a part.
             modules = {result.test.file: None} | usage.modules
-            kept = structs.replace(usage, modules=modules, lent=())
-            passes.append(structs.replace(bare, usage=kept, lent=digests))
+            packages = stored.installation.needed_by(result.test, usage)
+            kept = structs.replace(usage, modules=modules, lent=(), packages=None)
+            passes.append(structs.replace(bare, usage=kept, lent=digests, packages=packages))
     stored.lent.save()
     touched = stored.lent.touched_since(stored.began_ns)
     return [found for found in passes if touched.isdisjoint(found.lent)]

@@ -45,7 +45,7 @@ class FilePlanner:
         self._context = inputs.gate.context
         self.suite = suite
         self.scopes: Scopes = cache(lambda: scopes_of(self._gate, suite, self._context.tree))
-        self.stored = StoredPasses(inputs.gate)
+        self.stored = StoredPasses(inputs.gate, suite)
         self.search = PassSearch(inputs, suite, self.scopes, self.stored)
         self.suite_facts = GateSuiteFacts(inputs, suite, self.stored, self.search)
         self._tests = suite.test_files
@@ -66,7 +66,10 @@ class FilePlanner:
 
     def complete(self, plan: GatePlan) -> GatePlan:
         """The plan with the files that must run for the sake of others."""
-        return widen(plan, self.suite_facts)
+        widened = widen(plan, self.suite_facts)
+        if widened.running and self._gate.reuses:
+            self.stored.installation.take_stock()
+        return widened
 
     @property
     def inputs_id(self) -> str:

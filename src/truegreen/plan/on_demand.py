@@ -8,6 +8,7 @@ from truegreen.context.gate import ResolvedGate
 from truegreen.git.tree import Tree
 from truegreen.model.suite import Suite
 from truegreen.plan.reach import GateGraphs
+from truegreen.project.installed.toolset import Toolset
 from truegreen.state.cache import Cache
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from truegreen.graph.javascript.installed import InstalledPackages
     from truegreen.plan.meaning.comparing import Meanings
     from truegreen.plan.surroundings import Surroundings
+    from truegreen.project.installed.stock import Stock
 
 
 def tree_files(tree: Tree) -> "Files":
@@ -58,3 +60,15 @@ def new_surroundings(
     from truegreen.plan.surroundings import Surroundings
 
     return Surroundings(gate, suite, tree, graphs, is_shared)
+def take_stock(toolset: Toolset, cache: Cache) -> "Stock | None":
+    """What is installed, package by package."""
+    from truegreen.project.installed import stocktaking
+
+    return stocktaking.take_stock(toolset, cache)
+
+
+def extended_packages(tree: Tree) -> set[str]:
+    """The packages whose compiler settings the tree extends."""
+    from truegreen.project import extended_configs
+
+    return extended_configs.extended_packages(tree)

@@ -58,7 +58,7 @@ class PassSearch:
     def holds(self, found: FilePass) -> bool:
         """Whether a pass holds on this tree. It need not be one of the gate's own."""
         if found.tree == self._tree:
-            return not self._stored.changed_lent_file(found)
+            return not self._stored.changed_installation(found)
         return found.usage is not None and self._validator(found.test).holds(found)
 
     def causes(self, found: FilePass) -> Iterator[Reason]:
@@ -71,13 +71,11 @@ class PassSearch:
         return {test: found.usage for test, found in passes.items() if found.usage}
 
     def changed_installation(self, test: TestFile) -> Reason | None:
-        """An installed file that the test's latest pass used, and that has changed since."""
+        """Something installed that the test's latest pass needs, and that has changed since."""
         found = self._latest_with_usage(test)
         if found is None:
             return None
-        if path := self._stored.changed_lent_file(found):
-            return Reason.about(Why.LENT, path)
-        return None
+        return self._stored.changed_installation(found)
 
     def changed_usage(self, test: TestFile) -> Reason | None:
         """What the test's latest pass shows to have changed: since the base, or else at all."""

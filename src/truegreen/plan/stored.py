@@ -7,13 +7,15 @@ from functools import cached_property
 from truegreen.context.gate import ResolvedGate
 from truegreen.ledger.lent import LentFiles
 from truegreen.ledger.passes import FilePass, LastRun, Settled
-from truegreen.model.suite import TestFile
+from truegreen.model.plan import Reason, Why
+from truegreen.model.suite import Suite, TestFile
+from truegreen.plan.installation import Installation
 
 
 class StoredPasses:
     """The ledger as the plan found it. Each part is read once, when it is first asked for."""
 
-    def __init__(self, gate: ResolvedGate) -> None:
+    def __init__(self, gate: ResolvedGate, suite: Suite) -> None:
         self._gate = gate
         self._ledger = gate.context.ledger
         self._name = gate.name
@@ -23,6 +25,7 @@ class StoredPasses:
         # An installed file that changes after this moment may have changed under a running test.
         self.began_ns = time.time_ns()
         self.lent = LentFiles(gate.toolset.source, gate.context.cache)
+        self.installation = Installation(gate, suite)
         # The files that an earlier check found to pass on this very tree, if that still holds.
         self.summary = self._read_summary()
 
@@ -74,9 +77,13 @@ class StoredPasses:
             return []
         return self._ledger.file_passes(self._key.for_files, pairs)
 
-    def changed_lent_file(self, found: FilePass) -> str | None:
-        """An installed file that this pass used, and that is no longer the same."""
-        return self.lent.first_changed(found.lent)
+    def changed_installation(self, found: FilePass) -> Reason | None:
+        """A package or an installed file that this pass needs, and that is no longer the same."""
+        if reason := self.installation.change_since(found):
+            return reason
+        if path := self.lent.first_changed(found.lent):
+            return Reason.about(Why.LENT, path)
+        return None
 
     @cached_property
     def _trees(self) -> dict[TestFile, list[str]]:

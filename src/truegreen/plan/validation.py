@@ -32,7 +32,7 @@ def validators_for(
     validators = {}
     for index, project in enumerate(suite.projects):
         validators[project.name] = PassValidator(
-            gate, _ProjectContext(gate, index), gate.differences, stored.changed_lent_file
+            gate, _ProjectContext(gate, index), gate.differences, stored.changed_installation
         )
     return validators
 

@@ -27,6 +27,7 @@ _WORDS = {
     Why.SHADOWED: "{path} is new, and may be found in place of what it imported",
     Why.LINK: "{path} changed, and is a symlink or a submodule",
     Why.LENT: "used the installed file {path}, which changed",
+    Why.PACKAGE: "depends on the package {detail}, which came, went or changed",
     Why.OPAQUE: "any change reaches it: {detail}",
     Why.WITNESS: "shows that {path} still loads",
     Why.PRECEDES: "leaves something behind that {path} can meet",

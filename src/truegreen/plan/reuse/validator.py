@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
-from truegreen.model.plan import THROUGH_LOADING, Reason, Why
+from truegreen.model.plan import THROUGH_LOADING, Reason
 from truegreen.model.usage import BY_RUNNER, ModuleLoad, Usage
 from truegreen.plan.reuse.comparison import Comparison
-from truegreen.plan.reuse.context import GateContext, ProjectContext, cause_at
+from truegreen.plan.reuse.context import GateContext, ProjectContext
 from truegreen.plan.reuse.import_order import ImportOrder
 from truegreen.plan.reuse.modules import ModuleEdits
 
@@ -22,7 +22,7 @@ class PassValidator:
     it loaded must be seen to load still (`unproved_loads`), since a syntax error can hide in a
     function that never ran.
 
-    `changed_lent` names an installed file that a pass used and that has changed since.
+    `changed_installation` names something installed that a pass needs and that has changed since.
     """
 
     def __init__(
@@ -30,12 +30,12 @@ class PassValidator:
         gate: GateContext,
         context: ProjectContext,
         differences: Differences,
-        changed_lent: Callable[[FilePass], str | None],
+        changed_installation: Callable[[FilePass], Reason | None],
     ) -> None:
         self._gate = gate
         self._context = context
         self._differences = differences
-        self._changed_lent = changed_lent
+        self._changed_installation = changed_installation
         self._import_order = ImportOrder(context)
         self._edits = ModuleEdits(context, self._import_order)
         # By the id of the earlier tree. None stands for a tree that git no longer has.
@@ -73,8 +73,8 @@ class PassValidator:
         To have none is not enough for a pass to hold: one whose tree cannot be read, or whose
         record is incomplete, may have none either. Ask `holds` for that.
         """
-        if path := self._changed_lent(found):
-            yield cause_at(Why.LENT, path)
+        if reason := self._changed_installation(found):
+            yield reason
         comparison = self._comparison_with(found)
         usage = found.usage
         if comparison is None or usage is None or usage.opaque:
@@ -141,7 +141,7 @@ class PassValidator:
         comparison = self._comparison_with(other)
         if comparison is None or load.path in comparison.changes:
             return False
-        if comparison.causes_for_every_test:
+        if comparison.causes_for_every_test or self._changed_installation(other):
             return False
         # Whether new imports link depends on other files too, which must then be unchanged.
         return holding(other) or not load.is_rewired

@@ -89,7 +89,10 @@ def _lending(binaries: list[str], change: TreeChange, toolset: Toolset, cache: C
     root = change.repository.root
     mark = files_fingerprint(root, [(root / path).resolve() for path in added], cache)
     dependencies = structs.replace(
-        lent, files=(*lent.files, *added), fingerprint=digest(lent.fingerprint, mark)
+        lent,
+        files=(*lent.files, *added),
+        fingerprint=digest(lent.fingerprint, mark),
+        beside_packages=digest(lent.beside_packages, mark),
     )
     return structs.replace(toolset, dependencies=dependencies)
 

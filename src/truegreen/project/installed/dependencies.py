@@ -49,6 +49,8 @@ class Dependencies(Struct, frozen=True):
     fingerprint: str
     # The generated packages in the lent `node_modules`.
     generated: tuple[str, ...] = ()
+    # The part of `fingerprint` that stands for all but the packages that a manager installed.
+    beside_packages: str = ""
 
 
 class Installed:
@@ -88,10 +90,10 @@ class Installed:
             self._links.update(_link_targets(self._root, folder, entries))
             installs[folder] = self._install_mark(self._root / folder, entries)
         # A workspace's packages may have their record only at its root.
-        install = digest(installs)
-        self._generated = self._find_generated(modules, install)
+        self._install = digest(installs)
+        self._generated = self._find_generated(modules, self._install)
         self._marks = [
-            install,
+            modules,
             {path: self._content_mark(self._root / path) for path in named},
             {path: self._generated_mark(self._root / path) for path in self._generated},
         ]
@@ -112,14 +114,16 @@ class Installed:
         outside_marks = [self._mark(path, [path], _BESIDE_A_PACKAGE) for path in outside]
         inside = [path for path in targets.values() if path.is_relative_to(self._root)]
         editable = sorted(os.path.relpath(path, self._root) for path in inside)
+        beside_packages = digest(self._marks, editable, outside_marks)
         return Dependencies(
             folders=tuple(self._folders),
             files=tuple(self._files),
             environments=self.environments,
             outside=tuple(outside),
             other_spellings=_other_spellings(self._root, targets),
-            fingerprint=digest(self._marks, site_marks, editable, outside_marks),
+            fingerprint=digest(self._install, site_marks, beside_packages),
             generated=tuple(self._generated),
+            beside_packages=beside_packages,
         )
 
     def _folders_with(self, patterns: tuple[str, ...]) -> set[str]:
@@ -172,7 +176,7 @@ class Installed:
         if record_marks:
             return [names, record_marks]
         manifests = [package / PACKAGE_JSON for package in packages_in(modules)]
-        return [names, self._mark(modules, manifests)]
+        return [names, files_fingerprint(modules, manifests, self._cache)]
 
     def _content_mark(self, path: Path) -> str:
         if path.is_dir():

@@ -13,6 +13,9 @@ from truegreen.project.installed.dependencies import VENV_NAMES, Dependencies
 from truegreen.project.installed.installed_files import strays_in_environment, strays_in_modules
 from truegreen.project.installed.interpreters import Python, Runtime
 
+# The part of a gate's key that stands for all that is installed. A container's key has none.
+INSTALLATION = "installed dependencies"
+
 
 class Toolset(Struct, frozen=True):
     """One gate's tools, from this machine or from a container image."""
@@ -43,7 +46,8 @@ class Toolset(Struct, frozen=True):
         return {
             "runtime": [_version(self.node), _version(self.python)],
             "programs": self.program_fingerprints,
-            "installed dependencies": self.dependencies.fingerprint,
+            INSTALLATION: self.dependencies.fingerprint,
+            "lent files": self.dependencies.beside_packages,
             "variables": self.variable_fingerprints,
         }
 

@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 from msgspec import Struct
 
+from truegreen.model.packages import ANY_PACKAGE
 from truegreen.runners.flags import Flags
 from truegreen.runners.protocol import Job
 
@@ -86,6 +87,8 @@ def journal_facts(job: Job, command: list[str], flags: Flags, test: str, audit: 
     code = "\n".join(_text(job, module.local) for module in modules if module.local)
 
     lines = [("opaque", doubt) for doubt in _doubts(flags, modules, checks, code)]
+    # Deno finds packages by itself, and does not log where it looked.
+    lines.append(("package", ANY_PACKAGE))
     lines.extend(_accesses(job, accessed, descends=bool(_DESCENDS.search(code))))
     lines.extend(_writes(job, checks))
     lines.extend(_loads(job, modules))

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
+from truegreen.model.packages import distribution_name
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
 from truegreen.runners.protocol import RunnerJob, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
 from truegreen.runners.recording.natives import native_reader, reads_nothing
+from truegreen.runners.recording.packages import is_list_of_plugins, packages_at
 from truegreen.runners.recording.texts import Texts
 from truegreen.runners.recording.usage_builder import DAMAGED, EVERY, UsageBuilder
 from truegreen.state.codec import digest, parsed
@@ -75,7 +77,7 @@ class FactReader:
     def _read(self, line: bytes, *, in_runner: bool) -> Fact:
         try:
             kind, subject, *details = parsed(line)
-            if subject.startswith(self._probes):
+            if subject.startswith(self._probes) or is_list_of_plugins(subject):
                 return Fact()
             if fact := _about_process(kind, subject, details):
                 return fact
@@ -87,7 +89,7 @@ class FactReader:
         place = self._locate(kind, path)
         if kind in ("exposed", "started"):
             return _about_module(kind, place)
-        usage = UsageBuilder(read=set(place.links))
+        usage = UsageBuilder(read=set(place.links), packages=_packages(kind, path, place))
         if kind in _LOADS:
             _doubt_native_code(usage, path, in_runner=in_runner)
         if place.region is Region.COMMON and not place.links:
@@ -190,6 +192,10 @@ def _about_process(kind: str, subject: str, details: list[object]) -> Fact | Non
             return Fact(loader=digest(subject)[:12])
         case "child":
             return Fact(child=subject)
+        case "package":
+            return Fact(UsageBuilder(packages={subject}))
+        case "distribution":
+            return Fact(UsageBuilder(packages={distribution_name(subject)}))
         case "opaque":
             return _doubt(subject)
         case "program" if reads_nothing(subject):
@@ -207,6 +213,14 @@ def _about_module(kind: str, place: Location) -> Fact:
     if kind == "exposed":
         return Fact(UsageBuilder(exposed={place.path}))
     return Fact(starts=place.path, by_runner=dialect_of(place.path) is not Dialect.PYTHON)
+
+
+def _packages(kind: str, path: str, place: Location) -> set[str]:
+    """A link may give a package another name, so both ends of it count."""
+    if place.region is Region.COMMON:
+        return set()
+    is_lent = place.region is Region.LENT
+    return packages_at(kind, path, is_lent=is_lent) | packages_at(kind, place.path, is_lent=is_lent)
 
 
 def _doubt_native_code(usage: UsageBuilder, path: str, *, in_runner: bool) -> None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from truegreen.model.packages import ANY_PACKAGE
 from truegreen.model.runtimes import Runtime
 from truegreen.model.usage import Leaves, Usage
 
@@ -28,6 +29,7 @@ class UsageBuilder(Struct):
     sought: set[str] = set()
     listed: set[str] = set()
     lent: set[str] = set()
+    packages: set[str] = set()
     written: set[str] = set()
     visited: set[str] = set()
     leaves: Leaves | None = None
@@ -50,6 +52,7 @@ class UsageBuilder(Struct):
         self.sought |= other.sought
         self.listed |= other.listed
         self.lent |= other.lent
+        self.packages |= other.packages
         self.written |= other.written
         self.visited |= other.visited
         self.follows |= other.follows
@@ -90,12 +93,18 @@ class UsageBuilder(Struct):
             probed=tuple(sorted(only_probed)),
             listed=tuple(sorted(self.listed)),
             lent=tuple(sorted(self.lent)),
+            packages=self._known_packages(),
             written=tuple(sorted(self.written)),
             visited=tuple(sorted(self.visited)),
             leaves=self.leaves,
             follows=dict(sorted(self.follows.items())),
             opaque=min(self.doubts, default=None),
         )
+
+    def _known_packages(self) -> tuple[str, ...] | None:
+        if self.doubts or ANY_PACKAGE in self.packages:
+            return None
+        return tuple(sorted(self.packages))
 
     def _loaders_by_module(self) -> dict[str, list[str]]:
         loaders: dict[str, list[str]] = {path: [] for path in sorted(self.modules)}

@@ -116,6 +116,14 @@ _LOOKUPS = (
         'await import(["./HERE", "missing.js"].join("/")).catch(() => {})',
         needs=Needs.ES_MODULES,
     ),
+    Way("a package that is missed", 'try { require("HERE/x"); } catch {}', Shows.PACKAGE, "HERE"),
+    Way(
+        "a package that an import misses",
+        'await import(["HERE", "x"].join("/")).catch(() => {})',
+        Shows.PACKAGE,
+        "HERE",
+        needs=Needs.ES_MODULES,
+    ),
     Way(
         "a file that would be required in place of another",
         'require(["./HERE", "module"].join("/"))',

@@ -85,6 +85,18 @@ _LOOKUPS = (
     _misses("Path.exists", 'Path("HERE/missing.py").exists()'),
     _misses("Path.is_dir", 'Path("HERE/missing.py").is_dir()'),
     _misses("a failed import", 'import importlib.util; importlib.util.find_spec("HERE.missing")'),
+    Way(
+        "a package that is missed",
+        'import importlib.util; importlib.util.find_spec("HERE_missing")',
+        Shows.PACKAGE,
+        "HERE_missing",
+    ),
+    Way(
+        "a distribution that is missed",
+        'import importlib.metadata; list(importlib.metadata.distributions(name="HERE_missing"))',
+        Shows.PACKAGE,
+        "HERE_missing.dist-info",
+    ),
 )
 _WRITES = (
     writes("open for writing", 'open("HERE/made", "w").close()'),

@@ -22,6 +22,8 @@ class Shows(Enum):
     LOADED = auto()
     RAN = auto()
     LENT = auto()
+    # Its path is then the name of a package.
+    PACKAGE = auto()
     EXPOSED = auto()
 
 
@@ -77,6 +79,8 @@ class Way(Struct, frozen=True):
                 return self.path in usage.modules or self.path in usage.read
             case Shows.LENT:
                 return self.path in usage.lent
+            case Shows.PACKAGE:
+                return usage.packages is None or self.path in usage.packages
             case Shows.EXPOSED:
                 return self.path in usage.exposed or self.path in usage.read
             case Shows.RAN:

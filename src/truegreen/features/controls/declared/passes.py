@@ -89,7 +89,7 @@ class ControlPasses:
             return False
         for target in self._control.gate_targets:
             for passes in self._passes_of(target).values():
-                if self._planner(target).stored.changed_lent_file(passes[0]):
+                if self._planner(target).stored.changed_installation(passes[0]):
                     return False
         return True
 

@@ -17,6 +17,7 @@ _PASSES_CALLS_ON = (
     "truegreen_journal",
     "truegreen_callers",
     "truegreen_natives",
+    "truegreen_packages",
     "linecache",
     "tokenize",
     "inspect",

@@ -18,6 +18,7 @@ from truegreen_code import Code
 from truegreen_imports import Imports, file_of
 from truegreen_journal import PROBES, VARIABLE, Journal, Spy, system, text_of
 from truegreen_natives import Natives
+from truegreen_packages import Packages
 from truegreen_scratch import Scratch
 
 TYPE_CHECKING = False  # Each child would pay for importing typing.
@@ -119,6 +120,7 @@ class Watcher:
         self._is_projects: dict[str, bool] = {}
         self.scratch = Scratch(settings.get("common", []))
         self.imports = Imports(self)
+        self._packages = Packages(self)
         # Where writes and `OWN_AFFAIRS` go while a file's cases run.
         self.own_journal: Journal | None = None
         # The code of each module of the project that has run, by its path.
@@ -164,7 +166,7 @@ class Watcher:
         self._watch_source_lines()
         self._watch_lookups()
         code = Code(self)
-        for part in (self.imports, code, Natives(self)):
+        for part in (self.imports, self._packages, code, Natives(self)):
             part.start()
         code_events: dict[str, Callable[..., None]] = {
             "sys._getframe": code.on_frame_taken,
@@ -245,8 +247,12 @@ class Watcher:
         if kind != "written" and (kind, path) in self.journal.written:
             return
         if kind == "loaded" or self._is_installed(path):
-            if kind in ("loaded", "read") and "/__pycache__/" not in path:
+            if "/__pycache__/" in path:
+                return
+            if kind in ("loaded", "read"):
                 self.journal.note(kind, path)
+            elif kind in ("listed", "measured", "probed"):
+                self._packages.on_question(kind, path)
             return
         if "/__pycache__" in path:
             return
@@ -447,7 +453,8 @@ class Watcher:
         def find_noting(finder: FileFinder, fullname: str, target: Any = None) -> Any:
             base = f"{finder.path}/{fullname.rpartition('.')[2]}"
             path = self._watched(base)
-            if path and not self._is_installed(path):
+            # An installed package counts whole, so only the search for its top matters.
+            if path and ("." not in fullname or not self._is_installed(path)):
                 self.journal.note("sought", path)
             return find_spec(finder, fullname, target)
 

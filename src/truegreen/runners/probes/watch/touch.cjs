@@ -7,6 +7,8 @@ const { guarded, isLent, isWatched, journals, watchedPath } = require("./journal
 const { isToolsOwnRead } = require("./manifests.cjs");
 const { noteLoadedByNode } = require("./scripts.cjs");
 
+const LAST_PACKAGE = /.*\/node_modules\/((?:@[^/]+\/|\.bin\/)?[^/?]+)/;
+
 const isLoader = (from) => from.startsWith("node:");
 
 /** A path as Node's public functions take it, or else whatever was given. */
@@ -48,10 +50,17 @@ function touchInCommon(kind, path) {
   dispatch.route(kind, path, from);
 }
 
-/** For the questions of which each `require` of a package asks many. */
+/** For the questions of which each `require` of a package asks many. A package counts whole, so its name will do. */
 function touchUnlessLent(kind, given) {
-  if (typeof given !== "string" || !isLent(given)) touch(kind, given);
+  if (typeof given === "string" && isLent(given)) notePackageAt(given);
+  else touch(kind, given);
 }
+
+/** Notes that the package at a path was looked for, whether or not it is there. */
+const notePackageAt = guarded((path) => {
+  const name = LAST_PACKAGE.exec(path)?.[1];
+  if (name) journals.current.note("package", name);
+});
 
 /** For a native function that is not known: whatever it was given as a path, it may have read or written. */
 function touchEach(given) {
@@ -61,4 +70,4 @@ function touchEach(given) {
   }
 }
 
-module.exports = { plainPath, touch, touchEach, touchUnlessLent };
+module.exports = { notePackageAt, plainPath, touch, touchEach, touchUnlessLent };
