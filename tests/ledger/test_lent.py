@@ -66,3 +66,18 @@ def test_a_settled_file_is_read_once_and_a_folder_is_no_file(tmp_path, monkeypat
         assert lent(tmp_path).first_changed(recorded) is None
     (tmp_path / "folder").rmdir()
     assert lent(tmp_path).first_changed(recorded) == "folder"
+
+
+def test_a_new_hard_link_is_no_change_but_a_replacement_with_an_old_time_is(tmp_path):
+    for name in ("linked", "replaced", "rewritten", "store"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.js").write_text(name)
+    let_ticks_pass(tmp_path / "store/a.js")
+    began, files = time.time_ns(), lent(tmp_path)
+    files.digests(["rewritten/a.js"])
+    os.link(tmp_path / "linked/a.js", tmp_path / "store/b.js")
+    os.rename(tmp_path / "store/a.js", tmp_path / "replaced/a.js")
+    (tmp_path / "rewritten/a.js").write_text("new")
+    os.utime(tmp_path / "rewritten/a.js", (1, 1))
+    files.digests(["linked/a.js", "replaced/a.js"])
+    assert files.touched_since(began) == {"replaced/a.js", "rewritten/a.js"}

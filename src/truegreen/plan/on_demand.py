@@ -60,6 +60,8 @@ def new_surroundings(
     from truegreen.plan.surroundings import Surroundings
 
     return Surroundings(gate, suite, tree, graphs, is_shared)
+
+
 def take_stock(toolset: Toolset, cache: Cache) -> "Stock | None":
     """What is installed, package by package."""
     from truegreen.project.installed import stocktaking

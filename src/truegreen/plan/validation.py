@@ -10,10 +10,12 @@ from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
 from truegreen.model.paths import parent
+from truegreen.model.plan import Reason
 from truegreen.model.suite import Suite
 from truegreen.plan.affected import Scopes
 from truegreen.plan.builds import Builds, BuiltInputs
 from truegreen.plan.inputs import GateInputs
+from truegreen.plan.listed_packages import ListedPackages
 from truegreen.plan.reuse.validator import PassValidator
 from truegreen.plan.scope import Scope
 from truegreen.plan.scopes import config_graph, config_roots, scopes_of
@@ -29,10 +31,15 @@ def validators_for(
         inputs = BuiltInputs(inputs.gate)
         scopes = cache(partial(scopes_of, inputs.gate, suite, inputs.gate.context.tree))
     gate = _GateContext(inputs, suite, scopes, stored, builds)
+    listed = ListedPackages(inputs, gate.differences)
+
+    def changed_installation(found: FilePass) -> Reason | None:
+        return listed.change_since(found) or stored.changed_installation(found)
+
     validators = {}
     for index, project in enumerate(suite.projects):
         validators[project.name] = PassValidator(
-            gate, _ProjectContext(gate, index), gate.differences, stored.changed_installation
+            gate, _ProjectContext(gate, index), gate.differences, changed_installation
         )
     return validators
 

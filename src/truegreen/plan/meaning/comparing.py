@@ -19,6 +19,7 @@ from truegreen.plan.meaning.documents import (
 )
 from truegreen.plan.meaning.fields import Field
 from truegreen.plan.meaning.readers import Reader, reader_of, steps_of
+from truegreen.project.listed_packages import is_lockfile
 from truegreen.project.managers import ALL_JS_LOCKFILES
 from truegreen.project.manifests import (
     DENO_CONFIGS,
@@ -84,6 +85,8 @@ class Meanings:
             return self._in_deno_config
         if _TSCONFIG.fullmatch(name):
             return self._in_tsconfig
+        if is_lockfile(path) and self._has_records:
+            return self._in_lockfile
         return None
 
     @cached_property
@@ -118,6 +121,12 @@ class Meanings:
         if self._reader is Reader.NODE_RUNNER and self._has_records:
             return without(document, fields.PNPM_DEPENDENCIES)
         return document
+
+    def _in_lockfile(self, _path: str, content: bytes) -> object:
+        """These runners take packages from the installation, and never from a lockfile."""
+        if self._reader in (Reader.NODE_RUNNER, Reader.PYTHON_RUNNER):
+            return None
+        return content
 
     def _in_deno_config(self, _path: str, content: bytes) -> object:
         """Deno refuses a table of the wrong shape even where it has no use for it."""

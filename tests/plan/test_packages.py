@@ -1,0 +1,146 @@
+"""An install or a lockfile ends only the passes of the tests that used or looked for a package."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from scripts.toolchain import toolchain
+
+
+def package(place, version, **fields):
+    manifest = json.dumps({"name": place.rpartition("/")[2], "version": version, **fields})
+    return {f"{place}/package.json": manifest, f"{place}/index.js": "module.exports = 1;\n"}
+
+
+def lockfile(**versions):
+    packages = {f"node_modules/{name}": {"version": version} for name, version in versions.items()}
+    return {"package-lock.json": json.dumps({"lockfileVersion": 3, "packages": packages})}
+
+
+def node_tests(**bodies):
+    text = 'const test = require("node:test");\ntest("it", async () => {{ {} }});\n'
+    return {f"{name}.test.js": text.format(body) for name, body in bodies.items()}
+
+
+def reruns(project):
+    """Each test that would run, with the package or the file that it runs for."""
+    plan = project.plan()
+    reasons = {file: plan.reason(file) for file in plan.files()}
+    return {file.partition(".")[0]: reason.get("detail") or reason["path"] for file, reason in reasons.items()}
+
+
+@pytest.fixture
+def node(project):
+    return project.configure('gates.unit.runner = "node"').write({".gitignore": "node_modules", "package.json": "{}"})
+
+
+def test_an_install_reruns_the_tests_that_used_or_looked_for_what_it_changed(node):
+    node.write(package("node_modules/kit", "1.0.0", dependencies={"part": "*"}))
+    for name in ("part", "found", "idle"):
+        node.write(package(f"node_modules/{name}", "1.0.0"))
+    tests = node_tests(
+        loads='require("kit");',
+        finds='require.resolve("found");',
+        misses='await import("@some/extra").catch(() => {});',
+        lists='require("fs").readdirSync("node_modules");',
+        opaque='require("child_process").execSync("true && true");',
+        plain="",
+    )
+    node.commit(tests).check()
+    whole = {"lists": "installed dependencies", "opaque": "installed dependencies"}
+
+    node.write(package("node_modules/idle", "2.0.0") | package("node_modules/new", "1.0.0"))
+    assert reruns(node) == whole
+    node.write(package("node_modules/kit/node_modules/part", "2.0.0"))
+    node.write(package("node_modules/found", "2.0.0") | package("node_modules/@some/extra", "1.0.0"))
+    assert reruns(node) == whole | {"loads": "part", "finds": "found", "misses": "@some/extra"}
+
+
+def test_a_link_that_is_repointed_counts_although_its_old_target_stays(node):
+    def link(place, release):
+        path = node.root / "node_modules" / place
+        path.unlink(missing_ok=True)
+        target = node.root / f"node_modules/.pnpm/{release}/node_modules/{path.name}"
+        path.symlink_to(os.path.relpath(target, path.parent))
+        node.write({"node_modules/.pnpm/lock.yaml": place + release})
+
+    for release in ("kit@1", "part@1", "part@2", "lone@1", "lone@2"):
+        name, version = release.split("@")
+        node.write(package(f"node_modules/.pnpm/{release}/node_modules/{name}", version))
+    link("kit", "kit@1")
+    link("lone", "lone@1")
+    link(".pnpm/kit@1/node_modules/part", "part@1")
+    node.commit(node_tests(kit='require("kit");', lone='require("lone");')).check()
+
+    link("lone", "lone@2")
+    assert reruns(node) == {"lone": "lone"}
+    link(".pnpm/kit@1/node_modules/part", "part@2")
+    assert reruns(node) == {"lone": "lone", "kit": "kit"}
+
+
+def test_a_lockfile_counts_through_its_entries_even_if_the_install_does_not_follow(node):
+    node.configure('gates.unit.runner = "node"\nsandbox.drift = "warn"')
+    for name in ("kit", "idle", "settings"):
+        node.write(package(f"node_modules/{name}", "1.0.0"))
+    versions = {"kit": "1.0.0", "idle": "1.0.0", "settings": "1.0.0"}
+    node.write({"tsconfig.json": '{"extends": "./base"}', "base.json": '{"extends": "settings/strict.json"}'})
+    node.commit(node_tests(loads='require("kit");', plain="") | lockfile(**versions)).check()
+
+    assert reruns(node.stage(lockfile(**versions | {"idle": "2.0.0"}))) == {}
+    assert reruns(node.stage(lockfile(**versions | {"kit": "2.0.0"}))) == {"loads": "kit"}
+    assert reruns(node.stage(lockfile(**versions | {"settings": "2.0.0"}))) == {
+        "loads": "settings",
+        "plain": "settings",
+    }
+    assert reruns(node.stage({"package-lock.json": "<<<<<<<"})).keys() == {"loads", "plain"}
+    node.stage(lockfile(**versions) | {"package.json": '{"dependencies": {"kit": "2"}}'})
+    assert reruns(node) == {"loads": "kit"}
+
+
+def test_a_python_install_counts_through_modules_metadata_and_plugins(project):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.root / ".venv"], check=True)
+    [site] = project.root.glob(".venv/lib/*/site-packages")
+    [shared] = toolchain().pytest_venv.glob("lib/*/site-packages")
+    for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
+        [metadata] = shared.glob(f"{name}-*.dist-info")
+        shutil.copytree(metadata, site / metadata.name)
+    for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
+        shutil.copytree(shared / name, site / name)
+    shutil.copy(shared / "py.py", site)
+
+    def install(name, version, module, entry_points="[console_scripts]\nrun = a:b\n"):
+        for old in site.glob(f"{name}-*"):
+            shutil.rmtree(old)
+        folder = f"{site}/{name}-{version}.dist-info"
+        project.write({
+            f"{site}/{module}.py": "",
+            f"{folder}/METADATA": f"Name: {name}\nVersion: {version}\n",
+            f"{folder}/RECORD": f"{module}.py,,\n{name}-{version}.dist-info/RECORD,,\n",
+            f"{folder}/entry_points.txt": entry_points,
+        })  # fmt: skip
+
+    install("kit", 1, "tools")
+    install("idle", 1, "idle")
+    project.configure('gates.unit = { runner = "pytest", command = ["python", "-m", "pytest"], isolate = true }')
+    project.commit({
+        ".gitignore": ".venv\n__pycache__",
+        "test_loads.py": "import tools\ndef test(): pass",
+        "test_misses.py": "import importlib.util\ndef test(): importlib.util.find_spec('extra')",
+        "test_asks.py": "import importlib.metadata as m\ndef test(): list(m.distributions(name='Py-Extra'))",
+        "test_counts.py": "import importlib.metadata as m\ndef test(): list(m.distributions())",
+        "test_plain.py": "def test(): pass",
+    }).check()  # fmt: skip
+    whole = {"test_counts": "installed dependencies"}
+
+    install("idle", 2, "idle")
+    install("new", 1, "new")
+    assert reruns(project) == whole
+    install("kit", 2, "tools")
+    install("py_extra", 1, "extra")
+    assert reruns(project) == whole | {"test_loads": "tools", "test_misses": "extra", "test_asks": "py_extra.dist-info"}
+    install("idle", 3, "idle", "[pytest11]\nidle = idle\n")
+    assert reruns(project)["test_plain"] == "idle.dist-info/entry_points.txt"
