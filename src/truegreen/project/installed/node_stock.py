@@ -32,10 +32,12 @@ class NodeStock:
 
     def _enter(self, modules: Path) -> Iterator[Package]:
         for entry in packages_in(modules):
-            name = str(entry.relative_to(modules)).removesuffix(".js")
-            target = self._follow(entry)
-            if entry.is_symlink() or entry.is_file():
-                yield Package([name], [self._relative(entry), target], [_name_at(entry.resolve())])
+            name = _name_at(entry)
+            identity = [self._relative(entry), self._follow(entry)]
+            if entry.is_symlink():
+                yield Package([name], identity, requires=[_name_at(entry.resolve())])
+            elif entry.is_file():
+                yield Package([name, name.removesuffix(".js")], identity)
         for program in modules.glob(".bin/*"):
             identity = [self._relative(program), self._relative(program.resolve())]
             yield Package([f".bin/{program.name}"], identity)

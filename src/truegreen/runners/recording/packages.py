@@ -3,11 +3,13 @@
 import re
 
 from truegreen.model.packages import ANY_PACKAGE, name_beside_site, site_entry_name
+from truegreen.project.installed.installed_files import STORES
 
 # A program of `.bin` is named like a package in a scope.
 _NODE_PACKAGE = re.compile(r"/node_modules/((?:@[^/]+/|\.bin/)?[^/]+)")
 _SITE_ENTRY = re.compile(r"/(?:site|dist)-packages/([^/]+)")
-_HOLDS_PACKAGES = re.compile(r"/node_modules(/[@.][^/]+)?$|/(site|dist)-packages$")
+_STORES = "|".join(map(re.escape, STORES))
+_HOLDS_PACKAGES = re.compile(rf"/node_modules(/(@[^/]+|\.bin|{_STORES}))?$|/(site|dist)-packages$")
 _ENTRY_POINTS = re.compile(r"-packages/[^/]+-info/entry_points\.txt$")
 
 

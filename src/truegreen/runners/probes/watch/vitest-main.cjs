@@ -1,7 +1,7 @@
 // In vitest's main process: keeps the search for tests, and the serving of modules, out of the journal.
 "use strict";
 
-const { dispatch } = require("./callers.cjs");
+const { caller, dispatch } = require("./callers.cjs");
 const { claim } = require("./children.cjs");
 const { Journal, isCommon, isWatched, journals, settings } = require("./journal.cjs");
 const { watchViteResolver } = require("./lookups.cjs");
@@ -36,6 +36,8 @@ function isServing(kind, path) {
 
 function isRunnersOwn(kind, path, from) {
   if (searches > 0) return ["read", "listed", "probed", "measured"].includes(kind);
+  // Each install rewrites pnpm's record, from which vite takes only where the store lies.
+  if (path.endsWith("/node_modules/.modules.yaml")) return VITE.test(caller());
   // Until the runner is set up, it reads settings, and lists folders only to find them.
   return VITE.test(from) && (served ? isServing(kind, path) : kind === "listed");
 }
