@@ -15,7 +15,6 @@ from truegreen.check.whole import Check, plan_gates
 from truegreen.config.faults import nearest
 from truegreen.config.gates import CommandGate
 from truegreen.config.globs import matcher
-from truegreen.context.built import changes_from
 from truegreen.context.policy import all_needs
 from truegreen.context.tree import TreeContext
 from truegreen.execute.running import new_executor
@@ -133,7 +132,7 @@ def _deleted_paths(context: TreeContext, turns: Turns) -> Mapping[str, Tree]:
     for turn in turns.taken.values():
         if turn.files:
             tree_ids.extend(found.tree for found in turn.files.latest.values())
-    differences = changes_from(context.tree, dict.fromkeys(tree_ids))
+    differences = context.tree.changes_from(dict.fromkeys(tree_ids))
     deleted: dict[str, Tree] = {}
     for tree_id, changes in differences.items():
         tree = context.repository.store.tree(tree_id)

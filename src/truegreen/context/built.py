@@ -3,9 +3,10 @@
 The pass of a test file is filed under that tree. So a built file is compared like any other.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from truegreen.config.globs import matching
 from truegreen.git.edits import with_contents, with_files
 from truegreen.git.store import Store
 from truegreen.git.tree import Tree
@@ -14,37 +15,46 @@ from truegreen.model.paths import ancestors
 from truegreen.project.installed.toolset import Toolset
 from truegreen.state.codec import digest
 
-# These files are in no slot. The first names the tree that the outputs were laid over: a test that
-# asks git can tell a committed file from a built one, so two such trees must never be the same.
-_SOURCE = ".truegreen-built-from"
-# This one stands for outputs that a tree cannot hold, and names them.
-_NOT_HELD = ".truegreen-built-apart"
+# No slot holds these two files. The first stands for what is committed among the outputs, which
+# a build hides from all but git. So equal built trees come only from equal trees.
+COMMITTED = ".truegreen-committed-outputs"
+# The second stands for outputs that a tree cannot hold.
+_NOT_HELD = ".truegreen-other-outputs"
 
 
-def built_tree(store: Store, tree: Tree, files: Mapping[str, Path], toolset: Toolset) -> Tree:
-    """The tree with these files, each of which lies among the outputs that are kept."""
-    source = {_SOURCE: tree.id.encode()}
+def built_tree(
+    store: Store,
+    tree: Tree,
+    files: Mapping[str, Path],
+    globs: Iterable[tuple[str, ...]],
+    toolset: Toolset,
+) -> Tree:
+    """The tree with these files, each of which lies among the outputs that are kept.
+
+    `globs` holds the `outputs` of each gate that made them.
+    """
+    committed = []
+    for outputs in globs:
+        for path in matching(outputs, tree.blobs):
+            committed.append((path, tree.mode_of(path), tree.blobs[path]))
+    note = {COMMITTED: digest(committed).encode()}
     if not _is_any_lent(files, toolset):
-        built = with_files(store, tree, files, source)
+        built = with_files(store, tree, files, note)
         # Git refuses some names, and a file below a submodule would take the submodule's place.
-        if built.blobs.keys() == {*tree.blobs, *files, *source}:
+        if built.blobs.keys() == {*tree.blobs, *files, *note}:
             return built
     # Outputs are kept in a folder that is named by all that it holds.
     places = digest([str(place) for place in files.values()])
-    return with_contents(store, tree, source | {_NOT_HELD: places.encode()})
+    return with_contents(store, tree, note | {_NOT_HELD: places.encode()})
 
 
 def changes_from(tree: Tree, others: Collection[str]) -> dict[str, dict[str, Change]]:
-    """How each of some trees differs from this one, where any of them may be a built tree.
+    """How each of some built trees differs from this one.
 
     Those are left out that git cannot read, or that do not show how their outputs differ.
     """
-    differences = {}
-    for other, changes in tree.changes_from(others).items():
-        changes.pop(_SOURCE, None)
-        if _NOT_HELD not in changes:
-            differences[other] = changes
-    return differences
+    differences = tree.changes_from(others)
+    return {other: changes for other, changes in differences.items() if _NOT_HELD not in changes}
 
 
 def _is_any_lent(paths: Collection[str], toolset: Toolset) -> bool:

@@ -95,7 +95,8 @@ class ResolvedGate(Struct, frozen=True, kw_only=True, dict=True, eq=False):
         files: dict[str, Path] = {}
         for outputs in self.upstream.values():
             files.update(context.machine.outputs.places(outputs))
-        tree = new_built_tree(context.repository.store, context.tree, files, self.toolset)
+        globs = [context.policy.gates[name].outputs for name in self.upstream]
+        tree = new_built_tree(context.repository.store, context.tree, files, globs, self.toolset)
         return context.for_tree(tree, context.request)
 
     def installed_toolset(self, logs: Path | None, cancel: Event) -> Toolset:

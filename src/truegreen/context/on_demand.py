@@ -1,6 +1,6 @@
 """The work that most checks never need, and whose modules they therefore do not load."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,11 +24,17 @@ def new_graph_builder(tree: Tree, cache: Cache) -> "GraphBuilder":
     return GraphBuilder(tree, cache)
 
 
-def new_built_tree(store: Store, tree: Tree, files: Mapping[str, Path], toolset: Toolset) -> Tree:
+def new_built_tree(
+    store: Store,
+    tree: Tree,
+    files: Mapping[str, Path],
+    globs: Iterable[tuple[str, ...]],
+    toolset: Toolset,
+) -> Tree:
     """The tree with these files that other gates have built."""
     from truegreen.context.built import built_tree
 
-    return built_tree(store, tree, files, toolset)
+    return built_tree(store, tree, files, globs, toolset)
 
 
 def detected_policy(repository: Repository, tree: Tree) -> tuple[Policy, list[Diagnostic]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from truegreen.config.globs import matcher
+from truegreen.context.built import COMMITTED
 from truegreen.context.gate import ResolvedGate
 from truegreen.model.suite import Suite
 from truegreen.plan.inputs import GateInputs, TreeKinds
@@ -46,9 +47,11 @@ class _BuiltKinds(TreeKinds):
         self._is_output = builds.is_output
 
     def is_input(self, path: str) -> bool:
-        return self._is_output(path) or super().is_input(path)
+        return path == COMMITTED or self._is_output(path) or super().is_input(path)
 
     def harmless(self, path: str) -> bool:
+        if path == COMMITTED:
+            return True  # Only git shows it, and a test that asks git is opaque.
         return not self._is_output(path) and super().harmless(path)
 
     def is_foreign_code(self, path: str) -> bool:

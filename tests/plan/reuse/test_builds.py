@@ -124,7 +124,7 @@ def test_outputs_that_a_tree_cannot_hold_are_compared_whole(project, monkeypatch
 
     def build(content):
         (project.base / content).write_text(content)
-        return built_tree(store, tree, {path: project.base / content}, toolset)
+        return built_tree(store, tree, {path: project.base / content}, [("**",)], toolset)
 
     old, new = build("old"), build("new")
     assert build("new").id == new.id
