@@ -60,6 +60,13 @@ def test_an_install_reruns_the_tests_that_used_or_looked_for_what_it_changed(nod
     assert reruns(node) == whole | {"loads": "part", "finds": "found", "misses": "@some/extra"}
 
 
+def test_a_patch_of_a_manifest_counts_although_no_install_is_recorded(node):
+    node.write(package("node_modules/kit", "1.0.0") | {"node_modules/.package-lock.json": "{}"})
+    node.commit(node_tests(loads='require("kit");', plain="")).check()
+    node.write(package("node_modules/kit", "1.0.0", exports={}))
+    assert reruns(node) == {"loads": "node_modules/kit/package.json"}
+
+
 def test_a_link_that_is_repointed_counts_although_its_old_target_stays(node):
     def link(place, release):
         path = node.root / "node_modules" / place

@@ -1,7 +1,8 @@
 """Turns the results of files that passed into passes for the ledger."""
 
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 
 from msgspec import structs
@@ -11,6 +12,9 @@ from truegreen.ledger.passes import FilePass
 from truegreen.model.outcome import FileResult
 from truegreen.plan.stored import StoredPasses
 from truegreen.project.installed.toolset import Toolset
+from truegreen.project.manifests import PACKAGE_JSON
+
+_NODE_PACKAGE = re.compile(r"(.*/)?node_modules/(@[^/]+/)?[^/.@][^/]*/")
 
 
 def passes_of(
@@ -37,7 +41,7 @@ def passes_of(
         if usage is None:
             passes.append(bare)
         elif context.outward_links.keys().isdisjoint(usage.read):
-            digests = stored.lent.digests(filter(was_lent, usage.lent))
+            digests = stored.lent.digests(filter(was_lent, _with_manifests(usage.lent)))
             # A test depends on all of its own file, unless it was seen to run only a part.
             modules = {result.test.file: None} | usage.modules
             packages = stored.installation.needed_by(result.test, usage)
@@ -46,6 +50,12 @@ def passes_of(
     stored.lent.save()
     touched = stored.lent.touched_since(stored.began_ns)
     return [found for found in passes if touched.isdisjoint(found.lent)]
+
+
+def _with_manifests(paths: Collection[str]) -> list[str]:
+    """Node reads a package's manifest unseen, and a patch changes it with no new install."""
+    packages = {found[0] for found in map(_NODE_PACKAGE.match, paths) if found}
+    return [*paths, *(package + PACKAGE_JSON for package in sorted(packages))]
 
 
 def _lent_filter(toolset: Toolset) -> Callable[[str], bool]:

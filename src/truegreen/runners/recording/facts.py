@@ -89,6 +89,8 @@ class FactReader:
         place = self._locate(kind, path)
         if kind in ("exposed", "started"):
             return _about_module(kind, place)
+        if kind == "imports":
+            return self._about_import(place, str(details[0]))
         usage = UsageBuilder(read=set(place.links), packages=_packages(kind, path, place))
         if kind in _LOADS:
             _doubt_native_code(usage, path, in_runner=in_runner)
@@ -101,6 +103,13 @@ class FactReader:
         else:
             self._add_access(usage, kind, place.path)
         return Fact(usage)
+
+    def _about_import(self, importer: Location, package: str) -> Fact:
+        """No record would show the use of an importer that is made up, or that lies elsewhere."""
+        in_tree = importer.region is Region.TREE and os.path.isfile(self._files / importer.path)
+        if in_tree or importer.region is Region.LENT:
+            return Fact(UsageBuilder(imports={(importer.path, package)}))
+        return Fact(UsageBuilder(packages={package}))
 
     def _locate(self, kind: str, path: str) -> Location:
         if kind == "foreign":

@@ -30,6 +30,8 @@ class UsageBuilder(Struct):
     listed: set[str] = set()
     lent: set[str] = set()
     packages: set[str] = set()
+    # Each module with a package that it imports, which counts only if that module was used.
+    imports: set[tuple[str, str]] = set()
     written: set[str] = set()
     visited: set[str] = set()
     leaves: Leaves | None = None
@@ -53,6 +55,7 @@ class UsageBuilder(Struct):
         self.listed |= other.listed
         self.lent |= other.lent
         self.packages |= other.packages
+        self.imports |= other.imports
         self.written |= other.written
         self.visited |= other.visited
         self.follows |= other.follows
@@ -104,7 +107,9 @@ class UsageBuilder(Struct):
     def _known_packages(self) -> tuple[str, ...] | None:
         if self.doubts or ANY_PACKAGE in self.packages:
             return None
-        return tuple(sorted(self.packages))
+        used = self.modules.keys() | self.read | self.lent
+        imported = {package for module, package in self.imports if module in used}
+        return tuple(sorted(self.packages | imported))
 
     def _loaders_by_module(self) -> dict[str, list[str]]:
         loaders: dict[str, list[str]] = {path: [] for path in sorted(self.modules)}

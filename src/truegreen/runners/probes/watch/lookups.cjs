@@ -8,20 +8,14 @@ const { basename, dirname, isAbsolute, join, resolve } = require("node:path");
 const { unescape } = require("node:querystring");
 const { filesOnStack, isTool } = require("./callers.cjs");
 const { doubt, guarded, isLent, isWatched, journals, unwatched } = require("./journal.cjs");
+const { notePackage, noteViteImport } = require("./packages.cjs");
 const { fileOf } = require("./scripts.cjs");
-const { notePackageAt, touchUnlessLent } = require("./touch.cjs");
+const { touchUnlessLent } = require("./touch.cjs");
 const { binding, spy, spyAfter, wrap } = require("./wrap.cjs");
 
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-// What vite has bundled from packages, with a resolver that no probe sees.
-const PREBUNDLED = /\/deps(_\w+)?\/[^/]+\.js\?v=/;
 
 const namesAPath = (request) => request.startsWith(".") || isAbsolute(request);
-
-/** Notes the package that a request names, whether or not there is one. */
-const noteRequest = guarded((request) => {
-  if (typeof request === "string" && /^[\w@][^:]*$/.test(request)) notePackageAt(`/node_modules/${request}`);
-});
 
 /** The files that `base` may stand for, in the order in which they are tried, up to the one that was `found`. */
 function candidates(base, extensions, found) {
@@ -89,7 +83,7 @@ function watchNodeResolver() {
   const native = binding("fs");
   spyAfter(Module, "_resolveFilename", (_, found) => noteImporter(found));
   spy(native, "internalModuleStat", (given) => noteImporter(given.at(-1)));
-  spy(Module, "_findPath", ([request]) => noteRequest(request));
+  spy(Module, "_findPath", ([request]) => notePackage(request));
   if (!native.internalModuleReadJSON) return;
   // Node 20 looks for modules through a reference that it took before any preload.
   spy(Module, "_findPath", noteRequired);
@@ -97,7 +91,7 @@ function watchNodeResolver() {
 }
 
 function noteJestLookup([request, { basedir, extensions = [], moduleDirectory = [], paths = [], resolver }], found) {
-  noteRequest(request);
+  notePackage(request);
   touchUnlessLent("probed", found);
   if (found && isLent(found)) return;
   // Jest shows a project's own resolver the manifests that it has read.
@@ -146,9 +140,7 @@ function noteViteLookup(config, [id, importer], result) {
   const request = fileOf(id).replace(/^(file:\/\/|\/@fs(?=\/))/, "");
   const found = result?.id && fileOf(result.id);
   const from = fileOf(importer ?? join(config.root, "index.html"));
-  noteRequest(request);
-  if (found) notePackageAt(found);
-  if (PREBUNDLED.test(result?.id)) journals.current.note("package", "*");
+  noteViteImport(importer && from, request, result?.id);
   if (!namesAPath(request) || found?.endsWith(`/${basename(request)}`)) return;
   if (found && spellsOut(from, request)) return;
   const bases = isAbsolute(request) ? [request, join(config.root, request)] : [resolve(from, "..", request)];

@@ -5,9 +5,8 @@ const { fileURLToPath } = require("node:url");
 const { caller, dispatch, isRunner, isTool } = require("./callers.cjs");
 const { guarded, isLent, isWatched, journals, watchedPath } = require("./journal.cjs");
 const { isToolsOwnRead } = require("./manifests.cjs");
+const { notePackage } = require("./packages.cjs");
 const { noteLoadedByNode } = require("./scripts.cjs");
-
-const LAST_PACKAGE = /.*\/node_modules\/((?:@[^/]+\/|\.bin\/)?[^/?]+)/;
 
 const isLoader = (from) => from.startsWith("node:");
 
@@ -50,17 +49,11 @@ function touchInCommon(kind, path) {
   dispatch.route(kind, path, from);
 }
 
-/** For the questions of which each `require` of a package asks many. A package counts whole, so its name will do. */
+/** For the questions of which each `require` of a package asks many. */
 function touchUnlessLent(kind, given) {
-  if (typeof given === "string" && isLent(given)) notePackageAt(given);
+  if (typeof given === "string" && isLent(given)) notePackage(given);
   else touch(kind, given);
 }
-
-/** Notes that the package at a path was looked for, whether or not it is there. */
-const notePackageAt = guarded((path) => {
-  const name = LAST_PACKAGE.exec(path)?.[1];
-  if (name) journals.current.note("package", name);
-});
 
 /** For a native function that is not known: whatever it was given as a path, it may have read or written. */
 function touchEach(given) {
@@ -70,4 +63,4 @@ function touchEach(given) {
   }
 }
 
-module.exports = { notePackageAt, plainPath, touch, touchEach, touchUnlessLent };
+module.exports = { plainPath, touch, touchEach, touchUnlessLent };

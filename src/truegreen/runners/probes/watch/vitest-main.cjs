@@ -3,8 +3,9 @@
 
 const { caller, dispatch } = require("./callers.cjs");
 const { claim } = require("./children.cjs");
-const { Journal, isCommon, isWatched, journals, settings } = require("./journal.cjs");
+const { Journal, isCommon, isLent, isWatched, journals, settings } = require("./journal.cjs");
 const { watchViteResolver } = require("./lookups.cjs");
+const { holdBack, noteHeldBack, packageOf } = require("./packages.cjs");
 const { noteVitest } = require("./runner.cjs");
 
 const VITE = /\/node_modules\/(vite|rolldown-vite|vite-node|vitest|@vitejs\/plugin-[\w-]+)\/dist\//;
@@ -34,6 +35,14 @@ function isServing(kind, path) {
   return SCRIPT.test(path) || environments.some(({ moduleGraph }) => moduleGraph.getModulesByFile(path)?.size > 0);
 }
 
+/** Whether this is what vite does to find a package's module, or to serve it. */
+function isServingPackage(kind, subject) {
+  if (!served || journals.current.name === "closing") return false;
+  if (kind !== "package" && !(isLent(subject) && packageOf(subject))) return false;
+  const isForImport = kind === "package" || subject.endsWith("/package.json") || isServing(kind, subject);
+  return isForImport && VITE.test(caller());
+}
+
 function isRunnersOwn(kind, path, from) {
   if (searches > 0) return ["read", "listed", "probed", "measured"].includes(kind);
   // Each install rewrites pnpm's record, from which vite takes only where the store lies.
@@ -46,7 +55,9 @@ dispatch.route = (given, subject, from) => {
   // Each run of this process writes the same, so no test depends on another for it.
   const kind = given === "written" ? "probed" : given;
   const isAboutCommon = kind !== "read" && isCommon(subject) && !isWatched(subject);
-  if (!isAboutCommon && !isRunnersOwn(kind, subject, from)) journals.current.note(kind, subject);
+  if (isAboutCommon || isRunnersOwn(kind, subject, from)) return;
+  if (isServingPackage(kind, subject)) holdBack(kind, subject);
+  else journals.current.note(kind, subject);
 };
 
 /** Returns a function that names all that the process has used so far. `configs` were read unseen. */
@@ -70,6 +81,7 @@ function watchMain(vitest, configs) {
   };
   return () => {
     for (const path of servedUnseen().filter(isWatched)) journal.note("loaded", path);
+    noteHeldBack();
     return journal.mark();
   };
 }
