@@ -16,10 +16,13 @@ from truegreen.context.tree import TreeContext
 from truegreen.project.drift.finding import Drift, ExtensionUser
 from truegreen.project.drift.on_demand import has_native_sources, with_extensions
 from truegreen.project.installed.toolset import INSTALLATION, Toolset
-from truegreen.runners.registry import probes_version
+from truegreen.runners.registry import found_command, probes_version
 from truegreen.sandbox.protocol import Engine
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
+
+# The name of a part of the key.
+FOUND_COMMAND = "the way in which the project starts its runner"
 
 
 class GateKey(Struct, frozen=True):
@@ -162,6 +165,8 @@ def _key_parts(
         "engine": engine.name,
         **toolset.identity(),
     }
+    if command := found_command(config, context.tree, context.cache):
+        parts[FOUND_COMMAND] = command
     if engine.caps.names:
         parts["caps"] = engine.caps
     if config.browses:

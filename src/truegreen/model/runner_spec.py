@@ -56,6 +56,9 @@ class RunnerSpec(Struct, frozen=True, kw_only=True):
     programs: tuple[str, ...]
     # What runs all of its tests once, without truegreen.
     plain_command: tuple[str, ...]
+    # The module whose `command_in` finds in a tree what starts a gate that has no `command`. None
+    # if that is always the same.
+    finds_command: str | None
     # Globs of its own configs. A change to one can affect every test in its language.
     config_files: tuple[str, ...]
     # The folders, in `Job.cache`, in which it keeps what it has compiled.

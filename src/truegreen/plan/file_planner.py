@@ -289,7 +289,7 @@ class FilePlanner:
         if base is None:
             return Affected(everyone=self._why_no_base())
         self._base_commit = base.commit
-        if reason := self._inputs.changed_build(base):
+        if reason := self._inputs.changed_build(base) or self._inputs.changed_command(base):
             return Affected(everyone=reason)
 
         def scopes_at_base() -> list[Scope]:

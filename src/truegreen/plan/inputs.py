@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from truegreen.config.gates import Gate
 from truegreen.config.globs import matcher, may_match_below
 from truegreen.context.bases import Base
-from truegreen.context.gate import ResolvedGate
+from truegreen.context.gate import FOUND_COMMAND, ResolvedGate
 from truegreen.context.tree import TreeContext
 from truegreen.model.plan import Reason, Why
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.links import behind_links, is_within
 from truegreen.plan.named_code import NamedCode, named_code
 from truegreen.plan.on_demand import meanings
+from truegreen.runners.registry import found_command
 from truegreen.state.codec import digest
 
 if TYPE_CHECKING:
@@ -162,6 +163,16 @@ class GateInputs:
         if changed:
             return Reason(Why.KEY_CHANGED, detail=", ".join(changed))
         return Reason(Why.NO_BASE)
+
+    def changed_command(self, base: Base) -> Reason | None:
+        """Whether the tree starts the runner otherwise than a named base, whose key is unknown."""
+        if not base.named:
+            return None
+        config = self.gate.config
+        earlier = found_command(config, base.tree, self._context.cache)
+        if earlier == found_command(config, self._context.tree, self._context.cache):
+            return None
+        return Reason(Why.KEY_CHANGED, detail=FOUND_COMMAND)
 
     def changed_build(self, base: Base) -> Reason | None:
         """Why the outputs that the gate needs may differ from those at a named base.

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from truegreen.config.gates import Gate, TestGate
+from truegreen.git.tree import Tree
 from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
 from truegreen.model.suite import TestFile
 from truegreen.runners.deno import DENO
@@ -17,6 +18,8 @@ from truegreen.runners.node import NODE
 from truegreen.runners.playwright import PLAYWRIGHT
 from truegreen.runners.pytest import PYTEST
 from truegreen.runners.vitest import VITEST
+from truegreen.state.cache import Cache
+from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
 
 if TYPE_CHECKING:
@@ -51,6 +54,20 @@ def probes_version(gate: Gate) -> str | None:
     if gate.browses:
         return code_digest("runners/probes")
     return None
+
+
+def found_command(gate: Gate, tree: Tree, cache: Cache) -> tuple[str, ...]:
+    """What starts the gate's runner, where the tree's own scripts decide that. Otherwise empty."""
+    if not isinstance(gate, TestGate) or gate.command or gate.runner.finds_command is None:
+        return ()
+    module = gate.runner.finds_command
+
+    def find() -> list[str]:
+        return list(import_module(module).command_in(tree, gate.folder))
+
+    version = [probes_version(gate), code_digest("project/detection/commands.py")]
+    key = digest("found command", version, tree.id, gate.folder)
+    return tuple(cache.remember(key, list[str], find))
 
 
 def config_files(language: RunnerLanguage) -> tuple[str, ...]:

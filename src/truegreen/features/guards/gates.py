@@ -18,6 +18,7 @@ _JAVASCRIPT_GUARDS = RunnerSpec(
     package=None,
     programs=("node",),
     plain_command=("node",),
+    finds_command=None,
     config_files=(),
     cache_folders=(),
     usage_from="probe",

@@ -11,6 +11,7 @@ DENO = RunnerSpec(
     package=None,
     programs=("deno",),
     plain_command=("deno", "test"),
+    finds_command=None,
     config_files=("**/deno.json{,c}", "**/deno.lock", "**/import_map.json"),
     cache_folders=("deno",),
     usage_from="runtime",

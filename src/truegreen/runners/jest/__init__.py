@@ -11,6 +11,7 @@ JEST = RunnerSpec(
     package=RunnerPackage(name="jest", oldest="27", script="bin/jest.js"),
     programs=("node", "jest"),
     plain_command=("jest",),
+    finds_command=None,
     config_files=("**/jest.{config,workspace,projects}.*",),
     cache_folders=("jest",),
     usage_from="probe",

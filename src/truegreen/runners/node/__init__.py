@@ -11,6 +11,7 @@ NODE = RunnerSpec(
     package=None,
     programs=("node",),
     plain_command=("node", "--test"),
+    finds_command=None,
     config_files=("**/node.config.json",),
     cache_folders=(),
     usage_from="probe",

@@ -12,6 +12,7 @@ PLAYWRIGHT = RunnerSpec(
     programs=("node", "playwright"),
     plain_command=("playwright", "test"),
     # Its listing names the config that it has loaded.
+    finds_command=None,
     config_files=(),
     cache_folders=(),
     usage_from=None,

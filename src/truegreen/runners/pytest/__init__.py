@@ -19,6 +19,7 @@ PYTEST = RunnerSpec(
     package=RunnerPackage(name="pytest", oldest="7"),
     programs=("pytest",),
     plain_command=("python3", "-m", "pytest"),
+    finds_command="truegreen.runners.pytest.found_command",
     config_files=("**/{,.}pytest.{ini,toml}",),
     cache_folders=(),
     usage_from="probe",

@@ -23,7 +23,7 @@ from truegreen.runners.places import (
     walk,
 )
 from truegreen.runners.protocol import Report, RunnerJob, own_probes
-from truegreen.runners.pytest.calls import AS_MODULE, command_of, pytest_calls
+from truegreen.runners.pytest.calls import start_command
 from truegreen.runners.pytest.shared_process import OtherTests
 from truegreen.runners.recording.recorder import Recorder
 
@@ -134,9 +134,7 @@ def _command(job: RunnerJob) -> Sequence[str]:
     """The gate's command, or else the way in which the project's own scripts start pytest."""
     if job.gate.command:
         return job.gate.command
-    calls = pytest_calls(_CheckedOut(job), job.gate.folder)
-    # `-m` puts the current folder on `sys.path`, which projects without an install depend on.
-    return command_of(calls) or AS_MODULE
+    return start_command(_CheckedOut(job), job.gate.folder)
 
 
 def _has_launcher(job: RunnerJob) -> bool:

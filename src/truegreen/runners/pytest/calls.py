@@ -103,6 +103,12 @@ def command_of(calls: list[Call]) -> tuple[str, ...] | None:
     return AS_PROGRAM
 
 
+def start_command(files: Files, folder: str) -> tuple[str, ...]:
+    """The way in which the project starts pytest, or else the one that asks least of it."""
+    # `-m` puts the current folder on `sys.path`, which projects without an install depend on.
+    return command_of(pytest_calls(files, folder)) or AS_MODULE
+
+
 def args_of(calls: list[Call]) -> tuple[str, ...]:
     """The arguments that all calls agree on. With none, pytest runs all that its config names."""
     distinct = {call.args for call in calls}

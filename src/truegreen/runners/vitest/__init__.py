@@ -11,6 +11,7 @@ VITEST = RunnerSpec(
     package=RunnerPackage(name="vitest", oldest="3", script="vitest.mjs", compiler="vite"),
     programs=("node", "vitest"),
     plain_command=("vitest", "run"),
+    finds_command=None,
     config_files=("**/{vite,vitest}.{config,workspace,projects}.*",),
     cache_folders=(),
     usage_from="probe",
