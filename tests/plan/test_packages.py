@@ -67,6 +67,14 @@ def test_a_patch_of_a_manifest_counts_although_no_install_is_recorded(node):
     assert reruns(node) == {"loads": "node_modules/kit/package.json"}
 
 
+def test_another_machine_takes_the_passes_that_hold_with_its_packages(node):
+    node.configure(f'gates.unit.runner = "node"\nledger.url = "{(node.base / "store").as_uri()}"')
+    installed = package("node_modules/kit", "1.0.0") | package("node_modules/other", "1.0.0")
+    node.commit(installed | node_tests(kit='require("kit");', other='require("other");')).check("--publish")
+    clone = node.clone("clone").write(installed | package("node_modules/other", "2.0.0"))
+    assert reruns(clone) == {"other": "other"}
+
+
 def test_a_link_that_is_repointed_counts_although_its_old_target_stays(node):
     def link(place, release):
         path = node.root / "node_modules" / place

@@ -16,7 +16,7 @@ class NodeStock:
         self._root = root
         hoisted = [folder / store / "node_modules" for folder in folders for store in STORES]
         # The folders that many importers search.
-        self._common = [*folders, *filter(Path.is_dir, hoisted)]
+        self._common = {*folders, *filter(Path.is_dir, hoisted)}
         self._seen: set[Path] = set()
         self._waiting: list[Path] = []
 
@@ -45,11 +45,12 @@ class NodeStock:
     def _follow(self, entry: Path) -> str:
         """Where an entry leads. An installed copy there is looked at later."""
         place = entry.resolve()
-        is_copy = any(place.is_relative_to(modules) for modules in self._common)
-        if is_copy and place.is_dir() and place not in self._seen:
+        path = self._relative(place)
+        is_copy = "/node_modules/" in f"/{path}"
+        if is_copy and place not in self._seen and place.is_dir():
             self._seen.add(place)
             self._waiting.append(place)
-        return self._relative(place)
+        return path
 
     def _copy_at(self, place: Path) -> Package:
         manifest = PackageJson.on_disk(place)

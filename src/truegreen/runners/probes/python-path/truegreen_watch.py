@@ -284,14 +284,14 @@ class Watcher:
         except (TypeError, OSError):
             return None
         if path.startswith(self._dull):
-            is_watched = "-packages/" in path
+            is_watched = "-packages/" in f"{path}/"
         else:
             is_watched = f"{path}/".startswith(self._inside) or not self.scratch.is_private(path)
         return path if is_watched else None
 
     def _is_installed(self, path: str) -> bool:
         return path.startswith(self._lent) or (
-            "-packages/" in path and not path.startswith(self._inside)
+            "-packages/" in f"{path}/" and not path.startswith(self._inside)
         )
 
     def _on_open(self, path: object, mode: object, flags: int) -> None:
