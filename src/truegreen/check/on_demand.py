@@ -11,6 +11,7 @@ from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Cause, GateEntry
 from truegreen.model.shards import Timing
 from truegreen.model.suite import Project, Suite
+from truegreen.model.trace import Trace
 from truegreen.model.verdict import Diagnostic
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.roles import Changes, Role
@@ -26,7 +27,7 @@ def list_files(inputs: GateInputs, lease: WorkspaceLease) -> Suite:
     """
     from truegreen.plan.listing import suite_of
 
-    def ask() -> Suite:
+    def ask() -> tuple[Suite, Trace | None]:
         from truegreen.execute.listing import ask_runner
 
         return ask_runner(lease)

@@ -98,6 +98,10 @@ _ADVICE = {
         "they read {paths}, which changed",
         "Nothing to do if they need all of it. Otherwise give each test a file of its own to read.",
     ),
+    Why.OPENED: Advice(
+        "{paths} changed, and was opened while they ran",
+        "Nothing to do if they need it. Otherwise find the plugin or the tool that opens it.",
+    ),
     Why.LISTED: Advice(
         "they list the folder of {paths}, which came or went",
         "Have the tests list a narrower folder, or name their files.",
@@ -123,7 +127,7 @@ _ADVICE = {
         "Nothing to do: only the tests that used a package, or looked for it, run again.",
     ),
     Why.OPAQUE: Advice(
-        "any change reaches them: {detail}",
+        "they depend on all that was opened while they ran: {detail}",
         "Keep that to as few test files as you can, "
         'or move those files to a gate with `stage = "full"`.',
     ),
@@ -174,8 +178,12 @@ _ADVICE = {
     ),
 }
 _OF_SAVED_PLAN = Advice("the saved plan says so", "Run `truegreen plan` where that plan was made.")
+_TRACED = Advice(
+    "{paths} changed, which {gates} may depend on: {detail}",
+    'Nothing to do if the command needs it. Otherwise give the gate `inputs`, or `stage = "full"`.',
+)
 _NO_INPUTS = Advice(
-    "{paths} changed, and without `inputs` any change runs {gates}",
+    "{paths} changed, and with no trace and no `inputs` any change runs {gates}",
     "Give each gate `inputs` that name the files which its command reads.",
 )
 _DECLARED_SHARED = Advice(
@@ -198,6 +206,8 @@ def topic_of(reason: Reason, file: str | None, inputs: GateInputs) -> Topic:
     """The cause under which a reason is counted. `file` is None for a command."""
     path = reason.path or ""
     kind = reason.kind
+    if kind is Why.INPUT and reason.detail:
+        return Topic(kind, _TRACED, reason.detail)
     if kind is Why.INPUT:
         kind = _behind_changed_input(path, inputs)
     if kind is Why.INPUT and inputs.gate.config.inputs is None:

@@ -57,6 +57,11 @@ class BaseGate(Struct, frozen=True, kw_only=True):
         return False
 
     @property
+    def records_usage(self) -> bool:
+        """Whether a probe or a runtime tells what each of its files used."""
+        return False
+
+    @property
     def is_internal(self) -> bool:
         """Whether truegreen made it up for a harness of its own, so that no config declares it."""
         return False
@@ -128,6 +133,11 @@ class TestGate(BaseGate, frozen=True, kw_only=True):
     def shares_process(self) -> bool:
         """As its runner's spec says, unless the gate sets `isolate`."""
         return self.runner.shares_process and not self.isolate
+
+    @property
+    def records_usage(self) -> bool:
+        """As its runner's spec says."""
+        return self.runner.usage_from is not None
 
     @property
     def is_internal(self) -> bool:

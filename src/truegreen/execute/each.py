@@ -7,12 +7,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event, Lock
 
+from msgspec import structs
+
 from truegreen.config.gates import EachGate
 from truegreen.execute.endings import judge_exit
 from truegreen.execute.job import GateJob
 from truegreen.execute.logs import is_flooded, tail
 from truegreen.model.outcome import Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
+from truegreen.model.trace import Unwatched
 from truegreen.model.verdict import Verdict
 from truegreen.state.parallel import map_parallel
 
@@ -35,10 +38,13 @@ def run_each(job: GateJob, tests: Sequence[TestFile], report: Callable[[FileResu
         env = {}
         if job.collector:
             env = job.collector.env(test.file)
+        if job.workspace.tracing:
+            job.workspace.tracing.mark(test.file)
         started = time.monotonic()
         argv = _command_for(gate, test.file)
         ended = job.run_child(argv, env, (output, output), started + gate.timeout, stop.is_set)
         result = _result(test, ended, gate.timeout, time.monotonic() - started, output)
+        result = structs.replace(result, unwatched=Unwatched(after=frozenset([test.file])))
         with reporting:
             _move_into_log(output, log, test.file)
             if not ended.stopped and report(result):

@@ -12,6 +12,7 @@ from truegreen.execute.self_tests import blind_probe, blindness
 from truegreen.model.gate import TestDecision
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import TestFile
+from truegreen.model.trace import Unwatched
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.model.words import some
 from truegreen.runners.protocol import as_runner_job
@@ -148,13 +149,17 @@ def _with_unproved_usages_opaque(
     checked = dict(results)
     reasons: dict[object, str | None] = {}
     for test, result in results.items():
-        if result.usage is None or result.usage.opaque:
+        if result.usage is None:
+            continue
+        # An opaque usage is believed only for the time that the trace does not cover.
+        if result.usage.opaque and not (job.workspace.tracing and result.unwatched.after):
             continue
         runtimes = (result.runtimes, result.child_runtimes)
         if runtimes not in reasons:
             reasons[runtimes] = blindness(job, result.runtimes, result.child_runtimes)
         if reason := reasons[runtimes]:
-            usage = structs.replace(result.usage, opaque=reason)
-            checked[test] = structs.replace(result, usage=usage)
+            usage = structs.replace(result.usage, opaque=result.usage.opaque or reason)
+            unwatched = Unwatched(escapes=result.unwatched.escapes)
+            checked[test] = structs.replace(result, usage=usage, unwatched=unwatched)
     notes = [blind_probe(reason) for reason in dict.fromkeys(reasons.values()) if reason]
     return FilesRun(checked, findings, notes)

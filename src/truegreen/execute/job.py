@@ -94,14 +94,15 @@ class GateJob(Struct, frozen=True, kw_only=True):
         variables = self._variables(env)
         if self.wrapper:
             command, variables = self.wrapper(argv, variables)
-        ended = supervise(
-            workspace.sandbox,
-            command,
-            variables,
-            outputs=outputs,
-            deadline=deadline,
-            should_stop=should_stop,
-        )
+        with workspace.traced():
+            ended = supervise(
+                workspace.sandbox,
+                command,
+                variables,
+                outputs=outputs,
+                deadline=deadline,
+                should_stop=should_stop,
+            )
         if workspace.run:
             seconds = time.monotonic() - started
             workspace.run.note_time("child", seconds, workspace.gate.name, argv=argv, exit=ended)

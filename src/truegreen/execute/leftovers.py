@@ -28,6 +28,9 @@ def with_true_writes(
     unexplained: set[str] = set()
     if any(usage.opaque for usage in usages.values()):
         unexplained = _unexplained_paths(workspace, usages.values(), earlier())
+        if workspace.tracing:
+            # One opaque file may then run without another, whose program reads what it left.
+            unexplained.update(_stray_files(workspace, usages.values()))
     corrected = {}
     for test, usage in usages.items():
         written = set(usage.written)
@@ -48,7 +51,7 @@ def who_affects_others(
 ) -> dict[TestFile, bool]:
     """For each file, whether it leaves state in its process, or writes where another could look."""
     is_any_opaque = any(usage.opaque for usage in usages.values())
-    has_stray_files = is_any_opaque and _has_stray_files(workspace, usages.values())
+    has_stray_files = is_any_opaque and bool(_stray_files(workspace, usages.values()))
     affects = {}
     for test, usage in usages.items():
         may_have_written = has_stray_files and usage.opaque is not None
@@ -69,14 +72,15 @@ def _unexplained_paths(
     return {path for path in new if _exists(workspace, path)}
 
 
-def _has_stray_files(workspace: Workspace, usages: Iterable[Usage]) -> bool:
-    """Whether the tree has gained a file that no usage accounts for."""
+def _stray_files(workspace: Workspace, usages: Iterable[Usage]) -> list[str]:
+    """The files that the tree has gained, and that no usage accounts for."""
     explained = _explained_paths(workspace, usages)
+    strays = []
     for path in workspace.slot.checkout.untracked():
         is_cache = not _PYTHONS_CACHES.isdisjoint(path.split("/"))
         if not is_cache and explained.isdisjoint(ancestors(path)):
-            return True
-    return False
+            strays.append(path)
+    return strays
 
 
 def _explained_paths(workspace: Workspace, usages: Iterable[Usage]) -> set[str]:

@@ -1,14 +1,47 @@
-"""The parts of running a gate that a plain command never needs, and so does not load."""
+"""The parts of running a gate that are loaded only where they are of use."""
 
+import os
+import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.config.browser import Browser
+from truegreen.context.gate import ResolvedGate
+from truegreen.git.slot import Slot
+from truegreen.model.trace import Trace
+from truegreen.state import log as verbose
 from truegreen.state.secrets import SECRETS
 
 if TYPE_CHECKING:
+    from truegreen.execute.tracing import Tracing
     from truegreen.sandbox.protocol import Sandbox
     from truegreen.sandbox.sidecar import Sidecar
+
+
+def start_tracing(
+    gate: ResolvedGate,
+    slot: Slot,
+    sandbox: "Sandbox",
+    built: Collection[str],
+    scratch: Path,
+    cached: Trace,
+) -> "Tracing | None":
+    """Follow what is opened in the slot from now on. None where that cannot be done."""
+    if sys.platform != "linux" or os.environ.get("TRUEGREEN_TRACE") == "off":
+        return None
+    from truegreen.execute.tracing import Tracing
+
+    try:
+        tracing = Tracing(slot, gate.context.tree, built, scratch, cached)
+    except OSError as error:
+        verbose.note(f"{gate.name} has no trace: {error}")
+        return None
+    if tracing.prove(gate.engine, sandbox):
+        return tracing
+    verbose.note(f"{gate.name} has no trace: its file system gives no events")
+    tracing.close()
+    return None
 
 
 def new_sidecar(

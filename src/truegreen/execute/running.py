@@ -27,6 +27,8 @@ from truegreen.model.events import FileFinished, GateStarted, Listener, ignore_e
 from truegreen.model.gate import Basis, GatePlan, GateResult, Round, TestDecision
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action
+from truegreen.model.suite import TestFile
+from truegreen.model.trace import RoundTrace
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict, worst
 from truegreen.runners.protocol import Records
@@ -109,7 +111,7 @@ def run_round(
             if this_round.tests:
                 ran = _run_files(executor, job, this_round, result, options)
             else:
-                ran = _Ran(result, _run_command(job))
+                ran = _run_traced_command(job, result)
         seconds = round(result.seconds + time.monotonic() - started, 3)
     findings = [*ran.findings, *browser_findings(workspace)]
     result = structs.replace(ran.result, seconds=seconds, log=workspace.log)
@@ -146,6 +148,14 @@ def _without_quarantined_imports(gate: ResolvedGate) -> Gate:
     return structs.replace(config, tests=(*config.file_globs, *excluded))
 
 
+def _run_traced_command(job: GateJob, result: GateResult) -> _Ran:
+    findings = _run_command(job)
+    tracing = job.workspace.tracing
+    if tracing and (whole := tracing.so_far()):
+        result = structs.replace(result, trace=RoundTrace(whole=whole))
+    return _Ran(result, findings)
+
+
 def _run_command(job: GateJob) -> list[Finding]:
     assert isinstance(job.gate, CommandGate)
     env = None
@@ -165,14 +175,22 @@ def _run_files(
     executor: Executor, job: GateJob, this_round: Round, result: GateResult, options: RoundOptions
 ) -> _Ran:
     # A command gate does not wait for the runners' modules.
+    from truegreen.execute.attribution import divide_trace
     from truegreen.execute.files import run_files
     from truegreen.execute.leftovers import who_affects_others, with_true_writes
 
     gate = job.workspace.gate
     quarantined = {decision.test for decision in this_round.tests if decision.quarantined}
     stops_at_failure = not gate.context.request.keep_going and not gate.must_finish
+    tracing = job.workspace.tracing
+    ended: dict[TestFile, int] = {}
+    began = 0
+    if tracing:
+        began = tracing.now()
 
     def report(file: FileResult) -> bool:
+        if tracing:
+            ended[file.test] = tracing.now()
         executor.listener(FileFinished(gate.name, file.test.file, file.test.project, file.status))
         return stops_at_failure and file.status is Verdict.FAIL and file.test not in quarantined
 
@@ -180,11 +198,13 @@ def _run_files(
     if not options.own_order:
         chosen = options.arrange(chosen, job.workers)
     ran = run_files(job, chosen, report)
+    trace = divide_trace(job, ran.results, began, ended)
     seen = GateResult(files=ran.results).usages
     usages = with_true_writes(job.workspace, seen, options.earlier_usages)
     result = structs.replace(
         result,
         files={**result.files, **ran.results},
+        trace=trace,
         affects_others={**result.affects_others, **who_affects_others(job.workspace, usages)},
     )
     result = result.with_usages(usages).with_notes(ran.notes)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
 from threading import Event
@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Self
 
 from truegreen.config.gates import TestGate
 from truegreen.context.gate import ResolvedGate
+from truegreen.execute.cached_opens import keep_cached_opens, take_cached_opens
 from truegreen.execute.cancel import Cancel
 from truegreen.execute.logs import is_flooded, keep_ends
-from truegreen.execute.on_demand import new_sidecar
+from truegreen.execute.on_demand import new_sidecar, start_tracing
 from truegreen.execute.rundir import RunDirectory
 from truegreen.git.slot import Slot, lease
 from truegreen.ledger.outputs import content_id
 from truegreen.model.outcome import Exit
+from truegreen.model.trace import Trace
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.protocol import PROBES, PROBES_ROOT
@@ -26,6 +28,7 @@ from truegreen.sandbox.protocol import SandboxSpec
 from truegreen.state.files import remove, renew
 
 if TYPE_CHECKING:
+    from truegreen.execute.tracing import Tracing
     from truegreen.sandbox.sidecar import Sidecar
 
 
@@ -66,6 +69,7 @@ class Workspace:
         self.cache = slot.folder / self._shelf / "runner"
         self._declared_caches = self._caches_outside_tree()
 
+        cached_opens = self._prepare_caches()
         self._check_out()
         # The outputs of the gates that it needs, each with an id of its content.
         self.restored = self._restore_outputs()
@@ -75,6 +79,12 @@ class Workspace:
         self.probes = self.sandbox.show(PROBES_ROOT) / PROBES.name
         store = gate.context.repository.store
         slot.give_git([self.sandbox.show(store.objects), self.sandbox.show(store.borrowed)])
+        # None where the kernel does not tell what is opened.
+        self.tracing: Tracing | None = None
+        if cached_opens and (gate.reuses or self._declared_caches):
+            self.tracing = start_tracing(
+                gate, slot, self.sandbox, self.restored, self.scratch, cached_opens
+            )
 
     @property
     def lent(self) -> tuple[str, ...]:
@@ -96,6 +106,12 @@ class Workspace:
             return HostPorts()
         repository = self.gate.context.repository
         return host_ports([repository.root, *repository.other_worktrees()])
+
+    def traced(self) -> AbstractContextManager[None]:
+        """What is opened within this block goes into the trace, if there is one."""
+        if self.tracing is None:
+            return nullcontext()
+        return self.tracing.listening()
 
     def start_browser(self) -> None:
         """Start the sidecar anew, if the gate has one. Raises `Refusal` unless it answers."""
@@ -126,6 +142,11 @@ class Workspace:
         self._is_open = False
         if self.sidecar:
             self.sidecar.stop()
+        if self.tracing:
+            if self._declared_caches:
+                keep_cached_opens(self.slot, self.tracing.so_far())
+            self.tracing.close()
+            self.tracing = None
         for path in self._declared_caches:
             self.slot.park(path, self._shelf)
         self.sandbox.close()
@@ -153,22 +174,34 @@ class Workspace:
         paths = dict.fromkeys(os.path.normpath(path) for path in self.gate.config.caches)
         return [path for path in paths if not self.tree.holds(path)]
 
-    def _check_out(self) -> None:
+    def _prepare_caches(self) -> Trace | None:
+        """Drop the caches that this run may not have. Returns what went into the rest, if known."""
         if not self.cache.is_dir():
             renew(self.slot.folder / "caches")  # Those of another key go.
             self.cache.mkdir(parents=True)
-        kept = self._declared_caches
         if self.gate.context.request.all:
             # As on a fresh clone, it starts with no cache of an earlier run.
-            kept = []
             self._drop_runners_cache()
-        if kept and len(os.listdir(self.cache.parent)) > 1:
+            for path in self._declared_caches:
+                self.slot.drop_parked(path, self._shelf)
+        if not self._declared_caches:
+            return Trace()
+        cached_opens = take_cached_opens(self.slot)
+        if self._has_warm_cache():
+            return cached_opens
+        return Trace()
+
+    def _has_warm_cache(self) -> bool:
+        return any(self.slot.is_parked(path, self._shelf) for path in self._declared_caches)
+
+    def _check_out(self) -> None:
+        if self._has_warm_cache():
             self._wait_for_next_second()
         self.slot.checkout.update()
         for name in os.listdir(self.files.parent):
             if name != self.files.name:
                 remove(self.files.parent / name)  # An earlier run wrote to `../`.
-        for path in kept:
+        for path in self._declared_caches:
             self.slot.unpark(path, self._shelf)
 
     def _drop_runners_cache(self) -> None:

@@ -60,6 +60,14 @@ class Slot:
         if os.path.lexists(source) and source.parent.resolve() == source.parent:
             _move(source, place_for(self.folder, f"{shelf}/{digest(path)}"))
 
+    def is_parked(self, path: str, shelf: str) -> bool:
+        """Whether `park` has kept anything of this path."""
+        return os.path.lexists(self.folder / shelf / digest(path))
+
+    def drop_parked(self, path: str, shelf: str) -> None:
+        """Throw away what `park` kept of this path."""
+        remove(self.folder / shelf / digest(path))
+
     def unpark(self, path: str, shelf: str) -> None:
         """Move back what `park` kept of this path, if anything."""
         source = self.folder / shelf / digest(path)

@@ -11,6 +11,7 @@ from typing import IO
 
 from truegreen.git.git import Git, GitError, as_lines, fields
 from truegreen.model.changes import Change
+from truegreen.model.paths import ancestors
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state.parallel import in_background
 
@@ -24,6 +25,7 @@ _FOLDER_MODE = "040000"
 
 # Either the line that names a pair of trees, or one path that differs between them.
 _RAW_DIFF_ENTRY = r"(\w+) \w+\n|:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0"
+_FOLDER_OF_ENTRY = r"\t([^\0]*)/"
 _PATCH_HEADER = rb'(?m)^--- .*\n\+\+\+ "?(.*?)"?\t?\n@@'
 _HUNK_HEADER = rb"(?m)^@@ \S+ \+(\d+)(?:,(\d+))? @@"
 
@@ -59,6 +61,14 @@ class Tree:
     def submodules(self) -> dict[str, str]:
         """Each submodule's commit."""
         return self._with_mode(SUBMODULE_MODE)
+
+    @cached_property
+    def folders(self) -> set[str]:
+        """Every folder, with the root."""
+        folders = {""}
+        for folder in set(re.findall(_FOLDER_OF_ENTRY, self._listing)):
+            folders.update(ancestors(folder))
+        return folders
 
     def mode_of(self, path: str) -> str:
         """Git's mode for a path. One that the tree lacks has that of a plain file."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 from truegreen.ledger.tables import RowKey, Table, create_statement
 from truegreen.model.shards import Timing
 from truegreen.model.suite import TestFile
+from truegreen.model.trace import Trace
 from truegreen.model.usage import Usage
 from truegreen.state.codec import digest
 from truegreen.state.database import Database
@@ -21,6 +22,7 @@ MOST_BYTES = 256 * 2**20
 # The key columns of each table.
 _COLUMNS = {
     "gate_passes": ("gate_key", "inputs"),
+    "command_passes": ("gate_key", "tree"),
     "file_passes": ("gate_key", "file", "project", "tree"),
     "settled_trees": ("gate_key", "tree"),
     "gate_runs": ("worktree", "gate"),
@@ -36,6 +38,15 @@ class GatePass(Struct, frozen=True):
     outputs: str | None = None
     # For a whole check, the key that each gate had.
     keys: dict[str, str] = {}
+
+
+class CommandPass(Struct, frozen=True):
+    """The pass of a command on one tree, with what was opened while it ran."""
+
+    tree: str
+    trace: Trace
+    # As in `GatePass`.
+    outputs: str | None = None
 
 
 class FilePass(Struct, frozen=True, array_like=True):
@@ -86,6 +97,7 @@ class Ledger:
         self._database = Database(self.path, _schema())
         self._worktree = str(worktree)
         self._gate_passes = self._table("gate_passes", GatePass)
+        self._command_passes = self._table("command_passes", CommandPass)
         self._file_passes = self._table("file_passes", FilePass)
         self._settled_trees = self._table("settled_trees", Settled)
         self._gate_runs = self._table("gate_runs", LastRun)
@@ -107,6 +119,22 @@ class Ledger:
     def void_gate_pass(self, key: str, inputs: Iterable[str]) -> None:
         """Forget that the whole gate passed on any of `inputs`."""
         self._gate_passes.delete((key, one) for one in inputs)
+
+    def command_passes(self, key: str) -> list[CommandPass]:
+        """A command's passes that have a trace, the one that was last of use first."""
+        rows = [(key, tree) for (tree,) in self._command_passes.keys_under(key)]
+        found = self._command_passes.get_many(rows)
+        return [found[row] for row in rows if row in found]
+
+    def add_command_pass(self, key: str, found: CommandPass) -> None:
+        """Store a pass, or note that it was of use. A gate keeps the last `PASSES_PER_TEST`."""
+        self._command_passes.put({(key, found.tree): found})
+        surplus = self._command_passes.keys_under(key)[PASSES_PER_TEST:]
+        self._command_passes.delete((key, tree) for (tree,) in surplus)
+
+    def void_command_passes(self, key: str, trees: Iterable[str]) -> None:
+        """Forget a command's passes on these trees."""
+        self._command_passes.delete((key, tree) for tree in trees)
 
     def passed_trees(self, key: str) -> dict[TestFile, list[str]]:
         """For each test, the trees on which it has a pass, the one that was last of use first.
@@ -223,6 +251,7 @@ class Ledger:
     def prune(self, before: float) -> None:
         """Drop all that was last of use before that time, and give the space back."""
         self._gate_passes.drop_before(before)
+        self._command_passes.drop_before(before)
         self._file_passes.drop_before(before)
         self._settled_trees.drop_before(before)
         self._gate_runs.drop_before(before)
@@ -237,6 +266,7 @@ class Ledger:
         The file does not shrink, but their pages are used again.
         """
         if self._database.used_bytes() > most_bytes:
+            self._command_passes.drop_older_half()
             self._file_passes.drop_older_half()
             self._settled_trees.drop_older_half()
             self._gate_passes.drop_older_half()
@@ -260,5 +290,8 @@ def _schema() -> str:
 
 def _file_name() -> str:
     """A version with other tables, or with other fields in their values, has a file of its own."""
-    fields = [kind.__struct_fields__ for kind in (GatePass, FilePass, Usage, Settled, LastRun)]
+    fields = [
+        kind.__struct_fields__
+        for kind in (GatePass, CommandPass, FilePass, Usage, Trace, Settled, LastRun)
+    ]
     return f"ledger-{digest(_schema(), fields)[:8]}.sqlite"

@@ -18,7 +18,7 @@ class Use(Struct, frozen=True):
 
     file: str
     project: str
-    # loaded, read, probed or listed; or opaque, with no path, if the record may not be all.
+    # loaded, read, opened, probed or listed; or opaque, with no path, if no probe saw it all.
     how: str
     path: str | None
     # Of a loaded file, the functions that ran. None stands for any of them.

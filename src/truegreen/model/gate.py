@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action, Reason
 from truegreen.model.suite import TestFile
+from truegreen.model.trace import RoundTrace
 from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -194,6 +195,8 @@ class GateResult(Struct, frozen=True, kw_only=True):
     was_cancelled: bool = False
     # What its children printed.
     log: Path | None = None
+    # What was opened in its latest round, if that is known.
+    trace: RoundTrace | None = None
 
     def status_of(self, test: TestFile) -> Verdict | None:
         """One file's verdict. None if it has no result."""
@@ -221,7 +224,7 @@ class GateResult(Struct, frozen=True, kw_only=True):
         """The result as a round begins: no verdict, and nothing of the files that run again."""
         again = {decision.test for decision in next_round.tests}
         files = {test: result for test, result in self.files.items() if test not in again}
-        return structs.replace(self, status=None, files=files, rounds=self.rounds + 1)
+        return structs.replace(self, status=None, files=files, trace=None, rounds=self.rounds + 1)
 
     def with_notes(self, notes: Iterable[Diagnostic]) -> "GateResult":
         """The result with those of these warnings that it does not have yet."""

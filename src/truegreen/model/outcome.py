@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from truegreen.model.runtimes import Runtime
 from truegreen.model.suite import TestFile
+from truegreen.model.trace import Unwatched
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Verdict
 
@@ -60,3 +61,5 @@ class FileResult(Struct, frozen=True):
     # Where `usage` was recorded: in the runner's own processes, and in those that the test started.
     runtimes: frozenset[Runtime] = frozenset()
     child_runtimes: frozenset[Runtime] = frozenset()
+    # For an opaque file, or one with no usage: what is known of the part that no probe saw.
+    unwatched: Unwatched = Unwatched()

@@ -52,6 +52,7 @@ class Why(StrEnum):
     NAME = "name"
     LOADED = "loaded"
     READ = "read"
+    OPENED = "opened"
     LISTED = "listed"
     PROBED = "probed"
     SHADOWED = "shadowed"

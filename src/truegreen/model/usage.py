@@ -1,9 +1,11 @@
 """What one test file was seen to use. Paths start at the tree's root, which is the empty string."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
+
+from truegreen.model.trace import Trace, joined, sorted_union
 
 # How a test file left state behind in a process that it shares. Its cases did, for the `later`
 # files or for `all` of them, or its `import` did, which comes before the cases of every file.
@@ -12,6 +14,8 @@ Leaves = Literal["later", "import", "both", "all"]
 # Starts the name of a loader that is the runner's own compiler. Such a one starts a module before
 # its imports link.
 BY_RUNNER = "runner-"
+# Why a file is opaque if its gate has no probe at all.
+UNRECORDED = "no probe watches what it runs"
 
 
 class Usage(Struct, frozen=True):
@@ -48,8 +52,15 @@ class Usage(Struct, frozen=True):
     # The other test files whose leavings it met in the run that earned this record, and how each
     # left them.
     follows: dict[str, Leaves] = {}
-    # Why the above may not be all, if that is so. Any change then reaches the test.
+    # Why the above may not be all, if that is so. The trace must then stand in for the rest.
     opaque: str | None = None
+    # What the kernel saw opened beyond the above. None where there was no trace.
+    trace: Trace | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it shows all that the test used, be it through a probe or through the trace."""
+        return not self.opaque or self.trace is not None
 
     def loaders_of(self, path: str) -> tuple[str, ...]:
         """The loaders that were seen to start this module."""
@@ -87,14 +98,15 @@ def combined(usages: Sequence[Usage]) -> Usage:
         first,
         modules=_combined_modules(usages),
         other_loaders=_loaders_other_than(first.loader, usages),
-        exposed=_union(usage.exposed for usage in usages),
-        read=_union(usage.read for usage in usages),
-        probed=_union(usage.probed for usage in usages),
-        listed=_union(usage.listed for usage in usages),
-        lent=_union(usage.lent for usage in usages),
+        exposed=sorted_union(usage.exposed for usage in usages),
+        read=sorted_union(usage.read for usage in usages),
+        probed=sorted_union(usage.probed for usage in usages),
+        listed=sorted_union(usage.listed for usage in usages),
+        lent=sorted_union(usage.lent for usage in usages),
         packages=_combined_packages(usages),
-        visited=_union(usage.visited for usage in usages),
+        visited=sorted_union(usage.visited for usage in usages),
         opaque=next((usage.opaque for usage in usages if usage.opaque), None),
+        trace=joined([usage.trace for usage in usages]),
     )
 
 
@@ -114,7 +126,7 @@ def _combined_packages(usages: Sequence[Usage]) -> tuple[str, ...] | None:
     known = [usage.packages for usage in usages if usage.packages is not None]
     if len(known) < len(usages):
         return None
-    return _union(known)
+    return sorted_union(known)
 
 
 def _loaders_other_than(usual: str, usages: Sequence[Usage]) -> dict[str, tuple[str, ...]]:
@@ -123,10 +135,3 @@ def _loaders_other_than(usual: str, usages: Sequence[Usage]) -> dict[str, tuple[
         for path in usage.modules:
             loaders.setdefault(path, set()).update(usage.loaders_of(path))
     return {path: tuple(sorted(names)) for path, names in loaders.items() if names != {usual}}
-
-
-def _union(groups: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
-    paths: set[str] = set()
-    for group in groups:
-        paths.update(group)
-    return tuple(sorted(paths))

@@ -1,17 +1,24 @@
 """Plans a command gate: it answers the rules of `plan.commands` from git and the ledger."""
 
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from msgspec import structs
 
-from truegreen.ledger.passes import GatePass
+from truegreen.ledger.passes import CommandPass, GatePass
 from truegreen.model.gate import GatePlan, GateResult
 from truegreen.model.plan import Reason
 from truegreen.plan.commands import plan_command
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.roles import Role
-from truegreen.plan.update import Gains, Losses, command_gains, command_losses
+from truegreen.plan.update import Gains, Losses, command_gains, command_losses, reused_command_gains
 from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.reused_server import reused_server
 from truegreen.sandbox.host_ports import host_ports
+
+if TYPE_CHECKING:
+    from truegreen.plan.command_passes import CommandPassSearch
 
 
 class CommandPlanner:
@@ -22,6 +29,8 @@ class CommandPlanner:
         self._role = role
         self._gate = inputs.gate
         self._context = inputs.gate.context
+        # The pass of another tree that holds on this one, once the plan has found it.
+        self._reused: CommandPass | None = None
 
     def draft(self, bare: GatePlan) -> GatePlan:
         """This machine's own decision on the command."""
@@ -45,11 +54,13 @@ class CommandPlanner:
 
     def losses(self, plan: GatePlan, result: GateResult) -> Losses:
         """What the run has disproved."""
-        return command_losses(result)
+        return command_losses(result, self._holding)
 
     def gains(self, plan: GatePlan, result: GateResult | None, toolset: Toolset) -> Gains:
-        """What the run has proved. A command that did not run proves nothing new."""
-        return command_gains(plan, result, reuses=self._gate.reuses)
+        """What the run has proved, or else the pass that spared it."""
+        if result is None:
+            return reused_command_gains(plan, self._reused)
+        return command_gains(plan, result, self._context.tree.id, reuses=self._gate.reuses)
 
     @property
     def has_outputs(self) -> bool:
@@ -67,14 +78,24 @@ class CommandPlanner:
         return self._inputs.kinds.first_input(self._context.outward_links)
 
     def earlier_pass(self) -> GatePass | None:
-        """The gate's pass on the same inputs, unless its outputs are no longer kept."""
+        """The gate's pass on the same inputs, or on a tree that differs in nothing that it used."""
         if not self._gate.reuses:
             return None
         inputs = self._inputs.digest
         found = self._context.ledger.gate_passes(self._gate.key.value, [inputs]).get(inputs)
-        if found and found.outputs and not self._context.machine.outputs.has(found.outputs):
+        if found and self._are_kept(found.outputs):
+            return found
+        for traced in self._holding():
+            if self._are_kept(traced.outputs):
+                self._reused = traced
+                return GatePass(traced.outputs)
+        return None
+
+    def changed_use(self) -> Reason | None:
+        """A change to something that the command may have used when it last passed."""
+        if not self._traced_passes:
             return None
-        return found
+        return self._search.why_not_latest()
 
     def changed_input(self) -> str | None:
         """An input that differs from the base's."""
@@ -91,6 +112,25 @@ class CommandPlanner:
     def why_no_pass(self) -> Reason:
         """Why no earlier pass helps."""
         return self._inputs.why_no_pass()
+
+    def _are_kept(self, outputs: str | None) -> bool:
+        return outputs is None or self._context.machine.outputs.has(outputs)
+
+    def _holding(self) -> Iterator[CommandPass]:
+        return (found for found in self._traced_passes if self._search.holds(found))
+
+    @cached_property
+    def _traced_passes(self) -> list[CommandPass]:
+        if not self._gate.reuses:
+            return []
+        return self._context.ledger.command_passes(self._gate.key.value)
+
+    @cached_property
+    def _search(self) -> "CommandPassSearch":
+        # A tree that has passed compares nothing, and does not wait for these imports.
+        from truegreen.plan.command_passes import CommandPassSearch
+
+        return CommandPassSearch(self._inputs, self._traced_passes)
 
     def _ports_in_checkout(self) -> tuple[int, ...]:
         repository = self._context.repository

@@ -23,7 +23,10 @@ class CommandFacts(Protocol):
         """An input that is a symlink to something outside the tree."""
 
     def earlier_pass(self) -> GatePass | None:
-        """The gate's pass on the same inputs and under the same key."""
+        """The gate's pass under the same key, on a tree that differs in nothing that it used."""
+
+    def changed_use(self) -> Reason | None:
+        """A change to something that the command may have used when it last passed."""
 
     def changed_input(self) -> str | None:
         """An input that differs from the base's."""
@@ -64,9 +67,9 @@ def _why_run(facts: CommandFacts, role: Role) -> Reason | None:
     if role.triggers:
         return Reason.about(Why.TRIGGER, next(iter(role.triggers)))
     if path := facts.changed_input():
-        return Reason.about(Why.INPUT, path)
+        return facts.changed_use() or Reason.about(Why.INPUT, path)
     if not facts.base_is_named:
-        return facts.why_no_pass()
+        return facts.changed_use() or facts.why_no_pass()
     if reason := facts.changed_build():
         return reason
     if role.is_needed and facts.has_outputs:

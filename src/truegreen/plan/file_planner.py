@@ -18,6 +18,7 @@ from truegreen.model.suite import Suite, TestFile
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.plan.affected import Affected, Scopes, affected, reaching, triggered, unforeseen
+from truegreen.plan.crediting import with_traces
 from truegreen.plan.earning import passes_of
 from truegreen.plan.files import CaseCounts, FileRules, decide_files
 from truegreen.plan.inputs import GateInputs
@@ -25,7 +26,7 @@ from truegreen.plan.keeping import worth_keeping
 from truegreen.plan.order import in_order
 from truegreen.plan.roles import Role
 from truegreen.plan.scope import Scope
-from truegreen.plan.scopes import scopes_of
+from truegreen.plan.scopes import config_files, scopes_of
 from truegreen.plan.search import PassSearch
 from truegreen.plan.stored import StoredPasses
 from truegreen.plan.suite_facts import GateSuiteFacts
@@ -117,6 +118,12 @@ class FilePlanner:
         """What the gate's files used in their earlier passes."""
         return self.search.known_usages().values()
 
+    def with_traces(self, ended: Round, result: GateResult) -> GateResult:
+        """After any round: each usage with what was opened that may have been for its sake."""
+        ran = [decision.test for decision in ended.tests]
+        records_usage = self._gate.config.records_usage
+        return with_traces(result, ran, self._is_setting, records_usage=records_usage)
+
     def with_company_credited(self, ended: Round, result: GateResult) -> GateResult:
         """After a round in the runner's order: each usage with what it owes to other files."""
         usages = result.usages
@@ -201,6 +208,13 @@ class FilePlanner:
             if is_failure and decision.test in self._passes_despite_all:
                 failed.append(decision.test)
         return let_through(failed, plan, result, self.suite_facts)
+
+    def _is_setting(self, path: str) -> bool:
+        return self._inputs.kinds.shared(path) or path in self._config_files
+
+    @cached_property
+    def _config_files(self) -> set[str]:
+        return config_files(self._gate.on_built_tree, self.suite)
 
     def _why_no_plan(self) -> Diagnostic | None:
         config = self._gate.config

@@ -9,6 +9,7 @@ from truegreen.config.globs import matcher, may_match_below
 from truegreen.context.bases import Base
 from truegreen.context.gate import FOUND_COMMAND, ResolvedGate
 from truegreen.context.tree import TreeContext
+from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.links import behind_links, is_within
@@ -139,6 +140,12 @@ class GateInputs:
     @cached_property
     def _bare_meanings(self) -> "Meanings":
         return meanings(self.gate, has_records=False)
+
+    def keeps_meaning(self, path: str, change: Change) -> bool:
+        """Whether this change is only such an edit to a manifest."""
+        if change.mode_changed or not change.before or not change.after:
+            return False
+        return self.means_the_same(path, change.before, change.after)
 
     @cached_property
     def _meanings(self) -> "Meanings":

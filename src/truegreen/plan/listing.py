@@ -6,14 +6,15 @@ from truegreen.config.gates import EachGate, TestGate
 from truegreen.config.globs import matching
 from truegreen.git.tree import Tree
 from truegreen.model.suite import Listing, Project, Suite
+from truegreen.model.trace import GIT, Trace
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.links import with_targets
 from truegreen.plan.scopes import config_graph
 from truegreen.state.codec import digest
 from truegreen.state.formats import code_digest
 
-# Starts the gate's runner to ask for its tests. Raises `NoListing`.
-AskRunner = Callable[[], Suite]
+# Starts the gate's runner to ask for its tests, and tells what it opened. Raises `NoListing`.
+AskRunner = Callable[[], tuple[Suite, Trace | None]]
 
 
 def suite_of(inputs: GateInputs, ask_runner: AskRunner) -> Suite:
@@ -29,8 +30,8 @@ def suite_of(inputs: GateInputs, ask_runner: AskRunner) -> Suite:
     known = context.cache.get(key, Listing)
     if known and not context.request.all and _still_holds(known, context.tree):
         return known.suite
-    suite = ask_runner()
-    context.cache.put(key, Listing(suite, _depends_on(inputs, suite), context.tree.id))
+    suite, trace = ask_runner()
+    context.cache.put(key, Listing(suite, _depends_on(inputs, suite, trace), context.tree.id))
     return suite
 
 
@@ -65,15 +66,17 @@ def _still_holds(listing: Listing, tree: Tree) -> bool:
     return listing.depends is not None and listing.depends.items() <= tree.blobs.items()
 
 
-def _depends_on(inputs: GateInputs, suite: Suite) -> dict[str, str] | None:
-    """The blobs of the configs and all that they import. None if any file may matter."""
+def _depends_on(inputs: GateInputs, suite: Suite, trace: Trace | None) -> dict[str, str] | None:
+    """The blobs of the configs and all that they import or read. None if any file may matter."""
     context = inputs.gate.context
     tree = context.tree
     configs = config_graph(context, tree, suite.configs)
+    paths = [*suite.configs, *configs.edges]
     if suite.by_content or configs.openings:
-        return None
-    paths = with_targets(tree, (*suite.configs, *configs.edges))
-    return {path: tree.blobs[path] for path in paths}
+        if trace is None or GIT in trace.opened:
+            return None
+        paths.extend(trace.opened)
+    return {path: tree.blobs[path] for path in with_targets(tree, paths)}
 
 
 def _each_suite(inputs: GateInputs, config: EachGate) -> Suite:

@@ -33,7 +33,7 @@ def named_code(context: TreeContext, gate: Gate, tree: Tree) -> NamedCode:
     """What the gate's command names in `tree`, from the cache where that still holds."""
     if not gate.stated_command or gate.is_internal:
         return NamedCode()
-    text = _command_text(gate)
+    text = command_text(gate)
     # A runner reports its own configs, so for a test gate only its `command` is followed.
     follows_configs = not isinstance(gate, TestGate)
     version = code_digest("plan/named_code.py", "plan/kinds.py", "graph")
@@ -49,7 +49,7 @@ def named_code(context: TreeContext, gate: Gate, tree: Tree) -> NamedCode:
     return found
 
 
-def _command_text(gate: Gate) -> str:
+def command_text(gate: Gate) -> str:
     """The command with the values of its variables, any of which may name a file."""
     command = gate.stated_command
     if not isinstance(command, str):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from truegreen.context.gate import ResolvedGate
 from truegreen.git.tree import Tree
 from truegreen.model.suite import Suite
+from truegreen.model.trace import ONLY_OPEN
 from truegreen.plan.reach import GateGraphs
 from truegreen.project.installed.toolset import Toolset
 from truegreen.state.cache import Cache
@@ -74,3 +75,12 @@ def extended_packages(tree: Tree) -> set[str]:
     from truegreen.project import extended_configs
 
     return extended_configs.extended_packages(tree)
+
+
+def starts_only_checkers(gate: ResolvedGate) -> bool:
+    """Whether a gate's command runs nothing but tools that never judge a file by its size."""
+    from truegreen.plan.meaning.readers import programs_of
+    from truegreen.project.package_json import PackageJson
+
+    programs = programs_of(gate.config, PackageJson.in_tree(gate.context.tree, gate.config.folder))
+    return bool(programs) and ONLY_OPEN.issuperset(programs)

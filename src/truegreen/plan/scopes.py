@@ -57,6 +57,18 @@ def config_roots(gate: ResolvedGate, suite: Suite, tree: Tree) -> list[str]:
     return roots
 
 
+def config_files(gate: ResolvedGate, suite: Suite) -> set[str]:
+    """Those configs and all that they import, less what the tests' own usages show."""
+    tree = gate.context.tree
+    roots = config_roots(gate, suite, tree)
+    if gate.config.language == "python":
+        # A conftest runs in the tests' own process, so what it uses is in their usages.
+        return {path for path in roots if not path.endswith(".py")}
+    if not roots:
+        return set()
+    return {*roots, *config_graph(gate.context, tree, roots).edges}
+
+
 def config_graph(context: TreeContext, tree: Tree, configs: Iterable[str]) -> Graph:
     """What these configs import. Their globs and folders say where tests are, and do not count."""
     modules = [path for path in configs if path in tree.blobs and is_module(path)]

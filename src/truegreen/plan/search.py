@@ -8,7 +8,7 @@ from truegreen.ledger.passes import FilePass
 from truegreen.model.paths import ancestors, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Suite, TestFile
-from truegreen.model.usage import ModuleLoad, Usage
+from truegreen.model.usage import UNRECORDED, ModuleLoad, Usage
 from truegreen.plan.affected import Scopes
 from truegreen.plan.files import CaseCounts
 from truegreen.plan.inputs import GateInputs
@@ -83,15 +83,12 @@ class PassSearch:
         if found is None or found.tree == self._tree or self._stored.passed_on_this_tree:
             return None
         assert found.usage
-        if found.usage.opaque:
+        if found.usage.opaque == UNRECORDED:
+            return self._opened_beyond_graph(found)
+        cause = next(filter(self._is_news, self.causes(found)), None)
+        if cause is None and found.usage.opaque:
             return self._change_for_opaque(found.usage.opaque)
-        for cause in self.causes(found):
-            if self._inputs.base is None:
-                return cause
-            # Since a base, an unknown path is for the graph to judge.
-            if cause.kind is not Why.UNKNOWN and cause.path in self._changed_since_base:
-                return cause
-        return None
+        return cause
 
     def unproved_loads(self, tests: Iterable[TestFile]) -> dict[TestFile, frozenset[ModuleLoad]]:
         """For each of these, the modules that it loads and that nobody has loaded as they are."""
@@ -187,6 +184,21 @@ class PassSearch:
         if found is None or found.usage is None:
             return None
         return found
+
+    def _is_news(self, cause: Reason) -> bool:
+        if self._inputs.base is None:
+            return True
+        # Since a base, an unknown path is for the graph to judge.
+        return cause.kind is not Why.UNKNOWN and cause.path in self._changed_since_base
+
+    def _opened_beyond_graph(self, found: FilePass) -> Reason | None:
+        """A trace mixes up the files that ran at one time, so the graph judges what it knows."""
+        for cause in filter(self._is_news, self.causes(found)):
+            if cause.kind is not Why.OPENED or cause.path is None:
+                continue
+            if not any(cause.path in scope.imported for scope in self._scopes()):
+                return cause
+        return None
 
     def _change_for_opaque(self, why_opaque: str) -> Reason | None:
         """A test whose usage is not all known depends on every input."""

@@ -3,12 +3,12 @@
 Nothing here writes. `plan.trust` says how much may be stored, and `check.storing` stores it.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Protocol
 
 from msgspec import Struct, structs
 
-from truegreen.ledger.passes import FilePass, GatePass, LastRun, Settled
+from truegreen.ledger.passes import CommandPass, FilePass, GatePass, LastRun, Settled
 from truegreen.model.gate import Basis, GatePlan, GateResult
 from truegreen.model.plan import Action
 from truegreen.model.suite import TestFile
@@ -21,6 +21,8 @@ class Losses(Struct, frozen=True, kw_only=True):
 
     # The whole gate did not pass. This newer evidence outranks an older pass.
     gate_pass: bool = False
+    # The trees of a command's passes that held on this tree, and were wrong.
+    command_passes: tuple[str, ...] = ()
     # These files did not pass cleanly, so they lose their passes on this tree.
     doubted: frozenset[TestFile] = frozenset()
     # A pass of each of these held on this tree and was wrong, so they lose all their passes.
@@ -43,6 +45,8 @@ class Gains(Struct, frozen=True, kw_only=True):
     # The same, even for a plan of which no summary may be stored. A shard hands it on.
     partial_summary: Settled | None = None
     gate_pass: GatePass | None = None
+    # A command's pass with its trace: a new one, or the one that was reused.
+    command_pass: CommandPass | None = None
 
 
 class LedgerUpdate(Struct, frozen=True):
@@ -78,21 +82,39 @@ class PassFacts(Protocol):
         """The files that failed in this run, and that only `--all` made it run."""
 
 
-def command_losses(result: GateResult) -> Losses:
-    """What the run of a command has disproved. One that was cancelled says nothing."""
+def command_losses(result: GateResult, holding: Callable[[], Iterable[CommandPass]]) -> Losses:
+    """What the run of a command has disproved. One that was cancelled says nothing.
+
+    `holding` gives the passes of other trees by which the command would have been left out.
+    """
     if result.status is None:
         return Losses()
-    has_failed = result.status is not Verdict.PASS
-    return Losses(gate_pass=has_failed, command_run=LastRun(has_failed, result.seconds))
+    if result.status is Verdict.PASS:
+        return Losses(command_run=LastRun(False, result.seconds))
+    return Losses(
+        gate_pass=True,
+        command_passes=tuple(found.tree for found in holding()),
+        command_run=LastRun(True, result.seconds),
+    )
 
 
-def command_gains(plan: GatePlan, result: GateResult | None, *, reuses: bool) -> Gains:
-    """What a command has proved. `result` is None if it did not run."""
-    if result is None or result.status is not Verdict.PASS:
+def command_gains(plan: GatePlan, result: GateResult, tree: str, *, reuses: bool) -> Gains:
+    """What the run of a command on `tree` has proved."""
+    if result.status is not Verdict.PASS or _storable(plan, reuses) is not Storable.WHOLE_PASS:
         return Gains()
-    if _storable(plan, reuses) is not Storable.WHOLE_PASS:
+    traced = None
+    if result.trace:
+        traced = CommandPass(tree, result.trace.whole, result.outputs)
+    return Gains(gate_pass=GatePass(result.outputs), command_pass=traced)
+
+
+def reused_command_gains(plan: GatePlan, reused: CommandPass | None) -> Gains:
+    """What is proved of a command that did not run, if it `reused` the pass of another tree."""
+    if reused is None or plan.action is not Action.REUSE:
         return Gains()
-    return Gains(gate_pass=GatePass(result.outputs))
+    if _storable(plan, reuses=True) is not Storable.WHOLE_PASS:
+        return Gains()
+    return Gains(gate_pass=GatePass(reused.outputs), command_pass=reused)
 
 
 def files_losses(plan: GatePlan, result: GateResult, facts: PassFacts) -> Losses:

@@ -7,6 +7,7 @@ from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.ledger.passes import FilePass
 from truegreen.model.explanation import Use
 from truegreen.model.paths import parent
+from truegreen.model.trace import Trace
 from truegreen.model.usage import Usage
 
 
@@ -66,7 +67,9 @@ def _uses(found: FilePass, usage: Usage, only: str | None, names: _FunctionNames
     for path, ran in sorted(usage.modules.items()):
         if only is None or path == only:
             yield Use(test.file, test.project, "loaded", path, names.of(found.tree, path, ran))
-    for how, paths in (("read", usage.read), ("probed", usage.probed)):
+    trace = usage.trace or Trace()
+    opened = sorted({*trace.opened, *trace.consulted}.difference(usage.modules, usage.read))
+    for how, paths in (("read", usage.read), ("opened", opened), ("probed", usage.probed)):
         for path in paths:
             if only is None or path == only:
                 yield Use(test.file, test.project, how, path or ".")

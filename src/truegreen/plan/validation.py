@@ -18,8 +18,10 @@ from truegreen.plan.inputs import GateInputs
 from truegreen.plan.listed_packages import ListedPackages
 from truegreen.plan.reuse.validator import PassValidator
 from truegreen.plan.scope import Scope
-from truegreen.plan.scopes import config_graph, config_roots, scopes_of
+from truegreen.plan.scopes import config_files, scopes_of
+from truegreen.plan.sizes import Sizes
 from truegreen.plan.stored import StoredPasses
+from truegreen.plan.traced import TracedUses
 
 
 def validators_for(
@@ -80,7 +82,11 @@ class _GateContext:
     ) -> None:
         self.gate = inputs.gate
         self.kinds = inputs.kinds
+        self.config_path = inputs.gate.context.config_path
+        self.keeps_meaning = inputs.keeps_meaning
         self.suite = suite
+        self._inputs = inputs
+        self._sizes = Sizes(inputs.gate)
         self.scopes = scopes
         self._stored = stored
         self._builds = builds
@@ -95,6 +101,9 @@ class _GateContext:
         self._differences.update(changes_from(self._context.tree, set(trees) - self._asked))
         self._asked.update(trees)
         return self._differences
+
+    def traced_uses(self, changes: Mapping[str, Change]) -> TracedUses:
+        return TracedUses(self._inputs, changes, self._sizes)
 
     def is_config(self, path: str) -> bool:
         return path in self._configs
@@ -127,14 +136,7 @@ class _GateContext:
 
     @cached_property
     def _configs(self) -> set[str]:
-        tree = self._context.tree
-        roots = config_roots(self.gate, self.suite, tree)
-        if self.gate.config.language == "python":
-            # A conftest runs in the tests' own process, so what it uses is in their usages.
-            return {path for path in roots if not path.endswith(".py")}
-        if not roots:
-            return set()
-        return {*roots, *config_graph(self._context, tree, roots).edges}
+        return config_files(self.gate, self.suite)
 
 
 class _ProjectContext:

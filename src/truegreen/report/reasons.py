@@ -22,13 +22,14 @@ _WORDS = {
     Why.NAME: "may use {detail} of {path}, which changed",
     Why.LOADED: "loaded {path}, which changed",
     Why.READ: "read {path}, which changed",
+    Why.OPENED: "{path} changed, and was opened while it ran",
     Why.LISTED: "listed the folder of {path}, which came or went",
     Why.PROBED: "looked for {path}, which came, went or changed its mode",
     Why.SHADOWED: "{path} is new, and may be found in place of what it imported",
     Why.LINK: "{path} changed, and is a symlink or a submodule",
     Why.LENT: "used the installed file {path}, which changed",
     Why.PACKAGE: "depends on the package {detail}, which came, went or changed",
-    Why.OPAQUE: "any change reaches it: {detail}",
+    Why.OPAQUE: "may depend on {path}, which changed: {detail}",
     Why.WITNESS: "shows that {path} still loads",
     Why.PRECEDES: "leaves something behind that {path} can meet",
     Why.FOLLOWS: "can meet what {path} leaves behind, and has not passed after it",
@@ -59,7 +60,12 @@ _WORDS = {
 
 def in_words(reason: Reason) -> str:
     """A reason as a phrase that follows the name of a test or a gate."""
-    return _WORDS[reason.kind].format(path=reason.path, detail=reason.detail or "its turn")
+    words = _WORDS[reason.kind]
+    if reason.kind is Why.INPUT and reason.detail:
+        words += ", and {detail}"
+    if reason.kind is Why.OPAQUE and not reason.path:
+        words = "any change reaches it: {detail}"
+    return words.format(path=reason.path, detail=reason.detail or "its turn")
 
 
 def with_chain(reason: Reason) -> str:

@@ -62,6 +62,8 @@ class Used(_Event, frozen=True):
     size: int | None = None
     # Why the file could not be watched.
     opaque: str | None = None
+    # What could not be watched learns of a file only by opening it, as a type checker does.
+    only_opens: bool = False
     # Set if the file left state behind in a process that other files share.
     leaves: Leaves | None = None
 

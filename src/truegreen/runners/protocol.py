@@ -12,6 +12,8 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.host_ports import HostPorts
 
 # A sandbox shows this whole folder, since a runner's own probes load the shared ones beside them.
+# How the name of a folder of journals begins, in a job's `scratch`.
+JOURNALS = "journals-"
 PROBES_ROOT = Path(__file__).parent
 # The probes that runners share.
 PROBES = PROBES_ROOT / "probes"

@@ -59,6 +59,11 @@ def steps_of(gate: Gate, manifest: PackageJson) -> list[Step]:
         return []
 
 
+def programs_of(gate: Gate, manifest: PackageJson) -> list[str]:
+    """The program that each of those commands starts. Empty if unknown."""
+    return [without_python(step.words)[0] for step in steps_of(gate, manifest)]
+
+
 def _checker_in(words: Sequence[str]) -> Reader | None:
     """A program that is named by a path may be a script of the project's."""
     return _CHECKERS.get(without_python(words)[0])

@@ -9,6 +9,7 @@ Read it in this order. docs/ledger.md gives the same rules for users.
 
     validator      the entry point: whether a pass holds, and what must still be seen to load
     comparison     every kind of cause, for one earlier tree
+    settings       a change to a manifest or a config, which the runner reads for every test
     unobserved     the causes that no record can show, which the import graph supplies
     shadows        a new file that an import may now find
     modules        a change to a module that the test loaded

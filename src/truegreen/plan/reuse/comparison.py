@@ -6,9 +6,10 @@ from functools import cached_property
 from truegreen.model.changes import Change
 from truegreen.model.paths import folded, parent
 from truegreen.model.plan import Reason, Why
-from truegreen.model.usage import Usage
+from truegreen.model.usage import UNRECORDED, Usage
 from truegreen.plan.reuse.context import EarlierTree, GateContext, ProjectContext, cause_at
 from truegreen.plan.reuse.modules import ModuleChange, ModuleEdits
+from truegreen.plan.reuse.settings import SettingChanges
 from truegreen.plan.reuse.shadows import NewFile, imported_names
 from truegreen.plan.reuse.unobserved import UnobservedUses
 
@@ -42,6 +43,8 @@ class Comparison:
             for path, change in self._files.items()
             if not change.before
         ]
+        self._traced = gate.traced_uses(changes)
+        self._settings = SettingChanges(gate, self._files, self._traced.counting_unopened)
         self._unobserved = UnobservedUses(gate, self._earlier, self._files)
         self._module_changes: dict[str, ModuleChange] = {}
 
@@ -50,27 +53,19 @@ class Comparison:
 
         The cheapest causes come first, and nothing is worked out before it is asked for.
         """
-        yield from self.causes_for_every_test
+        yield from self._settings.causes(usage)
         yield from self._files_read(usage)
         yield from self._folders_listed(usage)
         yield from self._paths_probed(usage)
         yield from self._paths_missed(usage)
+        yield from self._opened_unwatched(usage)
         yield from self._modules_loaded(test, usage)
         yield from self._imports_shadowed(test, usage, lent)
         yield from self._unobserved.causes(test, usage)
 
-    @cached_property
-    def causes_for_every_test(self) -> list[Reason]:
-        """What ends every pass: a change to a shared file, a symlink, a submodule or a config."""
-        shared = [path for path in self._files if self._gate.kinds.shared(path)]
-        if shared:
-            return [cause_at(Why.SHARED, path) for path in shared]
-        links = [path for path, change in self._files.items() if change.is_link]
-        if links:
-            return [cause_at(Why.LINK, path) for path in links]
-        # Last, because finding what the configs import takes a graph.
-        configs = [path for path in self._files if self._gate.is_config(path)]
-        return [cause_at(Why.SHARED, path) for path in configs]
+    def causes_in_settings(self, usage: Usage) -> Iterator[Reason]:
+        """Those of the causes that lie in a manifest, a config, a symlink or a submodule."""
+        return self._settings.causes(usage)
 
     def module_change(self, path: str) -> ModuleChange:
         """The change to one module, with all that has been worked out about it for other tests."""
@@ -111,6 +106,17 @@ class Comparison:
     def _new_by_folded_path(self) -> dict[str, str]:
         new = [path for path in self._came_or_went if not self.changes[path].before]
         return {folded(path): path for path in new}
+
+    def _opened_unwatched(self, usage: Usage) -> Iterator[Reason]:
+        """What the kernel saw and no probe did. For an opaque test, also what neither can see."""
+        if usage.trace is None:
+            return
+        if usage.opaque in (None, UNRECORDED):
+            for path in sorted(self.changes.keys() & usage.trace.opened):
+                yield cause_at(Why.OPENED, path)
+        if usage.opaque:
+            for use in self._traced.of(usage.trace, (*usage.modules, *usage.read)):
+                yield cause_at(Why.OPAQUE, use.path, usage.opaque)
 
     def _modules_loaded(self, test: str, usage: Usage) -> Iterator[Reason]:
         """A module counts only by the parts of it that the test could meet."""

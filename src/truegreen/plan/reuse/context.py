@@ -14,6 +14,7 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.scope import Scope
+from truegreen.plan.traced import TracedUses
 from truegreen.syntax.fingerprint import Fingerprint
 
 
@@ -23,6 +24,16 @@ class GateContext(Protocol):
     @property
     def kinds(self) -> Kinds:
         """Which paths are shared by every test, harmless, or inputs of the gate."""
+
+    @property
+    def config_path(self) -> str | None:
+        """Where truegreen's own config lies in the tree."""
+
+    def keeps_meaning(self, path: str, change: Change) -> bool:
+        """Whether this is an edit to a manifest, in what the gate's tools never heed."""
+
+    def traced_uses(self, changes: Mapping[str, Change]) -> TracedUses:
+        """What finds those of the changes that can reach a program which no probe watched."""
 
     def is_config(self, path: str) -> bool:
         """Whether the runner or a compiler loads this file as part of its config."""

@@ -1,17 +1,20 @@
 """The ways in which a test can depend on a file that its record does not show.
 
-Where a use leaves no trace, the import graph decides instead, and each file is taken whole. A
-change that neither a record nor the graph accounts for ends every pass.
+Where no probe sees a use, the import graph decides instead, and each file is taken whole. A change
+that neither a record nor the graph accounts for ends the pass, unless the kernel's trace rules it
+out.
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from truegreen.model.changes import Change
+from truegreen.model.paths import parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
 from truegreen.plan.reach import Chains
 from truegreen.plan.reuse.context import EarlierTree, GateContext, cause_at
+from truegreen.plan.reuse.settings import searched_folders
 from truegreen.syntax.dialects import Dialect, dialect_of, is_code, is_module
 
 _MAY_DECLARE_TYPES = (Dialect.TYPESCRIPT, Dialect.TSX, Dialect.COMPONENT)
@@ -28,16 +31,22 @@ class UnobservedUses:
         self._context = earlier.current
         self._files = files
         self._deleted = [path for path, change in files.items() if not change.after]
+        self._came_or_went = [path for path, change in files.items() if change.came_or_went]
+        self._is_unrecorded = cache(self._may_matter_unrecorded)
+        self._reached_by_named_data = cache(self._tests_that_name)
 
     def causes(self, test: str, usage: Usage) -> Iterator[Reason]:
         """Why a pass may not hold although nothing in its record has changed."""
         yield from self._deleted_import_targets(usage)
         yield from self._dependencies_without_a_trace(test, usage)
         yield from self._types_that_vue_reads(usage)
-        if test in self._reached_by_named_data:
-            yield self._reached_by_named_data[test]
-        for path in self._unaccounted_for:
-            yield cause_at(Why.UNKNOWN, path)
+        unrecorded = self._unrecorded_for(usage)
+        named = self._reached_by_named_data(unrecorded)
+        if test in named:
+            yield named[test]
+        for path in unrecorded:
+            if self._gate.kinds.is_input(path) and not self._gate.is_named(path):
+                yield cause_at(Why.UNKNOWN, path)
 
     def _deleted_import_targets(self, usage: Usage) -> Iterator[Reason]:
         """vite and jest look, unseen, for what is mocked or imported in a function that never runs.
@@ -63,9 +72,15 @@ class UnobservedUses:
         if project.checks_types:
             roots.extend(usage.modules)
 
-        if roots and self._files:
+        if roots and self._may_be_used_as_code(usage):
             yield from _chains_to(roots, self._dependents)
             yield from self._deleted_modules()
+
+    def _may_be_used_as_code(self, usage: Usage) -> bool:
+        """A document that any code had read would be in the record or in the trace."""
+        if usage.trace is None or self._came_or_went:
+            return bool(self._files)
+        return any(dialect_of(path) or not self._gate.kinds.harmless(path) for path in self._files)
 
     @cached_property
     def _dependents(self) -> Chains:
@@ -109,33 +124,39 @@ class UnobservedUses:
             if is_module(path):
                 yield cause_at(Why.UNKNOWN, path)
 
-    @cached_property
-    def _unrecorded(self) -> list[str]:
-        """The changed files that may matter, and that no test was seen to use."""
-        kinds = self._gate.kinds
-        unrecorded = []
-        for path, change in self._files.items():
-            if self._gate.is_recorded(path, change):
-                continue
-            if kinds.harmless(path) or kinds.is_foreign_code(path):
-                continue
-            unrecorded.append(path)
-        return unrecorded
+    def _unrecorded_for(self, usage: Usage) -> tuple[str, ...]:
+        """The changed files that may matter to a test, and that no test was seen to use.
+
+        A trace shows every file that was read. It does not show a search that found nothing.
+        """
+        if usage.trace is None:
+            return self._all_unrecorded
+        if not self._came_or_went:
+            return ()
+        searched = searched_folders(usage, usage.trace)
+        may_be_found = [path for path in self._came_or_went if parent(path) in searched]
+        return tuple(filter(self._is_unrecorded, may_be_found))
 
     @cached_property
-    def _reached_by_named_data(self) -> dict[str, Reason]:
+    def _all_unrecorded(self) -> tuple[str, ...]:
+        return tuple(filter(self._is_unrecorded, self._files))
+
+    def _may_matter_unrecorded(self, path: str) -> bool:
+        kinds = self._gate.kinds
+        change = self._files[path]
+        if self._gate.is_recorded(path, change):
+            return False
+        if kinds.harmless(path) or kinds.is_foreign_code(path):
+            return False
+        return not self._gate.keeps_meaning(path, change)
+
+    def _tests_that_name(self, unrecorded: tuple[str, ...]) -> dict[str, Reason]:
         """Data that code names may be read natively, unseen. Code would have been seen to load."""
-        data = [path for path in self._unrecorded if not is_code(path)]
+        data = [path for path in unrecorded if not is_code(path)]
         named = [path for path in data if self._gate.is_named(path)]
         if not named:
             return {}
         return self._context.scope.reaching(named)
-
-    @cached_property
-    def _unaccounted_for(self) -> list[str]:
-        is_input = self._gate.kinds.is_input
-        inputs = [path for path in self._unrecorded if is_input(path)]
-        return [path for path in inputs if not self._gate.is_named(path)]
 
 
 def _ran_unrecorded(setup_file: str, usage: Usage) -> bool:

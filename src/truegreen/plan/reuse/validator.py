@@ -59,11 +59,11 @@ class PassValidator:
     def holds(self, found: FilePass) -> bool:
         """Whether nothing that the test used has changed since this pass.
 
-        That takes a tree to compare with, a complete record, and no cause.
+        That takes a tree to compare with, a record or a trace of all that it did, and no cause.
         """
         if self._comparison_with(found) is None:
             return False
-        if found.usage is None or found.usage.opaque:
+        if found.usage is None or not found.usage.is_complete:
             return False
         return next(self.causes(found), None) is None
 
@@ -77,7 +77,7 @@ class PassValidator:
             yield reason
         comparison = self._comparison_with(found)
         usage = found.usage
-        if comparison is None or usage is None or usage.opaque:
+        if comparison is None or usage is None or not usage.is_complete:
             return
         yield from comparison.causes(found.test.file, usage, found.lent)
 
@@ -141,7 +141,7 @@ class PassValidator:
         comparison = self._comparison_with(other)
         if comparison is None or load.path in comparison.changes:
             return False
-        if comparison.causes_for_every_test or self._changed_installation(other):
+        if any(comparison.causes_in_settings(other.usage)) or self._changed_installation(other):
             return False
         # Whether new imports link depends on other files too, which must then be unchanged.
         return holding(other) or not load.is_rewired

@@ -9,11 +9,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from truegreen.model.packages import distribution_name
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
+from truegreen.model.trace import ONLY_OPEN
 from truegreen.runners.protocol import RunnerJob, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
 from truegreen.runners.recording.natives import native_reader, reads_nothing
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from truegreen.runners.recording.functions import Functions
 
 # The kinds that say that a file was taken as code.
-_LOADS = ("loaded", "compiled", "entered", "called", "ran", "foreign")
+LOADS = ("loaded", "compiled", "entered", "called", "ran", "foreign")
 # The kinds that may have shown no more of a path than whether it exists.
 _QUESTIONS = ("probed", "measured", "sought", "written")
 _MOST_REMEMBERED = 20_000
@@ -48,6 +49,8 @@ class Fact(Struct, frozen=True):
     starts: str | None = None
     # The runner compiled that module, and not the runtime's own loader.
     by_runner: bool = False
+    # The journal in which its doubt first arose, if that is another.
+    origin: str | None = None
 
 
 class FactReader:
@@ -77,11 +80,14 @@ class FactReader:
     def _read(self, line: bytes, *, in_runner: bool) -> Fact:
         try:
             kind, subject, *details = parsed(line)
-            if subject.startswith(self._probes) or is_list_of_plugins(subject):
+            if kind == "aside" or subject.startswith(self._probes) or is_list_of_plugins(subject):
                 return Fact()
-            if fact := _about_process(kind, subject, details):
-                return fact
-            return self._about_path(kind, subject, details, in_runner=in_runner)
+            fact = _about_process(kind, subject, details)
+            if fact is None:
+                fact = self._about_path(kind, subject, details, in_runner=in_runner)
+            if kind in ("program", "database") and details:
+                return structs.replace(fact, origin=str(details[0]))
+            return fact
         except (ValueError, TypeError, AttributeError, OSError):
             return _doubt(DAMAGED)
 
@@ -92,13 +98,13 @@ class FactReader:
         if kind == "imports":
             return self._about_import(place, str(details[0]))
         usage = UsageBuilder(read=set(place.links), packages=_packages(kind, path, place))
-        if kind in _LOADS:
+        if kind in LOADS:
             _doubt_native_code(usage, path, in_runner=in_runner)
         if place.region is Region.COMMON and not place.links:
             _add_common(usage, kind, place.path)
         elif place.region is not Region.TREE:
             _add_from_elsewhere(usage, kind, place)
-        elif kind in _LOADS:
+        elif kind in LOADS:
             return self._load(usage, kind, place.path, details)
         else:
             self._add_access(usage, kind, place.path)
@@ -162,7 +168,9 @@ class FactReader:
                 usage.written.add(path)
                 usage.probed.add(path)
             case "database":
-                usage.doubts.add(f"SQLite opens {path}")
+                doubt = f"SQLite opens {path}"
+                usage.doubts.add(doubt)
+                usage.mild_doubts.add(doubt)
             case "linked":
                 usage.doubts.add(f"it makes a symlink to {path or 'the root'}")
             case _:
@@ -211,7 +219,10 @@ def _about_process(kind: str, subject: str, details: list[object]) -> Fact | Non
             return Fact()
         case "program":
             name = posixpath.basename(subject)[:60]
-            return _doubt(f"it runs {name}, which cannot be watched")
+            doubt = f"it runs {name}, which cannot be watched"
+            if name in ONLY_OPEN:
+                return Fact(UsageBuilder(doubts={doubt}, mild_doubts={doubt}))
+            return _doubt(doubt)
     return None
 
 
@@ -257,10 +268,12 @@ def _add_from_elsewhere(usage: UsageBuilder, kind: str, place: Location) -> None
     elif place.region is Region.GIT:
         if place.path != ".git" or not is_question:
             usage.doubts.add("it looks into the .git folder")
-    elif place.region is Region.CHECKOUT and kind in _LOADS:
+    elif place.region is Region.CHECKOUT and kind in LOADS:
         usage.strays.add(place.path)
     elif place.links:
         usage.doubts.add(f"it follows {place.links[-1]} out of the tree")
+        usage.escapes = True
     elif place.region is Region.CHECKOUT and (place.path or not is_question):
         where = place.path or "the root"
         usage.doubts.add(f"it looks at {where} in the checkout, not in the snapshot")
+        usage.escapes = True

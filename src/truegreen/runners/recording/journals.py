@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from truegreen.model.usage import BY_RUNNER
 from truegreen.runners.journal_settings import MAIN
 from truegreen.runners.recording.facts import Fact, FactReader
-from truegreen.runners.recording.usage_builder import DAMAGED, EVERY, UsageBuilder
+from truegreen.runners.recording.usage_builder import DAMAGED, EVERY, WHOLE_RUN, UsageBuilder
 
 # The journal of the runner's main process once the last test has ended.
 CLOSING = "closing"
@@ -28,7 +28,8 @@ class Extract(Struct):
 class _Progress:
     """What one journal has said so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, origin: str) -> None:
+        self._origin = origin
         self.usage = UsageBuilder()
         self.children: list[str] = []
         self.bytes_read = 0
@@ -39,6 +40,8 @@ class _Progress:
 
     def take(self, fact: Fact) -> None:
         self.usage.add(fact.usage)
+        for doubt in fact.usage.doubts:
+            self.usage.origins.add((doubt, fact.origin or self._origin))
         if fact.opens:
             self.unsettled.add(fact.opens)
         if fact.settles:
@@ -67,6 +70,8 @@ class Journals:
         # What these write, as a global set-up does, is there for every test file, and so ties
         # none to another.
         self._of_whole_run = {MAIN, CLOSING}
+        # These were begun only when their process had ended.
+        self.written_afterwards: set[str] = set()
 
     def exists(self, name: str) -> bool:
         """Whether some process has begun this journal."""
@@ -96,9 +101,14 @@ class Journals:
         """Starts over if the journal has been read beyond `size`."""
         progress = self._progress.get(name)
         if progress is None or (size is not None and size < progress.bytes_read):
-            progress = _Progress()
+            progress = _Progress(self._origin_of_doubts(name))
             self._progress[name] = progress
         return progress
+
+    def _origin_of_doubts(self, name: str) -> str:
+        if name in self._of_whole_run or name in self.written_afterwards:
+            return WHOLE_RUN
+        return name
 
     def _advance(
         self, name: str, progress: _Progress, size: int | None, *, in_runner: bool

@@ -12,7 +12,7 @@ from truegreen.model.outcome import FileResult
 from truegreen.model.verdict import Verdict
 from truegreen.runners.events import Used
 from truegreen.runners.journal_settings import MAIN, journal_settings, node_preload
-from truegreen.runners.protocol import RunnerJob
+from truegreen.runners.protocol import JOURNALS, RunnerJob
 from truegreen.runners.recording.amendments import doubt_attached_databases, expose_modules_in_data
 from truegreen.runners.recording.facts import FactReader
 from truegreen.runners.recording.journals import CLOSING, Extract, Journals
@@ -41,7 +41,7 @@ class Recorder:
     def __init__(
         self, job: RunnerJob, *, whole: bool = False, workers_compile: bool = False
     ) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="journals-", dir=job.scratch))
+        self.folder = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch))
         self._job = job
         self._workers_compile = workers_compile
         self._amendments: list[Amendment] = []
@@ -97,6 +97,7 @@ class Recorder:
         return replace(
             result,
             usage=usage.build(),
+            unwatched=usage.unwatched(),
             runtimes=own_runtimes,
             child_runtimes=frozenset(usage.runtimes - own_runtimes),
         )
@@ -113,6 +114,7 @@ class Recorder:
         """Write the journal of a process that no probe can enter."""
         lines = [f"{json.dumps(fact)}\n" for fact in facts]
         (self.folder / name).write_text("".join(lines))
+        self._journals.written_afterwards.add(name)
 
     def _is_recorded(self, result: FileResult) -> bool:
         if self._job.collector:
@@ -153,6 +155,8 @@ def _told_by(marks: Collection[Used]) -> UsageBuilder:
     for mark in marks:
         if mark.opaque:
             usage.doubts.add(mark.opaque)
+            if mark.only_opens:
+                usage.mild_doubts.add(mark.opaque)
         if mark.leaves:
             usage.add_leaves(mark.leaves)
     lacks_journal = not marks or not all(mark.journal for mark in marks)

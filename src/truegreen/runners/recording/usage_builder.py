@@ -7,12 +7,15 @@ from msgspec import Struct
 
 from truegreen.model.packages import ANY_PACKAGE
 from truegreen.model.runtimes import Runtime
+from truegreen.model.trace import Unwatched
 from truegreen.model.usage import Leaves, Usage
 
 # A set of functions is a number with a bit for each. This one holds them all.
 EVERY = -1
 # The doubt about a journal that cannot be read to its end.
 DAMAGED = "its record is missing or cut short"
+# Stands for a journal whose doubts may be about any part of the run.
+WHOLE_RUN = ""
 
 
 class UsageBuilder(Struct):
@@ -40,6 +43,12 @@ class UsageBuilder(Struct):
     runtimes: set[Runtime] = set()
     # Reasons to think that this is not all. Any one makes the usage opaque.
     doubts: set[str] = set()
+    # Those of them that are about code which learns of a file only by opening it.
+    mild_doubts: set[str] = set()
+    # Some of them, each with a journal that was begun before it arose, or with `WHOLE_RUN`.
+    origins: set[tuple[str, str]] = set()
+    # Some doubt is about files beyond the tree.
+    escapes: bool = False
     # Modules that came from the user's working tree in place of the snapshot.
     strays: set[str] = set()
 
@@ -61,6 +70,9 @@ class UsageBuilder(Struct):
         self.follows |= other.follows
         self.runtimes |= other.runtimes
         self.doubts |= other.doubts
+        self.mild_doubts |= other.mild_doubts
+        self.origins |= other.origins
+        self.escapes |= other.escapes
         self.strays |= other.strays
         if other.leaves is not None:
             self.add_leaves(other.leaves)
@@ -71,6 +83,15 @@ class UsageBuilder(Struct):
             self.leaves = leaves
         else:
             self.leaves = "all"
+
+    def unwatched(self) -> Unwatched:
+        """What its doubts add up to. One of unknown origin may be about any part of the run."""
+        journals = frozenset(journal for _, journal in self.origins)
+        placed = {doubt for doubt, _ in self.origins}
+        if WHOLE_RUN in journals or DAMAGED in self.doubts or self.doubts - placed:
+            journals = frozenset()
+        is_mild = bool(self.doubts) and self.doubts <= self.mild_doubts
+        return Unwatched(after=journals, may_measure=not is_mild, escapes=self.escapes)
 
     def python_modules(self) -> list[str]:
         """Those of its modules that are Python."""

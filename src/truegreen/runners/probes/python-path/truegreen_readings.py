@@ -156,6 +156,7 @@ class Disk:
         self._scratch = watcher.scratch
         self._root: str = watcher.settings["root"]
         self._left_out = {watcher.settings["folder"], *watcher.settings["lent"]}
+        self._surveying = f"{os.path.dirname(watcher.settings['folder'])}/surveying"
         self._tops = list(dict.fromkeys([self._root, *self._scratch.common]))
         # None until something is about to change it.
         self._files: dict[str, object] | None = None
@@ -187,6 +188,17 @@ class Disk:
         return before != self._files
 
     def _survey(self, tops: list[str]) -> dict[str, object]:
+        """While one file is held open, the kernel's trace lays no listing to a test."""
+        try:
+            signal = system.open(self._surveying, system.appending)
+        except OSError:  # There is no trace.
+            return self._signatures(tops)
+        try:
+            return self._signatures(tops)
+        finally:
+            system.close(signal)
+
+    def _signatures(self, tops: list[str]) -> dict[str, object]:
         found: dict[str, object] = {}
         waiting = list(tops)
         while waiting:

@@ -231,13 +231,19 @@ class Watcher:
     def tell(self, kind: str, subject: str) -> None:
         """Note a fact in the right journal, unless the runner caused it for its own ends."""
         if self.is_runners(kind, subject, module_of(caller())):
+            if kind == "read":  # No test depends on it, but it explains why the file was opened.
+                self.journal.note("aside", subject)
             return
         journal = self.journal
         if kind == "written" or kind in OWN_AFFAIRS:
             self.before_change()
             if self.own_journal and journal.name != CLOSING:
                 journal = self.own_journal
-        journal.note(kind, subject)
+        if kind in OWN_AFFAIRS and journal is self.own_journal:
+            # If the fact is passed on to later files, it still tells when it arose.
+            journal.note(kind, subject, journal.name)
+        else:
+            journal.note(kind, subject)
 
     def touch(self, kind: str, given: object) -> None:
         """Note an access to a path, if it is one that is watched."""

@@ -4,7 +4,7 @@
 
 const vm = require("node:vm");
 const { caller, dispatch, isRunner } = require("./callers.cjs");
-const { Journal, guarded, isLent, isWatched, journals, newName, settings } = require("./journal.cjs");
+const { Journal, guarded, isLent, isWatched, journals, newName, setAside, settings } = require("./journal.cjs");
 const { noteLoader } = require("./loader.cjs");
 const { watchJestResolver } = require("./lookups.cjs");
 const { sources } = require("./scripts.cjs");
@@ -27,7 +27,10 @@ const search = { isOn: false };
 dispatch.tellsLentApart = (kind) => Boolean(running) && (kind === "read" || kind === "loaded");
 
 dispatch.route = (kind, subject, from) => {
-  if ((from.includes("/node_modules/") && OWN_AFFAIRS.test(from)) || (search.isOn && kind === "listed")) return;
+  if ((from.includes("/node_modules/") && OWN_AFFAIRS.test(from)) || (search.isOn && kind === "listed")) {
+    setAside(kind, subject);
+    return;
+  }
   if (kind === "written") {
     // Outside a file it is the set-up that writes, which each run repeats.
     if (running) running.journal.note(kind, subject);

@@ -145,6 +145,11 @@ function doubt(reason) {
   journals.current.note(settings.capture ? "lost" : "opaque", reason);
 }
 
+/** For what the runner does for its own ends. No test depends on it, but it explains why a file was opened. */
+function setAside(kind, path) {
+  if ((kind === "read" || kind === "compiled") && !isLent(path)) journals.current.note("aside", path);
+}
+
 module.exports = {
   Journal,
   VARIABLE,
@@ -156,6 +161,7 @@ module.exports = {
   journals,
   newName,
   nodeOptions,
+  setAside,
   settings,
   unwatched,
   watchedPath,

@@ -3,7 +3,7 @@
 
 const { caller, dispatch } = require("./callers.cjs");
 const { claim } = require("./children.cjs");
-const { Journal, isCommon, isLent, isWatched, journals, settings } = require("./journal.cjs");
+const { Journal, isCommon, isLent, isWatched, journals, setAside, settings } = require("./journal.cjs");
 const { watchViteResolver } = require("./lookups.cjs");
 const { holdBack, noteHeldBack, packageOf } = require("./packages.cjs");
 const { noteVitest } = require("./runner.cjs");
@@ -55,8 +55,9 @@ dispatch.route = (given, subject, from) => {
   // Each run of this process writes the same, so no test depends on another for it.
   const kind = given === "written" ? "probed" : given;
   const isAboutCommon = kind !== "read" && isCommon(subject) && !isWatched(subject);
-  if (isAboutCommon || isRunnersOwn(kind, subject, from)) return;
-  if (isServingPackage(kind, subject)) holdBack(kind, subject);
+  if (isAboutCommon) return;
+  if (isRunnersOwn(kind, subject, from)) setAside(kind, subject);
+  else if (isServingPackage(kind, subject)) holdBack(kind, subject);
   else journals.current.note(kind, subject);
 };
 

@@ -86,7 +86,7 @@ export default class Probe {
     const pool = task.meta?.typecheck ? "typescript" : (task.pool ?? project.config.pool);
     const opaque = ["forks", "threads"].includes(pool) ? undefined : `vitest's ${pool} pool cannot be watched`;
     const leaves = isIsolated(project.config) ? undefined : "all";
-    send({ event: "used", test, ...task.meta?.truegreen, opaque, leaves });
+    send({ event: "used", test, ...task.meta?.truegreen, opaque, only_opens: pool === "typescript", leaves });
     send({ event: "used", test, ...this.#markMain() });
     delete task.meta?.truegreen;
   }

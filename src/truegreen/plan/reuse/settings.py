@@ -1,0 +1,83 @@
+"""The changes that reach a test by way of its runner: to manifests, configs and symlinks.
+
+The runner and the runtime read those for themselves, often in native code, so no record shows who
+depends on them. With a trace, only those count that were opened, or that a search may now find.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+
+from truegreen.model.changes import Change
+from truegreen.model.paths import ancestors, parent
+from truegreen.model.plan import Reason, Why
+from truegreen.model.trace import Trace
+from truegreen.model.usage import Usage
+from truegreen.plan.reuse.context import GateContext, cause_at
+
+
+class SettingChanges:
+    """Finds those causes among `files`, the files that changed since one earlier tree.
+
+    The files in `unopened` count although nothing opens them.
+    """
+
+    def __init__(
+        self, gate: GateContext, files: Mapping[str, Change], unopened: Collection[str]
+    ) -> None:
+        self._gate = gate
+        self._files = files
+        self._unopened = unopened
+        self._links = [path for path, change in files.items() if change.is_link]
+        self._came_or_went = [path for path, change in files.items() if change.came_or_went]
+        self._keeps_meaning: dict[str, bool] = {}
+
+    def causes(self, usage: Usage) -> Iterator[Reason]:
+        """Why a pass with this record may not hold, whatever code the test itself used."""
+        if usage.trace is None:
+            yield from self._causes_without_trace
+            return
+        for path in self._heeded(usage, usage.trace):
+            yield cause_at(Why.SHARED, path)
+        for path in self._links:
+            yield cause_at(Why.LINK, path)
+
+    @cached_property
+    def _causes_without_trace(self) -> list[Reason]:
+        heeded = [path for path in self._files if self._gate.kinds.shared(path)]
+        shared = [path for path in heeded if self._differs(path)]
+        if shared:
+            return [cause_at(Why.SHARED, path) for path in shared]
+        if self._links:
+            return [cause_at(Why.LINK, path) for path in self._links]
+        # Last, because finding what the configs import takes a graph.
+        configs = [path for path in self._files if self._gate.is_config(path)]
+        return [cause_at(Why.SHARED, path) for path in configs if self._differs(path)]
+
+    def _heeded(self, usage: Usage, trace: Trace) -> Iterator[str]:
+        yield from self._unopened
+        for path in sorted(self._files.keys() & {*trace.consulted, self._gate.config_path}):
+            if self._differs(path):
+                yield path
+        if not self._came_or_went:
+            return
+        searched = searched_folders(usage, trace)
+        for path in self._came_or_went:
+            if parent(path) in searched and self._is_setting(path):
+                yield path
+
+    def _is_setting(self, path: str) -> bool:
+        return self._gate.kinds.shared(path) or self._gate.is_config(path)
+
+    def _differs(self, path: str) -> bool:
+        if path not in self._keeps_meaning:
+            self._keeps_meaning[path] = self._gate.keeps_meaning(path, self._files[path])
+        return not self._keeps_meaning[path]
+
+
+def searched_folders(usage: Usage, trace: Trace) -> set[str]:
+    """Where native code may have looked for a config, unseen: beside and above what was opened."""
+    opened = (*usage.modules, *usage.read, *trace.opened, *trace.consulted)
+    folders: set[str] = set()
+    for folder in set(map(parent, opened)):
+        folders.update(ancestors(folder))
+    return folders
