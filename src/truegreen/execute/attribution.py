@@ -17,7 +17,7 @@ def divide_trace(
     began: int,
     ended: Mapping[TestFile, int],
 ) -> RoundTrace | None:
-    """None where there is no trace. The round `began`, and each file `ended`, at these positions."""
+    """None if there is no trace. The round `began`, and each file `ended`, at these positions."""
     tracing = job.workspace.tracing
     if tracing is None or job.records == "none" or job.collector:
         return None

@@ -17,6 +17,7 @@ from truegreen.plan.named_code import NamedCode, named_code
 from truegreen.plan.on_demand import meanings
 from truegreen.runners.registry import found_command
 from truegreen.state.codec import digest
+from truegreen.syntax.dialects import is_module
 
 if TYPE_CHECKING:
     from truegreen.plan.meaning.comparing import Meanings
@@ -120,7 +121,7 @@ class GateInputs:
 
         It does not speak for other code that reads the file, nor for what is installed.
         """
-        if not self.kinds.shared(path):
+        if is_module(path) or not self.kinds.shared(path):
             return False
         return self._meanings.are_same(path, before, after) and not self._counts_whole(path)
 

@@ -136,14 +136,22 @@ class Locator:
     def _as_on_disk(self, path: str) -> str:
         """A Mac's disk finds a file under other spellings, which git's changes would not match."""
         folder = parent(path)
+        name = basename(path)
+        if name.isascii() and not self._ignores_case(folder, name):
+            return path  # To list the folder would show in the trace.
         if folder not in self._names:
             self._names[folder] = _names_in(os.path.join(self._files, folder))
         names = self._names[folder]
-        name = basename(path)
         own_name = names.get(name) or names.get(folded(name), name)
         if own_name != name and _is_same_entry(self._files, path, child(folder, own_name)):
             return child(folder, own_name)
         return path
+
+    def _ignores_case(self, folder: str, name: str) -> bool:
+        other = name.swapcase()
+        if other == name:
+            return False
+        return _is_same_entry(self._files, child(folder, name), child(folder, other))
 
     def _link_target(self, place: Location) -> str | None:
         if not place.path:
