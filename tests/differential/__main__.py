@@ -61,7 +61,7 @@ def _recipes(options):
 
 
 def _search(options, command):
-    totals = defaultdict(Counter)
+    totals, by_kind = defaultdict(Counter), defaultdict(Counter)
     stopped = threading.Event()
 
     def play_and_clean_up(recipe):
@@ -73,12 +73,15 @@ def _search(options, command):
         for played in as_completed([pool.submit(play_and_clean_up, recipe) for recipe in _recipes(options)]):
             recipe, outcome = played.result()
             totals[recipe.runner].update(outcome.counts)
-            print(*outcome.findings, f"After {recipe}:\n{table(totals)}\n", sep="\n\n")
+            for kind, counts in outcome.by_kind.items():
+                by_kind[kind].update(counts)
+            print(*outcome.findings, f"After {recipe}:\n{table('runner', totals)}\n", sep="\n\n")
     except KeyboardInterrupt:
-        print(f"Stopped. Only whole projects count:\n{table(totals)}")
+        print(f"Stopped. Only whole projects count:\n{table('runner', totals)}")
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)
+    print(table("kind of edit", dict(sorted(by_kind.items()))))
     return sum(totals.values(), Counter())
 
 
@@ -93,7 +96,7 @@ def _replay(options, command):
     recipe = Recipe(options.runner[0], options.runtime[0], options.replay, options.edits)
     folder = tempfile.mkdtemp(prefix="differential-")
     outcome = play(recipe, folder, command, goes_on=show)
-    print(*outcome.findings, table({recipe.runner: outcome.counts}), sep="\n\n")
+    print(*outcome.findings, table("runner", {recipe.runner: outcome.counts}), sep="\n\n")
     print(f"Kept in {folder}: project/, state/ (its TRUEGREEN_HOME), and the last fresh clone in bare/project/")
     return outcome.counts
 

@@ -4,29 +4,70 @@ Each takes an `Editor`, and returns words for what it did, and the changes. A ne
 """
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from tests.differential.features import javascript, python
-from tests.differential.files import Append, DoesNotApply, Swap, changed, is_test
+from tests.differential.files import CONFIG, Append, DoesNotApply, Swap, changed, is_test
+from tests.differential.installs import is_installed, npm_package, python_package
 
-_EDITS = {}
+_EDITS = []
 _NUMBER = r"\b\d{4}\b"
 _DECLARED = r"^(?:export )?(?:async )?(?:function|const|class|def) (\w+)|^([A-Z]+) ="
 _CONFIGS = ("package.json", "pyproject.toml", "pytest.ini", "vitest.config.js", "jest.config.js", "deno.json")
+# Each with the text that it follows.
+_FIELDS = [
+    ("{", '"description": "A shop"'),
+    ("{", '"keywords": ["shop"]'),
+    ("{", '"sideEffects": false'),
+    ("{", '"main": "gone.js"'),
+    ("{", '"exports": {}'),
+    ("{", '"engines": { "node": ">=20" }'),
+    ("{", '"prettier": { "semi": false }'),
+    ("{", '"babel": { "plugins": ["./gone.js"] }'),
+    ("{", '"postcss": { "plugins": { "gone": {} } }'),
+    ("{", '"jest": { "injectGlobals": false }'),
+    ('"scripts": {', '"lint": "eslint ."'),
+    ('"scripts": {', '"pretest": "exit 1"'),
+]
+_TABLES = [
+    "[tool.ruff]\nline-length = 100",
+    "[tool.mypy]\nstrict = true",
+    '[project.urls]\nhome = "shop"',
+    '[tool.coverage.report]\nexclude_lines = ["never"]',
+    '[tool.pytest.ini_options]\naddopts = "--no-such-option"',
+    "[tool.broken",
+]
+_TOOLS_FILES = [
+    ("renovate.json", "{}"),
+    (".env.sample", "MODE=plain"),
+    (".env", "VITE_MODE=plain"),
+    ("package.json", '{ "private": true }'),
+    ("package.json", '{ "type": "module" }'),
+    ("tsconfig.json", '{ "compilerOptions": { "strict": true } }'),
+    ("tsconfig.json", '{ "extends": "./gone.json" }'),
+    (".babelrc", '{ "plugins": ["./gone.js"] }'),
+    (".postcssrc.json", '{ "plugins": { "gone": {} } }'),
+    ("eslint.config.mjs", "export default [];"),
+    ("ruff.toml", "line-length = 100"),
+    ("pytest.ini", "[pytest]\naddopts = --no-such-option"),
+    ("pytest.toml", '[pytest]\naddopts = ["--no-such-option"]'),
+    ("tox.ini", "[pytest]\naddopts = --no-such-option"),
+]
 
 
 def random_edit(random, design, files):
-    """Words for an edit that changes something, and the files after it."""
+    """The kind of an edit that changes something, words for it, and the files after it."""
     editor = Editor(random, design, files)
     while True:
-        [edit] = random.choices(list(_EDITS), list(_EDITS.values()))
+        [edit] = random.choices(_EDITS, [edit.weight for edit in _EDITS])
         with suppress(DoesNotApply):
-            words, changes = edit(editor)
+            kind, words, changes = edit.make(editor)
             after = changed(files, changes)
             if design.on_disk(after) != design.on_disk(files):
-                return words, after
+                return kind, words, after
 
 
 class Editor:
@@ -34,8 +75,10 @@ class Editor:
         self.random = random
         self.design = design
         self.files = files
-        plain = sorted(path for path, file in files.items() if not file.is_link and path != ".gitignore")
-        self.tests = list(filter(is_test, plain))
+        plain = sorted(path for path, file in files.items() if not file.is_link and path not in (".gitignore", CONFIG))
+        self.installed = list(filter(is_installed, plain))
+        plain = [path for path in plain if not is_installed(path)]
+        self.tests = [path for path in plain if is_test(path) and not path.endswith(".sh")]
         self.sources = [path for path in plain if not is_test(path) and path not in _CONFIGS]
         self.code = [path for path in self.sources if path.endswith((".js", ".ts", ".py"))]
         self.configs = [path for path in plain if path in _CONFIGS]
@@ -72,17 +115,22 @@ class Editor:
         return f"extra{self.random.randrange(100)}"
 
 
-def _edit(weight):
+@dataclass(frozen=True)
+class _Edit:
+    weight: int
+    # Gives a kind, words and changes.
+    make: Callable
+
+
+def _edit(weight, kind="code and data"):
     def register(function):
-        _EDITS[function] = weight
+        _EDITS.append(_Edit(weight, lambda editor: (kind, *function(editor))))
         return function
 
     return register
 
 
-@_edit(30)
-def _of_a_feature(editor):
-    return editor.pick(editor.design.edits)
+_EDITS.append(_Edit(130, lambda editor: editor.pick(editor.design.edits)))
 
 
 @_edit(22)
@@ -259,7 +307,7 @@ def _rename_a_module_and_its_uses(editor):
     return f"rename {path} everywhere", changes | moved
 
 
-@_edit(5)
+@_edit(5, "a new file")
 def _add_a_file(editor):
     """It goes beside another, and may hide it or change how it is loaded."""
     beside = PurePosixPath(editor.pick(editor.sources + editor.tests))
@@ -321,15 +369,13 @@ def _delete_a_test(editor):
     return f"delete {path}", {path: None}
 
 
-@_edit(4)
+@_edit(4, "a manifest or config")
 def _edit_a_config(editor):
     path, old, new = editor.pick(
         [
-            ("package.json", '"1.0.0"', '"1.1.0"'),
             ("package.json", '"module"', '"commonjs"'),
             ("package.json", '"commonjs"', '"module"'),
             ("package.json", '"shop",', '"shop"'),
-            ("pyproject.toml", '"1.0.0"', '"1.1.0"'),
             ("pytest.ini", "pythonpath = .", "pythonpath = app"),
             ("pytest.ini", "addopts =", "addopts = --import-mode=importlib"),
             ("pytest.ini", "addopts =", "addopts = --strict-markers"),
@@ -340,3 +386,92 @@ def _edit_a_config(editor):
         ]
     )
     return f"put {new!r} for {old!r} in {path}", {path: Swap(old, new)}
+
+
+@_edit(5, "a manifest or config")
+def _bump_a_version(editor):
+    path, found = editor.find(r'(?<=")\d\.\d\.\d(?=")', editor.configs + editor.sources)
+    version = editor.pick(["1.0.1", "1.1.0", "2.0.0"])
+    return f"put {version} for {found[0]} in {path}", editor.spliced(path, found, version)
+
+
+@_edit(6, "a manifest or config")
+def _add_to_a_manifest(editor):
+    """What one tool ignores, another heeds."""
+    path = editor.pick([path for path in editor.files if re.search(r"package\.json$|pyproject\.toml$", path)])
+    if is_installed(path):
+        raise DoesNotApply
+    if path.endswith(".toml"):
+        table = editor.pick(_TABLES)
+        if table.splitlines()[0] in editor.files[path].text:
+            raise DoesNotApply
+        return f"add {table!r} to {path}", {path: Append(table)}
+    before, line = editor.pick(_FIELDS)
+    return f"add {line} to {path}", {path: Swap(before, f"{before} {line},", unless=line.split()[0])}
+
+
+@_edit(7, "a new file")
+def _add_a_tools_file(editor):
+    """It goes into a folder that has code, where some runners find it."""
+    folder = PurePosixPath(editor.pick(["README.md", editor.pick(editor.code + editor.tests)])).parent
+    name, text = editor.pick(_TOOLS_FILES)
+    path = str(folder / name)
+    if path in editor.files:
+        raise DoesNotApply
+    return f"add {path} with {text!r}", {path: text}
+
+
+@_edit(5, "a new file")
+def _add_a_namesake(editor):
+    """Whether an import finds it depends on the loader."""
+    module = PurePosixPath(editor.pick(editor.code))
+    folder = editor.pick([module.parent, module.parent, ".", "tests", "tools"])
+    ending = editor.pick_for(
+        module.name,
+        [".js", ".ts", ".mjs", ".cjs", ".json", "", "/index.js"],
+        [".py", ".py", ".pyi", "/__init__.py", "/notes.md"],
+    )
+    path = f"{PurePosixPath(folder, module.stem)}{ending}"
+    if any(f"{other}/".startswith(f"{path}/") or path.startswith(f"{other}/") for other in editor.files):
+        raise DoesNotApply
+    return f"add {path}", {path: "{}"}
+
+
+@_edit(2, "a document")
+def _edit_the_readme(editor):
+    line = editor.pick(["It sells goods.", "TODO"])
+    return f"add `{line}` to README.md", {"README.md": Append(line)}
+
+
+@_edit(5, "truegreen.toml")
+def _edit_the_gates(editor):
+    gate = f'[gates.{editor.new_name()}]\ndir = "HERE"\nrun = '
+    if gate in editor.files[CONFIG].text:
+        raise DoesNotApply
+    argument = editor.pick(["--no-such-option", "--strict-markers", "--no-warnings"])
+    words, change = editor.pick(
+        [
+            ("add a comment", Append("# A note.")),
+            ("set a budget", Swap("[gates.unit]", "budget = 900\n[gates.unit]", unless="budget")),
+            ("set a timeout", Swap("[gates.unit]", "[gates.unit]\ntimeout = 900", unless="timeout")),
+            ("add a gate that passes", Append(f'{gate}"test -e README.md"')),
+            ("add a gate that fails", Append(f'{gate}"test -e LICENCE.md"')),
+            (f"pass {argument}", Swap("args = [", f'args = ["{argument}", ')),
+        ]
+    )
+    return f"{words} in {CONFIG}", {CONFIG: change}
+
+
+@_edit(12, "an installed package")
+def _install_another_release(editor):
+    path = editor.pick([path for path in editor.installed if path.endswith((".js", ".py"))])
+    line = editor.pick_for(path, ["// A fix.", "// A fix.", "missing();"], ["# A fix.", "# A fix.", "missing()"])
+    return f"install a release with `{line}` in {path}", {path: Append(line)}
+
+
+@_edit(6, "an installed package")
+def _install_another_package(editor):
+    name = editor.new_name()
+    if editor.pick(editor.installed).startswith("node_modules"):
+        return f"install {name}", npm_package(name, "exports.RATE = 7;")
+    return f"install {name}", python_package(name, "RATE = 7")

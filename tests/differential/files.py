@@ -1,8 +1,12 @@
 """A project's files as a value, and the changes that features and edits make to it."""
 
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass, replace
 from textwrap import dedent
+
+CONFIG = "truegreen.toml"
 
 
 @dataclass(frozen=True)
@@ -15,9 +19,14 @@ class File:
     newline: str = "\n"
     # The text is then the link's target.
     is_link: bool = False
+    # The text is then the SQL that fills it.
+    is_database: bool = False
 
     @property
     def content(self):
+        if self.is_database:
+            with closing(sqlite3.connect(":memory:")) as database:
+                return database.executescript(self.text).connection.serialize()
         return self.text.replace("\n", self.newline).encode(self.encoding)
 
 
@@ -27,6 +36,8 @@ class Swap:
 
     old: str
     new: str
+    # It does not apply to a file that has this, such as a key that may be given only once.
+    unless: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,8 @@ def changed(files, changes):
                 del result[path]
             case Append(text):
                 result[path] = replace(files[path], text=files[path].text + _tidy(text))
+            case Swap(unless=str(unless)) if unless in files[path].text:
+                raise DoesNotApply
             case Swap(old, new) if old in files[path].text:
                 result[path] = replace(files[path], text=files[path].text.replace(old, new, 1))
             case _:
@@ -71,7 +84,7 @@ def reworded(changes, reword):
             case File() | Append():
                 change = replace(change, text=reword(change.text))
             case Swap(old, new):
-                change = Swap(reword(old), reword(new))
+                change = replace(change, old=reword(old), new=reword(new))
         result[reword(path)] = change
     return result
 
@@ -94,7 +107,7 @@ def save(root, before, after):
 
 
 def is_test(path):
-    return bool(re.search(r"\.test\.js$|(^|/)test_\w+\.py$", path))
+    return bool(re.search(r"\.test\.js$|(^|/)test_\w+\.py$|^checks/", path))
 
 
 def _tidy(text):

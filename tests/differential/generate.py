@@ -1,14 +1,16 @@
 """Makes a small green project out of random features."""
 
 import json
+import posixpath
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from textwrap import dedent
 
 from tests.differential.commonjs import as_commonjs
-from tests.differential.features import javascript, python
-from tests.differential.files import Append, DoesNotApply, changed, is_test, reworded
+from tests.differential.features import catalog, javascript, python
+from tests.differential.files import CONFIG, Append, DoesNotApply, Swap, changed, is_test, reworded
+from tests.differential.installs import is_installed, with_records
 from tests.differential.runners import Style
 
 # Features and tests take these at random, so that files sort in any order.
@@ -18,10 +20,10 @@ _NAMES = re.findall(
     "notes orders parcel quota refund stock tariff upsell vendor wallet wares yards zones",
 )
 _COMMON_FILES = {
-    ".gitignore": "node_modules\n__pycache__\nbuilt\ndist\n*.out\ncoverage\n.coverage",
+    ".gitignore": "node_modules\n__pycache__\nbuilt\ndist\n*.out\ncoverage\n.coverage\n.cache\n.venv",
     "README.md": "# Shop",
 }
-_SHARE_OF_SCENES = {"python": 0.5, "node": 0.2, "deno": 0}
+_SHARE_OF_SCENES = {"python": 0.4, "node": 0.2, "deno": 0, "shell": 1}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Design:
 
     style: Style
     files: dict
-    # The names of its features, and the edits that they bring.
+    # The names of its features, and the edits that they bring: a kind, words and changes.
     features: tuple = ()
     edits: tuple = ()
     args: tuple = ()
@@ -39,6 +41,11 @@ class Design:
     def command(self):
         return (*self.style.command, *self.args)
 
+    @property
+    def has_installs(self):
+        """Whether it has packages of its own, which then need an installation of its own."""
+        return any(map(is_installed, self.files))
+
     def on_disk(self, files):
         """What this project has for these files, which features and edits write in one way for all runners."""
         header = self.style.test_header
@@ -46,19 +53,20 @@ class Design:
         files = files | {path: replace(file, text=header + file.text) for path, file in tests.items()}
         if self.style.commonjs:
             files = as_commonjs(files)
-        files = {str(PurePosixPath(self.style.folder, path)): file for path, file in files.items()}
-        return changed(files, {"truegreen.toml": self._config()})
+        if self.has_installs:
+            files = with_records(files, self.style.packages)
+        config = files.pop(CONFIG)
+        text = re.sub(r'(?<=")HERE[^"]*', lambda found: self._from_root(found[0].replace("HERE", ".")), config.text)
+        return {self._from_root(path): file for path, file in files.items()} | {CONFIG: replace(config, text=text)}
 
-    def _config(self):
-        lines = ["[gates.unit]", f'dir = "{self.style.folder}"']
-        if self.args:
-            lines.append(f"args = {json.dumps(self.args)}")
-        return "\n".join([*lines, self.style.gate])
+    def _from_root(self, path):
+        return posixpath.normpath(f"{self.style.folder}/{path}")
 
 
 def generate(random, runner, style, runtime):
-    design = Design(style, changed({}, _COMMON_FILES | style.files))
-    while sum(map(is_test, design.files)) < runner.tests:
+    config = f'[gates.unit]\ndir = "HERE"\n{dedent(style.gate)}'
+    design = Design(style, changed({}, _COMMON_FILES | style.files | {CONFIG: config}))
+    while _size(design) < runner.tests:
         builder = _Builder(random, design, runtime)
         with suppress(DoesNotApply):
             if random.random() < _SHARE_OF_SCENES[runner.language]:
@@ -66,7 +74,15 @@ def generate(random, runner, style, runtime):
             else:
                 builder.add_chain()
             design = builder.design
-    return design
+    if "runner =" not in style.gate:
+        return design
+    arguments = Swap("runner =", f"args = {json.dumps(design.args)}\nrunner =")
+    return replace(design, files=changed(design.files, {CONFIG: arguments}))
+
+
+def _size(design):
+    """How many test files and further gates it has."""
+    return sum(map(is_test, design.files)) + design.files[CONFIG].text.count("[gates.") - 1
 
 
 class _Builder:
@@ -79,9 +95,10 @@ class _Builder:
         # The language of the next module, and what holds where it will run.
         self._language = python if runtime.language == "python" else javascript
         self._traits = {"runner", *design.style.traits.split(), *self._traits_of_plain(runtime.language)}
+        self._traits.add("root" if design.style.folder == "." else "nested")
 
     def add_scene(self):
-        self._add(self._pick(self._language.SCENES), self._new_name())
+        self._add(self._pick_from_groups(catalog.SCENES[self._runtime.language]), self._new_name())
 
     def add_chain(self):
         """One test needs all of the chain. Another only loads one of its modules, as a poor witness would."""
@@ -97,7 +114,7 @@ class _Builder:
                 self._language = python if hop.starts == "python" else javascript
                 self._traits = self._traits_of_plain(hop.starts)
             name = inner
-        source = self._pick(self._language.SOURCES)
+        source = self._pick_from_groups(catalog.SOURCES[self._language])
         reword = self._add_link(source, name)
         if self._language is tests:
             loadable += [name, name]
@@ -116,12 +133,18 @@ class _Builder:
             return traits | {"typescript"}
         return traits
 
+    def _pick_from_groups(self, groups):
+        [group] = self._random.choices(groups, [group.weight for group in groups])
+        return self._pick(group.features)
+
     def _pick(self, features):
         fitting = [feature for feature in features if self._traits.issuperset(feature.needs.split())]
         fresh = [feature for feature in fitting if feature.name not in self.design.features]
         if not fresh:
             raise DoesNotApply
-        return self._random.choice(fresh)
+        # Few projects can have a feature of vitest's or jest's own.
+        weights = [4 if re.search("vitest|jest|npm-test|table", feature.needs) else 1 for feature in fresh]
+        return self._random.choices(fresh, weights)[0]
 
     def _new_name(self, but=None):
         used = " ".join(self.design.files)
@@ -141,7 +164,9 @@ class _Builder:
             return text.replace("THIS", name).replace("INNER", inner)
 
         self._change(reworded(feature.files, reword))
-        edits = [(f"{name}: {words}", reworded(changes, reword)) for words, changes in feature.edits.items()]
+        edits = [
+            (feature.kind, f"{name}: {words}", reworded(changes, reword)) for words, changes in feature.edits.items()
+        ]
         self.design = replace(
             self.design,
             features=(*self.design.features, feature.name),

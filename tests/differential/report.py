@@ -3,7 +3,7 @@
 import shlex
 import time
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from textwrap import indent
 
@@ -16,13 +16,15 @@ _COLUMNS = ["edits", "broke", "checks", "false passes", "false blocks", "errors"
 @dataclass
 class Outcome:
     counts: Counter = field(default_factory=Counter)
+    # The same counts, for each kind of edit.
+    by_kind: dict = field(default_factory=lambda: defaultdict(Counter))
     # An account of each disagreement or error, which says how to replay it.
     findings: list = field(default_factory=list)
 
 
 def play(recipe, folder, truegreen=COMMAND, goes_on=lambda step: True):
     outcome, steps = Outcome(), []
-    began = time.monotonic()
+    began = stepped = time.monotonic()
     history = History(recipe, folder, truegreen)
 
     def account(title, details):
@@ -39,6 +41,9 @@ def play(recipe, folder, truegreen=COMMAND, goes_on=lambda step: True):
         for step in history.steps():
             steps.append(step)
             outcome.counts.update(_counts(step))
+            if step.is_edit:
+                outcome.by_kind[step.kind].update(_counts(step), seconds=time.monotonic() - stepped)
+            stepped = time.monotonic()
             if step.is_false_pass:
                 outcome.findings.append(account("FALSE PASS", _plan(step.check) + step.bare.text[-800:]))
             if step.is_false_block:
@@ -56,14 +61,14 @@ def describe(step):
     return f"[bare {'fails' if step.is_broken else 'passes'}, check exits {step.check.code}] {step.words}"
 
 
-def table(counts_by_runner):
+def table(title, counts_by_row):
     """`left out` is the share of test files that were reused or skipped, so a gate that runs everything shows."""
-    rows = {**counts_by_runner, "all": sum(counts_by_runner.values(), Counter())}
-    lines = [["runner", *_COLUMNS, "left out", "s/edit"]]
-    for runner, counts in rows.items():
+    rows = {**counts_by_row, "all": sum(counts_by_row.values(), Counter())}
+    lines = [[title, *_COLUMNS, "left out", "s/edit"]]
+    for name, counts in rows.items():
         left_out = counts["left out"] / max(counts["files"], 1)
         seconds = counts["seconds"] / max(counts["edits"], 1)
-        lines.append([runner, *(str(counts[column]) for column in _COLUMNS), f"{left_out:.0%}", f"{seconds:.1f}"])
+        lines.append([name, *(str(counts[column]) for column in _COLUMNS), f"{left_out:.0%}", f"{seconds:.1f}"])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
 
@@ -87,7 +92,7 @@ def _plan(check):
     for unit in _units(check):
         reasons = [f"{reason['kind']} {reason['path'] or ''}" for reason in unit["reasons"][:1]]
         lines.append(
-            f"{unit.get('file', 'the gate')}: {unit['action']}, {unit['status']} ({''.join(reasons).strip()})\n"
+            f"{unit.get('file') or unit['name']}: {unit['action']}, {unit['status']} ({''.join(reasons).strip()})\n"
         )
     return "".join(lines)
 

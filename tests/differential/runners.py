@@ -19,14 +19,15 @@ class Runtime:
 
 
 RUNTIMES = {
-    "node20": Runtime("node", lambda: toolchain().oldest_node, "node"),
-    "node24": Runtime("node", lambda: toolchain().path[0], "node node24"),
-    "node24-newest": Runtime("node", lambda: newest_node(24), "node node24", 2),
-    "node26": Runtime("node", lambda: newest_node(26), "node node24", 3),
+    "node20": Runtime("node", lambda: toolchain().oldest_node, "node npm"),
+    "node24": Runtime("node", lambda: toolchain().path[0], "node node24 npm"),
+    "node24-newest": Runtime("node", lambda: newest_node(24), "node node24 npm", 2),
+    "node26": Runtime("node", lambda: newest_node(26), "node node24 npm", 3),
     "deno2": Runtime("deno", lambda: toolchain().path[0], "deno"),
-    "python3.9": Runtime("python", lambda: toolchain().oldest_python_venv / "bin", ""),
-    "python3.13": Runtime("python", lambda: toolchain().new_python_venv / "bin", "pytest9", 5),
-    "python3.15": Runtime("python", lambda: newest_python_venv() / "bin", "pytest9", 3),
+    "sh": Runtime("shell", lambda: toolchain().path[0], "shell"),
+    "python3.9": Runtime("python", lambda: toolchain().oldest_python_venv / "bin", "pip"),
+    "python3.13": Runtime("python", lambda: toolchain().new_python_venv / "bin", "pytest9 pip", 5),
+    "python3.15": Runtime("python", lambda: newest_python_venv() / "bin", "pytest9 pip", 3),
 }
 
 
@@ -35,7 +36,7 @@ class Style:
     """One way in which projects use a runner."""
 
     files: dict
-    # The project's own command, which is the truth.
+    # The project's own command for the gate `unit`, which is the truth.
     command: tuple
     # The body of the gate's table in truegreen.toml, but for the features' `args`.
     gate: str
@@ -68,9 +69,10 @@ _NODE_TEST = _ASSERT + 'import { test } from "node:test";\n'
 _TIMEOUT = "testTimeout: 200000"
 
 
-def _manifest(commonjs, **packages):
+def _manifest(commonjs, sections=(), **packages):
     kind = "commonjs" if commonjs else "module"
-    fields = {"name": "shop", "version": "1.0.0", "private": True, "type": kind, "devDependencies": packages}
+    fields = {"name": "shop", "version": "1.0.0", "private": True, "type": kind, "scripts": {"test": "node --test"}}
+    fields |= {**dict(sections), "devDependencies": packages}
     return {"package.json": json.dumps(fields, indent=2)}
 
 
@@ -100,8 +102,7 @@ def _built():
         inputs = ["data/**"]
         outputs = ["dist/**"]
     """
-    command = ("sh", "-c", 'node scripts/build.js && node --test "$@"', "sh")
-    return Style(files, command, gates, "node-test", _NODE_TEST)
+    return Style(files, ("node", "--test"), gates, "node-test", _NODE_TEST)
 
 
 def _vitest(version, pool, not_on=()):
@@ -130,6 +131,24 @@ def _jest(version, settings=""):
     )
 
 
+def _jest_in_the_manifest():
+    section = {"maxWorkers": 1, "testTimeout": 200000, "transform": {}}
+    return replace(_jest(30), files=_manifest(True, {"jest": section}, jest="30"), traits="jest jest30 jest-section")
+
+
+def _through_npm(style, script):
+    """npm hands the manifest's fields to the tests as variables."""
+    command = ("npm", "--no-update-notifier", "test", "--")
+    manifest = style.files["package.json"].replace("node --test", script)
+    return replace(
+        style,
+        files=style.files | {"package.json": manifest},
+        command=command,
+        gate=f"{style.gate}\ncommand = {json.dumps(command)}",
+        traits=f"{style.traits} npm-test",
+    )
+
+
 def _deno():
     rights = ["--allow-read", "--allow-write", "--allow-env", "--allow-sys"]
     return Style(
@@ -154,6 +173,14 @@ def _pytest(*command):
     return Style(files, command, f'runner = "pytest"\ncommand = {json.dumps(command)}', "pytest")
 
 
+def _pytest_in_the_manifest():
+    files = dict(_PYTEST.files)
+    addopts = files.pop("pytest.ini").partition("addopts = ")[2]
+    table = f'[tool.pytest.ini_options]\npythonpath = ["."]\ntestpaths = ["tests"]\naddopts = "{addopts}"'
+    files["pyproject.toml"] += f"\n{table}"
+    return replace(_PYTEST, files=files, traits="pytest pytest-table")
+
+
 def _each():
     """Only the command names the set-up file."""
     files = {**_manifest(False), "support/limits.js": "globalThis.LIMIT = 9001;"}
@@ -163,8 +190,8 @@ def _each():
     return Style(files, ("sh", "-c", loop), gate, test_header=_NODE_TEST)
 
 
-def _command():
-    """The script, and what it imports, lie outside the gate's `inputs`."""
+def _command(inputs):
+    """The script, and what it imports, lie outside any `inputs`."""
     files = {
         **_manifest(False),
         "scripts/test.js": 'import { tests } from "./find.js";\nfor (const name of tests()) await import(name);',
@@ -175,21 +202,43 @@ def _command():
             }
         """,
     }
-    gate = 'run = ["node", "scripts/test.js"]\ninputs = ["{src,app,tests}/**"]'
+    gate = f'run = ["node", "scripts/test.js"]\n{inputs}'
     return Style(files, ("node", "scripts/test.js"), gate, test_header=_NODE_TEST)
 
 
+def _tools(gate, traits="checks"):
+    """Shell scripts in `checks` run programs that no probe can watch."""
+    files = {**_manifest(False), "checks/first.sh": "grep -q Shop README.md"}
+    return Style(files, ("sh", "-c", _ALL_CHECKS), gate, traits)
+
+
+_ALL_CHECKS = 'for check in checks/*.sh; do sh "$check" || exit 1; done'
+_ONE_COMMAND = _tools(f"run = '{_ALL_CHECKS}'")
+_EACH_CHECK = _tools('each = ["HERE/checks/*.sh"]\nrun = ["sh", "{file}"]')
+_MANY_GATES = replace(_ONE_COMMAND, traits="gates")
 _ESM = _node(commonjs=False)
 _CJS = _node(commonjs=True)
 _PYTEST = _pytest("pytest")
 _NO_BABEL = "  transform: {},\n"
 
+_NODES = [_ESM, _ESM, replace(_ESM, folder="web"), _CJS, replace(_CJS, folder="web"), _built()]
+_PYTESTS = [_PYTEST, replace(_PYTEST, folder="api"), _pytest("python3", "-m", "pytest"), _pytest_in_the_manifest()]
+_VITESTS = [
+    _vitest(3, "forks"),
+    _vitest(4, "threads"),
+    _vitest(5, "forks", ("node20",)),
+    _through_npm(_vitest(4, "forks"), "vitest run"),
+]
+_JESTS = [_jest(29, _NO_BABEL), _jest(30, _NO_BABEL), _jest(30), _jest_in_the_manifest()]
+_TOOLS = [_ONE_COMMAND, _EACH_CHECK, replace(_EACH_CHECK, folder="web"), _MANY_GATES, _MANY_GATES]
+
 RUNNERS = {
-    "node": Runner("node", 16, 4, [_ESM, _ESM, replace(_ESM, folder="web"), _CJS, _CJS, _built()]),
-    "pytest": Runner("python", 18, 7, [_PYTEST, replace(_PYTEST, folder="api"), _pytest("python3", "-m", "pytest")]),
-    "vitest": Runner("node", 4, 3, [_vitest(3, "forks"), _vitest(4, "threads"), _vitest(5, "forks", ("node20",))]),
-    "jest": Runner("node", 5, 4, [_jest(29, _NO_BABEL), _jest(30, _NO_BABEL), _jest(30)]),
-    "deno": Runner("deno", 3, 4, [_deno()]),
+    "node": Runner("node", 14, 4, _NODES),
+    "pytest": Runner("python", 14, 7, _PYTESTS),
+    "vitest": Runner("node", 5, 3, _VITESTS),
+    "jest": Runner("node", 4, 4, _JESTS),
+    "deno": Runner("deno", 2, 4, [_deno()]),
     "each": Runner("node", 2, 4, [_each()]),
-    "command": Runner("node", 2, 4, [_command()]),
+    "command": Runner("node", 2, 4, [_command('inputs = ["{src,app,tests}/**"]'), _command("")]),
+    "tools": Runner("shell", 10, 4, _TOOLS),
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from tests.differential.edits import random_edit
-from tests.differential.features import javascript, python
+from tests.differential.features import catalog, javascript, python
 from tests.differential.files import changed
 from tests.differential.generate import generate
 from tests.differential.history import Recipe
@@ -24,7 +24,7 @@ def designs(count):
         for name, runtime in RUNTIMES.items():
             styles = [style for style in runner.styles if name not in style.not_on]
             for seed in range(count) if runtime.language == runner.language else ():
-                yield generate(Random(seed), runner, styles[seed % len(styles)], runtime)
+                yield generate(Random(f"{name} {seed}"), runner, styles[seed % len(styles)], runtime)
 
 
 def test_a_gate_that_overlooks_the_sources_gives_a_false_pass(monkeypatch, tmp_path):
@@ -54,11 +54,13 @@ def test_a_crash_is_an_error_and_no_block(tmp_path):
 
 def test_every_feature_is_used_and_its_edits_apply():
     used = set()
-    for design in designs(100):
+    for design in designs(120):
         used.update(design.features)
-        for _, changes in design.edits:
+        for _, _, changes in design.edits:
             assert changed(design.files, changes) != design.files
-    features = [one for language in (javascript, python) for one in language.SOURCES + language.HOPS + language.SCENES]
+    features = javascript.HOPS + python.HOPS
+    for groups in (*catalog.SOURCES.values(), *catalog.SCENES.values()):
+        features += [feature for group in groups for feature in group.features]
     assert used == {feature.name for feature in features}
 
 

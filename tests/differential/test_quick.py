@@ -7,15 +7,16 @@ from tests.differential.report import play
 from tests.differential.runners import RUNNERS
 
 RECIPES = [
-    Recipe("node", "node26", seed=1, edits=6),
-    Recipe("node", "node20", seed=2, edits=3),
-    Recipe("pytest", "python3.13", seed=1, edits=6),
-    Recipe("pytest", "python3.15", seed=3, edits=3),
-    Recipe("vitest", "node26", seed=1, edits=3),
-    Recipe("jest", "node24-newest", seed=1, edits=3),
+    Recipe("node", "node26", seed=1, edits=5),
+    Recipe("node", "node20", seed=4, edits=3),
+    Recipe("pytest", "python3.13", seed=1, edits=5),
+    Recipe("pytest", "python3.15", seed=5, edits=3),
+    Recipe("vitest", "node26", seed=7, edits=3),
+    Recipe("jest", "node24-newest", seed=7, edits=3),
     Recipe("deno", "deno2", seed=1, edits=3),
-    Recipe("each", "node24", seed=1, edits=3),
-    Recipe("command", "node24", seed=1, edits=3),
+    Recipe("each", "node24", seed=7, edits=3),
+    Recipe("command", "node24", seed=3, edits=3),
+    Recipe("tools", "sh", seed=5, edits=4),
 ]
 
 

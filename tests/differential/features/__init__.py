@@ -5,6 +5,7 @@ exports `value()`. A *scene* brings its own tests, for what takes several of the
 
 In a feature's paths and texts, THIS stands for its own name, and INNER for that of the next module in the chain.
 The numbers 1001 to 1009 become others that no other feature has, so that edits can find them.
+In truegreen.toml, HERE stands for the project's folder.
 """
 
 from dataclasses import dataclass, field
@@ -25,3 +26,5 @@ class Feature:
     value: str = "1001"
     # For a hop that leaves the runner's own loader: whether plain `node` or `python` loads the next module.
     starts: str | None = None
+    # The row of the report in which its edits count.
+    kind: str = "code and data"

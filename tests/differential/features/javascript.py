@@ -15,66 +15,72 @@ REST_OF_MODULE = """
 """
 
 
-def test_file(function, expected, module="THIS"):
+def test_file(function, expected, name="THIS"):
     return f"""
-        import {{ {function} }} from "../src/{module}.js";
+        import {{ {function} }} from "../src/{name}.js";
         test("{function}", async () => assert.equal(String(await {function}()), "{expected}"));
     """
 
 
-def _module(*lines):
+def module(*lines):
     """A module whose `value()` has the last of these lines as its body."""
     *top, body = lines
     return "\n".join([*top, "export async function value() {", f"  {body}", "}"])
 
 
-def _beside(name):
+def beside(name):
     return f'import.meta.dirname + "/{name}"'
 
 
 def _reading(name, expression, suffix, needs=""):
     """A source that reads `path`."""
     data = f"THIS-data/rate.{suffix}"
-    module = _module(_FS, f"const path = {_beside(data)};", f"return Number({expression});")
-    return Feature(name, {MODULE: module, f"src/{data}": "1001"}, needs=needs)
+    text = module(FS, f"const path = {beside(data)};", f"return Number({expression});")
+    return Feature(name, {MODULE: text, f"src/{data}": "1001"}, needs=needs)
 
 
-def _setting(runner_config, line):
-    return {runner_config: Swap("testTimeout", f"{line}\n  testTimeout")}
+def setting(runner_config, line):
+    """Adds a line to a runner's config, unless that has its key already."""
+    return {runner_config: Swap("testTimeout", f"{line}\n  testTimeout", unless=line.split()[0])}
 
 
-_FS = 'import fs from "node:fs";'
-_CHILDREN = 'import children from "node:child_process";'
-_REQUIRE = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);'
-_FOLDER = f"const folder = {_beside('THIS-data')};"
+def field(line):
+    """Adds a line to the manifest, unless that has its key already."""
+    return {"package.json": Swap('"private"', f'{line},\n  "private"', unless=line.split()[0])}
+
+
+FS = 'import fs from "node:fs";'
+CHILDREN = 'import children from "node:child_process";'
+REQUIRE = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);'
+_FOLDER = f"const folder = {beside('THIS-data')};"
 _PAGES = {"src/THIS-data/one.md": "1002", "src/THIS-data/two.md": "1003"}
 _NEW_PAGE = {"add a page": {"src/THIS-data/three.md": "three"}}
 _LONGER_PAGE = {"lengthen a page": {"src/THIS-data/one.md": Append("more")}}
 _RATE = "export const RATE = 1001;"
 _OTHER_RATE = "export const RATE = 7;"
-_GLOBAL = {MODULE: _module("return globalThis.THIS;"), "support/THIS.js": "globalThis.THIS = 1001;"}
+_GLOBAL = {MODULE: module("return globalThis.THIS;"), "support/THIS.js": "globalThis.THIS = 1001;"}
 _ALIASED = {
-    MODULE: _module('import { RATE } from "#THIS";', "return RATE;"),
+    MODULE: module('import { RATE } from "#THIS";', "return RATE;"),
     "src/THIS-live.js": _RATE,
     "src/THIS-next.js": _OTHER_RATE,
 }
-_VITEST, _JEST = "vitest.config.js", "jest.config.js"
+VITEST, JEST = "vitest.config.js", "jest.config.js"
 
 SOURCES = [
-    Feature("a function", {MODULE: _module("function rate() {\n  return 1001;\n}", "return rate();")}),
+    Feature("a function", {MODULE: module("function rate() {\n  return 1001;\n}", "return rate();")}),
     Feature(
         "a table",
-        {MODULE: _module("const LOW = 1001;", "const RATES = { low: LOW, high: 1002 };", "return RATES.low;")},
+        {MODULE: module("const LOW = 1001;", "const RATES = { low: LOW, high: 1002 };", "return RATES.low;")},
         {"use a constant too early": {MODULE: Swap("const LOW", "const FIRST = LOW;\nconst LOW")}},
     ),
     Feature(
         "a value computed on loading",
-        {MODULE: _module("function rate(base = 1001) {\n  return base;\n}", "const RATE = rate();", "return RATE;")},
+        {MODULE: module("function rate(base = 1001) {\n  return base;\n}", "const RATE = rate();", "return RATE;")},
     ),
     Feature(
         "a class",
         {
-            MODULE: _module(
+            MODULE: module(
                 "class Base {\n  get rate() {\n    return 1001;\n  }\n}",
                 "class Plan extends Base {\n}",
                 "return new Plan().rate;",
@@ -88,7 +94,7 @@ SOURCES = [
     Feature(
         "a barrel",
         {
-            MODULE: _module('import { RATE } from "./THIS-all.js";', "return RATE;"),
+            MODULE: module('import { RATE } from "./THIS-all.js";', "return RATE;"),
             "src/THIS-all.js": 'export * from "./THIS-rates.js";\nexport * from "./THIS-sizes.js";',
             "src/THIS-rates.js": _RATE,
             "src/THIS-sizes.js": "export const SIZE = 1002;",
@@ -98,14 +104,14 @@ SOURCES = [
     Feature(
         "the names of a namespace",
         {
-            MODULE: _module('import * as rates from "./THIS-rates.js";', "return Object.values(rates).join();"),
+            MODULE: module('import * as rates from "./THIS-rates.js";', "return Object.values(rates).join();"),
             "src/THIS-rates.js": _RATE,
         },
     ),
     Feature(
         "a registry that imports fill",
         {
-            MODULE: _module(
+            MODULE: module(
                 'import "./THIS-first.js";\nimport "./THIS-last.js";\nimport { rates } from "./THIS-list.js";',
                 "return rates.at(-1);",
             ),
@@ -123,11 +129,11 @@ SOURCES = [
     Feature(
         "a copy",
         {
-            MODULE: _module(
-                _FS,
+            MODULE: module(
+                FS,
                 'import os from "node:os";',
                 'const copy = fs.mkdtempSync(os.tmpdir() + "/copy-") + "/rate";\n'
-                f"  await fs.promises.copyFile({_beside('THIS.md')}, copy);\n"
+                f"  await fs.promises.copyFile({beside('THIS.md')}, copy);\n"
                 "  return Number(fs.readFileSync(copy));",
             ),
             "src/THIS.md": "1001",
@@ -136,8 +142,8 @@ SOURCES = [
     Feature(
         "a copy of a folder",
         {
-            MODULE: _module(
-                _FS,
+            MODULE: module(
+                FS,
                 'import os from "node:os";',
                 _FOLDER,
                 'const copy = fs.mkdtempSync(os.tmpdir() + "/copy-");\n'
@@ -151,7 +157,7 @@ SOURCES = [
     ),
     Feature(
         "a glob",
-        {MODULE: _module(_FS, 'return fs.globSync("src/THIS-data/*.md").length;'), **_PAGES},
+        {MODULE: module(FS, 'return fs.globSync("src/THIS-data/*.md").length;'), **_PAGES},
         _NEW_PAGE,
         needs="node24",
         value="2",
@@ -159,20 +165,20 @@ SOURCES = [
     Feature(
         "a JSON module",
         {
-            MODULE: _module('import data from "./THIS.json" with { type: "json" };', "return data.rate;"),
+            MODULE: module('import data from "./THIS.json" with { type: "json" };', "return data.rate;"),
             "src/THIS.json": '{ "rate": 1001 }',
         },
     ),
     Feature(
         "a listing",
-        {MODULE: _module(_FS, _FOLDER, "return (await fs.promises.readdir(folder)).length;"), **_PAGES},
+        {MODULE: module(FS, _FOLDER, "return (await fs.promises.readdir(folder)).length;"), **_PAGES},
         _NEW_PAGE,
         value="2",
     ),
     Feature(
         "a recursive listing",
         {
-            MODULE: _module(_FS, _FOLDER, "return fs.readdirSync(folder, { recursive: true }).length;"),
+            MODULE: module(FS, _FOLDER, "return fs.readdirSync(folder, { recursive: true }).length;"),
             "src/THIS-data/deep/one.md": "1002",
         },
         {"add a page further down": {"src/THIS-data/deep/two.md": "two"}},
@@ -180,15 +186,15 @@ SOURCES = [
     ),
     Feature(
         "a size",
-        {MODULE: _module(_FS, _FOLDER, 'return (await fs.promises.stat(folder + "/one.md")).size;'), **_PAGES},
+        {MODULE: module(FS, _FOLDER, 'return (await fs.promises.stat(folder + "/one.md")).size;'), **_PAGES},
         _LONGER_PAGE,
         value="5",
     ),
     Feature(
         "the size of a module",
         {
-            MODULE: _module(
-                _FS, 'import "./THIS-rates.js";', f"return fs.statSync({_beside('THIS-rates.js')}).size < 50;"
+            MODULE: module(
+                FS, 'import "./THIS-rates.js";', f"return fs.statSync({beside('THIS-rates.js')}).size < 50;"
             ),
             "src/THIS-rates.js": _RATE,
         },
@@ -198,20 +204,20 @@ SOURCES = [
     Feature(
         "a mode",
         {
-            MODULE: _module(_FS, f"return (fs.statSync({_beside('THIS.sh')}).mode & 0o100) > 0;"),
+            MODULE: module(FS, f"return (fs.statSync({beside('THIS.sh')}).mode & 0o100) > 0;"),
             "src/THIS.sh": "#!/bin/sh",
         },
         value="true",
     ),
     Feature(
         "a file that is not there",
-        {MODULE: _module(_FS, _FOLDER, 'return fs.existsSync(folder + "/three.md") ? 7 : 1001;'), **_PAGES},
+        {MODULE: module(FS, _FOLDER, 'return fs.existsSync(folder + "/three.md") ? 7 : 1001;'), **_PAGES},
         _NEW_PAGE,
     ),
     Feature(
         "a symlink",
         {
-            MODULE: _module(_FS, f"return Number(fs.readFileSync({_beside('THIS-now/rate.md')}));"),
+            MODULE: module(FS, f"return Number(fs.readFileSync({beside('THIS-now/rate.md')}));"),
             "src/THIS-now": File("THIS-old", is_link=True),
             "src/THIS-old/rate.md": "1001",
             "src/THIS-new/rate.md": "1002",
@@ -221,8 +227,8 @@ SOURCES = [
     Feature(
         "a computed require.resolve",
         {
-            MODULE: _module(
-                _REQUIRE,
+            MODULE: module(
+                REQUIRE,
                 'const find = (name) => require.resolve("./THIS-data/" + name);',
                 'return find("one.md") && 1001;',
             ),
@@ -233,14 +239,14 @@ SOURCES = [
     ),
     Feature(
         "a line number",
-        {MODULE: _module(r"return new Error().stack.match(/THIS\w*\.js:(\d+)/)[1];")},
+        {MODULE: module(r"return new Error().stack.match(/THIS\w*\.js:(\d+)/)[1];")},
         {"add a comment": {MODULE: Swap("export async", "// Says where it is.\nexport async")}},
         value="2",
     ),
     Feature(
         "a function that is sent to a worker as text",
         {
-            MODULE: _module(
+            MODULE: module(
                 'import { once } from "node:events";\nimport { Worker } from "node:worker_threads";',
                 "function rate() {\n  return 1001;\n}",
                 'const code = `require("node:worker_threads").parentPort.postMessage((${rate})())`;\n'
@@ -252,7 +258,7 @@ SOURCES = [
     *(
         Feature(
             "a folder's index",
-            {MODULE: _module('import { RATE } from "./THIS-rates";', "return RATE;"), "src/THIS-rates/index.js": _RATE},
+            {MODULE: module('import { RATE } from "./THIS-rates";', "return RATE;"), "src/THIS-rates/index.js": _RATE},
             {
                 "hide a folder with a module": {"src/THIS-rates.js": _OTHER_RATE},
                 "hide a folder with JSON": {"src/THIS-rates.json": '{ "RATE": 7 }'},
@@ -264,7 +270,7 @@ SOURCES = [
     Feature(
         "TypeScript",
         {
-            MODULE: _module('import { rate } from "./THIS-rates.ts";', "return rate();"),
+            MODULE: module('import { rate } from "./THIS-rates.ts";', "return rate();"),
             "src/THIS-types.ts": "export type Rate = number;",
             "src/THIS-rates.ts": """
                 import type { Rate } from "./THIS-types.ts";
@@ -285,7 +291,7 @@ SOURCES = [
     Feature(
         "a config that tsconfig extends",
         {
-            MODULE: _module('import { Plan } from "./THIS-types/plan.ts";', "return new Plan().rate;"),
+            MODULE: module('import { Plan } from "./THIS-types/plan.ts";', "return new Plan().rate;"),
             "src/THIS-types/plan.ts": """
                 class Base { rate = 1001; }
                 export class Plan extends Base { rate: number; }
@@ -299,7 +305,7 @@ SOURCES = [
     Feature(
         "a CommonJS module",
         {
-            MODULE: _module('import { rate } from "./THIS-rates.cjs";', "return rate();"),
+            MODULE: module('import { rate } from "./THIS-rates.cjs";', "return rate();"),
             "src/THIS-rates.cjs": "function rate() {\n  return 1001;\n}\nmodule.exports = { rate };",
         },
         {"export in a way that no scan finds": {"src/THIS-rates.cjs": Swap("{ rate }", "Object.freeze({ rate })")}},
@@ -307,10 +313,10 @@ SOURCES = [
     Feature(
         "a script that is evaluated",
         {
-            MODULE: _module(
-                _FS,
+            MODULE: module(
+                FS,
                 'import vm from "node:vm";',
-                f'return vm.runInNewContext(fs.readFileSync({_beside("THIS-script.js")}, "utf8"));',
+                f'return vm.runInNewContext(fs.readFileSync({beside("THIS-script.js")}, "utf8"));',
             ),
             "src/THIS-script.js": "function rate() {\n  return 1001;\n}\nrate();",
         },
@@ -318,13 +324,13 @@ SOURCES = [
     Feature(
         "a field of the manifest",
         {
-            MODULE: _module(_FS, 'return JSON.parse(fs.readFileSync("package.json", "utf8")).THIS;'),
+            MODULE: module(FS, 'return JSON.parse(fs.readFileSync("package.json", "utf8")).THIS;'),
             "package.json": Swap('"private"', '"THIS": 1001,\n  "private"'),
         },
     ),
     Feature(
         "the manifest's imports",
-        {**_ALIASED, "package.json": Swap('"private"', '"imports": { "#THIS": "./src/THIS-live.js" },\n  "private"')},
+        _ALIASED | field('"imports": { "#THIS": "./src/THIS-live.js" }'),
         {"point an alias elsewhere": {"package.json": Swap("THIS-live", "THIS-next")}},
     ),
     Feature(
@@ -334,23 +340,23 @@ SOURCES = [
     ),
     Feature(
         "vitest's alias",
-        _ALIASED | _setting(_VITEST, 'alias: { "#THIS": import.meta.dirname + "/src/THIS-live.js" },'),
-        {"point an alias elsewhere": {_VITEST: Swap("THIS-live", "THIS-next")}},
+        _ALIASED | setting(VITEST, 'alias: { "#THIS": import.meta.dirname + "/src/THIS-live.js" },'),
+        {"point an alias elsewhere": {VITEST: Swap("THIS-live", "THIS-next")}},
         needs="vitest",
     ),
     Feature(
         "jest's alias",
-        _ALIASED | _setting(_JEST, 'moduleNameMapper: { "^#THIS$": "<rootDir>/src/THIS-live.js" },'),
-        {"point an alias elsewhere": {_JEST: Swap("THIS-live", "THIS-next")}},
+        _ALIASED | setting(JEST, 'moduleNameMapper: { "^#THIS$": "<rootDir>/src/THIS-live.js" },'),
+        {"point an alias elsewhere": {JEST: Swap("THIS-live", "THIS-next")}},
         needs="jest",
     ),
     Feature("node's preload", _GLOBAL, needs="node-test", args=("--import=./support/THIS.js",)),
     Feature("deno's preload", _GLOBAL, needs="deno", args=("--preload=./support/THIS.js",)),
-    Feature("vitest's set-up", _GLOBAL | _setting(_VITEST, 'setupFiles: ["./support/THIS.js"],'), needs="vitest"),
-    Feature("jest's set-up", _GLOBAL | _setting(_JEST, 'setupFiles: ["./support/THIS.js"],'), needs="jest"),
+    Feature("vitest's set-up", _GLOBAL | setting(VITEST, 'setupFiles: ["./support/THIS.js"],'), needs="vitest"),
+    Feature("jest's set-up", _GLOBAL | setting(JEST, 'setupFiles: ["./support/THIS.js"],'), needs="jest"),
     Feature(
         "an env file",
-        {MODULE: _module("return process.env.THIS;"), "support/THIS.env": "THIS=1001"},
+        {MODULE: module("return process.env.THIS;"), "support/THIS.env": "THIS=1001"},
         needs="node-test",
         args=("--env-file=support/THIS.env",),
     ),
@@ -358,24 +364,24 @@ SOURCES = [
         Feature(
             "a global set-up that reads a file",
             {
-                MODULE: _module("return process.env.THIS;"),
+                MODULE: module("return process.env.THIS;"),
                 "support/THIS.md": "1001",
                 "support/THIS.js": f"""
-                    {_FS}
+                    {FS}
                     export default () => {{
                       process.env.THIS = Number(fs.readFileSync("support/THIS.md"));
                     }};
                 """,
-                **_setting(config, 'globalSetup: "./support/THIS.js",'),
+                **setting(config, 'globalSetup: "./support/THIS.js",'),
             },
             needs=runner,
         )
-        for runner, config in (("vitest", _VITEST), ("jest", _JEST))
+        for runner, config in (("vitest", VITEST), ("jest", JEST))
     ),
     Feature(
         "import.meta.glob",
         {
-            MODULE: _module('return Object.keys(import.meta.glob("./THIS-data/*.md", { query: "?raw" })).length;'),
+            MODULE: module('return Object.keys(import.meta.glob("./THIS-data/*.md", { query: "?raw" })).length;'),
             **_PAGES,
         },
         _NEW_PAGE,
@@ -386,26 +392,26 @@ SOURCES = [
 
 _IMPORT = 'import { value as inner } from "./INNER.js";'
 _PRINTS = f"{_IMPORT}\ninner().then((found) => console.log(String(found)));"
-_SCRIPT = _beside("THIS-cli.js")
+_SCRIPT = beside("THIS-cli.js")
 
 
 def _child(name, expression, script=_PRINTS):
     """A hop whose `expression` gives the output of a Node script."""
-    files = {MODULE: _module(_CHILDREN, f"return String({expression}).trim();"), "src/THIS-cli.js": script}
+    files = {MODULE: module(CHILDREN, f"return String({expression}).trim();"), "src/THIS-cli.js": script}
     return Feature(name, files, needs="node", starts="node")
 
 
 HOPS = [
-    Feature("an import", {MODULE: _module(_IMPORT, "return inner();")}),
-    Feature("a namespace", {MODULE: _module('import * as inner from "./INNER.js";', "return inner.value();")}),
+    Feature("an import", {MODULE: module(_IMPORT, "return inner();")}),
+    Feature("a namespace", {MODULE: module('import * as inner from "./INNER.js";', "return inner.value();")}),
     Feature("a re-export", {MODULE: 'export { value } from "./INNER.js";'}),
-    Feature("a dynamic import", {MODULE: _module('return (await import("./INNER.js")).value();')}),
+    Feature("a dynamic import", {MODULE: module('return (await import("./INNER.js")).value();')}),
     Feature(
         "an import that a data file names",
         {
-            MODULE: _module(
-                _FS,
-                f'const [path, name] = JSON.parse(fs.readFileSync({_beside("THIS-plugin.json")}, "utf8"));\n'
+            MODULE: module(
+                FS,
+                f'const [path, name] = JSON.parse(fs.readFileSync({beside("THIS-plugin.json")}, "utf8"));\n'
                 '  return (await import(import.meta.dirname + "/" + path + ".js"))[name]();',
             ),
             "src/THIS-plugin.json": '["INNER", "value"]',
@@ -414,7 +420,7 @@ HOPS = [
     Feature(
         "a try around an import",
         {
-            MODULE: _module(
+            MODULE: module(
                 'let inner = () => "missing";',
                 'try {\n  inner = (await import("./INNER.js")).value;\n} catch {}',
                 "return inner();",
@@ -448,9 +454,9 @@ HOPS = [
     Feature(
         "a worker",
         {
-            MODULE: _module(
+            MODULE: module(
                 'import { Worker } from "node:worker_threads";',
-                f"const worker = new Worker({_beside('THIS-worker.js')});\n"
+                f"const worker = new Worker({beside('THIS-worker.js')});\n"
                 '  return new Promise((done) => worker.on("message", done).on("error", done).on("exit", done));',
             ),
             "src/THIS-worker.js": f"""
@@ -465,7 +471,7 @@ HOPS = [
     Feature(
         "a Python child",
         {
-            MODULE: _module(_CHILDREN, 'return String(children.execFileSync("python3", ["-m", "app.THIS"])).trim();'),
+            MODULE: module(CHILDREN, 'return String(children.execFileSync("python3", ["-m", "app.THIS"])).trim();'),
             "app/__init__.py": "",
             "app/THIS.py": "from app.INNER import value\n\nprint(value())",
         },
@@ -476,8 +482,8 @@ HOPS = [
 
 _BUILT_ONCE = {
     "src/THIS-page.js": "export const title = () => 1001;",
-    MODULE: _module(
-        _FS,
+    MODULE: module(
+        FS,
         'import { title } from "./THIS-page.js";',
         'fs.mkdirSync("built", { recursive: true });\n'
         '  if (!fs.existsSync("built/THIS")) fs.writeFileSync("built/THIS", String(title()));\n'
@@ -504,7 +510,7 @@ _UNCOVERING = {
 _SNAPSHOT = "tests/__snapshots__/THIS.test.js.snap"
 _LEFT_OUT = 'process.getBuiltinModule("fs").readFileSync("support/THIS.txt", "utf8").trim().split("\\n")'
 _MOCKED = {
-    MODULE: _module('import { RATE } from "./THIS-rates.js";', "return RATE;"),
+    MODULE: module('import { RATE } from "./THIS-rates.js";', "return RATE;"),
     "src/THIS-rates.js": "export const RATE = 1002;",
     "src/__mocks__/THIS-rates.js": _RATE,
     "tests/THIS-real.test.js": test_file("value", 1002),
@@ -519,11 +525,11 @@ SCENES = [
         {
             MODULE: "export const title = () => 1001;",
             "tests/THIS-a.test.js": f"""
-                {_FS}
+                {FS}
                 import {{ title }} from "../src/THIS.js";
                 test("writes", () => fs.writeFileSync("THIS.out", String(title())));
             """,
-            "tests/THIS-b.test.js": f'{_FS}\ntest("reads", () => assert.equal(fs.readFileSync("THIS.out"), "1001"));',
+            "tests/THIS-b.test.js": f'{FS}\ntest("reads", () => assert.equal(fs.readFileSync("THIS.out"), "1001"));',
         },
         {
             "delete the test that writes": {"tests/THIS-a.test.js": None},
@@ -542,7 +548,7 @@ SCENES = [
     Feature(
         "jest's coverage threshold",
         _COVERED
-        | _setting(_JEST, f'collectCoverageFrom: ["{MODULE}"], coverageThreshold: {{ global: {{ functions: 100 }} }},'),
+        | setting(JEST, f'collectCoverageFrom: ["{MODULE}"], coverageThreshold: {{ global: {{ functions: 100 }} }},'),
         _UNCOVERING,
         needs="jest",
         args=("--coverage",),
@@ -550,7 +556,7 @@ SCENES = [
     Feature(
         "vitest's coverage threshold",
         _COVERED
-        | _setting(_VITEST, f'coverage: {{ enabled: true, include: ["{MODULE}"], thresholds: {{ functions: 100 }} }},'),
+        | setting(VITEST, f'coverage: {{ enabled: true, include: ["{MODULE}"], thresholds: {{ functions: 100 }} }},'),
         _UNCOVERING,
         needs="vitest4",
     ),
@@ -599,14 +605,14 @@ SCENES = [
             {
                 "tests/THIS-broken.test.js": 'test("is broken", () => assert.fail());',
                 "support/THIS.txt": pattern,
-                **_setting(config, f"{key}: {_LEFT_OUT},"),
+                **setting(config, f"{key}: {_LEFT_OUT},"),
             },
             {"take a test off the list": {"support/THIS.txt": Swap("broken", "mended")}},
             needs=runner,
         )
         for runner, config, key, pattern in (
-            ("vitest", _VITEST, "exclude", "**/node_modules/**\ntests/THIS-broken.*"),
-            ("jest", _JEST, "testPathIgnorePatterns", "THIS-broken"),
+            ("vitest", VITEST, "exclude", "**/node_modules/**\ntests/THIS-broken.*"),
+            ("jest", JEST, "testPathIgnorePatterns", "THIS-broken"),
         )
     ),
     *(

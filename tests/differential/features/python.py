@@ -13,15 +13,15 @@ REST_OF_MODULE = """
 """
 
 
-def test_file(function, expected, module="THIS"):
+def test_file(function, expected, name="THIS"):
     return f"""
-        from app.{module} import {function}
+        from app.{name} import {function}
         def test_{function}():
             assert str({function}()) == "{expected}"
     """
 
 
-def _module(*lines):
+def module(*lines):
     """A module whose `value()` has the last of these lines as its body."""
     *top, body = lines
     return "\n".join([*top, "def value():", f"    {body}"])
@@ -32,19 +32,19 @@ _PAGES = {"app/THIS_data/one.md": "1001", "app/THIS_data/two.md": "1002"}
 _NEW_PAGE = {"add a page": {"app/THIS_data/three.md": "three"}}
 _LONGER_PAGE = {"lengthen a page": {"app/THIS_data/one.md": Append("more")}}
 _RATES = "app/THIS_rates.py"
-_CONFIG, _CONFTEST = "pytest.ini", "tests/conftest.py"
+_CONFIG, CONFTEST = "pytest.ini", "tests/conftest.py"
 
 SOURCES = [
-    Feature("a function", {MODULE: _module("def rate():\n    return 1001", "return rate()")}),
-    Feature("a table", {MODULE: _module("LOW = 1001", 'RATES = {"low": LOW, "high": 1002}', 'return RATES["low"]')}),
+    Feature("a function", {MODULE: module("def rate():\n    return 1001", "return rate()")}),
+    Feature("a table", {MODULE: module("LOW = 1001", 'RATES = {"low": LOW, "high": 1002}', 'return RATES["low"]')}),
     Feature(
         "a value computed on loading",
-        {MODULE: _module("def rate(base=1001):\n    return base", "RATE = rate()", "return RATE")},
+        {MODULE: module("def rate(base=1001):\n    return base", "RATE = rate()", "return RATE")},
     ),
     Feature(
         "a class",
         {
-            MODULE: _module(
+            MODULE: module(
                 "class Base:\n    def rate(self):\n        return 1001",
                 "class Plan(Base):\n    pass",
                 "return Plan().rate()",
@@ -54,25 +54,25 @@ SOURCES = [
     ),
     Feature(
         "a cached function",
-        {MODULE: _module("from functools import cache", "@cache\ndef rate():\n    return 1001", "return rate()")},
+        {MODULE: module("from functools import cache", "@cache\ndef rate():\n    return 1001", "return rate()")},
     ),
     Feature(
         "a generator that nothing advances",
-        {MODULE: _module("def rates():\n    yield 1002", "return type(rates()).__name__")},
+        {MODULE: module("def rates():\n    yield 1002", "return type(rates()).__name__")},
         {"return in place of a yield": {MODULE: Swap("yield", "return")}},
         value="generator",
     ),
-    Feature("a docstring", {MODULE: _module('def rate():\n    """1001"""', "return rate.__doc__")}),
+    Feature("a docstring", {MODULE: module('def rate():\n    """1001"""', "return rate.__doc__")}),
     Feature(
         "an annotation",
-        {MODULE: _module("def rate(base: int):\n    return base", 'return rate.__annotations__["base"].__name__')},
+        {MODULE: module("def rate(base: int):\n    return base", 'return rate.__annotations__["base"].__name__')},
         {"change an annotation": {MODULE: Swap("base: int", "base: float")}},
         value="int",
     ),
     Feature(
         "star imports",
         {
-            MODULE: _module("from app.THIS_rates import *", "from app.THIS_sizes import *", "return RATE"),
+            MODULE: module("from app.THIS_rates import *", "from app.THIS_sizes import *", "return RATE"),
             _RATES: "RATE = 1001",
             "app/THIS_sizes.py": "SIZE = 1002",
         },
@@ -84,7 +84,7 @@ SOURCES = [
     Feature(
         "a computed attribute",
         {
-            MODULE: _module("from app import THIS_rates", 'return getattr(THIS_rates, "rate".upper())'),
+            MODULE: module("from app import THIS_rates", 'return getattr(THIS_rates, "rate".upper())'),
             _RATES: "RATE = 1001",
         },
         {
@@ -95,7 +95,7 @@ SOURCES = [
     Feature(
         "a name in a config file",
         {
-            MODULE: _module(
+            MODULE: module(
                 _FOLDER,
                 "import pkgutil\nfrom app.THIS_rates import SIZE",
                 'return pkgutil.resolve_name((FOLDER / "rate.cfg").read_text().strip())',
@@ -107,7 +107,7 @@ SOURCES = [
     Feature(
         "a name in a logging config",
         {
-            MODULE: _module(
+            MODULE: module(
                 _FOLDER,
                 "import json, logging.config\nfrom app.THIS_rates import SIZE",
                 'logging.config.dictConfig(json.loads((FOLDER / "logging.json").read_text()))\n'
@@ -121,24 +121,24 @@ SOURCES = [
     ),
     Feature(
         "the standard library",
-        {MODULE: _module("import statistics", "return statistics.mean([1001])")},
+        {MODULE: module("import statistics", "return statistics.mean([1001])")},
         {"hide a standard module": {"fractions.py": "def half(n):\n    return n / 2"}},
     ),
-    Feature("a read", {MODULE: _module(_FOLDER, 'return int((FOLDER / "one.md").read_text())'), **_PAGES}),
+    Feature("a read", {MODULE: module(_FOLDER, 'return int((FOLDER / "one.md").read_text())'), **_PAGES}),
     Feature(
         "a resource",
-        {MODULE: _module("import pkgutil", 'return int(pkgutil.get_data("app", "THIS_data/one.md"))'), **_PAGES},
+        {MODULE: module("import pkgutil", 'return int(pkgutil.get_data("app", "THIS_data/one.md"))'), **_PAGES},
     ),
     Feature(
         "a listing",
-        {MODULE: _module(_FOLDER, 'return len(list(FOLDER.rglob("*.md")))'), **_PAGES},
+        {MODULE: module(_FOLDER, 'return len(list(FOLDER.rglob("*.md")))'), **_PAGES},
         _NEW_PAGE,
         value="2",
     ),
     Feature(
         "sizes from a folder scan",
         {
-            MODULE: _module(_FOLDER, "import os", "return sum(one.stat().st_size for one in os.scandir(FOLDER))"),
+            MODULE: module(_FOLDER, "import os", "return sum(one.stat().st_size for one in os.scandir(FOLDER))"),
             **_PAGES,
         },
         _NEW_PAGE | _LONGER_PAGE,
@@ -146,41 +146,41 @@ SOURCES = [
     ),
     Feature(
         "a size",
-        {MODULE: _module(_FOLDER, "import os", 'return os.path.getsize(FOLDER / "one.md")'), **_PAGES},
+        {MODULE: module(_FOLDER, "import os", 'return os.path.getsize(FOLDER / "one.md")'), **_PAGES},
         _LONGER_PAGE,
         value="5",
     ),
     Feature(
         "a mode",
-        {MODULE: _module("import os", 'return os.access("app/THIS.sh", os.X_OK)'), "app/THIS.sh": "#!/bin/sh"},
+        {MODULE: module("import os", 'return os.access("app/THIS.sh", os.X_OK)'), "app/THIS.sh": "#!/bin/sh"},
         value="True",
     ),
     Feature(
         "a file that is not there",
-        {MODULE: _module(_FOLDER, 'return 7 if (FOLDER / "three.md").exists() else 1001'), **_PAGES},
+        {MODULE: module(_FOLDER, 'return 7 if (FOLDER / "three.md").exists() else 1001'), **_PAGES},
         _NEW_PAGE,
     ),
     Feature(
         "a module that is not there",
-        {MODULE: _module("try:\n    from THIS_local import RATE\nexcept ImportError:\n    RATE = 1001", "return RATE")},
+        {MODULE: module("try:\n    from THIS_local import RATE\nexcept ImportError:\n    RATE = 1001", "return RATE")},
         {"add a module of local settings": {"THIS_local.py": "RATE = 7"}},
     ),
     Feature(
         "a line number",
-        {MODULE: _module("import traceback", "return traceback.extract_stack(limit=1)[0].lineno")},
+        {MODULE: module("import traceback", "return traceback.extract_stack(limit=1)[0].lineno")},
         {"add a comment": {MODULE: Swap("def value", "# Says where it is.\ndef value")}},
         value="3",
     ),
     Feature(
         "the line at which a function starts",
-        {MODULE: _module("def rate():\n    pass", "return rate.__code__.co_firstlineno")},
+        {MODULE: module("def rate():\n    pass", "return rate.__code__.co_firstlineno")},
         {"add a comment": {MODULE: Swap("def rate", "# For most goods.\ndef rate")}},
         value="1",
     ),
     Feature(
         "a patch by name",
         {
-            MODULE: _module(
+            MODULE: module(
                 "from unittest import mock",
                 'with mock.patch("app.THIS_rates.fetch", autospec=True) as fetch:\n        return fetch(1) and 1001',
             ),
@@ -191,7 +191,7 @@ SOURCES = [
     Feature(
         "a copy of a folder",
         {
-            MODULE: _module(
+            MODULE: module(
                 _FOLDER,
                 "import shutil, tempfile",
                 'copy = shutil.copytree(FOLDER, Path(tempfile.mkdtemp(), "copy"))\n'
@@ -205,7 +205,7 @@ SOURCES = [
     Feature(
         "a walk by descriptors",
         {
-            MODULE: _module(
+            MODULE: module(
                 _FOLDER,
                 "import os",
                 "return [os.stat(name, dir_fd=at).st_size for *_, names, at in os.fwalk(FOLDER) for name in names]",
@@ -218,7 +218,7 @@ SOURCES = [
     Feature(
         "the modules of a package",
         {
-            MODULE: _module("import pkgutil", 'return len(list(pkgutil.iter_modules(["app/THIS_plugins"])))'),
+            MODULE: module("import pkgutil", 'return len(list(pkgutil.iter_modules(["app/THIS_plugins"])))'),
             "app/THIS_plugins/post.py": "RATE = 1002",
         },
         {"add a plugin": {"app/THIS_plugins/rail.py": "RATE = 7"}},
@@ -227,7 +227,7 @@ SOURCES = [
     Feature(
         "the text of a function",
         {
-            MODULE: _module(
+            MODULE: module(
                 "import inspect", "def rate():\n    pass  # 1001", "return inspect.getsource(rate).split()[-1]"
             )
         },
@@ -244,8 +244,8 @@ SOURCES = [
     Feature(
         "a fixture that every test gets",
         {
-            MODULE: _module("import os", 'return os.environ["THIS"]'),
-            _CONFTEST: Append("""
+            MODULE: module("import os", 'return os.environ["THIS"]'),
+            CONFTEST: Append("""
                 @pytest.fixture(autouse=True)
                 def THIS(monkeypatch):
                     monkeypatch.setenv("THIS", "1001")
@@ -256,7 +256,7 @@ SOURCES = [
     Feature(
         "a plugin that the config names",
         {
-            MODULE: _module("import os", 'return os.environ["THIS"]'),
+            MODULE: module("import os", 'return os.environ["THIS"]'),
             "THIS_plugin.py": 'import os\ndef pytest_configure():\n    os.environ["THIS"] = "1001"',
             _CONFIG: Swap("addopts =", "addopts = -p THIS_plugin"),
         },
@@ -269,30 +269,30 @@ _PRINTS = f"{_IMPORT}\nprint(inner())"
 
 
 def _child(name, command, files, starts="python", needs=""):
-    module = _module("import subprocess, sys", f"return subprocess.check_output({command}, text=True).strip()")
-    return Feature(name, {MODULE: module, **files}, starts=starts, needs=needs)
+    text = module("import subprocess, sys", f"return subprocess.check_output({command}, text=True).strip()")
+    return Feature(name, {MODULE: text, **files}, starts=starts, needs=needs)
 
 
 HOPS = [
-    Feature("an import", {MODULE: _module(_IMPORT, "return inner()")}),
-    Feature("a relative import", {MODULE: _module("from . import INNER", "return INNER.value()")}),
+    Feature("an import", {MODULE: module(_IMPORT, "return inner()")}),
+    Feature("a relative import", {MODULE: module("from . import INNER", "return INNER.value()")}),
     Feature("a re-export", {MODULE: "from app.INNER import value"}),
-    Feature("an import in a function", {MODULE: _module(f"{_IMPORT}\n    return inner()")}),
+    Feature("an import in a function", {MODULE: module(f"{_IMPORT}\n    return inner()")}),
     Feature(
         "importlib",
-        {MODULE: _module("import importlib", 'return importlib.import_module(__package__ + ".INNER").value()')},
+        {MODULE: module("import importlib", 'return importlib.import_module(__package__ + ".INNER").value()')},
     ),
     Feature(
-        "runpy", {MODULE: _module("import runpy", 'return runpy.run_path("app/INNER.py", None, "app.x")["value"]()')}
+        "runpy", {MODULE: module("import runpy", 'return runpy.run_path("app/INNER.py", None, "app.x")["value"]()')}
     ),
     Feature(
         "a try around an import",
-        {MODULE: _module(f"try:\n    {_IMPORT}\nexcept Exception:\n    inner = str", "return inner()")},
+        {MODULE: module(f"try:\n    {_IMPORT}\nexcept Exception:\n    inner = str", "return inner()")},
     ),
     Feature(
         "a thread",
         {
-            MODULE: _module(
+            MODULE: module(
                 f"from concurrent.futures import ThreadPoolExecutor\n{_IMPORT}",
                 "with ThreadPoolExecutor() as pool:\n        return pool.submit(inner).result()",
             )
@@ -301,7 +301,7 @@ HOPS = [
     Feature(
         "a pool of processes",
         {
-            MODULE: _module(
+            MODULE: module(
                 f"from concurrent.futures import ProcessPoolExecutor\n{_IMPORT}",
                 "with ProcessPoolExecutor(1) as pool:\n        return pool.submit(inner).result()",
             )
@@ -425,7 +425,7 @@ SCENES = [
         "a session's fixture",
         {
             MODULE: "def rates():\n    return [1001]\ndef close():\n    return 1002",
-            _CONFTEST: Append("""
+            CONFTEST: Append("""
                 @pytest.fixture(scope="session")
                 def THIS():
                     from app.THIS import close, rates
@@ -440,7 +440,7 @@ SCENES = [
     Feature(
         "a folder of tests",
         {
-            _CONFTEST: Append("@pytest.fixture\ndef THIS():\n    return 1001"),
+            CONFTEST: Append("@pytest.fixture\ndef THIS():\n    return 1001"),
             "tests/THIS/test_THIS.py": "def test_it(THIS):\n    assert THIS == 1001",
         },
         {
@@ -498,7 +498,7 @@ SCENES = [
         {
             _FIRST: _test("assert False"),
             "tests/THIS.md": "test_THIS_a.py",
-            _CONFTEST: Append('collect_ignore = open("tests/THIS.md").read().split()'),
+            CONFTEST: Append('collect_ignore = open("tests/THIS.md").read().split()'),
         },
         {"take a test off the list": {"tests/THIS.md": Swap("_a", "_b")}},
     ),
