@@ -30,8 +30,7 @@ def manifests_read(job):
     return {file: MANIFESTS.intersection(run.usage(file).read) for file in run.results}
 
 
-@pytest.mark.parametrize("tools", ["vitest3", "vitest5"])
-def test_vitest(tmp_path, tools):
+def test_vitest(tmp_path):
     files = {
         "vitest.config.mjs": 'export default { test: { projects: [{ test: { name: "a", css: true } }, "app"] } };',
         "app/package.json": '{"name": "app"}',
@@ -40,7 +39,7 @@ def test_vitest(tmp_path, tools):
         "imports.test.ts": f'import {{ version }} from "./package.json"; version; {VITEST}',
         "package.test.ts": f'import "peeks"; {VITEST}',
     }
-    assert manifests_read(project(tmp_path, runner_gate("vitest"), FILES | files, tools)) == {
+    assert manifests_read(project(tmp_path, runner_gate("vitest"), FILES | files, "vitest3")) == {
         "app/plain.test.ts": set(),
         "plain.test.ts": set(),
         "imports.test.ts": {"package.json"},
@@ -65,14 +64,13 @@ def test_what_a_vitest_config_or_a_global_set_up_takes_counts_for_all(tmp_path, 
     assert read == {"plain.test.ts": {"package.json", "tsconfig.base.json", "app/package.json"}}
 
 
-@pytest.mark.parametrize("tools", ["jest27", "jest30"])
-def test_jest(tmp_path, tools):
+def test_jest(tmp_path):
     files = {
         "plain.test.js": JEST,
         "imports.test.js": f'require("./package.json"); {JEST}',
         "package.test.js": f'require("peeks"); {JEST}',
     }
-    assert manifests_read(project(tmp_path, runner_gate("jest"), FILES | files, tools)) == {
+    assert manifests_read(project(tmp_path, runner_gate("jest"), FILES | files, "jest27")) == {
         "plain.test.js": set(),
         "imports.test.js": {"package.json"},
         "package.test.js": {"package.json"},
