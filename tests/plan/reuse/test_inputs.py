@@ -80,7 +80,7 @@ def test_a_function_runs_only_the_tests_that_executed_it_and_is_named(warm):
         ("sub.test.js", "sub(1", "sub(2", {"sub": "loaded"}),
         ("README.md", "Hello", "Bye", {}),
         ("env.sh", "1", "2", dict.fromkeys(EVERY, "shared")),
-        ("package.json", "}", ', "private": true}', dict.fromkeys(EVERY, "shared")),
+        ("package.json", "}", ', "sideEffects": false}', dict.fromkeys(EVERY, "shared")),
         ("mystery.bin", "?", "!", dict.fromkeys(EVERY, "unknown")),
     ],
 )
