@@ -23,7 +23,7 @@ def store_losses(gate: ResolvedGate, inputs: str, losses: Losses) -> None:
     if losses.gate_pass:
         ledger.void_gate_pass(key, [inputs])
     if losses.command_passes:
-        ledger.void_command_passes(key, losses.command_passes)
+        ledger.void_command_passes(gate.key.for_traces, losses.command_passes)
     if losses.doubted:
         built_tree = gate.on_built_tree.context.tree
         ledger.void_file_passes(gate.key.for_files, losses.disproved)
@@ -45,7 +45,7 @@ def store_gains(gate: ResolvedGate, inputs: str, gains: Gains, *, has_run: bool)
     if gains.renewed:
         ledger.renew_file_passes(gate.key.for_files, gains.renewed)
     if gains.command_pass:
-        ledger.add_command_pass(key, gains.command_pass)
+        ledger.add_command_pass(gate.key.for_traces, gains.command_pass)
     if gains.summary:
         ledger.settle(key, gate.context.tree.id, gains.summary)
     if has_run:

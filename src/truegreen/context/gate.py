@@ -36,6 +36,8 @@ class GateKey(Struct, frozen=True):
     for_caches: str
     # What the passes of single files are kept under. Each says what it needs of the other parts.
     for_files: str
+    # What a command's passes with a trace are kept under. Each names the outputs that it ran with.
+    for_traces: str
 
 
 class ResolvedGate(Struct, frozen=True, kw_only=True, dict=True, eq=False):
@@ -185,5 +187,6 @@ def _key_of(
     # It also says what it needs of the installation.
     common = {name: value for name, value in digests.items() if name != INSTALLATION}
     for_files = digest(common, built_globs)
+    for_traces = digest(digests, built_globs)
     digests["outputs of the gates that it needs"] = digest(sorted(upstream.items()))
-    return GateKey(digest(digests), digests, for_caches, for_files)
+    return GateKey(digest(digests), digests, for_caches, for_files, for_traces)

@@ -28,9 +28,14 @@ class Builds:
         return is_module(path) and self._is_declared_input(path) and not self.is_output(path)
 
 
-class BuiltInputs(GateInputs):
-    """A gate's view of its built tree."""
+def on_built_tree(inputs: GateInputs) -> GateInputs:
+    """A gate's view of its built tree. That is the tree itself, if it needs no outputs."""
+    if not inputs.gate.upstream:
+        return inputs
+    return _BuiltInputs(inputs.gate)
 
+
+class _BuiltInputs(GateInputs):
     def __init__(self, gate: ResolvedGate) -> None:
         super().__init__(gate.on_built_tree)
         self.kinds = _BuiltKinds(self.gate, Builds(gate))

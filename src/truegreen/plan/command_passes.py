@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from truegreen.config.globs import matcher
+from truegreen.context.built import changes_from
 from truegreen.ledger.passes import CommandPass
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
+from truegreen.plan.builds import on_built_tree
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.sizes import Sizes
 from truegreen.plan.traced import TracedUses, Use
@@ -16,9 +18,9 @@ class CommandPassSearch:
     """Judges one gate's `passes`, which start with the one that was last of use."""
 
     def __init__(self, inputs: GateInputs, passes: list[CommandPass]) -> None:
-        self._inputs = inputs
+        self._inputs = on_built_tree(inputs)
         self._passes = passes
-        self._sizes = Sizes(inputs.gate)
+        self._sizes = Sizes(self._inputs.gate)
         self._is_output = matcher(inputs.gate.config.outputs)
 
     def holds(self, found: CommandPass) -> bool:
@@ -36,7 +38,7 @@ class CommandPassSearch:
 
     @cached_property
     def _differences(self) -> Mapping[str, Mapping[str, Change]]:
-        return self._inputs.gate.context.tree.changes_from([found.tree for found in self._passes])
+        return changes_from(self._inputs.gate.context.tree, [found.tree for found in self._passes])
 
     def _first_use(self, found: CommandPass) -> Use | None:
         changes = self._differences[found.tree]

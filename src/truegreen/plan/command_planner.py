@@ -60,7 +60,10 @@ class CommandPlanner:
         """What the run has proved, or else the pass that spared it."""
         if result is None:
             return reused_command_gains(plan, self._reused)
-        return command_gains(plan, result, self._context.tree.id, reuses=self._gate.reuses)
+        tree = self._context.tree
+        if result.trace:
+            tree = self._gate.on_built_tree.context.tree
+        return command_gains(plan, result, tree.id, reuses=self._gate.reuses)
 
     @property
     def has_outputs(self) -> bool:
@@ -123,7 +126,7 @@ class CommandPlanner:
     def _traced_passes(self) -> list[CommandPass]:
         if not self._gate.reuses:
             return []
-        return self._context.ledger.command_passes(self._gate.key.value)
+        return self._context.ledger.command_passes(self._gate.key.for_traces)
 
     @cached_property
     def _search(self) -> "CommandPassSearch":

@@ -182,6 +182,17 @@ class GateInputs:
             return None
         return Reason(Why.KEY_CHANGED, detail=FOUND_COMMAND)
 
+    def may_be_rebuilt(self, path: str) -> bool:
+        """Whether this is a built file for which no base speaks.
+
+        A named base does while the builds' inputs are the same. An observed one had these very
+        outputs, but a record from other outputs may lack what its test uses with these.
+        """
+        if self.base and self.base.named and not self.changed_build(self.base):
+            return False
+        gates = self._context.policy.gates
+        return any(matcher(gates[name].outputs)(path) for name in self.gate.upstream)
+
     def changed_build(self, base: Base) -> Reason | None:
         """Why the outputs that the gate needs may differ from those at a named base.
 

@@ -189,7 +189,9 @@ class PassSearch:
         if self._inputs.base is None:
             return True
         # Since a base, an unknown path is for the graph to judge.
-        return cause.kind is not Why.UNKNOWN and cause.path in self._changed_since_base
+        if cause.kind is Why.UNKNOWN or cause.path is None:
+            return False
+        return cause.path in self._changed_since_base or self._inputs.may_be_rebuilt(cause.path)
 
     def _opened_beyond_graph(self, found: FilePass) -> Reason | None:
         """A trace mixes up the files that ran at one time, so the graph judges what it knows."""

@@ -13,7 +13,7 @@ from truegreen.model.paths import parent
 from truegreen.model.plan import Reason
 from truegreen.model.suite import Suite
 from truegreen.plan.affected import Scopes
-from truegreen.plan.builds import Builds, BuiltInputs
+from truegreen.plan.builds import Builds, on_built_tree
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.listed_packages import ListedPackages
 from truegreen.plan.reuse.validator import PassValidator
@@ -30,7 +30,7 @@ def validators_for(
     """For each of a gate's projects, by name, what tells whether an earlier tree's pass holds."""
     builds = Builds(inputs.gate)
     if inputs.gate.upstream:
-        inputs = BuiltInputs(inputs.gate)
+        inputs = on_built_tree(inputs)
         scopes = cache(partial(scopes_of, inputs.gate, suite, inputs.gate.context.tree))
     gate = _GateContext(inputs, suite, scopes, stored, builds)
     listed = ListedPackages(inputs, gate.differences)

@@ -15,7 +15,7 @@ CONFIG = """
 """
 FS = 'import fs from "node:fs";'
 FILES = {
-    "truegreen.toml": CONFIG,
+    "truegreen.toml": CONFIG + 'gates.use = { run = "grep a dist/data/a.txt", inputs = ["*.json"], needs = ["build"] }',
     "package.json": '{"type": "module"}',
     "src/math.js": MATH + "export const ONE = 1;\n",
     "src/index.js": 'export * from "./math.js";',
@@ -50,6 +50,38 @@ def test_built_data_counts_for_those_who_read_or_list_it(warm):
     assert causes_once_built(warm.write({"src/data/b.txt": "b"}))["list"] == "listed"
 
 
+def test_a_command_depends_on_the_built_files_that_it_opened(warm):
+    replace(warm, "src/math.js", "a + b", "a * b").check("build")
+    assert warm.plan().gate("use")["action"] == "reuse"
+    [reason] = warm.write({"src/data/a.txt": "b"}).check("use", expect=1).gate("use")["reasons"]
+    assert reason["path"] == "dist/data/a.txt"
+
+
+def test_without_a_trace_a_built_file_that_no_record_shows_ends_every_pass(project):
+    project.env["TRUEGREEN_TRACE"] = "off"
+    files = {path: text for path, text in FILES.items() if not path.startswith(("read", "list"))}
+    config = CONFIG.replace("needs", 'inputs = ["*.js", "src/*.js"], needs')
+    project.write(files | {"src/notes.md": "a"}).configure(config).commit().check()
+    assert causes_once_built(replace(project, "src/math.js", "a + b", "a * b")) == {"add": "function"}
+    assert causes_once_built(project.write({"src/notes.md": "b"})) == {"add": "function", "one": "unknown"}
+
+
+def test_a_source_map_counts_for_the_tests_that_vitest_serves_its_module_to(project):
+    files = {"truegreen.toml": 'gates.unit.runner = "vitest"', "package.json": '{"devDependencies": {"vitest": "*"}}'}
+    source_map = '{"version": 3, "sources": [], "names": [], "mappings": ""}'
+    for name in "ab":
+        files[f"dist/{name}.js"] = f"export default 1;\n//# sourceMappingURL=maps/{name}.js.map"
+        files[f"dist/maps/{name}.js.map"] = source_map
+        files[f"{name}.test.js"] = (
+            f'import "./dist/{name}.js"; import {{ test }} from "vitest"; test("it", () => {{}});'
+        )
+    project.use("vitest4").commit(files).check()
+    project.write({"dist/maps/a.js.map": f"{source_map}\n"})
+    assert causes(project.plan()) == {"a": "read"}
+    project.write({"dist/maps/a.js.map": source_map, "dist/maps/b.js.map": f"{source_map}\n"})
+    assert causes(project.plan()) == {"b": "read"}
+
+
 def test_why_names_the_built_function(warm):
     replace(warm, "src/math.js", "a + b", "a * b").check("build")
     answer = warm.truegreen("why", "dist/math.js").out
@@ -80,7 +112,8 @@ def test_a_stale_tracked_output_is_not_taken_for_the_one_that_was_built(project)
     project.commit({"made.txt": "old\n"}).check(expect=1)
 
 
-def test_built_code_that_the_command_starts_counts_whole(project):
+def test_without_a_trace_built_code_that_the_command_starts_counts_whole(project):
+    project.env["TRUEGREEN_TRACE"] = "off"
     command = 'command = ["node", "--import", "./dist/math.js"], needs'
     test = node_test()
     project.commit({"src/math.js": MATH, "package.json": '{"type": "module"}', "a.test.js": test})

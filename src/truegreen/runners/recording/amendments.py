@@ -1,5 +1,6 @@
 """Adds to a usage what only the text of the files in it can show."""
 
+import posixpath
 import re
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from truegreen.runners.recording.usage_builder import UsageBuilder
 _QUALIFIER = re.compile(r"\b(\w+)[.:](?!py\b)(?=[^\W\d])")
 # SQLite opens the file by itself, even from a database in memory.
 _ATTACH = re.compile(r"""(?i)\battach\s+(database\s+)?(?!\W*:memory:)['"?:{%].{0,80}\bas\b""")
+_MAP_COMMENT = re.compile(r"sourceMappingURL=(?!data:)(.+?\.map)\b")
 
 
 def read_inline_snapshots(usage: UsageBuilder, _test: str, texts: Texts) -> None:
@@ -19,6 +21,13 @@ def read_inline_snapshots(usage: UsageBuilder, _test: str, texts: Texts) -> None
     for path in usage.modules:
         if "InlineSnapshot" in texts.of(path):
             usage.read.add(path)
+
+
+def read_source_maps(usage: UsageBuilder, _test: str, texts: Texts) -> None:
+    """Count the map that a module names as read, since the runner serves the two together."""
+    for path in usage.modules:
+        for name in _maps_named_in(texts.of(path)):
+            usage.read.add(posixpath.normpath(posixpath.join(parent(path), name)))
 
 
 def expose_modules_in_data(usage: UsageBuilder, texts: Texts) -> None:
@@ -43,6 +52,11 @@ def doubt_attached_databases(usage: UsageBuilder, texts: Texts) -> None:
     """Python tells of a database that is connected to, and not of one that a statement attaches."""
     if any(_attaches(texts.of(path)) for path in usage.python_modules()):
         usage.doubts.add("SQLite may attach a database")
+
+
+@lru_cache(maxsize=1024)
+def _maps_named_in(text: str) -> list[str]:
+    return _MAP_COMMENT.findall(text)
 
 
 @lru_cache(maxsize=1024)

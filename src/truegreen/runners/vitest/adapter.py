@@ -16,7 +16,7 @@ from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path
 from truegreen.runners.protocol import PROBES_ROOT, Report, RunnerJob
-from truegreen.runners.recording.amendments import read_inline_snapshots
+from truegreen.runners.recording.amendments import read_inline_snapshots, read_source_maps
 from truegreen.runners.recording.recorder import Recorder
 
 # Plugins that take part in loading modules, yet follow only the imports that a file spells out.
@@ -86,6 +86,7 @@ def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
         return run_batch(job, argv, job.collector.env(None), None, tests, report)
     recorder = Recorder(job)
     recorder.amend_with(read_inline_snapshots)
+    recorder.amend_with(read_source_maps)
     return run_batch(job, command_line(job), recorder.node_env(), recorder, tests, report)
 
 

@@ -10,6 +10,8 @@ const { noteVitest } = require("./runner.cjs");
 
 const VITE = /\/node_modules\/(vite|rolldown-vite|vite-node|vitest|@vitejs\/plugin-[\w-]+)\/dist\//;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
+// It counts for the tests that load a script which names it.
+const SCRIPT_MAP = /\.[cm]?js\.map$/;
 // A style sheet may be part of another, and is then no module of the test that depends on it.
 const STYLE = /\.(css|pcss|postcss|s[ac]ss|less|styl(us)?)$/;
 
@@ -31,6 +33,7 @@ function servedUnseen() {
 function isServing(kind, path) {
   if (kind === "probed") return true;
   if (kind !== "read" || STYLE.test(path)) return false;
+  if (SCRIPT_MAP.test(path) && !isLent(path)) return true;
   const environments = servers().flatMap((server) => Object.values(server.environments ?? {}));
   return SCRIPT.test(path) || environments.some(({ moduleGraph }) => moduleGraph.getModulesByFile(path)?.size > 0);
 }
