@@ -67,6 +67,13 @@ def test_a_patch_of_a_manifest_counts_although_no_install_is_recorded(node):
     assert reruns(node) == {"loads": "node_modules/kit/package.json"}
 
 
+def test_a_patch_reruns_a_command_that_opens_only_the_patched_file(project):
+    project.configure('gates.a.run = "grep -q 1 node_modules/kit/index.js"').write({".gitignore": "node_modules"})
+    installed = package("node_modules/kit", "1.0.0") | {"node_modules/.package-lock.json": "{}"}
+    project.commit(installed | {"patches/kit+1.0.0.patch": "one"}).check()
+    project.stage({"patches/kit+1.0.0.patch": "two", "node_modules/kit/index.js": ""}).check(expect=1)
+
+
 def test_another_machine_takes_the_passes_that_hold_with_its_packages(node):
     node.configure(f'gates.unit.runner = "node"\nledger.url = "{(node.base / "store").as_uri()}"')
     installed = package("node_modules/kit", "1.0.0") | package("node_modules/other", "1.0.0")
@@ -97,7 +104,6 @@ def test_a_link_that_is_repointed_counts_although_its_old_target_stays(node):
     assert reruns(node) == {"lone": "lone", "kit": "kit"}
 
 
-@pytest.mark.xfail(reason="a lockfile is still shared")
 def test_a_lockfile_counts_through_its_entries_even_if_the_install_does_not_follow(node):
     node.configure('gates.unit.runner = "node"\nsandbox.drift = "warn"')
     for name in ("kit", "idle", "settings"):

@@ -88,6 +88,11 @@ def test_a_distribution_has_one_spelling(path, text):
     assert edited(path, text, "KIT") == {"my_kit", "my_kit.dist-info"}
 
 
+def test_the_projects_own_entry_says_nothing_of_its_modules():
+    text = '[[package]]\nname = "app"\nversion = "KIT"\nsource = { editable = "." }\n'
+    assert edited("uv.lock", text, "KIT") == {"app.dist-info"}
+
+
 @pytest.mark.parametrize(
     ("path", "text"),
     {

@@ -141,7 +141,10 @@ def _python_lockfile(text: str) -> _Statements:
     """Poetry and PDM keep a digest of the manifest, which says nothing that the entries do not."""
     document: Any = parse_toml(text)
     for entry in document.pop("package"):
-        yield from _of_distribution(entry["name"], entry)
+        if {"editable", "virtual"}.isdisjoint(entry.get("source", ())):
+            yield from _of_distribution(entry["name"], entry)
+        else:  # It is a project of the tree, whose modules are not installed.
+            yield distribution_name(entry["name"]), entry
     yield ANY_PACKAGE, _without(document.pop("metadata", {}), "content-hash", "content_hash")
     yield ANY_PACKAGE, document
 

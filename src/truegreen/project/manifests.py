@@ -56,6 +56,11 @@ def text_in(tree: Tree, path: str) -> str:
     return text_of(tree.read(path))
 
 
+def is_patch(path: str) -> bool:
+    """Whether it is a patch that an install applies to a package."""
+    return path.endswith(".patch") and "patches" in path.split("/")
+
+
 def python_project_of(path: str) -> str | None:
     """The project's folder, if the path is its `pyproject.toml` or a requirements file."""
     folder = parent(path)

@@ -21,7 +21,8 @@ from truegreen.sandbox.process import HostLauncher
 PYTHON_DROPS_ALL = """
 keep = Journal.note
 def note(self, kind, subject, *rest):
-    if kind not in ("program", "opaque") and "_way" not in subject.partition("/tree/")[2]:
+    is_of_a_way = "_way" in subject.partition("/tree/")[2] or subject.endswith("_missing")
+    if kind not in ("program", "opaque") and not is_of_a_way:
         keep(self, kind, subject, *rest)
 Journal.note = note
 """

@@ -21,6 +21,7 @@ from truegreen.project.manifests import (
     PACKAGE_JSON,
     PACKAGE_JSON_PATTERN,
     PYPROJECT_PATTERN,
+    is_patch,
     python_project_of,
     text_in,
 )
@@ -71,7 +72,7 @@ class _Edits:
 
     def drift_in(self, path: str) -> list[Drift]:
         """What the installation lacks of the edit to one file."""
-        if _is_patch(path) and self._toolset.node:
+        if is_patch(path) and self._toolset.node:
             earlier = text_in(self._before, path)
             now = text_in(self._tree, path)
             return on_demand.patch_drift(self._toolset.source, path, earlier, now)
@@ -182,10 +183,6 @@ class _Edits:
             if python := self._toolset.python_in(above):
                 return python
         return self._toolset.python
-
-
-def _is_patch(path: str) -> bool:
-    return path.endswith(".patch") and "patches" in path.split("/")
 
 
 def _unstaged_manifests(change: TreeChange) -> list[str]:

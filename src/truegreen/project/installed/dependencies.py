@@ -21,6 +21,7 @@ from truegreen.project.manifests import (
     JS_MANIFEST_PATTERNS,
     PACKAGE_JSON,
     PYTHON_MANIFEST_PATTERNS,
+    is_patch,
 )
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
@@ -94,6 +95,7 @@ class Installed:
         self._generated = self._find_generated(modules, self._install)
         self._marks = [
             modules,
+            _patches_in(tree),
             {path: self._content_mark(self._root / path) for path in named},
             {path: self._generated_mark(self._root / path) for path in self._generated},
         ]
@@ -226,6 +228,13 @@ def lent_paths(repository: Repository, tree: Tree, paths: list[str]) -> list[str
 def _cannot_lend(path: str, cause: str, hint: str) -> Refusal:
     message = f"sandbox.lend: {path} cannot be lent, as {cause}"
     return Refusal(Diagnostic("lend-refused", message, hint, path))
+
+
+def _patches_in(tree: Tree) -> dict[str, str]:
+    """patch-package changes installed files, and leaves the manager's record as it was."""
+    if not tree.has_suffix(".patch"):
+        return {}
+    return {path: blob for path, blob in tree.blobs.items() if is_patch(path)}
 
 
 def _site_mark(site: Path) -> object:
