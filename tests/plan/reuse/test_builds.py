@@ -125,6 +125,7 @@ def test_a_clone_with_another_build_reuses_published_passes(project):
     project.write(FILES).configure(f'ledger.url = "../store"{CONFIG}').commit().check("--publish")
     clone = replace(project.clone("other"), "src/math.js", "a + b", "a * b")
     assert causes_once_built(clone) == {"add": "function"}
+    assert causes(clone.plan("--base", "HEAD"), gate="unit") == {"add": "function"}
 
 
 def test_a_built_module_with_a_secret_is_not_published(project):
