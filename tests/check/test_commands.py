@@ -153,7 +153,7 @@ inputs = ["src"]
 outputs = ["dist/**", "tracked"]
 
 [gates.middle]
-run = "true"
+run = "cat dist/built"
 needs = ["build"]
 
 [gates.use]
