@@ -22,6 +22,7 @@ def plan(*holding):
         outward_link=answer("link", "link"),
         earlier_pass=answer("pass", GatePass("built")),
         changed_input=answer("input", "a.js"),
+        changed_use=lambda: None,
         changed_build=answer("build", Reason(Why.UPSTREAM)),
         why_no_pass=lambda: Reason(Why.NO_BASE),
     )

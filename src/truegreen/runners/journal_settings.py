@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from truegreen.config.gates import TestGate
+from truegreen.runners.natives import KNOWN_ADDONS
 from truegreen.runners.node_options import quoted
 from truegreen.runners.protocol import Job
 
@@ -22,6 +23,7 @@ def journal_settings(job: Job, folder: Path, name: str) -> dict[str, object]:
         # Outside the tree, these are where one test file can leave something for another.
         "common": [job.env[variable] for variable in ("HOME", "TMPDIR") if variable in job.env],
         "lent": _lent_paths(job),
+        "known_addons": KNOWN_ADDONS,
     }
 
 

@@ -135,7 +135,17 @@ class UnobservedUses:
             return ()
         searched = searched_folders(usage, usage.trace)
         may_be_found = [path for path in self._came_or_went if parent(path) in searched]
-        return tuple(filter(self._is_unrecorded, may_be_found))
+        unrecorded = tuple(filter(self._is_unrecorded, may_be_found))
+        if any(map(is_code, unrecorded)) and self._imports_only_by_name(usage):
+            # Code is found by an import, and `shadows` has dealt with those.
+            return tuple(path for path in unrecorded if not is_code(path))
+        return unrecorded
+
+    def _imports_only_by_name(self, usage: Usage) -> bool:
+        project = self._context.project
+        if project.opaque or project.checks_types:
+            return False
+        return all(map(self._context.scope.is_closed, usage.modules))
 
     @cached_property
     def _all_unrecorded(self) -> tuple[str, ...]:

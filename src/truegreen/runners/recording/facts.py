@@ -15,9 +15,9 @@ from truegreen.model.packages import distribution_name
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
 from truegreen.model.trace import ONLY_OPEN
+from truegreen.runners.natives import native_reader, reads_nothing
 from truegreen.runners.protocol import RunnerJob, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
-from truegreen.runners.recording.natives import native_reader, reads_nothing
 from truegreen.runners.recording.packages import is_list_of_plugins, packages_at
 from truegreen.runners.recording.texts import Texts
 from truegreen.runners.recording.usage_builder import DAMAGED, EVERY, UsageBuilder

@@ -90,7 +90,6 @@ function watchNatives() {
   noteStartingFiles();
   watchDatabases();
   spy(process, "loadEnvFile", ([path]) => touch("read", path ?? ".env"));
-  spy(process, "dlopen", ([, path]) => touch("loaded", path));
 }
 
 module.exports = { watchNatives };

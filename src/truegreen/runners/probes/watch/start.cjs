@@ -19,6 +19,7 @@ function start() {
     require("./loader.cjs").watchHooks();
     require("./files.cjs").watchFiles();
     require("./natives.cjs").watchNatives();
+    require("./addons.cjs").watchAddons();
     require("./lookups.cjs").watchNodeResolver();
     require("./stacks.cjs").watchStacks();
     require("./scripts.cjs").watchScripts();

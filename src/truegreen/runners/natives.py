@@ -116,6 +116,8 @@ _READS_NOTHING = re.compile(
     rf"/node_modules/({'|'.join(_NPM)})/|-packages/({'|'.join(_PYPI)})[/.]|/lib-dynload/"
 )
 _COMPILERS = re.compile(rf"/node_modules/({'|'.join(_NPM_COMPILERS)})/")
+# All of the above that Node loads, as a pattern for its probe.
+KNOWN_ADDONS = rf"/node_modules/({'|'.join((*_NPM, *_NPM_COMPILERS))})/"
 # Libraries ask these about the machine.
 _HARMLESS = re.compile(
     r"((/usr)?/s?bin/)?(uname|ldconfig|sysctl|getconf|nproc|lscpu|hostname|sw_vers|ps|sleep)"

@@ -1,0 +1,63 @@
+// Notes each native addon. In vitest's main process, one that is loaded and never called has read nothing.
+"use strict";
+
+const { guarded, isWatched, journals, settings } = require("./journal.cjs");
+const { touch } = require("./touch.cjs");
+const { spy, spyAfter, wrap } = require("./wrap.cjs");
+
+// To take these of a class runs none of its code.
+const INERT = new Set(["prototype", "name", "length"]);
+
+const isPlainValue = (value) => Object(value) !== value;
+const propertiesOf = (owner) => Object.entries(Object.getOwnPropertyDescriptors(owner));
+
+/** Whether no native code can be reached through it, as with an enum. */
+function holdsOnlyValues(owner) {
+  if (isPlainValue(owner)) return true;
+  if (Object.getPrototypeOf(owner) !== Object.prototype) return false;
+  return propertiesOf(owner).every(([, property]) => "value" in property && isPlainValue(property.value));
+}
+
+function canBeWatched({ value, writable }) {
+  return typeof value === "function" ? writable : writable !== undefined && holdsOnlyValues(value);
+}
+
+/** Has `note` told of every call into an addon. Returns false if there is a way in that cannot be watched. */
+function watchCalls(exported, note) {
+  if (isPlainValue(exported) || Object.getPrototypeOf(exported) !== Object.prototype) return false;
+  if (Object.getOwnPropertySymbols(exported).length > 0) return false;
+  const properties = propertiesOf(exported);
+  if (!properties.every(([, property]) => canBeWatched(property))) return false;
+  for (const [name] of properties) {
+    spy(exported, name, note);
+    wrap(exported, name, {
+      get(target, key, receiver) {
+        if (!INERT.has(key)) note();
+        return Reflect.get(target, key, receiver);
+      },
+    });
+  }
+  return true;
+}
+
+/** A plugin's addon, such as Tailwind's, is loaded with the config, even if no test gives it work. */
+function mayStayIdle(path) {
+  return settings.role === "main" && settings.runner === "vitest" && !new RegExp(settings.known_addons).test(path);
+}
+
+const beforeLoading = guarded(([, path]) => {
+  if (!mayStayIdle(path)) touch("loaded", path);
+  else if (isWatched(path)) journals.current.note("read", path);
+});
+
+const afterLoading = guarded(([module, path]) => {
+  const note = () => touch("loaded", path);
+  if (mayStayIdle(path) && !watchCalls(module.exports, note)) note();
+});
+
+function watchAddons() {
+  spy(process, "dlopen", beforeLoading);
+  spyAfter(process, "dlopen", afterLoading);
+}
+
+module.exports = { watchAddons };
