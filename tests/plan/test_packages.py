@@ -74,6 +74,19 @@ def test_a_patch_reruns_a_command_that_opens_only_the_patched_file(project):
     project.stage({"patches/kit+1.0.0.patch": "two", "node_modules/kit/index.js": ""}).check(expect=1)
 
 
+def test_so_does_an_edit_to_the_code_with_which_an_install_rewrites_a_package(project):
+    project.configure('gates.a.run = "grep -q 1 node_modules/kit/index.js"').write({".gitignore": "node_modules"})
+    files = {
+        "package.json": '{"scripts": {"postinstall": "npm run mend", "mend": "node tools/mend.js"}}',
+        "tools/mend.js": 'require("fs").writeFileSync("node_modules/kit/index.js", require("./text"));',
+        "tools/text.js": 'module.exports = "1";',
+        "other.js": "1",
+    }
+    project.commit(package("node_modules/kit", "1.0.0") | files).check()
+    assert project.stage({"other.js": "2"}).plan().gate()["action"] == "reuse"
+    project.stage({"tools/text.js": 'module.exports = "0";', "node_modules/kit/index.js": ""}).check(expect=1)
+
+
 def test_another_machine_takes_the_passes_that_hold_with_its_packages(node):
     node.configure(f'gates.unit.runner = "node"\nledger.url = "{(node.base / "store").as_uri()}"')
     installed = package("node_modules/kit", "1.0.0") | package("node_modules/other", "1.0.0")

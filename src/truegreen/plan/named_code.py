@@ -33,18 +33,25 @@ def named_code(context: TreeContext, gate: Gate, tree: Tree) -> NamedCode:
     """What the gate's command names in `tree`, from the cache where that still holds."""
     if not gate.stated_command or gate.is_internal:
         return NamedCode()
-    text = command_text(gate)
     # A runner reports its own configs, so for a test gate only its `command` is followed.
     follows_configs = not isinstance(gate, TestGate)
+    text = command_text(gate)
+    return code_named_by(context, tree, text, gate.folder, follows_configs=follows_configs)
+
+
+def code_named_by(
+    context: TreeContext, tree: Tree, text: str, folder: str, *, follows_configs: bool = False
+) -> NamedCode:
+    """The same for any command line that runs in `folder`."""
     version = code_digest("plan/named_code.py", "plan/kinds.py", "graph")
-    key = digest("named code", version, text, gate.folder, follows_configs, "\0".join(tree.blobs))
+    key = digest("named code", version, text, folder, follows_configs, "\0".join(tree.blobs))
     known = context.cache.get(key, NamedCode)
     if known is not None and known.depends.items() <= tree.blobs.items():
         return known
     configs = []
     if follows_configs:
         configs = _possible_configs(context, tree)
-    found = _find(context, tree, text, gate.folder, configs)
+    found = _find(context, tree, text, folder, configs)
     context.cache.put(key, found)
     return found
 

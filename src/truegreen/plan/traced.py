@@ -19,6 +19,7 @@ from truegreen.model.changes import Change
 from truegreen.model.paths import basename
 from truegreen.model.trace import GIT, Trace
 from truegreen.plan.inputs import GateInputs
+from truegreen.plan.install_scripts import install_code
 from truegreen.plan.links import behind_links, is_within
 from truegreen.plan.sizes import Sizes
 
@@ -46,6 +47,8 @@ class TracedUses:
         for path in self.counting_unopened:
             yield Use(path, "it counts for all of the gate")
         inputs = list(filter(self._inputs.kinds.is_input, self._files))
+        for path in self._run_on_install:
+            yield Use(path, "an install runs it, and it may rewrite installed files")
         for path in inputs:
             change = self._changes[path]
             if change.mode_changed or change.is_link:
@@ -57,6 +60,14 @@ class TracedUses:
             for path in inputs:
                 if self._sizes.may_be_noticed(path, self._changes[path], trace, also_read):
                     yield Use(path, "its size may have been asked for")
+
+    @cached_property
+    def _run_on_install(self) -> list[str]:
+        gate = self._inputs.gate
+        has_modules = "node_modules" in map(basename, gate.toolset.dependencies.folders)
+        if not has_modules or all(path.endswith(".md") for path in self._files):
+            return []
+        return sorted(install_code(gate.context).intersection(self._files))
 
     @cached_property
     def counting_unopened(self) -> list[str]:
