@@ -70,3 +70,19 @@ def test_a_config_that_imports_an_unknown_package_may_read_anything(project):
     for path in ("packages/site/data.bin", "settings/default.json"):
         project.git("checkout", "-q", ".")
         assert project.write({path: "{}"}).plan("--base", "HEAD").files() == EVERY
+
+
+def test_without_a_trace_a_pass_heeds_only_the_packages_that_bear_on_it(project):
+    loads = 'await import(atob("Li4vbG9hZGVkL2luZGV4Lmpz"));'  # ../loaded/index.js
+    loader = "packages/core/loader.test.js"
+    more = {loader: TEST.format(loads), "packages/loaded/package.json": "{}", "packages/loaded/index.js": ""}
+    project.env["TRUEGREEN_TRACE"] = "off"
+    project.commit(FILES | more).check()
+    for edits, chosen in (
+        ({"packages/site/tsconfig.json": "{}", "packages/site/postcss.config.js": ""}, set()),
+        ({"packages/loaded/package.json": '{"type": "commonjs"}'}, {loader}),
+        ({"packages/including/tsconfig.json": "{}"}, EVERY | {loader}),
+    ):
+        project.git("clean", "-qfd")
+        project.git("checkout", "-q", ".")
+        assert project.write(edits).plan().files() == chosen

@@ -115,6 +115,10 @@ class Surroundings:
         for path, packages in self._configs.packages.items():
             if not all(map(PLAIN_PLUGINS.match, packages)):
                 found.append(path)
+        for path, edges in self._configs.edges.items():
+            # An import whose name is partly computed spells no package.
+            if is_file_node(path) and not all(is_file_node(edge.target) for edge in edges):
+                found.append(path)
         return [path for path in found if not path.endswith(".py")]
 
     @cached_property

@@ -12,6 +12,7 @@ from truegreen.model.changes import Change
 from truegreen.model.paths import parent
 from truegreen.model.plan import Reason
 from truegreen.model.suite import Suite
+from truegreen.model.usage import Usage
 from truegreen.plan.affected import Scopes
 from truegreen.plan.builds import Builds, on_built_tree
 from truegreen.plan.inputs import GateInputs
@@ -107,6 +108,16 @@ class _GateContext:
 
     def is_config(self, path: str) -> bool:
         return path in self._configs
+
+    def is_elsewhere(self, path: str, change: Change, usage: Usage, earlier: str) -> bool:
+        trees = []
+        if change.after:
+            trees.append(self._context.tree)
+        if change.before:
+            trees.append(self._context.repository.store.tree(earlier))
+        surroundings = self.scopes()[0].surroundings  # All projects share them.
+        used = (*usage.modules, *usage.read)
+        return all(surroundings.is_elsewhere(path, used, tree) for tree in trees)
 
     def is_recorded(self, path: str, change: Change) -> bool:
         if self.seen_latest.account_for(path, change):

@@ -28,6 +28,7 @@ class Comparison:
         gate: GateContext,
         context: ProjectContext,
         edits: ModuleEdits,
+        tree: str,
         changes: Mapping[str, Change],
     ) -> None:
         self.changes = changes
@@ -44,7 +45,7 @@ class Comparison:
             if not change.before
         ]
         self._traced = gate.traced_uses(changes)
-        self._settings = SettingChanges(gate, self._files, self._traced.counting_unopened)
+        self._settings = SettingChanges(gate, tree, self._files, self._traced.counting_unopened)
         self._unobserved = UnobservedUses(gate, self._earlier, self._files)
         self._module_changes: dict[str, ModuleChange] = {}
 

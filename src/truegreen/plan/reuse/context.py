@@ -12,6 +12,7 @@ from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
+from truegreen.model.usage import Usage
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.scope import Scope
 from truegreen.plan.traced import TracedUses
@@ -37,6 +38,9 @@ class GateContext(Protocol):
 
     def is_config(self, path: str) -> bool:
         """Whether the runner or a compiler loads this file as part of its config."""
+
+    def is_elsewhere(self, path: str, change: Change, usage: Usage, earlier: str) -> bool:
+        """Whether the file's package has no bearing on a test, now or in the `earlier` tree."""
 
     def is_recorded(self, path: str, change: Change) -> bool:
         """Whether the record of some pass shows how this change can be seen."""

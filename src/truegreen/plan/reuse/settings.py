@@ -18,13 +18,14 @@ from truegreen.plan.reuse.context import GateContext, cause_at
 class SettingChanges:
     """Finds those causes among `files`, the files that changed since one earlier tree.
 
-    The files in `unopened` count although nothing opens them.
+    `tree` is its id. The files in `unopened` count although nothing opens them.
     """
 
     def __init__(
-        self, gate: GateContext, files: Mapping[str, Change], unopened: Collection[str]
+        self, gate: GateContext, tree: str, files: Mapping[str, Change], unopened: Collection[str]
     ) -> None:
         self._gate = gate
+        self._tree = tree
         self._files = files
         self._unopened = unopened
         self._links = [path for path, change in files.items() if change.is_link]
@@ -34,24 +35,39 @@ class SettingChanges:
     def causes(self, usage: Usage) -> Iterator[Reason]:
         """Why a pass with this record may not hold, whatever code the test itself used."""
         if usage.trace is None:
-            yield from self._causes_without_trace
+            yield from self._causes_without_trace(usage)
             return
         for path in self._heeded(usage, usage.trace):
             yield cause_at(Why.SHARED, path)
         for path in self._links:
             yield cause_at(Why.LINK, path)
 
-    @cached_property
-    def _causes_without_trace(self) -> list[Reason]:
-        heeded = [path for path in self._files if self._gate.kinds.shared(path)]
-        shared = [path for path in heeded if self._differs(path)]
-        if shared:
-            return [cause_at(Why.SHARED, path) for path in shared]
-        if self._links:
-            return [cause_at(Why.LINK, path) for path in self._links]
+    def _causes_without_trace(self, usage: Usage) -> Iterator[Reason]:
+        kinds = self._gate.kinds
+        for path in self._shared:
+            if not kinds.shared_only_by_name(path) or not self._is_elsewhere(path, usage):
+                yield cause_at(Why.SHARED, path)
+        for path in self._links:
+            yield cause_at(Why.LINK, path)
         # Last, because finding what the configs import takes a graph.
-        configs = [path for path in self._files if self._gate.is_config(path)]
-        return [cause_at(Why.SHARED, path) for path in configs if self._differs(path)]
+        for path in self._other_configs:
+            if not self._is_elsewhere(path, usage):
+                yield cause_at(Why.SHARED, path)
+
+    @cached_property
+    def _shared(self) -> list[str]:
+        """Those that can be judged with no graph come first."""
+        kinds = self._gate.kinds
+        differing = filter(self._differs, kinds.shared_among(self._files))
+        return sorted(differing, key=kinds.shared_only_by_name)
+
+    @cached_property
+    def _other_configs(self) -> list[str]:
+        others = [path for path in self._files if not self._gate.kinds.shared(path)]
+        return [path for path in others if self._gate.is_config(path) and self._differs(path)]
+
+    def _is_elsewhere(self, path: str, usage: Usage) -> bool:
+        return self._gate.is_elsewhere(path, self._files[path], usage, self._tree)
 
     def _heeded(self, usage: Usage, trace: Trace) -> Iterator[str]:
         yield from self._unopened

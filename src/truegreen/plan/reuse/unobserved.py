@@ -158,6 +158,9 @@ class UnobservedUses:
             return False
         if kinds.harmless(path) or kinds.is_foreign_code(path):
             return False
+        # Python compiles its modules itself, so no tool has read one unseen.
+        if path.endswith(".py") and not change.came_or_went and not self._context.project.opaque:
+            return False
         return not self._gate.keeps_meaning(path, change)
 
     def _tests_that_name(self, unrecorded: tuple[str, ...]) -> dict[str, Reason]:

@@ -53,7 +53,7 @@ class PassValidator:
             if tree in differences:
                 changes = differences[tree]
                 self._comparisons[tree] = Comparison(
-                    self._gate, self._context, self._edits, changes
+                    self._gate, self._context, self._edits, tree, changes
                 )
 
     def holds(self, found: FilePass) -> bool:
