@@ -161,6 +161,18 @@ def test_a_local_babel_plugin_reaches_every_test(project):
     assert plan.reason("a.test.js")["chain"] == ["tools/visitor.js", "tools/plugin.js", "a.test.js"]
 
 
+def test_a_manual_mock_in_any_folder_reaches_every_jest_test(project):
+    files = {
+        "truegreen.toml": '[gates.unit]\nrunner = "jest"\n',
+        "package.json": "{}",
+        "other/package.json": "{}",
+        "other/__mocks__/ansi-styles.js": "",
+        "a.test.js": 'test("it", () => {});',
+    }
+    project.use("jest30").commit(files).write({"other/__mocks__/ansi-styles.js": "module.exports = null;"})
+    assert project.plan("--base", "HEAD").files() == {"a.test.js"}
+
+
 def test_vitest_set_up_files_aliases_and_types(project):
     project.use("vitest4").commit(
         {

@@ -22,8 +22,10 @@ class Resolution(Struct, frozen=True):
     extensions: tuple[str, ...] = ()
     # Folders that bare names are looked up in: `sys.path`, or jest's `modulePaths`. "" is the root.
     search: tuple[str, ...] = ()
-    # Folders whose `__mocks__` replace packages without being asked: jest's `roots`.
+    # Folders whose `__mocks__` may replace packages: jest's `roots`.
     mock_roots: tuple[str, ...] = ()
+    # Any `__mocks__` below those does so unasked, and for the imports of installed code too.
+    mocks_unasked: bool = False
     # jest 27 enters a package by `main`, whatever its `exports` say.
     reads_exports: bool = True
 

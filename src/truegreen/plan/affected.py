@@ -61,6 +61,8 @@ def _affected_by(changes: Mapping[str, str], kinds: Kinds, now: Scopes, before: 
     scopes.extend(now())
     inputs = list(filter(kinds.is_input, changes))
     for path in inputs:
+        if any(scope.may_mock_unasked(path) for scope in now()):
+            return Affected(everyone=Reason.about(Why.SHARED, path))
         if changes[path] == "A" and any(scope.may_hide_another(path) for scope in now()):
             return Affected(everyone=Reason.about(Why.SHADOWED, path))
         if _is_accounted_for(path, kinds, scopes):

@@ -120,6 +120,13 @@ class Scope:
         """What some file imports types from, with all that leads on from there."""
         return set(Chains([*self.project.tests, *self._common], _from_files(self._typed_uses)))
 
+    def may_mock_unasked(self, path: str) -> bool:
+        """Whether installed code, whose imports are in no graph, may get this manual mock."""
+        resolution = self.project.resolution
+        if not resolution.mocks_unasked or "__mocks__" not in parent(path).split("/"):
+            return False
+        return any(contains(root, path) for root in resolution.mock_roots)
+
     def may_hide_another(self, path: str) -> bool:
         """Whether installed code, whose imports are in no graph, could now find this new file."""
         if path in self.project.tests or not is_module(path):

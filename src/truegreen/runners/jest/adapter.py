@@ -104,6 +104,7 @@ def _project(job: RunnerJob, facts: _Project, version: str) -> Project:
         extensions=tuple(f".{extension}" for extension in facts.extensions),
         search=(*_module_directories(job, facts), *tree_paths(job, facts.module_paths)),
         mock_roots=tree_paths(job, facts.roots),
+        mocks_unasked=True,
         reads_exports=not version.startswith("27."),
     )
     project = Project(
