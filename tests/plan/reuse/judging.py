@@ -1,6 +1,7 @@
 """A real judge of passes, over real git trees, with no runner and no ledger."""
 
 from functools import cached_property
+from types import SimpleNamespace
 
 from tests.runners.gates import runner_gate
 from truegreen.config.schema import Select
@@ -32,6 +33,12 @@ class TreeUnderTest:
 
     def judge(self, differences):
         return PassValidator(self, self, differences, lambda _found: None)
+
+    def traced_uses(self, changes):
+        return SimpleNamespace(counting_unopened=[])
+
+    def keeps_meaning(self, path, change):
+        return False
 
     def is_config(self, path):
         return False
