@@ -83,13 +83,13 @@ def test_plan_weighs_by_the_ledger_and_fits_the_remedy_to_the_gate(project):
         gates.types = { run = "true", inputs = ["src/**"] }
         gates.live = { run = "true", inputs = ["src/**"], reuse = false }
     """
-    project.configure(config).commit({"src/a.py": "", "package.json": "{}"}).check()
+    project.configure(config).commit({"src/a.py": "", "package.json": "{}"}).check(TRUEGREEN_TRACE="off")
     ledger = Ledger(project.base / "state/state", project.root)
     for gate, seconds in {"lint": 30, "types": 15, "live": 5}.items():
         ledger.add_times(gate, [Timing(gate, "", "", seconds)])
     lint, types = project.write({"src/a.py": "1"}).plan().json["causes"]
     assert (lint["gates"], lint["share"], types["gates"], types["share"]) == (["lint"], 0.6, ["types"], 0.3)
-    assert "without `inputs`" in lint["message"] and "Narrow `inputs`" in types["hint"]
+    assert "no `inputs`" in lint["message"] and "Narrow `inputs`" in types["hint"]
     assert project.plan("--all").json["causes"] == []
 
     text = project.write({"package.json": "{ }"}).truegreen("plan").out

@@ -13,10 +13,10 @@ from truegreen.syntax.languages import language_of
 
 GATES = """
     gates.unit.runner = "node"
-    gates.lint = { run = "true", inputs = ["*.js"] }
+    gates.lint = { run = "cat math.js", inputs = ["*.js"] }
     gates.slow = { run = "true", stage = "full", triggers = ["*.js"] }
 """
-OPAQUE = node_test('import { execFileSync } from "node:child_process";', 'execFileSync("git", ["--version"]);')
+OPAQUE = node_test('import { execFileSync } from "node:child_process";', 'execFileSync("git", ["ls-files"]);')
 
 
 def choices(gates):
@@ -32,7 +32,7 @@ def test_it_agrees_with_the_plan_of_an_edit_and_of_a_deletion(project):
     project.write(SMALL | {"git.test.js": OPAQUE}).configure(GATES).commit().check()
     lines = project.truegreen("why", "README.md").out.splitlines()
     assert lines[0] == "unit: after an edit to README.md, a check runs 1 of 3 tests"
-    assert lines[1].startswith("  git.test.js: any change reaches it")
+    assert lines[1].startswith("  git.test.js: may depend on README.md")
     assert "lint: an edit to README.md runs nothing" in lines
     assert lines[-1].startswith("slow (left out of a commit check): ")
 

@@ -5,12 +5,22 @@ import random
 import pytest
 from msgspec import structs
 
-from tests.plan.facts import file, names, pass_facts, pass_of, plan_of, result_of, reused, runs, skipped
-from truegreen.ledger.passes import GatePass, LastRun
+from tests.plan.facts import TREE, file, names, pass_facts, pass_of, plan_of, result_of, reused, runs, skipped
+from truegreen.ledger.passes import CommandPass, GatePass, LastRun
 from truegreen.model.gate import Basis, Decision, GatePlan, GateResult
 from truegreen.model.plan import Action
+from truegreen.model.trace import RoundTrace, Trace
 from truegreen.model.verdict import Verdict
-from truegreen.plan.update import LedgerUpdate, Losses, command_gains, command_losses, files_gains, files_losses
+from truegreen.plan.update import (
+    Gains,
+    LedgerUpdate,
+    Losses,
+    command_gains,
+    command_losses,
+    files_gains,
+    files_losses,
+    reused_command_gains,
+)
 
 PASS, FAIL, INCOMPLETE = Verdict.PASS, Verdict.FAIL, Verdict.INCOMPLETE
 COMMAND = GatePlan(command=Decision(action=Action.RUN, reasons=(), basis=Basis.OBSERVED))
@@ -85,13 +95,18 @@ def test_a_summary_holds_only_while_what_its_skipped_files_use_is_unchanged():
 
 def test_a_command_passes_only_by_running_to_a_pass():
     passed = GateResult(status=PASS, outputs="built", seconds=2.0)
-    assert command_gains(COMMAND, passed, reuses=True).gate_pass == GatePass("built")
-    assert command_losses(passed) == Losses(command_run=LastRun(False, 2.0))
-    assert command_gains(COMMAND, passed, reuses=False).gate_pass is None
-    assert command_gains(COMMAND, None, reuses=True).gate_pass is None
+    assert command_gains(COMMAND, passed, TREE, reuses=True) == Gains(gate_pass=GatePass("built"))
+    traced = structs.replace(passed, trace=RoundTrace(whole=Trace(opened=("a",))))
+    earned = command_gains(COMMAND, traced, TREE, reuses=True).command_pass
+    assert earned == CommandPass(TREE, Trace(opened=("a",)), "built")
+    assert command_losses(passed, lambda: [earned]) == Losses(command_run=LastRun(False, 2.0))
+    assert command_gains(COMMAND, traced, TREE, reuses=False) == Gains()
+    assert reused_command_gains(COMMAND, earned) == Gains()
     for status in (FAIL, INCOMPLETE, None):
-        assert command_gains(COMMAND, GateResult(status=status), reuses=True).gate_pass is None
-        assert command_losses(GateResult(status=status)).gate_pass == (status is not None)
+        result = structs.replace(traced, status=status)
+        assert command_gains(COMMAND, result, TREE, reuses=True) == Gains()
+        losses = command_losses(result, lambda: [earned])
+        assert losses.gate_pass == (losses.command_passes == (TREE,)) == (status is not None)
 
 
 def test_nothing_is_stored_that_was_not_seen_to_pass():

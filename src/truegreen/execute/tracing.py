@@ -101,6 +101,11 @@ class Tracing:
             return None
         return self._known_files(opens)
 
+    def has_new_entries(self) -> bool:
+        """Whether a file or a folder may have been made or moved in the tree."""
+        opens = self._tracer.outside([])
+        return opens is None or opens.has_new_entries
+
     def close(self) -> None:
         """Stop watching."""
         self._tracer.close()
@@ -116,8 +121,7 @@ class Tracing:
 
         Neither gives an event under the file's own name. Both change its ctime.
         """
-        opens = self._tracer.outside([])
-        if opens and not opens.has_new_entries and not self._may_link_outside:
+        if not self.has_new_entries() and not self._may_link_outside:
             return []
         return [path for path in (*self._tree.blobs, *self._built) if self._was_touched(path)]
 

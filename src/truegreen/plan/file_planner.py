@@ -32,6 +32,7 @@ from truegreen.plan.stored import StoredPasses
 from truegreen.plan.suite_facts import GateSuiteFacts
 from truegreen.plan.update import Gains, Losses, files_gains, files_losses
 from truegreen.plan.widening import company_after, let_through, next_round, widen
+from truegreen.project.extended_configs import compiler_configs
 from truegreen.project.installed.toolset import Toolset
 from truegreen.state.folders import state_home
 
@@ -214,7 +215,8 @@ class FilePlanner:
 
     @cached_property
     def _config_files(self) -> set[str]:
-        return config_files(self._gate.on_built_tree, self.suite)
+        gate = self._gate.on_built_tree
+        return config_files(gate, self.suite) | compiler_configs(gate.context.tree)
 
     def _why_no_plan(self) -> Diagnostic | None:
         config = self._gate.config

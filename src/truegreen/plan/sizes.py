@@ -11,7 +11,7 @@ from functools import cached_property
 
 from truegreen.context.gate import ResolvedGate
 from truegreen.model.changes import Change
-from truegreen.model.paths import basename, parent
+from truegreen.model.paths import basename, contains, parent
 from truegreen.model.trace import GIT, Trace
 from truegreen.model.verdict import Refusal
 from truegreen.plan.links import behind_links, is_within
@@ -21,6 +21,8 @@ from truegreen.plan.on_demand import starts_only_checkers
 _WORD = rb"(?<![\w-])%s(?![\w-])"
 # What follows a folder's name where the text goes on to spell out one file below it.
 _ONE_FILE_BELOW = rb"/[\w./-]*\.\w+(?![\w./$%{*-])"
+# A variable or a placeholder, or the start of a string that is added to another.
+_COMPUTED_PART = rb"""(?:[$%]\w|[})]|\+\s*["'])"""
 
 
 class Sizes:
@@ -69,7 +71,7 @@ class Sizes:
         return self._sizes[blob]
 
     def _is_named(self, path: str, texts: Collection[str]) -> bool:
-        name = _as_it_may_be_named(path)
+        name = _as_it_may_be_named(path, self._gate.config.folder)
         if name.search(os.fsencode(command_text(self._gate.config))):
             return True
         if not all(text in self._tree.blobs for text in texts):
@@ -81,11 +83,20 @@ class Sizes:
         return any(is_named_in[text] for text in texts)
 
 
-def _as_it_may_be_named(path: str) -> re.Pattern[bytes]:
-    """The stem of a file's name, or its folder's name before a part that may be computed."""
-    stem = basename(path).lstrip(".").partition(".")[0]
-    spellings = [_WORD % re.escape(os.fsencode(stem))]
+def _as_it_may_be_named(path: str, working_folder: str) -> re.Pattern[bytes]:
+    """The stem of a file's name, or what may stand beside a part of its path that is computed."""
+    stem, dot, ending = basename(path).lstrip(".").partition(".")
+    spellings = [_WORD % _escaped(stem)]
     if folder := basename(parent(path)):
-        as_word = _WORD % re.escape(os.fsencode(folder))
-        spellings.append(as_word + rb"(?!" + _ONE_FILE_BELOW + rb")")
+        spellings.append(_WORD % _escaped(folder) + rb"(?!" + _ONE_FILE_BELOW + rb")")
+    if contains(parent(path), working_folder):  # No folder's name is needed to get there.
+        if dot:
+            spellings.append(_COMPUTED_PART + rb"[\w.-]*\." + _escaped(ending) + rb"\b")
+        for length in range(2, len(stem)):
+            if not stem[length].isalpha() or not stem[length - 1].isalpha():
+                spellings.append(rb"\b" + _escaped(stem[:length]) + rb"""[$%{"']""")
     return re.compile(b"|".join(spellings))
+
+
+def _escaped(text: str) -> bytes:
+    return re.escape(os.fsencode(text))

@@ -1,4 +1,4 @@
-"""Finds the packages whose settings a tsconfig extends. A native compiler reads them unseen."""
+"""Finds the files and packages that a tsconfig extends. A native compiler reads them unseen."""
 
 import re
 
@@ -12,19 +12,22 @@ _PACKAGE = re.compile(r"(?:.*node_modules/|(?=[\w@]))((?:@[^/]+/)?[^/]+)")
 
 
 def extended_packages(tree: Tree) -> set[str]:
-    """A config may extend another of the tree, so each file with that one's name is read too."""
-    packages = set()
+    """The packages that any of the `compiler_configs` extends."""
+    matches = map(_PACKAGE.match, _targets_in(tree, compiler_configs(tree)))
+    return {package[1] for package in matches if package}
+
+
+def compiler_configs(tree: Tree) -> set[str]:
+    """The tsconfigs, and each file with the name of one that they extend."""
     done: set[str] = set()
     waiting = {path for pattern in _TSCONFIG_PATTERNS for path in tree.named(pattern)}
     while waiting:
         done |= waiting
         for target in _targets_in(tree, waiting):
-            if package := _PACKAGE.match(target):
-                packages.add(package[1])
             stem = basename(target).removesuffix(".json")
             waiting |= tree.named(re.escape(f"{stem}.json")).keys()
         waiting -= done
-    return packages
+    return done
 
 
 def _targets_in(tree: Tree, paths: set[str]) -> list[str]:

@@ -75,17 +75,25 @@ def test_a_function_runs_only_the_tests_that_executed_it_and_is_named(warm):
         ("src/lazy.js", "1", "2", {}),
         ("src/settings.json", "{}", "[]", {"settings": "read"}),
         ("golden.txt", "gold", "lead", {"golden": "read"}),
-        ("native/table.bin", "1", "2", {"native": "reaches"}),
+        ("native/table.bin", "1", "2", {}),
         ("icons/a.svg", "svg", "g", {"mapped": "reaches"}),
         ("sub.test.js", "sub(1", "sub(2", {"sub": "loaded"}),
         ("README.md", "Hello", "Bye", {}),
         ("env.sh", "1", "2", dict.fromkeys(EVERY, "shared")),
         ("package.json", "}", ', "sideEffects": false}', dict.fromkeys(EVERY, "shared")),
-        ("mystery.bin", "?", "!", dict.fromkeys(EVERY, "unknown")),
+        ("mystery.bin", "?", "!", {}),
     ],
 )
 def test_an_edit(warm, path, old, new, expected):
     assert causes(replace(warm, path, old, new).plan()) == expected
+
+
+def test_with_no_trace_the_graph_answers_for_files_that_no_record_shows(project):
+    files = {path: FILES[path] for path in ("native/table.bin", "native.test.js", "mystery.bin")}
+    project.commit().stage(SMALL | files).check(TRUEGREEN_TRACE="off")
+    assert causes(replace(project, "native/table.bin", "1", "2").plan()) == {"native": "reaches"}
+    plan = replace(project, "mystery.bin", "?", "!").plan()
+    assert causes(plan) == {"native": "reaches", "add": "unknown", "sub": "unknown"}
 
 
 @pytest.mark.parametrize(

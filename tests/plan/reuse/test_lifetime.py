@@ -62,8 +62,8 @@ def test_a_new_import_that_cannot_be_linked_fails(project):
     replace(project, "math.js", "{ a }", "{ a, b }").check(expect=1)
 
 
-def test_an_opaque_test_is_reused_on_the_same_tree_only(project):
-    project.commit(SMALL | {"shell.test.js": OPAQUE, "database.test.js": DATABASE}).check()
+def test_with_no_trace_an_opaque_test_is_reused_on_the_same_tree_only(project):
+    project.commit(SMALL | {"shell.test.js": OPAQUE, "database.test.js": DATABASE}).check(TRUEGREEN_TRACE="off")
     assert project.plan().files() == set()
     assert causes(project.write({"README.md": "Hello"}).plan()) == {"shell": "opaque", "database": "opaque"}
 

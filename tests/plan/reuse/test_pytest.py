@@ -1,5 +1,7 @@
 """Files share one process, so each is credited with what those before it used. They run in the order of their names."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -86,9 +88,11 @@ def test_a_witness_that_does_not_load_its_module_is_not_enough(project):
         "test_b.py": "def never():\n    import lazy\ndef test_b(): pass\n",
     }
     project.use("pytest").env["VIRTUAL_ENV"] = str(toolchain().new_python_venv)
-    key = project.configure(FILES["truegreen.toml"]).commit(files).check().gate("unit")["key"]
+    project.configure(FILES["truegreen.toml"]).commit(files).check()
     # The quicker file is chosen as the witness.
     ledger = Ledger(Path(project.env["TRUEGREEN_HOME"], "state"), project.root)
+    with closing(sqlite3.connect(ledger.path)) as database:
+        [(key,)] = database.execute("SELECT DISTINCT gate_key FROM file_passes")
     [slow] = (found for found in ledger.latest_passes(key) if found.test.file == "test_a.py")
     ledger.add_file_passes(key, [structs.replace(slow, seconds=3600.0)])
     assert replace(project, "lazy.py", "pass", "break").plan().files() == {"test_b.py"}

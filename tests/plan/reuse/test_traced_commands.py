@@ -11,6 +11,7 @@ COMMANDS = {
     "named-size": "test $(stat -c %s assets/big.bin) -lt 100",
     "listed-size": 'test -z "$(find images -size +100c -type f)"',
     "computed-size": "for n in $(seq 1 1); do test $(stat -c %s pages/p$n.html) -lt 100; done",
+    "size-at-the-top": "for n in $(echo ZGFyaw== | base64 -d); do test $(stat -c %s $n.svg) -lt 100; done",
     "linked-size": "test $(stat -L -c %s alias.bin) -lt 100",
     "git": "git grep -q --cached 1",
     "hard-link": "ln kept/hard.txt made && grep -q 1 made",
@@ -24,7 +25,7 @@ FILES = {
     "check.sh": "cat data/by-script.txt\n",
     **dict.fromkeys(["NOTES.md", "data/read.txt", "data/by-script.txt", "data/idle.txt", "target/text.txt"], "1\n"),
     **dict.fromkeys(["assets/big.bin", "images/logo.png", "pages/p1.html", "far/away.bin", "kept/hard.txt"], "1\n"),
-    **dict.fromkeys(["generated/out.txt", "made-anew/one.txt", "src/typed.ts"], "1\n"),
+    **dict.fromkeys(["generated/out.txt", "made-anew/one.txt", "src/typed.ts", "dark.svg"], "1\n"),
 }
 EVERY = set(COMMANDS)
 
@@ -59,6 +60,7 @@ def running(result):
         ("assets/big.bin", "22\n", {"named-size"}),
         ("images/logo.png", "22\n", {"listed-size"}),
         ("pages/p1.html", "22\n", {"computed-size"}),
+        ("dark.svg", "22\n", {"size-at-the-top", "listed-size"}),
         ("far/away.bin", "22\n", EVERY - {"checker"}),
         ("data/idle.txt", "", EVERY - {"checker"}),
         ("data/idle.txt", None, EVERY),

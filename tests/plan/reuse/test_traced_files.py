@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from scripts.toolchain import toolchain
 from tests.plan.reuse.projects import NODE, causes, node_test
 
@@ -67,6 +69,31 @@ def test_programs_that_meet_in_the_tree_keep_running_together(project):
     project.stage({"package.json": '{"type": "module"}', "input.txt": "fine", "a.test.js": writes, "b.test.js": reads})
     project.check()
     assert project.write({"input.txt": "bad!"}).plan().files() == {"a.test.js", "b.test.js"}
+
+
+@pytest.mark.parametrize(
+    "gate", ['runner = "node"\nexclusive = true', 'each = ["*.test.js"]\nrun = ["node", "{file}"]\nexclusive = true']
+)
+def test_a_program_depends_on_what_went_into_a_cache_that_an_earlier_one_left(project, gate):
+    cached = node_test(SHELL, 'execSync("test -e $HOME/seen || cp input.txt $HOME/seen; grep -q 1 $HOME/seen");')
+    project.configure(f"[gates.unit]\n{gate}")
+    project.stage({"package.json": '{"type": "module"}', "input.txt": "1", "a.test.js": cached, "b.test.js": cached})
+    project.check()
+    assert project.write({"input.txt": "2"}).plan().files() == {"a.test.js", "b.test.js"}
+
+
+def test_a_config_that_a_compiler_extends_counts_although_a_test_read_it(project):
+    reads = 'import { readFileSync } from "node:fs"; readFileSync("config/base.json");'
+    files = {"tsconfig.json": '{"extends": "./config/base"}', "config/base.json": "{}"}
+    project.use("vitest5").stage(VITEST | files | {"a.test.ts": A_TEST, "b.test.ts": reads + A_TEST}).check()
+    plan = project.write({"config/base.json": '{"compilerOptions": {"useDefineForClassFields": false}}'}).plan()
+    assert plan.files() == {"a.test.ts", "b.test.ts"}
+
+
+def test_jest_heeds_the_name_of_every_package_below_its_root(project):
+    files = {"package.json": "{}", "a.test.js": 'test("a", () => {});', "far/one/package.json": '{"name": "one"}'}
+    project.use("jest30").configure('[gates.unit]\nrunner = "jest"').stage(files).check()
+    assert causes(project.write({"far/two/package.json": '{"name": "one"}'}).plan()) == {"a": "shared"}
 
 
 def test_each_file_depends_on_what_was_opened_while_its_child_ran(project):

@@ -45,7 +45,9 @@ class Comparison:
             if not change.before
         ]
         self._traced = gate.traced_uses(changes)
-        self._settings = SettingChanges(gate, tree, self._files, self._traced.counting_unopened)
+        self._settings = SettingChanges(
+            gate, context.project.resolution, tree, self._files, self._traced.counting_unopened
+        )
         self._unobserved = UnobservedUses(gate, self._earlier, self._files)
         self._module_changes: dict[str, ModuleChange] = {}
 

@@ -8,11 +8,13 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from truegreen.model.changes import Change
-from truegreen.model.paths import ancestors, parent
+from truegreen.model.paths import ancestors, basename, contains, parent
 from truegreen.model.plan import Reason, Why
+from truegreen.model.suite import Resolution
 from truegreen.model.trace import Trace
 from truegreen.model.usage import Usage
 from truegreen.plan.reuse.context import GateContext, cause_at
+from truegreen.project.manifests import PACKAGE_JSON
 
 
 class SettingChanges:
@@ -22,9 +24,15 @@ class SettingChanges:
     """
 
     def __init__(
-        self, gate: GateContext, tree: str, files: Mapping[str, Change], unopened: Collection[str]
+        self,
+        gate: GateContext,
+        resolution: Resolution,
+        tree: str,
+        files: Mapping[str, Change],
+        unopened: Collection[str],
     ) -> None:
         self._gate = gate
+        self._resolution = resolution
         self._tree = tree
         self._files = files
         self._unopened = unopened
@@ -34,6 +42,8 @@ class SettingChanges:
 
     def causes(self, usage: Usage) -> Iterator[Reason]:
         """Why a pass with this record may not hold, whatever code the test itself used."""
+        for path in self._crawled_manifests:
+            yield cause_at(Why.SHARED, path)
         if usage.trace is None:
             yield from self._causes_without_trace(usage)
             return
@@ -53,6 +63,18 @@ class SettingChanges:
         for path in self._other_configs:
             if not self._is_elsewhere(path, usage):
                 yield cause_at(Why.SHARED, path)
+
+    @cached_property
+    def _crawled_manifests(self) -> list[str]:
+        """jest reads every package's name below its roots, and remembers them between runs."""
+        if not self._resolution.mocks_unasked:
+            return []
+        crawled = []
+        for path in self._files:
+            is_below = any(contains(root, path) for root in self._resolution.mock_roots)
+            if basename(path) == PACKAGE_JSON and is_below and self._differs(path):
+                crawled.append(path)
+        return crawled
 
     @cached_property
     def _shared(self) -> list[str]:
