@@ -136,6 +136,25 @@ def test_a_lockfile_counts_through_its_entries_even_if_the_install_does_not_foll
     assert reruns(node) == {"loads": "kit"}
 
 
+def test_another_managers_lockfile_counts_only_for_the_tests_that_look_at_it(node):
+    def managed_by(name):
+        return {"package.json": json.dumps({"packageManager": f"{name}@10.0.0"})}
+
+    node.configure('gates.unit.runner = "node"\nsandbox.drift = "warn"')
+    node.write(package("node_modules/kit", "1.0.0") | {"pnpm-lock.yaml": "packages:\n  kit@1.0.0: {}\n"})
+    tests = node_tests(loads='require("kit");', looks='require("fs").existsSync("package-lock.json");')
+    node.commit(tests | managed_by("pnpm")).check()
+
+    assert reruns(node.stage(lockfile(kit="2.0.0"))) == {"looks": "package-lock.json"}
+    node.commit({}).check()
+    assert "loads" not in reruns(node.stage(lockfile(kit="3.0.0")))
+    assert "loads" in reruns(node.stage({"package.json": "{}"}))
+    assert "loads" in reruns(node.stage(lockfile(kit="2.0.0") | managed_by("npm")))
+    assert reruns(node.stage(managed_by("pnpm") | {"pnpm-lock.yaml": "packages:\n  kit@2.0.0: {}\n"})) == {
+        "loads": "kit"
+    }
+
+
 def test_a_python_install_counts_through_modules_metadata_and_plugins(project):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", project.root / ".venv"], check=True)
     [site] = project.root.glob(".venv/lib/*/site-packages")

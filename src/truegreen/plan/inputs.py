@@ -10,11 +10,13 @@ from truegreen.context.bases import Base
 from truegreen.context.gate import FOUND_COMMAND, ResolvedGate
 from truegreen.context.tree import TreeContext
 from truegreen.model.changes import Change
+from truegreen.model.paths import basename
 from truegreen.model.plan import Reason, Why
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.links import behind_links, is_within
 from truegreen.plan.named_code import NamedCode, named_code
 from truegreen.plan.on_demand import meanings
+from truegreen.project.managers import ALL_JS_LOCKFILES
 from truegreen.runners.registry import found_command
 from truegreen.state.codec import digest
 from truegreen.syntax.dialects import is_module
@@ -143,10 +145,18 @@ class GateInputs:
         return meanings(self.gate, has_records=False)
 
     def keeps_meaning(self, path: str, change: Change) -> bool:
-        """Whether this change is only such an edit to a manifest."""
+        """Whether this change is only such an edit to a manifest, or is to a stray lockfile."""
+        if self.is_stray_lockfile(path):
+            return True
         if change.mode_changed or not change.before or not change.after:
             return False
         return self.means_the_same(path, change.before, change.after)
+
+    def is_stray_lockfile(self, path: str) -> bool:
+        """Whether it is another package manager's, and so says nothing to the gate's tools."""
+        if basename(path) not in ALL_JS_LOCKFILES:
+            return False
+        return self._meanings.is_never_read(path) and not self._counts_whole(path)
 
     @cached_property
     def _meanings(self) -> "Meanings":

@@ -27,11 +27,17 @@ class ListedPackages:
         # For each earlier tree, the names that have changed in each file.
         self._by_tree: dict[str, dict[str, set[str]]] = {}
         self._by_edit: dict[tuple[str, Change], set[str]] = {}
+        # Those of the changed files that no install goes by.
+        self._stray: set[str] = set()
 
     def change_since(self, found: FilePass) -> Reason | None:
         """A file that now says something else of a package that this pass needs."""
         for path, names in self._changed_since(found.tree).items():
-            if found.packages is None or ANY_PACKAGE in names:
+            if found.packages is None:
+                return Reason.about(Why.SHARED, path)
+            if path in self._stray:
+                continue
+            if ANY_PACKAGE in names:
                 return Reason.about(Why.SHARED, path)
             if needed := names.intersection(found.packages):
                 return Reason(Why.PACKAGE, path, (path,), min(needed))
@@ -43,6 +49,7 @@ class ListedPackages:
             for path, change in self._differences([tree]).get(tree, {}).items():
                 if self._steers_install(path) and (names := self._names_in(path, change)):
                     changed[path] = names
+            self._stray.update(filter(self._inputs.is_stray_lockfile, changed))
             self._by_tree[tree] = changed
         return self._by_tree[tree]
 

@@ -72,7 +72,12 @@ def _reader_of(name: str) -> Callable[[str], _Statements]:
 
 
 def _package_json(text: str) -> _Statements:
-    yield from _dependencies_in("", PackageJson.parse(text).fields)
+    """The name of the manager decides which lockfile is followed."""
+    manifest = PackageJson.parse(text)
+    yield from _dependencies_in("", manifest.fields)
+    if manifest.package_manager:
+        name, _ = manifest.package_manager
+        yield ANY_PACKAGE, name
 
 
 def _dependencies_in(folder: str, manifest: dict[str, Any]) -> _Statements:

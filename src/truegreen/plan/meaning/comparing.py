@@ -29,6 +29,7 @@ from truegreen.project.manifests import (
     PYPROJECT,
 )
 from truegreen.project.package_json import PackageJson
+from truegreen.project.stray_lockfiles import is_stray_lockfile
 from truegreen.syntax.dialects import is_module
 
 _TSCONFIG = re.compile(r"[tj]sconfig.*\.json")
@@ -54,6 +55,10 @@ class Meanings:
         """Whether these two blobs of a file differ only in what the gate's tools never heed."""
         meaning = self.of(path, after)
         return meaning is not None and meaning == self.of(path, before)
+
+    def is_never_read(self, path: str) -> bool:
+        """Whether it is a lockfile that neither the install nor the gate's tools go by."""
+        return is_stray_lockfile(self._tree, path) and self._reader is Reader.NODE_RUNNER
 
     def of(self, path: str, blob: str) -> str | None:
         """All that the tools heed in one version, in its order. None if every byte may count."""

@@ -100,7 +100,7 @@ class SettingChanges:
             return
         searched = searched_folders(usage, trace)
         for path in self._came_or_went:
-            if parent(path) in searched and self._is_setting(path):
+            if parent(path) in searched and self._is_setting(path) and self._differs(path):
                 yield path
 
     def _is_setting(self, path: str) -> bool:
