@@ -28,7 +28,8 @@ _CONFIGS = {
     ".gitignore": "node_modules\n",
     "package.json": '{"private": true, "lint-staged": {"*.js": "true"}}\n',
     ".pre-commit-config.yaml": _PRE_COMMIT,
-    "truegreen.toml": '[gates.nothing]\nrun = "true"\n',
+    # A gate that opened nothing would not run a second time.
+    "truegreen.toml": '[gates.nothing]\nrun = "true < src/p0/d0/f0.js"\n',
 }
 _LEFTHOOK = 'pre-commit:\n  jobs:\n  - run: "true"\n'
 _HOOK = ("git", "hook", "run", "pre-commit")
@@ -106,9 +107,12 @@ def main(rounds: int = 21, files: int = 20_000) -> None:
             timed(installers[tool], repository.folder, env)
         ours = repositories["truegreen"]
         unconfined = Repository(shutil.copytree(ours.folder, base / "unconfined"), env | {"TRUEGREEN_ENGINE": "none"})
-        git(unconfined.folder, "update-index", "--refresh")
+        untraced = Repository(shutil.copytree(ours.folder, base / "untraced"), env | {"TRUEGREEN_TRACE": "off"})
+        for repository in (unconfined, untraced):
+            git(repository.folder, "update-index", "--refresh")
         contenders = {tool: repository.time_hook for tool, repository in repositories.items()}
         contenders |= {
+            "truegreen, with no trace": untraced.time_hook,
             "truegreen, engine none": unconfined.time_hook,
             "truegreen, tree already passed": ours.time_hook_after_a_pass,
         }
@@ -116,7 +120,7 @@ def main(rounds: int = 21, files: int = 20_000) -> None:
             theirs = repositories["the other build"]
             contenders["the other build, already passed"] = partial(theirs.time_hook_after_a_pass, BESIDE)
         results = {"unstaged edits in other files": medians(contenders, rounds)}
-        for repository in (*repositories.values(), unconfined):
+        for repository in (*repositories.values(), unconfined, untraced):
             repository.is_partly_staged = True
         results["unstaged edits in the staged file too"] = medians(contenders, rounds)
         memory = max(ours.stage_a_change() or peak_megabytes(_HOOK, ours.folder, env) for _ in range(5))

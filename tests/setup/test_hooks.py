@@ -275,6 +275,12 @@ def test_doctor_names_what_is_missing(ready):
     assert "jest cannot be found" in broken.out
 
 
+def test_doctor_tells_whether_gates_are_traced(ready):
+    assert "ok      trace" in ready.truegreen("doctor").out
+    without = ready.truegreen("doctor", TRUEGREEN_TRACE="off")
+    assert without.code == 0 and "TRUEGREEN_TRACE is off, so any change reruns a command" in without.out
+
+
 def test_doctor_sees_the_lines_that_were_added_by_hand(ready):
     names = ("pre-commit", "pre-merge-commit", "pre-push")
     ready.git("config", "core.hooksPath", ".husky/_")

@@ -19,6 +19,15 @@ if TYPE_CHECKING:
     from truegreen.sandbox.sidecar import Sidecar
 
 
+def why_trace_is_off() -> str | None:
+    """Why no trace is even tried here, if that is so."""
+    if sys.platform != "linux":
+        return "only Linux tells which files are opened"
+    if os.environ.get("TRUEGREEN_TRACE") == "off":
+        return "TRUEGREEN_TRACE is off"
+    return None
+
+
 def start_tracing(
     gate: ResolvedGate,
     slot: Slot,
@@ -28,7 +37,8 @@ def start_tracing(
     cached: Trace,
 ) -> "Tracing | None":
     """Follow what is opened in the slot from now on. None where that cannot be done."""
-    if sys.platform != "linux" or os.environ.get("TRUEGREEN_TRACE") == "off":
+    if why := why_trace_is_off():
+        verbose.note(f"{gate.name} has no trace: {why}")
         return None
     from truegreen.execute.tracing import Tracing
 

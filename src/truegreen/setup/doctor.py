@@ -14,6 +14,7 @@ from truegreen.sandbox.engines import try_preferred_engine
 from truegreen.setup.findings import Finding, ok, problem
 from truegreen.setup.hooks import NAMES, Hooks
 from truegreen.setup.plugins import GuardGates, LedgerProblems
+from truegreen.setup.trace_trial import try_trace
 from truegreen.setup.trials import try_browser, try_containers, try_gate
 from truegreen.state.folders import cache_home, state_home
 
@@ -32,6 +33,7 @@ def examine(guard_gates: GuardGates, ledger_problems: LedgerProblems) -> Iterato
         yield _folder("cache", cache_home())
         yield _folder("state", state_home())
         yield _bubblewrap()
+        yield try_trace()
         context = open_context(Request())
         yield _config(context)
         yield _hooks(context)
