@@ -65,10 +65,7 @@ def measure_here(options: argparse.Namespace) -> None:
     print(f"Gates: {', '.join(gates)}. A README commit runs: {', '.join(running) or 'none'}.")
     if not running:
         found = medians({"readme": time_readme_commit, "unchanged": time_hook}, options.hook_rounds)
-        ratio = found["readme"] / found["unchanged"]
-        print(
-            f"The hook takes {found['readme']:.3f} s for it, {ratio:.2f} times {found['unchanged']:.3f} s on a passed tree."
-        )
+        print(f"The hook for it, beside that on a tree that has passed: {compared(*found.values())}")
     if not options.gate_rounds:
         return
     for name in gates:
