@@ -32,7 +32,7 @@ SOURCES = {
 }
 # By the language of the runtime.
 SCENES = {
-    "node": [Group(1, javascript.SCENES)],
-    "python": [Group(1, python.SCENES)],
+    "node": [Group(3, javascript.SCENES), Group(1, programs.SCENES_IN_JAVASCRIPT)],
+    "python": [Group(7, python.SCENES), Group(1, programs.SCENES_IN_PYTHON)],
     "shell": [Group(3, programs.CHECKS), Group(2, programs.GATES), Group(1, programs.SPECIAL_GATES)],
 }

@@ -105,6 +105,26 @@ IN_JAVASCRIPT = [
         _RELEASE | _REMOVAL,
         needs="jest",
     ),
+    _npm(
+        "jest's transformer",
+        {MODULE: module('import rate from "./THIS.rate";', "return rate;"), "src/THIS.rate": ""}
+        | npm_package("THIS-lib", 'exports.process = () => ({ code: "module.exports = 1001;" });')
+        | setting(JEST, 'transform: { "[.]rate$": "THIS-lib" },'),
+        _RELEASE,
+        needs="jest",
+    ),
+    _npm(
+        "vite's plugin",
+        {
+            MODULE: module('return "RATE_OF_THIS";'),
+            VITEST: Swap("default {", 'default { plugins: [(await import("THIS-lib")).default],'),
+        }
+        | npm_package(
+            "THIS-lib", 'module.exports = { name: "rate", transform: (code) => code.replace("RATE_OF_THIS", 1001) };'
+        ),
+        _RELEASE,
+        needs="vitest",
+    ),
     Feature(
         "a package of the workspace",
         _IMPORTS
@@ -185,6 +205,22 @@ IN_PYTHON = [
             | {"site-packages/THIS_fast/entry_points.txt": "[pytest11]\nTHIS = THIS_fast"}
         },
         needs="pytest",
+    ),
+    _pip(
+        "a plugin that pytest loads",
+        _GETS,
+        python_package("THIS_lib", _SETS.replace("7", "1001"))
+        | {"site-packages/THIS_lib/entry_points.txt": "[pytest11]\nTHIS = THIS_lib"},
+        {"install a release with another rate": {_INIT: Swap("1001", "7")}},
+        needs="pytest",
+    ),
+    _pip(
+        "a hook that Python loads",
+        _GETS,
+        python_package("THIS_lib", "import THIS_deep")
+        | python_package("THIS_deep", _SETS.replace("7", "1001"))
+        | {"site-packages/THIS_lib.pth": "import THIS_lib"},
+        {"install a release with another rate": {"site-packages/THIS_deep/__init__.py": Swap("1001", "7")}},
     ),
     _pip(
         "a hook that Python would load",

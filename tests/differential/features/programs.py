@@ -96,9 +96,11 @@ def gate(run, settings=""):
     return {CONFIG: Append(f'[gates.THIS]\ndir = "HERE"\nrun = {json.dumps(run)}\n{settings}')}
 
 
-def _in_a_test(question):
+def _in_a_test(question, files=()):
     body = f"return String(children.execSync({json.dumps(question.line)})).trim();"
-    return question.feature({javascript.MODULE: javascript.module(javascript.CHILDREN, body)}, needs="node")
+    return question.feature(
+        {javascript.MODULE: javascript.module(javascript.CHILDREN, body), **dict(files)}, needs="node"
+    )
 
 
 def _in_a_global_set_up(question, runner, config):
@@ -115,9 +117,9 @@ def _in_a_global_set_up(question, runner, config):
     return question.feature(files, needs=runner)
 
 
-def _in_a_python_test(question):
+def _in_a_python_test(question, files=()):
     body = f"return subprocess.getoutput({json.dumps(question.line)})"
-    return question.feature({python.MODULE: python.module("import subprocess", body)})
+    return question.feature({python.MODULE: python.module("import subprocess", body), **dict(files)})
 
 
 def _in_a_session_fixture(question):
@@ -168,6 +170,39 @@ IN_PYTHON = [
         )
     ]
     * 6,
+]
+
+
+def _cached_by_the_first(place):
+    """The first test's program leaves a cache, so the second's does not open the page."""
+    line = f"cache={place}/THIS.out; test -s $cache || cat {_ONE} > $cache; cat $cache"
+    return _Question("a warm cache", f"a cache in {place}", line, "1001", _CONTENT)
+
+
+def _two_tests(feature, language, **fields):
+    paths = [language.TEST.replace("THIS", f"THIS_{letter}") for letter in "ab"]
+    loose = language.test_file("value", "").replace("assert.equal", "assert.notEqual").replace("==", "!=")
+    tests = dict(zip(paths, [loose, language.test_file("value", feature.value)], strict=True))
+    return replace(feature, files=feature.files | tests, **fields)
+
+
+_CACHED = [_cached_by_the_first(place) for place in ("$HOME", "${TMPDIR:-/tmp}", ".")]
+_BYTECODE = _Question(
+    "a warm cache",
+    "bytecode",
+    "python3 -m THIS_tool | cat",
+    "1001",
+    {"change a module, but not its size": {"THIS_rates.py": Swap("1001", "1003")}},
+)
+_PYTHON_TOOL = {"THIS_tool.py": "from THIS_rates import RATE\nprint(RATE)", "THIS_rates.py": "RATE = 1001"}
+_IN_TURN = {"needs": "node-test", "args": ("--test-concurrency=1",)}
+SCENES_IN_JAVASCRIPT = [
+    *(_two_tests(_in_a_test(question), javascript, **_IN_TURN) for question in _CACHED),
+    _two_tests(_in_a_test(_BYTECODE, _PYTHON_TOOL), javascript),
+]
+SCENES_IN_PYTHON = [
+    *(_two_tests(_in_a_python_test(question), python) for question in _CACHED),
+    _two_tests(_in_a_python_test(_BYTECODE, _PYTHON_TOOL), python),
 ]
 CHECKS = [question.feature({"checks/THIS.sh": question.check}, needs="checks") for question in _QUESTIONS]
 GATES = [question.feature(gate(question.check), needs="gates") for question in _QUESTIONS]
