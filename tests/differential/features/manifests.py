@@ -178,6 +178,21 @@ IN_JAVASCRIPT = [
         needs="vitest",
     ),
     _feature(
+        "a tsconfig's base, which a test reads too",
+        {
+            MODULE: module('import { Plan } from "./THIS-types/plan.ts";', "return new Plan().rate;"),
+            "src/THIS-types/plan.ts": _PLAN,
+            "src/THIS-types/tsconfig.json": '{ "extends": "../../support/THIS/base" }',
+            "support/THIS/base.json": _ASSIGNS,
+            "tests/THIS-json.test.js": f'{FS}\ntest("parses", () => JSON.parse(fs.readFileSync("support/THIS/base.json")));',
+        },
+        {
+            "change how fields compile": {"support/THIS/base.json": Swap("false", "true")},
+            "be strict": {"support/THIS/base.json": Swap('{ "use', '{ "strict": true, "use')},
+        },
+        needs="vitest",
+    ),
+    _feature(
         "a tsconfig's paths",
         {
             MODULE: module('import { RATE } from "./THIS-types/index.ts";', "return RATE;"),

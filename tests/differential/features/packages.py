@@ -130,12 +130,13 @@ IN_JAVASCRIPT = [
         _IMPORTS
         | {
             "node_modules/THIS-lib": File("../packages/THIS-lib", is_link=True),
-            "packages/THIS-lib/package.json": '{ "exports": { "node": "./live.cjs", "default": "./next.cjs" } }',
+            "packages/THIS-lib/package.json": '{ "name": "THIS-lib", "exports": { "node": "./live.cjs", "default": "./next.cjs" } }',
             "packages/THIS-lib/live.cjs": _RATE,
             "packages/THIS-lib/next.cjs": _OTHER_RATE,
         },
         {
             "drop a condition": {"packages/THIS-lib/package.json": Swap('"node"', '"never"')},
+            "copy the package, and keep its name": {"templates/THIS-lib/package.json": '{ "name": "THIS-lib" }'},
             "describe the package": {"packages/THIS-lib/package.json": Swap("{", '{ "description": "Rates",')},
         },
         needs="npm",
