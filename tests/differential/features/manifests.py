@@ -184,7 +184,10 @@ IN_JAVASCRIPT = [
             "src/THIS-types/plan.ts": _PLAN,
             "src/THIS-types/tsconfig.json": '{ "extends": "../../support/THIS/base" }',
             "support/THIS/base.json": _ASSIGNS,
-            "tests/THIS-json.test.js": f'{FS}\ntest("parses", () => JSON.parse(fs.readFileSync("support/THIS/base.json")));',
+            "tests/THIS-json.test.js": f"""
+                {FS}
+                test("parses", () => JSON.parse(fs.readFileSync("support/THIS/base.json")));
+            """,
         },
         {
             "change how fields compile": {"support/THIS/base.json": Swap("false", "true")},

@@ -130,7 +130,9 @@ IN_JAVASCRIPT = [
         _IMPORTS
         | {
             "node_modules/THIS-lib": File("../packages/THIS-lib", is_link=True),
-            "packages/THIS-lib/package.json": '{ "name": "THIS-lib", "exports": { "node": "./live.cjs", "default": "./next.cjs" } }',
+            "packages/THIS-lib/package.json": """
+                { "name": "THIS-lib", "exports": { "node": "./live.cjs", "default": "./next.cjs" } }
+            """,
             "packages/THIS-lib/live.cjs": _RATE,
             "packages/THIS-lib/next.cjs": _OTHER_RATE,
         },

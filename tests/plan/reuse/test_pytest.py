@@ -81,6 +81,14 @@ def test_where_only_files_are_recorded_any_function_may_have_run(project):
     assert causes(replace(project, "app/core.py", "return 0", "return 5").plan()) == both("loaded")
 
 
+def test_a_manifest_counts_only_above_the_scripts_of_a_node_child(project):
+    test = 'import subprocess\ndef test_a(): subprocess.check_call(["node", "web/parts/cli.js"])\n'
+    scripts = {"web/package.json": '{"type": "module"}', "web/parts/cli.js": "export {};"}
+    project.use("pytest").commit({"truegreen.toml": FILES["truegreen.toml"], "test_a.py": test, **scripts}).check()
+    assert causes(project.write({"site/package.json": '{"type": "commonjs"}'}).plan()) == {}
+    assert causes(project.write({"web/parts/package.json": '{"type": "commonjs"}'}).plan()) == {"test_a": "shared"}
+
+
 def test_a_witness_that_does_not_load_its_module_is_not_enough(project):
     files = {
         "lazy.py": "def idle():\n    pass\n",

@@ -44,6 +44,8 @@ class SettingChanges:
         """Why a pass with this record may not hold, whatever code the test itself used."""
         for path in self._crawled_manifests:
             yield cause_at(Why.SHARED, path)
+        for path in self._manifests_of_a_child(usage):
+            yield cause_at(Why.SHARED, path)
         if usage.trace is None:
             yield from self._causes_without_trace(usage)
             return
@@ -75,6 +77,18 @@ class SettingChanges:
             if basename(path) == PACKAGE_JSON and is_below and self._differs(path):
                 crawled.append(path)
         return crawled
+
+    def _manifests_of_a_child(self, usage: Usage) -> Iterator[str]:
+        """Node looks for a `package.json` above each script, also if a Python test starts it."""
+        for path in self._foreign_manifests:
+            scripts = (module for module in usage.modules if not module.endswith(".py"))
+            if any(contains(parent(path), script) for script in scripts):
+                yield path
+
+    @cached_property
+    def _foreign_manifests(self) -> list[str]:
+        manifests = [path for path in self._files if basename(path) == PACKAGE_JSON]
+        return [path for path in manifests if not self._gate.kinds.shared(path)]
 
     @cached_property
     def _shared(self) -> list[str]:
