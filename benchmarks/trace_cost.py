@@ -51,6 +51,10 @@ def time_gate(name: str, trace: str) -> float:
     return timed([TRUEGREEN, "check", "--all", name], Path.cwd(), os.environ | {"TRUEGREEN_TRACE": trace})
 
 
+def compared(one: float, other: float) -> str:
+    return f"{one:.3f} s and {other:.3f} s, {one / other:.3f} times"
+
+
 def measure_here(options: argparse.Namespace) -> None:
     """The current folder is a copy, which this changes."""
     git(Path.cwd(), "config", "core.hooksPath", ".git/hooks")
@@ -70,9 +74,7 @@ def measure_here(options: argparse.Namespace) -> None:
         return
     for name in gates:
         found = medians({trace: partial(time_gate, name, trace) for trace in ("on", "off")}, options.gate_rounds)
-        print(
-            f"{name}: {found['on']:.2f} s with the trace, {found['on'] / found['off']:.3f} times {found['off']:.2f} s without."
-        )
+        print(f"{name} with the trace, beside it without: {compared(*found.values())}")
 
 
 def main() -> None:
