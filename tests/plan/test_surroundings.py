@@ -14,7 +14,7 @@ FILES = {
     "packages/core/tsconfig.json": '{"extends": ["../base/shared.json", "./settings/own"]}',
     "packages/core/settings/own.json": "{}",
     "packages/core/a.test.js": TEST.format('import "../used/index.js";'),
-    "packages/core/open.test.js": TEST.format('import "node:fs";'),
+    "packages/core/open.test.js": TEST.format('import fs from "node:fs"; fs.readFileSync("./settings/own.json");'),
     "packages/used/index.js": "",
     "packages/base/shared.json": '{"extends": "../deeper/shared.json"}',
     "packages/deeper/shared.json": "{}",

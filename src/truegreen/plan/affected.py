@@ -63,6 +63,8 @@ def _affected_by(changes: Mapping[str, str], kinds: Kinds, now: Scopes, before: 
     for path in inputs:
         if any(scope.may_mock_unasked(path) for scope in now()):
             return Affected(everyone=Reason.about(Why.SHARED, path))
+        if any(scope.surroundings.is_compiler_config(path) for scope in scopes):
+            return Affected(everyone=Reason.about(Why.SHARED, path))
         if changes[path] == "A" and any(scope.may_hide_another(path) for scope in now()):
             return Affected(everyone=Reason.about(Why.SHADOWED, path))
         if _is_accounted_for(path, kinds, scopes):

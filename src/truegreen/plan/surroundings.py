@@ -72,6 +72,13 @@ class Surroundings:
         folders = set(ancestors(parent(path))) - self._used_folders
         return self._mentioned.isdisjoint([path, path.removesuffix(".json"), *folders])
 
+    def is_compiler_config(self, path: str) -> bool:
+        """Whether a tsconfig of the gate's files extends this file, which may have any name."""
+        if not path.endswith(".json") or self._gate.language == "python":
+            return False
+        with self._mentions_in(self._tree) as mentions:
+            return path in mentions.tsconfigs_for(self._used_folders)
+
     def _has_open_config(self, tree: Tree, packages: set[str]) -> bool:
         with self._mentions_in(tree) as mentions:
             return any(mentions.package_of(config) in packages for config in self._open_configs)

@@ -23,6 +23,7 @@ from truegreen.plan.scopes import config_files, scopes_of
 from truegreen.plan.sizes import Sizes
 from truegreen.plan.stored import StoredPasses
 from truegreen.plan.traced import TracedUses
+from truegreen.project.extended_configs import compiler_configs
 
 
 def validators_for(
@@ -107,7 +108,9 @@ class _GateContext:
         return TracedUses(self._inputs, changes, self._sizes)
 
     def is_config(self, path: str) -> bool:
-        return path in self._configs
+        if path in self._configs:
+            return True
+        return path.endswith(".json") and path in self._compiler_configs
 
     def is_elsewhere(self, path: str, change: Change, usage: Usage, earlier: str) -> bool:
         trees = []
@@ -144,6 +147,12 @@ class _GateContext:
     @cached_property
     def _seen_ever(self) -> _SeenPaths:
         return _SeenPaths(self._stored.every_pass())
+
+    @cached_property
+    def _compiler_configs(self) -> set[str]:
+        if self.gate.config.language == "python":
+            return set()
+        return compiler_configs(self._context.tree)
 
     @cached_property
     def _configs(self) -> set[str]:
