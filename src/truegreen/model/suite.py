@@ -55,6 +55,8 @@ class Project(Struct, frozen=True):
     ignores_assets: bool = False
     # Its compiler removes an import whose names are used only as types, unless a tsconfig says no.
     drops_type_imports: bool = False
+    # Modules that the runner imports in every run while it looks for tests, such as packages.
+    imported: tuple[str, ...] = ()
 
 
 class Suite(Struct, frozen=True):

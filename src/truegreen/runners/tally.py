@@ -165,7 +165,7 @@ def _was_importing(message: str) -> bool:
 def _line_in(file: str, message: str) -> int | None:
     """The first line of this file that the message names."""
     name = re.escape(posixpath.basename(file))
-    if place := re.search(rf"(?<![\w.-]){name}:(\d+)", message):
+    if place := re.search(rf'(?<![\w.-]){name}(?::|", line )(\d+)', message):
         return int(place[1])
     return None
 

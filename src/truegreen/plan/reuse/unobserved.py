@@ -64,6 +64,8 @@ class UnobservedUses:
         """Set-up that ran in another process, what `select.map` declares, and checked types."""
         project = self._context.project
         roots = [path for path in project.setup if _ran_unrecorded(path, usage)]
+        # The runner did not come upon these when the pass was earned.
+        roots.extend(path for path in project.imported if path not in usage.modules)
         if is_mapped := self._gate.mapped_to(test):
             for path in self._files:
                 if is_mapped(path):

@@ -13,6 +13,7 @@ from truegreen.model.paths import child
 from truegreen.model.suite import Project, Resolution, Suite, TestFile
 from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
+from truegreen.runners.editables import mapped_folders, why_not_followed
 from truegreen.runners.journal_settings import python_preload
 from truegreen.runners.places import (
     listed_tests,
@@ -73,7 +74,7 @@ def listing(job: RunnerJob) -> Suite:
     """Have pytest collect its tests, and tell where it looks for modules."""
     argv = [*_argv(job), "--collect-only"]
     facts = ask_for_listing(job, argv, _with_plugin(job, job.env), _Facts)
-    mapped = [posixpath.dirname(path) for path in facts.editable.values() if path]
+    mapped = mapped_folders(facts.editable)
     project = Project(
         "",
         tree_path(job, facts.root) or "",
@@ -176,16 +177,4 @@ def _why_opaque(job: RunnerJob, facts: _Facts) -> str | None:
         return f"tests collected as {name} have imports that no parser of Python sees"
     if plugins := _LOADING_PLUGINS.intersection(facts.distributions):
         return f"{min(plugins)} loads files by convention"
-    for name, path in facts.editable.items():
-        if not _can_follow(job, name, path):
-            return f"the editable install of {name} finds modules in a way that cannot be followed"
-    return None
-
-
-def _can_follow(job: RunnerJob, module: str, path: str | None) -> bool:
-    """Whether a search path does what an editable install's import hook does for this module."""
-    if path is None:
-        return False
-    if not tree_path(job, path):
-        return True
-    return posixpath.basename(path).removesuffix(".py") == module
+    return why_not_followed(job, facts.editable)

@@ -19,6 +19,9 @@ from truegreen_children import intercept_children
 from truegreen_journal import VARIABLE, Journal, Spy, system, text_of
 from truegreen_termination import catch_termination, ignore_signals, terminate
 
+# A module that shows this process to be a runner's.
+_RUNNERS = ("pytest", "truegreen_unittest")
+
 current: Capture | None = None
 
 
@@ -172,7 +175,7 @@ class Capture:
         if self._fault:
             self.journal.note("uncounted", path, self._fault)
         # A runner's own process is left as it is, since tests may look at its handlers.
-        elif "pytest" not in sys.modules or self._is_fork:
+        elif self._is_fork or sys.modules.keys().isdisjoint(_RUNNERS):
             catch_termination(self._on_termination)
 
     def _on_termination(self, number: int, frame: object) -> None:

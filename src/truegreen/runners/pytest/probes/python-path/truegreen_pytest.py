@@ -13,12 +13,13 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Generator
 from pathlib import Path
-from types import ModuleType, TracebackType
+from types import ModuleType
 from typing import Any
 
 import pytest
 from truegreen_forks import fork_for_each_file
 from truegreen_journal import PROBES
+from truegreen_origins import editable_mappings, was_importing
 from truegreen_pytest_alone import Alone, keep_apart
 from truegreen_pytest_capture import Turns
 from truegreen_pytest_leaving import Leaving, file_of, is_test_file, package_parent
@@ -239,16 +240,6 @@ def steers_pytest(module: object) -> bool:
     return any(name.startswith(("pytest_", "collect_ignore")) for name in vars(module))
 
 
-def editable_mappings() -> dict[str, str | None]:
-    """Where the import hooks of editable installs find each package. None if one does not say."""
-    found: dict[str, str | None] = {}
-    for finder in sys.meta_path:
-        name = getattr(finder, "__module__", "")
-        if "editable" in name:
-            found.update(getattr(sys.modules.get(name), "MAPPING", {name: None}))
-    return found
-
-
 class Selector:
     """Collects as a whole run does, and keeps the wanted files' cases, in that run's order."""
 
@@ -449,17 +440,6 @@ def hint_on_import(message: str) -> str:
         f"where `{missing[1]}` may be. If your project runs `python -m pytest`, "
         'give the gate `command = ["python3", "-m", "pytest"]`.'
     )
-
-
-def was_importing(entry: TracebackType | None) -> bool:
-    """Whether an exception came out of the top level of a module that was being imported."""
-    while entry:
-        frame = entry.tb_frame
-        spec = frame.f_globals.get("__spec__")
-        if frame.f_code.co_name == "<module>" and getattr(spec, "origin", None):
-            return bool(frame.f_globals.get("__name__") != "__main__")
-        entry = entry.tb_next
-    return False
 
 
 def title_of(report: pytest.TestReport | pytest.Item) -> str:
