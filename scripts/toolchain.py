@@ -36,6 +36,7 @@ _NPM_FOLDERS = {
     "tools": ["pnpm@10.34.11", "oxlint@1.100.0"],
 }
 _PYTEST = ["pytest==9.2.0", "pytest-xdist==3.9.0", "pytest-cov==7.1.0", "pytest-rerunfailures==16.7"]
+_DJANGO = ["django==6.1.4"]
 _OLDEST_PYTEST = ["pytest==7.0.1"]
 _OLDEST_PYTHON, _NEW_PYTHON = "python==3.9.23", "python==3.13.5"
 
@@ -89,6 +90,12 @@ def hook_managers() -> Path:
 
 def greenlet_venv() -> Path:
     return python_venv("greenlet", ["pytest==9.2.0", "greenlet==3.5.6"])
+
+
+def django_venv() -> Path:
+    """Django on a Python that has `sys.monitoring`."""
+    program = _conda_prefix("new-python", [_NEW_PYTHON]) / "bin" / "python"
+    return build_once("venv/django", [_NEW_PYTHON, *_DJANGO], lambda folder: make_venv(folder, _DJANGO, program))
 
 
 def python_312_venv() -> Path:

@@ -49,10 +49,10 @@ def test_the_table_loads_no_adapter():
 
 
 def test_the_config_knows_the_runners_of_the_table_that_it_is_given():
-    spec = structs.replace(RUNNERS["pytest"], name="unittest")
-    config = b'[gates.a]\nrunner = "unittest"\nisolate = true'
-    policy = load_policy("truegreen.toml", config, {**RUNNERS, "unittest": spec})
+    spec = structs.replace(RUNNERS["pytest"], name="nose")
+    config = b'[gates.a]\nrunner = "nose"\nisolate = true'
+    policy = load_policy("truegreen.toml", config, {**RUNNERS, "nose": spec})
     assert policy.gates["a"] == gates.TestGate(runner=spec, isolate=True)
-    assert policy.as_written().gates["a"] == gates.GateTable(runner="unittest", isolate=True)
-    with pytest.raises(Refusal, match="'unittest' is not one of vitest, jest"):
+    assert policy.as_written().gates["a"] == gates.GateTable(runner="nose", isolate=True)
+    with pytest.raises(Refusal, match="'nose' is not one of vitest, jest"):
         load_policy("truegreen.toml", config, RUNNERS)

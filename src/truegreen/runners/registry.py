@@ -17,6 +17,7 @@ from truegreen.runners.jest import JEST
 from truegreen.runners.node import NODE
 from truegreen.runners.playwright import PLAYWRIGHT
 from truegreen.runners.pytest import PYTEST
+from truegreen.runners.unittest import UNITTEST
 from truegreen.runners.vitest import VITEST
 from truegreen.state.cache import Cache
 from truegreen.state.codec import digest
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from truegreen.runners.protocol import Adapter, RunnerJob, StandingRunner
 
 # The runners that a config can name. The first serves as the example in hints.
-RUNNERS = {spec.name: spec for spec in (VITEST, JEST, NODE, DENO, PYTEST, PLAYWRIGHT)}
+RUNNERS = {spec.name: spec for spec in (VITEST, JEST, NODE, DENO, PYTEST, UNITTEST, PLAYWRIGHT)}
 
 
 def adapter_for(runner: RunnerSpec) -> "Adapter":

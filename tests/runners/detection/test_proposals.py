@@ -228,6 +228,52 @@ def test_python_projects_become_gates(detect, files, expected):
     assert detect(files) == expected
 
 
+UNITTEST_FILE = "import unittest\nclass A(unittest.TestCase): pass"
+PACKAGE = {"tests/__init__.py": "", "tests/test_a.py": UNITTEST_FILE}
+DJANGO = {"manage.py": "import django", "app/tests.py": ""}
+MANAGE = ("python3", "manage.py", "test")
+
+
+@pytest.mark.parametrize(
+    ("files", "settings"),
+    [
+        (PACKAGE, {}),
+        ({"tests/test_a.py": UNITTEST_FILE}, {"args": ("discover", "-s", "tests")}),
+        (
+            {"t/a_test.py": "", "Makefile": "test:\n\tpython -W error -m unittest discover -v -s t -p '*_test.py'"},
+            {
+                "command": ("python3", "-W", "error", "-m", "unittest"),
+                "args": ("discover", "-s", "t", "-p", "*_test.py"),
+            },
+        ),
+        (DJANGO, {"command": MANAGE}),
+        (
+            {**DJANGO, "tox.ini": "[testenv]\nsetenv = A=b\ncommands = coverage run manage.py test app --parallel 4"},
+            {"command": MANAGE, "args": ("app",), "set_env": {"A": "b"}},
+        ),
+        ({**DJANGO, "Makefile": "a:\n\t./manage.py test a\nb:\n\t./manage.py test b"}, {"command": MANAGE}),
+        ({**PACKAGE, "runtests.py": "import django"}, {"command": ("python3", "runtests.py")}),
+    ],
+)
+def test_unittest_is_started_as_the_project_starts_it(detect, files, settings):
+    assert detect(files) == {"unittest": GateTable(runner="unittest", **settings)}
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"tests/test_b.py": "def test_b(): pass"},
+        {"tests/b_test.py": UNITTEST_FILE},
+        {"tests/apart/test_b.py": UNITTEST_FILE},
+        {"tests/conftest.py": ""},
+        {"Makefile": "test:\n\tpytest"},
+        {"requirements/test.txt": "pytest"},
+    ],
+)
+def test_pytest_stays_where_it_is_named_or_unittest_would_miss_a_test(detect, more):
+    assert list(detect({**PACKAGE, **more})) == ["pytest"]
+
+
 AS_MODULE = ("python3", "-m", "pytest")
 TOX = "[testenv]\ndeps =\n    pytest\ncommands =\n    "
 WORKFLOW = ".github/workflows/ci.yml"

@@ -4,6 +4,24 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from truegreen.model.paths import child
+
+_TASK_FILES = (
+    r"tox\.(ini|toml)|setup\.cfg|pyproject\.toml|hatch\.toml|pixi\.toml|\.?mise\.toml|Pipfile"
+    r"|package\.json|noxfile\.py|(GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml"
+)
+_SCRIPTS = r"(run[_-]?)?(tests?|checks?|ci)(\.(ba)?sh)?"
+_SCRIPT_FOLDERS = ("scripts", "script", "bin")
+# Folders from the root, each with a regex for the names of its files.
+WORKFLOWS = {
+    ".github/workflows": r".*\.ya?ml",
+    ".circleci": r"config\.yml",
+    "": r"(\.gitlab-ci|\.travis|azure-pipelines)\.yml",
+}
+CHANGES_FOLDER = re.compile(r"\bcd \S|working-directory|change_?dir|\.chdir\(")
+# Where the user's own arguments go, with what stands there if they give none.
+_PASSED_ON = re.compile(r"""\{(?:pos)?args(?::([^{}]*))?\}|\[\]|"?\$\{?[@*]\}?"?|\$\(\w*ARGS\)""")
+
 _WORD = r""""([^"\n]*)"|'([^'\n]*)'|(sys\.executable)"""
 # A command as a list of words, in a noxfile or in TOML.
 _LIST = re.compile(
@@ -24,6 +42,19 @@ _NOT_A_COMMAND = re.compile(
 _TEXT_BLOCK = re.compile(r"""=\s*("{3}|'{3})""")
 _INI_ENDINGS = (".ini", ".cfg")
 _TOML_ENDINGS = (".toml", "Pipfile")
+
+
+def script_places(folder: str) -> dict[str, str]:
+    """The folders of a project's task files and scripts, each with a regex for their names."""
+    places = {folder: f"{_TASK_FILES}|{_SCRIPTS}"}
+    for name in _SCRIPT_FOLDERS:
+        places[child(folder, name)] = _SCRIPTS
+    return places
+
+
+def without_users_arguments(arguments: str) -> str:
+    """A command's arguments as they are when its user adds none."""
+    return _PASSED_ON.sub(lambda placeholder: placeholder[1] or "", arguments)
 
 
 def commands_in(path: str, text: str) -> Iterator[str]:

@@ -3,16 +3,17 @@
 from truegreen.model.runner_spec import RunnerSpec
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.packages import Package
+from truegreen.project.detection.python_variables import python_variables
 from truegreen.project.detection.scripts import NeedsShell, Variable
 from truegreen.project.manifests import JS_MANIFEST_PATTERNS
 from truegreen.runners.detection.invocations import gate_for
-from truegreen.runners.pytest.variables import pytest_variables
+from truegreen.runners.detection.python import STARTS
 
 
 def script_variables(layout: Layout, folder: str, runner: RunnerSpec) -> dict[str, Variable]:
     """Each by its name. There are none unless the script starts the runner exactly once."""
     if runner.language == "python":
-        return pytest_variables(layout, folder)
+        return python_variables(layout, folder, STARTS[runner.name])
     try:
         gates = [gate_for(layout, folder, step) for step in Package(layout, folder).test_steps()]
     except NeedsShell:

@@ -25,8 +25,8 @@ from truegreen.runners.places import (
 )
 from truegreen.runners.protocol import Report, RunnerJob, own_probes
 from truegreen.runners.pytest.calls import start_command
-from truegreen.runners.pytest.shared_process import OtherTests
 from truegreen.runners.recording.recorder import Recorder
+from truegreen.runners.recording.shared_process import OtherTests
 
 # Plugins that load code or data by convention, as their distributions are named.
 _LOADING_PLUGINS = frozenset(

@@ -7,23 +7,17 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from truegreen.model.paths import child
-from truegreen.project.detection.commands import commands_in
+from truegreen.project.detection.commands import (
+    CHANGES_FOLDER,
+    WORKFLOWS,
+    commands_in,
+    script_places,
+    without_users_arguments,
+)
 
 AS_MODULE = ("python3", "-m", "pytest")
 AS_PROGRAM = ("pytest",)
 
-_TASK_FILES = (
-    r"tox\.(ini|toml)|setup\.cfg|pyproject\.toml|hatch\.toml|pixi\.toml|\.?mise\.toml|Pipfile"
-    r"|package\.json|noxfile\.py|(GNUm|[Mm])akefile|\.?[Jj]ustfile|Taskfile\.ya?ml"
-)
-_SCRIPTS = r"(run[_-]?)?(tests?|checks?|ci)(\.(ba)?sh)?"
-_SCRIPT_FOLDERS = ("scripts", "script", "bin")
-_WORKFLOWS = {
-    ".github/workflows": r".*\.ya?ml",
-    ".circleci": r"config\.yml",
-    "": r"(\.gitlab-ci|\.travis|azure-pipelines)\.yml",
-}
 _DOCUMENTS = r"(?i:(README|CONTRIBUTING)(\.(md|rst|txt))?)"
 
 _CALL = re.compile(
@@ -36,7 +30,6 @@ _WORKING_FOLDER = r"(\.|\$[({]?(PWD|pwd|CURDIR)[)}]?|\{tox\w+\}|\$\{\{ *github.w
 _FOLDER_ON_PATH = re.compile(
     rf"""PYTHONPATH["']?\s*[=:]\s*["']?(\S+:)?{_WORKING_FOLDER}/?(["':\s]|$)"""
 )
-_CHANGES_FOLDER = re.compile(r"\bcd \S|working-directory|change_?dir|\.chdir\(")
 _COVERAGE_RUN = re.compile(r"coverage\S*\s+run\s(.*)-m\s+$")
 _COVERAGE_STEP = re.compile(
     r"(?:\S+ )*?\S*(coverage (?:combine|report|html|xml|json|lcov)(?: [^\s$`{}<>]+)*).*"
@@ -50,8 +43,6 @@ _INCIDENTAL_WITH_VALUE = (
     r"--(tb|color|durations|basetemp|junit-?xml|cov-report|html|maxfail|numprocesses|dist)|-[nr]"
 )
 _INCIDENTAL = rf"({_INCIDENTAL_WITH_VALUE}).*|-[vqsxl]+|--(verbose|quiet|showlocals|exitfirst)"
-# Where the user's own arguments go, with what stands there if they give none.
-_PASSED_ON = re.compile(r"""\{(?:pos)?args(?::([^{}]*))?\}|\[\]|"?\$\{?[@*]\}?"?|\$\(\w*ARGS\)""")
 
 
 class Files(Protocol):
@@ -118,19 +109,17 @@ def args_of(calls: list[Call]) -> tuple[str, ...]:
 
 
 def _scripted_calls(files: Files, folder: str) -> list[Call]:
-    paths = files.files_in(folder, f"{_TASK_FILES}|{_SCRIPTS}")
-    for name in _SCRIPT_FOLDERS:
-        paths += files.files_in(child(folder, name), _SCRIPTS)
     calls: list[Call] = []
-    for path in paths:
-        calls.extend(_calls_in(path, files.text([path])))
+    for place, pattern in script_places(folder).items():
+        for path in files.files_in(place, pattern):
+            calls.extend(_calls_in(path, files.text([path])))
     return calls
 
 
 def _workflow_calls(files: Files, folder: str) -> list[Call]:
     """CI's arguments are taken only for the root, since they may be meant for another project."""
     calls: list[Call] = []
-    for place, pattern in _WORKFLOWS.items():
+    for place, pattern in WORKFLOWS.items():
         for path in files.files_in(place, pattern):
             text = files.text([path])
             if not folder:
@@ -164,9 +153,9 @@ def _calls_in(path: str, text: str) -> Iterator[Call]:
         if not found:
             continue
         launcher = found["module"] or ""
-        arguments = _PASSED_ON.sub(_default_arguments, found["args"] or "")
+        arguments = without_users_arguments(found["args"] or "")
         args = None
-        if not _CHANGES_FOLDER.search(text):
+        if not CHANGES_FOLDER.search(text):
             args = _relevant_words(_COV_OPTION.sub("", arguments))
         yield Call(
             sees_folder=bool(launcher or _FOLDER_ON_PATH.search(text)),
@@ -175,10 +164,6 @@ def _calls_in(path: str, text: str) -> Iterator[Call]:
             coverage_run=_coverage_run_options(launcher),
             coverage_steps=coverage_steps,
         )
-
-
-def _default_arguments(placeholder: re.Match[str]) -> str:
-    return placeholder[1] or ""
 
 
 def _coverage_steps(commands: list[str]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable
 
 from truegreen.config.gates import GateTable
+from truegreen.model.paths import child
 from truegreen.project.detection.layout import (
     Layout,
     gate_dir,
@@ -13,10 +14,12 @@ from truegreen.project.detection.layout import (
     names_child,
     owner,
 )
+from truegreen.project.detection.python_variables import fixed_values, python_variables
 from truegreen.project.manifests import PYPROJECT
 from truegreen.runners.pytest import PYTEST
 from truegreen.runners.pytest.calls import Call, args_of, command_of, pytest_calls
-from truegreen.runners.pytest.variables import pytest_variables
+
+STARTS_PYTEST = r"py\.?test"
 
 _PROJECT_MARKERS = (
     PYPROJECT,
@@ -48,18 +51,24 @@ def tested_projects(layout: Layout) -> list[str]:
     return sorted({_runs_under(configs, folder) for folder in tested})
 
 
+def test_files(layout: Layout, folder: str, projects: list[str]) -> list[str]:
+    """The files of one of the projects that are named like tests."""
+    named = filter(_TEST_FILE.search, layout.paths)
+    return [path for path in named if owner(path, projects) == folder]
+
+
 def mentions_pytest(layout: Layout, folder: str) -> bool:
-    """Whether a project's configs or requirements name pytest at all."""
+    """Whether a project's configs, requirements or scripts name pytest at all."""
+    if pytest_calls(layout, folder):
+        return True
     files = layout.files_in(folder, rf"{_CONFIGS}|conftest\.py|Pipfile|requirements.*\.txt")
+    files = [*files, *layout.files_in(child(folder, "requirements"), r".*\.(txt|in)")]
     return PYTEST.name in " ".join([*files, layout.text(files)])
 
 
 def pytest_gate(layout: Layout, folder: str, projects: list[str]) -> GateTable:
     """The gate for one of the projects. It keeps the project's threshold on coverage."""
-    env = {}
-    for name, variable in pytest_variables(layout, folder).items():
-        if variable.value is not None:
-            env[name] = variable.value
+    env = fixed_values(python_variables(layout, folder, STARTS_PYTEST))
     calls = pytest_calls(layout, folder)
     settings = layout.text_of_files(folder, rf"{_CONFIGS}|\.coveragerc")
     for call in calls:

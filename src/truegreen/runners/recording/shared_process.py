@@ -1,4 +1,4 @@
-"""Decides which of the other test files in pytest's process belong in one file's usage."""
+"""Decides which of the other test files in a Python runner's process belong in one file's usage."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,7 @@ _IMPORTS_BY_NAME = frozenset(
 
 
 class OtherTests:
-    """pytest imports every test file, so each would seem to use all the others.
+    """The runner imports every test file, so each would seem to use all the others.
 
     A usage keeps those that left state where its file could come upon it, and those that its code
     names. Its reads of the others, and its questions about them, are its own doing and stay.

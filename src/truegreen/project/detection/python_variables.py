@@ -1,4 +1,4 @@
-"""The variables that a project's test script, or tox, gives pytest."""
+"""The variables that a project's test script, or tox, gives a Python runner."""
 
 import configparser
 import re
@@ -12,24 +12,37 @@ _SCRIPT = r"(run[_-]?)?tests?(\.sh)?"
 _BEFORE_SETTINGS = re.compile(r"^\s*((export|exec|env) +)*")
 _SETTING = re.compile(r"""([A-Za-z_]\w*)=((?:"[^"]*"|'[^']*'|\$\([^)]*\)|[^\s"';&|])*)\s*""")
 _LITERAL = re.compile(r"""([\w./:@,+=-]*)|"([^"$`\\]*)"|'([^']*)'""")
-_STARTS_PYTEST = re.compile(r"(?!#|echo\b|.*\binstall\b)(\S+ +)*?(\S*[/}])?pytest(\s|$)")
+_BEFORE_RUNNER = r"(?!#|echo\b|.*\binstall\b)(\S+ +)*?(\S*[/}])?"
 # A line with a condition, which is for some of tox's environments only, does not match.
 _TOX_SETTING = re.compile(r"^([A-Za-z_]\w*) *= *(.*)$", re.M)
 
 
-def pytest_variables(layout: Layout, folder: str) -> dict[str, Variable]:
-    """Those of the first of the project's scripts that sets any, or else those of `tox.ini`."""
+def python_variables(layout: Layout, folder: str, start: str) -> dict[str, Variable]:
+    """Those of the first of the project's scripts that sets any, or else those of `tox.ini`.
+
+    `start` is a regex for the words that start the runner.
+    """
     scripts = layout.files_in(folder, _SCRIPT) + layout.files_in(child(folder, "scripts"), _SCRIPT)
     for path in scripts:
-        if variables := _from_script(path, layout.text([path])):
+        if variables := _from_script(path, layout.text([path]), start):
             return variables
-    return _from_tox(child(folder, "tox.ini"), layout.text_of_files(folder, r"tox\.ini"))
+    return _from_tox(child(folder, "tox.ini"), layout.text_of_files(folder, r"tox\.ini"), start)
 
 
-def _from_script(path: str, text: str) -> dict[str, Variable]:
-    """What a shell script sets for its one call of pytest."""
+def fixed_values(variables: dict[str, Variable]) -> dict[str, str]:
+    """Those whose values need no shell, as a gate's `set_env`."""
+    env = {}
+    for name, variable in variables.items():
+        if variable.value is not None:
+            env[name] = variable.value
+    return env
+
+
+def _from_script(path: str, text: str, start: str) -> dict[str, Variable]:
+    """What a shell script sets for its one call of the runner."""
     lines = re.sub(r"\\\r?\n", " ", text).splitlines()
-    calls = [number for number, line in enumerate(lines) if _STARTS_PYTEST.match(line.strip())]
+    call = re.compile(rf"{_BEFORE_RUNNER}({start})(\s|$)")
+    calls = [number for number, line in enumerate(lines) if call.match(line.strip())]
     if len(calls) != 1:
         return {}
     exports = [line for line in lines[: calls[0]] if line.lstrip().startswith("export ")]
@@ -53,8 +66,8 @@ def _settings(line: str) -> Iterator[tuple[str, str | None]]:
         setting = _SETTING.match(line, setting.end())
 
 
-def _from_tox(path: str, text: str) -> dict[str, Variable]:
-    """What tox sets for all of its environments, if they run pytest."""
+def _from_tox(path: str, text: str, start: str) -> dict[str, Variable]:
+    """What tox sets for all of its environments, if they start the runner."""
     config = configparser.RawConfigParser()
     try:
         config.read_string(text)
@@ -63,7 +76,7 @@ def _from_tox(path: str, text: str) -> dict[str, Variable]:
     if "testenv" not in config:
         return {}
     environment = dict(config["testenv"])
-    if not re.search(r"\bpy\.?test\b", environment.get("commands", "")):
+    if not re.search(rf"\b({start})\b", environment.get("commands", "")):
         return {}
     lines = environment.get("set_env") or environment.get("setenv", "")
     variables = {}
