@@ -155,7 +155,7 @@ def test_files_and_children_are_recorded(tmp_path, subtests, line, runner, tools
     run = job.execute(*SIGHTS)
     for file, sight in SIGHTS.items():
         with subtests.test(file):
-            sight.check(job, run, file, functions=runner != "jest" or file == "children.test.js")
+            sight.check(job, run, file)
     assert run.usage("children.test.js").written == ()
     assert run.usage("exposes.test.js").exposed == ("imported.mjs",) * (runner != "jest") + ("sent.cjs",)
     assert "/tmp/sought" in run.usage("throws.test.js").visited

@@ -53,3 +53,8 @@ def test_python_functions_are_named_as_their_code_objects_are():
 )
 def test_what_is_in_doubt_is_taken_whole(path, content):
     assert language_of(path).function_spans(content) is None
+
+
+def test_columns_on_one_long_line_count_each_character_by_its_units():
+    spans = language_of("a.js").function_spans(("[" + "'é€😀', () => 1, " * 3 + "]").encode())
+    assert [span.start for span in spans] == [(0, 9), (0, 26), (0, 43)]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from truegreen.syntax.functions import FunctionSpan, Position
-from truegreen.syntax.sourcemaps import VITEST_WRAPPER, Segment, inline_segments
+from truegreen.syntax.sourcemaps import JEST_WRAPPER, VITEST_WRAPPER, Segment, inline_segments
 from truegreen.syntax.units import in_units
 
 # The offsets of the first and the last piece of code that came from a function's body.
@@ -24,8 +24,9 @@ _RESPELLED = frozenset(
     protected public readonly static this type undefined using
     """.split()
 )
-# What vite puts in the place of an imported name.
-_IMPORTED = re.compile(r"[(0, ]*__vi\w*_import_")
+# What vite, Babel, swc and TypeScript put in the place of an imported name.
+_IMPORTED = re.compile(r"[(0, ]*(__vi\w*_import_|(_\w+|\w+_\d+)\.)")
+_END_OF_JEST_WRAPPER = "\n}});"
 # How far from its mapped place a word may stand, once prefixes have been put before it.
 _LEEWAY = 48
 
@@ -49,16 +50,20 @@ def plain_extents(spans: Sequence[FunctionSpan], text: str, shift: int) -> list[
 def mapped_extents(
     spans: Sequence[FunctionSpan], text: str, script: str
 ) -> list[Extent | None] | None:
-    """The extents in a compiled script. None if it holds no map of this file."""
+    """The extents in a runner's script. None if it holds neither this file nor a map of it."""
+    shift = 0
+    if wrapper := VITEST_WRAPPER.match(script) or JEST_WRAPPER.match(script):
+        shift = wrapper.end()
+    if script[shift:] in (text, text + _END_OF_JEST_WRAPPER):
+        return plain_extents(spans, text, shift)
     segments = inline_segments(script, text)
     if segments is None:
         return None
-    shift = 0
-    if wrapper := VITEST_WRAPPER.match(script):
-        shift = wrapper.end()
     original = _lines_in_units(text)
     compiled = _lines_in_units(script[shift:])
     starts = _line_starts(compiled, shift)
+    # istanbul's own code keeps the lines of its template, which a short file does not have.
+    segments = segments[: bisect_left(segments, (len(original),))]
     try:
         offsets = [starts[line] + column for _, _, line, column in segments]
         misplaced = _misplaced_words(segments, original, compiled)

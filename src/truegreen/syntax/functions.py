@@ -7,6 +7,9 @@ lambdas and comprehensions, none of which is a function here. A function written
 places is numbered like any other. Overloads and abstract methods have no body, and no number.
 """
 
+from array import array
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -29,6 +32,9 @@ _PATTERNS = {
     Dialect.TSX: _SCRIPT_PATTERN,
     Dialect.PYTHON: "(function_definition)",
 }
+
+# How many UTF-16 units each byte of UTF-8 stands for. A character's first byte has them all.
+_UNITS_OF_BYTES = bytes([1] * 0x80 + [0] * 0x40 + [1] * 0x30 + [2] * 0x10)
 
 # A line from 0 and a UTF-16 column, not counting a byte order mark.
 Position = tuple[int, int]
@@ -87,6 +93,7 @@ class Positions:
 
     def __init__(self, source: bytes) -> None:
         self._lines = source.split(b"\n")
+        self._columns: dict[int, Sequence[int]] = {}
 
     def span_of(self, function: Function) -> FunctionSpan:
         """Where a function of this source lies."""
@@ -100,8 +107,13 @@ class Positions:
 
     def _position(self, point: tuple[int, int]) -> Position:
         row, column = point
-        line = self._lines[row]
-        if line.isascii():
-            return row, column
-        before = line[:column].decode()
-        return row, len(before.encode("utf-16-le")) // 2
+        if row not in self._columns:
+            self._columns[row] = _columns_of(self._lines[row])
+        return row, self._columns[row][column]
+
+
+def _columns_of(line: bytes) -> Sequence[int]:
+    """The UTF-16 column of each byte of a line, and of its end. A minified line is asked often."""
+    if line.isascii():
+        return range(len(line) + 1)
+    return array("L", accumulate(line.translate(_UNITS_OF_BYTES), initial=0))

@@ -20,6 +20,8 @@ from truegreen.state.codec import parsed
 COMMENT = re.compile(r"/[/*][#@][ \t]*sourceMappingURL=([^\s'\"`*]+)")
 # The wrapper that vitest puts before the first line, which the map knows nothing of.
 VITEST_WRAPPER = re.compile(r"'use strict';async \([\w$,]*\)=>\{\{")
+# That of jest before version 30.
+JEST_WRAPPER = re.compile(r'\(\{"Object\.<anonymous>":function\([\w$,]*\)\{')
 # A map may start with a line that keeps a browser from running it as a script.
 _SCRIPT_BARRIER = re.compile(rb"^\)\]\}'.*")
 _BASE64 = f"{string.ascii_uppercase}{string.ascii_lowercase}{string.digits}+/"

@@ -25,6 +25,10 @@ def test_an_edit_that_breaks_a_test(warm, old, new):
     assert found.keys() == {"next"}
 
 
+def test_an_edit_to_a_function_that_never_ran_needs_only_a_witness(warm):
+    assert causes(replace(warm, "math.js", "return 0", "return 1").plan()) == {"math.js": "witness"}
+
+
 def test_a_new_manual_mock_replaces_a_package_unasked(warm):
     assert "other" in causes(warm.write({"__mocks__/ms.js": "module.exports = () => 0;"}).plan())
 

@@ -1,5 +1,6 @@
 """What is recorded in the same way under every runner that Node hosts."""
 
+import dataclasses
 import json
 import os
 import sqlite3
@@ -154,6 +155,8 @@ HOSTS = {
 def test_each_use_is_seen(tmp_path, subtests, host):
     runner, head = HOSTS[host]
     named = SIGHTS | ({} if host == "node20" else DATABASES)
+    if runner == "jest":  # Its map quotes a file with the byte order mark, and is then not trusted.
+        named["functions"] = dataclasses.replace(named["functions"], ran={"lib.cjs": "alpha", "marked.cjs": None})
     sights = {f"{name}.test.js": sight for name, sight in named.items()}
     codes = {file: sight.code for file, sight in sights.items()}
     codes["stray.test.js"] = 'require("../checkout/lib.cjs")'
@@ -170,7 +173,7 @@ def test_each_use_is_seen(tmp_path, subtests, host):
 
     for file, sight in sights.items():
         with subtests.test(file):
-            sight.check(job, run, file, functions=runner != "jest" or sight.ran == IN_CHILD["ran"])
+            sight.check(job, run, file)
     assert "node_modules/dep/index.js" in run.usage("functions.test.js").lent
     assert "helper.py" in run.usage("python-child.test.js").modules
     assert run.statuses["stray.test.js"] == "incomplete"
@@ -273,20 +276,28 @@ def test_a_damaged_record_makes_a_pass_opaque(tmp_path, damage):
 
 @pytest.mark.parametrize("tools", ["jest27", "jest29", "jest30"])
 def test_jest_keeps_apart_the_files_of_one_process(tmp_path, subtests, tools):
-    shared = {"ran": {"setup.js": None, "global.js": None, "plugin.js": None, "down.js": None}}
+    whole = {"setup.js": None, "global.js": None, "plugin.js": None, "down.js": None}
     reads = "data/a.txt data/b.txt data/c.txt .babelrc"
     sights = {
         "a.test.js": Sight(
             'jest.useFakeTimers(); require("./lib.cjs"); require("fs").readFileSync("data/d.txt");'
             "expect(1).toMatchSnapshot();",
             read=f"{reads} data/d.txt __snapshots__/a.test.js.snap",
-            **shared,
+            ran=whole | {"lib.cjs": ""},
+        ),
+        "c.test.js": Sight(
+            'require("./lib.cjs").a(); jest.resetModules(); require("./lib.cjs").C.c();',
+            ran={"lib.cjs": "alpha gamma"},
+        ),
+        "d.test.js": Sight(
+            'jest.mock("./lib.cjs"); require("./lib.cjs").b(); jest.requireActual("./lib.cjs").a();',
+            ran={"lib.cjs": "alpha"},
         ),
         "b.test.js": Sight(
             'jest.mock("fs"); expect(require("fs").readFileSync("x")).toMatchInlineSnapshot(`undefined`);',
             read=f"{reads} b.test.js",
             unused="lib.cjs data/d.txt a.test.js data/unused.txt data child.cjs",
-            **shared,
+            ran=whole,
         ),
     }
     reader = 'module.exports = () => (require("fs").readFileSync("data/{}.txt"), {{ visitor: {{}} }});'

@@ -194,6 +194,15 @@ def test_jest_tells_which_modules_started_and_under_what(tmp_path, esm):
     assert first
     assert first == same != other
     assert run.usage("a.test.js").loaders_of("broken.js") == ()
+    assert run.usage("b.test.js").modules["lib.js"] == ()
+
+
+@pytest.mark.parametrize("args", [("--coverage", "--coverageProvider=v8"), ("--detectLeaks",)])
+def test_jest_takes_modules_whole_where_counting_would_get_in_its_way(tmp_path, args):
+    files = {"package.json": '{"jest": {"transform": {}}}', "lib.js": LIBRARY}
+    files["a.test.js"] = 'test("it", () => void require("./lib.js").a());'
+    run = project(tmp_path, runner_gate("jest", args=args), files, "jest30").execute("a.test.js")
+    assert run.usage("a.test.js").modules["lib.js"] is None
 
 
 @pytest.mark.parametrize(("compiled", "is_unknown"), [("svg", False), ("js", True)])

@@ -26,6 +26,6 @@ module.exports = async function runFile(globalConfig, config, environment, runti
   const run = () => (own.default ?? own)(globalConfig, config, environment, runtime, test, ...rest);
   const [result, marks] = settings?.capture
     ? [await require("../../probes/capture/files.cjs").captureJestFile(runtime, test, run)]
-    : await watchFile(config, environment, run);
+    : await watchFile({ globalConfig, config, environment, runtime }, run);
   return Object.assign(result, { truegreen: { ...seen, marks } });
 };

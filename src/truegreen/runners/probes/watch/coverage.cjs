@@ -1,4 +1,5 @@
-// Learns from V8 which functions never ran. It resets no count, so the project's own coverage is unharmed.
+// Learns from V8 which functions never ran. It resets no count that other code reads, so the project's own
+// coverage is unharmed.
 "use strict";
 
 const { existsSync, renameSync, writeFileSync } = require("node:fs");
@@ -16,7 +17,10 @@ let post;
 let blind = !process.features.inspector || process.execArgv.some((word) => word.includes("test-coverage"));
 // Set once other code has started counting, in a mode that is not ours to change.
 let isCounting = Boolean(process.env.NODE_V8_COVERAGE);
+let isShared = isCounting;
 let isConnected = false;
+// The highest id of a script that `takeNewScripts` has been told of.
+let lastTaken = 0;
 
 /** Other sessions start, read and stop the same counts, so they are saved before each such step. */
 function watchOtherSessions() {
@@ -33,6 +37,7 @@ function watchOtherSessions() {
       collect();
       counting.add(other);
       isCounting = true;
+      isShared = true;
     } else if (/^Profiler\.(stopPreciseCoverage|disable)$/.test(method)) {
       blind = true;
     }
@@ -55,11 +60,30 @@ function collect() {
   let found;
   post("Profiler.getBestEffortCoverage", (_error, coverage) => (found = coverage?.result));
   blind = !found;
-  for (const { scriptId, url, functions } of found ?? []) {
+  addScripts(scripts, found ?? []);
+}
+
+/**
+ * The scripts that have been compiled and run since the last call. None if that is not known.
+ * V8 then tells no more of them, and lets go of their realms. So they must be done with, and the counts ours alone.
+ */
+function takeNewScripts() {
+  if (blind || isShared || !isCounting) return [];
+  let found = [];
+  post("Profiler.takePreciseCoverage", (_error, coverage) => (found = coverage?.result ?? []));
+  const fresh = found.filter(({ scriptId }) => Number(scriptId) > lastTaken);
+  for (const { scriptId } of fresh) lastTaken = Math.max(lastTaken, Number(scriptId));
+  const taken = new Map();
+  addScripts(taken, fresh);
+  return [...taken.values()];
+}
+
+function addScripts(known, reported) {
+  for (const { scriptId, url, functions } of reported) {
     const name = url.startsWith("file:///") ? fileURLToPath(url) : url;
     if (!isWatched(name) || isLent(name)) continue;
-    if (!scripts.has(scriptId)) scripts.set(scriptId, { name, functions: new Map() });
-    merge(scripts.get(scriptId), functions);
+    if (!known.has(scriptId)) known.set(scriptId, { name, functions: new Map() });
+    merge(known.get(scriptId), functions);
   }
 }
 
@@ -125,4 +149,4 @@ const noteFunctions = guarded((mapOf, runnersSettings) => {
   for (const script of scripts.values()) noteScript(script, mapOf);
 });
 
-module.exports = { noteFunctions, startCounting, watchOtherSessions };
+module.exports = { idleStretches, noteFunctions, startCounting, store, takeNewScripts, watchOtherSessions };

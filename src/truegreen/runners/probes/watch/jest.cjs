@@ -3,13 +3,14 @@
 "use strict";
 
 const vm = require("node:vm");
-const { caller, dispatch, isRunner } = require("./callers.cjs");
-const { Journal, guarded, isLent, isWatched, journals, newName, setAside, settings } = require("./journal.cjs");
+const { dispatch } = require("./callers.cjs");
+const { watchOtherSessions } = require("./coverage.cjs");
+const { CompiledModules, watchCompiling } = require("./jest-modules.cjs");
+const { Journal, isLent, journals, newName, setAside, settings } = require("./journal.cjs");
 const { noteLoader } = require("./loader.cjs");
 const { watchJestResolver } = require("./lookups.cjs");
 const { sources } = require("./scripts.cjs");
 const { watchErrors } = require("./stacks.cjs");
-const { spy, spyAfter } = require("./wrap.cjs");
 
 // These look for tests, or trace an error back to the source.
 const OWN_AFFAIRS =
@@ -18,7 +19,7 @@ const LOADS = /\/node_modules\/(jest-runtime|@jest\/transform)\//;
 // A test may load these too, so a caller's name does not tell in which realm it runs.
 const TRANSFORMS = /babel|typescript|swc|jest-resolve/;
 
-/** The journal of the file that is running, the modules of its realm, and those ES modules that await linking. */
+/** The journal of the file that is running, all the modules of its realm, and those of them that are the tree's. */
 let running;
 // Set while jest looks for files, which it does through packages that others use too.
 const search = { isOn: false };
@@ -40,68 +41,56 @@ dispatch.route = (kind, subject, from) => {
   const isLoad = kind === "read" && LOADS.test(from);
   if (from === "node:vm" && kind === "compiled") running?.realm.add(subject);
   const isOwn = isLoad || from === "node:vm" || (running?.realm.has(from) && !(isLent(from) && TRANSFORMS.test(from)));
-  (running && isOwn ? running.journal : journals.current).note(isLoad ? "loaded" : kind, subject);
+  (running && isOwn ? running.journal : journals.current).note(isLoad ? "compiled" : kind, subject);
 };
 
 /** Runs one test file, and returns its result with the marks of what it used. */
-async function watchFile(config, environment, run) {
+async function watchFile({ globalConfig, config, environment, runtime }, run) {
   if (!journals.current) return [await run(), [{}]];
   const journal = new Journal(newName());
   const context = environment.getVmContext?.();
   if (context) watchErrors(vm.runInContext("Error", context));
   noteLoader(journal, config.truegreen.name, environment.constructor.name, environment.exportConditions?.());
-  running = { journal, realm: new Set(), unlinked: new Set() };
+  const modules = new CompiledModules(journal, runtime.getSourceMaps(), mayCount(globalConfig, config));
+  running = { journal, realm: new Set(), modules };
+  const marks = [{}];
+  afterTeardown(environment, () => {
+    modules.noteFunctions();
+    if (context) marks.splice(0, 1, journal.mark(), journals.current.mark());
+    journal.close();
+  });
   try {
-    const result = await run();
-    const marks = context ? [journal.mark(), journals.current.mark()] : [{}];
-    markAfterTeardown(environment, marks);
-    return [result, marks];
+    return [await run(), marks];
   } finally {
     running = undefined;
     sources.clear();
-    journal.close();
   }
 }
 
-/** Jest passes a file's result on only once its environment is down, so `marks` can still grow. */
-function markAfterTeardown(environment, marks) {
+/** Jest's V8 coverage has the counts to itself. And they keep a realm alive, which jest would take for a leak. */
+function mayCount({ collectCoverage, coverageProvider }, { detectLeaks }) {
+  return !(collectCoverage && coverageProvider === "v8") && !detectLeaks;
+}
+
+/** A teardown may call the file's functions. Jest passes a result on only after it, so the marks can still change. */
+function afterTeardown(environment, action) {
   const { teardown } = environment;
   environment.teardown = async (...given) => {
-    await teardown.apply(environment, given);
-    marks.push(journals.current.mark());
+    environment.teardown = teardown;
+    try {
+      await teardown.apply(environment, given);
+    } finally {
+      action();
+    }
   };
-}
-
-/** Whether jest itself is compiling a module of the tree for the running file. */
-function isCompiledByJest(name) {
-  return running && typeof name === "string" && isWatched(name) && !isLent(name) && isRunner(caller());
-}
-
-const noteCompiled = guarded((name) => isCompiledByJest(name) && running.journal.note("started", name));
-const awaitLinking = guarded((_, module) => isCompiledByJest(module.identifier) && running.unlinked.add(module));
-
-const noteLinked = guarded(() => {
-  for (const module of running?.unlinked ?? []) {
-    if (!["linked", "evaluating", "evaluated"].includes(module.status)) continue;
-    running.unlinked.delete(module);
-    running.journal.note("started", module.identifier);
-  }
-});
-
-/** Notes each module whose text was accepted, since a test may catch the error of one that was not. */
-function watchStarts() {
-  spyAfter(vm, "Script", ([, options]) => noteCompiled(options?.filename));
-  spyAfter(vm, "compileFunction", (given) => noteCompiled(given[2]?.filename));
-  if (!vm.Module) return;
-  spyAfter(vm, "SourceTextModule", awaitLinking);
-  spy(vm.Module.prototype, "evaluate", noteLinked);
 }
 
 /** For each process that runs files, before any of their code. */
 function watchRunner() {
   if (!journals.current || settings.capture) return;
   watchJestResolver();
-  watchStarts();
+  watchOtherSessions();
+  watchCompiling(() => running?.modules);
 }
 
 /** What the main process uses from here on, as in a global teardown, is an input of every test. */
