@@ -115,6 +115,7 @@ def test_cases_that_a_script_adds_run_with_any_file(tmp_path):
 def test_only_a_file_that_leaves_state_is_in_the_records_of_others(tmp_path):
     files = {
         "lib.py": "SEEN = []",
+        ".git/HEAD": "",
         "tests/__init__.py": "",
         "tests/test_a.py": f"import lib\n{CASE} def test(self): assert lib.SEEN == []",
         "tests/test_b.py": f"import lib\n{CASE} def test(self): lib.SEEN.append(1)",
@@ -128,7 +129,12 @@ def test_only_a_file_that_leaves_state_is_in_the_records_of_others(tmp_path):
     assert leaves == {"a": None, "b": "later", "c": None, "d": "import", "e": None}
     assert run.usage("tests/test_c.py").follows == {"tests/test_b.py": "later", "tests/test_d.py": "import"}
     first = run.usage("tests/test_a.py")
-    assert "tests/test_c.py" not in first.modules and not first.listed
+    assert "tests/test_c.py" not in first.modules and not first.listed and not first.opaque
+
+
+def test_a_file_that_is_imported_outside_its_turn_stays_in_every_record(tmp_path):
+    run = suite(tmp_path, {"test_a.py": PASSES, "test_b.py": PASSES}, args=("test_a", "test_b.T")).execute()
+    assert "test_a.py" in run.usage("test_b.py").modules
 
 
 DJANGO = {

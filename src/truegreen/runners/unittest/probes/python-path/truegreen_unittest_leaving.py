@@ -25,7 +25,8 @@ class Leaving:
         self._watcher = watcher
         self._answers = answers
         self._files = Journal(watcher.settings["folder"], "files")
-        self._collected: list[str] = []
+        # Each test file, and whether it is nothing else.
+        self._collected: dict[str, bool] = {}
         self._sharing: Sharing | None = None
         # The folder of the last import. None if anything else may have happened since a turn ended.
         self._folder: str | None = None
@@ -49,9 +50,10 @@ class Leaving:
         return marks
 
     def add_file(self, file: str) -> None:
-        """Other files may load a package without naming it."""
-        self._collected.append(file)
-        self._files.note("collected", file, not file.endswith("/__init__.py"))
+        """A module that has run already did so outside its turn, so it stays in every record."""
+        is_plain = file not in self._watcher.modules and not file.endswith("/__init__.py")
+        self._collected[file] = is_plain
+        self._files.note("collected", file, is_plain)
 
     def begin_package(self) -> None:
         """A package's import is in the record of every file."""
@@ -68,7 +70,8 @@ class Leaving:
         elif self._folder != os.path.dirname(file):
             self._sharing.change()
         self._share_scratch(self._sharing)
-        self._sharing.test_files.add(file)
+        if self._collected[file]:
+            self._sharing.test_files.add(file)
         self._folder = os.path.dirname(file)
 
     def end_import(self, file: str) -> None:

@@ -14,7 +14,9 @@ from truegreen_watch import CLOSING, Watcher
 def is_unittests_own(kind: str, subject: str, module: str) -> bool:
     """Whether a fact is the runner's own affair: its search, or the code that a report quotes."""
     if module == "unittest.loader":
-        return kind in ("listed", "probed", "measured") and not subject.endswith("/__init__.py")
+        # A folder that gains this file is entered, but no commit puts one into git's own.
+        steers = subject.endswith("/__init__.py") and "/.git/" not in subject
+        return kind in ("listed", "probed", "measured") and not steers
     return module == "unittest.result" and subject.endswith(".py")
 
 
