@@ -189,6 +189,19 @@ def test_the_tests_are_listed_again_when_a_linked_config_changes(project, runner
     assert project.write({"settings": settings.format("[ab]")}).plan().files() == files.keys()
 
 
+def test_a_listing_that_rests_on_a_trace_is_made_again_only_for_what_it_opened(project):
+    script = "import unittest; unittest.main(None, argv=['', 'discover', '-p', open('setup.cfg').read().strip()])"
+    project.configure('gates.unit = { runner = "unittest", command = ["python3", "run.py"] }')
+    project.write({"run.py": script, "setup.cfg": "a.py", "tox.ini": "", "a.py": "", "b.py": ""})
+
+    def lists(files):
+        return "run.py" in project.write(files).truegreen("plan", "--verbose").text
+
+    assert lists({})
+    assert not lists({"tox.ini": "[tox]"})
+    assert project.write({"setup.cfg": "[ab].py"}).plan().files() == {"a.py", "b.py"}
+
+
 def test_what_a_shared_link_leads_to_is_shared(project):
     project.configure('gates.unit.runner = "node"\nselect.shared = ["env.js"]')
     (project.root / "env.js").symlink_to("real.js")

@@ -74,10 +74,10 @@ def _faults_without_runner(key: Key, gate: GateTable) -> Iterator[Fault]:
 def _isolate_faults(
     key: Key, gate: GateTable, runners: Mapping[str, RunnerSpec]
 ) -> Iterator[Fault]:
-    sharing = [runner.name for runner in runners.values() if runner.shares_process]
-    if gate.isolate and gate.runner not in sharing:
-        cause = f"this is only for a {' or '.join(sharing)} gate"
-        yield Fault((*key, "isolate"), cause, "Other runners keep files apart themselves.")
+    isolating = [runner.name for runner in runners.values() if runner.can_isolate]
+    if gate.isolate and gate.runner not in isolating:
+        cause = f"this is only for a {' or '.join(isolating)} gate"
+        yield Fault((*key, "isolate"), cause, "Remove it.")
 
 
 def _each_faults(key: Key, gate: GateTable) -> Iterator[Fault]:

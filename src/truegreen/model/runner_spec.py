@@ -78,6 +78,8 @@ class RunnerSpec(Struct, frozen=True, kw_only=True):
     # It blames a case for the failure of one of its fixtures or hooks.
     blames_case_for_set_up: bool
 
+    # A gate may set `isolate`, to give each file a process of its own.
+    can_isolate: bool = False
     # How the names of its installed packages begin. Their frames are in every stack.
     stack_packages: tuple[str, ...] = ()
     # The module that keeps it running between runs. See `runners.protocol.StandingRunner`.

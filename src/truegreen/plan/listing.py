@@ -55,9 +55,9 @@ def _own_key(inputs: GateInputs) -> str:
 
 
 def _key(inputs: GateInputs, tree: Tree) -> str:
-    """A new or removed path, or an edit to a shared file, makes the runner list again."""
-    shared = [(path, tree.blobs[path]) for path in inputs.kinds.shared_among(tree.blobs)]
-    return digest("listing", inputs.gate.key.value, "\0".join(tree.blobs), shared)
+    """A new or removed path makes the runner list again, and so does a new config of ours."""
+    config = tree.blobs.get(inputs.gate.context.config_path or "")
+    return digest("listing", inputs.gate.key.value, "\0".join(tree.blobs), config)
 
 
 def _still_holds(listing: Listing, tree: Tree) -> bool:
@@ -67,7 +67,10 @@ def _still_holds(listing: Listing, tree: Tree) -> bool:
 
 
 def _depends_on(inputs: GateInputs, suite: Suite, trace: Trace | None) -> dict[str, str] | None:
-    """The blobs of the configs and all that they import or read. None if any file may matter."""
+    """The blobs of the configs and all that they import or read. None if any file may matter.
+
+    Where the trace decides, a shared file counts only if it was opened.
+    """
     context = inputs.gate.context
     tree = context.tree
     configs = config_graph(context, tree, suite.configs)
@@ -76,6 +79,9 @@ def _depends_on(inputs: GateInputs, suite: Suite, trace: Trace | None) -> dict[s
         if trace is None or GIT in trace.opened:
             return None
         paths.extend(trace.opened)
+        paths.extend(inputs.kinds.shared_among(tree.links))  # A trace shows only their targets.
+    else:
+        paths.extend(inputs.kinds.shared_among(tree.blobs))
     return {path: tree.blobs[path] for path in with_targets(tree, paths)}
 
 

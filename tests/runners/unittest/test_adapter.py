@@ -137,6 +137,23 @@ def test_a_file_that_is_imported_outside_its_turn_stays_in_every_record(tmp_path
     assert "test_a.py" in run.usage("test_b.py").modules
 
 
+def test_a_search_whose_finds_are_not_listed_is_in_the_record(tmp_path):
+    script = """
+        for folder in ("first", "second"):
+            unittest.TextTestRunner().run(unittest.TestLoader().discover(folder))
+    """
+    files = {
+        "run.py": script,
+        "first/test_a.py": "def load_tests(*given): return unittest.TestLoader().discover('inner')",
+        "inner/test_b.py": PASSES,
+        "second/test_c.py": PASSES,
+    }
+    run = suite(tmp_path, files, command=("python3", "run.py")).execute()
+    assert run.statuses == {"first/test_a.py": "pass"}
+    usage = run.usage("first/test_a.py")
+    assert (usage.listed, usage.leaves) == (("inner", "second"), "all")
+
+
 DJANGO = {
     "manage.py": """
         from django.core.management import execute_from_command_line

@@ -29,5 +29,6 @@ PYTEST = RunnerSpec(
     late_faults=LateFaults(in_settings=_STRICT_WARNINGS, in_module=("pytest", _AT_SESSION_END)),
     blames_case_for_imports=False,
     blames_case_for_set_up=False,
+    can_isolate=True,
     stack_packages=("pytest", "pluggy"),
 )

@@ -40,10 +40,15 @@ class _Probe:
         self._turns = turns
         self._loading = loading
         self._has_begun = False
+        # It has ended, and no other has begun since.
+        self._has_ended = False
         if channel.is_listing:
             loading.after_load = self._spare_django
 
     def run_suite(self, run: Callable[..., Any], suite: Any, result: Any, *rest: Any) -> Any:
+        if self._has_ended:
+            self._has_ended = False
+            self._turns.tangle()
         if self._has_begun or self._loading.is_busy:
             return run(suite, result, *rest)
         self._has_begun = True
@@ -52,6 +57,7 @@ class _Probe:
         observed = Run(self._channel, self._turns, self._loading, suite, result)
         returned = run(suite, result, *rest)
         observed.finish()
+        self._has_ended = True
         return returned
 
     def _spare_django(self) -> None:
