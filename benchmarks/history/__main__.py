@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.history.checks import Check, check_from_base, check_with_ledger
 from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy
 from benchmarks.history.references import Reference, References
-from benchmarks.history.runners import PROGRAMS, Runner, installed_runner
+from benchmarks.history.runners import BUILT_IN, PROGRAMS, Runner, installed_runner
 from benchmarks.history.scores import Score, least_times, missed_by_us, score
 from benchmarks.history.text import describe, summarize
 from benchmarks.timing import compile_truegreen
@@ -110,7 +110,7 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument("--plan-only", action="store_true", help="with --base, only plan, and run none of the tests")
     parser.add_argument("--install", metavar="COMMAND", help="a shell command for when the dependencies change")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the full runs and the peer's here, for reuse")
-    parser.add_argument("--runner", choices=PROGRAMS, help="default: the one that is installed")
+    parser.add_argument("--runner", choices=[*PROGRAMS, *BUILT_IN], help="default: the one that is installed")
     parser.add_argument("--dir", default=".", help="the folder of the clone in which the runner and the peer start")
     parser.add_argument("--args", default="", help="more arguments for the bare runner, as in --args='--project a'")
     parser.add_argument("--peer", metavar="COMMAND", help="a shell command; {tests} is the runner's own selection")

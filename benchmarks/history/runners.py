@@ -11,12 +11,16 @@ from truegreen.state.machine import usable_cores
 
 # Where each runner is installed.
 PROGRAMS = {"vitest": "node_modules/.bin/vitest", "jest": "node_modules/.bin/jest", "pytest": ".venv/bin/pytest"}
+# These come with the runtime, and have no selection of their own. `--args` says what `python` is to start.
+BUILT_IN = ("unittest",)
+_IN_PYTHON = ("pytest", "unittest")
 # The options with which each chooses the tests for a staged change.
 _SELECTING = {
     "vitest": ("--changed", "--passWithNoTests"),
     "jest": ("--onlyChanged", "--passWithNoTests"),
     # Plain `--testmon` selects nothing by itself if the project's config has a `-m`.
     "pytest": ("--testmon-forceselect",),
+    "unittest": (),
 }
 # Stands for a failure that belongs to no file, such as a config that does not load.
 WHOLE_RUN = "(the run as a whole)"
@@ -71,7 +75,7 @@ class Runner:
 
     def run_again(self, copy: Copy, failed: frozenset[str]) -> TestRun:
         """Run what failed once more. pytest's files share a process, so there it takes a full run."""
-        if self.name == "pytest" or WHOLE_RUN in failed:
+        if self.name in _IN_PYTHON or WHOLE_RUN in failed:
             return self.run_all(copy)
         return self._run(copy, [*self._command(copy), *(str(copy.root / file) for file in sorted(failed))])
 
@@ -93,6 +97,8 @@ class Runner:
             )
 
     def _command(self, copy: Copy) -> list[str]:
+        if self.name == "unittest":
+            return ["python", "-m", "history_unittest", *(self.arguments or ("-m", "unittest"))]
         if self.name == "pytest":
             return ["pytest", "-q", "-p", "history_report", "--continue-on-collection-errors", *self.arguments]
         # Left alone, vitest and jest would take one worker fewer than truegreen gives them.
@@ -108,12 +114,12 @@ class Runner:
         if not path.exists():
             return TestRun(process, None)
         written = json.loads(path.read_text())
-        if self.name == "pytest":
+        if self.name in _IN_PYTHON:
             return TestRun(process, _pytest_report(written, self.folder))
         return TestRun(process, _jest_report(written, copy.root))
 
     def _variables(self, copy: Copy) -> dict[str, str]:
-        if self.name != "pytest":
+        if self.name not in _IN_PYTHON:
             return {}
         search = [str(_PLUGIN_FOLDER)]
         if inherited := os.environ.get("PYTHONPATH"):

@@ -51,6 +51,9 @@ class Design:
         header = self.style.test_header
         tests = {path: file for path, file in files.items() if path.endswith(".test.js")}
         files = files | {path: replace(file, text=header + file.text) for path, file in tests.items()}
+        footer = self.style.test_footer
+        tests = {path: file for path, file in files.items() if re.search(r"(^|/)test_\w+\.py$", path)}
+        files = files | {path: replace(file, text=file.text + footer) for path, file in tests.items()}
         if self.style.commonjs:
             files = as_commonjs(files)
         if self.has_installs:

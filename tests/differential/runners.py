@@ -51,6 +51,8 @@ class Style:
     folder: str = "."
     # The runtimes that it cannot run on.
     not_on: tuple = ()
+    # The last lines of a Python test file.
+    test_footer: str = ""
 
 
 @dataclass(frozen=True)
@@ -181,6 +183,18 @@ def _pytest_in_the_manifest():
     return replace(_PYTEST, files=files, traits="pytest pytest-table")
 
 
+def _unittest():
+    """Each file makes cases of its plain functions, so that the features are those of pytest."""
+    command = ("python3", "-m", "unittest", "discover", "-s", "tests")
+    files = {"pyproject.toml": '[project]\nname = "shop"\nversion = "1.0.0"', "app/__init__.py": ""}
+    footer = (
+        "\ndef load_tests(loader, tests, pattern):\n    import unittest\n"
+        "    found = [value for name, value in globals().items() if name.startswith('test_')]\n"
+        "    return unittest.TestSuite(map(unittest.FunctionTestCase, found))\n"
+    )
+    return Style(files, command, f'runner = "unittest"\ncommand = {json.dumps(command)}', test_footer=footer)
+
+
 def _each():
     """Only the command names the set-up file."""
     files = {**_manifest(False), "support/limits.js": "globalThis.LIMIT = 9001;"}
@@ -235,6 +249,7 @@ _TOOLS = [_ONE_COMMAND, _EACH_CHECK, replace(_EACH_CHECK, folder="web"), _MANY_G
 RUNNERS = {
     "node": Runner("node", 14, 4, _NODES),
     "pytest": Runner("python", 14, 7, _PYTESTS),
+    "unittest": Runner("python", 7, 7, [_unittest(), replace(_unittest(), folder="api")]),
     "vitest": Runner("node", 5, 3, _VITESTS),
     "jest": Runner("node", 4, 4, _JESTS),
     "deno": Runner("deno", 2, 4, [_deno()]),

@@ -10,6 +10,7 @@ RECIPES = [
     Recipe("node", "node26", seed=1, edits=5),
     Recipe("node", "node20", seed=4, edits=3),
     Recipe("pytest", "python3.13", seed=1, edits=5),
+    Recipe("unittest", "python3.13", seed=1, edits=3),
     Recipe("pytest", "python3.15", seed=5, edits=3),
     Recipe("vitest", "node26", seed=7, edits=3),
     Recipe("jest", "node24-newest", seed=7, edits=3),

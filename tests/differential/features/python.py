@@ -436,6 +436,7 @@ SCENES = [
             _SECOND: "def test_all(THIS):\n    assert THIS == [1001]",
         },
         {"use up a shared value": {_FIRST: Swap("assert THIS", "assert THIS.pop()")}},
+        needs="pytest",
     ),
     Feature(
         "a folder of tests",
@@ -449,6 +450,7 @@ SCENES = [
             },
             "give two tests one name": {"tests/test_THIS.py": _test("pass")},
         },
+        needs="pytest",
     ),
     Feature(
         "a test that imports another",
@@ -469,6 +471,7 @@ SCENES = [
             """,
         },
         _NEW_PAGE,
+        needs="pytest",
     ),
     Feature(
         "a log with line numbers",
@@ -483,6 +486,7 @@ SCENES = [
             """,
         },
         {"add a comment": {MODULE: Swap("def pay", "# Payments.\ndef pay")}},
+        needs="pytest",
     ),
     Feature(
         "warnings as errors",
@@ -492,6 +496,7 @@ SCENES = [
             _CONFIG: Append("filterwarnings =\n    error::SyntaxWarning\n    error:invalid escape"),
         },
         {"write a bad escape in an idle function": {MODULE: Swap('"d"', r'"\d"')}},
+        needs="pytest",
     ),
     Feature(
         "a failing test that a list leaves out",
@@ -501,6 +506,7 @@ SCENES = [
             CONFTEST: Append('collect_ignore = open("tests/THIS.md").read().split()'),
         },
         {"take a test off the list": {"tests/THIS.md": Swap("_a", "_b")}},
+        needs="pytest",
     ),
     Feature(
         "a failing test that a constant skips",
@@ -513,6 +519,7 @@ SCENES = [
             ),
         },
         {"switch a feature on": {MODULE: Swap("False", "True")}},
+        needs="pytest",
     ),
     Feature(
         "subclasses that register themselves",
