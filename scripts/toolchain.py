@@ -32,6 +32,7 @@ _NPM_FOLDERS = {
     "jest28": ["jest@28.1.3"],
     "jest29": ["jest@29.7.0"],
     "jest30": ["jest@30.5.2"],
+    "ts-jest": ["jest@29.7.0", "ts-jest@29.4.16", "typescript@5.9.3"],
     "playwright": ["@playwright/test@1.66.1"],
     "tools": ["pnpm@10.34.11", "oxlint@1.100.0"],
 }
@@ -55,7 +56,7 @@ class Toolchain:
     _npm_folders: dict[str, Path]
 
     def node_modules(self, name: str) -> Path:
-        """The shared install of `vitest3`, `vitest4`, `vitest5`, `vue`, `jest27` to `jest30`, or `playwright`."""
+        """The shared install of `vitest3` to `vitest5`, `vue`, `jest27` to `jest30`, `ts-jest` or `playwright`."""
         return self._npm_folders[name] / "node_modules"
 
 

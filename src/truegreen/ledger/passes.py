@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from truegreen.ledger.tables import RowKey, Table, create_statement
+from truegreen.model.checked_types import CheckedTypes
 from truegreen.model.shards import Timing
 from truegreen.model.suite import TestFile
 from truegreen.model.trace import Trace
@@ -292,6 +293,6 @@ def _file_name() -> str:
     """A version with other tables, or with other fields in their values, has a file of its own."""
     fields = [
         kind.__struct_fields__
-        for kind in (GatePass, CommandPass, FilePass, Usage, Trace, Settled, LastRun)
+        for kind in (GatePass, CommandPass, FilePass, Usage, CheckedTypes, Trace, Settled, LastRun)
     ]
     return f"ledger-{digest(_schema(), fields)[:8]}.sqlite"

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from truegreen.model.checked_types import CheckedTypes, joined_types
 from truegreen.model.trace import Trace, joined, sorted_union
 
 # How a test file left state behind in a process that it shares. Its cases did, for the `later`
@@ -52,6 +53,8 @@ class Usage(Struct, frozen=True):
     # The other test files whose leavings it met in the run that earned this record, and how each
     # left them.
     follows: dict[str, Leaves] = {}
+    # What a type checker had before it. If that is not known, all that it read is in `read`.
+    types: CheckedTypes | None = None
     # Why the above may not be all, if that is so. The trace must then stand in for the rest.
     opaque: str | None = None
     # What the kernel saw opened beyond the above. None where there was no trace.
@@ -93,6 +96,8 @@ def as_met(leaves: Leaves, *, by_later_file: bool) -> Leaves | None:
 
 def combined(usages: Sequence[Usage]) -> Usage:
     """The first record, with all that the others used. What it wrote and left stays its own."""
+    if not all(usage.types for usage in usages):
+        usages = [_without_types(usage) for usage in usages]
     first = usages[0]
     return structs.replace(
         first,
@@ -105,6 +110,7 @@ def combined(usages: Sequence[Usage]) -> Usage:
         lent=sorted_union(usage.lent for usage in usages),
         packages=_combined_packages(usages),
         visited=sorted_union(usage.visited for usage in usages),
+        types=_combined_types(usages),
         opaque=next((usage.opaque for usage in usages if usage.opaque), None),
         trace=joined([usage.trace for usage in usages]),
     )
@@ -120,6 +126,22 @@ def _combined_modules(usages: Sequence[Usage]) -> dict[str, tuple[int, ...] | No
             else:
                 modules[path] = tuple(sorted({*known, *ran}))
     return modules
+
+
+def _without_types(usage: Usage) -> Usage:
+    """The same record, in which all that the type checker had before it counts whole."""
+    if usage.types is None:
+        return usage
+    read = sorted_union([usage.read, tuple(usage.types.files())])
+    listed = sorted_union([usage.listed, usage.types.folders])
+    return structs.replace(usage, read=read, listed=listed, types=None)
+
+
+def _combined_types(usages: Sequence[Usage]) -> CheckedTypes | None:
+    known = [usage.types for usage in usages if usage.types]
+    if not known:
+        return None
+    return joined_types(known)
 
 
 def _combined_packages(usages: Sequence[Usage]) -> tuple[str, ...] | None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from truegreen.graph.commands import CommandFiles
     from truegreen.graph.files import Files
     from truegreen.graph.javascript.installed import InstalledPackages
+    from truegreen.ledger.surfaces import Surfaces
     from truegreen.plan.meaning.comparing import Meanings
     from truegreen.plan.surroundings import Surroundings
     from truegreen.project.installed.stock import Stock
@@ -84,3 +85,10 @@ def starts_only_checkers(gate: ResolvedGate) -> bool:
 
     programs = programs_of(gate.config, PackageJson.in_tree(gate.context.tree, gate.config.folder))
     return bool(programs) and ONLY_OPEN.issuperset(programs)
+
+
+def surfaces(tree: Tree, cache: Cache) -> "Surfaces":
+    """What tells which types a TypeScript file gives to others."""
+    from truegreen.ledger.surfaces import Surfaces
+
+    return Surfaces(tree, cache)

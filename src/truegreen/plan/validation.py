@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 from truegreen.config.globs import matcher
 from truegreen.context.built import changes_from
 from truegreen.graph.resolved import Resolved
-from truegreen.ledger.fingerprints import Fingerprints
+from truegreen.ledger.fingerprints import Fingerprints, Version
 from truegreen.ledger.passes import FilePass
 from truegreen.model.changes import Change
 from truegreen.model.paths import parent
 from truegreen.model.plan import Reason
 from truegreen.model.suite import Suite
 from truegreen.model.usage import Usage
+from truegreen.plan import on_demand
 from truegreen.plan.affected import Scopes
 from truegreen.plan.builds import Builds, on_built_tree
 from truegreen.plan.inputs import GateInputs
@@ -24,6 +26,9 @@ from truegreen.plan.sizes import Sizes
 from truegreen.plan.stored import StoredPasses
 from truegreen.plan.traced import TracedUses
 from truegreen.project.extended_configs import compiler_configs
+
+if TYPE_CHECKING:
+    from truegreen.syntax.javascript.surface import Surface
 
 
 def validators_for(
@@ -181,6 +186,9 @@ class _ProjectContext:
             if self._resolver is None:
                 self._resolver = builder.resolver(self.project, self._gate.gate.config.folder)
             return self._resolver(specifier, importer)
+
+    def surfaces(self, versions: Iterable[Version]) -> "Mapping[Version, Surface | None]":
+        return on_demand.surfaces(self._context.tree, self._context.cache).of(versions)
 
 
 def _union(groups: Iterable[Iterable[str]]) -> set[str]:

@@ -79,9 +79,9 @@ class Script:
         """The smallest node that holds this byte."""
         return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
 
-    def captures(self, patterns: str) -> dict[str, list[Node]]:
-        """Run a query. Each capture's nodes come in source order."""
-        found = QueryCursor(_query(self.dialect, patterns)).captures(self.root)
+    def captures(self, patterns: str, within: Node | None = None) -> dict[str, list[Node]]:
+        """Run a query, on the whole tree by default. Each capture's nodes come in source order."""
+        found = QueryCursor(_query(self.dialect, patterns)).captures(within or self.root)
         for nodes in found.values():
             nodes.sort(key=lambda node: node.start_byte)
         return found

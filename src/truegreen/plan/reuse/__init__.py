@@ -13,6 +13,7 @@ Read it in this order. docs/ledger.md gives the same rules for users.
     unobserved     the causes that no record can show, which the import graph supplies
     shadows        a new file that an import may now find
     modules        a change to a module that the test loaded
+    checked_types  a change to the types that the runner checks those modules against
     edits          what differs between two fingerprints of a module
     import_order   whether changed imports still load the same code in the same order
     names          whether the test can come by a changed top-level name; python_names and

@@ -7,6 +7,7 @@ from truegreen.model.changes import Change
 from truegreen.model.paths import folded, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import UNRECORDED, Usage
+from truegreen.plan.reuse.checked_types import TypeChanges, has_unknown_types
 from truegreen.plan.reuse.context import EarlierTree, GateContext, ProjectContext, cause_at
 from truegreen.plan.reuse.modules import ModuleChange, ModuleEdits
 from truegreen.plan.reuse.settings import SettingChanges
@@ -49,6 +50,7 @@ class Comparison:
             gate, context.project.resolution, tree, self._files, self._traced.counting_unopened
         )
         self._unobserved = UnobservedUses(gate, self._earlier, self._files)
+        self._types = TypeChanges(self._earlier, changes)
         self._module_changes: dict[str, ModuleChange] = {}
 
     def causes(self, test: str, usage: Usage, lent: Collection[str]) -> Iterator[Reason]:
@@ -63,6 +65,7 @@ class Comparison:
         yield from self._paths_missed(usage)
         yield from self._opened_unwatched(usage)
         yield from self._modules_loaded(test, usage)
+        yield from self._types.causes(usage)
         yield from self._imports_shadowed(test, usage, lent)
         yield from self._unobserved.causes(test, usage)
 
@@ -128,14 +131,13 @@ class Comparison:
         paths = sorted(changed, key=lambda path: (path != test, path))
         for start in range(0, len(paths), _PARSED_AT_ONCE):
             batch = paths[start : start + _PARSED_AT_ONCE]
-            self._prefetch_both_versions([path for path in batch if path != test])
+            if not has_unknown_types(self._context.project, usage):
+                self._prefetch_both_versions([path for path in batch if path != test])
             for path in batch:
                 if cause := self.module_change(path).cause(test, usage):
                     yield cause
 
     def _prefetch_both_versions(self, paths: list[str]) -> None:
-        if self._context.project.checks_types:  # Every module is then taken whole.
-            return
         versions = []
         for path in paths:
             change = self.changes[path]

@@ -5,10 +5,10 @@ graph, so each is asked for as late as possible.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from truegreen.graph.resolved import Resolved
-from truegreen.ledger.fingerprints import Fingerprints
+from truegreen.ledger.fingerprints import Fingerprints, Version
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
@@ -17,6 +17,9 @@ from truegreen.plan.kinds import Kinds
 from truegreen.plan.scope import Scope
 from truegreen.plan.traced import TracedUses
 from truegreen.syntax.fingerprint import Fingerprint
+
+if TYPE_CHECKING:
+    from truegreen.syntax.javascript.surface import Surface
 
 
 class GateContext(Protocol):
@@ -77,6 +80,9 @@ class ProjectContext(Protocol):
 
     def resolve(self, specifier: str, importer: str) -> Resolved:
         """Resolve a JavaScript import, as the edges of the graph do."""
+
+    def surfaces(self, versions: Iterable[Version]) -> "Mapping[Version, Surface | None]":
+        """What these versions of TypeScript files show to a type checker. It loads a parser."""
 
 
 class EarlierTree:

@@ -5,6 +5,7 @@ from functools import cache
 from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import ModuleLoad, Usage
+from truegreen.plan.reuse.checked_types import has_unknown_types
 from truegreen.plan.reuse.context import EarlierTree, ProjectContext, cause_at
 from truegreen.plan.reuse.edits import Edit, edit_between
 from truegreen.plan.reuse.import_order import ImportOrder
@@ -30,9 +31,8 @@ class ModuleEdits:
         """The parts that changed, or None if the file must be taken whole."""
         if change.mode_changed or not change.before or not change.after:
             return None
-        # A type checker or an unknown plugin may act on a comment, or on code that never runs.
-        project = self._context.project
-        if project.checks_types or project.has_unknown_compiler:
+        # An unknown plugin may act on a comment, or on code that never runs.
+        if self._context.project.has_unknown_compiler:
             return None
         old = self._context.fingerprints.get(path, change.before)
         new = self._context.fingerprints.get(path, change.after)
@@ -69,7 +69,7 @@ class ModuleChange:
     def cause(self, test: str, usage: Usage) -> Reason | None:
         """How the change may reach a test with this record. None if it cannot."""
         path = self._path
-        if path == test:
+        if path == test or has_unknown_types(self._earlier.current.project, usage):
             return cause_at(Why.LOADED, path)
         edit = self._edits.edit(path, self._change)
         if edit is None:
@@ -94,8 +94,10 @@ class ModuleChange:
         edit = self._edits.edit(self._path, self._change)
         if edit is None:
             return ModuleLoad(self._path, loader, is_rewired=True, has_new_requests=True)
+        # Whether it passes a check of its types depends on other files too.
+        is_rewired = edit.rewired or self._earlier.current.project.checks_types
         return ModuleLoad(
-            self._path, loader, is_rewired=edit.rewired, has_new_requests=edit.requests is not None
+            self._path, loader, is_rewired=is_rewired, has_new_requests=edit.requests is not None
         )
 
     def _changed_function_that_ran(self, edit: Edit, usage: Usage) -> Reason | None:

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 
 from truegreen.model.changes import Change
+from truegreen.model.checked_types import is_typescript
 from truegreen.model.paths import parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
 from truegreen.plan.reach import Chains
+from truegreen.plan.reuse.checked_types import has_unknown_types
 from truegreen.plan.reuse.context import EarlierTree, GateContext, cause_at
 from truegreen.plan.reuse.settings import searched_folders
 from truegreen.syntax.dialects import Dialect, dialect_of, is_code, is_module
@@ -71,8 +73,11 @@ class UnobservedUses:
                 if is_mapped(path):
                     yield cause_at(Why.REACHES, path)
             roots.extend(self._context.scope.mapped(test))
-        if project.checks_types:
+        if has_unknown_types(project, usage):
             roots.extend(usage.modules)
+        elif usage.types and usage.types.reached:
+            # Some were compiled apart from the test, as a global set-up is.
+            roots.extend(sorted(set(filter(is_typescript, usage.modules)) - {*usage.types.reached}))
 
         if roots and self._may_be_used_as_code(usage):
             yield from _chains_to(roots, self._dependents)
@@ -145,7 +150,7 @@ class UnobservedUses:
 
     def _imports_only_by_name(self, usage: Usage) -> bool:
         project = self._context.project
-        if project.opaque or project.checks_types:
+        if project.opaque or has_unknown_types(project, usage):
             return False
         return all(map(self._context.scope.is_closed, usage.modules))
 

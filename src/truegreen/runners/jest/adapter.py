@@ -14,7 +14,7 @@ from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.node_options import node_flags, quoted, with_node_options
 from truegreen.runners.places import listed_tests, tree_files, tree_path, tree_paths, walk
 from truegreen.runners.protocol import Report, RunnerJob, own_probes
-from truegreen.runners.recording.amendments import read_inline_snapshots
+from truegreen.runners.recording.amendments import read_inline_snapshots, settle_checked_types
 from truegreen.runners.recording.recorder import Recorder
 
 # Installed transforms that follow only the imports that a file spells out.
@@ -75,6 +75,7 @@ def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
         return run_batch(job, _argv(job), env | _preload(job, env), None, tests, report)
     recorder = Recorder(job, workers_compile=True)
     recorder.amend_with(read_inline_snapshots)
+    recorder.amend_with(settle_checked_types)
     env = recorder.node_env()
     return run_batch(job, _argv(job), env | _preload(job, env), recorder, tests, report)
 

@@ -4,6 +4,8 @@ import posixpath
 import re
 from functools import lru_cache
 
+from msgspec import structs
+
 from truegreen.model.paths import basename, parent
 from truegreen.project.manifests import PYPROJECT
 from truegreen.runners.recording.texts import Texts
@@ -73,3 +75,15 @@ def _module_name(path: str) -> str:
     if basename(path) == "__init__.py":
         return basename(parent(path))
     return basename(path).removesuffix(".py")
+
+
+def settle_checked_types(usage: UsageBuilder, _test: str, _texts: Texts) -> None:
+    """What a type checker read counts whole, unless the probe has told how it bears on the test."""
+    types = usage.types
+    if types is None or not types.reached:
+        usage.read |= usage.checked
+        usage.listed |= usage.scanned
+        return
+    others = usage.checked.union(types.others).difference(types.roots, types.reached)
+    folders = tuple(sorted(usage.scanned))
+    usage.types = structs.replace(types, others=tuple(sorted(others)), folders=folders)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field, structs
 
+from truegreen.model.checked_types import CheckedTypes
 from truegreen.model.packages import distribution_name
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
@@ -66,6 +67,7 @@ class FactReader:
         self._texts = texts
         self._whole = whole
         self._locator = Locator(job)
+        self._located = lru_cache(_MOST_REMEMBERED)(self._locator.locate)
         self._probes = (f"{job.probes}/", f"{own_probes(job)}/")
         # Most lines recur from journal to journal.
         self.of = lru_cache(_MOST_REMEMBERED)(self._read)
@@ -82,6 +84,8 @@ class FactReader:
             kind, subject, *details = parsed(line)
             if kind == "aside" or subject.startswith(self._probes) or is_list_of_plugins(subject):
                 return Fact()
+            if kind == "types":
+                return self._about_types(details)
             fact = _about_process(kind, subject, details)
             if fact is None:
                 fact = self._about_path(kind, subject, details, in_runner=in_runner)
@@ -109,6 +113,14 @@ class FactReader:
         else:
             self._add_access(usage, kind, place.path)
         return Fact(usage)
+
+    def _about_types(self, details: list[list[str]]) -> Fact:
+        reached, roots, others = map(self._in_tree, details)
+        return Fact(UsageBuilder(types=CheckedTypes(reached, roots, others)))
+
+    def _in_tree(self, paths: list[str]) -> tuple[str, ...]:
+        places = map(self._located, paths)
+        return tuple(sorted(place.path for place in places if place.region is Region.TREE))
 
     def _about_import(self, importer: Location, package: str) -> Fact:
         """No record would show the use of an importer that is made up, or that lies elsewhere."""
@@ -162,6 +174,10 @@ class FactReader:
                 usage.probed.add(path)
             case "listed":
                 usage.listed.add(path)
+            case "checked":
+                usage.checked.add(path)
+            case "scanned":
+                usage.scanned.add(path)
             case "sought":
                 usage.sought.update(self._python_candidates(path))
             case "written":

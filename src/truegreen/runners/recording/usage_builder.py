@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from truegreen.model.checked_types import CheckedTypes
 from truegreen.model.packages import ANY_PACKAGE
 from truegreen.model.runtimes import Runtime
 from truegreen.model.trace import Unwatched
@@ -31,6 +32,10 @@ class UsageBuilder(Struct):
     # What Python's import system looked for.
     sought: set[str] = set()
     listed: set[str] = set()
+    # What a type checker read and listed, and what the probe could tell of its program.
+    checked: set[str] = set()
+    scanned: set[str] = set()
+    types: CheckedTypes | None = None
     lent: set[str] = set()
     packages: set[str] = set()
     # Each module with a package that it imports, which counts only if that module was used.
@@ -62,6 +67,9 @@ class UsageBuilder(Struct):
         self.probed |= other.probed
         self.sought |= other.sought
         self.listed |= other.listed
+        self.checked |= other.checked
+        self.scanned |= other.scanned
+        self.types = self.types or other.types
         self.lent |= other.lent
         self.packages |= other.packages
         self.imports |= other.imports
@@ -122,6 +130,7 @@ class UsageBuilder(Struct):
             visited=tuple(sorted(self.visited)),
             leaves=self.leaves,
             follows=dict(sorted(self.follows.items())),
+            types=self.types,
             opaque=min(self.doubts, default=None),
         )
 

@@ -11,7 +11,7 @@ from truegreen.runners.recording.locations import Locator, Region
 from truegreen.state.codec import parsed
 
 # `aside` is a file that the runner opened for its own ends, such as to search it for tests.
-_OPENS = (*LOADS, "read", "started", "written", "aside")
+_OPENS = (*LOADS, "read", "checked", "started", "written", "aside")
 
 
 def not_witnessed(

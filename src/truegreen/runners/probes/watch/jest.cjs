@@ -6,6 +6,7 @@ const vm = require("node:vm");
 const { dispatch } = require("./callers.cjs");
 const { watchOtherSessions } = require("./coverage.cjs");
 const { CompiledModules, watchCompiling } = require("./jest-modules.cjs");
+const { checkersKind, noteTypes } = require("./jest-types.cjs");
 const { Journal, isLent, journals, newName, setAside, settings } = require("./journal.cjs");
 const { noteLoader } = require("./loader.cjs");
 const { watchJestResolver } = require("./lookups.cjs");
@@ -38,6 +39,11 @@ dispatch.route = (kind, subject, from) => {
     else journals.current.note("probed", subject);
     return;
   }
+  const checkers = !running?.realm.has(from) && checkersKind(kind, subject, from);
+  if (checkers) {
+    journals.current.note(checkers, subject);
+    return;
+  }
   const isLoad = kind === "read" && LOADS.test(from);
   if (from === "node:vm" && kind === "compiled") running?.realm.add(subject);
   const isOwn = isLoad || from === "node:vm" || (running?.realm.has(from) && !(isLent(from) && TRANSFORMS.test(from)));
@@ -63,6 +69,7 @@ async function watchFile({ globalConfig, config, environment, runtime }, run) {
     return [await run(), marks];
   } finally {
     running = undefined;
+    noteTypes(journal, config, [...sources.keys()]);
     sources.clear();
   }
 }
