@@ -33,6 +33,8 @@ _NPM_FOLDERS = {
     "jest29": ["jest@29.7.0"],
     "jest30": ["jest@30.5.2"],
     "ts-jest": ["jest@29.7.0", "ts-jest@29.4.16", "typescript@5.9.3"],
+    "mocha10": ["mocha@10.0.0"],
+    "mocha12": ["mocha@12.0.3"],
     "playwright": ["@playwright/test@1.66.1"],
     "tools": ["pnpm@10.34.11", "oxlint@1.100.0"],
 }
@@ -56,7 +58,7 @@ class Toolchain:
     _npm_folders: dict[str, Path]
 
     def node_modules(self, name: str) -> Path:
-        """The shared install of `vitest3` to `vitest5`, `vue`, `jest27` to `jest30`, `ts-jest` or `playwright`."""
+        """The shared install of a runner, by its name in `_NPM_FOLDERS`."""
         return self._npm_folders[name] / "node_modules"
 
 

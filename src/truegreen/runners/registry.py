@@ -14,6 +14,7 @@ from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
 from truegreen.model.suite import TestFile
 from truegreen.runners.deno import DENO
 from truegreen.runners.jest import JEST
+from truegreen.runners.mocha import MOCHA
 from truegreen.runners.node import NODE
 from truegreen.runners.playwright import PLAYWRIGHT
 from truegreen.runners.pytest import PYTEST
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from truegreen.runners.protocol import Adapter, RunnerJob, StandingRunner
 
 # The runners that a config can name. The first serves as the example in hints.
-RUNNERS = {spec.name: spec for spec in (VITEST, JEST, NODE, DENO, PYTEST, UNITTEST, PLAYWRIGHT)}
+RUNNERS = {spec.name: spec for spec in (VITEST, JEST, MOCHA, NODE, DENO, PYTEST, UNITTEST, PLAYWRIGHT)}
 
 
 def adapter_for(runner: RunnerSpec) -> "Adapter":

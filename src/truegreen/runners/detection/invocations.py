@@ -12,12 +12,13 @@ from truegreen.runners.deno import detection as deno
 from truegreen.runners.flags import Flags
 from truegreen.runners.invocation import Detection, Invocation, without_modes
 from truegreen.runners.jest import detection as jest
+from truegreen.runners.mocha import detection as mocha
 from truegreen.runners.node import detection as node
 from truegreen.runners.playwright import detection as playwright
 from truegreen.runners.vitest import detection as vitest
 
 # Where several could fit a package, the first is taken.
-_IN_ORDER = (deno.DETECTION, vitest.DETECTION, jest.DETECTION, node.DETECTION, playwright.DETECTION)
+_IN_ORDER = (deno.DETECTION, vitest.DETECTION, jest.DETECTION, mocha.DETECTION, node.DETECTION, playwright.DETECTION)
 DETECTIONS = {detection.runner: detection for detection in _IN_ORDER}
 
 _COVERAGE_TOOLS = ("c8", "nyc")

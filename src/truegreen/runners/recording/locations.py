@@ -10,6 +10,8 @@ from msgspec import Struct
 from truegreen.model.paths import MOST_LINKS, ancestors, basename, child, folded, parent
 from truegreen.runners.protocol import Job
 
+# No system takes a longer path, so what comes of one does not depend on the tree.
+_LONGEST_PATH = 8192
 # The variables that name the gate's own folders, and what those are called in a usage.
 _COMMON_FOLDERS = {"HOME": "/home", "TMPDIR": "/tmp"}
 # Compilers keep their output there by content, so it does not matter which test has it written.
@@ -65,6 +67,8 @@ class Locator:
 
     def locate(self, path: str) -> Location:
         """Locate an absolute path, as a child named it."""
+        if len(path) > _LONGEST_PATH:
+            return Location(Region.OUTSIDE, path)
         followed = self._follow(path, MOST_LINKS)
         place = self._classify(followed.real)
         if place.region is Region.OUTSIDE:

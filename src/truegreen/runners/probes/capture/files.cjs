@@ -54,4 +54,4 @@ async function captureJestFile(runtime, test, run) {
   }
 }
 
-module.exports = { captureJestFile, watchVitest };
+module.exports = { captureJestFile, endFile, turnTo, watchVitest };

@@ -14,7 +14,7 @@ const PASSES_CALLS_ON = /^node:(?!internal\/modules\/)|\/node_modules\/(graceful
 const READS_FOR_OTHERS = inPackages("gensync|get-tsconfig");
 // A package that is missing from these is taken to act for the test, which costs only reruns.
 const RUNNERS = inPackages(
-  "truegreen|vitest|@vitest|vite-node|tinypool|chai|stack-utils|jest|@jest|expect|babel-jest|ts-jest",
+  "truegreen|vitest|@vitest|vite-node|tinypool|chai|stack-utils|jest|@jest|expect|babel-jest|ts-jest|mocha",
   "jest-(circus|cli|config|each|haste-map|jasmine2|message-util|resolve|runner|runtime|snapshot|util|worker)",
 );
 const COMPILERS = inPackages(

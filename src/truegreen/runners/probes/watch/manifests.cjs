@@ -18,12 +18,14 @@ const IN_VITEST = [
   ["(vitest|vite-node)/dist/", "config|resolveProjectName|read|findNearestPackageData|lookupPackageScopeType"],
 ];
 const IN_JEST = [["jest-(config|resolve)/build/"]];
+const IN_MOCHA = [["mocha/lib/cli/options"], ["yargs/build/"]];
 const IN_BABEL = [["@babel/core/lib/config/files/"], ["browserslist/node.js"]];
 const ANYWHERE = [["tsx/dist/"]];
 const READERS = {
   "vitest main": [...IN_VITEST, ...IN_VITE, ...IN_BABEL],
   "vitest pooled": IN_VITEST,
   "jest main": [...IN_JEST, ...IN_BABEL],
+  "mocha main": [...IN_MOCHA, ...IN_BABEL],
   "jest pooled": [...IN_JEST, ...IN_BABEL],
 };
 

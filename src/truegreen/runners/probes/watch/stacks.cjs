@@ -13,11 +13,13 @@ const RealError = Error;
 const nodesFormatter = Error.prepareStackTrace;
 // These read the stack of an error that they make or report. Node's other code, such as `inspect`, acts for its caller.
 const REPORTS = /^node:(assert|internal\/(assert|modules|test_runner))/;
+// It takes the stack of every module that loads it, only to say in a warning where a deprecated function was called.
+const WARNS = /\/node_modules\/depd\/index\.js$/;
 
 /** Whether the nearest code that did more than pass the call on is the project's, or a library's that it uses. */
 function isForTheTest(files) {
   const reader = files.find((file) => REPORTS.test(file) || !file.startsWith("node:"));
-  return reader !== undefined && !isTool(reader);
+  return reader !== undefined && !isTool(reader) && !WARNS.test(reader);
 }
 
 const noteShown = guarded((names) => {
