@@ -13,6 +13,7 @@ TIMED_OUT = re.compile(
         | thrown:\ "Exceeded\ timeout\ of\ \d
         | '?test\ timed\ out\ after\ \d
         | Test\ timeout\ of\ \d+ms\ exceeded
+        | Timeout\ of\ \d+ms\ exceeded
         | Failed:\ Timeout\b
         | Timeout\ -\ Async\ callback
         | .*Promise\ resolution\ is\ still\ pending

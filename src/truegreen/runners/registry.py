@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from truegreen.runners.protocol import Adapter, RunnerJob, StandingRunner
 
 # The runners that a config can name. The first serves as the example in hints.
-RUNNERS = {spec.name: spec for spec in (VITEST, JEST, MOCHA, NODE, DENO, PYTEST, UNITTEST, PLAYWRIGHT)}
+RUNNERS = {
+    spec.name: spec for spec in (VITEST, JEST, MOCHA, NODE, DENO, PYTEST, UNITTEST, PLAYWRIGHT)
+}
 
 
 def adapter_for(runner: RunnerSpec) -> "Adapter":

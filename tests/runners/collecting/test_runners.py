@@ -105,6 +105,21 @@ def test_jest(project, version, how):
     assert layer.skipped("c.test.js") == ["a > b", "a > c"]
 
 
+def test_mocha(project):
+    start = 'const { execFileSync } = require("child_process"); const { sign } = require("../src/plain.cjs");'
+    files = {
+        "src/plain.cjs": PLAIN,
+        "child.cjs": CHILD,
+        "test/a.js": start + 'sign(0); it("a", () => { sign(1); sign(2); });',
+        "test/b.js": start + f'describe("b", () => it("a", () => {{ sign(1); {SPAWN} }}));',
+    }
+    project.use("mocha12").write(files)
+    project.configure('[gates.unit]\nrunner = "mocha"\n[coverage]\nsources = ["src/**"]')
+    layer = collect(project.commit())
+    assert (set(layer.statuses.values()), layer.missing) == ({"pass"}, [])
+    assert [counts(layer, test) for test in ("test/a.js", "test/b.js", "")] == [[0, 2, 0], [1, 1, 0], [0, 0, 1]]
+
+
 def test_deno(each_engine):
     child = 'new Deno.Command(Deno.execPath(), { args: ["run", "child.ts"] }).outputSync();'
     files = {

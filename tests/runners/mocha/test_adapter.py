@@ -16,9 +16,13 @@ def case(body, head=""):
 
 
 EXAMPLES = {
-    "passes": Example('it("a", () => {}); describe("b", () => { it("c", () => {}); it("d"); });', "pass", counts=(2, 1)),
+    "passes": Example(
+        'it("a", () => {}); describe("b", () => { it("c", () => {}); it("d"); });', "pass", counts=(2, 1)
+    ),
     "fails": Example(case('throw new Error("wrong sum")'), "fail", "wrong sum"),
-    "hook": Example('describe("s", () => { after(() => { throw Error("in hook") }); it("t", () => {}) })', "fail", "in hook"),
+    "hook": Example(
+        'describe("s", () => { after(() => { throw Error("in hook") }); it("t", () => {}) })', "fail", "in hook"
+    ),
     "uncaught": Example('it("t", (_done) => { setTimeout(() => { throw Error("stray") }) })', "fail", "stray"),
     "leaks": Example(case("globalThis.leaked = 1"), "fail", "global leak"),
     "retried": Example('let n = 0; it("t", function () { this.retries(1); if (!n++) throw Error("once") })', "pass"),
@@ -91,6 +95,7 @@ LEAVINGS = {
     "before-every-suite": ('it("t", () => { globalThis.early = 1; });', "all"),
     "late-require": (case('require("../late.js")'), "all"),
     "at-load": (case("", USES + "lib.options.loaded = true;"), "import"),
+    "mocked-module": (case("", 'require.cache[require.resolve("../mocked.js")] = { exports: {} };'), "import"),
     "root-hook": (case("", "beforeEach(() => {});"), "import"),
 }
 
@@ -98,7 +103,7 @@ LEAVINGS = {
 @pytest.mark.parametrize("version", VERSIONS)
 def test_what_a_file_leaves_behind_is_found(tmp_path, version):
     files = {f"test/{name}.js": source for name, (source, _) in LEAVINGS.items()}
-    files |= {"lib.js": LIBRARY, "late.js": "exports.a = 1;", "test/0.js": case("", USES)}
+    files |= {"lib.js": LIBRARY, "mocked.js": "", "late.js": "exports.a = 1;", "test/0.js": case("", USES)}
     run = mocha(tmp_path, files, version, args=("--exit",)).execute()
     left = {name: run.usage(f"test/{name}.js").leaves for name in LEAVINGS}
     assert left == {name: leaves for name, (_, leaves) in LEAVINGS.items()}, run.log
@@ -113,6 +118,18 @@ def test_es_modules_are_watched_through_the_files_that_import_them(tmp_path):
     usages = [run.usage(f"test/{name}.mjs") for name in bodies]
     assert [usage.leaves for usage in usages] == ["import", None, "later", None], run.log
     assert [usage.modules["lib.mjs"] for usage in usages] == [(1,), (1,), (0,), (0, 1)]
+
+
+@pytest.mark.parametrize(("ending", "innocent"), [("cjs", None), ("mjs", "import")])
+def test_a_change_to_what_the_set_up_loaded_is_found(tmp_path, ending, innocent):
+    export, head = {
+        "cjs": ("module.exports =", 'const options = require("../options.cjs");'),
+        "mjs": ("export default", 'import options from "../options.mjs";'),
+    }[ending]
+    files = {f"options.{ending}": f"{export} {{}};", f"test/a.{ending}": case("", head)}
+    files |= {f"test/b.{ending}": case("", f"{head} options.x = 1;")}
+    run = mocha(tmp_path, files, args=("--require", f"./options.{ending}")).execute()
+    assert [run.usage(f"test/{name}.{ending}").leaves for name in "ab"] == [innocent, "import"], run.log
 
 
 @pytest.mark.parametrize("option", ["--parallel", "--delay"])

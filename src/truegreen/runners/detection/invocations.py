@@ -18,7 +18,14 @@ from truegreen.runners.playwright import detection as playwright
 from truegreen.runners.vitest import detection as vitest
 
 # Where several could fit a package, the first is taken.
-_IN_ORDER = (deno.DETECTION, vitest.DETECTION, jest.DETECTION, mocha.DETECTION, node.DETECTION, playwright.DETECTION)
+_IN_ORDER = (
+    deno.DETECTION,
+    vitest.DETECTION,
+    jest.DETECTION,
+    mocha.DETECTION,
+    node.DETECTION,
+    playwright.DETECTION,
+)
 DETECTIONS = {detection.runner: detection for detection in _IN_ORDER}
 
 _COVERAGE_TOOLS = ("c8", "nyc")

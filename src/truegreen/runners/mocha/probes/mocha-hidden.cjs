@@ -1,4 +1,4 @@
-// Reads, through V8's inspector, what an object holds out of reach of other code: closures, private fields and the like.
+// Reads, through V8's inspector, what an object hides from other code: closures, private fields and the like.
 "use strict";
 
 const { ask } = require("./mocha-calls.cjs");
@@ -53,7 +53,8 @@ function hiddenIn(subject) {
 
   const values = [...valuesOf(plain.map(({ value }) => value))];
   for (const list of valuesOf(named("[[BoundArgs]]"))) values.push(...Array.from(list));
-  for (const list of valuesOf(named("[[Entries]]"))) values.push(...Array.from(list, (one) => [one.key, one.value]).flat());
+  const [entries = []] = valuesOf(named("[[Entries]]"));
+  for (const { key, value } of Array.from(entries)) values.push(key, value);
   if (named("[[GeneratorLocation]]").length > 0) values.push(place.value.lineNumber, place.value.columnNumber);
   const [chain = []] = valuesOf(named("[[Scopes]]"));
   const scopes = Array.from(chain)

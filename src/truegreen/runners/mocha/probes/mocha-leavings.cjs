@@ -11,19 +11,23 @@ const { hiddenIn } = require("./mocha-hidden.cjs");
 const { WHOLLY, forgive, ignored, isObject, takeChange, watch, watchPackage } = require("./mocha-state.cjs");
 
 // Any other is watched from when the project first asks for it.
-const COMMON_BUILTINS = ["assert", "child_process", "events", "fs", "fs/promises", "os", "path", "timers", "url", "util"];
+const COMMON_BUILTINS = "assert child_process events fs fs/promises os path timers url util".split(" ");
 // These are the process's own streams, or close by themselves soon after their test.
 const NOT_WORK = /^(Pipe|TTY|TCPSocket|Shutdown|SimpleShutdown|CloseReq|Write|SimpleWrite)/;
 const MOCHAS_CONTEXT = new Set(["_runnable", "currentTest", "test"]);
 const { stringify } = JSON;
+const { getOwnPropertyDescriptor } = Object;
 const cwd = process.cwd.bind(process);
 const activeResources = process.getActiveResourcesInfo.bind(process);
 
 /** What the project's code has required since the last look, each as `{exported, request, isOwn}`. */
 const required = [];
+/** By path, what each module in Node's cache exported at the last look. */
+let cached = new Map();
 let settings;
 let work = [];
 
+const count = (list, kind) => list.filter((other) => other === kind).length;
 const isOwn = (path) => typeof path === "string" && isWatched(path) && !isLent(path);
 
 function settingsOfProcess() {
@@ -36,16 +40,27 @@ function settingsOfProcess() {
 function hasMoreWork() {
   const before = work;
   work = activeResources().filter((kind) => !NOT_WORK.test(kind));
-  const count = (list, kind) => list.filter((other) => other === kind).length;
   return work.find((kind) => count(work, kind) > count(before, kind));
+}
+
+/** Returns the paths that Node has loaded since the last look, and one whose entry other code has made or changed. */
+function lookAtCache() {
+  const before = cached;
+  const entries = Object.entries(require.cache);
+  cached = new Map(entries.map(([path, module]) => [path, getOwnPropertyDescriptor(module ?? {}, "exports")?.value]));
+  const loaded = [...cached.keys()].filter((path) => !before.has(path));
+  const forged = loaded.find((path) => !require.cache[path]?.paths);
+  const replaced = [...before.keys()].find((path) => !Object.is(before.get(path), cached.get(path)));
+  return { loaded, changed: forged ?? replaced };
 }
 
 /** Before any of the project's code. `onRequire` hears of each module that this code requires. */
 function watchProcess(onRequire) {
   const { stdout, stderr, env } = process;
-  for (const object of [env, process._events, process.moduleLoadList, require.cache, stdout, stderr]) ignored.add(object);
-  watch([process, process.argv, Module._extensions], "`process`", 1);
-  ignored.add(Module);
+  const everChanging = [env, process._events, process.moduleLoadList, require.cache, stdout, stderr];
+  for (const object of everChanging) ignored.add(object);
+  watch([process, process.argv], "`process`", 1);
+  watch([Module, Module._extensions], "Node's loader", 1);
   watch([globalThis], "a global", 2);
   const builtins = COMMON_BUILTINS.map((name) => require(`node:${name}`));
   watch(builtins, "a module of Node", 2);
@@ -63,8 +78,8 @@ function watchProcess(onRequire) {
  * whether what its tests can reach is watched.
  */
 function watchImports(file, tests) {
-  const cached = require.cache[file];
-  if (cached && !types.isModuleNamespaceObject(cached.exports)) return true;
+  const entry = require.cache[file];
+  if (entry && !types.isModuleNamespaceObject(entry.exports)) return true;
   const bodies = tests.map(({ fn }) => fn).filter(Boolean);
   const own = bodies.find((body) => scripts.get(hiddenIn(body).scriptId)?.path === file);
   if (!own) return bodies.length === 0;
@@ -94,7 +109,9 @@ function look(ran) {
     if (Module.isBuiltin(request)) watch([exported], request, 2);
     else watchPackage(exported, request);
   }
-  for (const { exported, request } of fresh.filter((one) => one.isOwn)) watch([exported], request, WHOLLY);
+  const { loaded, changed } = lookAtCache();
+  for (const path of loaded.filter(isOwn)) watch([cached.get(path)], path, WHOLLY);
+  if (changed) return `the cache's entry for ${changed}`;
   if (settings !== before) return "a variable, a listener or the folder of the process";
   return change ?? (moreWork && `a ${moreWork} that is still active`);
 }

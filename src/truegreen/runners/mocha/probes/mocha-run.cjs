@@ -167,7 +167,9 @@ function drive(mocha, options, watcher) {
   const { loadFilesAsync, run: start } = mocha;
   const always = options.file ?? [];
   mocha.bail(false);
-  Object.assign(mocha.options, { bail: false, forbidOnly: true, failZero: options.failZero && !request.partial });
+  // A whole stack tells a case that failed from one whose import did.
+  Object.assign(mocha.options, { bail: false, forbidOnly: true, fullTrace: true });
+  if (request.partial) mocha.options.failZero = false;
   watcher.beginSearch();
   mocha.loadFilesAsync = (...given) => {
     run.narrow(always);

@@ -71,7 +71,8 @@ function hiddenCopyOf(object, withModule) {
   const module = scopes.length > 0 && isOfModule(scopes.at(-1)) ? scopes.pop() : undefined;
   const own = [...values, ...scopes.flatMap(({ variables }) => variables.flat())];
   const shared = module && (withModule || script.isOwn) ? module.variables.flat() : [];
-  const names = [...scopes, ...(shared.length > 0 ? [module] : [])].flatMap(({ variables }) => variables.map(([key]) => key));
+  const counted = shared.length > 0 ? [...scopes, module] : scopes;
+  const names = counted.flatMap(({ variables }) => variables.map(([key]) => key));
   // Code of any script may assign to a private field, if it is that of a base class.
   return { scriptId: values.length > 0 ? undefined : scriptId, own, shared, names };
 }

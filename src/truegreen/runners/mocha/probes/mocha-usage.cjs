@@ -14,7 +14,7 @@ const closing = new Journal("closing");
 const leftAtLoad = new Journal("left-at-load");
 /** By path: `{path, marks, leftAtLoad, leftByCases, isOutOfOrder}`. `leftByCases` is "later" or "all". */
 const files = new Map();
-/** For each module and package, the file that first asked for it, or null if the set-up did. */
+/** For each module and package, the file that first asked for it, or null if it was watched before any did. */
 const firstAskers = new Map();
 /** The project's modules that were first loaded in the current stretch of cases. */
 const lateModules = [];
@@ -41,7 +41,7 @@ function leave(file, what, how) {
 
 /** A module is loaded once, and no copy shows what it held before the file that loaded it could change that. */
 function noteAsked(key, name) {
-  if (!firstAskers.has(key) && phase !== "cases") firstAskers.set(key, current);
+  if (firstAskers.get(key) === undefined && phase !== "cases") firstAskers.set(key, current);
   const first = firstAskers.get(key);
   if (first && current && first !== current) leave(first, `it is the first to load ${name}`, "import");
 }
@@ -134,6 +134,11 @@ const steps = {
     phase = "load";
     isBlind ||= !isDivisible;
     endStretch();
+    // Of what the set-up has loaded, only exports are sure to be watched by now.
+    for (const key of firstAskers.keys()) {
+      if (typeof key === "string" && !require.cache[key]) firstAskers.set(key, undefined);
+    }
+    for (const [path, module] of Object.entries(require.cache)) if (isOwn(path)) firstAskers.set(module.exports, null);
   },
 
   beginLoad(path) {
