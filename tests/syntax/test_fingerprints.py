@@ -1,6 +1,7 @@
 """What an edit changes in a fingerprint: nothing, some bodies, some names, or the top level."""
 
 import pytest
+from msgspec import structs
 
 from truegreen.plan.reuse.edits import Edit, edit_between
 from truegreen.syntax.languages import language_of
@@ -11,7 +12,7 @@ def changed(extension, old, new):
     if before is None or after is None:
         return "whole"
     edit = edit_between(before, after)
-    if edit == Edit(top_changed=False):
+    if structs.replace(edit, texts={}) == Edit(top_changed=False):
         return "nothing"
     if edit.top_changed or edit.requests:
         return "top" if edit.top_changed else "imports"
@@ -29,6 +30,7 @@ SAME = [
     ("ts", "interface A<out T> {} f('\\\\')", "interface A<in T> {} f('\\\\')"),
     ("ts", "f()", "// @ts-expect-error\nf()"),
     ("py", "def f(a):\n    return g(a, 'x')", '# Why.\ndef f(\n  a,\n):  # So.\n  return g(a, \\\n "x",)'),
+    ("py", "class A(B):\n  x = 1\ny = f()", "class A(B):\n  x = 1\n  'Of x.'\ny = f()\n'Of y.'"),
     ("vue", "<script>f(1)</script>", "<script>\n// Why.\nf(1);</script>"),
 ]
 
@@ -86,17 +88,24 @@ DIFFERENT = [
     ("js", "g((a) => {})", "g((a = 1) => {})", "top"),
     ("js", "g(() => {})", "g(async () => {})", "top"),
     ("js", "g(function () {})", "g(function* () {})", "top"),
-    ("py", "class A:\n  def f(): pass", "class A:\n  def f(): yield", "top"),
-    ("py", "class A:\n  def f(): a = 1", "class A:\n  def f(): global a; a = 1", "top"),
-    ("py", "class A:\n  def f(): 'a'", "class A:\n  def f(): 'b'", "top"),
-    ("py", "class A:\n  def f(a: B): pass", "class A:\n  def f(a: C): pass", "top"),
-    ("py", "def f(a):\n  def g(): pass", "def f(a):\n  def g(): a", "f() f()"),
+    ("py", "class A(B):\n  def f(): pass", "class A(B):\n  def f(): yield", "top"),
+    ("py", "class A(B):\n  def f(): a = 1", "class A(B):\n  def f(): global a; a = 1", "top"),
+    ("py", "class A(B):\n  def f(): 'a'", "class A(B):\n  def f(): 'b'", "the docstring or signature of f()"),
+    ("py", "class A(B):\n  def f(): 'a'", "class A(B):\n  def f(): '>>> b'", "top"),
+    ("py", "class A(B):\n  def f(): f'{a}'", "class A(B):\n  def f(): f'{b}'", "top"),
+    ("py", "@d\ndef f(a=1): pass", "@d\ndef f(a: list[int] = 2): pass", "f() the docstring or signature of f()"),
+    ("py", "@d\ndef f(a): pass", "@d\ndef f(a=2): pass", "top"),
+    ("py", "@d\ndef f(a): pass", "@d\nasync def f(a): pass", "top"),
+    ("py", "if a:\n  def f(a): pass", "if a:\n  def f(a: int): pass", "top"),
+    ("py", "class A(B):\n  'a'", "class A(B):\n  'b'", "top"),
+    ("py", "class A(B):\n  def f(a: B): pass", "class A(B):\n  def f(a: C): pass", "top"),
+    ("py", "def f(a):\n  def g(): pass", "def f(a):\n  def g(): a", "f() f() the docstring or signature of g()"),
     # Bodies.
     ("js", "g(() => { 1 }, function f() { 1 })", "g(() => { 2 }, function f() { 1 })", "the function at line 1()"),
     ("js", "function f() { a.b = () => 1 }", "function f() { a.b = () => 2 }", "a.b()"),
     ("js", "class A extends B { m() { 1 } n() {} }", "class A extends B { m() { 2 } n() {} }", "m()"),
     ("js", "function f(a = () => 1) {}", "function f(a = () => 2) {}", "a()"),
-    ("py", "class A:\n  def f(): 'a'; 1", "class A:\n  def f(): 'a'; 2", "f()"),
+    ("py", "class A(B):\n  def f(): 'a'; 1", "class A(B):\n  def f(): 'a'; 2", "f()"),
     ("vue", "<script>function f() { 1 }</script>", "<script>function f() { 2 }</script>", "f()"),
     # Inert declarations, and others.
     ("js", "g()", "function f() {} g(); const a = [1, { b: -2 * 3, c() {} }], m = new Map()", "a f m"),
@@ -112,8 +121,21 @@ DIFFERENT = [
     ("js", "let a = 1", "let a = 1; const b = a", "top"),
     ("js", "import Map from 'a'", "import Map from 'a'; const m = new Map()", "whole"),
     ("py", "g()", "A: int = -1\ng()\ndef f(a: list[str] = ('x',)) -> None: pass", "A f"),
-    ("py", "'Doc.'", "A = 1\n'Doc.'", "top"),
-    *(("py", "", added, "top") for added in ("A = b", "A = {[]: 1}", "__all__ = []", "class A: pass", "import os")),
+    ("py", "'Doc.'", "A = 1\n'Doc.'", "A __doc__"),
+    ("py", "class A: pass", "class A: pass\nclass B(A):\n  x: int = 1\n  @property\n  def y(s): 1", "A B"),
+    ("py", "import enum", "import enum\nclass A(enum.Enum):\n  x = enum.auto()", "A"),
+    ("py", "import dataclasses as d", "import dataclasses as d\n@d.dataclass(frozen=True)\nclass A:\n  x: int", "A"),
+    ("py", "import enum", "import enum\nclass A(enum.Enum):\n  x = 1\n  def __init__(s, v): 1", "top"),
+    ("py", "from a import B", "from a import B\nclass A(B): pass", "top"),
+    ("py", "from a import *", "from a import *\nclass A(dict): pass", "top"),
+    *(("py", "", f"class A{rest}", "top") for rest in ("(metaclass=M): pass", ": x = y", ": x = f()", ": f()")),
+    *(("py", "", f"class A:\n  {member}", "top") for member in ("def __init_subclass__(c): 1", "@d\n  def f(): 1")),
+    ("py", "", "import os", "imports"),
+    ("py", "A = 1", "A = 1\nimport os", "top"),
+    *(
+        ("py", "", added, "top")
+        for added in ("A = b", "A = {[]: 1}", "__all__ = []", "class TestA: pass", "from a import *")
+    ),
     *(("py", "", added, "top") for added in ("@a\ndef f(): pass", "def f(a=b): pass", "def f(a: B): pass")),
 ]
 

@@ -57,6 +57,13 @@ class Project(Struct, frozen=True):
     drops_type_imports: bool = False
     # Modules that the runner imports in every run while it looks for tests, such as packages.
     imported: tuple[str, ...] = ()
+    # As `opaque`, for what a record does show. So it counts only for a test that has no pass.
+    opening: str | None = None
+
+    @property
+    def beyond_graph(self) -> str | None:
+        """Why these tests may use any file, as far as the graph can tell."""
+        return self.opaque or self.opening
 
 
 class Suite(Struct, frozen=True):

@@ -23,7 +23,8 @@ class Usage(Struct, frozen=True):
     """What a test file used: in its own processes, their children, and the runner's main one."""
 
     # Each file that was loaded as code, with the functions that may have run, as sorted indexes
-    # into `function_spans` of that file. None stands for all of them.
+    # into `function_spans` of that file. None stands for all of them. In a Python file with `n`
+    # functions, `n + i` says that the description of function `i` was read, and `2n + i` its text.
     modules: dict[str, tuple[int, ...] | None] = {}
     # The loader that compiled and started most of them. Another one may refuse the same text.
     loader: str = ""
@@ -81,6 +82,8 @@ class ModuleLoad(Struct, frozen=True, order=True):
     is_rewired: bool = False
     # It asks for other modules than it did.
     has_new_requests: bool = False
+    # It is Python, and must be seen to run to its end.
+    must_finish: bool = False
 
 
 def as_met(leaves: Leaves, *, by_later_file: bool) -> Leaves | None:

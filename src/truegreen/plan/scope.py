@@ -79,9 +79,9 @@ class Scope:
     def open_tests(self, changed: str | None) -> dict[str, Reason]:
         """The tests that any change can reach, each with the chain from the file that opens it."""
         found = {}
-        if self.project.opaque:
+        if why := self.project.beyond_graph:
             for test in self.project.tests:
-                found[test] = Reason(Why.OPEN, changed, (test,), self.project.opaque)
+                found[test] = Reason(Why.OPEN, changed, (test,), why)
             return found
         if not self.project.browses:
             openings = self._configs.openings
@@ -151,6 +151,13 @@ class Scope:
         if path not in self._loaders:
             self._loaders[path] = self.dependents([path], types=False)
         return start in self._loaders[path]
+
+    def may_load_without(self, start: str, path: str, left_out: Collection[str]) -> bool:
+        """The same, by a way that enters none of the files that are `left_out`."""
+        if path in left_out:
+            return False
+        steps = {node: targets for node, targets in self._uses.items() if node not in left_out}
+        return path in Chains([start], steps)
 
     def is_closed(self, path: str) -> bool:
         """Whether the graph shows all that this module can use."""

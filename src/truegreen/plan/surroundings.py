@@ -151,7 +151,7 @@ class Surroundings:
 
 
 def _may_use_anything(project: Project) -> bool:
-    return bool(project.opaque) or project.checks_types or project.browses
+    return bool(project.beyond_graph) or project.checks_types or project.browses
 
 
 def _used_by(project: Project, entries: list[str], graph: Graph) -> Iterator[str]:

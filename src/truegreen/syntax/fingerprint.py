@@ -2,8 +2,9 @@
 
 A part's `digest` stands for its syntax, without comments, layout, erased types and the bodies of
 the functions in it. Its `mentions` are the names that it refers to, between spaces, each with the
-properties taken from it: `a.b.c`. Python has two more kinds of mention: `'word` for a word in a
-string, and `=word` for one in an import statement.
+properties taken from it: `a.b.c`. Python has three more kinds of mention: `'word` for a word in a
+string, `=word` for one in an import statement, and `:word` for one in an annotation that is
+evaluated as the module loads.
 """
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ ANYWHERE = "**"
 # What becomes of an import statement: it surely loads its module, or TypeScript may drop it.
 LOADS = "loads"
 MAY_BE_DROPPED = "unused"
+# The specifier of a request that stands for Python's `if TYPE_CHECKING:` blocks.
+ONLY_FOR_TYPES = ""
 
 
 class Part(Struct, frozen=True, array_like=True, gc=False):
@@ -36,6 +39,10 @@ class Body(Part, frozen=True, array_like=True, gc=False):
     binding: str | None
     name: str
     line: int
+    # Python only: the docstring, annotations and defaults that it shows to whoever asks for them.
+    description: Part | None = None
+    # Python only: a digest of its text, with comments and layout.
+    text: str = ""
 
 
 class Binding(Part, frozen=True, array_like=True, gc=False):
@@ -43,6 +50,8 @@ class Binding(Part, frozen=True, array_like=True, gc=False):
 
     # For each, how many statements with effects come before it, or -1 if it is hoisted.
     places: tuple[int, ...]
+    # Python only: it is one class, and so can stand in any annotation.
+    is_class: bool = False
 
 
 class Wire(Struct, frozen=True, array_like=True, gc=False):
@@ -60,6 +69,8 @@ class Request(Struct, frozen=True, array_like=True, gc=False):
     use: str
     # How many statements with effects come before it.
     place: int
+    # Python only: what `from … import` takes, which may be a submodule.
+    name: str = ""
 
 
 class Fingerprint(Struct, frozen=True, array_like=True):
@@ -71,7 +82,7 @@ class Fingerprint(Struct, frozen=True, array_like=True):
     bodies: list[Body]
     bindings: dict[str, Binding]
     has_effects: bool
-    # By local name. In Python the statement is in `top` too, and a specifier is a dotted name.
+    # By local name. In Python a specifier is a dotted name, and the statement is in a part too.
     imports: dict[str, list[Wire]]
     exports: dict[str, list[Wire]] = {}
     # The specifiers of its `export * from` statements.
@@ -81,6 +92,20 @@ class Fingerprint(Struct, frozen=True, array_like=True):
     reads_types: bool = False
     # It may replace another module, so that an import means something else.
     mocks: bool = False
+    # Python only: the names that its top level binds whatever happens.
+    defined: list[str] | None = None
+    # Python only: a digest of the annotations that it evaluates as it loads, and that `top` lacks.
+    evaluated: str = ""
+
+    @property
+    def is_python(self) -> bool:
+        """Whether its imports are statements that run in turn, with nothing linked beforehand."""
+        return self.defined is not None
+
+    def parts_that_run(self) -> list[Part]:
+        """The bodies and then their descriptions, at the indexes that a record gives them."""
+        descriptions = [body.description for body in self.bodies if body.description]
+        return [*self.bodies, *descriptions]
 
     def has_loader(self) -> bool:
         """Whether some part can get at another module without an import, as `require` can."""

@@ -197,3 +197,93 @@ class Python(Program):
                 f"{name}.__dict__[chr({ord(key)})]",
             )
         return self.pick(self.constant(), name, f"{name}()", f"{name}()", f"{name}.{key}", f"{name}.{key}()")
+
+
+class PythonClasses(Python):
+    """With classes, docstrings, annotations and the standard library. observe.py plays an installed package."""
+
+    HEAD = "import functools, typing\nfrom dataclasses import dataclass\nfrom typing import TYPE_CHECKING"
+
+    def imported(self, index):
+        if index >= MODULES or self.random.random() < 0.7:
+            return super().imported(index)
+        return self.pick(
+            f"import itertools as {self.new_name(index)}",
+            f"from typing import {self.pick('Any', 'Any', 'Any', 'Missing')} as {self.new_name(index)}",
+            f"if TYPE_CHECKING:\n    from .m{self.target(index)} import {self.pick(*NAMES)}",
+        )
+
+    def declared(self, index):
+        if self.random.random() < 0.15:
+            return super().declared(index)
+        if self.random.random() < 0.4:
+            decorator = self.pick(*[""] * 6, "@register\n", f"@functools.wraps({self._earlier(index)})\n")
+            return decorator + self._function(index, "", lambda: self.new_name(index))
+        members = "\n".join(self._member(index) for _ in range(self.pick(1, 2)))
+        base = self.pick(*[""] * 6, *[self._earlier(index, "object")] * 2, "Exception", "Installed", "metaclass=Meta")
+        decorator = self.pick(*[""] * 6, "@dataclass\n", "@dataclass\n", "@register\n")
+        return f"{decorator}class {self.new_name(index)}({base}):\n{members}"
+
+    def _module(self, index):
+        lazy = self.pick("", "from __future__ import annotations\n")
+        return [f'"Doc 7."\n{lazy}{self.HEAD}', *super()._module(index)]
+
+    def _test(self, index):
+        return [*super()._test(index), self.logged(index)]
+
+    def _edit(self, index, lines):
+        at = self.random.randrange(len(lines))
+        match self.pick("member", "member", "docstring", "annotation", "import", "import", "other", "other"):
+            case "member" if "class " in lines[at]:
+                lines[at] += "\n" + self._member(index)
+            case "docstring" | "member":
+                lines[at] = lines[at].replace("Doc ", "Doc more ", 1).replace("p= ", "p= 1", self.pick(0, 1))
+            case "annotation":
+                lines[at] = lines[at].replace(": int", f": {self._type(index)}", 1)
+            case "import":
+                self._add_import(index, lines)
+            case _:
+                super()._edit(index, lines)
+
+    def _add_import(self, index, lines):
+        """Often beside one from the same module."""
+        at = self.random.randint(1, min(3, len(lines)))
+        words = lines[at - self.pick(0, 1) - (at == len(lines))].split()
+        if words[0] == "from" and words[1].startswith(".m"):
+            lines.insert(at, f"from {words[1]} import {self.pick(*NAMES)} as {self.new_name(index)}")
+        else:
+            lines.insert(at, self.imported(index))
+
+    def _earlier(self, index, otherwise="len"):
+        return self.pick(*self.bound[index] or [otherwise])
+
+    def _type(self, index):
+        name = self._earlier(index, "str")
+        return self.pick(
+            "int", "int", "str", name, repr(name), f"list[{name}]", f"typing.Optional[{name}]", f"{name} | None"
+        )
+
+    def _function(self, index, indent, name):
+        annotation, value = self.pick("int", self._type(index)), self._expression(index)
+        docstring = self.pick("", '"Doc 7."; ')
+        return f"{indent}def {name()}(s=0, q: {annotation} = 0, p= {self.constant()}): {docstring}return p, {value}"
+
+    def _member(self, index):
+        name = self.pick(*NAMES)
+        method = self._function(index, "    ", lambda: name)
+        return self.pick(
+            *(method, method, method, f"    @{self.pick('property', 'staticmethod', 'classmethod')}\n{method}"),
+            *(f"    {name} = {self.constant()}", f"    {name}: int = {self.constant()}", '    "Doc 7."'),
+            f"    def {self.pick('__len__', '__init__', '__call__')}(self): log(lambda: {self.constant()})",
+            f"    def __init_subclass__(cls): log(lambda: {self.constant()})",
+        )
+
+    def _expression(self, index):
+        name, key = self.some_name(index), self.pick(*NAMES)
+        value = self.pick(name, name, f"{name}.{key}", f"{name}()", f"{name}().{key}")
+        return self.pick(
+            *(self.constant(), value, f"{value}()", f"{value}()", f"{value}.__doc__", f"describe({value})"),
+            *(f"{value}.__annotations__", f"get_type_hints({value})", f"dir({value})", f"{value}.visit()"),
+            *(f"getattr({value}, chr({ord(key)}))", "Installed.known", "describe(Installed.known[0])"),
+            self.pick(f"{value}.__subclasses__()", f"len({value})", "sorted(globals())"),
+        )

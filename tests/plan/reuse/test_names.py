@@ -113,3 +113,66 @@ def test_a_name_that_a_class_spells_otherwise(repository):
     module = "_C__B = %s\nclass C:\n    def f(self):\n        return __B\n"
     files = {"t.py": "from m import C\ndef test(): C().f()", "m.py": module % 1}
     assert not holds(repository, files, {"m.py": module % 2})
+
+
+_HELPERS = "A = 1\nB = 2\nif A:\n    C = 3\n"
+
+
+@pytest.mark.parametrize(
+    ("added", "others", "expected"),
+    [
+        ("import itertools", {}, True),
+        ("from typing import Any", {}, True),  # The test's own `Any` is another variable.
+        ("from .helpers import B", {}, True),
+        ("if TYPE_CHECKING:\n    import this", {}, True),
+        ("if TYPE_CHECKING:\n    import this", {"app/helpers.py": f"{_HELPERS}typing.TYPE_CHECKING = True"}, False),
+        ("import this", {}, False),
+        ("import itertools as len", {}, False),
+        ("import json", {"app/json.py": ""}, False),
+        ("from .helpers import C", {}, False),
+        ("from .helpers import B", {"app/helpers.py": f"import app.m\n{_HELPERS}"}, False),
+        ("from .other import B", {"app/other.py": "B = print()"}, False),
+        ("from . import other", {"app/other.py": "print()"}, False),
+    ],
+)
+def test_a_new_import_in_python(repository, added, others, expected):
+    module = "from typing import TYPE_CHECKING\nfrom . import V\n{}\nfrom .helpers import A\ndef f(): len(A)"
+    files = {
+        "t.py": "from typing import Any\nfrom app.m import f\nf(Any)",
+        "app/__init__.py": "V = 1",
+        "app/m.py": module.format(""),
+        "app/helpers.py": _HELPERS,
+    }
+    unloaded = others.keys() - files.keys()
+    assert holds(repository, files | others, {"app/m.py": module.format(added)}, unloaded) is expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("from typing import Any, List", "from typing import Any", True),
+        ("from .helpers import A, B", "from .helpers import A", True),
+        ("import inspect", "", False),  # Others may lean on `importlib.machinery`, which it loads.
+        ("from logging import INFO, handlers", "from logging import INFO", False),
+        ("from .helpers import A\nimport this", "import this\nfrom .helpers import A", False),
+    ],
+)
+def test_an_import_that_went_or_moved_in_python(repository, old, new, expected):
+    files = {"t.py": "import app.m, app.helpers", "app/__init__.py": "", "app/m.py": old, "app/helpers.py": _HELPERS}
+    assert holds(repository, files, {"app/m.py": new}) is expected
+
+
+@pytest.mark.parametrize(
+    ("user", "new", "expected"),
+    [
+        ("def g(a: Till | None): pass", "class Till:\n    a = 2", True),
+        ("def g(a: Till | None): pass", "Till = 'a'", False),
+        ("class Sub(Till): pass", "class Till:\n    a = 2", False),
+    ],
+)
+def test_a_class_that_another_module_names_as_it_loads(repository, user, new, expected):
+    files = {"t.py": "import m, user", "m.py": "class Till:\n    a = 1", "user.py": f"from m import Till\n{user}"}
+    found = FilePass(suite.TestFile("t.py"), repository.tree(files).id, 1, 0, 0.0, Usage(dict.fromkeys(files, ())))
+    now = TreeUnderTest(repository, files | {"m.py": new}, ["t.py"])
+    now.loaded = set(files)
+    assert now.judge(now.tree.changes_from).holds(found) is expected

@@ -59,7 +59,7 @@ def later(kind):
         ("app/core.py", "return 2", "return 5", both("function")),
         ("app/core.py", "LIMIT = 3", "LIMIT = 4", later("name")),
         ("app/core.py", "UNUSED = 1", "UNUSED = 2\ndef added(): pass", WITNESS),
-        ("app/core.py", "import functools", "import functools, os", both("top-level")),
+        ("app/core.py", "import functools", "import functools, this", both("top-level")),
         ("golden.txt", "gold", "lead", later("read")),
         ("tests/test_b.py", "def test_b", "def test_c", later("loaded")),
         ("tests/test_a.py", "def test_a", "def test_c", {"test_a": "loaded", "test_b": "read"}),

@@ -13,7 +13,7 @@ import pytest
 from scripts.toolchain import toolchain
 from tests.graph.trees import Repository
 from tests.plan.reuse.judging import TreeUnderTest
-from tests.plan.reuse.programs import Python, Script
+from tests.plan.reuse.programs import Python, PythonClasses, Script
 from truegreen.ledger.passes import FilePass
 from truegreen.model import suite
 from truegreen.model.usage import Usage
@@ -40,9 +40,9 @@ def observe(kind, programs, versions):
 def usage_of(result, files):
     def indexes(path, ran):
         spans = language_of(path).function_spans(files[path].encode())
-        return tuple(
-            at for at, span in enumerate(spans) if list(span.end) in ran or [span.first_line, span.name] in ran
-        )
+        called = [at for at, span in enumerate(spans) if list(span.end) in ran or [span.first_line, span.name] in ran]
+        described = [at for at, span in enumerate(spans) if [span.first_line, span.name, "described"] in ran]
+        return (*called, *(len(spans) + at for at in described))
 
     return Usage({path: indexes(path, ran) for path, ran in result["ran"].items()})
 
@@ -58,7 +58,7 @@ def within(folder, differences):
     }
 
 
-@pytest.mark.parametrize("kind", [Script, Python])
+@pytest.mark.parametrize("kind", [Script, Python, PythonClasses])
 def test_a_pass_holds_only_where_the_test_would_do_the_same(kind, tmp_path):
     repository, programs = Repository(tmp_path), [kind(seed) for seed in SEEDS]
     originals = [program.files() for program in programs]

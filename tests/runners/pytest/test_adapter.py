@@ -144,10 +144,10 @@ def test_listing_imports_no_test_and_describes_the_project(tmp_path, tools):
     assert set(suite.configs) == {"app/pytest.ini", "app/tests/conftest.py", "app/tests/deep/conftest.py"}
 
 
-def test_doctests_are_opaque_and_a_source_without_one_is_a_helper(tmp_path, tools):
+def test_doctests_are_not_opaque_and_a_source_without_one_is_a_helper(tmp_path, tools):
     files = {"plain.py": "", "wrong.py": '"""\n>>> 1\n2\n"""', "test_a.py": '""">>> 1\n1"""\n' + GOOD}
     job = project(tmp_path, gate("--doctest-modules"), files | {"test_empty.py": ""}, tools)
-    assert "Doctest" in job.listing().projects[0].opaque
+    assert job.listing().projects[0].opaque is None
     run = job.execute()
     assert run.statuses == {
         "plain.py": "pass",

@@ -107,6 +107,6 @@ def _links_to_other_modules(module: Fingerprint) -> object:
 
 def _mentioned_names(module: Fingerprint) -> set[str]:
     names: set[str] = set()
-    for part in (module.top, *module.bodies, *module.bindings.values()):
+    for part in (module.top, *module.parts_that_run(), *module.bindings.values()):
         names.update(part.mentions.split())
     return names

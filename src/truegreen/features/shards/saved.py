@@ -119,7 +119,7 @@ def _saved_test(entry: TestEntry) -> SavedTest:
     awaits = set()
     for path in entry.awaits:
         for loader in entry.loaders:
-            awaits.add(ModuleLoad(path, loader))
+            awaits.add(ModuleLoad(path, loader, must_finish=path.endswith(".py")))
     cause = entry.reasons[0]
     promised_module = None
     if cause.kind in (*THROUGH_LOADING, Why.WITNESS):

@@ -15,7 +15,8 @@ Read it in this order. docs/ledger.md gives the same rules for users.
     modules        a change to a module that the test loaded
     checked_types  a change to the types that the runner checks those modules against
     edits          what differs between two fingerprints of a module
-    import_order   whether changed imports still load the same code in the same order
+    import_order   whether changed imports still load the same code in the same order;
+                   python_imports asks that of Python
     names          whether the test can come by a changed top-level name; python_names and
                    javascript_names follow it through each language
     witnesses      the tests that run only to show that a changed module still loads

@@ -13,13 +13,20 @@ class Edit(Struct, frozen=True):
     # Code with effects changed, which reaches whoever loads the module. The rest is then not told.
     top_changed: bool
     # The functions that may not do what they did, by index, each with words for what changed.
+    # In Python their descriptions follow, at the indexes that `Usage.modules` gives them.
     bodies: dict[int, str] = {}
+    # The same for the very text of Python's functions.
+    texts: dict[int, str] = {}
     # The top-level names and the exports that may stand for something else. The value tells
     # whether one came or went. A declaration that moved past a statement with effects did both.
     names: dict[str, bool] = {}
     exports: dict[str, bool] = {}
+    # Those of the names that stood for a class of Python, and still do.
+    classes: frozenset[str] = frozenset()
     # It imports or exports other names than it did, so linking it may fail.
     rewired: bool = False
+    # It is Python, whose top level may now fail part of the way through.
+    may_fail: bool = False
     # The older and the newer statements that load modules, if they differ.
     requests: tuple[list[Request], list[Request]] | None = None
 
@@ -30,13 +37,13 @@ def edit_between(old: Fingerprint, new: Fingerprint) -> Edit:
         return Edit(top_changed=True, rewired=True)
 
     declarations = _changed_declarations(old, new)
+    if old.is_python:
+        return _python_edit(old, new, declarations)
     imports = _changed_wires(old.imports, new.imports)
     exports = {}
     for name in _changed_wires(old.exports, new.exports):
         exports[name] = name not in old.exports or name not in new.exports
-    requests = None
-    if old.requests != new.requests:
-        requests = (old.requests, new.requests)
+    requests = _changed_requests(old, new)
 
     return Edit(
         top_changed=False,
@@ -46,6 +53,46 @@ def edit_between(old: Fingerprint, new: Fingerprint) -> Edit:
         rewired=bool(imports or exports or requests),
         requests=requests,
     )
+
+
+def _python_edit(old: Fingerprint, new: Fingerprint, declarations: dict[str, bool]) -> Edit:
+    """Its imports are among the declarations, or in other parts."""
+    bodies = _changed_bodies(old, new, declarations)
+    texts = {}
+    counterparts = {body.key: body for body in new.bodies}
+    count = len(old.bodies)
+    for index, body in enumerate(old.bodies):
+        counterpart = counterparts.get(body.key)
+        is_displaced = body.parent in bodies or body.binding in declarations
+        if counterpart is None or is_displaced or counterpart.description != body.description:
+            bodies[count + index] = f"the docstring or signature of {body.name}"
+        if counterpart is None or is_displaced or counterpart.text != body.text:
+            texts[2 * count + index] = f"the text of {body.name}"
+
+    requests = _changed_requests(old, new)
+    return Edit(
+        top_changed=False,
+        bodies=bodies,
+        texts=texts,
+        names=declarations,
+        classes=frozenset(_classes(old) & _classes(new) & declarations.keys()),
+        # Whether an annotation can be evaluated may depend on what an import gives.
+        rewired=bool(requests) or old.evaluated != new.evaluated,
+        may_fail=bool(requests or declarations) or old.evaluated != new.evaluated,
+        requests=requests,
+    )
+
+
+def _classes(module: Fingerprint) -> set[str]:
+    return {name for name, binding in module.bindings.items() if binding.is_class}
+
+
+def _changed_requests(
+    old: Fingerprint, new: Fingerprint
+) -> tuple[list[Request], list[Request]] | None:
+    if old.requests == new.requests:
+        return None
+    return old.requests, new.requests
 
 
 def _changed_declarations(old: Fingerprint, new: Fingerprint) -> dict[str, bool]:

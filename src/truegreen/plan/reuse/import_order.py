@@ -1,6 +1,6 @@
 """Whether changed `import` statements still have the same modules take effect in the same order.
 
-This is about JavaScript. In Python an import is a statement of the top level like any other.
+This is about JavaScript. `python_imports` does the like for Python.
 """
 
 from collections import deque

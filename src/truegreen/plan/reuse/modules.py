@@ -11,6 +11,7 @@ from truegreen.plan.reuse.edits import Edit, edit_between
 from truegreen.plan.reuse.import_order import ImportOrder
 from truegreen.plan.reuse.javascript_names import JavaScriptNameUses
 from truegreen.plan.reuse.names import ChangedName, NameUses
+from truegreen.plan.reuse.python_imports import PythonImports
 from truegreen.plan.reuse.python_names import PythonNameUses
 from truegreen.syntax.dialects import is_code
 
@@ -24,6 +25,7 @@ class ModuleEdits:
     def __init__(self, context: ProjectContext, import_order: ImportOrder) -> None:
         self._context = context
         self._import_order = import_order
+        self._python_imports = PythonImports(context)
         self.edit = cache(self._edit)
         self.keeps_import_order = cache(self._keeps_import_order)
 
@@ -48,6 +50,8 @@ class ModuleEdits:
         if edit.requests is None:
             return True
         old, new = edit.requests
+        if path.endswith(".py"):
+            return self._python_imports.is_same(path, old, new)
         return self._import_order.is_same(path, old, new)
 
 
@@ -97,19 +101,26 @@ class ModuleChange:
         # Whether it passes a check of its types depends on other files too.
         is_rewired = edit.rewired or self._earlier.current.project.checks_types
         return ModuleLoad(
-            self._path, loader, is_rewired=is_rewired, has_new_requests=edit.requests is not None
+            self._path,
+            loader,
+            is_rewired=is_rewired,
+            has_new_requests=edit.requests is not None,
+            must_finish=edit.may_fail,
         )
 
     def _changed_function_that_ran(self, edit: Edit, usage: Usage) -> Reason | None:
-        if not edit.bodies:
+        changed = edit.bodies
+        if self._path in usage.exposed:  # To read a function's text exposes its module.
+            changed = changed | edit.texts
+        if not changed:
             return None
         ran = usage.modules[self._path]
         if ran is None:  # The record does not tell the module's functions apart.
             return cause_at(Why.LOADED, self._path)
-        changed_and_ran = edit.bodies.keys() & ran
+        changed_and_ran = changed.keys() & ran
         if not changed_and_ran:
             return None
-        return cause_at(Why.FUNCTION, self._path, edit.bodies[min(changed_and_ran)])
+        return cause_at(Why.FUNCTION, self._path, changed[min(changed_and_ran)])
 
     def _may_have_mocks(self, usage: Usage) -> bool:
         """What an import does is known from the files only if none of them is replaced."""
@@ -124,7 +135,8 @@ class ModuleChange:
     def _changed_names(self, edit: Edit) -> list[ChangedName]:
         changed = []
         for name, came_or_went in edit.names.items():
-            changed.append(ChangedName(self._path, name, came_or_went))
+            stays_class = name in edit.classes
+            changed.append(ChangedName(self._path, name, came_or_went, stays_class=stays_class))
         for name, came_or_went in edit.exports.items():
             changed.append(ChangedName(self._path, name, came_or_went, is_export=True))
         return changed

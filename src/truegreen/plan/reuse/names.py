@@ -26,6 +26,8 @@ class ChangedName(Struct, frozen=True):
     came_or_went: bool
     # It is a name under which the module exports something, and not one of its variables.
     is_export: bool = False
+    # It stood for a class of Python, and still does.
+    stays_class: bool = False
 
 
 class _Mentions(Struct, frozen=True):
@@ -92,8 +94,8 @@ class NameUses(ABC):
             return _Mentions(at_top_level=True)
         functions = frozenset(
             index
-            for index, body in enumerate(fingerprint.bodies)
-            if self.is_mentioned_in(path, fingerprint, body)
+            for index, part in enumerate(fingerprint.parts_that_run())
+            if self.is_mentioned_in(path, fingerprint, part)
         )
         return _Mentions(at_top_level=False, functions=functions)
 

@@ -112,6 +112,8 @@ class PassValidator:
         """
         if load.loader not in usage.loaders_of(load.path):
             return False
+        if load.must_finish and load.path in usage.exposed:
+            return False  # It may have run as a script, and failed.
         if not load.has_new_requests or not load.loader.startswith(BY_RUNNER):
             return True
         starts = (test, *self._context.project.setup)

@@ -82,12 +82,12 @@ def listing(job: RunnerJob) -> Suite:
         setup=tree_files(job, facts.plugins),
         resolution=Resolution(search=tree_paths(job, [*facts.search, *mapped])),
         opaque=_why_opaque(job, facts),
+        opening=_loading_plugin(facts),
     )
     conftests = _conftests_of_whole_suite(facts)
     configs = tree_files(job, filter(None, [facts.config, *conftests]))
     # Any other conftest may gain a hook, and a custom collector may look inside a file.
-    has_collector = any(not name.startswith("Doctest") for name in facts.collectors)
-    by_content = has_collector or len(conftests) < len(facts.conftests)
+    by_content = bool(_custom_collectors(facts)) or len(conftests) < len(facts.conftests)
     return Suite((project,), configs, by_content, has_threshold=facts.has_threshold)
 
 
@@ -171,10 +171,18 @@ def _conftests_of_whole_suite(facts: _Facts) -> list[str]:
     return conftests
 
 
-def _why_opaque(job: RunnerJob, facts: _Facts) -> str | None:
-    if facts.collectors:
-        name = facts.collectors[0]
-        return f"tests collected as {name} have imports that no parser of Python sees"
+def _custom_collectors(facts: _Facts) -> list[str]:
+    """The graph knows of doctests: it opens each file that has some."""
+    return [name for name in facts.collectors if name not in ("DoctestModule", "DoctestTextfile")]
+
+
+def _loading_plugin(facts: _Facts) -> str | None:
     if plugins := _LOADING_PLUGINS.intersection(facts.distributions):
         return f"{min(plugins)} loads files by convention"
+    return None
+
+
+def _why_opaque(job: RunnerJob, facts: _Facts) -> str | None:
+    if collectors := _custom_collectors(facts):
+        return f"tests collected as {collectors[0]} have imports that no parser of Python sees"
     return why_not_followed(job, facts.editable)

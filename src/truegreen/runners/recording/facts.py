@@ -29,9 +29,11 @@ if TYPE_CHECKING:
     from truegreen.runners.recording.functions import Functions
 
 # The kinds that say that a file was taken as code.
-LOADS = ("loaded", "compiled", "entered", "called", "ran", "foreign")
+LOADS = ("loaded", "compiled", "entered", "called", "described", "quoted", "ran", "foreign")
 # The kinds that may have shown no more of a path than whether it exists.
 _QUESTIONS = ("probed", "measured", "sought", "written")
+# What can be used of a Python function, in the order of `Usage.modules`.
+_ASPECTS = ("called", "described", "quoted")
 _MOST_REMEMBERED = 20_000
 
 
@@ -146,8 +148,10 @@ class FactReader:
         if kind == "compiled":
             return Fact(usage, opens=path)
         usage.modules[path] = self._functions_that_ran(kind, path, details)
-        if kind == "entered":
-            return Fact(usage, settles=path, starts=path)
+        if kind == "quoted":
+            usage.exposed.add(path)  # Whoever has the text may look up the names in it.
+            if usage.modules[path] == EVERY:
+                usage.read.add(path)
         if kind == "ran":
             return Fact(usage, settles=path, starts=path, by_runner=details[-1] is not False)
         return Fact(usage, settles=path)
@@ -156,8 +160,8 @@ class FactReader:
         match kind, details:
             case "entered", [] if self._functions.can_tell_apart(path):
                 return 0
-            case "called", [int(line), str(name)]:
-                return self._functions.named(path, line, name)
+            case (("called" | "described" | "quoted"), [int(line), str(name)]):
+                return self._functions.named(path, line, name, _ASPECTS.index(kind))
             case "ran", [str() | None as script, int(length), list(idle), *_]:
                 return self._functions.outside(path, script, length, idle)
         return EVERY

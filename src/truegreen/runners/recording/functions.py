@@ -62,9 +62,15 @@ class Functions:
             return EVERY
         return _not_within(extents, idle)
 
-    def named(self, path: str, line: int, name: str) -> int:
-        """The function of a Python code object. If there is none such, nothing is certain."""
-        return self._by_name(path).get((line, name), EVERY)
+    def named(self, path: str, line: int, name: str, aspect: int) -> int:
+        """The function of a Python code object. If there is none such, nothing is certain.
+
+        Each `aspect` of the file's functions has its own run of bits.
+        """
+        functions = self._by_name(path).get((line, name))
+        if functions is None:
+            return EVERY
+        return functions << aspect * len(self._spans(path) or ())
 
     def can_tell_apart(self, path: str) -> bool:
         """Whether the file's functions are known."""

@@ -110,8 +110,24 @@ _MODULES = (
     _imports("a call", "import HERE.module; HERE.module.used()", Shows.RAN),
     _imports(
         "inspect.getsource",
-        "import inspect, HERE.module; inspect.getsource(HERE.module.idle)",
+        "import inspect, HERE.module; inspect.getsource(HERE.module)",
         Shows.READ,
+    ),
+    _imports(
+        "a function's text",
+        "import inspect, HERE.module; inspect.getsource(HERE.module.used)",
+        Shows.QUOTED,
+    ),
+    *(
+        _imports(
+            f"a function's {name}", f"import HERE.module; HERE.module.used.{name}", Shows.DESCRIBED
+        )
+        for name in ("__doc__", "__annotations__", "__defaults__", "__kwdefaults__")
+    ),
+    _imports(
+        "a wrapper's docstring",
+        "import functools, HERE.module; functools.wraps(HERE.module.used)(lambda: 0).__doc__",
+        Shows.DESCRIBED,
     ),
     _imports(
         "a look at a function's code", "import HERE.module; HERE.module.used.__code__", Shows.RAN

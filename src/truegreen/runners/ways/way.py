@@ -10,6 +10,7 @@ from truegreen.model.usage import Usage
 HERE = "HERE"
 # A module for `Shows.RAN` has three functions, and the way calls this one.
 _CALLED = 1
+_FUNCTIONS = 3
 
 
 class Shows(Enum):
@@ -21,6 +22,9 @@ class Shows(Enum):
     WRITTEN = auto()
     LOADED = auto()
     RAN = auto()
+    # That function's description was read, or its text.
+    DESCRIBED = auto()
+    QUOTED = auto()
     LENT = auto()
     # Its path is then the name of a package.
     PACKAGE = auto()
@@ -86,6 +90,12 @@ class Way(Struct, frozen=True):
             case Shows.RAN:
                 functions = usage.modules.get(self.path, ())
                 return functions is None or _CALLED in functions
+            case Shows.DESCRIBED:
+                functions = usage.modules.get(self.path, ())
+                return functions is None or _FUNCTIONS + _CALLED in functions
+            case Shows.QUOTED:
+                functions = usage.modules.get(self.path) or ()
+                return self.path in usage.read or 2 * _FUNCTIONS + _CALLED in functions
 
 
 class Place(Struct, frozen=True):

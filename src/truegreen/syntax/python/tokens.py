@@ -7,7 +7,9 @@ from tree_sitter import Node
 from truegreen.syntax.fingerprint import Wire
 from truegreen.syntax.fingerprinter import MARK, Draft, Fingerprinter
 from truegreen.syntax.functions import Function
-from truegreen.syntax.script import operands, words_in
+from truegreen.syntax.python.import_items import ImportItem, import_items
+from truegreen.syntax.python.nodes import is_prose
+from truegreen.syntax.script import operands
 
 # They show a module's names to the code in it.
 _SHOW_OWN_NAMES = frozenset((b"globals", b"locals", b"vars", b"dir", b"__annotations__"))
@@ -16,28 +18,21 @@ _LOADERS = frozenset(
     b"""
     eval exec __import__ import_module reload modules getmodule __globals__ f_globals f_locals
     get_objects get_referrers subprocess system popen runpy pkgutil pydoc doctest pickle shelve
-    pytester testdir from_object
+    pytester testdir from_object __subclasses__
     """.split()
 )
 # They import a project's modules, and look up names in them by convention.
 _FRAMEWORKS = frozenset(
     b"django celery scrapy airflow alembic pyramid venusian sphinx gunicorn dynaconf".split()
 )
-# Without being run, these make a function a generator, or change where its names and its class
-# are bound.
-_SEEN_FROM_OUTSIDE = frozenset((b"yield", b"global", b"nonlocal", b"super", b"__class__"))
 _PRAGMA = re.compile(rb"^#!|coding[:=]")
 # A dotted name whose last part is computed.
 _OPEN_ENDED_NAME = re.compile(rb"""\w[.:]["'{%]""")
 _WORD = re.compile(rb"[^\W\d]\w*")
-_DOCSTRING_KINDS = ("string", "concatenated_string", "parenthesized_expression")
 
 
 class PythonTokens(Fingerprinter):
-    """The handlers for Python's kinds of node.
-
-    All that can be seen of a function without calling it goes into the part around its body.
-    """
+    """The handlers for Python's kinds of node, other than functions."""
 
     LISTS = frozenset(("argument_list", "parameters", "list", "dictionary", "set"))
 
@@ -49,40 +44,32 @@ class PythonTokens(Fingerprinter):
             "identifier": self._reference,
             "attribute": self._reference,
             "string": self._string,
-            "function_definition": self._function,
+            "class_definition": self._class,
             "import_statement": self._import,
             "import_from_statement": self._import,
         }
-        # The bodies that are done, each after those that it holds.
-        self._finished: list[Draft] = []
+
+    def visit_in(self, draft: Draft, node: Node) -> None:
+        """Add a node to another part than the current one."""
+        current = self.draft
+        self.draft = draft
+        self.visit(node)
+        self.draft = current
 
     def _comment(self, node: Node) -> None:
         row = node.start_point[0]
         if row < 2 and _PRAGMA.search(self.text(node)):
             self.top.tokens.append(b"%d %s" % (row, self.text(node)))
 
-    def _function(self, node: Node) -> None:
+    def _class(self, node: Node) -> None:
+        """A string that stands alone means nothing, unless it is the docstring."""
         block = node.child_by_field_name("body")
-        signature = [child for child in node.children if child != block]
-        self.add_tree(node, signature)
+        self.add_tree(node, [child for child in node.children if child != block])
         statements = operands(block)
-        if statements and may_be_docstring(statements[0]):
-            self.visit(statements.pop(0))
-
-        first_nested = len(self._finished)
-        body = self.add_body(node, statements)
-        self.draft.tokens += sorted(_SEEN_FROM_OUTSIDE.intersection(body.tokens))
-        self._add_captures(node, body, self._finished[first_nested:])
-        self._finished.append(body)
-
-    def _add_captures(self, function: Node, body: Draft, nested: list[Draft]) -> None:
-        """A closure keeps alive and shows the variables that it names, whether or not it runs."""
-        if not nested:
-            return
-        variables = words_in(self.field(function, "parameters")) | _variables(body)
-        for closure in nested:
-            body.tokens.append(MARK)
-            body.tokens += sorted(variables & _variables(closure))
+        for position, statement in enumerate(statements):
+            if position == 0 or not is_prose(statement, self.text(statement)):
+                self.visit(statement)
+        self.draft.tokens.append(MARK)
 
     def _reference(self, node: Node) -> None:
         """`a.b.c` is one mention, and `f().b.c` is `.b.c`."""
@@ -130,47 +117,19 @@ class PythonTokens(Fingerprinter):
                 self.add_tree(child)
 
     def _import(self, node: Node) -> None:
-        module = node.child_by_field_name("module_name")
-        specifier = self._without_spaces(module)
-        self.draft.tokens += (MARK + b"import", specifier)
-        for item in operands(node):
-            if item != module:
-                self._imported_item(specifier, item)
+        for item in import_items(node, self.source):
+            self.draft.tokens += item.tokens
+            self.mention_import(item)
 
-    def _imported_item(self, specifier: bytes, item: Node) -> None:
+    def mention_import(self, item: ImportItem) -> None:
         """Importing a name is no use of it, but the name must exist. `=` marks such a mention."""
-        draft = self.draft
-        dotted = self._without_spaces(item.child_by_field_name("name") or item)
-        alias = self.field(item, "alias")
-        draft.tokens += (dotted, alias)
+        wire = Wire(item.source.decode(), item.bound.decode())
+        self.imports.setdefault(item.local.decode(), []).append(wire)
+        words = item.dotted.split(b".")
+        self.draft.mentions.update(b"=" + word for word in words)
 
-        words = dotted.split(b".")
-        local = alias or words[0]
-        bound = words[0]  # `import a.b` binds `a`.
-        if item.type == "aliased_import":
-            bound = dotted
-        wire = Wire(specifier.decode(), bound.decode())
-        self.imports.setdefault(local.decode(), []).append(wire)
-        draft.mentions.update(b"=" + word for word in words)
-
-        path = [*specifier.split(b"."), *words]
+        path = [*item.source.split(b"."), *words]
         # The uses of a loader are seen only while it keeps a loader's name.
-        hides_loader = local not in _LOADERS and not _LOADERS.isdisjoint(path)
+        hides_loader = item.local not in _LOADERS and not _LOADERS.isdisjoint(path)
         if hides_loader or not _FRAMEWORKS.isdisjoint(path):
-            draft.mention_any_module()
-
-    def _without_spaces(self, node: Node | None) -> bytes:
-        return b"".join(self.text(node).split())
-
-
-def _variables(draft: Draft) -> set[bytes]:
-    """The names that the code itself uses: not those in strings or imports, nor the wildcards."""
-    return {name for name in draft.first_names() if name[:1] not in b"'=*"}
-
-
-def may_be_docstring(statement: Node) -> bool:
-    """Whether the statement would be a docstring if it came first."""
-    if statement.type != "expression_statement":
-        return statement.type in _DOCSTRING_KINDS
-    values = operands(statement)
-    return bool(values) and values[0].type in _DOCSTRING_KINDS
+            self.draft.mention_any_module()

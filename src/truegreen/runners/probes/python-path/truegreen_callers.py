@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from types import FrameType
+from collections.abc import Callable
+from types import CodeType, FrameType, FunctionType, MethodType
 
 # Modules that only pass a call on.
 _PASSES_CALLS_ON = (
@@ -62,6 +63,25 @@ def caller() -> FrameType:
     return _frames_to_caller()[-1]
 
 
+def quoted_code(is_projects: Callable[[str], bool]) -> CodeType | None:
+    """The code of the named function whose text `inspect` is fetching, if that is what goes on.
+
+    The project's own code may compare the line number in any way, so it must ask for text alone.
+    """
+    *between, asker = _frames_to_caller()
+    steps = {step.f_code.co_name: step for step in between if module_of(step) == "inspect"}
+    if "getsourcelines" not in steps:
+        return None
+    if "getsource" not in steps and is_projects(asker.f_code.co_filename):
+        return None
+    subject = steps["getsourcelines"].f_locals.get("object")
+    if type(subject) is MethodType:
+        subject = subject.__func__
+    if type(subject) is not FunctionType or subject.__code__.co_name.startswith("<"):
+        return None
+    return subject.__code__
+
+
 def is_shown_entries(frame: FrameType) -> bool:
     """Whether the code that calls `os.scandir` may ask an entry for more than its name and kind."""
     package = module_of(frame).partition(".")[0]
@@ -86,6 +106,9 @@ def as_meant(kind: str, path: str) -> str | None:
         return None  # A script is first tried as an archive.
     if module in _READS_OWN_SETTINGS and path.endswith("/pyproject.toml"):
         return "probed"
+
+    if module == "doctest" and frame.f_code.co_name == "find" and kind in ("read", "measured"):
+        return "aside"  # It takes the examples from docstrings, and only their line numbers here.
 
     is_ours = module.startswith("truegreen_")
     is_import = "importlib._bootstrap" in module or module.startswith("_frozen_importlib")

@@ -99,21 +99,23 @@ class Code:
             return
         for inner in code_within(code):
             self._watcher.note_call(inner)
-        self._note_line(code.co_filename, code.co_firstlineno)
+            self._watcher.note_function("described", inner)  # Code holds its docstring.
+        self.note_line(code.co_filename, code.co_firstlineno)
         asks_for_line = "co_firstlineno" in caller.f_code.co_names
         if asks_for_line and self._watcher.is_projects(caller.f_code.co_filename):
             self._watcher.journal.note("read", code.co_filename)  # It may count lines from there.
 
     def _on_traceback(self, caller: FrameType, entry: TracebackType) -> None:
-        self._note_line(entry.tb_frame.f_globals.get("__file__"), entry.tb_lineno)
+        self.note_line(entry.tb_frame.f_globals.get("__file__"), entry.tb_lineno)
 
     def _note_callers(self, frame: FrameType | None) -> None:
         found = 0
         while frame and found < _MOST_CALLERS and not module_of(frame).startswith("_pytest."):
-            found += self._note_line(frame.f_globals.get("__file__"), frame.f_lineno)
+            found += self.note_line(frame.f_globals.get("__file__"), frame.f_lineno)
             frame = frame.f_back
 
-    def _note_line(self, path: object, line: object) -> bool:
+    def note_line(self, path: object, line: object) -> bool:
+        """Note a line number that was handed out, and tell whether its file is the project's."""
         is_projects = isinstance(path, str) and self._watcher.is_projects(path)
         if is_projects and isinstance(line, int):
             self._lines.note("line", path, line)
@@ -129,7 +131,7 @@ class Code:
     def _on_warning(self, given: tuple[Any, ...], named: dict[str, object]) -> None:
         names = ("self", "message", "category", "filename", "lineno")
         arguments = dict(zip(names, given), **named)  # noqa: B905
-        self._note_line(arguments.get("filename"), arguments.get("lineno"))
+        self.note_line(arguments.get("filename"), arguments.get("lineno"))
 
 
 def code_within(code: CodeType) -> Iterator[CodeType]:

@@ -45,11 +45,14 @@ class Imports:
         # How many modules there were when each package was last exposed.
         self._exposed: dict[str, int] = {}
         self._heard = 0
+        # The files that are being imported, each with its path once its code has started.
+        self._under_way: dict[str | None, str | None] = {}
 
     def start(self) -> None:
         """Install the hook, and spoil the record unless it is seen to work."""
         on_asked = self._watcher.guarded(self._on_asked)
         on_loaded = self._watcher.guarded(self._on_loaded)
+        on_turn = self._watcher.guarded(self._on_turn)
 
         def is_initializing(spec: ModuleSpec) -> object:
             on_asked(spec.name)
@@ -57,6 +60,7 @@ class Imports:
 
         def set_initializing(spec: ModuleSpec, value: bool) -> None:
             spec.__dict__["_initializing"] = value
+            on_turn(spec, value)
             if not value:
                 on_loaded(spec.name)
 
@@ -79,6 +83,23 @@ class Imports:
             path = file_of(module)
             if path and self._watcher.is_projects(path):
                 self._watcher.journal.note("exposed", path)
+
+    def on_module_started(self, file: str, path: str) -> None:
+        """An import shows whether the module runs to its end. No other way to run one does."""
+        if file in self._under_way:
+            self._under_way[file] = path
+        else:
+            self._watcher.journal.note("started", path)
+            self._watcher.journal.note("exposed", path)
+
+    def _on_turn(self, spec: ModuleSpec, begins: bool) -> None:
+        """Python has taken a module that failed out of `sys.modules` by the time that it ends."""
+        if begins:
+            self._under_way[spec.origin] = None
+            return
+        path = self._under_way.pop(spec.origin, None)
+        if path and spec.name in sys.modules:
+            self._watcher.journal.note("started", path)
 
     def _prove(self) -> None:
         for import_by_name in (__import__, importlib.import_module):

@@ -40,3 +40,9 @@ class Recorder(Protocol):
 
     def note_call(self, code: CodeType) -> None:
         """Note that a function has started."""
+
+    def note_function(self, kind: str, code: CodeType) -> None:
+        """Note a fact about a function."""
+
+    def is_projects_code(self, code: CodeType) -> bool:
+        """Whether this code may come from a file of the tree."""

@@ -13,8 +13,9 @@ from importlib.machinery import FileFinder
 from stat import S_ISREG
 from types import CodeType
 
-from truegreen_callers import as_meant, caller, is_shown_entries, module_of
-from truegreen_code import Code
+from truegreen_callers import as_meant, caller, is_shown_entries, module_of, quoted_code
+from truegreen_code import Code, code_within
+from truegreen_descriptions import Descriptions
 from truegreen_imports import Imports, file_of
 from truegreen_journal import PROBES, VARIABLE, Journal, Spy, system, text_of
 from truegreen_natives import Natives
@@ -161,16 +162,16 @@ class Watcher:
             self.journal.note(
                 "opaque", "it runs on a Python that this release of truegreen does not know"
             )
+        self._code = Code(self)
         self._watch_calls()
         self._watch_questions()
         self._watch_source_lines()
         self._watch_lookups()
-        code = Code(self)
-        for part in (self.imports, self._packages, code, Natives(self)):
+        for part in (self.imports, self._packages, self._code, Natives(self)):
             part.start()
         code_events: dict[str, Callable[..., None]] = {
-            "sys._getframe": code.on_frame_taken,
-            "object.__getattr__": code.on_attribute,
+            "sys._getframe": self._code.on_frame_taken,
+            "object.__getattr__": self._code.on_attribute,
             "pickle.find_class": lambda module, name: self.imports.expose(module),
             "ctypes.dlsym": self._on_native_function,
         }
@@ -262,8 +263,24 @@ class Watcher:
             return
         if "/__pycache__" in path:
             return
-        if meant := as_meant(kind, path):
+        meant = as_meant(kind, path)
+        if meant in ("read", "measured") and self._note_quoted(path):
+            return
+        if meant:
             self.tell(meant, path)
+
+    def _note_quoted(self, path: str) -> bool:
+        """Whether `inspect` reads the file for one function's text, which is then noted instead."""
+        code = quoted_code(self.is_projects)
+        if not self._monitoring or not code or code.co_filename != path:
+            return False
+        if self.is_runners("read", path, module_of(caller())):
+            return False
+        self.journal.note("quoted", path, code.co_firstlineno, code.co_name)
+        self._code.note_line(path, code.co_firstlineno)
+        for inner in code_within(code):  # The text may be compiled and run under another name.
+            self.note_call(inner)
+        return True
 
     def is_projects(self, path: str) -> bool:
         """Whether this is the name of a file of the tree."""
@@ -273,13 +290,22 @@ class Watcher:
 
     def note_call(self, code: CodeType) -> None:
         """Note that a named function has started, unless it is a dependency's."""
+        self.note_function("called", code)
+
+    def note_function(self, kind: str, code: CodeType) -> None:
+        """Note a fact about a named function, unless it is a dependency's."""
         if not code.co_flags & _IS_FUNCTION or code.co_name.startswith(("<", "__annotate__")):
             return
+        if self.is_projects_code(code):
+            path = self._watched(code.co_filename)
+            self.journal.note(kind, path, code.co_firstlineno, code.co_name)
+
+    def is_projects_code(self, code: CodeType) -> bool:
+        """Whether its file is watched and not installed. A link may lead from there to the tree."""
         if code.co_filename.startswith("<"):
-            return
+            return False
         path = self._watched(code.co_filename)
-        if path and not self._is_installed(path):
-            self.journal.note("called", path, code.co_firstlineno, code.co_name)
+        return path is not None and not self._is_installed(path)
 
     def _watched(self, given: object) -> str | None:
         """The absolute path, if it is watched. One outside the tree may lead into it by a link."""
@@ -394,7 +420,7 @@ class Watcher:
         else:
             self.journal.note("loaded", path)
         if self.is_projects(path) and code.co_name == "<module>":
-            self.journal.note("started", path)
+            self.imports.on_module_started(code.co_filename, path)
             self.modules[path] = code
             self.before_module(path)
 
@@ -416,6 +442,7 @@ class Watcher:
         monitoring.register_callback(tool, monitoring.events.PY_START, self.guarded(on_start))
         monitoring.set_events(tool, monitoring.events.PY_START)
         self._monitoring = monitoring
+        Descriptions(self).start()
 
     def _watch_questions(self) -> None:
         for name, kind in _QUESTIONS.items():
