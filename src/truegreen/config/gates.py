@@ -58,7 +58,7 @@ class BaseGate(Struct, frozen=True, kw_only=True):
 
     @property
     def records_usage(self) -> bool:
-        """Whether a probe or a runtime tells what each of its files used."""
+        """Whether a probe or a runtime tells what every one of its files used."""
         return False
 
     @property

@@ -48,7 +48,7 @@ def divide_trace(
     others = tracing.opened_outside([(0, began), *spans])
     if others is None:
         return None
-    if not job.gate.records_usage:
+    if not job.gate.records_usage and not any(result.usage for result in results.values()):
         # Each file has all that it could have opened.
         return RoundTrace(whole=whole, own=own)
     return RoundTrace(whole=whole, own=own, unexplained=not_witnessed(job, others, results))
@@ -90,6 +90,8 @@ def _holds_a_file(folder: Path) -> bool:
 
 def _unwatched_part(job: GateJob, result: FileResult) -> Unwatched | None:
     """None if a probe saw all of the file's run."""
-    if job.gate.records_usage and not (result.usage and result.usage.opaque):
-        return None
-    return result.unwatched
+    if result.usage is None and not job.gate.records_usage:
+        return result.unwatched
+    if result.usage and result.usage.opaque:
+        return result.unwatched
+    return None

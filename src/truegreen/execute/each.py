@@ -10,6 +10,7 @@ from threading import Event, Lock
 from msgspec import structs
 
 from truegreen.config.gates import EachGate
+from truegreen.execute.each_probes import EachProbes
 from truegreen.execute.endings import judge_exit
 from truegreen.execute.job import GateJob
 from truegreen.execute.logs import is_flooded, tail
@@ -29,22 +30,27 @@ def run_each(job: GateJob, tests: Sequence[TestFile], report: Callable[[FileResu
     log = job.workspace.log
     stop = Event()
     reporting = Lock()
+    probes = EachProbes(job)
 
     def run_one(number: int, _lane: int) -> Exit:
         test = tests[number]
         if number:
             job.workspace.start_browser()  # No script gets what another left in the browser.
         output = job.scratch / f"{number}.log"
-        env = {}
+        argv = _command_for(gate, test.file)
+        journal = f"file-{number}"
+        probe_env = probes.env(argv, journal)
+        env = probe_env
         if job.collector:
             env = job.collector.env(test.file)
         if job.workspace.tracing:
             job.workspace.tracing.mark(test.file)
         started = time.monotonic()
-        argv = _command_for(gate, test.file)
         ended = job.run_child(argv, env, (output, output), started + gate.timeout, stop.is_set)
         result = _result(test, ended, gate.timeout, time.monotonic() - started, output)
         result = structs.replace(result, unwatched=Unwatched(after=frozenset([test.file])))
+        if probe_env:
+            result = probes.credit(result, journal)
         with reporting:
             _move_into_log(output, log, test.file)
             if not ended.stopped and report(result):

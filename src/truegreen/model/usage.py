@@ -15,7 +15,7 @@ Leaves = Literal["later", "import", "both", "all"]
 # Starts the name of a loader that is the runner's own compiler. Such a one starts a module before
 # its imports link.
 BY_RUNNER = "runner-"
-# Why a file is opaque if its gate has no probe at all.
+# Why a file is opaque if no probe followed it, in a gate that does not need one.
 UNRECORDED = "no probe watches what it runs"
 
 

@@ -25,7 +25,7 @@ def with_traces(
     """
     if result.trace is None:
         return result
-    common = _for_every_file(result.trace, is_setting, records_usage=records_usage)
+    common = _for_every_file(result.trace, is_setting)
     usages = {}
     for test in ran:
         file = result.files.get(test)
@@ -36,12 +36,8 @@ def with_traces(
     return result.with_usages(usages)
 
 
-def _for_every_file(
-    trace: RoundTrace, is_setting: Callable[[str], bool], *, records_usage: bool
-) -> Trace:
+def _for_every_file(trace: RoundTrace, is_setting: Callable[[str], bool]) -> Trace:
     """A setting counts even if some test was seen to read it. That may not be its only reader."""
-    if not records_usage:
-        return Trace()
     consulted = tuple(filter(is_setting, trace.whole.opened))
     return Trace(opened=tuple(sorted(trace.unexplained.difference(consulted))), consulted=consulted)
 
@@ -51,8 +47,10 @@ def _with_trace(
 ) -> Usage | None:
     """None if no trace covers all that the file's probe has missed."""
     usage = file.usage
-    if not records_usage:
+    if usage is None and not records_usage:
+        # Its own trace has all that it could have opened.
         usage = Usage(opaque=UNRECORDED)
+        common = Trace()
     if usage is None:
         return None
     if usage.opaque:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from truegreen.config.gates import Gate, TestGate
+from truegreen.config.gates import EachGate, Gate, TestGate
 from truegreen.git.tree import Tree
 from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
 from truegreen.model.suite import TestFile
@@ -55,6 +55,8 @@ def probes_version(gate: Gate) -> str | None:
     if isinstance(gate, TestGate):
         package = gate.runner.adapter.split(".")[1:-1]
         return code_digest("runners", "/".join(package))
+    if isinstance(gate, EachGate):
+        return code_digest("runners")
     if gate.browses:
         return code_digest("runners/probes")
     return None

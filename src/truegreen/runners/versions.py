@@ -33,6 +33,14 @@ def unsupported(gate: Gate, toolset: Toolset) -> Diagnostic | None:
     return _too_old(gate, runner.runtime, version, _OLDEST_RUNTIMES[runner.runtime])
 
 
+def is_supported_runtime(runtime: str, toolset: Toolset) -> bool:
+    """Whether a gate's Node or Python is known to be one that our probe works in."""
+    interpreter = {"Node": toolset.node, "Python": toolset.python}[runtime]
+    if interpreter is None:
+        return False
+    return _numbers(interpreter.version) >= _numbers(_OLDEST_RUNTIMES[runtime])
+
+
 def plain_command(gate: TestGate) -> str:
     """What runs the same tests in a command gate."""
     command = gate.command or gate.runner.plain_command

@@ -59,7 +59,9 @@ def test_a_fault_in_a_file_that_is_only_loaded_lets_no_file_pass(tmp_path, other
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_the_listing_has_mochas_order_and_its_set_up(tmp_path, version):
-    config = 'module.exports = { spec: require("./specs.js"), require: "./env", file: "z.js", "node-option": ["no-warnings"] }'
+    config = """module.exports = {
+        spec: require("./specs.js"), require: "./env", file: "z.js", "node-option": ["no-warnings"],
+    }"""
     files = {".mocharc.cjs": config, "specs.js": 'module.exports = ["b.js", "a.js"]', "env.js": ""}
     job = mocha(tmp_path, files | dict.fromkeys(["a.js", "b.js", "z.js"], EMPTY), version)
     suite = job.listing()

@@ -102,6 +102,8 @@ class _Detector:
                 del self._gates[name]
 
     def _why_it_cannot_pass(self, name: str, gate: GateTable) -> str | None:
+        if gate.each:
+            return None
         if gate.runner:
             if gate.folder and lacks_tests(self._layout, gate):
                 return f"{gate.folder} holds no test file"

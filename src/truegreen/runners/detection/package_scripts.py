@@ -9,6 +9,7 @@ from truegreen.config.globs import literal
 from truegreen.project.detection.layout import Layout, gate_dir
 from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation
+from truegreen.runners.detection.file_runners import file_gates
 from truegreen.runners.detection.invocations import gate_for
 
 # Commands that judge nothing that a gate could, and make nothing that a test needs.
@@ -29,13 +30,13 @@ def script_gates(layout: Layout, package: Package) -> list[GateTable]:
     for step in package.test_steps():
         if not _matters(package, step):
             continue
-        gate = gate_for(layout, package.folder, step)
-        if gate is None:
+        gates = _gates_for(layout, package.folder, step)
+        if not gates:
             later.append(step)
         elif later:
             raise NeedsShell
         else:
-            runners.append(gate)
+            runners.extend(gates)
     if not later:
         return runners
     env = later[0].env
@@ -74,6 +75,12 @@ def workspace_build(layout: Layout, folders: Collection[str]) -> GateTable | Non
     if len(built) > 1:
         glob = "{" + glob + "}"
     return GateTable(run=" && ".join(step.text for step in building), outputs=(f"{glob}/**",))
+
+
+def _gates_for(layout: Layout, folder: str, step: Step) -> list[GateTable]:
+    if gate := gate_for(layout, folder, step):
+        return [gate]
+    return file_gates(layout, folder, step)
 
 
 def _runs_tests(layout: Layout, root_step: Step) -> bool:

@@ -17,7 +17,7 @@ from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
 from truegreen.model.trace import ONLY_OPEN
 from truegreen.runners.natives import native_reader, reads_nothing
-from truegreen.runners.protocol import RunnerJob, own_probes
+from truegreen.runners.protocol import Job, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
 from truegreen.runners.recording.packages import is_list_of_plugins, packages_at
 from truegreen.runners.recording.texts import Texts
@@ -62,7 +62,7 @@ class FactReader:
     With `whole`, to load a module counts as reading its every byte, and nothing is parsed.
     """
 
-    def __init__(self, job: RunnerJob, folder: Path, texts: Texts, *, whole: bool) -> None:
+    def __init__(self, job: Job, folder: Path, texts: Texts, *, whole: bool) -> None:
         self._root = job.root
         self._files = job.files
         self._folder = folder

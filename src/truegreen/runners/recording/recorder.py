@@ -12,7 +12,7 @@ from truegreen.model.outcome import FileResult
 from truegreen.model.verdict import Verdict
 from truegreen.runners.events import Used
 from truegreen.runners.journal_settings import MAIN, journal_settings, node_preload
-from truegreen.runners.protocol import JOURNALS, RunnerJob
+from truegreen.runners.protocol import JOURNALS, Job
 from truegreen.runners.recording.amendments import doubt_attached_databases, expose_modules_in_data
 from truegreen.runners.recording.facts import FactReader
 from truegreen.runners.recording.journals import CLOSING, Extract, Journals
@@ -38,9 +38,7 @@ class Recorder:
     not only in its main process.
     """
 
-    def __init__(
-        self, job: RunnerJob, *, whole: bool = False, workers_compile: bool = False
-    ) -> None:
+    def __init__(self, job: Job, *, whole: bool = False, workers_compile: bool = False) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch))
         self._job = job
         self._workers_compile = workers_compile

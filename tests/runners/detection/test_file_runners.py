@@ -1,0 +1,43 @@
+import pytest
+
+from tests.runners.detection.test_proposals import WHOLE_SCRIPT, detect, package  # noqa: F401
+from truegreen.config.globs import matching
+
+FILES = ["test.js", "lib/a.js", "lib/a.test.js", "test/b.js", "test/_c.js", "test/fixtures/d.js", "test/e.json"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "run", "files"),
+    [
+        (package("ava -v"), ("ava", "-v", "{file}"), {"test.js", "lib/a.test.js", "test/b.js"}),
+        (package("ava") | {"ava": {"files": ["test/**"]}}, ("ava", "{file}"), {"test/b.js", "test/fixtures/d.js"}),
+        (package("ava") | {"ava": {"files": ["!lib/**"]}}, ("ava", "{file}"), {"test.js", "test/b.js"}),
+        (
+            package("tap --disable-coverage"),
+            ("tap", "--disable-coverage", "{file}"),
+            {"test.js", "lib/a.test.js", "test/b.js", "test/_c.js"},
+        ),
+        (package("bun test --isolate"), ("bun", "test", "--isolate", "./{file}"), {"lib/a.test.js"}),
+    ],
+)
+def test_a_runner_that_takes_one_file_gets_an_each_gate(detect, manifest, run, files):  # noqa: F811
+    [gate] = detect({"package.json": manifest, **dict.fromkeys(FILES, "")}).values()
+    assert (gate.run, set(matching(gate.each, FILES))) == (run, files)
+
+
+def test_buns_files_also_run_together(detect):  # noqa: F811
+    apart, together = detect({"package.json": package("bun test"), "a.test.ts": ""}).values()
+    assert (apart.stage, together.run, together.stage) == ("commit", "bun test", "full")
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        package("tap"),
+        package("ava --match=a*"),
+        package("ava") | {"ava": {"extensions": ["ts"]}},
+        package("bun test a"),
+    ],
+)
+def test_settings_that_one_file_could_not_show_keep_the_script_whole(detect, manifest):  # noqa: F811
+    assert detect({"package.json": manifest, **dict.fromkeys(FILES, "")}) == WHOLE_SCRIPT
