@@ -7,6 +7,8 @@ READERS = {
     "python3": "import sys; sys.exit(int(open(open(sys.argv[1]).read()).read()))",
 }
 FILES = {"a.name": "data/x.bin", "b.name": "data/y.bin", "data/x.bin": "0", "data/y.bin": "0"}
+# A gate has a runtime only if the tree has code for it.
+FILES |= {"some.js": "", "some.py": ""}
 
 
 @pytest.mark.parametrize("program", READERS)

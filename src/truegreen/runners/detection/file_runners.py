@@ -23,8 +23,22 @@ _AVA_HELPERS = (
 )
 _AVA_OPTION = re.compile(r"-[vst]|--(verbose|serial|tap|fail-fast|no-worker-threads|timeout=.*)")
 _AVA_SETTINGS = frozenset(
-    """cache concurrency environmentVariables failFast failWithoutAssertions files nodeArguments
-    require serial snapshotDir tap timeout verbose workerThreads""".split()
+    [
+        "cache",
+        "concurrency",
+        "environmentVariables",
+        "failFast",
+        "failWithoutAssertions",
+        "files",
+        "nodeArguments",
+        "require",
+        "serial",
+        "snapshotDir",
+        "tap",
+        "timeout",
+        "verbose",
+        "workerThreads",
+    ]
 )
 _ENDINGS = "{js,cjs,mjs,jsx,ts,cts,mts,tsx}"
 _TAP_FILES = "**/{{test,tests,__test__,__tests__}/**/*,*.test,*.tests,*.spec,test,tests}."

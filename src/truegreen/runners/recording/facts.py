@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field, structs
 
+from truegreen.config.gates import TestGate
 from truegreen.model.checked_types import CheckedTypes
 from truegreen.model.packages import distribution_name
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
 from truegreen.model.trace import ONLY_OPEN
 from truegreen.runners.natives import native_reader, reads_nothing
-from truegreen.runners.protocol import Job, own_probes
+from truegreen.runners.protocol import Job, as_runner_job, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
 from truegreen.runners.recording.packages import is_list_of_plugins, packages_at
 from truegreen.runners.recording.texts import Texts
@@ -70,7 +71,9 @@ class FactReader:
         self._whole = whole
         self._locator = Locator(job)
         self._located = lru_cache(_MOST_REMEMBERED)(self._locator.locate)
-        self._probes = (f"{job.probes}/", f"{own_probes(job)}/")
+        self._probes: tuple[str, ...] = (f"{job.probes}/",)
+        if isinstance(job.gate, TestGate):
+            self._probes += (f"{own_probes(as_runner_job(job))}/",)
         # Most lines recur from journal to journal.
         self.of = lru_cache(_MOST_REMEMBERED)(self._read)
 
