@@ -25,7 +25,8 @@ _RESPELLED = frozenset(
     """.split()
 )
 # What vite, Babel, swc and TypeScript put in the place of an imported name.
-_IMPORTED = re.compile(r"[(0, ]*(__vi\w*_import_|(_\w+|\w+_\d+)\.)")
+_IMPORTED = re.compile(r"[(0, ]*(__vi\w*_import_|(_\w+|\w+_\d+)[.[])")
+_ISTANBUL = re.compile(r"function (cov_\w+)\(\) \{(?=\n  var path = )")
 _END_OF_JEST_WRAPPER = "\n}});"
 # How far from its mapped place a word may stand, once prefixes have been put before it.
 _LEEWAY = 48
@@ -62,8 +63,8 @@ def mapped_extents(
     original = _lines_in_units(text)
     compiled = _lines_in_units(script[shift:])
     starts = _line_starts(compiled, shift)
-    # istanbul's own code keeps the lines of its template, which a short file does not have.
-    segments = segments[: bisect_left(segments, (len(original),))]
+    preamble = _lines_of_preamble(script)
+    segments = [segment for segment in segments if segment[2] not in preamble]
     try:
         offsets = [starts[line] + column for _, _, line, column in segments]
         misplaced = _misplaced_words(segments, original, compiled)
@@ -78,6 +79,17 @@ def mapped_extents(
         else:
             extents.append(_extent(span, segments, offsets, definitions))
     return extents
+
+
+def _lines_of_preamble(script: str) -> range:
+    """istanbul starts a script with code of its own, which its map places in the file at random."""
+    start = _ISTANBUL.search(script)
+    if start is None:
+        return range(0)
+    end = script.find(f"\n{start[1]}();", start.end())
+    if end < 0:
+        return range(0)
+    return range(script.count("\n", 0, start.end()), script.count("\n", 0, end) + 2)
 
 
 def _starts_of_definitions(spans: Sequence[FunctionSpan], lines: list[str]) -> list[Position]:
