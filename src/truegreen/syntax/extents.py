@@ -63,8 +63,7 @@ def mapped_extents(
     original = _lines_in_units(text)
     compiled = _lines_in_units(script[shift:])
     starts = _line_starts(compiled, shift)
-    preamble = _lines_of_preamble(script)
-    segments = [segment for segment in segments if segment[2] not in preamble]
+    segments = _without_preamble(segments, script)
     try:
         offsets = [starts[line] + column for _, _, line, column in segments]
         misplaced = _misplaced_words(segments, original, compiled)
@@ -81,15 +80,18 @@ def mapped_extents(
     return extents
 
 
-def _lines_of_preamble(script: str) -> range:
-    """istanbul starts a script with code of its own, which its map places in the file at random."""
+def _without_preamble(segments: list[Segment], script: str) -> list[Segment]:
+    """istanbul starts a script with code of its own, and maps that to places in its template.
+
+    The counters that follow get the last of those places.
+    """
     start = _ISTANBUL.search(script)
     if start is None:
-        return range(0)
+        return segments
     end = script.find(f"\n{start[1]}();", start.end())
-    if end < 0:
-        return range(0)
-    return range(script.count("\n", 0, start.end()), script.count("\n", 0, end) + 2)
+    lines = range(script.count("\n", 0, start.end()), script.count("\n", 0, max(end, 0)) + 1)
+    made_up = {segment[:2] for segment in segments if segment[2] in lines}
+    return [segment for segment in segments if segment[:2] not in made_up]
 
 
 def _starts_of_definitions(spans: Sequence[FunctionSpan], lines: list[str]) -> list[Position]:
