@@ -27,7 +27,7 @@ class _Facts(Struct):
     search: list[str]
     editable: dict[str, str | None]
     # Why no import graph can tell what the tests load.
-    opaque: str | None
+    opening: str | None
 
 
 def listing(job: RunnerJob) -> Suite:
@@ -41,7 +41,8 @@ def listing(job: RunnerJob) -> Suite:
         tuple(path for path in tree_paths(job, facts.tests) if path in wanted),
         imported=tree_files(job, facts.packages),
         resolution=Resolution(search=search),
-        opaque=facts.opaque or why_not_followed(job, facts.editable),
+        opaque=why_not_followed(job, facts.editable),
+        opening=facts.opening,
     )
     # Any package may gain a `load_tests`, and a script may choose its tests in any way.
     return Suite((project,), by_content=True)

@@ -67,18 +67,18 @@ class _Probe:
             runner.get_databases = lambda runner, suite: self._list(suite)
 
     def _list(self, suite: Any) -> None:
-        opaque = None
+        opening = None
         if "django.test" in sys.modules:
-            opaque = "Django loads its apps by convention"
+            opening = "Django loads its apps by convention"
         elif self._loading.has_hook:
-            opaque = "a package's load_tests may load any module"
+            opening = "a package's load_tests may load any module"
         elif not all(map(self._loading.owner_of, cases_in(suite))):
-            opaque = "the command adds tests that belong to no file"
+            opening = "the command adds tests that belong to no file"
         self._channel.send(
             tests=list(self._loading.files),
             packages=self._loading.packages,
             search=[os.path.abspath(entry) for entry in sys.path],
             editable=editable_mappings(),
-            opaque=opaque,
+            opening=opening,
         )
         os._exit(0)
