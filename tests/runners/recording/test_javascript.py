@@ -289,6 +289,11 @@ def test_jest_keeps_apart_the_files_of_one_process(tmp_path, subtests, tools):
             'require("./lib.cjs").a(); jest.resetModules(); require("./lib.cjs").C.c();',
             ran={"lib.cjs": "alpha gamma"},
         ),
+        "timer.test.js": Sight('setTimeout(require("./lib.cjs").a, 60_000).unref();', ran={"lib.cjs": None}),
+        "server.test.js": Sight(
+            'require("net").createServer(require("./lib.cjs").a).listen(0, "127.0.0.1");',
+            ran={"lib.cjs": None},
+        ),
         "d.test.js": Sight(
             'jest.mock("./lib.cjs"); require("./lib.cjs").b(); jest.requireActual("./lib.cjs").a();',
             ran={"lib.cjs": "alpha"},
@@ -311,7 +316,7 @@ def test_jest_keeps_apart_the_files_of_one_process(tmp_path, subtests, tools):
         "setup.js": "",
         "__snapshots__/a.test.js.snap": f"// Jest Snapshot v1, {link}\n\nexports[`it 1`] = `1`;\n",
     }
-    job = project(tmp_path, runner_gate("jest", args=("-i", "--coverage")), FILES | files, tools)
+    job = project(tmp_path, runner_gate("jest", args=("-i", "--coverage", "--forceExit")), FILES | files, tools)
     run = job.execute(*sights)
     check_all(subtests, job, run, sights)
     assert "" not in run.usage("b.test.js").listed

@@ -51,8 +51,9 @@ class CompiledModules {
   }
 
   /** For when the file is over. A module that was loaded afresh has a script for each time, and they add up. */
-  noteFunctions = guarded(() => {
+  noteFunctions = guarded((mayRunMore) => {
     const scripts = this.#ending ? takeNewScripts() : [];
+    if (mayRunMore()) return;
     for (const script of scripts) {
       if (this.#texts.has(script.name)) this.#noteScript(script);
     }

@@ -2,10 +2,12 @@
 // What resolvers and transforms use may be remembered from file to file, and stays in the process's journal.
 "use strict";
 
+const { setImmediate: nextTurn } = require("node:timers/promises");
 const vm = require("node:vm");
 const { dispatch } = require("./callers.cjs");
 const { watchOtherSessions } = require("./coverage.cjs");
 const { CompiledModules, watchCompiling } = require("./jest-modules.cjs");
+const { watchPendingWork } = require("./jest-pending.cjs");
 const { checkersKind, noteTypes } = require("./jest-types.cjs");
 const { Journal, isLent, journals, newName, setAside, settings } = require("./journal.cjs");
 const { noteLoader } = require("./loader.cjs");
@@ -59,9 +61,10 @@ async function watchFile({ globalConfig, config, environment, runtime }, run) {
   noteLoader(journal, config.truegreen.name, environment.constructor.name, environment.exportConditions?.());
   const modules = new CompiledModules(journal, runtime.getSourceMaps(), mayCount(globalConfig, config));
   running = { journal, realm: new Set(), modules };
+  const hasPendingWork = watchPendingWork(environment.global);
   const marks = [{}];
   afterTeardown(environment, () => {
-    modules.noteFunctions();
+    modules.noteFunctions(hasPendingWork);
     if (context) marks.splice(0, 1, journal.mark(), journals.current.mark());
     journal.close();
   });
@@ -87,6 +90,8 @@ function afterTeardown(environment, action) {
     try {
       await teardown.apply(environment, given);
     } finally {
+      // What is only being closed gets its turn.
+      await nextTurn();
       action();
     }
   };
