@@ -4,6 +4,7 @@ import builtins
 import importlib
 import inspect
 import json
+import re
 import sys
 import typing
 from importlib.machinery import ModuleSpec
@@ -73,7 +74,7 @@ def show(value, depth=0):
     if isinstance(value, list | tuple | dict):
         items = value.items() if isinstance(value, dict) else value
         return [show(item, depth) for item in items]
-    return repr(value) if isinstance(value, int | str) else type(value).__name__
+    return re.sub(r"0x\w+", "", repr(value)) if isinstance(value, int | str) else type(value).__name__
 
 
 def observe(files, test):
