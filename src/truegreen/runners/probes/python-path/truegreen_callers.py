@@ -102,6 +102,8 @@ def as_meant(kind: str, path: str) -> str | None:
     functions = [step.f_code.co_name for step in between]
     if any(name.startswith("_rmtree") for name in functions):
         return None  # Its names are not from the working folder.
+    if kind == "measured" and "checkcache" in functions:
+        return None  # `linecache` only drops stale lines, as before each doctest.
     if module == "zipimport" and path.endswith(".py"):
         return None  # A script is first tried as an archive.
     if module in _READS_OWN_SETTINGS and path.endswith("/pyproject.toml"):
