@@ -8,6 +8,7 @@ from msgspec import structs
 
 from truegreen.check.turns import Turn, Turns
 from truegreen.config.globs import literal
+from truegreen.model.cases import CaseTotals
 from truegreen.model.gate import Basis, GatePlan, GateResult, TestDecision
 from truegreen.model.plan import Action, GateEntry, Reason, TestEntry, Why
 from truegreen.model.suite import TestFile
@@ -102,6 +103,7 @@ def _test_entry(decision: TestDecision, result: GateResult) -> TestEntry:
         reasons=decision.reasons,
         passed=decision.passed,
         skipped=decision.skipped,
+        cases=_planned_cases(decision),
         quarantined=decision.quarantined,
         awaits=tuple(sorted({load.path for load in decision.awaits})),
         loaders=tuple(sorted({load.loader for load in decision.awaits})),
@@ -111,8 +113,10 @@ def _test_entry(decision: TestDecision, result: GateResult) -> TestEntry:
     ran = result.files.get(test)
     if ran is None:
         return entry
+    failed = sum(failure.in_case for failure in ran.failures)
     return structs.replace(
         entry,
+        cases=CaseTotals(ran.passed + ran.skipped + failed - ran.reused, ran.reused),
         status=ran.status,
         flaky=ran.flaky,
         passed=ran.passed,
@@ -122,6 +126,12 @@ def _test_entry(decision: TestDecision, result: GateResult) -> TestEntry:
         failures=ran.failures,
         problem=ran.problem,
     )
+
+
+def _planned_cases(decision: TestDecision) -> CaseTotals:
+    if reused := decision.reused_cases:
+        return CaseTotals(reused.others, len(reused.passed))
+    return CaseTotals(0, decision.passed + decision.skipped)
 
 
 def _reasons_of(plan: GatePlan) -> tuple[Reason, ...]:

@@ -40,6 +40,7 @@ def run_rounds(
             return Rounds(this_round.plan, result.before_round(this_round), was_abandoned=True)
         if turn.files:
             result = turn.files.with_traces(this_round, result)
+            result = turn.files.with_reused_cases(this_round, result)
         if turn.files and options.own_order:
             result = turn.files.with_company_credited(this_round, result)
         following = _next_round(turn, this_round.plan, result, stages)

@@ -11,6 +11,7 @@ from truegreen.config.gates import Gate
 from truegreen.execute.logs import is_flooded
 from truegreen.execute.workspace import Workspace
 from truegreen.model.outcome import Exit
+from truegreen.model.suite import TestFile
 from truegreen.runners.protocol import BROWSER_MODULE, CaptureSink, Records
 from truegreen.sandbox.host_ports import HostPorts
 from truegreen.sandbox.process import supervise
@@ -43,6 +44,7 @@ class GateJob(Struct, frozen=True, kw_only=True):
     workers: int = 1
     partial: bool = False
     own_order: bool = False
+    reused_cases: Mapping[TestFile, Mapping[str, bool]] = {}
     records: Records = "passes"
     collector: CaptureSink | None = None
     # What each child is started through, if anything.

@@ -130,10 +130,13 @@ def _job_for(
         config = structs.replace(config, timeout=options.timeout)
     if gate.engine.caps.cpus:
         workers = min(workers, math.ceil(gate.engine.caps.cpus))
+    reused = {one.test: one.reused_cases.passed for one in this_round.tests if one.reused_cases}
+    lacks_files = len(this_round.tests) < len(this_round.plan.tests)
     return structs.replace(
         job_in(workspace, config),
         workers=workers,
-        partial=options.is_sample or len(this_round.tests) < len(this_round.plan.tests),
+        partial=options.is_sample or lacks_files or bool(reused),
+        reused_cases=reused,
         own_order=options.own_order,
         records=options.records,
     )

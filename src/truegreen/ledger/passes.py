@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from truegreen.ledger.pieces import Piece, Pieces, put_back
 from truegreen.ledger.tables import RowKey, Table, create_statement
+from truegreen.model.cases import CaseUsage
 from truegreen.model.checked_types import CheckedTypes
 from truegreen.model.shards import Timing
 from truegreen.model.suite import TestFile
@@ -25,6 +27,7 @@ _COLUMNS = {
     "gate_passes": ("gate_key", "inputs"),
     "command_passes": ("gate_key", "tree"),
     "file_passes": ("gate_key", "file", "project", "tree"),
+    "pieces": ("digest",),
     "settled_trees": ("gate_key", "tree"),
     "gate_runs": ("worktree", "gate"),
     "test_runs": ("worktree", "gate", "file", "project"),
@@ -69,6 +72,13 @@ class FilePass(Struct, frozen=True, array_like=True):
     packages: dict[str, str] | None = None
 
 
+class _StoredPass(Struct, frozen=True, array_like=True):
+    """A pass without its large parts, and the digest of each of those."""
+
+    rest: FilePass
+    pieces: dict[str, str]
+
+
 class Settled(Struct, frozen=True, array_like=True):
     """What a check that passed made of one tree, so that the next need not work it out again."""
 
@@ -99,7 +109,9 @@ class Ledger:
         self._worktree = str(worktree)
         self._gate_passes = self._table("gate_passes", GatePass)
         self._command_passes = self._table("command_passes", CommandPass)
-        self._file_passes = self._table("file_passes", FilePass)
+        self._file_passes = self._table("file_passes", _StoredPass)
+        self._piece_rows = self._table("pieces", Piece)
+        self._pieces = Pieces(self._piece_rows)
         self._settled_trees = self._table("settled_trees", Settled)
         self._gate_runs = self._table("gate_runs", LastRun)
         self._test_runs = self._table("test_runs", LastRun)
@@ -151,7 +163,9 @@ class Ledger:
         """The pass of each of these tests on the tree beside it, in order, where there is one."""
         rows = [_pass_row(key, test, tree) for test, tree in wanted]
         found = self._file_passes.get_many(rows)
-        return [found[row] for row in rows if row in found]
+        self._pieces.load(name for one in found.values() for name in one.pieces.values())
+        passes = (self._whole(found[row]) for row in rows if row in found)
+        return [one for one in passes if one]
 
     def latest_passes(self, key: str, preferred_tree: str | None = None) -> list[FilePass]:
         """Each test's pass on `preferred_tree`, or else the one that was last of use."""
@@ -165,9 +179,11 @@ class Ledger:
 
     def add_file_passes(self, key: str, passes: Iterable[FilePass]) -> None:
         """Store passes. Each test keeps the `PASSES_PER_TEST` that were last of use."""
-        rows = {_pass_row(key, found.test, found.tree): found for found in passes}
+        pieces = Pieces(self._piece_rows)
+        rows = {_pass_row(key, one.test, one.tree): _in_pieces(one, pieces) for one in passes}
         if not rows:
             return
+        pieces.save()
         self._file_passes.put(rows)
         surplus = []
         for test, trees in self.passed_trees(key).items():
@@ -178,6 +194,7 @@ class Ledger:
     def renew_file_passes(self, key: str, passes: Iterable[FilePass]) -> None:
         """Note that these passes were of use, so that they are kept longest and tried first."""
         self._file_passes.renew(_pass_row(key, found.test, found.tree) for found in passes)
+        self._pieces.renew()
 
     def void_file_passes(
         self, key: str, tests: Iterable[TestFile], tree: str | None = None
@@ -254,6 +271,7 @@ class Ledger:
         self._gate_passes.drop_before(before)
         self._command_passes.drop_before(before)
         self._file_passes.drop_before(before)
+        self._piece_rows.drop_before(before)
         self._settled_trees.drop_before(before)
         self._gate_runs.drop_before(before)
         self._test_runs.drop_before(before)
@@ -269,8 +287,22 @@ class Ledger:
         if self._database.used_bytes() > most_bytes:
             self._command_passes.drop_older_half()
             self._file_passes.drop_older_half()
+            self._piece_rows.drop_older_half()
             self._settled_trees.drop_older_half()
             self._gate_passes.drop_older_half()
+
+    def _whole(self, stored: _StoredPass) -> FilePass | None:
+        found = stored.rest
+        pieces = self._pieces.named(stored.pieces)
+        if pieces is None:
+            return None
+        if found.usage and pieces:
+            found = structs.replace(found, usage=put_back(found.usage, pieces))
+        if "lent" in pieces:
+            found = structs.replace(found, lent=pieces["lent"].lent)
+        if "packages" in pieces:
+            found = structs.replace(found, packages=pieces["packages"].packages)
+        return found
 
     def _table(self, name: str, kind: type[T]) -> Table[T]:
         return Table(self._database, name, _COLUMNS[name], kind)
@@ -279,6 +311,14 @@ class Ledger:
         last = self.last_run(gate)
         failed = last is not None and last.failed
         self.set_last_run(gate, LastRun(failed, seconds))
+
+
+def _in_pieces(found: FilePass, pieces: Pieces) -> _StoredPass:
+    names: dict[str, str] = {}
+    usage = found.usage and pieces.take_out_of(found.usage, names)
+    lent = pieces.take_out("lent", found.lent, names, "lent")
+    packages = pieces.take_out("packages", found.packages, names, "packages")
+    return _StoredPass(structs.replace(found, usage=usage, lent=lent, packages=packages), names)
 
 
 def _pass_row(key: str, test: TestFile, tree: str) -> RowKey:
@@ -293,6 +333,17 @@ def _file_name() -> str:
     """A version with other tables, or with other fields in their values, has a file of its own."""
     fields = [
         kind.__struct_fields__
-        for kind in (GatePass, CommandPass, FilePass, Usage, CheckedTypes, Trace, Settled, LastRun)
+        for kind in (
+            GatePass,
+            CommandPass,
+            FilePass,
+            Usage,
+            CaseUsage,
+            Piece,
+            CheckedTypes,
+            Trace,
+            Settled,
+            LastRun,
+        )
     ]
     return f"ledger-{digest(_schema(), fields)[:8]}.sqlite"

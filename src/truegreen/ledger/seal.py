@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from truegreen.state.codec import dumps, loads
+from truegreen.state.codec import as_plain, dumps, loads
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ _AS_JSON = b"j"
 def seal(value: object, *key: str) -> bytes:
     """The value, compressed, behind a checksum that covers the key too."""
     try:
-        encoded = _AS_MSGPACK + msgspec.msgpack.encode(value)
+        encoded = _AS_MSGPACK + msgspec.msgpack.encode(value, enc_hook=as_plain)
     except UnicodeEncodeError:  # A file name that is not UTF-8.
         encoded = _AS_JSON + dumps(value).encode()
     body = zlib.compress(encoded, 1)

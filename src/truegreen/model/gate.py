@@ -49,6 +49,18 @@ class Decision(Struct, frozen=True, kw_only=True):
         return self.action is Action.RUN
 
 
+class ReusedCases(Struct, frozen=True, kw_only=True):
+    """The cases that a file leaves out when it runs."""
+
+    # By name, whether each passed or was skipped.
+    passed: Mapping[str, bool]
+    # How many other cases the file had then, and how long it took with all of them.
+    others: int
+    seconds: float
+    # They are reused only if some test is seen to load these changed modules.
+    awaits: frozenset[ModuleLoad] = frozenset()
+
+
 class TestDecision(Decision, frozen=True, kw_only=True):
     """The decision on one test file."""
 
@@ -62,6 +74,8 @@ class TestDecision(Decision, frozen=True, kw_only=True):
     awaits: frozenset[ModuleLoad] = frozenset()
     # It is known to leave something behind that other test files can meet.
     affects_others: bool = False
+    # Set if only some of its cases run.
+    reused_cases: ReusedCases | None = None
 
     def run_instead(self, reason: Reason) -> "TestDecision":
         """The decision to run this file, whatever was decided before."""
@@ -73,6 +87,7 @@ class TestDecision(Decision, frozen=True, kw_only=True):
             passed=0,
             skipped=0,
             awaits=frozenset(),
+            reused_cases=None,
         )
 
 
@@ -166,12 +181,14 @@ def first_round(plan: GatePlan) -> Round:
 
 
 def further_round(plan: GatePlan, reasons: Mapping[TestFile, Reason]) -> Round | None:
-    """A round of these files, if there are any. One that has run before keeps its first reason."""
+    """A round of these files, if there are any. They run whole, each for its first reason."""
     if not reasons:
         return None
     have_run = {decision.test for decision in plan.running}
     newcomers = {test: reason for test, reason in reasons.items() if test not in have_run}
-    wider = plan.also_running(newcomers)
+    again = [decision for decision in plan.running if decision.test in reasons]
+    whole = [structs.replace(decision, reused_cases=None) for decision in again]
+    wider = plan.with_tests(whole).also_running(newcomers)
     return Round(wider, tuple(decision for decision in wider.tests if decision.test in reasons))
 
 
@@ -207,9 +224,15 @@ class GateResult(Struct, frozen=True, kw_only=True):
 
     @property
     def clean_passes(self) -> list[FileResult]:
-        """The results of the files that passed without a retry."""
+        """The results of the files that passed as a whole, and without a retry."""
         passed = (result for result in self.files.values() if result.status is Verdict.PASS)
-        return [result for result in passed if not result.flaky]
+        return [result for result in passed if not result.flaky and not result.is_part]
+
+    @property
+    def parts(self) -> list[TestFile]:
+        """The files that passed without some cases, for which they cannot vouch."""
+        passed = (result for result in self.files.values() if result.status is Verdict.PASS)
+        return [result.test for result in passed if result.is_part]
 
     @property
     def usages(self) -> dict[TestFile, Usage]:

@@ -58,6 +58,10 @@ class FileResult(Struct, frozen=True):
     # The title of each skipped case, once. One is empty where the file as a whole was skipped.
     skipped_titles: tuple[str, ...] = ()
     passed_titles: tuple[str, ...] = ()
+    # How many of those cases were left out, since they had passed or been skipped before.
+    reused: int = 0
+    # Nothing shows yet that they may be left out. Until then this is no pass of the whole file.
+    is_part: bool = False
     # Where `usage` was recorded: in the runner's own processes, and in those that the test started.
     runtimes: frozenset[Runtime] = frozenset()
     child_runtimes: frozenset[Runtime] = frozenset()

@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from truegreen.model.cases import CaseTotals
 from truegreen.model.controls import ChangeEntry, ControlOutcome, Reaction
 from truegreen.model.guards import GuardFailure
 from truegreen.model.outcome import Failure
@@ -113,6 +114,8 @@ class TestEntry(Struct, frozen=True, kw_only=True):
     reasons: tuple[Reason, ...]
     passed: int = 0
     skipped: int = 0
+    # In a plan, `run` counts only the cases that the file's last pass knew of.
+    cases: CaseTotals = CaseTotals(0, 0)
     # Known only for a file that ran.
     skipped_titles: tuple[str, ...] = ()
     seconds: float = 0.0

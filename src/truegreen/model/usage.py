@@ -5,7 +5,9 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from truegreen.model.cases import CaseUsage, without_functions
 from truegreen.model.checked_types import CheckedTypes, joined_types
+from truegreen.model.layers import Modules, united_modules, united_paths
 from truegreen.model.trace import Trace, joined, sorted_union
 
 # How a test file left state behind in a process that it shares. Its cases did, for the `later`
@@ -25,7 +27,7 @@ class Usage(Struct, frozen=True):
     # Each file that was loaded as code, with the functions that may have run, as sorted indexes
     # into `function_spans` of that file. None stands for all of them. In a Python file with `n`
     # functions, `n + i` says that the description of function `i` was read, and `2n + i` its text.
-    modules: dict[str, tuple[int, ...] | None] = {}
+    modules: Modules = {}
     # The loader that compiled and started most of them. Another one may refuse the same text.
     loader: str = ""
     # The other modules, each with the loaders that started it. One that has none was never seen to
@@ -54,6 +56,12 @@ class Usage(Struct, frozen=True):
     # The other test files whose leavings it met in the run that earned this record, and how each
     # left them.
     follows: dict[str, Leaves] = {}
+    # Those of them whose cases were told apart, each with the cases that had left something.
+    met: dict[str, tuple[str, ...]] = {}
+    # The test files among its modules that the runner collected, and that no other code names.
+    collected: tuple[str, ...] = ()
+    # Its cases in the runner's order, if each can be run without the others.
+    cases: tuple[CaseUsage, ...] = ()
     # What a type checker had before it. If that is not known, all that it read is in `read`.
     types: CheckedTypes | None = None
     # Why the above may not be all, if that is so. The trace must then stand in for the rest.
@@ -97,38 +105,34 @@ def as_met(leaves: Leaves, *, by_later_file: bool) -> Leaves | None:
     return leaves
 
 
-def combined(usages: Sequence[Usage]) -> Usage:
-    """The first record, with all that the others used. What it wrote and left stays its own."""
+def combined(usages: Sequence[Usage], *, keeps_cases: bool = False) -> Usage:
+    """The first record, with all that the others used. What it wrote and left stays its own.
+
+    What the others ran counts for each of its cases. With `keeps_cases`, that is so already.
+    """
     if not all(usage.types for usage in usages):
         usages = [_without_types(usage) for usage in usages]
     first = usages[0]
+    cases = first.cases
+    if cases and not keeps_cases:
+        cases = without_functions(cases, united_modules([usage.modules for usage in usages[1:]]))
     return structs.replace(
         first,
-        modules=_combined_modules(usages),
+        modules=united_modules([usage.modules for usage in usages]),
         other_loaders=_loaders_other_than(first.loader, usages),
-        exposed=sorted_union(usage.exposed for usage in usages),
-        read=sorted_union(usage.read for usage in usages),
-        probed=sorted_union(usage.probed for usage in usages),
-        listed=sorted_union(usage.listed for usage in usages),
-        lent=sorted_union(usage.lent for usage in usages),
+        exposed=united_paths([usage.exposed for usage in usages]),
+        read=united_paths([usage.read for usage in usages]),
+        probed=united_paths([usage.probed for usage in usages]),
+        listed=united_paths([usage.listed for usage in usages]),
+        lent=united_paths([usage.lent for usage in usages]),
         packages=_combined_packages(usages),
-        visited=sorted_union(usage.visited for usage in usages),
+        visited=united_paths([usage.visited for usage in usages]),
+        collected=_only_collected(usages),
+        cases=cases,
         types=_combined_types(usages),
         opaque=next((usage.opaque for usage in usages if usage.opaque), None),
         trace=joined([usage.trace for usage in usages]),
     )
-
-
-def _combined_modules(usages: Sequence[Usage]) -> dict[str, tuple[int, ...] | None]:
-    modules: dict[str, tuple[int, ...] | None] = {}
-    for usage in usages:
-        for path, ran in usage.modules.items():
-            known = modules.get(path, ())
-            if ran is None or known is None:
-                modules[path] = None
-            else:
-                modules[path] = tuple(sorted({*known, *ran}))
-    return modules
 
 
 def _without_types(usage: Usage) -> Usage:
@@ -151,12 +155,28 @@ def _combined_packages(usages: Sequence[Usage]) -> tuple[str, ...] | None:
     known = [usage.packages for usage in usages if usage.packages is not None]
     if len(known) < len(usages):
         return None
-    return sorted_union(known)
+    return united_paths(known)
+
+
+def _only_collected(usages: Sequence[Usage]) -> tuple[str, ...]:
+    paths = set(usages[0].collected)
+    for usage in usages[1:]:
+        used_otherwise = [
+            path for path in paths.difference(usage.collected) if path in usage.modules
+        ]
+        paths.difference_update(used_otherwise)
+    return tuple(sorted(paths))
 
 
 def _loaders_other_than(usual: str, usages: Sequence[Usage]) -> dict[str, tuple[str, ...]]:
-    loaders: dict[str, set[str]] = {}
+    paths: set[str] = set()
     for usage in usages:
-        for path in usage.modules:
-            loaders.setdefault(path, set()).update(usage.loaders_of(path))
-    return {path: tuple(sorted(names)) for path, names in loaders.items() if names != {usual}}
+        paths.update(usage.other_loaders)
+        if usage.loader != usual:
+            paths.update(usage.modules)
+    unusual = {}
+    for path in sorted(paths):
+        names = {loader for usage in usages for loader in usage.loaders_of(path)}
+        if names != {usual}:
+            unusual[path] = tuple(sorted(names))
+    return unusual

@@ -3,7 +3,7 @@
 `plan.sharing` works out which files reach which. This applies that to a plan.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from truegreen.model.gate import Basis, GatePlan, TestDecision
 from truegreen.model.plan import Action, Reason, Why
@@ -52,6 +52,11 @@ class Company:
         needed = self._sharing.unmet(decision.test for decision in self._own)
         needed.update(witnesses)
         return needed | self._sharing.companions(needed)
+
+    def unmet(self, tests: Iterable[TestFile]) -> dict[TestFile, Reason]:
+        """Those of these files whose usages were not made with all that now reach them."""
+        own = {decision.test for decision in self._own}
+        return self._sharing.unmet(test for test in tests if test in own)
 
     def everyone(self) -> list[TestFile]:
         """The files that this check answers for, and those that a saved plan has it reuse."""

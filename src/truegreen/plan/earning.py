@@ -9,6 +9,7 @@ from msgspec import structs
 
 from truegreen.context.tree import TreeContext
 from truegreen.ledger.passes import FilePass
+from truegreen.model.layers import with_modules
 from truegreen.model.outcome import FileResult
 from truegreen.plan.stored import StoredPasses
 from truegreen.project.installed.toolset import Toolset
@@ -26,6 +27,13 @@ def passes_of(
     while it ran.
     """
     was_lent = _lent_filter(toolset)
+    # Files that used the same get the very same object, which is then held and stored once.
+    needed: dict[object, dict[str, str] | None] = {}
+
+    @cache
+    def digests_of(lent: tuple[str, ...]) -> dict[str, int]:
+        return stored.lent.digests(filter(was_lent, _with_manifests(lent)))
+
     passes = []
     for result in results:
         seconds = round(result.seconds, 3)
@@ -41,10 +49,15 @@ def passes_of(
         if usage is None:
             passes.append(bare)
         elif context.outward_links.keys().isdisjoint(usage.read):
-            digests = stored.lent.digests(filter(was_lent, _with_manifests(usage.lent)))
+            digests = digests_of(usage.lent)
             # A test depends on all of its own file, unless it was seen to run only a part.
-            modules = {result.test.file: None} | usage.modules
-            packages = stored.installation.needed_by(result.test, usage)
+            modules = usage.modules
+            if result.test.file not in modules:
+                modules = with_modules(modules, {result.test.file: None})
+            key = (result.test.project, usage.packages, usage.opaque)
+            if key not in needed:
+                needed[key] = stored.installation.needed_by(result.test, usage)
+            packages = needed[key]
             kept = structs.replace(usage, modules=modules, lent=(), packages=None)
             passes.append(structs.replace(bare, usage=kept, lent=digests, packages=packages))
     stored.lent.save()

@@ -18,6 +18,7 @@ from truegreen.model.suite import Suite, TestFile
 from truegreen.model.usage import Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.plan.affected import Affected, Scopes, affected, reaching, triggered, unforeseen
+from truegreen.plan.case_planner import CasePlanner
 from truegreen.plan.crediting import with_traces
 from truegreen.plan.earning import passes_of
 from truegreen.plan.files import CaseCounts, FileRules, decide_files
@@ -30,7 +31,7 @@ from truegreen.plan.scopes import config_files, scopes_of
 from truegreen.plan.search import PassSearch
 from truegreen.plan.stored import StoredPasses
 from truegreen.plan.suite_facts import GateSuiteFacts
-from truegreen.plan.update import Gains, Losses, files_gains, files_losses
+from truegreen.plan.update import Gains, Losses, files_gains, files_losses, whole_seconds
 from truegreen.plan.widening import company_after, let_through, next_round, widen
 from truegreen.project.extended_configs import compiler_configs
 from truegreen.project.installed.toolset import Toolset
@@ -53,6 +54,8 @@ class FilePlanner:
         self._tests = suite.test_files
         # The base, once some file has had to be compared with it. It is only for display.
         self._base_commit: str | None = None
+        # Set if some files may run only in part.
+        self._cases: CasePlanner | None = None
 
     def draft(self, bare: GatePlan) -> GatePlan:
         """This machine's own decision on each file, before any is added for the sake of others."""
@@ -71,6 +74,10 @@ class FilePlanner:
         widened = widen(plan, self.suite_facts)
         if widened.running and self._gate.reuses:
             self.stored.installation.take_stock()
+        if passes := self._passes_with_cases(widened):
+            context = self._gate.on_built_tree.context
+            self._cases = CasePlanner(context, passes, self.search, self.suite_facts)
+            return self._cases.narrow(widened)
         return widened
 
     @property
@@ -90,6 +97,11 @@ class FilePlanner:
                 results = ended.clean_passes
             else:
                 results = worth_keeping(self._inputs, self.suite, plan, ended)
+            decisions = {decision.test: decision for decision in plan.running}
+            results = [
+                structs.replace(one, seconds=whole_seconds(decisions[one.test], one))
+                for one in results
+            ]
             return passes_of(self._context, self.stored, toolset, results)
 
         return files_gains(plan, result, self, earn, reuses=self._gate.reuses)
@@ -124,6 +136,12 @@ class FilePlanner:
         ran = [decision.test for decision in ended.tests]
         records_usage = self._gate.config.records_usage
         return with_traces(result, ran, self._is_setting, records_usage=records_usage)
+
+    def with_reused_cases(self, ended: Round, result: GateResult) -> GateResult:
+        """After any round: each file that ran in part with the cases that it left out."""
+        if self._cases is None:
+            return result
+        return self._cases.put_together(ended, result)
 
     def with_company_credited(self, ended: Round, result: GateResult) -> GateResult:
         """After a round in the runner's order: each usage with what it owes to other files."""
@@ -209,6 +227,23 @@ class FilePlanner:
             if is_failure and decision.test in self._passes_despite_all:
                 failed.append(decision.test)
         return let_through(failed, plan, result, self.suite_facts)
+
+    def _passes_with_cases(self, plan: GatePlan) -> dict[TestFile, FilePass]:
+        """Those of the running files' passes that may hold for some of their cases."""
+        is_whole = len(plan.running) == len(plan.tests)
+        if plan.is_indivisible or (self.suite.has_threshold and is_whole):
+            return {}
+        if not self._gate.config.shares_process or self._gate.collects:
+            return {}
+        passes = {}
+        for decision in plan.running:
+            test = decision.test
+            if decision.is_required or decision.quarantined or self.is_never_reused(test):
+                continue
+            found = self.holding.get(test) or self.latest.get(test)
+            if found and found.usage and found.usage.cases and test not in self.stored.failed_last:
+                passes[test] = found
+        return passes
 
     def _is_setting(self, path: str) -> bool:
         return self._inputs.kinds.shared(path) or path in self._config_files

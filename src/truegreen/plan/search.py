@@ -95,12 +95,16 @@ class PassSearch:
         unproved = {}
         for test in tests:
             found = self.holding.get(test)
-            if found is None or found.tree == self._tree:
-                continue
-            loads = self._validator(test).unproved_loads(found, self._considered, self._is_holding)
-            if loads:
-                unproved[test] = frozenset(loads)
+            if found and (loads := self.loads_unproved_by(found)):
+                unproved[test] = loads
         return unproved
+
+    def loads_unproved_by(self, found: FilePass) -> frozenset[ModuleLoad]:
+        """The same for one pass, of which only a part need hold."""
+        if found.tree == self._tree:
+            return frozenset()
+        validator = self._validator(found.test)
+        return frozenset(validator.unproved_loads(found, self._considered, self._is_holding))
 
     def proves_load(self, test: TestFile, usage: Usage, load: ModuleLoad) -> bool:
         """Whether a pass of this test, with this usage, proves that a changed module loads."""

@@ -7,10 +7,12 @@ was earned that way.
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec import structs
 
+from truegreen.model.cases import is_in_order_among, leaving_names
+from truegreen.model.layers import united_paths
 from truegreen.model.paths import ancestors, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import TestFile
@@ -34,6 +36,7 @@ class Sharing:
         self._is_tracked = is_tracked
         # The files that leave state behind in their process, and how.
         self._leavers = {test: usage.leaves for test, usage in self._usages.items() if usage.leaves}
+        self._leaving_cases = cache(self._find_leaving_cases)
         self._reaching: dict[TestFile, dict[TestFile, Leaves]] = {}
 
     def reaching(self, test: TestFile) -> dict[TestFile, Leaves]:
@@ -82,11 +85,50 @@ class Sharing:
             met = {other: how for other, how in self.reaching(test).items() if other in ran}
             if not met:
                 continue
+            usage = self._usages[test]
             group = self._group_of(test, ran)
-            if group not in sums:
-                sums[group] = combined([self._usages[member] for member in sorted(group)])
-            found[test] = _with_credit(self._usages[test], sums[group], met)
+            if len(group) > 1:
+                if not self._leavers.get(test):
+                    group -= {test}  # Its own functions must not count for each of its cases.
+                if group not in sums:
+                    sums[group] = combined([self._usages[member] for member in sorted(group)])
+                usage = combined([usage, sums[group]])
+            found[test] = self._having_met(usage, met)
         return found
+
+    def _having_met(self, usage: Usage, others: Mapping[TestFile, Leaves]) -> Usage:
+        follows = dict(usage.follows)
+        met = dict(usage.met)
+        whole = set()
+        for other, how in others.items():
+            follows[other.file] = how
+            if how == "later" and other.file in usage.collected and self._usages[other].cases:
+                met[other.file] = self._leaving_cases(other)
+            elif how != "import":
+                # Any edit to that file can change what it leaves, even one that adds a case.
+                whole.add(other.file)
+        return structs.replace(
+            usage,
+            read=united_paths([usage.read, tuple(sorted(whole))]),
+            collected=tuple(path for path in usage.collected if path not in whole),
+            follows=follows,
+            met=met,
+        )
+
+    def _has_met_cases_of(self, other: TestFile, usage: Usage) -> bool:
+        """A file that is not taken whole may have gained a case that leaves something."""
+        if other.file not in usage.collected:
+            return True
+        if not self._usages[other].cases or other.file not in usage.met:
+            return False
+        met = usage.met[other.file]
+        if met == self._leaving_cases(other):
+            return True
+        still_there = {case.name for case in self._usages[other].cases}
+        return still_there.issuperset(met) and is_in_order_among(self._leaving_cases(other), met)
+
+    def _find_leaving_cases(self, test: TestFile) -> tuple[str, ...]:
+        return leaving_names(self._usages[test].cases)
 
     def _first_unmet(self, test: TestFile) -> TestFile | None:
         usage = self._usages.get(test)
@@ -95,6 +137,8 @@ class Sharing:
             return next(iter(self._through_process(test)), None)
         for other, how in self.reaching(test).items():
             if usage.follows.get(other.file) not in (how, "all"):
+                return other
+            if how != "import" and not self._has_met_cases_of(other, usage):
                 return other
         return None
 
@@ -167,15 +211,3 @@ class Sharing:
                 if self._is_tracked(folder):
                     break
         return found
-
-
-def _with_credit(own: Usage, of_group: Usage, met: Mapping[TestFile, Leaves]) -> Usage:
-    whole = combined([own, of_group])
-    read = set(whole.read)
-    follows = dict(own.follows)
-    for other, how in met.items():
-        follows[other.file] = how
-        if how != "import":
-            # Any edit to that file can change what it leaves, even one that adds a case.
-            read.add(other.file)
-    return structs.replace(whole, read=tuple(sorted(read)), follows=follows)

@@ -9,7 +9,8 @@ from typing import Protocol
 from msgspec import Struct, structs
 
 from truegreen.ledger.passes import CommandPass, FilePass, GatePass, LastRun, Settled
-from truegreen.model.gate import Basis, GatePlan, GateResult
+from truegreen.model.gate import Basis, GatePlan, GateResult, TestDecision
+from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
@@ -123,11 +124,12 @@ def files_losses(plan: GatePlan, result: GateResult, facts: PassFacts) -> Losses
         doubted = frozenset(decision.test for decision in plan.running)
     else:
         doubted = frozenset(result.files) - {passed.test for passed in result.clean_passes}
+        doubted -= {test for test in result.parts if not result.files[test].flaky}
     file_runs = {}
     for decision in plan.running:
         if ran := result.files.get(decision.test):
             affects_others = result.affects_others.get(decision.test, decision.affects_others)
-            seconds = round(ran.seconds, 3)
+            seconds = round(whole_seconds(decision, ran), 3)
             file_runs[decision.test] = LastRun(decision.test in doubted, seconds, affects_others)
     losses = Losses(
         gate_pass=result.status in (Verdict.FAIL, Verdict.INCOMPLETE),
@@ -141,6 +143,13 @@ def files_losses(plan: GatePlan, result: GateResult, facts: PassFacts) -> Losses
         disproved=doubted.intersection(facts.would_be_reused()),
         distrusted=tuple(facts.missed_failures(plan, result)),
     )
+
+
+def whole_seconds(decision: TestDecision, ran: FileResult) -> float:
+    """How long a file would have taken with all of its cases."""
+    if decision.reused_cases:
+        return max(ran.seconds, decision.reused_cases.seconds)
+    return ran.seconds
 
 
 def files_gains(

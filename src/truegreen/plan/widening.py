@@ -77,7 +77,8 @@ def next_round(plan: GatePlan, result: GateResult, facts: SuiteFacts) -> Round |
         return None
     usages = result.usages
     company = company_after(plan, usages, facts)
-    needed = company.needed_next(unwitnessed(plan, usages, facts.loads))
+    parts = {test: Reason(Why.FOLLOWS, test.file) for test in result.parts}
+    needed = company.needed_next(parts | unwitnessed(plan, usages, facts.loads))
     if needed and result.rounds == _MOST_ROUNDS - 1:
         first_reason = next(iter(needed.values()))
         needed = dict.fromkeys(company.everyone(), first_reason) | needed

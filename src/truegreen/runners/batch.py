@@ -1,6 +1,7 @@
 """Runs many test files in one child, whose probe streams events about each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from truegreen.runners.exits import describe, ended_by_itself
 from truegreen.runners.protocol import Report, RunnerJob
 from truegreen.runners.recording.journals import Extract
 from truegreen.runners.recording.recorder import Recorder
+from truegreen.runners.recording.shared_usages import SharedUsages
 from truegreen.runners.tally import Tally
 
 
@@ -31,7 +33,10 @@ def run_batch(
     `Channel`.
     """
     channel = Channel(job, tests, within=within)
-    batch = _Batch(channel, recorder, tests, report, isolated=job.gate.isolate)
+    shared = None
+    if recorder and recorder.holds_all_files:
+        shared = partial(SharedUsages, recorder, job.root)
+    batch = _Batch(channel, recorder, tests, report, isolated=job.gate.isolate, shared=shared)
     ended = job.run(argv, env | channel.env, watch=batch.poll)
     batch.poll()
     batch.close(ended)
@@ -51,6 +56,7 @@ class _Batch:
         report: Report,
         *,
         isolated: bool,
+        shared: Callable[[], SharedUsages] | None,
     ) -> None:
         self._channel = channel
         self._recorder = recorder
@@ -59,6 +65,11 @@ class _Batch:
         self._isolated = isolated
         self._tallies = [Tally(test) for test in tests]
         self._extracts: dict[TestFile, Extract] = {}
+        # Where the files share a process, usages are made as the run ends. Only an opaque file
+        # needs one at once, since its part of the trace lasts until its usage has last changed.
+        self._shared = shared
+        self._shared_so_far: SharedUsages | None = None
+        self._ended: dict[TestFile, Tally] = {}
         self._reported: dict[TestFile, FileResult] = {}
         # Those that belong to no file.
         self._errors: list[Error] = []
@@ -108,7 +119,12 @@ class _Batch:
 
     def _report_ended(self, tally: Tally) -> None:
         result = tally.result(tally.own_exit)
-        if self._recorder:
+        if self._shared:
+            self._ended[tally.test] = tally
+            self._shared_so_far = self._shared_so_far or self._shared()
+            if self._shared_so_far.has_doubts(tally.marks):
+                result = self._shared_so_far.credit(result, tally.marks, tally.turns)
+        elif self._recorder:
             extract = self._recorder.extract(tally.marks)
             self._extracts[tally.test] = extract
             result = self._recorder.credit(result, extract)
@@ -154,10 +170,15 @@ class _Batch:
         if self._recorder is None:
             return
         for test, extract in self._extracts.items():
-            reported = self._reported[test]
-            latest = self._recorder.credit(reported, extract)
-            if _without_lent(latest) != _without_lent(reported):
-                self._send(latest)
+            self._send_if_more(self._recorder.credit(self._reported[test], extract))
+        if self._shared and self._ended:
+            usages = self._shared()
+            for test, tally in self._ended.items():
+                self._send_if_more(usages.credit(self._reported[test], tally.marks, tally.turns))
+
+    def _send_if_more(self, latest: FileResult) -> None:
+        if _without_lent(latest) != _without_lent(self._reported[latest.test]):
+            self._send(latest)
 
     def _send(self, result: FileResult) -> None:
         if self._reported.get(result.test) == result:

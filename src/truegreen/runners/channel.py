@@ -94,7 +94,12 @@ def ask_for_listing(
 
 
 def _request(job: RunnerJob, tests: Sequence[TestFile], answers: Path) -> dict[str, object]:
-    wanted = [{"file": str(job.root / test.file), "project": test.project} for test in tests]
+    wanted = []
+    for test in tests:
+        entry: dict[str, object] = {"file": str(job.root / test.file), "project": test.project}
+        if test in job.reused_cases:
+            entry["reused"] = job.reused_cases[test]
+        wanted.append(entry)
     return {
         "answers": str(answers),
         "tests": wanted or None,

@@ -26,6 +26,8 @@ class Case(_Event, frozen=True):
     title: str = ""
     message: str = ""
     retried: bool = False
+    # It did not run, and the outcome is the one that the request gave.
+    reused: bool = False
     count: Annotated[int, Meta(ge=0, le=1 << 32)] = 1
 
 
@@ -68,6 +70,22 @@ class Used(_Event, frozen=True):
     leaves: Leaves | None = None
 
 
+class Turn(_Event, frozen=True):
+    """What one case did. Several about the same case add up."""
+
+    name: str
+    # Where it stands among the cases of the run, with none left out.
+    place: int
+    # The run takes its cases in the order in which they were collected.
+    in_order: bool
+    passed: bool
+    # It left something that a later case could meet.
+    leaves: bool = False
+    # The lines of this journal that tell of its calls. Without one, the case was left out.
+    journal: str | None = None
+    calls: tuple[int, ...] = ()
+
+
 class End(_Event, frozen=True):
     """The file ran to its end. A `helper` was picked up by the runner without being a test file."""
 
@@ -86,4 +104,4 @@ class Finish(_Event, frozen=True):
     """The whole run reached its end."""
 
 
-Event = Start | Case | Error | Thrown | Only | Snapshot | Used | End | Exited | Finish
+Event = Start | Case | Error | Thrown | Only | Snapshot | Used | Turn | End | Exited | Finish

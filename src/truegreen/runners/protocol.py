@@ -133,6 +133,10 @@ class Job(Protocol):
         """Whether the files start in the runner's own order, and not in that of the request."""
 
     @property
+    def reused_cases(self) -> Mapping[TestFile, Mapping[str, bool]]:
+        """The cases to leave out, by the probe's names for them, and whether each passed."""
+
+    @property
     def collector(self) -> CaptureSink | None:
         """Set if the gate is to collect coverage. What its tests use is then not recorded."""
 

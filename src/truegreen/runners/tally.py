@@ -19,6 +19,7 @@ from truegreen.runners.events import (
     Snapshot,
     Start,
     Thrown,
+    Turn,
     Used,
 )
 from truegreen.runners.exits import describe, ended_by_itself
@@ -52,6 +53,8 @@ class Tally:
         self.failures: list[Failure] = []
         # The parts of journals that tell what the file used.
         self.marks: list[Used] = []
+        self.turns: list[Turn] = []
+        self._reused = 0
         self._counts: Counter[str] = Counter()
         self._skipped_titles: list[str] = []
         self._passed_titles: list[str] = []
@@ -75,6 +78,8 @@ class Tally:
                 self.fail("", _SNAPSHOT_WRITTEN)
             case Used():
                 self.marks.append(event)
+            case Turn():
+                self.turns.append(event)
             case End():
                 self.end = event
             case Exited():
@@ -106,6 +111,7 @@ class Tally:
 
     def _add_case(self, case: Case) -> None:
         self._counts[case.outcome] += case.count
+        self._reused += case.reused
         if case.outcome == "failed":
             self.fail(case.title, case.message, in_case=not _was_importing(case.message))
         elif case.outcome == "skipped":
@@ -141,6 +147,8 @@ class Tally:
             failures=tuple(self.failures),
             problem=problem,
             passed_titles=tuple(self._passed_titles),
+            reused=self._reused,
+            is_part=bool(self._reused),
         )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,7 +12,14 @@ T = TypeVar("T")
 
 def dumps(value: object, indent: int | None = None) -> str:
     """JSON in ASCII, for plain values and structs."""
-    return json.dumps(msgspec.to_builtins(value), indent=indent)
+    return json.dumps(msgspec.to_builtins(value, enc_hook=as_plain), indent=indent)
+
+
+def as_plain(value: object) -> object:
+    """What msgspec is to write for a value whose type it does not know."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"{type(value).__name__} cannot be encoded")
 
 
 def loads(text: str | bytes, kind: type[T]) -> T:

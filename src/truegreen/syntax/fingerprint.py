@@ -9,6 +9,8 @@ evaluated as the module loads.
 
 from msgspec import Struct
 
+from truegreen.syntax.case_outline import CaseOutline
+
 # Stands for every name: as a mention, of the part's own module, and as an import, of the other one.
 EVERY = "*"
 # A mention that can lead to the names of any module, as `require` can.
@@ -92,6 +94,8 @@ class Fingerprint(Struct, frozen=True, array_like=True):
     reads_types: bool = False
     # It may replace another module, so that an import means something else.
     mocks: bool = False
+    # Set if it has test functions that a runner finds by their names.
+    cases: CaseOutline | None = None
     # Python only: the names that its top level binds whatever happens.
     defined: list[str] | None = None
     # Python only: a digest of the annotations that it evaluates as it loads, and that `top` lacks.

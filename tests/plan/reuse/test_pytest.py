@@ -1,4 +1,4 @@
-"""Files share one process, so each is credited with what those before it used. They run in the order of their names."""
+"""Files share one process, so each is credited with what earlier ones left. They run in the order of their names."""
 
 import sqlite3
 from contextlib import closing
@@ -62,7 +62,7 @@ def later(kind):
         ("app/core.py", "import functools", "import functools, this", both("top-level")),
         ("golden.txt", "gold", "lead", later("read")),
         ("tests/test_b.py", "def test_b", "def test_c", later("loaded")),
-        ("tests/test_a.py", "def test_a", "def test_c", {"test_a": "loaded", "test_b": "read"}),
+        ("tests/test_a.py", "def test_a", "def test_c", {"test_a": "loaded", "test_b": "function"}),
     ],
 )
 def test_an_edit(warm, path, old, new, expected):

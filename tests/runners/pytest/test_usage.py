@@ -83,7 +83,7 @@ def test_each_use_is_seen(tmp_path, subtests, venv):
             subprocess.run("node child.cjs", shell=True, check=True)
             """,
             read="data/c.txt data/d.txt",
-            ran={"lib.py": "alpha beta gamma", "child.py": ""},
+            ran={"lib.py": "beta gamma", "child.py": ""},
         ),
         "tests/test_6_pools.py": Sight(
             """
@@ -115,9 +115,7 @@ def test_each_use_is_seen(tmp_path, subtests, venv):
     run = job.execute(*sights)
     check_all(subtests, job, run, sights, functions=venv == newest_python_venv())
     assert run.usage("tests/test_0_first.py").listed == ()
-    # The pool's resource tracker outlives its file. From there on, what it uses late is a cause to report again.
-    reported = [result.test.file for result in run.reports]
-    assert [reported.count(file) for file in list(sights)[:-2]] == [1] * (len(sights) - 2)
+    assert [result.test.file for result in run.reports if result.usage] == list(sights)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ Read it in this order. docs/ledger.md gives the same rules for users.
     shadows        a new file that an import may now find
     modules        a change to a module that the test loaded
     checked_types  a change to the types that the runner checks those modules against
+    collected      a change to a test file that is in the record only for its cases
     edits          what differs between two fingerprints of a module
     import_order   whether changed imports still load the same code in the same order;
                    python_imports asks that of Python

@@ -8,6 +8,7 @@ from truegreen.model.paths import folded, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import UNRECORDED, Usage
 from truegreen.plan.reuse.checked_types import TypeChanges, has_unknown_types
+from truegreen.plan.reuse.collected import cause_in_test_file
 from truegreen.plan.reuse.context import EarlierTree, GateContext, ProjectContext, cause_at
 from truegreen.plan.reuse.modules import ModuleChange, ModuleEdits
 from truegreen.plan.reuse.settings import SettingChanges
@@ -126,7 +127,7 @@ class Comparison:
 
     def _modules_loaded(self, test: str, usage: Usage) -> Iterator[Reason]:
         """A module counts only by the parts of it that the test could meet."""
-        changed = self._files.keys() & usage.modules.keys()
+        changed = [path for path in self._files if path in usage.modules]
         # The test's own file comes first: it is taken whole, so it needs no parsing.
         paths = sorted(changed, key=lambda path: (path != test, path))
         for start in range(0, len(paths), _PARSED_AT_ONCE):
@@ -134,8 +135,14 @@ class Comparison:
             if not has_unknown_types(self._context.project, usage):
                 self._prefetch_both_versions([path for path in batch if path != test])
             for path in batch:
-                if cause := self.module_change(path).cause(test, usage):
+                if cause := self._cause_in_module(path, test, usage):
                     yield cause
+
+    def _cause_in_module(self, path: str, test: str, usage: Usage) -> Reason | None:
+        change = self.module_change(path)
+        if path in usage.collected:
+            return cause_in_test_file(self._context, path, self.changes[path], change, usage)
+        return change.cause(test, usage)
 
     def _prefetch_both_versions(self, paths: list[str]) -> None:
         versions = []

@@ -85,6 +85,7 @@ class CanaryJob:
         self.probes = site.job.probes
         self.workers = site.job.workers
         self.own_order = site.job.own_order
+        self.reused_cases: dict[TestFile, dict[str, bool]] = {}
         self.partial = True
         self.collector: CaptureSink | None = None
         self.records: Records = "passes"

@@ -26,7 +26,6 @@ from truegreen.runners.places import (
 from truegreen.runners.protocol import Report, RunnerJob, own_probes
 from truegreen.runners.pytest.calls import start_command
 from truegreen.runners.recording.recorder import Recorder
-from truegreen.runners.recording.shared_process import OtherTests
 
 # Plugins that load code or data by convention, as their distributions are named.
 _LOADING_PLUGINS = frozenset(
@@ -102,8 +101,7 @@ def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
         return run_batch(job, argv, env | _with_plugin(job, env), None, tests, report, within)
 
     recorder = Recorder(job)
-    if job.gate.shares_process:
-        recorder.amend_with(OtherTests(recorder.folder, job.root).amend)
+    recorder.holds_all_files = job.gate.shares_process
     env = _with_plugin(job, job.env) | recorder.env()
     if _has_launcher(job) and job.records != "none":
         env["PYTHONPATH"] = os.pathsep.join([python_preload(job), env["PYTHONPATH"]])

@@ -15,6 +15,7 @@ from truegreen.runners.recording.usage_builder import UsageBuilder
 _QUALIFIER = re.compile(r"\b(\w+)[.:](?!py\b)(?=[^\W\d])")
 # SQLite opens the file by itself, even from a database in memory.
 _ATTACH = re.compile(r"""(?i)\battach\s+(database\s+)?(?!\W*:memory:)['"?:{%].{0,80}\bas\b""")
+_MOST_MODULES = 50_000
 _MAP_COMMENT = re.compile(r"sourceMappingURL=(?!data:)(.+?\.map)\b")
 
 
@@ -45,14 +46,13 @@ def expose_modules_in_data(usage: UsageBuilder, texts: Texts) -> None:
     settings = {path for path in usage.probed if basename(path) == PYPROJECT}
     for path in usage.data_files() | settings:
         qualifiers |= _qualifiers(texts.of(path))
-    for path in modules:
-        if _module_name(path) in qualifiers:
-            usage.exposed.add(path)
+    if qualifiers:
+        usage.exposed.update(path for path in modules if _module_name(path) in qualifiers)
 
 
 def doubt_attached_databases(usage: UsageBuilder, texts: Texts) -> None:
     """Python tells of a database that is connected to, and not of one that a statement attaches."""
-    if any(_attaches(texts.of(path)) for path in usage.python_modules()):
+    if any(map(_attaches, map(texts.of, usage.python_modules()))):
         usage.doubts.add("SQLite may attach a database")
 
 
@@ -61,7 +61,7 @@ def _maps_named_in(text: str) -> list[str]:
     return _MAP_COMMENT.findall(text)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(_MOST_MODULES)
 def _attaches(text: str) -> bool:
     return bool(_ATTACH.search(text))
 
@@ -71,6 +71,7 @@ def _qualifiers(text: str) -> frozenset[str]:
     return frozenset(_QUALIFIER.findall(text))
 
 
+@lru_cache(_MOST_MODULES)
 def _module_name(path: str) -> str:
     if basename(path) == "__init__.py":
         return basename(parent(path))

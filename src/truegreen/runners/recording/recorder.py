@@ -9,6 +9,8 @@ from threading import Lock
 from msgspec.structs import replace
 
 from truegreen.model.outcome import FileResult
+from truegreen.model.runtimes import Runtime
+from truegreen.model.usage import Usage
 from truegreen.model.verdict import Verdict
 from truegreen.runners.events import Used
 from truegreen.runners.journal_settings import MAIN, journal_settings, node_preload
@@ -40,13 +42,15 @@ class Recorder:
 
     def __init__(self, job: Job, *, whole: bool = False, workers_compile: bool = False) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch))
+        # Set by an adapter whose one Python process imports and runs all the files.
+        self.holds_all_files = False
         self._job = job
         self._workers_compile = workers_compile
         self._amendments: list[Amendment] = []
-        self._texts = Texts(job.files)
-        facts = FactReader(job, self.folder, self._texts, whole=whole)
-        self._journals = Journals(self.folder, facts)
-        self._line_numbers = LineNumbers(self.folder, job.root, self._texts)
+        self.texts = Texts(job.files)
+        self.facts = FactReader(job, self.folder, self.texts, whole=whole)
+        self._journals = Journals(self.folder, self.facts)
+        self._line_numbers = LineNumbers(self.folder, job.root, self.texts)
         self._lock = Lock()
 
     def amend_with(self, amendment: Amendment) -> None:
@@ -69,7 +73,7 @@ class Recorder:
 
     def extract(self, marks: Collection[Used]) -> Extract:
         """What the journals said at these marks. Without any mark, nothing is known."""
-        extract = Extract(_told_by(marks))
+        extract = Extract(told_by(marks))
         sizes = {mark.journal: mark.size for mark in marks if mark.journal}
         with self._lock:
             for name, size in sizes.items():
@@ -82,27 +86,16 @@ class Recorder:
 
         A file that loaded code from the user's working tree becomes incomplete.
         """
-        if not self._is_recorded(result):
+        if not self.is_recorded(result):
             return result
         with self._lock:
             usage = self._with_children(extract)
-            self._amend(usage, result.test.file)
-        if usage.strays:
-            stray = min(usage.strays)
-            problem = f"it loaded {stray} from the checkout, so it may have tested unstaged code"
-            return replace(result, status=Verdict.INCOMPLETE, problem=problem)
-        own_runtimes = frozenset(extract.usage.runtimes)
-        return replace(
-            result,
-            usage=usage.build(),
-            unwatched=usage.unwatched(),
-            runtimes=own_runtimes,
-            child_runtimes=frozenset(usage.runtimes - own_runtimes),
-        )
+            self.amend(usage, result.test.file)
+        return with_usage(result, usage, usage.build(), frozenset(extract.usage.runtimes))
 
     def credit_alone(self, result: FileResult, name: str) -> FileResult:
         """As `credit`, for a file that had a process to itself, whose journal is `name`."""
-        if self._is_recorded(result):
+        if self.is_recorded(result):
             result = self.credit(result, self.extract([Used(journal=name)]))
         with self._lock:
             self._journals.forget(name)
@@ -114,7 +107,8 @@ class Recorder:
         (self.folder / name).write_text("".join(lines))
         self._journals.written_afterwards.add(name)
 
-    def _is_recorded(self, result: FileResult) -> bool:
+    def is_recorded(self, result: FileResult) -> bool:
+        """Whether the job wants a usage for this result."""
         if self._job.collector:
             return False
         return result.status in _RECORDED_STATUSES[self._job.records]
@@ -136,18 +130,19 @@ class Recorder:
                 whole.usage.doubts.add("a child process or thread left no record")
         return whole.usage
 
-    def _amend(self, usage: UsageBuilder, test: str) -> None:
+    def amend(self, usage: UsageBuilder, test: str) -> None:
+        """Add to a usage what no journal says by itself."""
         was_loaded = test in usage.modules or test in usage.read
         if not was_loaded and not usage.doubts:
             usage.doubts.add("it was not seen to be loaded")
         for amendment in self._amendments:
-            amendment(usage, test, self._texts)
-        expose_modules_in_data(usage, self._texts)
-        doubt_attached_databases(usage, self._texts)
+            amendment(usage, test, self.texts)
+        expose_modules_in_data(usage, self.texts)
+        doubt_attached_databases(usage, self.texts)
         self._line_numbers.amend(usage, test)
 
 
-def _told_by(marks: Collection[Used]) -> UsageBuilder:
+def told_by(marks: Collection[Used]) -> UsageBuilder:
     """What the marks themselves say. A journal may be lacking only for a reason that one gives."""
     usage = UsageBuilder()
     for mark in marks:
@@ -161,3 +156,20 @@ def _told_by(marks: Collection[Used]) -> UsageBuilder:
     if lacks_journal and not usage.doubts:
         usage.doubts.add(DAMAGED)
     return usage
+
+
+def with_usage(
+    result: FileResult, builder: UsageBuilder, usage: Usage, own_runtimes: frozenset[Runtime]
+) -> FileResult:
+    """The result with its usage, and with what else the builder of that knows."""
+    if builder.strays:
+        stray = min(builder.strays)
+        problem = f"it loaded {stray} from the checkout, so it may have tested unstaged code"
+        return replace(result, status=Verdict.INCOMPLETE, problem=problem)
+    return replace(
+        result,
+        usage=usage,
+        unwatched=builder.unwatched(),
+        runtimes=own_runtimes,
+        child_runtimes=frozenset(builder.runtimes - own_runtimes),
+    )

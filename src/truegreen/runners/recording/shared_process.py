@@ -1,6 +1,7 @@
 """Decides which of the other test files in a Python runner's process belong in one file's usage."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from truegreen.model.paths import basename
@@ -32,22 +33,37 @@ class OtherTests:
         self._by_stem: dict[str, set[str]] = {}
         self._leaves: dict[str, Leaves] = {}
         self._named: dict[str, set[str]] = {}
+        self._named_by_all: set[str] = set()
 
-    def amend(self, usage: UsageBuilder, test: str, texts: Texts) -> None:
-        """Add the files whose state `test` may meet, and take out the unrelated ones."""
+    def take_out_unnamed(self, usage: UsageBuilder, texts: Texts) -> None:
+        """Take the test files that no other module names out of what all files share."""
+        self._catch_up()
+        unnamed = self._plain & usage.modules.keys()
+        self._named_by_all = self._named_from(usage.modules.keys() - unnamed, texts)
+        unnamed -= self._named_by_all
+        for path in unnamed:
+            del usage.modules[path]
+        usage.sought -= unnamed
+
+    def add_needed(
+        self, own: UsageBuilder, test: str, loaded: Mapping[str, int], texts: Texts
+    ) -> set[str]:
+        """Give one file those of the `loaded` test files that it needs.
+
+        Returns the ones that it needs only since they left state.
+        """
         self._catch_up()
         if self._journal.is_damaged:
-            usage.doubts.add(DAMAGED)
-            return
-        usage.follows = self._met_by(test)
-        for path in usage.follows:
-            usage.modules.setdefault(path, EVERY)
+            own.doubts.add(DAMAGED)
+        own.follows = self._met_by(test)
+        named = self._named_from({test, *own.follows, *own.modules}, texts)
         if not _IMPORTS_BY_NAME.isdisjoint(_WORD.findall(texts.of(test))):
-            return
-        unrelated = self._unrelated(usage, test, texts)
-        for path in unrelated:
-            del usage.modules[path]
-        usage.sought -= unrelated
+            named = self._plain
+        for path in {test, *named} & loaded.keys():
+            own.modules[path] = own.modules.get(path, 0) | loaded[path]
+        for path in own.follows:
+            own.modules[path] = own.modules.get(path, 0) | loaded.get(path, EVERY)
+        return (self._plain & own.follows.keys()) - named - self._named_by_all
 
     def _catch_up(self) -> None:
         for fact in self._journal.new_facts():
@@ -61,6 +77,7 @@ class OtherTests:
         self._positions.setdefault(path, len(self._positions))
         if is_plain:
             self._plain.add(path)
+            self._named.clear()
             stem = basename(path).removesuffix(".py")
             self._by_stem.setdefault(stem, set()).add(path)
 
@@ -80,20 +97,21 @@ class OtherTests:
                 met[path] = how
         return met
 
-    def _unrelated(self, usage: UsageBuilder, test: str, texts: Texts) -> set[str]:
-        """The plain test files among its modules that none of the rest names."""
-        unrelated = (self._plain & usage.modules.keys()) - {test, *usage.follows}
-        kept = [path for path in usage.modules if path not in unrelated]
-        while kept:
-            named = unrelated & self._named_in(kept.pop(), texts)
-            unrelated -= named
-            kept.extend(named)
-        return unrelated
+    def _named_from(self, paths: set[str], texts: Texts) -> set[str]:
+        """The plain test files that one of these names, and those that they name in turn."""
+        named: set[str] = set()
+        waiting = list(paths)
+        while waiting:
+            path = waiting.pop()
+            new = self._named_in(path, texts) - named - {path}
+            named |= new
+            waiting.extend(new)
+        return named
 
     def _named_in(self, path: str, texts: Texts) -> set[str]:
         if path not in self._named:
             named: set[str] = set()
-            for stem in self._by_stem.keys() & _WORD.findall(texts.of(path)):
+            for stem in self._by_stem.keys() & set(_WORD.findall(texts.of(path))):
                 named |= self._by_stem[stem]
             self._named[path] = named
         return self._named[path]

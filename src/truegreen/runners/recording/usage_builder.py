@@ -111,7 +111,7 @@ class UsageBuilder(Struct):
 
     def build(self) -> Usage:
         """The usage, with everything in a fixed order."""
-        modules = {path: _indexes(self.modules[path]) for path in sorted(self.modules)}
+        modules = {path: indexes_of(self.modules[path]) for path in sorted(self.modules)}
         only_probed = (self.probed | self.sought) - self.read - self.modules.keys()
         loaders = self._loaders_by_module()
         usual = _commonest(loaders)
@@ -158,7 +158,7 @@ def _commonest(loaders: dict[str, list[str]]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _indexes(functions: int) -> tuple[int, ...] | None:
+def indexes_of(functions: int) -> tuple[int, ...] | None:
     """The positions of the bits that are set. None stands for all."""
     if functions == EVERY:
         return None

@@ -20,7 +20,7 @@ def not_witnessed(
     """Those of the `opened` files that are in no journal of the run."""
     left = set(opened)
     for result in results.values():
-        if result.usage:
+        if result.usage and left:
             left.difference_update(result.usage.modules, result.usage.read)
     if left:
         # The journals hold more: what the runner did for itself, and files that did not pass.

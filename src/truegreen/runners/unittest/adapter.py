@@ -15,7 +15,6 @@ from truegreen.runners.journal_settings import python_preload
 from truegreen.runners.places import gate_folder, listed_tests, tree_files, tree_paths, walk
 from truegreen.runners.protocol import Report, RunnerJob, own_probes
 from truegreen.runners.recording.recorder import Recorder
-from truegreen.runners.recording.shared_process import OtherTests
 
 
 class _Facts(Struct):
@@ -58,7 +57,7 @@ def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
         return run_batch(job, _argv(job), env | _with_probe(job, env), None, tests, report, within)
 
     recorder = Recorder(job)
-    recorder.amend_with(OtherTests(recorder.folder, job.root).amend)
+    recorder.holds_all_files = True
     env = _with_probe(job, job.env) | recorder.env()
     return run_batch(job, _argv(job), env, recorder, tests, report, within)
 

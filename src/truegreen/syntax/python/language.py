@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from msgspec import structs
 from tree_sitter import Node
 
 from truegreen.syntax.dialects import Dialect
@@ -13,6 +14,7 @@ from truegreen.syntax.functions import Function, FunctionSpan, Positions
 from truegreen.syntax.lexical import read_errors, read_working_folders
 from truegreen.syntax.parsed_language import ParsedLanguage
 from truegreen.syntax.parsing import parse
+from truegreen.syntax.python.case_outline import outline_cases
 from truegreen.syntax.python.effects import read_effects
 from truegreen.syntax.python.fingerprint import fingerprint_module
 from truegreen.syntax.python.imports import ImportReader
@@ -61,7 +63,10 @@ class Python(ParsedLanguage):
     def _fingerprint(
         self, source: bytes, scripts: list[Script], functions: list[Function]
     ) -> Fingerprint | None:
-        return fingerprint_module(source, scripts[0], functions)
+        fingerprint = fingerprint_module(source, scripts[0], functions)
+        if fingerprint is None:
+            return None
+        return structs.replace(fingerprint, cases=outline_cases(source, scripts[0], functions))
 
     def _span(self, function: Function, positions: Positions) -> FunctionSpan:
         """Python reports a function by the first line and the name of its code object."""

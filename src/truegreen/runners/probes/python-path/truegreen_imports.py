@@ -42,6 +42,8 @@ class Imports:
         self._watcher = watcher
         # Each is shown a module whose first run has just ended, and the frame that imported it.
         self.listeners: list[Callable[[ModuleType, FrameType], None]] = []
+        # Is told whenever the first run of a module starts or ends.
+        self.on_first_run: Callable[[bool], None] = lambda is_starting: None
         # How many modules there were when each package was last exposed.
         self._exposed: dict[str, int] = {}
         self._heard = 0
@@ -59,8 +61,11 @@ class Imports:
             return spec.__dict__.get("_initializing", False)
 
         def set_initializing(spec: ModuleSpec, value: bool) -> None:
+            was_initializing = spec.__dict__.get("_initializing", False)
             spec.__dict__["_initializing"] = value
             on_turn(spec, value)
+            if bool(value) != bool(was_initializing):
+                self.on_first_run(bool(value))
             if not value:
                 on_loaded(spec.name)
 

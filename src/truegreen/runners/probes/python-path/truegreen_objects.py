@@ -45,6 +45,8 @@ class Objects:
     def __init__(self, is_excused: Excuse) -> None:
         self._is_excused = is_excused
         self._groups = [_Group()]
+        # By id, each object that has changed since `lasting_changes`, with what it held then.
+        self._stirred: dict[int, tuple[object, Contents]] = {}
 
     def add(self, watched: object) -> None:
         """Watch one more object, from what it holds now."""
@@ -69,7 +71,15 @@ class Objects:
                 now = _contents(watched)
                 if not _are_identical(before, now):
                     group.contents[index] = now
+                    self._stirred.setdefault(id(watched), (watched, before))
                     yield watched, self._unexcused_keys(watched, before, now)
+
+    def lasting_changes(self) -> Iterator[tuple[object, list[object]]]:
+        """What `changes` has found since the last call, less all that has been undone."""
+        stirred = self._stirred
+        self._stirred = {}
+        for watched, before in stirred.values():
+            yield watched, self._unexcused_keys(watched, before, _contents(watched))
 
     def _unexcused_keys(self, watched: object, before: Contents, now: Contents) -> list[object]:
         keys = []

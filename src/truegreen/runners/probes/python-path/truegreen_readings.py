@@ -160,6 +160,8 @@ class Disk:
         self._tops = list(dict.fromkeys([self._root, *self._scratch.common]))
         # None until something is about to change it.
         self._files: dict[str, object] | None = None
+        # The same at the last `has_changed`.
+        self._at_change: dict[str, object] | None = None
         self._may_have_changed = False
 
     def leave_out(self, path: str) -> None:
@@ -169,16 +171,24 @@ class Disk:
     def before_change(self) -> None:
         """Take the first survey, which can wait until something is about to be written."""
         if self._files is None:
-            self._files = self._survey(self._tops)
+            self._files = self._at_change = self._survey(self._tops)
         self._may_have_changed = True
 
     def add(self, folders: list[str]) -> None:
         """Watch these folders too, from what they hold now."""
         self._tops += folders
-        if self._files is not None:
-            self._files.update(self._survey(folders))
+        if folders and self._files is not None and self._at_change is not None:
+            found = self._survey(folders)
+            self._files.update(found)
+            self._at_change.update(found)
 
     def has_changed(self) -> bool:
+        """Whether the last `step` found the disk otherwise than it was at the last call."""
+        before = self._at_change
+        self._at_change = self._files
+        return before is not self._files and before != self._files
+
+    def step(self) -> bool:
         """Whether any file has come, gone or changed since the last call."""
         if not self._may_have_changed:
             return False

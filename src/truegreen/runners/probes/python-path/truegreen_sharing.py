@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 import re
 import sys
 import threading
 from collections import defaultdict
 from types import FrameType, ModuleType
+from typing import NamedTuple
 
 from truegreen_code import code_within
 from truegreen_imports import file_of, namespace_of
@@ -32,6 +34,14 @@ _RESTLESS = (
 )
 
 
+class _Moment(NamedTuple):
+    """What the process was like, apart from its objects."""
+
+    readings: dict[str, object]
+    modules: dict[str, ModuleType]
+    search_path: list[str]
+
+
 class Sharing:
     """Watches modules, the state of the process, and the disk."""
 
@@ -50,11 +60,13 @@ class Sharing:
         self._watched: dict[str, tuple[object, int | None]] = {}
         # By id, each thread that was found running. That one ends is nobody's doing.
         self._threads: dict[int, threading.Thread] = {}
-        self._readings = self._read()
-        self._modules = sys.modules.copy()
-        self._search_path = list(sys.path)
-        # The names of the modules that were loaded since the last check, as each one ended.
+        # As `change` and `step` last found it.
+        self._at_change = self._at_step = self._now()
+        # A look has found a change, be it one that was undone later. The caller clears this.
+        self.has_stirred = False
+        # The names of the modules that were loaded since the last `change`, as each one ended.
         self.loaded: list[str] = []
+        self._loaded_at_step = 0
         for path in list(watcher.modules):
             self._learn_names(path)
         self._watch_modules()
@@ -68,8 +80,7 @@ class Sharing:
         self._watcher.before_change = lambda: None
         self._watcher.imports.listeners.remove(self._on_loaded)
         self.state = State(self._closeness)
-        self._readings = {}
-        self._modules = {}
+        self._at_change = self._at_step = _Moment({}, {}, [])
         self._watched = {}
 
     def change(self, own_folder: str | None = None) -> str | None:
@@ -77,28 +88,57 @@ class Sharing:
 
         Ignores `own_folder`, which pytest adds to the search path.
         """
-        changes = [self.state.change(), self._changed_reading(), self._changed_modules()]
+        is_one_step = self._at_change is self._at_step
+        found = self._step(own_folder)
+        if not is_one_step:
+            found = self._difference(self._at_change, self._at_step, own_folder)
+        changes = [self.state.lasting_change(), found]
         if self.disk.has_changed():
             changes.append("a file")
-        path_before = [entry for entry in self._search_path if entry != own_folder]
-        path_now = [entry for entry in sys.path if entry != own_folder]
-        if path_now != path_before:
-            changes.append("sys.path")
-        self._modules = sys.modules.copy()
-        self._search_path = list(sys.path)
+        self._at_change = self._at_step
         self.loaded = []
-        self._watch_modules()
+        self._loaded_at_step = 0
         return next(filter(None, changes), None)
+
+    def step(self) -> None:
+        """Look within a file's turn, and set `has_stirred`. It hides nothing from `change`."""
+        self._step(None)
+
+    def _step(self, own_folder: str | None) -> str | None:
+        has_changed = [self.state.step(), self.disk.step()]
+        before = self._at_step
+        self._at_step = self._now()
+        found = self._difference(before, self._at_step, own_folder)
+        is_leaned_on = any(map(self.is_leaned_on, self.submodules(self._loaded_at_step)))
+        has_loaded = len(self.loaded) > self._loaded_at_step
+        self._loaded_at_step = len(self.loaded)
+        self.has_stirred |= any(has_changed) or bool(found) or is_leaned_on
+        if has_loaded or found or len(before.modules) != len(self._at_step.modules):
+            self._watch_modules()
+        return found
+
+    def _now(self) -> _Moment:
+        return _Moment(self._read(), sys.modules.copy(), list(sys.path))
+
+    def _difference(self, before: _Moment, now: _Moment, own_folder: str | None) -> str | None:
+        for name, value in now.readings.items():
+            if not is_same(before.readings.get(name, value), value):
+                return name
+        path_before = [entry for entry in before.search_path if entry != own_folder]
+        path_now = [entry for entry in now.search_path if entry != own_folder]
+        if path_now != path_before:
+            return "sys.path"
+        return self._changed_modules(before.modules, now.modules)
 
     def has_loaded_more(self, path: str) -> bool:
         """Whether this file's import did anything for others' imports, since the last check."""
-        if sys.path != self._search_path:
+        if sys.path != self._at_change.search_path:
             return True
         return any(file_of(sys.modules.get(name)) != path for name in self.loaded)
 
-    def submodules(self) -> list[str]:
+    def submodules(self, since: int = 0) -> list[str]:
         """The modules loaded since the last check that their package does not load by itself."""
-        order = {name: index for index, name in enumerate(self.loaded)}
+        order = {name: index for index, name in enumerate(self.loaded[since:])}
         found = []
         for name, position in order.items():
             package, dot, _ = name.rpartition(".")
@@ -114,14 +154,6 @@ class Sharing:
         use = re.compile(rf"^(?!\s*(?:from|import)\s).*(?<![\w.'\"]){re.escape(name)}\b", re.M)
         return any(use.search(_text(path)) for path in users - importers)
 
-    def _changed_reading(self) -> str | None:
-        before = self._readings
-        self._readings = self._read()
-        for name, value in self._readings.items():
-            if not is_same(before.get(name, value), value):
-                return name
-        return None
-
     def _read(self) -> dict[str, object]:
         self._threads.update((id(thread), thread) for thread in threading.enumerate())
         readings = {**process_readings(), "threads": len(self._threads)}
@@ -133,17 +165,20 @@ class Sharing:
                 readings[f"the subclasses of the class at {id(kind):x}"] = subclasses
         return readings
 
-    def _changed_modules(self) -> str | None:
+    def _changed_modules(
+        self, before: dict[str, ModuleType], now: dict[str, ModuleType]
+    ) -> str | None:
         """A module may come by being imported.
 
         It may not go, be replaced, or have a stand-in put under its name.
         """
-        now = sys.modules.copy()
-        for name, module in self._modules.items():
+        if list(before) == list(now) and all(map(operator.is_, before.values(), now.values())):
+            return None
+        for name, module in before.items():
             if now.get(name, MISSING) is not module:
                 return f"sys.modules[{name!r}]"
         packages = {name.partition(".")[0] for name in self.loaded if self._closeness(name) != OWN}
-        for name in now.keys() - self._modules.keys():
+        for name in now.keys() - before.keys():
             is_real = namespace_of(now[name]).get("__spec__") is not None
             if not is_real and name.partition(".")[0] not in packages:
                 return f"sys.modules[{name!r}]"
@@ -161,7 +196,9 @@ class Sharing:
             return
         if self._watcher.is_projects(importer.f_code.co_filename):
             self._watch_modules()
-            self._readings = {**self._read(), **self._readings}
+            for name, value in self._read().items():
+                self._at_change.readings.setdefault(name, value)
+                self._at_step.readings.setdefault(name, value)
 
     def _learn_names(self, path: str) -> None:
         for code in code_within(self._watcher.modules[path]):

@@ -133,14 +133,27 @@ class State:
         # By id, each object that was met, and how closely it is watched. Holding it keeps the id
         # its own.
         self._met: dict[int, tuple[object, int]] = {}
+        # The same for a wider state, which answers for those that it watches closely.
+        self._met_outside: dict[int, tuple[object, int]] = {}
         self._kinds: dict[int, tuple[type, _Kind]] = {}
         # The ids of the dicts whose keys are attributes' names.
         self._namespaces: set[int] = set()
+        # Each has a value, its reader, and the readings of the last `step` and the last `change`.
         self._readings: list[list[Any]] = []
         self._unreadable: list[object] = []
         self.own_classes: list[type] = []
         for apart in (sys.modules, sys.path, sys.path_importer_cache, os.environ, linecache.cache):
             self.leave_out(apart)
+
+    def __len__(self) -> int:
+        return len(self._met)
+
+    def inner(self) -> State:
+        """An empty state, for objects that this one does not watch."""
+        inner = State(self._closeness)
+        inner._met_outside = self._met
+        inner._kinds = self._kinds
+        return inner
 
     def leave_out(self, value: object) -> None:
         """Never look into this object."""
@@ -151,6 +164,17 @@ class State:
         namespace = namespace_of(module)
         self._namespaces.add(id(namespace))
         self._walk([(namespace, closeness)])
+
+    def add_file(self, module: object) -> None:
+        """Watch all that a test file's own names hold."""
+        self.add_module(module, OWN)
+
+    def add_attributes(self, *owners: object) -> None:
+        """Watch what is bound on these objects of the runner, if they are not watched yet."""
+        for owner in owners:
+            if id(owner) not in self._met:
+                self.leave_out(owner)
+                self._add_reading(owner, _public_attributes)
 
     def add_fixture(self, value: object) -> bool:
         """Watch a fixture's value, and return whether all of its state can be read.
@@ -172,18 +196,34 @@ class State:
         return None
 
     def change(self) -> str | None:
-        """Words for something that has changed since the last call, if anything has."""
+        """Words for something that is not as it was at the last call, if there is anything."""
+        self.step()
+        return self.lasting_change()
+
+    def lasting_change(self) -> str | None:
+        """The same, going by the last `step`."""
         found = None
-        for watched, keys in list(self._objects.changes()):
+        for watched, keys in self._objects.lasting_changes():
             if keys:
                 found = _describe(watched, keys[0])
-            self._walk(list(self._held_by(watched, self._met[id(watched)][1])))
         for reading in self._readings:
-            value, reader, before = reading
-            reading[2] = _read(reader, value)
-            if not is_same(before, reading[2]):
+            value, _, now, before = reading
+            reading[3] = now
+            if not is_same(before, now):
                 found = _describe(value, MISSING)
         return found
+
+    def step(self) -> bool:
+        """Whether anything has changed since the last look of either kind."""
+        has_changed = False
+        for watched, keys in list(self._objects.changes()):
+            has_changed |= bool(keys)
+            self._walk(list(self._held_by(watched, self._met[id(watched)][1])))
+        for reading in self._readings:
+            value, reader, before, _ = reading
+            reading[2] = _read(reader, value)
+            has_changed |= not is_same(before, reading[2])
+        return has_changed
 
     def _is_excused(self, watched: object, key: object, was: object, is_now: object) -> bool:
         closeness = self._met[id(watched)][1]
@@ -216,6 +256,9 @@ class State:
                 closeness = self._closeness_of_class(value)
             before = self._met.get(id(value))
             if closeness < SURFACE or (before and before[1] >= closeness):
+                continue
+            outside = self._met_outside.get(id(value))
+            if outside and outside[1] >= min(closeness, NAMED):
                 continue
             kind = self._kind_of(type(value))
             if kind.is_entered:
@@ -304,7 +347,8 @@ class State:
         if reader is unreadable:
             self._unreadable.append(value)
         else:
-            self._readings.append([value, reader, _read(reader, value)])
+            now = _read(reader, value)
+            self._readings.append([value, reader, now, now])
 
     def _closeness_of_class(self, value: type) -> int:
         """A class is watched as the module that defines it is, whoever holds it."""
@@ -374,6 +418,10 @@ def _is_written_in_python(kind: type) -> bool:
 def _attributes_of_class(kind: type) -> dict[str, Any]:
     attributes: dict[str, Any] = get_referents(type.__dict__["__dict__"].__get__(kind))[0]
     return attributes
+
+
+def _public_attributes(owner: object) -> object:
+    return {name: value for name, value in vars(owner).items() if not name.startswith("_")}
 
 
 def _read(reader: Reader, value: object) -> object:

@@ -38,6 +38,9 @@ class Recorder(Protocol):
     def touch(self, kind: str, given: object) -> None:
         """Note an access to a path, if it is one that is watched."""
 
+    def fact_of_call(self, code: CodeType) -> tuple[object, ...] | None:
+        """What a journal says of a function's start, if it says anything."""
+
     def note_call(self, code: CodeType) -> None:
         """Note that a function has started."""
 

@@ -14,6 +14,7 @@ from stat import S_ISREG
 from types import CodeType
 
 from truegreen_callers import as_meant, caller, is_shown_entries, module_of, quoted_code
+from truegreen_calls import Calls
 from truegreen_code import Code, code_within
 from truegreen_descriptions import Descriptions
 from truegreen_imports import Imports, file_of
@@ -121,6 +122,10 @@ class Watcher:
         self._is_projects: dict[str, bool] = {}
         self.scratch = Scratch(settings.get("common", []))
         self.imports = Imports(self)
+        self.calls = Calls(self)
+        self.imports.on_first_run = self.calls.carry
+        # How often it has turned to something that has a state of its own, such as a server.
+        self.contacts = 0
         self._packages = Packages(self)
         # Where writes and `OWN_AFFAIRS` go while a file's cases run.
         self.own_journal: Journal | None = None
@@ -145,6 +150,7 @@ class Watcher:
             "os.link": self._on_link,
             "os.mkdir": self._on_new_folder,
             "os.chdir": lambda path: self.touch("probed", path),
+            "socket.connect": self._on_contact,
             "os.system": self._on_program,
             "os.exec": self._on_program,
             "tempfile.mkstemp": self._on_unique_name,
@@ -238,6 +244,7 @@ class Watcher:
         journal = self.journal
         if kind == "written" or kind in OWN_AFFAIRS:
             self.before_change()
+            self.contacts += kind in OWN_AFFAIRS
             if self.own_journal and journal.name != CLOSING:
                 journal = self.own_journal
         if kind in OWN_AFFAIRS and journal is self.own_journal:
@@ -288,17 +295,31 @@ class Watcher:
             self._is_projects[path] = path.startswith(self._inside) and not self._is_installed(path)
         return self._is_projects[path]
 
+    @property
+    def hears_calls(self) -> bool:
+        """Whether functions are noted one by one."""
+        return self._monitoring is not None
+
+    def fact_of_call(self, code: CodeType) -> tuple[object, ...] | None:
+        """What a journal says of a function's start, if it is a named one of the project."""
+        return self._fact_about("called", code)
+
     def note_call(self, code: CodeType) -> None:
-        """Note that a named function has started, unless it is a dependency's."""
-        self.note_function("called", code)
+        """Note that a function counts as started."""
+        if fact := self.fact_of_call(code):
+            self.calls.note(fact)
 
     def note_function(self, kind: str, code: CodeType) -> None:
         """Note a fact about a named function, unless it is a dependency's."""
+        if fact := self._fact_about(kind, code):
+            self.journal.note(*fact)
+
+    def _fact_about(self, kind: str, code: CodeType) -> tuple[object, ...] | None:
         if not code.co_flags & _IS_FUNCTION or code.co_name.startswith(("<", "__annotate__")):
-            return
-        if self.is_projects_code(code):
-            path = self._watched(code.co_filename)
-            self.journal.note(kind, path, code.co_firstlineno, code.co_name)
+            return None
+        if not self.is_projects_code(code):
+            return None
+        return (kind, self._watched(code.co_filename), code.co_firstlineno, code.co_name)
 
     def is_projects_code(self, code: CodeType) -> bool:
         """Whether its file is watched and not installed. A link may lead from there to the tree."""
@@ -344,6 +365,9 @@ class Watcher:
 
     def _on_program(self, path: object, *rest: object) -> None:
         self.tell("program", text_of(path))
+
+    def _on_contact(self, *given: object) -> None:
+        self.contacts += 1
 
     def _on_unique_name(self, path: object) -> None:
         self.scratch.add_unique(text_of(path))
@@ -433,13 +457,9 @@ class Watcher:
         if not free:
             return
         tool = free[0]
-
-        def on_start(code: CodeType, offset: int) -> object:
-            self.note_call(code)
-            return monitoring.DISABLE
-
+        on_start = self.guarded(self.calls.on_start)
         monitoring.use_tool_id(tool, "truegreen")
-        monitoring.register_callback(tool, monitoring.events.PY_START, self.guarded(on_start))
+        monitoring.register_callback(tool, monitoring.events.PY_START, on_start)
         monitoring.set_events(tool, monitoring.events.PY_START)
         self._monitoring = monitoring
         Descriptions(self).start()

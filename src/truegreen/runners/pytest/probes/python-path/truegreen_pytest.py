@@ -22,6 +22,7 @@ from truegreen_journal import PROBES
 from truegreen_origins import editable_mappings, was_importing
 from truegreen_pytest_alone import Alone, keep_apart
 from truegreen_pytest_capture import Turns
+from truegreen_pytest_cases import name_of
 from truegreen_pytest_leaving import Leaving, file_of, is_test_file, package_parent
 from truegreen_pytest_usage import Closing, is_pytests_own, note_settings
 from truegreen_watch import leave_search_path, watch
@@ -104,7 +105,7 @@ def pytest_configure(config: pytest.Config) -> None:
     register = config.pluginmanager.register
     channel = Channel(request, config)
     if WATCHER and ALONE is None:
-        channel.leaving = Leaving(WATCHER, config, request["answers"])
+        channel.leaving = Leaving(WATCHER, config, request["answers"], channel.send_turn)
         register(channel.leaving)
     if is_listing:
         register(Lister(channel, has_threshold))
@@ -129,6 +130,13 @@ class Channel:
         self.positions = {test["file"]: index for index, test in tests if ALONE in (None, index)}
         self._files = {index: file for file, index in self.positions.items()}
         self.leaving: Leaving | None = None
+        # For each file, the cases that need not run, each with whether it passed or was skipped.
+        self.reusable: dict[int, dict[str, bool]] = {
+            index: request["tests"][index].get("reused", {}) for index in self._files
+        }
+        # The cases that are left out, and each case's place in the order of a whole run.
+        self.reused: dict[pytest.Item, bool] = {}
+        self.places: dict[pytest.Item, int] = {}
         self._known: dict[object, int | None] = {}
         # Under xdist every worker collects everything, so one speaks for all.
         worker = getattr(config, "workerinput", {}).get("workerid")
@@ -142,6 +150,17 @@ class Channel:
     def send(self, **fact: object) -> None:
         """Write one event, as a line of JSON."""
         self._write(self._answers, f"{self._encode(fact)}\n".encode())
+
+    def send_turn(self, item: pytest.Item, **facts: object) -> None:
+        """Tell of one case: where it stands in the run, and what it did."""
+        test = self.position(item)
+        if test is None or self.leaving is None:
+            return
+        place = self.places.get(item, -1)
+        in_order = self.leaving.is_in_order
+        self.send(
+            event="turn", test=test, name=name_of(item), place=place, in_order=in_order, **facts
+        )
 
     def send_usage(self, test: int | None) -> None:
         """Credit a file with all that this process has used so far.
@@ -271,6 +290,22 @@ class Selector:
         if self._channel.leaving:
             self._channel.leaving.take_order(items)
         items[:] = [item for item in items if self._channel.position(item) is not None]
+        if self._channel.leaving:
+            self._leave_out_reused(items)
+            self._channel.leaving.has_reused_cases = bool(self._channel.reused)
+
+    def _leave_out_reused(self, items: list[pytest.Item]) -> None:
+        """Any case that the request does not know runs, as a new one must."""
+        channel = self._channel
+        channel.places = {item: place for place, item in enumerate(items)}
+        if not any(channel.reusable.values()):
+            return
+        names = {item: (channel.position(item) or 0, name_of(item)) for item in items}
+        counts = Counter(names.values())
+        for item, (test, name) in names.items():
+            if name in channel.reusable[test] and counts[test, name] == 1:
+                channel.reused[item] = channel.reusable[test][name]
+        items[:] = [item for item in items if item not in channel.reused]
 
 
 class Observer:
@@ -324,7 +359,9 @@ class Observer:
         """Report deselected cases as skipped, and end the files that have no case left."""
         self._selected = Counter(self._channel.position(item) for item in session.items)
         # A plugin may have put a copy in an item's place.
-        kept = {item.nodeid for item in session.items}
+        kept = {item.nodeid for item in (*session.items, *self._channel.reused)}
+        if self._channel.tells_of_collection:
+            self._tell_of_reused()
         # One function may have thousands of parameters, so its deselected cases go by its name.
         left_out = [item for item in self._collected if item.nodeid not in kept]
         counts = Counter(
@@ -340,6 +377,16 @@ class Observer:
                 self._tell_of_collection(
                     event="end", test=test, helper=all("Doctest" in k for k in kinds)
                 )
+
+    def _tell_of_reused(self) -> None:
+        for item, has_passed in self._channel.reused.items():
+            test = self._channel.position(item)
+            outcome = "skipped"
+            if has_passed:
+                outcome = "passed"
+            title = title_of(item)
+            self._channel.send(event="case", test=test, outcome=outcome, title=title, reused=True)
+            self._channel.send_turn(item, passed=has_passed)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:

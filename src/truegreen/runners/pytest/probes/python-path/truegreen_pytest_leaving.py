@@ -5,17 +5,20 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Generator, Iterable
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import pytest
 from truegreen_journal import Journal
+from truegreen_pytest_cases import Cases, Teller
 from truegreen_sharing import Sharing
 from truegreen_watch import OWN_AFFAIRS, Watcher
 
 _WARNINGS = ("warnings", "_warnings", "_py_warnings")
 _WIDE = ("package", "session")
+_OF_ONE_FILE = ("class", "module")
 
 
 def is_test_file(collector: object) -> bool:
@@ -51,13 +54,19 @@ def _automatic_fixtures(item: pytest.Item) -> set[str]:
     return set(names)
 
 
+def _value_of(outcome: Any) -> object:
+    if outcome.excinfo:
+        return None
+    return outcome.get_result()
+
+
 class Leaving:
     """The files take turns, and what changes during a turn is that file's doing.
 
     The journal `files` gets each file as it is `collected`, and again when it has `left` something.
     """
 
-    def __init__(self, watcher: Watcher, config: pytest.Config, answers: str) -> None:
+    def __init__(self, watcher: Watcher, config: pytest.Config, answers: str, tell: Teller) -> None:
         self._watcher = watcher
         self._files = Journal(watcher.settings["folder"], "files")
         # That plugin puts the filters back after each file's import, and after each case.
@@ -66,7 +75,11 @@ class Leaving:
             unwatched = _WARNINGS
         self._sharing = Sharing(watcher, unwatched)
         self._sharing.disk.leave_out(os.path.dirname(answers))
-        self._is_in_order = not hasattr(config, "workerinput")
+        self._cases = Cases(watcher, self._sharing, tell)
+        # Some cases are left out, which is sound only if the others are told apart.
+        self.has_reused_cases = False
+        self.is_in_order = not hasattr(config, "workerinput")
+        self._last_file: str | None = None
         self._collected: dict[str, None] = {}
         self._submodules: dict[str, list[str]] = defaultdict(list)
         self._left_by_import: set[str] = set()
@@ -80,6 +93,7 @@ class Leaving:
         self._is_runs_last_case = False
         self._own_journals: dict[str, Journal] = {}
         self._scratch_made = len(watcher.scratch.made)
+        self._scratch_at_case = self._scratch_made
         self._sharing.disk.add(watcher.scratch.share_since(0))
         # By name, the wide fixtures that every case gets, and those whose values cannot be read.
         self._everyones: set[str] = set()
@@ -97,7 +111,7 @@ class Leaving:
         by_import = file in self._left_by_import
         if file not in self._left_by_cases:
             return "import" if by_import else None
-        if not self._is_in_order:
+        if not self.is_in_order:
             return "all"
         return "both" if by_import else "later"
 
@@ -160,7 +174,7 @@ class Leaving:
         """Learn from the whole suite's cases, in the order in which a whole run takes them."""
         turns = [file for file, _ in groupby(map(file_of, items))]
         with_cases = set(turns)
-        self._is_in_order &= turns == [file for file in self._collected if file in with_cases]
+        self.is_in_order &= turns == [file for file in self._collected if file in with_cases]
         last_cases = {file_of(item): item for item in items}
         used = [_automatic_fixtures(item) for item in last_cases.values()]
         self._everyones = set()
@@ -184,6 +198,10 @@ class Leaving:
         if not self._own_journals:
             # What pytest and its plugins did between collecting and running is no file's doing.
             self._sharing.change()
+            self._cases.turn_on(must=self.has_reused_cases)
+        if file != self._last_file:
+            self._cases.begin_file(item, last_has_left=self._last_file in self._left_by_cases)
+            self._last_file = file
         if file and file not in self._own_journals:
             name = f"{self._watcher.journal.name}-{len(self._own_journals)}"
             self._own_journals[file] = Journal(self._watcher.settings["folder"], name)
@@ -191,29 +209,48 @@ class Leaving:
         self._watcher.own_journal = self._own_journals.get(file or "")
         self._is_runs_last_case = nextitem is None
         self._is_files_last_case = nextitem is None or file_of(nextitem) != file
+        self._scratch_at_case = len(self._watcher.scratch.made)
+        self._cases.begin(item)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
         """The value of a fixture that outlives a file is shared state too."""
-        if fixturedef.scope not in _WIDE:
+        if fixturedef.scope in _WIDE:
+            self._guarded(self._before_wide_fixture)(fixturedef)
+            self._watcher.calls.carry(True)
+            outcome = yield
+            self._watcher.calls.carry(False)
+            self._guarded(self._after_wide_fixture)(fixturedef, _value_of(outcome))
+        elif fixturedef.scope in _OF_ONE_FILE:
+            made = len(self._watcher.scratch.made)
+            interrupted = self._cases.begin_set_up()
+            outcome = yield
+            has_folder = len(self._watcher.scratch.made) > made
+            end_set_up = partial(self._cases.end_set_up, has_folder=has_folder)
+            self._guarded(end_set_up)(interrupted, fixturedef, _value_of(outcome))
+        else:
             yield
-            return
-        self._guarded(self._before_wide_fixture)(fixturedef)
-        outcome = yield
-        value = None
-        if not outcome.excinfo:
-            value = outcome.get_result()
-        self._guarded(self._after_wide_fixture)(fixturedef, value)
+
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        """A fixture has been torn down."""
+        self._guarded(self._cases.end_teardown)(fixturedef)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """Tell a case that passed from one that was skipped."""
+        if report.when == "call" and report.passed:
+            self._cases.note_pass()
 
     def _before_wide_fixture(self, fixturedef: Any) -> None:
         self._scratch_made = len(self._watcher.scratch.made)
         if fixturedef.argname in self._everyones:
             self._check_cases()
+            self._cases.look(is_fresh=True)
 
     def _after_wide_fixture(self, fixturedef: Any, value: object) -> None:
         """Whichever file comes first sets up what all of them use, so that is no one's doing."""
         if fixturedef.argname in self._everyones:
             self._sharing.change()
+            self._cases.overlook()
         self._share_scratch()
         if not self._sharing.state.add_fixture(value):
             self._unreadable.add(fixturedef.argname)
@@ -244,8 +281,13 @@ class Leaving:
         if file and names:
             self._leave(file, f"the fixture {min(names)}")
             self._pass_own_affairs_on()
+            self._cases.note_leaving()
         if self._is_files_last_case:
             self._end_cases()
+        self._cases.look(is_fresh=self._is_files_last_case)
+        if self._cases.end(self._own_journals.get(file or "")) and self._cases.is_on:
+            # It may have told later cases of its temporary folder.
+            self._sharing.disk.add(self._watcher.scratch.share_since(self._scratch_at_case))
 
     def _end_cases(self) -> None:
         self._check_cases()
@@ -274,6 +316,7 @@ class Leaving:
         """Stop watching once all cases have run."""
         yield
         self._sharing.close()
+        self._cases.close()
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         """For whoever wonders why these files run with the others."""
