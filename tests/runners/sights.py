@@ -18,7 +18,8 @@ def words_run(job: LocalJob, run: Run, test: str, module: str) -> set[str] | Non
     lines = content.decode("utf-8-sig").split("\n")
     spans = language_of(module).function_spans(content)
     assert spans is not None
-    return {word for index in indexes for word in WORDS if word in lines[spans[index].body_start[0]]}
+    ran = [index for index in indexes if index < len(spans)]  # The rest were only looked at.
+    return {word for index in ran for word in WORDS if word in lines[spans[index].body_start[0]]}
 
 
 @dataclass(frozen=True)

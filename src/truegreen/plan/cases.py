@@ -65,7 +65,7 @@ def bears_out(before: Sequence[CaseUsage], now: Sequence[CaseUsage]) -> bool:
         was = earlier.get(case.name)
         if was is None and case.is_reused:
             return False
-        if was and was.passed and not case.passed:
+        if not case.passed and (was is None or was.passed):
             return False  # A plugin may skip a case for lack of another.
     if not any(case.is_reused for case in now):
         return False

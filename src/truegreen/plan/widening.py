@@ -73,13 +73,13 @@ def widen(plan: GatePlan, facts: SuiteFacts) -> GatePlan:
 
 def next_round(plan: GatePlan, result: GateResult, facts: SuiteFacts) -> Round | None:
     """The files that a green round has shown to be needed too. Mostly there are none."""
-    if result.rounds >= _MOST_ROUNDS:
+    parts = {test: Reason(Why.FOLLOWS, test.file) for test in result.parts}
+    if result.rounds >= _MOST_ROUNDS and not parts:
         return None
     usages = result.usages
     company = company_after(plan, usages, facts)
-    parts = {test: Reason(Why.FOLLOWS, test.file) for test in result.parts}
     needed = company.needed_next(parts | unwitnessed(plan, usages, facts.loads))
-    if needed and result.rounds == _MOST_ROUNDS - 1:
+    if needed and result.rounds >= _MOST_ROUNDS - 1:
         first_reason = next(iter(needed.values()))
         needed = dict.fromkeys(company.everyone(), first_reason) | needed
     return further_round(plan, needed)

@@ -64,7 +64,7 @@ def test_each_use_is_seen(tmp_path, subtests, venv):
         "tests/test_2_files.py": Sight(
             """
             import inspect, shown
-            inspect.getsource(shown.f); Path("link").read_text(); list(os.walk("deep")); Path("data/e.txt").stat()
+            inspect.getsource(shown); Path("link").read_text(); list(os.walk("deep")); Path("data/e.txt").stat()
             assert not Path("gone").exists() and not os.access("lost", os.R_OK) and os.path.isfile("data/unused.txt")
             with pytest.raises(ImportError): import optional
             """,

@@ -20,9 +20,9 @@ _CODING = re.compile(rb"(?:.*\n)?.*coding[:=].*")
 
 
 def outline_cases(source: bytes, script: Script, functions: list[Function]) -> CaseOutline | None:
-    """None if the module has no test functions."""
+    """None if it has no test functions, or has doctests, which are cases of no function."""
     outliner = _Outliner(source, script)
-    if not outliner.unmentioned:
+    if not outliner.unmentioned or b">>>" in source:
         return None
     outliner.read(script.root, "")
     indexes: dict[str, list[int]] = {name: [] for name in outliner.texts}

@@ -165,7 +165,8 @@ class Calls:
 
     def _on_fork(self) -> None:
         """What a forked child collects would be lost with it."""
-        self.swap(None)
+        for fact in self.end():
+            self._watcher.journal.note(*fact)
         self._carrying = sys.maxsize
 
 
