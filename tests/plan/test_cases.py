@@ -1,0 +1,50 @@
+"""Whether a run in part bears out its plan, and how the passes of many files share their parts."""
+
+import pytest
+
+from truegreen.ledger.passes import FilePass, Ledger
+from truegreen.ledger.seal import seal, unseal
+from truegreen.model import suite
+from truegreen.model.cases import CaseUsage
+from truegreen.model.layers import layered, layers_of
+from truegreen.model.usage import Usage
+from truegreen.plan.cases import bears_out
+
+
+def cases(text):
+    """`!` marks one that left state, `-` one that was left out, and `?` one that was skipped."""
+    return [CaseUsage(word[0], "?" not in word, "!" in word, {}, "-" in word) for word in text.split()]
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "holds"),
+    [
+        ("a! b c", "a! b- c", True),
+        ("a b", "a- b- c!", True),
+        ("a b", "b- a-", True),
+        ("a b", "a! b-", False),
+        ("a b", "a- c! b-", False),
+        ("a! b", "b-", False),
+        ("a! b", "b- a!", False),
+        ("a b!", "b! a-", False),
+        ("a! b! c", "b! a! c-", False),
+        ("a b", "a- b?", False),
+    ],
+)
+def test_a_case_that_was_left_out_must_have_met_the_same(before, now, holds):
+    assert bears_out(cases(before), cases(now)) is holds
+
+
+def test_what_passes_have_in_common_is_read_as_one_object(tmp_path):
+    common = {f"m{number}.py": (0,) for number in range(100)}
+    lent = dict.fromkeys(common, 7)
+    passes = [
+        FilePass(suite.TestFile(name, ""), "tree", 1, 0, 0.0, Usage(layered({name: (1,)}, common)), lent)
+        for name in ("m1.py", "b.py")
+    ]
+    Ledger(tmp_path, tmp_path).add_file_passes("key", passes)
+    first, second = Ledger(tmp_path, tmp_path).file_passes("key", [(one.test, "tree") for one in passes])
+    assert [first, second] == passes
+    assert first.lent is second.lent
+    assert layers_of(first.usage.modules)[1] is layers_of(second.usage.modules)[1]
+    assert unseal(seal(first), FilePass).usage.modules == common | {"m1.py": (1,)}
