@@ -25,18 +25,14 @@ def test_a_runner_that_takes_one_file_gets_an_each_gate(detect, manifest, run, f
     assert (gate.run, set(matching(gate.each, FILES))) == (run, files)
 
 
-def test_buns_files_also_run_together(detect):  # noqa: F811
-    apart, together = detect({"package.json": package("bun test"), "a.test.ts": ""}).values()
-    assert (apart.stage, together.run, together.stage) == ("commit", "bun test", "full")
-
-
 @pytest.mark.parametrize(
     "manifest",
     [
         package("tap"),
         package("ava --match=a*"),
         package("ava") | {"ava": {"extensions": ["ts"]}},
-        package("bun test a"),
+        package("bun test"),
+        package("bun test --isolate a"),
     ],
 )
 def test_settings_that_one_file_could_not_show_keep_the_script_whole(detect, manifest):  # noqa: F811

@@ -110,14 +110,13 @@ def _is_plain_tap(layout: Layout, folder: str, options: list[str]) -> bool:
 
 
 def _bun_gates(layout: Layout, folder: str, step: Step) -> list[GateTable]:
-    """Bun's files share their globals, so a later stage runs them together too."""
+    """Without `--isolate`, Bun's files share their globals, so one can break another."""
+    if "--isolate" not in step.words:
+        return []
     if _BUN_SETTINGS.search(layout.text_of_files(folder, r"bunfig\.toml")):
         return []
     # Without `./`, Bun takes a name for a filter.
-    gates = _each(layout, folder, step, [_BUN_FILES + _ENDINGS], "./{file}")
-    if gates and "--isolate" not in step.words:
-        gates.append(GateTable(run=step.text, dir=gate_dir(folder), stage="full"))
-    return gates
+    return _each(layout, folder, step, [_BUN_FILES + _ENDINGS], "./{file}")
 
 
 def _excluding(globs: Sequence[str]) -> list[str]:
