@@ -102,7 +102,7 @@ def test_a_pass_after_a_retry_is_flaky(tmp_path, current):
     flaky = "runs = []\ndef test_a():\n runs.append(1)\n assert len(runs) > 1\n"
     files = {"test_a.py": flaky, "test_b.py": flaky + "def test_b(): assert False", "test_c.py": GOOD}
     run = project(tmp_path, gate("--reruns=1"), files, current).execute(*files)
-    seen = [(result.status, result.passed, result.flaky) for result in run.reports]
+    seen = [(result.status, result.passed, result.flaky) for result in run.results.values()]
     assert seen == [("pass", 1, True), ("fail", 1, True), ("pass", 1, False)]
 
 
