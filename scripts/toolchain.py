@@ -27,7 +27,7 @@ _NPM_FOLDERS = {
     "vitest3": ["vitest@3.2.7"],
     "vitest4": ["vitest@4.1.12", "@vitest/coverage-v8@4.1.12"],
     "vitest5": ["vitest@5.1.2"],
-    "vue": ["vitest@4.1.12", "vue@3.5.49", "@vitejs/plugin-vue@6.1.2"],
+    "vue": ["vitest@4.1.12", "vue@3.5.49", "@vitejs/plugin-vue@6.1.2", "@tailwindcss/postcss@4.3.5"],
     "jest27": ["jest@27.5.1"],
     "jest28": ["jest@28.1.3"],
     "jest29": ["jest@29.7.0"],

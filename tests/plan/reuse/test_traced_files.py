@@ -135,3 +135,22 @@ def test_an_addon_of_the_config_counts_only_once_it_is_called(project):
     assert causes(project.write({"NOTES.md": "Longer", "a.css": "b {}"}).plan()) == {}
     project.stage({"vitest.config.js": config.replace("CALLS", "true")}).check()
     assert causes(project.write({"a.css": "c {}"}).plan()) == {"a": "opaque"}
+
+
+def test_what_tailwind_scans_counts_only_for_the_tests_that_load_a_style_sheet(project):
+    styled = """
+        import { expect, test } from "vitest";
+        import css from "./all.css?inline";
+        test("styled", () => expect(css).not.toContain(".under" + "line"));
+    """
+    files = {
+        "truegreen.toml": '[gates.unit]\nrunner = "vitest"\nexclusive = true',
+        "vitest.config.js": "export default { test: { css: true } };",
+        "postcss.config.mjs": 'export default { plugins: { "@tailwindcss/postcss": {} } };',
+        "all.css": '@import "tailwindcss";',
+        # vitest starts the smallest file last.
+        **{"first.test.js": styled, "second.test.js": styled, "plain.test.js": A_TEST},
+    }
+    project.use("vue").stage(VITEST | files).check()
+    check = project.write({"NOTES.md": "underline"}).check("--keep-going", expect=1)
+    assert check.files() == {"first.test.js", "second.test.js"}

@@ -25,6 +25,8 @@ from truegreen.runners.recording.usage_builder import DAMAGED, UsageBuilder
 # Adds to the usage of a test file, or takes out of it, what only the adapter knows of.
 Amendment = Callable[[UsageBuilder, str, Texts], None]
 
+# The journal of what the runner did only to compile style sheets.
+_STYLES = "styles"
 _RECORDED_STATUSES = {
     "passes": (Verdict.PASS,),
     "all": (Verdict.PASS, Verdict.FAIL),
@@ -77,8 +79,12 @@ class Recorder:
         sizes = {mark.journal: mark.size for mark in marks if mark.journal}
         with self._lock:
             for name, size in sizes.items():
-                in_runner = name == MAIN or self._workers_compile
-                self._journals.read(name, size, extract, in_runner=in_runner)
+                if name != MAIN:
+                    self._journals.read(name, size, extract, in_runner=self._workers_compile)
+            if self._journals.exists(_STYLES) and extract.usage.has_style_sheet():
+                extract.children.append(_STYLES)
+            if MAIN in sizes:
+                self._journals.read(MAIN, sizes[MAIN], extract, in_runner=True)
         return extract
 
     def credit(self, result: FileResult, extract: Extract) -> FileResult:

@@ -10,6 +10,7 @@ from truegreen.model.packages import ANY_PACKAGE
 from truegreen.model.runtimes import Runtime
 from truegreen.model.trace import Unwatched
 from truegreen.model.usage import Leaves, Usage
+from truegreen.syntax.dialects import Dialect, dialect_of
 
 # A set of functions is a number with a bit for each. This one holds them all.
 EVERY = -1
@@ -100,6 +101,11 @@ class UsageBuilder(Struct):
             journals = frozenset()
         is_mild = bool(self.doubts) and self.doubts <= self.mild_doubts
         return Unwatched(after=journals, may_measure=not is_mild, escapes=self.escapes)
+
+    def has_style_sheet(self) -> bool:
+        """Whether it used a style sheet, or a component, which may hold one."""
+        paths = (*self.modules, *self.read, *self.lent)
+        return any(dialect_of(path) in (Dialect.STYLE, Dialect.COMPONENT) for path in paths)
 
     def python_modules(self) -> list[str]:
         """Those of its modules that are Python."""

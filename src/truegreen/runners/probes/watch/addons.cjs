@@ -1,12 +1,18 @@
 // Notes each native addon. In vitest's main process, one that is loaded and never called has read nothing.
 "use strict";
 
-const { guarded, isWatched, journals, settings } = require("./journal.cjs");
+const { caller } = require("./callers.cjs");
+const { Journal, guarded, isWatched, journals, settings } = require("./journal.cjs");
 const { touch } = require("./touch.cjs");
 const { spy, spyAfter, wrap } = require("./wrap.cjs");
 
 // To take these of a class runs none of its code.
 const INERT = new Set(["prototype", "name", "length"]);
+// These call their addon for one style sheet at a time, and put what it finds into that sheet alone.
+const STYLE_COMPILERS = /\/node_modules\/@tailwindcss\/(vite|postcss)\/dist\//;
+
+/** The journal that counts for each test which loads a style sheet. */
+let styles;
 
 const isPlainValue = (value) => Object(value) !== value;
 const propertiesOf = (owner) => Object.entries(Object.getOwnPropertyDescriptors(owner));
@@ -50,9 +56,18 @@ const beforeLoading = guarded(([, path]) => {
   else if (isWatched(path)) journals.current.note("read", path);
 });
 
+const noteCall = guarded((path) => {
+  if (STYLE_COMPILERS.test(caller())) {
+    styles ??= new Journal("styles");
+    styles.note("loaded", path);
+  } else {
+    touch("loaded", path);
+  }
+});
+
 const afterLoading = guarded(([module, path]) => {
-  const note = () => touch("loaded", path);
-  if (mayStayIdle(path) && !watchCalls(module.exports, note)) note();
+  const note = () => noteCall(path);
+  if (mayStayIdle(path) && !watchCalls(module.exports, note)) touch("loaded", path);
 });
 
 function watchAddons() {
