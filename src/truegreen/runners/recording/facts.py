@@ -268,7 +268,10 @@ def _packages(kind: str, path: str, place: Location) -> set[str]:
 
 def _doubt_native_code(usage: UsageBuilder, path: str, *, in_runner: bool) -> None:
     if package := native_reader(path, in_runner=in_runner):
-        usage.doubts.add(f"it loads {package}, whose native code may read any file")
+        doubt = f"it loads {package}, whose native code may read any file"
+        usage.doubts.add(doubt)
+        if package.startswith("@tailwindcss/oxide"):  # It opens each file that it heeds.
+            usage.mild_doubts.add(doubt)
 
 
 def _add_common(usage: UsageBuilder, kind: str, path: str) -> None:
