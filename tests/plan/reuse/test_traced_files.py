@@ -149,7 +149,9 @@ def test_what_tailwind_scans_counts_only_for_the_tests_that_load_a_style_sheet(p
         "postcss.config.mjs": 'export default { plugins: { "@tailwindcss/postcss": {} } };',
         "all.css": '@import "tailwindcss";',
         # vitest starts the smallest file last.
-        **{"first.test.js": styled, "second.test.js": styled, "plain.test.js": A_TEST},
+        "first.test.js": styled,
+        "second.test.js": styled,
+        "plain.test.js": A_TEST,
     }
     project.use("vue").stage(VITEST | files).check()
     check = project.write({"NOTES.md": "underline"}).check("--keep-going", expect=1)
