@@ -156,3 +156,5 @@ def test_what_tailwind_scans_counts_only_for_the_tests_that_load_a_style_sheet(p
     project.use("vue").stage(VITEST | files).check()
     check = project.write({"NOTES.md": "underline"}).check("--keep-going", expect=1)
     assert check.files() == {"first.test.js", "second.test.js"}
+    project.stage({"all.css": '@import "tailwindcss/theme";'}).check()
+    assert project.write({"docs/new.md": "underline"}).plan().files() == set()

@@ -4,7 +4,7 @@
 const { caller } = require("./callers.cjs");
 const { Journal, guarded, isWatched, journals, settings } = require("./journal.cjs");
 const { touch } = require("./touch.cjs");
-const { spy, spyAfter, wrap } = require("./wrap.cjs");
+const { functionsOf, spy, spyAfter, wrap } = require("./wrap.cjs");
 
 // To take these of a class runs none of its code.
 const INERT = new Set(["prototype", "name", "length"]);
@@ -28,6 +28,19 @@ function canBeWatched({ value, writable }) {
   return typeof value === "function" ? writable : writable !== undefined && holdsOnlyValues(value);
 }
 
+const isStyleCompiler = () => STYLE_COMPILERS.test(caller());
+const withWatchedMethods = new WeakSet();
+
+/** Has `note` told of every call of a class's methods. Returns false if that cannot be done. */
+function watchMethods(prototype, note) {
+  if (withWatchedMethods.has(prototype)) return true;
+  const methods = functionsOf(prototype).filter((name) => name !== "constructor");
+  if (!methods.every((name) => Object.getOwnPropertyDescriptor(prototype, name).writable)) return false;
+  for (const name of methods) spy(prototype, name, note);
+  withWatchedMethods.add(prototype);
+  return true;
+}
+
 /** Has `note` told of every call into an addon. Returns false if there is a way in that cannot be watched. */
 function watchCalls(exported, note) {
   if (isPlainValue(exported) || Object.getPrototypeOf(exported) !== Object.prototype) return false;
@@ -35,8 +48,16 @@ function watchCalls(exported, note) {
   const properties = propertiesOf(exported);
   if (!properties.every(([, property]) => canBeWatched(property))) return false;
   for (const [name] of properties) {
-    spy(exported, name, note);
     wrap(exported, name, {
+      apply(target, self, given) {
+        note();
+        return Reflect.apply(target, self, given);
+      },
+      construct(target, given, kind) {
+        // A style compiler makes a scanner for every sheet, and asks it only about those with utilities.
+        if (!isStyleCompiler() || !watchMethods(target.prototype, note)) note();
+        return Reflect.construct(target, given, kind);
+      },
       get(target, key, receiver) {
         if (!INERT.has(key)) note();
         return Reflect.get(target, key, receiver);
@@ -57,7 +78,7 @@ const beforeLoading = guarded(([, path]) => {
 });
 
 const noteCall = guarded((path) => {
-  if (STYLE_COMPILERS.test(caller())) {
+  if (isStyleCompiler()) {
     styles ??= new Journal("styles");
     styles.note("loaded", path);
   } else {
