@@ -66,10 +66,18 @@ def _unexplained_paths(
 ) -> set[str]:
     """The new paths that some test has looked for, now or before, and none was seen to write."""
     paths = set(_sought_paths(workspace, [*fresh, *earlier]))
-    for path in (".git", *_explained_paths(workspace, fresh)):
+    for path in (".git", *_mount_points(workspace), *_explained_paths(workspace, fresh)):
         paths.difference_update(ancestors(path))
     new = (path for path in paths if not workspace.tree.holds(path))
     return {path for path in new if _exists(workspace, path)}
+
+
+def _mount_points(workspace: Workspace) -> list[str]:
+    """A sandbox makes folders in the gate's /tmp to show it these, if they lie in the host's."""
+    if not workspace.gate.engine.is_isolated:
+        return []
+    shown = [str(workspace.sandbox.root), str(workspace.slot.folder), str(workspace.probes)]
+    return [path for path in shown if path.startswith(_TEMP)]
 
 
 def _stray_files(workspace: Workspace, usages: Iterable[Usage]) -> list[str]:

@@ -199,6 +199,8 @@ class PassSearch:
 
     def _opened_beyond_graph(self, found: FilePass) -> Reason | None:
         """A trace mixes up the files that ran at one time, so the graph judges what it knows."""
+        if self._inputs.gate.config.browses:
+            return None  # The graph takes any path for a part of the pages.
         for cause in filter(self._is_news, self.causes(found)):
             if cause.kind is not Why.OPENED or cause.path is None:
                 continue
