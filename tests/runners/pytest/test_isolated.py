@@ -59,7 +59,8 @@ def test_files_are_judged_and_recorded_apart(tmp_path, subtests, venv, args):
     assert "runs true" in run.usage("test_a.py").opaque
     b, c, d = (run.usage(f"test_{name}.py") for name in "bcd")
     assert (b.opaque, c.opaque, d.opaque) == (None, None, None)
-    assert b.modules["lib.py"] == c.modules["lib.py"] == ((0, 1) if args else None)
+    # Both functions ran, and `functools.cache` took the description of the first.
+    assert b.modules["lib.py"] == c.modules["lib.py"] == ((0, 1, 2) if args else None)
     assert (set(c.modules), set(d.modules)) == (
         {"conftest.py", "lib.py", "test_c.py"},
         {"conftest.py", "other.py", "test_d.py"},
