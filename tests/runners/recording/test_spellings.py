@@ -7,9 +7,10 @@ from truegreen.runners.recording.locations import Locator
 
 
 def test_another_spelling_of_the_same_file_is_recorded_as_the_listed_one(tmp_path, monkeypatch):
-    """Such a disk finds one file under both names, and lists only its own."""
+    """Such a disk finds one file under each spelling, and lists only its own."""
     (tmp_path / "prices.js").touch()
-    (tmp_path / "Prices.js").hardlink_to(tmp_path / "prices.js")
+    for spelling in ("Prices.js", "pRICES.JS"):
+        (tmp_path / spelling).hardlink_to(tmp_path / "prices.js")
     monkeypatch.setattr(os, "listdir", lambda folder: ["prices.js"])
     locator = Locator(SimpleNamespace(root=tmp_path, files=tmp_path, checkout="/checkout", lent=(), env={}))
     assert locator.inside("Prices.js").path == "prices.js"
