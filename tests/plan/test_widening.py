@@ -19,6 +19,7 @@ from truegreen.model.gate import Basis
 from truegreen.model.plan import Why
 from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.model.verdict import Verdict
+from truegreen.plan.company import Company
 from truegreen.plan.widening import let_through, next_round, widen
 
 PASS = Verdict.PASS
@@ -110,3 +111,13 @@ def test_widening_only_adds_and_all_that_runs_is_observed():
             assert after.runs or (after.action, after.basis) == (before.action, before.basis)
             assert not after.runs or after.basis is Basis.OBSERVED
             assert not (after.runs and before.basis is Basis.OTHER_SHARD)
+
+
+def test_a_file_that_once_followed_another_keeps_the_runners_order():
+    """The writer's latest pass is from a tree on which it wrote nothing."""
+    plan = plan_of(runs("a"), runs("b"))
+    chosen = {file("a"), file("b")}
+    apart = {file("a"): Usage(), file("b"): Usage()}
+    assert not Company(plan, apart, lambda path: False).order_matters(chosen)
+    followed = apart | {file("b"): Usage(follows={"a": "all"})}
+    assert Company(plan, followed, lambda path: False).order_matters(chosen)

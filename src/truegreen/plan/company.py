@@ -70,6 +70,9 @@ class Company:
         """Whether any file reaches one of these. That is likely enough where no usage is known."""
         if not self._usages:
             return True
+        # Another file's latest pass may be from a tree on which it left something else.
+        if any(self._usages[test].follows for test in chosen if test in self._usages):
+            return True
         own = (decision.test for decision in self._own)
         return any(self._sharing.reaching(test) for test in own if test in chosen)
 
