@@ -12,7 +12,7 @@ from truegreen.runners.detection.python import STARTS
 
 def script_variables(layout: Layout, folder: str, runner: RunnerSpec) -> dict[str, Variable]:
     """Each by its name. There are none unless the script starts the runner exactly once."""
-    if runner.language == "python":
+    if runner.name in STARTS:
         return python_variables(layout, folder, STARTS[runner.name])
     try:
         gates = [gate_for(layout, folder, step) for step in Package(layout, folder).test_steps()]
