@@ -138,7 +138,7 @@ def _jest_in_the_manifest():
     return replace(_jest(30), files=_manifest(True, {"jest": section}, jest="30"), traits="jest jest30 jest-section")
 
 
-def _mocha(version, *, commonjs):
+def _mocha(version, *, commonjs, not_on=()):
     config = {"spec": "tests/**/*.test.js", "timeout": 0}
     return Style(
         files={**_manifest(commonjs, mocha=str(version)), ".mocharc.json": json.dumps(config)},
@@ -147,6 +147,7 @@ def _mocha(version, *, commonjs):
         test_header=_ASSERT + "const test = (name, body) => describe(name, () => it(name, body));\n",
         commonjs=commonjs,
         packages=f"mocha{version}",
+        not_on=not_on,
     )
 
 
@@ -264,7 +265,12 @@ RUNNERS = {
     "unittest": Runner("python", 7, 7, [_unittest(), replace(_unittest(), folder="api")]),
     "vitest": Runner("node", 5, 3, _VITESTS),
     "jest": Runner("node", 4, 4, _JESTS),
-    "mocha": Runner("node", 4, 4, [_mocha(10, commonjs=True), _mocha(12, commonjs=False), _mocha(12, commonjs=True)]),
+    "mocha": Runner(
+        "node",
+        4,
+        4,
+        [_mocha(10, commonjs=True, not_on=("node26",)), _mocha(12, commonjs=False), _mocha(12, commonjs=True)],
+    ),
     "deno": Runner("deno", 2, 4, [_deno()]),
     "each": Runner("node", 2, 4, [_each()]),
     "command": Runner("node", 2, 4, [_command('inputs = ["{src,app,tests}/**"]'), _command("")]),
