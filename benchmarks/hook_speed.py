@@ -107,7 +107,9 @@ def main(rounds: int = 21, files: int = 20_000) -> None:
             timed(installers[tool], repository.folder, env)
         ours = repositories["truegreen"]
         unconfined = Repository(shutil.copytree(ours.folder, base / "unconfined"), env | {"TRUEGREEN_ENGINE": "none"})
-        untraced = Repository(shutil.copytree(ours.folder, base / "untraced"), env | {"TRUEGREEN_TRACE": "off"})
+        # With the same ledger it would reuse the passes of the traced one.
+        apart = {"TRUEGREEN_TRACE": "off", "TRUEGREEN_HOME": str(base / "untraced-home")}
+        untraced = Repository(shutil.copytree(ours.folder, base / "untraced"), env | apart)
         for repository in (unconfined, untraced):
             git(repository.folder, "update-index", "--refresh")
         contenders = {tool: repository.time_hook for tool, repository in repositories.items()}

@@ -452,7 +452,7 @@ def _edit_the_gates(editor):
     words, change = editor.pick(
         [
             ("add a comment", Append("# A note.")),
-            ("set a budget", Swap("[gates.unit]", "budget = 900\n[gates.unit]", unless="budget")),
+            ("set a budget", Swap("[gates.", "budget = 900\n[gates.", unless="budget")),
             ("set a timeout", Swap("[gates.unit]", "[gates.unit]\ntimeout = 900", unless="timeout")),
             ("add a gate that passes", Append(f'{gate}"test -e README.md"')),
             ("add a gate that fails", Append(f'{gate}"test -e LICENCE.md"')),

@@ -45,7 +45,8 @@ class Tracing:
         (scratch / _SURVEYING).touch()
         self._tracer = Tracer(self._root, self._folders, scratch / _SURVEYING)
         self._start = 0
-        self._may_link_outside = True
+        # Where else the gate could make a hard link. In a sandbox, none can cross a mount.
+        self._link_folders: list[str] = []
         self._relinked: list[str] = []
 
     def prove(self, engine: Engine, sandbox: Sandbox) -> bool:
@@ -56,7 +57,8 @@ class Tracing:
             else:
                 (self._root / _OWN_FILE).read_bytes()
         self._start = self._tracer.now()
-        self._may_link_outside = not engine.is_isolated
+        if not engine.is_isolated:
+            self._link_folders = [sandbox.env["HOME"], sandbox.env["TMPDIR"]]
         seen = self._tracer.during((0, self._start))
         return seen is not None and GIT in seen.files
 
@@ -121,13 +123,14 @@ class Tracing:
 
         Neither gives an event under the file's own name. Both change its ctime.
         """
-        if not self.has_new_entries() and not self._may_link_outside:
+        if not self.has_new_entries() and not any(map(self._has_changed, self._link_folders)):
             return []
-        return [path for path in (*self._tree.blobs, *self._built) if self._was_touched(path)]
+        paths = (*self._tree.blobs, *self._built)
+        return [path for path in paths if self._has_changed(f"{self._root}/{path}")]
 
-    def _was_touched(self, path: str) -> bool:
+    def _has_changed(self, file: str) -> bool:
         with suppress(OSError):
-            return os.lstat(f"{self._root}/{path}").st_ctime_ns > self._began_ns
+            return os.lstat(file).st_ctime_ns > self._began_ns
         return True
 
 

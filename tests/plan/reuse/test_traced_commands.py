@@ -133,3 +133,11 @@ def test_a_failure_ends_the_pass_of_another_tree_that_hid_it(project, tmp_path):
     (tmp_path / "broken").touch()
     project.write({"a": "2"}).check("--all", expect=1)
     project.write({"a": "3"}).check(expect=1)
+
+
+def test_a_hard_link_in_the_temporary_folder_counts_under_engine_none(project):
+    project.env["TRUEGREEN_ENGINE"] = "none"
+    project.configure('[gates.it]\nrun = "ln a $TMPDIR/b && grep -q 1 $TMPDIR/b && rm $TMPDIR/b"')
+    project.commit({"a": "1", "idle": "1"}).check()
+    assert project.write({"idle": "2"}).plan().gate()["action"] == "reuse"
+    project.write({"a": "2"}).check(expect=1)
