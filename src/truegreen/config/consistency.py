@@ -13,6 +13,7 @@ from truegreen.config.containers import container_faults
 from truegreen.config.controls import control_faults
 from truegreen.config.coverage import coverage_faults
 from truegreen.config.faults import Fault, Key, name_faults, path_faults, unknown_gate_faults
+from truegreen.config.file_faults import file_faults
 from truegreen.config.gates import GateTable
 from truegreen.config.ledger import ledger_faults
 from truegreen.config.schema import Sandbox, Select, WrittenPolicy
@@ -54,7 +55,7 @@ def _gate_faults(name: str, gate: GateTable, runners: Mapping[str, RunnerSpec]) 
     if gate.runner is None:
         yield from _faults_without_runner(key, gate)
     yield from _isolate_faults(key, gate, runners)
-    yield from _each_faults(key, gate)
+    yield from file_faults(key, gate)
     if gate.outputs and (gate.each or gate.runner):
         cause = "a gate that may run only some of its files cannot have outputs"
         yield Fault((*key, "outputs"), cause, "Build in a command gate, and name that in `needs`.")
@@ -80,33 +81,9 @@ def _isolate_faults(
         yield Fault((*key, "isolate"), cause, "Remove it.")
 
 
-def _each_faults(key: Key, gate: GateTable) -> Iterator[Fault]:
-    """`each` goes with a `run` that is a list, and has `{file}` in it."""
-    if gate.each and gate.runner:
-        hint = "Use `tests` to choose a runner's files."
-        yield Fault((*key, "each"), "this is only for a gate with `run`", hint)
-        return
-    if gate.run is None:
-        return
-    example = 'Write it as a list, such as ["bash", "-n", "{file}"].'
-    if isinstance(gate.run, str):
-        if gate.each or re.search(r"(?<!\$)\{file\}", gate.run):
-            cause = (
-                "{file} is for the list form, in a gate with `each`: a shell would read the name"
-            )
-            yield Fault((*key, "run"), cause, example)
-        return
-    cause = "`each` and {file} go together"
-    has_placeholder = any("{file}" in word for word in gate.run)
-    if gate.each and not has_placeholder:
-        yield Fault((*key, "run"), cause, example)
-    if has_placeholder and not gate.each:
-        yield Fault((*key, "run"), cause, "Add `each`, with the files' globs.")
-
-
 def _process_faults(key: Key, gate: GateTable) -> Iterator[Fault]:
     """Check what goes into a gate's process: its words, its variables and its paths."""
-    for words in (gate.run, gate.command, gate.args, gate.set_env.values()):
+    for words in (gate.run, gate.fix, gate.command, gate.args, gate.set_env.values()):
         if "\0" in "".join(words or ()):
             yield Fault(key, "a command or a variable holds a NUL character", "Remove it.")
             break

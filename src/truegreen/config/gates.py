@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
+from truegreen.config.children import MANY_FILES
 from truegreen.config.table import Seconds, Table, Words
 from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
 from truegreen.model.suite import Suite
@@ -23,6 +24,8 @@ class BaseGate(Struct, frozen=True, kw_only=True):
     inputs: tuple[str, ...] | None = None
     # Always empty for a gate that may run only some of its files.
     outputs: tuple[str, ...] = ()
+    # Mends what the gate finds. No check runs it. Always None for a test gate.
+    fix: str | tuple[str, ...] | None = None
     caches: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     set_env: dict[str, str] = {}
@@ -88,10 +91,16 @@ class CommandGate(BaseGate, frozen=True, kw_only=True):
 
 
 class EachGate(BaseGate, frozen=True, kw_only=True):
-    """Runs a command for each file that `each` matches, with its name in place of `{file}`."""
+    """Runs a command on the files that `each` matches, named in place of `{file}` or `{files}`."""
 
     run: tuple[str, ...]
     each: tuple[str, ...]
+    self_contained: bool = False
+
+    @property
+    def takes_many(self) -> bool:
+        """Whether one child is given many files."""
+        return MANY_FILES in self.run
 
     @property
     def stated_command(self) -> tuple[str, ...]:
@@ -162,6 +171,8 @@ class GateTable(Table, frozen=True):
 
     run: Annotated[str, Meta(pattern=r"\S")] | Words | None = None
     each: Words | None = None
+    self_contained: bool = False
+    fix: Annotated[str, Meta(pattern=r"\S")] | Words | None = None
     runner: RunnerName | None = None
     tests: Words | None = None
     command: Words | None = None

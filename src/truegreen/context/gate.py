@@ -157,8 +157,8 @@ def _key_parts(
     context: TreeContext, config: Gate, engine: Engine, toolset: Toolset, network: Network
 ) -> dict[str, object]:
     sandbox = context.policy.sandbox
-    # When a gate runs makes no difference to its result.
-    settings = structs.replace(config, stage="commit", triggers=None)
+    # When a gate runs, and how its findings are mended, makes no difference to its result.
+    settings = structs.replace(config, stage="commit", triggers=None, fix=None)
     # A pass is only as good as the code of ours that isolated the gate and judged it.
     our_code = [code_digest("execute", "sandbox"), probes_version(config)]
     parts: dict[str, object] = {

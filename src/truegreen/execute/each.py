@@ -9,6 +9,7 @@ from threading import Event, Lock
 
 from msgspec import structs
 
+from truegreen.config.children import children_for
 from truegreen.config.gates import EachGate
 from truegreen.execute.each_probes import EachProbes
 from truegreen.execute.endings import judge_exit
@@ -37,7 +38,8 @@ def run_each(job: GateJob, tests: Sequence[TestFile], report: Callable[[FileResu
         if number:
             job.workspace.start_browser()  # No script gets what another left in the browser.
         output = job.scratch / f"{number}.log"
-        argv = _command_for(gate, test.file)
+        (child,) = children_for(gate.run, gate.folder, [test.file])
+        argv = list(child.argv)
         journal = f"file-{number}"
         probe_env = probes.env(argv, journal)
         env = probe_env
@@ -66,17 +68,6 @@ def run_each(job: GateJob, tests: Sequence[TestFile], report: Callable[[FileResu
     if len(endings) < len(tests):
         return Exit(stopped=True)
     return Exit(code=0)
-
-
-def _command_for(gate: EachGate, file: str) -> list[str]:
-    name = os.path.relpath(f"/{file}", f"/{gate.folder}")
-    if name.startswith(("-", "+", "@")):
-        name = f"./{name}"  # A command would take it for an option.
-    program, *arguments = gate.run
-    # As a program, a bare name would be looked for on the PATH.
-    command = [program.replace("{file}", f"./{name}")]
-    command.extend(argument.replace("{file}", name) for argument in arguments)
-    return command
 
 
 def _move_into_log(output: Path, log: Path, file: str) -> None:

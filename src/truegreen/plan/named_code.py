@@ -5,6 +5,7 @@ All of the gate depends on that code, whatever its `inputs` say.
 
 from msgspec import Struct
 
+from truegreen.config.children import MANY_FILES, ONE_FILE
 from truegreen.config.gates import Gate, TestGate
 from truegreen.config.globs import matcher
 from truegreen.context.tree import TreeContext
@@ -60,7 +61,7 @@ def command_text(gate: Gate) -> str:
     """The command with the values of its variables, any of which may name a file."""
     command = gate.stated_command
     if not isinstance(command, str):
-        command = " ".join(command).replace("{file}", " ")
+        command = " ".join(command).replace(ONE_FILE, " ").replace(MANY_FILES, " ")
     return " ".join([command, *gate.set_env.values()])
 
 

@@ -96,9 +96,10 @@ COMPARISONS: dict[str, Comparison] = {
             "network": with_default(_NETWORK, lambda policy: policy.sandbox.network),
             "reuse": ranked(Loss.EXEMPTED, False, None, True),
             "thresholds": ranked(Loss.LATER, "always", "full"),
+            "self_contained": ranked(Loss.EXEMPTED, False, True),
             "caches": gains_items(Loss.OPENED),
             "browser": _TURNED_OFF,
-            "outputs timeout exclusive isolate": harmless,
+            "outputs timeout exclusive isolate fix": harmless,
         },
     ),
     **_table(
