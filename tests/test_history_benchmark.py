@@ -74,3 +74,19 @@ def test_it_installs_keeps_what_the_runner_did_and_names_the_open_tests(project)
     assert "kept from an earlier replay: the full run and the peer at 1 commits" in second.out
     assert "failures: 1; missed by truegreen: 0; by the peer: 0" in second.out
     assert not runs.exists()
+
+
+def test_mochas_peer_is_the_bare_suite_and_a_failing_hook_counts_for_its_file(project):
+    slow = 'it("waits", (done) => setTimeout(done, 200))\n'
+    hooked = 'describe("it", () => {{ before(() => {{ {} }}); it("passes", () => {{}}) }})\n'
+    files = {".gitignore": "node_modules\n", "truegreen.toml": 'gates.unit = { runner = "mocha" }'}
+    project.commit(files | {"test/slow.js": slow, "test/hooked.js": hooked.format("")})
+    project.commit({"test/hooked.js": hooked.format('throw new Error("no")')})
+    install = f"ln -sfn {toolchain().node_modules('mocha12')} node_modules"
+
+    result = replay(project, "--runner", "mocha", "--install", install)
+
+    assert result.code == 0, result.text
+    assert re.search(r"peer +[\d.]+ s +2 of 2 files +100% of test time  exit 1", result.out)
+    assert "the full run failed: test/hooked.js\n" in result.out
+    assert "failures: 1; missed by truegreen: 0; by the peer: 0" in result.out

@@ -10,14 +10,21 @@ from benchmarks.history.copies import CannotReplay, Copy, Finished
 from truegreen.state.machine import usable_cores
 
 # Where each runner is installed.
-PROGRAMS = {"vitest": "node_modules/.bin/vitest", "jest": "node_modules/.bin/jest", "pytest": ".venv/bin/pytest"}
-# These come with the runtime, and have no selection of their own. `--args` says what `python` is to start.
+PROGRAMS = {
+    "vitest": "node_modules/.bin/vitest",
+    "jest": "node_modules/.bin/jest",
+    "mocha": "node_modules/.bin/mocha",
+    "pytest": ".venv/bin/pytest",
+}
+# These come with the runtime. `--args` says what `python` is to start.
 BUILT_IN = ("unittest",)
 _IN_PYTHON = ("pytest", "unittest")
-# The options with which each chooses the tests for a staged change.
+_IN_ONE_PROCESS = ("mocha", *_IN_PYTHON)
+# The options with which each chooses the tests for a staged change. One that cannot choose runs them all.
 _SELECTING = {
     "vitest": ("--changed", "--passWithNoTests"),
     "jest": ("--onlyChanged", "--passWithNoTests"),
+    "mocha": (),
     # Plain `--testmon` selects nothing by itself if the project's config has a `-m`.
     "pytest": ("--testmon-forceselect",),
     "unittest": (),
@@ -74,8 +81,8 @@ class Runner:
         return self._run(copy, self._command(copy))
 
     def run_again(self, copy: Copy, failed: frozenset[str]) -> TestRun:
-        """Run what failed once more. pytest's files share a process, so there it takes a full run."""
-        if self.name in _IN_PYTHON or WHOLE_RUN in failed:
+        """Run what failed once more. Where files share a process, that takes a full run."""
+        if self.name in _IN_ONE_PROCESS or WHOLE_RUN in failed:
             return self.run_all(copy)
         return self._run(copy, [*self._command(copy), *(str(copy.root / file) for file in sorted(failed))])
 
@@ -101,6 +108,8 @@ class Runner:
             return ["python", "-m", "history_unittest", *(self.arguments or ("-m", "unittest"))]
         if self.name == "pytest":
             return ["pytest", "-q", "-p", "history_report", "--continue-on-collection-errors", *self.arguments]
+        if self.name == "mocha":
+            return ["mocha", *self.arguments, "--reporter=json", f"--reporter-option=output={_report_path(copy)}"]
         # Left alone, vitest and jest would take one worker fewer than truegreen gives them.
         options = [f"--maxWorkers={usable_cores()}", f"--outputFile={_report_path(copy)}"]
         if self.name == "jest":
@@ -116,6 +125,8 @@ class Runner:
         written = json.loads(path.read_text())
         if self.name in _IN_PYTHON:
             return TestRun(process, _pytest_report(written, self.folder))
+        if self.name == "mocha":
+            return TestRun(process, _mocha_report(written, copy.root))
         return TestRun(process, _jest_report(written, copy.root))
 
     def _variables(self, copy: Copy) -> dict[str, str]:
@@ -144,6 +155,16 @@ def _pytest_report(written: dict, folder: str) -> Report:
         file, _, case = node_id.partition("::")
         seconds[Unit(str(Path(folder, file)), case)] = duration
     return Report(list(seconds.items()), frozenset(str(Path(folder, file)) for file in written["failed"]))
+
+
+def _mocha_report(written: dict, root: Path) -> Report:
+    """A root hook has no file, so its failure shows only in the exit status."""
+    failed = {os.path.relpath(failure["file"], root) for failure in written["failures"] if "file" in failure}
+    seconds = {Unit(file): 0.0 for file in failed}
+    for test in written["tests"]:
+        unit = Unit(os.path.relpath(test["file"], root))
+        seconds[unit] = seconds.get(unit, 0) + test.get("duration", 0) / 1000
+    return Report(list(seconds.items()), frozenset(failed))
 
 
 def _jest_report(written: dict, root: Path) -> Report:
