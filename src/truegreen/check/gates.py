@@ -1,8 +1,9 @@
 """Chooses a check's gates, and gives each its turn once the gates that it needs have had theirs."""
 
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
+from threading import Semaphore
 
 from truegreen.check.on_demand import changed_test_files
 from truegreen.check.pipeline import Pipeline
@@ -19,6 +20,7 @@ from truegreen.model.suite import Suite
 from truegreen.model.verdict import Verdict
 from truegreen.plan.roles import Changes, Lineup, Role, line_up, wanted_by
 from truegreen.runners.protocol import NoListing
+from truegreen.state.machine import usable_cores
 from truegreen.state.parallel import run_after_needs
 
 
@@ -45,6 +47,8 @@ class Scheduler:
         self._configs.update(lineup.internal)
         self._taken: dict[str, Turn] = {}
         self._waiting: dict[str, tuple[str, ...]] = {}
+        # Commands and test workers each have all the cores.
+        self._package_turns = Semaphore(2 * usable_cores())
 
     def run(self) -> None:
         """Return when all have ended. An error or an interrupt cancels the rest, and is raised."""
@@ -63,9 +67,16 @@ class Scheduler:
         unmet = tuple(needed for needed in needs if not self._lets_others_start(needed))
         if unmet:
             self._waiting[name] = unmet
-        elif not self._pipeline.executor.cancel.is_set():
-            with suppress(Cancelled):
+            return
+        with self._admission(name), suppress(Cancelled):
+            if not self._pipeline.executor.cancel.is_set():
                 self._start(name, config, needs)
+
+    def _admission(self, name: str) -> AbstractContextManager[object]:
+        """A workspace has hundreds of gates, and each may hold a slot while it waits for cores."""
+        if name in self._context.policy.packages.origins:
+            return self._package_turns
+        return nullcontext()
 
     def _start(self, name: str, config: Gate, needs: list[str]) -> None:
         started = time.monotonic()

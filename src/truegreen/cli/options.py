@@ -158,14 +158,18 @@ def _shard(_context: click.Context, _parameter: click.Parameter, text: str | Non
 
 def gate_names(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
     """For shell completion: the gates of the config on disk that start with what was typed."""
-    from truegreen.config.load import CONFIG, PYPROJECT, load_policy
-    from truegreen.runners.registry import RUNNERS
+    from truegreen.config.load import CONFIG, PYPROJECT
+    from truegreen.context.policy import load_for
+    from truegreen.git.capture import Index
 
     with suppress(Refusal, OSError):
-        root = Repository.discover().root
+        repository = Repository.discover()
+        root = repository.root
+        tree = Index(repository).staged_tree()
         for name in (CONFIG, PYPROJECT):
             if not (root / name).exists():
                 continue
-            if policy := load_policy(name, (root / name).read_bytes(), RUNNERS):
-                return [gate for gate in policy.gates if gate.startswith(typed)]
+            if policy := load_for(tree, name, (root / name).read_bytes()):
+                names = [*policy.packages.groups, *policy.gates]
+                return [gate for gate in names if gate.startswith(typed)]
     return []

@@ -17,6 +17,7 @@ _DESCRIPTIONS = {
         "A command gate has `run`, an `each` gate has `run` and `each`, "
         "and a test gate has `runner`."
     ),
+    "PackageTable": "A gate in each package that it applies to. Its paths start at the package.",
     "Artifact": (
         "A committed file that ships without a map. "
         "The gate `build` makes the same code at `built`, with one."
@@ -40,7 +41,9 @@ def json_schema(runner_names: Iterable[str]) -> str:
     tables = schema["$defs"]
     for name, table in tables.items():
         _describe(table, _DESCRIPTIONS.get(name))
-    tables["Gate"]["properties"]["runner"] = {"enum": sorted(runner_names)}
+    runner = {"enum": sorted(runner_names)}
+    tables["Gate"]["properties"]["runner"] = runner
+    tables["PackageTable"]["properties"]["runner"] = runner
     return json.dumps(_HEAD | schema, indent=1)
 
 

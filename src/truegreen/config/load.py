@@ -1,7 +1,7 @@
 """Reads a policy from TOML, and reports every fault in it at once."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin
 
@@ -37,11 +37,17 @@ _TYPE_NAMES = {
 }
 
 
-def load_policy(path: str, content: bytes, runners: Mapping[str, RunnerSpec]) -> Policy | None:
+def load_policy(
+    path: str,
+    content: bytes,
+    runners: Mapping[str, RunnerSpec],
+    expand: Callable[[WrittenPolicy], Policy | list[Fault]] | None = None,
+) -> Policy | None:
     """Parse `truegreen.toml` or `pyproject.toml`, whose gates may name any of `runners`.
 
     Returns None for a `pyproject.toml` without `[tool.truegreen]`. Raises `Refusal` with all the
-    faults of a config that is not valid.
+    faults of a config that is not valid. `expand` judges a config that has a `[workspace]`, which
+    takes a tree. Without it, that table stands for no gates.
     """
     if path == PYPROJECT and "truegreen" not in text_of(content):
         return None
@@ -58,6 +64,11 @@ def load_policy(path: str, content: bytes, runners: Mapping[str, RunnerSpec]) ->
     written = _convert(table, runners)
     if written is None:
         faults = list(_TypeChecker(runners).faults(table, WrittenPolicy, ()))
+    elif written.workspace and expand:
+        expanded = expand(written)
+        if isinstance(expanded, Policy):
+            return expanded
+        faults = expanded
     else:
         faults = list(inconsistencies(written, runners))
     if written is None or faults:
@@ -91,7 +102,10 @@ def _convert(table: object, runners: Mapping[str, RunnerSpec]) -> WrittenPolicy 
         written = msgspec.convert(table, WrittenPolicy)
     except msgspec.ValidationError:
         return None
-    for gate in written.gates.values():
+    gates = list(written.gates.values())
+    if written.workspace:
+        gates.extend(written.workspace.gates.values())
+    for gate in gates:
         if gate.runner is not None and gate.runner not in runners:
             return None
     return written

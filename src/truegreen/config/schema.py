@@ -15,6 +15,7 @@ from truegreen.config.ledger import SharedLedger
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
 from truegreen.config.table import Seconds, Table, Words
+from truegreen.config.workspace.tables import PackageGates, Workspace
 from truegreen.model.runner_spec import RunnerSpec
 
 
@@ -75,6 +76,7 @@ class _Sections(Table, frozen=True):
     budget: Seconds = 300
     sandbox: Sandbox = Sandbox()
     gates: Mapping[str, object] = {}
+    workspace: Workspace | None = None
     select: Select = Select()
     coverage: Coverage | None = None
     rules: dict[str, Rule] = {}
@@ -100,11 +102,14 @@ class WrittenPolicy(_Sections, frozen=True):
 class Policy(_Sections, frozen=True):
     """A valid config, in which each gate has the type of its kind."""
 
+    # Those that `workspace` stands for are among them.
     gates: dict[str, Gate] = {}
+    packages: PackageGates = PackageGates()
 
     def as_written(self) -> WrittenPolicy:
         """The config that declares this policy."""
         sections = structs.asdict(self)
+        del sections["packages"]
         sections["gates"] = {name: GateTable.of(gate) for name, gate in self.gates.items()}
         return WrittenPolicy(**sections)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from truegreen.config.faults import Fault
 from truegreen.config.schema import Policy, WrittenPolicy
 from truegreen.git.repository import Repository
 from truegreen.git.store import Store
@@ -35,6 +36,14 @@ def new_built_tree(
     from truegreen.context.built import built_tree
 
     return built_tree(store, tree, files, globs, toolset)
+
+
+def with_package_gates(tree: Tree, written: WrittenPolicy) -> Policy | list[Fault]:
+    """The policy of a config with a `[workspace]`, or else its faults."""
+    from truegreen.config import package_gates
+    from truegreen.project.members import TreePackages
+
+    return package_gates.with_package_gates(written, TreePackages(tree, Cache.shared()), RUNNERS)
 
 
 def detected_policy(repository: Repository, tree: Tree) -> tuple[Policy, list[Diagnostic]]:

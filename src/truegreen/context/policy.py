@@ -1,6 +1,7 @@
 """Finds the config of a tree."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from truegreen.config.globs import unmatched
 from truegreen.config.ledger import SharedLedger
 from truegreen.config.load import CONFIG, PYPROJECT, load_policy
 from truegreen.config.schema import Policy
-from truegreen.context.on_demand import detected_policy
+from truegreen.context.on_demand import detected_policy, with_package_gates
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.texts import text_of
@@ -31,10 +32,24 @@ def policy_in(tree: Tree) -> FoundPolicy | None:
     for path in (CONFIG, PYPROJECT):
         if not tree.find(path):
             continue
-        policy = load_policy(path, tree.read(path), RUNNERS)
+        policy = load_for(tree, path, tree.read(path))
         if policy is not None:
-            return FoundPolicy(policy, path)
+            return FoundPolicy(policy, path, unchecked_packages(policy, path))
     return None
+
+
+def load_for(tree: Tree, path: str, content: bytes) -> Policy | None:
+    """The policy that a config declares for this tree, whose packages get their gates."""
+    return load_policy(path, content, RUNNERS, partial(with_package_gates, tree))
+
+
+def unchecked_packages(policy: Policy, path: str | None) -> tuple[Diagnostic, ...]:
+    """A warning for each package of the workspace that no gate is for."""
+    hint = "Give it a script that a table of workspace.gates runs, or put it in `workspace.skip`."
+    return tuple(
+        Diagnostic("package-unchecked", f"the package {folder} has no gate", hint, path)
+        for folder in policy.packages.unchecked
+    )
 
 
 def config_on_disk(root: Path) -> str | None:

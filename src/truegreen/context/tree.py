@@ -147,6 +147,8 @@ def open_context(request: Request, snapshot: Snapshot | None = None) -> TreeCont
     tree = snapshot.tree
     machine = Machine(snapshot.repository)
     found = policy_of(machine.repository, tree)
+    if named := found.policy.packages.spelled_out(request.gates):
+        request = structs.replace(request, gates=named)
     _note_secrets(machine.repository, tree, found.policy)
     sandboxes = Sandboxes(machine, tree, found.policy)
     bases = Bases(machine.repository, tree, request, machine.ledger, found.policy.select.trust)

@@ -76,7 +76,8 @@ def _mount_points(workspace: Workspace) -> list[str]:
     """A sandbox makes folders in the gate's /tmp to show it these, if they lie in the host's."""
     if not workspace.gate.engine.is_isolated:
         return []
-    shown = [str(workspace.sandbox.root), str(workspace.slot.folder), str(workspace.probes)]
+    slot = workspace.slot
+    shown = [str(workspace.sandbox.root), str(slot.folder), str(slot.kept), str(workspace.probes)]
     return [path for path in shown if path.startswith(_TEMP)]
 
 

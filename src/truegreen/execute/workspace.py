@@ -16,7 +16,7 @@ from truegreen.execute.cancel import Cancel
 from truegreen.execute.logs import is_flooded, keep_ends
 from truegreen.execute.on_demand import new_sidecar, start_tracing
 from truegreen.execute.rundir import RunDirectory
-from truegreen.git.slot import Slot, lease
+from truegreen.git.slot import Slot, lease, shared_lease
 from truegreen.ledger.outputs import content_id
 from truegreen.model.outcome import Exit
 from truegreen.model.trace import Trace
@@ -66,7 +66,7 @@ class Workspace:
         # Where in the slot its caches lie between runs.
         self._shelf = f"caches/{gate.key.for_caches}"
         # The runner's cache, and ours.
-        self.cache = slot.folder / self._shelf / "runner"
+        self.cache = slot.kept / self._shelf / "runner"
         self._declared_caches = self._caches_outside_tree()
 
         cached_opens = self._prepare_caches()
@@ -177,7 +177,7 @@ class Workspace:
     def _prepare_caches(self) -> Trace | None:
         """Drop the caches that this run may not have. Returns what went into the rest, if known."""
         if not self.cache.is_dir():
-            renew(self.slot.folder / "caches")  # Those of another key go.
+            renew(self.slot.kept / "caches")  # Those of another key go.
             self.cache.mkdir(parents=True)
         if self.gate.context.request.all:
             # As on a fresh clone, it starts with no cache of an earlier run.
@@ -290,18 +290,26 @@ class WorkspaceLease:
             logs = self._run.path
         toolset = gate.installed_toolset(logs, self._cancel)
         started = time.monotonic()
-        context = gate.context
-        is_pooled = gate.engine.image is not None
         with ExitStack() as opened:
-            slot = opened.enter_context(
-                lease(context.repository, context.tree, gate.name, pooled=is_pooled)
-            )
+            slot = opened.enter_context(_slot_for(gate))
             workspace = Workspace(gate, toolset, slot, self._run, self._cancel)
             opened.callback(workspace.close)
             self._closing = opened.pop_all()
         if self._run:
             self._run.note_time("checkout", time.monotonic() - started, gate.name)
         return workspace
+
+
+def _slot_for(gate: ResolvedGate) -> AbstractContextManager[Slot]:
+    """The many gates of a workspace's packages take turns in a few copies of the tree.
+
+    A container is given only its slot, and declared `caches` may go by the times of its files.
+    """
+    context = gate.context
+    is_contained = gate.engine.image is not None
+    if gate.name in context.policy.packages.origins and not is_contained and not gate.config.caches:
+        return shared_lease(context.repository, context.tree, gate.name)
+    return lease(context.repository, context.tree, gate.name, pooled=is_contained)
 
 
 def _refuse_links_into_checkout(gate: ResolvedGate) -> None:

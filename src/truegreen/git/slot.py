@@ -19,6 +19,9 @@ from truegreen.state.folders import cache_home, folder_name
 from truegreen.state.locks import try_lock
 from truegreen.state.parallel import in_background
 
+# No gate can have this name.
+_SHARED = "(shared)"
+
 
 class Slot:
     """The tree lies in `files`. The rest of `folder` is for what a gate keeps from run to run."""
@@ -26,6 +29,8 @@ class Slot:
     def __init__(self, repository: Repository, tree: Tree, folder: Path, records: Path) -> None:
         self._repository = repository
         self.folder = folder
+        # Holds the gate's caches. It is another folder only if gates share the slot.
+        self.kept = folder
         self.tree_id = tree.id
         self.files = folder / "tree" / repository.root.name
         self.checkout = Checkout(repository, tree, self.files, records)
@@ -85,18 +90,31 @@ def lease(repository: Repository, tree: Tree, name: str, *, pooled: bool = False
     """
     root = repository.root
     suffix = "-pooled" if pooled else ""
+    with _first_free(root, name, suffix) as own:
+        folder = own
+        if pooled:
+            folder = _pooled_folder(root, own.name)
+        yield Slot(repository, tree, folder, own / "records")
+
+
+@contextmanager
+def shared_lease(repository: Repository, tree: Tree, name: str) -> Iterator[Slot]:
+    """Hold one of the slots that many gates take turns in, and a folder for this one's caches."""
+    with lease(repository, tree, _SHARED) as slot, _first_free(repository.root, name) as own:
+        slot.kept = make_folder(own)
+        yield slot
+
+
+@contextmanager
+def _first_free(root: Path, name: str, suffix: str = "") -> Iterator[Path]:
     for number in count():
         own = cache_home() / "slots" / folder_name(root / name / f"{number}{suffix}")
         lock = own.with_suffix(".lock")
         with try_lock(lock) as held:
-            if not held:
-                continue
-            lock.write_bytes(os.fsencode(root))
-            folder = own
-            if pooled:
-                folder = _pooled_folder(root, own.name)
-            yield Slot(repository, tree, folder, own / "records")
-            return
+            if held:
+                lock.write_bytes(os.fsencode(root))
+                yield own
+                return
 
 
 def _pooled_folder(root: Path, name: str) -> Path:

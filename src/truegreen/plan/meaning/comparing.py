@@ -116,8 +116,12 @@ class Meanings:
 
     @property
     def _may_come_from_scripts(self) -> bool:
-        """With no config, scripts give a gate its settings. Only a record is kept under those."""
-        if self._gate.context.config_path is not None:
+        """With no config, and in a workspace, scripts give a gate its settings.
+
+        Only a record is kept under those.
+        """
+        context = self._gate.context
+        if context.config_path and self._gate.name not in context.policy.packages.origins:
             return False
         return not (self._has_records and isinstance(self._gate.config, TestGate))
 
