@@ -1,7 +1,7 @@
 """Ill-treats truegreen, and exits 1 unless all of this holds after each time.
 
 The repository is byte for byte as it was, no process or container is left, no broken tree has passed, and the next
-run works.
+run works. After a kill during `fix`, each file and the index are as they were, or wholly fixed.
 """
 
 import argparse
@@ -12,13 +12,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from scripts.abuse.damage import damages
+from scripts.abuse.fixing import fixes
 from scripts.abuse.runs import CHILDREN, children, crowds, disks, kills
 from scripts.abuse.scenes import SCENES, Scene
 from scripts.abuse.victim import ENGINES, Victim
 from tests.support.machine import Machine
 from tests.support.project import Project
 
-USUAL = {kills: 200, disks: 40, damages: 1000, crowds: 6, children: len(CHILDREN) * len(ENGINES)}
+USUAL = {kills: 200, fixes: 200, disks: 40, damages: 1000, crowds: 6, children: len(CHILDREN) * len(ENGINES)}
 
 
 def main() -> int:

@@ -103,6 +103,12 @@ class Victim:
         self.is_unharmed()
 
     def is_unharmed(self, patience: float = 0) -> None:
+        self.leaves_no_process(patience)
+        if (now := self.project.state()) != self._before:
+            self.fault(f"it changed {[str(path) for path, _ in now.items() ^ self._before.items()]}")
+            self._before = now
+
+    def leaves_no_process(self, patience: float) -> None:
         """Only the children of a run that was killed may take a moment to notice."""
         deadline = time.monotonic() + patience
         while self._strays() and time.monotonic() < deadline:
@@ -113,9 +119,6 @@ class Victim:
         if isinstance(self.project, Guest) and self.project.containers():
             self.fault(f"it left {self.project.engine('ps', '--all', '--format={{.Names}} {{.Status}}').splitlines()}")
             self.project.engine("rm", "--all", "--force")
-        if (now := self.project.state()) != self._before:
-            self.fault(f"it changed {[str(path) for path, _ in now.items() ^ self._before.items()]}")
-            self._before = now
 
     def fault(self, what: str) -> None:
         self.faults.append(f"{self.story}: {what}")

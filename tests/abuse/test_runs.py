@@ -18,7 +18,9 @@ from truegreen.state.cache import Cache
 GATE = 'gates.a.run = "grep -q good file"'
 
 
-@pytest.mark.parametrize("option", ["--kills=5", "--disks=5", "--damages=20", "--crowds=1", "--children=2"])
+@pytest.mark.parametrize(
+    "option", ["--kills=5", "--fixes=6", "--disks=5", "--damages=20", "--crowds=1", "--children=2"]
+)
 def test_a_slice(option):
     done = subprocess.run(
         [sys.executable, "-m", "scripts.abuse", option], cwd=Path(__file__).parents[2], capture_output=True

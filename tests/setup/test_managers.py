@@ -34,6 +34,8 @@ def test_the_lines_for_lefthook_hold_where_it_sees_no_changed_file(managed):
     for command in (("push", "origin", "bad"), ("merge", "--no-ff", "--no-edit", "bad")):
         result = managed.run("git", *command)
         assert (result.code, "FAIL a" in result.text) == (1, True), result.text
+    managed.git("worktree", "add", "-q", "../second")
+    assert "FAIL a" in managed.beside("second").stage({"file": "BAD"}).run("git", "commit", "-m", "Try").text
 
 
 def test_the_entry_for_pre_commit_leaves_its_own_environment_out(managed):

@@ -12,6 +12,7 @@ _COMMANDS = (
     "init",
     "check",
     "plan",
+    "fix",
     "coverage",
     "rules",
     "controls",

@@ -55,7 +55,10 @@ def run_rules(request: Request, names: tuple[str, ...], output_format: str) -> i
 
 def run_hook(name: str, from_git: Sequence[str]) -> int:
     """Check the index, or for `pre-push` what is being pushed to the remote that git names."""
-    if name != "pre-push":
+    if name == "pre-commit":
+        return EXIT_STATUS[_check(Request(staged=True), "human", may_fix=True)]
+    if name == "pre-merge-commit":
+        # Git has made the merge's tree by now, and would commit that whatever a fixer did.
         return run_check(Request(staged=True), "human")
     from truegreen.features.push.hook import run_push
 
@@ -64,14 +67,17 @@ def run_hook(name: str, from_git: Sequence[str]) -> int:
     return EXIT_STATUS[run_push(remote, hook_input, partial(_check, output_format="human"))]
 
 
-def _check(request: Request, output_format: str) -> Verdict:
+def _check(request: Request, output_format: str, *, may_fix: bool = False) -> Verdict:
     opened = _open_check(request)
     from truegreen.check.records import Interrupted
     from truegreen.check.whole import judge_tree
     from truegreen.cli.output import emit_run
+    from truegreen.features.registry import fix_commit
     from truegreen.report.progress import progress
     from truegreen.setup.gc import collect_if_due
 
+    if may_fix and fix_commit(opened().context):
+        opened = _open_check(request)
     try:
         with log.step("the check"), progress(sys.stderr) as listener:
             record = judge_tree(opened(), listener)

@@ -70,6 +70,12 @@ class Select(Table, frozen=True):
     loads: dict[str, tuple[str, ...]] = {}
 
 
+class HookOptions(Table, frozen=True):
+    """`[hooks]`: what the commit hook does beside checking."""
+
+    fix: bool = False
+
+
 class _Sections(Table, frozen=True):
     """The tables of a config. Its gates are written in one form, and used in another."""
 
@@ -83,6 +89,7 @@ class _Sections(Table, frozen=True):
     guards: dict[str, Guard] = {}
     controls: dict[str, Control] = {}
     change: ChangeProof = ChangeProof()
+    hooks: HookOptions = HookOptions()
     push: Push = Push()
     ledger: SharedLedger | None = None
 

@@ -47,7 +47,7 @@ def built_files(workspace: Workspace) -> list[str]:
     """The files that match the gate's `outputs`."""
     paths = [*workspace.slot.checkout.untracked(), *workspace.tree.blobs]
     candidates = matching(workspace.gate.config.outputs, paths)
-    return [path for path in candidates if _is_own_file(workspace, path)]
+    return [path for path in candidates if is_own_file(workspace, path)]
 
 
 def missing_outputs(globs: tuple[str, ...], built: list[str]) -> list[Finding]:
@@ -110,7 +110,7 @@ def _is_as_restored(workspace: Workspace, path: str) -> bool:
     return workspace.restored[path] == content_id(workspace.files / path)
 
 
-def _is_own_file(workspace: Workspace, path: str) -> bool:
+def is_own_file(workspace: Workspace, path: str) -> bool:
     """A symlink among its parents could make us copy a file of the host."""
     file = workspace.files / path
     if file.parent.resolve() != file.parent:

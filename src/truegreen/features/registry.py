@@ -59,6 +59,15 @@ def features_for_controls(context: TreeContext) -> "OtherFeatures":
     return _features_for_controls(context, _shared_ledger(context))
 
 
+def fix_commit(context: TreeContext) -> bool:
+    """Fix what is staged, if the config asks for that. Returns whether the index has changed."""
+    if not context.policy.hooks.fix:
+        return False
+    from truegreen.features.fix.hook import fix_staged_files
+
+    return fix_staged_files(context)
+
+
 def _rules(context: TreeContext) -> Stage | None:
     if not context.policy.rules or not context.request.leads:
         return None

@@ -30,7 +30,7 @@ class Index:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         try:
-            with _index_path(repository).open("rb") as file:
+            with index_path(repository).open("rb") as file:
                 self._mtime = os.fstat(file.fileno()).st_mtime_ns
                 self._content = file.read()
         except FileNotFoundError:
@@ -143,7 +143,8 @@ def revision_tree(repository: Repository, revision: str) -> Tree:
     raise Refusal(Diagnostic("revision-unknown", f"git knows no revision {revision!r}", hint))
 
 
-def _index_path(repository: Repository) -> Path:
+def index_path(repository: Repository) -> Path:
+    """The file of the index that a commit would be made of."""
     if named := os.environ.get("GIT_INDEX_FILE"):
         return repository.root / named
     return repository.git_dir / "index"

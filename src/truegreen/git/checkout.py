@@ -1,10 +1,12 @@
 """Keeps a folder equal to a tree, with an index that nothing in that folder can reach."""
 
+import os
+import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from truegreen.git.git import GitError, fields
+from truegreen.git.git import Git, GitError, fields
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic, Refusal
@@ -35,9 +37,9 @@ class Checkout:
             filters = repository.settings(r"^filter\.")
         # Git would not rewrite an unchanged file for a new attribute, nor empty a former submodule.
         self._layout = digest(attributes, filters, list(tree.submodules))
-        store = repository.store
-        env = {"GIT_WORK_TREE": str(files), "GIT_INDEX_FILE": str(self.index)}
-        self._git = store.git(files, env, store.no_side_effects | filters)
+        self._store = repository.store
+        self._settings = self._store.no_side_effects | filters
+        self._git = self._git_with(self.index)
         self._submodules: dict[str, Checkout] = {}
         for path, commit in tree.submodules.items():
             inner, tree_id = repository.submodule(path, commit)
@@ -82,6 +84,35 @@ class Checkout:
         for name, submodule in self._submodules.items():
             paths.extend(_below(name, submodule.untracked()))
         return paths
+
+    def added(self) -> list[str]:
+        """The files that the tree does not have, and that its `.gitignore` files do not cover."""
+        return fields(self._git.run("ls-files", "-z", "--others", "--exclude-standard"))
+
+    def original_contents(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """What these files held when they were checked out. None of them may be a symlink."""
+        folder = renew(self._records / "originals")
+        try:
+            options = (f"--prefix={folder}/", "-z", "--stdin")
+            self._git.run("checkout-index", *options, stdin=_listed(paths))
+            return {path: (folder / path).read_bytes() for path in paths}
+        finally:
+            remove(folder)
+
+    def tree_with(self, paths: Sequence[str]) -> Tree:
+        """The tree in which these paths are as the folder has them now."""
+        index = self._store.new_index_path()
+        git = self._git_with(index)
+        try:
+            shutil.copy2(self.index, index)
+            git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=_listed(paths))
+            return self._store.tree(git.text("write-tree", "--missing-ok"))
+        finally:
+            index.unlink(missing_ok=True)
+
+    def _git_with(self, index: Path) -> Git:
+        env = {"GIT_WORK_TREE": str(self._files), "GIT_INDEX_FILE": str(index)}
+        return self._store.git(self._files, env, self._settings)
 
     def _try_to_advance(self, layout_file: Path) -> bool:
         """Change only what differs, if the last update ended and had the same layout."""
@@ -145,6 +176,10 @@ class Checkout:
 
 def _pathspecs(paths: Iterable[str]) -> list[str]:
     return [f":(literal){path}" for path in paths]
+
+
+def _listed(paths: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))
 
 
 def _below(folder: str, paths: Iterable[str]) -> list[str]:

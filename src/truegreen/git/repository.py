@@ -1,4 +1,4 @@
-"""The user's repository, which is only ever read."""
+"""The user's repository, which a check only ever reads."""
 
 import os
 import re

@@ -26,6 +26,7 @@ _UNLOCKED = (
     "downloads/*",
     "engine-logs/*",
     "stores/*/index-*",
+    "stores/*/merge-*",
     "stores/*/objects/??/*",
     "stores/*/objects/pack/*",
     "stores/*/lfs/objects/*/*/*",

@@ -71,7 +71,8 @@ def _simple_git_hooks_files(root: Path) -> list[Path]:
 def _lefthook_line(name: str) -> str:
     command = f"truegreen hook run {name}"
     # lefthook skips a job that has no changed file, as in a push of another branch. So it gets one.
-    settings = "files: git rev-parse --git-path HEAD"
+    # It drops a file that is named by an absolute path, which git gives in a linked worktree.
+    settings = "files: git rev-parse --path-format=relative --git-path HEAD"
     if name == "pre-push":
         command += ' "{1}"'
         settings += ", use_stdin: true"

@@ -179,6 +179,7 @@ COMPARISONS: dict[str, Comparison] = {
             "baseline reply quota approval rejection needs timeout": harmless,
         },
     ),
+    "hooks.fix": harmless,
     **_table("push", {"fast_forward ordered_dates check": _TURNED_OFF}),
     **_table("push.closed", {"days": loses_items, "zone from to": changed}),
 }

@@ -1,0 +1,30 @@
+"""Drafts of a user's files. Each is written whole, and then takes its file's place in one step."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PREFIX = ".truegreen-draft-"
+
+
+@contextmanager
+def new_draft(folder: Path) -> Iterator[Path]:
+    """A free name in this folder. Whatever still has that name at the end is removed."""
+    draft = folder / f"{_PREFIX}{os.urandom(6).hex()}"
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove the drafts that a kill has left in this folder."""
+    for draft in list(folder.glob(f"{_PREFIX}*")):
+        draft.unlink(missing_ok=True)
+
+
+def flush(draft: Path) -> None:
+    """Wait until the disk has it, so that a power cut cannot leave an empty file in its place."""
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())
