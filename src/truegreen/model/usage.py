@@ -64,6 +64,8 @@ class Usage(Struct, frozen=True):
     cases: tuple[CaseUsage, ...] = ()
     # What a type checker had before it. If that is not known, all that it read is in `read`.
     types: CheckedTypes | None = None
+    # The runner has plugins that truegreen does not know, and they had no hand in what it used.
+    plugins_idle: bool = False
     # Why the above may not be all, if that is so. The trace must then stand in for the rest.
     opaque: str | None = None
     # What the kernel saw opened beyond the above. None where there was no trace.
@@ -130,6 +132,7 @@ def combined(usages: Sequence[Usage], *, keeps_cases: bool = False) -> Usage:
         collected=_only_collected(usages),
         cases=cases,
         types=_combined_types(usages),
+        plugins_idle=all(usage.plugins_idle for usage in usages),
         opaque=next((usage.opaque for usage in usages if usage.opaque), None),
         trace=joined([usage.trace for usage in usages]),
     )

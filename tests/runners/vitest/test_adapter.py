@@ -123,7 +123,7 @@ def test_projects_are_described_and_run_apart(tmp_path, tools):
     assert set(suite.configs) == {"app/vitest.config.mjs", "app/names.mjs", "app/.env"}
     assert suite.by_content
     assert "source" in plain.resolution.conditions
-    assert (plain.opaque, "unplugin-auto-import" in auto.opaque) == (None, True)
+    assert (plain.beyond_graph, "unplugin-auto-import" in auto.beyond_graph) == (None, True)
     rewritten = [
         found.expand(alias.targets[0])
         for name in ("@/x", "#lib/y", "@scope/z")

@@ -114,6 +114,16 @@ class EarlierTree:
         self.current.fingerprints.load(versions)
 
 
+def has_unknown_compiler(project: Project, usage: Usage) -> bool:
+    """Whether a plugin may have acted, for this test, on a comment or on code that never runs."""
+    return project.has_unknown_compiler and not usage.plugins_idle
+
+
+def may_load_unnamed_code(project: Project, usage: Usage) -> bool:
+    """Whether the runner may have given this test a module that no import names."""
+    return bool(project.opaque) or has_unknown_compiler(project, usage)
+
+
 def cause_at(kind: Why, path: str, detail: str | None = None) -> Reason:
     """A cause that lies in one changed path, with no chain of imports behind it."""
     return Reason(kind, path, (path,), detail)

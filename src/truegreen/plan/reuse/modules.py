@@ -6,7 +6,7 @@ from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.plan.reuse.checked_types import has_unknown_types
-from truegreen.plan.reuse.context import EarlierTree, ProjectContext, cause_at
+from truegreen.plan.reuse.context import EarlierTree, ProjectContext, cause_at, has_unknown_compiler
 from truegreen.plan.reuse.edits import Edit, edit_between
 from truegreen.plan.reuse.import_order import ImportOrder
 from truegreen.plan.reuse.javascript_names import JavaScriptNameUses
@@ -32,9 +32,6 @@ class ModuleEdits:
     def _edit(self, path: str, change: Change) -> Edit | None:
         """The parts that changed, or None if the file must be taken whole."""
         if change.mode_changed or not change.before or not change.after:
-            return None
-        # An unknown plugin may act on a comment, or on code that never runs.
-        if self._context.project.has_unknown_compiler:
             return None
         old = self._context.fingerprints.get(path, change.before)
         new = self._context.fingerprints.get(path, change.after)
@@ -73,7 +70,9 @@ class ModuleChange:
     def cause(self, test: str, usage: Usage) -> Reason | None:
         """How the change may reach a test with this record. None if it cannot."""
         path = self._path
-        if path == test or has_unknown_types(self._earlier.current.project, usage):
+        project = self._earlier.current.project
+        is_whole = has_unknown_types(project, usage) or has_unknown_compiler(project, usage)
+        if path == test or is_whole:
             return cause_at(Why.LOADED, path)
         edit = self._edits.edit(path, self._change)
         if edit is None:

@@ -14,7 +14,7 @@ from msgspec import Struct
 from truegreen.model.graph import EdgeKind
 from truegreen.model.paths import parent
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.context import EarlierTree
+from truegreen.plan.reuse.context import EarlierTree, may_load_unnamed_code
 from truegreen.syntax.fingerprint import Fingerprint, Part
 
 
@@ -105,7 +105,7 @@ class NameUses(ABC):
         It is then in the hands of code that we don't read, which may use any of its names.
         """
         context = self.earlier.current
-        if context.project.opaque:
+        if may_load_unnamed_code(context.project, usage):
             return True
         is_loaded_by_runner = (
             path == test or path in context.project.setup or path.endswith("conftest.py")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from truegreen.model.graph import EdgeKind, folder_node
 from truegreen.model.paths import basename, child, contains, folded, parent
 from truegreen.model.usage import Usage
-from truegreen.plan.reuse.context import EarlierTree
+from truegreen.plan.reuse.context import EarlierTree, may_load_unnamed_code
 
 _PACKAGE = re.compile(r".*(?:node_modules/((?:@[^/]+/)?[^/]+)|site-packages/([^/.]+))")
 _IMPORTABLE = re.compile(r"\.(?:[cm]?[jt]sx?|json|node|wasm|vue|svelte|py[cd]?|so)$|(?:^|/)[^./]+$")
@@ -74,7 +74,9 @@ class NewFile:
         specifiers = [*_endings(self._stem), *_endings(self.path)]
         if namesakes or any(specifier in packages for specifier in specifiers):
             scope = self._context.scope
-            if self._context.project.opaque or not all(map(scope.is_closed, usage.modules)):
+            if may_load_unnamed_code(self._context.project, usage):
+                return True
+            if not all(map(scope.is_closed, usage.modules)):
                 return True
         # The graph has every import of the tree's modules, but none that installed code makes.
         for specifier in specifiers:

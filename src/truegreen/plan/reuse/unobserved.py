@@ -15,7 +15,7 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
 from truegreen.plan.reach import Chains
 from truegreen.plan.reuse.checked_types import has_unknown_types
-from truegreen.plan.reuse.context import EarlierTree, GateContext, cause_at
+from truegreen.plan.reuse.context import EarlierTree, GateContext, cause_at, may_load_unnamed_code
 from truegreen.plan.reuse.settings import searched_folders
 from truegreen.syntax.dialects import Dialect, dialect_of, is_code, is_module
 
@@ -150,7 +150,7 @@ class UnobservedUses:
 
     def _imports_only_by_name(self, usage: Usage) -> bool:
         project = self._context.project
-        if project.opaque or has_unknown_types(project, usage):
+        if may_load_unnamed_code(project, usage) or has_unknown_types(project, usage):
             return False
         return all(map(self._context.scope.is_closed, usage.modules))
 

@@ -104,6 +104,8 @@ class FactReader:
         place = self._locate(kind, path)
         if kind in ("exposed", "started"):
             return _about_module(kind, place)
+        if kind in ("passed", "handled"):
+            return _about_plugins(kind, place)
         if kind == "imports":
             return self._about_import(place, str(details[0]))
         usage = UsageBuilder(read=set(place.links), packages=_packages(kind, path, place))
@@ -256,6 +258,16 @@ def _about_module(kind: str, place: Location) -> Fact:
     if kind == "exposed":
         return Fact(UsageBuilder(exposed={place.path}))
     return Fact(starts=place.path, by_runner=dialect_of(place.path) is not Dialect.PYTHON)
+
+
+def _about_plugins(kind: str, place: Location) -> Fact:
+    """A file that is in no record is taken for the root, which stands for any."""
+    path = ""
+    if place.region in (Region.TREE, Region.LENT):
+        path = place.path
+    if kind == "passed":
+        return Fact(UsageBuilder(passed_plugins={path}))
+    return Fact(UsageBuilder(handled_by_plugins={path}))
 
 
 def _packages(kind: str, path: str, place: Location) -> set[str]:

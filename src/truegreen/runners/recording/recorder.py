@@ -46,6 +46,8 @@ class Recorder:
         self.folder = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch))
         # Set by an adapter whose one Python process imports and runs all the files.
         self.holds_all_files = False
+        # What an adapter has to tell its own probes.
+        self.settings: dict[str, object] = {}
         self._job = job
         self._workers_compile = workers_compile
         self._amendments: list[Amendment] = []
@@ -63,7 +65,7 @@ class Recorder:
         """The variables that have a probe write the journal `name`."""
         if self._job.records == "none":
             return {}
-        settings = journal_settings(self._job, self.folder, name)
+        settings = journal_settings(self._job, self.folder, name) | self.settings
         return {"TRUEGREEN_JOURNAL": json.dumps(settings)}
 
     def node_env(self, name: str = MAIN) -> dict[str, str]:

@@ -45,6 +45,11 @@ class UsageBuilder(Struct):
     visited: set[str] = set()
     leaves: Leaves | None = None
     follows: dict[str, Leaves] = {}
+    # The modules that were offered to plugins which truegreen does not know, and the files that
+    # such a plugin changed, supplied, or found an import for. The root stands for any file.
+    passed_plugins: set[str] = set()
+    handled_by_plugins: set[str] = set()
+    plugins_idle: bool = False
     # The interpreters that wrote the journals.
     runtimes: set[Runtime] = set()
     # Reasons to think that this is not all. Any one makes the usage opaque.
@@ -77,6 +82,8 @@ class UsageBuilder(Struct):
         self.written |= other.written
         self.visited |= other.visited
         self.follows |= other.follows
+        self.passed_plugins |= other.passed_plugins
+        self.handled_by_plugins |= other.handled_by_plugins
         self.runtimes |= other.runtimes
         self.doubts |= other.doubts
         self.mild_doubts |= other.mild_doubts
@@ -137,6 +144,7 @@ class UsageBuilder(Struct):
             leaves=self.leaves,
             follows=dict(sorted(self.follows.items())),
             types=self.types,
+            plugins_idle=self.plugins_idle,
             opaque=min(self.doubts, default=None),
         )
 
@@ -148,10 +156,14 @@ class UsageBuilder(Struct):
         return tuple(sorted(self.packages | imported))
 
     def _loaders_by_module(self) -> dict[str, list[str]]:
+        # So only a witness that the plugins also leave alone can vouch for such a test.
+        ending = ""
+        if self.plugins_idle:
+            ending = "-idle"
         loaders: dict[str, list[str]] = {path: [] for path in sorted(self.modules)}
         for path, loader in sorted(self.started):
             if path in loaders:
-                loaders[path].append(loader)
+                loaders[path].append(loader + ending)
         return loaders
 
 

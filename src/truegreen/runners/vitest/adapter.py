@@ -18,12 +18,8 @@ from truegreen.runners.places import listed_tests, tree_files, tree_path
 from truegreen.runners.protocol import PROBES_ROOT, Report, RunnerJob
 from truegreen.runners.recording.amendments import read_inline_snapshots, read_source_maps
 from truegreen.runners.recording.recorder import Recorder
+from truegreen.runners.vitest.plugins import PLAIN_PLUGINS, note_idle_plugins, unknown_plugins
 
-# Plugins that take part in loading modules, yet follow only the imports that a file spells out.
-_PLAIN_PLUGIN = re.compile(
-    r"(vite|vitest|builtin|native):|(alias|vitest|swc|solid|vite-tsconfig-paths)$"
-    r"|vite-plugin-svelte(?!kit)|vite-plugin-svgr$|@tailwindcss/vite:|preact:|prefresh$"
-)
 _OTHER_COMPILERS = frozenset(("swc", "solid"))
 # Our own reporter is among these.
 _PLAIN_SET_UP = re.compile(r"/node_modules/(@testing-library|truegreen)/")
@@ -87,6 +83,8 @@ def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
     recorder = Recorder(job)
     recorder.amend_with(read_inline_snapshots)
     recorder.amend_with(read_source_maps)
+    recorder.amend_with(note_idle_plugins)
+    recorder.settings["plain_plugins"] = PLAIN_PLUGINS
     return run_batch(job, command_line(job), recorder.node_env(), recorder, tests, report)
 
 
@@ -141,7 +139,8 @@ def _project(job: RunnerJob, facts: _Project) -> Project:
         resolution,
         checks_types=facts.typecheck,
         opaque=opaque,
-        has_unknown_compiler=bool(_unknown_plugins(facts)),
+        opening=_why_open(facts),
+        has_unknown_compiler=bool(unknown_plugins(facts.loading_plugins)),
         ignores_assets=_ignores_assets(facts),
         drops_type_imports=_drops_type_imports(facts),
     )
@@ -166,7 +165,7 @@ def _ignores_assets(facts: _Project) -> bool:
 
 def _drops_type_imports(facts: _Project) -> bool:
     has_other_compiler = not _OTHER_COMPILERS.isdisjoint(facts.loading_plugins)
-    if has_other_compiler or facts.typecheck or _unknown_plugins(facts):
+    if has_other_compiler or facts.typecheck or unknown_plugins(facts.loading_plugins):
         return False
     return facts.compiles_by_default
 
@@ -176,10 +175,10 @@ def _why_opaque(facts: _Project) -> str | None:
         return "the type checker reads every file that its tsconfig includes"
     if facts.environment == "nuxt":
         return "Nuxt loads code by convention"
-    if unknown := _unknown_plugins(facts):
-        return f"the plugin {unknown[0]} may load code that no import names"
     return None
 
 
-def _unknown_plugins(facts: _Project) -> list[str]:
-    return [name for name in facts.loading_plugins if not _PLAIN_PLUGIN.match(name)]
+def _why_open(facts: _Project) -> str | None:
+    if unknown := unknown_plugins(facts.loading_plugins):
+        return f"the plugin {unknown[0]} may load code that no import names"
+    return None

@@ -7,6 +7,7 @@ const { Journal, isCommon, isLent, isWatched, journals, setAside, settings } = r
 const { watchViteResolver } = require("./lookups.cjs");
 const { holdBack, noteHeldBack, packageOf } = require("./packages.cjs");
 const { noteVitest } = require("./runner.cjs");
+const { watchPlugins } = require("./vite-plugins.cjs");
 
 const VITE = /\/node_modules\/(vite|rolldown-vite|vite-node|vitest|@vitejs\/plugin-[\w-]+)\/dist\//;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
@@ -73,7 +74,10 @@ function watchMain(vitest, configs) {
   if (settings.capture) return () => ({});
   for (const path of configs.filter(isWatched)) journal.note("loaded", path);
   served = vitest;
-  for (const server of servers()) watchViteResolver(server);
+  for (const server of servers()) {
+    watchViteResolver(server);
+    watchPlugins(server);
+  }
   const { close, globTestSpecifications } = vitest;
   vitest.globTestSpecifications = (...given) => {
     searches++;
