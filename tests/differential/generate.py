@@ -72,7 +72,9 @@ def generate(random, runner, style, runtime):
     while _size(design) < runner.tests:
         builder = _Builder(random, design, runtime)
         with suppress(DoesNotApply):
-            if random.random() < _SHARE_OF_SCENES[runner.language]:
+            if style.scenes and not design.features:
+                builder.add_own_scene()
+            elif random.random() < _SHARE_OF_SCENES[runner.language]:
                 builder.add_scene()
             else:
                 builder.add_chain()
@@ -102,6 +104,9 @@ class _Builder:
 
     def add_scene(self):
         self._add(self._pick_from_groups(catalog.SCENES[self._runtime.language]), self._new_name())
+
+    def add_own_scene(self):
+        self._add(self._pick(self.design.style.scenes), self._new_name())
 
     def add_chain(self):
         """One test needs all of the chain. Another only loads one of its modules, as a poor witness would."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scripts.toolchain import newest_node, newest_python_venv, toolchain
+from tests.differential.features import shared_process, typed
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Style:
     not_on: tuple = ()
     # The last lines of a Python test file.
     test_footer: str = ""
+    # The scenes for what sets this style apart. Each project starts with one of them.
+    scenes: tuple = ()
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,14 @@ def _jest_in_the_manifest():
     return replace(_jest(30), files=_manifest(True, {"jest": section}, jest="30"), traits="jest jest30 jest-section")
 
 
+def _ts_jest():
+    """The checker gets the least of libraries, since it reads them anew in each run."""
+    style = _jest(29, '  transform: { "[.]ts$": "ts-jest" },\n')
+    options = {"strict": True, "module": "commonjs", "lib": ["es5"], "types": [], "skipLibCheck": True}
+    files = style.files | {"tsconfig.json": json.dumps({"compilerOptions": options, "include": ["src"]})}
+    return replace(style, files=files, packages="ts-jest", scenes=tuple(typed.SCENES))
+
+
 def _mocha(version, *, commonjs, not_on=()):
     config = {"spec": "tests/**/*.test.js", "timeout": 0}
     return Style(
@@ -148,6 +159,7 @@ def _mocha(version, *, commonjs, not_on=()):
         commonjs=commonjs,
         packages=f"mocha{version}",
         not_on=not_on,
+        scenes=tuple(shared_process.SCENES),
     )
 
 
@@ -265,10 +277,11 @@ RUNNERS = {
     "unittest": Runner("python", 7, 7, [_unittest(), replace(_unittest(), folder="api")]),
     "vitest": Runner("node", 5, 3, _VITESTS),
     "jest": Runner("node", 4, 4, _JESTS),
+    "ts-jest": Runner("node", 3, 4, [_ts_jest()]),
     "mocha": Runner(
         "node",
-        4,
-        4,
+        5,
+        6,
         [_mocha(10, commonjs=True, not_on=("node26",)), _mocha(12, commonjs=False), _mocha(12, commonjs=True)],
     ),
     "deno": Runner("deno", 2, 4, [_deno()]),

@@ -61,6 +61,7 @@ def test_every_feature_is_used_and_its_edits_apply():
     features = javascript.HOPS + python.HOPS
     for groups in (*catalog.SOURCES.values(), *catalog.SCENES.values()):
         features += [feature for group in groups for feature in group.features]
+    features += [scene for runner in RUNNERS.values() for style in runner.styles for scene in style.scenes]
     assert used == {feature.name for feature in features}
 
 

@@ -14,6 +14,7 @@ RECIPES = [
     Recipe("pytest", "python3.15", seed=5, edits=3),
     Recipe("vitest", "node26", seed=7, edits=3),
     Recipe("jest", "node24-newest", seed=7, edits=3),
+    Recipe("ts-jest", "node24", seed=1, edits=2),
     Recipe("mocha", "node24", seed=2, edits=3),
     Recipe("deno", "deno2", seed=1, edits=3),
     Recipe("each", "node24", seed=7, edits=3),
