@@ -136,6 +136,19 @@ def test_a_lockfile_counts_through_its_entries_even_if_the_install_does_not_foll
     assert reruns(node) == {"loads": "kit"}
 
 
+def test_a_range_that_the_installation_meets_reruns_nothing_and_any_other_blocks(node):
+    def asking(wanted):
+        return {"package.json": json.dumps({"dependencies": {"kit": wanted}})}
+
+    node.write(package("node_modules/kit", "1.5.0"))
+    node.commit(node_tests(loads='require("kit");', plain="") | asking("^1.0.0")).check()
+
+    assert reruns(node.stage(asking("^1.4.0"))) == {}
+    node.stage(asking("^2.0.0"))
+    assert "dependency-drift" in node.check(expect=3).ids
+    assert reruns(node.write(package("node_modules/kit", "2.0.0"))) == {"loads": "kit"}
+
+
 def test_another_managers_lockfile_counts_only_for_the_tests_that_look_at_it(node):
     def managed_by(name):
         return {"package.json": json.dumps({"packageManager": f"{name}@10.0.0"})}

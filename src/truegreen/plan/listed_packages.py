@@ -12,7 +12,7 @@ from truegreen.model.paths import contains, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.verdict import Refusal
 from truegreen.plan.inputs import GateInputs
-from truegreen.project.listed_packages import changed_packages, lists_packages
+from truegreen.project.listed_packages import changed_packages, is_lockfile, lists_packages
 
 # How each of some trees differs from the one under test. It leaves out those that cannot be read.
 _Differences = Callable[[Collection[str]], Mapping[str, Mapping[str, Change]]]
@@ -39,9 +39,18 @@ class ListedPackages:
                 continue
             if ANY_PACKAGE in names:
                 return Reason.about(Why.SHARED, path)
+            if self._is_left_to_drift(path):
+                continue
             if needed := names.intersection(found.packages):
                 return Reason(Why.PACKAGE, path, (path,), min(needed))
         return None
+
+    def _is_left_to_drift(self, path: str) -> bool:
+        """A manifest's range that the installation does not meet blocks the gate.
+
+        One that it does meet leaves each test with the very packages that it had.
+        """
+        return not is_lockfile(path) and self._inputs.gate.context.policy.sandbox.drift == "block"
 
     def _changed_since(self, tree: str) -> dict[str, set[str]]:
         if tree not in self._by_tree:
