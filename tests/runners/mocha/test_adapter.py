@@ -79,6 +79,15 @@ module.exports = {
   options: { deep: { level: 1 } }, box: new Box(), next: counter(),
   bump() { [count] = [count + 1]; }, put() { hidden.set(1, 2); }, pure() { return count; },
 };
+const seen = new WeakSet();
+module.exports.see = (value) => seen.add(value);
+module.exports.tally = require("./tally.js").makeTally();
+"""
+TALLY = """
+exports.makeTally = function () {
+  var total = 0;
+  return { fresh: exports.makeTally, add() { var step = 1; total = total + step; } };
+};
 """
 USES = 'const lib = require("../lib.js");'
 LEAVINGS = {
@@ -90,6 +99,11 @@ LEAVINGS = {
     "closure": (case("lib.next()", USES), "later"),
     "map": (case("lib.put()", USES), "later"),
     "private-field": (case("lib.box.fill()", USES), "later"),
+    "new-closure": (case("lib.tally.fresh()", USES), None),
+    "old-closure": (case("lib.tally.add()", USES), "later"),
+    "weak-set-of-own": (case("lib.see({})", USES), None),
+    "weak-set-of-shared": (case("lib.see(lib.options)", USES), "later"),
+    "stack-format": (case('Error.prepareStackTrace = () => ""'), "later"),
     "variable": (case('process.env.LEFT = "1"'), "later"),
     "prototype": (case("Array.prototype.last = () => 1"), "later"),
     "builtin": (case('require("os").hostname = () => "fake"'), "later"),
@@ -106,6 +120,7 @@ LEAVINGS = {
 def test_what_a_file_leaves_behind_is_found(tmp_path, version):
     files = {f"test/{name}.js": source for name, (source, _) in LEAVINGS.items()}
     files |= {"lib.js": LIBRARY, "mocked.js": "", "late.js": "exports.a = 1;", "test/0.js": case("", USES)}
+    files["tally.js"] = TALLY
     run = mocha(tmp_path, files, version, args=("--exit",)).execute()
     left = {name: run.usage(f"test/{name}.js").leaves for name in LEAVINGS}
     assert left == {name: leaves for name, (_, leaves) in LEAVINGS.items()}, run.log

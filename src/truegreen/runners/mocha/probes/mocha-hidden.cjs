@@ -1,11 +1,14 @@
 // Reads, through V8's inspector, what an object hides from other code: closures, private fields and the like.
 "use strict";
 
+const { types } = require("node:util");
 const { ask } = require("./mocha-calls.cjs");
 
 const KEY = "truegreen.inspected";
 const objectGroup = KEY;
 const HOLDS_VALUES = /^\[\[(Target|TargetFunction|BoundThis|PromiseResult|PromiseState|GeneratorState)\]\]$/;
+// What a bound function holds is set once and for all.
+const IS_FIXED = /^\[\[(TargetFunction|BoundThis)\]\]$/;
 const STORE = "function (...values) { this.values = values; }";
 const { entries: entriesOf } = Object;
 
@@ -40,9 +43,10 @@ function valuesOf(remotes) {
 
 /**
  * `scopes` are those of a function or a generator, from the innermost to its module's, each as `{kind, variables}`.
- * `scriptId` says where its code is. `values` are all else that is hidden.
+ * `scriptId` says where its code is. `values` are all else that is hidden, and `canChange` says whether those can.
+ * Of a weak map or set, only the entries count whose keys `isShared`, since no other file can ask for the rest.
  */
-function hiddenIn(subject) {
+function hiddenIn(subject, isShared = () => true) {
   slot.subject = subject;
   const { objectId } = call("function () { return this.subject; }");
   const described = ask("Runtime.getProperties", { objectId, ownProperties: true, nonIndexedPropertiesOnly: true });
@@ -54,13 +58,18 @@ function hiddenIn(subject) {
   const values = [...valuesOf(plain.map(({ value }) => value))];
   for (const list of valuesOf(named("[[BoundArgs]]"))) values.push(...Array.from(list));
   const [entries = []] = valuesOf(named("[[Entries]]"));
-  for (const { key, value } of Array.from(entries)) values.push(key, value);
+  const isWeak = types.isWeakMap(subject) || types.isWeakSet(subject);
+  for (const { key, value } of Array.from(entries)) {
+    if (!isWeak || isShared(key ?? value)) values.push(key, value);
+  }
   if (named("[[GeneratorLocation]]").length > 0) values.push(place.value.lineNumber, place.value.columnNumber);
   const [chain = []] = valuesOf(named("[[Scopes]]"));
   const scopes = Array.from(chain)
     .filter(({ description }) => !/^(Global|Script)/.test(description))
     .map(({ description, object }) => ({ kind: description, variables: entriesOf(object) }));
-  return { scriptId: place?.value.scriptId, scopes, values };
+  const isBound = named("[[TargetFunction]]").length > 0 && plain.every(({ name }) => IS_FIXED.test(name));
+  const canChange = isWeak || (values.length > 0 && !isBound);
+  return { scriptId: place?.value.scriptId, scopes, values, canChange };
 }
 
 /** Lets V8 drop what the inspector has shown. */

@@ -24,6 +24,8 @@ const activeResources = process.getActiveResourcesInfo.bind(process);
 const required = [];
 /** By path, what each module in Node's cache exported at the last look. */
 let cached = new Map();
+/** The values of globals that a probe keeps behind a getter. */
+const overlaid = { prepareStackTrace: Error.prepareStackTrace };
 let settings;
 let work = [];
 
@@ -62,6 +64,7 @@ function watchProcess(onRequire) {
   watch([process, process.argv], "`process`", 1);
   watch([Module, Module._extensions], "Node's loader", 1);
   watch([globalThis], "a global", 2);
+  watch([overlaid], "a global", 1);
   const builtins = COMMON_BUILTINS.map((name) => require(`node:${name}`));
   watch(builtins, "a module of Node", 2);
   spyAfter(Module, "_load", ([request, parent], exported) => {
@@ -102,6 +105,7 @@ function look(ran) {
   const before = settings;
   settings = settingsOfProcess();
   const moreWork = hasMoreWork();
+  overlaid.prepareStackTrace = Error.prepareStackTrace;
   const change = takeChange(ran);
   const fresh = required.splice(0).filter(({ exported }) => isObject(exported));
   // Packages go first, since the project's modules lead to them.

@@ -3,6 +3,7 @@
 
 const Module = require("node:module");
 const { types } = require("node:util");
+const { PROBES } = require("../../probes/watch/callers.cjs");
 const { mayHaveAssigned } = require("./mocha-assignments.cjs");
 const { scripts } = require("./mocha-calls.cjs");
 const { hiddenIn, release } = require("./mocha-hidden.cjs");
@@ -23,9 +24,9 @@ const WHOLLY = Infinity;
 const UNASKED = new Set(["stack", "arguments", "caller"]);
 const PLAIN = new Set([null, Object.prototype, Array.prototype, Map.prototype, Set.prototype, RegExp.prototype]);
 
-/** By object: `{name, copy}`. */
+/** By object: `{name, copy, copier}`. */
 const watched = new Map();
-/** By object, for those that hide something: `{name, copy, scriptId, names, withModule}`. */
+/** By object, for those that hide something: `{name, copy, scriptId, names, isLoose, withModule}`. */
 const hiding = new Map();
 /** By script, a copy of the variables at the top of its module. All of its functions have the same. */
 const moduleScopes = new Map();
@@ -39,52 +40,69 @@ function same(one, other) {
   return true;
 }
 
-/** Its keys and values. No getter and no trap is run. */
-function copyOf(object) {
-  if (types.isProxy(object)) return [];
-  if (isView(object)) return [bytesOf(object.buffer, object.byteOffset, object.byteLength)];
+/** Its keys and values. No getter is run. */
+function propertiesOf(object, unasked) {
   const copy = [getPrototypeOf(object), isExtensible(object)];
-  const hasUnasked = typeof object === "function" || types.isNativeError(object);
-  for (const key of ownKeys(object)) {
-    if (hasUnasked && UNASKED.has(key)) continue;
-    const { value, get } = getOwnPropertyDescriptor(object, key);
-    copy.push(key, get ?? value);
+  const keys = ownKeys(object);
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index];
+    if (unasked?.has(key)) continue;
+    const descriptor = getOwnPropertyDescriptor(object, key);
+    copy.push(key, descriptor.get ?? descriptor.value);
   }
-  if (hasUnasked || copy[0] === Object.prototype) return copy;
-  if (types.isMap(object)) apply(eachInMap, object, [(value, key) => copy.push(key, value)]);
-  else if (types.isSet(object)) apply(eachInSet, object, [(value) => copy.push(value)]);
-  else if (types.isDate(object)) copy.push(apply(getTime, object, []));
-  else if (types.isAnyArrayBuffer(object)) copy.push(bytesOf(object));
   return copy;
 }
+
+function withEntries(object, forEach) {
+  const copy = propertiesOf(object);
+  apply(forEach, object, [(value, key) => copy.push(key, value)]);
+  return copy;
+}
+
+/** The function that copies an object of this kind. To ask for the kind costs more than most copies do. */
+function copierOf(object) {
+  if (types.isProxy(object)) return () => [];
+  if (isView(object)) return (view) => [bytesOf(view.buffer, view.byteOffset, view.byteLength)];
+  if (typeof object === "function" || types.isNativeError(object)) return (one) => propertiesOf(one, UNASKED);
+  if (types.isMap(object)) return (map) => withEntries(map, eachInMap);
+  if (types.isSet(object)) return (set) => withEntries(set, eachInSet);
+  if (types.isDate(object)) return (date) => [...propertiesOf(date), apply(getTime, date, [])];
+  if (types.isAnyArrayBuffer(object)) return (buffer) => [...propertiesOf(buffer), bytesOf(buffer)];
+  return propertiesOf;
+}
+
+const copyOf = (object) => copierOf(object)(object);
 
 /** Whether the outermost scope of a function is its module's. In CommonJS that has no name, and may be lacking. */
 function isOfModule({ kind, variables }) {
   return kind === "Module" || (kind === "Closure" && variables.some(([, value]) => isObject(value)));
 }
 
-/** `shared` are the variables of its module. A package's count only `withModule`. */
-function hiddenCopyOf(object, withModule) {
-  const { scriptId, scopes, values } = hiddenIn(object);
+/**
+ * `shared` are the variables of its module. A package's count only `withModule`. What `isLoose` may be changed by
+ * code of any script, as a private field may by that of a base class.
+ */
+function hiddenCopyOf(object, withModule, isShared) {
+  const { scriptId, scopes, values, canChange: isLoose } = hiddenIn(object, isShared);
   const script = scripts.get(scriptId);
-  if (!script?.path.startsWith("/")) return { own: values, shared: [], names: [] };
+  const isOfFile = script?.path.startsWith("/") && !script.path.startsWith(PROBES);
+  if (!isOfFile) return { own: values, shared: [], names: [], isLoose };
   const module = scopes.length > 0 && isOfModule(scopes.at(-1)) ? scopes.pop() : undefined;
   const own = [...values, ...scopes.flatMap(({ variables }) => variables.flat())];
   const shared = module && (withModule || script.isOwn) ? module.variables.flat() : [];
   const counted = shared.length > 0 ? [...scopes, module] : scopes;
   const names = counted.flatMap(({ variables }) => variables.map(([key]) => key));
-  // Code of any script may assign to a private field, if it is that of a base class.
-  return { scriptId: values.length > 0 ? undefined : scriptId, own, shared, names };
+  return { scriptId, own, shared, names, isLoose };
 }
 
 /** Returns the values to follow. */
 function watchHidden(object, name, withModule) {
-  const { scriptId, own, shared, names } = hiddenCopyOf(object, withModule);
+  const { scriptId, own, shared, names, isLoose } = hiddenCopyOf(object, withModule);
   const isKnown = shared.length === 0 || same(moduleScopes.get(scriptId) ?? [], shared);
-  if (own.length === 0 && isKnown) return [];
+  if (own.length === 0 && isKnown && !isLoose) return [];
   if (shared.length > 0) moduleScopes.set(scriptId, shared);
   const copy = [...own, ...shared];
-  hiding.set(object, { name, scriptId, names, withModule, copy });
+  hiding.set(object, { name, scriptId, names, isLoose, withModule, copy });
   return copy;
 }
 
@@ -106,8 +124,9 @@ function watch(roots, name, depth) {
     if (left < 1 || !isObject(object) || watched.has(object) || ignored.has(object)) continue;
     if (left < depth && isBare(object)) continue;
     if (!types.isProxy(object) && object instanceof Module) continue;
-    const copy = copyOf(object);
-    watched.set(object, { name, copy });
+    const copier = copierOf(object);
+    const copy = copier(object);
+    watched.set(object, { name, copy, copier });
     const hidden = left === WHOLLY && mayHide(object) ? watchHidden(object, name, false) : [];
     if (typeof object === "function") waiting.push([copy[copy.indexOf("prototype") + 1], left]);
     for (const value of [...copy, ...hidden]) if (isObject(value)) waiting.push([value, left - 1]);
@@ -140,10 +159,10 @@ function takeChange(ran) {
     changes.push({ name: entry.name, arrivals: copy.filter((value) => !before.has(value)) });
     entry.copy = copy;
   }
-  for (const [object, entry] of watched) compare(entry, copyOf(object));
+  watched.forEach((entry, object) => compare(entry, entry.copier(object)));
   for (const [object, entry] of hiding) {
-    if (entry.scriptId && !mayHaveAssigned(ran, entry.scriptId, entry.names)) continue;
-    const { own, shared } = hiddenCopyOf(object, entry.withModule);
+    if (!entry.isLoose && !mayHaveAssigned(ran, entry.scriptId, entry.names)) continue;
+    const { own, shared } = hiddenCopyOf(object, entry.withModule, (key) => watched.has(key));
     compare(entry, [...own, ...shared]);
   }
   for (const { name, arrivals } of changes) watch(arrivals, name, WHOLLY);
