@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.config.faults import Fault
-from truegreen.config.schema import Policy, WrittenPolicy
+from truegreen.config.schema import Policy, Sandbox, WrittenPolicy
 from truegreen.git.repository import Repository
 from truegreen.git.store import Store
 from truegreen.git.tree import Tree
@@ -51,4 +51,5 @@ def detected_policy(repository: Repository, tree: Tree) -> tuple[Policy, list[Di
     from truegreen.runners.detection.gates import detect_gates
 
     detected = detect_gates(repository, tree)
-    return WrittenPolicy(gates=detected.gates).resolve(RUNNERS), detected.warnings()
+    policy = WrittenPolicy(gates=detected.gates, sandbox=Sandbox(lend=detected.lend))
+    return policy.resolve(RUNNERS), detected.warnings()

@@ -1,15 +1,11 @@
 """What a JavaScript runner's `detection.py` states, and its helpers for reading commands."""
 
-import posixpath
-import re
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from truegreen.config.gates import GateTable
-from truegreen.config.globs import literal
 from truegreen.project.detection.layout import Layout
-from truegreen.project.detection.scripts import NeedsShell
 from truegreen.runners.flags import Flags
 
 # Arguments that choose a mode or a subset, which is now truegreen's part.
@@ -79,39 +75,3 @@ class Detection(Struct, frozen=True, kw_only=True):
 def without_modes(words: Sequence[str]) -> tuple[str, ...]:
     """The arguments that a gate keeps."""
     return tuple(Flags(words, _MODES_WITH_VALUES).without(*MODES))
-
-
-def operand_globs(
-    invocation: Invocation, operands: list[str], in_folder: list[str]
-) -> tuple[str, ...] | None:
-    """Globs from the root for a command's paths. `in_folder` is what a folder stands for.
-
-    Raises `NeedsShell` for a path that no glob can stand for.
-    """
-    globs = []
-    for operand in operands:
-        glob = posixpath.normpath(posixpath.join(literal(invocation.folder), _with_braces(operand)))
-        if glob.startswith(("..", "/")):
-            raise NeedsShell
-        path = posixpath.normpath(posixpath.join(invocation.folder, operand))
-        if path == "." or invocation.layout.is_folder(path):
-            globs += [f"{glob}/{ending}".removeprefix("./") for ending in in_folder]
-        else:
-            globs.append(glob)
-    return tuple(globs) or None
-
-
-def _with_braces(pattern: str) -> str:
-    """Rewrites the extended globs `@(a|b)` and `?(a|b)`. The other kinds have no equivalent."""
-    if re.search(r"[+*!]\(", pattern):
-        raise NeedsShell
-    return re.sub(r"([@?])\(([^()]*)\)", _as_braces, pattern)
-
-
-def _as_braces(extended: re.Match[str]) -> str:
-    choices = extended[2].split("|")
-    if extended[1] == "?":
-        choices.append("")
-    if len(choices) == 1:
-        return choices[0]
-    return "{" + ",".join(choices) + "}"

@@ -12,11 +12,14 @@ from truegreen.config.load import CONFIG, load_policy
 from truegreen.git.capture import Snapshot
 from truegreen.project.manifests import PYPROJECT
 from truegreen.runners.detection.gates import Detected, RunsWhole, detect_gates
+from truegreen.runners.detection.proposals import named
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
 from truegreen.runners.registry import RUNNERS
+from truegreen.setup.account import Account, account_of, by_reason
 from truegreen.state.files import write_atomically
 
 _WIDTH = 98
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _HEAD = """\
 # What must hold for every commit. `truegreen plan` shows what would run, and why.
 """
@@ -25,24 +28,26 @@ _NO_GATE = """
 # [gates.test]
 # run = "make test"
 """
-_TAIL = """
+_SANDBOX = """
 # A gate sees the tree being committed and your installed dependencies, and nothing else.
+"""
+_NOTHING_LENT = """\
 # [sandbox]
 # env = ["API_URL"]     # variables to pass in
 # lend = [".env.test"]  # ignored files to show
 """
 
 
-def write_config(snapshot: Snapshot) -> list[str]:
+def write_config(snapshot: Snapshot) -> Account:
     """Writes the detected gates, unless there is a config. Returns what to tell the user."""
     root = snapshot.repository.root
     for name in (CONFIG, PYPROJECT):
         path = root / name
         if path.exists() and load_policy(name, path.read_bytes(), RUNNERS):
-            return [f"Kept the config in {name}."]
+            return Account([f"Kept the config in {name}."], [])
     detected = detect_gates(snapshot.repository, snapshot.tree)
     write_atomically(root / CONFIG, _config_text(detected))
-    return _summary(detected)
+    return account_of(detected, root)
 
 
 def copy_browser_module(folder: Path) -> list[str]:
@@ -65,23 +70,30 @@ def _config_text(detected: Detected) -> str:
     for name, left_out in detected.left_out.items():
         lines = [f"Left out, since {left_out.cause}:", *_table(name, left_out.gate)]
         parts.append("\n" + _comment(lines))
-    return "".join(parts) + _TAIL
+    parts += _skipped_text(detected)
+    return "".join(parts) + _sandbox_text(detected.lend)
 
 
-def _summary(detected: Detected) -> list[str]:
-    names = ", ".join(detected.gates)
-    if not detected.gates:
-        lines = [f"Wrote {CONFIG}, but found no test runner or linter: add a gate to it."]
-    elif len(detected.gates) == 1:
-        lines = [f"Wrote {CONFIG}, with the gate {names}."]
-    else:
-        lines = [f"Wrote {CONFIG}, with the gates {names}."]
-    for name, left_out in detected.left_out.items():
-        lines.append(f"The gate {name} is commented out: {left_out.cause}.")
-    for name, whole in detected.runs_whole.items():
-        lines.append(f"The gate {name} runs all its tests each time: {whole.cause}.")
-    staging = f"Stage it with `git add {CONFIG}`: a commit is judged by the config that it holds."
-    return [*lines, staging]
+def _skipped_text(detected: Detected) -> list[str]:
+    """A comment for each reason, with the gates that could be written all the same."""
+    parts = []
+    taken = {*detected.gates, *detected.left_out}
+    for reason, group in by_reason(detected.skipped).items():
+        lines = [f"Left out, since {reason}:"]
+        lines += [f"  {what}" for what in dict.fromkeys(one.what for one in group)]
+        proposals = [one.proposal for one in group if one.proposal]
+        distinct = {repr(proposal.gate): proposal for proposal in proposals}
+        for name, proposal in named(distinct.values(), taken).items():
+            taken.add(name)
+            lines += _table(name, proposal.gate)
+        parts.append("\n" + _comment(lines))
+    return parts
+
+
+def _sandbox_text(lend: tuple[str, ...]) -> str:
+    if not lend:
+        return _SANDBOX + _NOTHING_LENT
+    return f"{_SANDBOX}[sandbox]\nlend = {_value(lend)}  # written when the project is installed\n"
 
 
 def _table(name: str, gate: GateTable) -> list[str]:
@@ -106,7 +118,8 @@ def _advice(name: str, whole: RunsWhole) -> list[str]:
 
 
 def _comment(lines: list[str]) -> str:
-    return "".join(f"# {line}\n" for line in lines)
+    """No text of the project's can end a comment, or make it invalid."""
+    return "".join(f"# {_CONTROL.sub(' ', line)}\n" for line in lines)
 
 
 def _key(name: str) -> str:
@@ -120,4 +133,4 @@ def _value(value: object) -> str:
     if isinstance(value, dict):
         pairs = [f"{_key(key)} = {_value(item)}" for key, item in value.items()]
         return "{ " + ", ".join(pairs) + " }"
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

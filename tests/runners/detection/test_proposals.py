@@ -6,7 +6,7 @@ from truegreen.config.gates import GateTable
 from truegreen.git.git import Git
 from truegreen.git.tree import Tree
 from truegreen.project.detection.layout import Layout
-from truegreen.runners.detection.proposals import detect_linters, detect_test_gates
+from truegreen.runners.detection.proposals import find_proposals, named
 
 WHOLE_SCRIPT = {"test": GateTable(run="npm test")}
 
@@ -21,8 +21,8 @@ def detect(tmp_path):
         git.run("init")
         git.run("add", "--force", ".")
         layout = Layout(Tree(git, git.text("write-tree")))
-        tests = detect_test_gates(layout)
-        return detect_linters(layout, tests) if linters else tests
+        proposals = named(find_proposals(layout).proposals)
+        return {name: one.gate for name, one in proposals.items() if one.is_further == linters}
 
     return run
 
@@ -62,10 +62,10 @@ def package(test, **scripts):
         ),
         (package("tsx --test"), {"node": GateTable(runner="node", command=("tsx",))}),
         (
-            package("run-s test:*", **{"test:unit": "borp -c 1", "test:types": "tstyche"}),
+            package("run-s test:*", **{"test:unit": "borp -c 1", "test:size": "size-limit"}),
             {
                 "node": GateTable(runner="node", args=("--test-concurrency=1",), tests=("**/*.test.{js,cjs,mjs}",)),
-                "test": GateTable(run="tstyche"),
+                "test": GateTable(run="size-limit"),
             },
         ),
         (
@@ -85,14 +85,15 @@ def package(test, **scripts):
         (package("vitest", pretest="tsup"), WHOLE_SCRIPT),
         (package("npm run unit", unit="vitest", preunit="tsup"), WHOLE_SCRIPT),
         (
-            package("npm run unit -- -i", unit="jest", postunit="tsd"),
-            {"jest": GateTable(runner="jest", args=("-i",)), "test": GateTable(run="tsd")},
+            package("npm run unit -- -i", unit="jest", postunit="attw"),
+            {"jest": GateTable(runner="jest", args=("-i",)), "test": GateTable(run="attw")},
         ),
-        (package("run-s unit 'slow -- -b'", unit="vitest", slow="jasmine"), WHOLE_SCRIPT),
+        (package("run-s 'unit -- -i'", unit="jest"), {"jest": GateTable(runner="jest", args=("-i",))}),
+        (package("run-s unit absent", unit="jest"), WHOLE_SCRIPT),
         (package("tsc && node --test dist"), WHOLE_SCRIPT),
         (package("pnpm -r build && vitest"), WHOLE_SCRIPT),
         (package("bunx vitest"), {"vitest": GateTable(runner="vitest")}),
-        (package("jest", posttest="tsd"), {"jest": GateTable(runner="jest"), "test": GateTable(run="tsd")}),
+        (package("jest", posttest="attw"), {"jest": GateTable(runner="jest"), "test": GateTable(run="attw")}),
         (package("jest && pnpm -r types"), {"jest": GateTable(runner="jest"), "test": GateTable(run="pnpm -r types")}),
         (package("cd lib && jest"), WHOLE_SCRIPT),
         (package("jest $FLAGS"), WHOLE_SCRIPT),
@@ -170,7 +171,7 @@ def test_a_playwright_suite_is_run_once(detect, folder, script, has_its_own):
     gates = detect({"package.json": package("./a && npm run e2e", e2e=script), f"{folder}/playwright.config.js": ""})
     assert list(gates.values()) == [
         GateTable(run="npm test"),
-        *[GateTable(runner="playwright", dir=folder)] * has_its_own,
+        *[GateTable(runner="playwright", dir=folder, stage="full")] * has_its_own,
     ]
 
 
@@ -332,44 +333,43 @@ def test_a_whole_script_is_run_by_the_workspaces_manager(detect, lockfile, comma
     assert detect({lockfile: "", "a/package.json": package("ava")}) == {"test-a": GateTable(run=command, dir="a")}
 
 
-LINT = {"lint": GateTable(run="npm run lint")}
+RUFF_BY_FILE = ("ruff", "check", "--no-fix", "--force-exclude", "{files}")
 RUFF = '[dependency-groups]\r\ndev = ["ruff"]\r\n[tool.ruff]\r\n'
 
 
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"package.json": package("standard && jest")}, {"checks": GateTable(run="standard")}),
-        ({"package.json": package("npm run lint && jest", lint="xo")}, LINT),
+        ({"package.json": package("standard && jest")}, {"standard": "standard"}),
+        ({"package.json": package("npm run lint && jest", lint="xo")}, {"xo": "xo"}),
         (
-            {"package.json": package("npm run lint && A='b c' tsc --noEmit && jest", lint="xo", posttest="knip")},
-            LINT | {"checks": GateTable(run="A='b c' tsc --noEmit && knip")},
+            {"package.json": package("npm run lint && tsc --noEmit && jest", lint="xo", posttest="knip")},
+            {"xo": "xo", "types": "tsc --noEmit", "knip": "knip"},
         ),
-        ({"a/package.json": package("jest", pretest="xo")}, {"checks-a": GateTable(run="xo", dir="a")}),
-        ({"deno.json": {"tasks": {"test": "deno lint && deno test"}}}, {"checks": GateTable(run="deno lint")}),
+        ({"a/package.json": package("jest", pretest="xo")}, {"xo-a": "xo"}),
+        ({"deno.json": {"tasks": {"test": "deno lint && deno test"}}}, {"deno-lint": "deno lint"}),
         ({"package.json": package("npm run lint && ava", lint="xo")}, {}),
-        ({"package.json": package("ava", lint="xo")}, LINT),
-        ({"package.json": package("standard --fix && jest")}, {}),
-        ({"package.json": package("jest", lint="npm run es", es="eslint --fix .")}, {}),
-        ({"package.json": package("jest", lint="eslint --fix-dry-run .")}, LINT),
+        ({"package.json": package("npm run lint && ava > log", lint="xo")}, {}),
+        ({"package.json": package("ava", lint="xo")}, {"xo": "xo"}),
+        ({"package.json": package("standard --fix && jest")}, {"standard": "standard"}),
+        ({"package.json": package("jest", lint="npm run es", es="eslint --fix .")}, {"lint": "eslint ."}),
+        ({"package.json": package("jest", lint="next lint")}, {"lint": "npm run lint"}),
+        ({"package.json": package("jest", lint="xo && own-lint")}, {"xo": "xo", "lint": "own-lint"}),
         ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo --fix")}, {}),
-        ({"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo")}, LINT),
+        (
+            {"package.json": package("jest", lint="turbo lint"), "a/package.json": package("", lint="xo")},
+            {"lint": "npm run lint"},
+        ),
         (
             {"package.json": package("jest", typecheck="tsc") | {"devDependencies": {"eslint": ""}}, ".eslintrc": ""},
-            {"lint": GateTable(run="eslint ."), "types": GateTable(run="npm run typecheck")},
+            {"lint": "eslint .", "types": "tsc"},
         ),
-        (
-            {"api/pyproject.toml": RUFF, "api/test_a.py": ""},
-            {"ruff-api": GateTable(run="ruff check --no-fix .", dir="api")},
-        ),
-        (
-            {"pyproject.toml": RUFF, "api/pyproject.toml": RUFF, "api/test_a.py": ""},
-            {"ruff": GateTable(run="ruff check --no-fix .")},
-        ),
+        ({"api/pyproject.toml": RUFF, "api/test_a.py": ""}, {"ruff-api": RUFF_BY_FILE}),
+        ({"pyproject.toml": RUFF, "api/pyproject.toml": RUFF, "api/test_a.py": ""}, {"ruff": RUFF_BY_FILE}),
     ],
 )
-def test_each_linter_that_the_project_runs_is_run_once_unless_it_rewrites_files(detect, files, expected):
-    assert detect(files, linters=True) == expected
+def test_each_linter_that_the_project_runs_is_run_once_and_rewrites_nothing(detect, files, expected):
+    assert {name: gate.run for name, gate in detect(files, linters=True).items()} == expected
 
 
 def test_a_root_script_with_a_threshold_before_the_packages_tests_stays_whole(detect):

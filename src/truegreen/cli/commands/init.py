@@ -24,5 +24,7 @@ def init(browser_module: Path | None) -> None:
         write(sys.stdout, copy_browser_module(browser_module))
         return
     snapshot = Snapshot()
-    write(sys.stdout, write_config(snapshot))
+    account = write_config(snapshot)
+    write(sys.stdout, account.found)
     write(sys.stdout, Hooks(snapshot.repository).install())
+    write(sys.stdout, account.next_steps)

@@ -11,6 +11,7 @@ from truegreen.model.paths import basename, child, parent
 from truegreen.model.texts import text_of
 from truegreen.project.manifests import PACKAGE_JSON_PATTERN
 from truegreen.project.package_json import PackageJson
+from truegreen.project.pyproject import Pyproject
 from truegreen.project.workspaces import Workspaces
 from truegreen.syntax.jsonc import parse_jsonc
 
@@ -23,11 +24,12 @@ _NOT_A_PROJECT = re.compile(
 class Layout:
     """Looks files up by folder and name, and reads each of them once.
 
-    `checkout` is only for choosing among package managers, by what it has installed.
+    `checkout` is only for telling which package manager, and which release of a tool, is in use.
     """
 
     def __init__(self, tree: Tree, checkout: Path | None = None) -> None:
         self._tree = tree
+        self.checkout = checkout
         self._texts: dict[str, str] = {}
         self.workspaces = Workspaces(tree, checkout)
         # Every file but those of examples, fixtures and vendored code.
@@ -51,6 +53,10 @@ class Layout:
         """Every file in the folder, examples and fixtures too."""
         return (path for path in self._tree.blobs if is_within(path, folder))
 
+    def is_file(self, path: str) -> bool:
+        """Whether the tree has a file at this path."""
+        return path in self._tree.blobs
+
     def is_folder(self, folder: str) -> bool:
         """Whether the tree has any file below this path."""
         return any(self.below(folder))
@@ -73,16 +79,21 @@ class Layout:
 
     def manifest(self, folder: str) -> PackageJson:
         """The folder's `package.json`, which is empty if it has none."""
-        return PackageJson(self._document(self.files_in(folder, PACKAGE_JSON_PATTERN)))
+        return PackageJson(self.document(self.files_in(folder, PACKAGE_JSON_PATTERN)))
+
+    def pyproject(self, folder: str) -> Pyproject:
+        """The folder's `pyproject.toml`, which is empty if it has none."""
+        return Pyproject(self.text_of_files(folder, r"pyproject\.toml"))
 
     def table(self, paths: Collection[str], key: str) -> dict[str, object]:
         """The object under `key` in a JSON file. It is empty if anything on the way is amiss."""
-        table = self._document(paths).get(key)
+        table = self.document(paths).get(key)
         if isinstance(table, dict):
             return table
         return {}
 
-    def _document(self, paths: Collection[str]) -> dict[str, object]:
+    def document(self, paths: Collection[str]) -> dict[str, object]:
+        """The object in a JSON file, with the same proviso."""
         try:
             document = parse_jsonc(self.text(paths).encode())
         except ValueError:

@@ -1,6 +1,7 @@
 """An npm package or a Deno project, as its manifest describes it."""
 
 import re
+import shlex
 
 from truegreen.model.paths import child
 from truegreen.project.detection.layout import Layout
@@ -8,11 +9,8 @@ from truegreen.project.detection.scripts import NeedsShell, Step, steps
 from truegreen.project.managers import BUN
 from truegreen.project.manifests import DENO_CONFIG_PATTERN
 
-# Commands that judge the sources, and make nothing that a test needs.
-_CHECKS = re.compile(
-    r"(eslint|oxlint|biome|prettier|standard|ts-standard|xo|stylelint|knip|publint"
-    r"|markdownlint(-cli2)?|deno (lint|fmt|check)|(vue-)?tsc .*--noEmit)( |$)"
-)
+# The names of the script that runs a package's tests, the likeliest first.
+_TEST_SCRIPTS = ("test", "test:unit", "test:ci", "test:run", "tests")
 _ENTRY_FIELDS = ("main", "module", "types", "exports", "bin")
 # In the `repr` of those fields, the first folder of a path that is a value and not a key.
 _ENTRY_FOLDER = re.compile(r"'(?:\./)?(\w[\w.-]*)/[^']*'(?!:)")
@@ -32,12 +30,13 @@ class Package:
         if self._uses_tasks:
             scripts = tasks
         self.scripts = _script_texts(scripts)
+        self.test_script = next((name for name in _TEST_SCRIPTS if name in self.scripts), "test")
 
     @property
     def test_command(self) -> str:
-        """What runs the `test` script, in its usual short form if there is one."""
-        if self._uses_tasks:
-            return self.command("test")
+        """What runs the test script, in its usual short form if there is one."""
+        if self._uses_tasks or self.test_script != "test":
+            return self.command(self.test_script)
         manager = self._layout.workspaces.manager_for(self.folder).manager
         if manager is BUN:  # `bun test` is not the script, but Bun's own runner.
             return self.command("test")
@@ -46,9 +45,9 @@ class Package:
     def command(self, script: str) -> str:
         """What runs a script, with the project's own package manager."""
         if self._uses_tasks:
-            return f"deno task {script}"
+            return f"deno task {shlex.quote(script)}"
         manager = self._layout.workspaces.manager_for(self.folder).manager
-        return f"{manager.name} run {script}"
+        return f"{manager.name} run {shlex.quote(script)}"
 
     def built_folders(self) -> set[str]:
         """The folders of its entry points that the tree lacks, if it has a script to build them."""
@@ -60,16 +59,16 @@ class Package:
 
     def test_steps(self) -> list[Step]:
         """What `test_command` runs. Raises `NeedsShell`."""
-        if "test" not in self.scripts:
+        if self.test_script not in self.scripts:
             return []
-        return steps(self.scripts, "test")
+        return steps(self.scripts, self.test_script)
 
     def test_texts(self) -> list[str]:
         """The same as text, or the script as it stands if it needs a shell."""
         try:
             return [" ".join(step.words) for step in self.test_steps()]
         except NeedsShell:
-            return [self.scripts["test"]]
+            return [self.scripts[self.test_script]]
 
     def known_steps(self, script: str) -> list[Step]:
         """What a script runs. There are none if it is missing, or if only a shell could tell."""
@@ -80,24 +79,23 @@ class Package:
         except NeedsShell:
             return []
 
-    def checks(self) -> list[Step]:
-        """The linters among the steps of its `test` script."""
-        return [step for step in self.known_steps("test") if self.is_check(step)]
-
-    def is_check(self, step: Step) -> bool:
-        """Whether the step only judges the sources."""
-        if step.words == ["tsc"]:
-            config = self._layout.files_in(self.folder, r"tsconfig\.json")
-            return bool(self._layout.table(config, "compilerOptions").get("noEmit"))
-        return bool(_CHECKS.match(" ".join(step.words)))
-
 
 def _script_texts(table: dict[str, object]) -> dict[str, str]:
-    """A Deno task may be an object that holds its command."""
     texts = {}
     for name, script in table.items():
         if isinstance(script, dict):
-            script = script.get("command")
+            script = _task_text(script)
         if isinstance(script, str):
             texts[name] = script
     return texts
+
+
+def _task_text(task: dict[str, object]) -> str:
+    """A Deno task may be an object, with its command and the tasks that run before it."""
+    commands = []
+    dependencies = task.get("dependencies")
+    if isinstance(dependencies, list):
+        commands = [f"deno task {shlex.quote(str(name))}" for name in dependencies]
+    if "command" in task:
+        commands.append(str(task["command"]))
+    return " && ".join(commands)

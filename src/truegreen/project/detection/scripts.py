@@ -3,16 +3,16 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from truegreen.project.detection.chains import chained_commands
 from truegreen.project.managers import NODE_MANAGERS
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _EXPANSION = re.compile(r"[`\n]|\$[\w({@*]")
 _SHELL_OPERATOR = re.compile(r"[|<>&]|\|\||>[>&]|\(.*")
-# Programs that run several scripts, which their arguments name.
-_CHAINERS = ("run-s", "run-p", "npm-run-all")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_WILDCARD = re.compile(r"[*?\[]|\{.*,.*\}")
 # What stands before the name of one script to run it.
 _CALLERS = (
     "npm run",
@@ -22,10 +22,17 @@ _CALLERS = (
     "bun run",
     "deno task",
     "node --run",
-    "npm",
-    "pnpm",
-    "yarn",
+    "run",
 )
+# These take a script's name with no `run` before it, unless it is that of a command of their own.
+_OWN_COMMANDS = {
+    "npm": r"(?!test$|start$).*",
+    "pnpm": r"install|i|ci|add|publish|pack|audit|exec|dlx|dedupe",
+    "yarn": r"install|add|publish|pack|audit|exec|dlx|dedupe",
+    "bun": r"install|i|ci|add|publish|audit|x|test|build",
+}
+# A manager's options that leave alone what a script does.
+_CALLERS_OPTIONS = ("-s", "--silent", "--if-present", "--no-bail", "--aggregate-output")
 # What may stand before a program without changing what it does.
 _LAUNCHERS = (
     "cross-env",
@@ -39,6 +46,9 @@ _LAUNCHERS = (
     "nub exec",
     "--",
     "--no-install",
+    "--no",
+    "--yes",
+    "-y",
     "--node",
 )
 _MONOREPO_TOOLS = ("turbo", "lerna", "nx", "wsrun", "moon", "rush")
@@ -56,12 +66,24 @@ class Step(NamedTuple):
 
     env: dict[str, str]
     words: list[str]
+    # The words with wildcards and no quotes, which the shell expands.
+    patterns: frozenset[str] = frozenset()
 
     @property
     def text(self) -> str:
         """The step as a shell would be given it."""
         settings = [f"{name}={shlex.quote(value)}" for name, value in self.env.items()]
-        return " ".join([*settings, shlex.join(self.words)])
+        return " ".join([*settings, self.command])
+
+    @property
+    def command(self) -> str:
+        """The same without its variables."""
+        return " ".join(map(self._quoted, self.words))
+
+    def _quoted(self, word: str) -> str:
+        if word in self.patterns:
+            return word
+        return shlex.quote(word)
 
 
 class Variable(NamedTuple):
@@ -84,6 +106,23 @@ class _Call(NamedTuple):
 def steps(scripts: Mapping[str, str], name: str) -> list[Step]:
     """The commands of a script in order, through its calls to others. Raises `NeedsShell`."""
     return list(_steps_with_hooks(scripts, _Call(name, [], {}), callers=()))
+
+
+def steps_of_line(scripts: Mapping[str, str], line: str) -> list[Step]:
+    """The same for a line that is no script. Raises `NeedsShell`."""
+    return list(_steps_in(scripts, line, _Call("", [], {}), callers=()))
+
+
+def commands_of_line(scripts: Mapping[str, str], line: str) -> Iterator[Step]:
+    """The commands of a line, where a call of a script is one. Raises `NeedsShell`."""
+    return _plain_commands(scripts, line, _Call("", [], {}))
+
+
+def called_script(scripts: Mapping[str, str], step: Step) -> str | None:
+    """The script of the same package that a command calls."""
+    if call := _call_in(scripts, step):
+        return call.script
+    return None
 
 
 def is_delegation(words: Sequence[str]) -> bool:
@@ -109,18 +148,37 @@ def _steps_with_hooks(
 def _steps_of(scripts: Mapping[str, str], call: _Call, callers: tuple[str, ...]) -> Iterator[Step]:
     if call.script in callers:
         raise NeedsShell
-    commands = _commands(scripts[call.script])
+    return _steps_in(scripts, scripts[call.script], call, (*callers, call.script))
+
+
+def _steps_in(
+    scripts: Mapping[str, str], line: str, call: _Call, callers: tuple[str, ...]
+) -> Iterator[Step]:
+    for step in _plain_commands(scripts, line, call):
+        if inner := _call_in(scripts, step):
+            yield from _steps_with_hooks(scripts, inner, callers)
+        else:
+            yield step
+
+
+def _plain_commands(scripts: Mapping[str, str], line: str, call: _Call) -> Iterator[Step]:
+    """A program that only starts other commands gives way to those."""
+    commands = _commands(line)
     if commands:
         commands[-1] += call.arguments
+    patterns = set(filter(_WILDCARD.search, _QUOTED.sub("", line).split()))
     for words in commands:
         step = _without_launchers(Step(dict(call.env), words))
         if not step.words:  # A bare assignment.
             raise NeedsShell
-        inner_calls = _calls(scripts, step)
-        if not inner_calls:
-            yield step
-        for inner in inner_calls:
-            yield from _steps_with_hooks(scripts, inner, (*callers, call.script))
+        chained = chained_commands(step.words, list(scripts))
+        if chained is None:
+            yield Step(step.env, step.words, frozenset(patterns.intersection(step.words)))
+            continue
+        if not chained:
+            raise NeedsShell
+        for command in chained:
+            yield from _plain_commands(scripts, command, _Call("", [], step.env))
 
 
 def _commands(script: str) -> list[list[str]]:
@@ -160,31 +218,30 @@ def _without_launchers(step: Step) -> Step:
     return _without_launchers(Step(step.env, rest))
 
 
-def _calls(scripts: Mapping[str, str], step: Step) -> list[_Call]:
-    """The scripts of the same package that a command calls."""
-    if step.words[0] in _CHAINERS:
-        return [_Call(name, [], step.env) for name in _chained(scripts, step.words[1:])]
-    rest = _after_prefix(step.words, _CALLERS)
-    if rest is None or is_delegation(step.words):
-        return []
-    name, *arguments = [word for word in rest if word not in ("-s", "--silent")] or [""]
-    if name not in scripts:
-        return []
+def _call_in(scripts: Mapping[str, str], step: Step) -> _Call | None:
+    if is_delegation(step.words):
+        return None
+    words = step.words
+    end = len(words)
+    if "--" in words:
+        end = words.index("--")
+    words = [word for word in words[:end] if word not in _CALLERS_OPTIONS] + words[end:]
+    name, *arguments = _after_caller(words) or [""]
+    if not name or name not in scripts:
+        return None
     if arguments[:1] == ["--"]:
         arguments = arguments[1:]
-    return [_Call(name, arguments, step.env)]
+    return _Call(name, arguments, step.env)
 
 
-def _chained(scripts: Mapping[str, str], words: list[str]) -> list[str]:
-    names = []
-    for pattern in words:
-        if pattern.startswith("-"):
-            continue
-        matching = [name for name in scripts if fnmatchcase(name, pattern)]
-        if not matching:  # A script with arguments, say.
-            raise NeedsShell
-        names += matching
-    return names
+def _after_caller(words: list[str]) -> list[str] | None:
+    if rest := _after_prefix(words, _CALLERS):
+        return rest
+    if len(words) < 2 or words[0] not in _OWN_COMMANDS:
+        return None
+    if re.fullmatch(_OWN_COMMANDS[words[0]], words[1]):
+        return None
+    return words[1:]
 
 
 def _after_prefix(words: list[str], prefixes: Sequence[str]) -> list[str] | None:

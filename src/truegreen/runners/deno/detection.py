@@ -3,17 +3,12 @@
 from truegreen.config.gates import GateTable
 from truegreen.model.paths import contains
 from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.operands import operand_globs
 from truegreen.project.manifests import DENO_CONFIG_PATTERN
 from truegreen.runners.deno import DENO
 from truegreen.runners.deno.config import VALUED, split_arguments
 from truegreen.runners.flags import Flags
-from truegreen.runners.invocation import (
-    MODES,
-    SCRIPT_ENDINGS,
-    Detection,
-    Invocation,
-    operand_globs,
-)
+from truegreen.runners.invocation import MODES, SCRIPT_ENDINGS, Detection, Invocation
 
 _TESTS_IN_A_FOLDER = [
     f"**/{{*_,*.,}}test.{SCRIPT_ENDINGS}",
@@ -36,7 +31,9 @@ def _read(invocation: Invocation) -> GateTable | None:
     return GateTable(
         runner=DENO.name,
         args=(*flags.without(None, *MODES), *for_the_tests),
-        tests=operand_globs(invocation, flags.operands, _TESTS_IN_A_FOLDER),
+        tests=operand_globs(
+            invocation.layout, invocation.folder, flags.operands, _TESTS_IN_A_FOLDER
+        ),
     )
 
 

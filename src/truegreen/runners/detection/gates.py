@@ -7,10 +7,11 @@ from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic
+from truegreen.project.detection.findings import Skipped
 from truegreen.project.detection.layout import Layout
-from truegreen.project.detection.linters import unsuited_linters
 from truegreen.project.detection.packages import Package
-from truegreen.project.detection.scripts import NeedsShell, steps
+from truegreen.project.detection.scripts import NeedsShell, steps_of_line
+from truegreen.project.detection.version_files import version_files
 from truegreen.project.extensions import Extension, build_gate, find_extensions
 from truegreen.project.installed.toolchain import which
 from truegreen.project.installed.toolset import Toolset
@@ -18,9 +19,10 @@ from truegreen.runners.deno.detection import runs_workspace_member
 from truegreen.runners.detection.javascript import lacks_tests
 from truegreen.runners.detection.package_scripts import runner_within
 from truegreen.runners.detection.proposals import (
-    detect_linters,
-    detect_test_gates,
+    command_of,
+    find_proposals,
     is_python,
+    named,
     with_generators,
 )
 from truegreen.runners.registry import RUNNERS
@@ -53,6 +55,12 @@ class Detected(Struct, frozen=True):
     gates: dict[str, GateTable]
     left_out: dict[str, LeftOut]
     runs_whole: dict[str, RunsWhole]
+    # Where the project runs each gate's command, if that is known.
+    sources: dict[str, str] = {}
+    # The checks that get no gate on any machine.
+    skipped: list[Skipped] = []
+    # Ignored files that the gates need, for `sandbox.lend`.
+    lend: tuple[str, ...] = ()
 
     def warnings(self) -> list[Diagnostic]:
         """What a check with no config must say, since nothing else shows that a gate is missing."""
@@ -74,10 +82,11 @@ class _Detector:
     def __init__(self, repository: Repository, tree: Tree) -> None:
         self._tree = tree
         self._layout = Layout(tree, repository.root)
-        self._tests = detect_test_gates(self._layout)
-        self._linters = detect_linters(self._layout, self._tests)
+        self._repository = repository
+        self._findings = find_proposals(self._layout)
+        self._proposals = named(self._findings.proposals)
         self._toolsets = HostToolsets(repository, tree, Sandbox(), Cache.shared())
-        self._gates = self._linters | self._tests
+        self._gates = {name: proposal.gate for name, proposal in self._proposals.items()}
         self._left_out: dict[str, LeftOut] = {}
         self._runs_whole: dict[str, RunsWhole] = {}
 
@@ -90,25 +99,36 @@ class _Detector:
                 self._fall_back_if_unsupported(name, gate)
             else:
                 self._explain_if_whole_script(name, gate)
-        return Detected(self._gates, self._left_out, self._runs_whole)
+        return Detected(
+            self._gates,
+            self._left_out,
+            self._runs_whole,
+            sources={name: proposal.source for name, proposal in self._proposals.items()},
+            skipped=self._findings.skipped,
+            lend=self._version_files(),
+        )
+
+    def _version_files(self) -> tuple[str, ...]:
+        paths = list(dict.fromkeys(version_files(self._layout)))
+        if not paths:
+            return ()
+        return tuple(sorted(self._repository.ignored(paths)))
 
     def _leave_out_what_cannot_pass(self) -> None:
-        for name, gate in unsuited_linters(self._layout).items():
-            if name not in self._linters:
-                self._left_out[name] = LeftOut(gate, "its script rewrites files or watches them")
         for name, gate in list(self._gates.items()):
             if cause := self._why_it_cannot_pass(name, gate):
                 self._left_out[name] = LeftOut(gate, cause)
                 del self._gates[name]
 
     def _why_it_cannot_pass(self, name: str, gate: GateTable) -> str | None:
-        if gate.each:
+        is_further = self._proposals[name].is_further
+        if gate.each and not is_further:
             return None
         if gate.runner:
             if gate.folder and lacks_tests(self._layout, gate):
                 return f"{gate.folder} holds no test file"
             return None
-        if name not in self._linters and not self._has_test_gate(gate.folder):
+        if not is_further and not self._has_test_gate(gate.folder):
             return None  # The command is all that runs these tests, so it must stay.
         if program := self._missing_program(gate):
             return f"{program} is not installed"
@@ -116,7 +136,7 @@ class _Detector:
 
     def _has_test_gate(self, folder: str) -> bool:
         """Whether a gate with a runner runs this folder's tests."""
-        for gate in self._tests.values():
+        for gate in (one.gate for one in self._proposals.values() if not one.is_further):
             if gate.runner and gate.folder == folder:
                 return True
             if runs_workspace_member(self._layout, gate, folder):
@@ -129,7 +149,7 @@ class _Detector:
         if is_python(gate) and toolset.python:
             # Another environment's mypy would not see the project's packages.
             path = toolset.python.script_folders
-        for program in _programs(str(gate.run), Package(self._layout, gate.folder)):
+        for program in _programs(command_of(gate), Package(self._layout, gate.folder)):
             if "/" not in program and not which(program, path):
                 return program
         return None
@@ -217,7 +237,7 @@ def _has_python_package(toolset: Toolset, name: str) -> bool:
 def _programs(command: str, package: Package) -> list[str]:
     """What a command starts, by way of the package's scripts. None is sure if it needs a shell."""
     try:
-        found = steps(package.scripts | {"": command}, "")
+        found = steps_of_line(package.scripts, command)
     except NeedsShell:
         return []
     return [step.words[0] for step in found if step.words[0] not in _SHELL_BUILTINS]

@@ -45,6 +45,15 @@ def gate_for(layout: Layout, folder: str, step: Step) -> GateTable | None:
     return structs.replace(gate, set_env=step.env, dir=gate_dir(folder))
 
 
+def only_measures_tests(layout: Layout, folder: str, words: list[str]) -> bool:
+    """Whether it runs the `test` script under a coverage tool that has no threshold."""
+    if words[0] not in _COVERAGE_TOOLS or words[-1] != "test":
+        return False
+    return words[-2] in ("run", "npm", "pnpm", "yarn") and not _checks_coverage(
+        layout, folder, words
+    )
+
+
 def _through_program(layout: Layout, folder: str, words: list[str]) -> GateTable | None:
     for index, word in enumerate(words):
         detection = _detection_of(word)
@@ -55,7 +64,7 @@ def _through_program(layout: Layout, folder: str, words: list[str]) -> GateTable
         if gate is None:
             continue
         launcher = words[:index]
-        if launcher in ([], ["pnpm"], ["yarn"]):
+        if launcher in ([], ["pnpm"], ["yarn"], ["yarn", "run"]):
             return gate
         return structs.replace(gate, command=(*launcher, word, *detection.subcommand))
     return None

@@ -44,7 +44,7 @@ def javascript_gates(layout: Layout) -> Iterator[GateTable]:
     for folder in folders:
         if _is_test_material(folder, declared):
             continue
-        if gates := _declared_gates(layout, folder):
+        if gates := declared_gates(layout, folder):
             declared[folder] = gates
     if "" in declared and len(declared) > 1:
         build = workspace_build(layout, folders)
@@ -94,7 +94,7 @@ def _is_test_material(folder: str, declared: Collection[str]) -> bool:
     return False
 
 
-def _declared_gates(layout: Layout, folder: str) -> list[GateTable]:
+def declared_gates(layout: Layout, folder: str) -> list[GateTable]:
     """The gates that a package asks for, by its `test` script or else by a runner's config."""
     package = Package(layout, folder)
     try:

@@ -1,49 +1,70 @@
-"""Turns a package's `test` script into gates."""
+"""Takes a package's script apart, and turns its test script into gates."""
 
 import re
-import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
 
 from truegreen.config.gates import GateTable
 from truegreen.config.globs import literal
+from truegreen.project.detection.checkers import Check, read_check
+from truegreen.project.detection.chores import is_idle
 from truegreen.project.detection.layout import Layout, gate_dir
 from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation
 from truegreen.runners.detection.file_runners import file_gates
 from truegreen.runners.detection.invocations import gate_for
 
-# Commands that judge nothing that a gate could, and make nothing that a test needs.
-_IRRELEVANT = re.compile(
-    r"(echo|exit|true|:|rimraf|rm|codecov|coveralls)( |$)"
-    r"|(c8|nyc) report(?!.*(check-coverage|--100))"
-)
 _NAMES_A_TEST_SCRIPT = re.compile(r"(^|[=,:])test")
 
 
-def script_gates(layout: Layout, package: Package) -> list[GateTable]:
-    """A gate for each runner that the script starts, and one for the steps after them.
+class Parts(Struct):
+    """A script, taken apart."""
 
-    Raises `NeedsShell` unless each can stand alone: a step before a runner may prepare for it.
-    """
-    runners = []
-    later: list[Step] = []
-    for step in package.test_steps():
-        if not _matters(package, step):
-            continue
-        gates = _gates_for(layout, package.folder, step)
-        if not gates:
-            later.append(step)
-        elif later:
+    checks: list[Check] = []
+    runners: list[GateTable] = []
+    # From the first step that is neither, since that may prepare for all that follow it.
+    rest: list[Step] = []
+
+
+def parts_of(layout: Layout, folder: str, steps: Sequence[Step]) -> Parts:
+    """Raises `NeedsShell` if a runner cannot stand alone."""
+    parts = Parts()
+    wanted = [step for step in steps if _does_work(step)]
+    for index, step in enumerate(wanted):
+        check = read_check(layout, folder, step)
+        gates = _gates_for(layout, folder, step)
+        if gates and parts.rest:
             raise NeedsShell
+        if gates:
+            parts.runners += gates
+        elif parts.rest or not check or _builds_for(layout, folder, check, wanted[index + 1 :]):
+            parts.rest.append(step)
         else:
-            runners.extend(gates)
-    if not later:
-        return runners
-    env = later[0].env
-    if not runners or any(step.env != env for step in later):
+            parts.checks.append(check)
+    return parts
+
+
+def script_gates(layout: Layout, package: Package) -> list[GateTable]:
+    """A gate for each runner that the test script starts, and one for the steps after them.
+
+    Raises `NeedsShell` unless each can stand alone.
+    """
+    parts = parts_of(layout, package.folder, package.test_steps())
+    if not parts.rest:
+        return parts.runners
+    if not parts.runners:
         raise NeedsShell
-    command = " && ".join(shlex.join(step.words) for step in later)
-    return [*runners, GateTable(run=command, set_env=env, dir=gate_dir(package.folder))]
+    return [*parts.runners, gate_of_steps(package.folder, parts.rest)]
+
+
+def gate_of_steps(folder: str, steps: Sequence[Step]) -> GateTable:
+    """A gate that runs them in turn."""
+    env = steps[0].env
+    if any(step.env != env for step in steps):
+        return GateTable(run=" && ".join(step.text for step in steps), dir=gate_dir(folder))
+    command = " && ".join(step.command for step in steps)
+    return GateTable(run=command, set_env=env, dir=gate_dir(folder))
 
 
 def runner_within(layout: Layout, package: Package) -> GateTable | None:
@@ -62,7 +83,7 @@ def workspace_build(layout: Layout, folders: Collection[str]) -> GateTable | Non
 
     Those tests get gates of their own.
     """
-    building = _steps_before_handover(Package(layout, ""))
+    building = _steps_before_handover(layout)
     if not building:
         return None
     built = []
@@ -90,12 +111,13 @@ def _runs_tests(layout: Layout, root_step: Step) -> bool:
         return True
 
 
-def _steps_before_handover(root: Package) -> list[Step]:
+def _steps_before_handover(layout: Layout) -> list[Step]:
     """The steps that matter, if other packages' tests follow them and nothing else does."""
     building = []
     has_handed_over = False
-    for step in root.known_steps("test"):
-        if _matters(root, step):
+    for step in Package(layout, "").known_steps("test"):
+        check = read_check(layout, "", step)
+        if _does_work(step) and (check is None or check.emits):
             if has_handed_over:
                 return []
             building.append(step)
@@ -106,8 +128,16 @@ def _steps_before_handover(root: Package) -> list[Step]:
     return building
 
 
-def _matters(package: Package, step: Step) -> bool:
-    """Linters and other packages' tests get gates of their own. Other packages' builds do not."""
+def _builds_for(layout: Layout, folder: str, check: Check, later: Sequence[Step]) -> bool:
+    """Whether it compiles, before a step that may use the result."""
+    if not check.emits:
+        return False
+    checks = [read_check(layout, folder, step) for step in later]
+    return any(one is None or one.checker.kind == "types" for one in checks)
+
+
+def _does_work(step: Step) -> bool:
+    """Other packages' tests get gates of their own. Other packages' builds do not."""
     if is_delegation(step.words):
         return not any(_NAMES_A_TEST_SCRIPT.search(word) for word in step.words[1:])
-    return not package.is_check(step) and not _IRRELEVANT.match(" ".join(step.words))
+    return not is_idle(step.command)

@@ -1,33 +1,51 @@
 """Names the gates that a tree's files call for, whatever this machine has installed."""
 
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Collection, Iterable
 
 from msgspec import structs
 
 from truegreen.config.gates import GateTable
+from truegreen.project.detection.activities import ci_activities
+from truegreen.project.detection.checkers import PYTHON_PROGRAMS
+from truegreen.project.detection.findings import Findings, Proposal
 from truegreen.project.detection.generated import generators
 from truegreen.project.detection.layout import Layout
-from truegreen.project.detection.linters import (
-    is_python_linter,
-    javascript_linters,
-    python_linters,
-)
 from truegreen.runners.detection.javascript import javascript_gates
+from truegreen.runners.detection.package import ONLY_SET_UP, further_checks, stem_of
 from truegreen.runners.detection.python import python_gates
+from truegreen.runners.detection.suites import with_threshold
 from truegreen.runners.registry import RUNNERS
 
 
-def detect_test_gates(layout: Layout) -> dict[str, GateTable]:
-    """Each is named for its runner, or else `test` or `build`, and then for its folder."""
-    gates = [*javascript_gates(layout), *python_gates(layout)]
-    return _named((_stem(gate), gate) for gate in gates)
+def find_proposals(layout: Layout) -> Findings:
+    """The tests of every project, and the further checks of those that the team checks."""
+    tests = [*javascript_gates(layout), *python_gates(layout)]
+    tests = [with_threshold(layout, gate) for gate in tests]
+    in_ci = {activity.folder for activity in ci_activities(layout)}
+    found = Findings()
+    for folder in sorted({"", *in_ci, *(gate.folder for gate in tests)}):
+        found.add(further_checks(layout, folder, tests))
+    found.proposals = _without_covered(found.proposals)
+    found.proposals += [Proposal(stem_of(gate), gate) for gate in tests]
+    if all(one.gate.stage == "full" for one in found.proposals):
+        found.proposals = list(map(_for_commits, found.proposals))
+    return found
 
 
-def detect_linters(layout: Layout, tests: dict[str, GateTable]) -> dict[str, GateTable]:
-    """The gates that lint and check types, beside these test gates."""
-    projects = [gate.folder for gate in tests.values()]
-    return _named([*javascript_linters(layout, tests.values()), *python_linters(layout, projects)])
+def named(proposals: Iterable[Proposal], taken: Collection[str] = ()) -> dict[str, Proposal]:
+    """Adds each gate's folder to the stem of its name, and a number if that name is taken."""
+    found: dict[str, Proposal] = {}
+    for proposal in sorted(proposals, key=lambda one: one.is_further):
+        stem = re.sub(r"[^A-Za-z0-9_]+", "-", f"{proposal.stem} {proposal.gate.dir}").strip("-")
+        name = stem
+        number = 1
+        while name in found or name in taken:
+            number += 1
+            name = f"{stem}-{number}"
+        found[name] = proposal
+    return dict(sorted(found.items(), key=lambda item: item[1].gate.runner is not None))
 
 
 def with_generators(layout: Layout, gates: dict[str, GateTable]) -> dict[str, GateTable]:
@@ -39,7 +57,8 @@ def with_generators(layout: Layout, gates: dict[str, GateTable]) -> dict[str, Ga
     users = [name for name in gates if name not in builds]
     users = [name for name in users if not is_python(gates[name])]
     folders = {gates[name].folder for name in users}
-    generating = _named(("prepare", gate) for gate in generators(layout, folders))
+    proposals = named(Proposal("prepare", gate) for gate in generators(layout, folders))
+    generating = {name: proposal.gate for name, proposal in proposals.items()}
 
     result = dict(builds)
     for name, gate in generating.items():
@@ -55,28 +74,26 @@ def is_python(gate: GateTable) -> bool:
     """Whether a detected gate runs in the project's Python environment."""
     if gate.runner:
         return RUNNERS[gate.runner].language == "python"
-    program = str(gate.run).split()[0]
-    return program == "python3" or is_python_linter(program)
+    return command_of(gate).split()[0] in ("python3", *PYTHON_PROGRAMS)
 
 
-def _stem(gate: GateTable) -> str:
-    if gate.runner:
-        return gate.runner
-    if gate.outputs:
-        return "build"
-    return "test"
+def command_of(gate: GateTable) -> str:
+    """What a gate without a runner runs, as a line for a shell."""
+    if isinstance(gate.run, tuple):
+        return shlex.join(gate.run)
+    return gate.run or ""
 
 
-def _named(found: Iterable[tuple[str, GateTable]]) -> dict[str, GateTable]:
-    """Adds each gate's folder to the stem of its name, and a number if that name is taken."""
-    gates: dict[str, GateTable] = {}
-    for stem, gate in found:
-        if folder := re.sub(r"[^A-Za-z0-9_]+", "-", gate.dir).strip("-"):
-            stem = f"{stem}-{folder}"
-        name = stem
-        number = 1
-        while name in gates:
-            number += 1
-            name = f"{stem}-{number}"
-        gates[name] = gate
-    return gates
+def _for_commits(proposal: Proposal) -> Proposal:
+    """With no gate in the commit stage, every commit would be incomplete."""
+    return structs.replace(proposal, gate=structs.replace(proposal.gate, stage="commit"))
+
+
+def _without_covered(proposals: list[Proposal]) -> list[Proposal]:
+    """A Python tool that is only set up in a folder is run by the root's gate for it."""
+    at_root = {one.stem for one in proposals if not one.gate.folder}
+    return [
+        one
+        for one in proposals
+        if not (one.source == ONLY_SET_UP and one.gate.folder and one.stem in at_root)
+    ]

@@ -2,17 +2,12 @@
 
 from truegreen.config.gates import GateTable
 from truegreen.config.globs import matching
+from truegreen.project.detection.operands import operand_globs
 from truegreen.project.detection.scripts import NeedsShell
 from truegreen.project.detection.yaml_configs import read_yaml_config
 from truegreen.runners import node_options
 from truegreen.runners.flags import Flags
-from truegreen.runners.invocation import (
-    MODES,
-    SCRIPT_ENDINGS,
-    Detection,
-    Invocation,
-    operand_globs,
-)
+from truegreen.runners.invocation import MODES, SCRIPT_ENDINGS, Detection, Invocation
 from truegreen.runners.node import NODE
 
 _BORP_PATTERN = "**/*.test.{js,cjs,mjs}"
@@ -42,7 +37,9 @@ def _read(invocation: Invocation) -> GateTable | None:
         runner=NODE.name,
         command=command,
         args=tuple(flags.without(None, *MODES)),
-        tests=operand_globs(invocation, flags.operands, [f"**/*.{SCRIPT_ENDINGS}"]),
+        tests=operand_globs(
+            invocation.layout, invocation.folder, flags.operands, [f"**/*.{SCRIPT_ENDINGS}"]
+        ),
     )
 
 
@@ -54,7 +51,7 @@ def _read_borp(invocation: Invocation) -> GateTable:
     if has_typescript and not flags.values("--no-typescript", "-T"):
         raise NeedsShell
     patterns = flags.operands or flags.values("--pattern", "-p") or _borp_patterns(invocation)
-    tests = operand_globs(invocation, patterns, [_BORP_PATTERN])
+    tests = operand_globs(invocation.layout, invocation.folder, patterns, [_BORP_PATTERN])
     if not tests or not matching(tests, layout.paths):
         raise NeedsShell
     args = [f"--test-concurrency={count}" for count in flags.values("--concurrency", "-c")]

@@ -15,7 +15,7 @@ _CONFIGS = [f"playwright.config.{end}" for end in ("js", "ts", "cjs", "cts", "mj
 
 
 def unscripted_suites(layout: Layout, packages: Collection[str]) -> Iterator[GateTable]:
-    """A gate for each config that no `test` script starts. Few projects start Playwright there."""
+    """A gate for each config that no test script starts. Commits need not wait for it."""
     for folder in layout.folders_with(*_CONFIGS):
         package_folder = folder
         if folder not in packages:
@@ -23,7 +23,7 @@ def unscripted_suites(layout: Layout, packages: Collection[str]) -> Iterator[Gat
         command = _command_pattern(folder.removeprefix(package_folder).strip("/"))
         texts = Package(layout, package_folder).test_texts()
         if not any(re.search(command, text) for text in texts):
-            yield GateTable(runner=PLAYWRIGHT.name, dir=gate_dir(folder))
+            yield GateTable(runner=PLAYWRIGHT.name, dir=gate_dir(folder), stage="full")
 
 
 def _command_pattern(subfolder: str) -> str:

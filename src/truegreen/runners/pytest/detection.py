@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable
 
 from truegreen.config.gates import GateTable
@@ -15,6 +16,7 @@ from truegreen.project.detection.layout import (
     owner,
 )
 from truegreen.project.detection.python_variables import fixed_values, python_variables
+from truegreen.project.detection.sources.tox import tox_tasks
 from truegreen.project.manifests import PYPROJECT
 from truegreen.runners.pytest import PYTEST
 from truegreen.runners.pytest.calls import Call, args_of, command_of, pytest_calls
@@ -72,7 +74,8 @@ def pytest_gate(layout: Layout, folder: str, projects: list[str]) -> GateTable:
     calls = pytest_calls(layout, folder)
     settings = layout.text_of_files(folder, rf"{_CONFIGS}|\.coveragerc")
     for call in calls:
-        if start := _measured_for_a_report(call, settings):
+        start = _measured_for_a_report(call, settings)
+        if start and not _merges_several_runs(layout, folder):
             command = " && ".join([shlex.join(start), *call.coverage_steps])
             return GateTable(run=command, dir=gate_dir(folder), set_env=env)
     return GateTable(
@@ -99,6 +102,17 @@ def _measured_for_a_report(call: Call, settings: str) -> tuple[str, ...] | None:
     if call.cov_args or "--cov" in settings:
         return (*call.command, *args, *call.cov_args)
     return None
+
+
+def _merges_several_runs(layout: Layout, folder: str) -> bool:
+    """Whether the threshold is for the coverage of several environments, which one cannot reach."""
+    commands: dict[str, str] = defaultdict(str)
+    for task in tox_tasks(layout, folder):
+        commands[task.name] += "\n".join(["", *task.scripts])
+    if any("coverage combine" in text and "pytest" not in text for text in commands.values()):
+        return True
+    workflows = layout.text_of_files(".github/workflows", r".*\.ya?ml")
+    return "coverage combine" in workflows and "download-artifact" in workflows
 
 
 def _binding_cov_args(calls: list[Call], settings: str) -> tuple[str, ...]:

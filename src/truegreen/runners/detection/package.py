@@ -1,0 +1,120 @@
+"""The proposals for one folder, from all that says what the team runs there."""
+
+from collections.abc import Collection, Sequence
+
+from truegreen.config.gates import GateTable
+from truegreen.model.paths import ancestors, parent
+from truegreen.project.detection import names
+from truegreen.project.detection.activities import ci_activities, script_activity, task_activities
+from truegreen.project.detection.by_file.gates import check_gate, staged_gate
+from truegreen.project.detection.checkers import Check, read_check
+from truegreen.project.detection.chores import is_chore
+from truegreen.project.detection.findings import Findings, Proposal, Skipped
+from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.linters import configured_checks
+from truegreen.project.detection.offers import Standing
+from truegreen.project.detection.operands import names_folder
+from truegreen.project.detection.packages import Package
+from truegreen.project.detection.scripts import NeedsShell, Step, steps_of_line
+from truegreen.project.detection.sources.hooks import Hook, commit_hooks
+from truegreen.runners.detection.javascript import declared_gates
+from truegreen.runners.detection.python import python_gates
+from truegreen.runners.detection.survey import Survey
+
+ONLY_SET_UP = "its config"
+
+
+def package_proposals(
+    layout: Layout, folder: str, scripts: Collection[str] | None = None
+) -> Findings:
+    """The gates for one package. `scripts` are those that the team runs there, if that is known."""
+    package = Package(layout, folder)
+    if scripts is not None:
+        survey = Survey(layout, folder, [])
+        for name in filter(package.scripts.__contains__, scripts):
+            survey.take_stated_script(script_activity(package, name, is_required=True))
+        return survey.findings()
+    tests = declared_gates(layout, folder)
+    tests += [gate for gate in python_gates(layout) if gate.folder == folder]
+    found = _surveyed(layout, folder, tests, reads_scripts=True)
+    found.proposals += [Proposal(stem_of(gate), gate) for gate in tests]
+    return found
+
+
+def further_checks(layout: Layout, folder: str, tests: Sequence[GateTable]) -> Findings:
+    """What is run in a folder beside these gates. An outer package's scripts speak for it."""
+    outer = []
+    if folder:
+        outer = [above for above in ancestors(parent(folder)) if Package(layout, above).scripts]
+    return _surveyed(layout, folder, tests, reads_scripts=not outer)
+
+
+def stem_of(gate: GateTable) -> str:
+    """The start of the name of a gate that runs tests, or builds for them."""
+    if gate.runner:
+        return gate.runner
+    if gate.outputs:
+        return "build"
+    return "test"
+
+
+def _surveyed(
+    layout: Layout, folder: str, tests: Sequence[GateTable], *, reads_scripts: bool
+) -> Findings:
+    """What is required comes first, so that the rest is seen to repeat it."""
+    package = Package(layout, folder)
+    survey = Survey(layout, folder, tests)
+    if package.test_script in package.scripts:
+        survey.take_test_script(script_activity(package, package.test_script, is_required=True))
+    activities = [*ci_activities(layout), *task_activities(layout, folder)]
+    if reads_scripts:
+        for name in package.scripts:
+            is_required = names.is_usual_check(name)
+            activities.append(script_activity(package, name, is_required=is_required))
+    seen = set()
+    for activity in sorted(activities, key=lambda one: not one.is_required):
+        key = (activity.text, repr(activity.steps))
+        if activity.folder == folder and key not in seen:
+            seen.add(key)
+            survey.take(activity)
+    for hook in commit_hooks(layout, folder):
+        if isinstance(hook, Skipped):
+            survey.skip(hook)
+        else:
+            _take_hook(layout, package, survey, hook)
+    for command in configured_checks(layout, folder):
+        check = read_check(layout, folder, Step({}, command.split()))
+        if check is None or survey.runs_whole(check.step.words[0]):
+            continue
+        if reads_scripts or check.checker.is_python:
+            gate = check_gate(layout, folder, check)
+            survey.offer(Standing.ONLY_SET_UP, check, gate, ONLY_SET_UP)
+    return survey.findings()
+
+
+def _take_hook(layout: Layout, package: Package, survey: Survey, hook: Hook) -> None:
+    """The files' names go to the last command of the hook's line."""
+    folder = package.folder
+    label = f"{hook.line} ({hook.source})"
+    try:
+        steps = steps_of_line(package.scripts, hook.line)
+    except NeedsShell:
+        survey.skip(Skipped(label, "only a shell could tell its commands"))
+        return
+    for step in steps:
+        check = read_check(layout, folder, step)
+        if check is None:
+            if not is_chore(step.command):
+                survey.skip(Skipped(label, "truegreen does not know the tool"))
+        elif hook.globs is None or step is not steps[-1] or _finds_files(layout, folder, check):
+            survey.offer(Standing.IN_HOOK, check, check_gate(layout, folder, check), label)
+        elif gate := staged_gate(layout, folder, check, hook.globs):
+            survey.offer(Standing.IN_HOOK, check, gate, label)
+
+
+def _finds_files(layout: Layout, folder: str, check: Check) -> bool:
+    """Whether it checks a whole folder or project, whichever files a hook adds."""
+    if check.checker.kind == "types" and not check.checker.is_python:
+        return True
+    operands = [word for word in check.arguments if not word.startswith("-")]
+    return any("*" in word or names_folder(layout, folder, word) for word in operands)
