@@ -4,6 +4,7 @@ The pass of a test file is filed under that tree. So a built file is compared li
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from truegreen.config.globs import matching
@@ -33,10 +34,7 @@ def built_tree(
 
     `globs` holds the `outputs` of each gate that made them.
     """
-    committed = []
-    for outputs in globs:
-        for path in matching(outputs, tree.blobs):
-            committed.append((path, tree.mode_of(path), tree.blobs[path]))
+    committed = [entry for outputs in globs for entry in _committed_among(outputs, tree)]
     note = {COMMITTED: digest(committed).encode()}
     if not _is_any_lent(files, toolset):
         built = with_files(store, tree, files, note)
@@ -57,8 +55,13 @@ def changes_from(tree: Tree, others: Collection[str]) -> dict[str, dict[str, Cha
     return {other: changes for other, changes in differences.items() if _NOT_HELD not in changes}
 
 
+@lru_cache(maxsize=1024)
+def _committed_among(outputs: tuple[str, ...], tree: Tree) -> list[tuple[str, str, str]]:
+    """Every gate that needs a build asks this of its outputs."""
+    return [(path, tree.mode_of(path), tree.blobs[path]) for path in matching(outputs, tree.blobs)]
+
+
 def _is_any_lent(paths: Collection[str], toolset: Toolset) -> bool:
     """A record takes whatever lies among the installed files for one of them."""
-    loans = toolset.dependencies
-    lent = {*loans.folders, *loans.files, *loans.environments}
+    lent = set(toolset.dependencies.paths)
     return any(not lent.isdisjoint(ancestors(path)) for path in paths)

@@ -13,6 +13,7 @@ from truegreen.config.gates import Gate, Network
 from truegreen.context.on_demand import new_built_tree
 from truegreen.context.policy import with_needs
 from truegreen.context.tree import TreeContext
+from truegreen.git.tree import Tree
 from truegreen.project.drift.finding import Drift, ExtensionUser
 from truegreen.project.drift.on_demand import has_native_sources, with_extensions
 from truegreen.project.installed.toolset import INSTALLATION, Toolset
@@ -97,12 +98,17 @@ class ResolvedGate(Struct, frozen=True, kw_only=True, dict=True, eq=False):
     @cached_property
     def _built_context(self) -> TreeContext:
         context = self.context
+        key = (context.tree.id, tuple(self.upstream.items()), *self.toolset.dependencies.paths)
+        tree = context.machine.built_trees.get(key, self._new_built_tree)
+        return context.for_tree(tree, context.request)
+
+    def _new_built_tree(self) -> Tree:
+        context = self.context
         files: dict[str, Path] = {}
         for outputs in self.upstream.values():
             files.update(context.machine.outputs.places(outputs))
         globs = [context.policy.gates[name].outputs for name in self.upstream]
-        tree = new_built_tree(context.repository.store, context.tree, files, globs, self.toolset)
-        return context.for_tree(tree, context.request)
+        return new_built_tree(context.repository.store, context.tree, files, globs, self.toolset)
 
     def installed_toolset(self, logs: Path | None, cancel: Event) -> Toolset:
         """The tools, ready for use. A container's image is built and set up, unless it has been."""

@@ -12,6 +12,7 @@ from truegreen.ledger.outputs import Outputs
 from truegreen.ledger.passes import Ledger
 from truegreen.state.cache import Cache
 from truegreen.state.folders import cache_home, state_home
+from truegreen.state.parallel import Once
 
 if TYPE_CHECKING:
     from truegreen.graph.build import GraphBuilder
@@ -25,6 +26,8 @@ class Machine:
         self.cache = Cache.shared()
         self.ledger = Ledger(state_home(), repository.root)
         self.outputs = Outputs(cache_home() / "outputs")
+        # Many gates of a workspace need the same outputs.
+        self.built_trees: Once[Tree] = Once()
         self._graph_builders: dict[str, GraphBuilder] = {}
         self._graph_lock = RLock()
         self._self_tests: dict[str, str | None] = {}

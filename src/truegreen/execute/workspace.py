@@ -89,8 +89,7 @@ class Workspace:
     @property
     def lent(self) -> tuple[str, ...]:
         """The paths in the tree that come from the user's checkout."""
-        loans = self.toolset.dependencies
-        return (*loans.folders, *loans.files, *loans.environments)
+        return self.toolset.dependencies.paths
 
     @property
     def loopback_name(self) -> str | None:

@@ -58,6 +58,7 @@ class Store:
         }
         self._object_format = object_format
         self._writers: list[Callable[[], str]] = []
+        self._small_blobs: dict[str, bytes] = {}
         self._repair_lock = RLock()
         self._is_repairing = False
         self._was_repaired = False
@@ -79,7 +80,7 @@ class Store:
 
     def tree(self, tree_id: str) -> Tree:
         """A tree of this store, or of the user's repository."""
-        return Tree(self.git(), tree_id)
+        return Tree(self.git(), tree_id, self._small_blobs)
 
     def write_tree(self, write: Callable[[], str]) -> Tree:
         """The tree whose objects `write` puts here and whose id it returns.

@@ -21,6 +21,7 @@ LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 # So few fit into any pipe, and need no thread to write them while git's answers are read.
 _IDS_IN_ONE_WRITE = 7
+_SMALL_BLOB = 2**16
 _FOLDER_MODE = "040000"
 
 # Either the line that names a pair of trees, or one path that differs between them.
@@ -37,8 +38,11 @@ class Tree:
     kept as one string and searched as such, until something needs `blobs`.
     """
 
-    def __init__(self, git: Git, tree_id: str) -> None:
+    def __init__(self, git: Git, tree_id: str, small_blobs: dict[str, bytes] | None = None) -> None:
         self.id = tree_id
+        # Those that were read singly, which all trees of a store share. Gates ask for the same.
+        self._small_blobs = {} if small_blobs is None else small_blobs
+        self._differences: dict[str, dict[str, Change]] = {}
         self._git = git
         self._named: dict[str, dict[str, str]] = {}
 
@@ -117,7 +121,15 @@ class Tree:
 
     def read(self, path: str) -> bytes:
         """The content of one file. Raises `KeyError` if there is none."""
-        [(_, content)] = self.read_files([path])
+        return self.read_blob(self._blob(path))
+
+    def read_blob(self, blob: str) -> bytes:
+        """The content of one blob. Raises `Refusal` if git cannot read it."""
+        if blob in self._small_blobs:
+            return self._small_blobs[blob]
+        [(_, content)] = self.read_blobs([blob])
+        if len(content) <= _SMALL_BLOB:
+            self._small_blobs[blob] = content
         return content
 
     def read_files(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
@@ -174,6 +186,12 @@ class Tree:
 
         It usually takes one git call. A folder is among the changes only if it came or went.
         """
+        unknown = [other for other in others if other not in self._differences]
+        self._differences.update(self._compared_with(unknown))
+        known = self._differences
+        return {other: dict(known[other]) for other in others if other in known}
+
+    def _compared_with(self, others: Collection[str]) -> dict[str, dict[str, Change]]:
         if not others:
             return {}
         what = ("-r", "-t", "--no-renames", "--ignore-submodules=none")
@@ -186,7 +204,7 @@ class Tree:
         found: dict[str, dict[str, Change]] = {}
         if len(others) > 1:
             for other in others:
-                found.update(self.changes_from([other]))
+                found.update(self._compared_with([other]))
         return found
 
     @cached_property

@@ -87,5 +87,5 @@ class ListedPackages:
     def _text_of(self, blob: str | None) -> str:
         if blob is None:
             return ""
-        [(_, content)] = self._inputs.gate.context.tree.read_blobs([blob])
+        content = self._inputs.gate.context.tree.read_blob(blob)
         return content.decode(errors="surrogateescape")

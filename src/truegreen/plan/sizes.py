@@ -66,7 +66,7 @@ class Sizes:
 
     def _size_of(self, blob: str) -> int:
         if blob not in self._sizes:
-            [(_, content)] = self._tree.read_blobs([blob])
+            content = self._tree.read_blob(blob)
             self._sizes[blob] = len(content)
         return self._sizes[blob]
 

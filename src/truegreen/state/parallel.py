@@ -5,9 +5,9 @@ daemons, so work that nobody waits for does not keep the process alive.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -41,6 +41,21 @@ class Task(Generic[Result]):
             self._error = error
         finally:
             self._ended.set()
+
+
+class Once(Generic[Result]):
+    """Results by key. Threads that ask for the same one at once wait for the first."""
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, Result] = {}
+        self._locks: dict[Hashable, Lock] = {}
+
+    def get(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        """What `work` returned for this key. It is tried again if it raised an error."""
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._results:
+                self._results[key] = work()
+            return self._results[key]
 
 
 def in_background(work: Callable[[], Result]) -> Callable[[], Result]:

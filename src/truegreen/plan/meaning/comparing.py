@@ -71,7 +71,7 @@ class Meanings:
         if heeded_in is None or self._reader is None:
             return None
         try:
-            [(_, content)] = self._tree.read_blobs([blob])
+            content = self._tree.read_blob(blob)
             return repr(heeded_in(path, content))
         except (ValueError, RecursionError, Refusal):
             return None

@@ -1,5 +1,6 @@
 """Compares what is installed for a gate with what the tree asks for, whatever has changed."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -167,8 +168,8 @@ def _prisma_drift(tree: Tree, toolset: Toolset) -> list[Drift]:
     """Prisma generates its client into `node_modules`, or into a folder that may be lent."""
     lent = toolset.dependencies
     clients = [f"{folder}/client" for folder in lent.generated] + list(lent.folders)
-    schemas = [toolset.source / client / "schema.prisma" for client in clients]
-    present = [schema for schema in schemas if schema.is_file()]
+    schemas = [f"{toolset.source}/{client}/schema.prisma" for client in clients]
+    present = [Path(schema) for schema in schemas if os.path.isfile(schema)]
     if not present:
         return []
     return on_demand.prisma_drift(tree, present)

@@ -53,6 +53,11 @@ class Dependencies(Struct, frozen=True):
     # The part of `fingerprint` that stands for all but the packages that a manager installed.
     beside_packages: str = ""
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """All that is lent within the checkout."""
+        return (*self.folders, *self.files, *self.environments)
+
 
 class Installed:
     """Finds the parts of `Dependencies` that every gate has in common, once for them all.
