@@ -64,7 +64,7 @@ def test_each_package_gets_its_gates_after_the_builds_that_it_depends_on():
     policy = load(
         CONFIG,
         member("core", build="tsc", test="vitest run"),
-        member("types", uses="core"),
+        member("types", uses="core", typecheck="tsc"),
         member("ui", uses="types", test="vitest run && node smoke.js"),
     )
     assert needs(policy) == {"build:core": [], "vitest:core": ["build:core"], "test:ui": ["build:core"]}
@@ -78,6 +78,8 @@ def test_a_tables_name_stands_for_its_gates_in_a_plain_gate():
     members = [member("a", build="x", test="x"), member("b", build="x")]
     policy = load(f'{CONFIG}[gates.e2e]\nrun = "x"\nneeds = ["build"]', *members)
     assert policy.gates["e2e"].needs == ("build:a", "build:b")
+    assert policy.gates["build:b"].outputs
+    assert not load(CONFIG, *members).gates["build:b"].outputs
 
 
 def test_dir_skip_and_having_choose_packages_and_a_skipped_one_is_not_warned_of():
@@ -92,14 +94,14 @@ def test_dir_skip_and_having_choose_packages_and_a_skipped_one_is_not_warned_of(
     inputs = ["src/**", "/shared/**", "!/shared/x"]
     """
     files = [f"p/{name}/tests/test_a.py" for name in "abde"]
-    policy = load(text, *map(member, "abcde"), files=files)
+    policy = load(text, *(member(name, test="x") for name in "abcde"), files=files)
     assert list(policy.gates) == ["unit:a"]
     assert policy.gates["unit:a"].inputs == ("p/a/src/**", "shared/**", "!shared/x")
     assert policy.packages.unchecked == ("p/c", "p/e")
 
 
 def test_a_folders_name_is_no_glob():
-    policy = load(CONFIG, member("[a]", build="x", test="x"))
+    policy = load(CONFIG, member("[a]", build="x", test="vitest run"))
     [build] = policy.packages.groups["build"]
     assert policy.gates[build].outputs[0] == r"p/\[a\]/dist/**"
     assert policy.gates[build].dir == "p/[a]"

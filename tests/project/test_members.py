@@ -46,7 +46,6 @@ def test_dependencies_count_by_name_alias_and_path(project, monkeypatch, workspa
     assert found["web/p/app"].requires == ("web/p/a", "web/p/b")
     assert found["web/p/app"].scripts["test"] == "tsc && vitest run"
     assert found["web/p/app"].scripts["odd"] == "a | b"
-    assert not found["web/p/a"].has_work
 
 
 def test_a_uv_workspace(project, monkeypatch):

@@ -9,7 +9,7 @@ from truegreen.config.faults import Fault
 from truegreen.config.schema import Policy, WrittenPolicy
 from truegreen.config.workspace.expansion import expand
 from truegreen.config.workspace.faults import at_their_tables, expansion_faults, workspace_faults
-from truegreen.config.workspace.tables import Packages
+from truegreen.config.workspace.tables import PackageGates, Packages
 from truegreen.model.runner_spec import RunnerSpec
 
 
@@ -33,4 +33,21 @@ def with_package_gates(
     expanded = structs.replace(written, gates=gates, guards=guards)
     faults = list(expansion_faults(workspace, names, written.gates))
     faults += at_their_tables(inconsistencies(expanded, runners), names)
-    return faults or structs.replace(expanded.resolve(runners), packages=names)
+    if faults:
+        return faults
+    with_plain_gates = {gate.folder for gate in written.gates.values()}
+    unchecked = tuple(folder for folder in names.unchecked if folder not in with_plain_gates)
+    policy = _without_idle_outputs(expanded, names).resolve(runners)
+    return structs.replace(policy, packages=structs.replace(names, unchecked=unchecked))
+
+
+def _without_idle_outputs(written: WrittenPolicy, names: PackageGates) -> WrittenPolicy:
+    """What a package builds is not kept unless something needs it, as nothing needs an app."""
+    needed = {name for gate in written.gates.values() for name in gate.needs}
+    needed.update(name for guard in written.guards.values() for name in guard.needs)
+    if written.coverage:
+        needed.update(artifact.build for artifact in written.coverage.artifacts)
+    gates = dict(written.gates)
+    for name in names.origins.keys() - needed:
+        gates[name] = structs.replace(gates[name], outputs=())
+    return structs.replace(written, gates=gates)

@@ -64,7 +64,6 @@ def _node_members(tree: Tree, root: str, manifests: Mapping[str, PackageJson]) -
             scripts={name: written_out(scripts, name) for name in scripts},
             uses=_others(folder, _targets(folder, used, by_name), folders),
             requires=_others(folder, _targets(folder, shipped, by_name), folders),
-            has_work=bool(scripts),
         )
 
 
@@ -138,7 +137,6 @@ def _joined(first: Member, second: Member) -> Member:
         first,
         uses=tuple(sorted({*first.uses, *second.uses})),
         requires=tuple(sorted({*first.requires, *second.requires})),
-        has_work=first.has_work or second.has_work,
     )
 
 

@@ -23,7 +23,7 @@ class TreePackages:
     def members(self, roots: Collection[str]) -> list[Member]:
         """The packages of the workspaces that have their roots in these folders."""
         manifests = [self._tree.named(pattern) for pattern in _MANIFESTS]
-        version = code_digest("project/member_reading.py", "project/detection/scripts.py")
+        version = code_digest("project/member_reading.py", "project/detection")
         key = digest("members", version, list(roots), manifests)
         return self._cache.remember(key, list[Member], partial(self._read, roots))
 

@@ -162,7 +162,7 @@ class _Expander:
 
     def _unchecked(self, checked: set[str]) -> tuple[str, ...]:
         skipped = tuple(glob for table in self._tables.values() for glob in table.skip)
-        idle = [one.folder for one in self._members if one.has_work and one.folder not in checked]
+        idle = [one.folder for one in self._members if one.has_checks and one.folder not in checked]
         return tuple(folder for folder in idle if not _is_among(folder, skipped))
 
 

@@ -1,5 +1,6 @@
 """The types of `[workspace]`, and what its tables need to know of a package."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from truegreen.config.table import Table, Words
 # Before a table's name in `needs`, it means that table's gates in the package's dependencies.
 UPSTREAM = "^"
 EVERY_PACKAGE = "**"
+_CHECK_IN_NAME = r"test|lint|check|types|tsc|verify|validate|^ci$"
 
 
 class PackageTable(GateTable, frozen=True):
@@ -42,7 +44,7 @@ class PackageGates(Struct, frozen=True):
     groups: dict[str, tuple[str, ...]] = {}
     # The table that each gate comes from.
     origins: dict[str, str] = {}
-    # The packages that have no gate, although no `skip` names them.
+    # The packages that have checks and no gate, although no `skip` names them.
     unchecked: tuple[str, ...] = ()
 
     def spelled_out(self, names: Iterable[str]) -> tuple[str, ...]:
@@ -61,8 +63,16 @@ class Member(Struct, frozen=True, kw_only=True):
     # The folders of the members that it depends on in any way, and of those that it ships with.
     uses: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
-    # False for a package that only holds files for others, such as shared settings.
-    has_work: bool = True
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether any of its scripts is named like a check."""
+        return any(map(is_named_like_a_check, self.scripts))
+
+
+def is_named_like_a_check(script: str) -> bool:
+    """Whether the name of a script says that it tests, lints or checks types."""
+    return bool(re.search(_CHECK_IN_NAME, script))
 
 
 class Packages(Protocol):
