@@ -31,9 +31,10 @@ def test_only_some_exports_reach_out(repository, code, is_open):
 
 
 @pytest.mark.parametrize("runs_in_node", [False, True])
-def test_deno_and_bun_open_a_file_only_where_they_exist(repository, runs_in_node):
+@pytest.mark.parametrize("code", ["globalThis.Deno?.readTextFile(a); Bun.file(a);", 'import("bun:sqlite");'])
+def test_deno_and_bun_open_a_file_only_where_they_exist(repository, runs_in_node, code):
     project = Project("", "", ("a.ts",), runs_in_node=runs_in_node)
-    graph = repository.graph({"a.ts": "globalThis.Deno?.readTextFile(a); Bun.file(a);"}, project=project)
+    graph = repository.graph({"a.ts": code}, project=project)
     assert bool(graph.openings) != runs_in_node
 
 

@@ -37,6 +37,8 @@ def test_what_no_tool_of_the_gate_comes_upon_selects_only_open_tests(repository)
         "packages/core/logo.png": "",
         "packages/core/locales/en.json": "{}",
         "renovate.json": "{}",
+        "packages/core/native/Cargo.toml": "",
+        "packages/core/native/src/main.rs": "",
     }
     assert repository.write(edits).plan("--base", "HEAD").files() == OPEN
 

@@ -59,7 +59,9 @@ _NEVER_RUN = (*_EDITOR_AND_CI, *_JAVASCRIPT, *_PYTHON)
 # No runner or compiler takes settings from these, wherever they stand.
 _ASSETS = (
     "**/*.{png,jpg,jpeg,gif,svg,ico,webp,avif,woff,woff2,ttf,otf,mp3,mp4,wav,webm,pdf}",
-    "**/*.{html,webmanifest,csv,po}",
+    "**/*.{html,webmanifest,csv,po,sql}",
+    "**/*.{rs,go,java,kt,swift,cs,rb,php,nix}",
+    "**/{Cargo.toml,Cargo.lock,go.mod,go.sum,Gemfile,Gemfile.lock,flake.lock}",
     "**/.{husky,changeset,devcontainer,codesandbox}/**",
     "**/.{prettierrc,prettierignore,eslintrc,eslintignore,dockerignore,renovaterc}{,.*}",
     "**/{Dockerfile,CODEOWNERS,robots.txt,codecov.yml,netlify.toml}",
@@ -69,7 +71,7 @@ _DATA = ("**/*.{json,yml,yaml,xml}", "!**/.*/**")
 
 
 def is_asset(path: str) -> bool:
-    """Whether it is a picture, a page or the like, or is meant for a bot, a linter or a host."""
+    """Whether it is a picture or a page, or is for another language, a bot, a linter or a host."""
     return matcher(_ASSETS)(path)
 
 

@@ -122,6 +122,22 @@ KNOWN_ADDONS = rf"/node_modules/({'|'.join((*_NPM, *_NPM_COMPILERS))})/"
 _HARMLESS = re.compile(
     r"((/usr)?/s?bin/)?(uname|ldconfig|sysctl|getconf|nproc|lscpu|hostname|sw_vers|ps|sleep)"
 )
+# A config asks these to stamp a build. No answer depends on a file of the tree.
+_ABOUT_COMMIT = re.compile(
+    r"""git\ (
+        rev-parse(\ --(short(=\d+)?|abbrev-ref|verify))*\ HEAD
+      | rev-list\ --count\ HEAD
+      | branch\ --show-current
+      | describe(\ --(tags|always|long|abbrev=\d+))*
+      | (log\ -1|show\ -s)\ --(format|pretty)=(format:)?["']?%([hH]|[ac][dtiIs])["']?(\ HEAD)?
+    )""",
+    re.VERBOSE,
+)
+
+
+def asks_about_commit(command: str) -> bool:
+    """Whether a git command gives only the name or the date of the commit."""
+    return bool(_ABOUT_COMMIT.fullmatch(command))
 
 
 def reads_nothing(program: str) -> bool:

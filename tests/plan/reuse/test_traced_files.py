@@ -62,6 +62,14 @@ def test_a_read_that_the_probe_misses_is_caught_by_the_trace(project):
     assert causes(project.write({"NOTES.md": "2"}).check(expect=1)) == {"a": "opened"}
 
 
+def test_to_ask_git_for_the_commit_is_not_to_ask_for_a_file(project):
+    project.commit(NODE | {"NOTES.md": "1"})
+    project.stage({"stamp.test.js": node_test(SHELL, 'execSync("git rev-parse --short HEAD");')}).check()
+    assert causes(project.write({"NOTES.md": "2"}).plan()) == {}
+    project.stage({"blob.test.js": node_test(SHELL, 'execSync("git rev-parse HEAD:NOTES.md");')}).check()
+    assert causes(project.write({"NOTES.md": "3"}).plan()) == {"blob": "opaque"}
+
+
 def test_programs_that_meet_in_the_tree_keep_running_together(project):
     project.configure('[gates.unit]\nrunner = "node"\nargs = ["--test-concurrency=1"]')
     writes = node_test(SHELL, 'execSync("cp input.txt left.txt; true");')

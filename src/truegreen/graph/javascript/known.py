@@ -16,6 +16,8 @@ BUILTINS = frozenset(
 )
 # These exist only behind `node:`, which the resolver takes off.
 _PREFIXED_BUILTINS = ("test", "test/reporters", "sea")
+# The builtins of other runtimes start so. To import one in Node only fails.
+OTHER_RUNTIMES = ("bun:", "cloudflare:")
 
 # Files that load nothing when they are imported.
 INERT_EXTENSIONS = frozenset(

@@ -8,6 +8,7 @@ from truegreen.graph.javascript.known import (
     BUILTINS,
     DRIVERS,
     INERT_EXTENSIONS,
+    OTHER_RUNTIMES,
     is_unknown_package,
     reaches_out,
     takes_only_harmless,
@@ -161,6 +162,8 @@ class ScriptLinker:
     def _check_packages(self, found: Import, resolved: Resolved, links: Links) -> None:
         for name in resolved.external:
             if self._project and self._project.browses and DRIVERS.match(name):
+                continue
+            if self._project and self._project.runs_in_node and name.startswith(OTHER_RUNTIMES):
                 continue
             if takes_only_harmless(name, found.names):
                 continue

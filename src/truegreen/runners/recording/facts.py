@@ -17,7 +17,7 @@ from truegreen.model.packages import distribution_name
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
 from truegreen.model.trace import ONLY_OPEN
-from truegreen.runners.natives import native_reader, reads_nothing
+from truegreen.runners.natives import asks_about_commit, native_reader, reads_nothing
 from truegreen.runners.protocol import Job, as_runner_job, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
 from truegreen.runners.recording.packages import is_list_of_plugins, packages_at
@@ -240,6 +240,10 @@ def _about_process(kind: str, subject: str, details: list[object]) -> Fact | Non
             return Fact(UsageBuilder(packages={distribution_name(subject)}))
         case "opaque":
             return _doubt(subject)
+        case "git" if asks_about_commit(subject):
+            return Fact()
+        case "git":
+            return _doubt("it runs git, which cannot be watched")
         case "program" if reads_nothing(subject):
             return Fact()
         case "program":

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from truegreen.model.outcome import FileResult
 from truegreen.model.suite import TestFile
+from truegreen.model.trace import GIT
+from truegreen.runners.natives import asks_about_commit
 from truegreen.runners.protocol import JOURNALS, Job
 from truegreen.runners.recording.facts import LOADS
 from truegreen.runners.recording.locations import Locator, Region
@@ -38,6 +40,8 @@ def _opened_in_journals(job: Job, wanted: Collection[str]) -> Iterator[str]:
     for line in lines:
         with suppress(ValueError, TypeError, AttributeError):
             kind, path, *_ = parsed(line)
+            if kind == "git" and asks_about_commit(path):
+                yield GIT
             if kind in _OPENS and not path.startswith(lent):
                 place = locator.locate(path)
                 if place.region is Region.TREE and place.path in wanted:

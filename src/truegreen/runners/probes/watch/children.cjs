@@ -31,7 +31,7 @@ function claim() {
   const rest = process.env.NODE_OPTIONS?.replace(PREFIXES.NODE_OPTIONS, "");
   if (rest) process.env.NODE_OPTIONS = rest;
   else delete process.env.NODE_OPTIONS;
-  for (const [file, from] of launched.splice(0)) dispatch.route("program", file, from);
+  for (const fact of launched.splice(0)) dispatch.route(...fact);
 }
 
 /** Settings for a new journal. What a runner's own workers use is not the main process's to answer for. */
@@ -61,10 +61,18 @@ function interpreterOf(program, cwd, env) {
   }
 }
 
+const isPlainShell = ({ file, args }) => file === "/bin/sh" && args[1] === "-c" && PLAIN_COMMAND.test(args[2]);
+
 /** The program that will run: a shell that is given one plain command only starts it. */
-function programOf({ file, args }) {
-  const isPlainShell = file === "/bin/sh" && args[1] === "-c" && PLAIN_COMMAND.test(args[2]);
-  return isPlainShell ? (/^\s*(["']?)([^=]*?)\1(\s|$)/.exec(args[2])?.[2] ?? file) : file;
+function programOf(options) {
+  const { file, args } = options;
+  return isPlainShell(options) ? (/^\s*(["']?)([^=]*?)\1(\s|$)/.exec(args[2])?.[2] ?? file) : file;
+}
+
+/** What git can learn of the tree depends on what it is asked, so its whole command is noted. */
+function factAbout(program, options) {
+  if (program !== "git") return ["program", program];
+  return ["git", isPlainShell(options) ? options.args[2] : options.args.join(" ")];
 }
 
 /** Coverage is asked of every program, since any may start Node or Python in its turn. */
@@ -116,14 +124,14 @@ const beforeSpawn = guarded((given) => {
   if (basename(program) === "esbuild" && options.args.some((word) => word.startsWith("--service="))) {
     watchEsbuild(options.stdio[0].handle);
   } else if (isLauncher) {
-    if (variable !== "NODE_OPTIONS" || !env[VARIABLE]) launched.push([program, caller()]);
+    if (variable !== "NODE_OPTIONS" || !env[VARIABLE]) launched.push([...factAbout(program, options), caller()]);
   } else if (variable && !env[VARIABLE]) {
     // A child that has the variable already belongs to a run that the test itself has started.
     env[VARIABLE] = JSON.stringify(enrol(options.args.join(" ")));
     env[variable] = (PREFIXES[variable] + (env[variable] ?? "")).replace(/:$/, "");
     setVariables(options, env);
   } else {
-    dispatch.route("program", program, caller());
+    dispatch.route(...factAbout(program, options), caller());
   }
 });
 
