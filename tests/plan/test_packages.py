@@ -87,6 +87,13 @@ def test_so_does_an_edit_to_the_code_with_which_an_install_rewrites_a_package(pr
     project.stage({"tools/text.js": 'module.exports = "0";', "node_modules/kit/index.js": ""}).check(expect=1)
 
 
+def test_so_does_an_edit_to_such_a_script_in_the_manifest(project):
+    project.configure('gates.a.run = "grep -q 1 node_modules/kit/index.js"').write({".gitignore": "node_modules"})
+    manifest = '{"scripts": {"postinstall": "echo 1 > node_modules/kit/index.js"}}'
+    project.commit(package("node_modules/kit", "1.0.0") | {"package.json": manifest}).check()
+    project.stage({"package.json": manifest.replace("1", "0"), "node_modules/kit/index.js": "0"}).check(expect=1)
+
+
 def test_another_machine_takes_the_passes_that_hold_with_its_packages(node):
     node.configure(f'gates.unit.runner = "node"\nledger.url = "{(node.base / "store").as_uri()}"')
     installed = package("node_modules/kit", "1.0.0") | package("node_modules/other", "1.0.0")

@@ -21,7 +21,7 @@ _FINDS_PACKAGES = re.compile(
 
 
 def install_code(context: TreeContext) -> frozenset[str]:
-    """All that the scripts name or import, unless none of it looks for an installed file.
+    """The manifests and all that their scripts name or import, if any of it looks for a package.
 
     Many projects build themselves on install, which changes nothing that is lent.
     """
@@ -39,7 +39,7 @@ def install_code(context: TreeContext) -> frozenset[str]:
         return any(map(_FINDS_PACKAGES.search, texts))
 
     if context.cache.remember(digest(key, sorted(named.depends.items())), bool, finds_packages):
-        return named.used
+        return named.used.union(tree.named(PACKAGE_JSON_PATTERN))
     return frozenset()
 
 
