@@ -68,7 +68,7 @@ class Scope:
 
     def configs_may_read(self, manifest: str) -> bool:
         """Whether a config imports this file, or brings in a plugin that could read it."""
-        if self.project.has_unknown_compiler or self._config_users.get(manifest):
+        if self.project.beyond_graph or self._config_users.get(manifest):
             return True
         for path, packages in self._configs.packages.items():
             unknown = [package for package in packages if not package.startswith(_PLAIN_PLUGINS)]

@@ -50,10 +50,10 @@ def test_a_function_that_ran_still_counts(warm):
     assert causes(plan) == HANDLED | {"plain": "function"}
 
 
-@pytest.mark.parametrize("runner", ["vitest3", "vitest5"])
-def test_a_comment_that_wakes_the_plugin_is_found(project, runner):
+@pytest.mark.parametrize(("runner", "name"), [("vitest3", "marks"), ("vitest5", "vite:react-babel")])
+def test_a_comment_that_wakes_the_plugin_is_found(project, runner, name):
     kept = ("truegreen.toml", "package.json", "vitest.config.js", "lib.js", "plain.test.js", "loads.test.js")
-    files = {path: FILES[path] for path in kept}
+    files = {path: FILES[path] for path in kept} | {"vitest.config.js": PLUGIN.replace("marks", name)}
     files["plain.test.js"] = spec("expect(one()).toBe(1); return new Promise((done) => setTimeout(done, 1000))")
     project.use(runner).commit(files).check()
     replace(project, "lib.js", "return 0", "return 0 /* @break */")

@@ -18,7 +18,12 @@ from truegreen.runners.places import listed_tests, tree_files, tree_path
 from truegreen.runners.protocol import PROBES_ROOT, Report, RunnerJob
 from truegreen.runners.recording.amendments import read_inline_snapshots, read_source_maps
 from truegreen.runners.recording.recorder import Recorder
-from truegreen.runners.vitest.plugins import PLAIN_PLUGINS, note_idle_plugins, unknown_plugins
+from truegreen.runners.vitest.plugins import (
+    PLAIN_COMPILERS,
+    note_idle_plugins,
+    unknown_compilers,
+    unknown_loaders,
+)
 
 _OTHER_COMPILERS = frozenset(("swc", "solid"))
 # Our own reporter is among these.
@@ -84,7 +89,7 @@ def run(job: RunnerJob, tests: Sequence[TestFile], report: Report) -> Exit:
     recorder.amend_with(read_inline_snapshots)
     recorder.amend_with(read_source_maps)
     recorder.amend_with(note_idle_plugins)
-    recorder.settings["plain_plugins"] = PLAIN_PLUGINS
+    recorder.settings["plain_plugins"] = PLAIN_COMPILERS
     return run_batch(job, command_line(job), recorder.node_env(), recorder, tests, report)
 
 
@@ -140,7 +145,7 @@ def _project(job: RunnerJob, facts: _Project) -> Project:
         checks_types=facts.typecheck,
         opaque=opaque,
         opening=_why_open(facts),
-        has_unknown_compiler=bool(unknown_plugins(facts.loading_plugins)),
+        has_unknown_compiler=bool(unknown_compilers(facts.loading_plugins)),
         ignores_assets=_ignores_assets(facts),
         drops_type_imports=_drops_type_imports(facts),
     )
@@ -165,7 +170,7 @@ def _ignores_assets(facts: _Project) -> bool:
 
 def _drops_type_imports(facts: _Project) -> bool:
     has_other_compiler = not _OTHER_COMPILERS.isdisjoint(facts.loading_plugins)
-    if has_other_compiler or facts.typecheck or unknown_plugins(facts.loading_plugins):
+    if has_other_compiler or facts.typecheck or unknown_loaders(facts.loading_plugins):
         return False
     return facts.compiles_by_default
 
@@ -179,6 +184,6 @@ def _why_opaque(facts: _Project) -> str | None:
 
 
 def _why_open(facts: _Project) -> str | None:
-    if unknown := unknown_plugins(facts.loading_plugins):
+    if unknown := unknown_loaders(facts.loading_plugins):
         return f"the plugin {unknown[0]} may load code that no import names"
     return None
