@@ -1,11 +1,13 @@
 """Looks at what a gate did beside passing or failing: to its tree, its log and its browser."""
 
+import os
+
 from truegreen.config.gates import TestGate
 from truegreen.config.globs import matcher, matching, unmatched
 from truegreen.execute.endings import Finding, failure, lack_of_evidence
 from truegreen.execute.logs import LOG_LIMIT, is_flooded
 from truegreen.execute.workspace import Workspace
-from truegreen.ledger.outputs import content_id
+from truegreen.ledger.outputs import EMPTY_FOLDER, content_id
 from truegreen.model.verdict import Diagnostic
 from truegreen.model.words import some
 from truegreen.runners.exits import describe
@@ -48,6 +50,19 @@ def built_files(workspace: Workspace) -> list[str]:
     paths = [*workspace.slot.checkout.untracked(), *workspace.tree.blobs]
     candidates = matching(workspace.gate.config.outputs, paths)
     return [path for path in candidates if is_own_file(workspace, path)]
+
+
+def built_empty_folders(workspace: Workspace) -> list[str]:
+    """A path that stands for each empty folder among the gate's `outputs`."""
+    marks = []
+    for top in workspace.slot.checkout.untracked_folders():
+        for folder, folders, files in os.walk(workspace.files / top):
+            path = os.path.relpath(folder, workspace.files)
+            if path in workspace.lent:
+                folders.clear()
+            elif not folders and not files:
+                marks.append(f"{path}/{EMPTY_FOLDER}")
+    return matching(workspace.gate.config.outputs, marks)
 
 
 def missing_outputs(globs: tuple[str, ...], built: list[str]) -> list[Finding]:

@@ -16,6 +16,7 @@ from truegreen.execute.endings import Finding, judge_exit, lack_of_evidence
 from truegreen.execute.inspection import (
     browser_findings,
     browser_notes,
+    built_empty_folders,
     built_files,
     misconduct,
     missing_outputs,
@@ -260,6 +261,7 @@ def _judge(
     if workspace.gate.config.outputs and not findings:
         built = built_files(workspace)
         findings = missing_outputs(workspace.gate.config.outputs, built)
+        built.extend(built_empty_folders(workspace))
         outputs = workspace.gate.context.machine.outputs.keep(workspace.files, built)
     return structs.replace(
         result,

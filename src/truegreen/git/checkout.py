@@ -85,6 +85,11 @@ class Checkout:
             paths.extend(_below(name, submodule.untracked()))
         return paths
 
+    def untracked_folders(self) -> list[str]:
+        """The outermost folders that the tree does not have. None of them is a symlink."""
+        paths = fields(self._git.run("ls-files", "-z", "--others", "--directory"))
+        return [path.removesuffix("/") for path in paths if path.endswith("/")]
+
     def added(self) -> list[str]:
         """The files that the tree does not have, and that its `.gitignore` files do not cover."""
         return fields(self._git.run("ls-files", "-z", "--others", "--exclude-standard"))

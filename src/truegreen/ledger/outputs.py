@@ -12,8 +12,13 @@ from typing import Literal
 from msgspec import Struct
 
 from truegreen.config.globs import matcher
+from truegreen.model.paths import basename
 from truegreen.state.codec import digest
 from truegreen.state.files import place_for, remove, renew, walk
+
+# Stands for an empty folder among outputs, as a file in it: a git tree can hold no such folder.
+# No gate sees that file.
+EMPTY_FOLDER = ".truegreen-empty-folder"
 
 
 class OutputFile(Struct, frozen=True, array_like=True):
@@ -33,7 +38,11 @@ class Outputs:
     def keep(self, root: Path, paths: Iterable[str]) -> str:
         """Store the files at `paths` and return their name."""
         with self._draft() as draft:
-            _copy(root, draft, paths)
+            for path in paths:
+                if basename(path) == EMPTY_FOLDER:
+                    place_for(draft, path).touch()
+                else:
+                    _copy(root, draft, path)
             name = _name_of(draft)
             if not self.has(name):
                 remove(self._folder / name)
@@ -82,7 +91,11 @@ class Outputs:
     def restore(self, name: str, root: Path) -> list[str]:
         """Copy these outputs into a tree, and return their paths."""
         paths = _paths(self._folder / name)
-        _copy(self._folder / name, root, paths)
+        for path in paths:
+            if basename(path) == EMPTY_FOLDER:
+                place_for(root, path)
+            else:
+                _copy(self._folder / name, root, path)
         return paths
 
     def _adopt_through(self, draft: Path, name: str, files: Sequence[OutputFile]) -> bool:
@@ -159,8 +172,7 @@ def _name_of(folder: Path) -> str:
     return digest([(path, content_id(folder / path)) for path in _paths(folder)])
 
 
-def _copy(source: Path, target: Path, paths: Iterable[str]) -> None:
-    for path in paths:
-        destination = place_for(target, path)
-        remove(destination)
-        shutil.copy(source / path, destination, follow_symlinks=False)
+def _copy(source: Path, target: Path, path: str) -> None:
+    destination = place_for(target, path)
+    remove(destination)
+    shutil.copy(source / path, destination, follow_symlinks=False)
