@@ -91,6 +91,11 @@ def hook_managers() -> Path:
     return python_venv("hook-peers", ["pre-commit==4.7.0", "prek==0.6.2", "lefthook==2.2.2"]) / "bin"
 
 
+def husky() -> Path:
+    """The folder of its program."""
+    return npm_folder("husky", ["husky@9.1.7"]) / "node_modules" / ".bin"
+
+
 def greenlet_venv() -> Path:
     return python_venv("greenlet", ["pytest==9.2.0", "greenlet==3.5.6"])
 

@@ -21,6 +21,13 @@ def some(names: Iterable[object], most: int = 3) -> str:
     return shown
 
 
+def in_folder(folder: str) -> str:
+    """Where a hint tells the user to act, for a folder of the tree."""
+    if folder:
+        return f"in {folder}/"
+    return "at the repository's root"
+
+
 def plain(text: str) -> str:
     """Users' text as one line that can move no cursor, and give no command to a CI log."""
     visible = text

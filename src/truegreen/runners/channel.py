@@ -10,6 +10,7 @@ import msgspec
 
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Diagnostic
+from truegreen.model.words import in_folder
 from truegreen.runners.events import Error, Event
 from truegreen.runners.exits import describe
 from truegreen.runners.protocol import NoListing, RunnerJob
@@ -78,7 +79,8 @@ def ask_for_listing(
     ended = job.run(argv, env | channel.env)
     name = job.gate.runner.name
     if ended.start_error:
-        hint = f"Install {name}, or name the way to start it in the gate's `command`."
+        place = in_folder(job.gate.folder)
+        hint = f"Install {name} {place}, or name the way to start it in the gate's `command`."
     elif not ended.clean:
         hint = "Its output is in the gate's log."
     else:

@@ -98,11 +98,12 @@ def _config(context: TreeContext) -> Finding:
 
 def _hooks(context: TreeContext) -> Finding:
     hooks = Hooks(context.repository)
-    missing = [name for name in NAMES if not hooks.calls_us(name)]
+    callers = {name: hooks.caller_at(name) for name in NAMES}
+    missing = [name for name, caller in callers.items() if caller is None]
     if not missing:
-        return ok("hooks", str(hooks.folder))
+        return ok("hooks", f"run by {', '.join(dict.fromkeys(map(str, callers.values())))}")
     message = f"git does not run truegreen at {', '.join(missing)}"
-    hint = "Run `truegreen hook install`."
+    hint = " ".join(hooks.remedies())
     return Finding("warning", "hooks", Diagnostic("hook-missing", message, hint))
 
 

@@ -10,11 +10,14 @@ from truegreen.git.hooks import configured_commands, is_event_off
 from truegreen.git.repository import Repository
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.setup.hook_managers import (
+    Manager,
     content_of,
     has_lefthook_config,
     has_simple_git_hooks_config,
+    is_pre_commits,
     lefthook_advice,
-    manager_configs,
+    managers,
+    runs_truegreen,
     simple_git_hooks_advice,
 )
 from truegreen.state.files import remove, write_atomically
@@ -34,17 +37,22 @@ class Hooks:
         self.folder, self._config_scope = repository.hooks_folder()
         # Beside the hooks folder, an earlier hook keeps its own name and its relative paths.
         self._earlier = self.folder.with_name(f"{self.folder.name}.before-truegreen")
+        self._managers = managers(repository, self.folder, NAMES)
 
     def install(self) -> list[str]:
         """Writes the hooks, if the folder is ours to write to. Returns what to tell the user."""
         if all(self._runs_us_from_config(name) for name in NAMES):
             return ["No hook was installed: git's config runs truegreen already."]
+        for manager in self._managers:
+            if manager.events == set(NAMES):
+                lead = f"No hook was installed: truegreen is in the config of {manager.name}."
+                return [lead, *self.remedies()]
         lines = self.advice()
         if not lines:
             lines = self._write()
         for name in NAMES:
             if is_event_off(self._repository, name):
-                lines.append(f"Git's setting hook.{name}.enabled turns that hook off. Unset it.")
+                lines.append(_unset_advice(name))
         return lines
 
     def uninstall(self) -> list[str]:
@@ -69,15 +77,37 @@ class Hooks:
             )
         return lines
 
-    def calls_us(self, name: str) -> bool:
-        """Whether git runs truegreen at this event: by our hook, or by a line from `advice`."""
+    def caller_at(self, name: str) -> str | None:
+        """What has git run truegreen at this event, in words. None if nothing does."""
         if is_event_off(self._repository, name):
-            return False
+            return None
         if self._runs_us_from_config(name):
-            return True
-        if not os.access(self.folder / name, os.X_OK):
-            return False
-        return self._is_ours(name) or self._has_advised_line(name)
+            return "git's config"
+        hook = self.folder / name
+        if not os.access(hook, os.X_OK):
+            return None
+        if self._is_ours(name) or runs_truegreen(content_of(hook).decode(errors="replace"), name):
+            return f"the hooks in {self.folder}"
+        if is_pre_commits(hook) and self._is_ours(f"{name}.legacy"):
+            return "pre-commit"  # It has displaced our hook, and runs that first.
+        for manager in self._managers:
+            if name in manager.events and manager.is_started_by(hook):
+                return manager.name
+        return None
+
+    def remedies(self) -> list[str]:
+        """What to do so that git runs truegreen at every event. It is empty if git does."""
+        missing = {name for name in NAMES if self.caller_at(name) is None}
+        off = [name for name in NAMES if is_event_off(self._repository, name)]
+        lines = [_unset_advice(name) for name in off]
+        missing.difference_update(off)
+        for manager in self._managers:
+            if missing & manager.events:
+                lines.append(_activation_advice(manager))
+                missing -= manager.events
+        if missing:
+            lines.append("Run `truegreen hook install`.")
+        return lines
 
     def advice(self) -> list[str]:
         """What to add by hand. It is empty if the folder is ours to write to."""
@@ -164,19 +194,10 @@ class Hooks:
     def _is_lefthooks(self, name: str) -> bool:
         return b"lefthook" in content_of(self.folder / name) and not self._is_ours(name)
 
-    def _has_advised_line(self, name: str) -> bool:
-        files = [self.folder / name, self.folder.parent / name]
-        files += manager_configs(self._repository.root)
-        text = b"\n".join(map(content_of, files)).decode(errors="replace")
-        line = f"truegreen hook run {name}"
-        if name != "pre-push":
-            line += r"|id: truegreen\b"  # Our hook for the pre-commit framework.
-        return bool(re.search(rf"(?m)^[^#\n]*({line})", text))
-
     def _is_in_config(self, name: str) -> bool:
         """Whether any of the hooks that git's config sets for this event runs truegreen."""
         commands = configured_commands(self._repository, name)
-        return any(_runs_truegreen(command, name) for command in commands)
+        return any(runs_truegreen(command, name) for command in commands)
 
     def _runs_us_from_config(self, name: str) -> bool:
         """Whether git's config runs truegreen, where nothing can undo the check.
@@ -189,11 +210,15 @@ class Hooks:
         commands = configured_commands(self._repository, name)
         if not commands or os.access(self.folder / name, os.X_OK):
             return False
-        return _runs_truegreen(commands[-1], name)
+        return runs_truegreen(commands[-1], name)
 
 
-def _runs_truegreen(command: str, hook: str) -> bool:
-    return bool(re.search(rf"^[^#]*truegreen hook run {hook}\b", command))
+def _unset_advice(name: str) -> str:
+    return f"Git's setting hook.{name}.enabled turns that hook off. Unset it."
+
+
+def _activation_advice(manager: Manager) -> str:
+    return f"{manager.activation}: its config has truegreen, but git does not run it here yet."
 
 
 def _is_neighbour_link(path: Path) -> bool:

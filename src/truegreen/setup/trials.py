@@ -13,13 +13,14 @@ from truegreen.execute.job import GateJob, job_in
 from truegreen.execute.self_tests import blind_probe, blindness, usual_runtime
 from truegreen.execute.workspace import WorkspaceLease
 from truegreen.model.runtimes import Runtime
-from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.model.verdict import Refusal
 from truegreen.project.drift.finding import DriftScope
 from truegreen.project.drift.survey import installed_drift
-from truegreen.project.installed.toolchain import user_path, which
+from truegreen.project.installed.toolchain import user_path
 from truegreen.runners.versions import unsupported
 from truegreen.sandbox.chromium import find_chromium
 from truegreen.setup.findings import Finding, ok, problem
+from truegreen.setup.programs import missing_programs
 
 # The gate's name under which `truegreen run` has its slot, which these trials share.
 _TRIAL = "(run)"
@@ -65,11 +66,9 @@ def try_gate(context: TreeContext, name: str, config: Gate) -> Iterator[Finding]
     """Looks for the gate's programs and for drift, and self-tests its probes. It runs no test."""
     topic = f"gate {name}"
     gate = resolve_gate(context, name, config)
-    missing = _missing_programs(gate)
-    for program in missing:
-        hint = "Install the project's dependencies, or put the program on PATH."
-        not_found = Diagnostic("never-started", f"{program} cannot be found", hint)
-        yield Finding("error", topic, not_found)
+    with _lease(gate) as lease:
+        missing = list(missing_programs(lease, topic))
+    yield from missing
     if too_old := unsupported(config, gate.toolset):
         yield Finding("error", topic, too_old)
         return
@@ -100,29 +99,6 @@ def _start_sidecar(context: TreeContext, like: Gate) -> Finding:
     if context.policy.sandbox.browser.own_sandbox:
         return ok("browser", f"{product} answers, with its own sandbox")
     return ok("browser", f"{product} answers, without its own sandbox")
-
-
-def _missing_programs(gate: ResolvedGate) -> list[str]:
-    with _lease(gate) as lease:
-        return [program for program in _programs(gate.config) if not _can_find(program, lease)]
-
-
-def _programs(gate: Gate) -> list[str]:
-    """What must be on the gate's PATH. A shell's command line names nothing for sure."""
-    command = gate.stated_command
-    if isinstance(command, str):
-        return []
-    programs = command[:1]
-    if not command and isinstance(gate, TestGate):
-        programs = gate.runner.programs
-    # A path, or a placeholder such as `{file}`, is not looked up.
-    return [program for program in programs if set(program).isdisjoint("/{")]
-
-
-def _can_find(program: str, lease: WorkspaceLease) -> bool:
-    if lease.gate.engine.image:
-        return job_in(lease.open()).run(["/bin/sh", "-c", 'command -v "$0"', program]).clean
-    return bool(which(program, lease.gate.toolset.path))
 
 
 def _summary(gate: ResolvedGate) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripts.toolchain import hook_managers, newest_git
+from scripts.toolchain import hook_managers, husky, newest_git
 from tests.support.fixing import CONFIG, TEXT, edited_state, on_disk, staged, text
 
 UGLY, NEAT = text(l2="ugly"), text(l2="neat")
@@ -95,6 +95,12 @@ def test_a_rebase_that_has_stopped(hooked):
     commit(hooked.stage({"a.txt": UGLY}))
     hooked.git("rebase", "--continue")
     assert (staged(hooked, "a.txt", "main"), hooked.git("status", "--short")) == (NEAT, "")
+
+
+def test_under_husky(fixing):
+    fixing.commit({".husky/pre-commit": "truegreen hook run pre-commit"}).run(husky() / "husky")
+    commit(fixing.write({"a.txt": UGLY}), "a.txt")
+    assert (staged(fixing, "a.txt", "HEAD"), fixing.git("status", "--short")) == (NEAT, "")
 
 
 @pytest.mark.parametrize("manager", ["pre-commit", "prek", "lefthook"])

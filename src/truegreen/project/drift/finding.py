@@ -9,8 +9,10 @@ from truegreen.config.gates import Gate
 from truegreen.config.schema import Sandbox
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
+from truegreen.model.paths import parent
 from truegreen.model.runner_spec import RunnerLanguage
 from truegreen.model.verdict import Diagnostic
+from truegreen.model.words import in_folder
 from truegreen.state.formats import code_digest
 
 _MOST_NAMED = 4
@@ -102,7 +104,7 @@ def against_lockfile(
     lockfile: str, wrong: list[str], missing: list[str], command: str
 ) -> list[Drift]:
     """Words the packages that disagree with a lockfile, and those that are not installed."""
-    hint = f"Run `{command}`."
+    hint = f"Run `{command}` {in_folder(parent(lockfile))}."
     drifts = []
     if wrong:
         message = f"installed packages disagree with it: {_first_few(wrong)}"

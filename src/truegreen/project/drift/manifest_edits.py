@@ -4,7 +4,9 @@ import re
 from typing import NamedTuple, Protocol
 
 from truegreen.git.tree import Tree
+from truegreen.model.paths import parent
 from truegreen.model.texts import text_of
+from truegreen.model.words import in_folder
 from truegreen.project.drift.finding import Drift, TreeChange, dependency_drift
 from truegreen.project.manifests import text_in
 
@@ -40,10 +42,11 @@ def manifest_drift(change: TreeChange, path: str, installation: Installation) ->
     assert change.before
     earlier = text_in(change.before, path)
     now = text_in(change.tree, path)
+    place = in_folder(parent(path))
     drifts = []
     for name, versions in sorted(installation.unmet(path, earlier, now)):
         message = f"it asks for {name} {versions}, but {installation.version(name)} is installed"
-        drifts.append(dependency_drift(path, message, "Install again."))
+        drifts.append(dependency_drift(path, message, f"Install again {place}."))
 
     wanted_earlier = installation.wanted_names(path, earlier)
     wanted_on_disk = installation.wanted_names(path, _text_on_disk(change, path))
@@ -51,7 +54,7 @@ def manifest_drift(change: TreeChange, path: str, installation: Installation) ->
     for name in _left_over(dropped, change.tree, installation):
         if name in wanted_earlier:
             message = f"it no longer asks for {name}, which is still installed"
-            drifts.append(dependency_drift(path, message, f"Uninstall {name}."))
+            drifts.append(dependency_drift(path, message, f"Uninstall {name} {place}."))
         elif _mentions_any(change, installation.spellings(name)):
             message = (
                 f"the change uses {name}, which only the unstaged version of this file asks for"

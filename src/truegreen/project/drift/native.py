@@ -13,6 +13,7 @@ from msgspec import structs
 from truegreen.config.gates import TestGate
 from truegreen.git.tree import Tree
 from truegreen.model.paths import contains
+from truegreen.model.words import in_folder
 from truegreen.project.drift.binaries import Binaries
 from truegreen.project.drift.finding import Drift, ExtensionUser, TreeChange
 from truegreen.project.extensions import (
@@ -112,6 +113,6 @@ def _hint(tree: Tree, user: ExtensionUser, extension: Extension) -> str:
     if user.is_guard:
         place = "each guard"
     return (
-        "Build it in the checkout, and stage its sources."
+        f"Build it in the checkout, {in_folder(extension.folder)}, and stage its sources."
         f" Or put extension = {{ {table} }} under [gates], and needs = {needs} under {place}."
     )

@@ -3,11 +3,13 @@
 It knows the patches of patch-package, pnpm, Yarn and Bun.
 """
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from truegreen.model.paths import ancestors, basename, parent
+from truegreen.model.words import in_folder
 from truegreen.project.drift.finding import Drift, dependency_drift
 from truegreen.project.installed.node_packages import installed_version
 
@@ -36,7 +38,9 @@ def patch_drift(root: Path, path: str, before: str, now: str) -> list[Drift]:
         content = "\n".join(installed.read_text(errors="replace").splitlines())
         if not _agrees(content, hunk, wanted):
             message = f"the installed {hunk.file} is not patched as this says"
-            return [dependency_drift(path, message, "Install the package again.")]
+            project = re.split(r"/?node_modules/", os.path.relpath(installed, root))[0]
+            hint = f"Install the package again {in_folder(project)}."
+            return [dependency_drift(path, message, hint)]
     return []
 
 

@@ -7,9 +7,12 @@ import re
 from pathlib import Path
 
 from truegreen.git.tree import Tree
+from truegreen.model.paths import parent
 from truegreen.model.texts import text_of
 from truegreen.model.verdict import Diagnostic
+from truegreen.model.words import in_folder
 from truegreen.project.drift.finding import Drift
+from truegreen.project.manifests import PACKAGE_JSON, nearest_file
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|//.*|\w+|\n|[^\s,]')
 _MODEL_KEYWORDS = ("model", "enum", "type", "view")
@@ -33,7 +36,7 @@ def client_drift(tree: Tree, copies: list[Path]) -> list[Drift]:
             if _is_part_of(schema, generated):
                 matched |= schema
         if matched != generated:
-            return [_stale_client(_likeliest_source(schemas, generated))]
+            return [_stale_client(tree, _likeliest_source(schemas, generated))]
     return []
 
 
@@ -52,12 +55,13 @@ def _likeliest_source(schemas: dict[str, _Blocks], generated: _Blocks) -> str:
     return max(schemas, key=likelihood)
 
 
-def _stale_client(path: str) -> Drift:
+def _stale_client(tree: Tree, path: str) -> Drift:
     message = (
         "the Prisma client was generated from another version of this schema,"
         " and would be tested with it"
     )
-    hint = "Run `prisma generate`. If the schema has unstaged changes, stage them."
+    place = in_folder(parent(nearest_file(tree, parent(path), [PACKAGE_JSON]) or ""))
+    hint = f"Run `prisma generate` {place}. If the schema has unstaged changes, stage them."
     return Drift(Diagnostic("stale-copy", message, hint, path), substitutes=True)
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from truegreen.git.tree import Tree
-from truegreen.model.paths import ancestors, basename, child
+from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.model.verdict import Diagnostic
+from truegreen.model.words import in_folder
 from truegreen.project.drift import on_demand
 from truegreen.project.drift.finding import Drift, DriftScope, JsCopy, PythonCopy, cache_format
 from truegreen.project.installed.interpreters import Python, Runtime
@@ -148,7 +149,8 @@ class _Surveyor:
         if any(_agrees(version, runtime.version, parts) for version in wanted):
             return []
         message = f"it asks for {label} {wanted[0]}, but the gates run on {runtime.version}"
-        hint = f"Run `{installer} {wanted[0]}`, or your version manager's like."
+        place = in_folder(parent(path))
+        hint = f"Run `{installer} {wanted[0]}` {place}, or your version manager's like."
         return [Drift(Diagnostic(RUNTIME_DRIFT, message, hint, path), substitutes=False)]
 
     def _paths(self, names: list[str]) -> list[str]:
@@ -181,13 +183,18 @@ def _js_copy_drift(tree: Tree, copy: JsCopy) -> list[Drift]:
     for path in tree.blobs:
         if path.startswith(prefix) and basename(path) != PACKAGE_JSON:
             files[path] = Path(copy.installed_at, path.removeprefix(prefix))
-    hint = "Install again, or depend on it with `link:` or as a workspace."
+    installer = copy.installed_at.partition("/node_modules/")[0]
+    hint = f"Install again in {installer}, or depend on it with `link:` or as a workspace."
     return _stale_copy(tree, copy.name, files, hint)
 
 
 def _python_copy_drift(tree: Tree, copy: PythonCopy) -> list[Drift]:
     files = {path: Path(file) for path, file in copy.files.items() if path in tree.blobs}
-    return _stale_copy(tree, copy.name, files, "Install it as editable: `pip install -e .`.")
+    if not files:
+        return []
+    project = nearest_file(tree, parent(min(files)), ("pyproject.toml", "setup.py", "setup.cfg"))
+    hint = f"Install it as editable: run `pip install -e .` {in_folder(parent(project or ''))}."
+    return _stale_copy(tree, copy.name, files, hint)
 
 
 def _stale_copy(tree: Tree, name: str, copies: Mapping[str, Path], hint: str) -> list[Drift]:

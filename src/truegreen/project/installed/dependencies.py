@@ -209,7 +209,7 @@ class Installed:
                 f"an installed package is a link to {path}, in another worktree,"
                 " whose code would be tested"
             )
-            hint = "Install the dependencies in this worktree."
+            hint = f"Install the dependencies in this worktree, {self._root}."
             raise Refusal(Diagnostic("foreign-install", message, hint))
         return True
 
