@@ -49,6 +49,9 @@ NPM = """{"version": "KIT", "packages": {
   "node_modules/idle": {"version": "1.0.0", "dependencies": {"part": "PART"}},
   "node_modules/idle/node_modules/@a/kit": {"version": "KIT"}
 }}"""
+OLD_NPM = """{"version": "KIT", "lockfileVersion": 1, "dependencies": {
+  "idle": {"version": "1.0.0", "requires": {"part": "PART"}, "dependencies": {"@a/kit": {"version": "KIT"}}}
+}}"""
 POETRY = """\
 [[package]]
 name = "My-Kit"
@@ -68,7 +71,14 @@ def edited(path, text, word):
 
 
 @pytest.mark.parametrize(
-    ("path", "text"), {"pnpm-lock.yaml": PNPM, "yarn.lock": YARN, "bun.lock": BUN, "a/package-lock.json": NPM}.items()
+    ("path", "text"),
+    {
+        "pnpm-lock.yaml": PNPM,
+        "yarn.lock": YARN,
+        "bun.lock": BUN,
+        "a/package-lock.json": NPM,
+        "package-lock.json": OLD_NPM,
+    }.items(),
 )
 def test_a_change_is_filed_under_the_package_whose_entry_holds_it(path, text):
     assert edited(path, text, "KIT") == {"@a/kit"}
@@ -97,7 +107,7 @@ def test_the_projects_own_entry_says_nothing_of_its_modules():
     ("path", "text"),
     {
         "Pipfile.lock": '{"default": {"kit": "KIT"}}',
-        "package-lock.json": '{"lockfileVersion": 1, "dependencies": {"kit": {"version": "KIT"}}}',
+        "package-lock.json": '{"dependencies": {"kit": {"version": "KIT"}}}',
         "pnpm-lock.yaml": "settings:\n  autoInstallPeers: KIT\n",
         "requirements.txt": "--index-url https://example.invalid/KIT\n",
     }.items(),

@@ -89,12 +89,22 @@ def _dependencies_in(folder: str, manifest: dict[str, Any]) -> _Statements:
 def _npm(text: str) -> _Statements:
     """The rest of a workspace's entry repeats its manifest, and `dependencies` repeats it all."""
     document = parsed(text)
+    if document.get("lockfileVersion") == 1:
+        document["packages"] = dict(_nested_packages("", document))
     for path, entry in document.pop("packages").items():
         if "node_modules/" in path:
             yield path.rpartition("node_modules/")[2], (path, entry)
         else:
             yield from _dependencies_in(path, entry)
     yield ANY_PACKAGE, _without(document, "version", "dependencies")
+
+
+def _nested_packages(folder: str, entry: dict[str, Any]) -> _Statements:
+    """The first format has no paths. It lists a package under the one in which it is installed."""
+    for name, inner in entry.get("dependencies", {}).items():
+        path = f"{folder}node_modules/{name}"
+        yield path, _without(inner, "dependencies")
+        yield from _nested_packages(f"{path}/", inner)
 
 
 def _bun(text: str) -> _Statements:
