@@ -33,12 +33,16 @@ _MOST = 5
 def withheld(
     workspace: Workspace, failed: Sequence[FileResult], projects: Sequence[Project]
 ) -> list[Diagnostic]:
-    """A hint for each file, variable, network or installation that the gate seems to lack."""
+    """A hint for each file, variable, network or installation that the gate seems to lack.
+
+    There is also one for a fixer that could mend its failure.
+    """
     clues = _clues(workspace, failed[:_MOST])
     hints = list(_file_hints(workspace, clues))[:_MOST]
     hints.extend(variable_hints(workspace, clues, projects))
     hints.extend(_network_hints(workspace, clues.printed))
     hints.extend(_setup_hints(workspace))
+    hints.extend(_fixer_hints(workspace))
     return hints
 
 
@@ -94,6 +98,16 @@ def _setup_hints(workspace: Workspace) -> Iterator[Diagnostic]:
         message = "a container is not lent the packages that are installed here"
         hint = 'If the image lacks them, put a command such as setup = "npm ci" under [sandbox].'
         yield Diagnostic("setup-missing", message, hint)
+
+
+def _fixer_hints(workspace: Workspace) -> Iterator[Diagnostic]:
+    gate = workspace.gate
+    request = gate.context.request
+    has_had_its_turn = request.staged and gate.context.policy.hooks.fix
+    if gate.config.fix and not request.rev and not has_had_its_turn:
+        option = " --staged" if request.staged else ""
+        hint = f"Run `truegreen fix{option} {gate.name}`."
+        yield Diagnostic("has-fixer", "its fixer may be able to mend this", hint)
 
 
 def _file_hints(workspace: Workspace, clues: Clues) -> Iterator[Diagnostic]:

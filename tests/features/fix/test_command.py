@@ -21,7 +21,7 @@ def test_it_fixes_the_changed_files_in_turn_and_leaves_the_index(fixing):
     fixing.write(dict.fromkeys([*odd, "a.txt", "other.md"], "ugly\n")).git("add", "-N", "--", "-n.txt")
     index = (fixing.root / ".git/index").read_bytes()
     before = fixing.state()
-    fixing.check(expect=1)
+    assert "has-fixer" in fixing.check(expect=1).ids
     fixing.check("--staged", expect=1)
     assert fixing.state() == before
 
@@ -115,6 +115,7 @@ def test_a_fixer_that_does_more_than_edit_its_files(fixing):
         ("echo half > a.txt; kill -9 $$", 3, TEXT),
         ("echo half > a.txt; sh -c 'kill -9 $$'; exit $?", 3, TEXT),
         (": > a.txt; exit 1", 3, TEXT),
+        ("trap : XFSZ; ulimit -f 8; yes > a.txt; exit 2", 3, TEXT),
         ("echo half > a.txt; sleep 60", 3, TEXT),
     ],
 )
@@ -181,6 +182,15 @@ def test_modes_links_and_flags(fixing):
     assert [(root / name).stat().st_mode & 0o777 for name in names[:3]] == [0o755, 0o750, 0o400]
     assert fixing.git("ls-files", "--stage", "tool.txt", "run.txt").count("100755") == 2
     assert fixing.git("ls-files", "-v", "assumed.txt") == "h assumed.txt"
+
+
+def test_the_fixed_content_of_a_large_file_is_where_git_lfs_looks_for_it(fixing):
+    fixing.git("lfs", "install", "--local")
+    fixing.commit({".gitattributes": "big.txt filter=lfs -text"}).stage({"big.txt": "ugly\n"})
+    assert fixing.truegreen("fix", "--staged").code == 0
+    assert staged(fixing, "big.txt").startswith("version ")
+    fixing.write({"big.txt": None}).git("checkout", "big.txt")
+    assert on_disk(fixing, "big.txt") == "neat\n"
 
 
 @pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])

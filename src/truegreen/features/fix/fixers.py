@@ -17,8 +17,9 @@ from truegreen.execute.logs import tail
 from truegreen.execute.workspace import Workspace, WorkspaceLease
 from truegreen.features.fix.choosing import files_for
 from truegreen.features.fix.difference import difference_in
-from truegreen.features.fix.fixes import Fixes
+from truegreen.features.fix.fixes import FileFix, Fixes
 from truegreen.features.fix.preparing import prepared_gate, without_passed
+from truegreen.features.fix.report import print_start
 from truegreen.git.tree import Tree
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict
@@ -29,6 +30,7 @@ _SLOT = "(fix)"
 # From here on, a status is a shell's or a launcher's word that a program was killed or not found.
 _FIRST_ABNORMAL_STATUS = 126
 _LINES_OF_OUTPUT = 30
+_SMALLEST_BLOCK = 1024
 
 
 class Scope(Struct, frozen=True, kw_only=True):
@@ -67,6 +69,7 @@ def _fix_for_gate(context: TreeContext, scope: Scope, name: str, earlier: Fixes)
         files = without_passed(gate, files)
         if not files and not just_fixed:
             return nothing
+    print_start(name)
     fixable = None
     if context.request.staged:
         fixable = scope.paths
@@ -123,7 +126,7 @@ def _result(workspace: Workspace, endings: list[Exit], fixable: Collection[str] 
     if not failed:
         return fixes
     cause = _cause_of(workspace, failed[0])
-    if any(_is_emptied(fix.before, fix.after) for fix in fixes.files.values()):
+    if any(_may_be_torn(fix) for fix in fixes.files.values()):
         return _discarded(workspace, cause)
     return structs.replace(fixes, findings=[Finding(Verdict.FAIL, _with_output(workspace, cause))])
 
@@ -134,9 +137,10 @@ def _was_cut_short(ended: Exit) -> bool:
     return ended.code is None or ended.code >= _FIRST_ABNORMAL_STATUS
 
 
-def _is_emptied(before: bytes | None, after: bytes) -> bool:
-    """That is what a crash leaves of a file that was opened for writing."""
-    return bool(before and before.strip()) and not after
+def _may_be_torn(fix: FileFix) -> bool:
+    """A crash or a full disk leaves a file empty, or ends it at the end of a block."""
+    had_content = bool(fix.before and fix.before.strip())
+    return had_content and len(fix.after) % _SMALLEST_BLOCK == 0
 
 
 def _cause_of(workspace: Workspace, ended: Exit) -> Diagnostic:

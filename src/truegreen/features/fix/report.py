@@ -10,6 +10,11 @@ from truegreen.report.text import write
 from truegreen.state.secrets import SECRETS
 
 
+def print_start(gate: str) -> None:
+    """A fixer may take seconds."""
+    write(sys.stderr, [f"{gate}: fixing"])
+
+
 def print_fixed(files: Mapping[str, FileFix], *, are_staged: bool) -> None:
     """A line for each file, with the gates that fixed it."""
     verb = "fixed and staged" if are_staged else "fixed"
