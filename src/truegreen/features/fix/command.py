@@ -1,7 +1,7 @@
 """The work of `truegreen fix`."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from truegreen.context.tree import TreeContext
 from truegreen.features.fix.applying import ConflictError, apply_fixes
@@ -10,13 +10,15 @@ from truegreen.features.fix.fixers import Scope, run_fixers
 from truegreen.features.fix.fixes import Fixes
 from truegreen.features.fix.report import print_diagnostics, print_fixed
 from truegreen.model.verdict import Diagnostic, Refusal, Verdict, worst
+from truegreen.model.words import some
 from truegreen.report.text import write
 
 
 def fix_files(context: TreeContext) -> Verdict:
     """Fix the tree, and say what was done. It passes if every fixer did, and nothing conflicts."""
     gates = fixing_gates(context)
-    _require_fixers(context, gates)
+    if not gates:
+        raise Refusal(_no_fixer(context.request.gates))
     fixes = run_fixers(context, Scope(gates=gates, paths=_paths_to_fix(context)))
     verdicts = [Verdict.PASS, *(finding.status for finding in fixes.findings)]
     if fixes.files:
@@ -28,14 +30,12 @@ def fix_files(context: TreeContext) -> Verdict:
     return worst(verdicts)
 
 
-def _require_fixers(context: TreeContext, gates: list[str]) -> None:
-    hint = 'Give the gate one, as in fix = ["prettier", "--write", "{files}"].'
-    for name in context.request.gates:
-        if name not in gates:
-            raise Refusal(Diagnostic("no-fixer", f"the gate {name} has no `fix` command", hint))
-    if not gates:
-        message = "no gate of the commit stage has a `fix` command"
-        raise Refusal(Diagnostic("no-fixer", message, hint))
+def _no_fixer(named: Sequence[str]) -> Diagnostic:
+    message = "no gate of the commit stage has a `fix` command"
+    if named:
+        message = f"there is no `fix` command for {some(named)}"
+    hint = 'Give a gate one, as in fix = ["prettier", "--write", "{files}"].'
+    return Diagnostic("no-fixer", message, hint)
 
 
 def _paths_to_fix(context: TreeContext) -> Collection[str]:
