@@ -22,7 +22,7 @@ from benchmarks.timing import TRUEGREEN, compile_truegreen
 class Race:
     budget: float
     rounds: int
-    # `{workers}` stands for their number.
+    # `{workers}` stands for their number, and `{empty}` for a new folder.
     bare: tuple[str, ...]
     # A few test files, which are run first so that the check does not pay for its first checkout.
     sample: str
@@ -37,7 +37,8 @@ RACES = {
         ("node", "--test", "--test-concurrency={workers}", "test/**/*.test.js", "test/**/*.test.mjs"),
         "test/child-logger-factory.test.js",
     ),
-    "jsx-ast-utils": Race(1.3, 3, ("jest", "--maxWorkers={workers}"), "**"),
+    # `check --all` starts with none of jest's compiled files, so the bare runner does too.
+    "jsx-ast-utils": Race(1.3, 3, ("jest", "--maxWorkers={workers}", "--cacheDirectory={empty}"), "**"),
     "click": Race(1.15, 3, ("python3", "-m", "pytest", "-q"), "tests/test_basic.py"),
 }
 
@@ -47,6 +48,11 @@ def _timed(folder: Path, *argv: str) -> tuple[float, str]:
     done = offline(folder, *argv)
     assert done.returncode == 0, f"{argv} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
     return time.perf_counter() - started, done.stdout
+
+
+def _timed_bare(folder: Path, race: Race) -> float:
+    with tempfile.TemporaryDirectory() as empty:
+        return _timed(folder, *(word.format(workers=_CORES, empty=empty) for word in race.bare))[0]
 
 
 def _seconds_to_plan(run_dir: Path) -> float:
@@ -59,14 +65,11 @@ def measure(name: str, rounds: int | None) -> bool:
     """Print one row, and return whether it is within the budget."""
     subject, race = SUBJECTS[name], RACES[name]
     folder = working_copy(subject, "recording")
-    bare = [word.replace("{workers}", str(_CORES)) for word in race.bare]
     check = (TRUEGREEN, "check", subject.runner, "--format=json")
     _timed(folder, *check, "--only", race.sample)
-    if subject.runner == "jest":  # It keeps its transforms from run to run, on both sides.
-        _timed(folder, *bare)
     theirs, ours, planning = [], [], []
     for _ in range(rounds or race.rounds):
-        theirs.append(_timed(folder, *bare)[0])
+        theirs.append(_timed_bare(folder, race))
         seconds, report = _timed(folder, *check, "--all")
         ours.append(seconds)
         planning.append(_seconds_to_plan(Path(json.loads(report)["run_dir"])))
