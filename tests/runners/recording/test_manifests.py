@@ -66,6 +66,7 @@ def test_what_a_vitest_config_or_a_global_set_up_takes_counts_for_all(tmp_path, 
 
 def test_jest(tmp_path):
     files = {
+        "package.json": '{"name": "p", "jest": {"transform": {}}}',
         "plain.test.js": JEST,
         "imports.test.js": f'require("./package.json"); {JEST}',
         "package.test.js": f'require("peeks"); {JEST}',
@@ -75,6 +76,16 @@ def test_jest(tmp_path):
         "imports.test.js": {"package.json"},
         "package.test.js": {"package.json"},
     }
+
+
+def test_a_set_up_that_requires_the_manifest_with_jests_settings_counts_for_all(tmp_path):
+    files = {
+        "package.json": '{"jest": {"globalSetup": "./up.js", "transform": {}}}',
+        "up.js": 'require("./package.json"); module.exports = () => {};',
+        "plain.test.js": JEST,
+    }
+    read = manifests_read(project(tmp_path, runner_gate("jest"), FILES | files, "jest27"))
+    assert read == {"plain.test.js": {"package.json"}}
 
 
 def test_what_a_jest_config_or_resolver_takes_counts_for_all(tmp_path):

@@ -6,6 +6,7 @@ const os = require("node:os");
 const { join, relative } = require("node:path");
 const { request } = require("../../probes/channel.cjs");
 const { babelFacts, hasOnlyOwnPlugins } = require("./jest-facts.cjs");
+const { withManifestsReadAsJest } = require("./jest-manifest.cjs");
 const { search } = require("../../probes/watch/jest.cjs");
 
 /** What the project itself configured, for the probes that jest loads later. */
@@ -14,7 +15,8 @@ const original = {};
 async function readAmendedConfigs(readConfigs, requireAsJest, argv, projectPaths) {
   // Jest's command line looks at these again, and would neither exit nor set its status.
   Object.assign(argv, { watch: false, watchAll: false });
-  const { globalConfig, configs, ...rest } = await withCores(request.workers, () => readConfigs(argv, projectPaths));
+  const read = () => withManifestsReadAsJest(() => readConfigs(argv, projectPaths));
+  const { globalConfig, configs, ...rest } = await withCores(request.workers, read);
   search.isOn = true;
   const names = projectNames(configs);
   Object.assign(original, { globalConfig, configs, names, argv, requireAsJest, loaded: Object.keys(require.cache) });
