@@ -7,7 +7,7 @@ import pytest
 from truegreen.git.capture import Index
 from truegreen.git.repository import Repository
 from truegreen.model.verdict import Refusal
-from truegreen.project.member_reading import read_members
+from truegreen.project.detection.member_reading import read_members
 
 FOLDERS = ("packages/a", "packages/a/fixture", "packages/b", "packages/private", "docs", "other")
 

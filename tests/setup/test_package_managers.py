@@ -23,18 +23,18 @@ def root(**fields):
 @pytest.mark.parametrize(
     ("files", "command", "install"),
     [
-        ({}, "npm test", "npm install"),
-        ({"npm-shrinkwrap.json": "{}"}, "npm test", "npm ci"),
+        ({}, "npm run test", "npm install"),
+        ({"npm-shrinkwrap.json": "{}"}, "npm run test", "npm ci"),
         ({"bun.lockb": ""}, "bun run test", "bun install --frozen-lockfile"),
-        (root(packageManager="pnpm@9.1.0"), "pnpm test", "pnpm install"),
-        (root(packageManager="yarn@1.22.22") | NPM, "yarn test", "yarn install"),
-        (root(packageManager="npm@10.0.0") | NPM | PNPM, "npm test", "npm ci"),
-        (root(packageManager="pnpm@9.1.0") | {"deno.json": "{}"}, "pnpm test", "pnpm install"),
-        ({"pnpm-workspace.yaml": ""}, "pnpm test", "pnpm install"),
-        (NPM | PNPM, "pnpm test", "pnpm install --frozen-lockfile"),
-        (NPM | YARN, "yarn test", "yarn install --frozen-lockfile"),
-        (NPM | YARN | {"node_modules/.package-lock.json": "{}"}, "npm test", "npm ci"),
-        (PNPM | {"app/package-lock.json": "{}"}, "npm test", "npm ci"),
+        (root(packageManager="pnpm@9.1.0"), "pnpm run test", "pnpm install"),
+        (root(packageManager="yarn@1.22.22") | NPM, "yarn run test", "yarn install"),
+        (root(packageManager="npm@10.0.0") | NPM | PNPM, "npm run test", "npm ci"),
+        (root(packageManager="pnpm@9.1.0") | {"deno.json": "{}"}, "pnpm run test", "pnpm install"),
+        ({"pnpm-workspace.yaml": ""}, "pnpm run test", "pnpm install"),
+        (NPM | PNPM, "pnpm run test", "pnpm install --frozen-lockfile"),
+        (NPM | YARN, "yarn run test", "yarn install --frozen-lockfile"),
+        (NPM | YARN | {"node_modules/.package-lock.json": "{}"}, "npm run test", "npm ci"),
+        (PNPM | {"app/package-lock.json": "{}"}, "npm run test", "npm ci"),
     ],
 )
 def test_init_and_ci_agree(project, monkeypatch, files, command, install):
@@ -44,7 +44,7 @@ def test_init_and_ci_agree(project, monkeypatch, files, command, install):
     monkeypatch.setenv("TRUEGREEN_HOME", project.env["TRUEGREEN_HOME"])
     monkeypatch.setattr(javascript, "version_here", lambda program, folder: None)
     snapshot = Snapshot()
-    assert detect_gates(snapshot.repository, snapshot.tree).gates["test-app"].run == command
+    assert detect_gates(snapshot.repository, snapshot.tree).workspace.gates["test"].run == command
 
     gate = CommandGate(run=command, dir="app")
     toolset = HostToolsets(snapshot.repository, snapshot.tree, Sandbox(), Cache.shared()).for_gate(gate)

@@ -170,6 +170,6 @@ def gate_names(_context: click.Context, _parameter: click.Parameter, typed: str)
             if not (root / name).exists():
                 continue
             if policy := load_for(tree, name, (root / name).read_bytes()):
-                names = [*policy.packages.groups, *policy.gates]
+                names = {**policy.gates, **policy.packages.groups}
                 return [gate for gate in names if gate.startswith(typed)]
     return []

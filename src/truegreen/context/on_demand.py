@@ -9,7 +9,7 @@ from truegreen.config.schema import Policy, Sandbox, WrittenPolicy
 from truegreen.git.repository import Repository
 from truegreen.git.store import Store
 from truegreen.git.tree import Tree
-from truegreen.model.verdict import Diagnostic
+from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.registry import RUNNERS
 from truegreen.state.cache import Cache
@@ -51,5 +51,13 @@ def detected_policy(repository: Repository, tree: Tree) -> tuple[Policy, list[Di
     from truegreen.runners.detection.gates import detect_gates
 
     detected = detect_gates(repository, tree)
-    policy = WrittenPolicy(gates=detected.gates, sandbox=Sandbox(lend=detected.lend))
-    return policy.resolve(RUNNERS), detected.warnings()
+    sandbox = Sandbox(lend=detected.lend)
+    written = WrittenPolicy(gates=detected.gates, workspace=detected.workspace, sandbox=sandbox)
+    if written.workspace is None:
+        return written.resolve(RUNNERS), detected.warnings()
+    expanded = with_package_gates(tree, written)
+    if isinstance(expanded, Policy):
+        return expanded, detected.warnings()
+    hint = "Run `truegreen init`, and mend that in the config."
+    causes = [f"{'.'.join(fault.key)}: {fault.cause}" for fault in expanded]
+    raise Refusal(*(Diagnostic("config-invalid", cause, hint) for cause in causes))

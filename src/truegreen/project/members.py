@@ -23,7 +23,7 @@ class TreePackages:
     def members(self, roots: Collection[str]) -> list[Member]:
         """The packages of the workspaces that have their roots in these folders."""
         manifests = [self._tree.named(pattern) for pattern in _MANIFESTS]
-        version = code_digest("project/member_reading.py", "project/detection")
+        version = code_digest("project/detection")
         key = digest("members", version, list(roots), manifests)
         return self._cache.remember(key, list[Member], partial(self._read, roots))
 
@@ -33,6 +33,6 @@ class TreePackages:
         return (path.removeprefix(prefix) for path in self._tree.blobs if path.startswith(prefix))
 
     def _read(self, roots: Collection[str]) -> list[Member]:
-        from truegreen.project.member_reading import read_members
+        from truegreen.project.detection.member_reading import read_members
 
         return read_members(self._tree, roots)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from truegreen.config.gates import GateTable
 from truegreen.config.load import CONFIG
+from truegreen.config.workspace.tables import Workspace
 from truegreen.project.detection.findings import Skipped
 from truegreen.runners.detection.gates import Detected
 from truegreen.runners.detection.proposals import command_of
@@ -37,17 +38,30 @@ def by_reason(skipped: Iterable[Skipped]) -> dict[str, list[Skipped]]:
 
 
 def _gates(detected: Detected) -> list[str]:
-    if not detected.gates:
+    if not detected.gates and not detected.workspace:
         return [f"Wrote {CONFIG}, but found no test runner or linter: add a gate to it."]
     lines = [f"Wrote {CONFIG}, with these gates:"]
-    width = max(map(len, detected.gates))
+    width = max(map(len, detected.gates), default=0)
     for name, gate in detected.gates.items():
         description = _description(gate)
         if source := detected.sources.get(name):
             description += f", from {_short(source)}"
         lines.append(f"  {name:{width}}  {description}")
+    if detected.workspace:
+        lines += _package_gates(detected.workspace)
     for name, whole in detected.runs_whole.items():
         lines.append(f"The gate {name} runs all its tests each time: {whole.cause}.")
+    return lines
+
+
+def _package_gates(workspace: Workspace) -> list[str]:
+    lines = ["  (in each package of the workspace that they fit)"]
+    width = max(map(len, workspace.gates))
+    for name, table in workspace.gates.items():
+        description = _description(table)
+        if table.replaces:
+            description += f", in place of {table.replaces}"
+        lines.append(f"  {name:{width}}  {description}")
     return lines
 
 
@@ -98,7 +112,10 @@ def _next_steps(detected: Detected, root: Path) -> list[str]:
         steps.append(f"Read {CONFIG}, whose comments hold what is left out.")
     steps.append(f"Run `git add {CONFIG}`: a commit is judged by the config that it holds.")
     steps.append("Run `truegreen check`. The first check runs everything, and later ones reuse it.")
-    if any(gate.stage == "full" for gate in detected.gates.values()):
+    gates = list(detected.gates.values())
+    if detected.workspace:
+        gates += detected.workspace.gates.values()
+    if any(gate.stage == "full" for gate in gates):
         steps.append(
             "Run `truegreen check --stage full` for the gates that commits do not wait for."
         )

@@ -8,13 +8,14 @@ from textwrap import wrap
 from msgspec import structs
 
 from truegreen.config.gates import GateTable
-from truegreen.config.load import CONFIG, load_policy
+from truegreen.config.load import CONFIG
+from truegreen.config.workspace.tables import Workspace
+from truegreen.context.policy import load_for
 from truegreen.git.capture import Snapshot
 from truegreen.project.manifests import PYPROJECT
 from truegreen.runners.detection.gates import Detected, RunsWhole, detect_gates
 from truegreen.runners.detection.proposals import named
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
-from truegreen.runners.registry import RUNNERS
 from truegreen.setup.account import Account, account_of, by_reason
 from truegreen.state.files import write_atomically
 
@@ -28,6 +29,11 @@ _NO_GATE = """
 # [gates.test]
 # run = "make test"
 """
+_WORKSPACE = """
+# Each of these tables stands for a gate in every package that it fits, new packages too.
+# Its paths start at the package, and `^build` is the build of the package's dependencies.
+"""
+_CHOOSES_PACKAGES = re.compile(r"(dir|skip|script|having|replaces|where) =")
 _SANDBOX = """
 # A gate sees the tree being committed and your installed dependencies, and nothing else.
 """
@@ -43,9 +49,9 @@ def write_config(snapshot: Snapshot) -> Account:
     root = snapshot.repository.root
     for name in (CONFIG, PYPROJECT):
         path = root / name
-        if path.exists() and load_policy(name, path.read_bytes(), RUNNERS):
+        if path.exists() and load_for(snapshot.tree, name, path.read_bytes()):
             return Account([f"Kept the config in {name}."], [])
-    detected = detect_gates(snapshot.repository, snapshot.tree)
+    detected = detect_gates(snapshot.repository, snapshot.tree, for_config=True)
     write_atomically(root / CONFIG, _config_text(detected))
     return account_of(detected, root)
 
@@ -65,13 +71,27 @@ def _config_text(detected: Detected) -> str:
         parts.append("\n" + "".join(f"{line}\n" for line in _table(name, gate)))
         if name in detected.runs_whole:
             parts.append(_comment(_advice(name, detected.runs_whole[name])))
-    if not detected.gates:
+    if detected.workspace:
+        parts += _workspace_text(detected.workspace)
+    elif not detected.gates:
         parts.append(_NO_GATE)
     for name, left_out in detected.left_out.items():
         lines = [f"Left out, since {left_out.cause}:", *_table(name, left_out.gate)]
         parts.append("\n" + _comment(lines))
     parts += _skipped_text(detected)
     return "".join(parts) + _sandbox_text(detected.lend)
+
+
+def _workspace_text(workspace: Workspace) -> list[str]:
+    """Each table starts with the keys that choose its packages."""
+    parts = [_WORKSPACE]
+    if workspace.skip:
+        parts.append(f"[workspace]\nskip = {_value(workspace.skip)}  # see below\n")
+    for name, table in workspace.gates.items():
+        settings = sorted(_settings(table), key=lambda line: not _CHOOSES_PACKAGES.match(line))
+        lines = [f"[workspace.gates.{_key(name)}]", *settings]
+        parts.append("\n" + "".join(f"{line}\n" for line in lines))
+    return parts
 
 
 def _skipped_text(detected: Detected) -> list[str]:
@@ -102,7 +122,7 @@ def _table(name: str, gate: GateTable) -> list[str]:
 
 def _settings(gate: GateTable) -> list[str]:
     """A line for each key that differs from its default."""
-    defaults = structs.asdict(GateTable())
+    defaults = structs.asdict(type(gate)())
     values = structs.asdict(gate)
     return [f"{key} = {_value(value)}" for key, value in values.items() if value != defaults[key]]
 

@@ -23,7 +23,7 @@ from truegreen.config.workspace.tables import (
 from truegreen.model.paths import basename, child
 from truegreen.state.codec import digest
 
-_GLOB_KEYS = ("each", "tests", "inputs", "outputs", "triggers")
+GLOB_KEYS = ("each", "tests", "inputs", "outputs", "triggers")
 _LONGEST_LABEL = 40
 
 
@@ -72,15 +72,25 @@ class _Expander:
         for name, folder in chosen:
             for group in {name, self._general(name)}:
                 self._named[group].setdefault(folder, []).append(self._gate_name(name, folder))
-        groups = {}
-        for name, by_folder in self._named.items():
-            groups[name] = tuple(gate for gates in by_folder.values() for gate in gates)
         names = PackageGates(
-            groups=groups,
+            groups=dict(self._groups()),
             origins={self._gate_name(name, folder): name for name, folder in chosen},
             unchecked=self._unchecked({folder for _, folder in chosen}),
         )
-        return Expansion({self._gate_name(*one): self._gate(*one) for one in chosen}, names)
+        gates = {self._gate_name(*one): self._gate(*one, names) for one in chosen}
+        return Expansion(gates, names)
+
+    def _groups(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each name that stands for gates, wherever it is written."""
+        imported = {folder for member in self._members for folder in member.uses}
+        imported.update(member.folder for member in self._members if member.has_entry)
+        for name, by_folder in self._named.items():
+            yield name, tuple(gate for gates in by_folder.values() for gate in gates)
+            upstream = [gates for folder, gates in by_folder.items() if folder in imported]
+            yield UPSTREAM + name, tuple(gate for gates in upstream for gate in gates)
+            for folder, gates in by_folder.items():
+                if gates != [self._gate_name(name, folder)]:
+                    yield self._gate_name(name, folder), tuple(gates)
 
     def _tables_for(self, general: str, member: Member) -> list[str]:
         """The tables that take the place of a general one in this package, or else that one."""
@@ -107,16 +117,16 @@ class _Expander:
             return True
         return any(map(matcher(table.having), self._packages.files_in(member.folder)))
 
-    def _gate(self, name: str, folder: str) -> GateTable:
+    def _gate(self, name: str, folder: str, names: PackageGates) -> GateTable:
         table = self._tables[name]
         keys: dict[str, Any] = {key: getattr(table, key) for key in GateTable.__struct_fields__}
-        for key in _GLOB_KEYS:
+        for key in GLOB_KEYS:
             if keys[key]:
                 keys[key] = tuple(_glob_from_root(glob, folder) for glob in keys[key])
         keys["caches"] = tuple(_from_root(path, folder) for path in table.caches)
         keys["dir"] = folder
         needs = [gate for need in table.needs for gate in self._needed(name, need, folder)]
-        keys["needs"] = tuple(dict.fromkeys(needs))
+        keys["needs"] = names.spelled_out(needs)
         return GateTable(**keys)
 
     def _needed(self, name: str, need: str, folder: str) -> Iterator[str]:

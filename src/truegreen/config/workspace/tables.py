@@ -40,7 +40,8 @@ class Workspace(Table, frozen=True):
 class PackageGates(Struct, frozen=True):
     """The names of the gates that a `[workspace]` stands for in one tree."""
 
-    # The gates that each table's name stands for: its own, and those that take its place.
+    # The gates that each table's name stands for: its own, and those that take its place. The
+    # same for `^TABLE`, and for `TABLE:PACKAGE` where the table is replaced.
     groups: dict[str, tuple[str, ...]] = {}
     # The table that each gate comes from.
     origins: dict[str, str] = {}
@@ -63,6 +64,8 @@ class Member(Struct, frozen=True, kw_only=True):
     # The folders of the members that it depends on in any way, and of those that it ships with.
     uses: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    # Its manifest says what an import of it finds.
+    has_entry: bool = False
 
     @property
     def has_checks(self) -> bool:

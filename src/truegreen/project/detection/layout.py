@@ -28,7 +28,7 @@ class Layout:
     """
 
     def __init__(self, tree: Tree, checkout: Path | None = None) -> None:
-        self._tree = tree
+        self.tree = tree
         self.checkout = checkout
         self._texts: dict[str, str] = {}
         self.workspaces = Workspaces(tree, checkout)
@@ -51,11 +51,11 @@ class Layout:
 
     def below(self, folder: str) -> Iterator[str]:
         """Every file in the folder, examples and fixtures too."""
-        return (path for path in self._tree.blobs if is_within(path, folder))
+        return (path for path in self.tree.blobs if is_within(path, folder))
 
     def is_file(self, path: str) -> bool:
         """Whether the tree has a file at this path."""
-        return path in self._tree.blobs
+        return path in self.tree.blobs
 
     def is_folder(self, folder: str) -> bool:
         """Whether the tree has any file below this path."""
@@ -64,8 +64,8 @@ class Layout:
     def load(self, paths: Iterable[str]) -> None:
         """Reads many files with one call to git, so that `text` need not."""
         unread = [path for path in paths if path not in self._texts]
-        files = [path for path in unread if path not in self._tree.submodules]
-        for path, content in self._tree.read_files(files):
+        files = [path for path in unread if path not in self.tree.submodules]
+        for path, content in self.tree.read_files(files):
             self._texts[path] = text_of(content)
 
     def text(self, paths: Collection[str]) -> str:

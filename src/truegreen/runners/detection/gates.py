@@ -4,13 +4,15 @@ from msgspec import Struct, structs
 
 from truegreen.config.gates import GateTable, TestGate
 from truegreen.config.schema import Sandbox
+from truegreen.config.workspace.tables import Workspace
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
 from truegreen.model.verdict import Diagnostic
-from truegreen.project.detection.findings import Skipped
+from truegreen.project.detection.findings import Proposal, Skipped
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, steps_of_line
+from truegreen.project.detection.uninstalled import is_passed_over
 from truegreen.project.detection.version_files import version_files
 from truegreen.project.extensions import Extension, build_gate, find_extensions
 from truegreen.project.installed.toolchain import which
@@ -25,6 +27,8 @@ from truegreen.runners.detection.proposals import (
     named,
     with_generators,
 )
+from truegreen.runners.detection.workspace.scripts import Fitting
+from truegreen.runners.detection.workspace.tables import find_workspace
 from truegreen.runners.registry import RUNNERS
 from truegreen.runners.versions import plain_command, unsupported
 from truegreen.sandbox.toolsets import HostToolsets
@@ -61,6 +65,8 @@ class Detected(Struct, frozen=True):
     skipped: list[Skipped] = []
     # Ignored files that the gates need, for `sandbox.lend`.
     lend: tuple[str, ...] = ()
+    # The gates of a workspace's packages.
+    workspace: Workspace | None = None
 
     def warnings(self) -> list[Diagnostic]:
         """What a check with no config must say, since nothing else shows that a gate is missing."""
@@ -71,28 +77,37 @@ class Detected(Struct, frozen=True):
         ]
 
 
-def detect_gates(repository: Repository, tree: Tree) -> Detected:
-    """Tests that exist always get a gate. A further check gets one if its programs are there."""
-    return _Detector(repository, tree).detect()
+def detect_gates(repository: Repository, tree: Tree, *, for_config: bool = False) -> Detected:
+    """Tests that exist always get a gate. A further check gets one if its programs are there.
+
+    A config, where all can see it, also leaves out the packages that are not installed.
+    """
+    return _Detector(repository, tree, for_config=for_config).detect()
 
 
 class _Detector:
     """Takes the proposed gates through the steps that fit them to this machine."""
 
-    def __init__(self, repository: Repository, tree: Tree) -> None:
+    def __init__(self, repository: Repository, tree: Tree, *, for_config: bool) -> None:
         self._tree = tree
+        self._for_config = for_config
         self._layout = Layout(tree, repository.root)
         self._repository = repository
         self._findings = find_proposals(self._layout)
         self._proposals = named(self._findings.proposals)
         self._toolsets = HostToolsets(repository, tree, Sandbox(), Cache.shared())
-        self._gates = {name: proposal.gate for name, proposal in self._proposals.items()}
+        self._gates: dict[str, GateTable] = {}
         self._left_out: dict[str, LeftOut] = {}
         self._runs_whole: dict[str, RunsWhole] = {}
 
     def detect(self) -> Detected:
+        fitting = Fitting(self._why_it_cannot_pass, self._unsupported)
+        found = find_workspace(
+            self._layout, self._findings, fitting, skips_uninstalled=self._for_config
+        )
+        self._proposals = named(found.findings.proposals)
         self._leave_out_what_cannot_pass()
-        self._gates = with_generators(self._layout, self._gates)
+        self._gates = found.after_builds(self._layout, with_generators(self._layout, self._gates))
         self._add_extension_builds()
         for name, gate in list(self._gates.items()):
             if gate.runner:
@@ -104,8 +119,9 @@ class _Detector:
             self._left_out,
             self._runs_whole,
             sources={name: proposal.source for name, proposal in self._proposals.items()},
-            skipped=self._findings.skipped,
+            skipped=found.findings.skipped,
             lend=self._version_files(),
+            workspace=found.workspace,
         )
 
     def _version_files(self) -> tuple[str, ...]:
@@ -115,13 +131,17 @@ class _Detector:
         return tuple(sorted(self._repository.ignored(paths)))
 
     def _leave_out_what_cannot_pass(self) -> None:
-        for name, gate in list(self._gates.items()):
-            if cause := self._why_it_cannot_pass(name, gate):
-                self._left_out[name] = LeftOut(gate, cause)
-                del self._gates[name]
+        for name, proposal in self._proposals.items():
+            if cause := self._why_it_cannot_pass(proposal):
+                self._left_out[name] = LeftOut(proposal.gate, cause)
+            else:
+                self._gates[name] = proposal.gate
 
-    def _why_it_cannot_pass(self, name: str, gate: GateTable) -> str | None:
-        is_further = self._proposals[name].is_further
+    def _why_it_cannot_pass(self, proposal: Proposal) -> str | None:
+        gate = proposal.gate
+        is_further = proposal.is_further
+        if self._for_config and not is_python(gate) and is_passed_over(self._layout, gate.folder):
+            return f"the dependencies of {gate.folder} are not installed"
         if gate.each and not is_further:
             return None
         if gate.runner:

@@ -12,6 +12,7 @@ from truegreen.project.detection.chores import is_idle
 from truegreen.project.detection.layout import Layout, gate_dir
 from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation
+from truegreen.project.detection.workspace_scripts import is_taken_over, may_run_other_tests
 from truegreen.runners.detection.file_runners import file_gates
 from truegreen.runners.detection.invocations import gate_for
 
@@ -30,7 +31,7 @@ class Parts(Struct):
 def parts_of(layout: Layout, folder: str, steps: Sequence[Step]) -> Parts:
     """Raises `NeedsShell` if a runner cannot stand alone."""
     parts = Parts()
-    wanted = [step for step in steps if _does_work(step)]
+    wanted = [step for step in steps if _does_work(layout, folder, step)]
     for index, step in enumerate(wanted):
         check = read_check(layout, folder, step)
         gates = _gates_for(layout, folder, step)
@@ -117,7 +118,7 @@ def _steps_before_handover(layout: Layout) -> list[Step]:
     has_handed_over = False
     for step in Package(layout, "").known_steps("test"):
         check = read_check(layout, "", step)
-        if _does_work(step) and (check is None or check.emits):
+        if _does_work(layout, "", step) and (check is None or check.emits):
             if has_handed_over:
                 return []
             building.append(step)
@@ -136,8 +137,10 @@ def _builds_for(layout: Layout, folder: str, check: Check, later: Sequence[Step]
     return any(one is None or one.checker.kind == "types" for one in checks)
 
 
-def _does_work(step: Step) -> bool:
-    """Other packages' tests get gates of their own. Other packages' builds do not."""
-    if is_delegation(step.words):
+def _does_work(layout: Layout, folder: str, step: Step) -> bool:
+    """Other packages' tests get gates of their own. So does all that a workspace's tables run."""
+    if is_taken_over(layout, folder, step):
+        return False
+    if is_delegation(step.words) and not may_run_other_tests(layout, step):
         return not any(_NAMES_A_TEST_SCRIPT.search(word) for word in step.words[1:])
     return not is_idle(step.command)

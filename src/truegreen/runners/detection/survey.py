@@ -15,6 +15,7 @@ from truegreen.project.detection.layout import Layout, gate_dir
 from truegreen.project.detection.offers import NOT_REQUIRED, Offer, Standing, choose, standing_of
 from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, Step, is_delegation
+from truegreen.project.detection.workspace_scripts import is_taken_over
 from truegreen.project.manifests import PACKAGE_JSON
 from truegreen.runners.detection import suites
 from truegreen.runners.detection.invocations import only_measures_tests
@@ -132,6 +133,8 @@ class Survey:
 
     def _is_new(self, step: Step) -> bool:
         if step in self._steps_run or is_chore(step.command):
+            return False
+        if is_taken_over(self._layout, self._folder, step):
             return False
         return not only_measures_tests(self._layout, self._folder, step.words)
 

@@ -20,6 +20,7 @@ from truegreen.project.pyproject import Pyproject
 from truegreen.syntax.yaml import parse_yaml
 
 _SHIPPED = ("dependencies", "optionalDependencies", "peerDependencies")
+_ENTRIES = ("main", "module", "types", "exports")
 _BY_PATH = re.compile(r"(?:workspace:(?=\.)|link:|file:|portal:)(.*)")
 _BY_ALIAS = re.compile(r"(?:workspace|npm):(@?[^@]+)@")
 
@@ -64,6 +65,7 @@ def _node_members(tree: Tree, root: str, manifests: Mapping[str, PackageJson]) -
             scripts={name: written_out(scripts, name) for name in scripts},
             uses=_others(folder, _targets(folder, used, by_name), folders),
             requires=_others(folder, _targets(folder, shipped, by_name), folders),
+            has_entry=any(field in manifest.fields for field in _ENTRIES),
         )
 
 

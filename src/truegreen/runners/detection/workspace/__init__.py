@@ -1,0 +1,1 @@
+"""Gives the packages of a workspace their gates, in as few tables as they allow."""
