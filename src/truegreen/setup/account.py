@@ -108,6 +108,8 @@ def _next_steps(detected: Detected, root: Path) -> list[str]:
     for path in detected.lend:
         if not (root / path).exists():
             steps.append(f"Install the project, which writes {path}.")
+    if any("not installed" in one.cause for one in detected.left_out.values()):
+        steps.append("Install what is missing into the project, and uncomment its gates.")
     if detected.left_out or detected.skipped:
         steps.append(f"Read {CONFIG}, whose comments hold what is left out.")
     steps.append(f"Run `git add {CONFIG}`: a commit is judged by the config that it holds.")

@@ -21,7 +21,7 @@ from truegreen.project.detection.scripts import (
     steps_of_line,
 )
 from truegreen.project.detection.sources.nox import nox_tasks
-from truegreen.project.detection.sources.task_files import file_tasks
+from truegreen.project.detection.sources.task_files import file_tasks, hook_tasks
 from truegreen.project.detection.sources.tasks import Task, lines_of
 from truegreen.project.detection.sources.tox import tox_tasks
 from truegreen.project.detection.sources.workflows import workflow_tasks
@@ -47,6 +47,23 @@ class Activity(Struct, frozen=True):
     is_required: bool
     is_script: bool = False
     has_services: bool = False
+
+    @property
+    def origin(self) -> str:
+        """Where people would look for its commands."""
+        if self.is_script:
+            return self.text
+        return self.source
+
+    @property
+    def label(self) -> str:
+        """All that people need in order to tell it from the others."""
+        label = self.text
+        if not self.is_script:
+            label = f"{label} ({self.source})"
+        if self.folder:
+            label = f"{label} in {self.folder}"
+        return label
 
 
 def script_activity(package: Package, name: str, *, is_required: bool) -> Activity:
@@ -89,7 +106,7 @@ def task_activities(layout: Layout, folder: str) -> list[Activity]:
     tasks = []
     for task in (*tox_tasks(layout, folder), *nox_tasks(layout, folder)):
         tasks.append(structs.replace(task, is_required=task.is_required or task.name in named))
-    tasks += file_tasks(layout, folder)
+    tasks += [*hook_tasks(layout, folder), *file_tasks(layout, folder)]
     return list(_Follower(layout).follow_all(folder, tasks))
 
 

@@ -93,10 +93,13 @@ _CHECKERS = (
         for name in ("mypy", "pyright", "basedpyright", "ty check", "pyrefly check")
     ],
 )
+PROGRAMS = {checker.program.split()[0] for checker in _CHECKERS} - {"deno"}
 PYTHON_PROGRAMS = {checker.program.split()[0] for checker in _CHECKERS if checker.is_python}
 
-# With these a checker does something else, or never ends.
-_NOT_CHECKING = re.compile(r"--(watch|clean|init|version|help|showConfig|print-config)(=.*)?")
+# With these a checker does something else, never fails or never ends.
+_NOT_CHECKING = re.compile(
+    r"--(watch|clean|init|version|help|showConfig|print-config|exit-zero|changed|staged)(=.*)?"
+)
 # What starts a program from the project's environment.
 _LAUNCHER = re.compile(
     r"(python[\d.]*( -[IbB]+)* -m|(uv|poetry|pdm|pipenv|pipx|rye) run|uvx|(pnpm|yarn|bun)( run)?) "

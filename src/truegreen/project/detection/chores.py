@@ -2,7 +2,7 @@
 
 import re
 
-from truegreen.project.detection.checkers import without_launcher
+from truegreen.project.detection.checkers import PROGRAMS, without_launcher
 
 # In a script, these make nothing that a later step needs.
 _IDLE = re.compile(
@@ -11,22 +11,23 @@ _IDLE = re.compile(
 )
 _SHELL = (
     r"if|then|else|elif|fi|for|while|do|done|case|esac|set|export|unset|source|\.|cd|pushd|popd"
-    r"|\[+|test|printf|cat|ls|cp|mv|ln|mkdir|touch|chmod|find|grep|sed|awk|jq|tar|unzip|pwd|env"
-    r"|which|sleep|curl|wget|sudo|apt|apt-get|apk|brew|choco|gh|corepack|nvm|shopt|trap|tree|du"
-    r"|git(?! diff .*--(exit-code|quiet))"
+    r"|printf|cat|ls|cp|mv|ln|mkdir|touch|chmod|sed|awk|jq|tar|unzip|pwd|env|which|sleep|shopt"
+    r"|curl|wget|sudo|trap|tree|du|gh|git(?! diff .*--(exit-code|quiet))|\W+|\w+=\S*$|\w+\(\)"
 )
-_CHORES = re.compile(
-    rf"({_SHELL})( |$)|\W*$|\w+=|\w+\(\)"
-    # What installs, and what sends a release or a report elsewhere.
-    r"|(\S+ ){1,3}(install(-\w+)?|uninstall|add|sync|venv|config|link|--version|-[vV])( |$)"
-    r"|(npm|pnpm|yarn|bun) (i|ci|up|remove|cache|ls|list|info|why|pack|store)( |$)"
-    r"|yarn( --\S+)*$|\S*\b(install|setup|bootstrap)(\.sh)?$|python\S* (-VV|-m site)$"
-    r"|(pip\d?|uv (pip|python|export)|poetry (env|self|show)) "
-    r"|(\S+ ){0,2}\S*(publish|release|deploy|upload|changeset|coveralls|codecov)"
-    r"|(deno coverage|coverage (combine|erase|html|xml|json|lcov|debug))( |$)"
-    # These run the configs that are read in their own right.
-    r"|(tox|nox|pre-commit|prek|lint-staged|nano-staged)( |$)"
+_INSTALLING = (
+    r"apt|apt-get|apk|brew|choco|corepack|nvm|pip\d?|uv (pip|python|export|venv|sync)"
+    r"|(npm|pnpm|yarn|bun) (i|ci|up|remove|cache|ls|list|info|why|pack|store|link)"
+    r"|\S+( tool| env| self| -\S+)* (install(-\w+)?|uninstall|add|sync|config)"
+    r"|yarn( --\S+)*$|\S*\b(install|setup|bootstrap)(\.sh)?"
 )
+_REPORTING = (
+    r"\S+ --version|(node|npm|python\S*) (-v|-VV?|-m site)$"
+    r"|deno coverage|coverage (combine|erase|html|xml|json|lcov|debug)"
+)
+_SHIPPING = r"[\w-]*(publish|release|deploy|changeset)[\w-]*|\S+ (publish|deploy|upload)"
+# What these run is read from their configs.
+_READ_ELSEWHERE = r"tox|nox|pre-commit|prek|lint-staged|nano-staged|truegreen"
+_CHORES = re.compile(rf"({_SHELL}|{_INSTALLING}|{_REPORTING}|{_SHIPPING}|{_READ_ELSEWHERE})( |$)")
 
 
 def is_idle(command: str) -> bool:
@@ -36,5 +37,7 @@ def is_idle(command: str) -> bool:
 
 def is_chore(command: str) -> bool:
     """Whether a command of a workflow or a task only sets up, reports or ships."""
-    program_on = " ".join(without_launcher(command.split() or [""]))
-    return any(is_idle(form) or _CHORES.match(form) for form in (command, program_on))
+    words = without_launcher(command.split() or [""])
+    if words[0] in PROGRAMS:
+        return "--version" in words
+    return any(is_idle(form) or _CHORES.match(form) for form in (command, " ".join(words)))

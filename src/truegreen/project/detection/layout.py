@@ -61,6 +61,10 @@ class Layout:
         """Whether the tree has any file below this path."""
         return any(self.below(folder))
 
+    def holds_project(self, folder: str) -> bool:
+        """Whether it is a folder of the tree that is not for examples, fixtures or the like."""
+        return not folder or (self.is_folder(folder) and not _NOT_A_PROJECT.search(f"{folder}/"))
+
     def load(self, paths: Iterable[str]) -> None:
         """Reads many files with one call to git, so that `text` need not."""
         unread = [path for path in paths if path not in self._texts]

@@ -37,6 +37,8 @@ class Offer(Struct, frozen=True):
     standing: Standing
     check: Check
     proposal: Proposal
+    # What to call it if it is left out.
+    label: str
 
 
 def standing_of(activity: Activity, check: Check) -> Standing:
@@ -68,7 +70,7 @@ def choose(layout: Layout, offers: list[Offer], in_whole_scripts: Collection[str
             taken = _with_offer(layout, taken, offer)
             best.setdefault(stem, offer.standing)
         elif reason := _why_skipped(offer, has_gate=stem in best):
-            skipped.append(Skipped(offer.proposal.source, reason, offer.proposal))
+            skipped.append(Skipped(offer.label, reason, offer.proposal))
     return Findings([offer.proposal for offer in taken], skipped)
 
 

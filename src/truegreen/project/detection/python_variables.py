@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from truegreen.model.paths import child
 from truegreen.project.detection.layout import Layout
 from truegreen.project.detection.scripts import Variable
+from truegreen.project.detection.sources.tasks import table_at
+from truegreen.project.manifests import PYPROJECT
+from truegreen.project.pyproject import Pyproject
 
 _SCRIPT = r"(run[_-]?)?tests?(\.sh)?"
 _BEFORE_SETTINGS = re.compile(r"^\s*((export|exec|env) +)*")
@@ -18,7 +21,7 @@ _TOX_SETTING = re.compile(r"^([A-Za-z_]\w*) *= *(.*)$", re.M)
 
 
 def python_variables(layout: Layout, folder: str, start: str) -> dict[str, Variable]:
-    """Those of the first of the project's scripts that sets any, or else those of `tox.ini`.
+    """Those of the first of the project's scripts that sets any, or else those of tox.
 
     `start` is a regex for the words that start the runner.
     """
@@ -26,7 +29,14 @@ def python_variables(layout: Layout, folder: str, start: str) -> dict[str, Varia
     for path in scripts:
         if variables := _from_script(path, layout.text([path]), start):
             return variables
-    return _from_tox(child(folder, "tox.ini"), layout.text_of_files(folder, r"tox\.ini"), start)
+    ini = layout.text_of_files(folder, r"tox\.ini")
+    toml = Pyproject(layout.text_of_files(folder, r"tox\.toml")).table("env_run_base")
+    inline = layout.pyproject(folder).table("tool", "tox", "env_run_base")
+    return (
+        _from_tox(child(folder, "tox.ini"), ini, start)
+        or _from_tox_table(child(folder, "tox.toml"), toml, start)
+        or _from_tox_table(child(folder, PYPROJECT), inline, start)
+    )
 
 
 def fixed_values(variables: dict[str, Variable]) -> dict[str, str]:
@@ -79,9 +89,24 @@ def _from_tox(path: str, text: str, start: str) -> dict[str, Variable]:
     if not re.search(rf"\b({start})\b", environment.get("commands", "")):
         return {}
     lines = environment.get("set_env") or environment.get("setenv", "")
-    variables = {}
-    for name, value in _TOX_SETTING.findall(lines):
-        if "{" in value:  # One of tox's substitutions.
-            value = None
-        variables[name] = Variable(value, path)
-    return variables
+    settings = _TOX_SETTING.findall(lines)
+    return {name: Variable(_tox_value(name, value), path) for name, value in settings}
+
+
+def _from_tox_table(path: str, environment: dict[str, object], start: str) -> dict[str, Variable]:
+    """The same for a config in TOML."""
+    if not re.search(rf"\b({start})\b", str(environment.get("commands", ""))):
+        return {}
+    settings = table_at(environment, "set_env")
+    return {name: Variable(_tox_value(name, value), path) for name, value in settings.items()}
+
+
+def _tox_value(name: str, value: object) -> str | None:
+    """None if it has one of tox's substitutions. A search path may start at the working folder."""
+    if not isinstance(value, str):
+        return None
+    if name == "PYTHONPATH":
+        value = re.sub(r"\{(toxinidir|tox_root)\}", ".", value).replace("{/}", "/")
+    if "{" in value:
+        return None
+    return value

@@ -53,7 +53,7 @@ _LAUNCHERS = (
 )
 _MONOREPO_TOOLS = ("turbo", "lerna", "nx", "wsrun", "moon", "rush")
 _ACROSS_PACKAGES = re.compile(
-    r"-r|--recursive|-ws?|--ws|--workspaces?(=.*)?|workspaces?|-F|--filter(=.*)?"
+    r"-r|--recursive|-ws?|--ws|--workspace-root|--workspaces?(=.*)?|workspaces?|-F|--filter(=.*)?"
 )
 
 

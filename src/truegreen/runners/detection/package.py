@@ -43,10 +43,17 @@ def package_proposals(
 
 def further_checks(layout: Layout, folder: str, tests: Sequence[GateTable]) -> Findings:
     """What is run in a folder beside these gates. An outer package's scripts speak for it."""
-    outer = []
-    if folder:
-        outer = [above for above in ancestors(parent(folder)) if Package(layout, above).scripts]
-    return _surveyed(layout, folder, tests, reads_scripts=not outer)
+    if layout.holds_project(folder):
+        return _surveyed(layout, folder, tests, reads_scripts=is_outermost(layout, folder))
+    reason = "the folder holds examples or fixtures, or is not in the tree"
+    return Findings(skipped=[Skipped(f"what CI runs in {folder}", reason)])
+
+
+def is_outermost(layout: Layout, folder: str) -> bool:
+    """Whether no folder above it has scripts."""
+    if not folder:
+        return True
+    return not any(Package(layout, above).scripts for above in ancestors(parent(folder)))
 
 
 def stem_of(gate: GateTable) -> str:
@@ -64,7 +71,8 @@ def _surveyed(
     """What is required comes first, so that the rest is seen to repeat it."""
     package = Package(layout, folder)
     survey = Survey(layout, folder, tests)
-    if package.test_script in package.scripts:
+    has_tests = not folder or any(gate.folder == folder for gate in tests)
+    if has_tests and package.test_script in package.scripts:
         survey.take_test_script(script_activity(package, package.test_script, is_required=True))
     activities = [*ci_activities(layout), *task_activities(layout, folder)]
     if reads_scripts:
@@ -88,7 +96,7 @@ def _surveyed(
             continue
         if reads_scripts or check.checker.is_python:
             gate = check_gate(layout, folder, check)
-            survey.offer(Standing.ONLY_SET_UP, check, gate, ONLY_SET_UP)
+            survey.offer(Standing.ONLY_SET_UP, check, gate, ONLY_SET_UP, command)
     return survey.findings()
 
 
@@ -107,9 +115,11 @@ def _take_hook(layout: Layout, package: Package, survey: Survey, hook: Hook) -> 
             if not is_chore(step.command):
                 survey.skip(Skipped(label, "truegreen does not know the tool"))
         elif hook.globs is None or step is not steps[-1] or _finds_files(layout, folder, check):
-            survey.offer(Standing.IN_HOOK, check, check_gate(layout, folder, check), label)
+            survey.offer(
+                Standing.IN_HOOK, check, check_gate(layout, folder, check), hook.source, label
+            )
         elif gate := staged_gate(layout, folder, check, hook.globs):
-            survey.offer(Standing.IN_HOOK, check, gate, label)
+            survey.offer(Standing.IN_HOOK, check, gate, hook.source, label)
 
 
 def _finds_files(layout: Layout, folder: str, check: Check) -> bool:

@@ -12,8 +12,10 @@ from truegreen.project.detection.checkers import PYTHON_PROGRAMS
 from truegreen.project.detection.findings import Findings, Proposal
 from truegreen.project.detection.generated import generators
 from truegreen.project.detection.layout import Layout
+from truegreen.project.manifests import JS_MANIFESTS
 from truegreen.runners.detection.javascript import javascript_gates
-from truegreen.runners.detection.package import ONLY_SET_UP, further_checks, stem_of
+from truegreen.runners.detection.own_build import own_build
+from truegreen.runners.detection.package import ONLY_SET_UP, further_checks, is_outermost, stem_of
 from truegreen.runners.detection.python import python_gates
 from truegreen.runners.detection.suites import with_threshold
 from truegreen.runners.registry import RUNNERS
@@ -24,8 +26,11 @@ def find_proposals(layout: Layout) -> Findings:
     tests = [*javascript_gates(layout), *python_gates(layout)]
     tests = [with_threshold(layout, gate) for gate in tests]
     in_ci = {activity.folder for activity in ci_activities(layout)}
+    outermost = [one for one in layout.folders_with(*JS_MANIFESTS) if is_outermost(layout, one)]
+    if build := own_build(layout, tests):
+        tests.insert(0, build)
     found = Findings()
-    for folder in sorted({"", *in_ci, *(gate.folder for gate in tests)}):
+    for folder in sorted({"", *in_ci, *outermost, *(gate.folder for gate in tests)}):
         found.add(further_checks(layout, folder, tests))
     found.proposals = _without_covered(found.proposals)
     found.proposals += [Proposal(stem_of(gate), gate) for gate in tests]
@@ -56,6 +61,7 @@ def with_generators(layout: Layout, gates: dict[str, GateTable]) -> dict[str, Ga
     builds = {name: gate for name, gate in gates.items() if gate.outputs}
     users = [name for name in gates if name not in builds]
     users = [name for name in users if not is_python(gates[name])]
+    users = [name for name in users if not gates[name].self_contained]
     folders = {gates[name].folder for name in users}
     proposals = named(Proposal("prepare", gate) for gate in generators(layout, folders))
     generating = {name: proposal.gate for name, proposal in proposals.items()}

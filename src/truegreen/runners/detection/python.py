@@ -40,7 +40,7 @@ def is_run_by_tests(layout: Layout, activity: Activity, tests: Sequence[GateTabl
     commands = " ".join(f"{gate.run} {' '.join(gate.args)}" for gate in tests)
     if _COVERAGE_REPORT.search(activity.text):
         return "coverage report" in commands or not _has_threshold(layout, activity)
-    start = re.search(rf"(?<![\w-])({'|'.join(STARTS.values())})(\s|$)", activity.text)
+    start = re.search(rf"(?:^|\s|bin/|\./)({'|'.join(STARTS.values())})(\s|$)", activity.text)
     if start is None or activity.is_script or not tests:
         return False
     choices = _CHOOSES_TESTS.findall(activity.text[start.end() :])

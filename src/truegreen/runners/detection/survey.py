@@ -38,7 +38,7 @@ class Survey:
         self._found = Findings()
         self._offers: list[Offer] = []
         # What gates that are commands run: the scripts' own calls, and the steps if they are known.
-        self._whole_scripts: set[str] = set()
+        self._whole_scripts = {str(gate.run) for gate in tests if gate.folder == folder}
         self._steps_run: list[Step] = []
 
     def take_test_script(self, activity: Activity) -> None:
@@ -70,9 +70,6 @@ class Survey:
         """Any other script or command."""
         if self._is_run_already(activity):
             return
-        if not self._layout.is_folder(self._folder):
-            self.skip(Skipped(f"what CI runs in {self._folder}", "the folder is not in the tree"))
-            return
         parts = self._parts(activity)
         if parts is None:
             self._take_unknown(activity, Parts(rest=activity.steps or []))
@@ -83,10 +80,12 @@ class Survey:
         if any(map(self._is_new, parts.rest)):
             self._take_unknown(activity, parts)
 
-    def offer(self, standing: Standing, check: Check, gate: GateTable, source: str) -> None:
+    def offer(
+        self, standing: Standing, check: Check, gate: GateTable, source: str, label: str
+    ) -> None:
         """A gate for a checker, which is taken unless a surer command stands for the tool."""
         proposal = Proposal(check.checker.stem, gate, source, is_further=True)
-        self._offers.append(Offer(standing, check, proposal))
+        self._offers.append(Offer(standing, check, proposal, label))
 
     def skip(self, skipped: Skipped) -> None:
         """Names a check as left out."""
@@ -142,7 +141,8 @@ class Survey:
         for check in checks:
             if check.step not in self._steps_run:
                 gate = check_gate(self._layout, self._folder, check)
-                self.offer(standing_of(activity, check), check, gate, _label(activity))
+                standing = standing_of(activity, check)
+                self.offer(standing, check, gate, activity.origin, activity.label)
 
     def _take_suite(self, activity: Activity, gate: GateTable) -> None:
         if suites.repeats(gate, self._tests):
@@ -153,9 +153,9 @@ class Survey:
         stem = gate.runner or "test"
         if suffix := re.sub(r"^tests?\b", "", activity.name):
             stem = f"{stem}-{suffix}"
-        proposal = Proposal(stem, gate, _label(activity), is_further=True)
+        proposal = Proposal(stem, gate, activity.origin, is_further=True)
         if reason := self._why_not_suite(activity, gate):
-            self.skip(Skipped(proposal.source, reason, proposal))
+            self.skip(Skipped(activity.label, reason, proposal))
         else:
             self._tests.append(gate)
             self._found.proposals.append(proposal)
@@ -176,7 +176,7 @@ class Survey:
                 self._offer_checks(activity, [check])
             return
         if not activity.is_script:
-            self.skip(Skipped(_label(activity), _UNKNOWN))
+            self.skip(Skipped(activity.label, _UNKNOWN))
             return
         gate = self._whole_script(activity)
         if (parts.checks or parts.runners) and parts.rest:
@@ -189,7 +189,7 @@ class Survey:
         reason = _UNKNOWN
         if not activity.is_required:
             reason = NOT_REQUIRED
-        self.skip(Skipped(activity.text, reason, Proposal(activity.name, gate)))
+        self.skip(Skipped(activity.label, reason, Proposal(activity.name, gate)))
 
     def _leading_compiler(self, activity: Activity) -> Check | None:
         """A build that starts with the compiler checks the types on its way."""
@@ -201,7 +201,7 @@ class Survey:
         is_further = names.names_linting(activity.name)
         proposal = Proposal(activity.name, gate, activity.text, is_further)
         if any(map(_UNSUITED.search, self._texts_behind(activity, steps))):
-            self.skip(Skipped(activity.text, "it rewrites files or watches them", proposal))
+            self.skip(Skipped(activity.label, "it rewrites files or watches them", proposal))
             return
         self._found.proposals.append(proposal)
         self._count_as_run(activity)
@@ -218,12 +218,3 @@ class Survey:
 
     def _whole_script(self, activity: Activity) -> GateTable:
         return GateTable(run=activity.text, dir=gate_dir(self._folder))
-
-
-def _label(activity: Activity) -> str:
-    label = activity.text
-    if not activity.is_script:
-        label = f"{label} ({activity.source})"
-    if activity.folder:
-        label = f"{label} in {activity.folder}"
-    return label

@@ -79,6 +79,6 @@ ESLINT = Tool(
     r"|no-warn-ignored|no-error-on-unmatched-pattern)",
     valued=r"-[cf]|--(config|format|ext|max-warnings|ignore-pattern|ignore-path|rule|flag"
     r"|cache-location|cache-strategy|concurrency)",
-    dropped=r"--(cache(-location|-strategy)?|concurrency|no-warn-ignored|ext)(=.*)?",
+    dropped=r"(-f|--(format|cache(-location|-strategy)?|concurrency|no-warn-ignored|ext))(=.*)?",
     scope=_scope,
 )

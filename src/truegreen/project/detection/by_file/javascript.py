@@ -57,7 +57,7 @@ _BIOME_VALUED = (
     r"--(config-path|diagnostic-level|max-diagnostics|reporter|colors"
     r"|files-ignore-unknown|[\w-]+-enabled)"
 )
-_BIOME_DROPPED = r"--files-ignore-unknown=.*"
+_BIOME_DROPPED = r"--(files-ignore-unknown|reporter)=.*"
 BIOME = Tool(_BIOME_SWITCHES, _BIOME_VALUED, _biome_scope, _BIOME_DROPPED)
 BIOME_FORMAT = Tool(_BIOME_SWITCHES, _BIOME_VALUED, _biome_format_scope, _BIOME_DROPPED)
 OXLINT = Tool(

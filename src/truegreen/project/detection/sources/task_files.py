@@ -10,7 +10,13 @@ from collections.abc import Iterator
 from truegreen.model.paths import basename, child
 from truegreen.project.detection.commands import without_users_arguments
 from truegreen.project.detection.layout import Layout
-from truegreen.project.detection.sources.tasks import Task, items_of, lines_of, table_at
+from truegreen.project.detection.sources.tasks import (
+    Task,
+    items_of,
+    lines_of,
+    table_at,
+    with_unknowns_marked,
+)
 
 _RULE = re.compile(r"^@?([\w.-]+)[^:=\n]*:(?!=)([^\n#]*).*\n((?:[ \t]+.*\n|#.*\n|\n)*)", re.M)
 _MAKE_VARIABLE = re.compile(r"^(?:export +)?([\w.]+) *[:?]?= *(.*)$", re.M)
@@ -36,6 +42,12 @@ def file_tasks(layout: Layout, folder: str) -> Iterator[Task]:
             yield from _shell_script(child(place, basename(path)), layout.text([path]))
 
 
+def hook_tasks(layout: Layout, folder: str) -> Iterator[Task]:
+    """What husky runs before a commit."""
+    for path in layout.files_in(child(folder, ".husky"), "pre-commit"):
+        yield Task("", ".husky/pre-commit", [layout.text([path])], is_required=True)
+
+
 def _rules(program: str, text: str) -> Iterator[Task]:
     """A rule runs those that it depends on first. just's are written much as make's are."""
     text = re.sub(r"\s*\\\n\s*", " ", text.replace("\r\n", "\n")) + "\n"
@@ -57,7 +69,7 @@ def _tabled(caller: str, table: dict[str, object]) -> Iterator[Task]:
         for line in _lines_in(task):
             if line in table and line != name:
                 line = caller + line
-            lines.append(without_users_arguments(line))
+            lines.append(_expanded(line, {}))
         yield Task(name, caller + name, lines)
 
 
@@ -89,4 +101,4 @@ def _expanded(text: str, variables: dict[str, str]) -> str:
 
     for _ in range(_MOST_NESTED):
         text = re.sub(r"\$[({]([\w.]+)[)}]|\$(\w+)|\{\{ *(\w+) *\}\}", value_of, text)
-    return without_users_arguments(text)
+    return with_unknowns_marked(without_users_arguments(text))

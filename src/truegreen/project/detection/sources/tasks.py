@@ -30,6 +30,11 @@ def lines_of(script: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
+def with_unknowns_marked(line: str) -> str:
+    """Writes a placeholder that only the task's tool could fill as one that only a shell could."""
+    return re.sub(r"(?<![${])\{(?=\{|\[|\w+[:}])", "${", line)
+
+
 def table_at(value: object, *keys: str) -> dict[str, object]:
     """The table that these keys lead to in a parsed file. Empty if anything else is there."""
     for key in keys:

@@ -7,7 +7,13 @@ from collections.abc import Iterator
 
 from truegreen.project.detection.commands import without_users_arguments
 from truegreen.project.detection.layout import Layout
-from truegreen.project.detection.sources.tasks import Task, items_of, lines_of, table_at
+from truegreen.project.detection.sources.tasks import (
+    Task,
+    items_of,
+    lines_of,
+    table_at,
+    with_unknowns_marked,
+)
 from truegreen.project.pyproject import Pyproject
 
 _FACTOR = re.compile(r"[\w.]+")
@@ -77,7 +83,7 @@ def _task(name: str, line: str, listed: str, folder: str) -> Task:
         source = f"tox -e {name}"
     scripts = []
     if not line.startswith("-"):  # tox ignores the status of such a command.
-        scripts.append(_substituted(line))
+        scripts.append(with_unknowns_marked(_substituted(line)))
     return Task(name, source, scripts, is_required, _substituted(folder))
 
 
