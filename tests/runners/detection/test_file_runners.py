@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runners.detection.test_proposals import WHOLE_SCRIPT, detect, package  # noqa: F401
+from tests.runners.detection.test_proposals import WHOLE_SCRIPT, package
 from truegreen.config.globs import matching
 
 FILES = ["test.js", "lib/a.js", "lib/a.test.js", "test/b.js", "test/_c.js", "test/fixtures/d.js", "test/e.json"]
@@ -20,7 +20,7 @@ FILES = ["test.js", "lib/a.js", "lib/a.test.js", "test/b.js", "test/_c.js", "tes
         (package("bun test --isolate"), ("bun", "test", "--isolate", "./{file}"), {"lib/a.test.js"}),
     ],
 )
-def test_a_runner_that_takes_one_file_gets_an_each_gate(detect, manifest, run, files):  # noqa: F811
+def test_a_runner_that_takes_one_file_gets_an_each_gate(detect, manifest, run, files):
     [gate] = detect({"package.json": manifest, **dict.fromkeys(FILES, "")}).values()
     assert (gate.run, set(matching(gate.each, FILES))) == (run, files)
 
@@ -35,5 +35,5 @@ def test_a_runner_that_takes_one_file_gets_an_each_gate(detect, manifest, run, f
         package("bun test --isolate a"),
     ],
 )
-def test_settings_that_one_file_could_not_show_keep_the_script_whole(detect, manifest):  # noqa: F811
+def test_settings_that_one_file_could_not_show_keep_the_script_whole(detect, manifest):
     assert detect({"package.json": manifest, **dict.fromkeys(FILES, "")}) == WHOLE_SCRIPT

@@ -1,30 +1,8 @@
-import json
-
 import pytest
 
 from truegreen.config.gates import GateTable
-from truegreen.git.git import Git
-from truegreen.git.tree import Tree
-from truegreen.project.detection.layout import Layout
-from truegreen.runners.detection.proposals import find_proposals, named
 
 WHOLE_SCRIPT = {"test": GateTable(run="npm test")}
-
-
-@pytest.fixture
-def detect(tmp_path):
-    def run(files, *, linters=False):
-        for name, content in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
-        git = Git(tmp_path)
-        git.run("init")
-        git.run("add", "--force", ".")
-        layout = Layout(Tree(git, git.text("write-tree")))
-        proposals = named(find_proposals(layout).proposals)
-        return {name: one.gate for name, one in proposals.items() if one.is_further == linters}
-
-    return run
 
 
 def package(test, **scripts):

@@ -102,7 +102,8 @@ _NOT_CHECKING = re.compile(
 )
 # What starts a program from the project's environment.
 _LAUNCHER = re.compile(
-    r"(python[\d.]*( -[IbB]+)* -m|(uv|poetry|pdm|pipenv|pipx|rye) run|uvx|(pnpm|yarn|bun)( run)?) "
+    r"(python[\d.]*( -[IbB]+)* -m|(uv|poetry|pdm|pipenv|pipx|rye) run|uvx|npx"
+    r"|(pnpm|yarn|bun)( run)?) "
 )
 _LAUNCHERS_VALUED = re.compile(r"-[pw]|--(python|with|(only-|no-)?group|extra|from|index)")
 _IN_ENVIRONMENT = re.compile(r"^(\./)?(node_modules/\.bin|\.?venv/bin)/")

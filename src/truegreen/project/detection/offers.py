@@ -102,12 +102,14 @@ def _why_skipped(offer: Offer, *, has_gate: bool) -> str | None:
     """None if it is no check of its own."""
     if offer.standing == Standing.ONLY_SET_UP:
         return None
-    if offer.standing == Standing.IN_HOOK:
-        return "a gate runs the project's own command for that tool"
-    if offer.check.rewrites or offer.check.emits:
+    if offer.check.emits and not has_gate:
+        return NOT_REQUIRED
+    if offer.standing in (Standing.MENDING, Standing.IN_HOOK) or offer.check.emits:
+        return "a gate runs that tool as the project's check does"
+    if offer.check.rewrites:
         if has_gate:
             return None
-        return "it writes files, and nothing runs it as a check"
+        return "it rewrites files, and nothing runs it as a check"
     return NOT_REQUIRED
 
 

@@ -28,7 +28,7 @@ def version_files(layout: Layout) -> Iterator[str]:
     for folder in layout.folders_with(PYPROJECT, "setup.py"):
         for name in _names(layout, folder):
             path = _place(layout, folder, name)
-            if not path.startswith(("..", "/")) and not layout.is_file(path):
+            if not name.startswith(("..", "/")) and not layout.is_file(path):
                 yield path
 
 

@@ -1,0 +1,263 @@
+"""What a team runs becomes a gate, or is named as left out."""
+
+import random
+from textwrap import dedent
+
+import pytest
+
+from tests.runners.detection.test_proposals import package
+from truegreen.config.gates import GateTable
+from truegreen.project.detection.version_files import version_files
+from truegreen.runners.detection.package import package_proposals
+from truegreen.runners.detection.proposals import command_of, find_proposals, named
+
+CI = ".github/workflows/ci.yml"
+
+
+def workflow(*steps, on="pull_request", job=""):
+    lines = "".join(f"      - {step if ': ' in step else f'run: {step}'}\n" for step in steps)
+    return f"on: {on}\njobs:\n  a:\n    {job}\n    steps:\n{lines}"
+
+
+@pytest.fixture
+def outcome(layout_of):
+    """Each gate in short, and what is left out."""
+
+    def run(files):
+        found = find_proposals(layout_of(files))
+        gates = {name: _in_short(one.gate) for name, one in named(found.proposals).items()}
+        return gates, [one.what for one in found.skipped]
+
+    return run
+
+
+def _in_short(gate):
+    words = [gate.runner or command_of(gate).replace("'{files}'", "FILES"), *gate.args]
+    if gate.stage == "full":
+        words.append("(full)")
+    return " ".join(words)
+
+
+JEST = {"jest": "jest"}
+NO_EMIT = {"compilerOptions": {"noEmit": True}}
+
+
+@pytest.mark.parametrize(
+    ("scripts", "more", "gates", "left_out"),
+    [
+        (
+            package("tsc -p spec.json && jest"),
+            {"spec.json": {"extends": "./base"}, "base.json": NO_EMIT},
+            {"types": "tsc -p spec.json", **JEST},
+            [],
+        ),
+        (package("tsc -p spec.json && jest"), {"spec.json": {}, "tsconfig.json": NO_EMIT}, {"test": "npm test"}, []),
+        (package("jest", whatever="vue-tsc --noEmit"), {}, {"types": "vue-tsc --noEmit", **JEST}, []),
+        (package("jest", build="tsc -b && vite build"), {}, {"types": "tsc -b", **JEST}, []),
+        (package("jest", build="tsc", types="tsc --noEmit"), {}, {"types": "tsc --noEmit", **JEST}, []),
+        (package("jest", dev="tsc --watch", clean="tsc -b --clean"), {}, JEST, []),
+        (package("jest", typecheck="gen && tsc"), {}, {"typecheck": "npm run typecheck", **JEST}, []),
+        (package("jest", format="prettier -w ."), {}, JEST, ["npm run format"]),
+        (package("jest", e2e="jest -c e.json", watch="jest -c w.json"), {}, JEST, ["npm run e2e"]),
+        (
+            package("jest", e2e="jest -c e.json", esm="jest -c m.json", cov="jest --coverage -w 2"),
+            {CI: workflow("npm ci", "npm run e2e", "npm run esm", "npm run cov")},
+            {**JEST, "jest-e2e": "jest -c e.json (full)", "jest-esm": "jest -c m.json"},
+            [],
+        ),
+        (
+            package("jest", db="jest -c db.json"),
+            {CI: workflow("npm run db", job="services: {db: {image: postgres}}")},
+            JEST,
+            ["npm run db"],
+        ),
+        (
+            package("jest") | {"jest": {"coverageThreshold": {}}},
+            {CI: workflow("npm test -- --coverage")},
+            {"jest": "jest --coverage"},
+            [],
+        ),
+        (package("vitest"), {CI: workflow("npx vitest --project a")}, {"vitest": "vitest"}, []),
+        (
+            package("vitest --project a"),
+            {CI: workflow("npx vitest run")},
+            {"vitest": "vitest --project a", "vitest-2": "vitest"},
+            [],
+        ),
+        (package("jest"), {CI: workflow("deno test")}, JEST, [f"deno test ({CI})"]),
+        (
+            package("jest", size="size-limit", lint2="xo"),
+            {
+                CI: workflow(
+                    "npm run size", "./own | tee log", "npm run ${{ matrix.s }}", job="strategy: {matrix: {s: [lint2]}}"
+                )
+            },
+            {"xo": "xo", **JEST},
+            ["npm run size", f"./own | tee log ({CI})"],
+        ),
+        (package("jest"), {CI: workflow("knip", on="{push: {tags: [v*]}}")}, JEST, []),
+        (package("jest"), {CI: workflow("{run: knip, continue-on-error: true}")}, JEST, []),
+        (
+            package("jest"),
+            {CI: workflow("uses: ./own"), "own/action.yml": "runs: {steps: [{run: knip}, {uses: ./own}]}"},
+            {"knip": "knip", **JEST},
+            [],
+        ),
+        (package("jest"), {CI: workflow("cd web && knip"), "web/a.js": ""}, {"knip-web": "knip", **JEST}, []),
+        (
+            package("jest"),
+            {CI: workflow("{run: knip, working-directory: examples/a}"), "examples/a/a.js": ""},
+            JEST,
+            ["what CI runs in examples/a"],
+        ),
+        (package("jest"), {CI: "on: [\n"}, JEST, [f"{CI} ({CI})"]),
+        (package("jest"), {".gitlab-ci.yml": "a:\n  script: [npm ci, knip]"}, {"knip": "knip", **JEST}, []),
+        ({"scripts": {"test:unit": "jest -c u.json"}}, {}, {"jest": "jest -c u.json"}, []),
+        (package("jest"), {"playwright.config.js": ""}, {**JEST, "playwright": "playwright (full)"}, []),
+        (package("jest"), {".husky/pre-commit": "truegreen hook run\nnpx knip"}, {"knip": "knip", **JEST}, []),
+    ],
+)
+def test_what_a_package_runs(outcome, scripts, more, gates, left_out):
+    assert outcome({"package.json": scripts, **more}) == (gates, left_out)
+
+
+def test_denos_tasks_are_followed_with_their_dependencies(outcome):
+    tasks = {
+        "test": {"command": "deno test", "dependencies": ["a"]},
+        "a": "deno check m.ts",
+        "fmt:check": "deno fmt --check",
+    }
+    gates, _ = outcome({"deno.json": {"tasks": tasks}})
+    assert gates == {"types": "deno check m.ts", "deno-fmt": "deno fmt --check", "deno": "deno"}
+
+
+@pytest.mark.parametrize(
+    ("test", "config", "is_built"),
+    [
+        ("import '../dist/a.js'", "", True),
+        ("require('own/a')", "", True),
+        ("require('own/a')", "export default { resolve: { alias } }", False),
+        ("import '../src/a.js'; import 'owner'", "", False),
+    ],
+)
+def test_a_package_is_built_first_if_its_tests_import_the_build(detect, test, config, is_built):
+    manifest = package("vitest", build="tsup") | {"name": "own", "main": "dist/a.js"}
+    gates = detect({"package.json": manifest, "test/a.js": test, "vitest.config.js": config})
+    assert gates.get("build") == (GateTable(run="npm run build", outputs=("dist/**",)) if is_built else None)
+
+
+NOX = """
+    import nox
+    PATHS = ["src", "tests"]
+    nox.options.sessions = ["a"]
+    @nox.session
+    def a(session):
+        session.run("mypy", *PATHS, *session.posargs)
+        session.run("flake8", where())
+    @nox.session(python="3.12")
+    def b(session):
+        session.run("pylint", "src")
+"""
+MYPY = {"mypy": "mypy src tests"}
+
+
+@pytest.mark.parametrize(
+    ("files", "gates", "left_out"),
+    [
+        (
+            {
+                "tox.ini": "[tox]\nenvlist = py3{1,2}-a\n[testenv]\ncommands =\n  a: mypy {posargs:src tests}\n  b: pylint x"
+            },
+            MYPY,
+            ["pylint x (tox -e b)"],
+        ),
+        ({"tox.ini": "[testenv:a]\ncommands = mypy src tests", CI: workflow("tox -e a")}, MYPY, []),
+        ({"tox.ini": "[testenv:mypy]\ncommands = mypy {envtmpdir}"}, {}, ["mypy ${envtmpdir} (tox -e mypy)"]),
+        (
+            {"tox.toml": 'env_list = ["a"]\n[env.a]\ncommands = [["mypy", {default = ["src", "tests"]}], ["own"]]'},
+            MYPY,
+            ["own (tox -e a)"],
+        ),
+        ({"noxfile.py": dedent(NOX)}, MYPY, ["pylint src (nox -s b)", "flake8 '${...}' (nox -s a)"]),
+        ({"Makefile": "P := src tests\r\na: b\r\nb:\r\n\t@uv run mypy $(P)\r\n", CI: workflow("make a")}, MYPY, []),
+        ({"justfile": "P := 'src tests'\ntypes:\n    mypy {{ P }}"}, MYPY, []),
+        (
+            {"pyproject.toml": '[tool.poe.tasks]\na = ["b"]\nb = "mypy src tests"', CI: workflow("uv run poe a")},
+            MYPY,
+            [],
+        ),
+        ({"scripts/check": '#!/bin/sh\nP="src tests"\nset -x\npython -m mypy $P\n'}, MYPY, []),
+        ({CI: workflow("uses: psf/black@stable")}, {"black": "black --check FILES"}, []),
+        ({CI: workflow("flake8 --exit-zero")}, {}, [f"flake8 --exit-zero ({CI})"]),
+        ({CI: workflow("pytest", "pytest -m slow")}, {}, [f"pytest -m slow ({CI})"]),
+    ],
+)
+def test_what_a_python_project_runs(outcome, files, gates, left_out):
+    assert outcome({"test_a.py": "", **files}) == ({**gates, "pytest": "pytest"}, left_out)
+
+
+def test_a_threshold_on_the_coverage_of_several_environments_is_named_and_not_taken(outcome):
+    tox = (
+        "[tox]\nenvlist = a, b, all\n[testenv]\ncommands = coverage run -m pytest\n"
+        "[testenv:all]\ncommands =\n  coverage combine\n  coverage report --fail-under=100"
+    )
+    left_out = ["coverage report --fail-under=100 (tox -e all)"]
+    assert outcome({"test_a.py": "", "tox.ini": tox}) == ({"pytest": "pytest"}, left_out)
+
+
+def test_pytest_gets_the_variables_of_tox_in_toml(detect):
+    tox = (
+        '[env_run_base]\ncommands = [["pytest"]]\nset_env = {A = "b", C = "{work_dir}", PYTHONPATH = "{tox_root}{/}d"}'
+    )
+    assert detect({"test_a.py": "", "tox.toml": tox})["pytest"].set_env == {"A": "b", "PYTHONPATH": "./d"}
+
+
+def test_the_stated_scripts_of_a_package_get_gates_for_all_that_they_do(layout_of):
+    scripts = {"lib": "xo && vitest && attw", "other": "knip", "pack": "publint"}
+    found = package_proposals(layout_of({"a/package.json": {"scripts": scripts}}), "a", ["lib", "pack", "absent"])
+    assert [(one.stem, _in_short(one.gate), one.gate.dir) for one in found.proposals] == [
+        ("xo", "xo", "a"),
+        ("vitest", "vitest", "a"),
+        ("lib", "attw", "a"),
+        ("pack", "npm run pack", "a"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"pyproject.toml": '[tool.hatch]\nbuild.hooks.vcs.version-file = "src/a/v.py"'}, ["src/a/v.py"]),
+        ({"pyproject.toml": '[tool.pdm.version]\nwrite_to = "a/v.py"'}, ["src/a/v.py"]),
+        ({"src/setup.py": 'setup(use_scm_version={"write_to": "a/v.py"})'}, ["src/a/v.py"]),
+        ({"pyproject.toml": '[tool.setuptools_scm]\nversion_file = "src/a/__init__.py"'}, []),
+        ({"pyproject.toml": '[tool.setuptools_scm]\nversion_file = "../v.py"'}, []),
+    ],
+)
+def test_the_files_that_a_build_backend_writes(layout_of, files, expected):
+    assert list(version_files(layout_of({"src/a/__init__.py": "", **files}))) == expected
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_command_that_ci_reaches_is_run_by_a_gate_or_named(layout_of, seed):
+    """Every command has a mark of its own, and the scripts call each other in random ways."""
+    choose = random.Random(seed).choice
+    programs = ["knip", "tsc --noEmit -p", "tsc -p", "xo --fix", "jest -c", "own", "own 2>log"]
+    scripts = {}
+    reached = {}
+    for number in range(8):
+        name = f"{choose(['lint', 'test', 'build', 'check'])}:{number}"
+        marks = [f"mark{number}{part}" for part in choose(["a", "ab"])]
+        commands = [f"{choose(programs)} {mark}" for mark in marks]
+        reached[name] = {mark: {name} for mark in marks}
+        if scripts and choose([True, False]):
+            inner = choose(list(scripts))
+            commands.insert(choose([0, 1]), f"{choose(['npm run', 'run-s'])} {inner}")
+            reached[name] |= {mark: {name, *way} for mark, way in reached[inner].items()}
+        scripts[name] = " && ".join(commands)
+    layout = layout_of({"package.json": {"scripts": scripts}, CI: workflow(*[f"npm run {name}" for name in scripts])})
+    found = find_proposals(layout)
+    told = " ".join([*[_in_short(one.gate) for one in found.proposals], *[one.what for one in found.skipped]])
+    for name in scripts:
+        for mark, way in reached[name].items():
+            callers = [other for other in scripts if mark in reached[other]]
+            assert mark in told or any(script in told for script in [*way, *callers]), scripts
