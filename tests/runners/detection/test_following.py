@@ -54,7 +54,7 @@ NO_EMIT = {"compilerOptions": {"noEmit": True}}
         (package("tsc -p spec.json && jest"), {"spec.json": {}, "tsconfig.json": NO_EMIT}, {"test": "npm test"}, []),
         (package("jest", whatever="vue-tsc --noEmit"), {}, {"types": "vue-tsc --noEmit", **JEST}, []),
         (package("jest", build="tsc -b && vite build"), {}, {"types": "tsc -b", **JEST}, []),
-        (package("jest", build="tsc", types="tsc --noEmit"), {}, {"types": "tsc --noEmit", **JEST}, []),
+        (package("jest", build="tsc", types="tsc --noEmit"), {}, {"types": "tsc --noEmit", **JEST}, ["npm run build"]),
         (package("jest", dev="tsc --watch", clean="tsc -b --clean"), {}, JEST, []),
         (package("jest", typecheck="gen && tsc"), {}, {"typecheck": "npm run typecheck", **JEST}, []),
         (package("jest", format="prettier -w ."), {}, JEST, ["npm run format"]),
@@ -166,7 +166,8 @@ MYPY = {"mypy": "mypy src tests"}
     [
         (
             {
-                "tox.ini": "[tox]\nenvlist = py3{1,2}-a\n[testenv]\ncommands =\n  a: mypy {posargs:src tests}\n  b: pylint x"
+                "tox.ini": "[tox]\nenvlist = py3{1,2}-a\n[testenv]\ncommands =\n  a: mypy {posargs:src tests}"
+                "\n  b: pylint x"
             },
             MYPY,
             ["pylint x (tox -e b)"],

@@ -74,7 +74,7 @@ def _measures(gate: GateTable) -> bool:
 def _is_part_of(gate: GateTable, other: GateTable) -> bool:
     if _essentials(gate) != _essentials(other):
         return False
-    if other.tests and not set(gate.tests or ["**"]) <= set(other.tests):
+    if not _chosen_files(gate) <= _chosen_files(other):
         return False
     own = Flags(_telling_args(gate), ["--project"])
     others = Flags(_telling_args(other), ["--project"])
@@ -86,6 +86,11 @@ def _is_part_of(gate: GateTable, other: GateTable) -> bool:
         others.without("--project"),
         others.without("--project", "--typecheck"),
     )
+
+
+def _chosen_files(gate: GateTable) -> set[str]:
+    """Its globs, where "" stands for the files that the runner finds by itself."""
+    return {glob for glob in gate.tests or () if not glob.startswith("!")} or {""}
 
 
 def _essentials(gate: GateTable) -> object:
