@@ -81,6 +81,12 @@ def workflow_linters() -> Path:
     return _conda_prefix("workflow-linters", ["actionlint==1.7.12", "shellcheck==0.11.0"]) / "bin"
 
 
+def checkers() -> Path:
+    """A `node_modules` with linters and type checkers."""
+    packages = ["eslint@10.17.0", "typescript-eslint@8.79.0", "prettier@3.10.3", "typescript@6.0.3"]
+    return npm_folder("checkers", [*packages, "vue@3.5.49", "vue-tsc@3.4.5"]) / "node_modules"
+
+
 def seaweedfs() -> Path:
     """The program of an object store that speaks S3."""
     return _conda_prefix("seaweedfs", ["seaweedfs==4.18"]) / "bin" / "weed"

@@ -37,6 +37,10 @@ def list_files(inputs: GateInputs, lease: WorkspaceLease) -> Suite:
 
 def file_planner(inputs: GateInputs, role: Role, suite: Suite) -> "FilePlanner":
     """The planner of a gate that has files."""
+    if inputs.gate.config.is_linter:
+        from truegreen.plan.linting.planner import LintPlanner
+
+        return LintPlanner(inputs, role, suite)
     from truegreen.plan.file_planner import FilePlanner
 
     return FilePlanner(inputs, role, suite)

@@ -65,6 +65,11 @@ class BaseGate(Struct, frozen=True, kw_only=True):
         return False
 
     @property
+    def is_linter(self) -> bool:
+        """Whether its files are chosen as `plan.linting` says, and not as tests are."""
+        return False
+
+    @property
     def is_internal(self) -> bool:
         """Whether truegreen made it up for a harness of its own, so that no config declares it."""
         return False
@@ -101,6 +106,11 @@ class EachGate(BaseGate, frozen=True, kw_only=True):
     def takes_many(self) -> bool:
         """Whether one child is given many files."""
         return MANY_FILES in self.run
+
+    @property
+    def is_linter(self) -> bool:
+        """True if its children take many files, or if it is `self_contained`."""
+        return self.takes_many or self.self_contained
 
     @property
     def stated_command(self) -> tuple[str, ...]:

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition, Event
 
-from truegreen.config.gates import Gate
+from truegreen.config.gates import EachGate, Gate
 from truegreen.state.folders import state_home
 from truegreen.state.locks import wait_for_lock
 from truegreen.state.machine import usable_cores
+
+# A linter takes about as long to start as to check this many files.
+_FILES_WORTH_A_CHILD = 100
 
 
 class _Pool:
@@ -54,7 +57,10 @@ class Cores:
         """
         pool = self._commands
         workers = 1
-        if files > 1 and not gate.shares_process and not gate.browser:
+        if isinstance(gate, EachGate) and gate.takes_many:
+            if not gate.exclusive:
+                workers = min(1 + files // _FILES_WORTH_A_CHILD, pool.size)
+        elif files > 1 and not gate.shares_process and not gate.browser:
             pool = self._workers
             if not gate.exclusive:
                 workers = min(files, pool.size)

@@ -8,11 +8,12 @@ from truegreen.config.gates import TestGate
 from truegreen.execute.each import run_each
 from truegreen.execute.endings import Finding, judge_exit, lack_of_evidence
 from truegreen.execute.job import GateJob
+from truegreen.execute.linting import LintRun
 from truegreen.execute.self_tests import blind_probe, blindness
 from truegreen.model.gate import TestDecision
 from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import TestFile
-from truegreen.model.trace import Unwatched
+from truegreen.model.trace import LintTrace, Unwatched
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.model.words import some
 from truegreen.runners.protocol import as_runner_job
@@ -30,6 +31,7 @@ class FilesRun(Struct, frozen=True):
     findings: Sequence[Finding]
     # Warnings, which change no verdict.
     notes: Sequence[Diagnostic]
+    lint_trace: LintTrace | None = None
 
 
 class _Batch(Struct, frozen=True):
@@ -39,6 +41,7 @@ class _Batch(Struct, frozen=True):
     ended: Exit
     # The reporter asked for an early end.
     was_stopped: bool
+    lint_trace: LintTrace | None
 
 
 def run_files(job: GateJob, chosen: Sequence[TestDecision], report: Reporter) -> FilesRun:
@@ -53,20 +56,26 @@ def run_files(job: GateJob, chosen: Sequence[TestDecision], report: Reporter) ->
     results: dict[TestFile, FileResult] = {}
     findings: list[Finding] = []
     goes_on = True
+    lint_trace = None
     if blocking:
         batch = _run_batch(job, blocking, report)
         results.update(batch.results)
+        lint_trace = batch.lint_trace
         findings = _faults_of_run(job, blocking, batch)
         goes_on = not batch.was_stopped and not findings
     if quarantined and goes_on:
         results.update(_run_quarantined(job.with_new_deadline(), quarantined, report))
+    if job.gate.is_linter:
+        return FilesRun(results, findings, (), lint_trace)
     return _with_unproved_usages_opaque(job, results, findings)
 
 
 def _faults_of_run(job: GateJob, tests: Sequence[TestFile], batch: _Batch) -> list[Finding]:
     findings = []
     silent = [test.file for test in tests if test not in batch.results]
-    if silent and not batch.was_stopped:
+    # A linter that fails as a whole gives no file a result.
+    is_explained = job.gate.is_linter and not batch.ended.clean
+    if silent and not batch.was_stopped and not is_explained:
         problem = Diagnostic("no-report", f"no result came for {some(silent, 1)}", "See the log.")
         findings.append(lack_of_evidence(problem))
     ending = judge_exit(batch.ended, job.gate.timeout)
@@ -108,13 +117,18 @@ def _run_batch(job: GateJob, tests: Sequence[TestFile], report: Reporter) -> _Ba
                 was_stopped = True
         return was_stopped
 
-    if not isinstance(job.gate, TestGate):
+    lint_trace = None
+    if job.gate.is_linter:
+        linter = LintRun(job, take)
+        ended = linter.run(tests)
+        lint_trace = linter.trace()
+    elif not isinstance(job.gate, TestGate):
         ended = run_each(job, tests, take)
     elif job.gate.browses and job.collector:
         ended = _run_uncounted_apart(job, tests, take)
     else:
         ended = _run_adapter(job, tests, take)
-    return _Batch(results, ended, was_stopped)
+    return _Batch(results, ended, was_stopped, lint_trace)
 
 
 def _run_adapter(job: GateJob, tests: Sequence[TestFile], report: Reporter) -> Exit:

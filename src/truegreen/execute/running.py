@@ -202,13 +202,16 @@ def _run_files(
     if not options.own_order:
         chosen = options.arrange(chosen, job.workers)
     ran = run_files(job, chosen, report)
-    trace = divide_trace(job, ran.results, began, ended)
+    trace = None
+    if not job.gate.is_linter:
+        trace = divide_trace(job, ran.results, began, ended)
     seen = GateResult(files=ran.results).usages
     usages = with_true_writes(job.workspace, seen, options.earlier_usages)
     result = structs.replace(
         result,
         files={**result.files, **ran.results},
         trace=trace,
+        lint_trace=ran.lint_trace,
         affects_others={**result.affects_others, **who_affects_others(job.workspace, usages)},
     )
     result = result.with_usages(usages).with_notes(ran.notes)

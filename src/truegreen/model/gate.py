@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action, Reason
 from truegreen.model.suite import TestFile
-from truegreen.model.trace import RoundTrace
+from truegreen.model.trace import LintTrace, RoundTrace
 from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -214,6 +214,8 @@ class GateResult(Struct, frozen=True, kw_only=True):
     log: Path | None = None
     # What was opened in its latest round, if that is known.
     trace: RoundTrace | None = None
+    # The same for a linter.
+    lint_trace: LintTrace | None = None
 
     def status_of(self, test: TestFile) -> Verdict | None:
         """One file's verdict. None if it has no result."""

@@ -58,6 +58,18 @@ class RoundTrace(Struct, frozen=True, kw_only=True):
     unexplained: frozenset[str] = frozenset()
 
 
+class LintTrace(Struct, frozen=True, kw_only=True):
+    """The trace of one round of a linter, less its reads of the files that it was given."""
+
+    opened: frozenset[str]
+    listed: frozenset[str]
+    # The part of those that came before it took its first file, where that is known.
+    opened_at_start: frozenset[str] = frozenset()
+    listed_at_start: frozenset[str] = frozenset()
+    # Code that it was given is in `opened` if it also used that for another file.
+    shows_every_use: bool = False
+
+
 class Unwatched(Struct, frozen=True):
     """What is known of the part of a test's run that no probe could see."""
 

@@ -66,6 +66,8 @@ class Usage(Struct, frozen=True):
     types: CheckedTypes | None = None
     # The runner has plugins that truegreen does not know, and they had no hand in what it used.
     plugins_idle: bool = False
+    # It was checked by a linter, which may have looked at all that it imports.
+    follows_imports: bool = False
     # Why the above may not be all, if that is so. The trace must then stand in for the rest.
     opaque: str | None = None
     # What the kernel saw opened beyond the above. None where there was no trace.

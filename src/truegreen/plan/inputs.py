@@ -125,7 +125,7 @@ class GateInputs:
         """
         if is_module(path) or not self.kinds.shared(path):
             return False
-        return self._meanings.are_same(path, before, after) and not self._counts_whole(path)
+        return self._meanings.are_same(path, before, after) and not self.counts_whole(path)
 
     def same_manifests(self, base: Base) -> list[str]:
         """The manifests that have changed since `base`, but not to the gate's tools.
@@ -138,7 +138,7 @@ class GateInputs:
             before = base.tree.blobs[path]
             if self._bare_meanings.are_same(path, before, self._context.tree.blobs[path]):
                 same.append(path)
-        return [path for path in same if not self._counts_whole(path)]
+        return [path for path in same if not self.counts_whole(path)]
 
     @cached_property
     def _bare_meanings(self) -> "Meanings":
@@ -156,13 +156,13 @@ class GateInputs:
         """Whether it is another package manager's, and so says nothing to the gate's tools."""
         if basename(path) not in ALL_JS_LOCKFILES:
             return False
-        return self._meanings.is_never_read(path) and not self._counts_whole(path)
+        return self._meanings.is_never_read(path) and not self.counts_whole(path)
 
     @cached_property
     def _meanings(self) -> "Meanings":
         return meanings(self.gate, has_records=True)
 
-    def _counts_whole(self, path: str) -> bool:
+    def counts_whole(self, path: str) -> bool:
         """Whether the user, an image or the code that the command names depends on its bytes."""
         if matcher(self._context.policy.select.shared)(path) or path in self._context.tree.links:
             return True

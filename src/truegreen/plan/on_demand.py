@@ -1,12 +1,14 @@
 """The parts of planning that a tree which has passed never needs, and so does not load."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.context.gate import ResolvedGate
+from truegreen.context.tree import TreeContext
 from truegreen.git.tree import Tree
-from truegreen.model.suite import Suite
+from truegreen.model.changes import Change
+from truegreen.model.suite import Project, Suite
 from truegreen.model.trace import ONLY_OPEN
 from truegreen.plan.reach import GateGraphs
 from truegreen.project.installed.toolset import Toolset
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from truegreen.graph.files import Files
     from truegreen.graph.javascript.installed import InstalledPackages
     from truegreen.ledger.surfaces import Surfaces
+    from truegreen.plan.linting.global_types import GlobalTypeChanges
     from truegreen.plan.meaning.comparing import Meanings
     from truegreen.plan.surroundings import Surroundings
     from truegreen.project.installed.stock import Stock
@@ -80,10 +83,9 @@ def extended_packages(tree: Tree) -> set[str]:
 
 def starts_only_checkers(gate: ResolvedGate) -> bool:
     """Whether a gate's command runs nothing but tools that never judge a file by its size."""
-    from truegreen.plan.meaning.readers import programs_of
-    from truegreen.project.package_json import PackageJson
+    from truegreen.runners.programs import programs_of
 
-    programs = programs_of(gate.config, PackageJson.in_tree(gate.context.tree, gate.config.folder))
+    programs = programs_of(gate.config, gate.context.tree)
     return bool(programs) and ONLY_OPEN.issuperset(programs)
 
 
@@ -92,3 +94,12 @@ def surfaces(tree: Tree, cache: Cache) -> "Surfaces":
     from truegreen.ledger.surfaces import Surfaces
 
     return Surfaces(tree, cache)
+
+
+def global_type_changes(
+    context: TreeContext, project: Project, files: Mapping[str, Change]
+) -> "GlobalTypeChanges":
+    """What tells whether these changes alter the types that a file has without an import."""
+    from truegreen.plan.linting.global_types import GlobalTypeChanges
+
+    return GlobalTypeChanges(context, project, files)

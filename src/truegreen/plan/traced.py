@@ -47,7 +47,7 @@ class TracedUses:
         for path in self.counting_unopened:
             yield Use(path, "it counts for all of the gate")
         inputs = list(filter(self._inputs.kinds.is_input, self._files))
-        for path in self._run_on_install:
+        for path in self.run_on_install:
             yield Use(path, "an install runs it, and it may rewrite installed files")
         for path in inputs:
             change = self._changes[path]
@@ -62,7 +62,8 @@ class TracedUses:
                     yield Use(path, "its size may have been asked for")
 
     @cached_property
-    def _run_on_install(self) -> list[str]:
+    def run_on_install(self) -> list[str]:
+        """The changed files that an install runs, and that may rewrite installed files."""
         gate = self._inputs.gate
         has_modules = "node_modules" in map(basename, gate.toolset.dependencies.folders)
         if not has_modules or all(path.endswith(".md") for path in self._files):

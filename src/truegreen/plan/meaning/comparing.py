@@ -18,7 +18,7 @@ from truegreen.plan.meaning.documents import (
     without,
 )
 from truegreen.plan.meaning.fields import Field
-from truegreen.plan.meaning.readers import Reader, reader_of, steps_of
+from truegreen.plan.meaning.readers import Reader, reader_of
 from truegreen.project.listed_packages import is_lockfile
 from truegreen.project.managers import ALL_JS_LOCKFILES
 from truegreen.project.manifests import (
@@ -30,6 +30,7 @@ from truegreen.project.manifests import (
 )
 from truegreen.project.package_json import PackageJson
 from truegreen.project.stray_lockfiles import is_stray_lockfile
+from truegreen.runners.programs import steps_of
 from truegreen.syntax.dialects import is_module
 
 _TSCONFIG = re.compile(r"[tj]sconfig.*\.json")

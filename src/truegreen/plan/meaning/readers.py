@@ -1,16 +1,12 @@
 """Which tools read manifests for a gate, where its command shows them all."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from truegreen.config.gates import Gate, TestGate
-from truegreen.project.detection.scripts import NeedsShell, Step, steps
 from truegreen.project.package_json import PackageJson
+from truegreen.runners.programs import steps_of
 from truegreen.runners.starting import starts_runner_directly, without_python
-
-# No script has this name, since a manifest's scripts are called by a word.
-_THE_COMMAND = " "
 
 
 class Reader(Enum):
@@ -45,23 +41,6 @@ def reader_of(gate: Gate, manifest: PackageJson) -> Reader | None:
     if len(readers) == 1:
         return readers.pop()
     return None
-
-
-def steps_of(gate: Gate, manifest: PackageJson) -> list[Step]:
-    """The plain commands that a gate runs, through the manifest's scripts. Empty if unknown."""
-    command = gate.stated_command
-    if not isinstance(command, str):
-        command = shlex.join(command)
-    scripts: Mapping[str, str] = {**manifest.specs("scripts"), _THE_COMMAND: command}
-    try:
-        return steps(scripts, _THE_COMMAND)
-    except NeedsShell:
-        return []
-
-
-def programs_of(gate: Gate, manifest: PackageJson) -> list[str]:
-    """The program that each of those commands starts. Empty if unknown."""
-    return [without_python(step.words)[0] for step in steps_of(gate, manifest)]
 
 
 def _checker_in(words: Sequence[str]) -> Reader | None:

@@ -1,0 +1,59 @@
+"""Lets the trace tell a linter's read of a file that it checks from every other use of that file.
+
+`probes/checkers/hand-over.cjs` serves the first from a copy, which no trace sees.
+"""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from truegreen.execute.job import GateJob
+from truegreen.runners.node_options import quoted
+from truegreen.runners.protocol import JOURNALS
+from truegreen.syntax.dialects import is_code
+
+# They check each file by itself, so a rule learns of another only by opening it.
+PROGRAMS = frozenset({"eslint", "prettier"})
+# Made when the tool first takes a file. By then it has loaded its config and its plugins.
+FIRST_FILE = "first-file"
+
+
+class HandOver:
+    """The copies of one round's code. Other files may be configs too, and are not copied."""
+
+    def __init__(self, job: GateJob, files: Collection[str]) -> None:
+        self._job = job
+        self._copies = Path(tempfile.mkdtemp(prefix="copies-", dir=job.scratch))
+        self._mark = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch), FIRST_FILE)
+        links = job.workspace.tree.links
+        self._files = frozenset(path for path in files if is_code(path) and path not in links)
+        self._has_all = len(self._files) == len(files)
+        for path in self._files:
+            copy = self._copies / path
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(job.files / path, copy)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The variables that start the probe, before the project's own preloads."""
+        job = self._job
+        probe = quoted(job.probes / "checkers" / "hand-over.cjs")
+        settings = {"root": str(job.root), "copies": str(self._copies), "mark": str(self._mark)}
+        return {
+            "NODE_OPTIONS": f"--require {probe} {job.env.get('NODE_OPTIONS', '')}",
+            "TRUEGREEN_HAND_OVER": json.dumps(settings),
+        }
+
+    @property
+    def handed(self) -> frozenset[str]:
+        """The files that the tool had no need to open. None, unless it has taken some copy."""
+        if self._mark.exists():
+            return self._files
+        return frozenset()
+
+    @property
+    def covers_all(self) -> bool:
+        """Whether that goes for all of the round's files."""
+        return self._has_all and self._mark.exists()

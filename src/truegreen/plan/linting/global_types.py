@@ -1,0 +1,104 @@
+"""Finds a change to the types that a file has without importing them. It loads a parser."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+
+from truegreen.context.tree import TreeContext
+from truegreen.ledger.surfaces import Surfaces
+from truegreen.model.changes import Change
+from truegreen.model.checked_types import is_typescript
+from truegreen.model.plan import Reason, Why
+from truegreen.model.suite import Project
+from truegreen.plan.reach import Chains
+from truegreen.syntax.dialects import Dialect, dialect_of
+from truegreen.syntax.javascript.surface import Surface
+
+_DECLARES = re.compile(rb"\bdeclare\s+(global|module)\b|///\s*<reference")
+_MAKES_A_MODULE = re.compile(rb"^\s*(import|export)\b|\brequire\s*\(|\bexports\b", re.MULTILINE)
+_IMPORTS_NOTHING = "it declares types for files that do not import it"
+
+
+class GlobalTypeChanges:
+    """Answers for the files that have changed since one earlier tree."""
+
+    def __init__(self, context: TreeContext, project: Project, files: Mapping[str, Change]) -> None:
+        self._context = context
+        self._project = project
+        self._tree = context.tree
+        self._files = {path: change for path, change in files.items() if _is_script(path)}
+        self._store = Surfaces(self._tree, context.cache)
+
+    def first(self, users: Mapping[str, list[str]], rewired: Collection[str]) -> Reason | None:
+        """`users` gives each node's importers. The imports of `rewired` lead somewhere new."""
+        for path, change in self._files.items():
+            if any(self._is_global(path, blob) for blob in (change.before, change.after) if blob):
+                return Reason(Why.INPUT, path, (path,), _IMPORTS_NOTHING)
+            if package := self._only_importer_of(path):
+                return Reason(Why.INPUT, path, (path,), f"{package} may bring global types")
+        dependents = Chains([*filter(self._has_new_surface, self._files), *rewired], users)
+        for path in self._global_among(dependents):
+            chain = dependents.to(path)
+            return Reason(Why.REACHES, chain[0], chain)
+        return None
+
+    def _is_global(self, path: str, blob: str) -> bool:
+        if surface := self._surfaces.get((path, blob)):
+            return surface.is_global
+        [(_, content)] = self._tree.read_blobs([blob])
+        return _looks_global(path, content)
+
+    def _global_among(self, nodes: Iterable[str]) -> list[str]:
+        scripts = [node for node in nodes if node in self._tree.blobs and _is_script(node)]
+        contents = self._tree.read_files(scripts)
+        return [path for path, content in contents if _looks_global(path, content)]
+
+    def _has_new_surface(self, path: str) -> bool:
+        change = self._files[path]
+        before = self._surfaces.get((path, change.before or ""))
+        return before is None or before != self._surfaces.get((path, change.after or ""))
+
+    def _only_importer_of(self, path: str) -> str | None:
+        """A package that this file brings into the program, or no longer brings."""
+        change = self._files[path]
+        imports: frozenset[str] = frozenset()
+        for blob in (change.before, change.after):
+            if surface := self._surfaces.get((path, blob or "")):
+                imports ^= surface.imports
+        for specifier in sorted(imports):
+            if self._is_package(specifier, path) and not self._is_imported_anyway(specifier):
+                return specifier
+        return None
+
+    def _is_package(self, specifier: str, importer: str) -> bool:
+        if specifier.startswith((".", "node:")):
+            return False
+        with self._context.machine.graph_builder(self._tree) as builder:
+            return not builder.resolver(self._project, self._project.root)(
+                specifier, importer
+            ).nodes
+
+    def _is_imported_anyway(self, specifier: str) -> bool:
+        pattern = re.compile(rb"""\b(?:from|import)\s*["']%s["']""" % re.escape(specifier.encode()))
+        unchanged = [path for path in self._project.tests if path not in self._files]
+        contents = self._tree.read_files(filter(is_typescript, unchanged))
+        return any(pattern.search(content) for _, content in contents)
+
+    @cached_property
+    def _surfaces(self) -> Mapping[tuple[str, str], Surface | None]:
+        versions: list[tuple[str, str]] = []
+        for path in filter(is_typescript, self._files):
+            change = self._files[path]
+            versions.extend((path, blob) for blob in (change.before, change.after) if blob)
+        return self._store.of(versions)
+
+
+def _is_script(path: str) -> bool:
+    return dialect_of(path) not in (None, Dialect.PYTHON, Dialect.STYLE)
+
+
+def _looks_global(path: str, content: bytes) -> bool:
+    """What can be told without a parser. A component is always a module."""
+    if _DECLARES.search(content):
+        return True
+    return dialect_of(path) is not Dialect.COMPONENT and not _MAKES_A_MODULE.search(content)

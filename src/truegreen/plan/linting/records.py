@@ -1,0 +1,36 @@
+"""Turns the trace of a linter's round into the record that each of its passes gets."""
+
+from collections.abc import Callable, Collection
+
+from truegreen.model.trace import LintTrace
+from truegreen.model.usage import UNRECORDED, Usage
+
+
+def followed_in(trace: LintTrace, is_source: Callable[[str], bool]) -> set[str]:
+    """The project's sources that the tool opened for the sake of other files."""
+    return set(filter(is_source, trace.opened - trace.opened_at_start))
+
+
+def record_of(
+    trace: LintTrace, followed: Collection[str], *, self_contained: bool, is_refuted: bool
+) -> Usage:
+    """`read` and `listed` count for a file in any case. `follows_imports` adds what it imports.
+
+    `is_refuted` says that the tool was seen to follow imports in an earlier round.
+    """
+    opened = trace.opened
+    listed = trace.listed
+    if self_contained:
+        follows_imports = is_refuted or bool(followed)
+    else:
+        follows_imports = bool(followed) or not trace.shows_every_use
+        if follows_imports:
+            # A tool that uses types opens and lists the whole program for any one file.
+            opened = opened.difference(followed)
+            listed = trace.listed_at_start
+    return Usage(
+        read=tuple(sorted(opened)),
+        listed=tuple(sorted(listed)),
+        follows_imports=follows_imports,
+        opaque=UNRECORDED,
+    )

@@ -1,0 +1,129 @@
+"""Which changes may alter how a linter is set up, and for the files below which folder."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from truegreen.model.changes import Change
+from truegreen.model.paths import basename, contains, parent
+from truegreen.model.plan import Reason, Why
+from truegreen.model.trace import GIT
+from truegreen.model.usage import Usage
+from truegreen.plan.kinds import is_asset
+from truegreen.plan.linting.tool import Tool
+from truegreen.plan.sizes import Sizes
+from truegreen.plan.traced import TracedUses
+from truegreen.project.listed_packages import is_lockfile
+from truegreen.project.manifests import PACKAGE_JSON
+from truegreen.syntax.dialects import extension_of, is_module
+
+_DATA = ("json", "jsonc", "json5", "yaml", "yml", "toml")
+_VERSION_FIELD = re.compile(rb'"version"\s*:\s*"\d+\.\d+\.\d+[\w.+-]*"')
+
+# A cause, and the folder whose files it reaches.
+Setting = tuple[str, Reason]
+
+
+class SettingChanges:
+    """Finds those among the `changes` since one earlier tree."""
+
+    def __init__(self, tool: Tool, changes: Mapping[str, Change]) -> None:
+        self._tool = tool
+        self._kinds = tool.inputs.kinds
+        self._changes = changes
+        self._files = {path: change for path, change in changes.items() if not change.is_folder}
+
+    def causes(self, record: Usage | None) -> Iterator[Setting]:
+        """Those that reach a pass with this record. With none, nothing is known of the run."""
+        yield from self._for_any_record
+        if record is None:
+            yield from self._with_no_record()
+            return
+        for path in sorted(self._files.keys() & record.read):
+            if path not in self.new_versions:
+                yield "", Reason.about(Why.OPENED, path)
+        for path, change in self._changes.items():
+            if change.came_or_went and parent(path) in record.listed:
+                yield "", Reason.about(Why.LISTED, path)
+        if GIT in record.read and not self._tool.is_well_known:
+            yield from (("", Reason.about(Why.INPUT, path)) for path in self._files)
+
+    @cached_property
+    def new_versions(self) -> list[str]:
+        """The manifests in which only the version has changed, if the tool is well known."""
+        if not self._tool.is_well_known:
+            return []
+        manifests = [path for path in self._files if basename(path) == PACKAGE_JSON]
+        return list(filter(self._has_only_new_version, manifests))
+
+    @cached_property
+    def _for_any_record(self) -> list[Setting]:
+        inputs = self._tool.inputs
+        traced = TracedUses(inputs, self._changes, Sizes(inputs.gate))
+        unopened = [*traced.counting_unopened, *traced.run_on_install]
+        found = [("", Reason.about(Why.SHARED, path)) for path in unopened]
+        for path, change in self._files.items():
+            if change.is_link:
+                found.append(("", Reason.about(Why.LINK, path)))
+            elif change.came_or_went and self._may_be_looked_for(path):
+                found.append((self._reach_of(path), Reason.about(Why.PROBED, path)))
+            elif path in self._tool.files:
+                found.extend(self._as_own_file(path))
+        return found
+
+    def _as_own_file(self, path: str) -> Iterator[Setting]:
+        """The tool opens a file that it checks in any case, so no trace tells what else it is."""
+        if is_lockfile(path) or path in self.new_versions:
+            return
+        if self._kinds.shared(path):
+            yield self._reach_of(path), Reason.about(Why.SHARED, path)
+        if extension_of(path) in _DATA and self._is_named_in_a_config(path):
+            yield "", Reason.about(Why.SHARED, path)
+
+    def _with_no_record(self) -> Iterator[Setting]:
+        for path in self._files:
+            if path in self.new_versions:
+                continue
+            if self._kinds.shared(path):
+                yield "", Reason.about(Why.SHARED, path)
+            elif path not in self._tool.files and self._may_be_read(path):
+                yield "", Reason.about(Why.UNKNOWN, path)
+
+    def _may_be_read(self, path: str) -> bool:
+        """Code that the gate does not check may be a plugin, and data may be a config."""
+        is_passive = self._kinds.harmless(path) or is_asset(path)
+        return self._kinds.is_input(path) and not is_passive
+
+    def _may_be_looked_for(self, path: str) -> bool:
+        """No trace shows a search for a config that finds none. Any unknown kind may be one."""
+        if is_lockfile(path) and self._tool.is_well_known:
+            return False
+        if self._kinds.shared(path) or basename(path) == "__init__.py":
+            return True
+        return not (is_module(path) or self._kinds.harmless(path) or is_asset(path))
+
+    def _reach_of(self, path: str) -> str:
+        """A tool looks for configs above a file and above its own folder, and in hidden ones."""
+        if self._kinds.shared(path) and not self._kinds.shared_only_by_name(path):
+            return ""
+        folder = f"/{parent(path)}".partition("/.")[0].removeprefix("/")
+        if contains(folder, self._tool.inputs.gate.config.folder):
+            return ""
+        return folder
+
+    def _is_named_in_a_config(self, path: str) -> bool:
+        tree = self._tool.tree
+        configs = [one for one in self._kinds.shared_among(tree.blobs) if not is_lockfile(one)]
+        others = [one for one in configs if one != path and one not in tree.submodules]
+        name = os.fsencode(basename(path))
+        return any(name in content for _, content in tree.read_files(others))
+
+    def _has_only_new_version(self, path: str) -> bool:
+        change = self._files[path]
+        if change.mode_changed or not change.before or not change.after:
+            return False
+        if self._tool.inputs.counts_whole(path):
+            return False
+        versions = self._tool.tree.read_blobs([change.before, change.after])
+        return len({_VERSION_FIELD.sub(b"", content, count=1) for _, content in versions}) == 1
