@@ -87,6 +87,11 @@ def checkers() -> Path:
     return npm_folder("checkers", [*packages, "vue@3.5.49", "vue-tsc@3.4.5"]) / "node_modules"
 
 
+def native_typescript() -> Path:
+    """A `node_modules` with the compiler that is written in Go."""
+    return npm_folder("native-typescript", ["typescript@7.1.2"]) / "node_modules"
+
+
 def seaweedfs() -> Path:
     """The program of an object store that speaks S3."""
     return _conda_prefix("seaweedfs", ["seaweedfs==4.18"]) / "bin" / "weed"

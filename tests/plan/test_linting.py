@@ -99,7 +99,7 @@ def test_with_no_record_the_graph_and_the_names_decide(project, how):
 def test_a_failure_names_its_files_and_gives_the_others_no_pass(project):
     hiding = '#!/bin/sh\n! grep -l BAD "$@" | head -1 | grep .\n'
     green(project, gate("./lint.sh"), {"lint.sh": hiding})
-    bad = {path: "export const BAD = 1;\n" for path in ("src/[id].ts", "src/top.ts")}
+    bad = dict.fromkeys(("src/[id].ts", "src/top.ts"), "export const BAD = 1;\n")
     project.stage(bad | edit("-dash.ts"))
     assert statuses(project.check(expect=1)) == {"-dash.ts": None, "src/[id].ts": "fail", "src/top.ts": None}
     settled = statuses(project.check("--keep-going", expect=1))

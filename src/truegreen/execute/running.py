@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 from msgspec import Struct, structs
 
@@ -153,16 +154,17 @@ def _without_quarantined_imports(gate: ResolvedGate) -> Gate:
 
 
 def _run_traced_command(job: GateJob, result: GateResult) -> _Ran:
-    findings = _run_command(job)
-    tracing = job.workspace.tracing
-    if tracing and (whole := tracing.so_far()):
-        result = structs.replace(result, trace=RoundTrace(whole=whole))
+    # A tree that has passed does not wait for the modules that read scripts.
+    from truegreen.execute.incremental.command import run_with_state
+
+    findings, trace = run_with_state(job, partial(_run_command, job))
+    if trace:
+        result = structs.replace(result, trace=RoundTrace(whole=trace))
     return _Ran(result, findings)
 
 
-def _run_command(job: GateJob) -> list[Finding]:
+def _run_command(job: GateJob, env: Mapping[str, str]) -> list[Finding]:
     assert isinstance(job.gate, CommandGate)
-    env = None
     if job.collector:
         env = job.collector.env()
     command = job.gate.run

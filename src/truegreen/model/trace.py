@@ -9,13 +9,13 @@ from truegreen.model.suite import TestFile
 # Stands among the opened files for any file of git's own. Git answers for the whole tree.
 GIT = ".git"
 
+TYPESCRIPT_CHECKERS = frozenset({"tsc", "tsgo", "vue-tsc"})
+TYPE_CHECKERS = TYPESCRIPT_CHECKERS | {"mypy", "pyright", "basedpyright"}
 # These checkers learn of a file only by opening it, and never judge one by its size. A program that
 # is missing here is taken to do that too, which costs reruns.
 ONLY_OPEN = frozenset(
     {
-        "tsc",
-        "tsgo",
-        "vue-tsc",
+        *TYPE_CHECKERS,
         "svelte-check",
         "eslint",
         "oxlint",
@@ -24,9 +24,6 @@ ONLY_OPEN = frozenset(
         "prettier",
         "stylelint",
         "ruff",
-        "mypy",
-        "pyright",
-        "basedpyright",
         "flake8",
         "pylint",
         "black",

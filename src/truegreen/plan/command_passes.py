@@ -10,6 +10,7 @@ from truegreen.model.changes import Change
 from truegreen.model.plan import Reason, Why
 from truegreen.plan.builds import on_built_tree
 from truegreen.plan.inputs import GateInputs
+from truegreen.plan.passive import PassivePaths
 from truegreen.plan.sizes import Sizes
 from truegreen.plan.traced import TracedUses, Use
 
@@ -21,6 +22,7 @@ class CommandPassSearch:
         self._inputs = on_built_tree(inputs)
         self._passes = passes
         self._sizes = Sizes(self._inputs.gate)
+        self._passive = PassivePaths(self._inputs)
         self._is_output = matcher(inputs.gate.config.outputs)
 
     def holds(self, found: CommandPass) -> bool:
@@ -43,7 +45,8 @@ class CommandPassSearch:
     def _first_use(self, found: CommandPass) -> Use | None:
         changes = self._differences[found.tree]
         for use in TracedUses(self._inputs, changes, self._sizes).of(found.trace):
-            if self._counts(use.path, changes[use.path]):
+            counts = self._counts(use.path, changes[use.path])
+            if counts and not self._passive.is_unnoticed(use.path, changes, found.trace):
                 return use
         for path, change in changes.items():
             # A tracked file among the outputs is kept with them, even if the build left it alone.

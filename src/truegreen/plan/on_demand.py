@@ -1,14 +1,12 @@
 """The parts of planning that a tree which has passed never needs, and so does not load."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.context.gate import ResolvedGate
-from truegreen.context.tree import TreeContext
 from truegreen.git.tree import Tree
-from truegreen.model.changes import Change
-from truegreen.model.suite import Project, Suite
+from truegreen.model.suite import Suite
 from truegreen.model.trace import ONLY_OPEN
 from truegreen.plan.reach import GateGraphs
 from truegreen.project.installed.toolset import Toolset
@@ -20,7 +18,6 @@ if TYPE_CHECKING:
     from truegreen.graph.files import Files
     from truegreen.graph.javascript.installed import InstalledPackages
     from truegreen.ledger.surfaces import Surfaces
-    from truegreen.plan.linting.global_types import GlobalTypeChanges
     from truegreen.plan.meaning.comparing import Meanings
     from truegreen.plan.surroundings import Surroundings
     from truegreen.project.installed.stock import Stock
@@ -94,12 +91,3 @@ def surfaces(tree: Tree, cache: Cache) -> "Surfaces":
     from truegreen.ledger.surfaces import Surfaces
 
     return Surfaces(tree, cache)
-
-
-def global_type_changes(
-    context: TreeContext, project: Project, files: Mapping[str, Change]
-) -> "GlobalTypeChanges":
-    """What tells whether these changes alter the types that a file has without an import."""
-    from truegreen.plan.linting.global_types import GlobalTypeChanges
-
-    return GlobalTypeChanges(context, project, files)

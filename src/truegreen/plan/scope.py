@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from truegreen.model.chains import Chains, reverse, uses
 from truegreen.model.graph import EdgeKind, Graph, Opening, folder_node, is_file_node
 from truegreen.model.paths import ancestors, basename, child, contains, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
-from truegreen.plan.reach import Chains, reverse, uses
 from truegreen.syntax.dialects import is_module
 
 if TYPE_CHECKING:

@@ -13,11 +13,12 @@ from truegreen.context.gate import ResolvedGate
 from truegreen.git.tree import Tree
 from truegreen.graph.javascript.known import PLAIN_PLUGINS
 from truegreen.graph.mentions import Mentions
+from truegreen.model.chains import Chains, uses
 from truegreen.model.graph import Graph, folder_node, is_file_node
 from truegreen.model.paths import ancestors, basename, child, parent
 from truegreen.model.suite import Project, Suite
 from truegreen.plan.kinds import is_asset, is_data
-from truegreen.plan.reach import Chains, GateGraphs, uses
+from truegreen.plan.reach import GateGraphs
 from truegreen.project.managers import ALL_JS_LOCKFILES, ALL_PYTHON_LOCKFILES
 
 

@@ -4,6 +4,7 @@ Every check loads this module, so the readers of those files are in modules of t
 `package_json`, `pyproject` and `requirements`.
 """
 
+import re
 from collections.abc import Iterable
 
 from truegreen.git.tree import Tree
@@ -74,3 +75,8 @@ def python_project_of(path: str) -> str | None:
     if "requirements" in name:
         return folder
     return None
+
+
+def without_version(manifest: bytes) -> bytes:
+    """The text of a `package.json`, less the first well-formed `version` in it."""
+    return re.sub(rb'"version"\s*:\s*"\d+\.\d+\.\d+[\w.+-]*"', b"", manifest, count=1)

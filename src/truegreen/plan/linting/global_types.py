@@ -6,16 +6,15 @@ from functools import cached_property
 
 from truegreen.context.tree import TreeContext
 from truegreen.ledger.surfaces import Surfaces
+from truegreen.model.chains import Chains
 from truegreen.model.changes import Change
 from truegreen.model.checked_types import is_typescript
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
-from truegreen.plan.reach import Chains
 from truegreen.syntax.dialects import Dialect, dialect_of
+from truegreen.syntax.globals import may_declare_globals
 from truegreen.syntax.javascript.surface import Surface
 
-_DECLARES = re.compile(rb"\bdeclare\s+(global|module)\b|///\s*<reference")
-_MAKES_A_MODULE = re.compile(rb"^\s*(import|export)\b|\brequire\s*\(|\bexports\b", re.MULTILINE)
 _IMPORTS_NOTHING = "it declares types for files that do not import it"
 
 
@@ -46,12 +45,12 @@ class GlobalTypeChanges:
         if surface := self._surfaces.get((path, blob)):
             return surface.is_global
         [(_, content)] = self._tree.read_blobs([blob])
-        return _looks_global(path, content)
+        return may_declare_globals(path, content)
 
     def _global_among(self, nodes: Iterable[str]) -> list[str]:
         scripts = [node for node in nodes if node in self._tree.blobs and _is_script(node)]
         contents = self._tree.read_files(scripts)
-        return [path for path, content in contents if _looks_global(path, content)]
+        return [path for path, content in contents if may_declare_globals(path, content)]
 
     def _has_new_surface(self, path: str) -> bool:
         change = self._files[path]
@@ -95,10 +94,3 @@ class GlobalTypeChanges:
 
 def _is_script(path: str) -> bool:
     return dialect_of(path) not in (None, Dialect.PYTHON, Dialect.STYLE)
-
-
-def _looks_global(path: str, content: bytes) -> bool:
-    """What can be told without a parser. A component is always a module."""
-    if _DECLARES.search(content):
-        return True
-    return dialect_of(path) is not Dialect.COMPONENT and not _MAKES_A_MODULE.search(content)

@@ -5,12 +5,11 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from truegreen.git.tree import Tree
+from truegreen.model.chains import Chains, reverse, uses
 from truegreen.model.changes import Change
 from truegreen.model.graph import EdgeKind, Graph, is_file_node
 from truegreen.model.plan import Reason, Why
 from truegreen.plan.linting.tool import Tool
-from truegreen.plan.on_demand import global_type_changes
-from truegreen.plan.reach import Chains, reverse, uses
 from truegreen.syntax.dialects import Dialect, dialect_of, is_code, is_module
 
 # With this rule, a file's result depends on those that import it.
@@ -140,7 +139,9 @@ class ImportChanges:
     def _global_types(self) -> Reason | None:
         if not any(map(is_code, self._files)):
             return None
-        finder = global_type_changes(self._tool.context, self._tool.project, self._files)
+        from truegreen.plan.linting.global_types import GlobalTypeChanges
+
+        finder = GlobalTypeChanges(self._tool.context, self._tool.project, self._files)
         return finder.first(self._users, self._rewired)
 
 

@@ -1,7 +1,6 @@
 """Which changes may alter how a linter is set up, and for the files below which folder."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
@@ -15,11 +14,10 @@ from truegreen.plan.linting.tool import Tool
 from truegreen.plan.sizes import Sizes
 from truegreen.plan.traced import TracedUses
 from truegreen.project.listed_packages import is_lockfile
-from truegreen.project.manifests import PACKAGE_JSON
+from truegreen.project.manifests import PACKAGE_JSON, without_version
 from truegreen.syntax.dialects import extension_of, is_module
 
 _DATA = ("json", "jsonc", "json5", "yaml", "yml", "toml")
-_VERSION_FIELD = re.compile(rb'"version"\s*:\s*"\d+\.\d+\.\d+[\w.+-]*"')
 
 # A cause, and the folder whose files it reaches.
 Setting = tuple[str, Reason]
@@ -126,4 +124,4 @@ class SettingChanges:
         if self._tool.inputs.counts_whole(path):
             return False
         versions = self._tool.tree.read_blobs([change.before, change.after])
-        return len({_VERSION_FIELD.sub(b"", content, count=1) for _, content in versions}) == 1
+        return len({without_version(content) for _, content in versions}) == 1

@@ -8,12 +8,12 @@ out.
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 
+from truegreen.model.chains import Chains
 from truegreen.model.changes import Change
 from truegreen.model.checked_types import is_typescript
 from truegreen.model.paths import parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
-from truegreen.plan.reach import Chains
 from truegreen.plan.reuse.checked_types import has_unknown_types
 from truegreen.plan.reuse.context import EarlierTree, GateContext, cause_at, may_load_unnamed_code
 from truegreen.plan.reuse.settings import searched_folders

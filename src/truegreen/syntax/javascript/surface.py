@@ -52,13 +52,37 @@ def surface_of(path: str, content: bytes) -> Surface | None:
     if not scripts:
         return None
     [script] = scripts
-    sealed = _outermost([one for one in find_functions(scripts) if _is_sealed(one)])
-    pieces = _text_without(script, [function.body for function in sealed])
     return Surface(
-        digest=digest_of([*pieces, *_traits(script, sealed, pieces)]),
+        digest=surface_digest(script, left_out=[]),
         imports=_specifiers(script),
-        is_global=_DECLARATION.search(path) is not None or _declares_globals(script),
+        is_global=is_global(path, script),
     )
+
+
+def is_global(path: str, script: Script) -> bool:
+    """Whether it may declare something for files that do not import it."""
+    return _DECLARATION.search(path) is not None or _declares_globals(script)
+
+
+def surface_digest(script: Script, left_out: list[Node]) -> str:
+    """Stands for the surface, less some parts that no other file can come by."""
+    pieces = surface_text(script, left_out)
+    return digest_of([*pieces, *_traits(script, _sealed_in(script, left_out), pieces)])
+
+
+def surface_text(script: Script, left_out: list[Node]) -> list[bytes]:
+    """The stretches between the sealed bodies, without those parts."""
+    bodies = [function.body for function in _sealed_in(script, left_out)]
+    return _text_without(script, bodies, left_out)
+
+
+def _sealed_in(script: Script, left_out: list[Node]) -> list[Function]:
+    sealed = _outermost([one for one in find_functions([script]) if _is_sealed(one)])
+    return [
+        function
+        for function in sealed
+        if not any(node.start_byte <= function.body.start_byte < node.end_byte for node in left_out)
+    ]
 
 
 def _specifiers(script: Script) -> frozenset[str]:
@@ -94,18 +118,18 @@ def _has_untyped_field(members: Node | None) -> bool:
     return False
 
 
-def _text_without(script: Script, bodies: list[Node]) -> list[bytes]:
+def _text_without(script: Script, bodies: list[Node], left_out: list[Node]) -> list[bytes]:
     """The stretches between the bodies, without the comments that end a line."""
     source = script.source
     comments = [node for node in script.matches("(comment)") if _ends_line(source, node)]
     pieces = [bytearray()]
     position = 0
-    for node in sorted([*bodies, *comments], key=lambda node: node.start_byte):
+    for node in sorted([*bodies, *comments, *left_out], key=lambda node: node.start_byte):
         if node.start_byte < position:
             continue
         text = source[position : node.start_byte]
         position = node.end_byte
-        if node.type == "comment":
+        if node.type == "comment" or node in left_out:
             pieces[-1] += text.rstrip()
         else:
             pieces[-1] += text
@@ -128,7 +152,7 @@ def _traits(script: Script, sealed: list[Function], pieces: list[bytes]) -> list
     outside = words_in(b" ".join(pieces))
     traits = []
     for function in sealed:
-        assigned = _assigned_in(script, function.body) & outside
+        assigned = assigned_in(script, function.body) & outside
         node = function.node
         is_passed = node.type == "function_expression" or parent_kind(node) == "object"
         if is_passed and "this" in script.text(function.body):
@@ -137,7 +161,8 @@ def _traits(script: Script, sealed: list[Function], pieces: list[bytes]) -> list
     return traits
 
 
-def _assigned_in(script: Script, body: Node) -> set[bytes]:
+def assigned_in(script: Script, body: Node) -> set[bytes]:
+    """The variables that are assigned to within a node."""
     names: set[bytes] = set()
     for target in script.captures(_ASSIGNED, body).get("match", []):
         if target.type not in _PROPERTIES:

@@ -1,0 +1,1 @@
+"""Lets a type checker start from the part of its last run that no change since can reach."""
