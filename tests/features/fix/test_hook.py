@@ -86,6 +86,22 @@ def test_git_merge_is_never_fixed_since_git_would_not_commit_the_fix(hooked, is_
     assert hooked.git("rev-parse", "HEAD^2") == hooked.git("rev-parse", "side")
 
 
+def test_nor_is_a_patch_that_git_am_applies(hooked):
+    hooked.commit({"a.txt": UGLY}).git("format-patch", "-1", "--output=../patch")
+    hooked.git("reset", "--hard", "HEAD^")
+    hooked.write({".git/hooks/pre-applypatch": "#!/bin/sh\nexec .git/hooks/pre-commit"})
+    result = hooked.run("git", "am", "../patch")
+    assert ("FAIL style" in result.text, staged(hooked, "a.txt", "HEAD")) == (True, TEXT)
+
+
+def test_a_hook_in_gits_config(fixing):
+    fixing.env["PATH"] = f"{newest_git()}:{fixing.env['PATH']}"
+    fixing.git("config", "hook.gate.command", "truegreen hook run pre-commit")
+    fixing.git("config", "hook.gate.event", "pre-commit")
+    commit(fixing.stage({"a.txt": UGLY}))
+    assert (staged(fixing, "a.txt", "HEAD"), fixing.git("status", "--short")) == (NEAT, "")
+
+
 def test_a_rebase_that_has_stopped(hooked):
     hooked.git("checkout", "-q", "-b", "side")
     hooked.commit({"a.txt": text(l2="theirs")}).git("checkout", "-q", "main")

@@ -18,7 +18,7 @@ from truegreen.model.verdict import Diagnostic, Refusal, Verdict
 def fix_staged_files(context: TreeContext) -> bool:
     """Returns whether the index has changed. Raises `Refusal` if the commit must not go on."""
     gates = fixing_gates(context)
-    if not gates or _is_in_git_merge():
+    if not gates or _would_git_drop_fixes():
         return False
     scope = Scope(gates=gates, paths=uncommitted_paths(context), spares_passed=True)
     fixes = run_fixers(context, scope)
@@ -38,9 +38,11 @@ def fix_staged_files(context: TreeContext) -> bool:
     return True
 
 
-def _is_in_git_merge() -> bool:
-    """A merge's hook may call the commit hook. Git would then commit the tree without the fixes."""
-    return any(name.startswith("GITHEAD_") for name in os.environ)
+def _would_git_drop_fixes() -> bool:
+    """Hooks of `git merge` and `git am` may call this one, but only `commit` rereads the index."""
+    is_merge = any(name.startswith("GITHEAD_") for name in os.environ)
+    is_other_command = "GIT_EXEC_PATH" in os.environ and "GIT_INDEX_FILE" not in os.environ
+    return is_merge or is_other_command
 
 
 def _warnings(fixes: Fixes) -> Iterator[Diagnostic]:
