@@ -62,6 +62,7 @@ def test_no_fixer_starts_for_files_that_have_passed_or_if_it_is_off(hooked):
     hooked.configure(config).commit().write({"a.txt": "passed\n"}).check()
     commit(hooked, "-a")
     assert not calls.exists()
+    hooked.write({"a.txt": "passed again\n"}).check()
     commit(hooked.write({"b.txt": "unseen\n"}), "-a")
     assert calls.read_text() == "b.txt\n"
     before = edited_state(hooked.configure(CONFIG.replace("hooks.fix = true", "")).stage({"a.txt": UGLY}))
