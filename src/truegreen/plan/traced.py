@@ -5,7 +5,7 @@ each has a rule of its own:
 
 - It can ask git, which answers for every file. To do so it opens a file in `.git`.
 - It can ask whether a path exists, and as what. So every path that came, went or changed its mode
-  counts.
+  counts, unless `plan.distance` says that it is out of reach.
 - It can ask for a file's size. `plan.sizes` says when that counts.
 """
 
@@ -18,6 +18,7 @@ from truegreen.config.globs import matcher
 from truegreen.model.changes import Change
 from truegreen.model.paths import basename
 from truegreen.model.trace import GIT, Trace
+from truegreen.plan.distance import Distance
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.install_scripts import install_code
 from truegreen.plan.links import behind_links, is_within
@@ -49,16 +50,18 @@ class TracedUses:
         inputs = list(filter(self._inputs.kinds.is_input, self._files))
         for path in self.run_on_install:
             yield Use(path, "an install runs it, and it may rewrite installed files")
+        distance = Distance(self._inputs, self._changes, trace, also_read)
         for path in inputs:
             change = self._changes[path]
-            if change.mode_changed or change.is_link:
+            if change.is_link or (change.mode_changed and not distance.is_out_of_reach(path)):
                 yield Use(path, "no trace shows who asks whether a path exists, or as what")
         if GIT in trace.opened:
             for path in inputs:
                 yield Use(path, "git was asked, which answers for every file")
         if trace.may_measure:
             for path in inputs:
-                if self._sizes.may_be_noticed(path, self._changes[path], trace, also_read):
+                is_noticed = self._sizes.may_be_noticed(path, self._changes[path], trace, also_read)
+                if is_noticed and not distance.is_out_of_reach(path):
                     yield Use(path, "its size may have been asked for")
 
     @cached_property

@@ -33,6 +33,7 @@ NEVER_LENT = ("node_modules", *VENV_NAMES)
 # What may lie in a linked package without being a part of it.
 _BESIDE_A_PACKAGE = (".git", "node_modules", "__pycache__", ".venv")
 # A RECORD's line for a file in a package. Scripts, metadata and import hooks hold local paths.
+_RANGE_ASKED_FOR = re.compile(rb"\n {6,8}specifier: [^\n]*")
 _PACKAGED_FILE = re.compile(rb"\w+/[^,]*,sha256=")
 
 
@@ -173,7 +174,7 @@ class Installed:
     def _install_mark(self, modules: Path, entries: list[os.DirEntry[str]]) -> object:
         """Package managers record what they installed. Without a record, each package counts."""
         records = [modules / name for name in INSTALL_RECORDS]
-        record_marks = [self._content_mark(record) for record in records if record.is_file()]
+        record_marks = [_record_mark(record) for record in records if record.is_file()]
 
         def package_names() -> str:
             return digest([str(package.relative_to(modules)) for package in packages_in(modules)])
@@ -233,6 +234,11 @@ def lent_paths(repository: Repository, tree: Tree, paths: list[str]) -> list[str
 def _cannot_lend(path: str, cause: str, hint: str) -> Refusal:
     message = f"sandbox.lend: {path} cannot be lent, as {cause}"
     return Refusal(Diagnostic("lend-refused", message, hint, path))
+
+
+def _record_mark(record: Path) -> str:
+    """pnpm also notes the range that each manifest asks for, which a release commit changes."""
+    return hashlib.sha256(_RANGE_ASKED_FOR.sub(b"", record.read_bytes())).hexdigest()
 
 
 def _patches_in(tree: Tree) -> dict[str, str]:
