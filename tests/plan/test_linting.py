@@ -155,17 +155,18 @@ RULE = {"tools/rule.ts": "export default { create: () => ({}) };\n"}
 
 
 def test_eslint_with_no_rule_that_opens_an_import_checks_only_the_changed_files(project):
-    config = gate("eslint", "--no-warn-ignored")
-    green(with_checkers(project), config, RULE | {"eslint.config.mjs": ESLINT % ("", "")})
+    config = gate("eslint", "--no-warn-ignored", each="**")
+    green(with_checkers(project), config, RULE | {"eslint.config.mjs": ESLINT % ("", ""), "a.md": ""})
+    assert chosen(project, {"a.md": "ignored", "src/kind.ts": "debugger;\n"}) == set()
     assert chosen(project, edit("src/leaf.ts")) == {"src/leaf.ts"}
     assert chosen(project, {"src/leaf.ts": None}) == {"src/middle.ts"}
     assert chosen(project, {"tools/rule.ts": RULE["tools/rule.ts"] + "\n"}) >= EVERY
     assert chosen(project, {"package.json": '{\n  "version": "1.0.1"\n}\n'}) == set()
     assert chosen(project, {"src/eslint.config.js": "export default [];\n"}) >= EVERY
 
-    bad = {"src/[id].ts": "debugger;\n", "src/kind.ts": "debugger;\n", "-dash.ts": "if (1) {}\n"}
+    bad = {"src/[id].ts": "debugger;\n", "src/new.md": "", "-dash.ts": "if (1) {}\n"}
     found = statuses(project.stage(bad).check("--keep-going", expect=1))
-    assert found == {"src/[id].ts": "fail", "src/kind.ts": "pass", "-dash.ts": "pass"}
+    assert found == {"src/[id].ts": "fail", "src/new.md": "pass", "-dash.ts": "pass"}
 
 
 def test_eslint_with_types_finds_what_an_edit_does_to_an_importer(project):

@@ -4,11 +4,13 @@
 """
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from truegreen.execute.checkers import programs_in
 from truegreen.execute.job import GateJob
 from truegreen.runners.node_options import quoted
 from truegreen.runners.protocol import JOURNALS
@@ -16,20 +18,20 @@ from truegreen.syntax.dialects import is_code
 
 # They check each file by itself, so a rule learns of another only by opening it.
 PROGRAMS = frozenset({"eslint", "prettier"})
-# Made when the tool first takes a file. By then it has loaded its config and its plugins.
+# Lists the files that the tool takes. When it is made, the tool has loaded its config and plugins.
 FIRST_FILE = "first-file"
 
 
 class HandOver:
-    """The copies of one round's code. Other files may be configs too, and are not copied."""
+    """The copies of one round's files."""
 
     def __init__(self, job: GateJob, files: Collection[str]) -> None:
         self._job = job
         self._copies = Path(tempfile.mkdtemp(prefix="copies-", dir=job.scratch))
         self._mark = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch), FIRST_FILE)
         links = job.workspace.tree.links
-        self._files = frozenset(path for path in files if is_code(path) and path not in links)
-        self._has_all = len(self._files) == len(files)
+        can_copy = _is_plain_to_eslint if programs_in(job) == ["eslint"] else is_code
+        self._files = frozenset(path for path in files if can_copy(path) and path not in links)
         for path in self._files:
             copy = self._copies / path
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -46,6 +48,13 @@ class HandOver:
             "TRUEGREEN_HAND_OVER": json.dumps(settings),
         }
 
+    def taken(self) -> set[str]:
+        """The files that the tool has read from their copies."""
+        try:
+            return set(os.fsdecode(self._mark.read_bytes()).split("\0"))
+        except FileNotFoundError:
+            return set()
+
     @property
     def handed(self) -> frozenset[str]:
         """The files that the tool had no need to open. None, unless it has taken some copy."""
@@ -53,7 +62,7 @@ class HandOver:
             return self._files
         return frozenset()
 
-    @property
-    def covers_all(self) -> bool:
-        """Whether that goes for all of the round's files."""
-        return self._has_all and self._mark.exists()
+
+def _is_plain_to_eslint(path: str) -> bool:
+    """Prettier reads its configs as it does its files, and ESLint only its suppressions."""
+    return "suppressions" not in path

@@ -44,6 +44,7 @@ class LintRun:
         self._reporting = Lock()
         self._numbers = count()
         self._env = checker_env(job)
+        self._files: list[str] = []
         self._hand_over: hand_over.HandOver | None = None
         # What was opened, by children that did not have it among their own files.
         self._beyond: set[str] | None = set()
@@ -52,6 +53,7 @@ class LintRun:
         """Has the contract of `Adapter.run`."""
         job = self._job
         files = [test.file for test in tests]
+        self._files = files
         if job.collector:
             self._env = job.collector.env()
         elif job.workspace.tracing and hand_over.PROGRAMS.intersection(programs_in(job)):
@@ -72,12 +74,20 @@ class LintRun:
         at_start = tracing.during((0, tracing.first_of([hand_over.FIRST_FILE])))
         if whole is None or at_start is None:
             return None
+        used = set(whole.opened)
+        handed: frozenset[str] = frozenset()
+        if self._hand_over:
+            handed = self._hand_over.handed
+            # A manifest or a config is opened although the tool does not check it.
+            used -= {path for path in handed if not is_module(path)}
+            used |= self._hand_over.taken()
         return LintTrace(
             opened=frozenset(self._beyond),
             listed=frozenset(whole.listed),
             opened_at_start=frozenset(at_start.opened),
             listed_at_start=frozenset(at_start.listed),
-            shows_every_use=self._hand_over is not None and self._hand_over.covers_all,
+            shows_every_use=bool(handed) and handed.issuperset(used.intersection(self._files)),
+            ignored=frozenset(self._files) - used,
         )
 
     def _groups(self, files: list[str]) -> list[list[str]]:

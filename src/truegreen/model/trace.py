@@ -63,8 +63,10 @@ class LintTrace(Struct, frozen=True, kw_only=True):
     # The part of those that came before it took its first file, where that is known.
     opened_at_start: frozenset[str] = frozenset()
     listed_at_start: frozenset[str] = frozenset()
-    # Code that it was given is in `opened` if it also used that for another file.
+    # A file that it was given is in `opened` if it also used that for another.
     shows_every_use: bool = False
+    # The files that it was given, and never read.
+    ignored: frozenset[str] = frozenset()
 
 
 class Unwatched(Struct, frozen=True):

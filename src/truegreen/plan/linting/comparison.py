@@ -34,11 +34,15 @@ class LintComparison:
 
     def cause(self, file: str, record: Usage | None, *, follows_imports: bool) -> Reason | None:
         """None if its pass holds. `record` is None if no trace shows what the tool opened."""
-        if file in self._changes:
+        is_ignored = record is not None and file in record.probed
+        change = self._changes.get(file)
+        if change and (change.mode_changed or not is_ignored):
             return Reason.about(Why.REACHES, file)
         for folder, cause in self._changed_settings(record):
             if contains(folder, file):
                 return cause
+        if is_ignored:
+            return None
         if reason := self._declared(file) or self._expired.get(file):
             return reason
         if reason := self._imports.resolves_anew(file):

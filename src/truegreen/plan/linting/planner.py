@@ -9,7 +9,7 @@ from truegreen.model.trace import LintTrace
 from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.plan.file_planner import FilePlanner
 from truegreen.plan.inputs import GateInputs
-from truegreen.plan.linting.records import followed_in, record_of
+from truegreen.plan.linting.records import as_ignored, followed_in, record_of
 from truegreen.plan.linting.search import LintSearch
 from truegreen.plan.roles import Role
 from truegreen.plan.suite_facts import GateSuiteFacts
@@ -58,7 +58,13 @@ class LintPlanner(FilePlanner):
         # The trace does not cover quarantined files, which run last and apart.
         ran = (decision.test for decision in ended.tests if not decision.quarantined)
         passed = [test for test in ran if result.status_of(test) is Verdict.PASS]
-        return result.with_usages(dict.fromkeys(passed, record))
+        records = dict.fromkeys(passed, record)
+        tool = self.search.tool
+        for test in passed:
+            is_link = test.file in tool.tree.links
+            if test.file in trace.ignored and tool.is_well_known and not is_link:
+                records[test] = as_ignored(record, test.file)
+        return result.with_usages(records)
 
     def with_company_credited(self, ended: Round, result: GateResult) -> GateResult:
         """The files of a round share one record already."""

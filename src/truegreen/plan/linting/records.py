@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection
 
+from msgspec import structs
+
 from truegreen.model.trace import LintTrace
 from truegreen.model.usage import UNRECORDED, Usage
 
@@ -34,3 +36,8 @@ def record_of(
         follows_imports=follows_imports,
         opaque=UNRECORDED,
     )
+
+
+def as_ignored(record: Usage, file: str) -> Usage:
+    """The record of a file that a checker passed over by its name, whatever it holds."""
+    return structs.replace(record, probed=(file,))

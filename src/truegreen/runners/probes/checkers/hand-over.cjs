@@ -27,7 +27,7 @@ function copyOf(file) {
 function readFromCopy(file, ...options) {
   const copy = typeof file === "string" && copyOf(file);
   if (!copy || !TOOL.test(callerOf(readFromCopy))) return readFile.call(this, file, ...options);
-  if (handed.size === 0) fs.writeFileSync(mark, "");
+  fs.appendFileSync(mark, `${path.relative(root, file)}\0`);
   handed.add(copy);
   return readFile.call(this, copy, ...options);
 }
