@@ -12,10 +12,10 @@ CONFIG = 'gates.unit = { runner = "pytest", isolate = true, tests = ["test_quick
 PASSING = "def test_it():\n    pass\n"
 
 
-def replay(project, *options):
+def replay(project, *options, module="benchmarks.history"):
     path = f"{toolchain().pytest_venv / 'bin'}{os.pathsep}{project.env['PATH']}"
     tools = os.environ.get("TRUEGREEN_DEV") or os.path.expanduser("~/.cache/truegreen-dev")
-    argv = (sys.executable, "-m", "benchmarks.history", project.root, *options)
+    argv = (sys.executable, "-m", module, project.root, *options)
     return project.run(*argv, cwd=ROOT, PATH=path, TRUEGREEN_DEV=tools)
 
 
@@ -90,3 +90,22 @@ def test_mochas_peer_is_the_bare_suite_and_a_failing_hook_counts_for_its_file(pr
     assert re.search(r"peer +[\d.]+ s +2 of 2 files +100% of test time  exit 1", result.out)
     assert "the full run failed: test/hooked.js\n" in result.out
     assert "failures: 1; missed by truegreen: 0; by the peer: 0" in result.out
+
+
+def test_a_whole_commit_misses_what_only_its_whole_project_command_finds(project):
+    case = "import unittest\nclass A(unittest.TestCase):\n    def test_it(self): pass\n"
+    project.use("pytest").commit({"test_a.py": case, "a.txt": "fine", "b.md": "fine"})
+    project.commit({"a.txt": "BAD", "b.md": "BAD"})
+    config = project.base / "config.toml"
+    config.write_text(
+        'gates.unit.runner = "pytest"\ngates.found.run = "! grep BAD a.txt"\ngates.narrow.run = "! grep BAD test_a.py"'
+    )
+    options = ["--config", config, "--runner", "unittest", "--types", "true"]
+    options += ["--lint-staged", "true", "--staged", "{}"]
+    options += ["--whole", "found=! grep BAD a.txt", "--whole", "narrow=! grep BAD b.md"]
+
+    result = replay(project, *options, module="benchmarks.history.whole")
+
+    assert result.code == 1, result.text
+    assert "MISSED by truegreen: narrow\n" in result.out
+    assert "commits that fail: 1; with a miss by truegreen: 1; passed by the stack: 1" in result.out
