@@ -8,12 +8,18 @@ from truegreen.model import suite
 from truegreen.model.cases import CaseUsage
 from truegreen.model.layers import layered, layers_of
 from truegreen.model.usage import Usage
-from truegreen.plan.cases import bears_out
+from truegreen.plan.cases import bears_out, with_earlier_imprints
 
 
 def cases(text):
-    """`!` marks one that left state, `-` one that was left out, and `?` one that was skipped."""
-    return [CaseUsage(word[0], "?" not in word, "!" in word, {}, "-" in word) for word in text.split()]
+    """`!` marks one that left state, `-` one that was left out, and `?` one that was skipped.
+
+    An imprint follows the `!`.
+    """
+    return [
+        CaseUsage(word[0], "?" not in word, "!" in word, {}, "-" in word, word.partition("!")[2] or None)
+        for word in text.split()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -29,10 +35,30 @@ def cases(text):
         ("a b!", "b! a-", False),
         ("a! b! c", "b! a! c-", False),
         ("a b", "a- b?", False),
+        ("a!1 b", "a!1 b-", True),
+        ("a b!1", "a- b!2", True),
+        ("a!1 b", "a!2 b-", False),
+        ("a!1 b", "a! b-", False),
+        ("a!1 b", "a b-", False),
     ],
 )
 def test_a_case_that_was_left_out_must_have_met_the_same(before, now, holds):
     assert bears_out(cases(before), cases(now)) is holds
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "holding", "expected"),
+    [
+        ("a!1 b!2", "a!3 b!4", "a b", "a!1 b!2"),
+        ("a!1 b!2", "a!1 b!4", "b", "a!1 b!2"),
+        ("a!1 b!2", "a!3 b!4", "b", "a!3 b!4"),
+        ("a! b!2", "a! b!4", "b", "a! b!4"),
+        ("a!1 b!2", "b!4", "b", "b!4"),
+        ("b!2", "c!5 b!4", "b", "c!5 b!4"),
+    ],
+)
+def test_an_imprint_is_kept_only_by_a_case_that_met_and_did_the_same(before, now, holding, expected):
+    assert list(with_earlier_imprints(cases(before), cases(now), cases(holding))) == cases(expected)
 
 
 def test_what_passes_have_in_common_is_read_as_one_object(tmp_path):

@@ -20,6 +20,8 @@ class CaseUsage(Struct, frozen=True, array_like=True):
     functions: Functions
     # It did not run, and has yet to get the record of its earlier pass.
     is_reused: bool = False
+    # A digest of what it left. Later cases depend on that, and not on the functions that it ran.
+    imprint: str | None = None
 
 
 class CaseTotals(Struct, frozen=True):
@@ -32,6 +34,11 @@ class CaseTotals(Struct, frozen=True):
 def leaving_names(cases: Iterable[CaseUsage]) -> tuple[str, ...]:
     """The names of those that left something."""
     return tuple(case.name for case in cases if case.leaves)
+
+
+def imprints_of(cases: Iterable[CaseUsage]) -> tuple[str, ...]:
+    """Stands for what these cases left, as far as they have imprints."""
+    return tuple(f"{case.imprint} {case.name}" for case in cases if case.imprint)
 
 
 def is_in_order_among(names: Iterable[str], others: Iterable[str]) -> bool:

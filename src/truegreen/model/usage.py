@@ -27,6 +27,7 @@ class Usage(Struct, frozen=True):
     # Each file that was loaded as code, with the functions that may have run, as sorted indexes
     # into `function_spans` of that file. None stands for all of them. In a Python file with `n`
     # functions, `n + i` says that the description of function `i` was read, and `2n + i` its text.
+    # `3n + i` says that it ran for an earlier case, whose imprint stands for what it did.
     modules: Modules = {}
     # The loader that compiled and started most of them. Another one may refuse the same text.
     loader: str = ""
@@ -58,6 +59,9 @@ class Usage(Struct, frozen=True):
     follows: dict[str, Leaves] = {}
     # Those of them whose cases were told apart, each with the cases that had left something.
     met: dict[str, tuple[str, ...]] = {}
+    # Those of them that left imprints, each with these. It holds only while they leave the same.
+    # An empty one was never learned, and so matches nothing.
+    imprints: dict[str, tuple[str, ...]] = {}
     # The test files among its modules that the runner collected, and that no other code names.
     collected: tuple[str, ...] = ()
     # Its cases in the runner's order, if each can be run without the others.

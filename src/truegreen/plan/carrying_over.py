@@ -79,6 +79,7 @@ def carried_over(found: FilePass, fresh: Usage, renumbering: Renumbering) -> Usa
         written=tuple(sorted({*fresh.written, *earlier.written})),
         follows=earlier.follows,
         met=earlier.met,
+        imprints=earlier.imprints,
     )
 
 
@@ -116,7 +117,7 @@ def _table(old: Fingerprint | None, new: Fingerprint | None) -> dict[int, list[i
     for index, body in enumerate(old.bodies):
         namesakes = by_name.get(body.name, [])
         table[index] = [one for one in namesakes if new.bodies[one].digest == body.digest]
-        for use in (1, 2):
+        for use in (1, 2, 3):
             table[use * len(old.bodies) + index] = [
                 use * len(new.bodies) + one for one in namesakes
             ]

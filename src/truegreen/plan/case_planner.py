@@ -9,12 +9,12 @@ from truegreen.context.built import changes_from
 from truegreen.context.tree import TreeContext
 from truegreen.ledger.fingerprints import Fingerprints
 from truegreen.ledger.passes import FilePass
-from truegreen.model.cases import CaseUsage
+from truegreen.model.cases import CaseUsage, imprints_of
 from truegreen.model.gate import GatePlan, GateResult, ReusedCases, Round, TestDecision
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.plan.carrying_over import Renumbering, carried_over
-from truegreen.plan.cases import bears_out, reusable_cases
+from truegreen.plan.cases import bears_out, holding_cases, with_earlier_imprints
 from truegreen.plan.search import PassSearch
 from truegreen.plan.widening import SuiteFacts, company_after
 from truegreen.plan.witnessing import still_awaited
@@ -36,13 +36,16 @@ class CasePlanner:
         self._facts = facts
         self._fingerprints = Fingerprints(context.tree, context.cache)
         self._renumbering = cache(self._renumbering_since)
+        self._holding = cache(lambda test: holding_cases(passes[test], search.holds))
 
     def narrow(self, plan: GatePlan) -> GatePlan:
         """The plan in which the files that run leave out the cases whose passes hold."""
         unmet = company_after(plan, {}, self._facts).unmet(self._passes)
         reusable = {}
-        for test, found in self._passes.items():
-            if test not in unmet and (cases := reusable_cases(found, self._search.holds)):
+        for test in self._passes:
+            if test in unmet:
+                continue
+            if cases := [case for case in self._holding(test) if not case.leaves]:
                 reusable[test] = cases
         awaits = {test: self._search.loads_unproved_by(self._passes[test]) for test in reusable}
         for path in {load.path for loads in awaits.values() for load in loads}:
@@ -55,6 +58,7 @@ class CasePlanner:
 
     def put_together(self, ended: Round, result: GateResult) -> GateResult:
         """The result in which each file that ran in part is whole, if its run bore the plan out."""
+        result = result.with_usages(self._with_earlier_imprints(ended, result.usages))
         fresh = result.usages
         reused = {one.test: one.reused_cases for one in ended.tests if one.reused_cases}
         awaited = {test: cases.awaits for test, cases in reused.items()}
@@ -66,8 +70,32 @@ class CasePlanner:
         unmet = company_after(ended.plan, fresh | whole, self._facts).unmet(whole)
         files = dict(result.files)
         for test in whole.keys() - unmet.keys():
-            files[test] = structs.replace(files[test], usage=whole[test], is_part=False)
+            # The cases that ran have met what this run left, which may not be known.
+            imprints = whole[test].imprints | fresh[test].imprints
+            usage = structs.replace(whole[test], imprints=imprints)
+            files[test] = structs.replace(files[test], usage=usage, is_part=False)
         return structs.replace(result, files=files)
+
+    def _with_earlier_imprints(
+        self, ended: Round, fresh: Mapping[TestFile, Usage]
+    ) -> dict[TestFile, Usage]:
+        """The round's usages with steady imprints, for the files that met the same as before."""
+        steady = {}
+        as_met_before = {}
+        for test in (decision.test for decision in ended.tests):
+            if test not in fresh or test not in self._passes:
+                continue
+            before = self._usage_of(test)
+            if not imprints_of(before.cases):
+                continue
+            cases = with_earlier_imprints(before.cases, fresh[test].cases, self._holding(test))
+            steady[test] = structs.replace(fresh[test], cases=cases)
+            as_met_before[test] = structs.replace(
+                steady[test], follows=before.follows, met=before.met, imprints=before.imprints
+            )
+        company = company_after(ended.plan, {**fresh, **as_met_before}, self._facts)
+        unmet = company.unmet(steady)
+        return {test: usage for test, usage in steady.items() if test not in unmet}
 
     def _keep_a_witness(self, path: str, reusable: dict[TestFile, list[CaseUsage]]) -> None:
         """Only a case may load a changed module. So let one run that uses it, unless one does."""
@@ -95,9 +123,12 @@ class CasePlanner:
         return structs.replace(decision, reused_cases=reused)
 
     def _cases_of(self, test: TestFile) -> Sequence[CaseUsage]:
+        return self._usage_of(test).cases
+
+    def _usage_of(self, test: TestFile) -> Usage:
         usage = self._passes[test].usage
         assert usage
-        return usage.cases
+        return usage
 
     def _whole_usage(self, test: TestFile, fresh: Usage) -> Usage | None:
         if not bears_out(self._cases_of(test), fresh.cases):

@@ -1,10 +1,11 @@
 """Decides which cases of a file that runs can be left out, and whether its run bore that out.
 
 A case is judged as a file is, by a record that lacks the functions which only other cases ran. The
-cases that left something always run, and if one may now do otherwise, so do all after it.
+cases that left something always run. If one may now do otherwise, so do all after it, unless it has
+an imprint. The run must then show the same imprint.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec import structs
 
@@ -14,8 +15,8 @@ from truegreen.model.layers import Modules, with_modules
 from truegreen.model.usage import Usage
 
 
-def reusable_cases(found: FilePass, holds: Callable[[FilePass], bool]) -> list[CaseUsage]:
-    """The cases of this pass that need not run."""
+def holding_cases(found: FilePass, holds: Callable[[FilePass], bool]) -> list[CaseUsage]:
+    """The cases that will do what they did, if those before them leave the same imprints."""
     usage = found.usage
     if usage is None or usage.opaque or not usage.cases:
         return []
@@ -28,14 +29,34 @@ def reusable_cases(found: FilePass, holds: Callable[[FilePass], bool]) -> list[C
 
     if not holds_with(common.modules):
         return []
-    reusable = []
+    holding = []
     for case in usage.cases:
-        case_holds = holds_with(with_functions(common.modules, case))
-        if case.leaves and not case_holds:
+        if holds_with(with_functions(common.modules, case)):
+            holding.append(case)
+        elif case.leaves and not case.imprint:
             break
-        if case_holds and not case.leaves:
-            reusable.append(case)
-    return reusable
+    return holding
+
+
+def with_earlier_imprints(
+    before: Sequence[CaseUsage], now: Sequence[CaseUsage], holding: Collection[CaseUsage]
+) -> tuple[CaseUsage, ...]:
+    """The cases of a run, in which those that did just as before have their earlier imprints.
+
+    Such a case's imprint can differ only by chance, as when it holds an address or the time.
+    """
+    unchanged = {case.name for case in holding}
+    kept = {}
+    leaving_before = [case for case in before if case.leaves]
+    leaving_now = [case for case in now if case.leaves]
+    for was, case in zip(leaving_before, leaving_now, strict=False):
+        if was.name != case.name:
+            break
+        if was.name not in unchanged and (not was.imprint or was.imprint != case.imprint):
+            break
+        if was.imprint and case.imprint:
+            kept[case.name] = structs.replace(case, imprint=was.imprint)
+    return tuple(kept.get(case.name, case) for case in now)
 
 
 def common_modules(usage: Usage) -> Modules:
@@ -70,6 +91,10 @@ def bears_out(before: Sequence[CaseUsage], now: Sequence[CaseUsage]) -> bool:
     if not any(case.is_reused for case in now):
         return False
     last = max(place for place, case in enumerate(now) if case.is_reused)
+    for case in now[:last]:
+        was = earlier.get(case.name)
+        if was and was.imprint and was.imprint != case.imprint:
+            return False
     # Those that were left out, and all that may have left something for them.
     known_to_leave = set(leaving_names(before))
     in_run = [

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 
 from msgspec import structs
 
-from truegreen.model.cases import is_in_order_among, leaving_names
+from truegreen.model.cases import imprints_of, is_in_order_among, leaving_names
 from truegreen.model.layers import united_paths
 from truegreen.model.paths import ancestors, parent
 from truegreen.model.plan import Reason, Why
@@ -37,6 +37,11 @@ class Sharing:
         # The files that leave state behind in their process, and how.
         self._leavers = {test: usage.leaves for test, usage in self._usages.items() if usage.leaves}
         self._leaving_cases = cache(self._find_leaving_cases)
+        self._imprints = {
+            test.file: imprints
+            for test, usage in self._usages.items()
+            if (imprints := imprints_of(usage.cases))
+        }
         self._reaching: dict[TestFile, dict[TestFile, Leaves]] = {}
 
     def reaching(self, test: TestFile) -> dict[TestFile, Leaves]:
@@ -70,6 +75,8 @@ class Sharing:
         for test in tests:
             if stranger := self._first_unmet(test):
                 found[test] = Reason(Why.FOLLOWS, stranger.file)
+            elif file := self._first_changed_imprint(test):
+                found[test] = Reason(Why.FOLLOWS, file)
         return found
 
     def credited(self, ran: Collection[TestFile]) -> dict[TestFile, Usage]:
@@ -99,10 +106,15 @@ class Sharing:
     def _having_met(self, usage: Usage, others: Mapping[TestFile, Leaves]) -> Usage:
         follows = dict(usage.follows)
         met = dict(usage.met)
+        imprints = dict(usage.imprints)
         whole = set()
         for other, how in others.items():
             follows[other.file] = how
-            if how == "later" and other.file in usage.collected and self._usages[other].cases:
+            if how == "all":
+                imprints.pop(other.file, None)  # All that it used counts for this file.
+            elif how == "later" and other.file in self._imprints:
+                imprints[other.file] = self._imprints[other.file]
+            if how == "later" and self._is_known_by_its_cases(other, usage):
                 met[other.file] = self._leaving_cases(other)
             elif how != "import":
                 # Any edit to that file can change what it leaves, even one that adds a case.
@@ -113,11 +125,31 @@ class Sharing:
             collected=tuple(path for path in usage.collected if path not in whole),
             follows=follows,
             met=met,
+            imprints=imprints,
         )
+
+    def _is_known_by_its_cases(self, other: TestFile, usage: Usage) -> bool:
+        """Whether an edit to that file can be judged by the cases in it that leave something."""
+        if not self._usages[other].cases:
+            return False
+        if other.file in usage.collected:
+            return True
+        imprints = self._imprints.get(other.file)
+        return imprints is not None and len(imprints) == len(self._leaving_cases(other))
+
+    def _first_changed_imprint(self, test: TestFile) -> str | None:
+        """A file that no longer leaves just what this one met. It may leave nothing at all now."""
+        usage = self._usages.get(test)
+        if usage is None:
+            return None
+        for file, imprints in usage.imprints.items():
+            if self._imprints.get(file) != imprints:
+                return file
+        return None
 
     def _has_met_cases_of(self, other: TestFile, usage: Usage) -> bool:
         """A file that is not taken whole may have gained a case that leaves something."""
-        if other.file not in usage.collected:
+        if other.file not in usage.collected and other.file not in usage.met:
             return True
         if not self._usages[other].cases or other.file not in usage.met:
             return False

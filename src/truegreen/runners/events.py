@@ -84,6 +84,8 @@ class Turn(_Event, frozen=True):
     # The lines of this journal that tell of its calls. Without one, the case was left out.
     journal: str | None = None
     calls: tuple[int, ...] = ()
+    # A digest of all that it left, if that could be read.
+    imprint: str | None = None
 
 
 class End(_Event, frozen=True):

@@ -107,9 +107,11 @@ class Fingerprint(Struct, frozen=True, array_like=True):
         return self.defined is not None
 
     def parts_that_run(self) -> list[Part]:
-        """The bodies and then their descriptions, at the indexes that a record gives them."""
-        descriptions = [body.description for body in self.bodies if body.description]
-        return [*self.bodies, *descriptions]
+        """The part whose mentions count for each index that a record can have."""
+        if not self.is_python:
+            return [*self.bodies]
+        descriptions = [body.description or body for body in self.bodies]
+        return [*self.bodies, *descriptions, *self.bodies, *self.bodies]
 
     def has_loader(self) -> bool:
         """Whether some part can get at another module without an import, as `require` can."""

@@ -52,7 +52,7 @@ def test_a_call_whose_result_is_kept_counts_for_those_who_get_it(warm):
         replace(warm, "app.py", "return -1", old)
         return [reused for _, reused in planned.values()]
 
-    assert after("return 3") == [2, 3]
+    assert after("return 3") == [6, 3]  # The run must then show the same imprint.
     assert after("return 4") == [0, 3]
     assert after("return 5") == [0, 0]
 

@@ -9,7 +9,16 @@ from collections.abc import Collection
 from msgspec import structs
 
 from truegreen.features.shards.saved import SavedGate, SavedTest
-from truegreen.model.gate import Basis, Decision, GatePlan, TestDecision
+from truegreen.model.cases import imprints_of
+from truegreen.model.gate import (
+    Basis,
+    Decision,
+    GatePlan,
+    GateResult,
+    Round,
+    TestDecision,
+    further_round,
+)
 from truegreen.model.plan import Action, Reason, Why
 from truegreen.model.suite import TestFile
 
@@ -33,6 +42,30 @@ def follow_tests(
         if theirs.action in _WILL_RUN and theirs.promised_module:
             promised.add(theirs.promised_module)
     return structs.replace(plan.with_tests(followed), promised_modules=frozenset(promised))
+
+
+def round_after_imprints(plan: GatePlan, saved: SavedGate, result: GateResult) -> Round | None:
+    """A round of the files left out on the plan's word, if a case may have left something new.
+
+    Their passes hold only while its imprint does, and this machine may not have those passes.
+    """
+    changed = []
+    for test, usage in result.usages.items():
+        theirs = saved.tests.get(test)
+        if imprints_of(usage.cases) and not (theirs and theirs.only_precedes):
+            changed.append(test)
+    spared = [decision.test for decision in plan.tests if _is_spared_by_word(decision, saved)]
+    if not changed or not spared:
+        return None
+    company = [test for test, usage in result.usages.items() if usage.leaves or usage.written]
+    reason = Reason(Why.FOLLOWS, changed[0].file)
+    return further_round(plan, dict.fromkeys([*company, *spared], reason))
+
+
+def _is_spared_by_word(decision: TestDecision, saved: SavedGate) -> bool:
+    if decision.runs or decision.basis is not Basis.SAVED_PLAN:
+        return False
+    return not saved.tests[decision.test].is_left_to_full_run
 
 
 def follow_command(

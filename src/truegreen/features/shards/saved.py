@@ -45,6 +45,8 @@ class SavedTest(Struct, frozen=True, kw_only=True):
     is_left_to_full_run: bool = False
     # The changed module that it runs for, and so is expected to load.
     promised_module: str | None = None
+    # Its pass holds, and it runs only since it leaves something for another file.
+    only_precedes: bool = False
 
 
 class SavedGate(Struct, frozen=True, kw_only=True):
@@ -132,6 +134,7 @@ def _saved_test(entry: TestEntry) -> SavedTest:
         awaits=frozenset(awaits),
         is_left_to_full_run=cause.kind is Why.STAGE,
         promised_module=promised_module,
+        only_precedes=cause.kind is Why.PRECEDES,
     )
 
 

@@ -11,7 +11,7 @@ from truegreen.context.gate import ResolvedGate
 from truegreen.context.policy import all_needs
 from truegreen.context.tree import TreeContext
 from truegreen.features.shards.assignment import Assignment, as_guest_command
-from truegreen.features.shards.following import follow_command, follow_tests
+from truegreen.features.shards.following import follow_command, follow_tests, round_after_imprints
 from truegreen.features.shards.saved import SavedGate, saved_gates
 from truegreen.features.shards.split import by_times
 from truegreen.model.gate import GatePlan, GateResult, Round
@@ -84,8 +84,12 @@ class ShardStage(Stage):
         return self._amend_tests(gate, plan)
 
     def next_round(self, gate: ResolvedGate, plan: GatePlan, result: GateResult) -> Round | None:
-        """Run the whole gate, if a file has turned out to affect those of other shards."""
-        return self._assignment.whole_gate_round(gate.name, plan, result, gate.quarantine)
+        """Run more, if a file may affect those of other shards, or those that the plan spares."""
+        whole = self._assignment.whole_gate_round(gate.name, plan, result, gate.quarantine)
+        saved = self._saved_gates.get(gate.name)
+        if whole or saved is None:
+            return whole
+        return round_after_imprints(plan, saved, result)
 
     def describe_plan(self, plan: Plan, turns: Turns) -> Plan:
         """State what `merge` compares, to tell that runs divide the same work."""

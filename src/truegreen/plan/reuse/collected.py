@@ -11,6 +11,7 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.usage import Usage
 from truegreen.plan.reuse.context import ProjectContext, cause_at
 from truegreen.plan.reuse.modules import ModuleChange
+from truegreen.syntax.fingerprint import Fingerprint
 
 
 def cause_in_test_file(
@@ -27,6 +28,8 @@ def cause_in_test_file(
         return whole
     if context.project.has_unknown_compiler or not usage.loaders_of(path):
         return whole
+    if name := _changed_text(old, new, ran):
+        return cause_at(Why.FUNCTION, path, f"the text of {name}")
     if old.cases.digests == new.cases.digests and old.cases.rest != new.cases.rest:
         # The runner may look up any of its names.
         return as_module.cause("", structs.replace(usage, exposed=(*usage.exposed, path)))
@@ -38,3 +41,13 @@ def cause_in_test_file(
         if new.cases.digests.get(name) != digest and not used.isdisjoint(old.cases.functions[name]):
             return cause_at(Why.FUNCTION, path, name)
     return None
+
+
+def _changed_text(old: Fingerprint, new: Fingerprint, ran: tuple[int, ...]) -> str | None:
+    """The name of a function whose very text the test saw, and which now reads otherwise."""
+    count = len(old.bodies)
+    seen = [old.bodies[index % count] for index in ran if index // count == 2]
+    if not seen:
+        return None
+    texts = {body.text for body in new.bodies}
+    return next((body.name for body in seen if body.text not in texts), None)

@@ -108,18 +108,22 @@ class ModuleChange:
         )
 
     def _changed_function_that_ran(self, edit: Edit, usage: Usage) -> Reason | None:
-        changed = edit.bodies
-        if self._path in usage.exposed:  # To read a function's text exposes its module.
-            changed = changed | edit.texts
+        changed = edit.bodies | edit.texts
         if not changed:
             return None
         ran = usage.modules[self._path]
         if ran is None:  # The record does not tell the module's functions apart.
-            return cause_at(Why.LOADED, self._path)
+            if edit.bodies or self._may_have_seen_texts(usage):
+                return cause_at(Why.LOADED, self._path)
+            return None
         changed_and_ran = changed.keys() & ran
         if not changed_and_ran:
             return None
         return cause_at(Why.FUNCTION, self._path, changed[min(changed_and_ran)])
+
+    def _may_have_seen_texts(self, usage: Usage) -> bool:
+        """A probe that tells no functions apart counts a look at one's text as a read."""
+        return self._path in usage.exposed or any(usage.modules.values())
 
     def _may_have_mocks(self, usage: Usage) -> bool:
         """What an import does is known from the files only if none of them is replaced."""

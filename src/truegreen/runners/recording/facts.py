@@ -29,12 +29,12 @@ from truegreen.syntax.dialects import Dialect, dialect_of
 if TYPE_CHECKING:
     from truegreen.runners.recording.functions import Functions
 
+# What can be used of a Python function, each with its run of indexes in `Usage.modules`.
+_ASPECTS = {"called": 0, "described": 1, "quoted": 2, "shown": 2, "followed": 3}
 # The kinds that say that a file was taken as code.
-LOADS = ("loaded", "compiled", "entered", "called", "described", "quoted", "ran", "foreign")
+LOADS = ("loaded", "compiled", "entered", "ran", "foreign", *_ASPECTS)
 # The kinds that may have shown no more of a path than whether it exists.
 _QUESTIONS = ("probed", "measured", "sought", "written")
-# What can be used of a Python function, in the order of `Usage.modules`.
-_ASPECTS = ("called", "described", "quoted")
 _MOST_REMEMBERED = 20_000
 
 
@@ -155,8 +155,8 @@ class FactReader:
         usage.modules[path] = self._functions_that_ran(kind, path, details)
         if kind == "quoted":
             usage.exposed.add(path)  # Whoever has the text may look up the names in it.
-            if usage.modules[path] == EVERY:
-                usage.read.add(path)
+        if kind in ("quoted", "shown") and usage.modules[path] == EVERY:
+            usage.read.add(path)
         if kind == "ran":
             return Fact(usage, settles=path, starts=path, by_runner=details[-1] is not False)
         return Fact(usage, settles=path)
@@ -165,8 +165,8 @@ class FactReader:
         match kind, details:
             case "entered", [] if self._functions.can_tell_apart(path):
                 return 0
-            case (("called" | "described" | "quoted"), [int(line), str(name)]):
-                return self._functions.named(path, line, name, _ASPECTS.index(kind))
+            case _, [int(line), str(name)] if kind in _ASPECTS:
+                return self._functions.named(path, line, name, _ASPECTS[kind])
             case "ran", [str() | None as script, int(length), list(idle), *_]:
                 return self._functions.outside(path, script, length, idle)
         return EVERY

@@ -32,6 +32,7 @@ class OtherTests:
         self._plain: set[str] = set()
         self._by_stem: dict[str, set[str]] = {}
         self._leaves: dict[str, Leaves] = {}
+        self._imprinted: set[str] = set()
         self._named: dict[str, set[str]] = {}
         self._named_by_all: set[str] = set()
 
@@ -65,11 +66,18 @@ class OtherTests:
             own.modules[path] = own.modules.get(path, 0) | loaded.get(path, EVERY)
         return (self._plain & own.follows.keys()) - named - self._named_by_all
 
+    def unknown_imprints(self, follows: Mapping[str, Leaves]) -> dict[str, tuple[str, ...]]:
+        """Those whose cases left it imprints. What these are is in that file's own usage."""
+        by_cases = [path for path, how in follows.items() if how != "import"]
+        return dict.fromkeys(sorted(self._imprinted.intersection(by_cases)), ())
+
     def _catch_up(self) -> None:
         for fact in self._journal.new_facts():
             match fact:
                 case ["collected", str(file), bool(is_plain)]:
                     self._note_collected(file.removeprefix(self._root), is_plain=is_plain)
+                case ["imprinted", str(file)]:
+                    self._imprinted.add(file.removeprefix(self._root))
                 case ["left", str(file), "later" | "import" | "both" | "all" as leaves]:
                     self._note_leaves(file.removeprefix(self._root), leaves)
 

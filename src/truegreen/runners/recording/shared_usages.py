@@ -71,7 +71,11 @@ class SharedUsages:
 
         usage = structs.replace(self._own_part(whole, common), cases=cases)
         usage = combined([usage, self._built], keeps_cases=True)
-        usage = structs.replace(usage, collected=tuple(sorted(collected - whole.read)))
+        usage = structs.replace(
+            usage,
+            collected=tuple(sorted(collected - whole.read)),
+            imprints=self._others.unknown_imprints(own.follows),
+        )
         whole.runtimes |= self._carried.runtimes
         return with_usage(result, whole, usage, runtimes)
 

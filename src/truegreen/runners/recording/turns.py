@@ -18,6 +18,7 @@ class _Case(Struct):
     is_reused: bool
     passed: bool = False
     leaves: bool = False
+    imprint: str | None = None
     modules: dict[str, int] = {}
 
 
@@ -38,7 +39,10 @@ class Turns:
         for turn in turns:
             case = by_place.setdefault((turn.place, turn.name), _Case(turn.name, not turn.journal))
             case.passed |= turn.passed
-            case.leaves |= turn.leaves
+            if turn.leaves:
+                # No one imprint stands for what several events tell of.
+                case.imprint = None if case.leaves else turn.imprint
+                case.leaves = True
             self._add_calls(case, turn, usage)
         cases = [by_place[place] for place in sorted(by_place)]
         built = tuple(_built(case, usage) for case in cases)
@@ -78,7 +82,7 @@ def _built(case: _Case, of_file: UsageBuilder) -> CaseUsage:
     for path in sorted(case.modules):
         own = case.modules[path] & ~of_file.modules.get(path, 0)
         functions[path] = indexes_of(own) or ()
-    return CaseUsage(case.name, case.passed, case.leaves, functions, case.is_reused)
+    return CaseUsage(case.name, case.passed, case.leaves, functions, case.is_reused, case.imprint)
 
 
 def _can_be_told_apart(cases: Sequence[_Case], turns: Sequence[Turn]) -> bool:

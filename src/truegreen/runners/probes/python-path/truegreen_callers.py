@@ -19,6 +19,7 @@ _PASSES_CALLS_ON = (
     "truegreen_callers",
     "truegreen_natives",
     "truegreen_packages",
+    "truegreen_quotes",
     "linecache",
     "tokenize",
     "inspect",
@@ -42,6 +43,9 @@ _ASKS_ONLY = (
 )
 # These take only their own tables from a `pyproject.toml`, as the planner knows.
 _READS_OWN_SETTINGS = ("_pytest.config.findpaths", "coverage.config", "coverage.tomlconfig")
+# These show only the lines at which code was running.
+_SHOWS_LINES = ("traceback", "warnings", "_py_warnings")
+_TAKES_ONLY_LINE_NUMBERS = (("fastapi.routing", "_extract_endpoint_context"),)
 
 
 def module_of(frame: FrameType | None) -> str:
@@ -80,6 +84,23 @@ def quoted_code(is_projects: Callable[[str], bool]) -> CodeType | None:
     if type(subject) is not FunctionType or subject.__code__.co_name.startswith("<"):
         return None
     return subject.__code__
+
+
+def shown_line() -> int | None:
+    """The line that a traceback or a warning is fetching to show it, if that is what goes on."""
+    frames = _frames_to_caller()
+    for frame, asker in zip(frames, frames[1:]):  # noqa: B905, RUF007 -- Not in Python 3.9.
+        is_for_one_line = module_of(frame) == "linecache" and frame.f_code.co_name == "getline"
+        if is_for_one_line and module_of(asker) in _SHOWS_LINES:
+            line = frame.f_locals.get("lineno")
+            if type(line) is int:
+                return line
+    return None
+
+
+def takes_only_line_number(frame: FrameType) -> bool:
+    """Whether this caller of `inspect` is known to drop the text that it is given."""
+    return (module_of(frame), frame.f_code.co_name) in _TAKES_ONLY_LINE_NUMBERS
 
 
 def is_shown_entries(frame: FrameType) -> bool:

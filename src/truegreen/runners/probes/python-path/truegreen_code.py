@@ -41,6 +41,7 @@ _INCURIOUS = frozenset(
         "typing_extensions",
     }
 )
+_IS_FUNCTION = 0x2  # CO_NEWLOCALS, which modules and class bodies lack.
 # A logger may skip a wrapper or two of the project's own.
 _MOST_CALLERS = 4
 # The audit hook, its guard, and two methods below stand between us and the code that raised an
@@ -132,6 +133,30 @@ class Code:
         names = ("self", "message", "category", "filename", "lineno")
         arguments = dict(zip(names, given), **named)  # noqa: B905
         self.note_line(arguments.get("filename"), arguments.get("lineno"))
+
+
+def function_at(code: CodeType, line: int) -> CodeType | None:
+    """The innermost named function within this code that runs this line."""
+    for constant in code.co_consts:
+        if not isinstance(constant, CodeType) or constant.co_firstlineno > line:
+            continue
+        if inner := function_at(constant, line):
+            return inner
+        if is_named_function(constant) and _runs_line(constant, line):
+            return constant
+    return None
+
+
+def is_named_function(code: CodeType) -> bool:
+    """Whether it is the body of a `def`."""
+    is_function = bool(code.co_flags & _IS_FUNCTION)
+    return is_function and not code.co_name.startswith(("<", "__annotate__"))
+
+
+def _runs_line(code: CodeType, line: int) -> bool:
+    """Its lambdas count, and so do the lines within a statement that have no instruction."""
+    ends = (end for inner in code_within(code) for _, end, _, _ in inner.co_positions())
+    return code.co_firstlineno <= line <= max(filter(None, ends), default=0)
 
 
 def code_within(code: CodeType) -> Iterator[CodeType]:

@@ -6,11 +6,12 @@ in C.
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Iterator
 from gc import get_referents
 from itertools import chain
 from typing import Any
+
+from truegreen_identity import are_identical
 
 _GROUP_SIZE = 256
 _DEEPEST = 6
@@ -30,13 +31,18 @@ class _Group:
 
     def __init__(self) -> None:
         self.objects: list[Any] = []
-        self.dicts: list[dict[Any, Any]] = []
+        # The live view of each dict's keys.
+        self.keys: list[Iterable[object]] = []
         self.contents: list[Contents] = []
         # None until it is known to agree with `contents`.
-        self.flat: list[object] | None = None
+        self.flat: tuple[object, ...] | None = None
 
-    def flatten(self) -> list[object]:
-        return [*get_referents(*self.objects), *chain.from_iterable(map(dict.keys, self.dicts))]
+    def flatten(self) -> tuple[object, ...]:
+        """All that they refer to. The collector leaves out the keys that are strings."""
+        flat = get_referents(*self.objects)
+        for keys in self.keys:
+            flat += keys
+        return tuple(flat)
 
 
 class Objects:
@@ -57,19 +63,19 @@ class Objects:
         group.contents.append(_contents(watched))
         group.flat = None
         if issubclass(type(watched), dict):
-            group.dicts.append(watched)  # type: ignore[arg-type]
+            group.keys.append(dict.keys(watched))  # type: ignore[arg-type]
 
     def changes(self) -> Iterator[tuple[object, list[object]]]:
         """Each object that has changed since the last call, with the keys that matter."""
         for group in self._groups[:]:
             flat = group.flatten()
-            if group.flat is not None and _are_identical(group.flat, flat):
+            if group.flat is not None and are_identical(group.flat, flat):
                 continue
             group.flat = flat
             for index, watched in enumerate(group.objects[:]):
                 before = group.contents[index]
                 now = _contents(watched)
-                if not _are_identical(before, now):
+                if not are_identical(before, now):
                     group.contents[index] = now
                     self._stirred.setdefault(id(watched), (watched, before))
                     yield watched, self._unexcused_keys(watched, before, now)
@@ -95,10 +101,6 @@ def _contents(watched: Any) -> Contents:
     return get_referents(watched)
 
 
-def _are_identical(before: list[object], now: list[object]) -> bool:
-    return len(before) == len(now) and all(map(operator.is_, before, now))
-
-
 def _differences(watched: object, before: Contents, now: Contents) -> Iterator[Difference]:
     if issubclass(type(watched), dict):
         return _differences_by_key(before, now)
@@ -110,7 +112,7 @@ def _differences(watched: object, before: Contents, now: Contents) -> Iterator[D
 def _differences_by_key(before: Contents, now: Contents) -> Iterator[Difference]:
     old = _by_key(before)
     new = _by_key(now)
-    for token in old.keys() | new.keys():
+    for token in {**old, **new}:
         key, _ = old.get(token) or new[token]
         _, was = old.get(token, (key, MISSING))
         _, is_now = new.get(token, (key, MISSING))
@@ -168,14 +170,14 @@ def _pairs(first: Iterable[Any], second: Iterable[Any]) -> Iterator[tuple[Any, A
     return zip(first, second)  # noqa: B905 -- Python 3.9 has no `strict`.
 
 
-def _token(value: object) -> object:
+def token_of(value: object) -> object:
     """Stands for a key or a member, whose own hash and equality may be anyone's code."""
     return (value,) if type(value) in ATOMS else id(value)
 
 
 def _by_token(values: Iterable[object]) -> dict[object, object]:
-    return {_token(value): value for value in values}
+    return {token_of(value): value for value in values}
 
 
 def _by_key(items: Contents) -> dict[object, tuple[object, object]]:
-    return {_token(key): (key, value) for key, value in _pairs(items[::2], items[1::2])}
+    return {token_of(key): (key, value) for key, value in _pairs(items[::2], items[1::2])}

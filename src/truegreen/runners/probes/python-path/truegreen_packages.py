@@ -48,12 +48,14 @@ class Packages:
             self._watcher.journal.note("package", _ANY_PACKAGE)
 
     def _is_for_plugins(self) -> bool:
-        """A project's own code may ask for scripts too, which are no plugins."""
+        """A project's own code may ask for scripts too, unless it names another group."""
         frame = sys._getframe()
-        wants_entry_points = False
+        wanted = None
         while frame.f_back and module_of(frame).startswith(("truegreen_", "importlib.")):
-            wants_entry_points |= frame.f_code.co_name == "entry_points"
+            if frame.f_code.co_name == "entry_points":
+                wanted = frame.f_locals.get("params", {})
             frame = frame.f_back
         if self._watcher.is_projects(frame.f_code.co_filename):
-            return False
-        return wants_entry_points or f"{module_of(frame)}.".startswith(_SEEKS_PLUGINS)
+            group = (wanted or {}).get("group")
+            return type(group) is str and not group.endswith("_scripts")
+        return wanted is not None or f"{module_of(frame)}.".startswith(_SEEKS_PLUGINS)

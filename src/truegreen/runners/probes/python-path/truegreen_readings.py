@@ -22,6 +22,8 @@ from truegreen_watch import Watcher
 # pytest-timeout sets SIGALRM for each case.
 _SIGNALS = sorted(signal.valid_signals() - {signal.SIGALRM})
 _PYTESTS_VARIABLES = ("PYTEST_CURRENT_TEST", "COV_CORE_CONTEXT")
+# Its context has a reading of its own, which sets one of these.
+_DECIMALS_VARIABLES = ("current_context", "decimal_context")
 # What a native object that has a state of its own can do.
 _STATEFUL = ("close", "__next__", "__setitem__", "setstate", "put")
 _GENERATORS = (("random", "_inst"), ("numpy.random.mtrand", "_rand"), ("faker.generator", "random"))
@@ -87,8 +89,7 @@ def _umask() -> int:
 
 def _context() -> dict[str, object]:
     values = {variable.name: value for variable, value in contextvars.copy_context().items()}
-    values.pop("current_context", None)  # That one is decimal's.
-    return {name: values[name] for name in sorted(values)}
+    return {name: values[name] for name in sorted(values) if name not in _DECIMALS_VARIABLES}
 
 
 def _loggers() -> Iterator[object]:

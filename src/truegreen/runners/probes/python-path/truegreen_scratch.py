@@ -23,6 +23,11 @@ class Scratch:
         """`tempfile` has chosen this name."""
         self._unique.add(path)
 
+    @property
+    def names_taken(self) -> int:
+        """It grows with each temporary file or folder that is made for a test."""
+        return len(self.made) + len(self._unique)
+
     def is_private(self, path: str) -> bool:
         """Whether a path outside the tree is a temporary one that no other test file knows of."""
         if not path.startswith(f"{self.temporary}/") or f"{path}/".startswith(self.shared):

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from truegreen_code import code_within
 from truegreen_imports import file_of, namespace_of
+from truegreen_imprint import Imprint
 from truegreen_journal import system, text_of
 from truegreen_objects import MISSING, is_same
 from truegreen_readings import Disk, generator_readings, process_readings
 from truegreen_state import NAMED, OWN, SURFACE, State
+from truegreen_threads import Threads, are_all_idle
 from truegreen_watch import Watcher
 
 _RUNNERS = ("_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov", "__main__")
@@ -32,6 +34,8 @@ _RESTLESS = (
     "hypothesis.internal",
     "hypothesis.strategies",
 )
+# These readings hold all of what they stand for.
+_READ_IN_FULL = ("environment", "working folder", "context variables", "logging", "event loop")
 
 
 class _Moment(NamedTuple):
@@ -58,12 +62,13 @@ class Sharing:
         self._mentions: dict[str, set[str]] = defaultdict(set)
         self._closeness_by_name: dict[str, int | None] = {}
         self._watched: dict[str, tuple[object, int | None]] = {}
-        # By id, each thread that was found running. That one ends is nobody's doing.
-        self._threads: dict[int, threading.Thread] = {}
+        self._threads = Threads()
         # As `change` and `step` last found it.
         self._at_change = self._at_step = self._now()
         # A look has found a change, be it one that was undone later. The caller clears this.
         self.has_stirred = False
+        # Is told of each change that a look finds.
+        self.imprint: Imprint | None = None
         # The names of the modules that were loaded since the last `change`, as each one ended.
         self.loaded: list[str] = []
         self._loaded_at_step = 0
@@ -105,17 +110,36 @@ class Sharing:
         self._step(None)
 
     def _step(self, own_folder: str | None) -> str | None:
-        has_changed = [self.state.step(), self.disk.step()]
+        self._threads.let_end()
+        has_changed = self.state.step(self.imprint)
+        has_written = self.disk.step()
         before = self._at_step
         self._at_step = self._now()
         found = self._difference(before, self._at_step, own_folder)
         is_leaned_on = any(map(self.is_leaned_on, self.submodules(self._loaded_at_step)))
         has_loaded = len(self.loaded) > self._loaded_at_step
         self._loaded_at_step = len(self.loaded)
-        self.has_stirred |= any(has_changed) or bool(found) or is_leaned_on
+        self.has_stirred |= has_changed or has_written or bool(found) or is_leaned_on
+        if self.imprint and (has_written or is_leaned_on):
+            self.imprint.spoil()
+        if self.imprint and found:
+            self._add_to(self.imprint, before, self._at_step)
         if has_loaded or found or len(before.modules) != len(self._at_step.modules):
             self._watch_modules()
         return found
+
+    def _add_to(self, imprint: Imprint, before: _Moment, now: _Moment) -> None:
+        for name, value in now.readings.items():
+            if is_same(before.readings.get(name, value), value):
+                continue
+            is_in_full = name in _READ_IN_FULL or (name == "threads" and are_all_idle())
+            if not is_in_full:
+                imprint.spoil()
+            imprint.add(name, [value], self.state.place_of)
+        if before.search_path != now.search_path:
+            imprint.add("sys.path", [*now.search_path], self.state.place_of)
+        if self._changed_modules(before.modules, now.modules):
+            imprint.spoil()
 
     def _now(self) -> _Moment:
         return _Moment(self._read(), sys.modules.copy(), list(sys.path))
@@ -155,8 +179,7 @@ class Sharing:
         return any(use.search(_text(path)) for path in users - importers)
 
     def _read(self) -> dict[str, object]:
-        self._threads.update((id(thread), thread) for thread in threading.enumerate())
-        readings = {**process_readings(), "threads": len(self._threads)}
+        readings = {**process_readings(), "threads": self._threads.count()}
         if "seed" in self._mentions:
             readings.update(generator_readings())
         if "__subclasses__" in self._mentions:

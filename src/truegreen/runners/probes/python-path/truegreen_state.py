@@ -5,7 +5,8 @@ from __future__ import annotations
 import linecache
 import os
 import sys
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from gc import get_referents
 from types import (
     BuiltinFunctionType,
@@ -13,7 +14,6 @@ from types import (
     FrameType,
     FunctionType,
     GetSetDescriptorType,
-    MemberDescriptorType,
     ModuleType,
     TracebackType,
 )
@@ -21,7 +21,15 @@ from typing import Any, Callable, NamedTuple  # noqa: UP035 -- The alias below i
 from weakref import ref
 
 from truegreen_imports import namespace_of
+from truegreen_imprint import Imprint
+from truegreen_kinds import (
+    attributes_descriptor,
+    attributes_of_class,
+    is_written_in_python,
+    lineage_of,
+)
 from truegreen_objects import ATOMS, MISSING, Objects, is_same
+from truegreen_parts import Unreadable, changed_parts
 from truegreen_readings import Reader, reader_for, unreadable
 from truegreen_watch import STDLIB
 
@@ -33,10 +41,13 @@ SURFACE, NAMED, OWN = range(3)
 _UNWATCHED = -1
 # How closely to watch the module of this name. None is not at all.
 Closeness = Callable[[str], "int | None"]
+# The way to an object: its holder's place and a label, down from a module's or a fixture's name.
+# None if that way may lead to another object in another run.
+Place = object
+# An object that another holds, how closely to watch it, and its label there.
+_Held = tuple[object, int, object]
 
 _MOST_OBJECTS = 500_000
-_IS_HEAP_TYPE = 1 << 9
-_IS_IMMUTABLE_TYPE = 1 << 8
 _NEVER_ENTERED = (
     ModuleType,
     CodeType,
@@ -78,7 +89,7 @@ _CLASSES_NOT_ENTERED = frozenset(
         "builtins.lazy_import",
     }
 )
-# What Python, pytest and freezegun bind for their own ends.
+# What Python, pytest, freezegun and FastAPI bind for their own ends.
 _BOOKKEEPING = frozenset(
     {
         "__builtins__",
@@ -93,6 +104,7 @@ _BOOKKEEPING = frozenset(
         "_epoch",
         "_name_sequence",
         "_GLOBAL_MODULES_CACHE",
+        "_endpoint_context_cache",
     }
 )
 _BOOKKEEPING_OF_SYS = frozenset(
@@ -130,14 +142,18 @@ class State:
     def __init__(self, closeness: Closeness) -> None:
         self._closeness = closeness
         self._objects = Objects(self._is_excused)
-        # By id, each object that was met, and how closely it is watched. Holding it keeps the id
-        # its own.
-        self._met: dict[int, tuple[object, int]] = {}
+        # By id, each object that was met, how closely it is watched, and its place. Holding it
+        # keeps the id its own.
+        self._met: dict[int, tuple[object, int, Place]] = {}
         # The same for a wider state, which answers for those that it watches closely.
-        self._met_outside: dict[int, tuple[object, int]] = {}
+        self._met_outside: dict[int, tuple[object, int, Place]] = {}
         self._kinds: dict[int, tuple[type, _Kind]] = {}
         # The ids of the dicts whose keys are attributes' names.
         self._namespaces: set[int] = set()
+        # By id, the dicts that a dependency's objects keep in private attributes.
+        self._private_tables: dict[int, object] = {}
+        # How many objects have come to lie under each label of each holder.
+        self._newcomers: Counter[tuple[int, object]] = Counter()
         # Each has a value, its reader, and the readings of the last `step` and the last `change`.
         self._readings: list[list[Any]] = []
         self._unreadable: list[object] = []
@@ -157,13 +173,13 @@ class State:
 
     def leave_out(self, value: object) -> None:
         """Never look into this object."""
-        self._met[id(value)] = (value, OWN)
+        self._met[id(value)] = (value, OWN, None)
 
     def add_module(self, module: object, closeness: int) -> None:
         """Watch a module's globals, and what they hold, this closely."""
         namespace = namespace_of(module)
         self._namespaces.add(id(namespace))
-        self._walk([(namespace, closeness)])
+        self._walk([(namespace, closeness, str(namespace.get("__name__")))])
 
     def add_file(self, module: object) -> None:
         """Watch all that a test file's own names hold."""
@@ -176,13 +192,13 @@ class State:
                 self.leave_out(owner)
                 self._add_reading(owner, _public_attributes)
 
-    def add_fixture(self, value: object) -> bool:
+    def add_fixture(self, value: object, place: Place = None) -> bool:
         """Watch a fixture's value, and return whether all of its state can be read.
 
-        What cannot is the caller's to answer for.
+        What cannot is the caller's to answer for. No other value may have the same `place`.
         """
         known = len(self._unreadable)
-        self._walk([(value, OWN)])
+        self._walk([(value, OWN, place)])
         is_readable = len(self._unreadable) == known
         del self._unreadable[known:]
         return is_readable
@@ -213,24 +229,64 @@ class State:
                 found = _describe(value, MISSING)
         return found
 
-    def step(self) -> bool:
-        """Whether anything has changed since the last look of either kind."""
-        has_changed = False
-        for watched, keys in list(self._objects.changes()):
-            has_changed |= bool(keys)
-            self._walk(list(self._held_by(watched, self._met[id(watched)][1])))
+    def step(self, imprint: Imprint | None = None) -> bool:
+        """Whether anything has changed since the last look of either kind. Tells `imprint` what."""
+        changes = list(self._objects.changes())
+        counting = [(watched, keys) for watched, keys in changes if keys]
+        if imprint:
+            # The order in which modules were loaded, and so were watched, must not matter.
+            counting.sort(key=lambda change: repr(self.place_of(change[0])))
+            for watched, keys in counting:
+                self._add_to(imprint, watched, keys)
+        for watched, _ in changes:
+            self._watch_newcomers(watched)
+        has_changed = bool(counting)
         for reading in self._readings:
             value, reader, before, _ = reading
             reading[2] = _read(reader, value)
-            has_changed |= not is_same(before, reading[2])
+            if not is_same(before, reading[2]):
+                has_changed = True
+                if imprint:
+                    imprint.spoil()  # A reading shows that something changed, and not all of it.
         return has_changed
+
+    def place_of(self, value: object) -> Place:
+        """Where a shared object was first found. Another run finds the like of it there."""
+        met = self._met.get(id(value)) or self._met_outside.get(id(value))
+        if met is None:
+            return None
+        return met[2]
+
+    def _add_to(self, imprint: Imprint, watched: Any, keys: list[object]) -> None:
+        try:
+            values = changed_parts(watched, keys)
+        except Unreadable:
+            imprint.spoil()
+        else:
+            imprint.add(self.place_of(watched), values, self.place_of)
+
+    def _watch_newcomers(self, holder: object) -> None:
+        """A newcomer's place differs from those of the objects that were there before it."""
+        _, closeness, place = self._met[id(holder)]
+        waiting = []
+        for held, how, label in self._held_by(holder, closeness):
+            if id(held) not in self._met:
+                self._newcomers[id(holder), label] += 1
+            turn = self._newcomers[id(holder), label]
+            waiting.append((held, how, _below(_below(place, label), f"#{turn}")))
+        self._walk(waiting)
 
     def _is_excused(self, watched: object, key: object, was: object, is_now: object) -> bool:
         closeness = self._met[id(watched)][1]
         if is_now is MISSING and (_is_dead(key) or _is_dead(was)):
             return True  # A weak container drops an entry whenever the garbage is collected.
-        if closeness != OWN and type(is_now) is ref:
+        if is_now is MISSING and type(key).__name__ == "_localdummy":
+            return True  # A thread has ended, and its variables with it.
+        is_private = id(watched) in self._private_tables
+        if (is_private or closeness != OWN) and type(is_now) is ref:
             return True  # Whatever keeps that object alive has changed too.
+        if is_private and type(watched) is defaultdict and _is_blank(was) and _is_blank(is_now):
+            return True  # To look a key up adds it.
         if type(key) is str and id(watched) in self._namespaces:
             if self._is_bookkeeping(watched, key, closeness):
                 return True
@@ -249,26 +305,29 @@ class State:
             return closeness == SURFACE or _is_pythons_own(namespace)
         return name in _BOOKKEEPING
 
-    def _walk(self, waiting: list[tuple[Any, int]]) -> None:
+    def _walk(self, waiting: list[tuple[Any, int, Place]]) -> None:
         while waiting and len(self._met) <= _MOST_OBJECTS:
-            value, closeness = waiting.pop()
+            value, closeness, place = waiting.pop()
             if issubclass(type(value), type):
                 closeness = self._closeness_of_class(value)
-            before = self._met.get(id(value))
+            identity = id(value)
+            before = self._met.get(identity)
             if closeness < SURFACE or (before and before[1] >= closeness):
                 continue
-            outside = self._met_outside.get(id(value))
+            outside = self._met_outside.get(identity)
             if outside and outside[1] >= min(closeness, NAMED):
                 continue
             kind = self._kind_of(type(value))
-            if kind.is_entered:
-                self._met[id(value)] = (value, closeness)
-                waiting += self._enter(value, kind, closeness, is_new=before is None)
+            if not kind.is_entered:
+                continue
+            if before:
+                place = before[2]
+            self._met[identity] = (value, closeness, place)
+            for held, how, label in self._enter(value, kind, closeness, is_new=before is None):
+                waiting.append((held, how, _below(place, label)))
 
-    def _enter(
-        self, value: Any, kind: _Kind, closeness: int, *, is_new: bool
-    ) -> Iterator[tuple[object, int]]:
-        """Begin to watch an object, and give what it holds, each with how closely to watch that."""
+    def _enter(self, value: Any, kind: _Kind, closeness: int, *, is_new: bool) -> Iterator[_Held]:
+        """Begin to watch an object, and give what it holds."""
         if issubclass(type(value), type):
             yield from self._enter_class(value, closeness)
             return
@@ -281,7 +340,8 @@ class State:
         if type(attributes) is dict:
             if self._wraps_a_dependency(attributes):
                 return
-            yield self._namespace(attributes), closeness
+            self._note_private_tables(value, attributes)
+            yield self._namespace(attributes), closeness, "."
         if kind.reader and closeness == OWN:
             self._add_reading(value, kind.reader)
         if kind.has_more:
@@ -289,27 +349,30 @@ class State:
                 self._objects.add(value)
             yield from self._held_by(value, closeness)
 
-    def _enter_class(self, value: type, closeness: int) -> Iterator[tuple[object, int]]:
+    def _enter_class(self, value: type, closeness: int) -> Iterator[_Held]:
         if closeness == OWN:
             self.own_classes.append(value)
-        yield self._namespace(_attributes_of_class(value)), closeness
-        for base in type.__dict__["__mro__"].__get__(value)[1:-1]:
-            yield base, closeness
+        yield self._namespace(attributes_of_class(value)), closeness, "."
+        for position, base in enumerate(lineage_of(value)[1:]):
+            yield base, closeness, position
 
     def _enter_function(
         self, function: FunctionType, attributes: Any, closeness: int
-    ) -> Iterator[tuple[object, int]]:
+    ) -> Iterator[_Held]:
         if self._closeness(str(function.__module__)) != OWN:
             return
         namespace = self._namespace(attributes)
-        for part in (
-            function.__closure__,
-            function.__defaults__,
-            function.__kwdefaults__,
-            namespace,
-        ):
+        parts = (function.__closure__, function.__defaults__, function.__kwdefaults__, namespace)
+        for position, part in enumerate(parts):
             if part is not None:
-                yield part, closeness
+                yield part, closeness, position
+
+    def _note_private_tables(self, owner: object, attributes: dict[str, Any]) -> None:
+        if self._closeness_of_class(type(owner)) == OWN:
+            return
+        for name, held in list(attributes.items()):
+            if type(held) in (dict, defaultdict) and type(name) is str and name.startswith("_"):
+                self._private_tables[id(held)] = held
 
     def _wraps_a_dependency(self, attributes: dict[str, Any]) -> bool:
         """A dependency's cached function is its own affair, whoever has imported it."""
@@ -317,27 +380,23 @@ class State:
             return False
         return self._closeness(str(attributes.get("__module__"))) != OWN
 
-    def _held_by(self, value: Any, closeness: int) -> Iterator[tuple[object, int]]:
+    def _held_by(self, value: Any, closeness: int) -> Iterator[_Held]:
         if id(value) in self._namespaces:
             yield from self._bound_in(value, closeness)
             return
-        keys = []
-        if issubclass(type(value), dict):
-            keys = list(dict.keys(value))
-        for held in (*get_referents(value), *keys):
+        for label, held in _labelled(value):
             # The globals of a module are watched as that module is.
             if type(held) not in ATOMS and not (type(held) is dict and "__spec__" in held):
-                yield held, closeness
+                yield held, closeness, label
 
-    def _bound_in(self, namespace: dict[Any, Any], closeness: int) -> Iterator[tuple[object, int]]:
+    def _bound_in(self, namespace: dict[Any, Any], closeness: int) -> Iterator[_Held]:
         for name, held in list(namespace.items()):
             if type(held) in ATOMS or type(name) is not str:
                 continue
-            if self._is_bookkeeping(namespace, name, closeness):
-                continue
             if closeness == SURFACE and not issubclass(type(held), type):
                 continue
-            yield held, closeness
+            if not self._is_bookkeeping(namespace, name, closeness):
+                yield held, closeness, name
 
     def _namespace(self, attributes: Any) -> Any:
         self._namespaces.add(id(attributes))
@@ -352,9 +411,9 @@ class State:
 
     def _closeness_of_class(self, value: type) -> int:
         """A class is watched as the module that defines it is, whoever holds it."""
-        if not _is_written_in_python(value):
+        if not is_written_in_python(value):
             return _UNWATCHED
-        closeness = self._closeness(str(_attributes_of_class(value).get("__module__")))
+        closeness = self._closeness(str(attributes_of_class(value).get("__module__")))
         if closeness is None:
             return _UNWATCHED
         return closeness
@@ -372,8 +431,8 @@ def _study(kind: type) -> _Kind:
     names = [f"{one.__module__}.{one.__name__}" for one in classes]
     if kind in ATOMS or issubclass(kind, _NEVER_ENTERED) or _is_left_alone(names):
         return _Kind(is_entered=False)
-    attributes = _attributes_descriptor(classes)
-    natives = [one for one in classes if not _is_written_in_python(one)]
+    attributes = attributes_descriptor(classes)
+    natives = [one for one in classes if not is_written_in_python(one)]
     has_slots = any(vars(one).get("__slots__") for one in classes)
     if "subprocess.Popen" in names:
         reader: Reader | None = unreadable
@@ -390,12 +449,30 @@ def _is_left_alone(names: list[str]) -> bool:
     return not _CLASSES_NOT_ENTERED.isdisjoint(names)
 
 
-def _attributes_descriptor(classes: tuple[type, ...]) -> Any:
-    for one in classes:
-        descriptor = vars(one).get("__dict__")
-        if type(descriptor) in (GetSetDescriptorType, MemberDescriptorType):
-            return descriptor
-    return None
+def _labelled(value: Any) -> Iterable[tuple[object, object]]:
+    """What an object refers to, each with a label that tells it from the rest, or else None."""
+    referents = get_referents(value)
+    if issubclass(type(value), (set, frozenset)):
+        return [(None, held) for held in referents]
+    if not issubclass(type(value), dict):
+        return enumerate(referents)
+    found: list[tuple[object, object]] = []
+    if type(value) is not dict:
+        found += [(None, held) for held in referents]  # It may have slots, or a factory.
+    for position, (key, held) in enumerate(list(dict.items(value))):
+        found.append((f"key {position}", key))
+        found.append(((key,) if type(key) is str else position, held))
+    return found
+
+
+def _below(place: Place, label: object) -> Place:
+    if place is None or label is None:
+        return None
+    return (place, label)
+
+
+def _is_blank(value: Any) -> bool:
+    return value is MISSING or (type(value) in (set, list, dict) and not value)
 
 
 def _is_pythons_own(namespace: dict[str, Any]) -> bool:
@@ -405,19 +482,6 @@ def _is_pythons_own(namespace: dict[str, Any]) -> bool:
 
 def _is_dead(value: Any) -> bool:
     return issubclass(type(value), ref) and ref.__call__(value) is None
-
-
-def _is_written_in_python(kind: type) -> bool:
-    flags = type.__dict__["__flags__"].__get__(kind)
-    if not flags & _IS_HEAP_TYPE or flags & _IS_IMMUTABLE_TYPE:
-        return False
-    # A native type that was made at run time has a constructor of its own.
-    return type(_attributes_of_class(kind).get("__new__")) is not BuiltinFunctionType
-
-
-def _attributes_of_class(kind: type) -> dict[str, Any]:
-    attributes: dict[str, Any] = get_referents(type.__dict__["__dict__"].__get__(kind))[0]
-    return attributes
 
 
 def _public_attributes(owner: object) -> object:

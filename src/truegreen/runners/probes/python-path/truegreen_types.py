@@ -21,6 +21,8 @@ class Recorder(Protocol):
     settings: dict[str, Any]
     journal: Journal
     before_change: Callable[[], None]
+    is_runners: Callable[[str, str, str], bool]
+    modules: dict[str, CodeType]
 
     @property
     def imports(self) -> ImportEvents:
@@ -41,8 +43,8 @@ class Recorder(Protocol):
     def fact_of_call(self, code: CodeType) -> tuple[object, ...] | None:
         """What a journal says of a function's start, if it says anything."""
 
-    def note_call(self, code: CodeType) -> None:
-        """Note that a function has started."""
+    def note_call(self, code: CodeType, kind: str = "called") -> None:
+        """Note that a function has started, or another use that only the running test makes."""
 
     def note_function(self, kind: str, code: CodeType) -> None:
         """Note a fact about a function."""

@@ -13,14 +13,15 @@ from importlib.machinery import FileFinder
 from stat import S_ISREG
 from types import CodeType
 
-from truegreen_callers import as_meant, caller, is_shown_entries, module_of, quoted_code
+from truegreen_callers import as_meant, caller, is_shown_entries, module_of
 from truegreen_calls import Calls
-from truegreen_code import Code, code_within
+from truegreen_code import Code, is_named_function
 from truegreen_descriptions import Descriptions
 from truegreen_imports import Imports, file_of
 from truegreen_journal import PROBES, VARIABLE, Journal, Spy, system, text_of
 from truegreen_natives import Natives
 from truegreen_packages import Packages
+from truegreen_quotes import Quotes
 from truegreen_scratch import Scratch
 
 TYPE_CHECKING = False  # Each child would pay for importing typing.
@@ -33,7 +34,6 @@ CLOSING = "closing"
 # Holds a folder for each runner, with that runner's own probes.
 RUNNERS = os.path.dirname(os.path.dirname(PROBES))
 STDLIB = os.path.dirname(os.__file__)
-_IS_FUNCTION = 0x2  # CO_NEWLOCALS, which modules and class bodies lack.
 # The last release whose ways to reach a file are known.
 _NEWEST = (3, 15)
 # Audit events that name no file, or that come with others which do. Any other may be a read of a
@@ -119,6 +119,8 @@ class Watcher:
             "/sys/",
         )
         self._monitoring: Any = None
+        # Set where functions are told apart.
+        self._quotes: Quotes | None = None
         self._is_projects: dict[str, bool] = {}
         self.scratch = Scratch(settings.get("common", []))
         self.imports = Imports(self)
@@ -271,23 +273,10 @@ class Watcher:
         if "/__pycache__" in path:
             return
         meant = as_meant(kind, path)
-        if meant in ("read", "measured") and self._note_quoted(path):
+        if meant in ("read", "measured") and self._quotes and self._quotes.note(path):
             return
         if meant:
             self.tell(meant, path)
-
-    def _note_quoted(self, path: str) -> bool:
-        """Whether `inspect` reads the file for one function's text, which is then noted instead."""
-        code = quoted_code(self.is_projects)
-        if not self._monitoring or not code or code.co_filename != path:
-            return False
-        if self.is_runners("read", path, module_of(caller())):
-            return False
-        self.journal.note("quoted", path, code.co_firstlineno, code.co_name)
-        self._code.note_line(path, code.co_firstlineno)
-        for inner in code_within(code):  # The text may be compiled and run under another name.
-            self.note_call(inner)
-        return True
 
     def is_projects(self, path: str) -> bool:
         """Whether this is the name of a file of the tree."""
@@ -304,9 +293,9 @@ class Watcher:
         """What a journal says of a function's start, if it is a named one of the project."""
         return self._fact_about("called", code)
 
-    def note_call(self, code: CodeType) -> None:
-        """Note that a function counts as started."""
-        if fact := self.fact_of_call(code):
+    def note_call(self, code: CodeType, kind: str = "called") -> None:
+        """Note that a function counts as started, or another use that only one test makes."""
+        if fact := self._fact_about(kind, code):
             self.calls.note(fact)
 
     def note_function(self, kind: str, code: CodeType) -> None:
@@ -315,9 +304,7 @@ class Watcher:
             self.journal.note(*fact)
 
     def _fact_about(self, kind: str, code: CodeType) -> tuple[object, ...] | None:
-        if not code.co_flags & _IS_FUNCTION or code.co_name.startswith(("<", "__annotate__")):
-            return None
-        if not self.is_projects_code(code):
+        if not is_named_function(code) or not self.is_projects_code(code):
             return None
         return (kind, self._watched(code.co_filename), code.co_firstlineno, code.co_name)
 
@@ -462,6 +449,7 @@ class Watcher:
         monitoring.register_callback(tool, monitoring.events.PY_START, on_start)
         monitoring.set_events(tool, monitoring.events.PY_START)
         self._monitoring = monitoring
+        self._quotes = Quotes(self, self._code)
         Descriptions(self).start()
 
     def _watch_questions(self) -> None:

@@ -63,7 +63,8 @@ def _value_of(outcome: Any) -> object:
 class Leaving:
     """The files take turns, and what changes during a turn is that file's doing.
 
-    The journal `files` gets each file as it is `collected`, and again when it has `left` something.
+    The journal `files` gets each file as it is `collected`, again when it has `left` something, and
+    as `imprinted` if the later files are not credited with all the calls that did so.
     """
 
     def __init__(self, watcher: Watcher, config: pytest.Config, answers: str, tell: Teller) -> None:
@@ -175,6 +176,8 @@ class Leaving:
         turns = [file for file, _ in groupby(map(file_of, items))]
         with_cases = set(turns)
         self.is_in_order &= turns == [file for file in self._collected if file in with_cases]
+        has_namesakes = len({item.nodeid for item in items}) < len(items)
+        self._cases.takes_imprints = self.is_in_order and not has_namesakes
         last_cases = {file_of(item): item for item in items}
         used = [_automatic_fixtures(item) for item in last_cases.values()]
         self._everyones = set()
@@ -249,10 +252,9 @@ class Leaving:
     def _after_wide_fixture(self, fixturedef: Any, value: object) -> None:
         """Whichever file comes first sets up what all of them use, so that is no one's doing."""
         if fixturedef.argname in self._everyones:
-            self._sharing.change()
             self._cases.overlook()
         self._share_scratch()
-        if not self._sharing.state.add_fixture(value):
+        if not self._sharing.state.add_fixture(value, self._cases.place_for(fixturedef)):
             self._unreadable.add(fixturedef.argname)
         self._pass_own_affairs_on()
         fixturedef.addfinalizer(self._guarded(self._before_wide_teardown))
@@ -288,6 +290,8 @@ class Leaving:
         if self._cases.end(self._own_journals.get(file or "")) and self._cases.is_on:
             # It may have told later cases of its temporary folder.
             self._sharing.disk.add(self._watcher.scratch.share_since(self._scratch_at_case))
+        if file and self._cases.has_imprints:
+            self._files.note("imprinted", file)
 
     def _end_cases(self) -> None:
         self._check_cases()
