@@ -1,7 +1,7 @@
 """Notes the project's functions whose docstring, annotations or defaults are asked for.
 
 Python raises no event for that. So those attributes of the function type are replaced by
-properties that do the same and tell us.
+properties that do the same and tell us. That is tried only on a Python that is known to bear it.
 """
 
 from __future__ import annotations
@@ -26,6 +26,8 @@ _PASSES_QUESTIONS_ON = ("inspect", "annotationlib")
 _TAKES_NO_NOTICE = ("_pytest.compat", "doctest", "truegreen_state", "truegreen_objects")
 # The guard and the property stand between `_on_asked` and the code that asks.
 _OWN_FRAMES = 3
+_RUNS_TO_BE_TUNED = 20
+_ASKED_BY_ASK_FOR_EACH = 4
 
 
 class _StandIn(property):
@@ -43,15 +45,30 @@ class Descriptions:
         self._watcher = watcher
         # For each wrapper, the code of the functions whose description it was given.
         self._copied: dict[ref[FunctionType], list[CodeType]] = {}
+        self._heard = 0
 
-    def start(self) -> None:
-        """Replace the attributes."""
+    def start(self) -> bool:
+        """Replace the attributes, and return whether every read of one is then heard."""
+        if hasattr(sys, "gettotalrefcount"):
+            return False  # A debug build asserts that no built-in type changes, and would abort.
+        # Python tunes code that has run often, so that it no longer looks an attribute up.
+        for _ in range(_RUNS_TO_BE_TUNED):
+            _ask_for_each(_ask_for_each)
+        try:
+            self._replace()
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return False
+        _ask_for_each(_ask_for_each)
+        return self._heard == _ASKED_BY_ASK_FOR_EACH
+
+    def _replace(self) -> None:
+        """Each stand-in holds its original, so no cache of Python's is left with a dead pointer."""
         [namespace] = gc.get_referents(vars(FunctionType))
+        abstract_methods = vars(type)["__abstractmethods__"]
         for name in _ATTRIBUTES:
             if name in namespace:
                 namespace[name] = self._stand_in(namespace[name])
         # Setting this makes Python forget what it has cached of the type's attributes.
-        abstract_methods = vars(type)["__abstractmethods__"]
         abstract_methods.__set__(FunctionType, frozenset())
         abstract_methods.__delete__(FunctionType)
 
@@ -68,6 +85,9 @@ class Descriptions:
         return stand_in
 
     def _on_asked(self, function: FunctionType) -> None:
+        if function is _ask_for_each:
+            self._heard += 1
+            return
         described = self._copied.get(ref(function), [])
         code = function.__code__
         if self._watcher.is_projects_code(code):
@@ -85,6 +105,12 @@ class Descriptions:
         if module_of(frame) not in _TAKES_NO_NOTICE:
             for code in described:
                 self._watcher.note_function("described", code)
+
+
+def _ask_for_each(function: Any) -> object:
+    """Reads each attribute that every Python has."""
+    described = (function.__doc__, function.__annotations__)
+    return (described, function.__defaults__, function.__kwdefaults__)
 
 
 def _wrapper_being_made(frame: FrameType) -> FunctionType | None:

@@ -166,12 +166,13 @@ class Watcher:
         """Install every hook. None is ever taken out again."""
         for module in list(sys.modules.values()):
             self.touch("loaded", file_of(module))
-        if sys.implementation.name != "cpython" or sys.version_info[:2] > _NEWEST:
+        self._code = Code(self)
+        if sys.implementation.name == "cpython" and sys.version_info[:2] <= _NEWEST:
+            self._watch_calls()
+        else:
             self.journal.note(
                 "opaque", "it runs on a Python that this release of truegreen does not know"
             )
-        self._code = Code(self)
-        self._watch_calls()
         self._watch_questions()
         self._watch_source_lines()
         self._watch_lookups()
@@ -436,12 +437,15 @@ class Watcher:
             self.before_module(path)
 
     def _watch_calls(self) -> None:
-        """Before Python 3.12 files are taken whole, as tracing would more than double the run."""
+        """Before Python 3.12 files are taken whole, as tracing would more than double the run.
+
+        So they are if the probe cannot hear who asks for a function's description.
+        """
         monitoring = getattr(sys, "monitoring", None)
         if not monitoring:
             return
         free = [number for number in (4, 3) if not monitoring.get_tool(number)]
-        if not free:
+        if not free or not Descriptions(self).start():
             return
         tool = free[0]
         on_start = self.guarded(self.calls.on_start)
@@ -450,7 +454,6 @@ class Watcher:
         monitoring.set_events(tool, monitoring.events.PY_START)
         self._monitoring = monitoring
         self._quotes = Quotes(self, self._code)
-        Descriptions(self).start()
 
     def _watch_questions(self) -> None:
         for name, kind in _QUESTIONS.items():
