@@ -27,6 +27,15 @@ class Check:
         """Why each test file ran, for those that did."""
         return {test["file"]: _first_reason(test) for test in self.tests if test["action"] == "run"}
 
+    def parts(self) -> dict[str, float]:
+        """For each file that ran only some of its cases, what share of them that was."""
+        found = {}
+        for test in self.tests:
+            cases = test["cases"]
+            if cases and cases["run"] and cases["reused"]:
+                found[test["file"]] = cases["run"] / (cases["run"] + cases["reused"])
+        return found
+
     def openings(self) -> dict[str, str]:
         """What makes each test file open, for those that ran because the graph cannot list all that they use."""
         found = {}
@@ -64,6 +73,10 @@ def check_with_ledger(copy: Copy) -> Check:
     return _check(copy, str(copy.scratch / "home"), *_CHECK)
 
 
+def check_everything(copy: Copy) -> Check:
+    return _check(copy, str(copy.scratch / "home"), *_CHECK, "--all")
+
+
 def check_from_base(copy: Copy, *, plan_only: bool) -> Check:
     """A check as CI makes it: it has no ledger and no caches, and takes the parent as green."""
     command = _CHECK
@@ -73,10 +86,14 @@ def check_from_base(copy: Copy, *, plan_only: bool) -> Check:
         return _check(copy, home, *command, "--base", "HEAD")
 
 
-def _check(copy: Copy, home: str, *command: str) -> Check:
+def variables_for(copy: Copy, home: str) -> dict[str, str]:
     # The probes' self-tests run once on a machine, so no commit is charged for them.
     self_tests = os.environ.get("TRUEGREEN_SELF_TESTS", str(copy.scratch / "self-tests"))
-    variables = {"TRUEGREEN_HOME": home, "TRUEGREEN_LEDGER": "off", "TRUEGREEN_SELF_TESTS": self_tests}
+    return {"TRUEGREEN_HOME": home, "TRUEGREEN_LEDGER": "off", "TRUEGREEN_SELF_TESTS": self_tests}
+
+
+def _check(copy: Copy, home: str, *command: str) -> Check:
+    variables = variables_for(copy, home)
     done = copy.run(*_TRUEGREEN, *command, "--staged", "--format", "json", sandboxes=True, **variables)
     try:
         record = json.loads(done.out)

@@ -135,7 +135,11 @@ class Runner:
         search = [str(_PLUGIN_FOLDER)]
         if inherited := os.environ.get("PYTHONPATH"):
             search.append(inherited)
-        return {"HISTORY_REPORT": str(_report_path(copy)), "PYTHONPATH": os.pathsep.join(search)}
+        return {
+            "HISTORY_REPORT": str(_report_path(copy)),
+            "PYTHONPATH": os.pathsep.join(search),
+            "PYTHONDONTWRITEBYTECODE": "",  # A gate keeps its bytecode, so the other sides may too.
+        }
 
 
 def installed_runner(clone: Path) -> str:

@@ -79,9 +79,11 @@ def score(commit: Commit, check: Check, reference: Reference, weights: Weights, 
         truth = {unit: weights[unit] for unit in reference.full.report.units}
     reason_of = check.reasons()
     chosen = {unit for unit in truth if unit.file in reason_of}
+    parts = check.parts()
+    spent = {unit: truth[unit] * parts.get(unit.file, 1) for unit in chosen}
     reasons = Counter[str]()
     for unit in chosen:
-        reasons[reason_of[unit.file]] += truth[unit]
+        reasons[reason_of[unit.file]] += spent[unit]
     extra = set()
     if reference.peer.report:
         extra = {unit.file for unit in chosen} - reference.peer.report.files
@@ -90,7 +92,7 @@ def score(commit: Commit, check: Check, reference: Reference, weights: Weights, 
         check=check,
         reference=reference,
         whole=_work(set(truth), truth),
-        ours=Side(check.seconds, _work(chosen, truth), missed_by_us(check, failed)),
+        ours=Side(check.seconds, _work(chosen, spent), missed_by_us(check, failed)),
         peer=_peer_side(reference.peer, truth, failed),
         reasons=reasons,
         extra=extra,

@@ -11,10 +11,17 @@ from tests.runners.harness import project
 
 FILES = {
     "pytest.ini": "[pytest]\npythonpath = . ../site-packages\nfilterwarnings = error",
-    "../site-packages/framework.py": "_cache = {}",
+    "../site-packages/framework.py": """
+import collections, weakref
+_cache = {}
+class Signal:
+    def __init__(self): self._by_sender, self._weak = collections.defaultdict(set), {}
+    def watch(self, value): self._weak[id(value)] = weakref.ref(value)
+""",
     "app/__init__.py": "",
     "app/state.py": """
-import functools, itertools, sqlite3
+import framework, functools, itertools, sqlite3
+SIGNAL = framework.Signal()
 MODE, SEEN, NUMBERS, BYTES = "plain", {"a": [1]}, itertools.count(), bytearray(1)
 DB = sqlite3.connect(":memory:")
 DB.execute("create table t (a)")
@@ -72,6 +79,7 @@ CLEAN = {
     "reads_fixtures": "assert basket == {'items': []} and folder.is_dir()",
     "inspects": "import inspect; inspect.getmodule(sys._getframe()); monkeypatch.syspath_prepend('app')",
     "lazy_import": "import app.lazy, colorsys",
+    "private_lookup": "global kept; kept = state.Config(); state.SIGNAL.watch(kept); state.SIGNAL._by_sender[1]",
 }
 LEAVING = {
     "name": "state.MODE = 'fancy'",
@@ -99,6 +107,8 @@ LEAVING = {
     "thread": "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()",
     "dependency": "import multiprocessing; multiprocessing.set_start_method('spawn')",
     "dependencys_cache": "import framework; framework._cache['a'] = 1",
+    "private_entry": "state.SIGNAL._by_sender[2].add(1)",
+    "weak_receiver": "state.SIGNAL.watch(state.counter)",
     "seeded": "import random; random.seed(1)",
     "working_folder": "os.chdir('app')",
 }

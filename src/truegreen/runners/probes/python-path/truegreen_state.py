@@ -282,11 +282,10 @@ class State:
             return True  # A weak container drops an entry whenever the garbage is collected.
         if is_now is MISSING and type(key).__name__ == "_localdummy":
             return True  # A thread has ended, and its variables with it.
-        is_private = id(watched) in self._private_tables
-        if (is_private or closeness != OWN) and type(is_now) is ref:
+        if closeness != OWN and type(is_now) is ref:
             return True  # Whatever keeps that object alive has changed too.
-        if is_private and type(watched) is defaultdict and _is_blank(was) and _is_blank(is_now):
-            return True  # To look a key up adds it.
+        if id(watched) in self._private_tables and self._is_idle_entry(watched, was, is_now):
+            return True
         if type(key) is str and id(watched) in self._namespaces:
             if self._is_bookkeeping(watched, key, closeness):
                 return True
@@ -295,6 +294,13 @@ class State:
             if was is MISSING and namespace_of(is_now).get("__name__", "").endswith(f".{key}"):
                 return True  # A package gains each of its modules as that is imported.
         return False
+
+    def _is_idle_entry(self, table: object, was: object, is_now: Any) -> bool:
+        """Whether it came of a mere lookup, or is a note on an object that only one test has."""
+        if type(is_now) is ref:
+            target = is_now()
+            return type(target) is not FunctionType and id(target) not in self._met
+        return type(table) is defaultdict and _is_blank(was) and _is_blank(is_now)
 
     def _is_bookkeeping(self, namespace: Any, name: str, closeness: int) -> bool:
         if namespace is sys.__dict__:
@@ -451,14 +457,13 @@ def _is_left_alone(names: list[str]) -> bool:
 
 def _labelled(value: Any) -> Iterable[tuple[object, object]]:
     """What an object refers to, each with a label that tells it from the rest, or else None."""
-    referents = get_referents(value)
     if issubclass(type(value), (set, frozenset)):
-        return [(None, held) for held in referents]
+        return [(None, held) for held in get_referents(value)]
     if not issubclass(type(value), dict):
-        return enumerate(referents)
+        return enumerate(get_referents(value))
     found: list[tuple[object, object]] = []
     if type(value) is not dict:
-        found += [(None, held) for held in referents]  # It may have slots, or a factory.
+        found += [(None, held) for held in get_referents(value)]  # It may have slots.
     for position, (key, held) in enumerate(list(dict.items(value))):
         found.append((f"key {position}", key))
         found.append(((key,) if type(key) is str else position, held))
