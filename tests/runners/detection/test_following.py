@@ -84,6 +84,23 @@ NO_EMIT = {"compilerOptions": {"noEmit": True}}
             {"vitest": "vitest --project a", "vitest-2": "vitest"},
             [],
         ),
+        (package("vitest --coverage run"), {}, {"vitest": "vitest --coverage"}, []),
+        (package("jest"), {CI: workflow("docker run a jest")}, JEST, [f"docker run a jest ({CI})"]),
+        (package("jest", dist="jest -c d.json"), {CI: workflow("npm run dist")}, JEST, ["npm run dist"]),
+        (package("jest", style="xo"), {CI: workflow("npx -p knip knip")}, {"knip": "knip", **JEST}, ["npm run style"]),
+        (package("jest && playwright test"), {}, {**JEST, "playwright": "playwright (full)"}, []),
+        (
+            package("jest"),
+            {CI: workflow("playwright test -c e2e/playwright.config.js"), "e2e/playwright.config.js": ""},
+            {**JEST, "playwright-e2e": "playwright (full)"},
+            [],
+        ),
+        (
+            package("jest") | {"lint-staged": {"*": "make a"}},
+            {"Makefile": "a:\n\tknip"},
+            {"knip": "knip", **JEST},
+            [],
+        ),
         (package("jest"), {CI: workflow("deno test")}, JEST, [f"deno test ({CI})"]),
         (
             package("jest", size="size-limit", lint2="xo"),

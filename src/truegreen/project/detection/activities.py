@@ -47,6 +47,7 @@ class Activity(Struct, frozen=True):
     is_required: bool
     is_script: bool = False
     has_services: bool = False
+    is_in_ci: bool = False
 
     @property
     def origin(self) -> str:
@@ -96,7 +97,16 @@ def reached_by(package: Package, name: str) -> dict[str, list[Step]]:
 @lru_cache(maxsize=1)
 def ci_activities(layout: Layout) -> list[Activity]:
     """What CI runs, in whichever folder."""
-    return list(_Follower(layout).follow_all("", _workflow_tasks(layout)))
+    found = _Follower(layout).follow_all("", _workflow_tasks(layout))
+    return [structs.replace(activity, is_in_ci=True) for activity in found]
+
+
+def activities_behind(layout: Layout, folder: str, command: Step) -> list[Activity]:
+    """What a hook's command runs, if it calls a task such as `make lint`."""
+    follower = _Follower(layout)
+    called = follower.called_tasks(folder, command)
+    tasks = [structs.replace(task, is_required=True) for task in called]
+    return list(follower.follow_all(folder, tasks))
 
 
 def task_activities(layout: Layout, folder: str) -> list[Activity]:
@@ -153,7 +163,7 @@ class _Follower:
                 found = None
             activity = _activity(folder, task, package.command(script), found)
             yield structs.replace(activity, name=script, is_script=True)
-        elif called := self._called_tasks(folder, command):
+        elif called := self.called_tasks(folder, command):
             for inner in called:
                 yield from self._follow_once(folder, inner, task)
         elif not is_chore(command.command):
@@ -169,7 +179,7 @@ class _Follower:
         )
         yield from self._follow(folder, task)
 
-    def _called_tasks(self, folder: str, command: Step) -> list[Task]:
+    def called_tasks(self, folder: str, command: Step) -> list[Task]:
         if folder not in self._tasks:
             self._tasks[folder] = {task.source: task for task in file_tasks(self._layout, folder)}
         tasks = self._tasks[folder]

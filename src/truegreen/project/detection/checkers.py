@@ -105,7 +105,7 @@ _LAUNCHER = re.compile(
     r"(python[\d.]*( -[IbB]+)* -m|(uv|poetry|pdm|pipenv|pipx|rye) run|uvx|npx"
     r"|(pnpm|yarn|bun)( run)?) "
 )
-_LAUNCHERS_VALUED = re.compile(r"-[pw]|--(python|with|(only-|no-)?group|extra|from|index)")
+_LAUNCHERS_VALUED = re.compile(r"-[pw]|--(python|package|with|(only-|no-)?group|extra|from|index)")
 _IN_ENVIRONMENT = re.compile(r"^(\./)?(node_modules/\.bin|\.?venv/bin)/")
 _MOST_EXTENDED = 10
 
@@ -160,9 +160,11 @@ def read_check(layout: Layout, folder: str, step: Step) -> Check | None:
 def without_launcher(words: list[str]) -> list[str]:
     """A command from its real program on."""
     launcher = _LAUNCHER.match(" ".join(words))
-    if launcher is None:
+    rest = words  # It starts with an option where `npx` has been dropped.
+    if launcher:
+        rest = words[len(launcher[0].split()) :]
+    elif not words[0].startswith("-"):
         return [_IN_ENVIRONMENT.sub("", words[0]), *words[1:]]
-    rest = words[len(launcher[0].split()) :]
     while rest and rest[0].startswith("-"):
         option, *rest = rest
         if _LAUNCHERS_VALUED.fullmatch(option):

@@ -16,13 +16,13 @@ _SHELL = (
     r"""|\w+=(\S*|"[^"]*"|'[^']*')$"""
 )
 _INSTALLING = (
-    r"apt|apt-get|apk|brew|choco|corepack|nvm|pip\d?|uv (pip|python|export|venv|sync)"
-    r"|(npm|pnpm|yarn|bun) (i|ci|up|remove|cache|ls|list|info|why|pack|store|link)"
+    r"apt|apt-get|apk|brew|choco|corepack|patch-package|nvm|pip\d?|uv (pip|python|export|venv|sync)"
+    r"|(npm|pnpm|yarn|bun) (i|ci|clean-install|up|remove|cache|ls|list|info|why|pack|store|link)"
     r"|\S+( tool| env| self| -\S+)* (install(-\w+)?|uninstall|add|sync|config)"
     r"|yarn( --\S+)*$|\S*\b(install|setup|bootstrap)(\.sh)?"
 )
 _REPORTING = (
-    r"\S+ --version|(node|npm|python\S*) (-v|-VV?|-m site)$"
+    r"\S+ --version|(node|p?npm|yarn|bun|python\S*) (-v|-VV?|-m site)$"
     r"|deno coverage|coverage (combine|erase|html|xml|json|lcov|debug)"
 )
 _SHIPPING = r"[\w-]*(publish|release|deploy|changeset)[\w-]*|\S+ (publish|deploy|upload)"

@@ -9,6 +9,7 @@ _CHECKING = re.compile(
     r"|biome|ruff|flake8|isort|black"
 )
 _GENERAL = re.compile(r"checks?|verify|validate|ci")
+_BUILT = re.compile(r"buil[dt]s?|dist|bundles?|pack(age)?|umd")
 _TESTING = re.compile(r"tests?|spec|unit|e2e|integration|cypress|playwright")
 # For a person who is at work on the code, or for files that are not part of the project.
 _ASIDE = re.compile(
@@ -31,6 +32,11 @@ def names_check(name: str) -> bool:
     if _has_part(name, _ASIDE):
         return False
     return any(_has_part(name, kind) for kind in (_CHECKING, _GENERAL, _TESTING))
+
+
+def names_build(name: str) -> bool:
+    """Whether it says that it is about the built package."""
+    return _has_part(name, _BUILT)
 
 
 def is_aside(name: str) -> bool:

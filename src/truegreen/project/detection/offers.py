@@ -41,9 +41,14 @@ class Offer(Struct, frozen=True):
     label: str
 
 
-def standing_of(activity: Activity, check: Check) -> Standing:
-    """Goes by who runs the command, and by the name under which it runs."""
+def standing_of(activity: Activity, check: Check, *, ci_runs_checkers: bool) -> Standing:
+    """Goes by who runs the command, and by the name under which it runs.
+
+    Where CI runs some linters, one that it passes over may well be failing.
+    """
     is_named = names.names_check(activity.name)
+    if ci_runs_checkers and not activity.is_required and check.checker.kind != "types":
+        return Standing.NONE
     if check.rewrites:
         if activity.is_required or (is_named and check.checker.kind == "lint"):
             return Standing.MENDING

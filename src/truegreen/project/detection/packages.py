@@ -49,6 +49,11 @@ class Package:
         manager = self._layout.workspaces.manager_for(self.folder).manager
         return f"{manager.name} run {shlex.quote(script)}"
 
+    def is_called_by_name(self, script: str) -> bool:
+        """Whether it is no `pre` or `post` script, which runs as a part of another."""
+        others = (script.removeprefix("pre"), script.removeprefix("post"))
+        return not any(other != script and other in self.scripts for other in others)
+
     def built_folders(self) -> set[str]:
         """The folders of its entry points that the tree lacks, if it has a script to build them."""
         if "build" not in self.scripts:

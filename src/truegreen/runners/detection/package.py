@@ -5,7 +5,12 @@ from collections.abc import Collection, Sequence
 from truegreen.config.gates import GateTable
 from truegreen.model.paths import ancestors, parent
 from truegreen.project.detection import names
-from truegreen.project.detection.activities import ci_activities, script_activity, task_activities
+from truegreen.project.detection.activities import (
+    activities_behind,
+    ci_activities,
+    script_activity,
+    task_activities,
+)
 from truegreen.project.detection.by_file.gates import check_gate, staged_gate
 from truegreen.project.detection.checkers import Check, read_check
 from truegreen.project.detection.chores import is_chore
@@ -19,7 +24,7 @@ from truegreen.project.detection.scripts import NeedsShell, Step, steps_of_line
 from truegreen.project.detection.sources.hooks import Hook, commit_hooks
 from truegreen.runners.detection.javascript import declared_gates
 from truegreen.runners.detection.python import python_gates
-from truegreen.runners.detection.survey import Survey
+from truegreen.runners.detection.survey import UNKNOWN, Survey
 
 ONLY_SET_UP = "its config"
 
@@ -76,7 +81,7 @@ def _surveyed(
         survey.take_test_script(script_activity(package, package.test_script, is_required=True))
     activities = [*ci_activities(layout), *task_activities(layout, folder)]
     if reads_scripts:
-        for name in package.scripts:
+        for name in filter(package.is_called_by_name, package.scripts):
             is_required = names.is_usual_check(name)
             activities.append(script_activity(package, name, is_required=is_required))
     seen = set()
@@ -107,13 +112,16 @@ def _take_hook(layout: Layout, package: Package, survey: Survey, hook: Hook) -> 
     try:
         steps = steps_of_line(package.scripts, hook.line)
     except NeedsShell:
-        survey.skip(Skipped(label, "only a shell could tell its commands"))
+        survey.skip(Skipped(label, UNKNOWN))
         return
     for step in steps:
         check = read_check(layout, folder, step)
         if check is None:
-            if not is_chore(step.command):
-                survey.skip(Skipped(label, "truegreen does not know the tool"))
+            activities = activities_behind(layout, folder, step)
+            for activity in activities:
+                survey.take(activity)
+            if not activities and not is_chore(step.command):
+                survey.skip(Skipped(label, UNKNOWN))
         elif hook.globs is None or step is not steps[-1] or _finds_files(layout, folder, check):
             survey.offer(
                 Standing.IN_HOOK, check, check_gate(layout, folder, check), hook.source, label

@@ -17,7 +17,7 @@ from truegreen.runners.detection.javascript import javascript_gates
 from truegreen.runners.detection.own_build import own_build
 from truegreen.runners.detection.package import ONLY_SET_UP, further_checks, is_outermost, stem_of
 from truegreen.runners.detection.python import python_gates
-from truegreen.runners.detection.suites import with_threshold
+from truegreen.runners.detection.suites import drives_browser, with_threshold
 from truegreen.runners.registry import RUNNERS
 
 
@@ -25,6 +25,8 @@ def find_proposals(layout: Layout) -> Findings:
     """The tests of every project, and the further checks of those that the team checks."""
     tests = [*javascript_gates(layout), *python_gates(layout)]
     tests = [with_threshold(layout, gate) for gate in tests]
+    if not all(map(drives_browser, tests)):
+        tests = list(map(_later_if_in_browser, tests))
     in_ci = {activity.folder for activity in ci_activities(layout)}
     outermost = [one for one in layout.folders_with(*JS_MANIFESTS) if is_outermost(layout, one)]
     if build := own_build(layout, tests):
@@ -88,6 +90,12 @@ def command_of(gate: GateTable) -> str:
     if isinstance(gate.run, tuple):
         return shlex.join(gate.run)
     return gate.run or ""
+
+
+def _later_if_in_browser(gate: GateTable) -> GateTable:
+    if drives_browser(gate):
+        return structs.replace(gate, stage="full")
+    return gate
 
 
 def _for_commits(proposal: Proposal) -> Proposal:

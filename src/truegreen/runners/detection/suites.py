@@ -1,5 +1,6 @@
 """Compares the ways in which a project starts its runners, to tell a second suite from a rerun."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 
@@ -21,19 +22,24 @@ _INCIDENTAL = re.compile(
     r"|verbose|silent|bail|runInBand|parallel|retry|logHeapUsage).*|-i"
 )
 _INCIDENTAL_VARIABLES = ("CI", "FORCE_COLOR", "NO_COLOR", "DEBUG")
+_CONFIG_OPTIONS = ("-c", "--config")
 _THRESHOLD = re.compile(r"^[^/\n]*\b(coverageThreshold|thresholds)\b", re.M)
 _SLOW = re.compile(r"e2e|end.to.end|integration|browser|smoke|acceptance|visual|bench|perf")
 
 
 def repeats(gate: GateTable, others: Iterable[GateTable]) -> bool:
     """Whether one of the others runs the same tests in the same way, and maybe more."""
-    return any(_is_part_of(gate, other) for other in others)
+    return any(_is_part_of(gate, other) or _names_config_of(gate, other) for other in others)
+
+
+def drives_browser(gate: GateTable) -> bool:
+    """Whether its runner launches browsers."""
+    return gate.runner is not None and RUNNERS[gate.runner].launches_browsers
 
 
 def staged(gate: GateTable, activity: Activity) -> GateTable:
     """A second suite waits for the `full` stage if it drives a browser, or is named as slow."""
-    launches_browsers = gate.runner and RUNNERS[gate.runner].launches_browsers
-    if launches_browsers or _SLOW.search(f"{activity.name} {gate.args} {gate.tests}"):
+    if drives_browser(gate) or _SLOW.search(f"{activity.name} {gate.args} {gate.tests}"):
         return structs.replace(gate, stage="full")
     return gate
 
@@ -42,6 +48,12 @@ def runs_elsewhere(gate: GateTable, others: Iterable[GateTable]) -> bool:
     """Whether its runtime is not that of any of the package's own tests."""
     runtimes = {RUNNERS[one.runner].runtime for one in others if one.runner}
     return bool(runtimes and gate.runner and RUNNERS[gate.runner].runtime not in runtimes)
+
+
+def has_other_launcher(gate: GateTable, others: Iterable[GateTable]) -> bool:
+    """Whether it starts with a program that no other gate does, as `docker compose run` may be."""
+    known = {"node", "tsx", *(other.command[0] for other in others if other.command)}
+    return gate.command is not None and gate.command[0] not in known
 
 
 def with_threshold(layout: Layout, gate: GateTable) -> GateTable:
@@ -86,6 +98,18 @@ def _is_part_of(gate: GateTable, other: GateTable) -> bool:
         others.without("--project"),
         others.without("--project", "--typecheck"),
     )
+
+
+def _names_config_of(gate: GateTable, other: GateTable) -> bool:
+    """Whether it only names the config that a browser suite finds in its own folder."""
+    if not drives_browser(gate) or gate.runner != other.runner or other.args:
+        return False
+    flags = Flags(gate.args, _CONFIG_OPTIONS)
+    named = [posixpath.join(gate.folder, path) for path in flags.values(*_CONFIG_OPTIONS)]
+    if len(named) != 1 or flags.without(*_CONFIG_OPTIONS):
+        return False
+    usual = rf"{re.escape(other.folder)}(/{gate.runner}\.config\.\w+)?"
+    return bool(re.fullmatch(usual, posixpath.normpath(named[0])))
 
 
 def _chosen_files(gate: GateTable) -> set[str]:

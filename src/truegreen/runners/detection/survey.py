@@ -22,7 +22,7 @@ from truegreen.runners.detection.invocations import only_measures_tests
 from truegreen.runners.detection.package_scripts import Parts, gate_of_steps, parts_of
 from truegreen.runners.detection.python import is_run_by_tests
 
-_UNKNOWN = "truegreen does not know what the command does"
+UNKNOWN = "truegreen does not know what the command does"
 # A gate that rewrites files fails, and one that watches never ends.
 _UNSUITED = re.compile(r"--(fix|write|watch|apply)(?![\w-])|\bprettier( .*)? -w\b|\blint-staged\b")
 
@@ -40,6 +40,7 @@ class Survey:
         # What gates that are commands run: the scripts' own calls, and the steps if they are known.
         self._whole_scripts = {str(gate.run) for gate in tests if gate.folder == folder}
         self._steps_run: list[Step] = []
+        self._ci_runs_checkers = False
 
     def take_test_script(self, activity: Activity) -> None:
         """Its tests have their gates, so only its checkers are new, unless it runs whole."""
@@ -68,6 +69,8 @@ class Survey:
 
     def take(self, activity: Activity) -> None:
         """Any other script or command."""
+        if activity.is_in_ci and self._checks_in(activity.steps or []):
+            self._ci_runs_checkers = True
         if self._is_run_already(activity):
             return
         parts = self._parts(activity)
@@ -93,8 +96,7 @@ class Survey:
 
     def findings(self) -> Findings:
         """What came of it all."""
-        checks = [read_check(self._layout, self._folder, step) for step in self._steps_run]
-        stems = {check.checker.stem for check in checks if check}
+        stems = {check.checker.stem for check in self._checks_in(self._steps_run)}
         if self._package.command("lint") in self._whole_scripts:
             stems.add("lint")
         found = choose(self._layout, self._offers, stems)
@@ -114,6 +116,11 @@ class Survey:
             for step in steps:
                 with suppress(NeedsShell):
                     self._tests += parts_of(self._layout, self._folder, [step]).runners
+
+    def _checks_in(self, steps: list[Step]) -> list[Check]:
+        """Not the compiler of a build."""
+        checks = [read_check(self._layout, self._folder, step) for step in steps]
+        return [check for check in checks if check and not check.emits]
 
     def _parts(self, activity: Activity) -> Parts | None:
         if activity.steps is None:
@@ -141,7 +148,7 @@ class Survey:
         for check in checks:
             if check.step not in self._steps_run:
                 gate = check_gate(self._layout, self._folder, check)
-                standing = standing_of(activity, check)
+                standing = standing_of(activity, check, ci_runs_checkers=self._ci_runs_checkers)
                 self.offer(standing, check, gate, activity.origin, activity.label)
 
     def _take_suite(self, activity: Activity, gate: GateTable) -> None:
@@ -165,8 +172,13 @@ class Survey:
             return NOT_REQUIRED
         if activity.has_services:
             return "CI starts a service for it"
-        if suites.runs_elsewhere(gate, [one for one in self._tests if one.dir == gate.dir]):
+        own = [one for one in self._tests if one.dir == gate.dir]
+        if suites.runs_elsewhere(gate, own):
             return "it is for another runtime than the package's own tests"
+        if suites.has_other_launcher(gate, own):
+            return "a program that truegreen does not know starts its runner"
+        if names.names_build(activity.name) and not any(one.outputs for one in own):
+            return "its name says that it tests a build"
         return None
 
     def _take_unknown(self, activity: Activity, parts: Parts) -> None:
@@ -176,7 +188,7 @@ class Survey:
                 self._offer_checks(activity, [check])
             return
         if not activity.is_script:
-            self.skip(Skipped(activity.label, _UNKNOWN))
+            self.skip(Skipped(activity.label, UNKNOWN))
             return
         gate = self._whole_script(activity)
         if (parts.checks or parts.runners) and parts.rest:
@@ -186,7 +198,7 @@ class Survey:
             return
         if check := self._leading_compiler(activity):
             self._offer_checks(activity, [check])
-        reason = _UNKNOWN
+        reason = UNKNOWN
         if not activity.is_required:
             reason = NOT_REQUIRED
         self.skip(Skipped(activity.label, reason, Proposal(activity.name, gate)))

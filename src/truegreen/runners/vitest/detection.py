@@ -15,6 +15,8 @@ def _read(invocation: Invocation) -> GateTable | None:
         return None
     if subcommand in _RUNS_THE_TESTS:
         arguments = arguments[1:]
+    # The subcommand may also follow the options.
+    arguments = [word for word in arguments if word != "run"]
     return GateTable(runner=VITEST.name, args=without_modes(arguments))
 
 

@@ -92,7 +92,10 @@ def _script_of(step: dict[str, object], *, is_job: bool) -> str:
         return action
     if str(step.get("shell", "bash")).split(" ")[0] not in ("bash", "sh"):
         return ""
-    return str(step.get("run", ""))
+    script = step.get("run")
+    if isinstance(script, str):
+        return script
+    return ""
 
 
 def _step_tasks(
