@@ -117,6 +117,11 @@ def _next_steps(detected: Detected, root: Path) -> list[str]:
     gates = list(detected.gates.values())
     if detected.workspace:
         gates += detected.workspace.gates.values()
+    for name, gate in detected.gates.items():
+        if gate.fix and "staged" in detected.sources.get(name, ""):
+            steps.append(
+                f"If {name} fails on files that no commit has staged: `truegreen fix {name}`."
+            )
     if any(gate.stage == "full" for gate in gates):
         steps.append(
             "Run `truegreen check --stage full` for the gates that commits do not wait for."

@@ -101,6 +101,7 @@ NO_EMIT = {"compilerOptions": {"noEmit": True}}
             {"knip": "knip", **JEST},
             [],
         ),
+        (package("jest"), {"site/package.json": {"scripts": {"lint": "xo"}}}, JEST, ["npm run lint in site"]),
         (package("jest"), {CI: workflow("deno test")}, JEST, [f"deno test ({CI})"]),
         (
             package("jest", size="size-limit", lint2="xo"),

@@ -2,16 +2,20 @@
 
 import re
 import shlex
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import structs
 
 from truegreen.config.gates import GateTable
 from truegreen.project.detection.activities import ci_activities
 from truegreen.project.detection.checkers import PYTHON_PROGRAMS
-from truegreen.project.detection.findings import Findings, Proposal
+from truegreen.project.detection.findings import Findings, Proposal, Skipped
 from truegreen.project.detection.generated import generators
 from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.names import is_usual_check
+from truegreen.project.detection.offers import NOT_REQUIRED
+from truegreen.project.detection.packages import Package
+from truegreen.project.detection.workspace_scripts import workspace_scripts
 from truegreen.project.manifests import JS_MANIFESTS
 from truegreen.runners.detection.javascript import javascript_gates
 from truegreen.runners.detection.own_build import own_build
@@ -34,6 +38,7 @@ def find_proposals(layout: Layout) -> Findings:
     found = Findings()
     for folder in sorted({"", *in_ci, *outermost, *(gate.folder for gate in tests)}):
         found.add(further_checks(layout, folder, tests))
+    found.skipped += _inner_checks(layout, outermost)
     found.proposals = _without_covered(found.proposals)
     found.proposals += [Proposal(stem_of(gate), gate) for gate in tests]
     if all(one.gate.stage == "full" for one in found.proposals):
@@ -90,6 +95,19 @@ def command_of(gate: GateTable) -> str:
     if isinstance(gate.run, tuple):
         return shlex.join(gate.run)
     return gate.run or ""
+
+
+def _inner_checks(layout: Layout, outermost: Collection[str]) -> Iterator[Skipped]:
+    """The usual checks of the packages for which neither CI nor a workspace speaks."""
+    members = [member.folder for member in workspace_scripts(layout).members]
+    in_ci = {(activity.folder, activity.name) for activity in ci_activities(layout)}
+    for folder in layout.folders_with(*JS_MANIFESTS):
+        if folder in outermost or folder in members:
+            continue
+        package = Package(layout, folder)
+        for name in filter(is_usual_check, package.scripts):
+            if (folder, name) not in in_ci:
+                yield Skipped(f"{package.command(name)} in {folder}", NOT_REQUIRED)
 
 
 def _later_if_in_browser(gate: GateTable) -> GateTable:
