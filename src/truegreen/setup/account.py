@@ -119,9 +119,7 @@ def _next_steps(detected: Detected, root: Path) -> list[str]:
         gates += detected.workspace.gates.values()
     for name, gate in detected.gates.items():
         if gate.fix and "staged" in detected.sources.get(name, ""):
-            steps.append(
-                f"If {name} fails on files that no commit has staged: `truegreen fix {name}`."
-            )
+            steps.append(f"If {name} finds old faults, run `truegreen fix --all {name}`.")
     if any(gate.stage == "full" for gate in gates):
         steps.append(
             "Run `truegreen check --stage full` for the gates that commits do not wait for."

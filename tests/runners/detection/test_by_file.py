@@ -72,6 +72,11 @@ def test_prettier_is_self_contained_unless_it_has_plugins(gate_of, config, expec
     assert gate_of("prettier --check .", {".prettierrc": config}).self_contained == expected
 
 
+def test_formatters_come_after_linters_since_fixers_run_in_that_order(detect):
+    manifest = package("prettier -c . && eslint && jest")
+    assert list(detect({**SOURCES, **FLAT, "package.json": manifest}, linters=True)) == ["lint", "format"]
+
+
 PRE_COMMIT = """
 exclude: ^docs/
 repos:

@@ -76,6 +76,8 @@ def choose(layout: Layout, offers: list[Offer], in_whole_scripts: Collection[str
             best.setdefault(stem, offer.standing)
         elif reason := _why_skipped(offer, has_gate=stem in best):
             skipped.append(Skipped(offer.label, reason, offer.proposal))
+    # Fixers run in the config's order, and a linter's fix may leave code to format.
+    taken.sort(key=lambda one: one.check.checker.kind == "format")
     return Findings([offer.proposal for offer in taken], skipped)
 
 
