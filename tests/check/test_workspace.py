@@ -42,6 +42,12 @@ def test_a_build_reaches_its_users_and_a_new_package_is_checked_at_once(project)
     assert "package-unchecked" in project.check().ids
 
 
+def test_a_gate_that_goes_with_its_script_is_a_weakening(project):
+    workspace(project).commit(package("other", "true")).stage({"p/other/package.json": "{}"})
+    [lost] = project.plan().json["weakened"]
+    assert "test:other" in str(lost)
+
+
 def test_many_gates_share_a_few_copies_of_the_tree_and_see_nothing_of_each_other(project):
     workspace(project)
     for number in range(2 * usable_cores() + 3):

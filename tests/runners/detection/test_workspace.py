@@ -122,19 +122,28 @@ def test_a_target_that_is_no_script_stays_with_nx(init):
     assert "npm test" in [getattr(gate, "run", None) for gate in gates.values()]
 
 
-def test_a_filter_and_a_script_that_does_nothing_are_named(init):
+def test_arguments_for_the_scripts_are_not_lost(init):
+    _, gates = init(root(test="pnpm -r test --coverage") | package("a", test="node --test"))
+    assert gates["test"].run == "npm test"
+
+
+def test_a_filter_is_named_and_a_package_without_tests_is_not_dropped(init):
     files = root(test="pnpm -r --filter '!old' test", lint="pnpm -r lint")
     files |= package("a", test="node --test", lint="node lint.js") | package("old", test="node --test")
     files |= {"p/idle/package.json": {"scripts": {"test": "echo none && exit 1"}}}
+    files["p/edited/package.json"] = files["p/idle/package.json"]
+    files["p/empty/package.json"] = {"scripts": {"test": "vitest --passWithNoTests"}}
 
-    text, gates = init(files)
+    text, gates = init(files, {"p/edited/package.json": {"scripts": {"test": "node check.js"}}})
 
     assert {name: getattr(gate, "run", None) for name, gate in gates.items()} == {
         "node:a": None,
         "lint:a": "npm run lint",
+        "placeholder:idle": "true",
+        "test:edited": "npm run test",
+        "test:empty": "npm run test",
     }
     assert "pass over the package:\n#   test in p/old" in text
-    assert "checks nothing:\n#   test in p/idle" in text
 
 
 def test_a_package_that_is_not_installed_is_left_out_of_a_config_but_not_of_a_check_without_one(init, project):
@@ -175,6 +184,7 @@ def test_the_members_of_a_uv_workspace_share_a_table(init, project):
         ("nx run @x/core:test:unit", "test:unit", "core"),
         ("turbo lint test --filter=./apps/* --concurrency 2", "lint test", "web"),
         ("turbo run test --filter ...[origin/main]", "test", "core web"),
+        ("turbo test -- --run", "test", "core web"),
         ("pnpm --filter core run test", "test", "core"),
         ("pnpm -r --parallel --filter=!{apps/*} lint", "lint", "core"),
         ("npm test --workspaces --if-present", "test", "core web"),

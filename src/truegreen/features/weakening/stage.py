@@ -14,8 +14,10 @@ from truegreen.check.turns import Turn, Turns
 from truegreen.config.load import CONFIG, PYPROJECT
 from truegreen.context.bases import Base
 from truegreen.context.tree import TreeContext
+from truegreen.model.paths import basename
 from truegreen.model.plan import Plan
 from truegreen.model.weakening import Weakening
+from truegreen.project.manifests import PACKAGE_JSON, PNPM_WORKSPACE
 from truegreen.runners.registry import RUNNERS
 
 _MANIFEST_NAMES = "|".join(["package", *RUNNERS])
@@ -40,12 +42,20 @@ class WeakeningStage(Stage):
         return structs.replace(plan, weakened=weakened)
 
     def _lost_in_config(self, base: Base) -> list[Weakening]:
-        if base.changes.keys().isdisjoint((CONFIG, PYPROJECT)):
+        if not self._may_have_other_gates(base):
             return []
         from truegreen.features.weakening.config import config_losses
 
         context = self._context
         return config_losses(base.tree, context.tree, context.policy, context.config_path)
+
+    def _may_have_other_gates(self, base: Base) -> bool:
+        """A workspace's gates also go by its manifests."""
+        if not base.changes.keys().isdisjoint((CONFIG, PYPROJECT)):
+            return True
+        names = set(map(basename, base.changes))
+        has_other_manifests = not names.isdisjoint((PACKAGE_JSON, PYPROJECT, PNPM_WORKSPACE))
+        return has_other_manifests and self._context.policy.workspace is not None
 
     def _lost_tests(self, base: Base, turns: Turns) -> list[Weakening]:
         from truegreen.features.weakening.tests import lost_tests

@@ -82,6 +82,8 @@ _TOOLS = {
     ),
 }
 _HARMLESS_VARIABLE = re.compile(r"(NX|TURBO)_\w+|CI|FORCE_COLOR")
+# Arguments for the scripts that ask for what a gate has anyway.
+_RUNS_ONCE = re.compile(r"--(run|ci|no-watch|watch(All)?=false)?")
 # What chooses packages by their dependencies, their tags or git's history.
 _NOT_PLAIN = re.compile(r"\.\.\.|\[|^tag:")
 
@@ -107,6 +109,8 @@ class Delegation(Struct, frozen=True):
 def read_delegation(step: Step) -> Delegation | None:
     """What a command that `is_delegation` runs. None unless all of it is understood."""
     program, *words = step.words
+    while words and _RUNS_ONCE.fullmatch(words[-1]):
+        words.pop()
     tool = _TOOLS.get(program)
     if tool is None or not all(map(_HARMLESS_VARIABLE.fullmatch, step.env)):
         return None

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -17,6 +18,7 @@ _INHERITED = "$TURBO_EXTENDS$"
 _FROM_ROOT = re.compile(r"\{workspaceRoot\}/|\$TURBO_ROOT\$/")
 _IN_PACKAGE = re.compile(r"(\{workspaceRoot\}/)?\{projectRoot\}/")
 _FILE_OR_GLOB = re.compile(r"\*|[^./]\.\w+$")
+_BEYOND_A_SCRIPT = frozenset({"executor", "command", "options"})
 # The name by which turbo knows the root.
 ROOT = "//"
 
@@ -35,7 +37,8 @@ class Task(Struct, frozen=True):
 class TaskSettings:
     """The settings of the nx or turbo at a tree's root."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, members: Iterable[Member]) -> None:
+        self._folders = [member.folder for member in members]
         self._layout = layout
         self._nx = layout.document(layout.files_in("", _NX))
         self._turbo = self._turbo_tasks("")
@@ -55,20 +58,26 @@ class TaskSettings:
         if tool == "turbo":
             return f"{ROOT}#{script}" in self._turbo
         settings = self._layout.manifest("").fields.get("nx")
-        if tool != "nx" or not isinstance(settings, dict):
+        if tool != "nx":
             return False
+        if not isinstance(settings, dict):
+            return bool(self._layout.files_in("", _NX_PROJECT))
         return script in settings.get("includedScripts", [script])
 
     def is_more_than_a_script(self, target: str) -> bool:
-        """Whether nx may run something else under this name, by a plugin or an executor."""
-        if self._nx.get("plugins"):
+        """Whether nx may run anything under this name but the members' and the root's scripts."""
+        if not self._nx:
+            return False
+        if self._nx.get("plugins") or self._has_other_projects:
             return True
-        for folder in self._layout.folders_with("project.json", "package.json"):
-            for targets in self._nx_targets(folder):
-                settings = _table(targets, target)
-                if "executor" in settings or "command" in settings:
-                    return True
-        return False
+        tables = [_table(self._nx, "targetDefaults")]
+        for folder in ("", *self._folders):
+            tables += self._nx_targets(folder)
+        return any(_BEYOND_A_SCRIPT.intersection(_table(table, target)) for table in tables)
+
+    @cached_property
+    def _has_other_projects(self) -> bool:
+        return not {"", *self._folders}.issuperset(self._layout.folders_with("project.json"))
 
     def _layers(self, member: Member, script: str) -> Iterator[object]:
         yield self._turbo.get(f"{member.name}#{script}", self._turbo.get(script))

@@ -18,7 +18,6 @@ from truegreen.project.detection.task_settings import TaskSettings
 
 _BUILD = re.compile(r"(build|compile)\b.*")
 _SHIPS_OR_SERVES = re.compile(r"(deploy|publish|release|version|start|serve|preview)\b.*")
-_ANOTHER_TEST_SCRIPT = re.compile(r"(^|[=,])test[:\w-]")
 _SLOW = re.compile(r"e2e|integration|browser|bench|coverage")
 
 
@@ -27,10 +26,10 @@ class WorkspaceScripts:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self.settings = TaskSettings(layout)
         self.members: list[Member] = []
         with suppress(Refusal):  # No install could work either, and the gates will say so.
             self.members = read_members(layout.tree, ["."])
+        self.settings = TaskSettings(layout, self.members)
         self._taken: list[Step] = []
         # For each script, the folders in which it is run. The root may be among them.
         self.folders: dict[str, set[str]] = {}
@@ -113,11 +112,14 @@ def is_taken_over(layout: Layout, folder: str, step: Step) -> bool:
 
 
 def may_run_other_tests(layout: Layout, step: Step) -> bool:
-    """Whether a command that hands over to the packages may run more than their `test` scripts."""
+    """Whether a command that is not taken over may do more than run some `test` scripts.
+
+    In a workspace it may, or else it would have been taken over.
+    """
     scripts = workspace_scripts(layout)
     if step.words[0] == "nx" and scripts.settings.is_more_than_a_script("test"):
         return True
-    return bool(scripts.members) and any(map(_ANOTHER_TEST_SCRIPT.search, step.words))
+    return bool(scripts.members)
 
 
 def is_build(script: str) -> bool:

@@ -19,7 +19,8 @@ from truegreen.runners.detection.workspace.folding import Stemmed, stemmed
 from truegreen.runners.registry import RUNNERS
 
 _NOT_RUN_THERE = "the team's commands pass over the package"
-_DOES_NOTHING = "the script checks nothing"
+# The stem for a script that checks nothing.
+PLACEHOLDER = "placeholder"
 
 
 class Fitting(Struct, frozen=True):
@@ -126,17 +127,27 @@ class PackageScripts:
     def _checks(self, member: Member, script: str) -> list[Proposal] | str:
         """The gates for a script, or why it gets none."""
         found = package_proposals(self._layout, member.folder, [script])
+        if not found.proposals and found.skipped:
+            return found.skipped[0].reason
         if not found.proposals:
-            return next((skipped.reason for skipped in found.skipped), _DOES_NOTHING)
+            # Such a script often ends in `exit 1`. Once it is edited, it runs.
+            return [Proposal(PLACEHOLDER, GateTable(run="true", dir=member.folder))]
         if found.skipped or any(self._fitting.unsupported(one.gate) for one in found.proposals):
             return [self._whole(member, script)]
         causes = [self._fitting.why_it_cannot_pass(proposal) for proposal in found.proposals]
+        if any(causes) and self._may_lack_tests(member, script):
+            return [self._whole(member, script)]
         if all(causes):
             return str(causes[0])
         for proposal, cause in zip(found.proposals, causes, strict=True):
             if cause:
                 self.skipped.append(Skipped(f"{proposal.stem} in {member.folder}", cause))
         return [one for one, cause in zip(found.proposals, causes, strict=True) if not cause]
+
+    def _may_lack_tests(self, member: Member, script: str) -> bool:
+        """Such a script runs whole, and so finds the package's first test."""
+        configs = self._layout.text_of_files(member.folder, r".*\.config\.\w+")
+        return "passWithNoTests" in member.scripts[script] + configs
 
     def _whole(self, member: Member, script: str) -> Proposal:
         command = Package(self._layout, member.folder).command(script)

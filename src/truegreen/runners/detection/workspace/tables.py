@@ -28,6 +28,7 @@ from truegreen.runners.detection.proposals import command_of, is_python, named
 from truegreen.runners.detection.workspace import folding
 from truegreen.runners.detection.workspace.folding import Stemmed
 from truegreen.runners.detection.workspace.scripts import (
+    PLACEHOLDER,
     Fitting,
     PackageScripts,
     ScriptGates,
@@ -36,7 +37,7 @@ from truegreen.runners.detection.workspace.scripts import (
 
 NOT_INSTALLED = "the package is not installed"
 _NO_CHECK_IS_RUN = "the team runs none of the package's checks"
-_PYTHON_TESTS = ("**/test*.py", "**/*_test.py")
+_PYTHON_TESTS = ("**/{test_*,*_test,tests}.py",)
 
 
 class FoundWorkspace(Struct, frozen=True):
@@ -239,6 +240,8 @@ def _may_import_packages(layout: Layout, gate: GateTable) -> bool:
 def _stem_beside(general: str, one: Stemmed) -> str:
     """The tool's name, if that tells the table from the one that it replaces."""
     table = one.table
+    if one.stem == PLACEHOLDER:
+        return one.stem
     if table.runner:
         return table.runner
     if isinstance(table.run, tuple):
