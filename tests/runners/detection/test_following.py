@@ -1,5 +1,6 @@
 """What a team runs becomes a gate, or is named as left out."""
 
+import json
 import random
 from textwrap import dedent
 
@@ -207,6 +208,7 @@ MYPY = {"mypy": "mypy src tests"}
         ),
         ({"scripts/check": '#!/bin/sh\nP="src tests"\nset -x\npython -m mypy $P\n'}, MYPY, []),
         ({CI: workflow("uses: psf/black@stable")}, {"black": "black --check FILES"}, []),
+        ({"tox.ini": "[testenv]\nchangedir = a\ncommands =\n  pytest\n  mypy ."}, {}, ["mypy . (tox) in a"]),
         ({CI: workflow("flake8 --exit-zero")}, {}, [f"flake8 --exit-zero ({CI})"]),
         ({CI: workflow("pytest", "pytest -m slow")}, {}, [f"pytest -m slow ({CI})"]),
     ],
@@ -280,3 +282,31 @@ def test_each_command_that_ci_reaches_is_run_by_a_gate_or_named(layout_of, seed)
         for mark, way in reached[name].items():
             callers = [other for other in scripts if mark in reached[other]]
             assert mark in told or any(script in told for script in [*way, *callers]), scripts
+
+
+KEYS = "on jobs steps run uses with strategy matrix include defaults working-directory repos hooks id args files"
+LEAVES = [None, True, 1, "", "push", "ruff", "knip '", "./", "(", "${{ matrix.run }}", "*.js", "cd"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_config_with_values_of_any_type_is_survived(layout_of, seed):
+    rng = random.Random(seed)
+
+    def anything(depth=0):
+        if depth > 2 or rng.random() < 0.4:
+            return rng.choice(LEAVES)
+        if rng.random() < 0.5:
+            return [anything(depth + 1) for _ in range(2)]
+        return table(depth + 1)
+
+    def table(depth=0):
+        return {key: anything(depth) for key in rng.sample(KEYS.split(), 6)}
+
+    jobs = {str(number): table() | {"steps": [table() for _ in range(3)]} for number in range(5)}
+    files = {
+        "package.json": package("jest") | {"lint-staged": table()},
+        CI: json.dumps({"on": "push", "jobs": jobs}),
+        ".travis.yml": json.dumps(table()),
+        ".pre-commit-config.yaml": json.dumps({"repos": [{"hooks": [table() | {"id": "ruff"} for _ in range(6)]}]}),
+    }
+    assert named(find_proposals(layout_of(files)).proposals)["jest"].gate == GateTable(runner="jest")

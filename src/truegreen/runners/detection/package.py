@@ -23,7 +23,7 @@ from truegreen.project.detection.packages import Package
 from truegreen.project.detection.scripts import NeedsShell, Step, steps_of_line
 from truegreen.project.detection.sources.hooks import Hook, commit_hooks
 from truegreen.runners.detection.javascript import declared_gates
-from truegreen.runners.detection.python import python_gates
+from truegreen.runners.detection.python import is_run_by_tests, python_gates
 from truegreen.runners.detection.survey import UNKNOWN, Survey
 
 ONLY_SET_UP = "its config"
@@ -79,7 +79,11 @@ def _surveyed(
     has_tests = not folder or any(gate.folder == folder for gate in tests)
     if has_tests and package.test_script in package.scripts:
         survey.take_test_script(script_activity(package, package.test_script, is_required=True))
-    activities = [*ci_activities(layout), *task_activities(layout, folder)]
+    tasks = task_activities(layout, folder)
+    for task in tasks:
+        if task.folder != folder and task.is_required and not is_run_by_tests(layout, task, tests):
+            survey.skip(Skipped(task.label, "its task leaves the project's folder"))
+    activities = [*ci_activities(layout), *tasks]
     if reads_scripts:
         for name in filter(package.is_called_by_name, package.scripts):
             is_required = names.is_usual_check(name)
@@ -128,6 +132,8 @@ def _take_hook(layout: Layout, package: Package, survey: Survey, hook: Hook) -> 
             )
         elif gate := staged_gate(layout, folder, check, hook.globs):
             survey.offer(Standing.IN_HOOK, check, gate, hook.source, label)
+        else:
+            survey.skip(Skipped(label, "no file matches its pattern"))
 
 
 def _finds_files(layout: Layout, folder: str, check: Check) -> bool:
