@@ -39,13 +39,18 @@ class Texts:
     def read_files(self, paths):
         return [(path, self.read(path)) for path in paths]
 
+    def read_blob(self, blob):
+        [(_, content)] = self.read_blobs([blob])
+        return content
+
     def read_blobs(self, ids):
         return [(blob, blob.encode()) for blob in ids]
 
 
-def is_same(gate, path, before, after, others=None, has_records=True, config="truegreen.toml"):
+def is_same(gate, path, before, after, others=None, has_records=True, config="truegreen.toml", origins=()):
     tree = Texts({"package.json": json.dumps(PACKAGE), **(others or {}), path: after})
     policy = SimpleNamespace(gates={"unit": gate, "build": CommandGate(run="make")})
+    policy.packages = SimpleNamespace(origins=origins)
     context = SimpleNamespace(tree=tree, policy=policy, config_path=config)
     resolved = SimpleNamespace(name="unit", config=gate, context=context)
     return Meanings(resolved, has_records=has_records).are_same(path, before, after)
@@ -192,6 +197,8 @@ def test_the_scripts_count_for_a_gate_that_was_detected_from_them():
     assert package_is_same(VITEST, edit, config=None)
     assert not package_is_same(VITEST, edit, config=None, has_records=False)
     assert not package_is_same(CommandGate(run="tsc"), edit, config=None)
+    assert not package_is_same(VITEST, edit, origins=["unit"], has_records=False)
+    assert package_is_same(VITEST, edit, has_records=False)
 
 
 def test_a_catalog_is_a_list_of_dependencies():

@@ -144,12 +144,8 @@ def test_a_workspace_is_built_for_the_packages_that_import_each_other(project):
     test = 'require("node:test")("it", () => require("node:assert")(require("../core/dist/a.js")));'
     project.write({f"{folder}/package.json": json.dumps(manifest) for folder, manifest in manifests.items()})
     project.write({".gitignore": "dist", "core/a.js": "module.exports = 1;", "app/a.test.js": test}).truegreen("init")
-    assert tomllib.loads((project.root / "truegreen.toml").read_text())["gates"] == {
-        "build": {"run": "npm run build -w core", "outputs": ["{app/out,core/dist}/**"]},
-        "node-app": {"runner": "node", "dir": "app", "needs": ["build"]},
-    }
-    project.check()
-    assert project.write({"core/a.js": "module.exports = 0;"}).check(expect=1).gate("node-app")["status"] == "fail"
+    assert [gate["name"] for gate in project.check("--all").json["gates"]] == ["build:core", "node:app"]
+    assert project.write({"core/a.js": "module.exports = 0;"}).check(expect=1).gate("node:app")["status"] == "fail"
 
 
 @pytest.mark.parametrize("files", [{"truegreen.toml": GATE}, {"pyproject.toml": f"[tool.truegreen]\n{GATE}"}])

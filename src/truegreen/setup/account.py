@@ -74,6 +74,8 @@ def _description(gate: GateTable) -> str:
         description = _short(command_of(gate))
     if gate.stage == "full":
         description += ", in the full stage"
+    if gate.stage == "manual":
+        description += ", where a gate needs it"
     return description
 
 

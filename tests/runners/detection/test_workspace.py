@@ -68,8 +68,9 @@ def test_fifty_alike_packages_take_three_tables_and_a_new_or_edited_one_runs_who
     assert list(tomllib.loads(text)["workspace"]["gates"]) == ["build", "test", "node"]
     assert len(gates) == 101
     assert gates["build:n0"].outputs == ("p/n0/dist/**",)
-    assert gates["node:new"].needs == ("build:n0", "build:n1")
-    assert (gates["test:n2"].run, gates["test:n2"].needs) == ("npm run test", ("build:n0", "build:n2"))
+    assert gates["build:n1"].needs == ("build:n0",)
+    assert set(gates["node:new"].needs) == {f"build:n{number}" for number in range(50)}
+    assert gates["test:n2"].run == "npm run test"
 
 
 def test_turbos_tasks_say_what_comes_first_and_what_it_leaves(init):
@@ -91,7 +92,7 @@ def test_turbos_tasks_say_what_comes_first_and_what_it_leaves(init):
     by_place = {(gate.dir, gate.run): gate for gate in gates.values()}
     assert by_place["p/core", "npm run build"].needs == ("root-schema", "gen:core")
     assert by_place["p/core", "npm run build"].outputs == ("p/core/out/**", "!p/core/out/cache/**")
-    assert by_place["p/core", "npm run build"].stage == "full"
+    assert by_place["p/core", "npm run build"].stage == "manual"
     assert by_place["p/core", "npm run gen"].outputs == ("p/core/**",)
     assert "build:core" in by_place["p/ui", "npm run test"].needs
     assert by_place["p/app", "npm run test"].needs == ("build:tool",)

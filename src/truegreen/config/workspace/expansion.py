@@ -12,6 +12,7 @@ from truegreen.config.gates import GateTable
 from truegreen.config.globs import literal, matcher
 from truegreen.config.workspace.order import PackageOrder
 from truegreen.config.workspace.tables import (
+    ANY_IMPORTED,
     EVERY_PACKAGE,
     UPSTREAM,
     Member,
@@ -87,7 +88,7 @@ class _Expander:
         for name, by_folder in self._named.items():
             yield name, tuple(gate for gates in by_folder.values() for gate in gates)
             upstream = [gates for folder, gates in by_folder.items() if folder in imported]
-            yield UPSTREAM + name, tuple(gate for gates in upstream for gate in gates)
+            yield f"{name}:{ANY_IMPORTED}", tuple(gate for gates in upstream for gate in gates)
             for folder, gates in by_folder.items():
                 if gates != [self._gate_name(name, folder)]:
                     yield self._gate_name(name, folder), tuple(gates)

@@ -12,6 +12,8 @@ from truegreen.config.table import Table, Words
 # Before a table's name in `needs`, it means that table's gates in the package's dependencies.
 UPSTREAM = "^"
 EVERY_PACKAGE = "**"
+# In place of a package in a gate's name, it means each that can be imported.
+ANY_IMPORTED = "*"
 _CHECK_IN_NAME = r"test|lint|check|types|tsc|verify|validate|^ci$"
 
 
@@ -41,7 +43,7 @@ class PackageGates(Struct, frozen=True):
     """The names of the gates that a `[workspace]` stands for in one tree."""
 
     # The gates that each table's name stands for: its own, and those that take its place. The
-    # same for `^TABLE`, and for `TABLE:PACKAGE` where the table is replaced.
+    # same for `TABLE:*`, and for `TABLE:PACKAGE` where the table is replaced.
     groups: dict[str, tuple[str, ...]] = {}
     # The table that each gate comes from.
     origins: dict[str, str] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from truegreen.config.globs import literal
 from truegreen.config.workspace.expansion import labels_of
-from truegreen.config.workspace.tables import UPSTREAM, Member
+from truegreen.config.workspace.tables import ANY_IMPORTED, UPSTREAM, Member
 from truegreen.project.detection import names
 from truegreen.project.detection.checkers import read_check
 from truegreen.project.detection.layout import Layout
@@ -39,8 +39,8 @@ class ScriptOrder:
         is_before_builds = script != BUILD and script in self._after(member, BUILD, {BUILD})
         if self.has_built_entries and not is_before_builds:
             found.append(UPSTREAM + BUILD)
-        if self._tests_own_build(member, script):
-            found.append(BUILD)
+        if not is_before_builds:
+            found += self._built_before(member, script)
         return tuple(sorted(set(found) - {script}))
 
     def outputs(self, member: Member, script: str) -> tuple[str, ...]:
@@ -96,11 +96,16 @@ class ScriptOrder:
             self._makes[script] = bool(having) and not is_check
         return self._makes[script]
 
-    def _tests_own_build(self, member: Member, script: str) -> bool:
-        """Where the team builds first, and nothing says more, a test may look at the result."""
-        if self._scripts.settings.of(member, script) is not None:
-            return False
-        return is_test_script(script) and BUILD in self._scripts.folders and self.has_built_entries
+    def _built_before(self, member: Member, script: str) -> list[str]:
+        """Where the team builds first, and nothing says more, a check may use any result."""
+        built = self._scripts.folders.get(BUILD, set())
+        is_ordered = self._scripts.settings.of(member, script) is not None
+        if is_ordered or not names.names_check(script) or not self.has_built_entries:
+            return []
+        having = [one.folder for one in self._members if BUILD in one.scripts]
+        if built.issuperset(having):
+            return [BUILD, f"{BUILD}:{ANY_IMPORTED}"]
+        return [f"{BUILD}:{self._labels[folder]}" for folder in having if folder in built]
 
     def _only_checks(self, member: Member, script: str) -> bool:
         steps = Package(self._layout, member.folder).known_steps(script)

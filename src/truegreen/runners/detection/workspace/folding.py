@@ -128,7 +128,7 @@ def _globs_for(folders: list[str], others: Collection[str]) -> Iterator[str]:
 
 
 def _like_most(whole: PackageTable, tables: list[PackageTable]) -> PackageTable:
-    """The table with the commonest needs and outputs. It waits for `full` only if all do."""
+    """The table with the commonest needs and outputs. Its stage is `commit` in doubt."""
     [((needs, outputs), _)] = Counter((one.needs, one.outputs) for one in tables).most_common(1)
     stage = tables[0].stage
     if any(table.stage != stage for table in tables):

@@ -108,7 +108,7 @@ class PackageScripts:
         is_awaited = script in self._awaited
         needs = self._order.needs(member, script)
         if is_awaited or (is_run and is_build(script)):
-            stage: Stage = "commit" if is_run else "full"
+            stage: Stage = "commit" if is_run else "manual"
             outputs = self._order.outputs(member, script) if is_awaited else ()
             build = stemmed(self._whole(member, script), needs=needs, outputs=outputs, stage=stage)
             gates.wanted.append((member, [build]))

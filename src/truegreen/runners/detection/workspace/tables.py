@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from truegreen.config.gates import GateTable
 from truegreen.config.globs import matching
-from truegreen.config.workspace.tables import UPSTREAM, Member, PackageTable, Workspace
+from truegreen.config.workspace.tables import ANY_IMPORTED, Member, PackageTable, Workspace
 from truegreen.model.paths import basename
 from truegreen.project.detection.checkers import read_check
 from truegreen.project.detection.findings import Findings, Proposal, Skipped
@@ -106,7 +106,7 @@ class _Tables:
             return FoundWorkspace(None, findings)
         builds: tuple[str, ...] = ()
         if self._packages.must_build:
-            builds = folding.renamed([UPSTREAM + BUILD], self._names)
+            builds = folding.renamed([f"{BUILD}:{ANY_IMPORTED}"], self._names)
         return FoundWorkspace(Workspace(skip=skip, gates=self._tables), findings, builds)
 
     def _is_replaced(self, proposal: Proposal, by_script: dict[str, ScriptGates]) -> bool:
