@@ -68,6 +68,8 @@ def main() -> None:
         if path.endswith(".py") and any(contains(folder.strip("/"), path) for folder in folders):
             edits += [(path, name, content) for name, content in edits_of(tree.read(path))]
     sample = random.Random(0).sample(edits, min(int(most), len(edits)))
+    if sample and plan_with(check, sample[0][0], tree.read(sample[0][0])):
+        sys.exit("Tests would run even with no edit, so the passes of the first check do not hold.")
     print(json.dumps({f"{path}:{name}": plan_with(check, path, content) for path, name, content in sample}))
 
 

@@ -10,7 +10,10 @@ import pathlib
 import random
 import re
 import socket
+import threading
+import time
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -123,3 +126,19 @@ def test_what_cannot_be_read_has_none(imprint_of):
     with socket.socket() as connection:
         for value in (connection, iter([1]), list(range(50_000))):
             assert imprint_of(lambda module, value=value: module.first.append(value)) is None
+
+
+def test_a_pools_thread_holds_state_only_while_it_has_a_job(monkeypatch):
+    monkeypatch.syspath_prepend(PROBES / "python-path")
+    threads_at_work = importlib.import_module("truegreen_callers").threads_at_work
+    begun, released = threading.Event(), threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        worker = pool.submit(threading.get_ident).result()
+        pool.submit(lambda: (begun.set(), released.wait()))
+        begun.wait()
+        was_at_work = worker in threads_at_work()
+        released.set()
+        deadline = time.monotonic() + 10
+        while worker in threads_at_work() and time.monotonic() < deadline:
+            time.sleep(0.001)
+        assert (was_at_work, worker in threads_at_work()) == (True, False)

@@ -11,17 +11,12 @@ from tests.runners.harness import project
 
 FILES = {
     "pytest.ini": "[pytest]\npythonpath = . ../site-packages\nfilterwarnings = error",
-    "../site-packages/framework.py": """
-import collections, weakref
-_cache = {}
-class Signal:
-    def __init__(self): self._by_sender, self._weak = collections.defaultdict(set), {}
-    def watch(self, value): self._weak[id(value)] = weakref.ref(value)
-""",
+    "../site-packages/framework.py": "_cache = {}",
     "app/__init__.py": "",
     "app/state.py": """
-import framework, functools, itertools, sqlite3
-SIGNAL = framework.Signal()
+import argparse, collections, functools, itertools, sqlite3, weakref
+SIGNAL = argparse.Namespace(_by_sender=collections.defaultdict(set), _weak={})
+def watch(value): SIGNAL._weak[id(value)] = weakref.ref(value)
 MODE, SEEN, NUMBERS, BYTES = "plain", {"a": [1]}, itertools.count(), bytearray(1)
 DB = sqlite3.connect(":memory:")
 DB.execute("create table t (a)")
@@ -79,7 +74,7 @@ CLEAN = {
     "reads_fixtures": "assert basket == {'items': []} and folder.is_dir()",
     "inspects": "import inspect; inspect.getmodule(sys._getframe()); monkeypatch.syspath_prepend('app')",
     "lazy_import": "import app.lazy, colorsys",
-    "private_lookup": "global kept; kept = state.Config(); state.SIGNAL.watch(kept); state.SIGNAL._by_sender[1]",
+    "private_lookup": "global kept; kept = state.Config(); state.watch(kept); state.SIGNAL._by_sender[1]",
 }
 LEAVING = {
     "name": "state.MODE = 'fancy'",
@@ -108,7 +103,7 @@ LEAVING = {
     "dependency": "import multiprocessing; multiprocessing.set_start_method('spawn')",
     "dependencys_cache": "import framework; framework._cache['a'] = 1",
     "private_entry": "state.SIGNAL._by_sender[2].add(1)",
-    "weak_receiver": "state.SIGNAL.watch(state.counter)",
+    "weak_receiver": "state.watch(state.counter)",
     "seeded": "import random; random.seed(1)",
     "working_folder": "os.chdir('app')",
 }
@@ -210,3 +205,10 @@ def test_a_wide_fixture_is_its_first_users_doing_unless_it_is_automatic(tmp_path
     tests = dict.fromkeys(("test_a.py", "test_b.py"), source("assert not basket"))
     run = write(tmp_path, {"conftest.py": conftest, **tests}).execute(*tests)
     assert [run.usage(file).leaves for file in tests] == ["later", None]
+
+
+@pytest.mark.parametrize(("reader", "leaves"), [("", None), ("def peek(): return _", "later")])
+def test_a_doctests_last_result_is_left_only_for_code_that_may_read_it(tmp_path, reader, leaves):
+    files = {"calc.py": f'"""\n>>> 1 + 2\n3\n"""\n{reader}'}
+    run = write(tmp_path, files, "--doctest-modules", "calc.py").execute("calc.py")
+    assert run.usage("calc.py").leaves == leaves

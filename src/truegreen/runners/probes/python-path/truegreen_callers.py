@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from _thread import get_ident
 from collections.abc import Callable
 from types import CodeType, FrameType, FunctionType, MethodType
 
@@ -45,6 +46,7 @@ _ASKS_ONLY = (
 _READS_OWN_SETTINGS = ("_pytest.config.findpaths", "coverage.config", "coverage.tomlconfig")
 # These show only the lines at which code was running.
 _SHOWS_LINES = ("traceback", "warnings", "_py_warnings")
+_LOOPS_OF_POOLS = (("concurrent.futures.thread", "_worker"), ("anyio._backends._asyncio", "run"))
 _TAKES_ONLY_LINE_NUMBERS = (("fastapi.routing", "_extract_endpoint_context"),)
 
 
@@ -101,6 +103,20 @@ def shown_line() -> int | None:
 def takes_only_line_number(frame: FrameType) -> bool:
     """Whether this caller of `inspect` is known to drop the text that it is given."""
     return (module_of(frame), frame.f_code.co_name) in _TAKES_ONLY_LINE_NUMBERS
+
+
+def threads_at_work() -> set[int]:
+    """The other threads, less those of a pool that wait for a job. These hold nothing of a test."""
+    frames = sys._current_frames()
+    del frames[get_ident()]
+    return {thread for thread, frame in frames.items() if not _waits_for_job(frame)}
+
+
+def _waits_for_job(frame: FrameType) -> bool:
+    while frame.f_back and module_of(frame) in ("threading", "queue"):
+        frame = frame.f_back
+    is_outermost = module_of(frame.f_back) == "threading"
+    return is_outermost and (module_of(frame), frame.f_code.co_name) in _LOOPS_OF_POOLS
 
 
 def is_shown_entries(frame: FrameType) -> bool:

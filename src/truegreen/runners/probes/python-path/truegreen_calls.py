@@ -11,7 +11,7 @@ import sys
 from _thread import get_ident
 from types import CodeType, FrameType
 
-from truegreen_callers import module_of
+from truegreen_callers import module_of, threads_at_work
 
 TYPE_CHECKING = False  # Each child would pay for importing typing.
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Calls:
         if self._monitoring and not self._has_begun:
             self._has_hushed = True
         self._has_begun = True
-        self._older_threads = set(sys._current_frames()) - {get_ident()}
+        self._older_threads = threads_at_work()
         self.swap(set())
 
     def end(self) -> set[Fact]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import re
 import sys
@@ -10,6 +11,7 @@ from collections import defaultdict
 from types import FrameType, ModuleType
 from typing import NamedTuple
 
+from truegreen_callers import threads_at_work
 from truegreen_code import code_within
 from truegreen_imports import file_of, namespace_of
 from truegreen_imprint import Imprint
@@ -17,7 +19,7 @@ from truegreen_journal import system, text_of
 from truegreen_objects import MISSING, is_same
 from truegreen_readings import Disk, generator_readings, process_readings
 from truegreen_state import NAMED, OWN, SURFACE, State
-from truegreen_threads import Threads, are_all_idle
+from truegreen_threads import Threads
 from truegreen_watch import Watcher
 
 _RUNNERS = ("_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov", "__main__")
@@ -132,7 +134,7 @@ class Sharing:
         for name, value in now.readings.items():
             if is_same(before.readings.get(name, value), value):
                 continue
-            is_in_full = name in _READ_IN_FULL or (name == "threads" and are_all_idle())
+            is_in_full = name in _READ_IN_FULL or (name == "threads" and not threads_at_work())
             if not is_in_full:
                 imprint.spoil()
             imprint.add(name, [value], self.state.place_of)
@@ -177,6 +179,18 @@ class Sharing:
         users = self._mentions.get(parts[-1], set()) & self._mentions.get(parts[0], set())
         use = re.compile(rf"^(?!\s*(?:from|import)\s).*(?<![\w.'\"]){re.escape(name)}\b", re.M)
         return any(use.search(_text(path)) for path in users - importers)
+
+    def may_read_builtin(self, name: str) -> bool:
+        """Whether the project's code names the built-ins, or has this name and does not bind it."""
+        importers = self._mentions.get("builtins", ())
+        # pytest adds an import of that module to each file whose assertions it rewrites.
+        if "__builtins__" in self._mentions or any(map(_names_builtins, importers)):
+            return True
+        users = self._mentions.get(name)
+        if not users:
+            return False
+        modules = sys.modules.copy().values()
+        return not users <= {file_of(one) for one in modules if name in namespace_of(one)}
 
     def _read(self) -> dict[str, object]:
         readings = {**process_readings(), "threads": self._threads.count()}
@@ -276,6 +290,11 @@ class Sharing:
 def _packages_of(name: str) -> list[str]:
     parts = name.split(".")
     return [".".join(parts[:length]) for length in range(1, len(parts))]
+
+
+@functools.cache
+def _names_builtins(path: str) -> bool:
+    return "builtins" in _text(path)
 
 
 def _text(path: str) -> str:

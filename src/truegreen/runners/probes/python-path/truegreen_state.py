@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import linecache
 import os
 import sys
@@ -152,6 +153,8 @@ class State:
         self._namespaces: set[int] = set()
         # By id, the dicts that a dependency's objects keep in private attributes.
         self._private_tables: dict[int, object] = {}
+        # By id, what `builtins._` may hold without that being a change.
+        self._last_results: dict[int, object] = {id(MISSING): MISSING}
         # How many objects have come to lie under each label of each holder.
         self._newcomers: Counter[tuple[int, object]] = Counter()
         # Each has a value, its reader, and the readings of the last `step` and the last `change`.
@@ -174,6 +177,10 @@ class State:
     def leave_out(self, value: object) -> None:
         """Never look into this object."""
         self._met[id(value)] = (value, OWN, None)
+
+    def excuse_last_result(self, value: object) -> None:
+        """That `builtins._` holds this value is as good as its holding none."""
+        self._last_results[id(value)] = value
 
     def add_module(self, module: object, closeness: int) -> None:
         """Watch a module's globals, and what they hold, this closely."""
@@ -286,6 +293,8 @@ class State:
             return True  # Whatever keeps that object alive has changed too.
         if id(watched) in self._private_tables and self._is_idle_entry(watched, was, is_now):
             return True
+        if watched is builtins.__dict__ and type(key) is str and key == "_":
+            return id(was) in self._last_results and id(is_now) in self._last_results
         if type(key) is str and id(watched) in self._namespaces:
             if self._is_bookkeeping(watched, key, closeness):
                 return True

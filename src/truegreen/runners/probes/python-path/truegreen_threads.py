@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import sys
 import threading
-
-from truegreen_imports import namespace_of
 
 # How long to wait for a thread to end. That is halved whenever it was in vain.
 _LONGEST_WAIT = 0.04
@@ -32,15 +29,6 @@ class Threads:
             threading.Thread.join(thread, self._wait)
             if threading.Thread.is_alive(thread):
                 self._wait = max(self._wait / 2, _SHORTEST_WAIT)
-
-
-def are_all_idle() -> bool:
-    """Whether each other thread is a pool's, and waits for work. It then holds no state."""
-    worker = namespace_of(sys.modules.get("concurrent.futures.thread")).get("_worker")
-    waiting = getattr(worker, "__code__", None)
-    frames = sys._current_frames()
-    del frames[threading.get_ident()]
-    return all(frame.f_code is waiting for frame in frames.values())
 
 
 def _can_be_awaited(thread: threading.Thread) -> bool:

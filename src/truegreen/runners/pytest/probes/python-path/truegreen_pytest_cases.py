@@ -55,6 +55,7 @@ class Cases:
         self._imprint = Imprint()
         # Some case of the file has left one.
         self.has_imprints = False
+        self._has_leavers = False
         # Each function is written down once, and events give its place among those facts.
         self._functions = Journal(watcher.settings["folder"], f"{watcher.journal.name}-functions")
         self._numbers: dict[Fact, int] = {}
@@ -90,6 +91,7 @@ class Cases:
         self._of_case.clear()
         self._unreadable = set()
         self.has_imprints = False
+        self._has_leavers = False
         if self.is_on:
             self._state = self._sharing.state.inner()
             self._state.add_module(pytest, NAMED)  # Some suites keep their variables there.
@@ -136,11 +138,20 @@ class Cases:
         """Lay what has changed so far to the case. `is_fresh` if the process was just looked at."""
         if self._state is None:
             return
+        if self._is_look_in_vain(self._state):
+            self.note_leaving()
+            return
         if not is_fresh:
             self._sharing.step()
         if self._state.step(self._sharing.imprint) or self._sharing.has_stirred:
             self._has_left = True
         self._sharing.has_stirred = False
+
+    def _is_look_in_vain(self, state: State) -> bool:
+        """Whether the case counts as leaving something anyway, or its file must run whole."""
+        if state.doubt() or self._sharing.state.doubt():
+            return True
+        return self._has_leavers and not self.takes_imprints
 
     def overlook(self) -> None:
         """What has changed since the last look is no case's doing."""
@@ -252,6 +263,7 @@ class Cases:
         passed: bool,
         imprint: str | None,
     ) -> None:
+        self._has_leavers |= leaves
         if imprint:
             self.has_imprints = True
             self._of_file.update(map(_as_followed, facts))

@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 from truegreen_journal import Journal
 from truegreen_pytest_cases import Cases, Teller
+from truegreen_pytest_doctests import LastResults
 from truegreen_sharing import Sharing
 from truegreen_watch import OWN_AFFAIRS, Watcher
 
@@ -77,6 +78,7 @@ class Leaving:
         self._sharing = Sharing(watcher, unwatched)
         self._sharing.disk.leave_out(os.path.dirname(answers))
         self._cases = Cases(watcher, self._sharing, tell)
+        self._last_results = LastResults(self._sharing)
         # Some cases are left out, which is sound only if the others are told apart.
         self.has_reused_cases = False
         self.is_in_order = not hasattr(config, "workerinput")
@@ -176,6 +178,7 @@ class Leaving:
         turns = [file for file, _ in groupby(map(file_of, items))]
         with_cases = set(turns)
         self.is_in_order &= turns == [file for file in self._collected if file in with_cases]
+        self._last_results.take_suite(items)
         has_namesakes = len({item.nodeid for item in items}) < len(items)
         self._cases.takes_imprints = self.is_in_order and not has_namesakes
         last_cases = {file_of(item): item for item in items}
@@ -273,6 +276,8 @@ class Leaving:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, None]:
         """Look for changes once a case has been torn down."""
+        if call.when == "call":
+            self._guarded(self._last_results.note_end)(item)
         if call.when == "teardown":
             self._guarded(self._end_case)(item)
         yield
