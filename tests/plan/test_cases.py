@@ -9,6 +9,7 @@ from truegreen.model.cases import CaseUsage
 from truegreen.model.layers import layered, layers_of
 from truegreen.model.usage import Usage
 from truegreen.plan.cases import bears_out, with_earlier_imprints
+from truegreen.plan.sharing import Sharing
 
 
 def cases(text):
@@ -59,6 +60,25 @@ def test_a_case_that_was_left_out_must_have_met_the_same(before, now, holds):
 )
 def test_an_imprint_is_kept_only_by_a_case_that_met_and_did_the_same(before, now, holding, expected):
     assert list(with_earlier_imprints(cases(before), cases(now), cases(holding))) == cases(expected)
+
+
+@pytest.mark.parametrize(
+    ("now", "holds"),
+    [("a!1 b", True), ("a!1 c", True), ("a!2 b", False), ("a! b", False), ("a b", False), (None, False)],
+)
+def test_a_later_file_holds_only_beside_the_imprints_that_it_met(now, holds):
+    first, second = tests = [suite.TestFile("first.py"), suite.TestFile("second.py")]
+
+    def sharing(text, later):
+        usages = {second: later}
+        if text:
+            usages[first] = Usage(leaves="later" if "!" in text else None, cases=tuple(cases(text)))
+        return Sharing(tests, usages, lambda path: True)
+
+    recorded = Usage(follows={first.file: "later"}, imprints={first.file: ()})
+    assert second in sharing(now, recorded).unmet(tests)  # As when the first file failed.
+    earned = sharing("a!1 b", recorded).credited(tests)[second]
+    assert (not sharing(now, earned).unmet(tests)) is holds
 
 
 def test_what_passes_have_in_common_is_read_as_one_object(tmp_path):

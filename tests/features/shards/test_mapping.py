@@ -4,12 +4,16 @@ import pytest
 from msgspec import structs
 
 from truegreen.features.shards.assignment import Assignment
-from truegreen.features.shards.following import follow_command, follow_tests
+from truegreen.features.shards.following import follow_command, follow_tests, round_after_imprints
 from truegreen.features.shards.saved import SavedGate, SavedTest
 from truegreen.model import gate, suite
+from truegreen.model.cases import CaseUsage
 from truegreen.model.gate import Basis, Decision, GatePlan, GateResult
+from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action, Reason, Why
 from truegreen.model.shards import Shard, Timing
+from truegreen.model.usage import Usage
+from truegreen.model.verdict import Verdict
 from truegreen.plan.trust import Storable, may_store
 
 RUN, REUSE, SKIP = Action.RUN, Action.REUSE, Action.SKIP
@@ -111,3 +115,19 @@ def test_a_command_follows_a_saved_plan(own, theirs, how, action, basis):
     saved = SavedGate(key="key", action=theirs, reasons=BECAUSE)
     followed = follow_command(plan, saved, same_key=how != "other key", needs_outputs=how == "outputs").command
     assert (followed.action, followed.basis) == (action, basis)
+
+
+def test_what_a_saved_plan_spares_runs_once_an_imprint_may_have_changed():
+    def next_round(*, only_precedes, imprint):
+        tests = dict.fromkeys(FILES, SavedTest(action=REUSE, reasons=BECAUSE))
+        tests[FIRST] = SavedTest(action=RUN, reasons=BECAUSE, only_precedes=only_precedes)
+        saved = SavedGate(key="", action=RUN, tests=tests)
+        usage = Usage(leaves="later", cases=(CaseUsage("a", True, True, {}, imprint=imprint),))
+        result = GateResult(files={FIRST: FileResult(FIRST, Verdict.PASS, usage=usage)})
+        again = round_after_imprints(follow_tests(WHOLE, saved, same_key=True, failed_last=()), saved, result)
+        assert again is None or round_after_imprints(again.plan, saved, result) is None
+        return again and [one.test for one in again.tests]
+
+    assert next_round(only_precedes=False, imprint="1") == FILES
+    assert next_round(only_precedes=True, imprint="1") is None
+    assert next_round(only_precedes=False, imprint=None) is None
