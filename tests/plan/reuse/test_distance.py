@@ -28,6 +28,8 @@ def passed(tmp_path_factory):
     project.write({f"p/{name}/check.sh": check for name, check in CHECKS.items()})
     project.write({"p/other/package.json": json.dumps({"name": "@x/named"}), "p/other/src/big.js": "1"})
     project.write({".gitignore": "node_modules", "node_modules/.pnpm/lock.yaml": record("^1.0.0", "1.0.0")})
+    (project.root / "p/own/node_modules").mkdir()
+    (project.root / "p/own/node_modules/linked").symlink_to("../../other")
     project.commit().check()
     return project
 
@@ -44,6 +46,7 @@ def record(specifier, version):
         ({"p/other/src/new.js": "1"}, {"asks", "asks-by-name", "lists", "reads", "git"}),
         ({"p/other/src/big.js": None}, {"asks", "asks-by-name", "lists", "reads", "git"}),
         ({"p/fresh/package.json": "{}", "p/fresh/deep/new.js": "1"}, {"lists", "git"}),
+        ({"p/other/package.json": '{"name": "@x/named", "v": 2}'}, {"lists", "git"}),
         ({"p/own/public/new.png": "1"}, {"own", "lists", "git"}),
         ({"docs/guide/new.md": "1"}, {"documents", "git"}),
         ({"tools/new.js": "1"}, EVERY),

@@ -183,8 +183,18 @@ class Installed:
         names = self._cache.remember(key, str, package_names)
         if record_marks:
             return [names, record_marks]
-        manifests = [package / PACKAGE_JSON for package in packages_in(modules)]
-        return [names, files_fingerprint(modules, manifests, self._cache)]
+        targets = {package: self._tree_folder_behind(package) for package in packages_in(modules)}
+        manifests = [package / PACKAGE_JSON for package, target in targets.items() if not target]
+        return [names, list(targets.values()), files_fingerprint(modules, manifests, self._cache)]
+
+    def _tree_folder_behind(self, package: Path) -> str | None:
+        """Where a link to one of the tree's own packages leads. A gate gets that from the tree."""
+        if not package.is_symlink() or "node_modules" in os.readlink(package):
+            return None
+        folder = os.path.relpath(package.resolve(), self._root)
+        if folder in self.packages:
+            return folder
+        return None
 
     def _content_mark(self, path: Path) -> str:
         if path.is_dir():
