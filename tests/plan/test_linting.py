@@ -192,3 +192,9 @@ def test_prettier_keeps_its_claim_and_heeds_its_own_files_that_are_settings(proj
     assert chosen(project, {".editorconfig": ""}) >= EVERY
     project.stage({"style.json": '{ "semi": false }\n'})
     assert statuses(project.check(expect=1))["src/[id].ts"] == "fail"
+
+
+def test_a_word_in_a_tools_config_does_not_lead_to_truegreens_own(project):
+    config = gate("./lint.sh", more='self_contained = true\n[gates.other]\nrun = "cat src/leaf.ts"')
+    green(project, config, {"lint.sh": GREP, "banned.txt": "BAD\n", ".lintrc": "strict = true\n"})
+    assert project.stage(edit("src/leaf.ts")).plan("lint").files() == {"src/leaf.ts"}

@@ -8,18 +8,27 @@ import os
 import shutil
 import tempfile
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from truegreen.execute.checkers import programs_in
 from truegreen.execute.job import GateJob
 from truegreen.runners.node_options import quoted
 from truegreen.runners.protocol import JOURNALS
-from truegreen.syntax.dialects import is_code
+from truegreen.syntax.dialects import is_code, is_module
 
 # They check each file by itself, so a rule learns of another only by opening it.
-PROGRAMS = frozenset({"eslint", "prettier"})
+_PROGRAMS = frozenset({"eslint", "prettier"})
 # Lists the files that the tool takes. When it is made, the tool has loaded its config and plugins.
 FIRST_FILE = "first-file"
+
+
+def is_of_use(job: GateJob) -> bool:
+    """It is not where a cache may answer for a file that the tool then never reads."""
+    if job.workspace.tracing is None or job.gate.caches:
+        return False
+    programs = programs_in(job)
+    return bool(programs) and _PROGRAMS.issuperset(programs)
 
 
 class HandOver:
@@ -27,6 +36,7 @@ class HandOver:
 
     def __init__(self, job: GateJob, files: Collection[str]) -> None:
         self._job = job
+        self._given = frozenset(files)
         self._copies = Path(tempfile.mkdtemp(prefix="copies-", dir=job.scratch))
         self._mark = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch), FIRST_FILE)
         links = job.workspace.tree.links
@@ -48,12 +58,15 @@ class HandOver:
             "TRUEGREEN_HAND_OVER": json.dumps(settings),
         }
 
-    def taken(self) -> set[str]:
-        """The files that the tool has read from their copies."""
-        try:
-            return set(os.fsdecode(self._mark.read_bytes()).split("\0"))
-        except FileNotFoundError:
-            return set()
+    def passed_over(self, opened: Collection[str]) -> frozenset[str]:
+        """The files that the tool has not checked, given all that was opened in the tree."""
+        taken = []
+        with suppress(FileNotFoundError):
+            taken = os.fsdecode(self._mark.read_bytes()).split("\0")
+        # A manifest or a config is opened although the tool does not check it.
+        settings = {path for path in self.handed if not is_module(path)}
+        unread = self._given.difference(taken, set(opened) - settings)
+        return unread.difference(self._job.workspace.tree.links)
 
     @property
     def handed(self) -> frozenset[str]:

@@ -16,7 +16,7 @@ from truegreen.config.children import Child, children_for, name_in_command
 from truegreen.config.gates import EachGate
 from truegreen.execute import hand_over
 from truegreen.execute.blame import blamed
-from truegreen.execute.checkers import checker_env, programs_in
+from truegreen.execute.checkers import checker_env
 from truegreen.execute.endings import judge_exit
 from truegreen.execute.job import GateJob
 from truegreen.execute.logs import is_flooded, tail
@@ -26,7 +26,7 @@ from truegreen.model.suite import TestFile
 from truegreen.model.trace import LintTrace
 from truegreen.model.verdict import Verdict
 from truegreen.state.parallel import map_parallel
-from truegreen.syntax.dialects import is_module
+from truegreen.syntax.dialects import is_code, is_module
 
 _LINES_IN_FAILURE = 20
 _BYTES_SEARCHED = 4 * 2**20
@@ -56,7 +56,7 @@ class LintRun:
         self._files = files
         if job.collector:
             self._env = job.collector.env()
-        elif job.workspace.tracing and hand_over.PROGRAMS.intersection(programs_in(job)):
+        elif hand_over.is_of_use(job):
             self._hand_over = hand_over.HandOver(job, files)
             self._env |= self._hand_over.env
         for group in self._groups(files):
@@ -74,20 +74,21 @@ class LintRun:
         at_start = tracing.during((0, tracing.first_of([hand_over.FIRST_FILE])))
         if whole is None or at_start is None:
             return None
-        used = set(whole.opened)
         handed: frozenset[str] = frozenset()
+        ignored: frozenset[str] = frozenset()
         if self._hand_over:
             handed = self._hand_over.handed
-            # A manifest or a config is opened although the tool does not check it.
-            used -= {path for path in handed if not is_module(path)}
-            used |= self._hand_over.taken()
+            ignored = self._hand_over.passed_over(whole.opened)
+        # The trace cannot tell why the tool has opened these.
+        hidden = set(self._files) - handed - ignored
         return LintTrace(
             opened=frozenset(self._beyond),
             listed=frozenset(whole.listed),
             opened_at_start=frozenset(at_start.opened),
             listed_at_start=frozenset(at_start.listed),
-            shows_every_use=bool(handed) and handed.issuperset(used.intersection(self._files)),
-            ignored=frozenset(self._files) - used,
+            shows_every_use=bool(handed) and not hidden,
+            shows_own_code=not any(map(is_code, hidden)),
+            ignored=ignored,
         )
 
     def _groups(self, files: list[str]) -> list[list[str]]:
@@ -132,18 +133,25 @@ class LintRun:
     def _run_child(self, child: Child) -> Exit:
         """After a failure, the files that are not blamed get a child of their own, if wanted."""
         ended, results = self._judge(child)
+        while not self._take(results):
+            judged = {result.test.file for result in results}
+            rest = [file for file in child.files if file not in judged]
+            if not judged or not rest:
+                break
+            # Fewer names than a child has had fit into one command.
+            [child] = children_for(self._gate.run, self._gate.folder, rest)
+            _, results = self._judge(child)
+        return ended
+
+    def _take(self, results: list[FileResult]) -> bool:
+        """Report these. Returns whether the gate is to stop."""
         with self._reporting:
             for result in results:
                 if self._report(result):
                     self._stop.set()
             if is_flooded(self._job.workspace.log):
                 self._stop.set()
-        judged = {result.test.file for result in results}
-        rest = [file for file in child.files if file not in judged]
-        if results and not self._stop.is_set():
-            for other in children_for(self._gate.run, self._gate.folder, rest):
-                self._run_child(other)
-        return ended
+        return self._stop.is_set()
 
     def _judge(self, child: Child) -> tuple[Exit, list[FileResult]]:
         """Run a child. If it fails and blames none of its many files, none has a result."""

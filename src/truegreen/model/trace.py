@@ -65,6 +65,8 @@ class LintTrace(Struct, frozen=True, kw_only=True):
     listed_at_start: frozenset[str] = frozenset()
     # A file that it was given is in `opened` if it also used that for another.
     shows_every_use: bool = False
+    # That goes at least for the code among them.
+    shows_own_code: bool = False
     # The files that it was given, and never read.
     ignored: frozenset[str] = frozenset()
 

@@ -72,6 +72,8 @@ class Usage(Struct, frozen=True):
     plugins_idle: bool = False
     # It was checked by a linter, which may have looked at all that it imports.
     follows_imports: bool = False
+    # If that linter loaded any code, `read` has it, even code that it was given to check.
+    shows_own_code: bool = False
     # Why the above may not be all, if that is so. The trace must then stand in for the rest.
     opaque: str | None = None
     # What the kernel saw opened beyond the above. None where there was no trace.

@@ -71,6 +71,8 @@ def _possible_configs(context: TreeContext, tree: Tree) -> list[str]:
     is_declared = matcher(context.policy.select.shared)
     configs = []
     for path in tree.blobs:
+        if basename(path) == "truegreen.toml":
+            continue  # No tool reads it, although its name starts like a word of many configs.
         stem = basename(path).partition(".")[0]
         if is_usual(path) or is_declared(path) or stem.endswith("file"):
             configs.append(path)

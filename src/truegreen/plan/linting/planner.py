@@ -59,10 +59,8 @@ class LintPlanner(FilePlanner):
         ran = (decision.test for decision in ended.tests if not decision.quarantined)
         passed = [test for test in ran if result.status_of(test) is Verdict.PASS]
         records = dict.fromkeys(passed, record)
-        tool = self.search.tool
         for test in passed:
-            is_link = test.file in tool.tree.links
-            if test.file in trace.ignored and tool.is_well_known and not is_link:
+            if test.file in trace.ignored:
                 records[test] = as_ignored(record, test.file)
         return result.with_usages(records)
 

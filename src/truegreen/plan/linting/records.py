@@ -34,6 +34,7 @@ def record_of(
         read=tuple(sorted(opened)),
         listed=tuple(sorted(listed)),
         follows_imports=follows_imports,
+        shows_own_code=trace.shows_own_code,
         opaque=UNRECORDED,
     )
 

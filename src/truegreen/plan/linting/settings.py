@@ -15,7 +15,7 @@ from truegreen.plan.sizes import Sizes
 from truegreen.plan.traced import TracedUses
 from truegreen.project.listed_packages import is_lockfile
 from truegreen.project.manifests import PACKAGE_JSON, without_version
-from truegreen.syntax.dialects import extension_of, is_module
+from truegreen.syntax.dialects import extension_of, is_code, is_module
 
 _DATA = ("json", "jsonc", "json5", "yaml", "yml", "toml")
 
@@ -35,6 +35,8 @@ class SettingChanges:
     def causes(self, record: Usage | None) -> Iterator[Setting]:
         """Those that reach a pass with this record. With none, nothing is known of the run."""
         yield from self._for_any_record
+        if record is None or not record.shows_own_code:
+            yield from self._in_own_code
         if record is None:
             yield from self._with_no_record()
             return
@@ -66,9 +68,14 @@ class SettingChanges:
                 found.append(("", Reason.about(Why.LINK, path)))
             elif change.came_or_went and self._may_be_looked_for(path):
                 found.append((self._reach_of(path), Reason.about(Why.PROBED, path)))
-            elif path in self._tool.files:
+            elif path in self._tool.files and not is_code(path):
                 found.extend(self._as_own_file(path))
         return found
+
+    @cached_property
+    def _in_own_code(self) -> list[Setting]:
+        code = filter(is_code, self._files.keys() & self._tool.files)
+        return [setting for path in sorted(code) for setting in self._as_own_file(path)]
 
     def _as_own_file(self, path: str) -> Iterator[Setting]:
         """The tool opens a file that it checks in any case, so no trace tells what else it is."""
