@@ -18,6 +18,10 @@ def commits(project, text, **env):
     return project.stage({"file": text}).run("git", "commit", "-m", "Try", **env).code == 0
 
 
+def written_gates(project):
+    return tomllib.loads((project.root / "truegreen.toml").read_text())["gates"]
+
+
 def test_init_finds_runners_and_linters_and_writes_no_inputs(project):
     scripts = {"test": "TZ=UTC vitest run", "lint": "eslint .", "typecheck": "tsc --watch"}
     project.write(
@@ -29,10 +33,15 @@ def test_init_finds_runners_and_linters_and_writes_no_inputs(project):
             "pyproject.toml": '[dependency-groups]\ndev = ["ruff", "mypy"]\n[tool.ruff]\n[tool.mypy]\nfiles = "."\n',
         }
     )
-    assert "types is commented out: its script rewrites files or watches them" in project.truegreen("init").out
-    assert tomllib.loads((project.root / "truegreen.toml").read_text())["gates"] == {
-        "lint": {"run": "npm run lint"},
-        "ruff": {"run": "ruff check --no-fix ."},
+    assert "it rewrites files or watches them:\n  npm run typecheck" in project.truegreen("init").out
+    assert written_gates(project) == {
+        "lint": {"run": "eslint .", "fix": "eslint --fix ."},
+        "ruff": {
+            "each": ["**/{*.py,*.pyi,*.ipynb,pyproject.toml}"],
+            "run": ["ruff", "check", "--no-fix", "--force-exclude", "{files}"],
+            "fix": ["ruff", "check", "--fix", "--force-exclude", "{files}"],
+            "self_contained": True,
+        },
         "mypy": {"run": "mypy"},
         "vitest": {"runner": "vitest", "set_env": {"TZ": "UTC"}},
     }
@@ -44,9 +53,11 @@ def test_init_comments_out_a_check_whose_program_is_not_installed(project):
         {"package.json": json.dumps({"scripts": scripts}), "a.test.js": 'require("node:test")("it", () => {});'}
     )
     left_out = [found["message"] for found in project.check().json["diagnostics"] if found["id"] == "gate-left-out"]
-    assert [message.rpartition(": ")[2] for message in left_out] == ["eslint is not installed", "tsd is not installed"]
+    assert [message.rpartition(": ")[2] for message in left_out] == [
+        f"{tool} is not installed" for tool in ("eslint", "tsd", "tsc")
+    ]
     assert "lint is commented out: eslint is not installed" in project.truegreen("init").out
-    assert '# run = "tsd && tsc -p ."' in (project.root / "truegreen.toml").read_text()
+    assert '# run = "tsc -p ."' in (project.root / "truegreen.toml").read_text()
     assert project.check().gate()["name"] == "node"
 
 
@@ -54,7 +65,7 @@ def test_a_deno_workspace_needs_no_node_tools_for_its_members(project):
     manifest = json.dumps({"scripts": {"test": "a-bundler && node --test"}})
     project.write({"deno.json": '{"tasks": {"test": "deno test"}}', "a/deno.json": "{}"})
     said = project.write({"a/package.json": manifest, "b/package.json": manifest}).truegreen("init").out
-    assert "with the gates deno, test-b." in said
+    assert list(written_gates(project)) == ["test-b", "deno"]
     assert "test-a is commented out: a-bundler is not installed" in said
 
 
@@ -71,7 +82,7 @@ def test_init_comments_out_a_package_that_has_no_tests_yet(project):
         }
     )
     said = project.truegreen("init").out
-    assert "with the gates vitest-custom, vitest-shared, vitest-tested." in said
+    assert list(written_gates(project)) == ["vitest-custom", "vitest-shared", "vitest-tested"]
     assert "vitest-empty is commented out: empty holds no test file" in said
     assert "playwright-e2e is commented out" in said
 
