@@ -1,5 +1,6 @@
 """Which files leave state behind in pytest's process, and whose records must then hold them."""
 
+import subprocess
 import tempfile
 from textwrap import dedent, indent
 
@@ -212,3 +213,15 @@ def test_a_doctests_last_result_is_left_only_for_code_that_may_read_it(tmp_path,
     files = {"calc.py": f'"""\n>>> 1 + 2\n3\n"""\n{reader}'}
     run = write(tmp_path, files, "--doctest-modules", "calc.py").execute("calc.py")
     assert run.usage("calc.py").leaves == leaves
+
+
+def test_a_search_of_a_modules_text_does_not_make_it_whole(tmp_path):
+    files = {
+        "names.py": "import app\ndef idle(): return app.other.lazy",
+        "test_a.py": source("import names, app.lazy"),
+    }
+    job = write(tmp_path, files)
+    # With its bytecode at hand, the probe is the first to read its text.
+    python = toolchain().new_python_venv / "bin/python"
+    subprocess.run([python, "-m", "py_compile", job.root / "names.py"], check=True)
+    assert job.execute("test_a.py").usage("test_a.py").modules["names.py"] == ()

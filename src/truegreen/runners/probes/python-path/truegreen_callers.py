@@ -149,6 +149,11 @@ def as_meant(kind: str, path: str) -> str | None:
     if module == "doctest" and frame.f_code.co_name == "find" and kind in ("read", "measured"):
         return "aside"  # It takes the examples from docstrings, and only their line numbers here.
 
+    if module == "truegreen_sharing" and kind == "read":
+        return "aside"  # It searches a module's text, and runs none of it.
+    if module == "click.types" and kind == "measured":
+        return "probed"  # A `Path` option takes only the mode.
+
     is_ours = module.startswith("truegreen_")
     is_import = "importlib._bootstrap" in module or module.startswith("_frozen_importlib")
     if kind == "read":
