@@ -88,6 +88,12 @@ def test_a_set_up_that_requires_the_manifest_with_jests_settings_counts_for_all(
     assert read == {"plain.test.js": {"package.json"}}
 
 
+def test_mocha_searches_for_its_settings(tmp_path):
+    files = {"test/plain.js": 'it("passes", () => {});'}
+    read = manifests_read(project(tmp_path, runner_gate("mocha"), FILES | files, "mocha10"))
+    assert read == {"test/plain.js": set()}
+
+
 def test_what_a_jest_config_or_resolver_takes_counts_for_all(tmp_path):
     files = {
         "jest.config.js": 'require("./tsconfig.json"); module.exports = { resolver: "./resolver.js" };',

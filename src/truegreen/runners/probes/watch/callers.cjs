@@ -19,7 +19,7 @@ const RUNNERS = inPackages(
 );
 const COMPILERS = inPackages(
   "vite|@vitejs|rolldown|rolldown-vite|@babel|@swc|@swc-node|esbuild|tsx|ts-node|typescript",
-  "resolve|enhanced-resolve|get-tsconfig|tsconfck|tsconfig-paths|source-map-support|@cspotcode",
+  "resolve|enhanced-resolve|locate-path|get-tsconfig|tsconfck|tsconfig-paths|source-map-support|@cspotcode",
 );
 
 function inPackages(...names) {
