@@ -174,7 +174,8 @@ def test_the_commands_in_the_prose(project):
     guard = (ROOT / "examples/guards/truegreen.toml").read_text().split("\n\n")[1]
     rule = 'rules.apps = { values = "deploy.sh#APPS", equals = ["a"] }'
     guarded = {f"js/{path.name}": path.read_bytes() for path in ROOT.glob("examples/guards/js/*")}
-    cart(project).configure(f"{rule}\n{config}\n{guard}\n").commit({"deploy.sh": "APPS=(a)\n", **guarded})
+    fixer = '[gates.format]\nrun = "true"\nfix = "true"'
+    cart(project).configure(f"{rule}\n{config}\n{guard}\n{fixer}\n").commit({"deploy.sh": "APPS=(a)\n", **guarded})
     project.commit({"NOTES.md": ""}).check("--shard", "1/1", "--run-dir", "../run")
     for command in sorted(commands, key=lambda one: (one.startswith("gc"), one.startswith("init"), one)):
         take(project, Step(f"truegreen {command}", None))

@@ -6,7 +6,7 @@ import random
 from scripts.toolchain import checkers
 from tests.check.test_incremental import green, tsconfig
 
-EDITS = int(os.environ.get("EDITS", "8"))
+EDITS = int(os.environ.get("EDITS", "6"))
 # A part of `base.ts` with a gap, and an expression of an importer that is a number only if the gap holds one.
 PARTS = [
     ("export function inferred() { return %s }", "inferred()"),

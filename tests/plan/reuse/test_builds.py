@@ -154,7 +154,7 @@ def test_outputs_that_a_tree_cannot_hold_are_compared_whole(project, monkeypatch
     project.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
     store = Repository.at(project.root).store
     tree = store.tree(project.git("write-tree"))
-    toolset = SimpleNamespace(dependencies=SimpleNamespace(folders=["node_modules"], files=[], environments={}))
+    toolset = SimpleNamespace(dependencies=SimpleNamespace(paths=("node_modules",)))
 
     def build(content):
         (project.base / content).write_text(content)

@@ -63,9 +63,10 @@ def running(result):
         ("dark.svg", "22\n", {"size-at-the-top", "listed-size"}),
         ("far/away.bin", "22\n", EVERY - {"checker"}),
         ("data/idle.txt", "", EVERY - {"checker"}),
-        ("data/idle.txt", None, EVERY),
+        ("data/idle.txt", None, EVERY - {"checker"}),
         ("data/idle.txt", "#!\n", EVERY),
-        ("data/new.txt", "1\n", EVERY),
+        ("data/new.txt", "1\n", EVERY - {"checker"}),
+        ("data/new.unheard-of", "1\n", EVERY),
     ],
 )
 def test_an_edit_runs_the_commands_that_can_notice_it(warm, path, text, gates):

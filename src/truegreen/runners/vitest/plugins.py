@@ -8,6 +8,8 @@ from truegreen.runners.recording.usage_builder import UsageBuilder
 
 _OF_VITE = (
     "asset(-import-meta-url)?",
+    "build-html",
+    "bundled-dev-client-imports",
     "client-inject",
     "css(-analysis|-post)?",
     "define",
