@@ -51,7 +51,7 @@ SCENES = [
     ),
     _scene(
         "a type that a body decides",
-        _value('import { rate } from "./THIS-used";', "return Date ? 1001 : rate();"),
+        _value('import { rate } from "./THIS-used";', "return Date.length ? 1001 : rate();"),
         "export function rate() {\n  return 1002;\n}",
         {
             "return a text": {_USED: Swap("return 1002", 'return "1002"')},
@@ -88,7 +88,7 @@ SCENES = [
     ),
     _scene(
         "a field that a constructor gives its type",
-        _value('import { Plan } from "./THIS-used";', "return Date ? 1001 : new Plan().rate;"),
+        _value('import { Plan } from "./THIS-used";', "return Date.length ? 1001 : new Plan().rate;"),
         "export class Plan {\n  rate;\n  constructor() {\n    this.rate = 1002;\n  }\n}",
         {
             "assign a text": {_USED: Swap("= 1002", '= "1002"')},
