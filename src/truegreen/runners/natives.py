@@ -6,6 +6,8 @@ missing here costs time, and never a verdict.
 
 import re
 
+from truegreen.model.trace import ONLY_OPEN
+
 _NPM = (
     "bcrypt",
     "argon2",
@@ -133,6 +135,13 @@ _ABOUT_COMMIT = re.compile(
     )""",
     re.VERBOSE,
 )
+# These do read files. But they learn of one only by opening it, and never judge it by its size.
+_ONLY_OPEN = re.compile(r"esbuild's bundler|workerd|@oxc-.+|@rolldown/.+|@tailwindcss/oxide.*")
+
+
+def only_opens(name: str) -> bool:
+    """Whether a trace shows all that this program, or this package's native code, takes in."""
+    return name in ONLY_OPEN or bool(_ONLY_OPEN.fullmatch(name))
 
 
 def asks_about_commit(command: str) -> bool:

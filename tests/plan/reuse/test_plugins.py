@@ -59,3 +59,15 @@ def test_a_comment_that_wakes_the_plugin_is_found(project, runner, name):
     replace(project, "lib.js", "return 0", "return 0 /* @break */")
     assert causes(project.plan()) == {"lib.js": "witness"}
     assert project.check(expect=1).files() == {"loads.test.js", "plain.test.js"}
+
+
+def test_a_search_for_tsconfigs_depends_on_no_other_new_file(project):
+    search = 'require("node:fs").readdirSync("public");'
+    config = 'import { createRequire } from "node:module";\ncreateRequire(import.meta.url)("./%s");\nexport default {};'
+    path = "tools/node_modules/tsconfck/src/find-all.js"
+    files = {name: FILES[name] for name in ("truegreen.toml", "package.json", "lib.js", "plain.test.js")}
+    project.use(RUNNER).write(files | {path: search, "vitest.config.js": config % path, "public/a.png": ""})
+    project.git("add", "--force", path)
+    project.commit().check()
+    assert causes(project.write({"public/b.png": ""}).plan()) == {}
+    assert causes(project.write({"public/new/tsconfig.json": "{}"}).plan()) == {"plain": "shared"}

@@ -4,17 +4,20 @@ The runner and the runtime read those for themselves, often in native code, so n
 depends on them. With a trace, only those count that were opened, or that a search may now find.
 """
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from truegreen.model.changes import Change
-from truegreen.model.paths import ancestors, basename, contains, parent
+from truegreen.model.paths import ancestors, basename, child, contains, parent
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Resolution
 from truegreen.model.trace import Trace
 from truegreen.model.usage import Usage
 from truegreen.plan.reuse.context import GateContext, cause_at
 from truegreen.project.manifests import PACKAGE_JSON
+
+_COMPILER_CONFIG = re.compile(r"(^|/)[tj]sconfig[^/]*\.json$")
 
 
 class SettingChanges:
@@ -43,6 +46,8 @@ class SettingChanges:
     def causes(self, usage: Usage) -> Iterator[Reason]:
         """Why a pass with this record may not hold, whatever code the test itself used."""
         for path in self._crawled_manifests:
+            yield cause_at(Why.SHARED, path)
+        for path in self._crawled_tsconfigs(usage):
             yield cause_at(Why.SHARED, path)
         for path in self._manifests_of_a_child(usage):
             yield cause_at(Why.SHARED, path)
@@ -77,6 +82,13 @@ class SettingChanges:
             if basename(path) == PACKAGE_JSON and is_below and self._differs(path):
                 crawled.append(path)
         return crawled
+
+    def _crawled_tsconfigs(self, usage: Usage) -> Iterator[str]:
+        """A tool that goes through the tree for these is noted as asking in each folder."""
+        for path in filter(_COMPILER_CONFIG.search, self._came_or_went):
+            asked = (child(folder, "jsconfig.json") for folder in ancestors(parent(path)))
+            if any(config in usage.probed for config in asked):
+                yield path
 
     def _manifests_of_a_child(self, usage: Usage) -> Iterator[str]:
         """Node looks for a `package.json` above each script, also if a Python test starts it."""

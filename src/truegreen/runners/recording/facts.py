@@ -16,8 +16,7 @@ from truegreen.model.checked_types import CheckedTypes
 from truegreen.model.packages import distribution_name
 from truegreen.model.paths import child
 from truegreen.model.runtimes import Runtime
-from truegreen.model.trace import ONLY_OPEN
-from truegreen.runners.natives import asks_about_commit, native_reader, reads_nothing
+from truegreen.runners.natives import asks_about_commit, native_reader, only_opens, reads_nothing
 from truegreen.runners.protocol import Job, as_runner_job, own_probes
 from truegreen.runners.recording.locations import Location, Locator, Region, shared_place
 from truegreen.runners.recording.packages import is_list_of_plugins, packages_at
@@ -249,7 +248,7 @@ def _about_process(kind: str, subject: str, details: list[object]) -> Fact | Non
         case "program":
             name = posixpath.basename(subject)[:60]
             doubt = f"it runs {name}, which cannot be watched"
-            if name in ONLY_OPEN:
+            if only_opens(name):
                 return Fact(UsageBuilder(doubts={doubt}, mild_doubts={doubt}))
             return _doubt(doubt)
     return None
@@ -286,7 +285,7 @@ def _doubt_native_code(usage: UsageBuilder, path: str, *, in_runner: bool) -> No
     if package := native_reader(path, in_runner=in_runner):
         doubt = f"it loads {package}, whose native code may read any file"
         usage.doubts.add(doubt)
-        if package.startswith("@tailwindcss/oxide"):  # It opens each file that it heeds.
+        if only_opens(package):
             usage.mild_doubts.add(doubt)
 
 

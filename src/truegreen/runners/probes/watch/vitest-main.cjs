@@ -10,6 +10,8 @@ const { noteVitest } = require("./runner.cjs");
 const { watchPlugins } = require("./vite-plugins.cjs");
 
 const VITE = /\/node_modules\/(vite|rolldown-vite|vite-node|vitest|@vitejs\/plugin-[\w-]+)\/dist\//;
+// It goes through every folder for vite-tsconfig-paths, and takes only the compilers' configs.
+const FINDS_TSCONFIGS = /\/node_modules\/tsconfck\/src\/find-all\.js$/;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 // It counts for the tests that load a script which names it.
 const SCRIPT_MAP = /\.[cm]?js\.map$/;
@@ -60,7 +62,8 @@ dispatch.route = (given, subject, from) => {
   const kind = given === "written" ? "probed" : given;
   const isAboutCommon = kind !== "read" && isCommon(subject) && !isWatched(subject);
   if (isAboutCommon) return;
-  if (isRunnersOwn(kind, subject, from)) setAside(kind, subject);
+  if (kind === "listed" && FINDS_TSCONFIGS.test(from)) journals.current.note("probed", `${subject}/jsconfig.json`);
+  else if (isRunnersOwn(kind, subject, from)) setAside(kind, subject);
   else if (isServingPackage(kind, subject)) holdBack(kind, subject);
   else journals.current.note(kind, subject);
 };
