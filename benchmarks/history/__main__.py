@@ -7,7 +7,6 @@ if truegreen misses a failure, and with 2 if nothing could be compared.
 import argparse
 import shlex
 import sys
-import tempfile
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,8 +15,8 @@ from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy
 from benchmarks.history.references import Reference, References
 from benchmarks.history.runners import BUILT_IN, PROGRAMS, Runner, installed_runner
 from benchmarks.history.scores import Score, least_times, missed_by_us, score
+from benchmarks.history.scratch import replay_folder
 from benchmarks.history.text import describe, summarize
-from benchmarks.timing import compile_truegreen
 from truegreen.state.machine import usable_cores
 
 
@@ -126,14 +125,9 @@ def _parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = _parse_options()
-    compile_truegreen()
-    try:
-        with tempfile.TemporaryDirectory(prefix="history-") as scratch:
-            replay = Replay(options, Path(scratch))
-            scores = replay.compare(replay.collect())
-    except CannotReplay as error:
-        print(error, file=sys.stderr)
-        return 2
+    with replay_folder() as scratch:
+        replay = Replay(options, scratch)
+        scores = replay.compare(replay.collect())
     print(summarize(scores, plan_only=options.plan_only))
     if any(one.ours.missed for one in scores):
         return 1

@@ -8,13 +8,12 @@ import json
 import shlex
 import statistics
 import sys
-import tempfile
 from pathlib import Path
 
 from benchmarks.history.checks import check_everything
 from benchmarks.history.copies import CannotReplay, Clone, Copy
 from benchmarks.history.runners import Runner, installed_runner
-from benchmarks.timing import compile_truegreen
+from benchmarks.history.scratch import replay_folder
 
 
 def measure(options: argparse.Namespace, scratch: Path) -> list[dict[str, float]]:
@@ -62,13 +61,8 @@ def main() -> int:
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
-    compile_truegreen()
-    try:
-        with tempfile.TemporaryDirectory(prefix="cost-") as scratch:
-            turns = measure(options, Path(scratch))
-    except CannotReplay as error:
-        print(error, file=sys.stderr)
-        return 2
+    with replay_folder() as scratch:
+        turns = measure(options, scratch)
     medians = {name: statistics.median(turn[name] for turn in turns) for name in turns[0]}
     for name, seconds in medians.items():
         print(f"{name:26}{seconds:6.2f} s  {seconds / medians['bare']:.2f} times")

@@ -6,14 +6,13 @@ The clone needs its dependencies installed, and is only read. Exits with 1 if tr
 
 import argparse
 import sys
-import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.history.checks import Check, check_with_ledger
 from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy, Finished
-from benchmarks.timing import compile_truegreen
+from benchmarks.history.scratch import replay_folder
 from truegreen.state.machine import usable_cores
 
 # No daemon, cloud, telemetry or update check.
@@ -121,13 +120,8 @@ def _parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = _parse_options()
-    compile_truegreen()
-    try:
-        with tempfile.TemporaryDirectory(prefix="history-") as scratch:
-            pairs = _replay(options, Path(scratch))
-    except CannotReplay as error:
-        print(error, file=sys.stderr)
-        return 2
+    with replay_folder() as scratch:
+        pairs = _replay(options, scratch)
     print(_summary("All commits", pairs))
     print(_summary("Those that both sides pass", [pair for pair in pairs if pair.is_green]))
     missed = [pair.commit.id[:8] for pair in pairs if pair.is_missed]

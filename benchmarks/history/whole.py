@@ -8,7 +8,6 @@ import argparse
 import json
 import shlex
 import sys
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,8 +15,8 @@ from benchmarks.history.checks import Check, check_with_ledger
 from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy
 from benchmarks.history.references import References
 from benchmarks.history.runners import Runner, installed_runner
+from benchmarks.history.scratch import replay_folder
 from benchmarks.history.whole_sides import Stack, StackRun, WholeCommands
-from benchmarks.timing import compile_truegreen
 
 
 @dataclass(frozen=True)
@@ -154,14 +153,9 @@ def _parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = _parse_options()
-    compile_truegreen()
-    try:
-        with tempfile.TemporaryDirectory(prefix="history-") as scratch:
-            rows = Replay(options, Path(scratch)).rows()
+    with replay_folder() as scratch:
+        rows = Replay(options, scratch).rows()
         print(summarize(rows, has_truth=not options.only_times))
-    except CannotReplay as error:
-        print(error, file=sys.stderr)
-        return 2
     return int(any(row.missed for row in rows))
 
 
