@@ -62,6 +62,15 @@ def test_a_read_that_the_probe_misses_is_caught_by_the_trace(project):
     assert causes(project.write({"NOTES.md": "2"}).check(expect=1)) == {"a": "opened"}
 
 
+def test_a_program_that_judges_no_size_still_depends_on_what_it_opens(project):
+    body = 'execFileSync("workerd"); // idle.txt'
+    project.stage(NODE | {"a.test.js": node_test('import { execFileSync } from "node:child_process";', f"{body}\n")})
+    project.write({".gitignore": "node_modules", "node_modules/.bin/workerd": "#!/bin/sh\ngrep -q 1 NOTES.md"})
+    project.stage({"NOTES.md": "1", "idle.txt": "1"}).check()
+    assert causes(project.write({"idle.txt": "longer"}).plan()) == {}
+    assert causes(project.write({"NOTES.md": "2"}).check(expect=1)) == {"a": "opaque"}
+
+
 def test_to_ask_git_for_the_commit_is_not_to_ask_for_a_file(project):
     project.commit(NODE | {"NOTES.md": "1"})
     project.stage({"stamp.test.js": node_test(SHELL, 'execSync("git rev-parse --short HEAD");')}).check()
