@@ -1,20 +1,32 @@
 """Starts a gate's runner to ask which files are its tests."""
 
 from truegreen.config.gates import TestGate
+from truegreen.context.gate import ResolvedGate
 from truegreen.execute.job import job_in
 from truegreen.execute.workspace import WorkspaceLease
 from truegreen.model.suite import Suite
 from truegreen.model.trace import Trace
+from truegreen.model.verdict import Diagnostic
 from truegreen.runners.protocol import NoListing, as_runner_job
-from truegreen.runners.registry import adapter_for
-from truegreen.runners.versions import unsupported
+from truegreen.runners.registry import adapter_for, found_command
+from truegreen.runners.versions import foreign_runner, unsupported
+
+
+def why_runner_unfit(gate: ResolvedGate) -> Diagnostic | None:
+    """Why the runner that the gate would start cannot stand for the project's."""
+    config = gate.config
+    context = gate.context
+    if not isinstance(config, TestGate):
+        return None
+    command = config.command or found_command(config, context.tree, context.cache)
+    return foreign_runner(command, config, gate.toolset) or unsupported(config, gate.toolset)
 
 
 def ask_runner(lease: WorkspaceLease) -> tuple[Suite, Trace | None]:
     """The runner's own list, and what it opened for that. It runs no test. Raises `NoListing`."""
     gate = lease.gate
     assert isinstance(gate.config, TestGate)
-    if problem := unsupported(gate.config, gate.toolset):
+    if problem := why_runner_unfit(gate):
         raise NoListing(problem)
     workspace = lease.open()
     job = as_runner_job(job_in(workspace))

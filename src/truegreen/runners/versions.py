@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from truegreen.config.gates import Gate, TestGate
@@ -31,6 +32,24 @@ def unsupported(gate: Gate, toolset: Toolset) -> Diagnostic | None:
         return None
     version = _runtime_version(gate, toolset)
     return _too_old(gate, runner.runtime, version, _OLDEST_RUNTIMES[runner.runtime])
+
+
+def foreign_runner(command: Sequence[str], gate: Gate, toolset: Toolset) -> Diagnostic | None:
+    """Why a Python runner would come from outside the project's virtual environment.
+
+    It would run the tests with another Python, and with other packages.
+    """
+    python = toolset.python
+    if not isinstance(gate, TestGate) or gate.language != "python" or not command:
+        return None
+    if python is None or not python.virtual or command[0] not in gate.runner.programs:
+        return None
+    program = toolset.programs.get(command[0])
+    if gate.runner.package is None or program is None or program.parent in python.script_folders:
+        return None
+    message = f"{python.prefix} has no {command[0]}, and {program} would not see its packages"
+    hint = f"Install {gate.runner.package.name} into that environment."
+    return Diagnostic("never-started", message, hint)
 
 
 def is_supported_runtime(runtime: str, toolset: Toolset) -> bool:

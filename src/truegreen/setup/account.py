@@ -74,7 +74,9 @@ def _description(gate: GateTable) -> str:
         description = _short(command_of(gate))
     if gate.stage == "full":
         description += ", in the full stage"
-    if gate.stage == "manual":
+    if gate.stage == "manual" and gate.each:
+        description += ", only to mend files"
+    elif gate.stage == "manual":
         description += ", where a gate needs it"
     return description
 
@@ -114,13 +116,15 @@ def _next_steps(detected: Detected, root: Path) -> list[str]:
         steps.append("Install what is missing into the project, and uncomment its gates.")
     if detected.left_out or detected.skipped:
         steps.append(f"Read {CONFIG}, whose comments hold what is left out.")
+    if detected.offers_fixing:
+        steps.append(f"Uncomment `[hooks]` in {CONFIG}, so that commits still mend their files.")
     steps.append(f"Run `git add {CONFIG}`: a commit is judged by the config that it holds.")
     steps.append("Run `truegreen check`. The first check runs everything, and later ones reuse it.")
     gates = list(detected.gates.values())
     if detected.workspace:
         gates += detected.workspace.gates.values()
     for name, gate in detected.gates.items():
-        if gate.fix and "staged" in detected.sources.get(name, ""):
+        if gate.fix and gate.stage == "commit" and "staged" in detected.sources.get(name, ""):
             steps.append(f"If {name} finds old faults, run `truegreen fix --all {name}`.")
     if any(gate.stage == "full" for gate in gates):
         steps.append(

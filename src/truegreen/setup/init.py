@@ -34,6 +34,11 @@ _WORKSPACE = """
 # Its paths start at the package, and `^build` is the build of the package's dependencies.
 """
 _CHOOSES_PACKAGES = re.compile(r"(dir|skip|script|having|replaces|where) =")
+_FIXING = """
+# Your commit hook has mended the staged files. Uncomment this to have truegreen's do that.
+# [hooks]
+# fix = true
+"""
 _SANDBOX = """
 # A gate sees the tree being committed and your installed dependencies, and nothing else.
 """
@@ -79,6 +84,8 @@ def _config_text(detected: Detected) -> str:
         lines = [f"Left out, since {left_out.cause}:", *_table(name, left_out.gate)]
         parts.append("\n" + _comment(lines))
     parts += _skipped_text(detected)
+    if detected.offers_fixing:
+        parts.append(_FIXING)
     return "".join(parts) + _sandbox_text(detected.lend)
 
 

@@ -10,6 +10,7 @@ from truegreen.context.tree import TreeContext
 from truegreen.execute.cancel import Cancel
 from truegreen.execute.inspection import browser_notes
 from truegreen.execute.job import GateJob, job_in
+from truegreen.execute.listing import why_runner_unfit
 from truegreen.execute.self_tests import blind_probe, blindness, usual_runtime
 from truegreen.execute.workspace import WorkspaceLease
 from truegreen.model.runtimes import Runtime
@@ -17,7 +18,6 @@ from truegreen.model.verdict import Refusal
 from truegreen.project.drift.finding import DriftScope
 from truegreen.project.drift.survey import installed_drift
 from truegreen.project.installed.toolchain import user_path
-from truegreen.runners.versions import unsupported
 from truegreen.sandbox.chromium import find_chromium
 from truegreen.setup.findings import Finding, ok, problem
 from truegreen.setup.programs import missing_programs
@@ -69,8 +69,8 @@ def try_gate(context: TreeContext, name: str, config: Gate) -> Iterator[Finding]
     with _lease(gate) as lease:
         missing = list(missing_programs(lease, topic))
     yield from missing
-    if too_old := unsupported(config, gate.toolset):
-        yield Finding("error", topic, too_old)
+    if unfit := why_runner_unfit(gate):
+        yield Finding("error", topic, unfit)
         return
     scope = DriftScope(config.folder, config.language)
     for drift in installed_drift(context.tree, scope, gate.toolset, context.cache):

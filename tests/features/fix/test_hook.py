@@ -145,3 +145,9 @@ def test_edits_that_a_manager_has_hidden_come_back_in_their_place(fixing, manage
 
     commit(fixing.stage({"b.txt": UGLY}), code=int(manager != "lefthook"))
     assert on_disk(fixing, "b.txt") == text(l2="neat\nneat")
+
+
+def test_a_manual_gate_mends_what_is_staged_and_leaves_old_faults(hooked):
+    hooked.configure(CONFIG + 'stage = "manual"\n[gates.other]\nrun = "true"').commit({"old.txt": UGLY})
+    commit(hooked.stage({"a.txt": UGLY}))
+    assert (staged(hooked, "a.txt", "HEAD"), staged(hooked, "old.txt", "HEAD")) == (NEAT, UGLY)

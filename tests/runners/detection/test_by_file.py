@@ -132,6 +132,23 @@ def test_a_hook_adds_no_gate_for_files_that_the_projects_command_checks(layout_o
     assert ([one.gate.each for one in found.proposals], found.skipped) == ([("**",)], [])
 
 
+@pytest.mark.parametrize(
+    ("lint", "hook", "stages", "fixes"),
+    [
+        ("knip", "prettier -w", ["manual"], True),
+        ("knip", "prettier -c", ["commit"], False),
+        ("prettier -c docs", "prettier -w", ["commit", "manual"], True),
+        ("prettier -c .", "prettier -w", ["commit"], True),
+        ("", "prettier -w", ["commit"], True),
+    ],
+)
+def test_a_formatter_that_only_rewrote_staged_files_refuses_no_commit(layout_of, lint, hook, stages, fixes):
+    manifest = {"scripts": {"lint": lint}, "lint-staged": {"*": hook}}
+    found = find_proposals(layout_of({**SOURCES, "package.json": manifest}))
+    assert [one.gate.stage for one in found.proposals if one.stem == "format"] == stages
+    assert found.hook_fixes == fixes
+
+
 def test_a_config_that_computes_its_commands_is_named(layout_of):
     found = find_proposals(layout_of({".lintstagedrc.mjs": "export default {'*': () => 'tsc'}"}))
     assert (found.proposals, [one.what for one in found.skipped]) == ([], [".lintstagedrc.mjs"])

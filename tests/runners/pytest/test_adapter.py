@@ -144,6 +144,21 @@ def test_listing_imports_no_test_and_describes_the_project(tmp_path, tools):
     assert set(suite.configs) == {"app/pytest.ini", "app/tests/conftest.py", "app/tests/deep/conftest.py"}
 
 
+def test_a_file_without_tests_passes_only_if_it_serves_another(tmp_path, tools):
+    files = {
+        "test_lib.py": "def run(): pass",
+        "test_rows.py": "ROWS = []",
+        "test_base.py": "class Base: pass",
+        "test_renamed.py": "import os\ndef tset_a(): assert False",
+        "test_hidden.py": "class TestA:\n def __init__(self): pass\n def test_a(self): assert False",
+        "conftest.py": "from test_base import Base",
+        "test_a.py": "import test_rows, test_hidden\nfrom test_lib import run\n" + GOOD,
+    }
+    statuses = project(tmp_path, gate(), files, tools).execute().statuses
+    assert {file for file in statuses if statuses[file] != "pass"} == {"test_renamed.py", "test_hidden.py"}
+    assert len(statuses) == 6
+
+
 def test_doctests_are_not_opaque_and_a_source_without_one_is_a_helper(tmp_path, tools):
     files = {"plain.py": "", "wrong.py": '"""\n>>> 1\n2\n"""', "test_a.py": '""">>> 1\n1"""\n' + GOOD}
     job = project(tmp_path, gate("--doctest-modules"), files | {"test_empty.py": ""}, tools)

@@ -12,8 +12,16 @@ from truegreen.plan.roles import wanted_by
 
 def fixing_gates(context: TreeContext) -> list[str]:
     """The gates that the request calls for and that have a fixer, in the config's order."""
-    asked = wanted_by(context.request, context.policy).asked
-    return [name for name, gate in context.policy.gates.items() if name in asked and gate.fix]
+    gates = context.policy.gates
+    asked = set(wanted_by(context.request, context.policy).asked)
+    if not context.request.gates:
+        asked.update(name for name, gate in gates.items() if _only_mends(gate))
+    return [name for name, gate in gates.items() if name in asked and gate.fix]
+
+
+def _only_mends(gate: Gate) -> bool:
+    """No check runs it unasked, so it is there to mend the files that change."""
+    return isinstance(gate, EachGate) and gate.stage == "manual"
 
 
 def uncommitted_paths(context: TreeContext) -> set[str]:

@@ -32,8 +32,11 @@ class Findings(Struct):
 
     proposals: list[Proposal] = []
     skipped: list[Skipped] = []
+    # Whether a commit hook of the project's rewrites files.
+    hook_fixes: bool = False
 
     def add(self, other: "Findings") -> None:
         """Takes in another's."""
         self.proposals += other.proposals
         self.skipped += other.skipped
+        self.hook_fixes |= other.hook_fixes

@@ -78,7 +78,8 @@ def choose(layout: Layout, offers: list[Offer], in_whole_scripts: Collection[str
             skipped.append(Skipped(offer.label, reason, offer.proposal))
     # Fixers run in the config's order, and a linter's fix may leave code to format.
     taken.sort(key=lambda one: one.check.checker.kind == "format")
-    return Findings([offer.proposal for offer in taken], skipped)
+    hook_fixes = any(one.standing == Standing.IN_HOOK and one.check.rewrites for one in offers)
+    return Findings([offer.proposal for offer in taken], skipped, hook_fixes)
 
 
 def _is_taken(offer: Offer, best: Standing | None, taken: list[Offer]) -> bool:
@@ -123,6 +124,8 @@ def _why_skipped(offer: Offer, *, has_gate: bool) -> str | None:
 def _covers(layout: Layout, gate: GateTable, other: GateTable) -> bool:
     """Whether it runs the same command, on all of the other's files."""
     if (_command(gate), gate.set_env) != (_command(other), other.set_env):
+        return False
+    if gate.stage == "manual" and other.stage != "manual":
         return False
     if gate.each == other.each:
         return True

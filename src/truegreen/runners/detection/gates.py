@@ -67,6 +67,16 @@ class Detected(Struct, frozen=True):
     lend: tuple[str, ...] = ()
     # The gates of a workspace's packages.
     workspace: Workspace | None = None
+    # Whether a commit hook of the project's rewrites files.
+    hook_fixes: bool = False
+
+    @property
+    def offers_fixing(self) -> bool:
+        """Whether `hooks.fix` would do what the project's own hook has done."""
+        gates = list(self.gates.values())
+        if self.workspace:
+            gates += self.workspace.gates.values()
+        return self.hook_fixes and any(gate.fix for gate in gates)
 
     def warnings(self) -> list[Diagnostic]:
         """What a check with no config must say, since nothing else shows that a gate is missing."""
@@ -122,6 +132,7 @@ class _Detector:
             skipped=found.findings.skipped,
             lend=self._version_files(),
             workspace=found.workspace,
+            hook_fixes=self._findings.hook_fixes,
         )
 
     def _version_files(self) -> tuple[str, ...]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+from msgspec import structs
+
 from truegreen.config.gates import GateTable
 from truegreen.model.paths import ancestors, parent
 from truegreen.project.detection import names
@@ -131,6 +133,9 @@ def _take_hook(layout: Layout, package: Package, survey: Survey, hook: Hook) -> 
                 Standing.IN_HOOK, check, check_gate(layout, folder, check), hook.source, label
             )
         elif gate := staged_gate(layout, folder, check, hook.globs):
+            if hook.keeps_fixes and check.rewrites and check.checker.kind == "format":
+                # It never refused a commit, so files that no commit has touched may well fail.
+                gate = structs.replace(gate, stage="manual")
             survey.offer(Standing.IN_HOOK, check, gate, hook.source, label)
         else:
             survey.skip(Skipped(label, "no file matches its pattern"))

@@ -41,7 +41,7 @@ def find_proposals(layout: Layout) -> Findings:
     found.skipped += _inner_checks(layout, outermost)
     found.proposals = _without_covered(found.proposals)
     found.proposals += [Proposal(stem_of(gate), gate) for gate in tests]
-    if all(one.gate.stage == "full" for one in found.proposals):
+    if all(one.gate.stage != "commit" for one in found.proposals):
         found.proposals = list(map(_for_commits, found.proposals))
     return found
 

@@ -63,6 +63,8 @@ class Hook(Struct, frozen=True):
     line: str
     # From the root, for the files whose names it is given. None if it is given none.
     globs: tuple[str, ...] | None
+    # What it rewrites goes into the commit, where pre-commit would refuse that commit.
+    keeps_fixes: bool = False
 
 
 def commit_hooks(layout: Layout, folder: str) -> Iterator[Hook | Skipped]:
@@ -103,7 +105,7 @@ def _staged_hooks(source: str, folder: str, config: dict[str, object]) -> Iterat
         glob = posixpath.normpath(posixpath.join(literal(folder), glob))
         for group in items_of(commands):
             for command in items_of(group):
-                yield Hook(source, str(command), (glob,))
+                yield Hook(source, str(command), (glob,), keeps_fixes=True)
 
 
 def _pre_commit_hooks(layout: Layout, path: str) -> Iterator[Hook | Skipped]:

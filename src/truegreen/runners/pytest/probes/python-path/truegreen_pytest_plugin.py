@@ -23,6 +23,7 @@ from truegreen_origins import editable_mappings, was_importing
 from truegreen_pytest_alone import Alone, keep_apart
 from truegreen_pytest_capture import Turns
 from truegreen_pytest_cases import name_of
+from truegreen_pytest_helpers import is_helper
 from truegreen_pytest_leaving import Leaving, file_of, is_test_file, package_parent
 from truegreen_pytest_usage import Closing, is_pytests_own, note_settings
 from truegreen_watch import leave_search_path, watch
@@ -314,6 +315,8 @@ class Observer:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._kinds: dict[int, set[str]] = defaultdict(set)
+        # The position of each test file that was collected, by its path.
+        self._files: dict[str, int | None] = {}
         self._collected: dict[pytest.Item, int | None] = {}
         self._selected: Counter[int | None] = Counter()
         self._done: Counter[int | None] = Counter()
@@ -331,6 +334,8 @@ class Observer:
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
         """Say that a file has started, and whether its collection failed or was skipped."""
         test = self._channel.position(collector)
+        if is_test_file(collector):
+            self._files[str(collector.path)] = test
         if test is not None and is_test_file(collector):
             self._kinds[test].add(type(collector).__name__)
             self._tell_of_collection(event="start", test=test)
@@ -371,12 +376,19 @@ class Observer:
             self._tell_of_collection(
                 event="case", test=test, outcome="skipped", title=title, count=count
             )
-        for test, kinds in self._kinds.items():
+        for test in self._kinds:
             if not self._selected[test]:
                 self._channel.send_usage(test)
-                self._tell_of_collection(
-                    event="end", test=test, helper=all("Doctest" in k for k in kinds)
-                )
+                self._tell_of_collection(event="end", test=test, helper=self._is_helper(test))
+
+    def _is_helper(self, test: int) -> bool:
+        """Whether the file may do without tests."""
+        if all("Doctest" in kind for kind in self._kinds[test]):
+            return True
+        if test in self._collected.values():
+            return False
+        paths = [path for path, position in self._files.items() if position == test]
+        return any(is_helper(path, self._files) for path in paths)
 
     def _tell_of_reused(self) -> None:
         for item, has_passed in self._channel.reused.items():
