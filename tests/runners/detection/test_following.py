@@ -155,14 +155,26 @@ def test_denos_tasks_are_followed_with_their_dependencies(outcome):
     [
         ("import '../dist/a.js'", "", True),
         ("require('own/a')", "", True),
+        ("require('../')", "", True),
+        ("require('../..')", "", False),
+        ("import '../index.mjs'", "", True),
         ("require('own/a')", "export default { resolve: { alias } }", False),
         ("import '../src/a.js'; import 'owner'", "", False),
     ],
 )
 def test_a_package_is_built_first_if_its_tests_import_the_build(detect, test, config, is_built):
     manifest = package("vitest", build="tsup") | {"name": "own", "main": "dist/a.js"}
-    gates = detect({"package.json": manifest, "test/a.js": test, "vitest.config.js": config})
+    files = {"test/a.js": test, "vitest.config.js": config, "index.mjs": "export * from './dist/a.js'"}
+    gates = detect({"package.json": manifest, **files})
     assert gates.get("build") == (GateTable(run="npm run build", outputs=("dist/**",)) if is_built else None)
+
+
+@pytest.mark.parametrize("in_ci", [True, False])
+def test_a_second_suite_gets_the_build_that_the_test_script_makes_for_itself(detect, in_ci):
+    manifest = package("npm run compile && mocha", compile="rollup", esm="mocha test/*.mjs") | {"main": "dist/a.js"}
+    files = {"package.json": manifest, "test/a.mjs": "import '../dist/a.js'"}
+    gates = detect(files | ({CI: workflow("npm run esm")} if in_ci else {}))
+    assert gates.get("build") == (GateTable(run="npm run compile", outputs=("dist/**",)) if in_ci else None)
 
 
 NOX = """

@@ -54,9 +54,9 @@ class Package:
         others = (script.removeprefix("pre"), script.removeprefix("post"))
         return not any(other != script and other in self.scripts for other in others)
 
-    def built_folders(self) -> set[str]:
+    def built_folders(self, script: str = "build") -> set[str]:
         """The folders of its entry points that the tree lacks, if it has a script to build them."""
-        if "build" not in self.scripts:
+        if script not in self.scripts:
             return set()
         entries = repr([self._manifest.fields.get(field) for field in _ENTRY_FIELDS])
         folders = {child(self.folder, name) for name in _ENTRY_FOLDER.findall(entries)}

@@ -38,6 +38,10 @@ def find_proposals(layout: Layout) -> Findings:
     found = Findings()
     for folder in sorted({"", *in_ci, *outermost, *(gate.folder for gate in tests)}):
         found.add(further_checks(layout, folder, tests))
+    suites = [one.gate for one in found.proposals if one.gate.runner]
+    if suites and (build := own_build(layout, [*tests, *suites])):
+        tests.insert(0, build)
+        found.skipped = [one for one in found.skipped if one.what != build.run]
     found.skipped += _inner_checks(layout, outermost)
     found.proposals = _without_covered(found.proposals)
     found.proposals += [Proposal(stem_of(gate), gate) for gate in tests]
