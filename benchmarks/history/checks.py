@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 
 from benchmarks.history.copies import CannotReplay, Copy
@@ -52,6 +53,14 @@ class Check:
             if gate["action"] == "run" and gate["status"] != "incomplete" and not gate["tests"]:
                 ran.append(f"{gate['name']} {gate['seconds']:.1f} s")
         return ran
+
+    def costliest_reasons(self) -> list[str]:
+        """A line for each of the reasons for which gates took the most time."""
+        seconds: Counter[str] = Counter()
+        for gate in self.gates:
+            if gate["action"] == "run":
+                seconds[_why_it_ran(gate)] += gate["seconds"] or 0
+        return [f"  {spent:6.1f} s  {why}" for why, spent in seconds.most_common(4)]
 
     def lets_through(self, file: str) -> bool:
         """Whether a failure of this file would have gone unseen, even if something else blocked the commit."""
@@ -105,6 +114,13 @@ def _check(copy: Copy, home: str, *command: str) -> Check:
         tests.extend(gate["tests"])
         diagnostics.extend(gate["diagnostics"])
     return Check(done.seconds, record.get("verdict", _PLANNED), record["gates"], tests, diagnostics)
+
+
+def _why_it_ran(gate: dict) -> str:
+    reasons = [reason for test in gate["tests"] if test["action"] == "run" for reason in test["reasons"]]
+    for reason in reasons or gate["reasons"]:
+        return " ".join(filter(None, (reason["kind"], reason["path"], reason["detail"])))
+    return "no reason given"
 
 
 def _first_reason(test: dict) -> str:

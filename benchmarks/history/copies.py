@@ -55,11 +55,11 @@ class Clone:
     # The shell command that brings what is installed up to date, if there is one.
     install: str | None
 
-    def last_commits(self, count: int) -> list[Commit]:
+    def last_commits(self, count: int, last: str = "HEAD") -> list[Commit]:
         """At most that many first-parent commits, the oldest first."""
         _require_self_contained(self.root)
         options = ("--first-parent", "--reverse", f"--max-count={count}", "--format=%H %s")
-        log = offline(self.root, *_GIT, "--git-dir=.git", "log", *options, "HEAD")
+        log = offline(self.root, *_GIT, "--git-dir=.git", "log", *options, last, "--")
         commits = []
         for line in log.stdout.split("\n")[:-1]:
             commit_id, _, subject = line.partition(" ")

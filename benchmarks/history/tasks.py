@@ -6,7 +6,6 @@ The clone needs its dependencies installed, and is only read. Exits with 1 if tr
 
 import argparse
 import sys
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,10 +49,7 @@ class Pair:
             f"  truegreen {self.ours.verdict} in {self.ours.seconds:.1f} s, {len(ran)} of {len(self.ours.gates)} gates;"
             f" the peer exits with {self.peer.status} in {self.peer.seconds:.1f} s",
         ]
-        seconds: Counter[str] = Counter()
-        for gate in ran:
-            seconds[_why_it_ran(gate)] += gate["seconds"] or 0
-        lines += [f"  {spent:6.1f} s  {why}" for why, spent in seconds.most_common(4)]
+        lines += self.ours.costliest_reasons()
         if blocking := [gate["name"] for gate in self.ours.gates if gate["status"] in ("fail", "incomplete")]:
             lines.append(f"  blocked by {', '.join(blocking)}")
         if self.peer.status:
@@ -61,16 +57,9 @@ class Pair:
         return lines
 
 
-def _why_it_ran(gate: dict) -> str:
-    reasons = [reason for test in gate["tests"] if test["action"] == "run" for reason in test["reasons"]]
-    for reason in reasons or gate["reasons"]:
-        return " ".join(filter(None, (reason["kind"], reason["path"], reason["detail"])))
-    return "no reason given"
-
-
 def _replay(options: argparse.Namespace, scratch: Path) -> list[Pair]:
     clone = Clone(options.clone.resolve(), options.install)
-    first, *commits = clone.last_commits(options.commits + 1)
+    first, *commits = clone.last_commits(options.commits + 1, options.last)
     if not commits:
         raise CannotReplay("The clone has fewer than two commits.")
     ours = Copy(clone, scratch / "ours", options.config.read_text())
@@ -92,6 +81,7 @@ def _replay(options: argparse.Namespace, scratch: Path) -> list[Pair]:
         pairs.append(judge(commit))
         ours.commit()
         peer.commit()
+        print(f"  {_summary('So far', pairs)}", flush=True)
     return pairs
 
 
@@ -108,7 +98,8 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument("clone", type=Path)
     parser.add_argument("--peer", required=True, metavar="COMMAND", help="a shell command that runs every task")
     parser.add_argument("--config", required=True, type=Path, metavar="FILE", help="a truegreen.toml for every commit")
-    parser.add_argument("--commits", type=int, default=30, metavar="N", help="how many, up to HEAD (default: 30)")
+    parser.add_argument("--commits", type=int, default=30, metavar="N", help="how many (default: 30)")
+    parser.add_argument("--last", default="HEAD", metavar="COMMIT", help="the newest of them (default: HEAD)")
     parser.add_argument("--install", metavar="COMMAND", help="a shell command for when the dependencies change")
     options = parser.parse_args()
     if options.commits < 1:

@@ -35,7 +35,7 @@ class Replay:
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         clone = Clone(options.clone.resolve(), options.install)
         runner = Runner(options.runner or installed_runner(clone.root), ".", tuple(shlex.split(options.args)))
-        self._commits = clone.last_commits(options.commits + 1)
+        self._commits = clone.last_commits(options.commits + 1, options.last)
         if len(self._commits) < 2:
             raise CannotReplay("The clone has fewer than two commits.")
         self._ours = Copy(clone, scratch / "ours", options.config.read_text())
@@ -56,6 +56,7 @@ class Replay:
         for commit in commits:
             rows.append(self._row(commit))
             print(describe(rows[-1]), flush=True)
+            print(f"  So far, {_times(rows)}", flush=True)
         return rows
 
     def _row(self, commit: Commit) -> Row:
@@ -98,6 +99,7 @@ def describe(row: Row) -> str:
     lines = [
         f"{row.commit.id[:8]} {row.commit.subject[:80]!r}",
         f"  truegreen {row.check.seconds:5.1f} s  {describe_check(row.check)}",
+        *(f"  {line}" for line in row.check.costliest_reasons()),
         f"  the stack {row.stack.seconds:5.1f} s  {'fail' if row.stack.has_failed else 'pass'}; {steps}",
     ]
     if row.failures:
@@ -107,15 +109,21 @@ def describe(row: Row) -> str:
     return "\n".join(lines)
 
 
-def summarize(rows: list[Row], *, has_truth: bool) -> str:
+def _times(rows: list[Row]) -> str:
     """An incomplete check may have run less than it should, so its commit is left out of both sums."""
     fit = [row for row in rows if row.check.verdict != "incomplete"]
     if not fit:
-        raise CannotReplay("Every check was incomplete.")
+        return "every check was incomplete"
     ours = sum(row.check.seconds for row in fit)
     theirs = sum(row.stack.seconds for row in fit)
     times = f"truegreen {ours:.1f} s, the stack {theirs:.1f} s, ratio {ours / theirs:.2f}"
-    text = f"{len(fit)} of {len(rows)} commits: {times}"
+    return f"{len(fit)} of {len(rows)} commits: {times}"
+
+
+def summarize(rows: list[Row], *, has_truth: bool) -> str:
+    if all(row.check.verdict == "incomplete" for row in rows):
+        raise CannotReplay("Every check was incomplete.")
+    text = _times(rows)
     if not has_truth:
         return text
     broken = [row for row in rows if row.failures]
@@ -139,7 +147,8 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument("--staged", type=json.loads, required=True, metavar="JSON", help="the config of lint-staged")
     parser.add_argument("--types", required=True, metavar="COMMAND", help="the stack's type check")
     parser.add_argument("--whole", type=_pair, action="append", default=[], metavar="GATE=COMMAND", help="its truth")
-    parser.add_argument("--commits", type=int, default=30, metavar="N", help="how many, up to HEAD (default: 30)")
+    parser.add_argument("--commits", type=int, default=30, metavar="N", help="how many (default: 30)")
+    parser.add_argument("--last", default="HEAD", metavar="COMMIT", help="the newest of them (default: HEAD)")
     parser.add_argument("--install", metavar="COMMAND", help="a shell command for when the dependencies change")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the truth here, for reuse")
     parser.add_argument("--only-times", action="store_true", help="do not look for misses")
