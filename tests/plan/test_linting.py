@@ -156,7 +156,10 @@ RULE = {"tools/rule.ts": "export default { create: () => ({}) };\n"}
 
 def test_eslint_with_no_rule_that_opens_an_import_checks_only_the_changed_files(project):
     config = gate("eslint", "--no-warn-ignored", each="**")
-    green(with_checkers(project), config, RULE | {"eslint.config.mjs": ESLINT % ("", ""), "a.md": ""})
+    other = {".prettierrc": "{}", "vite.config.ts": ""}
+    (project.root / "link.md").symlink_to("a.md")
+    green(with_checkers(project), config, RULE | {"eslint.config.mjs": ESLINT % ("", ""), "a.md": ""} | other)
+    assert chosen(project, {".prettierrc": "[]", "vite.config.ts": "export {};\n"}) == {"vite.config.ts"}
     assert chosen(project, {"a.md": "ignored", "src/kind.ts": "debugger;\n"}) == set()
     assert chosen(project, edit("src/leaf.ts")) == {"src/leaf.ts"}
     assert chosen(project, {"src/leaf.ts": None}) == {"src/middle.ts"}
@@ -180,6 +183,43 @@ def test_eslint_with_types_finds_what_an_edit_does_to_an_importer(project):
     assert chosen(project, {"tools/rule.ts": RULE["tools/rule.ts"] + "\n"}) >= EVERY
     project.stage({"src/work.ts": "export async function work() {}\n"})
     assert statuses(project.check(expect=1)) == {"src/user.ts": "fail", "src/work.ts": None}
+
+
+READING_RULE = """\
+    import fs from "node:fs";
+    export default {
+      create: (context) => ({
+        Identifier(node) {
+          const words = fs.readFileSync("src/words.ts", "utf8") + fs.readdirSync("src/pages");
+          if (words.includes(node.name)) context.report({ node, message: "taken" });
+        },
+      }),
+    };
+"""
+
+
+def test_what_a_rule_reads_or_lists_by_itself_counts_for_every_file_beside_types(project):
+    files = {
+        "eslint.config.mjs": ESLINT % ("projectService: true", '"ts/no-floating-promises": "error"'),
+        "tsconfig.json": '{ "compilerOptions": { "lib": ["es2020"], "types": [] } }',
+        "tools/rule.ts": READING_RULE,
+        "src/words.ts": "export {};\n",
+        "src/pages/0.ts": "export {};\n",
+    }
+    green(with_checkers(project), gate("eslint", "--no-warn-ignored", each="src/**/*.ts"), files)
+    assert "src/top.ts" in chosen(project, {"src/pages/top.ts": "export {};\n"})
+    assert chosen(project, edit("src/top.ts") | {"src/new.ts": "export {};\n"}) == {"src/top.ts", "src/new.ts"}
+    project.stage({"src/words.ts": "export {}; // top\n"})
+    assert statuses(project.check(expect=1))["src/top.ts"] == "fail"
+
+
+@pytest.mark.parametrize("option", ["--rules=tools/banned.grit", "--quiet"])
+def test_a_file_of_the_gate_that_its_command_or_a_config_names_reaches_every_file(project, option):
+    config = gate("./lint.sh", option, each="**")
+    named = '{"plugins": ["tools/banned.grit"]}' if option == "--quiet" else "{}"
+    files = {"lint.sh": '#!/bin/sh\nshift\ncat "$@"\n', "biome.json": named, "tools/banned.grit": "a"}
+    green(project, config, files)
+    assert chosen(project, {"tools/banned.grit": "b"}) >= EVERY
 
 
 def test_prettier_keeps_its_claim_and_heeds_its_own_files_that_are_settings(project):

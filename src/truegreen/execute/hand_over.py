@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from truegreen.execute.checkers import programs_in
@@ -19,6 +20,17 @@ from truegreen.syntax.dialects import is_code, is_module
 
 # They check each file by itself, so a rule learns of another only by opening it.
 _PROGRAMS = frozenset({"eslint", "prettier"})
+# These open a source or list a folder only to find a module's imports and global types. What any
+# other package opens counts for every file, so one that is missing here costs reruns.
+_IMPORT_FOLLOWERS = frozenset(
+    {
+        "typescript",
+        "@typescript-eslint/typescript-estree",
+        "eslint-module-utils",
+        "eslint-plugin-import",
+        "eslint-plugin-import-x",
+    }
+)
 # Lists the files that the tool takes. When it is made, the tool has loaded its config and plugins.
 FIRST_FILE = "first-file"
 
@@ -39,8 +51,10 @@ class HandOver:
         self._given = frozenset(files)
         self._copies = Path(tempfile.mkdtemp(prefix="copies-", dir=job.scratch))
         self._mark = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch), FIRST_FILE)
+        self._journal = Path(tempfile.mkdtemp(prefix="readers-", dir=job.scratch), "journal")
+        self._tools = programs_in(job)
         links = job.workspace.tree.links
-        can_copy = _is_plain_to_eslint if programs_in(job) == ["eslint"] else is_code
+        can_copy = _is_plain_to_eslint if self._tools == ["eslint"] else is_code
         self._files = frozenset(path for path in files if can_copy(path) and path not in links)
         for path in self._files:
             copy = self._copies / path
@@ -52,7 +66,13 @@ class HandOver:
         """The variables that start the probe, before the project's own preloads."""
         job = self._job
         probe = quoted(job.probes / "checkers" / "hand-over.cjs")
-        settings = {"root": str(job.root), "copies": str(self._copies), "mark": str(self._mark)}
+        settings = {
+            "root": str(job.root),
+            "copies": str(self._copies),
+            "mark": str(self._mark),
+            "journal": str(self._journal),
+            "tools": self._tools,
+        }
         return {
             "NODE_OPTIONS": f"--require {probe} {job.env.get('NODE_OPTIONS', '')}",
             "TRUEGREEN_HAND_OVER": json.dumps(settings),
@@ -66,7 +86,34 @@ class HandOver:
         # A manifest or a config is opened although the tool does not check it.
         settings = {path for path in self.handed if not is_module(path)}
         unread = self._given.difference(taken, set(opened) - settings)
-        return unread.difference(self._job.workspace.tree.links)
+        links = self._job.workspace.tree.links
+        return unread - {link for link in links if self._may_have_followed(link)}
+
+    def used_for_imports(self) -> frozenset[str]:
+        """The files and folders that were seen in use, and only by what follows imports."""
+        seen = {path for path, readers in self._readers.items() if readers & _IMPORT_FOLLOWERS}
+        return frozenset(seen - self.used_by_plugins())
+
+    def used_by_plugins(self) -> frozenset[str]:
+        """Those that were used by anything but these and the tool itself."""
+        known = _IMPORT_FOLLOWERS.union(self._tools)
+        return frozenset(path for path, readers in self._readers.items() if readers - known)
+
+    def _may_have_followed(self, link: str) -> bool:
+        """No trace shows who opens a symlink. The journal does, if it saw the tool take files."""
+        if not self.handed or link in self._readers:
+            return True
+        return not (self._job.files / link).is_file()
+
+    @cached_property
+    def _readers(self) -> dict[str, set[str]]:
+        """The packages that have used each path. Ask only once the children have ended."""
+        readers: dict[str, set[str]] = {}
+        with suppress(FileNotFoundError):
+            for entry in os.fsdecode(self._journal.read_bytes()).split("\0")[:-1]:
+                package, _, path = entry.partition("\n")
+                readers.setdefault(path, set()).add(package)
+        return readers
 
     @property
     def handed(self) -> frozenset[str]:

@@ -76,19 +76,24 @@ class LintRun:
             return None
         handed: frozenset[str] = frozenset()
         ignored: frozenset[str] = frozenset()
+        opened = set(self._beyond)
+        for_imports = None
         if self._hand_over:
             handed = self._hand_over.handed
+            opened.update(self._hand_over.used_by_plugins().intersection(whole.opened))
+            for_imports = self._hand_over.used_for_imports() if handed else None
             ignored = self._hand_over.passed_over(whole.opened)
         # The trace cannot tell why the tool has opened these.
         hidden = set(self._files) - handed - ignored
         return LintTrace(
-            opened=frozenset(self._beyond),
+            opened=frozenset(opened),
             listed=frozenset(whole.listed),
             opened_at_start=frozenset(at_start.opened),
             listed_at_start=frozenset(at_start.listed),
             shows_every_use=bool(handed) and not hidden,
             shows_own_code=not any(map(is_code, hidden)),
             ignored=ignored,
+            for_imports=for_imports,
         )
 
     def _groups(self, files: list[str]) -> list[list[str]]:

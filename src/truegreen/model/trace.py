@@ -69,6 +69,8 @@ class LintTrace(Struct, frozen=True, kw_only=True):
     shows_own_code: bool = False
     # The files that it was given, and never read.
     ignored: frozenset[str] = frozenset()
+    # The files and folders that were used only to follow imports. None if no probe could tell.
+    for_imports: frozenset[str] | None = None
 
 
 class Unwatched(Struct, frozen=True):

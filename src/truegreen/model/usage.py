@@ -74,6 +74,8 @@ class Usage(Struct, frozen=True):
     follows_imports: bool = False
     # If that linter loaded any code, `read` has it, even code that it was given to check.
     shows_own_code: bool = False
+    # The same goes for every other file that it was given.
+    shows_own_files: bool = False
     # Why the above may not be all, if that is so. The trace must then stand in for the rest.
     opaque: str | None = None
     # What the kernel saw opened beyond the above. None where there was no trace.

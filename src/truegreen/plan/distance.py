@@ -1,8 +1,9 @@
 """Which paths lie where the program of a package's gate cannot have looked.
 
 No trace shows who asks whether a path exists, or for its size. But to ask, a program needs the name
-of each folder on the way. A tool may have names built in for the packages that it works on, and for
-the root. It has none for another package, and finds no settings among documents.
+of each folder on the way. A well-known tool has names built in for the packages that it works on,
+and for the root. It has none for another package, and finds no settings among documents. Any other
+program may have, and may also learn names by listing `node_modules`, which no trace covers.
 """
 
 import os
@@ -11,12 +12,19 @@ from collections.abc import Collection
 from functools import cached_property
 
 from truegreen.model.paths import ancestors, basename, child, contains, parent
-from truegreen.model.trace import GIT, Trace
+from truegreen.model.trace import GIT, ONLY_OPEN, Trace
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.links import behind_links, is_within
 from truegreen.plan.named_code import command_text
 from truegreen.project.manifests import PACKAGE_JSON, PYPROJECT, nearest_file
 from truegreen.project.package_json import PackageJson
+from truegreen.runners.programs import programs_of
+
+# A program that is missing here reruns for every path that comes or goes.
+_KEEP_TO_THEIR_PACKAGE = ONLY_OPEN | {
+    *("tsdown", "tsup", "unbuild", "vite", "rollup", "rolldown", "esbuild", "swc"),
+    *("publint", "attw", "rimraf", "premove"),
+}
 
 
 class Distance:
@@ -30,11 +38,16 @@ class Distance:
         self._inputs = inputs
         self._tree = inputs.gate.context.tree
         self._folder = inputs.gate.config.folder
+        self._may_measure = trace.may_measure
         self._listed = frozenset(trace.listed)
         self._read = {*trace.opened, *trace.consulted, *also_read}
 
     def is_out_of_reach(self, path: str) -> bool:
         """Whether the run cannot have asked about this file, which may have come or gone."""
+        return self._runs_known_tools and self.is_unnamed(path)
+
+    def is_unnamed(self, path: str) -> bool:
+        """Whether only installed code could have given the run the way to this file."""
         if not self._can_tell or contains(self._folder, path):
             return False
         package = self._package_of(path)
@@ -47,6 +60,13 @@ class Distance:
         # Nothing was listed in a folder that has come since, so all depends on reaching that one.
         new_or_gone = [folder for folder in ancestors(parent(path)) if folder in self._changed]
         return not self._may_enter(min(new_or_gone, key=len, default=parent(path)))
+
+    @cached_property
+    def _runs_known_tools(self) -> bool:
+        """A probe clears `may_measure` if all that it could not watch is a well-known tool."""
+        programs = programs_of(self._inputs.gate.config, self._tree)
+        is_known = bool(programs) and _KEEP_TO_THEIR_PACKAGE.issuperset(programs)
+        return is_known or not self._may_measure
 
     @cached_property
     def _can_tell(self) -> bool:
@@ -90,7 +110,9 @@ class Distance:
 
     @cached_property
     def _text(self) -> bytes:
-        command = os.fsencode(command_text(self._inputs.gate.config))
+        gate = self._inputs.gate
+        words = [command_text(gate.config), *gate.toolset.variables.values()]
+        command = os.fsencode(" ".join(words))
         return b"\n".join([command, *(text for _, text in self._tree.read_files(self._read))])
 
     @cached_property

@@ -61,7 +61,7 @@ class TracedUses:
         if trace.may_measure:
             for path in inputs:
                 is_noticed = self._sizes.may_be_noticed(path, self._changes[path], trace, also_read)
-                if is_noticed and not distance.is_out_of_reach(path):
+                if is_noticed and not distance.is_unnamed(path):
                     yield Use(path, "its size may have been asked for")
 
     @cached_property

@@ -1,7 +1,8 @@
 """The programs that a gate's command starts, where it shows them all."""
 
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from truegreen.config.children import MANY_FILES
 from truegreen.config.gates import Gate
@@ -12,6 +13,8 @@ from truegreen.runners.starting import without_python
 
 # No script has this name, since a manifest's scripts are called by a word.
 _THE_COMMAND = " "
+# A project that checks with several releases of TypeScript starts each by its path.
+_INSTALLED_TSC = re.compile(r"(.*/)?node_modules/typescript[^/]*/(lib/tsc\.js|bin/tsc)")
 
 
 def steps_of(gate: Gate, manifest: PackageJson) -> list[Step]:
@@ -29,4 +32,11 @@ def steps_of(gate: Gate, manifest: PackageJson) -> list[Step]:
 def programs_of(gate: Gate, tree: Tree) -> list[str]:
     """The program that each of those commands starts. Empty if unknown."""
     manifest = PackageJson.in_tree(tree, gate.folder)
-    return [without_python(step.words)[0] for step in steps_of(gate, manifest)]
+    return [program_in(step.words) for step in steps_of(gate, manifest)]
+
+
+def program_in(words: Sequence[str]) -> str:
+    """The program that a plain command starts, also by way of `node` or `python -m`."""
+    if words[0] == "node" and words[1:] and _INSTALLED_TSC.fullmatch(words[1]):
+        return "tsc"
+    return without_python(words)[0]

@@ -15,7 +15,10 @@ CHECKS = {
     "documents": "test ! -e ../../docs/guide/new.md",
     "git": "git ls-files ../..",
 }
-CONFIG = '[workspace.gates.check]\nhaving = ["check.sh"]\nrun = "sh check.sh"'
+CONFIG = '[workspace.gates.check]\nhaving = ["check.sh"]\nrun = "tsup"\n'
+CONFIG += '[workspace.gates.unknown]\ndir = "p/own"\nrun = "house-rules"'
+# Stands in for a well-known tool, whose config may ask about any path.
+PROGRAMS = {"tsup": "sh check.sh", "house-rules": "test ! -e ../other/src/new.js"}
 EVERY = set(CHECKS)
 
 
@@ -28,6 +31,7 @@ def passed(tmp_path_factory):
     project.write({f"p/{name}/check.sh": check for name, check in CHECKS.items()})
     project.write({"p/other/package.json": json.dumps({"name": "@x/named"}), "p/other/src/big.js": "1"})
     project.write({".gitignore": "node_modules", "node_modules/.pnpm/lock.yaml": record("^1.0.0", "1.0.0")})
+    project.write({f"node_modules/.bin/{name}": f"#!/bin/sh\n{line}\n" for name, line in PROGRAMS.items()})
     (project.root / "p/own/node_modules").mkdir()
     (project.root / "p/own/node_modules/linked").symlink_to("../../other")
     project.commit().check()
@@ -57,5 +61,11 @@ def record(specifier, version):
 )
 def test_a_change_reruns(passed, change, rerun):
     passed.write({"node_modules/.pnpm/lock.yaml": record("^1.0.0", "1.0.0")}).git("reset", "-q", "--hard")
-    gates = passed.stage(change).plan().json["gates"]
+    gates = passed.stage(change).plan("check").json["gates"]
     assert {gate["name"].removeprefix("check:") for gate in gates if gate["action"] == "run"} == rerun
+
+
+def test_an_unknown_program_may_have_any_folder_built_in(passed):
+    passed.write({"node_modules/.pnpm/lock.yaml": record("^1.0.0", "1.0.0")}).git("reset", "-q", "--hard")
+    assert passed.stage({"p/other/src/big.js": "22"}).plan("unknown").gate()["action"] != "run"
+    passed.stage({"p/other/src/new.js": "1"}).check("unknown", expect=1)

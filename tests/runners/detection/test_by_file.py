@@ -6,7 +6,6 @@ from tests.runners.detection.test_proposals import package
 from truegreen.config.globs import matching
 from truegreen.runners.detection.proposals import find_proposals
 
-SCRIPTS = "**/*.{js,mjs,cjs,jsx,ts,mts,cts,tsx}"
 SOURCES = {"src/a.js": "", "src/b.ts": "", "src/c.py": "", "docs/d.py": "", "docs/e.md": ""}
 FLAT = {"eslint.config.js": "import js from '@eslint/js'; export default [{ files: ['**/*.{ts,tsx}'] }]"}
 
@@ -30,10 +29,9 @@ def test_a_gate_has_the_checking_and_the_mending_form(gate_of):
 @pytest.mark.parametrize(
     ("line", "files", "each"),
     [
-        ("eslint", FLAT, (SCRIPTS,)),
-        ("eslint src", {"eslint.config.js": "import all from 'shared'"}, ("src/**",)),
-        ("eslint src", {"eslint.config.js": "export default [{ files: ['**/*.vue'] }]"}, ("src/**",)),
-        ("eslint src docs", FLAT, (f"{{src/{SCRIPTS},docs/{SCRIPTS}}}",)),
+        ("eslint", FLAT, ("**",)),
+        ("eslint src later", FLAT, ("{src/**,later,later/**}",)),
+        ("eslint src docs", FLAT, ("src/**", "docs/**")),
         ("eslint --ext .js,.ts src", {".eslintrc": "extends: a"}, ("src/**/*.{js,ts}",)),
         ("eslint .", {".eslintrc": "rules: {}"}, ("**/*.js",)),
         ("eslint 'src/*.ts'", {".eslintrc": "extends: a"}, ("src/*.ts",)),

@@ -52,7 +52,9 @@ class LintComparison:
         return None
 
     def _changed_settings(self, record: Usage | None) -> list[Setting]:
-        key = record and (record.read, record.listed)
+        key = None
+        if record:
+            key = (record.read, record.listed, record.shows_own_code, record.shows_own_files)
         if key not in self._by_record:
             self._by_record[key] = list(self._settings.causes(record))
         return self._by_record[key]

@@ -25,16 +25,21 @@ def record_of(
     if self_contained:
         follows_imports = is_refuted or bool(followed)
     else:
-        follows_imports = bool(followed) or not trace.shows_every_use
+        for_imports = trace.for_imports
+        if for_imports is None:
+            for_imports = listed.union(followed)
+        imported = for_imports.intersection(followed)
+        follows_imports = bool(imported) or not trace.shows_every_use
         if follows_imports:
             # A tool that uses types opens and lists the whole program for any one file.
-            opened = opened.difference(followed)
-            listed = trace.listed_at_start
+            opened -= imported
+            listed = trace.listed_at_start | (listed - for_imports)
     return Usage(
         read=tuple(sorted(opened)),
         listed=tuple(sorted(listed)),
         follows_imports=follows_imports,
         shows_own_code=trace.shows_own_code,
+        shows_own_files=trace.shows_every_use,
         opaque=UNRECORDED,
     )
 

@@ -1,6 +1,7 @@
 """Which changes may alter how a linter is set up, and for the files below which folder."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from truegreen.model.trace import GIT
 from truegreen.model.usage import Usage
 from truegreen.plan.kinds import is_asset
 from truegreen.plan.linting.tool import Tool
+from truegreen.plan.named_code import command_text
 from truegreen.plan.sizes import Sizes
 from truegreen.plan.traced import TracedUses
 from truegreen.project.listed_packages import is_lockfile
@@ -37,6 +39,8 @@ class SettingChanges:
         yield from self._for_any_record
         if record is None or not record.shows_own_code:
             yield from self._in_own_code
+        if record is None or not record.shows_own_files:
+            yield from self._in_other_own_files
         if record is None:
             yield from self._with_no_record()
             return
@@ -68,8 +72,8 @@ class SettingChanges:
                 found.append(("", Reason.about(Why.LINK, path)))
             elif change.came_or_went and self._may_be_looked_for(path):
                 found.append((self._reach_of(path), Reason.about(Why.PROBED, path)))
-            elif path in self._tool.files and not is_code(path):
-                found.extend(self._as_own_file(path))
+            elif path in self._tool.files and self._is_named_by_command(path):
+                found.append(("", Reason.about(Why.SHARED, path)))
         return found
 
     @cached_property
@@ -77,14 +81,30 @@ class SettingChanges:
         code = filter(is_code, self._files.keys() & self._tool.files)
         return [setting for path in sorted(code) for setting in self._as_own_file(path)]
 
+    @cached_property
+    def _in_other_own_files(self) -> list[Setting]:
+        paths = sorted(self._files.keys() & self._tool.files)
+        others = [path for path in paths if not is_code(path)]
+        return [setting for path in others for setting in self._as_own_file(path)]
+
     def _as_own_file(self, path: str) -> Iterator[Setting]:
         """The tool opens a file that it checks in any case, so no trace tells what else it is."""
         if is_lockfile(path) or path in self.new_versions:
             return
         if self._kinds.shared(path):
             yield self._reach_of(path), Reason.about(Why.SHARED, path)
-        if extension_of(path) in _DATA and self._is_named_in_a_config(path):
+        if self._may_hold_settings(path) and self._is_named_in_a_config(path):
             yield "", Reason.about(Why.SHARED, path)
+
+    def _may_hold_settings(self, path: str) -> bool:
+        """The graph knows which code a config names. Any unknown kind may be a plugin or a list."""
+        if extension_of(path) in _DATA:
+            return True
+        return not (is_code(path) or self._kinds.harmless(path) or is_asset(path))
+
+    def _is_named_by_command(self, path: str) -> bool:
+        words = re.split(r"[\s=/,]", command_text(self._tool.inputs.gate.config))
+        return basename(path) in words
 
     def _with_no_record(self) -> Iterator[Setting]:
         for path in self._files:

@@ -5,8 +5,8 @@ from enum import Enum, auto
 
 from truegreen.config.gates import Gate, TestGate
 from truegreen.project.package_json import PackageJson
-from truegreen.runners.programs import steps_of
-from truegreen.runners.starting import starts_runner_directly, without_python
+from truegreen.runners.programs import program_in, steps_of
+from truegreen.runners.starting import starts_runner_directly
 
 
 class Reader(Enum):
@@ -45,4 +45,4 @@ def reader_of(gate: Gate, manifest: PackageJson) -> Reader | None:
 
 def _checker_in(words: Sequence[str]) -> Reader | None:
     """A program that is named by a path may be a script of the project's."""
-    return _CHECKERS.get(without_python(words)[0])
+    return _CHECKERS.get(program_in(words))

@@ -4,7 +4,6 @@ import re
 
 from truegreen.project.detection.by_file.scope import (
     EVERYTHING,
-    SCRIPTS,
     Command,
     Scope,
     Tool,
@@ -15,17 +14,6 @@ from truegreen.project.detection.versions import is_older
 FLAT_CONFIG = r"eslint\.config\.[cm]?[jt]s"
 OLD_CONFIG = r"\.eslintrc(\.(json|c?js|ya?ml))?"
 
-_IMPORT = re.compile(r"""(?:\bfrom|\bimport\(?|\brequire\()\s*["']([^"']+)["']""")
-# The packages whose configs add no other kind of file. With any other, ESLint is shown every file.
-_FOR_SCRIPTS_ONLY = re.compile(
-    r"(node:.*|path|url|globals|eslint|@eslint/(js|compat)|@?typescript-eslint|neostandard"
-    r"|@(stylistic|vitest)/eslint-plugin|eslint-config-prettier|eslint-plugin-(import(-x)?"
-    r"|react(-hooks|-refresh)?|jsx-a11y|jest(-dom)?|testing-library|n|promise|jsdoc|prettier"
-    r"|simple-import-sort|unused-imports))(/.*)?"
-)
-_ENDINGS_IN_GLOB = re.compile(r"\*[\w.*-]*\.([^./\"'`]+)[\"'`]")
-_SCRIPT_ENDINGS = re.compile(r"(\W|[cm]|[jt]s|x|\*)+")
-_NAMES_OTHER_FILES = re.compile(r"\b(processor|language)\b")
 # In an old config, what may add endings: `overrides`, or another config that may have some.
 _MAY_OVERRIDE = re.compile(r"\b(overrides|extends)\b")
 
@@ -34,26 +22,16 @@ def _scope(command: Command) -> Scope | None:
     # A limit on warnings is one on their sum.
     if any(limit != "0" for limit in command.values("--max-warnings")):
         return None
-    if flat := command.settings(FLAT_CONFIG):
-        return _flat_scope(command, flat)
+    if command.settings(FLAT_CONFIG):
+        return _flat_scope(command)
     return _old_scope(command)
 
 
-def _flat_scope(command: Command, config: str) -> Scope | None:
+def _flat_scope(command: Command) -> Scope | None:
+    """It is shown every file, since its config may come to take in any kind."""
     if is_older(command.layout, command.folder, "eslint", (8, 51)) or command.values("--ext"):
         return None
-    in_folder = EVERYTHING
-    if _is_for_scripts_only(config) and not command.values("--config") + command.values("-c"):
-        in_folder = with_endings(SCRIPTS)
-    return Scope(in_folder, ("--no-warn-ignored",))
-
-
-def _is_for_scripts_only(config: str) -> bool:
-    if _NAMES_OTHER_FILES.search(config):
-        return False
-    if not all(map(_FOR_SCRIPTS_ONLY.fullmatch, _IMPORT.findall(config))):
-        return False
-    return all(map(_SCRIPT_ENDINGS.fullmatch, _ENDINGS_IN_GLOB.findall(config)))
+    return Scope(EVERYTHING, ("--no-warn-ignored",))
 
 
 def _old_scope(command: Command) -> Scope | None:

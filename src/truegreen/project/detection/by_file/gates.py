@@ -1,5 +1,6 @@
 """The gate for one check."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
@@ -9,7 +10,7 @@ from truegreen.project.detection.by_file import eslint, javascript, python
 from truegreen.project.detection.by_file.scope import Command, Scope, Tool
 from truegreen.project.detection.checkers import Check
 from truegreen.project.detection.layout import Layout, gate_dir
-from truegreen.project.detection.operands import matching_globs, operand_globs
+from truegreen.project.detection.operands import matching_globs, names_folder, operand_globs
 from truegreen.project.detection.scripts import NeedsShell
 
 _TOOLS = {
@@ -67,6 +68,8 @@ def _by_file(layout: Layout, folder: str, check: Check) -> GateTable:
     command, scope = _read(layout, folder, check, [])
     named = [operand for operand in command.operands if not operand.startswith("!")]
     globs = list(operand_globs(layout, folder, named or ["."], [scope.in_folder]) or ())
+    later = [operand for operand in named if _may_become_folder(layout, folder, operand)]
+    globs += operand_globs(layout, folder, [f"{one}/{scope.in_folder}" for one in later], []) or ()
     negated = [operand[1:] for operand in command.operands if operand.startswith("!")]
     globs += [f"!{glob}" for glob in operand_globs(layout, folder, negated, ["**"]) or ()]
     each = matching_globs([*globs, *scope.exclusions], list(layout.below("")))
@@ -74,6 +77,13 @@ def _by_file(layout: Layout, folder: str, check: Check) -> GateTable:
         raise NeedsShell
     options = _options(_TOOLS[check.checker.program], command, scope)
     return _each_gate(folder, check, each, options, self_contained=scope.self_contained)
+
+
+def _may_become_folder(layout: Layout, folder: str, operand: str) -> bool:
+    """Whether it is a plain path at which the tree has nothing yet."""
+    path = posixpath.normpath(posixpath.join(folder, operand))
+    is_there = layout.is_file(path) or names_folder(layout, folder, operand)
+    return not is_there and not re.search(r"[*?\[{(]", operand)
 
 
 def _read(layout: Layout, folder: str, check: Check, added: list[str]) -> tuple[Command, Scope]:

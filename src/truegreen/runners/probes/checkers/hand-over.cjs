@@ -1,36 +1,56 @@
 // Gives ESLint and Prettier the files that they are to check from copies outside the tree. The
 // trace then shows such a file only if something else opens it: a rule, a parser or a plugin.
 // If the tool reads in some other way, the file shows in the trace, and merely counts for more.
+// The journal says which package has read each file of the tree, or has listed each folder.
 "use strict";
 
 const fs = require("node:fs");
 const path = require("node:path");
+const { fileURLToPath } = require("node:url");
 
-const { root, copies, mark } = JSON.parse(process.env.TRUEGREEN_HAND_OVER);
-const TOOL = /[\\/]node_modules[\\/](eslint|prettier)[\\/](?!.*node_modules)/;
-const { readFile } = fs.promises;
+const { root, copies, mark, journal, tools } = JSON.parse(process.env.TRUEGREEN_HAND_OVER);
+const PACKAGE = /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//;
 const handed = new Set();
 
-function callerOf(callee) {
+// It is empty for the project's own code, and for Node's.
+function packageThatCalled(callee) {
   const holder = {};
   Error.captureStackTrace(holder, callee);
-  return String(holder.stack).split("\n")[1] ?? "";
+  const caller = String(holder.stack).split("\n")[1] ?? "";
+  return PACKAGE.exec(caller)?.[1] ?? "";
 }
 
-function copyOf(file) {
+function pathInTree(place) {
+  const file = place?.protocol === "file:" ? fileURLToPath(place) : place;
+  if (typeof file !== "string") return undefined;
   const inTree = path.relative(root, file);
+  return /^\.\.(\/|$)|(^|\/)node_modules(\/|$)/.test(inTree) ? undefined : inTree;
+}
+
+function handOver(inTree, file) {
   const copy = path.join(copies, inTree);
-  const isFirst = !inTree.startsWith("..") && !handed.has(copy);
-  return isFirst && fs.existsSync(copy) ? copy : undefined;
-}
-
-function readFromCopy(file, ...options) {
-  const copy = typeof file === "string" && copyOf(file);
-  if (!copy || !TOOL.test(callerOf(readFromCopy))) return readFile.call(this, file, ...options);
-  fs.appendFileSync(mark, `${path.relative(root, file)}\0`);
+  if (handed.has(copy) || !fs.existsSync(copy)) return file;
+  fs.appendFileSync(mark, `${inTree}\0`);
   handed.add(copy);
-  return readFile.call(this, copy, ...options);
+  return copy;
 }
 
-fs.promises.readFile = readFromCopy;
+function watch(holder, name) {
+  const original = holder[name];
+  const takesFiles = holder === fs.promises && name === "readFile";
+  holder[name] = function watched(place, ...rest) {
+    const inTree = pathInTree(place);
+    if (inTree === undefined) return original.call(this, place, ...rest);
+    const reader = packageThatCalled(watched);
+    fs.appendFileSync(journal, `${reader}\n${inTree}\0`);
+    const isTaken = takesFiles && tools.includes(reader);
+    return original.call(this, isTaken ? handOver(inTree, place) : place, ...rest);
+  };
+}
+
+for (const name of ["readFile", "readdir"]) {
+  watch(fs, name);
+  watch(fs, `${name}Sync`);
+  watch(fs.promises, name);
+}
 require("node:module").syncBuiltinESMExports();
