@@ -78,6 +78,8 @@ def test_global_declarations_reach_every_file(project):
     green(project, gate("./lint.sh"), {"lint.sh": GREP, "banned.txt": "BAD\n", "src/global.ts": declares})
     assert chosen(project, edit("src/kind.ts")) >= EVERY
     assert chosen(project, {"src/global.ts": "export {};\n"}) >= EVERY
+    assert chosen(project, {"src/global.ts": declares + "const own = 1;\n"}) == {"src/global.ts"}
+    assert chosen(project, {"src/kind.ts": "/** @deprecated */\n" + SOURCES["src/kind.ts"]}) >= EVERY
     assert chosen(project, {"src/new.d.ts": "declare var a: 1;\n"}) >= EVERY
     assert chosen(project, {"src/[id].ts": 'import "package-with-globals";\n'}) >= EVERY
 

@@ -13,8 +13,11 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
 from truegreen.syntax.dialects import Dialect, dialect_of
 from truegreen.syntax.globals import may_declare_globals
+from truegreen.syntax.javascript.offered import offered_types
 from truegreen.syntax.javascript.surface import Surface
 
+# A comment of documentation, with the line that it is about.
+_DOCUMENTED = re.compile(rb"/\*\*.*?\*/\s*[^\n]*", re.DOTALL)
 _IMPORTS_NOTHING = "it declares types for files that do not import it"
 
 
@@ -30,12 +33,14 @@ class GlobalTypeChanges:
 
     def first(self, users: Mapping[str, list[str]], rewired: Collection[str]) -> Reason | None:
         """`users` gives each node's importers. The imports of `rewired` lead somewhere new."""
+        reshaped = list(filter(self._offers_something_else, self._files))
         for path, change in self._files.items():
-            if any(self._is_global(path, blob) for blob in (change.before, change.after) if blob):
+            blobs = [blob for blob in (change.before, change.after) if blob]
+            if path in reshaped and any(self._is_global(path, blob) for blob in blobs):
                 return Reason(Why.INPUT, path, (path,), _IMPORTS_NOTHING)
             if package := self._only_importer_of(path):
                 return Reason(Why.INPUT, path, (path,), f"{package} may bring global types")
-        dependents = Chains([*filter(self._has_new_surface, self._files), *rewired], users)
+        dependents = Chains([*reshaped, *rewired], users)
         for path in self._global_among(dependents):
             chain = dependents.to(path)
             return Reason(Why.REACHES, chain[0], chain)
@@ -52,10 +57,18 @@ class GlobalTypeChanges:
         contents = self._tree.read_files(scripts)
         return [path for path, content in contents if may_declare_globals(path, content)]
 
-    def _has_new_surface(self, path: str) -> bool:
+    def _offers_something_else(self, path: str) -> bool:
+        """A rule sees more of a declaration than its type, such as a `@deprecated` above it."""
         change = self._files[path]
         before = self._surfaces.get((path, change.before or ""))
-        return before is None or before != self._surfaces.get((path, change.after or ""))
+        after = self._surfaces.get((path, change.after or ""))
+        if before is None or after is None or before.imports != after.imports:
+            return True
+        blobs = [blob for blob in (change.before, change.after) if blob]
+        old, new = (text for _, text in self._tree.read_blobs(blobs))
+        if _DOCUMENTED.findall(old) != _DOCUMENTED.findall(new):
+            return True
+        return before != after and offered_types(path, old) != offered_types(path, new)
 
     def _only_importer_of(self, path: str) -> str | None:
         """A package that this file brings into the program, or no longer brings."""

@@ -6,7 +6,12 @@ And the type of `value as Type` does not depend on the value.
 
 from tree_sitter import Node
 
-from truegreen.syntax.javascript.surface import assigned_in, is_global, surface_digest, surface_text
+from truegreen.syntax.javascript.surface import (
+    assigned_in,
+    keeps_declarations_private,
+    surface_digest,
+    surface_text,
+)
 from truegreen.syntax.parsing import parse_exactly
 from truegreen.syntax.script import Script, has_child, words_in
 
@@ -34,7 +39,7 @@ def offered_types(path: str, content: bytes) -> str | None:
     if not scripts:
         return None
     [script] = scripts
-    if is_global(path, script):
+    if not keeps_declarations_private(path, script):
         return surface_digest(script, left_out=[])
     return surface_digest(script, left_out=_out_of_reach(script))
 

@@ -64,6 +64,11 @@ def is_global(path: str, script: Script) -> bool:
     return _DECLARATION.search(path) is not None or _declares_globals(script)
 
 
+def keeps_declarations_private(path: str, script: Script) -> bool:
+    """Whether it is a module, of which others see only what it exports or declares for them."""
+    return not _DECLARATION.search(path) and any(map(_makes_a_module, script.root.named_children))
+
+
 def surface_digest(script: Script, left_out: list[Node]) -> str:
     """Stands for the surface, less some parts that no other file can come by."""
     pieces = surface_text(script, left_out)
