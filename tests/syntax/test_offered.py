@@ -21,6 +21,7 @@ def is_same(text):
         "type A = @;\nclass B { b?: A }\nexport const f = (): unknown => new B()",
         "function g() { return @ }\nexport const f = () => g() as unknown",
         "export const a = [@] as unknown[]",
+        "const a = @;\ndeclare module './b' { interface B { b: 1 } }\nexport {}",
     ],
 )
 def test_what_no_importer_can_come_by_does_not_count(text):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from truegreen.check.stage import Stage
 from truegreen.check.whole import Check
+from truegreen.config.globs import matching
 from truegreen.context.policy import require_shared_ledger
 from truegreen.context.request import Request
 from truegreen.context.tree import TreeContext, open_context
@@ -21,6 +22,12 @@ from truegreen.model.rules import RuleEntry
 if TYPE_CHECKING:
     from truegreen.features.controls.other_features import OtherFeatures
     from truegreen.features.publish.stage import SharedLedgerStage
+
+# These say which files a project's linters check.
+_LINTER_SETTINGS = (
+    "**/{package.json,pyproject.toml,ruff.toml,.ruff.toml,.pre-commit-config.yaml}",
+    "**/{.eslintrc,eslint.config.,.oxlintrc,oxlint.config.,.lintstagedrc,lint-staged.config.}*",
+)
 
 
 def open_check(request: Request, snapshot: Snapshot | None = None) -> Check:
@@ -43,6 +50,7 @@ def open_check(request: Request, snapshot: Snapshot | None = None) -> Check:
         _shards(context, saved_plan),
         _controls(context, shared_ledger),
         WeakeningStage(context),
+        _outdated(context),
         shared_ledger,
     ]
     return Check(context, [stage for stage in stages if stage])
@@ -66,6 +74,18 @@ def fix_commit(context: TreeContext) -> bool:
     from truegreen.features.fix.hook import fix_staged_files
 
     return fix_staged_files(context)
+
+
+def _outdated(context: TreeContext) -> Stage | None:
+    gates = context.policy.gates.values()
+    if not context.config_path or not any(gate.is_linter for gate in gates):
+        return None
+    base = context.bases.before
+    if base is None or not matching(_LINTER_SETTINGS, base.changes):
+        return None
+    from truegreen.features.outdated.stage import OutdatedStage
+
+    return OutdatedStage(context)
 
 
 def _rules(context: TreeContext) -> Stage | None:
