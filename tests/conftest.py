@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import truegreen
-from tests.support.project import Project
+from tests.support.project import ENGINE, Project
 
 
 def pytest_sessionstart(session):
@@ -18,7 +18,7 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-@pytest.fixture(params=["bubblewrap", "none"])
+@pytest.fixture(params=[ENGINE] if ENGINE else ["bubblewrap", "none"])
 def each_engine(request, project):
     """The project, once for each engine."""
     project.env["TRUEGREEN_ENGINE"] = request.param

@@ -72,7 +72,7 @@ def fake_bubblewrap(project, script):
 def test_an_engine_that_was_asked_for_is_never_swapped(project):
     fake_bubblewrap(project, "echo 'no namespaces here' >&2; exit 1")
     project.configure('[gates.a]\nrun = "true"').commit()
-    assert project.check().gate()["engine"] == "none"
+    assert project.check().gate()["engine"] == "landlock"
     refused = project.check(expect=2, TRUEGREEN_ENGINE="bubblewrap")
     assert "no namespaces here" in refused.err
     assert project.check(expect=2, TRUEGREEN_ENGINE="bublewrap").ids == {"engine-unknown"}

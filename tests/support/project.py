@@ -21,6 +21,8 @@ COMMAND = (sys.executable, "-P", "-m", "truegreen")
 LIBRARIES = Path(msgspec.__file__).parents[1]
 # Each note is named by the content of the probes and the versions that it holds for, so all projects can share them.
 SELF_TESTS = Path(tempfile.gettempdir(), f"truegreen-self-tests-{os.getuid()}")
+# The engine of every project that does not choose one.
+ENGINE = os.environ.get("TRUEGREEN_TEST_ENGINE")
 
 
 @dataclass
@@ -77,6 +79,8 @@ class Project:
             **{f"GIT_{role}_NAME": "Test" for role in ("AUTHOR", "COMMITTER")},
             **{f"GIT_{role}_EMAIL": "test@example.invalid" for role in ("AUTHOR", "COMMITTER")},
         }
+        if ENGINE:
+            self.env["TRUEGREEN_ENGINE"] = ENGINE
         if init:
             self.root.mkdir()
             self.git(*init)

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from truegreen.check.entries import final_entries, plan_id, planned_entries
 from truegreen.check.gates import Scheduler, choose_gates
+from truegreen.check.notices import unless_said
 from truegreen.check.on_demand import causes_of
 from truegreen.check.pipeline import Pipeline
 from truegreen.check.records import INTERRUPTED, ONLY_UNMATCHED, finish, record_of, with_diagnostics
@@ -89,6 +90,7 @@ def judge_tree(check: Check, listener: Listener) -> RunRecord:
         _keep_tree(context, run)
     run.note_time("check", record.seconds)
     record = with_diagnostics(record, [*findings.warnings, *_over_budget(context, record.seconds)])
+    record = with_diagnostics(record, list(unless_said(context.sandboxes.fallback)))
     for stage in check.stages:
         record = stage.conclude(record, turns, run)
     return finish(plan, record, run)

@@ -10,7 +10,7 @@ from truegreen.config.table import Seconds, Table, Words
 from truegreen.model.runner_spec import RunnerLanguage, RunnerSpec
 from truegreen.model.suite import Suite
 
-EngineName = Literal["auto", "bubblewrap", "podman", "docker", "none"]
+EngineName = Literal["auto", "bubblewrap", "landlock", "podman", "docker", "none"]
 Network = Literal["none", "private", "host"]
 Stage = Literal["commit", "full", "manual"]
 Thresholds = Literal["always", "full"]

@@ -43,6 +43,11 @@ class Sandboxes:
             policy.sandbox, machine.repository, tree, machine.cache, portable=bool(policy.ledger)
         )
 
+    @property
+    def fallback(self) -> Diagnostic | None:
+        """What the user should know, if `auto` has given some gate a lesser engine."""
+        return self._engines.fallback
+
     def is_contained(self, gate: Gate) -> bool:
         """Whether the gate runs in a container."""
         return self._engines.is_contained(gate)

@@ -25,6 +25,7 @@ _NO_NETWORK = (
     r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name resolution|not resolve host"
 )
 _NOBODY_LISTENS = r"ECONNREFUSED|ERR_CONNECTION_REFUSED|Connection refused"
+_REFUSED = r"EACCES|[Pp]ermission denied"
 _NEVER_HINTED = frozenset({"..", ".", ".git", "__pycache__", ""})
 _LOG_LINES = 500
 _MOST = 5
@@ -41,6 +42,7 @@ def withheld(
     hints = list(_file_hints(workspace, clues))[:_MOST]
     hints.extend(variable_hints(workspace, clues, projects))
     hints.extend(_network_hints(workspace, clues.printed))
+    hints.extend(_refused_file_hints(workspace, clues.printed))
     hints.extend(_setup_hints(workspace))
     hints.extend(_fixer_hints(workspace))
     return hints
@@ -88,6 +90,18 @@ def _network_hints(workspace: Workspace, printed: str) -> Iterator[Diagnostic]:
             message = f"Chromium was kept from port {ports}, where a server runs in your checkout"
             hint = "Stop it, or have the gate start its own on a free port."
             yield Diagnostic("server-withheld", message, hint)
+
+
+def _refused_file_hints(workspace: Workspace, printed: str) -> Iterator[Diagnostic]:
+    """In an isolated sandbox, the user's files are not refused. They are not there."""
+    gate = workspace.gate
+    if gate.engine.limits_files and not gate.engine.is_isolated and re.search(_REFUSED, printed):
+        message = (
+            f"under engine {gate.engine.name}, a gate cannot read your files,"
+            " and writes only to its tree, HOME and TMPDIR"
+        )
+        hint = f'Use TMPDIR in place of /tmp, or add engine = "none" under [gates.{gate.name}].'
+        yield Diagnostic("file-refused", message, hint)
 
 
 def _setup_hints(workspace: Workspace) -> Iterator[Diagnostic]:

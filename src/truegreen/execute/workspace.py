@@ -26,6 +26,8 @@ from truegreen.runners.protocol import PROBES, PROBES_ROOT
 from truegreen.sandbox.host_ports import HostPorts, host_ports
 from truegreen.sandbox.protocol import SandboxSpec
 from truegreen.state.files import remove, renew
+from truegreen.state.folders import cache_home
+from truegreen.state.plain_paths import new_short_temp, plain_cache_home
 
 if TYPE_CHECKING:
     from truegreen.execute.tracing import Tracing
@@ -59,7 +61,7 @@ class Workspace:
 
         self._private = renew(slot.folder / "private")
         self.scratch = self._new_folder("scratch")
-        self.temp = self._new_folder("tmp")
+        self.temp = self._new_temp()
         self.artifacts = self._new_folder("artifacts")
         self.home = self._new_folder("home")
         self.log = self._new_log()
@@ -155,12 +157,19 @@ class Workspace:
         self.close_sandbox()
         if self.log.exists() and is_flooded(self.log):
             keep_ends(self.log)
+        remove(self.temp)
         remove(self._private)
 
     def _new_folder(self, name: str) -> Path:
         folder = self._private / name
         folder.mkdir()
         return folder
+
+    def _new_temp(self) -> Path:
+        """An engine that isolates shows the folder under a short path of its own."""
+        if not self.gate.engine.is_isolated and (short := new_short_temp(self.slot.folder)):
+            return short
+        return self._new_folder("tmp")
 
     def _new_log(self) -> Path:
         log = self._private / "log"
@@ -306,9 +315,12 @@ def _slot_for(gate: ResolvedGate) -> AbstractContextManager[Slot]:
     """
     context = gate.context
     is_contained = gate.engine.image is not None
+    home = cache_home()
+    if not gate.engine.is_isolated:
+        home = plain_cache_home()
     if gate.name in context.policy.packages.origins and not is_contained and not gate.config.caches:
-        return shared_lease(context.repository, context.tree, gate.name)
-    return lease(context.repository, context.tree, gate.name, pooled=is_contained)
+        return shared_lease(context.repository, context.tree, gate.name, home)
+    return lease(context.repository, context.tree, gate.name, home, pooled=is_contained)
 
 
 def _refuse_links_into_checkout(gate: ResolvedGate) -> None:

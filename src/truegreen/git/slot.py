@@ -15,7 +15,7 @@ from truegreen.git.store import git_config
 from truegreen.git.tree import Tree
 from truegreen.state.codec import digest
 from truegreen.state.files import make_folder, place_for, remove, renew
-from truegreen.state.folders import cache_home, folder_name
+from truegreen.state.folders import folder_name
 from truegreen.state.locks import try_lock
 from truegreen.state.parallel import in_background
 
@@ -81,47 +81,48 @@ class Slot:
 
 
 @contextmanager
-def lease(repository: Repository, tree: Tree, name: str, *, pooled: bool = False) -> Iterator[Slot]:
-    """Hold the first free slot of this name.
+def lease(
+    repository: Repository, tree: Tree, name: str, home: Path, *, pooled: bool = False
+) -> Iterator[Slot]:
+    """Hold the first free slot of this name, below the cache folder `home`.
 
-    Its lock lies beside it, names its worktree, and shows by its time when it was last used. The
-    `pooled` slots of a worktree lie in one folder, which a container can be given. Git's records
-    stay outside that.
+    The `pooled` slots of a worktree lie in one folder, which a container can be given. Git's
+    records stay outside that.
     """
     root = repository.root
     suffix = "-pooled" if pooled else ""
-    with _first_free(root, name, suffix) as own:
+    with first_free(home, root, name, suffix) as own:
         folder = own
         if pooled:
-            folder = _pooled_folder(root, own.name)
+            folder = make_folder(home / "pools" / folder_name(root)) / own.name
+        # A gate could have left a link in a folder's place, and a checkout would empty its target.
+        place_for(folder.parent, f"{folder.name}/tree/{root.name}/.git")
         yield Slot(repository, tree, folder, own / "records")
 
 
 @contextmanager
-def shared_lease(repository: Repository, tree: Tree, name: str) -> Iterator[Slot]:
+def shared_lease(repository: Repository, tree: Tree, name: str, home: Path) -> Iterator[Slot]:
     """Hold one of the slots that many gates take turns in, and a folder for this one's caches."""
-    with lease(repository, tree, _SHARED) as slot, _first_free(repository.root, name) as own:
+    root = repository.root
+    with lease(repository, tree, _SHARED, home) as slot, first_free(home, root, name) as own:
         slot.kept = make_folder(own)
         yield slot
 
 
 @contextmanager
-def _first_free(root: Path, name: str, suffix: str = "") -> Iterator[Path]:
+def first_free(home: Path, root: Path, name: str, suffix: str = "") -> Iterator[Path]:
+    """Hold the first free folder of this name, among those of the worktree at `root`.
+
+    Its lock lies beside it, names its worktree, and shows by its time when it was last used.
+    """
     for number in count():
-        own = cache_home() / "slots" / folder_name(root / name / f"{number}{suffix}")
+        own = home / "slots" / folder_name(root / name / f"{number}{suffix}")
         lock = own.with_suffix(".lock")
         with try_lock(lock) as held:
             if held:
                 lock.write_bytes(os.fsencode(root))
                 yield own
                 return
-
-
-def _pooled_folder(root: Path, name: str) -> Path:
-    pool = make_folder(cache_home() / "pools" / folder_name(root))
-    # A gate could have left a link in a folder's place, and a checkout would empty its target.
-    place_for(pool, f"{name}/tree/{root.name}/.git")
-    return pool / name
 
 
 def _move(source: Path, target: Path) -> None:

@@ -13,6 +13,7 @@ from truegreen.report.text import counted, indented, quoted
 WARNINGS = frozenset(
     {"over-budget", "trust-unusable", "gate-left-out", "not-published", "outputs-not-published"}
     | {"ledger-miss", "ledger-key-differs", "ledger-unavailable", "ledger-damaged"}
+    | {"engine-fallback"}
 )
 _MOST_QUOTED_LINES = 40
 

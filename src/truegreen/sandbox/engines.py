@@ -24,6 +24,7 @@ from truegreen.state.parallel import Task
 # `auto` takes the first that works. The last works everywhere.
 HOST_ENGINES = {
     "bubblewrap": "truegreen.sandbox.bubblewrap.engine",
+    "landlock": "truegreen.sandbox.landlock.engine",
     "none": "truegreen.sandbox.unconfined",
 }
 # These take their tools from an image. They differ only in their client program.
@@ -48,6 +49,8 @@ class Engines:
         self._default = _default_name(config)
         self._container_engines: dict[str, Engine] = {}
         self._trials: dict[str, Task[HostEngine | Diagnostic]] = {}
+        # What the user should know, once `auto` has had to settle for a lesser engine.
+        self.fallback: Diagnostic | None = None
         if not self._means_container(self._default):
             # A trial takes a few milliseconds, in which the first gate's tools can be found.
             self._start_trial(_host_candidates(self._default)[0])
@@ -70,6 +73,8 @@ class Engines:
             caps = self._caps_for(gate)
             if problems := self._problems(found, gate, caps):
                 raise Refusal(*problems, *unavailable)
+            if unavailable:
+                self.fallback = _settled_for(found, unavailable[0])
             return found.with_caps(caps)
         raise Refusal(*unavailable)
 
@@ -120,9 +125,14 @@ class Engines:
 
 
 def try_preferred_engine() -> HostEngine | Diagnostic:
-    """The engine that `auto` tries first on this machine, or why it does not work."""
-    find_engine = _finder(next(iter(HOST_ENGINES)))
-    return find_engine()
+    """The engine that `auto` tries first. If that does not work, what gates get in its place."""
+    preferred, *others = HOST_ENGINES
+    found = _finder(preferred)()
+    if not isinstance(found, Diagnostic):
+        return found
+    trials = (_finder(name)() for name in others)
+    lesser = next(trial for trial in trials if not isinstance(trial, Diagnostic))
+    return _settled_for(lesser, found)
 
 
 def preferred_container_engine() -> str:
@@ -134,6 +144,11 @@ def preferred_container_engine() -> str:
 def prune_containers(before: float) -> None:
     """Remove the images and installs that were last used before that time."""
     import_module(_CONTAINERS_MODULE).prune(before)
+
+
+def _settled_for(engine: HostEngine, unavailable: Diagnostic) -> Diagnostic:
+    message = f"gates run with engine {engine.name}, since {unavailable.message}. {engine.exposure}"
+    return Diagnostic("engine-fallback", message, unavailable.hint)
 
 
 def _finder(name: str) -> Callable[[], HostEngine | Diagnostic]:

@@ -53,7 +53,7 @@ class SandboxSpec(Struct, frozen=True):
     @property
     def private_folder(self) -> Path:
         """Where an engine may keep files of its own until the sandbox closes."""
-        return self.temp.parent
+        return self.home.parent
 
 
 class Child(Protocol):
@@ -153,7 +153,11 @@ class Engine(Protocol):
 
     @property
     def is_isolated(self) -> bool:
-        """Whether gates are shut off from the host, and so from the user's working tree."""
+        """Whether gates have a file system, processes and a network apart from the host's."""
+
+    @property
+    def limits_files(self) -> bool:
+        """Whether gates are refused the user's files. One that only does that is not isolated."""
 
     def shares_host_network(self, network: Network) -> bool:
         """Whether a gate that asks for `network` is on the host's own."""
@@ -168,6 +172,10 @@ class HostEngine(Engine, Protocol):
     @property
     def has_overlays(self) -> bool:
         """Whether it lends dependencies without copying them."""
+
+    @property
+    def exposure(self) -> str:
+        """What of this machine it does not protect, as a sentence for the user, with no stop."""
 
     def cap_problem(self, name: str, caps: Caps) -> str | None:
         """Why it cannot hold a gate to the cap of this name, if it cannot."""

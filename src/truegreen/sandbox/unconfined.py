@@ -16,37 +16,41 @@ from truegreen.sandbox.protocol import (
     Child,
     Engine,
     HostEngine,
+    Launcher,
     Outputs,
     Sandbox,
     SandboxSpec,
 )
 from truegreen.sandbox.variables import gate_variables
-from truegreen.state.codec import digest
 from truegreen.state.files import remove
 
 
 def find_engine() -> HostEngine | Diagnostic:
     """This engine works everywhere."""
-    return _Unconfined()
+    return Unconfined()
 
 
-class _Unconfined:
+class Unconfined:
+    """Implements `HostEngine`, which says what each member is."""
+
     name = "none"
     caps = Caps()
     image = None
     is_isolated = False
+    limits_files = False
     has_overlays = False
+    exposure = "A gate can read and change all that you can, and shares your network"
 
     def shares_host_network(self, network: Network) -> bool:
         return True
 
     def cap_problem(self, name: str, caps: Caps) -> str | None:
-        return "engine none caps nothing"
+        return f"engine {self.name} caps nothing"
 
     def network_problem(self, network: Network) -> Diagnostic | None:
         if network == "host":
             return None
-        message = f'network = "{network}" cannot be had: engine none has only the host\'s'
+        message = f'network = "{network}" cannot be had: engine {self.name} has only the host\'s'
         hint = 'Use another engine, or give the gate network = "host".'
         return Diagnostic("network-unavailable", message, hint)
 
@@ -54,10 +58,10 @@ class _Unconfined:
         return self
 
     def open(self, spec: SandboxSpec) -> Sandbox:
-        return _Sandbox(spec)
+        return SlotSandbox(spec)
 
 
-class _Sandbox:
+class SlotSandbox:
     """Children run in the slot itself, with copies of the dependencies."""
 
     resolves_hostname = False
@@ -77,14 +81,7 @@ class _Sandbox:
         return self._launcher(self.env).start(argv, env, outputs)
 
     def open_browser_sandbox(self) -> BrowserSandbox:
-        # Chromium keeps a socket in its TMPDIR, and the path of a socket must be short.
-        # The folder is named after the slot, whose next run removes what a kill has left.
-        temp = Path("/tmp").resolve() / f"truegreen-{digest(str(self.root))[:12]}"
-        remove(temp)
-        temp.mkdir(0o700)
-        self._made_folders.append(temp)
-        launcher = self._launcher(self.env | {"TMPDIR": str(temp)})
-        return BrowserSandbox(launcher, host_chromium(self._spec))
+        return BrowserSandbox(self._launcher(self.env), host_chromium(self._spec))
 
     def close(self) -> None:
         take_back_copies(self._spec, self._spec.toolset.dependencies.folders)
@@ -92,7 +89,7 @@ class _Sandbox:
             if folder.parent.resolve() == folder.parent:  # A gate may have left a link on the way.
                 remove(folder)
 
-    def _launcher(self, env: Mapping[str, str]) -> HostLauncher:
+    def _launcher(self, env: Mapping[str, str]) -> Launcher:
         return HostLauncher(env, folder=self.root / self._spec.folder)
 
     def _lend_python(self) -> None:

@@ -17,6 +17,7 @@ from truegreen.setup.plugins import GuardGates, LedgerProblems
 from truegreen.setup.trace_trial import try_trace
 from truegreen.setup.trials import try_browser, try_containers, try_gate
 from truegreen.state.folders import cache_home, state_home
+from truegreen.state.plain_paths import plain_cache_home
 
 _OLDEST_GIT = [2, 34]
 # How the ids of the sandbox's diagnostics begin.
@@ -32,7 +33,7 @@ def examine(guard_gates: GuardGates, ledger_problems: LedgerProblems) -> Iterato
         yield _git()
         yield _folder("cache", cache_home())
         yield _folder("state", state_home())
-        yield _bubblewrap()
+        yield from _sandbox()
         yield try_trace()
         context = open_context(Request())
         yield _config(context)
@@ -73,18 +74,16 @@ def _folder(topic: str, folder: Path) -> Finding:
     return Finding("error", topic, Diagnostic("home-unwritable", message, hint))
 
 
-def _bubblewrap() -> Finding:
+def _sandbox() -> Iterator[Finding]:
     engine = try_preferred_engine()
     if isinstance(engine, Diagnostic):
-        message = (
-            f"{engine.message}, so gates run with engine none,"
-            " which does not shut them off from the host"
-        )
-        return Finding("warning", "sandbox", Diagnostic(engine.id, message, engine.hint))
+        yield Finding("warning", "sandbox", engine)
+        yield ok("slots", str(plain_cache_home() / "slots"))
+        return
     lending = "copies them; 0.11 or later would overlay them, which is faster"
     if engine.has_overlays:
         lending = "overlays them"
-    return ok("sandbox", f"bubblewrap works. To lend dependencies it {lending}")
+    yield ok("sandbox", f"bubblewrap works. To lend dependencies it {lending}")
 
 
 def _config(context: TreeContext) -> Finding:

@@ -13,8 +13,9 @@ from truegreen.ledger.passes import Ledger
 from truegreen.sandbox.engines import prune_containers
 from truegreen.state.cache import Cache
 from truegreen.state.files import remove, walk
-from truegreen.state.folders import cache_home, state_home
+from truegreen.state.folders import cache_home, spare_cache_home, state_home
 from truegreen.state.locks import try_lock
+from truegreen.state.plain_paths import plain_cache_home
 
 DAY = 24 * 3600
 KEPT_DAYS = 30
@@ -52,7 +53,8 @@ def collect(days: float) -> None:
     before = time.time() - days * DAY
     # No check that is running now can have used what is older than this.
     settled = min(before, time.time() - DAY)
-    _prune_slots(before)
+    for home in _slot_homes():
+        _prune_slots(home, before)
     _prune_containers(settled)
     for pattern in _UNLOCKED:
         _remove_older(cache_home().glob(pattern), settled)
@@ -68,21 +70,28 @@ def clear_distrust() -> list[str]:
 
 
 def bytes_kept() -> int:
-    """The size of all that is in the cache folder and the state folder."""
-    total = 0
-    for folder in (cache_home(), state_home()):
+    """The size of all that is in the cache folders and the state folder."""
+    sizes = {}
+    for folder in (*_slot_homes(), state_home()):
         with suppress(OSError):  # Running checks add and remove files.
             for entry in walk(folder):
-                total += entry.stat(follow_symlinks=False).st_size
-    return total
+                status = entry.stat(follow_symlinks=False)
+                sizes[status.st_dev, status.st_ino] = status.st_size  # A file may have many names.
+    return sum(sizes.values())
 
 
-def _prune_slots(before: float) -> None:
-    for lock in cache_home().glob("slots/*.lock"):
+def _slot_homes() -> set[Path]:
+    if spare_cache_home().exists():
+        return {cache_home(), plain_cache_home()}
+    return {cache_home()}
+
+
+def _prune_slots(home: Path, before: float) -> None:
+    for lock in home.glob("slots/*.lock"):
         with try_lock(lock) as is_held:
             if is_held and _is_abandoned(lock, before):
                 remove(lock.with_suffix(""))
-                for pooled in list(cache_home().glob(f"pools/*/{lock.stem}")):
+                for pooled in list(home.glob(f"pools/*/{lock.stem}")):
                     remove(pooled)
 
 

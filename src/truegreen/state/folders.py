@@ -17,19 +17,24 @@ def cache_home() -> Path:
     return _home("cache")
 
 
+def spare_cache_home() -> Path:
+    """The folder for slots that cannot lie in the cache folder, because of its path."""
+    return Path("/var/tmp").resolve() / f"truegreen-{os.getuid()}" / folder_name(cache_home())
+
+
 def state_home() -> Path:
     """The folder for the ledger and the runs."""
     return _home("state")
 
 
 def is_own(path: Path) -> bool:
-    """Whether `path` lies below one of those two folders, with no symlink on the way.
+    """Whether `path` lies below one of those folders, with no symlink on the way.
 
     A symlink in a slot may lead anywhere, the user's checkout included.
     """
     if path.parent.resolve() != path.parent:
         return False
-    return cache_home() in path.parents or state_home() in path.parents
+    return any(home in path.parents for home in (cache_home(), spare_cache_home(), state_home()))
 
 
 def folder_name(path: Path) -> str:

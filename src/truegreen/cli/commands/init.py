@@ -6,7 +6,10 @@ from pathlib import Path
 import click
 
 from truegreen.git.capture import Snapshot
+from truegreen.model.verdict import Diagnostic
+from truegreen.report.diagnostics import diagnostic_lines
 from truegreen.report.text import write
+from truegreen.sandbox.engines import try_preferred_engine
 from truegreen.setup.hooks import Hooks
 from truegreen.setup.init import copy_browser_module, write_config
 
@@ -27,4 +30,7 @@ def init(browser_module: Path | None) -> None:
     account = write_config(snapshot)
     write(sys.stdout, account.found)
     write(sys.stdout, Hooks(snapshot.repository).install())
+    engine = try_preferred_engine()
+    if isinstance(engine, Diagnostic):
+        write(sys.stdout, diagnostic_lines([engine], "warning: "))
     write(sys.stdout, account.next_steps)

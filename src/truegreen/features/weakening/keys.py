@@ -27,8 +27,8 @@ from truegreen.features.weakening.comparisons import (
 )
 from truegreen.model.weakening import Loss
 
-# `auto` falls back on no sandbox at all.
-_ENGINE = ranked(Loss.OPENED, ("bubblewrap", "podman", "docker"), "auto", "none")
+# `auto` takes the best that the machine has, which may be no sandbox at all.
+_ENGINE = ranked(Loss.OPENED, ("bubblewrap", "podman", "docker"), "auto", "landlock", "none")
 _NETWORK = ranked(Loss.OPENED, "none", "private", "host")
 _TURNED_OFF = ranked(Loss.OFF, True, False)
 _EXEMPTS_MORE = gains_items(Loss.EXEMPTED)

@@ -13,6 +13,7 @@ from truegreen.config.gates import Network
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.bubblewrap.mounts import Options, gate_mounts, system_mounts
 from truegreen.sandbox.bubblewrap.network import SharedNetwork
+from truegreen.sandbox.bubblewrap.remedies import how_to_allow, how_to_install
 from truegreen.sandbox.chromium import host_chromium
 from truegreen.sandbox.copies import lend_copies, take_back_copies
 from truegreen.sandbox.process import SUPERVISOR, HostLauncher
@@ -55,10 +56,7 @@ def find_engine() -> HostEngine | Diagnostic:
     """Try bubblewrap for real: a kernel or a security policy may refuse what the program offers."""
     program = shutil.which("bwrap")
     if program is None:
-        hint = "It exists on Linux only."
-        if sys.platform == "linux":
-            hint = "Install it: `apt-get install bubblewrap`."
-        return Diagnostic("engine-unavailable", "bubblewrap is not installed", hint)
+        return Diagnostic("engine-unavailable", "bubblewrap is not installed", how_to_install())
 
     options: Options = [program, *_ISOLATION, *system_mounts()]
     overlay: Options = ["--overlay-src", SUPERVISOR.parent, "--tmp-overlay", "/run/overlay"]
@@ -70,9 +68,7 @@ def find_engine() -> HostEngine | Diagnostic:
         return _Bubblewrap(program, Caps(), has_overlays=False)
 
     cause = result.stderr.decode(errors="replace").strip()
-    hint = (
-        "Allow user namespaces. On Ubuntu: `sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
-    )
+    hint = how_to_allow(program)
     return Diagnostic("engine-unavailable", f"bubblewrap cannot start a sandbox: {cause}", hint)
 
 
@@ -82,6 +78,8 @@ class _Bubblewrap:
     name = "bubblewrap"
     image = None
     is_isolated = True
+    limits_files = True
+    exposure = "A gate can read the system's folders and your toolchains"
 
     def __init__(self, program: str, caps: Caps, *, has_overlays: bool) -> None:
         self.program = program

@@ -53,6 +53,7 @@ class ContainerEngine:
     """The `Engine` whose name is `podman` or `docker`, or whichever of them `auto` finds."""
 
     is_isolated = True
+    limits_files = True
 
     def __init__(self, name: str, context: ImageContext) -> None:
         recipe = recipe_of(context.config, context.tree)
