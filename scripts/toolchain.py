@@ -70,7 +70,7 @@ def toolchain() -> Toolchain:
         path=[_programs() / "bin", npm["tools"] / "node_modules" / ".bin"],
         pytest_venv=python_venv("pytest", _PYTEST),
         oldest_python_venv=_conda_venv("oldest-python", _OLDEST_PYTHON, _OLDEST_PYTEST),
-        new_python_venv=_conda_venv("new-python", _NEW_PYTHON, [*_PYTEST, "pyfakefs==6.3.2"]),
+        new_python_venv=_new_python_venv("python-3.13", _PYTEST),
         oldest_node=_conda_prefix("oldest-node", _OLDEST_NODE) / "bin",
         _npm_folders=npm,
     )
@@ -113,8 +113,12 @@ def greenlet_venv() -> Path:
 
 def django_venv() -> Path:
     """Django on a Python that has `sys.monitoring`."""
-    program = _conda_prefix("new-python", [_NEW_PYTHON]) / "bin" / "python"
-    return build_once("venv/django", [_NEW_PYTHON, *_DJANGO], lambda folder: make_venv(folder, _DJANGO, program))
+    return _new_python_venv("django", _DJANGO)
+
+
+def pyfakefs_venv() -> Path:
+    """Its plugin nearly doubles the time that pytest takes to start, so no other environment has it."""
+    return _new_python_venv("pyfakefs", ["pytest==9.2.0", "pyfakefs==6.3.2"])
 
 
 def python_312_venv() -> Path:
@@ -166,6 +170,9 @@ def python_venv(name: str, packages: Sequence[str]) -> Path:
 def make_venv(folder: Path, pip_arguments: Sequence[str], python: str | Path = sys.executable) -> None:
     run(python, "-m", "venv", folder, cwd=folder.parent)
     run(folder / "bin" / "python", "-m", "pip", "install", "--quiet", *pip_arguments, cwd=folder.parent)
+    if (folder / "bin" / "pytest").exists():
+        # pytest compiles its plugins in its own way, and in a gate it cannot keep the result.
+        run(folder / "bin" / "pytest", "--markers", "-c", os.devnull, cwd=folder, PYTHONDONTWRITEBYTECODE="")
 
 
 def npm(*arguments: str, cwd: Path) -> None:
@@ -210,6 +217,11 @@ def _programs() -> Path:
 def _conda_venv(name: str, python: str, packages: Sequence[str]) -> Path:
     program = _conda_prefix(name, [python]) / "bin" / "python"
     return build_once(f"venv/{name}", [python, *packages], lambda folder: make_venv(folder, packages, program))
+
+
+def _new_python_venv(name: str, packages: Sequence[str]) -> Path:
+    program = _conda_prefix("new-python", [_NEW_PYTHON]) / "bin" / "python"
+    return build_once(f"venv/{name}", [_NEW_PYTHON, *packages], lambda folder: make_venv(folder, packages, program))
 
 
 def _conda_prefix(name: str, specs: list[str]) -> Path:

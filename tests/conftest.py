@@ -1,16 +1,20 @@
-import compileall
-from pathlib import Path
+import gc
 
 import pytest
 
-import truegreen
+from scripts.bytecode import compile_source
 from tests.support.project import ENGINE, Project
 
 
 def pytest_sessionstart(session):
     """Hundreds of tests start the command, and PYTHONDONTWRITEBYTECODE would have each of them compile it."""
     if not hasattr(session.config, "workerinput"):
-        compileall.compile_dir(Path(truegreen.__file__).parent, quiet=2)
+        compile_source()
+
+
+def pytest_collection_finish():
+    """The collector would otherwise go through all the collected tests again and again."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -91,7 +91,7 @@ def is_for_our_own_checkout(project, command):
             extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
             assert source in ("path/to/truegreen", *(f"path/to/truegreen[{extra}]" for extra in extras))
         case ["python3", "scripts/demo.py" | "scripts/test.py" as script]:
-            assert f"\npython3 {script}" in (ROOT / ".ci/run").read_text()
+            assert re.search(rf"^ *python3 {script}", (ROOT / ".ci/run").read_text(), re.M)
         case [setting, "python3", "scripts/test.py", folder]:
             assert any(f'"{setting.partition("=")[0]}"' in path.read_text() for path in ROOT.glob(f"{folder}/*.py"))
         case [".venv/bin/python", "-m", module, *_]:

@@ -188,9 +188,7 @@ def _deno():
 
 def _pytest(*command):
     # The toolchain's plugins would be a large part of the cost of each run.
-    unused = " ".join(
-        f"-p no:{name}" for name in ("pytest_cov", "xdist", "xdist.looponfail", "rerunfailures", "fakefs")
-    )
+    unused = " ".join(f"-p no:{name}" for name in ("pytest_cov", "xdist", "xdist.looponfail", "rerunfailures"))
     files = {
         "pytest.ini": f"[pytest]\npythonpath = .\ntestpaths = tests\naddopts = {unused}",
         "pyproject.toml": '[project]\nname = "shop"\nversion = "1.0.0"\n[dependency-groups]\ndev = ["pytest"]',

@@ -90,6 +90,7 @@ class Machine:
         return {
             "TRUEGREEN_ENGINE": engine.removesuffix("-as-root"),
             "HOME": str(folder),
+            "TRUEGREEN_SELF_TESTS": str(folder / "self-tests"),
             "XDG_RUNTIME_DIR": f"/run/user/{user}",
             "CONTAINERS_CONF": str(folder / "containers.conf"),
             "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"),

@@ -15,6 +15,7 @@ from textwrap import dedent
 import msgspec
 
 from scripts.toolchain import toolchain
+from tests.support import warm_start
 
 COMMAND = (sys.executable, "-P", "-m", "truegreen")
 # Under truegreen, the environment that runs the tests only points to this one.
@@ -72,7 +73,7 @@ class Project:
         self.env = {
             "PATH": os.pathsep.join(map(str, [*toolchain().path, Path(sys.executable).parent, "/usr/bin", "/bin"])),
             "HOME": str(self.base / "home"),
-            "LANG": "C.UTF-8",
+            "LANG": warm_start.LOCALE,
             "TRUEGREEN_HOME": str(self.base / "state"),
             "TRUEGREEN_SELF_TESTS": str(SELF_TESTS),
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -151,9 +152,16 @@ class Project:
         return result.out.removesuffix("\n")
 
     def truegreen(self, *arguments, **options):
-        result = self.run(*COMMAND, *arguments, **options)
+        result = self._run_truegreen(arguments, **options)
         assert result.code != 70, result.err
         return result
+
+    def _run_truegreen(self, arguments, cwd="", stdin="", **env):
+        is_wrapped = getattr(self.command, "__func__", None) is not Project.command
+        if is_wrapped or not warm_start.can_serve(self.env | env):
+            return self.run(*COMMAND, *arguments, cwd=cwd, stdin=stdin, **env)
+        done = warm_start.run(arguments, cwd=self.root / cwd, env=self.env | env, stdin=stdin.encode(), timeout=300)
+        return Result(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
 
     def start(self, *arguments, doomed=False):
         """It heeds Ctrl-C even if the tests run in a background shell, which ignores that.

@@ -4,7 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from scripts.toolchain import newest_python_venv, toolchain
+from scripts.toolchain import newest_python_venv, pyfakefs_venv, toolchain
 from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 from tests.runners.sights import Sight, check_all
@@ -169,7 +169,7 @@ def wide():
 def test_a_faked_file_system_neither_sees_nor_stops_the_record(tmp_path):
     test = "def test_it(fs):\n fs.create_file('/a'); open('/a').close(); import os; assert 'usr' not in os.listdir('/')"
     sights = {"test_b.py": Sight("open('data/a.txt').close()", "data/a.txt")}
-    job = write(tmp_path, sights, toolchain().new_python_venv, "-p", "pyfakefs.pytest_plugin", more={"test_a.py": test})
+    job = write(tmp_path, sights, pyfakefs_venv(), "-p", "pyfakefs.pytest_plugin", more={"test_a.py": test})
     run = job.execute("test_a.py", "test_b.py")
     assert run.statuses == {"test_a.py": "pass", "test_b.py": "pass"}, run.log
     sights["test_b.py"].check(job, run, "test_b.py")

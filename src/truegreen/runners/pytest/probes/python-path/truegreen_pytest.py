@@ -1,7 +1,7 @@
 """The plugin that pytest is told to load. It is small, since pytest compiles it in every run.
 
-Python cannot keep the probes' bytecode beside them, where a gate may not write. So they are loaded
-with the gate's cache as the place for it.
+Python cannot keep the probes' bytecode beside them, where a gate may not write. So unless an
+installer has left it there for this Python, they are loaded with the gate's cache as its place.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import json
 import os
 import sys
 from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -24,6 +25,8 @@ def _load_probe() -> ModuleType:
 
     class CachingLoader(SourceFileLoader):
         def get_code(self, fullname: str) -> CodeType | None:
+            if os.path.exists(cache_from_source(self.path)):
+                return super().get_code(fullname)
             usual = sys.pycache_prefix
             sys.pycache_prefix = f"{cache}/bytecode"
             try:
