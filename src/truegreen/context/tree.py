@@ -28,6 +28,7 @@ from truegreen.sandbox.variables import declared_variables
 from truegreen.state.cache import Cache
 from truegreen.state.codec import dumps
 from truegreen.state.folders import cache_home, state_home
+from truegreen.state.parallel import Once
 from truegreen.state.secrets import SECRETS
 
 
@@ -39,6 +40,7 @@ class Sandboxes:
         self._tree = tree
         self._policy = policy
         self._lock = Lock()
+        self._withheld: Once[list[str]] = Once()
         self._engines = Engines(
             policy.sandbox, machine.repository, tree, machine.cache, portable=bool(policy.ledger)
         )
@@ -63,6 +65,16 @@ class Sandboxes:
             if self._engines.is_contained(gate):
                 return None
             return self._toolsets.for_gate(gate)
+
+    def withheld_from(self, toolset: Toolset) -> list[str]:
+        """`Toolset.withheld`, which looks into every package, found once for all gates.
+
+        It is found again once a tool has put something new at the top of a lent folder.
+        """
+        lent = toolset.dependencies
+        folders = [toolset.source / folder for folder in (*lent.folders, *lent.environments)]
+        times = [folder.stat().st_mtime_ns for folder in folders if folder.exists()]
+        return self._withheld.get((lent.fingerprint, *folders, *times), toolset.withheld)
 
     @cached_property
     def _toolsets(self) -> HostToolsets:

@@ -246,7 +246,7 @@ class Workspace:
             self.temp,
             self.home,
             (self.scratch, self.artifacts, self.cache),
-            tuple(self.toolset.withheld()),
+            tuple(self.gate.context.sandboxes.withheld_from(self.toolset)),
             hostname=sandbox.hostname,
             browser=browser,
             launches_browser=config.launches_browsers and sandbox.browser.own_sandbox,

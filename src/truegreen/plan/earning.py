@@ -26,7 +26,7 @@ def passes_of(
     A file earns none if it left the tree by a symlink, or if an installed file that it used changed
     while it ran.
     """
-    was_lent = _lent_filter(toolset)
+    was_lent = _lent_filter(toolset, context.sandboxes.withheld_from(toolset))
     # Files that used the same get the very same object, which is then held and stored once.
     needed: dict[object, dict[str, str] | None] = {}
 
@@ -71,12 +71,12 @@ def _with_manifests(paths: Collection[str]) -> list[str]:
     return [*paths, *(package + PACKAGE_JSON for package in sorted(packages))]
 
 
-def _lent_filter(toolset: Toolset) -> Callable[[str], bool]:
+def _lent_filter(toolset: Toolset, strays: Collection[str]) -> Callable[[str], bool]:
     """Tells the installed files from the caches that the gate's own tools wrote beside them.
 
     The user's caches lie at the same paths, and often change.
     """
-    withheld = tuple(f"{path}/" for path in toolset.withheld())
+    withheld = tuple(f"{path}/" for path in strays)
 
     @cache
     def was_lent(path: str) -> bool:

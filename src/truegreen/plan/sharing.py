@@ -37,6 +37,7 @@ class Sharing:
         # The files that leave state behind in their process, and how.
         self._leavers = {test: usage.leaves for test, usage in self._usages.items() if usage.leaves}
         self._leaving_cases = cache(self._find_leaving_cases)
+        self._writers_at = cache(self._find_writers_at)
         self._imprints = {
             test.file: imprints
             for test, usage in self._usages.items()
@@ -214,12 +215,16 @@ class Sharing:
         for folder in usage.listed:
             yield from self._writers_into.get(folder, ())
         for path in (*usage.modules, *usage.read, *usage.probed, *usage.listed, *usage.visited):
-            if self._is_tracked(path):
-                continue
-            yield from self._writers_into.get(path, ())
-            # To copy, move or remove a folder writes all that it holds.
-            for place in ancestors(path):
-                yield from self._writers.get(place, ())
+            yield from self._writers_at(path)
+
+    def _find_writers_at(self, path: str) -> list[TestFile]:
+        if self._is_tracked(path):
+            return []
+        found = list(self._writers_into.get(path, ()))
+        # To copy, move or remove a folder writes all that it holds.
+        for place in ancestors(path):
+            found.extend(self._writers.get(place, ()))
+        return found
 
     @cached_property
     def _writers(self) -> dict[str, list[TestFile]]:

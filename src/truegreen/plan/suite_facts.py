@@ -75,7 +75,7 @@ class GateSuiteFacts:
     def is_tracked(self, path: str) -> bool:
         """Whether this is a file or a folder of the tree."""
         tree = self._context.tree
-        return not path or path in tree.blobs or tree.has_folder(path)
+        return path in tree.blobs or path in tree.folders
 
     def _always_applies_threshold(self) -> bool:
         return isinstance(self._config, TestGate) and self._config.thresholds == "always"
