@@ -115,6 +115,10 @@ def run_round(
             else:
                 ran = _run_traced_command(job, result)
         seconds = round(result.seconds + time.monotonic() - started, 3)
+    if workspace.void_if_disturbed():
+        # From now on, gates share no file of those packages.
+        lease.close()
+        return run_round(executor, lease, this_round, earlier, options)
     findings = [*ran.findings, *browser_findings(workspace)]
     result = structs.replace(ran.result, seconds=seconds, log=workspace.log)
     result = result.with_notes(browser_notes(workspace))

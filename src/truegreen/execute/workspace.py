@@ -21,9 +21,11 @@ from truegreen.ledger.outputs import content_id
 from truegreen.model.outcome import Exit
 from truegreen.model.trace import Trace
 from truegreen.model.verdict import Diagnostic, Refusal
+from truegreen.model.words import some
 from truegreen.project.installed.toolset import Toolset
 from truegreen.runners.protocol import PROBES, PROBES_ROOT
 from truegreen.sandbox.host_ports import HostPorts, host_ports
+from truegreen.sandbox.lending import can_share
 from truegreen.sandbox.protocol import SandboxSpec
 from truegreen.state.files import remove, renew
 from truegreen.state.folders import cache_home
@@ -135,6 +137,16 @@ class Workspace:
         self.sidecar.settle(self.stop)
         self.sidecar.stop()
         return self.sidecar.crash
+
+    def void_if_disturbed(self) -> bool:
+        """Whether another gate has changed a package under this one. Then nothing of it is kept."""
+        packages = self.sandbox.disturbed_packages()
+        if not packages:
+            return False
+        self.close_sandbox()
+        remove(self.slot.kept / "caches")
+        self.log.write_text(f"truegreen: run again, since another gate wrote to {some(packages)}\n")
+        return True
 
     def close_sandbox(self) -> None:
         """Take back all that was lent. The slot then holds the tree and what the gate wrote."""
@@ -309,18 +321,24 @@ class WorkspaceLease:
 
 
 def _slot_for(gate: ResolvedGate) -> AbstractContextManager[Slot]:
-    """The many gates of a workspace's packages take turns in a few copies of the tree.
-
-    A container is given only its slot, and declared `caches` may go by the times of its files.
-    """
+    """A container is given only its slot, and declared `caches` may go by its files' times."""
     context = gate.context
     is_contained = gate.engine.image is not None
     home = cache_home()
     if not gate.engine.is_isolated:
         home = plain_cache_home()
-    if gate.name in context.policy.packages.origins and not is_contained and not gate.config.caches:
+    if _had_better_take_turns(gate) and not is_contained and not gate.config.caches:
         return shared_lease(context.repository, context.tree, gate.name, home)
     return lease(context.repository, context.tree, gate.name, home, pooled=is_contained)
+
+
+def _had_better_take_turns(gate: ResolvedGate) -> bool:
+    """Whether a slot for each such gate would cost too much. They then share a few."""
+    if gate.name in gate.context.policy.packages.origins:
+        return True
+    # A runner's cache goes by the tree's path, so a test gate keeps its slot.
+    is_copied_for_each_slot = bool(gate.toolset.dependencies.folders) and not can_share()
+    return is_copied_for_each_slot and not isinstance(gate.config, TestGate)
 
 
 def _refuse_links_into_checkout(gate: ResolvedGate) -> None:

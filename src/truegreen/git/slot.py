@@ -26,8 +26,12 @@ _SHARED = "(shared)"
 class Slot:
     """The tree lies in `files`. The rest of `folder` is for what a gate keeps from run to run."""
 
-    def __init__(self, repository: Repository, tree: Tree, folder: Path, records: Path) -> None:
+    def __init__(
+        self, repository: Repository, tree: Tree, home: Path, folder: Path, records: Path
+    ) -> None:
         self._repository = repository
+        # The cache folder in which it lies.
+        self.home = home
         self.folder = folder
         # Holds the gate's caches. It is another folder only if gates share the slot.
         self.kept = folder
@@ -97,7 +101,7 @@ def lease(
             folder = make_folder(home / "pools" / folder_name(root)) / own.name
         # A gate could have left a link in a folder's place, and a checkout would empty its target.
         place_for(folder.parent, f"{folder.name}/tree/{root.name}/.git")
-        yield Slot(repository, tree, folder, own / "records")
+        yield Slot(repository, tree, home, folder, own / "records")
 
 
 @contextmanager

@@ -7,10 +7,18 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+MODIFY = 0x2
+STATUS = 0x4
+CLOSE_WRITE = 0x8
 CLOSE = 0x18
 OPEN = 0x20
-MOVE = 0xC0
+MOVED_FROM = 0x40
+MOVED_TO = 0x80
+MOVE = MOVED_FROM | MOVED_TO
 CREATE = 0x100
+DELETE = 0x200
+# What the watch is on has been removed or moved.
+SELF_GONE = 0xC00
 UNMOUNT = 0x2000
 OVERFLOW = 0x4000
 ONLY_FOLDER = 0x0100_0000

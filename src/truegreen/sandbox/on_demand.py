@@ -6,9 +6,13 @@ Every commit waits for this package's imports. Engines are loaded by the table i
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from truegreen.sandbox.protocol import Child, Launcher
+from truegreen.sandbox.protocol import Child, Launcher, SandboxSpec
 from truegreen.state.cache import Cache
+
+if TYPE_CHECKING:
+    from truegreen.sandbox.shared.pool import SharedCopy
 
 
 def start_hiding_secrets(
@@ -18,6 +22,15 @@ def start_hiding_secrets(
     from truegreen.sandbox.secret_logs import FilteredChild
 
     return FilteredChild(launcher, argv, env, stdout, log)
+
+
+def share_dependencies(
+    spec: SandboxSpec, folders: Sequence[str], root: Path
+) -> "SharedCopy | None":
+    """See `shared.pool.share`. A machine with overlays has no need of that package."""
+    from truegreen.sandbox.shared.pool import share
+
+    return share(spec, folders, root)
 
 
 def listening_ports() -> dict[int, list[Path]]:

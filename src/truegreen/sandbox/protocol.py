@@ -111,6 +111,9 @@ class Sandbox(Launcher, Protocol):
         It is called at most once, and only if the spec has a `browser`.
         """
 
+    def disturbed_packages(self) -> list[str]:
+        """The lent packages in which another gate may have changed a file since this opened."""
+
     def close(self) -> None:
         """Take out of the slot whatever was lent."""
 

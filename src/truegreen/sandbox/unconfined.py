@@ -8,8 +8,8 @@ from truegreen.config.caps import Caps
 from truegreen.config.gates import Network
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.chromium import host_chromium
-from truegreen.sandbox.copies import lend_copies, take_back_copies
 from truegreen.sandbox.layered_venv import make_layered_venv
+from truegreen.sandbox.lending import Loan
 from truegreen.sandbox.process import HostLauncher
 from truegreen.sandbox.protocol import (
     BrowserSandbox,
@@ -70,9 +70,9 @@ class SlotSandbox:
         self._spec = spec
         self._made_folders: list[Path] = []
         self.root = spec.slot.files
-        lend_copies(spec, spec.toolset.dependencies.folders, self.root)
         self.env = gate_variables(spec, self.root, spec.temp)
         self._lend_python()
+        self._loan = Loan(spec, spec.toolset.dependencies.folders, self.root)
 
     def show(self, folder: Path) -> Path:
         return folder
@@ -83,8 +83,11 @@ class SlotSandbox:
     def open_browser_sandbox(self) -> BrowserSandbox:
         return BrowserSandbox(self._launcher(self.env), host_chromium(self._spec))
 
+    def disturbed_packages(self) -> list[str]:
+        return self._loan.disturbed()
+
     def close(self) -> None:
-        take_back_copies(self._spec, self._spec.toolset.dependencies.folders)
+        self._loan.take_back()
         for folder in self._made_folders:
             if folder.parent.resolve() == folder.parent:  # A gate may have left a link on the way.
                 remove(folder)

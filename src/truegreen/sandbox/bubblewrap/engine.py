@@ -15,7 +15,7 @@ from truegreen.sandbox.bubblewrap.mounts import Options, gate_mounts, system_mou
 from truegreen.sandbox.bubblewrap.network import SharedNetwork
 from truegreen.sandbox.bubblewrap.remedies import how_to_allow, how_to_install
 from truegreen.sandbox.chromium import host_chromium
-from truegreen.sandbox.copies import lend_copies, take_back_copies
+from truegreen.sandbox.lending import Loan
 from truegreen.sandbox.process import SUPERVISOR, HostLauncher
 from truegreen.sandbox.protocol import (
     BrowserSandbox,
@@ -120,10 +120,10 @@ class _Sandbox:
         self._network = _open_shared_network(engine.program, spec)
         self.resolves_hostname = self._network is not None
 
-        self._copied: list[str] = []
+        copied: Sequence[str] = ()
         if not engine.has_overlays:
-            self._copied = list(spec.toolset.dependencies.folders)
-        lend_copies(spec, self._copied, self.root)
+            copied = spec.toolset.dependencies.folders
+        self._loan = Loan(spec, copied, self.root)
 
         self._python = Path(os.path.realpath(sys.executable))
         self._mounts = gate_mounts(spec, self._python, has_overlays=engine.has_overlays)
@@ -150,10 +150,13 @@ class _Sandbox:
             options += ["--size", str(parse_size(browser.shm)), "--tmpfs", "/dev/shm"]
         return BrowserSandbox(self._launcher(browser.caps, options), host_chromium(self._spec))
 
+    def disturbed_packages(self) -> list[str]:
+        return self._loan.disturbed()
+
     def close(self) -> None:
         if self._network:
             self._network.close()
-        take_back_copies(self._spec, self._copied)
+        self._loan.take_back()
 
     def _launcher(self, caps: Caps, options: list[str]) -> HostLauncher:
         return HostLauncher(self.env, partial(self._supervisor_command, caps, options))

@@ -140,6 +140,9 @@ class _Sandbox:
         launcher = ContainerLauncher(container, env, Path("/"), self._spec.private_folder)
         return BrowserSandbox(launcher, _find_chromium(launcher, browser))
 
+    def disturbed_packages(self) -> list[str]:
+        return []
+
     def close(self) -> None:
         self._leases.close()
         take_back_copies(self._spec, self._toolset.dependencies.folders)
