@@ -27,6 +27,11 @@ def is_test_file(collector: object) -> bool:
     return isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
 
 
+def is_plain_test_file(collector: pytest.Collector) -> bool:
+    """Doctests make a test file of any source, which others may load without naming it."""
+    return type(collector) is pytest.Module and collector.path.name != "__init__.py"
+
+
 def package_parent(file: Path) -> Path:
     """The folder above the file's outermost package, which pytest puts on `sys.path`."""
     return next(folder for folder in file.parents if not (folder / "__init__.py").is_file())
@@ -136,8 +141,7 @@ class Leaving:
         file = file_of(collector)
         if is_test_file(collector) and file:
             self._collected[file] = None
-            # Doctests make a test file of any source, which others may load without naming it.
-            is_plain = type(collector) is pytest.Module and collector.path.name != "__init__.py"
+            is_plain = is_plain_test_file(collector)
             self._files.note("collected", file, is_plain)
             if is_plain:
                 self._sharing.test_files.add(file)
@@ -324,6 +328,10 @@ class Leaving:
     def pytest_runtestloop(self) -> Generator[None, Any, None]:
         """Stop watching once all cases have run."""
         yield
+        self.close()
+
+    def close(self) -> None:
+        """Let go of every object."""
         self._sharing.close()
         self._cases.close()
 

@@ -25,6 +25,7 @@ from truegreen_pytest_capture import Turns
 from truegreen_pytest_cases import name_of
 from truegreen_pytest_helpers import is_helper
 from truegreen_pytest_leaving import Leaving, file_of, is_test_file, package_parent
+from truegreen_pytest_tangled import Tangled, is_django_suite
 from truegreen_pytest_usage import Closing, is_pytests_own, note_settings
 from truegreen_watch import leave_search_path, watch
 
@@ -130,7 +131,9 @@ class Channel:
         tests = enumerate(request["tests"] or ())
         self.positions = {test["file"]: index for index, test in tests if ALONE in (None, index)}
         self._files = {index: file for file, index in self.positions.items()}
+        # At most one of these says what each file leaves for the others.
         self.leaving: Leaving | None = None
+        self.tangled: Tangled | None = None
         # For each file, the cases that need not run, each with whether it passed or was skipped.
         self.reusable: dict[int, dict[str, bool]] = {
             index: request["tests"][index].get("reused", {}) for index in self._files
@@ -175,8 +178,9 @@ class Channel:
             self.send(event="used", test=test, **mark)
         else:
             self.send(event="used", test=test, **{**mark, "size": None})
-        if self.leaving and test is not None and mark:
-            self.send(event="used", test=test, **{**mark, **self.leaving.marks(self._files[test])})
+        sharing = self.leaving or self.tangled
+        if sharing and test is not None and mark:
+            self.send(event="used", test=test, **{**mark, **sharing.marks(self._files[test])})
 
     def position(self, node: pytest.Item | pytest.Collector) -> int | None:
         """The position of the file that holds the node. None if it was not asked for."""
@@ -272,6 +276,18 @@ class Selector:
             self._suite = set(channel.positions)
         elif request["within"] is not None:
             self._suite = {*request["within"], *channel.positions}
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        """Stop looking for shared state where every file is known to have some."""
+        channel = self._channel
+        if not (WATCHER and channel.leaving and is_django_suite(session.config)):
+            return
+        session.config.pluginmanager.unregister(channel.leaving)
+        channel.leaving.close()
+        channel.leaving = None
+        channel.tangled = Tangled(WATCHER)
+        session.config.pluginmanager.register(channel.tangled)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(
