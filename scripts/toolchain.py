@@ -39,7 +39,7 @@ _NPM_FOLDERS = {
     "tools": ["pnpm@10.34.11", "oxlint@1.100.0"],
 }
 _PYTEST = ["pytest==9.2.0", "pytest-xdist==3.9.0", "pytest-cov==7.1.0", "pytest-rerunfailures==16.7"]
-_DJANGO = ["django==6.1.4"]
+_DJANGO = ["django==6.1.4", "pytest==9.2.0", "pytest-django==4.14.0"]
 _OLDEST_PYTEST = ["pytest==7.0.1"]
 _OLDEST_PYTHON, _NEW_PYTHON = "python==3.9.23", "python==3.13.5"
 

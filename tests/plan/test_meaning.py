@@ -161,6 +161,7 @@ def test_the_options_of_a_tsconfig(after, same_for):
         ('version = "2"  # New\n[tool.ruff]\nline-length = 100', "pytest mypy"),
         ("[tool.mypy]\nstrict = true", "pytest"),
         ('dependencies = ["rich"]', "pytest"),
+        ('readme = "README.md"\n[build-system]\nrequires = ["flit_core"]', "pytest"),
         ('[tool.pytest.ini_options]\naddopts = "-x"', ""),
         ("[tool.coverage.report]\nfail_under = 90", ""),
         ('[project.entry-points.pytest11]\nown = "own"', ""),

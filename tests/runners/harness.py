@@ -61,6 +61,7 @@ class LocalJob:
     workers: int = 2
     partial: bool = False
     own_order: bool = False
+    assumed_files: list | None = None
     reused_cases: dict = field(default_factory=dict)
     records: str = "passes"
     probes: Path = PROBES

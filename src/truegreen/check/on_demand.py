@@ -7,6 +7,7 @@ from truegreen.check.turns import Turns
 from truegreen.context.gate import ResolvedGate
 from truegreen.context.tree import TreeContext
 from truegreen.execute.workspace import Workspace, WorkspaceLease
+from truegreen.model.gate import GatePlan
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Cause, GateEntry
 from truegreen.model.shards import Timing
@@ -33,6 +34,30 @@ def list_files(inputs: GateInputs, lease: WorkspaceLease) -> Suite:
         return ask_runner(lease)
 
     return suite_of(inputs, ask)
+
+
+def assumed_suite(inputs: GateInputs) -> tuple[Suite, list[str] | None] | None:
+    """An earlier tree's suite, if that may serve, with the files that a run must then find."""
+    from truegreen.plan.assumed_listing import assumable_listing, files_to_confirm
+
+    listing = assumable_listing(inputs)
+    if listing is None:
+        return None
+    return listing.suite, files_to_confirm(inputs, listing)
+
+
+def bears_assumption(plan: GatePlan, *, needs_run: bool) -> bool:
+    """Whether a plan that was made with such a suite may be carried out."""
+    from truegreen.plan.assumed_listing import may_rest_on_assumption
+
+    return may_rest_on_assumption(plan, needs_run=needs_run)
+
+
+def keep_confirmed(inputs: GateInputs, suite: Suite, trace: Trace) -> None:
+    """Keep a suite whose files a run has found."""
+    from truegreen.plan.listing import keep_listing
+
+    keep_listing(inputs, suite, trace, is_carried_over=True)
 
 
 def file_planner(inputs: GateInputs, role: Role, suite: Suite) -> "FilePlanner":

@@ -8,12 +8,19 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, structs
 
-from truegreen.check.on_demand import file_planner, hints_after_failure, list_files
+from truegreen.check.on_demand import (
+    assumed_suite,
+    bears_assumption,
+    file_planner,
+    hints_after_failure,
+    keep_confirmed,
+    list_files,
+)
 from truegreen.check.rounds import run_rounds
 from truegreen.check.stage import Stage
 from truegreen.check.storing import store_gains, store_losses
 from truegreen.check.turns import Turn
-from truegreen.config.gates import CommandGate, Gate
+from truegreen.config.gates import CommandGate, Gate, TestGate
 from truegreen.context.gate import ResolvedGate, resolve_gate
 from truegreen.context.tree import TreeContext
 from truegreen.execute.rundir import RunDirectory
@@ -28,7 +35,7 @@ from truegreen.plan.command_planner import CommandPlanner
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.roles import Role
 from truegreen.plan.update import Gains, LedgerUpdate, Losses
-from truegreen.runners.protocol import NoListing
+from truegreen.runners.protocol import NoListing, WronglyAssumed
 
 
 class Pipeline(Struct, frozen=True):
@@ -63,13 +70,17 @@ class Pipeline(Struct, frozen=True):
         """
         run = self.executor.run
         with self.executor.lease(gate) as lease:
-            turn = self._plan(lease, role)
+            turn = self._plan(lease, role, may_assume=run is not None)
             if self.executor.cancel.is_set():
                 return None
             if run is None:
                 return turn
             run.note_time("plan", time.monotonic() - started, gate.name)
-            turn = self.carry_out(turn, lease)
+            try:
+                turn = self.carry_out(turn, lease)
+            except WronglyAssumed:
+                lease.close()
+                turn = self.carry_out(self._plan(lease, role), lease)
             turn = structs.replace(turn, objections=self._objections(turn))
             if turn.status is Verdict.FAIL and not gate.context.request.keep_going:
                 self.executor.cancel.after_failure()
@@ -88,24 +99,46 @@ class Pipeline(Struct, frozen=True):
             turn = structs.replace(turn, last_plan=rounds.plan, result=rounds.result)
             if rounds.was_abandoned:
                 return turn
+            if turn.files and rounds.result.listing_trace and turn.status is Verdict.PASS:
+                keep_confirmed(turn.inputs, turn.files.suite, rounds.result.listing_trace)
         return structs.replace(turn, update=_store(turn, lease))
 
-    def _plan(self, lease: WorkspaceLease, role: Role) -> Turn:
+    def _plan(self, lease: WorkspaceLease, role: Role, *, may_assume: bool = False) -> Turn:
         gate = lease.gate
         turn = Turn(inputs=GateInputs(gate), role=role, plan=bare_plan(gate))
         if turn.plan.blockers:
             return turn
         for stage in self.stages:
             stage.before_planning(turn.inputs, self.executor)
+        if may_assume and (planned := self._plan_without_listing(turn)):
+            return planned
         try:
             turn = _with_planner(turn, lease)
         except NoListing as error:
             return structs.replace(turn, plan=turn.plan.blocked_by(error.diagnostic))
+        return self._with_plan(turn)
+
+    def _plan_without_listing(self, turn: Turn) -> Turn | None:
+        """The turn as planned with an earlier tree's files, if its run can confirm them."""
+        if not isinstance(turn.gate.config, TestGate):
+            return None
+        assumed = assumed_suite(turn.inputs)
+        if assumed is None:
+            return None
+        suite, files = assumed
+        planner = file_planner(turn.inputs, turn.role, suite)
+        turn = structs.replace(turn, planner=planner, files=planner, assumed_files=files)
+        turn = self._with_plan(turn)
+        if bears_assumption(turn.plan, needs_run=files is not None):
+            return turn
+        return None
+
+    def _with_plan(self, turn: Turn) -> Turn:
         assert turn.planner
         plan = turn.planner.draft(turn.plan)
         for stage in self.stages:
             if not plan.blockers:
-                plan = stage.amend_plan(gate, role, plan)
+                plan = stage.amend_plan(turn.gate, turn.role, plan)
         if not plan.blockers:
             plan = turn.planner.complete(plan)
         return structs.replace(turn, plan=plan)

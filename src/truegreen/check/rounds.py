@@ -72,6 +72,7 @@ def _options_for(
         # A further round is there because its files affect each other.
         own_order=earlier.rounds > 0 or turn.files.order_matters(this_round),
         arrange=turn.files.likeliest_failure_first,
+        assumed_files=turn.assumed_files,
         earlier_usages=turn.files.earlier_usages,
         around=around,
     )

@@ -1,6 +1,6 @@
 """What became of each gate of a check, as the pipeline hands it on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -51,6 +51,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     planner: Planner | None = None
     # The same planner, if the gate has files. It knows their suite and their passes.
     files: "FilePlanner | None" = None
+    # Its files, if they are those of an earlier tree. Only its run can show that they still are.
+    assumed_files: Sequence[str] | None = None
 
     # The plan with all that further rounds added. None if nothing ran.
     last_plan: GatePlan | None = None

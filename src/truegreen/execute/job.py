@@ -45,6 +45,7 @@ class GateJob(Struct, frozen=True, kw_only=True):
     partial: bool = False
     own_order: bool = False
     reused_cases: Mapping[TestFile, Mapping[str, bool]] = {}
+    assumed_files: Sequence[str] | None = None
     records: Records = "passes"
     collector: CaptureSink | None = None
     # What each child is started through, if anything.

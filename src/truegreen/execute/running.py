@@ -75,6 +75,8 @@ class RoundOptions(Struct, frozen=True, kw_only=True):
     # Or else in the order that this gives, for a number of workers.
     arrange: Callable[[Sequence[TestDecision], int], Sequence[TestDecision]] = _as_given
     records: Records = "passes"
+    # The suite's files, if the round has to confirm them.
+    assumed_files: Sequence[str] | None = None
     # In place of the gate's own.
     timeout: float | None = None
     # The plan holds only some of the gate's files, so nothing is asked of the gate as a whole.
@@ -143,6 +145,7 @@ def _job_for(
         workers=workers,
         partial=options.is_sample or lacks_files or bool(reused),
         reused_cases=reused,
+        assumed_files=options.assumed_files,
         own_order=options.own_order,
         records=options.records,
     )
@@ -220,6 +223,8 @@ def _run_files(
         lint_trace=ran.lint_trace,
         affects_others={**result.affects_others, **who_affects_others(job.workspace, usages)},
     )
+    if tracing and job.assumed_files is not None:
+        result = structs.replace(result, listing_trace=tracing.so_far())
     result = result.with_usages(usages).with_notes(ran.notes)
     if ran.findings or options.is_sample or _has_tested_something(this_round.plan, result):
         return _Ran(result, ran.findings)

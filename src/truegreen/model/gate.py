@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from truegreen.model.outcome import FileResult
 from truegreen.model.plan import Action, Reason
 from truegreen.model.suite import TestFile
-from truegreen.model.trace import LintTrace, RoundTrace
+from truegreen.model.trace import LintTrace, RoundTrace, Trace
 from truegreen.model.usage import ModuleLoad, Usage
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -216,6 +216,8 @@ class GateResult(Struct, frozen=True, kw_only=True):
     trace: RoundTrace | None = None
     # The same for a linter.
     lint_trace: LintTrace | None = None
+    # All that was opened by a round which has shown an assumed list of files to be right.
+    listing_trace: Trace | None = None
 
     def status_of(self, test: TestFile) -> Verdict | None:
         """One file's verdict. None if it has no result."""

@@ -80,6 +80,8 @@ class RunnerSpec(Struct, frozen=True, kw_only=True):
 
     # A gate may set `isolate`, to give each file a process of its own.
     can_isolate: bool = False
+    # Each run looks for all of the suite's files as a listing does, and tells which it found.
+    finds_files_in_run: bool = False
     # How the names of its installed packages begin. Their frames are in every stack.
     stack_packages: tuple[str, ...] = ()
     # The module that keeps it running between runs. See `runners.protocol.StandingRunner`.

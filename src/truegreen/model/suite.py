@@ -93,6 +93,8 @@ class Listing(Struct, frozen=True):
     # The blobs of the configs and all that they import, or nothing if they read other files too.
     depends: dict[str, str] | None
     tree: str
+    # The runner gave it for an earlier tree. For this one, a run has found the same files.
+    is_carried_over: bool = False
 
 
 class TestFile(Struct, frozen=True, order=True):

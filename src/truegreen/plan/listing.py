@@ -26,13 +26,22 @@ def suite_of(inputs: GateInputs, ask_runner: AskRunner) -> Suite:
     if fixed := config.fixed_suite():
         return fixed
     context = inputs.gate.context
-    key = _own_key(inputs)
-    known = context.cache.get(key, Listing)
-    if known and not context.request.all and _still_holds(known, context.tree):
+    known = known_listing(inputs)
+    is_usable = known and not known.is_carried_over and not context.request.all
+    if known and is_usable and still_holds(known, context.tree):
         return known.suite
     suite, trace = ask_runner()
-    context.cache.put(key, Listing(suite, _depends_on(inputs, suite, trace), context.tree.id))
+    keep_listing(inputs, suite, trace, is_carried_over=False)
     return suite
+
+
+def keep_listing(
+    inputs: GateInputs, suite: Suite, trace: Trace | None, *, is_carried_over: bool
+) -> None:
+    """Keep the suite of the tree under test. `trace` has what was opened to find its files."""
+    context = inputs.gate.context
+    listing = Listing(suite, _depends_on(inputs, suite, trace), context.tree.id, is_carried_over)
+    context.cache.put(_own_key(inputs), listing)
 
 
 def known_listing(inputs: GateInputs) -> Listing | None:
@@ -60,7 +69,8 @@ def _key(inputs: GateInputs, tree: Tree) -> str:
     return digest("listing", inputs.gate.key.value, "\0".join(tree.blobs), config)
 
 
-def _still_holds(listing: Listing, tree: Tree) -> bool:
+def still_holds(listing: Listing, tree: Tree) -> bool:
+    """Whether nothing that the listing depends on differs in this tree, which has its paths."""
     if listing.tree == tree.id:
         return True
     return listing.depends is not None and listing.depends.items() <= tree.blobs.items()

@@ -9,9 +9,10 @@ from truegreen.model.outcome import Exit, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.runners.channel import Channel
-from truegreen.runners.events import Error, Finish
+from truegreen.runners.events import Error, Finish, Found
 from truegreen.runners.exits import describe, ended_by_itself
-from truegreen.runners.protocol import Report, RunnerJob
+from truegreen.runners.places import listed_in_order
+from truegreen.runners.protocol import Report, RunnerJob, WronglyAssumed
 from truegreen.runners.recording.journals import Extract
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.recording.shared_usages import SharedUsages
@@ -36,9 +37,11 @@ def run_batch(
     shared = None
     if recorder and recorder.holds_all_files:
         shared = partial(SharedUsages, recorder, job.root)
-    batch = _Batch(channel, recorder, tests, report, isolated=job.gate.isolate, shared=shared)
+    batch = _Batch(job, channel, recorder, tests, report, shared=shared)
     ended = job.run(argv, env | channel.env, watch=batch.poll)
     batch.poll()
+    if batch.was_wrongly_assumed(ended):
+        raise WronglyAssumed
     batch.close(ended)
     if ended.clean and batch.has_failures():
         return replace(ended, code=1)
@@ -50,19 +53,20 @@ class _Batch:
 
     def __init__(
         self,
+        job: RunnerJob,
         channel: Channel,
         recorder: Recorder | None,
         tests: Sequence[TestFile],
         report: Report,
         *,
-        isolated: bool,
         shared: Callable[[], SharedUsages] | None,
     ) -> None:
+        self._job = job
         self._channel = channel
         self._recorder = recorder
         self._report = report
         # The runner gives each file a process, and a file is over only when that has ended.
-        self._isolated = isolated
+        self._isolated = job.gate.isolate
         self._tallies = [Tally(test) for test in tests]
         self._extracts: dict[TestFile, Extract] = {}
         # Where the files share a process, usages are made as the run ends. Only an opaque file
@@ -75,13 +79,26 @@ class _Batch:
         self._errors: list[Error] = []
         self._finished = False
         self._should_stop = False
+        # Whether the runner found the files that the job assumed. None until it has said.
+        self._found_as_assumed: bool | None = None
+
+    def was_wrongly_assumed(self, ended: Exit) -> bool:
+        """A runner that ends before it has found its files has confirmed nothing."""
+        if self._job.assumed_files is None:
+            return False
+        if self._found_as_assumed is None:
+            return not ended.stopped and not ended.timed_out
+        return not self._found_as_assumed
 
     def has_failures(self) -> bool:
         return any(tally.failures for tally in self._tallies)
 
     def poll(self) -> bool:
         """Report the files that have ended since the last call. Returns whether to stop."""
-        for tally in self._read_events():
+        touched = self._read_events()
+        if self._found_as_assumed is False:
+            return True
+        for tally in touched:
             if self._is_over(tally):
                 self._report_ended(tally)
         return self._should_stop
@@ -110,6 +127,9 @@ class _Batch:
                 self._errors.append(event)
             elif isinstance(event, Finish):
                 self._finished = True
+            elif isinstance(event, Found) and self._job.assumed_files is not None:
+                found = listed_in_order(self._job, event.files)
+                self._found_as_assumed = found == tuple(self._job.assumed_files)
         return list(touched.values())
 
     def _is_over(self, tally: Tally) -> bool:

@@ -15,6 +15,12 @@ class _Event(Struct, frozen=True, kw_only=True, tag_field="event", tag=str.lower
     test: int | None = None
 
 
+class Found(_Event, frozen=True):
+    """The runner has looked for the suite's files. These are all, and not only the chosen ones."""
+
+    files: tuple[str, ...]
+
+
 class Start(_Event, frozen=True):
     """The file began to run."""
 
@@ -106,4 +112,6 @@ class Finish(_Event, frozen=True):
     """The whole run reached its end."""
 
 
-Event = Start | Case | Error | Thrown | Only | Snapshot | Used | Turn | End | Exited | Finish
+Event = (
+    Found | Start | Case | Error | Thrown | Only | Snapshot | Used | Turn | End | Exited | Finish
+)

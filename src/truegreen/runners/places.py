@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from truegreen.config.globs import matching
 from truegreen.model.texts import text_of
@@ -44,6 +44,12 @@ def gate_folder(job: Job) -> str:
 def listed_tests(job: RunnerJob, paths: Iterable[str]) -> tuple[str, ...]:
     """The test files that a runner found, narrowed by the gate's `tests`."""
     return _narrowed(job, tree_paths(job, paths))
+
+
+def listed_in_order(job: RunnerJob, paths: Sequence[str]) -> tuple[str, ...]:
+    """The same, in the order in which the runner found them."""
+    wanted = set(listed_tests(job, paths))
+    return tuple(path for path in tree_paths(job, paths) if path in wanted)
 
 
 def defined_tests(job: RunnerJob, by_default: Iterable[str]) -> tuple[str, ...]:

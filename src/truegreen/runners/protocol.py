@@ -11,9 +11,9 @@ from truegreen.model.suite import Suite, TestFile
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.host_ports import HostPorts
 
-# A sandbox shows this whole folder, since a runner's own probes load the shared ones beside them.
 # How the name of a folder of journals begins, in a job's `scratch`.
 JOURNALS = "journals-"
+# A sandbox shows this whole folder, since a runner's own probes load the shared ones beside them.
 PROBES_ROOT = Path(__file__).parent
 # The probes that runners share.
 PROBES = PROBES_ROOT / "probes"
@@ -137,6 +137,10 @@ class Job(Protocol):
         """The cases to leave out, by the probe's names for them, and whether each passed."""
 
     @property
+    def assumed_files(self) -> Sequence[str] | None:
+        """The suite's files, if no listing has shown them. The run must then find the same."""
+
+    @property
     def collector(self) -> CaptureSink | None:
         """Set if the gate is to collect coverage. What its tests use is then not recorded."""
 
@@ -187,6 +191,10 @@ class NoListing(Exception):
         self.diagnostic = diagnostic
 
 
+class WronglyAssumed(Exception):
+    """A run did not find the files that its job assumed. It is ended, and counts for nothing."""
+
+
 class Adapter(Protocol):
     """What the module that a spec names as its `adapter` offers."""
 
@@ -203,6 +211,8 @@ class Adapter(Protocol):
         Calls to `report` never overlap. A file may be reported again, and the last report holds: a
         pass is taken back when a fault turns up that the file may have caused. So store no pass
         until this returns.
+
+        Raises `WronglyAssumed`, if the job has `assumed_files`.
         """
 
 

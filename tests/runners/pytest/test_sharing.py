@@ -6,7 +6,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from scripts.toolchain import newest_python_venv, toolchain
+from scripts.toolchain import django_venv, newest_python_venv, toolchain
 from tests.runners.gates import runner_gate
 from tests.runners.harness import project
 
@@ -225,3 +225,18 @@ def test_a_search_of_a_modules_text_does_not_make_it_whole(tmp_path):
     python = toolchain().new_python_venv / "bin/python"
     subprocess.run([python, "-m", "py_compile", job.root / "names.py"], check=True)
     assert job.execute("test_a.py").usage("test_a.py").modules["names.py"] == ()
+
+
+def test_under_pytest_django_every_file_reaches_every_other(tmp_path):
+    files = {
+        "pytest.ini": "[pytest]\npythonpath = .\nDJANGO_SETTINGS_MODULE = settings",
+        "settings.py": "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': ':memory:'}}",
+        "shop.py": "def price(): return 1\ndef idle(): pass",
+        "test_plain.py": "import shop\ndef test_it(): assert shop.price()",
+        "test_rows.py": "from django.db import connection\ndef test_it(db): connection.cursor().execute('select 1')",
+    }
+    run = project(tmp_path, runner_gate("pytest"), files, django_venv() / "bin").execute()
+    assert run.statuses == {"test_plain.py": "pass", "test_rows.py": "pass"}, run.log
+    usages = [run.usage(file) for file in run.statuses]
+    assert [(usage.leaves, usage.opaque, usage.cases) for usage in usages] == [("all", None, ())] * 2
+    assert run.usage("test_plain.py").modules["shop.py"] == (0,)

@@ -154,7 +154,7 @@ class Meanings:
         if self._reader is not Reader.MYPY:
             unheeded.extend(fields.PYPROJECT_MYPY)
         if self._reader is Reader.PYTHON_RUNNER and self._has_records:
-            unheeded.extend(fields.PYPROJECT_DEPENDENCIES)
+            unheeded.extend([*fields.PYPROJECT_DEPENDENCIES, *fields.PYPROJECT_INSTALL])
         if path == self._gate.context.config_path:
             policy = _table(_table(document, "tool"), "truegreen")
             unheeded.extend(("tool", "truegreen", *keys) for keys in self._beside_the_gate(policy))

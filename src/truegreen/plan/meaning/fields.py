@@ -56,6 +56,12 @@ PYPROJECT_OTHER_TOOLS = _under(
     flake8 importlinter interrogate isort pydocstyle pylint pyrefly pyright ruff semantic_release
     towncrier ty typos vulture yapf""",
 )
+# These act only on an install, and a run has the packages that are installed.
+PYPROJECT_INSTALL = [
+    *_under("", "build-system"),
+    *_under("project", "dynamic license-files readme requires-python"),
+    *_under("tool", "flit hatch setuptools setuptools_scm"),
+]
 PYPROJECT_MYPY = _under("tool", "mypy")
 PYPROJECT_DEPENDENCIES = [
     *_under("", "dependency-groups"),

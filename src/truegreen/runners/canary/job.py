@@ -86,6 +86,7 @@ class CanaryJob:
         self.workers = site.job.workers
         self.own_order = site.job.own_order
         self.reused_cases: dict[TestFile, dict[str, bool]] = {}
+        self.assumed_files: Sequence[str] | None = None
         self.partial = True
         self.collector: CaptureSink | None = None
         self.records: Records = "passes"

@@ -13,7 +13,7 @@ from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.flags import Flags
 from truegreen.runners.node_options import node_flags, quoted, with_node_options
-from truegreen.runners.places import gate_folder, listed_tests, tree_files, tree_paths, walk
+from truegreen.runners.places import gate_folder, listed_in_order, tree_files, walk
 from truegreen.runners.protocol import NoListing, Report, RunnerJob, own_probes
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.runners.recording.run_journal import RunJournal
@@ -43,8 +43,7 @@ def listing(job: RunnerJob) -> Suite:
         hint = "Remove `isolate`, or use an `each` gate."
         raise NoListing(Diagnostic("no-listing", "mocha's files always share a process", hint))
     facts = ask_for_listing(job, _argv(job), _preload(job, job.env), _Facts)
-    wanted = set(listed_tests(job, facts.tests))
-    tests = tuple(path for path in tree_paths(job, facts.tests) if path in wanted)
+    tests = listed_in_order(job, facts.tests)
     project = Project("", gate_folder(job), tests, tree_files(job, facts.setup))
     requires = [f"--require={name}" for name in facts.requires]
     project = with_node_options(job, project, node_flags(job, [*facts.node_options, *requires]))

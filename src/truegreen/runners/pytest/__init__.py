@@ -30,5 +30,6 @@ PYTEST = RunnerSpec(
     blames_case_for_imports=False,
     blames_case_for_set_up=False,
     can_isolate=True,
+    finds_files_in_run=True,
     stack_packages=("pytest", "pluggy"),
 )

@@ -16,7 +16,7 @@ from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.editables import mapped_folders, why_not_followed
 from truegreen.runners.journal_settings import python_preload
 from truegreen.runners.places import (
-    listed_tests,
+    listed_in_order,
     read_text,
     tree_files,
     tree_path,
@@ -77,7 +77,7 @@ def listing(job: RunnerJob) -> Suite:
     project = Project(
         "",
         tree_path(job, facts.root) or "",
-        _in_order(job, facts.tests),
+        listed_in_order(job, facts.tests),
         setup=tree_files(job, facts.plugins),
         resolution=Resolution(search=tree_paths(job, [*facts.search, *mapped])),
         opaque=_why_opaque(job, facts),
@@ -151,12 +151,6 @@ def _with_plugin(job: RunnerJob, env: Mapping[str, str]) -> dict[str, str]:
     if given := env.get("PYTHONPATH"):
         folders.insert(0, given)
     return {"PYTHONPATH": os.pathsep.join(folders)}
-
-
-def _in_order(job: RunnerJob, found: list[str]) -> tuple[str, ...]:
-    """The suite's files, in the order in which pytest runs them."""
-    wanted = set(listed_tests(job, found))
-    return tuple(path for path in tree_paths(job, found) if path in wanted)
 
 
 def _conftests_of_whole_suite(facts: _Facts) -> list[str]:

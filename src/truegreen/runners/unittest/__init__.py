@@ -21,4 +21,5 @@ UNITTEST = RunnerSpec(
     late_faults=LateFaults(),
     blames_case_for_imports=False,
     blames_case_for_set_up=False,
+    finds_files_in_run=True,
 )

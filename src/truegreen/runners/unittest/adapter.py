@@ -12,7 +12,7 @@ from truegreen.runners.batch import run_batch
 from truegreen.runners.channel import ask_for_listing
 from truegreen.runners.editables import mapped_folders, why_not_followed
 from truegreen.runners.journal_settings import python_preload
-from truegreen.runners.places import gate_folder, listed_tests, tree_files, tree_paths, walk
+from truegreen.runners.places import gate_folder, listed_in_order, tree_files, tree_paths, walk
 from truegreen.runners.protocol import Report, RunnerJob, own_probes
 from truegreen.runners.recording.recorder import Recorder
 
@@ -32,12 +32,11 @@ class _Facts(Struct):
 def listing(job: RunnerJob) -> Suite:
     """Start the command, and end it as it is about to run the tests that it has found."""
     facts = ask_for_listing(job, _argv(job), _with_probe(job, job.env), _Facts)
-    wanted = set(listed_tests(job, facts.tests))
     search = tree_paths(job, [*facts.search, *mapped_folders(facts.editable)])
     project = Project(
         "",
         gate_folder(job),
-        tuple(path for path in tree_paths(job, facts.tests) if path in wanted),
+        listed_in_order(job, facts.tests),
         imported=tree_files(job, facts.packages),
         resolution=Resolution(search=search),
         opaque=why_not_followed(job, facts.editable),

@@ -64,6 +64,10 @@ class Sharing:
         self._mentions: dict[str, set[str]] = defaultdict(set)
         self._closeness_by_name: dict[str, int | None] = {}
         self._watched: dict[str, tuple[object, int | None]] = {}
+        # By name, the modules that are watched as closely as the project's code so far calls for.
+        self._settled: dict[str, object] = {}
+        # For each word, those of them that may call for more once some code mentions it.
+        self._awaiting: dict[str, list[str]] = defaultdict(list)
         self._threads = Threads()
         # As `change` and `step` last found it.
         self._at_change = self._at_step = self._now()
@@ -89,6 +93,7 @@ class Sharing:
         self.state = State(self._closeness)
         self._at_change = self._at_step = _Moment({}, {}, [])
         self._watched = {}
+        self._settled = {}
 
     def change(self, own_folder: str | None = None) -> str | None:
         """Words for something that has changed since the last call.
@@ -242,32 +247,47 @@ class Sharing:
             for name in code.co_names:
                 for prefix in {name, *_packages_of(name), name.rpartition(".")[2]}:
                     self._mentions[prefix].add(path)
+                    for module in self._awaiting.pop(prefix, ()):
+                        self._settled.pop(module, None)
         self._closeness_by_name.clear()
 
     def _watch_modules(self) -> None:
         for name, module in sys.modules.copy().items():
-            before = self._watched.get(name)
-            watched_as = None
-            if before and before[0] is module:
-                watched_as = before[1]
-            if watched_as in (NAMED, OWN):
-                continue
-            spec = namespace_of(module).get("__spec__")
-            if getattr(spec, "__dict__", {}).get("_initializing"):
-                continue
-            closeness = None
-            if not self._is_one_files(module):
-                closeness = self._closeness(name)
-            if closeness is not None and closeness != watched_as:
-                self.state.add_module(module, closeness)
-            self._watched[name] = (module, closeness)
+            if self._settled.get(name, MISSING) is not module:
+                self._watch_module(name, module)
 
-    def _is_one_files(self, module: object) -> bool:
+    def _watch_module(self, name: str, module: object) -> None:
+        before = self._watched.get(name)
+        watched_as = None
+        if before and before[0] is module:
+            watched_as = before[1]
+        spec = namespace_of(module).get("__spec__")
+        if getattr(spec, "__dict__", {}).get("_initializing"):
+            return
+        if spec is not None:  # One that was made by hand may yet be given a file.
+            self._settled[name] = module
+        if watched_as in (NAMED, OWN):
+            return
+        closeness = None
+        if stem := self._stem_if_one_files(module):
+            self._awaiting[stem].append(name)
+        else:
+            closeness = self._closeness(name)
+        if closeness == SURFACE:
+            self._awaiting[name.partition(".")[0]].append(name)
+        if closeness is not None and closeness != watched_as:
+            self.state.add_module(module, closeness)
+        self._watched[name] = (module, closeness)
+
+    def _stem_if_one_files(self, module: object) -> str | None:
+        """The last name of a test file's module, if no other code mentions it."""
         path = file_of(module)
         if path is None or path not in self.test_files:
-            return False
+            return None
         stem = path.rpartition("/")[2].removesuffix(".py")
-        return self._mentions.get(stem, set()) <= {path}
+        if self._mentions.get(stem, set()) <= {path}:
+            return stem
+        return None
 
     def _closeness(self, name: str) -> int | None:
         if name not in self._closeness_by_name:

@@ -378,6 +378,7 @@ class Observer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         """Report deselected cases as skipped, and end the files that have no case left."""
+        self._tell_of_collection(event="found", files=list(self._files))
         self._selected = Counter(self._channel.position(item) for item in session.items)
         # A plugin may have put a copy in an item's place.
         kept = {item.nodeid for item in (*session.items, *self._channel.reused)}

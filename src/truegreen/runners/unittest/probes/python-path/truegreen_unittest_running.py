@@ -32,6 +32,7 @@ class Run:
         self._turns = turns
         self._result = result
         self._files = list(loading.files)
+        channel.send(event="found", files=self._files)
         self._owners = {id(case): loading.owner_of(case) for case in cases_in(suite)}
         loading.close()
         order = [self._owners[id(case)] for case in cases_in(suite)]
