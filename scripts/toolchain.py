@@ -97,6 +97,11 @@ def seaweedfs() -> Path:
     return _conda_prefix("seaweedfs", ["seaweedfs==4.18"]) / "bin" / "weed"
 
 
+def databases() -> Path:
+    """The folder of PostgreSQL's and Redis's programs."""
+    return _conda_prefix("databases", ["postgresql==18.6", "redis-server==8.8.0"]) / "bin"
+
+
 def hook_managers() -> Path:
     """The folder of pre-commit, prek and lefthook."""
     return python_venv("hook-peers", ["pre-commit==4.7.0", "prek==0.6.2", "lefthook==2.2.2"]) / "bin"

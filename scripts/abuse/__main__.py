@@ -13,13 +13,21 @@ from contextlib import closing, contextmanager
 
 from scripts.abuse.damage import damages
 from scripts.abuse.fixing import fixes
-from scripts.abuse.runs import CHILDREN, children, crowds, disks, kills
+from scripts.abuse.runs import CHILDREN, children, crowds, disks, kills, services
 from scripts.abuse.scenes import SCENES, Scene
 from scripts.abuse.victim import ENGINES, Victim
 from tests.support.machine import Machine
 from tests.support.project import Project
 
-USUAL = {kills: 200, fixes: 200, disks: 40, damages: 1000, crowds: 6, children: len(CHILDREN) * len(ENGINES)}
+USUAL = {
+    kills: 200,
+    services: 100,
+    fixes: 200,
+    disks: 40,
+    damages: 1000,
+    crowds: 6,
+    children: len(CHILDREN) * len(ENGINES),
+}
 
 
 def main() -> int:
@@ -44,7 +52,7 @@ def main() -> int:
             ]
             is_faulty |= subprocess.run(["unshare", "--map-root-user", "--mount", *again]).returncode != 0
             continue
-        for scene in options.scenes if abuse is kills else ["node"]:
+        for scene in {kills: options.scenes, services: ["service"]}.get(abuse, ["node"]):
             with _project(SCENES[scene]) as project:
                 abuse(victim := Victim(project, SCENES[scene], options.seed), count)
             tally = ", ".join(f"{name}: {number}" for name, number in sorted(victim.counts.items()))

@@ -32,12 +32,12 @@ require("node:test")("it", () => void require("child_process").spawnSync("yes", 
 _MOST_KEPT = 32 * 2**20
 
 
-def kills(victim: Victim, count: int) -> None:
+def kills(victim: Victim, count: int, commands: tuple[str, ...] = COMMANDS) -> None:
     """Only a signal that finds the run alive counts. Half go to the whole group, as a terminal's do."""
     victim.story, began = "before any signal", time.monotonic()
     victim.works("check")
-    dice, spans = victim.dice, dict.fromkeys(COMMANDS, time.monotonic() - began)
-    for command, number in islice(zip(cycle(COMMANDS), cycle(SIGNALS)), count):
+    dice, spans = victim.dice, dict.fromkeys(commands, time.monotonic() - began)
+    for command, number in islice(zip(cycle(commands), cycle(SIGNALS)), count):
         while True:
             victim.use(dice.choice(ENGINES))
             if dice.random() < 0.1:
@@ -59,6 +59,11 @@ def kills(victim: Victim, count: int) -> None:
         victim.counts[f"{number.name} gave {status}"] += 1
         victim.is_unharmed(LEFT)
         victim.works(command)
+
+
+def services(victim: Victim, count: int) -> None:
+    """The same kills, of the two commands that spend the most of their time beside the service."""
+    kills(victim, count, COMMANDS[:2])
 
 
 def disks(victim: Victim, count: int) -> None:

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from scripts.toolchain import databases
+from tests.support.services import free_port
+
 _CONFIG = """
 gates.build = {{ run = "mkdir dist && cp {source} dist/", outputs = ["dist/**"] }}
-gates.unit = {{ runner = "{runner}", needs = ["build"], browser = {browser} }}
+gates.unit = {{ runner = "{runner}", needs = ["build"], browser = {browser}, services = {services} }}
 coverage = {{ sources = ["{source}"], branches = 100 }}
 rules.no-timers = {{ in = ["{source}"], forbid = {{ call = ["setInterval"] }} }}
 controls.floor = {{ file = "{source}", replace = ">= 30", with = ">= 0", caught_by = ["{test}"] }}
@@ -44,6 +47,16 @@ from rates import apply
 def test_keeps_to_the_band():
     assert [apply({"rate": 40}, {"rate": rate})["rate"] for rate in (20, 50, 70)] == [40, 50, 40]
 """
+# Its script leaves a process that has no session, variable or signal in common with the server.
+_SERVICE = """
+[services.redis]
+run = '''
+(env -i setsid sh -c 'trap "" TERM HUP; sleep 600' &)
+exec {folder}/redis-server --bind 127.0.0.1 --port {port} --dir "$TRUEGREEN_SERVICE_DIR" --save ""
+'''
+port = {port}
+setup = "test $({folder}/redis-cli -p {port} incr starts) = 1"
+"""
 _EXPECTED = "module.exports = [40, 50, 40];"
 _NODE = {
     "rates.test.js": _TEST.format(test='require("node:test")', expected='require("expected")'),
@@ -64,11 +77,15 @@ class Scene(NamedTuple):
     browser: bool = False
     # An engine and an image, as `Machine.project` names them.
     container: tuple[str, str] | None = None
+    # Its tests have Redis beside them.
+    service: bool = False
 
     @property
     def config(self) -> str:
         words = {"runner": self.runner, "source": self.source[0], "test": next(iter(self.files))}
-        config = _CONFIG.format(browser=str(self.browser).lower(), **words)
+        config = _CONFIG.format(browser=str(self.browser).lower(), services=["redis"] * self.service, **words)
+        if self.service:
+            config += _SERVICE.format(folder=databases(), port=free_port())
         if self.browser and not self.container:
             config += "[sandbox.browser]\nown_sandbox = false\n"  # Root cannot have it under engine none.
         if self.container:
@@ -84,6 +101,7 @@ SCENES = {
     ),
     "jest": Scene("jest", _GLOBALS, "jest30"),
     "pytest": Scene("pytest", {"test_rates.py": _PYTHON_TEST}, "pytest", ("rates.py", _PYTHON_SOURCE)),
+    "service": Scene(service=True),
     "browser": Scene(browser=True),
     "podman": Scene(container=("podman", "node")),
     "podman-browser": Scene(browser=True, container=("podman-as-root", "browser")),

@@ -19,7 +19,7 @@ from tests.support.project import COMMAND, Project
 from truegreen.sandbox.supervisor import PR_SET_CHILD_SUBREAPER, has_children
 
 COMMANDS = ("check", "hook run pre-commit", "coverage", "controls", "guards")
-ENGINES = ("bubblewrap", "none")
+ENGINES = ("bubblewrap", "landlock", "none")
 # Seconds after which a run counts as hung, and a process as left behind.
 HUNG, LEFT = 240, 15
 
@@ -72,6 +72,8 @@ class Victim:
 
     def send(self, process: subprocess.Popen[str], number: int, *, to_group: bool) -> None:
         """On an engine's machine, `process` only leads the way in, and would not wait if it were signalled."""
+        if self.scene.service:
+            self.counts["signals that found the service up"] += self._has_descendant("redis-server")
         if not self.scene.container:
             (os.killpg if to_group else os.kill)(process.pid, number)
             return
@@ -123,6 +125,13 @@ class Victim:
     def fault(self, what: str) -> None:
         self.faults.append(f"{self.story}: {what}")
         print(self.faults[-1], *(f"    {line[:300]}" for line in self.printed.splitlines()[-14:]), sep="\n", flush=True)
+
+    def _has_descendant(self, name: str) -> bool:
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                if process.name() == name:
+                    return True
+        return False
 
     def _strays(self) -> set[psutil.Process]:
         """`has_children` also reaps those that have ended."""

@@ -19,7 +19,7 @@ GATE = 'gates.a.run = "grep -q good file"'
 
 
 @pytest.mark.parametrize(
-    "option", ["--kills=5", "--fixes=6", "--disks=5", "--damages=20", "--crowds=1", "--children=2"]
+    "option", ["--kills=5", "--services=2", "--fixes=6", "--disks=5", "--damages=20", "--crowds=1", "--children=2"]
 )
 def test_a_slice(option):
     done = subprocess.run(

@@ -75,6 +75,7 @@ def suite_facts(usages=None, **given):
         "loads": load_facts(),
         "files_can_interact": True,
         "shares_process": False,
+        "shared_service": None,
         "answers_for_threshold": False,
         "passed_on_this_tree": False,
         "threshold_is_known_met": lambda: False,

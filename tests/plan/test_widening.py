@@ -113,6 +113,16 @@ def test_widening_only_adds_and_all_that_runs_is_observed():
             assert not (after.runs and before.basis is Basis.OTHER_SHARD)
 
 
+def test_files_that_share_a_service_all_run_or_none_does():
+    chance = random.Random(20)
+    for _ in range(200):
+        makers = [runs, reused, reused, lambda name: skipped(name, chance.choice(list(Basis)))]
+        plan = plan_of(*(chance.choice(makers)(name) for name in "abc"))
+        widened = widen(plan, suite_facts(shared_service="db"))
+        ours = [one.runs for one in widened.tests if one.basis not in (Basis.FILTER, Basis.OTHER_SHARD)]
+        assert set(ours) <= {bool(plan.running)}
+
+
 def test_a_file_that_once_followed_another_keeps_the_runners_order():
     """The writer's latest pass is from a tree on which it wrote nothing."""
     plan = plan_of(runs("a"), runs("b"))

@@ -147,6 +147,11 @@ _ADVICE = {
         "they share a process with files that run, and have no record",
         "Set `isolate = true` on a pytest gate, or in CI use a shared `[ledger]`.",
     ),
+    Why.SHARES_SERVICE: Advice(
+        "they share the service {detail} with files that run",
+        "If no test file is helped or harmed by what another leaves there, "
+        "set `independent_tests = true` under `[services.{detail}]`.",
+    ),
     Why.THRESHOLD: Advice(
         "the runner's coverage threshold needs every file",
         'Set `thresholds = "full"` on {gates}, or move the threshold to `[coverage]`.',

@@ -1,7 +1,7 @@
 """The rules of the config that its types cannot express.
 
-The checks for rules, guards and closed hours are loaded only for a config that has such a table,
-since every commit waits for this module.
+The checks for services, rules, guards and closed hours are loaded only for a config that has such a
+table, since every commit waits for this module.
 """
 
 import re
@@ -30,6 +30,7 @@ def inconsistencies(policy: WrittenPolicy, runners: Mapping[str, RunnerSpec]) ->
         yield from unknown_gate_faults(("gates", name, "needs"), gate.needs, policy.gates)
     yield from _cycle_faults(policy.gates)
     yield from _sandbox_faults(policy.sandbox)
+    yield from _service_faults(policy)
     yield from _rule_faults(policy)
     for name, control in policy.controls.items():
         yield from control_faults(name, control, policy.gates, policy.rules)
@@ -111,6 +112,19 @@ def _sandbox_faults(sandbox: Sandbox) -> Iterator[Fault]:
     yield from container_faults(sandbox)
     if sandbox.hostname is not None:
         yield from hostname_faults(sandbox.hostname)
+
+
+def _service_faults(policy: WrittenPolicy) -> Iterator[Fault]:
+    users = {name: gate for name, gate in policy.gates.items() if gate.services}
+    if not policy.services and not users:
+        return
+    from truegreen.config.service_faults import service_faults, use_faults
+
+    for name, service in policy.services.items():
+        yield from service_faults(name, service)
+        yield from _variable_faults(("services", name, "set_env"), service.set_env)
+    for name, gate in users.items():
+        yield from use_faults(("gates", name), gate, policy.services)
 
 
 def _rule_faults(policy: WrittenPolicy) -> Iterator[Fault]:

@@ -38,6 +38,7 @@ class BaseGate(Struct, frozen=True, kw_only=True):
     network: Network | None = None
     reuse: bool | None = None
     browser: bool = False
+    services: tuple[str, ...] = ()
 
     @property
     def folder(self) -> str:
@@ -203,6 +204,7 @@ class GateTable(Table, frozen=True):
     network: Network | None = None
     reuse: bool | None = None
     browser: bool = False
+    services: tuple[str, ...] = ()
 
     @property
     def folder(self) -> str:

@@ -14,6 +14,7 @@ from truegreen.config.guards import Guard
 from truegreen.config.ledger import SharedLedger
 from truegreen.config.push import Push
 from truegreen.config.rules import Rule
+from truegreen.config.services import Service
 from truegreen.config.table import Seconds, Table, Words
 from truegreen.config.workspace.tables import PackageGates, Workspace
 from truegreen.model.runner_spec import RunnerSpec
@@ -81,6 +82,7 @@ class _Sections(Table, frozen=True):
 
     budget: Seconds = 300
     sandbox: Sandbox = Sandbox()
+    services: dict[str, Service] = {}
     gates: Mapping[str, object] = {}
     workspace: Workspace | None = None
     select: Select = Select()

@@ -10,6 +10,7 @@ from threading import Event
 from msgspec import Struct, structs
 
 from truegreen.config.gates import Gate, Network
+from truegreen.config.services import Service
 from truegreen.context.on_demand import new_built_tree
 from truegreen.context.policy import with_needs
 from truegreen.context.tree import TreeContext
@@ -82,6 +83,17 @@ class ResolvedGate(Struct, frozen=True, kw_only=True, dict=True, eq=False):
         return self.network != "none"
 
     @property
+    def services(self) -> dict[str, Service]:
+        """Those that run beside it, by name."""
+        return {name: self.context.policy.services[name] for name in self.config.services}
+
+    @property
+    def shared_service(self) -> str | None:
+        """The name of one through which any of its files may affect any other."""
+        shared = (name for name, one in self.services.items() if not one.independent_tests)
+        return next(shared, None)
+
+    @property
     def quarantine(self) -> Mapping[str, str]:
         """The files whose failures do not block, each with why. A harness of ours has none."""
         if self.config.is_internal:
@@ -143,14 +155,22 @@ def resolve_gate(
         folders = tuple(context.machine.outputs.folder(outputs) for outputs in upstream.values())
         user = ExtensionUser(name, config, config.language, folders, config.is_internal)
         toolset, unbuilt = with_extensions(context.change, user, toolset, context.cache)
+    services = None
+    if config.services:
+        from truegreen.context.services import with_services
+
+        toolset, services = with_services(context, config, engine, toolset, logs, cancel or Event())
     network = config.network or context.policy.sandbox.network
+    parts = _key_parts(context, config, engine, toolset, network)
+    if services:
+        parts["services"] = services
     needs = with_needs(context.policy, config.needs)
     built_globs = [context.policy.gates[needed].outputs for needed in needs]
     return ResolvedGate(
         context=context,
         name=name,
         config=config,
-        key=_key_of(_key_parts(context, config, engine, toolset, network), upstream, built_globs),
+        key=_key_of(parts, upstream, built_globs),
         engine=engine,
         toolset=toolset,
         network=network,

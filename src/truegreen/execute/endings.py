@@ -1,9 +1,11 @@
 """What the way a child ended says about a gate. Nothing that the child printed counts."""
 
+from collections.abc import Sequence
 from signal import Signals
 
 from msgspec import Struct
 
+from truegreen.model.gate import GateResult
 from truegreen.model.outcome import Exit
 from truegreen.model.verdict import Diagnostic, Verdict
 
@@ -15,6 +17,13 @@ class Finding(Struct, frozen=True):
 
     status: Verdict
     diagnostic: Diagnostic
+
+
+class Ran(Struct, frozen=True):
+    """A gate's result with one round's files added, and what is wrong beyond them."""
+
+    result: GateResult
+    findings: Sequence[Finding]
 
 
 def failure(diagnostic: Diagnostic) -> Finding:

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from truegreen.config.gates import Gate, TestGate
 from truegreen.execute.logs import tail
-from truegreen.execute.variable_hints import Clues, variable_hints
+from truegreen.execute.network_hints import network_hints
+from truegreen.execute.variable_hints import Clues, code_behind, stack_paths, variable_hints
 from truegreen.execute.workspace import Workspace
 from truegreen.model.outcome import FileResult
 from truegreen.model.paths import ancestors, child, parent
@@ -19,12 +20,9 @@ from truegreen.model.verdict import Diagnostic
 from truegreen.project.installed.dependencies import NEVER_LENT
 
 _ENV_FILES = (".env", ".env.local", ".env.test", ".env.test.local")
-_LOADS_ENV_FILES = r"dotenv|env-file|import\.meta\.env"
+_LOADS_ENV_FILES = r"dotenv|env[-_]file|import\.meta\.env|read_env|decouple"
+_ENV_FILE_NAME = r"""(?<=["'`/])\.env(?:\.[\w-]+)*(?=["'`])"""
 _PATH_LIKE = r"[\w@+.-][\w@+./-]{2,200}"
-_NO_NETWORK = (
-    r"ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name resolution|not resolve host"
-)
-_NOBODY_LISTENS = r"ECONNREFUSED|ERR_CONNECTION_REFUSED|Connection refused"
 _REFUSED = r"EACCES|[Pp]ermission denied"
 _NEVER_HINTED = frozenset({"..", ".", ".git", "__pycache__", ""})
 _LOG_LINES = 500
@@ -39,9 +37,11 @@ def withheld(
     There is also one for a fixer that could mend its failure.
     """
     clues = _clues(workspace, failed[:_MOST])
-    hints = list(_file_hints(workspace, clues))[:_MOST]
-    hints.extend(variable_hints(workspace, clues, projects))
-    hints.extend(_network_hints(workspace, clues.printed))
+    code = code_behind(workspace, clues, projects)
+    hints = list(_file_hints(workspace, clues, code))[:_MOST]
+    hints.extend(variable_hints(workspace, clues, code))
+    hints.extend(network_hints(workspace.gate, clues.printed))
+    hints.extend(_browser_hints(workspace, clues.printed))
     hints.extend(_refused_file_hints(workspace, clues.printed))
     hints.extend(_setup_hints(workspace))
     hints.extend(_fixer_hints(workspace))
@@ -71,19 +71,8 @@ def _words_of(gate: Gate) -> Sequence[str]:
     return gate.run
 
 
-def _network_hints(workspace: Workspace, printed: str) -> Iterator[Diagnostic]:
+def _browser_hints(workspace: Workspace, printed: str) -> Iterator[Diagnostic]:
     gate = workspace.gate
-    if gate.engine.is_isolated:
-        if gate.network == "none" and re.search(_NO_NETWORK, printed):
-            message = "the gate has no network but its own loopback"
-            hint = f'If it must have one, add network = "private" under [gates.{gate.name}].'
-            yield Diagnostic("network-withheld", message, hint)
-        elif gate.network != "host" and re.search(_NOBODY_LISTENS, printed):
-            hint = (
-                "If it needs a service that runs here, "
-                f'add network = "host" under [gates.{gate.name}].'
-            )
-            yield Diagnostic("loopback-private", "the gate's localhost is not this machine's", hint)
     if gate.config.browses and "ERR_NAME_NOT_RESOLVED" in printed:
         ports = ", ".join(map(str, workspace.host_ports.in_checkout))
         if ports:
@@ -124,9 +113,9 @@ def _fixer_hints(workspace: Workspace) -> Iterator[Diagnostic]:
         yield Diagnostic("has-fixer", "its fixer may be able to mend this", hint)
 
 
-def _file_hints(workspace: Workspace, clues: Clues) -> Iterator[Diagnostic]:
+def _file_hints(workspace: Workspace, clues: Clues, code: str) -> Iterator[Diagnostic]:
     context = workspace.gate.context
-    candidates = sorted(_mentioned_paths(workspace, clues))
+    candidates = sorted(_mentioned_paths(workspace, clues) | _env_files(workspace, clues, code))
     missed = [path for path in candidates if _is_only_in_checkout(workspace, path)]
     if not missed:
         return
@@ -167,9 +156,22 @@ def _mentioned_names(text: str) -> set[str]:
             names.add(word.rstrip("."))
     for module in re.findall(r"No module named '([\w.]+)'", text):
         names.add(module.replace(".", "/") + ".py")
+    return names
+
+
+def _env_files(workspace: Workspace, clues: Clues, code: str) -> set[str]:
+    """The files of variables that the `code` behind the failure may have looked for.
+
+    Such a search goes up from the working folder, or from the module that makes it.
+    """
+    text = f"{clues.text}\n{code}"
+    names = set(re.findall(_ENV_FILE_NAME, text))
     if re.search(_LOADS_ENV_FILES, text):
         names.update(_ENV_FILES)
-    return names
+    starts = {workspace.gate.config.folder, *map(parent, clues.sources)}
+    starts.update(map(parent, filter(workspace.tree.find, stack_paths(workspace, clues.printed))))
+    folders = {folder for start in starts for folder in ancestors(start)}
+    return {child(folder, name) for folder in folders for name in names}
 
 
 def _is_only_in_checkout(workspace: Workspace, path: str) -> bool:

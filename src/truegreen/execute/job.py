@@ -88,7 +88,7 @@ class GateJob(Struct, frozen=True, kw_only=True):
         def should_stop() -> bool:
             if any(is_flooded(output) for output in outputs if output):
                 return True
-            if workspace.stop.is_set():
+            if workspace.stop.is_set() or workspace.has_lost_service():
                 return True
             return watch is not None and watch()
 

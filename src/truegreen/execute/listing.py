@@ -2,7 +2,7 @@
 
 from truegreen.config.gates import TestGate
 from truegreen.context.gate import ResolvedGate
-from truegreen.execute.job import job_in
+from truegreen.execute.job import GateJob, job_in
 from truegreen.execute.workspace import WorkspaceLease
 from truegreen.model.suite import Suite
 from truegreen.model.trace import Trace
@@ -29,9 +29,18 @@ def ask_runner(lease: WorkspaceLease) -> tuple[Suite, Trace | None]:
     if problem := why_runner_unfit(gate):
         raise NoListing(problem)
     workspace = lease.open()
-    job = as_runner_job(job_in(workspace))
-    list_suite = adapter_for(gate.config.runner).listing
-    tracing = workspace.tracing
+    if not gate.config.services:
+        return _list_in(job_in(workspace))
+    from truegreen.execute.served import listing_with_services
+
+    with listing_with_services(job_in(workspace)) as job:
+        return _list_in(job)
+
+
+def _list_in(gate_job: GateJob) -> tuple[Suite, Trace | None]:
+    job = as_runner_job(gate_job)
+    list_suite = adapter_for(job.gate.runner).listing
+    tracing = gate_job.workspace.tracing
     if tracing is None:
         return list_suite(job), None
     began = tracing.now()

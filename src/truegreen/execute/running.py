@@ -13,7 +13,7 @@ from truegreen.config.globs import literal
 from truegreen.context.gate import ResolvedGate
 from truegreen.execute.cancel import Cancel
 from truegreen.execute.cores import Cores
-from truegreen.execute.endings import Finding, judge_exit, lack_of_evidence
+from truegreen.execute.endings import Finding, Ran, judge_exit, lack_of_evidence
 from truegreen.execute.inspection import (
     browser_findings,
     browser_notes,
@@ -87,13 +87,6 @@ class RoundOptions(Struct, frozen=True, kw_only=True):
     around: Callable[[GateJob], AbstractContextManager[GateJob]] = nullcontext
 
 
-class _Ran(Struct, frozen=True):
-    """The gate's result with this round's files added, and what is wrong beyond them."""
-
-    result: GateResult
-    findings: Sequence[Finding]
-
-
 def run_round(
     executor: Executor,
     lease: WorkspaceLease,
@@ -112,10 +105,8 @@ def run_round(
         workspace.start_browser()
         started = time.monotonic()
         with options.around(_job_for(workspace, this_round, workers, options)) as job:
-            if this_round.tests:
-                ran = _run_files(executor, job, this_round, result, options)
-            else:
-                ran = _run_traced_command(job, result)
+            run = partial(_run_all, executor, this_round, result, options)
+            ran = _with_services(run, job, this_round, result)
         seconds = round(result.seconds + time.monotonic() - started, 3)
     if workspace.void_if_disturbed():
         # From now on, gates share no file of those packages.
@@ -125,6 +116,24 @@ def run_round(
     result = structs.replace(ran.result, seconds=seconds, log=workspace.log)
     result = result.with_notes(browser_notes(workspace))
     return _judge(workspace, plan, result, findings, is_cancelled=executor.cancel.is_set())
+
+
+def _with_services(
+    run: Callable[[GateJob], Ran], job: GateJob, this_round: Round, earlier: GateResult
+) -> Ran:
+    if not job.gate.services:
+        return run(job)
+    from truegreen.execute.served import round_with_services
+
+    return round_with_services(run, job, this_round, earlier)
+
+
+def _run_all(
+    executor: Executor, this_round: Round, earlier: GateResult, options: RoundOptions, job: GateJob
+) -> Ran:
+    if this_round.tests:
+        return _run_files(executor, job, this_round, earlier, options)
+    return _run_traced_command(job, earlier)
 
 
 def _job_for(
@@ -160,14 +169,14 @@ def _without_quarantined_imports(gate: ResolvedGate) -> Gate:
     return structs.replace(config, tests=(*config.file_globs, *excluded))
 
 
-def _run_traced_command(job: GateJob, result: GateResult) -> _Ran:
+def _run_traced_command(job: GateJob, result: GateResult) -> Ran:
     # A tree that has passed does not wait for the modules that read scripts.
     from truegreen.execute.incremental.command import run_with_state
 
     findings, trace = run_with_state(job, partial(_run_command, job))
     if trace:
         result = structs.replace(result, trace=RoundTrace(whole=trace))
-    return _Ran(result, findings)
+    return Ran(result, findings)
 
 
 def _run_command(job: GateJob, env: Mapping[str, str]) -> list[Finding]:
@@ -186,7 +195,7 @@ def _run_command(job: GateJob, env: Mapping[str, str]) -> list[Finding]:
 
 def _run_files(
     executor: Executor, job: GateJob, this_round: Round, result: GateResult, options: RoundOptions
-) -> _Ran:
+) -> Ran:
     # A command gate does not wait for the runners' modules.
     from truegreen.execute.attribution import divide_trace
     from truegreen.execute.files import run_files
@@ -227,8 +236,8 @@ def _run_files(
         result = structs.replace(result, listing_trace=tracing.so_far())
     result = result.with_usages(usages).with_notes(ran.notes)
     if ran.findings or options.is_sample or _has_tested_something(this_round.plan, result):
-        return _Ran(result, ran.findings)
-    return _Ran(result, [lack_of_evidence(NOTHING_TESTED)])
+        return Ran(result, ran.findings)
+    return Ran(result, [lack_of_evidence(NOTHING_TESTED)])
 
 
 def _has_tested_something(plan: GatePlan, result: GateResult) -> bool:

@@ -44,9 +44,7 @@ class Clues(Struct, frozen=True, kw_only=True):
     text: str
 
 
-def variable_hints(
-    workspace: Workspace, clues: Clues, projects: Sequence[Project]
-) -> Iterator[Diagnostic]:
+def variable_hints(workspace: Workspace, clues: Clues, code: str) -> Iterator[Diagnostic]:
     """Hints on what the project's test script sets, and on what the user's environment has."""
     gate = workspace.gate
     scripted = {}
@@ -56,7 +54,7 @@ def variable_hints(
     if from_script:
         yield _script_hint(workspace, from_script, scripted[from_script[0]].script)
     from_user = []
-    for name in _mentioned_names(workspace, clues, projects):
+    for name in _mentioned_names(clues, code):
         if name in os.environ and name not in from_script and _was_withheld(workspace, name):
             from_user.append(name)
     if from_user:
@@ -83,30 +81,29 @@ def _was_withheld(workspace: Workspace, name: str) -> bool:
     return not re.fullmatch(_NEVER_MISSED, name)
 
 
-def _mentioned_names(workspace: Workspace, clues: Clues, projects: Sequence[Project]) -> list[str]:
+def _mentioned_names(clues: Clues, code: str) -> list[str]:
     """Any name in the clues, and any that the code behind the failure looks up."""
     names = re.findall(_NAME, clues.text)
-    contents = _code_behind(workspace, clues, projects)
-    code = "\n".join(content.decode(errors="replace") for content in contents)
     for name in re.findall(_NAME, " ".join(re.findall(_LOOKUP, code))):
         if not re.fullmatch(_OF_THE_DESKTOP, name):
             names.append(name)
     return list(dict.fromkeys(names))
 
 
-def _code_behind(workspace: Workspace, clues: Clues, projects: Sequence[Project]) -> list[bytes]:
-    """The files in the printed stacks, and all that the failed tests import."""
+def code_behind(workspace: Workspace, clues: Clues, projects: Sequence[Project]) -> str:
+    """The text of the files in the printed stacks, and of all that the failed tests import."""
     tree = workspace.tree
-    in_stacks = _stack_paths(workspace, clues.printed)
+    in_stacks = stack_paths(workspace, clues.printed)
     contents = _library_contents(workspace, in_stacks)
     paths = {*in_stacks, *_imported_by(workspace, clues.sources, projects)}
     modules = [path for path in sorted(paths) if is_module(path) and tree.find(path)]
     for _, content in tree.read_files(path for path in modules if path not in tree.submodules):
         contents.append(content)
-    return contents
+    return "\n".join(content.decode(errors="replace") for content in contents)
 
 
-def _stack_paths(workspace: Workspace, printed: str) -> list[str]:
+def stack_paths(workspace: Workspace, printed: str) -> list[str]:
+    """The source files that a log names, as paths in the tree where they lie in it."""
     root = f"{workspace.sandbox.root}/"
     paths = []
     for written in dict.fromkeys(re.findall(_SOURCE_PATH, printed)):

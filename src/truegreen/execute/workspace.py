@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -66,6 +67,10 @@ class Workspace:
         self.temp = self._new_temp()
         self.artifacts = self._new_folder("artifacts")
         self.home = self._new_folder("home")
+        # Holds a folder for each service. It is apart from those that tests are watched in.
+        self.service_data = self._new_folder("services")
+        # Whether a service has died, so that no child need go on.
+        self.has_lost_service: Callable[[], bool] = lambda: False
         self.log = self._new_log()
         # Where in the slot its caches lie between runs.
         self._shelf = f"caches/{gate.key.for_caches}"
@@ -257,10 +262,11 @@ class Workspace:
             tuple(self._declared_caches),
             self.temp,
             self.home,
-            (self.scratch, self.artifacts, self.cache),
+            (self.scratch, self.artifacts, self.cache, self.service_data),
             tuple(self.gate.context.sandboxes.withheld_from(self.toolset)),
             hostname=sandbox.hostname,
             browser=browser,
+            has_services=bool(config.services),
             launches_browser=config.launches_browsers and sandbox.browser.own_sandbox,
         )
 

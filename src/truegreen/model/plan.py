@@ -65,6 +65,7 @@ class Why(StrEnum):
     PRECEDES = "precedes"
     FOLLOWS = "follows"
     SHARES_PROCESS = "shares-process"
+    SHARES_SERVICE = "shares-service"
     THRESHOLD = "threshold"
     DISTRUSTED = "distrusted"
     OUTSIDE = "outside"

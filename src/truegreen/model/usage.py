@@ -106,6 +106,11 @@ class ModuleLoad(Struct, frozen=True, order=True):
     must_finish: bool = False
 
 
+def may_use_service(names: Sequence[str]) -> str:
+    """Why a file is opaque if its gate has these services."""
+    return f"it may use the service {' or '.join(names)}"
+
+
 def as_met(leaves: Leaves, *, by_later_file: bool) -> Leaves | None:
     """What another file of the same process meets of the state that was left behind."""
     if leaves == "both" and by_later_file:

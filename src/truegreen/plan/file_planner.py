@@ -66,7 +66,8 @@ class FilePlanner:
             bare,
             tests=decisions,
             base=self._base_commit,
-            is_indivisible=self.suite_facts.answers_for_threshold,
+            is_indivisible=self.suite_facts.answers_for_threshold
+            or bool(self._gate.shared_service),
         )
 
     def complete(self, plan: GatePlan) -> GatePlan:
@@ -115,6 +116,8 @@ class FilePlanner:
     def order_matters(self, first: Round) -> bool:
         """Whether these files must start in the runner's own order, as on a fresh clone."""
         if self._context.request.all or self.suite_facts.shares_process:
+            return True
+        if self._gate.shared_service:
             return True
         if not self.suite_facts.files_can_interact:
             return False
@@ -341,6 +344,9 @@ class FilePlanner:
             return Affected(everyone=self._why_no_base())
         self._base_commit = base.commit
         if reason := self._inputs.changed_build(base) or self._inputs.changed_command(base):
+            return Affected(everyone=reason)
+
+        if reason := self._inputs.changed_for_services(base):
             return Affected(everyone=reason)
 
         def scopes_at_base() -> list[Scope]:

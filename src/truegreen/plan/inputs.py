@@ -12,6 +12,7 @@ from truegreen.context.tree import TreeContext
 from truegreen.model.changes import Change
 from truegreen.model.paths import basename
 from truegreen.model.plan import Reason, Why
+from truegreen.model.usage import may_use_service
 from truegreen.plan.kinds import Kinds
 from truegreen.plan.links import behind_links, is_within
 from truegreen.plan.named_code import NamedCode, named_code
@@ -191,6 +192,16 @@ class GateInputs:
         if earlier == found_command(config, self._context.tree, self._context.cache):
             return None
         return Reason(Why.KEY_CHANGED, detail=FOUND_COMMAND)
+
+    def changed_for_services(self, base: Base) -> Reason | None:
+        """A change that a service may use. The import graph does not show what a service opens."""
+        services = self.gate.config.services
+        if not services:
+            return None
+        for path in base.changes:
+            if self.kinds.shared(path) or not self.kinds.harmless(path):
+                return Reason(Why.OPAQUE, path, (path,), may_use_service(services))
+        return None
 
     def may_be_rebuilt(self, path: str) -> bool:
         """Whether this is a built file for which no base speaks.

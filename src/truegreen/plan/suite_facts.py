@@ -25,6 +25,7 @@ class GateSuiteFacts:
         self.loads = search
         self.files_can_interact = isinstance(self._config, TestGate)
         self.shares_process = self._config.shares_process
+        self.shared_service = inputs.gate.shared_service
 
     @property
     def answers_for_threshold(self) -> bool:

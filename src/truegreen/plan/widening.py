@@ -6,7 +6,7 @@ Nothing here ever leaves a file out.
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from truegreen.model.gate import Basis, GatePlan, GateResult, Round, further_round
+from truegreen.model.gate import Basis, GatePlan, GateResult, Round, TestDecision, further_round
 from truegreen.model.plan import Action, Reason, Why
 from truegreen.model.suite import TestFile
 from truegreen.model.usage import Usage
@@ -39,6 +39,10 @@ class SuiteFacts(Protocol):
         """Whether the files run in one process."""
 
     @property
+    def shared_service(self) -> str | None:
+        """The name of a service in which any file may leave something for any other."""
+
+    @property
     def answers_for_threshold(self) -> bool:
         """Whether this check must apply the runner's own coverage threshold."""
 
@@ -68,7 +72,11 @@ def widen(plan: GatePlan, facts: SuiteFacts) -> GatePlan:
     plan = with_awaited_loads(plan, facts.loads)
     plan = plan.also_running(choose_witnesses(plan, facts.loads))
     plan = _with_company(plan, facts)
-    return plan.also_running(_if_nothing_is_proved(plan))
+    plan = plan.also_running(_if_nothing_is_proved(plan))
+    if all(decision.quarantined for decision in plan.running):
+        return plan
+    left_out = [decision for decision in plan.tests if not decision.runs]
+    return plan.also_running(_for_shared_service(left_out, facts))
 
 
 def next_round(plan: GatePlan, result: GateResult, facts: SuiteFacts) -> Round | None:
@@ -82,6 +90,8 @@ def next_round(plan: GatePlan, result: GateResult, facts: SuiteFacts) -> Round |
     if needed and result.rounds >= _MOST_ROUNDS - 1:
         first_reason = next(iter(needed.values()))
         needed = dict.fromkeys(company.everyone(), first_reason) | needed
+    if needed:
+        needed = _for_shared_service(plan.tests, facts) | needed
     return further_round(plan, needed)
 
 
@@ -115,6 +125,17 @@ def _for_threshold(plan: GatePlan, facts: SuiteFacts) -> dict[TestFile, Reason]:
         return {}
     cost = _describe_cost(left_out, facts.known_seconds())
     return dict.fromkeys(left_out, Reason(Why.THRESHOLD, detail=cost))
+
+
+def _for_shared_service(
+    decisions: Sequence[TestDecision], facts: SuiteFacts
+) -> dict[TestFile, Reason]:
+    """Those of these files that must run if any does, since nothing shows who leans on whom."""
+    if facts.shared_service is None:
+        return {}
+    reason = Reason(Why.SHARES_SERVICE, detail=facts.shared_service)
+    not_ours = (Basis.FILTER, Basis.OTHER_SHARD)
+    return {decision.test: reason for decision in decisions if decision.basis not in not_ours}
 
 
 def _describe_cost(tests: list[TestFile], seconds: Mapping[TestFile, float]) -> str:

@@ -36,6 +36,7 @@ _WORDS = {
     Why.SHARES_PROCESS: (
         "shares a process with the other files, and no record shows what it leaves there"
     ),
+    Why.SHARES_SERVICE: "shares the service {detail} with a file that runs",
     Why.THRESHOLD: (
         'the coverage threshold needs every file; thresholds = "full" would save {detail}'
     ),

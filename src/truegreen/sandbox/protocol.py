@@ -4,6 +4,7 @@ An `Engine` opens a `Sandbox` for a gate, and the sandbox starts each command as
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from threading import Event
 from typing import Protocol
@@ -14,6 +15,7 @@ from truegreen.config import schema
 from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps
 from truegreen.config.gates import Gate, Network
+from truegreen.config.services import Service
 from truegreen.git.repository import Repository
 from truegreen.git.slot import Slot
 from truegreen.git.tree import Tree
@@ -49,6 +51,8 @@ class SandboxSpec(Struct, frozen=True):
     browser: Browser | None = None
     # Children launch a Chromium of their own, which will not sandbox itself as root.
     launches_browser: bool = False
+    # Children share one network with the gate's services, and if the engine can, with no others.
+    has_services: bool = False
 
     @property
     def private_folder(self) -> Path:
@@ -88,6 +92,17 @@ class BrowserSandbox(Struct, frozen=True):
     chromium: str
 
 
+class ServiceSandbox(Struct, frozen=True):
+    """Where a service runs: in the gate's network."""
+
+    launcher: Launcher
+    # The folder in which it starts, and the empty one for its data, as it sees them.
+    start_in: Path
+    data: Path
+    # What its image runs, if it has one.
+    command: tuple[str, ...] = ()
+
+
 class Sandbox(Launcher, Protocol):
     """One gate's view of its tree and its tools."""
 
@@ -114,6 +129,9 @@ class Sandbox(Launcher, Protocol):
     def disturbed_packages(self) -> list[str]:
         """The lent packages in which another gate may have changed a file since this opened."""
 
+    def open_service(self, service: Service, data: Path) -> AbstractContextManager[ServiceSandbox]:
+        """Make a place for one start of a service. `data` is empty, and in a `writable` folder."""
+
     def close(self) -> None:
         """Take out of the slot whatever was lent."""
 
@@ -130,6 +148,9 @@ class ImageProvider(Protocol):
 
     def uses(self, path: str) -> bool:
         """Whether a change at this path of the tree changes an image or what is installed."""
+
+    def service_identity(self, name: str, run: Path | None, cancel: Event) -> object:
+        """What stands for a service's image in a key. The image is pulled if it is missing."""
 
     def for_gate(self, gate: Gate, run: Path | None, cancel: Event, *, provide: bool) -> Toolset:
         """The gate's tools. Logs go to the run directory `run`, if there is one.

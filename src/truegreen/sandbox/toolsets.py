@@ -150,10 +150,15 @@ class HostToolsets:
         return programs
 
     def _fingerprint(self, program: Path) -> object:
-        if self._portable:
-            return on_demand.program_fingerprint(program, self._cache)
-        status = program.stat()
-        return status.st_size, status.st_mtime_ns
+        return program_fingerprint(program, self._cache, portable=self._portable)
+
+
+def program_fingerprint(program: Path, cache: Cache, *, portable: bool) -> object:
+    """What stands for a program of this machine in a key."""
+    if portable:
+        return on_demand.program_fingerprint(program, cache)
+    status = program.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _command_words(gate: Gate) -> Sequence[str]:

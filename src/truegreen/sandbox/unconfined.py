@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from truegreen.config.caps import Caps
 from truegreen.config.gates import Network
+from truegreen.config.services import Service
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.chromium import host_chromium
 from truegreen.sandbox.layered_venv import make_layered_venv
@@ -20,6 +22,7 @@ from truegreen.sandbox.protocol import (
     Outputs,
     Sandbox,
     SandboxSpec,
+    ServiceSandbox,
 )
 from truegreen.sandbox.variables import gate_variables
 from truegreen.state.files import remove
@@ -85,6 +88,9 @@ class SlotSandbox:
 
     def disturbed_packages(self) -> list[str]:
         return self._loan.disturbed()
+
+    def open_service(self, service: Service, data: Path) -> AbstractContextManager[ServiceSandbox]:
+        return nullcontext(ServiceSandbox(self, self.root, data))
 
     def close(self) -> None:
         self._loan.take_back()

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from truegreen.config.gates import GateTable
 from truegreen.config.load import CONFIG
+from truegreen.config.table import Table
 from truegreen.config.workspace.tables import Workspace
 from truegreen.context.policy import load_for
 from truegreen.git.capture import Snapshot
@@ -17,10 +18,14 @@ from truegreen.runners.detection.gates import Detected, RunsWhole, detect_gates
 from truegreen.runners.detection.proposals import named
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
 from truegreen.setup.account import Account, account_of, by_reason
+from truegreen.setup.services.proposal import Proposals, propose_services
+from truegreen.setup.services.wording import notes_on, summary_of
 from truegreen.state.files import write_atomically
 
 _WIDTH = 98
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+# Several lines that can be written as they are.
+_SCRIPT = re.compile(r"(?:[ -&(-~]+\n){2,}")
 _HEAD = """\
 # What must hold for every commit. `truegreen plan` shows what would run, and why.
 """
@@ -57,8 +62,11 @@ def write_config(snapshot: Snapshot) -> Account:
         if path.exists() and load_for(snapshot.tree, name, path.read_bytes()):
             return Account([f"Kept the config in {name}."], [])
     detected = detect_gates(snapshot.repository, snapshot.tree, for_config=True)
-    write_atomically(root / CONFIG, _config_text(detected))
-    return account_of(detected, root)
+    proposals = propose_services(snapshot.tree, detected.gates)
+    detected = structs.replace(detected, gates=proposals.gates)
+    write_atomically(root / CONFIG, _config_text(detected) + _services_text(proposals))
+    account = account_of(detected, root)
+    return structs.replace(account, found=[*account.found, *summary_of(proposals)])
 
 
 def copy_browser_module(folder: Path) -> list[str]:
@@ -117,6 +125,16 @@ def _skipped_text(detected: Detected) -> list[str]:
     return parts
 
 
+def _services_text(proposals: Proposals) -> str:
+    parts = []
+    for name, proposed in proposals.services.items():
+        table = "\n".join([f"[services.{_key(name)}]", *_settings(proposed.service), ""])
+        if proposed.lack:
+            table = _comment(table.split("\n")[:-1])
+        parts.append(f"\n{_comment(notes_on(name, proposed))}{table}")
+    return "".join(parts)
+
+
 def _sandbox_text(lend: tuple[str, ...]) -> str:
     if not lend:
         return _SANDBOX + _NOTHING_LENT
@@ -127,7 +145,7 @@ def _table(name: str, gate: GateTable) -> list[str]:
     return [f"[gates.{_key(name)}]", *_settings(gate)]
 
 
-def _settings(gate: GateTable) -> list[str]:
+def _settings(gate: Table) -> list[str]:
     """A line for each key that differs from its default."""
     defaults = structs.asdict(type(gate)())
     values = structs.asdict(gate)
@@ -160,4 +178,6 @@ def _value(value: object) -> str:
     if isinstance(value, dict):
         pairs = [f"{_key(key)} = {_value(item)}" for key, item in value.items()]
         return "{ " + ", ".join(pairs) + " }"
+    if isinstance(value, str) and _SCRIPT.fullmatch(value):
+        return f"'''\n{value}'''"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

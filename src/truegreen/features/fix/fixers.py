@@ -14,6 +14,7 @@ from truegreen.execute.cores import Cores
 from truegreen.execute.endings import Finding, judge_exit, lack_of_evidence
 from truegreen.execute.job import job_in
 from truegreen.execute.logs import tail
+from truegreen.execute.served import serving
 from truegreen.execute.workspace import Workspace, WorkspaceLease
 from truegreen.features.fix.choosing import files_for
 from truegreen.features.fix.difference import difference_in
@@ -102,7 +103,8 @@ def _run_fixer(gate: ResolvedGate, files: list[str], fixable: Collection[str] | 
             outputs = (workspace.log, workspace.log)
             return job.run_child(argv, {}, outputs, time.monotonic() + gate.config.timeout)
 
-        endings = map_parallel(run_one, commands, workers, cancel)
+        with serving(workspace):
+            endings = map_parallel(run_one, commands, workers, cancel)
         workspace.close_sandbox()
         return _result(workspace, endings, fixable)
 

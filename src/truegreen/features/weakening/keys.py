@@ -93,7 +93,7 @@ COMPARISONS: dict[str, Comparison] = {
             "each": matches_fewer,
             "inputs": with_default(matches_fewer, lambda _policy: ("**",)),
             "tests triggers": with_unknown_default(matches_fewer),
-            "needs": loses_items,
+            "needs services": loses_items,
             "engine": with_default(_ENGINE, lambda policy: policy.sandbox.engine),
             "network": with_default(_NETWORK, lambda policy: policy.sandbox.network),
             "reuse": ranked(Loss.EXEMPTED, False, None, True),
@@ -102,6 +102,14 @@ COMPARISONS: dict[str, Comparison] = {
             "caches": gains_items(Loss.OPENED),
             "browser": _TURNED_OFF,
             "outputs timeout exclusive isolate fix": harmless,
+        },
+    ),
+    **_table(
+        "services.*",
+        {
+            "run image command setup set_env": changed,
+            "independent_tests": ranked(Loss.EXEMPTED, False, True),
+            "port ready timeout": harmless,
         },
     ),
     **_table(

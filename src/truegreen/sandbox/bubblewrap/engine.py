@@ -5,11 +5,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 
 from truegreen.config.caps import Caps, parse_size
 from truegreen.config.gates import Network
+from truegreen.config.services import Service
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox.bubblewrap.mounts import Options, gate_mounts, system_mounts
 from truegreen.sandbox.bubblewrap.network import SharedNetwork
@@ -25,6 +27,7 @@ from truegreen.sandbox.protocol import (
     Outputs,
     Sandbox,
     SandboxSpec,
+    ServiceSandbox,
 )
 from truegreen.sandbox.variables import gate_variables
 from truegreen.state import log
@@ -153,6 +156,10 @@ class _Sandbox:
     def disturbed_packages(self) -> list[str]:
         return self._loan.disturbed()
 
+    def open_service(self, service: Service, data: Path) -> AbstractContextManager[ServiceSandbox]:
+        launcher = self._launcher(self._engine.caps, _not_as_root())
+        return nullcontext(ServiceSandbox(launcher, self.root, data))
+
     def close(self) -> None:
         if self._network:
             self._network.close()
@@ -176,7 +183,7 @@ class _Sandbox:
 
 
 def _open_shared_network(bwrap: str, spec: SandboxSpec) -> SharedNetwork | None:
-    """Children need one for outbound access, for a host name, or to reach the sidecar."""
+    """Children need one for outbound access, for a host name, or to reach what runs beside them."""
     if spec.network == "private":
         network = SharedNetwork(bwrap)
         try:
@@ -185,13 +192,13 @@ def _open_shared_network(bwrap: str, spec: SandboxSpec) -> SharedNetwork | None:
             network.close()
             raise
         return network
-    if spec.network != "host" and (spec.hostname or spec.browser):
+    if spec.network != "host" and (spec.hostname or spec.browser or spec.has_services):
         return SharedNetwork(bwrap)
     return None
 
 
 def _not_as_root() -> list[str]:
-    """Chromium will not sandbox itself as root. In a user namespace, root can pass for `nobody`."""
+    """Chromium and PostgreSQL refuse root, who can pass for `nobody` in a user namespace."""
     if os.getuid() == 0:
         return ["--uid", _NOBODY, "--gid", _NOBODY]
     return []

@@ -75,7 +75,11 @@ class Client(ABC):
         user = _own_user()
         if os.getuid() == 0:
             user = "--user=1000:1000"
-        return [f"--network=container:{joined}", user]
+        return [*self.joining_options(joined), user]
+
+    def joining_options(self, joined: str) -> list[str]:
+        """To share a container's network."""
+        return [f"--network=container:{joined}"]
 
     def chromium_options(self) -> list[str]:
         """What Chromium needs to sandbox itself."""
@@ -144,9 +148,9 @@ class Podman(Client):
             return ["--userns=keep-id", _own_user()]
         return [_own_user()]
 
-    def sidecar_options(self, joined: str) -> list[str]:
+    def joining_options(self, joined: str) -> list[str]:
         """A rootless one must join the user namespace too."""
-        options = super().sidecar_options(joined)
+        options = super().joining_options(joined)
         if self._is_rootless():
             options.append(f"--userns=container:{joined}")
         return options

@@ -6,13 +6,14 @@ Each gate sees its slot at the slot's own path, by default in one container for 
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
 from truegreen.config import schema
 from truegreen.config.browser import Browser
 from truegreen.config.caps import Caps, parse_size
 from truegreen.config.gates import Network
+from truegreen.config.services import Service
 from truegreen.model.verdict import Refusal
 from truegreen.sandbox.chromium import NAMES, no_chromium
 from truegreen.sandbox.containers.child import ContainerLauncher
@@ -21,6 +22,7 @@ from truegreen.sandbox.containers.container import Container, ContainerSpec, mou
 from truegreen.sandbox.containers.pool import POOL, Tenant
 from truegreen.sandbox.containers.pruning import prune
 from truegreen.sandbox.containers.recipe import recipe_of
+from truegreen.sandbox.containers.service import service_container
 from truegreen.sandbox.containers.toolsets import ImageToolset, ImageToolsets
 from truegreen.sandbox.copies import copy_folders, take_back_copies
 from truegreen.sandbox.layered_venv import make_layered_venv
@@ -31,6 +33,7 @@ from truegreen.sandbox.protocol import (
     Outputs,
     Sandbox,
     SandboxSpec,
+    ServiceSandbox,
 )
 from truegreen.sandbox.variables import gate_variables
 from truegreen.state.files import copy_into, place_for, remove
@@ -143,6 +146,13 @@ class _Sandbox:
     def disturbed_packages(self) -> list[str]:
         return []
 
+    def open_service(self, service: Service, data: Path) -> AbstractContextManager[ServiceSandbox]:
+        if service.image is None:
+            return nullcontext(ServiceSandbox(self, self.root, data))
+        toolset = self._toolset
+        image = toolset.service_image(service.image, toolset.steps)
+        return service_container(self._client, image, service, self._container, data, toolset.steps)
+
     def close(self) -> None:
         self._leases.close()
         take_back_copies(self._spec, self._toolset.dependencies.folders)
@@ -152,7 +162,7 @@ class _Sandbox:
 
     def _lease(self, container: ContainerSpec, role: str) -> Container:
         browses = bool(self._spec.browser or self._spec.launches_browser)
-        tenant = Tenant(self._spec.slot.tree_id, browses)
+        tenant = Tenant(self._spec.slot.tree_id, browses, self._spec.has_services)
         lease = POOL.lease(self._client, container, self._toolset.steps, role, tenant)
         return self._leases.enter_context(lease)
 

@@ -35,6 +35,11 @@ class LocalImage(Struct, frozen=True):
     # A digest that is the same under either engine, on any machine.
     content: str
     env: dict[str, str]
+    # What it runs by itself, as whom and where. Only a service heeds these.
+    entry_point: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
+    user: str = ""
+    folder: str = ""
 
 
 class Image:
@@ -100,7 +105,15 @@ class Image:
             name, _, value = variable.partition("=")
             env[name] = value
         content = digest(found["RootFS"].get("Layers"), variables)
-        return LocalImage(found["Id"], content, env)
+        return LocalImage(
+            found["Id"],
+            content,
+            env,
+            entry_point=tuple(config.get("Entrypoint") or ()),
+            command=tuple(config.get("Cmd") or ()),
+            user=config.get("User") or "",
+            folder=config.get("WorkingDir") or "",
+        )
 
     def _make(self, steps: Steps) -> LocalImage:
         if isinstance(self._source, BuildInputs):

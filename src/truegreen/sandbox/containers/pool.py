@@ -17,9 +17,12 @@ class Tenant(Struct, frozen=True):
 
     tree: str
     browses: bool
+    has_services: bool = False
 
     def can_share_with(self, other: "Tenant") -> bool:
         """Two trees' tests would use the same ports, and two browser gates often do."""
+        if self.has_services or other.has_services:
+            return False
         if self.browses and other.browses:
             return False
         return self.tree == other.tree

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event, Lock
 
@@ -49,6 +50,8 @@ class ImageToolset(Toolset, frozen=True, kw_only=True):
     image: LocalImage | None
     browser_image: LocalImage | None
     install: Path | None
+    # Gives the image of that name.
+    service_image: Callable[[str, Steps], LocalImage]
 
     def identity(self) -> dict[str, object]:
         """It is the same before the image is built and after, and on every machine."""
@@ -81,6 +84,7 @@ class ImageToolsets:
             self._setup_inputs = SetupInputs(config, context.tree, context.cache)
         self._lent = _lent_files(context)
         self._install: Install | None = None
+        self._service_images: dict[str, Image] = {}
         self._lock = Lock()
 
     @property
@@ -97,6 +101,17 @@ class ImageToolsets:
         if self._image.uses(path) or self._browser_image.uses(path):
             return True
         return self._setup_inputs is not None and self._setup_inputs.uses(path)
+
+    def service_identity(self, name: str, run: Path | None, cancel: Event) -> object:
+        """All that the image holds and says, without the id that one engine gives it."""
+        return structs.replace(self._service_image(name, Steps(run, cancel)), id="")
+
+    def _service_image(self, name: str, steps: Steps) -> LocalImage:
+        with self._lock:
+            if name not in self._service_images:
+                recipe = Recipe(name, self._recipe.caps, None)
+                self._service_images[name] = Image(self._client, recipe, self._context)
+            return self._service_images[name].provide(steps)
 
     def for_gate(
         self, gate: Gate, run: Path | None, cancel: Event, *, provide: bool
@@ -143,6 +158,7 @@ class ImageToolsets:
             image=image,
             browser_image=browser_image,
             install=install.folder if inventory.image else None,
+            service_image=self._service_image,
         )
 
     def _install_key(self, steps: Steps) -> dict[str, object]:

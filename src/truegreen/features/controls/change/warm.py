@@ -173,6 +173,8 @@ def _may_stay_up(policy: Policy, name: str) -> bool:
     gate = policy.gates[name]
     if not isinstance(gate, TestGate) or not gate.runner.standing or gate.browser:
         return False
+    if gate.services:
+        return False  # What one fault left in a database could make a test fail for the next.
     return not any(policy.gates[needed].outputs for needed in all_needs(policy, name))
 
 

@@ -1,0 +1,1 @@
+"""Starts the servers that a gate's tests talk to, under any engine."""
