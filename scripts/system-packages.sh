@@ -6,9 +6,10 @@ browser=(chromium fonts-dejavu-core iproute2)
 podman=(podman runc uidmap slirp4netns netavark aardvark-dns fuse-overlayfs catatonit iptables)
 docker=(docker.io containerd tini)
 images=(busybox-static)
+others=(file git-crypt)
 
 missing=()
-for package in "${browser[@]}" "${podman[@]}" "${docker[@]}" "${images[@]}"; do
+for package in "${browser[@]}" "${podman[@]}" "${docker[@]}" "${images[@]}" "${others[@]}"; do
   [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
 done
 ((${#missing[@]})) || exit 0

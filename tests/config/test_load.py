@@ -25,7 +25,7 @@ def test_every_fault_is_reported_at_once():
     text = 'budget = "5m"\n[sandbox]\nengine = "bublewrap"\n[gates.a]\nrun = "x"\n[gates.b]\nrun = 3\nimputs = []\n'
     assert errors(text).splitlines() == [
         "truegreen.toml:1: budget: expected `number`, got `string` [config-invalid]",
-        "truegreen.toml:3: sandbox.engine: 'bublewrap' is not one of auto, bubblewrap, podman, docker, none"
+        "truegreen.toml:3: sandbox.engine: 'bublewrap' is not one of auto, bubblewrap, landlock, podman, docker, none"
         " [config-invalid]",
         "  Did you mean `bubblewrap`?",
         "truegreen.toml:7: gates.b.run: expected `string | array`, got `integer` [config-invalid]",
@@ -72,7 +72,9 @@ def test_every_fault_is_reported_at_once():
         ('gates.a = { run = "x", caches = [".git"] }', "not a path in the tree"),
         ('gates.a = { run = "x", triggers = ["t"] }', "only a full gate"),
         ('gates.a = { runner = "node", outputs = ["t"] }', "cannot have outputs"),
-        ('sandbox.lend = [".env*"]', "plain paths"),
+        ('sandbox.lend = [".env*", "!.env"]', "an exclusion"),
+        ('sandbox.lend = ["../*"]', "not a path in the tree"),
+        ('gates.a = { run = "x", caches = [".cache*"] }', "plain paths"),
         ('sandbox.env = ["GIT_DIR"]', "write to your repository"),
         ('sandbox.env = ["A=1"]', "not a variable's name"),
         ('select.quarantine = { "a.test.js" = "" }', "not blank"),

@@ -17,6 +17,10 @@ INTERNAL_ERROR = 70
 INTERRUPTED = 130
 # The formats that only a run has. Each is a module of `report`, with a function of the same name.
 REPORTS = ("junit", "sarif")
+_NEEDS_WSL = (
+    "error: truegreen does not run on Windows itself\n"
+    "  Install it in WSL (`wsl --install`), and run git there too."
+)
 
 
 class _Interrupts:
@@ -35,6 +39,9 @@ class _Interrupts:
 
 def main() -> NoReturn:
     """Run the command in `sys.argv`, and end the process with its status."""
+    if sys.platform == "win32":
+        print(_NEEDS_WSL, file=sys.stderr)
+        sys.exit(REFUSED)
     # A run is short and makes few cycles, and collecting would slow every import.
     gc.disable()
     # Our threads mostly wait for programs, and should not then wait for each other.

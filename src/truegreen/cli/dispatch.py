@@ -12,6 +12,7 @@ from functools import partial
 from truegreen.cli import REFUSED
 from truegreen.cli.verdict import run_check, run_hook, run_rules
 from truegreen.context.request import Request
+from truegreen.model.io_errors import io_error
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state import log
 
@@ -35,8 +36,7 @@ def dispatch(argv: list[str]) -> int:
     except BrokenPipeError:
         status = REFUSED
     except OSError as error:
-        hint = "If the disk is full, `truegreen gc --all` frees space."
-        status = _refuse([Diagnostic("io-error", str(error), hint)], argv)
+        status = _refuse([io_error(error)], argv)
     log.note(f"exit status {status}")
     return status
 

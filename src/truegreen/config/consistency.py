@@ -108,7 +108,7 @@ def _cycle_faults(gates: Mapping[str, GateTable]) -> Iterator[Fault]:
 
 def _sandbox_faults(sandbox: Sandbox) -> Iterator[Fault]:
     yield from _variable_faults(("sandbox", "env"), sandbox.env)
-    yield from _literal_path_faults(("sandbox", "lend"), sandbox.lend)
+    yield from _lend_faults(("sandbox", "lend"), sandbox.lend)
     yield from container_faults(sandbox)
     if sandbox.hostname is not None:
         yield from hostname_faults(sandbox.hostname)
@@ -174,6 +174,13 @@ def _variable_faults(key: Key, names: Iterable[str]) -> Iterator[Fault]:
         elif re.fullmatch(_GIT_VARIABLE, name):
             cause = f"{name} would let a gate write to your repository"
             yield Fault(key, cause, "Remove it: a gate has its own.")
+
+
+def _lend_faults(key: Key, paths: Iterable[str]) -> Iterator[Fault]:
+    for path in paths:
+        if path.startswith("!"):
+            yield Fault(key, f"{path!r} is an exclusion, and this takes none", "Narrow the glob.")
+        yield from path_faults(key, [path.removeprefix("./")])
 
 
 def _literal_path_faults(key: Key, paths: Iterable[str]) -> Iterator[Fault]:

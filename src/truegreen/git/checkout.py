@@ -6,9 +6,11 @@ import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from truegreen.git.filters import GIT_DIR_VARIABLE, filter_settings
 from truegreen.git.git import Git, GitError, fields
 from truegreen.git.repository import Repository
 from truegreen.git.tree import Tree
+from truegreen.model.io_errors import hint_for
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state.codec import digest
 from truegreen.state.files import remove, renew
@@ -34,10 +36,11 @@ class Checkout:
         attributes = tree.named(r"\.gitattributes")
         filters = {}
         if attributes:
-            filters = repository.settings(r"^filter\.")
+            filters = filter_settings(repository)
         # Git would not rewrite an unchanged file for a new attribute, nor empty a former submodule.
         self._layout = digest(attributes, filters, list(tree.submodules))
         self._store = repository.store
+        self._users_git_dir = repository.git_dir
         self._settings = self._store.no_side_effects | filters
         self._git = self._git_with(self.index)
         self._submodules: dict[str, Checkout] = {}
@@ -116,7 +119,11 @@ class Checkout:
             index.unlink(missing_ok=True)
 
     def _git_with(self, index: Path) -> Git:
-        env = {"GIT_WORK_TREE": str(self._files), "GIT_INDEX_FILE": str(index)}
+        env = {
+            "GIT_WORK_TREE": str(self._files),
+            "GIT_INDEX_FILE": str(index),
+            GIT_DIR_VARIABLE: str(self._users_git_dir),
+        }
         return self._store.git(self._files, env, self._settings)
 
     def _try_to_advance(self, layout_file: Path) -> bool:
@@ -159,10 +166,7 @@ class Checkout:
             self._reset()
         except GitError as error:
             message = f"the tree cannot be checked out: {error.stderr}"
-            hint = (
-                "Fetch what is missing: `git lfs fetch`, "
-                "or in a partial clone `git sparse-checkout disable`."
-            )
+            hint = hint_for(error.stderr) or _remedy(error.stderr)
             raise Refusal(Diagnostic("checkout-failed", message, hint)) from error
 
     def _reset(self) -> None:
@@ -177,6 +181,15 @@ class Checkout:
         if is_executable != (path in self._tree.executables):
             return False
         return file.read_bytes() == self._tree.read(path)
+
+
+def _remedy(printed: str) -> str:
+    if "filter" in printed and "lfs" not in printed:
+        return "Make that filter work for `git checkout`, as by `git-crypt unlock`."
+    return (
+        "Fetch what is missing: `git lfs fetch`, "
+        "or in a partial clone `git sparse-checkout disable`."
+    )
 
 
 def _pathspecs(paths: Iterable[str]) -> list[str]:

@@ -5,11 +5,11 @@ A slot keeps its own copies between runs, and only what has changed is copied ag
 
 import os
 import subprocess
-import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from truegreen.model.io_errors import hint_for
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.project.installed.installed_files import STORES
 from truegreen.sandbox.protocol import SandboxSpec
@@ -74,7 +74,7 @@ def copy_entries(
     by_folder: dict[str, list[str]] = {}
     for name in names:
         by_folder.setdefault(os.path.dirname(name), []).append(f"{source}/{name}")
-    command = _cp_command()
+    command = ["cp", "-a"]  # BSD's takes that too. GNU's clones where it can, since version 9.
     if as_links:
         command = ["cp", "-al"]
     for folder, sources in sorted(by_folder.items()):
@@ -128,7 +128,7 @@ class FolderCopy:
             copy_entries(self._source, self._target, stale)
         except OSError as error:
             message = f"{self._place} cannot be copied: {error}"
-            hint = "`truegreen gc` frees disk space."
+            hint = hint_for(str(error))
             raise Refusal(Diagnostic("lend-failed", message, hint)) from error
         return {name: self._adapt(name) for name in stale}
 
@@ -168,10 +168,13 @@ class FolderCopy:
         return target.is_relative_to(self._root)
 
     def _relocate_shim(self, shim: Path) -> bool:
-        """pnpm writes absolute paths into the shell scripts in `.bin`."""
+        """pnpm's scripts in `.bin` hold absolute paths, and may climb out to a global store."""
         text = shim.read_bytes()
         if not text.startswith(b"#!/bin/sh"):
             return False
+        outside = self._checkout.parent
+        way_out = os.path.relpath(outside, self._source / shim.parent.relative_to(self._target))
+        text = text.replace(os.fsencode(f'"$basedir/{way_out}/'), os.fsencode(f'"{outside}/'))
         for old in (self._source, self._checkout):
             new = self._in_snapshot(old)
             text = text.replace(os.fsencode(f"{old}/"), os.fsencode(f"{new}/"))
@@ -203,13 +206,6 @@ def _read_record(record: Path) -> dict[str, str]:
         return loads(record.read_bytes(), dict[str, str])
     except (OSError, ValueError):
         return {}
-
-
-def _cp_command() -> list[str]:
-    """Both forms clone files where the file system can."""
-    if sys.platform == "darwin":
-        return ["cp", "-cpR"]
-    return ["cp", "-a", "--reflink=auto"]
 
 
 def below(folder: str, paths: Iterable[str]) -> list[str]:

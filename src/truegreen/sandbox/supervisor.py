@@ -189,14 +189,19 @@ def kill_strays(marker: str) -> None:
     import psutil
 
     name, _, value = marker.partition("=")
+    itself = psutil.Process()
+
+    def is_marked(process: psutil.Process) -> bool:
+        try:
+            if process.create_time() < itself.create_time():
+                return False
+            return process.environ().get(name) == value
+        except (psutil.Error, OSError, SystemError):  # On a Mac, each can mean "not permitted".
+            return False
+
     for _ in range(100):
         has_children()  # Reaps those of the last sweep.
-        marked = []
-        for process in psutil.process_iter(["environ"]):
-            variables = process.info["environ"] or {}
-            if variables.get(name) == value:
-                marked.append(process)
-        strays = psutil.Process().children(recursive=True) + marked
+        strays = [*itself.children(recursive=True), *filter(is_marked, psutil.process_iter())]
         if not strays:
             return
         for process in strays:

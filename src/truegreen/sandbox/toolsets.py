@@ -79,6 +79,7 @@ class HostToolsets:
             options = variables.get("NODE_OPTIONS", "")
             variables["NODE_OPTIONS"] = f"--experimental-websocket {options}"
 
+        homes = toolchain.tool_homes()
         return Toolset(
             dependencies=runtimes.dependencies,
             node=runtimes.node,
@@ -86,9 +87,9 @@ class HostToolsets:
             path=tuple(path),
             programs=programs,
             program_fingerprints={name: self._fingerprint(file) for name, file in programs.items()},
-            tool_homes=toolchain.tool_homes(),
+            tool_homes=homes,
             tool_caches=toolchain.tool_caches(),
-            switches=tool_switches(self._root, runtimes.python),
+            switches=tool_switches(self._root, gate.folder, runtimes.python, homes),
             variables=variables,
             variable_fingerprints=fingerprints,
             source=self._root,
@@ -184,7 +185,7 @@ def _locale() -> dict[str, str]:
 
 
 def _system_time_zone() -> str:
-    _, found, name = os.path.realpath("/etc/localtime").partition("/zoneinfo/")
-    if found:
-        return name
+    """A Mac has its zones in `zoneinfo.default` until it has downloaded newer ones."""
+    if found := re.search(r"/zoneinfo[^/]*/(.+)", os.path.realpath("/etc/localtime")):
+        return found[1]
     return "UTC"

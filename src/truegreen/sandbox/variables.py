@@ -18,12 +18,37 @@ from truegreen.state.secrets import SECRETS
 _SHORTEST_SHARED_SECRET = 12
 _HASH_ROUNDS = 300_000
 _DENO_DOWNLOADS = ("remote", "deps", "npm", "registries", "dl")
+# Parts of the names of variables that turn telemetry off, and endings of those that turn it on.
+_OPT_OUTS = (
+    "DO_NOT_TRACK",
+    "TELEMETRY_DISABLE",
+    "TELEMETRY_OPTOUT",
+    "TELEMETRY_OPT_OUT",
+    "DISABLE_TELEMETRY",
+    "NO_TELEMETRY",
+    "NO_ANALYTICS",
+    "CHECKPOINT_DISABLE",
+)
+_OPT_INS = ("_TELEMETRY", "TELEMETRY_ENABLED", "_ANALYTICS", "_SEND_METRICS")
 _END_OF_FOLDER_NAME = r"(?![^/:\s\"'])"
 
 
 def declared_variables(config: Sandbox) -> dict[str, str]:
-    """Those of the user's variables that the config passes in."""
-    return {name: os.environ[name] for name in config.env if name in os.environ}
+    """Those of the user's variables that the config passes in, or that turn telemetry off."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name in config.env or _turns_telemetry_off(name, value)
+    }
+
+
+def _turns_telemetry_off(name: str, value: str) -> bool:
+    """Only a plain yes or no counts, so no secret is passed in for its name."""
+    if value.lower() in ("1", "true", "yes", "on"):
+        return any(part in name for part in _OPT_OUTS)
+    if value.lower() in ("0", "false", "no", "off"):
+        return name.endswith(_OPT_INS)
+    return False
 
 
 def variable_fingerprints(

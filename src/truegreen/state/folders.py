@@ -1,7 +1,11 @@
-"""Where state lives: under `TRUEGREEN_HOME`, or else in the user's cache and state folders."""
+"""Where state lives: under `TRUEGREEN_HOME`, or else in the user's cache and state folders.
+
+Where those cannot be written, it lives in a private folder among the temporary ones.
+"""
 
 import hashlib
 import os
+import stat
 import sys
 from pathlib import Path
 from typing import Literal
@@ -48,11 +52,43 @@ def user_folder(kind: Kind) -> Path:
     if os.path.isabs(named):
         return Path(named)
     if sys.platform == "darwin":
-        return Path.home() / _ON_MACOS[kind]
-    return Path.home() / _ELSEWHERE[kind]
+        return user_home() / _ON_MACOS[kind]
+    return user_home() / _ELSEWHERE[kind]
+
+
+def user_home() -> Path:
+    """The home folder. A user with no account and no `HOME` gets the root, as in Docker."""
+    return Path("/", os.path.expanduser("~").removeprefix("~"))
+
+
+def claim_private(folder: Path) -> bool:
+    """Make a folder among other users' ones, and say whether it is this user's alone."""
+    try:
+        folder.mkdir(0o700, exist_ok=True)
+        status = folder.lstat()
+    except OSError:
+        return False
+    is_closed = not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    return stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and is_closed
 
 
 def _home(kind: Kind) -> Path:
     if home := os.environ.get("TRUEGREEN_HOME"):
         return Path(home, kind).resolve()
-    return (user_folder(kind) / "truegreen").resolve()
+    usual = Path(os.path.realpath(user_folder(kind) / "truegreen"))
+    if _can_be_written(usual):
+        return usual
+    for base in (os.environ.get("TMPDIR", ""), "/var/tmp", "/tmp"):
+        own = Path(os.path.realpath(base), f"truegreen-{os.getuid()}")
+        if os.path.isabs(base) and claim_private(own):
+            return own / kind
+    return usual
+
+
+def _can_be_written(folder: Path) -> bool:
+    """Whether this user can write in it, or can make it."""
+    nearest = next(place for place in (folder, *folder.parents) if os.path.exists(place))
+    if nearest != folder and not os.path.isdir(nearest):
+        return False
+    # A file in the folder's own place is damage, which is mended or reported.
+    return os.path.isfile(nearest) or os.access(nearest, os.W_OK | os.X_OK)

@@ -2,13 +2,12 @@
 
 import os
 import re
-import stat
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from truegreen.state.files import remove
-from truegreen.state.folders import cache_home, folder_name, spare_cache_home
+from truegreen.state.folders import cache_home, claim_private, folder_name, spare_cache_home
 
 # Servers and globs pass over hidden folders, tools take what lies in `node_modules` for installed,
 # and many scripts do not quote a path.
@@ -23,8 +22,7 @@ def plain_cache_home() -> Path:
         return usual
     spare = spare_cache_home()
     with suppress(OSError):
-        spare.parent.mkdir(0o700, exist_ok=True)
-        if _is_private(spare.parent) and not os.statvfs(spare.parent).f_flag & _no_exec():
+        if claim_private(spare.parent) and not os.statvfs(spare.parent).f_flag & _no_exec():
             return spare
     return usual
 
@@ -52,13 +50,6 @@ def _renew_in(base: Path, slot: Path) -> Path:
 
 def _belongs_to_another(path: Path) -> bool:
     return os.path.lexists(path) and path.lstat().st_uid != os.getuid()
-
-
-def _is_private(folder: Path) -> bool:
-    """Any user can make an entry where this one lies."""
-    status = folder.lstat()
-    is_closed = not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
-    return stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and is_closed
 
 
 def _no_exec() -> int:

@@ -16,6 +16,8 @@ from truegreen.project.installed.content_hashes import files_fingerprint
 from truegreen.project.installed.generated import generated_packages
 from truegreen.project.installed.installed_files import entries_in, packages_in
 from truegreen.project.installed.interpreters import Python, describe_python
+from truegreen.project.installed.lend_globs import expand_lend
+from truegreen.project.installed.pnpm import virtual_store
 from truegreen.project.managers import INSTALL_RECORDS
 from truegreen.project.manifests import (
     JS_MANIFEST_PATTERNS,
@@ -43,7 +45,7 @@ class Dependencies(Struct, frozen=True):
     folders: tuple[str, ...]
     files: tuple[str, ...]
     environments: dict[str, Python]
-    # Linked packages that live outside the checkout.
+    # Linked packages that live outside the checkout, and pnpm's virtual store if that does.
     outside: tuple[Path, ...]
     # Paths through a symlink by which an editable install names the checkout.
     other_spellings: tuple[Path, ...]
@@ -98,6 +100,8 @@ class Installed:
             installs[folder] = self._install_mark(self._root / folder, entries)
         # A workspace's packages may have their record only at its root.
         self._install = digest(installs)
+        stores = filter(None, (virtual_store(self._root / folder) for folder in modules))
+        self._stores = sorted({store for store in stores if self._is_outside(store)})
         self._generated = self._find_generated(modules, self._install)
         self._marks = [
             modules,
@@ -118,8 +122,11 @@ class Installed:
             site_marks += [_site_mark(site) for site in environment.sites]
 
         linked = {*self._links, *targets.values()}
-        outside = sorted(path for path in linked if self._is_outside(path))
+        apart = [path for path in linked if not any(map(path.is_relative_to, self._stores))]
+        outside = sorted(path for path in apart if self._is_outside(path))
         outside_marks = [self._mark(path, [path], _BESIDE_A_PACKAGE) for path in outside]
+        if self._stores:  # No record tells which of the packages there a test has used.
+            outside_marks.append(self._install)
         inside = [path for path in targets.values() if path.is_relative_to(self._root)]
         editable = sorted(os.path.relpath(path, self._root) for path in inside)
         beside_packages = digest(self._marks, editable, outside_marks)
@@ -127,7 +134,7 @@ class Installed:
             folders=tuple(self._folders),
             files=tuple(self._files),
             environments=self.environments,
-            outside=tuple(outside),
+            outside=(*outside, *self._stores),
             other_spellings=_other_spellings(self._root, targets),
             fingerprint=digest(self._install, site_marks, beside_packages),
             generated=tuple(self._generated),
@@ -152,7 +159,7 @@ class Installed:
 
     def _named_by(self, lend: tuple[str, ...], found: set[str]) -> list[str]:
         """What `sandbox.lend` adds to that which was found without it."""
-        paths = [os.path.normpath(path) for path in lend]
+        paths = expand_lend(self._repository, self._tree, lend)
         added = [path for path in paths if path not in found]
         return lent_paths(self._repository, self._tree, added)
 

@@ -21,6 +21,7 @@ if __name__ == "__main__":
         "base_executable": base_executable,
         "system_sites": site.getsitepackages(),
         "user_base": site.getuserbase(),
+        "user_packages": site.getusersitepackages(),
         "site_layout": layout.lstrip("/"),
     }
     print(json.dumps(description))

@@ -61,6 +61,8 @@ class Python(Runtime, frozen=True):
     base_executable: str
     system_sites: tuple[str, ...]
     user_base: str
+    # Its site-packages there. A Mac's framework build lays that out unlike a virtual environment.
+    user_packages: str
     # Where site-packages lies within a virtual environment.
     site_layout: str
 
@@ -77,8 +79,8 @@ class Python(Runtime, frozen=True):
     @property
     def user_site(self) -> Path | None:
         """Where `pip install --user` has put packages that this Python sees."""
-        site = Path(self.user_base, self.site_layout)
-        if self.virtual or not site.is_dir():
+        site = Path(self.user_packages)
+        if self.virtual or not os.path.isdir(site):
             return None
         return site
 

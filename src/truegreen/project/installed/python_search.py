@@ -35,6 +35,8 @@ def _poetry_environment(project: Path) -> str | None:
         return None
     cache = os.environ.get("POETRY_CACHE_DIR") or user_folder("cache") / "pypoetry"
     folder = Path(os.environ.get("POETRY_VIRTUALENVS_PATH") or Path(cache, "virtualenvs"))
+    if not os.path.isdir(folder):
+        return None
     environments = [str(path) for path in folder.glob(f"*-{_poetry_tag(project)}-py*")]
     return max(environments, key=os.path.getmtime, default=None)
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from truegreen.state.folders import user_folder
+from truegreen.state.folders import user_folder, user_home
 
 SYSTEM_FOLDERS = (
     "/usr",
@@ -23,11 +23,11 @@ SYSTEM_FOLDERS = (
 # A gate's HOME is empty, so these are named for it. Each is a variable and its usual value.
 _TOOL_HOMES = {
     "ASDF_DATA_DIR": ".asdf",
-    "MISE_DATA_DIR": ".local/share/mise",
-    "PNPM_HOME": ".local/share/pnpm",
     "RUSTUP_HOME": ".rustup",
     "VOLTA_HOME": ".volta",
 }
+# The same for those that lie in the user's folder for data.
+_TOOL_DATA = {"MISE_DATA_DIR": "mise", "PNPM_HOME": "pnpm"}
 _TOOL_CACHES = {
     "COREPACK_HOME": "node/corepack",
     "CYPRESS_CACHE_FOLDER": "Cypress",
@@ -38,10 +38,11 @@ _TOOL_CACHES = {
 
 
 def user_path() -> list[Path]:
-    """The user's PATH, less relative entries and the one that git adds inside hooks."""
+    """The user's PATH, less relative and closed folders, and the one that git adds in hooks."""
     entries = dict.fromkeys(os.environ.get("PATH", os.defpath).split(os.pathsep))
     entries.pop(os.environ.get("GIT_EXEC_PATH", ""), None)
-    return [Path(os.path.normpath(entry)) for entry in entries if os.path.isabs(entry)]
+    folders = [Path(os.path.normpath(entry)) for entry in entries if os.path.isabs(entry)]
+    return [folder for folder in folders if not _is_closed(folder)]
 
 
 def which(name: str, path: Iterable[Path]) -> Path | None:
@@ -55,12 +56,14 @@ def which(name: str, path: Iterable[Path]) -> Path | None:
 
 def tool_homes() -> dict[str, Path]:
     """Version managers' folders, by the variable that names each."""
-    return _existing_folders(_TOOL_HOMES, [Path.home()])
+    home = user_home()
+    data = [Path(os.environ.get("XDG_DATA_HOME", "")), home / ".local/share", home / "Library"]
+    return _existing_folders(_TOOL_HOMES, [home]) | _existing_folders(_TOOL_DATA, data)
 
 
 def tool_caches() -> dict[str, Path]:
     """Folders that runners download into, and cannot do without while there is no network."""
-    return _existing_folders(_TOOL_CACHES, [user_folder("cache"), Path.home() / ".cache"])
+    return _existing_folders(_TOOL_CACHES, [user_folder("cache"), user_home() / ".cache"])
 
 
 def caches_in(folder: Path) -> dict[str, Path]:
@@ -79,6 +82,8 @@ def installations(program: Path) -> Iterator[Path]:
     """
     files = [program]
     for file in files:  # The list grows meanwhile.
+        if _is_closed(file.parent):
+            continue
         prefix = _installation_around(file.parent)
         yield prefix
         yield prefix.resolve()
@@ -103,6 +108,15 @@ def folder_installations(folder: Path) -> Iterator[Path]:
             yield from installations(Path(entry))
 
 
+def _is_closed(folder: Path) -> bool:
+    """Whether this user may not enter it, as after `su`. A shell passes over such a folder."""
+    try:
+        os.stat(f"{folder}/.")
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
+
+
 def _is_system_folder(folder: Path) -> bool:
     return any(f"{folder}/".startswith(f"{system}/") for system in SYSTEM_FOLDERS)
 
@@ -120,7 +134,7 @@ def _installation_around(folder: Path) -> Path:
         end = folder.parts.index("node_modules") + 1
         return Path(*folder.parts[:end])
     above = folder.parent
-    if Path.home().is_relative_to(above) or above == Path.home() / ".local":
+    if user_home().is_relative_to(above) or above == user_home() / ".local":
         return folder  # Those hold much else.
     if folder.name == "shims" or (above / "lib").is_dir() or (above / "libexec").is_dir():
         return above
@@ -135,7 +149,7 @@ def _existing_folders(table: dict[str, str], bases: list[Path]) -> dict[str, Pat
         if named := os.environ.get(variable):
             candidates = [Path(named)]
         for candidate in candidates:
-            if candidate.is_absolute() and candidate.is_dir():
+            if candidate.is_absolute() and os.path.isdir(f"{candidate}/."):
                 found[variable] = candidate
                 break
     return found

@@ -12,6 +12,7 @@ from truegreen.project.installed import toolchain
 from truegreen.project.installed.dependencies import VENV_NAMES, Dependencies
 from truegreen.project.installed.installed_files import strays_in_environment, strays_in_modules
 from truegreen.project.installed.interpreters import Python, Runtime
+from truegreen.project.installed.pnpm import pnpm_switches
 
 # The part of a gate's key that stands for all that is installed. A container's key has none.
 INSTALLATION = "installed dependencies"
@@ -106,7 +107,9 @@ def nearest_environment(environments: Mapping[str, Python], folder: str) -> Pyth
     return None
 
 
-def tool_switches(root: Path, python: Python | None) -> dict[str, str]:
+def tool_switches(
+    root: Path, folder: str, python: Python | None, homes: Mapping[str, Path]
+) -> dict[str, str]:
     """The variables that make tools use what is installed under `root`, and not change it."""
     switches = {}
     if python:
@@ -116,9 +119,8 @@ def tool_switches(root: Path, python: Python | None) -> dict[str, str]:
             switches["VIRTUAL_ENV"] = python.prefix
         elif python.user_site:
             switches["PYTHONUSERBASE"] = python.user_base
-    if (root / "node_modules" / ".pnpm").exists():
-        switches["pnpm_config_verify_deps_before_run"] = "false"
-    return switches
+    projects = [root / above for above in ancestors(folder)]
+    return switches | pnpm_switches(projects, homes.get("PNPM_HOME"))
 
 
 def _environment_in(environments: Mapping[str, Python], folder: str) -> Python | None:

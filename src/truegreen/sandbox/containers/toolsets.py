@@ -16,6 +16,7 @@ from truegreen.project.installed.content_hashes import files_fingerprint
 from truegreen.project.installed.dependencies import NEVER_LENT, Dependencies, lent_paths
 from truegreen.project.installed.generated import generated_packages
 from truegreen.project.installed.interpreters import Python
+from truegreen.project.installed.lend_globs import expand_lend
 from truegreen.project.installed.toolset import Toolset, nearest_environment, tool_switches
 from truegreen.sandbox.containers.client import Client
 from truegreen.sandbox.containers.image import Image, LocalImage
@@ -148,7 +149,7 @@ class ImageToolsets:
             program_fingerprints={},
             tool_homes={},
             tool_caches=toolchain.caches_in(install.home / ".cache"),
-            switches=tool_switches(install.root, python),
+            switches=tool_switches(install.root, gate.folder, python, homes={}),
             variables=variables,
             variable_fingerprints=fingerprints,
             source=install.root,
@@ -218,7 +219,7 @@ class ImageToolsets:
 
 def _lent_files(context: ImageContext) -> dict[str, str]:
     """The paths of the checkout that `lend` names, each with a digest of its content."""
-    paths = map(os.path.normpath, context.config.lend)
+    paths = expand_lend(context.repository, context.tree, context.config.lend)
     allowed = [path for path in paths if os.path.basename(path) not in NEVER_LENT]
     lent = {}
     for path in lent_paths(context.repository, context.tree, allowed):

@@ -80,6 +80,8 @@ def _add_probe(
         if words[:1] != ["/bin/sh"]:
             return False
 
+    if _asks_about_interpreter(program, words):
+        return False
     prefix = _prefix(program or "") or _prefix_of_script(head)
     # With the variable, it belongs to a run that the test itself has started.
     if not prefix or VARIABLE in env:
@@ -95,6 +97,14 @@ def _add_probe(
         env[variable] = value
     env[VARIABLE] = system.encode({**watcher.settings, "name": name, "role": "child"})
     return True
+
+
+def _asks_about_interpreter(program: str | None, words: list[str]) -> bool:
+    """Off Linux, `platform.platform()` does that, and each worker of xdist calls it."""
+    if program not in ("/usr/bin/file", "/bin/file") or words[1:-1] != ["-b"]:
+        return False
+    interpreter = os.path.realpath(sys.executable)
+    return words[-1].startswith("/") and os.path.realpath(words[-1]) == interpreter
 
 
 def _first_existing(paths: list[str]) -> tuple[str | None, bytes]:
