@@ -12,6 +12,8 @@ from truegreen.sandbox.services.server import Server
 from truegreen.state.files import renew
 
 _SHOWN_LINES = 15
+# A shell's status for a program that it cannot find.
+_NOT_FOUND = 127
 # A test can fail for want of a service before we hear of its death.
 _SETTLE_SECONDS = 0.1
 _SETTLE_SECONDS_AFTER_FAILURE = 0.5
@@ -63,7 +65,7 @@ class Services:
             if self._is_on_host:
                 self._refuse_taken_places()
             for server in self._servers.values():
-                server.start(is_flooded)
+                server.start()
             for name in self._servers:
                 self._wait_for(name)
             self.ready = self._position()
@@ -89,7 +91,7 @@ class Services:
         log = workspace.log.with_name(f"{workspace.log.stem}.service-{name}.log")
         log.write_bytes(b"")
         place = self._closing.enter_context(workspace.sandbox.open_service(config, data))
-        server = Server(config, workspace.sandbox, place, log, workspace.stop)
+        server = Server(config, workspace.sandbox, place, log, workspace.stop, is_flooded)
         self._closing.callback(_end, server)
         return server
 
@@ -150,8 +152,9 @@ class Services:
 
     def _problem(self, kind: str, name: str, what: str, hint: str | None) -> Diagnostic:
         message = f"the service {name} {what}"
-        if last_words := tail(self._servers[name].log, _SHOWN_LINES):
-            message += f":\n{last_words}"
+        log = self._servers[name].log
+        if last_words := tail(log, _SHOWN_LINES):
+            message += f"\nthe end of {log.name}:\n{last_words}"
         return Diagnostic(kind, message, hint)
 
     def _position(self) -> int:
@@ -179,6 +182,9 @@ def _ending_of(server: Server) -> str:
 
 
 def _hint_after_end(server: Server) -> str | None:
-    if server.death and server.death.clean:
+    assert server.death
+    if server.death.clean:
         return "A service must stay in the foreground. End its script with `exec` and the server."
+    if server.death.code == _NOT_FOUND:
+        return "Install the program, or put its folder on PATH."
     return None

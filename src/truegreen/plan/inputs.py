@@ -164,7 +164,9 @@ class GateInputs:
         return meanings(self.gate, has_records=True)
 
     def counts_whole(self, path: str) -> bool:
-        """Whether the user, an image or the code that the command names depends on its bytes."""
+        """Whether the user, an image, a service or code that the command names needs its bytes."""
+        if self.gate.config.services:
+            return True
         if matcher(self._context.policy.select.shared)(path) or path in self._context.tree.links:
             return True
         image = self.gate.engine.image

@@ -60,5 +60,7 @@ class PassivePaths:
 
     @cached_property
     def _checks_only_types(self) -> bool:
+        if self._inputs.gate.config.services:
+            return False
         programs = programs_of(self._inputs.gate.config, self._tree)
         return bool(programs) and TYPE_CHECKERS.issuperset(programs)

@@ -12,25 +12,25 @@ FROM localhost/busybox
 RUN mkdir -p /etc && echo 'web:x:77:77::/:/bin/sh' > /etc/passwd && echo {version} > /version
 WORKDIR /srv
 ENTRYPOINT ["/bin/sh", "-c", "echo $WORD $(cat /version) >> index.html && chown 77 . && exec su web -c \\"$*\\"", "-"]
-CMD ["httpd", "-f", "-p", "80"]
+CMD ["httpd", "-f", "-p", "8000"]
 """
 CONFIG = """
 [sandbox]
 image = "localhost/busybox"
 [services.web]
 image = "localhost/web"
-port = 80
+port = 8000
 ready = "test -e /version && test -z $(ls $TRUEGREEN_SERVICE_DIR)"
 set_env = { WORD = "hello" }
 [services.own]
 run = 'cp seeds.txt $TRUEGREEN_SERVICE_DIR/index.html && exec httpd -f -p 8080 -h $TRUEGREEN_SERVICE_DIR'
 port = 8080
-setup = "wget -qO- 127.0.0.1"
+setup = "wget -qO- 127.0.0.1:8000"
 [gates.a]
 services = ["web", "own"]
 run = "sh test.sh"
 """
-TEST = 'test "$(wget -qO- 127.0.0.1) $(wget -qO- 127.0.0.1:8080)" = "hello 1 seed"'
+TEST = 'test "$(wget -qO- 127.0.0.1:8000) $(wget -qO- 127.0.0.1:8080)" = "hello 1 seed"'
 
 
 def build(guest, version):

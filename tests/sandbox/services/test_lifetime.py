@@ -46,11 +46,14 @@ def test_two_gates_each_get_their_own_at_one_port(each_engine):
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ('run = "echo no licence; exit 7"\nport = {port}', "exited with status 7 before it was ready:\nno licence"),
+        (
+            'run = "echo no licence; exit 7"\nport = {port}',
+            "exited with status 7 before it was ready\nthe end of a.service-db.log:\nno licence",
+        ),
         ('run = "sleep 60 &"\nport = {port}', "must stay in the foreground"),
-        ('run = ["no-such-server"]\nready = "false"', "no-such-server: not found"),
+        ('run = ["no-such-server"]\nready = "echo not yet; false"', "no-such-server: not found Install"),
         ('run = "sleep 60"\nport = {port}\ntimeout = 0.3', "was not ready after 0.3 s"),
-        ('run = "sleep 60"\nready = "true"\nsetup = "echo bad column; false"', "exited with status 1:\nbad column"),
+        ('run = "sleep 60"\nready = "true"\nsetup = "echo bad column; false"', "log:\nbad column"),
     ],
 )
 def test_one_that_does_not_start_lets_nothing_run(project, keys, said):

@@ -89,3 +89,11 @@ def test_an_upgrade_of_its_program_ends_the_pass(project, place):
     assert project.plan().gate()["action"] == "reuse"
     os.utime(program, (0, 0))
     assert project.plan().gate()["action"] == "run"
+
+
+def test_a_script_of_the_manifest_counts_although_the_gates_own_tool_ignores_it(project):
+    manifest = '{"scripts": {"db": "sleep 60"}}'
+    service = """[services.db]\nrun = 'exec $(cut -d \\" -f 6 package.json)'\nready = "true"\n"""
+    project.use("vitest4").configure(f'{service}[gates.a]\nrun = ["vitest", "--version"]\nservices = ["db"]')
+    project.commit({"package.json": manifest}).check()
+    assert project.write({"package.json": manifest.replace("sleep", "sheep")}).plan().gate()["action"] == "run"

@@ -37,9 +37,12 @@ def service_container(
     with closing(Container(client, spec, steps, "service")) as container:
         container.wait_until_ready(steps.cancel)
         env = {"HOME": str(_DATA), **image.env}
+        launcher = ContainerLauncher(container, env, Path("/"), spool)
+        folder = image.folder or "/"
+        launcher.output_of(["mkdir", "-p", folder])  # An engine makes it only to start there.
         yield ServiceSandbox(
-            launcher=ContainerLauncher(container, env, Path("/"), spool),
-            start_in=Path(image.folder or "/"),
+            launcher=launcher,
+            start_in=Path(folder),
             data=_DATA,
             command=(*image.entry_point, *(service.command or image.command)),
         )
