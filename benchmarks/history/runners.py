@@ -98,7 +98,7 @@ class Runner:
         if self.name == "jest":
             self.run_all(copy)
         first = self.run_selected(copy, peer_command)
-        if peer_command is None and first.report is None:
+        if peer_command is None and first.report is None and first.process.status:
             raise CannotReplay(
                 f"The peer does not run. Under pytest it needs pytest-testmon.\n{first.process.last_words}"
             )

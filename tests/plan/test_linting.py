@@ -1,6 +1,7 @@
 """Which files a gate with `{files}` or `self_contained` checks again, with real linters."""
 
 import json
+import shutil
 
 import pytest
 
@@ -234,6 +235,33 @@ def test_prettier_keeps_its_claim_and_heeds_its_own_files_that_are_settings(proj
     assert chosen(project, {".editorconfig": ""}) >= EVERY
     project.stage({"style.json": '{ "semi": false }\n'})
     assert statuses(project.check(expect=1))["src/[id].ts"] == "fail"
+
+
+def install(project, name, version):
+    manifest = project.root / "node_modules" / name / "package.json"
+    manifest.parent.mkdir(exist_ok=True)
+    fields = json.loads(manifest.read_text()) if manifest.exists() else {"name": name}
+    manifest.write_text(json.dumps(fields | {"version": version}))
+
+
+@pytest.mark.parametrize("has_code", [False, True])
+def test_prettier_alone_heeds_no_other_package_and_no_other_config(project, has_code):
+    shutil.copytree(checkers() / "prettier", project.root / "node_modules/prettier")
+    (project.root / "node_modules/.bin").mkdir()
+    (project.root / "node_modules/.bin/prettier").symlink_to("../prettier/bin/prettier.cjs")
+    files = {".gitignore": "node_modules\n", "package.json": "{}\n", "tsconfig.json": "{}\n"}
+    if has_code:
+        files["prettier.config.mjs"] = "export default {};\n"
+    green(project, gate("prettier", "--check", "-u", more="self_contained = true", each="**"), files)
+
+    edits = {"package.json": '{"private": true}', "tsconfig.json": "[]", ".npmrc": ""}
+    assert (chosen(project, edits) >= EVERY) == has_code
+    assert chosen(project, {"package.json": '{"prettier": {"semi": false}}'}) >= EVERY
+    assert chosen(project, {"src/.prettierrc": "{}"}) >= EVERY - {"-dash.ts"}
+    install(project, "other", "1.0.0")
+    assert (project.plan().files() >= EVERY) == has_code
+    install(project, "prettier", "3.99.0")
+    assert project.plan().files() >= EVERY
 
 
 def test_a_word_in_a_tools_config_does_not_lead_to_truegreens_own(project):

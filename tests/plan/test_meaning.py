@@ -128,6 +128,22 @@ def test_a_version_counts_where_a_resolver_goes_by_it():
     assert not package_is_same(DENO, bump, others={"a.ts": 'import "npm:p@1";'})
 
 
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"pnpm-lock.yaml": "p:\n  specifier: ^1.0.0\n  version: link:../p"}, True),
+        ({"pnpm-lock.yaml": "p@0.9.0:"}, True),
+        ({"pnpm-lock.yaml": "p@1.0.0:"}, False),
+        ({"pnpm-lock.yaml": "p@2.0.0:"}, False),
+        ({"pnpm-lock.yaml": "", "copy/package.json": '{"name": "p"}'}, False),
+        ({"bun.lockb": ""}, False),
+    ],
+)
+def test_to_tsc_a_version_counts_only_if_a_second_package_may_have_it(others, expected):
+    sibling = {"b/package.json": '{"dependencies": {"p": "^1.0.0"}}'}
+    assert package_is_same(TYPES, {"version": "2.0.0"}, others=sibling | others) == expected
+
+
 def test_each_field_is_a_type_once_a_module_imports_the_manifest():
     importer = {"a.ts": 'import manifest from "./package.json";'}
     assert package_is_same(TYPES, {"version": "2.0.0"}, others=importer)

@@ -5,6 +5,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Collection
@@ -31,6 +32,7 @@ _IMPORT_FOLLOWERS = frozenset(
         "eslint-plugin-import-x",
     }
 )
+_IN_PRETTIER = re.compile(r"(.*/)?node_modules/prettier/(?!.*node_modules).*")
 # Lists the files that the tool takes. When it is made, the tool has loaded its config and plugins.
 FIRST_FILE = "first-file"
 
@@ -52,6 +54,7 @@ class HandOver:
         self._copies = Path(tempfile.mkdtemp(prefix="copies-", dir=job.scratch))
         self._mark = Path(tempfile.mkdtemp(prefix=JOURNALS, dir=job.scratch), FIRST_FILE)
         self._journal = Path(tempfile.mkdtemp(prefix="readers-", dir=job.scratch), "journal")
+        self._loads = self._journal.with_name("loads")
         self._tools = programs_in(job)
         links = job.workspace.tree.links
         can_copy = _is_plain_to_eslint if self._tools == ["eslint"] else is_code
@@ -73,6 +76,8 @@ class HandOver:
             "journal": str(self._journal),
             "tools": self._tools,
         }
+        if job.gate.stated_command[0] == "prettier" and "NODE_OPTIONS" not in job.env:
+            settings["loads"] = str(self._loads)
         return {
             "NODE_OPTIONS": f"--require {probe} {job.env.get('NODE_OPTIONS', '')}",
             "TRUEGREEN_HAND_OVER": json.dumps(settings),
@@ -98,6 +103,15 @@ class HandOver:
         """Those that were used by anything but these and the tool itself."""
         known = _IMPORT_FOLLOWERS.union(self._tools)
         return frozenset(path for path, readers in self._readers.items() if readers - known)
+
+    def prettiers_modules(self) -> frozenset[str]:
+        """The modules that were loaded, if all are Prettier's own. Else it is empty."""
+        if not self._loads.exists():
+            return frozenset()
+        loaded = frozenset(os.fsdecode(self._loads.read_bytes()).split("\0")[:-1])
+        if all(map(_IN_PRETTIER.fullmatch, loaded)):
+            return loaded
+        return frozenset()
 
     def _may_have_followed(self, link: str) -> bool:
         """No trace shows who opens a symlink. The journal does, if it saw the tool take files."""

@@ -78,8 +78,10 @@ class LintRun:
         ignored: frozenset[str] = frozenset()
         opened = set(self._beyond)
         for_imports = None
+        prettiers_modules: frozenset[str] = frozenset()
         if self._hand_over:
             handed = self._hand_over.handed
+            prettiers_modules = self._hand_over.prettiers_modules()
             opened.update(self._hand_over.used_by_plugins().intersection(whole.opened))
             for_imports = self._hand_over.used_for_imports() if handed else None
             ignored = self._hand_over.passed_over(whole.opened)
@@ -94,6 +96,7 @@ class LintRun:
             shows_own_code=not any(map(is_code, hidden)),
             ignored=ignored,
             for_imports=for_imports,
+            prettiers_modules=prettiers_modules,
         )
 
     def _groups(self, files: list[str]) -> list[list[str]]:

@@ -71,6 +71,8 @@ class LintTrace(Struct, frozen=True, kw_only=True):
     ignored: frozenset[str] = frozenset()
     # The files and folders that were used only to follow imports. None if no probe could tell.
     for_imports: frozenset[str] | None = None
+    # Set if it is Prettier, and it loaded no code but these: no plugin, and no config that is code.
+    prettiers_modules: frozenset[str] = frozenset()
 
 
 class Unwatched(Struct, frozen=True):

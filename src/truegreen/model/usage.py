@@ -76,6 +76,8 @@ class Usage(Struct, frozen=True):
     shows_own_code: bool = False
     # The same goes for every other file that it was given.
     shows_own_files: bool = False
+    # That linter was Prettier, and it ran no code but its own.
+    is_plain_prettier: bool = False
     # Why the above may not be all, if that is so. The trace must then stand in for the rest.
     opaque: str | None = None
     # What the kernel saw opened beyond the above. None where there was no trace.

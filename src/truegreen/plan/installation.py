@@ -31,7 +31,8 @@ class Installation:
 
     def needed_by(self, test: TestFile, usage: Usage) -> dict[str, str] | None:
         """The marks of the packages that a test depends on. None if it may depend on any."""
-        if usage.packages is None or usage.opaque or test.project in self._checks_types:
+        may_use_any = usage.opaque or test.project in self._checks_types
+        if usage.packages is None or (may_use_any and not usage.is_plain_prettier):
             return None
         if self._stock is None:
             return None

@@ -54,7 +54,8 @@ class LintComparison:
     def _changed_settings(self, record: Usage | None) -> list[Setting]:
         key = None
         if record:
-            key = (record.read, record.listed, record.shows_own_code, record.shows_own_files)
+            kind = (record.shows_own_code, record.shows_own_files, record.is_plain_prettier)
+            key = (record.read, record.listed, kind)
         if key not in self._by_record:
             self._by_record[key] = list(self._settings.causes(record))
         return self._by_record[key]

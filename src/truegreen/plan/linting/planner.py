@@ -32,6 +32,8 @@ class LintPlanner(FilePlanner):
 
     def complete(self, plan: GatePlan) -> GatePlan:
         """No file runs for the sake of another."""
+        if plan.running and self._gate.reuses and self._gate.config.stated_command[0] == "prettier":
+            self.stored.installation.take_stock()
         return plan
 
     def reached_by_change(self, test: TestFile) -> Reason | None:

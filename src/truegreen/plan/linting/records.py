@@ -34,7 +34,11 @@ def record_of(
             # A tool that uses types opens and lists the whole program for any one file.
             opened -= imported
             listed = trace.listed_at_start | (listed - for_imports)
+    is_plain_prettier = bool(trace.prettiers_modules)
     return Usage(
+        is_plain_prettier=is_plain_prettier,
+        packages=("prettier", ".bin/prettier") if is_plain_prettier else None,
+        lent=tuple(sorted(path for path in trace.prettiers_modules if not path.startswith("../"))),
         read=tuple(sorted(opened)),
         listed=tuple(sorted(listed)),
         follows_imports=follows_imports,

@@ -12,6 +12,7 @@ from truegreen.model.trace import GIT
 from truegreen.model.usage import Usage
 from truegreen.plan.kinds import is_asset
 from truegreen.plan.linting.tool import Tool
+from truegreen.plan.meaning.documents import read_json
 from truegreen.plan.named_code import command_text
 from truegreen.plan.sizes import Sizes
 from truegreen.plan.traced import TracedUses
@@ -20,6 +21,9 @@ from truegreen.project.manifests import PACKAGE_JSON, without_version
 from truegreen.syntax.dialects import extension_of, is_code, is_module
 
 _DATA = ("json", "jsonc", "json5", "yaml", "yml", "toml")
+
+# Prettier's configs and ignore files, and what marks a project's root for it.
+_FOR_PRETTIER = re.compile(r"prettier|package\.yaml$|\.(editorconfig|gitignore)$|(^|/)\.hg/")
 
 # A cause, and the folder whose files it reaches.
 Setting = tuple[str, Reason]
@@ -37,6 +41,13 @@ class SettingChanges:
     def causes(self, record: Usage | None) -> Iterator[Setting]:
         """Those that reach a pass with this record. With none, nothing is known of the run."""
         yield from self._for_any_record
+        for folder, cause in self._possible_settings(record):
+            is_plain = record is not None and record.is_plain_prettier
+            if not is_plain or self._may_set_up_prettier(cause):
+                yield folder, cause
+
+    def _possible_settings(self, record: Usage | None) -> Iterator[Setting]:
+        yield from self._looked_for
         if record is None or not record.shows_own_code:
             yield from self._in_own_code
         if record is None or not record.shows_own_files:
@@ -70,11 +81,37 @@ class SettingChanges:
         for path, change in self._files.items():
             if change.is_link:
                 found.append(("", Reason.about(Why.LINK, path)))
-            elif change.came_or_went and self._may_be_looked_for(path):
-                found.append((self._reach_of(path), Reason.about(Why.PROBED, path)))
-            elif path in self._tool.files and self._is_named_by_command(path):
+            elif self._is_named_by_command(path):
                 found.append(("", Reason.about(Why.SHARED, path)))
         return found
+
+    @cached_property
+    def _looked_for(self) -> list[Setting]:
+        paths = [path for path, change in self._files.items() if change.came_or_went]
+        return [
+            (self._reach_of(path), Reason.about(Why.PROBED, path))
+            for path in filter(self._may_be_looked_for, paths)
+        ]
+
+    def _may_set_up_prettier(self, cause: Reason) -> bool:
+        """With no plugin it heeds only its own configs, and two fields of a manifest."""
+        assert cause.path
+        if basename(cause.path) == PACKAGE_JSON:
+            return not self._keeps_prettiers_fields(cause.path)
+        if cause.kind in (Why.PROBED, Why.SHARED):
+            return bool(_FOR_PRETTIER.search(cause.path))
+        return True
+
+    def _keeps_prettiers_fields(self, path: str) -> bool:
+        change = self._changes[path]
+        if change.mode_changed or not change.before or not change.after:
+            return False
+        versions = self._tool.tree.read_blobs([change.before, change.after])
+        try:
+            before, after = (read_json(content) for _, content in versions)
+        except (ValueError, RecursionError):
+            return False
+        return all(repr(before.get(key)) == repr(after.get(key)) for key in ("prettier", "type"))
 
     @cached_property
     def _in_own_code(self) -> list[Setting]:
@@ -103,6 +140,9 @@ class SettingChanges:
         return not (is_code(path) or self._kinds.harmless(path) or is_asset(path))
 
     def _is_named_by_command(self, path: str) -> bool:
+        """Such a file may be one that it checks, or one that it looked for in vain."""
+        if path not in self._tool.files and not self._files[path].came_or_went:
+            return False
         words = re.split(r"[\s=/,]", command_text(self._tool.inputs.gate.config))
         return basename(path) in words
 

@@ -186,20 +186,30 @@ class Meanings:
         manifest = PackageJson(document)
         if not _VERSION.fullmatch(manifest.text("version")):
             return document
-        if self._resolves_by_version(manifest.text("name")):
+        if self._resolves_by_version(manifest.text("name"), manifest.text("version")):
             return document
         return document | {"version": ...}
 
-    def _resolves_by_version(self, package: str) -> bool:
+    def _resolves_by_version(self, package: str, version: str) -> bool:
         """Deno links a package of the tree only if its version fits, and tsc merges equal ones."""
         if not package or self._reader not in (Reader.DENO_RUNNER, Reader.TSC):
             return False
-        lists = (*JS_MANIFESTS, *ALL_JS_LOCKFILES)
-        paths = [path for path in self._tree.blobs if basename(path) in lists]
-        if self._reader is Reader.DENO_RUNNER:
-            paths = [path for path in self._tree.blobs if _may_hold_imports(path)]
         name = re.escape(package.encode())
-        return self._any_holds(paths, rb'(?<![\w.-])%s@|"%s"\s*:' % (name, name))
+        asking = rb'(?<![\w.-])%s@|"%s"\s*:' % (name, name)
+        if self._reader is Reader.DENO_RUNNER:
+            return self._any_holds(filter(_may_hold_imports, self._tree.blobs), asking)
+        manifests = [path for path in self._tree.blobs if basename(path) in JS_MANIFESTS]
+        lockfiles = [path for path in self._tree.blobs if basename(path) in ALL_JS_LOCKFILES]
+        if not self._any_holds([*manifests, *lockfiles], asking):
+            return False
+        if not lockfiles or not all(map(_shows_versions, lockfiles)):
+            return True
+        # Only a second package with this very name and version can be taken for it.
+        exactly = rb"(?<![\w.^~])%s(?![\w.])" % re.escape(version.encode())
+        if self._any_holds(lockfiles, asking) and self._any_holds(lockfiles, exactly):
+            return True
+        named = re.compile(rb'"name"\s*:\s*"%s"' % name)
+        return sum(bool(named.search(text)) for _, text in self._tree.read_files(manifests)) > 1
 
     @cached_property
     def _is_a_manifest_imported(self) -> bool:
@@ -215,6 +225,10 @@ def _table(document: Document, key: str) -> Document:
     if isinstance(value, dict):
         return value
     return {}
+
+
+def _shows_versions(lockfile: str) -> bool:
+    return not lockfile.endswith(".lockb")
 
 
 def _may_hold_imports(path: str) -> bool:

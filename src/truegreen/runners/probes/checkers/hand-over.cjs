@@ -2,13 +2,15 @@
 // trace then shows such a file only if something else opens it: a rule, a parser or a plugin.
 // If the tool reads in some other way, the file shows in the trace, and merely counts for more.
 // The journal says which package has read each file of the tree, or has listed each folder.
+// `loads`, if it is asked for, lists all the modules that Node has loaded.
 "use strict";
 
 const fs = require("node:fs");
+const nodeModule = require("node:module");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
-const { root, copies, mark, journal, tools } = JSON.parse(process.env.TRUEGREEN_HAND_OVER);
+const { root, copies, mark, journal, loads, tools } = JSON.parse(process.env.TRUEGREEN_HAND_OVER);
 const PACKAGE = /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//;
 const handed = new Set();
 
@@ -53,4 +55,14 @@ for (const name of ["readFile", "readdir"]) {
   watch(fs, `${name}Sync`);
   watch(fs.promises, name);
 }
-require("node:module").syncBuiltinESMExports();
+nodeModule.syncBuiltinESMExports();
+
+if (loads && nodeModule.registerHooks) {
+  nodeModule.registerHooks({
+    load(url, context, next) {
+      const name = url.startsWith("file:") ? path.relative(root, fileURLToPath(url)) : url;
+      if (!url.startsWith("node:")) fs.appendFileSync(loads, `${name}\0`);
+      return next(url, context);
+    },
+  });
+}
