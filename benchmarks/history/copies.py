@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -163,6 +165,12 @@ class Copy:
         if done.status:
             raise CannotReplay(f"git {arguments[0]} failed in the copy:\n{done.last_words}")
         return done.out.removesuffix("\n")
+
+
+def side_by_side(commit: Commit, *steps: Callable[[Commit], None]) -> None:
+    """Take untimed steps at once, such as each copy's install."""
+    with ThreadPoolExecutor(len(steps)) as pool:
+        list(pool.map(lambda step: step(commit), steps))
 
 
 def _require_self_contained(clone: Path) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.history.checks import Check, check_with_ledger
-from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy, Finished
+from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy, Finished, side_by_side
 from benchmarks.history.scratch import replay_folder
 from truegreen.state.machine import usable_cores
 
@@ -70,14 +70,12 @@ def _replay(options: argparse.Namespace, scratch: Path) -> list[Pair]:
         print("\n".join(pair.lines()), flush=True)
         return pair
 
-    ours.start_at(first)
-    peer.start_at(first)
+    side_by_side(first, ours.start_at, peer.start_at)
     print(f"Warming up, on {usable_cores()} cores:")
     judge(first)
     pairs = []
     for commit in commits:
-        ours.stage(commit)
-        peer.stage(commit)
+        side_by_side(commit, ours.stage, peer.stage)
         pairs.append(judge(commit))
         ours.commit()
         peer.commit()

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.history.checks import Check, check_with_ledger
-from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy
+from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy, side_by_side
 from benchmarks.history.references import References
 from benchmarks.history.runners import Runner, installed_runner
 from benchmarks.history.scratch import replay_folder
@@ -46,8 +46,7 @@ class Replay:
 
     def rows(self) -> list[Row]:
         first, *commits = self._commits
-        self._stack.warm_up(first)
-        self._ours.start_at(first)
+        side_by_side(first, self._stack.warm_up, self._ours.start_at)
         check = check_with_ledger(self._ours)
         print(f"Warmed up at {first.id[:8]}: {describe_check(check)}", flush=True)
         if unknown := set(self._whole.commands) - {gate["name"] for gate in check.gates}:
@@ -60,8 +59,8 @@ class Replay:
         return rows
 
     def _row(self, commit: Commit) -> Row:
-        stack = self._stack.run(commit)
-        self._ours.stage(commit)
+        side_by_side(commit, self._stack.stage, self._ours.stage)
+        stack = self._stack.run()
         check = check_with_ledger(self._ours)
         self._ours.commit()
         if not self._has_truth:

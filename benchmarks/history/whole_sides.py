@@ -48,8 +48,11 @@ class Stack:
                 raise CannotReplay(f"{' '.join(command)} fails at {commit.id[:8]}:\n{done.last_words}")
         self._runner.warm_peer(self._copy, None)
 
-    def run(self, commit: Commit) -> StackRun:
+    def stage(self, commit: Commit) -> None:
         self._copy.stage(commit)
+
+    def run(self) -> StackRun:
+        """Check what is staged, and commit it."""
         done = {
             "lint-staged": self._copy.run(*self._lint_staged, **_AUTHOR),
             "types": self._copy.run("sh", "-c", self._types),

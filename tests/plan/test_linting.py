@@ -85,6 +85,13 @@ def test_global_declarations_reach_every_file(project):
     assert chosen(project, {"src/[id].ts": 'import "package-with-globals";\n'}) >= EVERY
 
 
+def test_the_only_import_of_a_global_file_reaches_every_file(project):
+    files = {"extra/a.mts": "export {};\ndeclare global { var a: 1 }\n", "src/set-up.ts": 'import "../extra/a.mts";\n'}
+    green(project, gate("./lint.sh"), {"lint.sh": GREP, "banned.txt": "BAD\n"} | files)
+    assert chosen(project, {"src/set-up.ts": "export {};\n"}) >= EVERY
+    assert chosen(project, {"src/new.ts": files["src/set-up.ts"]}) == {"src/new.ts"}
+
+
 @pytest.mark.parametrize("how", ["no trace", "named base"])
 def test_with_no_record_the_graph_and_the_names_decide(project, how):
     project.configure(gate("./lint.sh")).commit(SOURCES | {"lint.sh": GREP, "banned.txt": "BAD\n"})

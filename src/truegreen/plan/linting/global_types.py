@@ -46,6 +46,22 @@ class GlobalTypeChanges:
             return Reason(Why.REACHES, chain[0], chain)
         return None
 
+    @property
+    def changes_imports(self) -> bool:
+        """Whether a changed file may import other files than it did."""
+        for path, change in self._files.items():
+            before = self._surfaces.get((path, change.before or ""))
+            after = self._surfaces.get((path, change.after or ""))
+            if before is None or after is None or before.imports != after.imports:
+                return True
+        return False
+
+    def joining_or_leaving(self, nodes: Collection[str]) -> Reason | None:
+        """`nodes` have got their first importer, or lost their last. No tsconfig need hold them."""
+        for path in self._global_among(sorted(nodes)):
+            return Reason(Why.INPUT, path, (path,), "only an import may bring its global types")
+        return None
+
     def _is_global(self, path: str, blob: str) -> bool:
         if surface := self._surfaces.get((path, blob)):
             return surface.is_global

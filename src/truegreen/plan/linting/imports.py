@@ -142,7 +142,11 @@ class ImportChanges:
         from truegreen.plan.linting.global_types import GlobalTypeChanges
 
         finder = GlobalTypeChanges(self._tool.context, self._tool.project, self._files)
-        return finder.first(self._users, self._rewired)
+        reason = finder.first(self._users, self._rewired)
+        if reason or not finder.changes_imports:
+            return reason
+        imported_before = reverse(uses(self._tool.graph_of(self._earlier), types=True))
+        return finder.joining_or_leaving(self._users.keys() ^ imported_before.keys())
 
 
 def _direct_users(graph: Graph, paths: Collection[str]) -> dict[str, str]:
