@@ -55,7 +55,7 @@ run = '''
 exec {folder}/redis-server --bind 127.0.0.1 --port {port} --dir "$TRUEGREEN_SERVICE_DIR" --save ""
 '''
 port = {port}
-setup = "test $({folder}/redis-cli -p {port} incr starts) = 1"
+setup = "test $({folder}/redis-cli -p {port} incr starts) = 1 && sleep 1"
 """
 _EXPECTED = "module.exports = [40, 50, 40];"
 _NODE = {
