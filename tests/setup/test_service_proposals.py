@@ -1,12 +1,15 @@
 """The services that `init` finds in a compose file or a CI workflow."""
 
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 
 from truegreen.config.gates import GateTable
+from truegreen.config.workspace.tables import PackageTable, Workspace
 from truegreen.git.git import Git
 from truegreen.git.tree import Tree
+from truegreen.runners.detection.gates import Detected
 from truegreen.setup.services.proposal import propose_services
 from truegreen.setup.services.recipes import Recipe
 
@@ -40,10 +43,12 @@ jobs:
 """
 
 
-def proposed(project, monkeypatch, files, *, is_installed=True):
+def proposed(project, monkeypatch, files, *, is_installed=True, workspace=None):
     monkeypatch.setattr(Recipe, "is_installed", is_installed)
     project.stage({**MANIFESTS, **files})
-    return propose_services(Tree(Git(project.root, project.env), project.git("write-tree")), GATES)
+    tree = Tree(Git(project.root, project.env), project.git("write-tree"))
+    services, detected = propose_services(tree, Detected(GATES, {}, {}, workspace=workspace))
+    return SimpleNamespace(services=services, gates=detected.gates, workspace=detected.workspace)
 
 
 def test_compose_with_its_override_and_its_variables(project, monkeypatch):
@@ -62,6 +67,13 @@ def test_a_workflow_goes_before_compose_and_gives_its_url(project, monkeypatch):
     assert {name: one.service.port for name, one in found.services.items()} == {"cache": 6380, "pg": 5432, "mail": 1025}
     assert found.gates["web"].services == ("cache",)
     assert found.gates["web"].set_env == {"REDIS_URL": "redis://localhost:6380/0"}
+
+
+@pytest.mark.parametrize(("skip", "services"), [(("tools",), ("db",)), ((), ())])
+def test_a_workspaces_table_gets_it_if_all_of_its_packages_have_a_client(project, monkeypatch, skip, services):
+    workspace = Workspace(skip=skip, gates={"unit": PackageTable(runner="pytest")})
+    files = {"compose.yml": COMPOSE, "pyproject.toml": "", "tools/pyproject.toml": ""}
+    assert proposed(project, monkeypatch, files, workspace=workspace).workspace.gates["unit"].services == services
 
 
 def test_no_gate_gets_a_server_that_is_not_installed(project, monkeypatch):

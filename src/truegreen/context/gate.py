@@ -83,6 +83,13 @@ class ResolvedGate(Struct, frozen=True, kw_only=True, dict=True, eq=False):
         return self.network != "none"
 
     @property
+    def table(self) -> str:
+        """The heading of the config's table that declares it."""
+        if origin := self.context.policy.packages.origins.get(self.name):
+            return f"[workspace.gates.{origin}]"
+        return f"[gates.{self.name}]"
+
+    @property
     def services(self) -> dict[str, Service]:
         """Those that run beside it, by name."""
         return {name: self.context.policy.services[name] for name in self.config.services}

@@ -56,6 +56,9 @@ def _clues(workspace: Workspace, failed: Sequence[FileResult]) -> Clues:
     paths.extend(child(config.folder, word) for word in " ".join(words).split())
     sources = [path for path in paths if tree.find(path) and path not in tree.submodules]
     messages = [tail(workspace.log, _LOG_LINES)]
+    if not messages[0]:
+        # Nothing ran, so a service or its set-up may be what lacked something.
+        messages += [tail(workspace.service_log(name), _LOG_LINES) for name in config.services]
     for result in failed:
         messages.extend(failure.message for failure in result.failures)
     printed = "\n".join(messages)

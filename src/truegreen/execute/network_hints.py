@@ -26,7 +26,7 @@ def network_hints(gate: ResolvedGate, printed: str) -> Iterator[Diagnostic]:
         yield _socket_hint(gate, socket)
     elif is_private and gate.network == "none" and re.search(_NO_NETWORK, printed):
         message = "the gate has no network but its own loopback"
-        hint = f'If it must have one, add network = "private" under [gates.{gate.name}].'
+        hint = f'If it must have one, add network = "private" under {gate.table}.'
         if gate.services:
             hint = f"Its services are at localhost, and have no other name. {hint}"
         yield Diagnostic("network-withheld", message, hint)
@@ -61,7 +61,7 @@ def _socket_hint(gate: ResolvedGate, socket: str) -> Diagnostic:
         way = 'add set_env = { PGHOST = "localhost" }'
         port = int(postgres[1])
     if gate.services:
-        hint = f"To reach its service by TCP, {way} under [gates.{gate.name}]."
+        hint = f"To reach its service by TCP, {way} under {gate.table}."
     else:
         hint = f"To give the gate a server of its own, {_how_to_declare(gate, port)}. Also {way}."
     return Diagnostic("socket-withheld", message, hint)
@@ -75,7 +75,7 @@ def _how_to_declare(gate: ResolvedGate, port: int | None) -> str:
     if name in declared:
         name = f"{name}-{port or 2}"
     names = json.dumps([*gate.services, *(fitting[:1] or [name])])
-    use = f"put services = {names} under [gates.{gate.name}]"
+    use = f"put services = {names} under {gate.table}"
     if fitting:
         return use
     keys = "`run` and `port`"

@@ -88,7 +88,7 @@ class Services:
         config = self._configs[name]
         data = renew(workspace.service_data / name)
         data.chmod(0o700)
-        log = workspace.log.with_name(f"{workspace.log.stem}.service-{name}.log")
+        log = workspace.service_log(name)
         log.write_bytes(b"")
         place = self._closing.enter_context(workspace.sandbox.open_service(config, data))
         server = Server(config, workspace.sandbox, place, log, workspace.stop, is_flooded)
@@ -146,7 +146,7 @@ class Services:
         )
         hint = (
             f"Stop that server, or give [services.{name}] a free `port`, "
-            f"and tell the tests of it with `set_env` under [gates.{gate.name}]."
+            f"and tell the tests of it with `set_env` under {gate.table}."
         )
         return ServiceFailure(Diagnostic("service-port-taken", message, hint))
 

@@ -121,6 +121,10 @@ class Workspace:
             return nullcontext()
         return self.tracing.listening()
 
+    def service_log(self, name: str) -> Path:
+        """The file for the output of one of the gate's services."""
+        return self.log.with_name(f"{self.log.stem}.service-{name}.log")
+
     def start_browser(self) -> None:
         """Start the sidecar anew, if the gate has one. Raises `Refusal` unless it answers."""
         if not self.gate.config.browser:

@@ -18,7 +18,7 @@ from truegreen.runners.detection.gates import Detected, RunsWhole, detect_gates
 from truegreen.runners.detection.proposals import named
 from truegreen.runners.protocol import BROWSER_MODULE, PROBES
 from truegreen.setup.account import Account, account_of, by_reason
-from truegreen.setup.services.proposal import Proposals, propose_services
+from truegreen.setup.services.proposal import Proposed, propose_services
 from truegreen.setup.services.wording import notes_on, summary_of
 from truegreen.state.files import write_atomically
 
@@ -62,11 +62,10 @@ def write_config(snapshot: Snapshot) -> Account:
         if path.exists() and load_for(snapshot.tree, name, path.read_bytes()):
             return Account([f"Kept the config in {name}."], [])
     detected = detect_gates(snapshot.repository, snapshot.tree, for_config=True)
-    proposals = propose_services(snapshot.tree, detected.gates)
-    detected = structs.replace(detected, gates=proposals.gates)
-    write_atomically(root / CONFIG, _config_text(detected) + _services_text(proposals))
+    services, detected = propose_services(snapshot.tree, detected)
+    write_atomically(root / CONFIG, _config_text(detected) + _services_text(services))
     account = account_of(detected, root)
-    return structs.replace(account, found=[*account.found, *summary_of(proposals)])
+    return structs.replace(account, found=[*account.found, *summary_of(services)])
 
 
 def copy_browser_module(folder: Path) -> list[str]:
@@ -125,9 +124,9 @@ def _skipped_text(detected: Detected) -> list[str]:
     return parts
 
 
-def _services_text(proposals: Proposals) -> str:
+def _services_text(services: dict[str, Proposed]) -> str:
     parts = []
-    for name, proposed in proposals.services.items():
+    for name, proposed in services.items():
         table = "\n".join([f"[services.{_key(name)}]", *_settings(proposed.service), ""])
         if proposed.lack:
             table = _comment(table.split("\n")[:-1])

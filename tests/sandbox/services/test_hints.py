@@ -14,7 +14,7 @@ NO_SOCKET = 'connection to server on socket "/var/run/postgresql/.s.PGSQL.5432" 
 def hints(printed, *, declared=None, used=None, is_isolated=True):
     engine = SimpleNamespace(is_isolated=is_isolated, shares_host_network=lambda _: not is_isolated)
     context = SimpleNamespace(policy=SimpleNamespace(services=declared or used or {}))
-    gate = SimpleNamespace(name="unit", engine=engine, network="none", services=used or {}, context=context)
+    gate = SimpleNamespace(table="[gates.unit]", engine=engine, network="none", services=used or {}, context=context)
     return {found.id: found.hint for found in network_hints(gate, printed)}
 
 
@@ -59,3 +59,9 @@ def test_both_are_given_when_the_listing_fails(project):
     found = {one["id"]: one["hint"] for one in project.check(expect=3).gate()["diagnostics"]}
     assert 'lend = [".env.test"]' in found["file-withheld"]
     assert "no-listing" in found and "services = [" in found["loopback-private"]
+
+
+def test_a_set_up_that_lacks_an_ignored_file_is_told_of_it(project):
+    service = 'services.db = { run = "sleep 60", ready = "true", setup = "cat seeds.sql" }'
+    project.configure(f'{service}\ngates.a = {{ run = "true", services = ["db"] }}')
+    assert "file-withheld" in project.commit({".gitignore": "*.sql", "seeds.sql": ""}).check(expect=3).ids

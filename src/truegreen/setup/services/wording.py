@@ -2,7 +2,7 @@
 
 import json
 
-from truegreen.setup.services.proposal import Proposals, Proposed
+from truegreen.setup.services.proposal import Proposed
 
 
 def notes_on(name: str, proposed: Proposed) -> list[str]:
@@ -16,10 +16,10 @@ def notes_on(name: str, proposed: Proposed) -> list[str]:
     return lines
 
 
-def summary_of(proposals: Proposals) -> list[str]:
+def summary_of(services: dict[str, Proposed]) -> list[str]:
     """A line for each service."""
     lines = []
-    for name, proposed in proposals.services.items():
+    for name, proposed in services.items():
         state = "is written, and no gate uses it yet"
         if proposed.lack:
             state = f"is commented out: {proposed.lack}"
