@@ -59,10 +59,12 @@ nodeModule.syncBuiltinESMExports();
 
 if (loads && nodeModule.registerHooks) {
   nodeModule.registerHooks({
-    load(url, context, next) {
+    resolve(specifier, context, next) {
+      const found = next(specifier, context);
+      const { url } = found;
       const name = url.startsWith("file:") ? path.relative(root, fileURLToPath(url)) : url;
       if (!url.startsWith("node:")) fs.appendFileSync(loads, `${name}\0`);
-      return next(url, context);
+      return found;
     },
   });
 }
