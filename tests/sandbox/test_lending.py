@@ -260,7 +260,7 @@ def test_poetrys_environment_is_found_without_being_active(each_engine):
     project = each_engine.write({"poetry.lock": "", "a.py": ""})
     project.write({"pyproject.toml": '[project]\nname = "app"\nversion = "1"\n'})
     poetry = python_venv("poetry", ["poetry==2.5.4"]) / "bin/poetry"
-    made = project.run(poetry, "env", "use", Path(sys.executable).resolve())
+    made = project.run(poetry, "env", "use", Path(sys.executable).resolve(), POETRY_VIRTUALENVS_OPTIONS_NO_PIP="1")
     assert made.code == 0, made.text
     [site] = project.base.glob("home/.cache/pypoetry/virtualenvs/app-*/lib/*/site-packages")
     (site / "only_here.py").write_text("print('lent')")

@@ -12,8 +12,10 @@ import socket
 import sys
 import time
 
+import wcmatch.glob  # noqa: F401 -- Each new project translates its globs.
+
 import truegreen.cli
-from truegreen.state import log
+from truegreen.state import formats, log
 
 # Few commands need these, and what they import would make every fork slower.
 LEFT_TO_THE_COMMAND = (
@@ -66,5 +68,8 @@ def serve(channel):
 if __name__ == "__main__":
     gc.disable()
     import_everything()
+    formats.code_digest(
+        "runners", "syntax", "graph", "plan", "project"
+    )  # The source stays as it is while the tests run.
     serve(socket.socket(fileno=int(sys.argv[1])))
     os._exit(0)

@@ -37,11 +37,10 @@ def _add_busybox(archive, others):
 
 
 def _plain(entry):
-    return (
-        None
-        if re.search(r"/(__pycache__|python3.*/test|idlelib|locales/(?!en-US).*|config-3.*)$", entry.name)
-        else entry
-    )
+    """Bytecode stays, since Python cannot write any in a container and would compile pytest at each start."""
+    if re.search(r"/(python3.*/test|(site-)?packages/pip|idlelib|locales/(?!en-US).*|config-3.*)$", entry.name):
+        return None
+    return entry
 
 
 def _libraries(*programs, prefix=None):

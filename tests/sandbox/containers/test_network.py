@@ -33,8 +33,9 @@ def test_each_network_reaches_what_it_should_and_no_more(machine, listeners, eng
     guest = machine.project(engine, *(() if engine == "bubblewrap" else ["busybox"]))
     script = f"""
         reach() {{ busybox nc -w 2 "$1" "$2" -e true 2>/dev/null; }}
-        for at in 127.0.0.1 {GATEWAYS}; do reach $at {LOOPBACK_PORT} && echo loopback; done
-        for at in {OUTSIDE} {GATEWAYS}; do reach $at {ANY_PORT} && echo outside; done
+        for at in 127.0.0.1 {GATEWAYS}; do reach $at {LOOPBACK_PORT} && echo loopback & done
+        for at in {OUTSIDE} {GATEWAYS}; do reach $at {ANY_PORT} && echo outside & done
+        wait
         busybox httpd -p 7003 && reach "${{TRUEGREEN_HOST:-127.0.0.1}}" 7003 && echo own
         [ -z "$TRUEGREEN_HOST" ] || grep "$TRUEGREEN_HOST" /etc/hosts | grep -qv ^127 && echo named
     """

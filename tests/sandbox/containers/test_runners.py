@@ -77,7 +77,7 @@ def test_pytest_runs_the_snapshot_through_an_editable_install(machine):
         "site=$(python3 -m site --user-site); mkdir -p $site",
     ]
     for site in sites:
-        setup = f"{site} && cp -r /opt/packages/* $site && echo $PWD/src > $site/shop.pth"
+        setup = f"{site} && cp -a /opt/packages/* $site && echo $PWD/src > $site/shop.pth"
         guest.configure(f'[sandbox]\nimage = "localhost/python"\nsetup = "{setup}"\n[gates.unit]\nrunner = "pytest"')
         assert guest.write({"src/shop.py": shop}).check().files() == {"test_one.py", "test_other.py"}
         broken = guest.write({"src/shop.py": shop[:-2] + "2\n"}).check(expect=1)

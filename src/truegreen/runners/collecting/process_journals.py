@@ -69,7 +69,7 @@ class _Process:
             for line in (self._place / "journal").read_bytes().splitlines():
                 self._take(parsed(line))
         except (OSError, ValueError):
-            hint = "Look whether the disk is full."
+            hint = "The gate's log may say why."
             self._miss("capture-damaged", "could not write its capture", hint)
             return
         self._account_for_runtime()
