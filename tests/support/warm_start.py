@@ -34,9 +34,9 @@ def can_serve(env):
 def run(arguments, *, cwd, env, stdin, timeout):
     """What `subprocess.run` would give for `python -m truegreen`."""
     request = {
-        "arguments": [os.fspath(word) for word in arguments],
-        "cwd": os.fspath(cwd),
-        "env": {name: os.fspath(value) for name, value in env.items()},
+        "arguments": [os.fsdecode(word) for word in arguments],
+        "cwd": os.fsdecode(cwd),
+        "env": {name: os.fsdecode(value) for name, value in env.items()},
     }
     channel = _idle.popleft() if len(_idle) >= _FEWEST_SERVERS else _start_server()
     channel.settimeout(timeout)
