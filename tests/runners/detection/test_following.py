@@ -177,6 +177,39 @@ def test_a_second_suite_gets_the_build_that_the_test_script_makes_for_itself(det
     assert gates.get("build") == (GateTable(run="npm run compile", outputs=("dist/**",)) if in_ci else None)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "config", "expected"),
+    [
+        ("", {}, "--extend-exclude=.venv,venv"),
+        (". --select E9", {"venv/own.py": ""}, "--extend-exclude=.venv . --select E9"),
+        ("", {".flake8": "[flake8]\r\nextend-exclude = a,\r\n  b/c\r\n"}, "--extend-exclude=a,b/c,.venv,venv"),
+        ("", {"pyproject.toml": '[tool.flake8]\nextend_exclude = ["a"]'}, "--extend-exclude=a,.venv,venv"),
+        ("--extend-exclude a", {}, "--extend-exclude a"),
+        ("src/", {}, "src/"),
+    ],
+)
+def test_flake8_is_kept_out_of_the_environment(detect, arguments, config, expected):
+    gates = detect({CI: workflow(f"flake8 {arguments}"), "src/a.py": "", **config}, linters=True)
+    assert gates["flake8"].run == f"flake8 {expected}"
+
+
+def test_an_environment_for_work_in_progress_is_not_required_by_its_last_word(layout_of):
+    tox = "[tox]\nenvlist = docs\n[testenv:docs]\ncommands = build\n[testenv:watch-docs]\ncommands = serve"
+    assert [one.what for one in find_proposals(layout_of({"tox.ini": tox})).skipped] == ["build (tox -e docs)"]
+
+
+@pytest.mark.parametrize("threshold", ["report.fail_under = 76", ""])
+def test_a_threshold_that_the_gate_does_not_keep_is_named(layout_of, threshold):
+    tox = """[env_run_base]
+    commands = [
+      ["pytest", { replace = "posargs", default = ["--cov"] }],
+      { replace = "posargs", default = [["diff-cover", "a"]] },
+    ]"""
+    files = {"tox.toml": tox, "pyproject.toml": f"[tool.coverage]\n{threshold}", "test_a.py": ""}
+    named = [one.what for one in find_proposals(layout_of(files)).skipped]
+    assert named == ["pytest --cov (tox)"] * bool(threshold) + ["diff-cover a (tox)"]
+
+
 NOX = """
     import nox
     PATHS = ["src", "tests"]

@@ -12,7 +12,7 @@ _IDLE = re.compile(
 _SHELL = (
     r"if|then|else|elif|fi|for|while|do|done|case|esac|set|export|unset|source|\.|cd|pushd|popd"
     r"|printf|cat|ls|cp|mv|ln|mkdir|touch|chmod|sed|awk|jq|tar|unzip|pwd|env|which|sleep|shopt"
-    r"|curl|wget|sudo|trap|tree|du|gh|git(?! diff .*--(exit-code|quiet))|\W+|\w+\(\)"
+    r"|dirname|curl|wget|sudo|trap|tree|du|gh|git(?! diff .*--(exit-code|quiet))|\W+|\w+\(\)"
     r"""|\w+=(\S*|"[^"]*"|'[^']*')$"""
 )
 _INSTALLING = (

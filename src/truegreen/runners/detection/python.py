@@ -43,6 +43,9 @@ def is_run_by_tests(layout: Layout, activity: Activity, tests: Sequence[GateTabl
     start = re.search(rf"(?:^|\s|bin/|\./)({'|'.join(STARTS.values())})(\s|$)", activity.text)
     if start is None or activity.is_script or not tests:
         return False
+    is_measured = "--cov" in commands or "coverage report" in commands
+    if "--cov" in activity.text and not is_measured and _has_threshold(layout, activity):
+        return False
     choices = _CHOOSES_TESTS.findall(activity.text[start.end() :])
     return all(choice in commands for choice in choices)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from truegreen.config.children import MANY_FILES
 from truegreen.config.gates import GateTable
+from truegreen.project.detection import flake8
 from truegreen.project.detection.by_file import eslint, javascript, python
 from truegreen.project.detection.by_file.scope import Command, Scope, Tool
 from truegreen.project.detection.checkers import Check
@@ -32,9 +33,12 @@ def check_gate(layout: Layout, folder: str, check: Check) -> GateTable:
     try:
         return _by_file(layout, folder, check)
     except NeedsShell:
-        fixing = check.fixing(check.arguments)
+        arguments = check.arguments
+        if check.checker.program == "flake8":
+            arguments = flake8.with_exclusions(layout, folder, arguments)
+        fixing = check.fixing(arguments)
         return GateTable(
-            run=check.checking(check.arguments).command,
+            run=check.checking(arguments).command,
             fix=fixing and fixing.command,
             set_env=check.step.env,
             dir=gate_dir(folder),

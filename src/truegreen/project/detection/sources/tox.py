@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from truegreen.project.detection.commands import without_users_arguments
 from truegreen.project.detection.layout import Layout
+from truegreen.project.detection.names import is_aside
 from truegreen.project.detection.sources.tasks import (
     Task,
     items_of,
@@ -60,9 +61,18 @@ def _from_toml(tox: dict[str, object]) -> Iterator[Task]:
     environments = {"": tox.get("env_run_base"), **table_at(tox, "env")}
     for name, environment in environments.items():
         settings = table_at(environment)
-        for command in items_of(settings.get("commands")):
+        for command in _commands(settings.get("commands")):
             line = shlex.join(_words(command))
             yield _task(name, line, listed, str(settings.get("change_dir", "")))
+
+
+def _commands(commands: object) -> Iterator[object]:
+    """A table among the commands stands for those of its default."""
+    for command in items_of(commands):
+        if isinstance(command, dict) and "default" in command:
+            yield from items_of(command["default"])
+        else:
+            yield command
 
 
 def _words(command: object) -> Iterator[str]:
@@ -78,6 +88,8 @@ def _task(name: str, line: str, listed: str, folder: str) -> Task:
     """The last part of a name tells what it does, as in `py312-mypy`."""
     factors = _FACTOR.findall(name.rpartition("-")[2])
     is_required = not name or bool(set(factors).intersection(_FACTOR.findall(listed)))
+    if is_aside(name) and name not in listed:  # As `watch-docs` is, where `docs` is listed.
+        is_required = False
     source = "tox"
     if name:
         source = f"tox -e {name}"
