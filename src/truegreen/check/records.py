@@ -92,3 +92,5 @@ def _statuses(done: Plan) -> Iterator[Verdict | None]:
                 yield part.status
     for rule in done.rules:
         yield rule.status
+    if any(loss.blocks for loss in done.weakened):
+        yield Verdict.FAIL

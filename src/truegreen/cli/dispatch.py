@@ -10,8 +10,9 @@ from contextlib import suppress
 from functools import partial
 
 from truegreen.cli import REFUSED
-from truegreen.cli.verdict import run_check, run_hook, run_rules
+from truegreen.cli.verdict import run_check, run_hook, run_rules, run_stop_hook
 from truegreen.context.request import Request
+from truegreen.model.agents import AGENTS, CHECK_SECONDS
 from truegreen.model.io_errors import io_error
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.state import log
@@ -22,6 +23,10 @@ COMMON_CALLS: dict[tuple[str, ...], Callable[[], int]] = {
     ("check",): partial(run_check, Request(), "human"),
     ("rules",): partial(run_rules, Request(), (), "human"),
     ("rules", "--format", "json"): partial(run_rules, Request(), (), "json"),
+    **{
+        ("hook", "run", "stop", name): partial(run_stop_hook, name, CHECK_SECONDS)
+        for name in AGENTS
+    },
 }
 
 
@@ -37,6 +42,8 @@ def dispatch(argv: list[str]) -> int:
         status = REFUSED
     except OSError as error:
         status = _refuse([io_error(error)], argv)
+    if status == REFUSED and argv[:3] == ["hook", "run", "stop"]:
+        status = 1  # Agents take 2 for an order to go on, and this error would come every time.
     log.note(f"exit status {status}")
     return status
 

@@ -11,12 +11,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from truegreen.context.request import Request
+from truegreen.model.agents import AGENTS
 from truegreen.model.verdict import Verdict
 from truegreen.state import log
 from truegreen.state.parallel import in_background
 
 if TYPE_CHECKING:
     from truegreen.check.whole import Check
+    from truegreen.model.plan import RunRecord
 
 EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 3}
 
@@ -65,6 +67,23 @@ def run_hook(name: str, from_git: Sequence[str]) -> int:
     remote = from_git[0] if from_git else ""
     hook_input = os.fsdecode(sys.stdin.buffer.read())
     return EXIT_STATUS[run_push(remote, hook_input, partial(_check, output_format="human"))]
+
+
+def run_stop_hook(agent: str, seconds: float) -> int:
+    """Check the working tree for a coding agent that is about to stop, and answer it."""
+    from truegreen.check.whole import judge_tree
+    from truegreen.features.sections import sections_of
+    from truegreen.features.stop.hook import answer, read_message
+    from truegreen.model.events import ignore_event
+
+    def check() -> "RunRecord":
+        return judge_tree(_open_check(Request())(), ignore_event)
+
+    sent = b""
+    if not sys.stdin.isatty():
+        sent = sys.stdin.buffer.read()
+    print(answer(AGENTS[agent], read_message(sent), seconds, check, sections_of))
+    return 0
 
 
 def _check(request: Request, output_format: str, *, may_fix: bool = False) -> Verdict:

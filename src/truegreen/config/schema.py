@@ -81,6 +81,7 @@ class _Sections(Table, frozen=True):
     """The tables of a config. Its gates are written in one form, and used in another."""
 
     budget: Seconds = 300
+    weakening: Literal["warn", "block"] = "warn"
     sandbox: Sandbox = Sandbox()
     services: dict[str, Service] = {}
     gates: Mapping[str, object] = {}

@@ -32,6 +32,8 @@ class Request(Struct, frozen=True, kw_only=True):
     # Only the guards of these names, or all of them, and the gates that they need.
     guards: tuple[str, ...] | None = None
     publish: bool = False
+    # A person lets this one check pass although the change weakens it.
+    allow_weakening: bool = False
 
     @property
     def partial(self) -> bool:

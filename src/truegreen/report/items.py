@@ -36,7 +36,8 @@ def _run_item(record: RunRecord, others: list[Item]) -> Item:
         else:
             problems.append(Problem.of(diagnostic, "incomplete"))
     for loss in record.weakened:
-        problems.append(Problem("warning", f"weakened: {loss}", loss.path))
+        level = level_of(Verdict.FAIL if loss.blocks else Verdict.PASS)
+        problems.append(Problem(level, f"weakened: {loss}", loss.path, loss.line))
     levels = {problem.level for problem in problems}
     for item in others:
         levels.update(problem.level for problem in item.all_problems())

@@ -59,6 +59,7 @@ def collect(days: float) -> None:
     for pattern in _UNLOCKED:
         _remove_older(cache_home().glob(pattern), settled)
     _remove_older(cache_home().glob("self-tests/*"), before)
+    _remove_older(cache_home().glob("stops/*"), settled)
     _prune_run_directories(before)
     Ledger(state_home(), Path()).prune(before)
     Cache.shared().prune(before)

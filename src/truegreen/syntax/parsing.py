@@ -49,6 +49,17 @@ def parse(source: bytes, dialect: Dialect) -> list[Script]:
     return [_parse_javascript(source, dialect)]
 
 
+def parse_leniently(path: str, content: bytes) -> list[Script]:
+    """The file's trees, however damaged. There are none if it is no code, or no text."""
+    dialect = dialect_of(path)
+    if dialect is None:
+        return []
+    try:
+        return parse(source_of(content, dialect), dialect)
+    except ValueError:
+        return []
+
+
 def parse_exactly(path: str, content: bytes) -> list[Script] | None:
     """The file's trees, if it is code that parses cleanly, with text and lines beyond doubt."""
     dialect = dialect_of(path)

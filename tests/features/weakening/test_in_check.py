@@ -61,3 +61,19 @@ def test_a_commit_that_touches_no_config_and_no_test_pays_nothing(project):
             sys.executable, "-X", "importtime", "-m", "truegreen", "hook", "run", "pre-commit"
         )
         assert (hook.code, "weakening.tests" in hook.err, "check.guards" in hook.err) == (0, pays, False)
+
+
+def test_with_block_a_weakening_fails_until_a_person_allows_it(project):
+    config = '[gates.lint]\nrun = "true"\n'
+    project.write({"a.py": "", "truegreen.allowed": "a.py: of old\n"}).configure(f'weakening = "block"\n{config}')
+    project.commit().check()
+    hook = project.stage({"a.py": "f()  # noqa\n"}).truegreen("hook", "run", "pre-commit")
+    assert hook.code == 1 and "weakened: a.py:1 gains" in hook.out and "a.py: REASON" in hook.out
+    assert said(project.check("--allow-weakening")) == ["exempted a.py"]
+    project.write({"truegreen.allowed": "a.py: of old\na.py: REASON\n"}).check(expect=1)
+
+    project.write({"truegreen.allowed": "\ufeffa.py: of old\r\na.py: f comes from C\r\n"}).check()
+    assert said(project.configure(config).check(expect=1)) == ["off weakening", "exempted a.py"]
+
+    project.configure(f'weakening = "block"\n{config}').commit().commit({"b.py": "g()  # noqa\n"})
+    assert said(project.clone("ci").check(expect=1)) == ["exempted b.py"]

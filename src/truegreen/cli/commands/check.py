@@ -24,6 +24,9 @@ from truegreen.cli.verdict import run_check
 @keep_going_option
 @run_dir_option
 @publish_option
+@click.option(
+    "--allow-weakening", is_flag=True, help='Let this check pass despite weakening = "block".'
+)
 @run_format_option
 def check(output_format: str, **options: Any) -> int:
     """Run what a change can affect, and give a verdict."""

@@ -51,6 +51,15 @@ def config_losses(base: Tree, tree: Tree, policy: Policy, path: str | None) -> l
     return list(losses(earlier.policy, policy, path or earlier.path or CONFIG, list(tree.blobs)))
 
 
+def blocked_weakening(base: Tree) -> bool:
+    """Whether the base's config had `weakening = "block"`. One that is not valid has nothing."""
+    try:
+        earlier = policy_in(base)
+    except Refusal:
+        return False
+    return earlier is not None and earlier.policy.weakening == "block"
+
+
 def losses(old: Policy, new: Policy, path: str, files: Sequence[str]) -> Iterator[Weakening]:
     """What `new` has lost. `files` are those of the new tree, by which globs are compared."""
     for difference in _differences(_Key(), old.as_written(), new.as_written()):

@@ -60,6 +60,7 @@ def _table(name: str, groups: dict[str, Comparison]) -> dict[str, Comparison]:
 # By dotted key, with `*` for a name that the user chooses.
 COMPARISONS: dict[str, Comparison] = {
     "budget": harmless,
+    "weakening": ranked(Loss.OFF, "block", "warn"),
     # The gates that it stands for are compared.
     "workspace": harmless,
     "ledger": of_derived(changed_if_now_set, _ledger_url),

@@ -11,14 +11,19 @@ from msgspec import structs
 from truegreen.check.entries import final_entries
 from truegreen.check.stage import Stage
 from truegreen.check.turns import Turn, Turns
+from truegreen.config.gates import TestGate
 from truegreen.config.load import CONFIG, PYPROJECT
 from truegreen.context.bases import Base
 from truegreen.context.tree import TreeContext
+from truegreen.features.weakening.tool_files import is_tool_config
 from truegreen.model.paths import basename
 from truegreen.model.plan import Plan
 from truegreen.model.weakening import Weakening
 from truegreen.project.manifests import PACKAGE_JSON, PNPM_WORKSPACE
 from truegreen.runners.registry import RUNNERS
+from truegreen.state.codec import digest
+from truegreen.state.formats import code_digest
+from truegreen.syntax.dialects import is_code
 
 _MANIFEST_NAMES = "|".join(["package", *RUNNERS])
 # Our config, and whatever may tell a runner which files are tests.
@@ -28,18 +33,68 @@ _SETTINGS = re.compile(
 
 
 class WeakeningStage(Stage):
-    """Lists the ways in which the tree asks less than the commit before. It changes no verdict."""
+    """Lists the ways in which the tree asks less than the commit before, and which block."""
 
     def __init__(self, context: TreeContext) -> None:
         self._context = context
 
     def describe_plan(self, plan: Plan, turns: Turns) -> Plan:
         """Add the list. It takes the gates' results into account, where they have any."""
-        base = self._context.bases.before
-        if base is None or not _may_weaken(base, turns):
+        base = self._base()
+        if base is None or not base.changes:
             return plan
-        weakened = [*self._lost_in_config(base), *self._lost_tests(base, turns)]
+        weakened = []
+        if _may_weaken(base, turns):
+            weakened = [*self._lost_in_config(base), *self._lost_tests(base, turns)]
+        counted = {(loss.kind, loss.path) for loss in weakened}
+        for loss in self._lost_in_texts(base, turns):
+            # Where the counts of cases show a removal, its title would say the same again.
+            if loss.line or (loss.kind, loss.path) not in counted:
+                weakened.append(loss)
+        if weakened and self._blocks(base):
+            weakened = self._with_blocking(weakened, base)
         return structs.replace(plan, weakened=weakened)
+
+    def _base(self) -> Base | None:
+        """A commit that has not passed here answers for itself, as it must in CI."""
+        bases = self._context.bases
+        is_unproved_commit = bases.of_check is None and bases.before and not bases.before.changes
+        if is_unproved_commit and self._context.policy.weakening == "block":
+            return bases.previous()
+        return bases.before
+
+    def _blocks(self, base: Base) -> bool:
+        """The base's setting counts too, so that a change cannot turn it off."""
+        if self._context.request.allow_weakening:
+            return False
+        if self._context.policy.weakening == "block":
+            return True
+        if base.changes.keys().isdisjoint((CONFIG, PYPROJECT)):
+            return False
+        from truegreen.features.weakening.config import blocked_weakening
+
+        return blocked_weakening(base.tree)
+
+    def _with_blocking(self, losses: list[Weakening], base: Base) -> list[Weakening]:
+        from truegreen.features.weakening.allowances import not_allowed
+
+        blocking = not_allowed(losses, base.tree, self._context.tree)
+        return [structs.replace(loss, blocks=loss in blocking) for loss in losses]
+
+    def _lost_in_texts(self, base: Base, turns: Turns) -> list[Weakening]:
+        if not any(is_code(path) or is_tool_config(path) for path in base.changes):
+            return []
+        tree = self._context.tree
+        listed = _edited_tests(turns, base)
+
+        def search() -> list[Weakening]:
+            from truegreen.features.weakening.texts import losses_in_texts
+
+            return list(losses_in_texts(base, tree, listed))
+
+        version = code_digest("features/weakening", "syntax/assertions")
+        key = digest("weakened texts", version, base.tree.id, tree.id, sorted(listed))
+        return self._context.cache.remember(key, list[Weakening], search)
 
     def _lost_in_config(self, base: Base) -> list[Weakening]:
         if not self._may_have_other_gates(base):
@@ -63,10 +118,16 @@ class WeakeningStage(Stage):
         return lost_tests(self._context.ledger, base, self._context.tree, final_entries(turns))
 
 
+def _edited_tests(turns: Turns, base: Base) -> set[str]:
+    edited = set()
+    for turn in turns.taken.values():
+        if isinstance(turn.gate.config, TestGate):
+            edited |= base.changes.keys() & {decision.test.file for decision in turn.plan.tests}
+    return edited
+
+
 def _may_weaken(base: Base, turns: Turns) -> bool:
     changes = base.changes
-    if not changes:
-        return False
     if "D" in changes.values() or any(map(_SETTINGS.search, changes)):
         return True
     return any(_may_test_less(turn, changes) for turn in turns.taken.values())

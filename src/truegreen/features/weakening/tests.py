@@ -8,6 +8,7 @@ from posixpath import basename
 from msgspec import Struct
 
 from truegreen.context.bases import WHOLE_CHECK, Base
+from truegreen.features.weakening.edits import is_named_as_test
 from truegreen.git.tree import Tree
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import GateEntry, TestEntry
@@ -16,11 +17,8 @@ from truegreen.model.verdict import Verdict
 from truegreen.model.weakening import Loss, Weakening
 from truegreen.syntax.dialects import is_module
 
-_NAMED_AS_TEST = re.compile(
-    r"(?:^|/)(?:test[_-][^/]*|[^/]*[._-](?:test|spec))\.\w+$|(?:^|/)__tests__/[^/]+$"
-)
 _SKIP_MARK = re.compile(
-    rb"\.(?:skip|skip[Ii]f|skipUnless|skipTest|importorskip|todo|fixme|xfail|ignore)\b"
+    rb"\.(?:skip|skip[Ii]f|skipUnless|skipTest|importorskip|todo|fixme|ignore)\b"
     rb"|\bx(?:it|test|describe)\s*\(|\b(?:skip|todo|ignore)\s*:"
 )
 
@@ -101,7 +99,7 @@ def _changed_tests(base: Base, letter: str, known: Collection[str]) -> Iterator[
     for path, how in base.changes.items():
         if how != letter or not is_module(path):
             continue
-        if path in known or _NAMED_AS_TEST.search(path):
+        if path in known or is_named_as_test(path):
             yield path
 
 

@@ -72,4 +72,4 @@ PYPROJECT_DEPENDENCIES = [
 ]
 
 # The parts of truegreen's own config that neither run a gate nor choose its files.
-POLICY_BESIDE_GATES = _under("", "budget change controls guards ledger push rules")
+POLICY_BESIDE_GATES = _under("", "budget change controls guards ledger push rules weakening")

@@ -1,0 +1,1 @@
+"""The hook that a coding agent runs when it is about to stop."""

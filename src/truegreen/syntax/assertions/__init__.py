@@ -1,0 +1,1 @@
+"""Reads the assertions of a test file, so that two versions of it can be compared."""
