@@ -181,9 +181,9 @@ def test_a_second_check_at_the_same_time_has_a_copy_of_its_own(worktree):
     earlier._held.close()
 
 
-@pytest.mark.skipif(usable_cores() < 2, reason="two gates must run at once")
 def test_a_gate_that_passed_by_anothers_write_runs_again_and_fails(project):
     """Each waits for the other, through files outside the tree."""
+    assert usable_cores() > 1, "two gates must run at once"
     signals = renew(project.base / "signals")
     wait = f"wait_for() {{ until [ -e {signals}/$1 ]; do sleep 0.05; done; }}"
     files = {
