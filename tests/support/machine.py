@@ -23,7 +23,7 @@ USER = 4242
 # An address of this machine that is not loopback. It stands for the world outside a sandbox.
 OUTSIDE = "198.51.100.7"
 # Each engine, and the user who runs it. `podman` is rootless.
-USERS = {"podman": USER, "podman-as-root": 0, "docker": USER, "bubblewrap": USER}
+USERS = {"podman": USER, "podman-as-root": 0, "docker": USER, "bubblewrap": USER, "landlock": USER}
 _SETTINGS = """
 [containers]
 default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]

@@ -108,11 +108,14 @@ def run_round(
             run = partial(_run_all, executor, this_round, result, options)
             ran = _with_services(run, job, this_round, result)
         seconds = round(result.seconds + time.monotonic() - started, 3)
-    if workspace.void_if_disturbed():
+        findings = [*ran.findings, *browser_findings(workspace)]
+        is_void = workspace.void_if_disturbed()
+        # The gate that gets these cores can then have its dependencies too.
+        workspace.close_sandbox()
+    if is_void:
         # From now on, gates share no file of those packages.
         lease.close()
         return run_round(executor, lease, this_round, earlier, options)
-    findings = [*ran.findings, *browser_findings(workspace)]
     result = structs.replace(ran.result, seconds=seconds, log=workspace.log)
     result = result.with_notes(browser_notes(workspace))
     return _judge(workspace, plan, result, findings, is_cancelled=executor.cancel.is_set())
@@ -275,10 +278,8 @@ def _judge(
         # It has no verdict. But its files may keep their passes, unless the run was void.
         if not of_files:
             return result
-        workspace.close_sandbox()
         return structs.replace(result, has_own_fault=bool(misconduct(workspace)))
 
-    workspace.close_sandbox()
     findings = [*findings, *misconduct(workspace)]
     outputs = None
     if workspace.gate.config.outputs and not findings:

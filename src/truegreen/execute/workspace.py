@@ -154,6 +154,8 @@ class Workspace:
             return False
         self.close_sandbox()
         remove(self.slot.kept / "caches")
+        if self.run:
+            remove(self.run.captures(self.gate.name))
         self.log.write_text(f"truegreen: run again, since another gate wrote to {some(packages)}\n")
         return True
 

@@ -5,6 +5,7 @@ import tomllib
 
 import pytest
 
+from tests.support.project import ENGINE
 from tests.support.web import web_app
 
 pytestmark = pytest.mark.browser
@@ -15,7 +16,15 @@ SPECS = {"e2e/about.spec.js", "e2e/notes.spec.js"}
 
 @pytest.fixture
 def app(project):
-    return web_app(project)
+    app = web_app(project)
+    return without_own_sandbox(app).commit() if ENGINE in ("landlock", "none") else app
+
+
+def without_own_sandbox(app):
+    """Root can have Chromium's sandbox only in a user namespace."""
+    if "own_sandbox" in (app.root / "truegreen.toml").read_text():
+        return app
+    return edit(app, "truegreen.toml", "[gates.e2e]", "[sandbox.browser]\nown_sandbox = false\n[gates.e2e]")
 
 
 def edit(app, path, old, new):
@@ -161,7 +170,7 @@ def test_no_scenario_gets_around_the_origin_guard(app, sidecar):
 
 
 def test_with_no_engine_the_name_still_resolves_and_a_secure_context_is_caught(app):
-    edit(app, "truegreen.toml", "[gates.e2e]", 'engine = "none"\n[sandbox.browser]\nown_sandbox = false\n[gates.e2e]')
+    without_own_sandbox(app).env["TRUEGREEN_ENGINE"] = "none"
     edit(app, "playwright.config.js", "4173", str(free_port()))
     flag = "`--unsafely-treat-insecure-origin-as-secure=${config.use.baseURL}`"
     secure = f'import config from "../playwright.config.js";\ntest.use({{ launchOptions: {{ args: [{flag}] }} }});'

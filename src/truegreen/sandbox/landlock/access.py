@@ -49,7 +49,7 @@ def all_but(checkout: Path, path: Path) -> Iterator[Path]:
 
 def _host_rules(spec: SandboxSpec) -> Iterator[Rule]:
     readable = {
-        *map(Path, (*SYSTEM_FOLDERS, "/proc", "/etc/resolv.conf")),
+        *map(Path, (*SYSTEM_FOLDERS, "/snap", "/proc", "/etc/resolv.conf")),
         *spec.toolset.readable(),
         *spec.toolset.tool_caches.values(),
         *installations(Path(sys.executable)),
