@@ -1,8 +1,8 @@
 """Measures what ten gates cost without overlays: the disk that they take, and a warm check beside one with overlays.
 
-`python -m benchmarks.shared_dependencies [MEGABYTES [ROUNDS]]` generates a `node_modules` with as many files and folders
-for its size as real ones have. Each gate starts Node and loads one package, so nearly all of the time is truegreen's
-own. It exits 1 if a target is missed.
+`python -m benchmarks.shared_dependencies [MEGABYTES [ROUNDS]]` generates a `node_modules` with as many files and
+folders for its size as real ones have. Each gate only starts Node and loads one package, so most of the time is
+truegreen's own. It exits 1 if a target is missed.
 """
 
 import subprocess
