@@ -36,6 +36,15 @@ def test_a_mac_lends_packages_with_either_cp(mac, tools):
     assert (mac.base / "home/Library/Caches/truegreen").is_dir()
 
 
+def test_command_gates_take_turns_with_one_copy_of_the_packages(mac):
+    mac.write({".gitignore": "node_modules", "node_modules/dep/index.js": "lent"})
+    script = "grep lent node_modules/dep/index.js && echo x > node_modules/dep/index.js"
+    mac.configure("".join(f'gates.{name}.run = "{script}"\n' for name in "abc")).commit()
+    for name in "abc":
+        mac.check(name)
+    assert len(list(mac.base.glob("home/Library/Caches/truegreen/slots/*/lent/*/dep"))) == 1
+
+
 def test_workers_of_xdist_that_ask_for_the_platform_are_not_opaque(mac):
     asks = "import subprocess\ndef test_it():\n    subprocess.run(['file', '-b', __file__[:-9] + 'README.md'])"
     mac.use("pytest").configure('gates.unit = { runner = "pytest", args = ["-n", "1"] }')
