@@ -11,8 +11,8 @@ from truegreen.runners.recording.texts import Texts
 from truegreen.runners.recording.usage_builder import DAMAGED, UsageBuilder
 
 _NUMBER = re.compile(r"(?<!\d)\d{1,6}(?!\d)")
-# As the default formats of pytest, warnings, tracebacks and loggers show one.
-_SHOWN_AS_LINE = re.compile(r"(?i)(?:[a-z_>\])\\]:|\bline\W{0,9})(\d{1,6})(?!\d)")
+# As the default formats of pytest, warnings, tracebacks and loggers show one, and CSS does not.
+_SHOWN_AS_LINE = re.compile(r"(?i)(?:[a-z_>\])\\]:|\bline\W{0,9})(\d{1,6})(?!\d|px)")
 # With one of these, a line number can turn up in any shape.
 _ASKS_FOR_LINES = re.compile(r"(?i)lineno|line_number|\{line[}:]|\[.line.\]")
 # A traceback tells its line numbers, and a class its first one, with no event.
