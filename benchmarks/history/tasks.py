@@ -14,7 +14,7 @@ from benchmarks.history.copies import CannotReplay, Clone, Commit, Copy, Finishe
 from benchmarks.history.scratch import replay_folder
 from truegreen.state.machine import usable_cores
 
-# No daemon, cloud, telemetry or update check.
+# No daemon, cloud, telemetry or update check. As in a gate, `pnpm run` starts no install.
 _PEER_VARIABLES = {
     "NX_DAEMON": "false",
     "NX_NO_CLOUD": "true",
@@ -23,6 +23,7 @@ _PEER_VARIABLES = {
     "TURBO_TELEMETRY_DISABLED": "1",
     "TURBO_NO_UPDATE_NOTIFIER": "1",
     "DO_NOT_TRACK": "1",
+    "pnpm_config_verify_deps_before_run": "false",
 }
 
 
