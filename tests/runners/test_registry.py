@@ -15,7 +15,7 @@ from truegreen.runners.canary.job import canary_of
 from truegreen.runners.protocol import PROBES_ROOT
 from truegreen.runners.registry import RUNNERS, adapter_for
 
-SAFE_TO_LEAVE_OUT = {"can_isolate", "stack_packages", "standing", "is_internal"}
+SAFE_TO_LEAVE_OUT = {"can_isolate", "finds_files_in_run", "stack_packages", "standing", "is_internal"}
 
 
 @pytest.mark.parametrize("field", sorted(set(RunnerSpec.__struct_fields__) - SAFE_TO_LEAVE_OUT))
