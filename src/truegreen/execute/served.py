@@ -33,7 +33,7 @@ def round_with_services(
     if not this_round.tests:
         return ran
     tests = [decision.test for decision in this_round.tests]
-    return Ran(with_service_use(job, services, tests, ran.result), ran.findings)
+    return Ran(with_service_use(job, tests, ran.result), ran.findings)
 
 
 @contextmanager

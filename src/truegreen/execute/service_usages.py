@@ -8,7 +8,6 @@ from collections.abc import Collection
 from msgspec import structs
 
 from truegreen.execute.job import GateJob
-from truegreen.execute.services import Services
 from truegreen.model.gate import GateResult
 from truegreen.model.suite import TestFile
 from truegreen.model.trace import RoundTrace, Trace, joined
@@ -16,13 +15,11 @@ from truegreen.model.usage import Usage, may_use_service
 from truegreen.syntax.dialects import is_module
 
 
-def with_service_use(
-    job: GateJob, services: Services, ran: Collection[TestFile], result: GateResult
-) -> GateResult:
+def with_service_use(job: GateJob, ran: Collection[TestFile], result: GateResult) -> GateResult:
     """The result, in which each file that `ran` depends on the services too."""
     reason = may_use_service(job.gate.services)
     trace = result.trace
-    common = _for_every_file(job, services, trace)
+    common = _for_every_file(job, trace)
     usages = {}
     own = {}
     for test in result.files.keys() & set(ran):
@@ -39,7 +36,7 @@ def with_service_use(
     return result.with_usages(usages)
 
 
-def _for_every_file(job: GateJob, services: Services, trace: RoundTrace | None) -> Trace | None:
+def _for_every_file(job: GateJob, trace: RoundTrace | None) -> Trace | None:
     """What may have gone into a service. None if that is not known.
 
     If the files share one, that is all that any of them opened. So it is if a service runs code of
@@ -48,8 +45,10 @@ def _for_every_file(job: GateJob, services: Services, trace: RoundTrace | None) 
     tracing = job.workspace.tracing
     if trace is None or tracing is None:
         return None
-    starting = tracing.during((services.began, services.ready))
-    found = tracing.during((services.began, services.prepared))
+    # The start for a listing counts too: a later one may open only the bytecode that it left.
+    starts = job.workspace.service_starts
+    starting = joined([tracing.during((one.began, one.ready)) for one in starts])
+    found = joined([tracing.during((one.began, one.prepared)) for one in starts])
     if starting is None or found is None:
         return None
     if job.workspace.gate.shared_service or any(map(is_module, starting.opened)):

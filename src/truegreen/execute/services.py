@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from truegreen.execute.logs import is_flooded, keep_ends, tail
 from truegreen.execute.workspace import Workspace
+from truegreen.model.trace import ServiceStart
 from truegreen.model.verdict import Diagnostic
 from truegreen.runners.exits import describe
 from truegreen.sandbox.services import ports
@@ -37,10 +38,6 @@ class Services:
         self._is_on_host = gate.engine.shares_host_network(gate.network)
         self._servers: dict[str, Server] = {}
         self._closing = ExitStack()
-        # The positions in the trace: as they start, once they are ready, and after their set-ups.
-        self.began = 0
-        self.ready = 0
-        self.prepared = 0
 
     @contextmanager
     def stopping(self) -> Iterator[None]:
@@ -61,17 +58,17 @@ class Services:
         for name in self._configs:
             self._servers[name] = self._new_server(name)
         with workspace.traced():
-            self.began = self._position()
+            began = self._position()
             if self._is_on_host:
                 self._refuse_taken_places()
             for server in self._servers.values():
                 server.start()
             for name in self._servers:
                 self._wait_for(name)
-            self.ready = self._position()
+            ready = self._position()
             for name in self._servers:
                 self._set_up(name)
-            self.prepared = self._position()
+            workspace.service_starts.append(ServiceStart(began, ready, self._position()))
 
     def deaths(self, *, after_failure: bool) -> list[Diagnostic]:
         """The services that have ended by themselves, each with its last words."""

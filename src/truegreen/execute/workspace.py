@@ -20,7 +20,7 @@ from truegreen.execute.rundir import RunDirectory
 from truegreen.git.slot import Slot, lease, shared_lease
 from truegreen.ledger.outputs import content_id
 from truegreen.model.outcome import Exit
-from truegreen.model.trace import Trace
+from truegreen.model.trace import ServiceStart, Trace
 from truegreen.model.verdict import Diagnostic, Refusal
 from truegreen.model.words import some
 from truegreen.project.installed.toolset import Toolset
@@ -71,6 +71,7 @@ class Workspace:
         self.service_data = self._new_folder("services")
         # Whether a service has died, so that no child need go on.
         self.has_lost_service: Callable[[], bool] = lambda: False
+        self.service_starts: list[ServiceStart] = []
         self.log = self._new_log()
         # Where in the slot its caches lie between runs.
         self._shelf = f"caches/{gate.key.for_caches}"

@@ -75,6 +75,14 @@ class LintTrace(Struct, frozen=True, kw_only=True):
     prettiers_modules: frozenset[str] = frozenset()
 
 
+class ServiceStart(Struct, frozen=True):
+    """The positions in a trace at which a gate's services began, were ready, and were set up."""
+
+    began: int
+    ready: int
+    prepared: int
+
+
 class Unwatched(Struct, frozen=True):
     """What is known of the part of a test's run that no probe could see."""
 

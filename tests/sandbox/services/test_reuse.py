@@ -97,3 +97,13 @@ def test_a_script_of_the_manifest_counts_although_the_gates_own_tool_ignores_it(
     project.use("vitest4").configure(f'{service}[gates.a]\nrun = ["vitest", "--version"]\nservices = ["db"]')
     project.commit({"package.json": manifest}).check()
     assert project.write({"package.json": manifest.replace("sleep", "sheep")}).plan().gate()["action"] == "run"
+
+
+def test_a_migration_counts_although_the_listings_start_left_its_bytecode(project):
+    port = free_port()
+    service = f"""{store_table(port)}independent_tests = true\nsetup = "python3 -c 'import migration'"\n"""
+    project.use("pytest").configure(f'{service}[gates.unit]\nrunner = "pytest"\nservices = ["db"]')
+    test = "from ask import ask\ndef test_it(): assert 'table' in ask()"
+    migration = "import ask\nask.ask('table')"
+    project.commit({**store_files(port), "test_a.py": test, "migration.py": migration}).check()
+    assert project.write({"migration.py": migration.replace("table", "chair")}).plan().files() == {"test_a.py"}
