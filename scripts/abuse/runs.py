@@ -32,14 +32,14 @@ require("node:test")("it", () => void require("child_process").spawnSync("yes", 
 _MOST_KEPT = 32 * 2**20
 
 
-def kills(victim: Victim, count: int, commands: tuple[str, ...] = COMMANDS) -> None:
+def kills(victim: Victim, count: int, commands: tuple[str, ...] = COMMANDS, engines: tuple[str, ...] = ENGINES) -> None:
     """Only a signal that finds the run alive counts. Half go to the whole group, as a terminal's do."""
     victim.story, began = "before any signal", time.monotonic()
     victim.works("check")
     dice, spans = victim.dice, dict.fromkeys(commands, time.monotonic() - began)
     for command, number in islice(zip(cycle(commands), cycle(SIGNALS)), count):
         while True:
-            victim.use(dice.choice(ENGINES))
+            victim.use(dice.choice(engines))
             if dice.random() < 0.1:
                 remove(victim.home)
             victim.edit(is_good=dice.random() < 0.5)
@@ -63,7 +63,7 @@ def kills(victim: Victim, count: int, commands: tuple[str, ...] = COMMANDS) -> N
 
 def services(victim: Victim, count: int) -> None:
     """The same kills, of the two commands that spend the most of their time beside the service."""
-    kills(victim, count, COMMANDS[:2])
+    kills(victim, count, COMMANDS[:2], ("bubblewrap", "landlock", "none"))
 
 
 def disks(victim: Victim, count: int) -> None:

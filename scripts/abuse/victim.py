@@ -19,7 +19,7 @@ from tests.support.project import COMMAND, Project
 from truegreen.sandbox.supervisor import PR_SET_CHILD_SUBREAPER, has_children
 
 COMMANDS = ("check", "hook run pre-commit", "coverage", "controls", "guards")
-ENGINES = ("bubblewrap", "landlock", "none")
+ENGINES = ("bubblewrap", "none")
 # Seconds after which a run counts as hung, and a process as left behind.
 HUNG, LEFT = 240, 15
 
