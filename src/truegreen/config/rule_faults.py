@@ -3,17 +3,19 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
-from truegreen.config.faults import Fault, Key, name_faults, path_faults
-from truegreen.config.repeats import repeats
-from truegreen.config.rules import RELATIONS, Match, Requirement, Rule, several
+from truegreen.config.faults import Fault, Key, name_faults, nearest, path_faults
+from truegreen.config.repeats import repeats, words_of
+from truegreen.config.rules import RELATIONS, Exemption, Match, Requirement, Rule, several
 from truegreen.config.selectors import check_regex, parse_selector
+from truegreen.config.table import Table
 
 # Each kind of rule, and the keys that go with it.
 _KINDS = {
     "forbid": ("from", "in", "external", "unless", "owner"),
     "require": ("from", "in", "external", "when", "min_entries"),
+    "layers": ("external",),
     "values": RELATIONS,
     "each": ("has",),
 }
@@ -25,12 +27,10 @@ def rule_faults(name: str, rule: Rule) -> Iterator[Fault]:
     """Check that a rule's keys go together, and that its patterns and selectors can be read."""
     key = ("rules", name)
     yield from name_faults(*key)
-    if not all(word.strip() for word in rule.for_ or ()):
-        yield Fault((*key, "for"), "a word is blank", "Remove it.")
+    if fault := _fault_in_items((*key, "for"), rule):
+        yield fault
         return
-    if rule.for_ and not _has_placeholder(rule):
-        hint = "Write {} where each word belongs."
-        yield Fault((*key, "for"), "nothing in the rule holds {}", hint)
+    yield from _placeholder_faults((*key, "for"), rule)
     yield from _shape_faults(key, rule)
     text_faults: list[Fault] = []
     for repeat in repeats(rule):
@@ -38,18 +38,34 @@ def rule_faults(name: str, rule: Rule) -> Iterator[Fault]:
     yield from dict.fromkeys(text_faults)
 
 
-def _has_placeholder(rule: Rule) -> bool:
-    """Whether another word would make it another rule. Its `why` does not count."""
-    rule = replace(rule, why=None)
-    with_other_word = replace(rule, for_=("\0",))
-    return repeats(rule)[0] != repeats(with_other_word)[0]
+def _fault_in_items(key: Key, rule: Rule) -> Fault | None:
+    items = list(map(words_of, rule.for_ or ()))
+    if not all(word.strip() for words in items for word in words.values()):
+        return Fault(key, "a word is blank", "Remove it.")
+    if not all(words and words.keys() == items[0].keys() for words in items):
+        return Fault(key, "its items differ in their keys", "Give each table the same keys.")
+    return None
+
+
+def _placeholder_faults(key: Key, rule: Rule) -> Iterator[Fault]:
+    """Another word must make it another rule. Its `why` does not count."""
+    if not rule.for_:
+        return
+    words = words_of(rule.for_[0])
+    for name in words:
+        trial = replace(rule, why=None, for_=(words, words | {name: "\0"}))
+        usual, other = repeats(trial)
+        if usual == other:
+            placeholder = f"{{{name}}}"
+            hint = f"Write {placeholder} where each word belongs."
+            yield Fault(key, f"nothing in the rule holds {placeholder}", hint)
 
 
 def _shape_faults(key: Key, rule: Rule) -> Iterator[Fault]:
-    given = _given_keys(rule)
+    given = _given_keys(rule, _PLAIN)
     kinds = [kind for kind in _KINDS if kind in given]
     if len(kinds) != 1:
-        cause = "a rule needs exactly one of `forbid`, `require`, `values` and `each`"
+        cause = "a rule needs exactly one of `forbid`, `require`, `layers`, `values` and `each`"
         hint = (
             'Give each its own rule, as in forbid = { call = ["setInterval"] }. '
             "An empty one does not count."
@@ -62,13 +78,32 @@ def _shape_faults(key: Key, rule: Rule) -> Iterator[Fault]:
         cause = "nothing can clash with an empty list"
         yield Fault((*key, "disjoint_from"), cause, "List the values.")
     yield from _requirement_faults((*key, "require"), rule.require)
+    yield from _clause_faults((*key, "except"), rule)
+    if rule.forbid.cycle and (rule.unless or rule.owner):
+        cause = "`unless` and `owner` do not apply to a cycle"
+        yield Fault((*key, "forbid", "cycle"), cause, "Give it a rule of its own.")
+    names = [name for row in rule.layers for name in several(row)]
+    if rule.layers and (len(names) < 2 or len(set(names)) < len(names)):
+        yield Fault((*key, "layers"), "this needs two layers or more, and each once")
 
 
-def _given_keys(rule: Rule) -> list[str]:
+def _clause_faults(key: Key, rule: Rule) -> Iterator[Fault]:
+    clauses = [name for name in _given_keys(rule.require, Requirement()) if name != "conditional"]
+    for subject, exemption in rule.except_.items():
+        if not isinstance(exemption, Exemption):
+            continue
+        for clause in several(exemption.clause):
+            if clause not in clauses:
+                cause = f"{clause!r} is no key of this rule's `require`"
+                hint = nearest(clause, clauses) or "To exempt from all, give only the reason."
+                yield Fault((*key, subject, "clause"), cause, hint)
+
+
+def _given_keys(table: Table, plain: Table) -> list[str]:
     given = []
-    for name, key in zip(Rule.__struct_fields__, Rule.__struct_encode_fields__, strict=True):
-        if getattr(rule, name) != getattr(_PLAIN, name):
-            given.append(key)
+    for field in fields(table):
+        if getattr(table, field.name) != getattr(plain, field.name):
+            given.append(field.encode_name)
     return given
 
 
@@ -108,6 +143,9 @@ def _text_faults(key: Key, rule: Rule) -> Iterator[Fault]:
     yield from path_faults((*key, "from"), several(rule.from_))
     yield from path_faults((*key, "in"), several(rule.in_))
     yield from path_faults((*key, "owner"), several(rule.owner))
+    yield from path_faults((*key, "baseline"), several(rule.baseline or ()))
+    for row in rule.layers:
+        yield from path_faults((*key, "layers"), several(row))
     yield from _match_faults((*key, "forbid"), rule.forbid)
     yield from _match_faults((*key, "when"), rule.when)
     yield from _match_faults((*key, "require"), rule.require)

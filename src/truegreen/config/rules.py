@@ -9,6 +9,8 @@ from truegreen.config.table import Table, Words
 Text = Annotated[str, Meta(pattern=r"\S")]
 # One pattern, or several.
 Patterns = Text | tuple[Text, ...]
+# Each item is a word for `{}`, or a table of words for `{NAME}`.
+Repeats = Annotated[tuple[str | dict[str, Text], ...], Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1)]
 # A selector, or the values themselves.
 Operand = str | list[Any] | dict[str, Any] | None
@@ -35,6 +37,15 @@ class Match(Table, frozen=True):
         return bool(self.call or self.import_ or self.name or self.string)
 
 
+class Prohibition(Match, frozen=True):
+    """What code may not hold."""
+
+    cycle: bool = False
+
+    def __bool__(self) -> bool:
+        return self.cycle or super().__bool__()
+
+
 class Requirement(Match, frozen=True):
     """What code must hold. Beside `text`, its own keys describe the `call`."""
 
@@ -49,23 +60,33 @@ class Requirement(Match, frozen=True):
         return bool(self.text) or super().__bool__()
 
 
+class Exemption(Table, frozen=True):
+    """Excuses a file from some keys of a rule's `require`, and from no others."""
+
+    clause: Text | Words
+    why: Text
+
+
 class Rule(Table, frozen=True):
-    """One structural rule. It has exactly one of `forbid`, `require`, `values` and `each`."""
+    """One structural rule. It has one of `forbid`, `require`, `layers`, `values` and `each`."""
 
     why: str | None = None
     min: Count = 1
-    for_: Words | None = field(name="for", default=None)
-    except_: dict[str, Text] = field(name="except", default_factory=dict)
+    for_: Repeats | None = field(name="for", default=None)
+    except_: dict[str, Text | Exemption] = field(name="except", default_factory=dict)
+    baseline: Text | None = None
 
     from_: Patterns = field(name="from", default=())
     in_: Patterns = field(name="in", default=())
     external: Patterns = ()
-    forbid: Match = Match()
+    forbid: Prohibition = Prohibition()
     unless: Patterns = ()
     owner: Patterns = ()
     when: Match = Match()
     require: Requirement = Requirement()
     min_entries: Count | None = None
+    # From the top. Those in a list of their own stand side by side.
+    layers: tuple[Text | Words, ...] = ()
 
     values: str | None = None
     equals: Operand = None

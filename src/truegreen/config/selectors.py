@@ -11,6 +11,7 @@ from msgspec import Struct
 _KEY = r"""\.?(?:"([^"]*)"|'([^']*)'|([^.\[\]()"'\s]+))"""
 _ARGUMENT = r"\((\w+)\)"
 _BRACKETS = r"\[((?:\\.|\[(?:\\.|[^\]\\])*\]|[^\[\]\\])+)\]"
+_UNIQUE = ".@unique"
 _FILTER = r"(?s)([^=!~]+?)\s*(?:(!=|=|~)\s*(.*))?"
 
 
@@ -37,6 +38,8 @@ class Selector(Struct, frozen=True):
 
     file: str
     steps: tuple[Step, ...]
+    # It ends in `.@unique`, so a value that is found again is dropped.
+    is_unique: bool = False
 
 
 def parse_selector(text: str) -> Selector:
@@ -44,12 +47,14 @@ def parse_selector(text: str) -> Selector:
     file, mark, rest = text.partition("#")
     if not (file and mark):
         raise ValueError(f"{text!r} is not of the form FILE#PATH")
+    is_unique = rest.endswith(_UNIQUE)
+    rest = rest.removesuffix(_UNIQUE)
     steps = []
     while rest:
         step = _step(rest)
         steps.append(step)
         rest = rest.removeprefix(step.text)
-    return Selector(file, tuple(steps))
+    return Selector(file, tuple(steps), is_unique)
 
 
 def _step(rest: str) -> Step:
@@ -71,7 +76,7 @@ def _key_step(found: re.Match[str]) -> Step:
     if word in _WORD_STEPS:
         return Step(_WORD_STEPS[word], text)
     if word.startswith("@"):
-        views = ", ".join(_VIEWS)
+        views = ", ".join([*_VIEWS, "or at the end @unique"])
         raise ValueError(f"{word} is not one of {views}; quote a key that starts with @")
     return Step("key", text, word)
 

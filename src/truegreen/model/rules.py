@@ -28,3 +28,9 @@ class RuleEntry(Struct, kw_only=True):
     findings: list[Finding] = []
     # What evidence is missing.
     diagnostics: list[Diagnostic] = []
+
+
+def baseline_lines_in(text: str) -> list[tuple[int, str]]:
+    """The lines of a baseline that accept something, with their numbers."""
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]

@@ -60,6 +60,14 @@ CASES = {
     ],
     'from = "a.ts"\nrequire = { call = "db.ts#connect", awaited = true }': [
         (TS + "urls.forEach(async (url) => { await connect(url) })", "fail"),
+        (TS + "async function link(url) { await connect(url) }\nurls.forEach((url) => link(url))", "fail"),
+        (TS + "await urls.filter(async (url) => await connect(url))", "fail"),
+        (TS + "await urls.map(async (url) => { await connect(url) })", "fail"),
+        (TS + "setTimeout(async () => { await connect() })", "fail"),
+        (TS + "async function go(work) { work() }\nawait go(async () => { await connect() })", "fail"),
+        (TS + "async function go(work) { urls.forEach(work) }\nawait go(async () => { await connect() })", "fail"),
+        (TS + "async function go(work) { await work() }\nawait go(async () => { await connect() })", "pass"),
+        (TS + "await ready().then(async () => { await connect() })", "pass"),
         (TS + "await Promise.all(urls.map(async (url) => { await connect(url) }))", "pass"),
     ],
     'in = "a.ts"\nforbid = { call = "db.ts#Db.drop" }': [

@@ -24,11 +24,16 @@ PROJECT = {
     "rates.json": '{"vat": 19}',
     "lib/rates.ts": "export const FALLBACK = Object.freeze({ vat: 19 })",
     "plans.yaml": "plans: [{id: a}]",
+    "old.ts": "setTimeout(f)",
+    "no-timers.txt": "old.ts: calls setTimeout",
     "retired.toml": "[[plan]]\nid = 'b'",
 }
 BREAKS = {
     "one-scheduler": {"api.ts": "setInterval(f)"},
     "ui-stays-thin": {"ui/page.vue": "<script>import 'stripe'</script>"},
+    "no-cycles": {"lib/a.ts": "import './b'", "lib/b.ts": "import './a'"},
+    "layers": {"db/pool.py": "import etl.models"},
+    "no-timers": {"old.ts": "setTimeout(f)\nsetTimeout(g)"},
     "jobs-connect": {"sync_b.ts": "import './lib/model'"},
     "deploy-is-strict": {"deploy.sh": "APPS=(a)"},
     "one-client": {"api.ts": "post(`${base}/v1/charges`)"},

@@ -8,6 +8,7 @@ from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.hit import Hit
 from truegreen.features.rules.passed_objects import PassedObjects
 from truegreen.features.rules.scope import Scope
+from truegreen.graph.code.names import FILE, Name
 from truegreen.graph.code.sources import Sources
 from truegreen.syntax.outline.facts import (
     COMPUTED,
@@ -101,12 +102,22 @@ class CallSearch:
         names = self._sources.names.of(path, module)
         if not any(name.path in _WHOLE_MODULE for name in names):
             return
+        if any(map(self._is_class_or_function, names)):
+            return
         for pattern in self._patterns:
             if _is_hit_anyway(pattern, path, origin, sites):
                 continue
             if any(pattern.lies_in(path, name) for name in names):
                 message = f"this passes on a whole module, from which {pattern.text} can be taken"
                 self._doubt_hidden(message, path, sites[0])
+
+    def _is_class_or_function(self, name: Name) -> bool:
+        """As a default export, one is no more a module than it is under a name of its own."""
+        if name.where != FILE or not name.path:
+            return False
+        outline = self._sources.outlines[name.module]
+        label = ".".join(name.path)
+        return label in outline.functions or label in outline.classes
 
     def _doubt_hidden(self, message: str, path: str, site: Site) -> None:
         hint = "Call it by its name, or exempt the file with `except`."

@@ -16,6 +16,14 @@ queueMicrotask race reduce run run_in_executor run_until_complete setImmediate s
 setTimeout some submit then to_thread useEffect useLayoutEffect useMemo wait wait_for
 """
 _RUNNERS = frozenset(_RUNNER_NAMES.split())
+# These wait for no promise that their callback returns, even if they are awaited themselves.
+_DROPPER_NAMES = """
+Promise every filter find findIndex findLast forEach nextTick queueMicrotask setImmediate
+setInterval setTimeout some sort useEffect useLayoutEffect useMemo
+"""
+_DROPPERS = frozenset(_DROPPER_NAMES.split())
+# These give a list of their callback's promises.
+_COLLECTORS = ("map", "flatMap", "from")
 _DEEPEST = 5
 
 
@@ -84,3 +92,30 @@ def is_run_by_receiver(sources: Sources, file: str, site: Site, depth: int = 0) 
             if is_run_by_receiver(sources, function.file, use, depth + 1):
                 return True
     return False
+
+
+def drops_promise(sources: Sources, file: str, site: Site, depth: int = 0) -> bool:
+    """Whether nothing waits for the promise of the callback that is passed at this site."""
+    wrappers = sources.outlines[file].contexts[site.context].wrappers
+    if not wrappers or file.endswith(".py"):
+        return False
+    functions = list(functions_entered(sources, file, wrappers[:1]))
+    if functions:
+        return all(_drops_what_it_runs(sources, function, depth) for function in functions)
+    if wrappers[0][-1] in _COLLECTORS:
+        # To await a list waits for none of its items.
+        return site.wait is Wait.NONE or (site.wait is Wait.AWAITED and len(wrappers) == 1)
+    return wrappers[0][-1] in _DROPPERS
+
+
+def _drops_what_it_runs(sources: Sources, function: FunctionId, depth: int) -> bool:
+    uses = function.look_up(sources).argument_uses
+    if not uses or depth >= _DEEPEST:
+        return False
+    for use in uses:
+        if use.use is Use.HANDED:
+            if not drops_promise(sources, function.file, use, depth + 1):
+                return False
+        elif use.wait is not Wait.NONE or receiver_at(sources, function.file, use):
+            return False
+    return True

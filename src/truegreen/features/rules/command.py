@@ -10,6 +10,7 @@ from truegreen.config.load import CONFIG
 from truegreen.config.schema import Policy
 from truegreen.context.policy import FoundPolicy, written_policy
 from truegreen.execute.rundir import new_run_directory
+from truegreen.features.rules.baseline import line_for
 from truegreen.features.rules.judge import judge_rules
 from truegreen.git.capture import Snapshot
 from truegreen.git.tree import Tree
@@ -49,6 +50,17 @@ def check_rules(snapshot: Snapshot, names: tuple[str, ...], run_dir: Path | None
     record = record_of(structs.replace(plan, rules=entries), snapshot, run, problems)
     run.note_time("rules", record.seconds)
     return finish(plan, record, run)
+
+
+def baseline_lines(snapshot: Snapshot, name: str) -> list[str]:
+    """The lines that would accept all that a rule finds. Refuses if it may not have found all."""
+    found = written_policy(snapshot.tree, snapshot.repository.root) or FoundPolicy(Policy(), None)
+    rules = {key: structs.replace(rule, baseline=None) for key, rule in found.policy.rules.items()}
+    policy = structs.replace(found.policy, rules=rules)
+    [entry] = judged_rules(policy, found.path, snapshot.tree, (name,))
+    if entry.diagnostics:
+        raise Refusal(*entry.diagnostics)
+    return sorted(line_for(finding) for finding in entry.findings if finding.path != found.path)
 
 
 def _unknown_rule(name: str, policy: Policy) -> Diagnostic:

@@ -1,11 +1,12 @@
 """Gathers what one rule finds and what it cannot tell, and turns that into its verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
 from truegreen.config.globs import matcher
-from truegreen.config.rules import Rule
+from truegreen.config.rules import Exemption, Rule, several
+from truegreen.features.rules.baseline import Baseline
 from truegreen.graph.code.sources import Sources
 from truegreen.model.rules import Finding, RuleEntry
 from truegreen.model.verdict import Diagnostic, Verdict
@@ -27,26 +28,49 @@ class Evidence:
         # Dictionaries keep the order, and drop what is reported twice.
         self._findings: dict[Finding, None] = {}
         self._doubts: dict[Diagnostic, None] = {}
-        self._is_exemption_used: dict[str, bool] = {}
+        # By subject and clause. One that excuses from all has no clause.
+        self._is_exemption_used: dict[tuple[str, str | None], bool] = {}
+        self._baselines: dict[str, Baseline] = {}
 
     def begin(self, rule: Rule) -> None:
         """Start on a rule, or on the next of its repeats."""
         self._rule = rule
-        self._is_exemption_used = dict.fromkeys(rule.except_, False) | self._is_exemption_used
+        self._is_exemption_used = dict.fromkeys(_exemptions(rule), False) | self._is_exemption_used
+        if rule.baseline and rule.baseline not in self._baselines:
+            self._baselines[rule.baseline] = self._read_baseline(rule.baseline)
 
-    def use_exemption(self, *subjects: str | None) -> bool:
-        """Whether `except` names one of these files or items. If so, it now counts as used."""
-        is_exempt = False
-        for exemption in self._rule.except_:
-            if any(self._covers(exemption, subject) for subject in filter(None, subjects)):
-                self._is_exemption_used[exemption] = True
-                is_exempt = True
-        return is_exempt
+    def use_exemption(self, *subjects: str | None, clause: str | None = None) -> bool:
+        """Whether `except` names one of these files or items. If so, it now counts as used.
 
-    def add_finding(self, finding: Finding, items: Iterable[str] = ()) -> None:
-        """Fail the rule, unless the finding's file or one of these items is exempt."""
-        if not self.use_exemption(finding.path, *items):
+        With `clause`, one counts too that excuses only from that key of `require`.
+        """
+        found = self._exemptions_for(subjects, (None, clause))
+        self._is_exemption_used.update(dict.fromkeys(found, True))
+        return bool(found)
+
+    def excuses(self, path: str, clause: str) -> bool:
+        """Whether an exemption names this file with this clause. To ask does not use it."""
+        return bool(self._exemptions_for([path], [clause]))
+
+    def add_finding(
+        self, finding: Finding, items: Iterable[str] = (), clause: str | None = None
+    ) -> None:
+        """Fail the rule, unless the finding is accepted."""
+        if not self.is_accepted(finding, items, clause):
             self._findings[finding] = None
+
+    def is_accepted(
+        self, finding: Finding, items: Iterable[str] = (), clause: str | None = None
+    ) -> bool:
+        """Whether its file or one of these items is exempt, or the baseline has it."""
+        if self.use_exemption(finding.path, *items, clause=clause):
+            return True
+        baseline = self._baselines.get(self._rule.baseline or "")
+        return baseline is not None and baseline.accepts(finding)
+
+    def add_new_finding(self, finding: Finding, *, chain: tuple[str, ...]) -> None:
+        """Fail the rule with one that is not accepted. Only such a one needs its chain."""
+        self._findings[replace(finding, chain=chain)] = None
 
     def add_doubt(self, doubt: Diagnostic) -> None:
         """Make the rule incomplete. No exemption applies."""
@@ -77,7 +101,8 @@ class Evidence:
 
     def entry(self, name: str, why: str | None) -> RuleEntry:
         """The rule's result."""
-        findings = self._findings_with_excerpts() + self._unused_exemptions()
+        findings = self._with_excerpts([*self._findings, *self._mended()])
+        findings.extend(self._unused_exemptions())
         if findings:
             status = Verdict.FAIL
         elif self._doubts:
@@ -93,6 +118,28 @@ class Evidence:
             diagnostics=list(self._doubts),
         )
 
+    def _read_baseline(self, path: str) -> Baseline:
+        if self._sources.real_path(path) is None:
+            hint = f"Make it with `truegreen rules NAME --baseline > {path}`."
+            self.doubt("rule-file-gone", f"`baseline`: there is no file {path!r}", hint)
+        return Baseline(path, self._sources.text(path))
+
+    def _mended(self) -> list[Finding]:
+        """As with an exemption, that cannot be said while evidence is missing."""
+        if self._doubts:
+            return []
+        return [finding for baseline in self._baselines.values() for finding in baseline.mended()]
+
+    def _exemptions_for(
+        self, subjects: Iterable[str | None], clauses: Collection[str | None]
+    ) -> list[tuple[str, str | None]]:
+        named = list(filter(None, subjects))
+        return [
+            (exempt, clause)
+            for exempt, clause in _exemptions(self._rule)
+            if clause in clauses and any(self._covers(exempt, subject) for subject in named)
+        ]
+
     def _covers(self, exemption: str, subject: str) -> bool:
         """An exemption is a glob only for files."""
         if exemption == subject:
@@ -105,14 +152,18 @@ class Evidence:
         """None can be called unused while evidence is missing."""
         if self._doubts:
             return []
-        return [
-            Finding(path=self.config, message=f"the exemption for {name!r} is unused: remove it")
-            for name, is_used in self._is_exemption_used.items()
-            if not is_used
-        ]
+        findings = []
+        for (subject, clause), is_used in self._is_exemption_used.items():
+            name = repr(subject)
+            if clause:
+                name += f" from `{clause}`"
+            if not is_used:
+                message = f"the exemption for {name} is unused: remove it"
+                findings.append(Finding(path=self.config, message=message))
+        return findings
 
-    def _findings_with_excerpts(self) -> list[Finding]:
-        findings = sorted(self._findings, key=lambda finding: (finding.path, finding.line or 0))
+    def _with_excerpts(self, findings: list[Finding]) -> list[Finding]:
+        findings = sorted(findings, key=lambda finding: (finding.path, finding.line or 0))
         self._sources.read(finding.path for finding in findings if finding.line)
         return [replace(finding, excerpt=self._excerpt(finding)) for finding in findings]
 
@@ -126,3 +177,11 @@ class Evidence:
         if len(excerpt) > _WIDEST_EXCERPT:
             return f"{excerpt[:_WIDEST_EXCERPT]}..."
         return excerpt
+
+
+def _exemptions(rule: Rule) -> Iterator[tuple[str, str | None]]:
+    for subject, exemption in rule.except_.items():
+        if isinstance(exemption, Exemption):
+            yield from ((subject, clause) for clause in several(exemption.clause))
+        else:
+            yield subject, None

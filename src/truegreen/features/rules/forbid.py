@@ -1,6 +1,7 @@
 """Forbid rules: some files may not use something, or only its owner may."""
 
 from truegreen.config.rules import Rule, several
+from truegreen.features.rules.cycles import judge_cycles
 from truegreen.features.rules.evidence import Evidence
 from truegreen.features.rules.guards import Guards
 from truegreen.features.rules.hit import Hit
@@ -32,10 +33,12 @@ def judge_forbid(rule: Rule, sources: Sources, evidence: Evidence) -> None:
         externals += guards.packages
 
     doubt_unread(rule.forbid, scope, sources, evidence)
-    if scope.follows_imports or search.needs_imports:
+    if scope.follows_imports or search.needs_imports or rule.forbid.cycle:
         scope.doubt_imports(evidence, externals)
     for hit in _one_for_each_line(hits):
         evidence.add_finding(_finding(hit, scope, owners))
+    if rule.forbid.cycle:
+        judge_cycles(scope, sources, evidence)
     if owners:
         _judge_owners(search, Scope(sources, owners, follows_imports=False), evidence)
 

@@ -96,6 +96,10 @@ def _judge_for(rule: Rule) -> "Callable[[Rule, Sources, Evidence], None]":
         from truegreen.features.rules.require import judge_require
 
         return judge_require
+    if rule.layers:
+        from truegreen.features.rules.layers import judge_layers
+
+        return judge_layers
     if rule.each:
         from truegreen.features.rules.values.each import judge_each
 

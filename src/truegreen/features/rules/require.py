@@ -60,11 +60,11 @@ def judge_require(rule: Rule, sources: Sources, evidence: Evidence) -> None:
     for obligation in obligations:
         path = sources.real_path(obligation.entry) or obligation.entry
         absent = [pattern for pattern in written.patterns if (path, pattern) not in present]
-        faults = [Fault(f"has no {pattern}") for pattern in absent]
+        faults = [Fault(f"has no {pattern}", clause=pattern.split()[0]) for pattern in absent]
         faults.extend(calls.faults(path))
         faults.extend(_missing_texts(several(wanted.text), obligation.entry, sources, evidence))
         for fault in faults:
-            evidence.add_finding(obligation.finding(fault))
+            evidence.add_finding(obligation.finding(fault), clause=fault.clause)
 
 
 def _scope_of(rule: Rule, entries: list[str], sources: Sources, evidence: Evidence) -> Scope:
@@ -116,9 +116,9 @@ def _missing_texts(
         if _squeezed(text) in code:
             continue
         if _squeezed(text) in _squeezed(sources.text(path)):
-            yield Fault(f'lacks the text "{text}", other than in a comment')
+            yield Fault(f'lacks the text "{text}", other than in a comment', clause="text")
         else:
-            yield Fault(f'lacks the text "{text}"')
+            yield Fault(f'lacks the text "{text}"', clause="text")
 
 
 def _encoding_problem(texts: tuple[str, ...], path: str, sources: Sources) -> str | None:

@@ -22,6 +22,8 @@ class Fault(NamedTuple):
 
     message: str
     line: int = 0
+    # The key of `require` that asks for it. None if that is several.
+    clause: str | None = None
 
 
 class RequiredCalls:
@@ -45,13 +47,27 @@ class RequiredCalls:
             reached = list(self._routes.reached_from(entry))
         for pattern in self._patterns:
             calls = [call for call in reached if self._is_call_of(pattern, call)]
-            proper_calls = [call for call in calls if not self._shortcomings(call)]
+            proper_calls = self._proper(entry, calls)
             if not calls:
                 yield self._absence(entry, pattern)
             elif not proper_calls:
                 yield self._nearest_miss(entry, pattern, calls)
             elif not self._wanted.conditional:
                 self._doubt_unless_certain(entry, pattern, proper_calls)
+
+    def _proper(self, entry: str, calls: list[CallSite]) -> list[CallSite]:
+        """Those that meet all that is asked of this entry, and need the fewest exemptions."""
+        proper = [call for call in calls if not self._unexcused(entry, call)]
+        if not proper:
+            return []
+        needed = min(map(self._shortcomings, proper), key=len)
+        for clause in needed:
+            self._evidence.use_exemption(entry, clause=clause)
+        return [call for call in proper if self._shortcomings(call).keys() <= needed.keys()]
+
+    def _unexcused(self, entry: str, call: CallSite) -> list[str]:
+        shortcomings = self._shortcomings(call).items()
+        return [text for key, text in shortcomings if not self._evidence.excuses(entry, key)]
 
     def _is_call_of(self, pattern: CallPattern, call: CallSite) -> bool:
         """Passing the function to one of the rule's wrappers is a call too."""
@@ -61,28 +77,29 @@ class RequiredCalls:
             return False
         return call.starts(is_async=Shape.ASYNC in pattern.shapes)
 
-    def _shortcomings(self, call: CallSite) -> list[str]:
+    def _shortcomings(self, call: CallSite) -> dict[str, str]:
+        """By the key of `require` that it does not meet, words for that."""
         wanted = self._wanted
         route = self._routes.through(call)
-        shortcomings = []
+        shortcomings = {}
         if wanted.awaited and not (route.is_awaited and route.callers_wait):
-            shortcomings.append("does not await it")
+            shortcomings["awaited"] = "does not await it"
         if wanted.inside and not route.is_inside:
-            shortcomings.append(f"not inside {' or '.join(several(wanted.inside))}")
+            shortcomings["inside"] = f"not inside {' or '.join(several(wanted.inside))}"
         if wanted.first_in and not route.is_first:
             function = "its function"
             if isinstance(wanted.first_in, str):
                 function = wanted.first_in
-            shortcomings.append(f"not first in {function}")
+            shortcomings["first_in"] = f"not first in {function}"
         if wanted.exits_on_failure and not route.exits_on_failure:
-            shortcomings.append("its failure does not end in a non-zero exit")
+            shortcomings["exits_on_failure"] = "its failure does not end in a non-zero exit"
         return shortcomings
 
     def _absence(self, entry: str, pattern: CallPattern) -> Fault:
         if line := self._line_of_unreached_call(entry, pattern):
             message = f"has a call of {pattern.text}, but its top level never gets to run it"
-            return Fault(message, line)
-        return Fault(f"never calls {pattern.text}")
+            return Fault(message, line, "call")
+        return Fault(f"never calls {pattern.text}", clause="call")
 
     def _line_of_unreached_call(self, entry: str, pattern: CallPattern) -> int | None:
         if not self._sources.has_outline(entry):
@@ -94,8 +111,8 @@ class RequiredCalls:
         return None
 
     def _nearest_miss(self, entry: str, pattern: CallPattern, calls: list[CallSite]) -> Fault:
-        best = min(calls, key=lambda call: len(self._shortcomings(call)))
-        shortcomings = " and ".join(self._shortcomings(best))
+        best = min(calls, key=lambda call: len(self._unexcused(entry, call)))
+        shortcomings = " and ".join(self._unexcused(entry, best))
         if best.file == entry:
             return Fault(f"calls {pattern.text}, but {shortcomings}", best.site.line)
         return Fault(f"calls {pattern.text} at {best.place}, but {shortcomings}")
@@ -105,6 +122,6 @@ class RequiredCalls:
     ) -> None:
         is_async = Shape.ASYNC in pattern.shapes
         doubts = [self._routes.doubt_at(call, is_async=is_async) for call in calls]
-        if all(doubts):
+        if all(doubts) and not self._evidence.use_exemption(entry, clause="call"):
             message = f"its call of {pattern.text} is not certain: {doubts[0]}"
             self._evidence.doubt_file("rule-call-uncertain", message, _UNCERTAIN_HINT, entry)

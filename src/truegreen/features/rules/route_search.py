@@ -6,6 +6,7 @@ from truegreen.config.rules import Requirement
 from truegreen.features.rules.call_patterns import CallPattern
 from truegreen.features.rules.certainty import (
     FunctionId,
+    drops_promise,
     functions_entered,
     is_in_every_branch,
     is_run_by_receiver,
@@ -134,11 +135,10 @@ class RouteSearch:
                 yield self._into(callee, call, is_async=is_async)
 
     def _into(self, callee: FunctionId, call: CallSite, *, is_async: bool) -> Route:
-        function = callee.look_up(self._sources)
         route = self.through(call)
         if is_async and _goes_on_without_waiting(call):
             route = route._replace(callers_wait=False)
-        if function.is_async and _is_dropped_by_list_method(call):
+        if call.site.use is Use.HANDED and drops_promise(self._sources, call.file, call.site):
             route = route._replace(callers_wait=False)
         if self._is_named_by_first_in(callee.label, call):
             route = route._replace(is_first=True)
@@ -207,13 +207,3 @@ def _goes_on_without_waiting(call: CallSite) -> bool:
     if call.route.function == TOP_LEVEL:
         return False
     return call.site.wait is Wait.NONE and not call.context.is_last
-
-
-def _is_dropped_by_list_method(call: CallSite) -> bool:
-    """Whether a function is passed to a method of lists, and nothing waits for its promises."""
-    if call.site.use is not Use.HANDED or not call.context.wrappers:
-        return False
-    method = call.context.wrappers[0][-1]
-    if method in ("map", "flatMap"):
-        return call.site.wait is Wait.NONE
-    return method == "forEach"

@@ -3,6 +3,7 @@
 A test makes sure that no key is missing.
 """
 
+from truegreen.config.rules import Exemption, several
 from truegreen.config.schema import Policy
 from truegreen.features.weakening.comparisons import (
     Comparison,
@@ -45,6 +46,30 @@ def _rule_condition(change: ValueChange) -> list[Finding]:
     """A rule with no condition applies everywhere, and one with several where any is met."""
     if change.before:
         return loses_items(change)
+    return changed(change)
+
+
+def _excuses_more(change: ValueChange) -> list[Finding]:
+    """To be excused from one clause is less than to be excused from all."""
+    whole = [subject for subject, why in change.before.items() if isinstance(why, str)]
+    added = {subject: why for subject, why in change.after.items() if subject not in whole}
+    return _EXEMPTS_MORE(change.with_values(_excused(change.before), _excused(added)))
+
+
+def _excused(exemptions: dict[str, str | Exemption]) -> list[str]:
+    excused = []
+    for subject, exemption in exemptions.items():
+        if isinstance(exemption, str):
+            excused.append(subject)
+        else:
+            excused.extend(f"{subject} from {clause}" for clause in several(exemption.clause))
+    return excused
+
+
+def _layers(change: ValueChange) -> list[Finding]:
+    """A new layer asks more, as long as the others keep their order."""
+    if tuple(row for row in change.after if row in change.before) == change.before:
+        return []
     return changed(change)
 
 
@@ -142,12 +167,15 @@ COMPARISONS: dict[str, Comparison] = {
             "min min_entries": lowered,
             "for": loses_items,
             "from in": matches_fewer,
-            "except external unless owner": _EXEMPTS_MORE,
+            "external unless owner": _EXEMPTS_MORE,
+            "except": _excuses_more,
+            "baseline": changed_if_now_set,
+            "layers": _layers,
             "values each equals subset_of disjoint_from": changed_if_was_set,
             "has": loses_entries,
         },
     ),
-    **_table("rules.*.forbid", {_PATTERNS: loses_items}),
+    **_table("rules.*.forbid", {_PATTERNS: loses_items, "cycle": _TURNED_OFF}),
     **_table("rules.*.when", {_PATTERNS: _rule_condition}),
     **_table(
         "rules.*.require",

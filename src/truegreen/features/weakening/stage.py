@@ -46,6 +46,7 @@ class WeakeningStage(Stage):
         weakened = []
         if _may_weaken(base, turns):
             weakened = [*self._lost_in_config(base), *self._lost_tests(base, turns)]
+        weakened.extend(self._lost_in_baselines(base))
         counted = {(loss.kind, loss.path) for loss in weakened}
         for loss in self._lost_in_texts(base, turns):
             # Where the counts of cases show a removal, its title would say the same again.
@@ -80,6 +81,14 @@ class WeakeningStage(Stage):
 
         blocking = not_allowed(losses, base.tree, self._context.tree)
         return [structs.replace(loss, blocks=loss in blocking) for loss in losses]
+
+    def _lost_in_baselines(self, base: Base) -> list[Weakening]:
+        policy = self._context.policy
+        if not any(rule.baseline for rule in policy.rules.values()):
+            return []
+        from truegreen.features.weakening.baselines import grown_baselines
+
+        return list(grown_baselines(base, self._context.tree, policy))
 
     def _lost_in_texts(self, base: Base, turns: Turns) -> list[Weakening]:
         if not any(is_code(path) or is_tool_config(path) for path in base.changes):

@@ -17,6 +17,8 @@ class ImportEdge(Struct, frozen=True, array_like=True, omit_defaults=True, gc=Fa
     # The `__init__.py` files that run on the way.
     inits: tuple[str, ...] = ()
     is_missing: bool = False
+    # All that it takes is used as types, so a compiler drops it.
+    takes_only_types: bool = False
 
 
 class FileImports(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

@@ -88,6 +88,7 @@ class ImportLinker:
             files=files,
             packages=_script_packages(found.specifier, resolved),
             is_missing=resolved.missing and not may_be_absent,
+            takes_only_types=found.is_droppable,
         )
 
     def _python_edges(self, imports: list[Import], importer: str) -> Iterator[ImportEdge]:

@@ -127,6 +127,8 @@ class Definitions:
 
     def _add_bases(self) -> None:
         for definition, label in list(self._resolver.labels.items()):
+            if definition.kind is Kind.CLASS:
+                self._outline.classes.append(label)
             if not _inherits(definition):
                 continue
             origins: tuple[Origin, ...] = ()

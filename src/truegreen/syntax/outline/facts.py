@@ -207,6 +207,7 @@ class Outline(Struct, array_like=True):
     shapes: dict[Label, Shape] = {}
     # What else a label stands for.
     aliases: dict[Label, tuple[Origin, ...]] = {}
+    classes: list[Label] = []
     # What each class inherits from.
     bases: dict[Label, tuple[Origin, ...]] = {}
     exports: dict[str, tuple[Origin, ...]] = {}

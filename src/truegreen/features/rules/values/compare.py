@@ -1,5 +1,6 @@
 """Values rules: what two selectors yield must agree."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -126,15 +127,28 @@ class _Comparison:
         yield from self._missing(left_part, right_part, keys)
         if self._relation == "equals":
             yield from self._missing(right_part, left_part, keys)
+            yield from self._repeated(left_part, right_part, keys)
+            yield from self._repeated(right_part, left_part, keys)
+
+    def _repeated(self, side: _Side, other: _Side, keys: Keys) -> Iterator[_Difference]:
+        """The values that one side has more often than the other, each where it stands last."""
+        here = Counter(map(self._key, _members(side.value)))
+        there = Counter(map(self._key, _members(other.value)))
+        lasts = {self._key(value): value for value in _members(side.value)}
+        for key, value in lasts.items():
+            if 0 < there[key] < here[key]:
+                message = (
+                    f"{_subject(value, keys)} is {here[key]} times in {side.title}, "
+                    f"but {_times(there[key])} in {other.title}"
+                )
+                yield _Difference(side, value, keys, message)
 
     def _missing(self, side: _Side, other: _Side, keys: Keys) -> Iterator[_Difference]:
         present = set(map(self._key, _members(other.value)))
         for value in _members(side.value):
             if self._key(value) in present:
                 continue
-            subject = shown(value)
-            if keys:
-                subject += f" in {'.'.join(keys)}"
+            subject = _subject(value, keys)
             message = f"{subject} is in {side.title}, but missing from {other.title}"
             yield _Difference(side, value, keys, message)
 
@@ -154,6 +168,18 @@ def _are_compared_as_lists(left: object, right: object, keys: Keys) -> bool:
     if keys:
         return isinstance(left, list) and isinstance(right, list)
     return isinstance(left, list | dict) or isinstance(right, list | dict)
+
+
+def _subject(value: object, keys: Keys) -> str:
+    if keys:
+        return f"{shown(value)} in {'.'.join(keys)}"
+    return shown(value)
+
+
+def _times(count: int) -> str:
+    if count == 1:
+        return "once"
+    return f"{count} times"
 
 
 def _members(value: object) -> list[object]:

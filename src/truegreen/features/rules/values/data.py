@@ -4,14 +4,18 @@ They are Python's own types, extended to say where they are written and what of 
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
+from itertools import count
 from typing import NamedTuple
 
 from truegreen.syntax.terms.term import Term
 
 _LONGEST_SHOWN = 120
 _MOST_INDIRECTIONS = 100
+# Tells the values that a call has made from those that were there before it.
+CLOCK = count(1)
 # A call's arguments, by position ("0", "1", …) or by keyword.
 Arguments = dict[str, object]
 
@@ -52,28 +56,42 @@ class Call(Unknown):
         self.receiver = receiver
 
 
-class Function(Unknown):
+class Made:
+    """A value that a function of the tree may have returned."""
+
+    # When it was made, by `CLOCK`.
+    made_at = 0
+    # The call, as it is written, that made it.
+    made_by: Call | None = None
+
+
+class Function(Unknown, Made):
     """A function of the tree. It is no data, but a call of it may be."""
 
     def __init__(self, term: Term, place: Place, call: Callable[[Arguments], object]) -> None:
         super().__init__("it is a function", place)
+        self.made_at = next(CLOCK)
         self.term = term
         self.call = call
 
 
-class Text(str):
+class Text(str, Made):
     """A string that knows where it is written."""
 
     place: Place
 
 
-class Items(list[object]):
+class Items(list[object], Made):
     """A list, a tuple or a set."""
 
     # Why these may not be all of the items.
     doubt: Unknown | None = None
     # Why their order is not known.
     reordering: Unknown | None = None
+
+    def __init__(self, items: Iterable[object] = ()) -> None:
+        super().__init__(items)
+        self.made_at = next(CLOCK)
 
     def add_all(self, group: list[object] | dict[str, object]) -> None:
         """Append a list's items or an object's keys, and take on what is unknown about them."""
@@ -84,7 +102,7 @@ class Items(list[object]):
             self.reordering = group.reordering
 
 
-class Record(dict[str, object]):
+class Record(dict[str, object], Made):
     """An object or a dictionary. With `is_namespace`, a class or a module."""
 
     def __init__(
@@ -95,6 +113,7 @@ class Record(dict[str, object]):
         is_namespace: bool = False,
     ) -> None:
         super().__init__(fields or {})
+        self.made_at = next(CLOCK)
         self.place = place
         self.is_namespace = is_namespace
         # Why it may have other keys.
@@ -119,6 +138,7 @@ def text_at(text: str, place: Place) -> Text:
     """A string that is written at this place."""
     placed = Text(text)
     placed.place = place
+    placed.made_at = next(CLOCK)
     return placed
 
 
@@ -237,16 +257,24 @@ class Comparable(NamedTuple):
 
 
 def comparable(value: object, *, is_untyped: bool) -> Comparable:
-    """Lists are compared as sets, and objects by key. With `is_untyped`, 1 is also "1"."""
+    """Lists are compared in any order, and objects by key. With `is_untyped`, 1 is also "1"."""
     if isinstance(value, dict):
         fields = {key: comparable(item, is_untyped=is_untyped) for key, item in value.items()}
         return Comparable("object", frozenset(fields.items()))
     if isinstance(value, list):
         items = [comparable(item, is_untyped=is_untyped) for item in value]
-        return Comparable("list", frozenset(items))
+        return Comparable("list", frozenset(Counter(items).items()))
     if is_untyped or isinstance(value, str):
         return Comparable("text", as_text(value))
     return Comparable("scalar", as_text(value))
+
+
+def without_repeats(values: list[object]) -> list[object]:
+    """The first of each of these fully known values."""
+    firsts: dict[Comparable, object] = {}
+    for value in values:
+        firsts.setdefault(comparable(value, is_untyped=False), value)
+    return list(firsts.values())
 
 
 def names_of(value: object) -> list[str]:

@@ -1,9 +1,11 @@
 """The built-in functions of JavaScript and Python that constant lists and objects are made with."""
 
 from truegreen.features.rules.values.data import (
+    CLOCK,
     Call,
     Function,
     Items,
+    Made,
     Place,
     Record,
     Unknown,
@@ -12,12 +14,14 @@ from truegreen.features.rules.values.data import (
     forced,
     in_order,
     known,
+    shown,
     text_at,
 )
 
 _FREEZING = ("Object.freeze", "Object.seal", "MappingProxyType", "types.MappingProxyType")
 _COPYING = ("Set", "Array.from", "list", "tuple")
 _COPYING_UNORDERED = ("set", "frozenset", "sorted")
+_SETS = ("Set", "set", "frozenset")
 _REORDERING_METHODS = ("sort", "toSorted", "reverse", "toReversed")
 _MOST_ITEMS = 1_000_000
 _NOWHERE = Place("")
@@ -63,14 +67,20 @@ def result_of(name: str, callee: object, call: Call) -> object:
 
 
 def _own_function(function: Function, call: Call) -> object:
+    """Whatever it returns, the arguments that can be selected are those of this call."""
+    began = next(CLOCK)
     value = function.call(call.arguments)
-    if type(value) is Unknown:
-        return call  # Its arguments at least can be selected.
+    if isinstance(value, Unknown) and not isinstance(value, Function):
+        return call
+    if isinstance(value, Made) and value.made_at > began:
+        value.made_by = call
     return value
 
 
 def _built_in_function(name: str, call: Call) -> object:
     arguments = [value for key, value in call.arguments.items() if key.isdigit()]
+    if name in _SETS and len(arguments) <= 1:
+        arguments = list(map(_as_set, arguments))
     if name in _COPYING and len(arguments) <= 1:
         return concatenated(*arguments, place=call.place)
     if name in _COPYING_UNORDERED and len(arguments) <= 1:
@@ -141,6 +151,17 @@ def _string_method(text: str, name: str, arguments: list[object], call: Call) ->
     if name == "split" and len(arguments) <= 1 and isinstance(first, str | None) and first != "":
         return Items(text_at(word, call.place) for word in text.split(first))
     return call
+
+
+def _as_set(value: object) -> Items:
+    """Equal texts and numbers are one item. Two objects stay two."""
+    items = concatenated(value)
+    firsts: dict[object, object] = {}
+    for item in map(forced, items):
+        is_plain = isinstance(item, str | int | float)
+        firsts.setdefault(shown(item) if is_plain else id(item), item)
+    items[:] = firsts.values()
+    return items
 
 
 def _as_group(argument: object) -> object:

@@ -16,6 +16,7 @@ from truegreen.features.rules.values.data import (
     fully_known,
     known,
     place_or,
+    without_repeats,
 )
 from truegreen.features.rules.values.files import ValueFiles
 from truegreen.graph.code.sources import Sources
@@ -63,11 +64,13 @@ class Selection:
             values = [fully_known(selected.value) for selected in self._select()]
         except Unknown as unknown:
             raise Unselectable(self.explain(unknown)) from unknown
-        if not self._yields_many:
+        if not self._yields_many and not self._selector.is_unique:
             return values[0]
         flattened = []
         for value in values:
             flattened.extend(as_list(value))
+        if self._selector.is_unique:
+            return without_repeats(flattened)
         return flattened
 
     def items(self) -> list[Selected]:

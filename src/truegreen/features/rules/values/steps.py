@@ -7,6 +7,7 @@ from truegreen.features.rules.values.data import (
     Call,
     Items,
     Lookup,
+    Made,
     Unknown,
     as_list,
     as_text,
@@ -68,16 +69,24 @@ def _item(index: str, value: object) -> object:
 
 def _argument(key: str, value: object) -> object:
     """In a chain such as `object({…}).strict()`, that of the one call which has it."""
-    value = forced(value)
+    value = _as_written(value)
     if isinstance(value, Unknown) and not isinstance(value, Call):
         raise value
     calls = []
     while isinstance(value, Call):
         if key in value.arguments:
             calls.append(value)
-        value = forced(value.receiver)
+        value = _as_written(value.receiver)
     if not calls:
         return Lookup.ABSENT
     if len(calls) > 1:
         raise Unknown("it is built by several calls that have such an argument", calls[0].place)
     return calls[0].arguments[key]
+
+
+def _as_written(value: object) -> object:
+    """The call that made a value, if a function of the tree did."""
+    value = forced(value)
+    if isinstance(value, Made) and value.made_by:
+        return value.made_by
+    return value
