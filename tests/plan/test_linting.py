@@ -244,6 +244,15 @@ def test_prettier_keeps_its_claim_and_heeds_its_own_files_that_are_settings(proj
     assert statuses(project.check(expect=1))["src/[id].ts"] == "fail"
 
 
+def test_prettier_alone_heeds_a_config_behind_a_symlink_and_one_that_its_command_names(project):
+    words = ("prettier", "--check", "-u", "--no-error-on-unmatched-pattern", "--ignore-path=left out.txt")
+    (project.root / ".prettierrc").symlink_to("style.yaml")
+    files = {"style.yaml": "semi: true\n", "left out.txt": ".prettierrc\n"}
+    green(with_checkers(project), gate(*words, more="self_contained = true", each="**"), files)
+    assert chosen(project, {"style.yaml": "semi: false\n"}) >= EVERY
+    assert chosen(project, {"left out.txt": ""}) >= EVERY
+
+
 def install(project, name, version):
     manifest = project.root / "node_modules" / name / "package.json"
     manifest.parent.mkdir(exist_ok=True)

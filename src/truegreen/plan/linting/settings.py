@@ -11,6 +11,7 @@ from truegreen.model.plan import Reason, Why
 from truegreen.model.trace import GIT
 from truegreen.model.usage import Usage
 from truegreen.plan.kinds import is_asset
+from truegreen.plan.links import behind_links, is_within
 from truegreen.plan.linting.tool import Tool
 from truegreen.plan.meaning.documents import read_json
 from truegreen.plan.named_code import command_text
@@ -96,11 +97,17 @@ class SettingChanges:
     def _may_set_up_prettier(self, cause: Reason) -> bool:
         """With no plugin it heeds only its own configs, and two fields of a manifest."""
         assert cause.path
+        if is_within(cause.path, self._behind_links):
+            return True  # A config may be a symlink to it.
         if basename(cause.path) == PACKAGE_JSON:
             return not self._keeps_prettiers_fields(cause.path)
         if cause.kind in (Why.PROBED, Why.SHARED):
             return bool(_FOR_PRETTIER.search(cause.path))
         return True
+
+    @cached_property
+    def _behind_links(self) -> set[str]:
+        return behind_links(self._tool.tree, lambda _: True, ())
 
     def _keeps_prettiers_fields(self, path: str) -> bool:
         change = self._changes[path]
@@ -143,8 +150,8 @@ class SettingChanges:
         """Such a file may be one that it checks, or one that it looked for in vain."""
         if path not in self._tool.files and not self._files[path].came_or_went:
             return False
-        words = re.split(r"[\s=/,]", command_text(self._tool.inputs.gate.config))
-        return basename(path) in words
+        as_word = rf"(?<![\w.-]){re.escape(basename(path))}(?![\w.-])"
+        return bool(re.search(as_word, command_text(self._tool.inputs.gate.config)))
 
     def _with_no_record(self) -> Iterator[Setting]:
         for path in self._files:
