@@ -72,6 +72,7 @@ def test_only_a_spec_or_a_mapped_path_spares_the_other_specs(app):
 
 
 def test_each_scenario_is_judged_and_projects_keep_their_order(app):
+    app.env["TRUEGREEN_ENGINE"] = "bubblewrap"  # It needs a /tmp of its own, and Chromium's sandbox.
     config = """
         export default {
           testDir: "e2e", retries: 1, workers: 1, timeout: 200_000, reporter: "html", shard: { current: 2, total: 2 },
