@@ -41,6 +41,7 @@ CHECKED_BY = {
     ("output.md", "cause: 82% of the time (45.0 s, 36 test files): the runner's coverage threshold needs every file"): (
         "check/test_causes.py::test_the_example_in_the_manual"
     ),
+    ("sandbox.md", "abi <abi/4.0>,"): "sandbox/test_landlock.py::test_the_manual_has_the_profile_that_the_hint_gives",
 }
 GUIDES = [page for page in PAGES if any(block.language in ("sh", "console") for block in blocks(page))]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.sandbox.test_isolation import fake_bubblewrap
+from tests.support.manual import ROOT, blocks
 from truegreen.model.verdict import Diagnostic
 from truegreen.sandbox import engines
 from truegreen.sandbox.bubblewrap import remedies
@@ -117,3 +118,10 @@ def test_the_remedy_on_ubuntu_is_a_profile_for_the_one_program(tmp_path, monkeyp
     assert remedy in hint
     assert "apparmor_restrict" not in hint
     assert ('"/opt/bwrap"' in hint) == (remedy == "apparmor_parser")
+
+
+def test_the_manual_has_the_profile_that_the_hint_gives(monkeypatch):
+    monkeypatch.setattr(remedies, "_is_restricted_by_apparmor", lambda: True)
+    monkeypatch.setattr(remedies, "_MARKS_OF_A_CONTAINER", ())
+    [profile] = [block.text for block in blocks(ROOT / "docs/sandbox.md") if block.text.startswith("abi ")]
+    assert f"echo '{' '.join(profile.split())}'" in remedies.how_to_install()
