@@ -82,3 +82,21 @@ def test_one_run_of_any_files_with_their_companions_leaves_none_of_them_unmet(se
         ran |= found.companions(ran).keys()
         found = Sharing(tests, records | found.credited(ran), TRACKED.__contains__)
     assert found.unmet(ran) == {}
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_files_that_ran_together_need_no_second_round(seed):
+    chance = Random(seed)
+    paths = ["/tmp/a", "/tmp/b", "/tmp/c", "built"]
+    tests = [File(name) for name in "abcde"]
+    usages = {
+        test: Usage(
+            written=tuple(chance.sample(paths, chance.randrange(2))),
+            visited=tuple(chance.sample(paths[:3], chance.randrange(2))),
+            leaves=chance.choice([None, None, "later", "import", "both"]),
+            opaque=chance.choice([None, None, None, "it runs sh"]),
+        )
+        for test in tests
+    }
+    credited = usages | Sharing(tests, usages, TRACKED.__contains__).credited(tests)
+    assert Sharing(tests, credited, TRACKED.__contains__).unmet(tests) == {}

@@ -95,6 +95,8 @@ class Sharing:
                 continue
             usage = self._usages[test]
             group = self._group_of(test, ran)
+            # It takes on what they used, so whoever reaches one of them will seem to reach it.
+            met.update(dict.fromkeys(sorted(group - {test}), "all"))
             if len(group) > 1:
                 if not self._leavers.get(test):
                     group -= {test}  # Its own functions must not count for each of its cases.
