@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from truegreen.features.weakening.assertions import lost_assertions
+from truegreen.features.weakening.assertions import dispersed_files, lost_assertions
 from truegreen.features.weakening.edits import Edit
 from truegreen.features.weakening.marks import new_marks, suspects
 from truegreen.features.weakening.tools import loosened_configs
@@ -77,6 +77,15 @@ def test_assertions_of_javascript(after, lost):
 )
 def test_assertions_of_python(after, lost):
     assert kinds("test_a.py", module(TOTAL, COUNT), after) == lost
+
+
+def test_a_file_that_is_split_and_reworded_is_not_lost():
+    before = {"a.test.js": script(SUM) + script(SIGN, title="signs")}
+    after = {"b.test.js": script("assert.equal(add(1, 2), 3);"), "c.test.js": script(SIGN, title="other")}
+    assert dispersed_files(edits(before, after)) == {"a.test.js"}
+    assert dispersed_files(edits(before, after | {"c.test.js": ""})) == set()
+    was, now = "expect(a).toBeFalsy(); expect(a).toBeTruthy();", "assert.ok(!a); assert.ok(a);"
+    assert kinds("a.test.js", script(was), script(now)) == ""
 
 
 @pytest.mark.parametrize("seed", range(20))

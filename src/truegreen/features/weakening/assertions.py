@@ -47,6 +47,15 @@ def lost_assertions(edits: Sequence[Edit]) -> list[Weakening]:
     return losses
 
 
+def dispersed_files(edits: Sequence[Edit]) -> set[str]:
+    """The files that are gone, and all of whose cases are now in the others."""
+    old = _blocks({edit.path: edit.before for edit in edits})
+    found = _matched(old, _blocks({edit.path: edit.after for edit in edits}))
+    gone = {edit.path for edit in edits if edit.after is None}
+    cases = [one for one in old if one.block.is_case and one.path in gone]
+    return {one.path for one in cases} - {one.path for one in cases if one not in found}
+
+
 def _blocks(contents: dict[str, bytes | None]) -> list[_Placed]:
     placed: list[_Placed] = []
     for path, content in contents.items():
@@ -108,7 +117,7 @@ def _take_rewritten(
 ) -> list[tuple[Assertion, Assertion]]:
     """Take those out of both lists that are about the same subject, and return them in pairs."""
     pairs = []
-    for was in list(gone):
+    for was in sorted(gone, key=lambda one: not one.is_vague):
         if now := next((one for one in added if one.subject == was.subject), None):
             gone.remove(was)
             added.remove(now)

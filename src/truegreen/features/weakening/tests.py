@@ -8,7 +8,7 @@ from posixpath import basename
 from msgspec import Struct
 
 from truegreen.context.bases import WHOLE_CHECK, Base
-from truegreen.features.weakening.edits import is_named_as_test
+from truegreen.features.weakening.edits import edits_to, is_named_as_test
 from truegreen.git.tree import Tree
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import GateEntry, TestEntry
@@ -77,7 +77,7 @@ def _suites_at_base(ledger: Ledger, base: Base, gates: Sequence[GateEntry]) -> d
 
 
 def _removed_files(base: Base, tree: Tree, known: Collection[str]) -> Iterator[Weakening]:
-    """A deleted test was only moved if a new test has its content or its name."""
+    """A deleted test was only moved if a new one has its content or name, or others its cases."""
     added = set(_changed_tests(base, "A", known))
     by_blob = defaultdict(list)
     by_name = defaultdict(list)
@@ -85,13 +85,26 @@ def _removed_files(base: Base, tree: Tree, known: Collection[str]) -> Iterator[W
         by_blob[tree.blobs[path]].append(path)
         by_name[basename(path)].append(path)
 
+    removed = []
     for path in _changed_tests(base, "D", known):
         for alike in by_blob[base.tree.blobs[path]] + by_name[basename(path)]:
             if alike in added:
                 added.remove(alike)
                 break
         else:
+            removed.append(path)
+    dispersed = _dispersed(removed, [*added, *_changed_tests(base, "M", known)], base, tree)
+    for path in removed:
+        if path not in dispersed:
             yield Weakening(Loss.REMOVED, path, None, "is removed")
+
+
+def _dispersed(removed: list[str], others: list[str], base: Base, tree: Tree) -> set[str]:
+    if not removed or not others:
+        return set()
+    from truegreen.features.weakening.assertions import dispersed_files
+
+    return dispersed_files(edits_to([*removed, *sorted(others)], base, tree))
 
 
 def _changed_tests(base: Base, letter: str, known: Collection[str]) -> Iterator[str]:
