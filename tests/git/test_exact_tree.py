@@ -269,6 +269,18 @@ run = "touch {base}/began-$(cat a); until [ -e {base}/go ]; do sleep 0.05; done;
 """
 
 
+def test_a_check_of_the_same_tree_waits_and_does_not_repeat_the_work(project):
+    runs = project.base / "runs"
+    project.configure(WAITS.format(base=project.base, then=f"echo once >> {runs}")).commit({"a": "good"})
+    first = project.start("check")
+    wait_until((project.base / "began-good").exists)
+    second = project.start("check", "--staged")
+    assert second.stderr.readline() == "waiting for another check of the same tree\n"
+    (project.base / "go").touch()
+    assert [check.communicate() and check.returncode for check in (first, second)] == [0, 0]
+    assert runs.read_text() == "once\n"
+
+
 def test_two_checks_at_once_each_see_their_own_tree(project):
     project.configure(WAITS.format(base=project.base, then="grep good a")).commit({"a": "good"}).write({"a": "bad"})
     staged, working = project.start("check", "--staged"), project.start("check")

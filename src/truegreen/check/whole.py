@@ -11,6 +11,7 @@ from truegreen.check.notices import unless_said
 from truegreen.check.on_demand import causes_of
 from truegreen.check.pipeline import Pipeline
 from truegreen.check.records import INTERRUPTED, ONLY_UNMATCHED, finish, record_of, with_diagnostics
+from truegreen.check.same_tree import turn_at_tree
 from truegreen.check.stage import Stage, StageFindings
 from truegreen.check.storing import store_check
 from truegreen.check.turns import Turns
@@ -62,6 +63,11 @@ def plan_gates(check: Check, pipeline: Pipeline) -> Turns:
 
 def judge_tree(check: Check, listener: Listener) -> RunRecord:
     """Judge the tree, store what that proves, and write the run down. Raises `Interrupted`."""
+    with turn_at_tree(check.context, listener):
+        return _judge(check, listener)
+
+
+def _judge(check: Check, listener: Listener) -> RunRecord:
     context = check.context
     run = new_run_directory(context.repository.root, context.request.run_dir)
     run.note_time("snapshot", time.monotonic() - context.snapshot.started)

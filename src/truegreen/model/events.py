@@ -36,7 +36,11 @@ class GateFinished(Struct, frozen=True):
     seconds: float
 
 
-Event = GateStarted | FileFinished | GateFinished
+class Waiting(Struct, frozen=True):
+    """Another check is at work on the same tree, and this one waits for what that proves."""
+
+
+Event = Waiting | GateStarted | FileFinished | GateFinished
 Listener = Callable[[Event], None]
 
 

@@ -8,7 +8,7 @@ from threading import Event as Flag
 from threading import Lock
 from typing import TextIO
 
-from truegreen.model.events import Event, FileFinished, GateFinished, GateStarted, Listener
+from truegreen.model.events import Event, FileFinished, GateFinished, GateStarted, Listener, Waiting
 from truegreen.model.verdict import Verdict
 from truegreen.model.words import plain
 from truegreen.report.text import counted, write
@@ -19,6 +19,7 @@ from truegreen.state.parallel import Task
 _QUIET_SECONDS = 0.4
 _BAR_WIDTH = 20
 _MOST_FAILURES_SHOWN = 5
+_WAITING = "waiting for another check of the same tree"
 
 
 @contextmanager
@@ -45,12 +46,14 @@ class _Lines:
         self._lock = Lock()
 
     def take(self, event: Event) -> None:
-        if line := _line_for(event):
+        if isinstance(event, Waiting):
+            write(self._stream, [_WAITING])
+        elif line := _line_for(event):
             with self._lock:
                 write(self._stream, [f"{event.gate}: {line}"])
 
 
-def _line_for(event: Event) -> str | None:
+def _line_for(event: GateStarted | FileFinished | GateFinished) -> str | None:
     if isinstance(event, GateFinished):
         return f"{event.status or 'cancelled'} in {event.seconds:.1f} s"
     if isinstance(event, FileFinished):
@@ -98,9 +101,13 @@ class _Board:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._rows: dict[str, _GateRow] = {}
+        self._before_gates = "planning"
         self.over = Flag()
 
     def take(self, event: Event) -> None:
+        if isinstance(event, Waiting):
+            self._before_gates = _WAITING
+            return
         if isinstance(event, GateStarted):
             self._rows[event.gate] = _GateRow(event)
             return
@@ -131,4 +138,4 @@ class _Board:
         lines = []
         for row in list(self._rows.values()):
             lines.extend(row.lines())
-        return "\n".join(map(plain, lines or ["planning"]))
+        return "\n".join(map(plain, lines or [self._before_gates]))
