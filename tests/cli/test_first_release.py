@@ -13,6 +13,9 @@ from pathlib import Path
 import pytest
 
 FIRST_RELEASE = Path(__file__).with_name("first_release")
+REWORDED = {
+    "Did any call lack blocks?  no": "Was every call measured?   yes",
+}
 
 
 def has_all_of(new, old):
@@ -28,7 +31,10 @@ def has_all_of(new, old):
 def test_its_runs_are_shown_as_it_showed_them(project, name):
     run = shutil.copytree(FIRST_RELEASE / name, project.base / name)
     shown = project.truegreen("show", str(run))
-    assert (shown.code, shown.out.replace(str(run), "@RUN@")) == (0, (FIRST_RELEASE / f"{name}.txt").read_text())
+    expected = (FIRST_RELEASE / f"{name}.txt").read_text()
+    for old, new in REWORDED.items():
+        expected = expected.replace(old, new)
+    assert (shown.code, shown.out.replace(str(run), "@RUN@")) == (0, expected)
 
     written = json.loads((run / "result.json").read_text().replace(f"/first/runs/{name}", str(run)))
     for entry in (*written["gates"], *written["guards"]):

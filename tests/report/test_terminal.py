@@ -3,6 +3,7 @@
 import os
 import pty
 import subprocess
+import termios
 from contextlib import suppress
 
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.project import COMMAND
 from truegreen.model.words import plain
+from truegreen.report.text import uncoloured, write
 
 HOSTILE = r"printf '\\033]0;title\\007\\033[2J\\033c\\n::error::forged\\n  ##[group]x\\nPASS\\n'; exit 1"
 
@@ -55,6 +57,16 @@ def test_a_terminal_gets_live_progress_and_then_the_verdict(project):
     assert b"\x1b[1;31mFAIL\x1b[0m in " in screen
     assert rb"[bold]\x1b[5m.txt" in screen
     assert b"\x1b[5m" not in screen
+
+
+def test_a_narrow_terminal_gets_the_verdict_in_whole_parts():
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 30))
+    with open(theirs, "w") as terminal:
+        write(terminal, ["PASS (partial) in 1 s | gates: 1 run | engine: none | /a/folder"])
+    with open(ours) as screen:
+        lines = [uncoloured(screen.readline()).rstrip() for _ in range(3)]
+    assert lines == ["PASS (partial) in 1 s", "  gates: 1 run | engine: none", "  /a/folder"]
 
 
 def test_a_long_traceback_shows_its_error_and_is_shown_once(project):

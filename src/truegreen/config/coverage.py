@@ -35,6 +35,7 @@ class Coverage(Table, frozen=True):
     skipped: dict[str, Annotated[str, Meta(pattern=r"\S")]] = {}
     virtual: tuple[str, ...] = ()
     artifacts: tuple[Artifact, ...] = ()
+    python_exclusions: bool = False
 
 
 def coverage_faults(coverage: Coverage, gates: Collection[str]) -> Iterator[Fault]:

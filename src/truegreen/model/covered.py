@@ -52,6 +52,8 @@ class FileCounts(Counts, frozen=True, kw_only=True):
     blob: str
     # The lines that differ from the base, and on which something that is not proven starts.
     changed_unproven: list[int] = []
+    # On how many lines the project's own exclusions have taken something out of the counts.
+    excluded_lines: int = 0
 
 
 class Threshold(Struct, frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ from typing import TextIO
 from truegreen.model.words import plain
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+_VERDICT = re.compile(r"(?:PASS|FAIL|INCOMPLETE)(?: \(.*?\))? in \d")
 _WIDEST = 400
 _LINES_BEFORE_ERROR = 8
 _COLOURS = {
@@ -26,6 +27,9 @@ def write(stream: TextIO, lines: list[str]) -> None:
     All human output goes through here.
     """
     shown = [plain(line) for line in lines]
+    if stream.isatty():
+        columns = os.get_terminal_size(stream.fileno()).columns
+        shown = [part for line in shown for part in _folded(line, columns)]
     if _takes_colour(stream):
         shown = [_coloured(line) for line in shown]
     stream.write("".join(f"{line}\n" for line in shown))
@@ -77,6 +81,21 @@ def counted(number: int, noun: str) -> str:
 def nonzero_counts(counts: Mapping[str, int]) -> list[str]:
     """As in `2 failed`, for each word whose count is not zero."""
     return [f"{number} {word}" for word, number in counts.items() if number]
+
+
+def _folded(line: str, columns: int) -> list[str]:
+    """A terminal would break a verdict's line in mid-word. This breaks it between its parts."""
+    if not columns or not _VERDICT.match(line):
+        return [line]
+    first, *others = line.split(" | ")
+    lines = [first]
+    for part in others:
+        joined = f"{lines[-1]} | {part}"
+        if len(joined) <= columns:
+            lines[-1] = joined
+        else:
+            lines.append(f"  {part}")
+    return lines
 
 
 def _takes_colour(stream: TextIO) -> bool:

@@ -128,8 +128,14 @@ def test_the_pages_in_chromium(measured):
         await page.fill("input[type=search]", "unused");
         seen.filtered = await files();
         await page.fill("input[type=search]", "");
-        await page.click("text=src/sign.mjs");
+        seen.folder = await texts(".group > :nth-child(-n+2)");
+        await page.click(".group button");
+        seen.folded = await files();
+        await page.click(".group button");
+        await page.click("a:has-text('sign.mjs')");
         await page.waitForLoadState();
+        seen.strings = await page.evaluate(() =>
+          [...CSS.highlights.get("string")].map((at) => at.startContainer.data.slice(at.startOffset, at.endOffset)));
         seen.source = await texts(".source td:last-child");
         seen.arms = await page.locator(".arm").evaluateAll((arms) => arms.map((arm) => arm.ariaLabel));
         await page.keyboard.press("n");
@@ -140,6 +146,8 @@ def test_the_pages_in_chromium(measured):
     )
     assert seen["first"] == seen["sorted"][::-1] == ["src/unused.mjs", "src/sign.mjs"]
     assert seen["filtered"] == ["src/unused.mjs"]
+    assert ([text.strip() for text in seen["folder"]], seen["folded"]) == (["src/", "57.14% (4/7)"], [])
+    assert seen["strings"] == ['"<b>minus</b>"', '"plus"', '"zero"']
     assert seen["source"] == SIGN.splitlines()
     assert seen["arms"] == [*["then: proven", "else: proven"] * 2, "default: unprovable"]
     assert seen["gap"][0].startswith("Line 8. default: unprovable")

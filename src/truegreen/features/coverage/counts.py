@@ -22,6 +22,7 @@ def count_file(file: FileCoverage, changed_lines: Collection[int] = ()) -> FileC
         functions=_ratio(function.item for function in file.functions),
         bytes=file.bytes,
         changed_unproven=changed_unproven,
+        excluded_lines=file.excluded_lines,
     )
 
 

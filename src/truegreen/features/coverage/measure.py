@@ -22,6 +22,7 @@ def measure(
     *,
     artifacts: Sequence[BuiltArtifact] = (),
     test_lines: Mapping[str, set[int]] | None = None,
+    python_exclusions: bool = False,
     cache: Cache,
 ) -> Measurement:
     """Measure each of `sources`, whether or not any capture has seen it.
@@ -35,9 +36,12 @@ def measure(
     scripts = Sources(tree, sources, cache)
     measured = measure_javascript(scripts, layers, witnesses, artifacts, test_lines)
     if python_paths := [path for path in sources if path.endswith(".py")]:
+        from truegreen.features.coverage.python.exclusions import Exclusions
         from truegreen.features.coverage.python.measure import measure_python
 
         python = measure_python(tree, python_paths, layers, witnesses)
+        if python_exclusions:
+            python.files = list(map(Exclusions(tree).apply, python.files))
         measured.files += python.files
         measured.unmapped += python.unmapped
         measured.faults += python.faults

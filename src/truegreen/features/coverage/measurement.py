@@ -63,6 +63,8 @@ class FileCoverage(Struct, kw_only=True):
     functions: list[Function] = []
     branches: list[Branch] = []
     bytes: Ratio = Ratio()
+    # On how many lines the project's own exclusions have taken something out.
+    excluded_lines: int = 0
 
     def arms(self) -> list[Item]:
         """The arms of all branches."""

@@ -130,6 +130,7 @@ def _measure(
         evidence.layers,
         artifacts=artifacts,
         test_lines=inline_test_lines(context.tree, sources_with_tests),
+        python_exclusions=coverage_config(context).python_exclusions,
         cache=context.cache,
     )
 

@@ -158,6 +158,7 @@ COMPARISONS: dict[str, Comparison] = {
             "critical": each_lowered,
             "skipped": _EXEMPTS_MORE,
             "virtual artifacts": loses_items,
+            "python_exclusions": ranked(Loss.EXEMPTED, False, True),
         },
     ),
     **_table(

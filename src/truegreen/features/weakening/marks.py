@@ -32,7 +32,7 @@ _SUPPRESSION = _Kind(
         rb"""(?x) \b(?:es|ox)lint-disable | \bbiome-ignore | \bdeno-lint-ignore
         | @ts-(?:ignore|nocheck) | \b(?:c8|v8|istanbul)\ ignore(?!\ (?:stop|end))
         | \b(?i:noqa)\b | \b(?:type|pyright|ty|pyrefly):\ ?ignore | \bmypy:\ ?ignore-errors
-        | \bpylint:\ ?disable | \bnosec\b | \bpragma:\ ?no\ cover"""
+        | \bpylint:\ ?disable | \bnosec\b | \bpragma:\ ?no\ (?:cover|branch)"""
     ),
     "comment",
     "a comment that turns a check off",

@@ -1,6 +1,6 @@
 """What captures prove of each Python source.
 
-Statements and branches are coverage.py's, with nothing excluded.
+Statements and branches are coverage.py's, less the code that is only there for type checkers.
 """
 
 import hashlib

@@ -25,6 +25,8 @@ from truegreen.features.coverage.measurement import (
     Span,
     State,
 )
+from truegreen.features.coverage.python.for_checkers import code_for_checkers
+from truegreen.features.coverage.python.left_out import without
 from truegreen.syntax.units import in_units
 
 Arc = tuple[int, int]
@@ -72,6 +74,7 @@ class PythonSource:
         self._last_lines = {first: line for line, first in sorted(parser.multiline_map.items())}
         self._statements = {line: Item(self._span(line)) for line in sorted(parser.statements)}
         self._arms = self._find_arms(arcs, nodes)
+        self._for_checkers = code_for_checkers(nodes)
         self._exception_paths = _ExceptionPaths(parser, nodes)
 
         self._functions: list[Function] = []
@@ -159,13 +162,14 @@ class PythonSource:
         arms_by_line = defaultdict(list)
         for (line, _), arm in self._arms.items():
             arms_by_line[line].append(arm)
-        return FileCoverage(
+        file = FileCoverage(
             path=path,
             blob=blob,
             statements=list(self._statements.values()),
             functions=self._functions,
             branches=[Branch("arc", self._span(line), arms) for line, arms in arms_by_line.items()],
         )
+        return without(file, self._for_checkers)
 
 
 class _ExceptionPaths:

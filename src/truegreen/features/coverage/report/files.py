@@ -8,9 +8,10 @@ from msgspec import structs
 from truegreen.features.coverage.measurement import Measurement
 from truegreen.features.coverage.report import words
 from truegreen.features.coverage.report.cobertura import cobertura
+from truegreen.features.coverage.report.folders import folders_of
 from truegreen.features.coverage.report.istanbul import istanbul
 from truegreen.features.coverage.report.lcov import lcov
-from truegreen.features.coverage.report.listing import listing, totals
+from truegreen.features.coverage.report.listing import bar, listing, totals
 from truegreen.git.tree import Tree
 from truegreen.model.covered import METRICS, CoverageRecord
 from truegreen.model.plan import RunRecord
@@ -33,7 +34,7 @@ def write_report(record: CoverageRecord, measured: Measurement, tree: Tree, root
     (folder / "cobertura.xml").write_bytes(cobertura(record, measured.files, root).encode())
     (folder / "coverage-final.json").write_bytes(istanbul(measured.files, root))
 
-    for asset in ("page.css", "table.js", "gaps.js"):
+    for asset in ("page.css", "table.js", "gaps.js", "colours.js"):
         shutil.copyfile(PAGES / asset, folder / asset)
     (folder / "witnesses.js").write_text(f"globalThis.witnesses = {dumps(measured.witnesses)};\n")
     templates = Templates(Cache.shared())
@@ -67,6 +68,8 @@ def _index_page(templates: Templates, record: CoverageRecord) -> bytes:
         "coverage.html",
         record=record,
         totals=totals(record),
+        folders=folders_of(record.files),
+        bar=bar,
         words=words,
         metrics=METRICS,
         numbers={file.path: number for number, file in enumerate(record.files)},

@@ -39,16 +39,17 @@ def _card(metric: str, ratio: Ratio) -> str:
     caption = f"{ratio.proven} of {ratio.total} proven"
     if ratio.unprovable:
         caption += f", {ratio.unprovable} unprovable"
-    details = f"<b>{figure}</b>\n{_bar(ratio)}{caption}"
+    details = f"<b>{figure}</b>\n{bar(ratio)}{caption}"
     return f"<div><dt>{metric.capitalize()}</dt><dd>{details}</dd></div>\n"
 
 
-def _bar(ratio: Ratio) -> str:
+def bar(ratio: Ratio) -> Markup:
+    """The shares that are proven, unprovable and not taken, as a picture."""
     if not ratio.total:
-        return ""
+        return Markup()
     proven = f'<i class="proven" style="width: {ratio.proven / ratio.total:.2%}"></i>'
     unprovable = f'<i class="unprovable" style="width: {ratio.unprovable / ratio.total:.2%}"></i>'
-    return f'<span class="bar">{proven}{unprovable}</span>\n'
+    return Markup(f'<span class="bar">{proven}{unprovable}</span>\n')
 
 
 def listing(file: FileCoverage, text: str, changed: Collection[int]) -> Markup:

@@ -19,6 +19,8 @@ def coverage_lines(record: RunRecord) -> list[str]:
     lines = [*_table(record), ""]
     if record.interpretation == "lower-bound":
         lines += [*textwrap.wrap(words.LOWER_BOUND, 100), ""]
+    if exclusions := words.exclusions_in_words(record):
+        lines += [exclusions, ""]
     if record.base:
         lines += _changed_lines(record)
     if record.unmapped:
@@ -49,11 +51,14 @@ def _branch_tally(record: CoverageRecord) -> str:
 
 def _table(record: CoverageRecord) -> list[str]:
     files = words.worst_first(record.files)
+    failing = {threshold.path for threshold in record.target if not threshold.reached}
+    shown = files[:_SHOWN_FILES]
+    shown += [file for file in files[_SHOWN_FILES:] if file.path in failing]
     rows = [_HEADINGS]
-    rows += [_row(file.path, file) for file in files[:_SHOWN_FILES]]
+    rows += [_row(file.path, file) for file in shown]
     name_of_all = f"all: {counted(len(files), 'file')}"
-    if len(files) > _SHOWN_FILES:
-        name_of_all += f", of which {len(files) - _SHOWN_FILES:,} are not shown"
+    if len(files) > len(shown):
+        name_of_all += f", of which {len(files) - len(shown):,} are not shown"
     rows.append(_row(name_of_all, record))
 
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -1,5 +1,6 @@
 """What the terminal and the pages both say about coverage."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from truegreen.model.covered import CoverageRecord, FileCounts, Ratio, Threshold
@@ -38,7 +39,7 @@ def share(ratio: Ratio) -> str:
     return f"{percent(ratio.proven, ratio.total)} ({ratio.proven:,}/{ratio.total:,})"
 
 
-def worst_first(files: list[FileCounts]) -> list[FileCounts]:
+def worst_first(files: Iterable[FileCounts]) -> list[FileCounts]:
     """Sort by the share of branches, or without any, of statements. More gaps come before fewer."""
     return sorted(files, key=_rank)
 
@@ -61,23 +62,18 @@ def answers(record: CoverageRecord) -> list[Answer]:
         _answer("Did the tests pass?", results.tests_passed),
         _answer("Did every capture arrive?", results.captures_complete),
         _answer(
-            "Did any call lack blocks?",
+            "Was every call measured?",
             results.calls_had_blocks,
-            good="no",
-            bad=f"yes: {calls}, from which no branch is credited",
+            bad=f"no: V8 did not count the branches in {calls}",
         ),
         _answer("Was the target reached?", results.target_reached, unknown="none was applied"),
     ]
 
 
 def _answer(
-    question: str,
-    is_well: bool | None,
-    good: str = "yes",
-    bad: str = "no",
-    unknown: str = "not known",
+    question: str, is_well: bool | None, bad: str = "no", unknown: str = "not known"
 ) -> Answer:
-    texts = {True: good, False: bad, None: unknown}
+    texts = {True: "yes", False: bad, None: unknown}
     return Answer(question, is_well, texts[is_well])
 
 
@@ -89,6 +85,15 @@ def threshold_in_words(threshold: Threshold) -> str:
     if threshold.reached:
         verb = "reach"
     return f"{subject}: {threshold.metric} at {found} {verb} {threshold.percent:g}%"
+
+
+def exclusions_in_words(record: CoverageRecord) -> str | None:
+    """How much the project's own exclusions have taken out, if anything."""
+    counts = [file.excluded_lines for file in record.files if file.excluded_lines]
+    if not counts:
+        return None
+    amount = f"{counted(sum(counts), 'line')} in {counted(len(counts), 'file')}"
+    return f"The project's own exclusions leave out {amount}."
 
 
 def layers_in_words(record: CoverageRecord) -> str:
