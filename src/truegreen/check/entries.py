@@ -124,6 +124,7 @@ def _test_entry(decision: TestDecision, result: GateResult) -> TestEntry:
         skipped_titles=ran.skipped_titles,
         seconds=round(ran.seconds, 3),
         failures=ran.failures,
+        attachments=ran.attachments,
         problem=ran.problem,
     )
 

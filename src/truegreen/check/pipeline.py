@@ -186,6 +186,8 @@ def _with_evidence(turn: Turn, workspace: Workspace, run: RunDirectory) -> Turn:
     """The turn with its log. Of a gate that blocks, also keep what it left, and guess at why."""
     turn = structs.replace(turn, log=workspace.log.relative_to(run.path))
     if not turn.blocks:
+        if turn.result and any(file.attachments for file in turn.result.files.values()):
+            run.keep(workspace.artifacts, "artifacts", turn.gate.name)  # A flaky test's trace.
         return turn
     if turn.gate.config.is_internal and turn.status is Verdict.FAIL:
         return turn  # A harness of ours says itself what failed.

@@ -30,6 +30,12 @@ def network_hints(gate: ResolvedGate, printed: str) -> Iterator[Diagnostic]:
         if gate.services:
             hint = f"Its services are at localhost, and have no other name. {hint}"
         yield Diagnostic("network-withheld", message, hint)
+    elif address := _refused_at_hostname(gate, printed):
+        hint = (
+            "Have the server listen on every address, and not on localhost alone, "
+            "as with `vite --host` or `listen(PORT, '0.0.0.0')`."
+        )
+        yield Diagnostic("hostname-refused", f"nothing listened at {address}", hint)
     elif re.search(_NOBODY_LISTENS, printed):
         yield from _refusal_hints(gate, _refused_port(printed), is_private=is_private)
 
@@ -87,6 +93,17 @@ def _how_to_declare(gate: ResolvedGate, port: int | None) -> str:
 def _missing_socket(printed: str) -> str | None:
     for line in printed.splitlines():
         if re.search(_NO_SOCKET, line) and (found := re.search(_SOCKET, line)):
+            return found[0]
+    return None
+
+
+def _refused_at_hostname(gate: ResolvedGate, printed: str) -> str | None:
+    hostname = gate.context.policy.sandbox.hostname
+    if not hostname:
+        return None
+    for line in printed.splitlines():
+        found = re.search(rf"\b{re.escape(hostname)}(?::\d+)?", line)
+        if found and re.search(_NOBODY_LISTENS, line):
             return found[0]
     return None
 

@@ -1,5 +1,7 @@
 """What became of a child process, and of a test file."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from truegreen.model.runtimes import Runtime
@@ -42,6 +44,15 @@ class Failure(Struct, frozen=True):
     in_case: bool = False
 
 
+class Attachment(Struct, frozen=True):
+    """A file that shows what happened in a case that failed, or that needed a retry."""
+
+    title: str
+    kind: Literal["trace", "screenshot"]
+    # From the gate's folder of artifacts.
+    path: str
+
+
 class FileResult(Struct, frozen=True):
     """The result of one test file. If it is incomplete, `problem` says what is missing."""
 
@@ -67,3 +78,4 @@ class FileResult(Struct, frozen=True):
     child_runtimes: frozenset[Runtime] = frozenset()
     # For an opaque file, or one with no usage: what is known of the part that no probe saw.
     unwatched: Unwatched = Unwatched()
+    attachments: tuple[Attachment, ...] = ()

@@ -12,7 +12,7 @@ from msgspec import Struct
 from truegreen.model.cases import CaseTotals
 from truegreen.model.controls import ChangeEntry, ControlOutcome, Reaction
 from truegreen.model.guards import GuardFailure
-from truegreen.model.outcome import Failure
+from truegreen.model.outcome import Attachment, Failure
 from truegreen.model.rules import RuleEntry
 from truegreen.model.shards import Shard, Terms, Timing
 from truegreen.model.suite import TestFile
@@ -121,6 +121,7 @@ class TestEntry(Struct, frozen=True, kw_only=True):
     skipped_titles: tuple[str, ...] = ()
     seconds: float = 0.0
     failures: tuple[Failure, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
     problem: str | None = None
     quarantined: str | None = None
     # The changed modules that some test must load for this one to be reused.

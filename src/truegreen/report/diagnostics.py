@@ -13,7 +13,7 @@ from truegreen.report.text import counted, indented, quoted
 WARNINGS = frozenset(
     {"over-budget", "trust-unusable", "gate-left-out", "not-published", "outputs-not-published"}
     | {"ledger-miss", "ledger-key-differs", "ledger-unavailable", "ledger-damaged"}
-    | {"engine-fallback"}
+    | {"engine-fallback", "layer-earned-nothing"}
 )
 _MOST_QUOTED_LINES = 40
 

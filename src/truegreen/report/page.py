@@ -1,5 +1,6 @@
 """A run as one page, which needs no other file and no network."""
 
+from functools import partial
 from pathlib import Path
 
 from markupsafe import Markup
@@ -10,18 +11,22 @@ from truegreen.execute.rundir import PAGE
 from truegreen.execute.stored_runs import load_steps
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, Why
+from truegreen.model.texts import shown_text
+from truegreen.report.attachments import Kept, file_in_run, kept_attachments
 from truegreen.report.diagnostics import cause_in_words
 from truegreen.report.html import PAGES, Templates
 from truegreen.report.items import items_of
 from truegreen.report.reasons import in_words
 from truegreen.report.run import tallies
-from truegreen.report.sections import Item, Sections
+from truegreen.report.sections import Item, Problem, Sections
 from truegreen.report.text import uncoloured
 from truegreen.state.cache import Cache
 from truegreen.state.files import write_atomically
 from truegreen.state.folders import state_home
 
 _LOG_LINES = 300
+_LONGEST_LINE = 400
+_MOST_ATTACHMENTS = 20
 _STEPS_BESIDE_GATES = ("rules", "controls", "guards")
 
 
@@ -50,6 +55,8 @@ def write_page(record: RunRecord, sections: Sections, worktree: Path | None) -> 
         bars=_timeline(record, items),
         saved=_times_saved(record, worktree),
         log_of=_log_of,
+        line_of=partial(_line_of, record),
+        kept_of=partial(_kept_of, record),
         uncoloured=uncoloured,
         in_words=in_words,
         cause_in_words=cause_in_words,
@@ -66,6 +73,26 @@ def _log_of(item: Item) -> str:
     if not item.log:
         return ""
     return uncoloured(tail(item.log, _LOG_LINES))
+
+
+def _line_of(record: RunRecord, problem: Problem) -> str:
+    """The line at which a test failed, from the run's copy of the tree."""
+    if problem.excerpt or not problem.path or not problem.line:
+        return ""
+    file = file_in_run(record.run_dir, "tree", problem.path)
+    if file is None:
+        return ""
+    lines = shown_text(problem.path, file.read_bytes()).split("\n")
+    return "".join(lines[problem.line - 1 : problem.line]).strip()[:_LONGEST_LINE]
+
+
+def _kept_of(record: RunRecord, item: Item) -> list[Kept]:
+    kept = []
+    for gate in record.gates:
+        if (item.kind, item.name) == ("gate", gate.name):
+            for test in gate.tests:
+                kept += kept_attachments(record.run_dir, gate.name, test)
+    return kept[:_MOST_ATTACHMENTS]
 
 
 def _times_saved(record: RunRecord, worktree: Path | None) -> list[float | None]:

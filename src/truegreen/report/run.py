@@ -8,6 +8,7 @@ from truegreen.execute.logs import tail
 from truegreen.model.outcome import Failure
 from truegreen.model.plan import Action, GateEntry, LastReport, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Diagnostic, Verdict
+from truegreen.report.attachments import Kept, attachment_lines, kept_attachments
 from truegreen.report.diagnostics import WARNINGS, cause_lines, diagnostic_lines
 from truegreen.report.sections import NOT_PASSED, Sections, place_in_words
 from truegreen.report.text import counted, indented, nonzero_counts, quoted
@@ -128,7 +129,8 @@ def _gate_lines(gate: GateEntry, run_dir: Path) -> list[str]:
         details.extend(_log_lines(gate, failed, run_dir / gate.log))
     shown_messages: set[str] = set()
     for test in failed[:_SHOWN_FILES]:
-        details.extend(_test_lines(test, shown_messages))
+        kept = kept_attachments(str(run_dir), gate.name, test)
+        details.extend(_test_lines(test, kept, shown_messages))
     if len(failed) > _SHOWN_FILES:
         details.append(f"... and {counted(len(failed) - _SHOWN_FILES, 'more file')}")
     details.extend(diagnostic_lines(gate.diagnostics, ""))
@@ -158,13 +160,15 @@ def _speaks_for_itself(test: TestEntry) -> bool:
     return bool(test.failures) and not test.problem
 
 
-def _test_lines(test: TestEntry, shown_messages: set[str]) -> list[str]:
+def _test_lines(test: TestEntry, kept: list[Kept], shown_messages: set[str]) -> list[str]:
     name = name_of_test(test)
     lines = []
     if test.problem:
         lines.append(f"x {name}: {test.problem}")
     for failure in test.failures[:_SHOWN_CASES]:
         lines.extend(_case_lines(name, failure, shown_messages))
+        own = [one for one in kept if one.attachment.title == failure.title]
+        lines.extend(indented(attachment_lines(own)))
     if len(test.failures) > _SHOWN_CASES:
         more = counted(len(test.failures) - _SHOWN_CASES, "more failure")
         lines.append(f"  ... and {more} in this file")
@@ -187,7 +191,9 @@ def _warning_lines(record: RunRecord, sections: Sections) -> list[str]:
     lines = diagnostic_lines(_harmless_diagnostics(record), "warning: ")
     for gate in record.gates:
         for test in gate.tests:
-            lines.extend(_test_warnings(gate.name, test))
+            if warnings := _test_warnings(gate.name, test):
+                kept = kept_attachments(record.run_dir, gate.name, test)
+                lines.extend([*warnings, *indented(attachment_lines(kept))])
     lines.extend(cause_lines(record.causes))
     lines.extend(sections.weakened.run_lines(record))
     return lines

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from truegreen.model.outcome import Attachment
 from truegreen.model.usage import Leaves
 
 
@@ -58,6 +59,12 @@ class Only(_Event, frozen=True):
 
 class Snapshot(_Event, frozen=True):
     """The file wrote a snapshot."""
+
+
+class Attached(_Event, frozen=True):
+    """A case has left a file among the gate's artifacts."""
+
+    attachment: Attachment
 
 
 class Used(_Event, frozen=True):
@@ -113,5 +120,17 @@ class Finish(_Event, frozen=True):
 
 
 Event = (
-    Found | Start | Case | Error | Thrown | Only | Snapshot | Used | Turn | End | Exited | Finish
+    Found
+    | Start
+    | Case
+    | Error
+    | Thrown
+    | Only
+    | Snapshot
+    | Attached
+    | Used
+    | Turn
+    | End
+    | Exited
+    | Finish
 )

@@ -5,11 +5,14 @@ import posixpath
 import re
 from collections import Counter
 
+from msgspec import structs
+
 from truegreen.config.globs import literal
-from truegreen.model.outcome import Exit, Failure, FileResult
+from truegreen.model.outcome import Attachment, Exit, Failure, FileResult
 from truegreen.model.suite import TestFile
 from truegreen.model.verdict import Verdict
 from truegreen.runners.events import (
+    Attached,
     Case,
     End,
     Error,
@@ -54,6 +57,7 @@ class Tally:
         # The parts of journals that tell what the file used.
         self.marks: list[Used] = []
         self.turns: list[Turn] = []
+        self._attachments: list[Attachment] = []
         self._reused = 0
         self._counts: Counter[str] = Counter()
         self._skipped_titles: list[str] = []
@@ -76,6 +80,9 @@ class Tally:
                 self.fail("", f"{_STRAY_ONLY}\n{event.message}")
             case Snapshot():
                 self.fail("", _SNAPSHOT_WRITTEN)
+            case Attached(attachment=attachment):
+                title = _readable(attachment.title)
+                self._attachments.append(structs.replace(attachment, title=title))
             case Used():
                 self.marks.append(event)
             case Turn():
@@ -145,6 +152,7 @@ class Tally:
             flaky=self._flaky,
             seconds=seconds,
             failures=tuple(self.failures),
+            attachments=tuple(self._attachments),
             problem=problem,
             passed_titles=tuple(self._passed_titles),
             reused=self._reused,

@@ -88,6 +88,8 @@ def gate_variables(spec: SandboxSpec, root: Path, temp: Path) -> dict[str, str]:
         variables["DENO_DIR"] = str(_make_deno_folder(users_folder, spec.home))
     if spec.hostname:
         variables["TRUEGREEN_HOST"] = spec.hostname
+        # Vite refuses a request for any name that it has not been told of.
+        variables["__VITE_ADDITIONAL_SERVER_ALLOWED_HOSTS"] = spec.hostname
     variables.update(toolset.switches)
     variables.update(toolset.variables)
 

@@ -164,6 +164,14 @@ def test_a_target_is_an_exact_fraction_and_a_critical_file_adds_to_it(project):
     assert coverage(project, "--report-only").json["results"]["target_reached"] is None
 
 
+def test_a_layer_that_earns_nothing_is_named_with_the_cause(project):
+    built = "import test from 'node:test'; test('case', () => void eval('(function (n) { return n ? 1 : 2; })(1)'));"
+    record = coverage(app(project).write({"e2e/minus.test.mjs": built})).json
+    [warning] = record["diagnostics"]
+    assert (warning["id"], warning["message"][:18]) == ("layer-earned-nothing", "the layer slow ran")
+    assert "no source map" in warning["message"]
+
+
 def test_some_layers_keep_the_denominator_and_cannot_pass(project):
     result = coverage(app(project, "branches = 1\n"), "slow", expect=3)
     assert result.json["branches"]["total"] == 7

@@ -1,5 +1,6 @@
 """The `playwright` runner, on the example app and a real Chromium."""
 
+import base64
 import socket
 import tomllib
 
@@ -38,7 +39,8 @@ def results(result):
 
 
 def test_the_example_passes_is_reused_and_fails_on_what_works_only_on_localhost(app):
-    before = app.state()
+    edit(app, "playwright.config.js", "use: {", 'use: { screenshot: "only-on-failure", trace: "retain-on-failure",')
+    before = app.commit().state()
     result = app.check()
     assert (result.files(gate="e2e"), result.files(gate="drivers")) == (SPECS, {"drivers/copy.js"})
     assert "origin guard: http://notes.test:4173 is not a secure" in (result.run_dir / "logs/e2e.log").read_text()
@@ -51,6 +53,15 @@ def test_the_example_passes_is_reused_and_fails_on_what_works_only_on_localhost(
     [failure] = results(result)["", "notes.spec.js"]["failures"]
     assert (failure["title"], failure["line"], failure["in_case"]) == ("a note is still there after a reload", 8, True)
     assert list((result.run_dir / "artifacts").rglob("error-context.md"))
+    [trace], [picture] = (list(result.run_dir.glob(f"artifacts/**/*.{kind}")) for kind in ("zip", "png"))
+    shown = app.truegreen("show").out
+    assert f"trace: npx playwright show-trace {trace}\n" in shown and f"screenshot: {picture}\n" in shown
+    app.truegreen("show", "--html")
+    page = (result.run_dir / "index.html").read_text()
+    assert base64.b64encode(picture.read_bytes()).decode() in page and '"failing">8 | await expect(' in page
+    picture.unlink()
+    picture.symlink_to(app.root / "server.js")
+    assert "screenshot: " not in app.truegreen("show").out
 
 
 def test_only_a_spec_or_a_mapped_path_spares_the_other_specs(app):
@@ -115,6 +126,9 @@ def test_each_scenario_is_judged_and_projects_keep_their_order(app):
     assert [failure["title"] for failure in results(result)["main", "serial.spec.js"]["failures"]] == ["group > a"]
     assert result.ids == set()
 
+    flaky = app.configure('[gates.e2e]\nrunner = "playwright"\nargs = ["--trace=on-first-retry"]')
+    assert "flaky: it passed only after a retry\n  trace: npx" in flaky.truegreen("check", "--only", "e2e/flaky*").out
+
     app.commit().write({"e2e/in.setup.ts": IMPORT + 'test("in", () => expect(1).toBe(2));'})
     assert len(app.plan("--base", "HEAD").files()) == len(specs)
     assert "in.setup.ts > in" in app.check("--only", "e2e/mixed.spec.js", expect=1).out
@@ -162,12 +176,16 @@ def test_no_scenario_gets_around_the_origin_guard(app, sidecar):
           await Promise.all([page.waitForURL(LOCAL), page.evaluate((url) => void (location = url), LOCAL)]);
         });
         test("nothing was loaded", () => expect(asked).toBe(0));
+        test("refused", ({ page }) => page.goto("http://notes.test:4998/"));
     """
     edit(app, "truegreen.toml", '"playwright"', f'"playwright"\nbrowser = {sidecar}')
     result = app.write({"e2e/notes.spec.js": IMPORT + spec}).check("e2e", "--keep-going", expect=1)
     about, notes = results(result).values()
     assert (about["status"], notes["status"], notes["passed"]) == ("pass", "fail", 6)
-    assert {failure["title"] for failure in notes["failures"]} == {"typed", "file", "redirect", "popup", "routed"}
+    messages = {failure["title"]: failure["message"] for failure in notes["failures"]}
+    assert messages.keys() == {"typed", "file", "redirect", "popup", "routed", "refused"}
+    assert messages["refused"].startswith("Error: page.goto: ")
+    assert "hostname-refused" in result.ids and "loopback-private" not in result.ids
 
 
 def test_with_no_engine_the_name_still_resolves_and_a_secure_context_is_caught(app):

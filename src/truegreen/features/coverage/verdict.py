@@ -18,6 +18,7 @@ from truegreen.features.coverage.layers import coverage_config
 from truegreen.features.coverage.measure import measure
 from truegreen.features.coverage.measurement import Measurement, NoReport
 from truegreen.features.coverage.report.files import write_report
+from truegreen.features.coverage.silent_layers import silent_layers
 from truegreen.features.coverage.target import thresholds
 from truegreen.model.covered import METRICS, CoverageRecord, Ratio
 from truegreen.model.plan import Action, RunRecord
@@ -165,6 +166,10 @@ def _with_doubts(record: CoverageRecord, measured: Measurement) -> CoverageRecor
     results = structs.replace(record.results, calls_had_blocks=not measured.calls_without_blocks)
     if measured.faults:
         results = structs.replace(results, captures_complete=False)
+    if results.tests_passed and (silent := silent_layers(record.layers, measured)):
+        record = _with_diagnostics(record, silent)
+        if measured.unmapped:
+            record = structs.replace(record, interpretation="lower-bound")
     return structs.replace(
         _with_diagnostics(record, [*measured.faults, *measured.without_blocks]),
         results=results,

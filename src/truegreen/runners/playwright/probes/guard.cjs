@@ -34,11 +34,10 @@ function allows(url, { checkUrl, WITNESS_URL }, runner) {
 
 function guardPage(page, guard, runner) {
   const frame = page.mainFrame();
-  const { goto } = frame;
-  frame.goto = async (url, options) => {
+  const checked = (navigate) => async (url, options) => {
     try {
       if (URL.canParse(url) && !NO_APP.test(url)) guard.checkUrl(url);
-      const response = await goto.call(frame, url, options);
+      const response = await navigate(url, options);
       if (!NO_APP.test(frame.url())) await guard.checkPage(frame);
       return response;
     } catch (error) {
@@ -46,6 +45,20 @@ function guardPage(page, guard, runner) {
       throw error;
     }
   };
+  // Its errors take the name under which it is called.
+  const goto = page.goto.bind(page);
+  const ownOfFrame = frame.goto.bind(frame);
+  const checkedOfFrame = checked(ownOfFrame);
+  frame.goto = checkedOfFrame;
+  // Playwright names a call by its stack, so none of ours may stand between the page's and the frame's.
+  page.goto = checked((url, options) => {
+    frame.goto = ownOfFrame;
+    try {
+      return goto(url, options);
+    } finally {
+      frame.goto = checkedOfFrame;
+    }
+  });
   // For what no request shows: a file, or a page that the scenario's own route fulfils.
   page.on("framenavigated", (moved) => moved === frame && allows(frame.url(), guard, runner));
   allows(frame.url(), guard, runner);

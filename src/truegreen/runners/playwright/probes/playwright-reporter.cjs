@@ -1,6 +1,7 @@
 // A Playwright reporter that describes the suite, or sends each scenario's result once its retries are over.
 "use strict";
 
+const { relative } = require("node:path");
 const { request, send, positionOf } = require("../../probes/channel.cjs");
 
 const REFUSAL = "origin guard";
@@ -27,6 +28,16 @@ function outcomeOf(test) {
 function messageOf({ results, expectedStatus }) {
   const { errors, status } = results.findLast((result) => result.status !== "skipped");
   return errors.map(textOf).join("\n\n") || `It ended as ${status}, and was expected to end as ${expectedStatus}.`;
+}
+
+/** Tells of the trace and the screenshots of an attempt that failed, or that followed one. */
+function sendAttachments(test, title, { expectedStatus }, { attachments, retry, status }) {
+  if (test === undefined || (status === expectedStatus && retry === 0)) return;
+  for (const { name: kind, path } of attachments) {
+    if (!path || (kind !== "trace" && kind !== "screenshot")) continue;
+    const attachment = { title, kind, path: relative(process.env.TRUEGREEN_ARTIFACTS, path).toWellFormed() };
+    send({ event: "attached", test, attachment });
+  }
 }
 
 /** A reporter has no other way to keep the scenarios from starting. */
@@ -86,6 +97,7 @@ module.exports = class Reporter {
     for (const { name, body } of result.attachments) {
       if (name === REFUSAL) send({ event: "error", test, title, message: body.toString() });
     }
+    sendAttachments(test, title.toWellFormed(), scenario, result);
     const isOver = result.retry >= scenario.retries;
     if (isOver && scenario.outcome() === "unexpected") {
       const failedIn = (hooks) => result.steps.some((step) => step.title === hooks && step.error);
