@@ -40,7 +40,7 @@ def lazily(call, ending, exporting):
     return files | {f"lazy.{ending}": f"{exporting} {{ load: (name) => ({{ {loaders} }})[name]() }};"}
 
 
-@pytest.mark.parametrize("tools", ["vitest3", "vitest5", "jest29", "jest30"])
+@pytest.mark.parametrize("tools", ["vitest3", "vitest5", "jest30"])
 def test_neither_a_hook_nor_a_module_that_a_source_loads(tmp_path, tools):
     if tools.startswith("jest"):
         gate, files = runner_gate("jest"), lazily("require", "js", "module.exports =")

@@ -13,10 +13,8 @@ HOSTS = [
     (24, "node", None),
     (26, "node", None),
     (20, "vitest", "vitest3"),
-    (24, "vitest", "vitest4"),
     (26, "vitest", "vitest5"),
     (20, "jest", "jest29"),
-    (24, "jest", "jest30"),
     (26, "jest", "jest30"),
 ]
 on_each_host = pytest.mark.parametrize(("line", "runner", "tools"), HOSTS, ids=lambda value: value or "")

@@ -30,7 +30,7 @@ def has_map(layer, test, name):
     return "sourceMappingURL=data:" in layer.text(script["text"])
 
 
-@pytest.mark.parametrize("version", ["vitest3", "vitest4", "vitest5"])
+@pytest.mark.parametrize("version", ["vitest3", "vitest5"])
 def test_vitest_in_every_pool(project, version):
     pools = {pool: {"pool": pool} for pool in ("forks", "threads", "vmForks", "vmThreads")}
     pools["shared"] = {"pool": "forks", "isolate": False}

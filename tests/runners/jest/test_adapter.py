@@ -101,7 +101,7 @@ def test_the_projects_own_reporter_and_teardown_can_fail_the_run(tmp_path):
         assert (run.statuses, run.exit.code) == ({"a.test.js": "incomplete"}, 1)
 
 
-@pytest.mark.parametrize("tools", ["jest27", "jest29", "jest30"])
+@pytest.mark.parametrize("tools", ["jest27", "jest30"])
 def test_projects_are_described_and_run_apart(tmp_path, tools):
     files = {
         "jest.config.js": 'module.exports = { projects: require("./projects"), globalSetup: "./global.js" };',

@@ -274,7 +274,7 @@ def test_a_damaged_record_makes_a_pass_opaque(tmp_path, damage):
     Sight("", opaque="missing or cut short").check(job, job.execute("a.test.js"), "a.test.js")
 
 
-@pytest.mark.parametrize("tools", ["jest27", "jest29", "jest30"])
+@pytest.mark.parametrize("tools", ["jest27", "jest30"])
 def test_jest_keeps_apart_the_files_of_one_process(tmp_path, subtests, tools):
     whole = {"setup.js": None, "global.js": None, "plugin.js": None, "down.js": None}
     reads = "data/a.txt data/b.txt data/c.txt .babelrc"

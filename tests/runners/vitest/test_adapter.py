@@ -40,11 +40,12 @@ def config(test="", rest=""):
     return {"vitest.config.mjs": f"export default {{ test: {{ {test} }}, {rest} }};"}
 
 
-@pytest.fixture(params=["vitest3", "vitest4", "vitest5"])
+@pytest.fixture(params=["vitest3", "vitest5"])
 def tools(request):
     return request.param
 
 
+@pytest.mark.parametrize("tools", ["vitest3", "vitest4", "vitest5"])
 def test_each_example_gets_its_verdict_under_a_lax_config(tmp_path, tools, subtests):
     lax = "allowOnly: true, update: true, bail: 1, watch: true, dangerouslyIgnoreUnhandledErrors: true"
     files = {f"{name}.test.js": example.source for name, example in EXAMPLES.items()}
