@@ -48,6 +48,7 @@ def test_a_failed_run_in_chromium(project):
     assert seen["h3"] == ["FAIL gate unit", "FAIL rule no-timers"]
     assert seen["section > div"] == [f"a.test.mjs:2 > {HOSTILE}", "deep.mjs:2"]
     assert "2 == 1" in seen["section > pre"][0]
+    assert seen["section > pre"][1].startswith(f"2 | test({HOSTILE!r}")
     assert seen["img"] == []
     assert sorted(seen["bars"]) == ["late", "lint", "rules", "unit"]
     assert "deep.mjs" in seen["rows"][0]

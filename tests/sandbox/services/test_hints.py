@@ -13,7 +13,8 @@ NO_SOCKET = 'connection to server on socket "/var/run/postgresql/.s.PGSQL.5432" 
 
 def hints(printed, *, declared=None, used=None, is_isolated=True):
     engine = SimpleNamespace(is_isolated=is_isolated, shares_host_network=lambda _: not is_isolated)
-    context = SimpleNamespace(policy=SimpleNamespace(services=declared or used or {}))
+    sandbox = SimpleNamespace(hostname=None)
+    context = SimpleNamespace(policy=SimpleNamespace(services=declared or used or {}, sandbox=sandbox))
     gate = SimpleNamespace(table="[gates.unit]", engine=engine, network="none", services=used or {}, context=context)
     return {found.id: found.hint for found in network_hints(gate, printed)}
 

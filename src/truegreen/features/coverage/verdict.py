@@ -166,7 +166,8 @@ def _with_doubts(record: CoverageRecord, measured: Measurement) -> CoverageRecor
     results = structs.replace(record.results, calls_had_blocks=not measured.calls_without_blocks)
     if measured.faults:
         results = structs.replace(results, captures_complete=False)
-    if results.tests_passed and (silent := silent_layers(record.layers, measured)):
+    has_no_other_cause = results.tests_passed and results.captures_complete
+    if has_no_other_cause and (silent := silent_layers(record.layers, measured)):
         record = _with_diagnostics(record, silent)
         if measured.unmapped:
             record = structs.replace(record, interpretation="lower-bound")
