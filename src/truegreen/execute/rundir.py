@@ -171,3 +171,11 @@ def _holds_only_a_run(path: Path) -> bool:
     if not names:
         return True
     return TIMINGS in names and all(draft_of(name) in _ENTRIES for name in names)
+
+
+def file_in_run(run_dir: Path | str, *parts: str) -> Path | None:
+    """The file at these parts of a path. A record or a symlink cannot lead out of its run."""
+    file = Path(run_dir, *parts)
+    if os.path.isfile(file) and file.resolve().is_relative_to(Path(run_dir).resolve()):
+        return file
+    return None

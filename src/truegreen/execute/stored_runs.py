@@ -1,6 +1,5 @@
 """Reads a run directory back. It may have been moved, downloaded from CI, or damaged."""
 
-import os
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ from truegreen.execute.rundir import (
     REPORT,
     RESULT,
     TIMINGS,
+    file_in_run,
     pointed_at,
     runs_folder,
 )
@@ -103,8 +103,6 @@ def _is_plausible(gate: GateEntry) -> bool:
 
 def _with_own_log(entry: Entry, folder: Path) -> Entry:
     """A run that was downloaded must not show any other file of this machine as its log."""
-    if entry.log:
-        log = folder / entry.log
-        if os.path.isfile(log) and log.resolve().is_relative_to(folder):
-            return entry
+    if entry.log and file_in_run(folder, entry.log):
+        return entry
     return structs.replace(entry, log=None)

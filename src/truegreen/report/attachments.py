@@ -1,12 +1,12 @@
 """The traces and screenshots that a test left in the run directory."""
 
 import base64
-import os
 import shlex
 from pathlib import Path
 
 from msgspec import Struct
 
+from truegreen.execute.rundir import file_in_run
 from truegreen.model.outcome import Attachment
 from truegreen.model.plan import TestEntry
 
@@ -45,11 +45,3 @@ def kept_attachments(run_dir: str, gate: str, test: TestEntry) -> list[Kept]:
 def attachment_lines(kept: list[Kept]) -> list[str]:
     """Where each is, and for a trace, how to open it."""
     return [f"{one.attachment.kind}: {one.command or one.file}" for one in kept]
-
-
-def file_in_run(run_dir: str, *parts: str) -> Path | None:
-    """The file at these parts of a path. A record or a symlink cannot lead out of its run."""
-    file = Path(run_dir, *parts)
-    if os.path.isfile(file) and file.resolve().is_relative_to(Path(run_dir).resolve()):
-        return file
-    return None

@@ -7,12 +7,12 @@ from markupsafe import Markup
 from msgspec import Struct, structs
 
 from truegreen.execute.logs import tail
-from truegreen.execute.rundir import PAGE
+from truegreen.execute.rundir import PAGE, file_in_run
 from truegreen.execute.stored_runs import load_steps
 from truegreen.ledger.passes import Ledger
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, Why
 from truegreen.model.texts import shown_text
-from truegreen.report.attachments import Kept, file_in_run, kept_attachments
+from truegreen.report.attachments import Kept, kept_attachments
 from truegreen.report.diagnostics import cause_in_words
 from truegreen.report.html import PAGES, Templates
 from truegreen.report.items import items_of

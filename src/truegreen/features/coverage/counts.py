@@ -28,9 +28,7 @@ def count_file(file: FileCoverage, changed_lines: Collection[int] = ()) -> FileC
 
 def lines_with_gaps(file: FileCoverage) -> set[int]:
     """The lines on which something starts that is not proven."""
-    functions = [function.item for function in file.functions]
-    items = [*file.statements, *functions, *file.arms()]
-    return {item.span.line for item in items if item.state is not State.PROVEN}
+    return {item.span.line for item in file.items() if item.state is not State.PROVEN}
 
 
 def best_statement_by_line(file: FileCoverage) -> dict[int, Item]:

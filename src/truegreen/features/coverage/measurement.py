@@ -73,6 +73,11 @@ class FileCoverage(Struct, kw_only=True):
             arms += branch.arms
         return arms
 
+    def items(self) -> list[Item]:
+        """All that is counted: the statements, the functions and the arms."""
+        functions = [function.item for function in self.functions]
+        return [*self.statements, *functions, *self.arms()]
+
 
 class Witness(Struct, frozen=True):
     """A test file in one layer, which a report names as having proved an item."""

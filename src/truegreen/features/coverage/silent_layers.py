@@ -16,7 +16,7 @@ def silent_layers(layers: Iterable[str], measured: Measurement) -> list[Diagnost
 def _proving_layers(measured: Measurement) -> set[str]:
     bits = 0
     for file in measured.files:
-        for item in (*file.statements, *file.arms(), *(one.item for one in file.functions)):
+        for item in file.items():
             bits |= item.by
     return {one.layer for number, one in enumerate(measured.witnesses) if bits >> number & 1}
 
