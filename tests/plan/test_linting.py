@@ -274,6 +274,7 @@ def test_prettier_alone_heeds_no_other_package_and_no_other_config(project, has_
     assert (chosen(project, edits) >= EVERY) == has_code
     assert chosen(project, {"package.json": '{"prettier": {"semi": false}}'}) >= EVERY
     assert chosen(project, {"src/.prettierrc": "{}"}) >= EVERY - {"-dash.ts"}
+    assert chosen(project, {".unheardofrc": "{}"}) >= EVERY
     install(project, "other", "1.0.0")
     assert (project.plan().files() >= EVERY) == has_code
     install(project, "prettier", "3.99.0")

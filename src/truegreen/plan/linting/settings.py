@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from truegreen.config.globs import matcher
 from truegreen.model.changes import Change
 from truegreen.model.paths import basename, contains, parent
 from truegreen.model.plan import Reason, Why
@@ -18,13 +19,21 @@ from truegreen.plan.named_code import command_text
 from truegreen.plan.sizes import Sizes
 from truegreen.plan.traced import TracedUses
 from truegreen.project.listed_packages import is_lockfile
+from truegreen.project.managers import ALL_JS_LOCKFILES
 from truegreen.project.manifests import PACKAGE_JSON, without_version
 from truegreen.syntax.dialects import extension_of, is_code, is_module
 
 _DATA = ("json", "jsonc", "json5", "yaml", "yml", "toml")
 
-# Prettier's configs and ignore files, and what marks a project's root for it.
-_FOR_PRETTIER = re.compile(r"prettier|package\.yaml$|\.(editorconfig|gitignore)$|(^|/)\.hg/")
+# Configs that Prettier never reads. It may look for any other, so one that is missing costs a run.
+_NOT_FOR_PRETTIER = (
+    *(f"**/{name}" for name in ALL_JS_LOCKFILES),
+    "**/{tsconfig,jsconfig}*.json",
+    "**/{eslint,vite,vitest,jest,playwright,rollup,webpack,tsup,tsdown,build}.config.*",
+    "**/{babel,postcss,tailwind,svelte,next,nuxt}.config.*",
+    "**/{pnpm-workspace.yaml,biome.json,jsr.json,nx.json,turbo.json,pyproject.toml}",
+    "**/.{npmrc,nvmrc,node-version,npmignore,eslintrc,eslintrc.*,yarnrc.yml}",
+)
 
 # A cause, and the folder whose files it reaches.
 Setting = tuple[str, Reason]
@@ -102,7 +111,7 @@ class SettingChanges:
         if basename(cause.path) == PACKAGE_JSON:
             return not self._keeps_prettiers_fields(cause.path)
         if cause.kind in (Why.PROBED, Why.SHARED):
-            return bool(_FOR_PRETTIER.search(cause.path))
+            return not matcher(_NOT_FOR_PRETTIER)(cause.path)
         return True
 
     @cached_property
