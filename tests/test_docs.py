@@ -36,11 +36,15 @@ def fields(kind):
     return sorted({name for part in msgspec.json.schema(kind)["$defs"].values() for name in part.get("properties", ())})
 
 
+def is_shown(parameter):
+    return isinstance(parameter, click.Option) and not parameter.hidden
+
+
 def test_every_command_and_option():
     context = click.Context(truegreen)
     names = truegreen.list_commands(context)
     parameters = [parameter for name in names for parameter in truegreen.get_command(context, name).params]
-    options = [parameter.opts[0] for parameter in parameters if isinstance(parameter, click.Option)]
+    options = [parameter.opts[0] for parameter in parameters if is_shown(parameter)]
     assert missing(names, "commands.md") + missing(options) == []
 
 

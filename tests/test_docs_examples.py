@@ -165,7 +165,8 @@ def test_the_commands_in_the_prose(project):
     for command in (match[1] or match[2] for match in found if match):
         for placeholder, sample in samples.items():
             command = re.sub(placeholder, sample, command)
-        if is_whole(shlex.split(command.partition(" >")[0])):
+        # A watch does not end by itself.
+        if is_whole(shlex.split(command.partition(" >")[0])) and not command.startswith("watch"):
             commands.add(command)
     assert len(commands) > 25
 

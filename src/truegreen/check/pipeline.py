@@ -5,6 +5,7 @@ The gates of the config, those that a feature brings, and those on an edited tre
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 
 from msgspec import Struct, structs
 
@@ -68,6 +69,13 @@ class Pipeline(Struct, frozen=True):
 
         `started` is when its turn began. Returns None if the check was cancelled during planning.
         """
+        with ExitStack() as stack:
+            executor = self.executor
+            for stage in self.stages:
+                executor = stack.enter_context(stage.around_turn(gate, executor))
+            return Pipeline(executor, self.stages)._take_turn(gate, role, started)
+
+    def _take_turn(self, gate: ResolvedGate, role: Role, started: float) -> Turn | None:
         run = self.executor.run
         with self.executor.lease(gate) as lease:
             turn = self._plan(lease, role, may_assume=run is not None)

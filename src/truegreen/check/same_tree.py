@@ -17,10 +17,10 @@ _HEX_DIGITS = 12
 def turn_at_tree(context: TreeContext, listener: Listener) -> Iterator[None]:
     """Wait until no other ordinary check of this worktree is at work on this tree.
 
-    A full or a partial run does other work than a commit needs. It neither waits nor holds one up.
+    A full, partial or idle run does other work than a commit needs, so it takes no turn.
     """
     request = context.request
-    if request.is_full or request.partial or request.guards is not None:
+    if request.is_full or request.partial or request.is_idle or request.guards is not None:
         yield
         return
     # Each tree has one byte of one empty file for its lock, so nothing is left to clean up.

@@ -50,6 +50,12 @@ class Stage:
 
     # For each gate.
 
+    def around_turn(
+        self, gate: ResolvedGate, executor: Executor
+    ) -> AbstractContextManager[Executor]:
+        """Stay open for the gate's whole turn, and give its executor. May raise `Cancelled`."""
+        return nullcontext(executor)
+
     def before_planning(self, inputs: GateInputs, executor: Executor) -> None:
         """Add to the ledger what this gate's plan may use."""
 

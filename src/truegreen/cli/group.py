@@ -11,6 +11,7 @@ from truegreen.state import log
 _COMMANDS = (
     "init",
     "check",
+    "watch",
     "plan",
     "fix",
     "coverage",

@@ -34,6 +34,8 @@ class Request(Struct, frozen=True, kw_only=True):
     publish: bool = False
     # A person lets this one check pass although the change weakens it.
     allow_weakening: bool = False
+    # Nobody waits for this check, and no other check is to.
+    is_idle: bool = False
 
     @property
     def partial(self) -> bool:

@@ -216,7 +216,9 @@ def _run_files(
     def report(file: FileResult) -> bool:
         if tracing:
             ended[file.test] = tracing.now()
-        executor.listener(FileFinished(gate.name, file.test.file, file.test.project, file.status))
+        test = file.test
+        failures = () if test in quarantined else file.failures
+        executor.listener(FileFinished(gate.name, test.file, test.project, file.status, failures))
         return stops_at_failure and file.status is Verdict.FAIL and file.test not in quarantined
 
     chosen: Sequence[TestDecision] = this_round.tests

@@ -222,6 +222,15 @@ class Ledger:
         runs = self._test_runs.get_under(self._worktree, gate)
         return {TestFile(file, project): run for (_, _, file, project), run in runs.items()}
 
+    def when_files_ran(self, gate: str) -> dict[TestFile, float]:
+        """The time of each run in `history`."""
+        times = self._test_runs.times_under(self._worktree, gate)
+        return {TestFile(file, project): at for (_, _, file, project), at in times.items()}
+
+    def when_command_ran(self, gate: str) -> float:
+        """The time of `last_run`, or 0 if there is none."""
+        return max(self._gate_runs.times_under(self._worktree, gate).values(), default=0.0)
+
     def add_history(self, gate: str, runs: Mapping[TestFile, LastRun]) -> None:
         """Replace the last runs of these test files."""
         rows: dict[RowKey, LastRun] = {}

@@ -65,6 +65,17 @@ class Table(Generic[T]):
         keys = map(_from_sql, self._database.read(query, *_to_sql(prefix)))
         return [key for key in keys if key is not None]
 
+    def times_under(self, *prefix: str) -> dict[RowKey, float]:
+        """When each row whose key starts with `prefix` was last of use. No seal covers that."""
+        columns = ", ".join(self._columns)
+        where = f"{self._where(prefix)} AND typeof(stored) = 'real'"
+        query = f"SELECT stored, {columns} FROM {self._name} WHERE {where}"
+        times = {}
+        for stored, *key in self._database.read(query, *_to_sql(prefix)):
+            if found := _from_sql(tuple(key)):
+                times[found] = float(stored)
+        return times
+
     def put(self, values: Mapping[RowKey, T]) -> None:
         """Add or replace rows, in one transaction."""
         rows = []

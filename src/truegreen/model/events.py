@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from truegreen.model.outcome import Failure
 from truegreen.model.verdict import Verdict
 
 
-class GateStarted(Struct, frozen=True):
+class GateStarted(Struct, frozen=True, tag=True):
     """A gate begins a round. A command has no files."""
 
     gate: str
@@ -19,16 +20,17 @@ class GateStarted(Struct, frozen=True):
     total: int = 0
 
 
-class FileFinished(Struct, frozen=True):
+class FileFinished(Struct, frozen=True, tag=True):
     """A test file has a result. A later event may take back a pass."""
 
     gate: str
     file: str
     project: str
     status: Verdict
+    failures: tuple[Failure, ...] = ()
 
 
-class GateFinished(Struct, frozen=True):
+class GateFinished(Struct, frozen=True, tag=True):
     """A gate that was to run has ended. It has no status if it was cancelled."""
 
     gate: str
@@ -36,7 +38,7 @@ class GateFinished(Struct, frozen=True):
     seconds: float
 
 
-class Waiting(Struct, frozen=True):
+class Waiting(Struct, frozen=True, tag=True):
     """Another check is at work on the same tree, and this one waits for what that proves."""
 
 

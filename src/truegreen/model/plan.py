@@ -39,6 +39,7 @@ class Why(StrEnum):
     ALL = "all"
     ALWAYS = "always"
     FAILED_LAST = "failed-last"
+    OLD_PASS = "old-pass"
     NO_REUSE = "no-reuse"
     NO_BASE = "no-base"
     KEY_CHANGED = "key-changed"

@@ -32,7 +32,7 @@ def progress(stream: TextIO) -> Iterator[Listener]:
     board = _Board(stream)
     drawing = Task(board.draw)
     try:
-        yield board.take
+        yield board.rows.take
     finally:
         board.over.set()
         drawing.wait()
@@ -95,16 +95,15 @@ class _GateRow:
         return f"  [{filled.ljust(_BAR_WIDTH, '.')}] {finished}/{running}"
 
 
-class _Board:
-    """A row for each gate, which is drawn again and again until the run is over."""
+class Rows:
+    """A row for each gate of one check."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self) -> None:
         self._rows: dict[str, _GateRow] = {}
         self._before_gates = "planning"
-        self.over = Flag()
 
     def take(self, event: Event) -> None:
+        """Bring a gate's row up to date."""
         if isinstance(event, Waiting):
             self._before_gates = _WAITING
             return
@@ -117,6 +116,22 @@ class _Board:
             row.files[event.file, event.project] = event.status
         else:
             row.end = event
+
+    def lines(self) -> list[str]:
+        """The rows as they stand now."""
+        lines = []
+        for row in list(self._rows.values()):
+            lines.extend(row.lines())
+        return lines or [self._before_gates]
+
+
+class _Board:
+    """The rows, which are drawn again and again until the run is over."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.rows = Rows()
+        self.over = Flag()
 
     def draw(self) -> None:
         if self.over.wait(_QUIET_SECONDS):
@@ -135,7 +150,4 @@ class _Board:
             self.over.wait()
 
     def _picture(self) -> str:
-        lines = []
-        for row in list(self._rows.values()):
-            lines.extend(row.lines())
-        return "\n".join(map(plain, lines or [self._before_gates]))
+        return "\n".join(map(plain, self.rows.lines()))

@@ -8,6 +8,7 @@ _WORDS = {
     Why.ALL: "--all was given",
     Why.ALWAYS: "listed in select.always",
     Why.FAILED_LAST: "did not pass cleanly when last run",
+    Why.OLD_PASS: "its pass is among the oldest, and the watch was idle",
     Why.NO_REUSE: "this gate reuses nothing",
     Why.NO_BASE: "no ancestor has passed here",
     Why.KEY_CHANGED: "changed since the last pass: {detail}",

@@ -75,6 +75,15 @@ def name_of_test(test: TestEntry) -> str:
     return test.file
 
 
+def file_failure_lines(name: str, failures: Sequence[Failure]) -> list[str]:
+    """The first failures of one test file, for while its gate is still running."""
+    shown_messages: set[str] = set()
+    lines = []
+    for failure in failures[:_SHOWN_CASES]:
+        lines.extend(_case_lines(name, failure, shown_messages))
+    return lines
+
+
 def _tests_tally(gates: Sequence[GateEntry]) -> list[str]:
     tests: list[TestEntry] = []
     for gate in gates:

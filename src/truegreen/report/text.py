@@ -26,14 +26,20 @@ def write(stream: TextIO, lines: list[str]) -> None:
 
     All human output goes through here.
     """
-    shown = [plain(line) for line in lines]
+    columns = 0
     if stream.isatty():
         columns = os.get_terminal_size(stream.fileno()).columns
-        shown = [part for line in shown for part in _folded(line, columns)]
-    if _takes_colour(stream):
-        shown = [_coloured(line) for line in shown]
+    shown = for_terminal(lines, columns, with_colour=_takes_colour(stream))
     stream.write("".join(f"{line}\n" for line in shown))
     stream.flush()
+
+
+def for_terminal(lines: list[str], columns: int, *, with_colour: bool) -> list[str]:
+    """The lines as `write` prints them. With 0 columns, none is folded."""
+    shown = [part for line in lines for part in _folded(plain(line), columns)]
+    if with_colour:
+        return [_coloured(line) for line in shown]
+    return shown
 
 
 def uncoloured(text: str) -> str:

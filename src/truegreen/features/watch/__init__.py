@@ -1,0 +1,1 @@
+"""`truegreen watch`: checks the working tree after each save, so that a commit need not."""
