@@ -38,6 +38,10 @@ def run_rounds(
             result = run_round(executor, lease, this_round, result, options)
         except Cancelled:
             return Rounds(this_round.plan, result.before_round(this_round), was_abandoned=True)
+        if not executor.cancel.is_set() and _starts_over(turn, result, stages):
+            result = GateResult(seconds=result.seconds)
+            lease.close()
+            continue
         if turn.files:
             result = turn.files.with_traces(this_round, result)
             result = turn.files.with_reused_cases(this_round, result)
@@ -49,6 +53,10 @@ def run_rounds(
             return Rounds(this_round.plan, result)
         this_round = following
         lease.close()
+
+
+def _starts_over(turn: Turn, result: GateResult, stages: Sequence[Stage]) -> bool:
+    return any(stage.starts_over(turn.gate, result) for stage in stages)
 
 
 def _next_round(

@@ -67,6 +67,10 @@ class Stage:
         """Stay open while a round's children run, and give the job that they run in."""
         return nullcontext(job)
 
+    def starts_over(self, gate: ResolvedGate, result: GateResult) -> bool:
+        """Have this round run anew, and forget all that it found, however it ended."""
+        return False
+
     def next_round(self, gate: ResolvedGate, plan: GatePlan, result: GateResult) -> Round | None:
         """Call for more files after a green round."""
         return None

@@ -48,6 +48,8 @@ class GateJob(Struct, frozen=True, kw_only=True):
     assumed_files: Sequence[str] | None = None
     records: Records = "passes"
     collector: CaptureSink | None = None
+    # A failure only makes the gate start over, so it stops nothing.
+    is_trial: bool = False
     # What each child is started through, if anything.
     wrapper: Wrapper | None = None
 

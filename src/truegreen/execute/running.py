@@ -206,7 +206,7 @@ def _run_files(
 
     gate = job.workspace.gate
     quarantined = {decision.test for decision in this_round.tests if decision.quarantined}
-    stops_at_failure = not gate.context.request.keep_going and not gate.must_finish
+    goes_on = gate.context.request.keep_going or gate.must_finish or job.is_trial
     tracing = job.workspace.tracing
     ended: dict[TestFile, int] = {}
     began = 0
@@ -219,7 +219,7 @@ def _run_files(
         test = file.test
         failures = () if test in quarantined else file.failures
         executor.listener(FileFinished(gate.name, test.file, test.project, file.status, failures))
-        return stops_at_failure and file.status is Verdict.FAIL and file.test not in quarantined
+        return not goes_on and file.status is Verdict.FAIL and file.test not in quarantined
 
     chosen: Sequence[TestDecision] = this_round.tests
     if not options.own_order:
