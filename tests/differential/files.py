@@ -1,8 +1,9 @@
 """A project's files as a value, and the changes that features and edits make to it."""
 
+import os
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from textwrap import dedent
 
@@ -94,6 +95,8 @@ def save(root, before, after):
     for name, file in before.items():
         if after.get(name) != file:
             (root / name).unlink()
+            with suppress(OSError):  # A file may take the place of a folder that is now empty.
+                os.removedirs((root / name).parent)
     for name, file in after.items():
         if before.get(name) == file:
             continue

@@ -284,6 +284,6 @@ RUNNERS = {
     ),
     "deno": Runner("deno", 2, 4, [_deno()]),
     "each": Runner("node", 2, 4, [_each()]),
-    "command": Runner("node", 2, 4, [_command('inputs = ["{src,app,tests}/**"]'), _command("")]),
+    "command": Runner("node", 2, 4, [_command('inputs = ["{src,app,assets,tests}/**"]'), _command("")]),
     "tools": Runner("shell", 10, 4, _TOOLS),
 }

@@ -24,6 +24,7 @@ from truegreen.plan.earning import passes_of
 from truegreen.plan.files import CaseCounts, FileRules, decide_files
 from truegreen.plan.inputs import GateInputs
 from truegreen.plan.keeping import worth_keeping
+from truegreen.plan.on_demand import changed_global_types
 from truegreen.plan.order import in_order
 from truegreen.plan.roles import Role
 from truegreen.plan.scope import Scope
@@ -353,7 +354,17 @@ class FilePlanner:
             return scopes_of(self._gate, self.suite, base.tree)
 
         same = self._inputs.same_manifests(base)
-        return affected(base.changes, self._inputs.kinds, self.scopes, scopes_at_base, same)
+        found = affected(base.changes, self._inputs.kinds, self.scopes, scopes_at_base, same)
+        if found.everyone:
+            return found
+        return Affected(tests={**self._reached_by_global_types(base.tree.id), **found.tests})
+
+    def _reached_by_global_types(self, base: str) -> dict[TestFile, Reason]:
+        reached = {}
+        for project in self.suite.projects:
+            if reason := changed_global_types(self._context, project, base):
+                reached.update({TestFile(file, project.name): reason for file in project.tests})
+        return reached
 
     def _why_no_base(self) -> Reason:
         """A shared file that changed says more than the key that it altered."""

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from truegreen.context.gate import ResolvedGate
+from truegreen.context.tree import TreeContext
 from truegreen.git.tree import Tree
-from truegreen.model.suite import Suite
+from truegreen.model.plan import Reason, Why
+from truegreen.model.suite import Project, Suite
 from truegreen.model.trace import ONLY_OPEN
 from truegreen.plan.reach import GateGraphs
 from truegreen.project.installed.toolset import Toolset
@@ -91,3 +93,16 @@ def surfaces(tree: Tree, cache: Cache) -> "Surfaces":
     from truegreen.ledger.surfaces import Surfaces
 
     return Surfaces(tree, cache)
+
+
+def changed_global_types(context: TreeContext, project: Project, earlier: str) -> Reason | None:
+    """A change since that tree to types which a project's tests have without importing them."""
+    if not project.checks_types:
+        return None
+    from truegreen.plan import global_types
+
+    changes = context.tree.changes_from([earlier]).get(earlier)
+    if changes is None:
+        return Reason(Why.NO_BASE)
+    tree = context.repository.store.tree(earlier)
+    return global_types.changed_global_types(context, project, tree, changes)

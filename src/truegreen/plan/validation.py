@@ -187,6 +187,9 @@ class _ProjectContext:
                 self._resolver = builder.resolver(self.project, self._gate.gate.config.folder)
             return self._resolver(specifier, importer)
 
+    def changed_global_types(self, earlier: str) -> Reason | None:
+        return on_demand.changed_global_types(self._context, self.project, earlier)
+
     def surfaces(self, versions: Iterable[Version]) -> "Mapping[Version, Surface | None]":
         return on_demand.surfaces(self._context.tree, self._context.cache).of(versions)
 

@@ -86,3 +86,18 @@ def test_where_each_module_is_compiled_alone_types_reach_nobody(project):
     project.use(RUNNER).commit(FILES | {"tsconfig.json": tsconfig(isolatedModules=True)}).check()
     replace(project, "src/size.ts", "number", "string")
     assert causes(replace(project, "src/math.ts", "return 10", "return '10'").plan()) == {"src/math.ts": "witness"}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("src/math.ts", "a + 1", "a + 2", {"add", "sub"}),
+        ("src/size.ts", "export", "declare global { var label: 1; } export", ALL),
+        ("src/size.ts", "export", 'import "typescript"; export', ALL),
+        ("src/label.ts", "string", "number", ALL),
+    ],
+)
+def test_with_no_record_global_types_reach_every_test(warm, path, old, new, expected):
+    base = warm.git("commit-tree", "-m", "Green", warm.git("write-tree"))
+    plan = replace(warm, path, old, new).plan("--base", base, TRUEGREEN_HOME=str(warm.base / "no-passes"))
+    assert causes(plan).keys() == expected

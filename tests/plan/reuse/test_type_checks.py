@@ -25,3 +25,8 @@ def test_an_edit_that_no_run_would_notice(warm, path, old, new):
 
 def test_a_file_of_types_that_is_gone(warm):
     assert "a" in causes(warm.write({"types.ts": None}).plan())
+
+
+def test_types_that_a_test_has_without_importing_them(warm):
+    edited = replace(warm, "types.ts", "export", "declare global { var test: number }\nexport")
+    assert causes(edited.plan()).keys() == {"a", "b"}

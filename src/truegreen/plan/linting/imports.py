@@ -139,14 +139,13 @@ class ImportChanges:
     def _global_types(self) -> Reason | None:
         if not any(map(is_code, self._files)):
             return None
-        from truegreen.plan.linting.global_types import GlobalTypeChanges
+        from truegreen.plan.global_types import GlobalTypeChanges
 
         finder = GlobalTypeChanges(self._tool.context, self._tool.project, self._files)
-        reason = finder.first(self._users, self._rewired)
-        if reason or not finder.changes_imports:
-            return reason
-        imported_before = reverse(uses(self._tool.graph_of(self._earlier), types=True))
-        return finder.joining_or_leaving(self._users.keys() ^ imported_before.keys())
+        return finder.cause(self._users, self._earlier_users, self._rewired)
+
+    def _earlier_users(self) -> dict[str, list[str]]:
+        return reverse(uses(self._tool.graph_of(self._earlier), types=True))
 
 
 def _direct_users(graph: Graph, paths: Collection[str]) -> dict[str, str]:

@@ -37,6 +37,7 @@ class Comparison:
         self._gate = gate
         self._context = context
         self._edits = edits
+        self._tree = tree
         self._earlier = EarlierTree(context, changes)
         self._files = {path: change for path, change in changes.items() if not change.is_folder}
         # The files and folders that were added or removed.
@@ -69,6 +70,8 @@ class Comparison:
         yield from self._types.causes(usage)
         yield from self._imports_shadowed(test, usage, lent)
         yield from self._unobserved.causes(test, usage)
+        if has_unknown_types(self._context.project, usage) and self._in_global_types:
+            yield self._in_global_types
 
     def causes_in_settings(self, usage: Usage) -> Iterator[Reason]:
         """Those of the causes that lie in a manifest, a config, a symlink or a submodule."""
@@ -80,6 +83,10 @@ class Comparison:
             change = ModuleChange(self._earlier, self._edits, path, self.changes[path])
             self._module_changes[path] = change
         return self._module_changes[path]
+
+    @cached_property
+    def _in_global_types(self) -> Reason | None:
+        return self._context.changed_global_types(self._tree)
 
     def _files_read(self, usage: Usage) -> Iterator[Reason]:
         """Any change counts in a file whose very bytes the test saw."""

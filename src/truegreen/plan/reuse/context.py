@@ -81,6 +81,9 @@ class ProjectContext(Protocol):
     def resolve(self, specifier: str, importer: str) -> Resolved:
         """Resolve a JavaScript import, as the edges of the graph do."""
 
+    def changed_global_types(self, earlier: str) -> Reason | None:
+        """A change since that tree to types which a test has without importing them."""
+
     def surfaces(self, versions: Iterable[Version]) -> "Mapping[Version, Surface | None]":
         """What these versions of TypeScript files show to a type checker. It loads a parser."""
 

@@ -1,14 +1,16 @@
 """Finds a change to the types that a file has without importing them. It loads a parser."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache, cached_property, partial
 
 from truegreen.context.tree import TreeContext
+from truegreen.git.tree import Tree
 from truegreen.ledger.surfaces import Surfaces
-from truegreen.model.chains import Chains
+from truegreen.model.chains import Chains, reverse, uses
 from truegreen.model.changes import Change
 from truegreen.model.checked_types import is_typescript
+from truegreen.model.paths import contains
 from truegreen.model.plan import Reason, Why
 from truegreen.model.suite import Project
 from truegreen.syntax.dialects import Dialect, dialect_of
@@ -19,6 +21,36 @@ from truegreen.syntax.javascript.surface import Surface
 # A comment of documentation, with the line that it is about.
 _DOCUMENTED = re.compile(rb"/\*\*.*?\*/\s*[^\n]*", re.DOTALL)
 _IMPORTS_NOTHING = "it declares types for files that do not import it"
+
+# The importers of each node of a graph.
+Users = Mapping[str, list[str]]
+
+
+def changed_global_types(
+    context: TreeContext, project: Project, earlier: Tree, changes: Mapping[str, Change]
+) -> Reason | None:
+    """A change since the `earlier` tree that a checker may meet in any of a project's tests."""
+    files = {path: change for path, change in changes.items() if not change.is_folder}
+    if not any(map(_is_script, files)) or not any(map(_is_script, project.tests)):
+        return None
+    if not any(map(is_typescript, [*context.tree.blobs, *files])):
+        return None
+
+    @cache
+    def users_in(tree: Tree) -> Users:
+        typed = filter(is_typescript, tree.blobs)
+        entries = [path for path in typed if contains(project.root, path)]
+        entries.extend(test for test in project.tests if test in tree.blobs and _is_script(test))
+        with context.machine.graph_builder(tree) as builder:
+            graph = builder.build(entries, project=project, cwd=project.root, named=False)
+        return reverse(uses(graph, types=True))
+
+    rewired = []
+    for path, change in files.items():
+        if not change.after:
+            rewired.extend(users_in(earlier).get(path, ()))
+    finder = GlobalTypeChanges(context, project, files)
+    return finder.cause(users_in(context.tree), partial(users_in, earlier), rewired)
 
 
 class GlobalTypeChanges:
@@ -31,8 +63,16 @@ class GlobalTypeChanges:
         self._files = {path: change for path, change in files.items() if _is_script(path)}
         self._store = Surfaces(self._tree, context.cache)
 
-    def first(self, users: Mapping[str, list[str]], rewired: Collection[str]) -> Reason | None:
-        """`users` gives each node's importers. The imports of `rewired` lead somewhere new."""
+    def cause(
+        self, users: Users, earlier_users: Callable[[], Users], rewired: Collection[str]
+    ) -> Reason | None:
+        """The first such change. The imports of `rewired` lead somewhere new."""
+        reason = self._in_changed_files(users, rewired)
+        if reason or not self._changes_imports:
+            return reason
+        return self._joining_or_leaving(users.keys() ^ earlier_users().keys())
+
+    def _in_changed_files(self, users: Users, rewired: Collection[str]) -> Reason | None:
         reshaped = list(filter(self._offers_something_else, self._files))
         for path, change in self._files.items():
             blobs = [blob for blob in (change.before, change.after) if blob]
@@ -47,7 +87,7 @@ class GlobalTypeChanges:
         return None
 
     @property
-    def changes_imports(self) -> bool:
+    def _changes_imports(self) -> bool:
         """Whether a changed file may import other files than it did."""
         for path, change in self._files.items():
             before = self._surfaces.get((path, change.before or ""))
@@ -56,7 +96,7 @@ class GlobalTypeChanges:
                 return True
         return False
 
-    def joining_or_leaving(self, nodes: Collection[str]) -> Reason | None:
+    def _joining_or_leaving(self, nodes: Collection[str]) -> Reason | None:
         """`nodes` have got their first importer, or lost their last. No tsconfig need hold them."""
         for path in self._global_among(sorted(nodes)):
             return Reason(Why.INPUT, path, (path,), "only an import may bring its global types")
