@@ -21,6 +21,8 @@ from truegreen.plan.roles import Lineup, Role, Wanted
 class StageFindings(Struct, frozen=True, kw_only=True):
     """What a stage has to say of a check as a whole."""
 
+    # Any of these fails the check.
+    failures: Sequence[Diagnostic] = ()
     # Any of these makes the check incomplete.
     problems: Sequence[Diagnostic] = ()
     warnings: Sequence[Diagnostic] = ()

@@ -25,7 +25,7 @@ from truegreen.model.events import Listener
 from truegreen.model.gate import Basis
 from truegreen.model.plan import Action, Cause, Plan, RunRecord
 from truegreen.model.shards import Timing
-from truegreen.model.verdict import Diagnostic
+from truegreen.model.verdict import Diagnostic, Verdict
 from truegreen.state.files import remove, write_atomically
 
 # Above this, writing a failed tree's files again would keep the user waiting for the verdict.
@@ -84,9 +84,10 @@ def _judge(check: Check, listener: Listener) -> RunRecord:
     done = structs.replace(plan, gates=final_entries(turns))
     for stage in check.stages:
         done = stage.describe_result(done, turns)
-    problems.extend(findings.problems)
+    problems.extend([*findings.failures, *findings.problems])
     problems.extend(_index_changed(context))
-    record = record_of(done, context.snapshot, run, problems)
+    failed = [Verdict.FAIL for _ in findings.failures]
+    record = record_of(done, context.snapshot, run, problems, failed)
 
     store_check(context, record.verdict, turns, findings.bases)
     if record.seconds >= _QUICK_SECONDS:
@@ -161,13 +162,15 @@ def describe_plan(check: Check, turns: Turns) -> tuple[Plan, StageFindings]:
 def _findings(check: Check, plan: Plan, turns: Turns) -> StageFindings:
     problems = list(_problems(check.context, plan, turns))
     warnings = list(check.context.warnings)
+    failures: list[Diagnostic] = []
     bases: list[Basis] = []
     for stage in check.stages:
         findings = stage.findings(turns)
+        failures.extend(findings.failures)
         problems.extend(findings.problems)
         warnings.extend(findings.warnings)
         bases.extend(findings.bases)
-    return StageFindings(problems=problems, warnings=warnings, bases=bases)
+    return StageFindings(failures=failures, problems=problems, warnings=warnings, bases=bases)
 
 
 def _problems(context: TreeContext, plan: Plan, turns: Turns) -> Iterator[Diagnostic]:

@@ -56,7 +56,7 @@ class Control(Table, frozen=True):
 
 
 class ChangeProof(Table, frozen=True):
-    """`[change]`: how the tests of a change are tried with faults that truegreen makes up."""
+    """`[change]`: what is asked of the tests of a change."""
 
     sources: Words | None = None
     faults: Annotated[int, Meta(ge=0, le=10_000)] = 20
@@ -64,6 +64,7 @@ class ChangeProof(Table, frozen=True):
     timeout: Seconds | None = None
     min_caught: Percent | None = None
     tests_fail_on_base: bool = False
+    covered: Percent | None = None
 
     @property
     def is_gating(self) -> bool:

@@ -35,6 +35,7 @@ class Coverage(Table, frozen=True):
     skipped: dict[str, Annotated[str, Meta(pattern=r"\S")]] = {}
     virtual: tuple[str, ...] = ()
     artifacts: tuple[Artifact, ...] = ()
+    marks: bool = True
     python_exclusions: bool = False
 
 

@@ -77,6 +77,13 @@ class Bases:
         return base or last_commit
 
     @property
+    def answerable(self) -> Base | None:
+        """As `before`, but a commit that has not passed here answers for itself, as in CI."""
+        if self.of_check is None and self.before and not self.before.changes:
+            return self.previous()
+        return self.before
+
+    @property
     def given(self) -> str | None:
         """The commit that the user named."""
         if self._given is None:

@@ -18,6 +18,7 @@ from truegreen.git.capture import Snapshot
 from truegreen.git.tree import Tree
 from truegreen.model.plan import Plan
 from truegreen.model.rules import RuleEntry
+from truegreen.syntax.dialects import is_code
 
 if TYPE_CHECKING:
     from truegreen.features.controls.other_features import OtherFeatures
@@ -48,6 +49,7 @@ def open_check(request: Request, snapshot: Snapshot | None = None) -> Check:
         _coverage(context),
         _guards(context),
         _shards(context, saved_plan),
+        _covered(context),
         _controls(context, shared_ledger),
         WeakeningStage(context),
         _outdated(context),
@@ -107,6 +109,19 @@ def _coverage(context: TreeContext) -> Stage | None:
     from truegreen.features.coverage.artifact_stage import ArtifactStage
 
     return ArtifactStage(context, config)
+
+
+def _covered(context: TreeContext) -> Stage | None:
+    percent = context.policy.change.covered
+    request = context.request
+    if not percent or not request.leads or request.terms(None).partial:
+        return None
+    base = context.bases.answerable
+    if base is None or not any(map(is_code, base.changes)):
+        return None
+    from truegreen.features.coverage.change.stage import CoveredStage
+
+    return CoveredStage(context, percent, base)
 
 
 def _guards(context: TreeContext) -> Stage | None:

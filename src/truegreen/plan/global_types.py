@@ -45,7 +45,7 @@ def changed_global_types(
             graph = builder.build(entries, project=project, cwd=project.root, named=False)
         return reverse(uses(graph, types=True))
 
-    rewired = []
+    rewired: list[str] = []
     for path, change in files.items():
         if not change.after:
             rewired.extend(users_in(earlier).get(path, ()))

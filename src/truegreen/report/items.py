@@ -4,7 +4,7 @@ from pathlib import Path
 
 from truegreen.model.plan import Action, GateEntry, RunRecord, TestEntry, is_elsewhere
 from truegreen.model.verdict import Verdict
-from truegreen.report.diagnostics import WARNINGS
+from truegreen.report.diagnostics import FAILURES, WARNINGS
 from truegreen.report.log_places import places_in_log
 from truegreen.report.run import name_of_test
 from truegreen.report.sections import Item, Problem, Sections, level_of, log_path
@@ -33,6 +33,8 @@ def _run_item(record: RunRecord, others: list[Item]) -> Item:
     for diagnostic in record.diagnostics:
         if record.verdict is Verdict.PASS or diagnostic.id in WARNINGS:
             problems.append(Problem.of(diagnostic, "warning"))
+        elif diagnostic.id in FAILURES:
+            problems.append(Problem.of(diagnostic, "fail"))
         else:
             problems.append(Problem.of(diagnostic, "incomplete"))
     for loss in record.weakened:

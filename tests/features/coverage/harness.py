@@ -13,6 +13,8 @@ from truegreen.git.git import Git
 from truegreen.git.tree import Tree
 from truegreen.model.captures import Capture, Layer
 from truegreen.state.cache import Cache
+from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.flow.marking import mark
 
 HERE = Path(__file__).parent
 
@@ -33,11 +35,17 @@ def generated(seeds):
     return {f"p{seed}.js": Writer(seed).program().encode() for seed in seeds}
 
 
-def against_istanbul(project, programs, builds):
+def against_istanbul(project, programs, builds, *, with_marks=False):
     """For each build of these programs, how its measurement compares with the truth."""
     out = project.write(programs).base / "out"
     babel = npm_folder("babel", ["@babel/core@7.29.21", "@babel/preset-env@7.29.20"]) / "node_modules"
-    node(project, HERE / "run-programs.cjs", project.root, out, *builds, BABEL=str(babel))
+    env = {"BABEL": str(babel)}
+    if with_marks:
+        env["MARKED"] = str(project.base / "marked")
+        (project.base / "marked").mkdir()
+        for name, text in programs.items():
+            (project.base / "marked" / name).write_text(mark(text.decode(), Dialect.JAVASCRIPT).text)
+    node(project, HERE / "run-programs.cjs", project.root, out, *builds, **env)
     result, comparisons = json.loads((out / "result.json").read_text()), {}
     for build, ran in result["layers"].items():
         captures = msgspec.convert(ran["captures"], list[Capture])

@@ -108,7 +108,8 @@ async function main() {
   for (const [index, name] of names.entries()) {
     traces.push(await run(instrumenter.instrumentSync(read(name), name), "instrumented", index + 1, () => {}));
   }
-  const compiled = builds.map((build) => names.map((name) => BUILDS[build](read(name), name)));
+  const marked = (name) => fs.readFileSync(`${process.env.MARKED || sources}/${name}`, "utf8");
+  const compiled = builds.map((build) => names.map((name) => BUILDS[build](marked(name), name)));
   const session = new Session();
   session.connect();
   session.post("Profiler.enable");

@@ -35,6 +35,7 @@ run = "false"
 in = ["src/**"]
 forbid = { name = "sign" }
 [coverage]
+marks = false
 sources = ["src/**"]
 """
 

@@ -35,8 +35,7 @@ export class Till {
 """
 LIMIT = "export const limit = (price/*: number*/) => Math.min(price, 3);\n"
 CALLS = "band(0); band(1); band(1); try { band(7); } catch {} new Till().add(0);"
-# istanbul would also credit the default, which has no counter.
-ARMS = [[0], [4, 4], [0, 4], [1, 3], [2, 2, 1], [2, 2], [0, 0], [0, 0], [1, 0], [1, 0], [0, 0]]
+ARMS = [[4], [4, 4], [0, 4], [1, 3], [2, 2, 1], [2, 2], [0, 0], [0, 0], [1, 0], [1, 0], [0, 0]]
 
 
 def typed(text, extension):

@@ -64,6 +64,22 @@ def test_generated_programs_earn_nothing_false_through_any_build(project):
         assert found.proven["branches"] > shares[build] * found.covered["branches"], build
 
 
+def test_with_marks_nearly_all_that_ran_is_proven_and_the_programs_do_the_same(project):
+    """What stays unproven is behind constants that a compiler folds, and case labels that repeat."""
+    shares = {"plain": 0.995, "wrapped": 0.995, "typescript": 0.995, "esbuild": 0.96, "minified": 0.6}
+    for build, found in against_istanbul(project, generated(range(14)), shares, with_marks=True).items():
+        assert (found.unmatched, found.false_credits, found.overcounts) == ([], [], []), build
+        assert all(found.proven[metric] > shares[build] * found.covered[metric] for metric in METRICS), build
+    layers = json.loads((project.base / "out/result.json").read_text())["layers"]
+    assert layers["plain"]["strayed"] == []
+
+
+def test_nested_choices_that_end_together_are_told_apart_in_a_wrapper(project):
+    program = b"for (let i = 0; i < 3; i++) {\nif (i < 9) if (i > 9) use(1);\nuse(i); }\n"
+    [found] = against_istanbul(project, {"nested.js": program}, ["wrapped"]).values()
+    assert (found.false_credits, found.misses) == ([], [])
+
+
 def test_counters_that_v8_places_oddly(project):
     """Each last statement would be credited, or denied, by a reading of the counter at face value."""
     programs = {

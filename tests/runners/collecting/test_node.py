@@ -95,6 +95,7 @@ def layer(tmp_path_factory):
         runner = "node"
         args = ["--experimental-test-coverage", "--test-coverage-lines=100"]
         [coverage]
+        marks = false
         sources = ["src/**"]
         virtual = ["test/virtual.js"]
     """)

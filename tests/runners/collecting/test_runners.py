@@ -47,7 +47,8 @@ def test_vitest_in_every_pool(project, version):
         coverage["provider"] = "v8"
     project.use(version).write({"src/sign.ts": SIGN, "src/plain.cjs": PLAIN, "child.cjs": CHILD})
     project.write({"vitest.config.mjs": f"export default {json.dumps(config)};"})
-    layer = collect(project.configure('[gates.unit]\nrunner = "vitest"\n[coverage]\nsources = ["src/**"]').commit())
+    project.configure('[gates.unit]\nrunner = "vitest"\n[coverage]\nmarks = false\nsources = ["src/**"]')
+    layer = collect(project.commit())
     assert (set(layer.statuses.values()), layer.missing) == ({"pass"}, [])
     for name in pools:
         assert (counts(layer, f"{name}/a.test.ts"), counts(layer, f"{name}/b.test.ts")) == ([0, 2, 1], [1, 1, 0]), name
@@ -95,7 +96,9 @@ def test_jest(project, version, how):
         "package.json": json.dumps({"jest": config}),
     }
     project.use(version).write(files)
-    project.configure(f'[gates.unit]\nrunner = "jest"\nargs = ["{how}"]\n[coverage]\nsources = ["src/**"]')
+    project.configure(
+        f'[gates.unit]\nrunner = "jest"\nargs = ["{how}"]\n[coverage]\nmarks = false\nsources = ["src/**"]'
+    )
     layer = collect(project.commit())
     assert (set(layer.statuses.values()), layer.missing) == ({"pass"}, [])
     assert [counts(layer, test) for test in ("a.test.js", "b.test.js", "")] == [[0, 2, 1], [1, 1, 0], [0, 0, 1]]
@@ -141,6 +144,7 @@ def test_deno(each_engine):
         runner = "deno"
         args = ["-A", "--no-check", "--coverage=theirs"]
         [coverage]
+        marks = false
         sources = ["src/**"]
     """)
     layer = collect(each_engine.commit())

@@ -23,7 +23,9 @@ def write(project, line, runner, tools):
         project.write({f"{name}.test.js": f'{IMPORTS[runner]} test("it", async () => {{ {body} }});'})
     project.write({"package.json": "{}", "limit.txt": "1", "src/sign.cjs": SIGN})
     project.write({"child.cjs": 'require("./src/sign.cjs").sign(-1);'})
-    return project.configure(f'[gates.unit]\nrunner = "{runner}"\n[coverage]\nsources = ["src/**"]').commit()
+    return project.configure(
+        f'[gates.unit]\nrunner = "{runner}"\n[coverage]\nmarks = false\nsources = ["src/**"]'
+    ).commit()
 
 
 @on_each_host

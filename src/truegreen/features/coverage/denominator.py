@@ -32,14 +32,15 @@ def find_denominator(context: TreeContext, config: Coverage, tests: Collection[s
     """
     tree = context.tree
     code = [path for path in code_among(config.sources, tree.blobs) if path not in tree.links]
-    left_out = _generated(context, config, code)
+    left_out = generated_among(context, config, code)
     left_out |= _only_there_to_test(context, set(code) - left_out, tests)
     counted = [path for path in code if path not in left_out]
     _refuse_empty(context, config, counted)
     return Denominator(counted, not_counted=[path for path in code if path in left_out])
 
 
-def _generated(context: TreeContext, config: Coverage, code: Collection[str]) -> set[str]:
+def generated_among(context: TreeContext, config: Coverage, code: Collection[str]) -> set[str]:
+    """The artifacts, and those of `code` that a gate builds or that have a map beside them."""
     generated = {artifact.path for artifact in config.artifacts}
     generated.update(path for path in code if f"{path}.map" in context.tree.blobs)
     for gate in context.policy.gates.values():

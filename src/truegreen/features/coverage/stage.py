@@ -1,30 +1,26 @@
 """`truegreen coverage` as a check whose gates collect."""
 
-from contextlib import AbstractContextManager, nullcontext
-
 from msgspec import structs
 
 from truegreen.check.records import INTERRUPTED
-from truegreen.check.stage import Stage
 from truegreen.check.turns import Turns
 from truegreen.context.tree import TreeContext
-from truegreen.execute.job import GateJob
 from truegreen.execute.rundir import CAPTURES, RunDirectory
-from truegreen.features.coverage.collecting import collecting
+from truegreen.features.coverage.collecting_stage import CollectingStage
 from truegreen.features.coverage.command import report_on_run
 from truegreen.features.coverage.layers import chosen_layers, coverage_config, measurable_config
 from truegreen.features.coverage.secret_captures import hide_in_captures
 from truegreen.features.coverage.sharded import leave_for_merge
-from truegreen.model.gate import Round
 from truegreen.model.plan import RunRecord
 from truegreen.plan.roles import Wanted
 from truegreen.state.secrets import SECRETS
 
 
-class CoverageStage(Stage):
+class CoverageStage(CollectingStage):
     """Runs the layers with their probes counting, and ends the run with the coverage verdict."""
 
     def __init__(self, context: TreeContext) -> None:
+        super().__init__(coverage_config(context))
         self._context = context
 
     def amend_wanted(self, wanted: Wanted) -> Wanted:
@@ -35,14 +31,6 @@ class CoverageStage(Stage):
         if self._context.request.only:
             return structs.replace(wanted, asked=asked, on_trigger=())
         return structs.replace(wanted, asked=asked, on_trigger=(), builds=builds)
-
-    def around_round(self, job: GateJob, this_round: Round) -> AbstractContextManager[GateJob]:
-        """Collect from a layer. Any other gate runs as it would in a check."""
-        gate = job.workspace.gate
-        run = job.workspace.run
-        if not gate.collects or run is None:
-            return nullcontext(job)
-        return collecting(job, this_round, coverage_config(self._context), run.captures(gate.name))
 
     def conclude(self, record: RunRecord, turns: Turns, run: RunDirectory) -> RunRecord:
         """Measure and write the report. A shard only collects, and leaves that to `merge`."""

@@ -158,6 +158,7 @@ COMPARISONS: dict[str, Comparison] = {
             "critical": each_lowered,
             "skipped": _EXEMPTS_MORE,
             "virtual artifacts": loses_items,
+            "marks": harmless,
             "python_exclusions": ranked(Loss.EXEMPTED, False, True),
         },
     ),
@@ -200,7 +201,7 @@ COMPARISONS: dict[str, Comparison] = {
         "change",
         {
             "sources": with_unknown_default(matches_fewer),
-            "faults min_caught": lowered,
+            "faults min_caught covered": lowered,
             "seed": changed,
             "tests_fail_on_base": _TURNED_OFF,
             "timeout": harmless,

@@ -57,12 +57,9 @@ class WeakeningStage(Stage):
         return structs.replace(plan, weakened=weakened)
 
     def _base(self) -> Base | None:
-        """A commit that has not passed here answers for itself, as it must in CI."""
-        bases = self._context.bases
-        is_unproved_commit = bases.of_check is None and bases.before and not bases.before.changes
-        if is_unproved_commit and self._context.policy.weakening == "block":
-            return bases.previous()
-        return bases.before
+        if self._context.policy.weakening == "block":
+            return self._context.bases.answerable
+        return self._context.bases.before
 
     def _blocks(self, base: Base) -> bool:
         """The base's setting counts too, so that a change cannot turn it off."""

@@ -22,6 +22,10 @@ class Accounts(Struct):
     # Where the probes ran: in the runner and the tests, and in children that ran a source.
     own_runtimes: set[Runtime] = set()
     child_runtimes: set[Runtime] = set()
+    # Each test file, with each path that it took as text.
+    seen: set[tuple[str, str]] = set()
+    # The test files that may have seen the marks in a source.
+    readers: set[str] = set()
 
 
 def require_size(capture: Path, size: int) -> None:

@@ -41,6 +41,8 @@ class Wanted(Struct, frozen=True):
     is_bystander: Callable[[str], bool]
     # Whether a test file is listed in `coverage.virtual`.
     is_virtual: Callable[[str], bool]
+    # The sources that have marks.
+    marked: frozenset[str] = frozenset()
 
 
 class Collector:
@@ -107,6 +109,7 @@ class Collector:
         is_bystander = self._wanted.is_bystander
         found = reconcile(self.folder, self._job.root, is_bystander, _expected(tests), told.whole)
         found.runtimes |= told.runtimes
+        found.readers.update(test for test, path in found.seen if self._holds_marks(path))
         captures = found.captures + told.captures
         found.captures = [one for one in captures if not self.is_virtual(one.test)]
         missing = found.missing + told.missing
@@ -127,6 +130,14 @@ class Collector:
         target.parent.mkdir(exist_ok=True)
         shutil.move(self.folder, target)
 
+    def _holds_marks(self, path: str) -> bool:
+        """A test can copy a whole folder, and name a file by way of a symlink."""
+        file = (self._job.files / path).resolve()
+        if not file.is_relative_to(self._job.files):
+            return False
+        name = str(file.relative_to(self._job.files))
+        return name in self._wanted.marked or file.is_dir()
+
     def _settings(self, test: str | None) -> dict[str, object]:
         name = "child"
         if test is None:
@@ -139,6 +150,7 @@ class Collector:
             "fixed": self._fixed_variables(),
             "left_alone": _LEFT_ALONE,
             "library": self._library,
+            "marked": bool(self._wanted.marked),
         }
         return settings
 

@@ -15,6 +15,10 @@ Each has a folder with a journal, in which each line is one of:
         A file of a runner that takes many is over, and captured.
     over ID
         All that it has run so far is captured.
+    saw PATH TEST
+        A test took this file as text, or asked for its size.
+    started TEST
+        A test started a program, of which it is not known what it reads.
     lost WHY
     uncounted PATH WHY
         It runs that file, and cannot count.
@@ -91,6 +95,10 @@ class _Process:
             case ["script", str(path), bool(is_mapped)]:
                 if is_mapped or self._may_be_source(path):
                     self._has_sources = True
+            case ["saw", str(path), str(test)]:
+                self._accounts.seen.add((self._relative(test), self._relative(path)))
+            case ["started", str(test)]:
+                self._accounts.readers.add(self._relative(test))
             case ["capture", "v8" | "python" as kind, str(file), int(size), str(test)]:
                 self._add_capture(kind, file, size, test)
             case ["whole", str(test), _]:

@@ -33,9 +33,17 @@ _WALKING = Lock()
 def read_flow(text: str, dialect: Dialect) -> Flow:
     """Parse and walk a file. If it cannot be read in full, the flow's `errors` say where."""
     source = text.encode(errors="replace")
+    _, flow = flow_in_bytes(source, dialect)
+    if not text.isascii():
+        _convert_offsets(flow, Utf16Offsets(source))
+    return flow
+
+
+def flow_in_bytes(source: bytes, dialect: Dialect) -> tuple[list[Script], Flow]:
+    """A file's syntax trees, and its flow with their offsets."""
     scripts = [_without_misread_types(script) for script in parse(source, dialect)]
     if not scripts:
-        return Flow()
+        return [], Flow()
     flow = _walk(scripts, len(source), dialect)
     flow.statements.sort(key=lambda statement: (statement.start, -statement.end))
     flow.branches.sort(key=lambda branch: (branch.start, -branch.end))
@@ -44,9 +52,7 @@ def read_flow(text: str, dialect: Dialect) -> Flow:
         throws.extend(sure_throws(script))
     for scope in flow.scopes:
         _order_counters(scope, throws)
-    if not text.isascii():
-        _convert_offsets(flow, _Utf16Offsets(source))
-    return flow
+    return scripts, flow
 
 
 def _without_misread_types(script: Script) -> Script:
@@ -108,7 +114,7 @@ def _order_counters(scope: Scope, throws: Sequence[int]) -> None:
     scope.counters = [node for _, node in counters]
 
 
-class _Utf16Offsets:
+class Utf16Offsets:
     """Turns the parser's offsets, which count bytes of UTF-8, into V8's."""
 
     def __init__(self, source: bytes) -> None:
@@ -121,10 +127,11 @@ class _Utf16Offsets:
             self._excess.append(self._excess[-1] + min(len(character[0]) - 1, 2))
 
     def of(self, offset: int) -> int:
+        """V8's offset of the character that starts at this byte."""
         return offset - self._excess[bisect_right(self._ends, offset)]
 
 
-def _convert_offsets(flow: Flow, units: _Utf16Offsets) -> None:
+def _convert_offsets(flow: Flow, units: Utf16Offsets) -> None:
     sites: list[Site] = [*flow.scopes, *flow.statements]
     for scope in flow.scopes:
         scope.body = units.of(scope.body)

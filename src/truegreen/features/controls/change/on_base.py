@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from truegreen.check.changed_sources import ChangedSources
 from truegreen.check.pipeline import Pipeline
 from truegreen.context.request import Request
 from truegreen.context.tree import TreeContext
 from truegreen.execute.running import Executor
 from truegreen.features.controls.baseline import Baseline
-from truegreen.features.controls.change.sources import ChangedSources
 from truegreen.features.controls.limits import time_limit
 from truegreen.features.controls.reactions import reaction_of_test
 from truegreen.features.controls.titles import has_title

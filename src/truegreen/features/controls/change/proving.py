@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
+from truegreen.check.changed_sources import ChangedSources, changed_sources
 from truegreen.config.controls import ChangeProof
 from truegreen.config.globs import matcher
 from truegreen.config.load import PYPROJECT
@@ -27,7 +28,6 @@ from truegreen.features.controls.change.fault_runner import (
 from truegreen.features.controls.change.faults import Fault, as_toml, draw
 from truegreen.features.controls.change.on_base import ChangedLines, trials_on_base
 from truegreen.features.controls.change.ranking import Ranking
-from truegreen.features.controls.change.sources import ChangedSources, changed_sources
 from truegreen.features.controls.diffs import unified_diff
 from truegreen.features.controls.edits import regular_files
 from truegreen.model.controls import BaseTrial, ChangeEntry, ControlOutcome, FaultEntry

@@ -2,7 +2,8 @@
 
 1. `instances` reads the captures, and `recognise` finds which sources each script is evidence for.
 2. `links` tie the parts of a script to those of a source. They come from source maps (`maps`,
-   `pairing`), from a copy of the source inside the script (`embedded`), or from `artifacts`.
+   `pairing`), from a copy of the source inside the script (`embedded`), from `artifacts`, or
+   from the marks that the source was given (`marked_sources`).
 3. `counters` reads V8's counts, and `bounds` infers from them how often every other part ran.
 4. `batch` carries those bounds over the links, and `tally` adds them up for each source.
 """

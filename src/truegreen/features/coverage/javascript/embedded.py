@@ -10,9 +10,11 @@ from msgspec import Struct
 from truegreen.features.coverage.javascript.artifacts import Bundle
 from truegreen.features.coverage.javascript.links import Host, Links, link_in_order
 from truegreen.features.coverage.javascript.locations import choose_twin
+from truegreen.features.coverage.javascript.marked_sources import MarkedSource
 from truegreen.features.coverage.javascript.sources import Sources
 from truegreen.features.coverage.javascript.texts import Text, normalised
 from truegreen.syntax.dialects import Dialect
+from truegreen.syntax.flow.marked import MARK_NAME
 
 # A source with less code could be part of any script by chance, so it is found only in one that has
 # its name.
@@ -24,9 +26,12 @@ class _Candidate(Struct, frozen=True):
 
     file: Bundle
     text: Text
+    # Set if the file is a source with its marks.
+    marked: MarkedSource | None = None
 
     def is_in(self, script: Text, name: str) -> bool:
-        is_distinctive = bool(self.file.links) or len(self.text.code) >= _DISTINCTIVE_LENGTH
+        own_text = self.marked.source if self.marked else self.text
+        is_distinctive = bool(self.file.links) or len(own_text.code) >= _DISTINCTIVE_LENGTH
         if not is_distinctive and self.file.path != name:
             return False
         return self.text.code in script.text
@@ -35,6 +40,8 @@ class _Candidate(Struct, frozen=True):
         """Lead the links from a script to this text on to each source behind it."""
         if self.text is not self.file.text:
             links = links.through(link_in_order(self.text.flow, self.file.text.flow))
+        if self.marked:
+            links = links.through(self.marked.links)
         if not self.file.links:
             yield self.file.path, links
         for path, onward in self.file.links.items():
@@ -74,10 +81,14 @@ class EmbeddedFinder:
         """The files whose code is in the script, with at most one of those that are the same."""
         by_code: dict[str, dict[str, _Candidate]] = defaultdict(dict)
         lines = {"", *script.text.split("\n")}
-        for line in lines & self._by_longest_line.keys():
-            for candidate in self._by_longest_line[line]:
-                if candidate.is_in(script, name):
-                    by_code[candidate.text.code][candidate.file.path] = candidate
+        indexes = [self._unmarked]
+        if MARK_NAME in script.text:
+            indexes.append(self._marked)
+        for index in indexes:
+            for line in lines & index.keys():
+                for candidate in index[line]:
+                    if candidate.is_in(script, name):
+                        by_code[candidate.text.code][candidate.file.path] = candidate
         chosen = []
         for twins in by_code.values():
             artifacts = [twin for twin in twins.values() if twin.file.links]
@@ -88,17 +99,30 @@ class EmbeddedFinder:
         return chosen
 
     @cached_property
-    def _by_longest_line(self) -> dict[str, list[_Candidate]]:
-        """Every candidate by its longest inner line, which is "" if it has none."""
+    def _unmarked(self) -> dict[str, list[_Candidate]]:
         files = list(self._bundles)
         for path, text in self._sources.texts.items():
             if text.dialect is Dialect.JAVASCRIPT:
                 files.append(Bundle(path, text, {}))
+        return self._by_longest_line((file, None) for file in files)
+
+    @cached_property
+    def _marked(self) -> dict[str, list[_Candidate]]:
+        files = []
+        for path, marked in self._sources.marked.items():
+            if marked.text.dialect is Dialect.JAVASCRIPT:
+                files.append((Bundle(path, marked.text, {}), marked))
+        return self._by_longest_line(files)
+
+    def _by_longest_line(
+        self, files: Iterable[tuple[Bundle, MarkedSource | None]]
+    ) -> dict[str, list[_Candidate]]:
+        """The candidates by their longest inner line, which is "" for one that has none."""
         found = defaultdict(list)
-        for file in files:
+        for file, marked in files:
             for text in self._spellings(file.text):
                 inner_lines = text.code.split("\n")[1:-1]
-                found[max(inner_lines, key=len, default="")].append(_Candidate(file, text))
+                found[max(inner_lines, key=len, default="")].append(_Candidate(file, text, marked))
         return found
 
     def _spellings(self, text: Text) -> Iterator[Text]:

@@ -1,6 +1,6 @@
 """Links say which nodes of the script that ran are evidence for which nodes of a source."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -57,10 +57,14 @@ class _Part(Struct, gc=False):
     site: Site
     # The scope that it stands for or in, where that is known.
     scope: int | None = None
+    # The start of the choice that it is an arm of. Nested ones may have empty arms at one place.
+    choice: int | None = None
 
-    def position(self, shift: int) -> tuple[str, int, int, int]:
-        """What it has in common with itself in a larger text, where it lies `shift` further on."""
-        return self.slot.kind, self.slot.piece, self.site.start + shift, self.site.end + shift
+    def position(self, place: Callable[[int], int]) -> tuple[str, int, int, int, int]:
+        """What it has in common with itself in another text, whose offsets `place` gives."""
+        start = place(self.site.start)
+        owner = start if self.choice is None else place(self.choice)
+        return self.slot.kind, self.slot.piece, owner, start, place(self.site.end)
 
 
 def link_in_order(script: Flow, source: Flow) -> Links:
@@ -69,10 +73,15 @@ def link_in_order(script: Flow, source: Flow) -> Links:
 
 
 class Host:
-    """A script that may hold other texts whole."""
+    """A script that may hold other texts. `place` turns its offsets into those to go by."""
 
-    def __init__(self, flow: Flow) -> None:
-        self._parts = {part.position(0): part for part in _parts(flow)}
+    def __init__(self, flow: Flow, place: Callable[[int], int] = int) -> None:
+        self._parts = {part.position(place): part for part in _parts(flow)}
+
+    def link_shared(self, other: Flow) -> Links:
+        """Link those parts of another text that have the same place as one here."""
+        shared = [part for part in _parts(other) if part.position(int) in self._parts]
+        return _link([self._parts[part.position(int)] for part in shared], shared)
 
     def link_copy(self, embedded: Flow, shift: int) -> Links | None:
         """Link a text that stands at the offset `shift`, if each of its parts is one here too.
@@ -83,7 +92,7 @@ class Host:
         parts = list(_parts(embedded))
         own_parts = []
         for part in parts:
-            own = self._parts.get(part.position(shift))
+            own = self._parts.get(part.position(lambda offset: offset + shift))
             if own is None:
                 return None
             own_parts.append(own)
@@ -99,10 +108,10 @@ def _parts(flow: Flow) -> Iterator[_Part]:
         yield _Part(Slot(statement.kind, index, 0), statement, statement.scope)
     for index, branch in enumerate(flow.branches):
         for piece, arm in enumerate(branch.arms):
-            yield _Part(Slot(branch.kind, index, piece), arm)
+            yield _Part(Slot(branch.kind, index, piece), arm, choice=branch.start)
     for index, fork in enumerate(flow.forks):
         for piece, site in enumerate((fork.test, *fork.arms)):
-            yield _Part(Slot(f"fork {fork.kind}", index, piece), site)
+            yield _Part(Slot(f"fork {fork.kind}", index, piece), site, choice=fork.start)
 
 
 def _link(script: Iterable[_Part], source: Iterable[_Part]) -> Links:

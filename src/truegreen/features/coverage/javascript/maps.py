@@ -10,6 +10,7 @@ from msgspec import Struct
 from truegreen.features.coverage.javascript.alignment import Point
 from truegreen.features.coverage.javascript.links import Links
 from truegreen.features.coverage.javascript.locations import Location, choose_twin, is_installed
+from truegreen.features.coverage.javascript.marked_sources import MarkedSource
 from truegreen.features.coverage.javascript.pairing import pair
 from truegreen.features.coverage.javascript.placing import fits, place_entries
 from truegreen.features.coverage.javascript.sources import Sources
@@ -27,6 +28,14 @@ class MappedSource(Struct, frozen=True):
 
     path: str
     points: list[Point]
+    # Set if the origins are those of the source with its marks.
+    marked: MarkedSource | None
+
+    def links(self, script: Text, sources: Sources) -> Links:
+        """What the points show to be the same in the script and the source."""
+        if self.marked:
+            return self.marked.links_through_map(script, self.points)
+        return pair(script, sources.texts[self.path], self.points, script.flow.forks)
 
 
 class Mapped(Struct):
@@ -48,7 +57,7 @@ class Mapped(Struct):
             return {}
         by_path: dict[str, Links] = defaultdict(Links)
         for source in self.sources:
-            by_path[source.path].extend(pair(script, sources.texts[source.path], source.points))
+            by_path[source.path].extend(source.links(script, sources))
         return {path: links for path, links in by_path.items() if links.nodes}
 
 
@@ -111,11 +120,13 @@ class Maps:
                 paths[index] = path
                 mapped.leads_into_tree = True
 
-        texts = {index: self._sources.texts[path] for index, path in paths.items()}
+        quoted = {index: source_map.originals[index].text or "" for index in paths}
+        texts = {index: self._sources.as_in(path, quoted[index]) for index, path in paths.items()}
         for index, points in place_entries(script, part, source_map.entries, texts).items():
             path = paths[index]
             if fits(script, texts[index], points):
-                mapped.sources.append(MappedSource(path, points))
+                marked = self._sources.marked_for(path, quoted[index])
+                mapped.sources.append(MappedSource(path, points, marked))
             else:
                 mapped.fault = (
                     f"it does not fit {path}, as if a plugin had moved code and given no map"
@@ -166,7 +177,8 @@ class Maps:
         self, original: Original, location: Location, map_location: Location, mapped: Mapped
     ) -> str | None:
         """The source that an original surely is. If there is none, `mapped` may be told why."""
-        if source := self._sources.texts.get(location.path):
+        if location.path in self._sources.texts:
+            source = self._sources.as_in(location.path, original.text or "")
             if original.text is None:
                 mapped.unquoted.append(location.path)
             elif normalised(original.text) == normalised(source.text):

@@ -21,19 +21,22 @@ from truegreen.features.coverage.javascript.texts import Text
 from truegreen.syntax.flow.facts import UNGUARDED, Fork, Scope, Site, Statement
 
 
-def pair(script: Text, source: Text, points: Sequence[Point]) -> Links:
-    """Link a script to a source, by the points of its map. Whatever is in doubt gets no link."""
+def pair(script: Text, source: Text, points: Sequence[Point], forks: Sequence[Fork]) -> Links:
+    """Link a script to a source, by the points of its map. Whatever is in doubt gets no link.
+
+    `forks` are those of the script's that may be the source's.
+    """
     links = Links()
-    for copy in _copies(points):
+    for copy in copies_in(points):
         pairing = _Pairing(script, source, Alignment(script, source, copy))
         pairing.pair_functions()
-        pairing.pair_forks()
+        pairing.pair_forks(forks)
         pairing.pair_statements()  # This goes by which forks were paired.
         links.extend(pairing.links)
     return links
 
 
-def _copies(points: Sequence[Point]) -> Iterator[Sequence[Point]]:
+def copies_in(points: Sequence[Point]) -> Iterator[Sequence[Point]]:
     """Another copy of the source begins where its start comes again after its end."""
     origins = [origin for _, origin in points]
     first = min(origins)
@@ -118,9 +121,9 @@ class _Pairing:
         else:
             self._link("function", index, compiled.node, original.node)
 
-    def pair_forks(self) -> None:
+    def pair_forks(self, forks: Sequence[Fork]) -> None:
         originals = _ForksByTest(self._source.flow.forks)
-        for compiled in sorted(self._script.flow.forks, key=lambda fork: fork.start):
+        for compiled in sorted(forks, key=lambda fork: fork.start):
             if not self._map.overlaps(compiled.test):
                 continue
             lead = self._map.lead(compiled.test)

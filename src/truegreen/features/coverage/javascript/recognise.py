@@ -17,6 +17,7 @@ from truegreen.features.coverage.javascript.locations import (
     local_path,
 )
 from truegreen.features.coverage.javascript.maps import Mapped, Maps
+from truegreen.features.coverage.javascript.marked_sources import MarkedSource
 from truegreen.features.coverage.javascript.sources import Sources
 from truegreen.features.coverage.javascript.texts import Text, decoded
 from truegreen.model.verdict import Diagnostic
@@ -56,7 +57,7 @@ class Recogniser:
         self._sources = sources
         self._bundle_paths = {bundle.path for bundle in bundles}
         self._embedded = EmbeddedFinder(sources, bundles)
-        self._plain_programs: dict[tuple[str, int], Program] = {}
+        self._plain_programs: dict[tuple[str, int, MarkedSource | None], Program] = {}
         # By path, each source of which some script's map quotes another text.
         self.stale: dict[str, Diagnostic] = {}
 
@@ -71,14 +72,18 @@ class Recogniser:
                 if is_installed(where.path):
                     return None
                 return NoCredit(f"it is the same as each of {', '.join(twins[:3])}")
-            source = sources.texts[path]
+            source = sources.as_in(path, content)
+            marked = sources.marked_for(path, content)
             if source.text == script.text and source.dialect is not Dialect.COMPONENT:
-                return self._plain(path, shift)
+                return self._plain(path, shift, marked)
             if source.dialect is Dialect.JAVASCRIPT:  # Only the line ends differ.
-                return Program(script, shift, {path: link_in_order(script.flow, source.flow)})
-        named = sources.texts.get(where.path)
-        if named and _is_stripped_of_types(script, named):
-            return self._plain(where.path, shift)
+                links = link_in_order(script.flow, source.flow)
+                if marked:
+                    links = links.through(marked.links)
+                return Program(script, shift, {path: links})
+        is_named = where.path in sources.texts
+        if is_named and _is_stripped_of_types(script, sources.as_in(where.path, content)):
+            return self._plain(where.path, shift, sources.marked_for(where.path, content))
         mapped = Maps(sources, root, sources.read).follow(script, where, source_map)
         return self._compiled(script, shift, where, mapped)
 
@@ -108,10 +113,12 @@ class Recogniser:
             return text
         return None
 
-    def _plain(self, path: str, shift: int) -> Program:
-        """The one program for all scripts whose offsets are those of this source."""
+    def _plain(self, path: str, shift: int, marked: MarkedSource | None = None) -> Program:
+        """The one program for all scripts whose offsets are those of this source, as it ran."""
         program = Program(self._sources.texts[path], shift, {path: None})
-        return self._plain_programs.setdefault((path, shift), program)
+        if marked:
+            program = Program(marked.text, shift, {path: marked.links})
+        return self._plain_programs.setdefault((path, shift, marked), program)
 
     def _compiled(self, script: Text, shift: int, where: Location, mapped: Mapped) -> Answer:
         for path in mapped.stale:

@@ -51,8 +51,8 @@ function mapBeside(path, link) {
 /** Takes in a `Debugger.scriptParsed` event. Returns whether the script is one to count, and has a name. */
 function noteParsed({ scriptId, url, embedderName, hash, length, sourceMapURL }) {
   const path = pathOf(embedderName || url);
-  // Runners evaluate `this` and `gc` in a new context.
-  if (isForeign(path) || (path === "evalmachine.<anonymous>" && length <= 4)) return false;
+  // Runners evaluate `this` and `gc` in a new context, and a probe `() => {}`.
+  if (isForeign(path) || (path === "evalmachine.<anonymous>" && length <= 8)) return false;
   scripts.set(scriptId, { path, hash, isMapped: Boolean(sourceMapURL), map: mapBeside(path, sourceMapURL) });
   if (/^(\[.*\]|)$/.test(path) || /\/\[(eval\d+|worker eval)\]$/.test(path)) return false;
   journals.current.note("script", path.slice(0, 1000), Boolean(sourceMapURL));

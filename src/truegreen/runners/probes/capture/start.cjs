@@ -18,6 +18,7 @@ function start() {
   const what = isMainThread ? ["node", ...process.argv.slice(1)].join(" ") : "a worker thread";
   journals.current.note("began", capture.test, capture.own, role, what, "node", process.versions.node);
   watchChildren();
+  if (capture.marked) require("./readers.cjs").watchReaders();
   if (role !== "main") claim();
   try {
     // A pool's worker saves after each file, and may then be ended at will.

@@ -116,6 +116,8 @@ const beforeSpawn = guarded((given) => {
   const env = Object.fromEntries(options.envPairs.map((pair) => pair.split(/=(.*)/s, 2)));
   if (settings.capture) {
     passCaptureOn(options, env);
+    const started = programOf(options);
+    if (settings.capture.marked && variableFor(started) !== "NODE_OPTIONS") dispatch.route("program", started, caller());
     return;
   }
   const program = programOf(options);

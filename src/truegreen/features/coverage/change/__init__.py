@@ -1,0 +1,1 @@
+"""`change.covered`: has a check require that tests run the changed lines."""
