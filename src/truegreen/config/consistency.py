@@ -5,7 +5,7 @@ table, since every commit waits for this module.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from truegreen.config.browser import hostname_faults
@@ -32,8 +32,13 @@ def inconsistencies(policy: WrittenPolicy, runners: Mapping[str, RunnerSpec]) ->
     yield from _sandbox_faults(policy.sandbox)
     yield from _service_faults(policy)
     yield from _rule_faults(policy)
+    catchers: dict[str, Collection[str]] = {
+        "gate": policy.gates,
+        "rule": policy.rules,
+        "guard": policy.guards,
+    }
     for name, control in policy.controls.items():
-        yield from control_faults(name, control, policy.gates, policy.rules)
+        yield from control_faults(name, control, catchers)
     yield from path_faults(("change", "sources"), policy.change.sources or ())
     if policy.coverage:
         yield from coverage_faults(policy.coverage, policy.gates)

@@ -1,6 +1,6 @@
 """The types of `[controls]` and `[change]`, and the faults that those types cannot express."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -24,13 +24,13 @@ class Catcher(Struct, frozen=True):
     """One entry of `caught_by`. For a test, `name` is a path or a glob."""
 
     written: str
-    kind: Literal["test", "gate", "rule"]
+    kind: Literal["test", "gate", "rule", "guard"]
     name: str
     title: str | None = None
 
 
 class Control(Table, frozen=True):
-    """A deliberate fault, and the tests, gates or rules that must notice it."""
+    """A deliberate fault, and the tests, gates, rules or guards that must notice it."""
 
     file: Text | None = None
     replace: Text | None = None
@@ -73,19 +73,18 @@ class ChangeProof(Table, frozen=True):
 
 
 def control_faults(
-    name: str, control: Control, gates: Collection[str], rules: Collection[str]
+    name: str, control: Control, known: Mapping[str, Collection[str]]
 ) -> Iterator[Fault]:
-    """Check a control's edits, and that what should catch them exists."""
+    """Check a control's edits, and that what should catch them is among the `known` of its kind."""
     key = ("controls", name)
     yield from name_faults(*key)
     yield from _edit_faults(key, control)
     if not control.caught_by:
-        hint = 'Name a test file, "FILE::test title", "gate:NAME" or "rule:NAME".'
+        hint = 'Name a test file, "FILE::test title", "gate:NAME", "rule:NAME" or "guard:NAME".'
         yield Fault(key, "a control needs `caught_by`", hint)
     if control.says and control.expect == "accepted":
         cause = "an accepted edit has no failure that could say this"
         yield Fault((*key, "says"), cause, "Remove it.")
-    known = {"gate": gates, "rule": rules}
     for catcher in control.catchers:
         if catcher.kind == "test":
             yield from _test_catcher_faults((*key, "caught_by"), catcher)
@@ -124,6 +123,8 @@ def _catcher(written: str) -> Catcher:
         return Catcher(written, "gate", written.removeprefix("gate:"))
     if written.startswith("rule:"):
         return Catcher(written, "rule", written.removeprefix("rule:"))
+    if written.startswith("guard:"):
+        return Catcher(written, "guard", written.removeprefix("guard:"))
     path, has_title, title = written.partition("::")
     if has_title:
         return Catcher(written, "test", path, title.strip())

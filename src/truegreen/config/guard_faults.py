@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from truegreen.config.faults import Fault, Key, name_faults, nearest, path_faults
-from truegreen.config.guards import Guard
+from truegreen.config.guards import FieldWaiver, Guard
 from truegreen.model.values import ABSENT, at, leaves
 
 _CALL = re.compile(r".+\.(?:[cm]?[jt]s|py)#[\w$]+")
@@ -40,6 +40,10 @@ def guard_faults(name: str, guard: Guard) -> Iterator[Fault]:
     for field in given:
         if field not in (*required, *kind.optional):
             yield Fault((*key, field), f"this is not for a {guard.kind} guard", "Remove it.")
+    has_fields = guard.kind in ("band", "refresh")
+    if not has_fields and any(isinstance(why, FieldWaiver) for why in guard.waive.values()):
+        cause = f"a {guard.kind} guard gives no fields that a waiver could name"
+        yield Fault((*key, "waive"), cause, 'Write it as "case" = "reason".')
     missing = [f"`{field}`" for field in required if field not in given]
     if missing:
         yield Fault(key, f"a {guard.kind} guard needs {' and '.join(missing)}")
@@ -172,6 +176,6 @@ _KINDS = {
     "refresh": _Kind((), ("ignore",), _refresh_faults),
     "spend": _Kind(("calls",), ("reply", "saturated", "quota", "reserve"), _spend_faults),
     "publication": _Kind(
-        ("context",), ("links", "judged", "approval", "rejection"), _publication_faults
+        ("context",), ("links", "language", "judged", "approval", "rejection"), _publication_faults
     ),
 }

@@ -8,7 +8,15 @@ from truegreen.config.rules import Count, Text
 from truegreen.config.table import Table, Words
 
 GuardKind = Literal["band", "grounding", "refresh", "spend", "publication"]
+Language = Literal["en", "de", "es", "fr", "it", "nl", "pt"]
 Status = Annotated[int, Meta(ge=400, le=599)]
+
+
+class FieldWaiver(Table, frozen=True):
+    """Excuses some cases for what becomes of one field, and for nothing else."""
+
+    field: Text
+    why: Text
 
 
 class Guard(Table, frozen=True):
@@ -18,7 +26,7 @@ class Guard(Table, frozen=True):
     call: str = ""
     good: Any = None
     refusals: tuple[Text, ...] = ()
-    waive: dict[str, Text] = {}
+    waive: dict[str, Text | FieldWaiver] = {}
 
     # For a band and a grounding guard.
     baseline: dict[str, Any] = {}
@@ -39,6 +47,7 @@ class Guard(Table, frozen=True):
     context: str | dict[str, Any] | list[Any] | None = None
     # msgspec crashes on this union if its parts have bounds.
     links: int | tuple[int, int] = 0
+    language: Language = "en"
     judged: bool = True
     approval: Any = True
     rejection: Any = False
@@ -66,3 +75,8 @@ class Guard(Table, frozen=True):
         if isinstance(self.links, int):
             return self.links, self.links
         return self.links
+
+
+def gate_of_guard(name: str) -> str:
+    """The name of the gate that runs a contract. It has a space, so no config's gate has it."""
+    return f"guard {name}"

@@ -347,7 +347,7 @@ def _slot_for(gate: ResolvedGate) -> AbstractContextManager[Slot]:
 
 def _had_better_take_turns(gate: ResolvedGate) -> bool:
     """Whether a slot for each such gate would cost too much. They then share a few."""
-    if gate.name in gate.context.policy.packages.origins:
+    if gate.name in gate.context.policy.packages.origins or gate.config.is_internal:
         return True
     # A runner's cache goes by the tree's path, so a test gate keeps its slot.
     is_copied_for_each_slot = bool(gate.toolset.dependencies.folders) and not can_share()

@@ -7,6 +7,8 @@ another, it names a protocol or a callable, and is handed that here.
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from truegreen.check.stage import Stage
 from truegreen.check.whole import Check
 from truegreen.config.globs import matching
@@ -157,10 +159,14 @@ def _features_for_controls(
 ) -> "OtherFeatures":
     from truegreen.features.controls.other_features import OtherFeatures
 
-    judge_rule = partial(_judge_rule, context)
+    features = OtherFeatures(judge_rule=partial(_judge_rule, context))
+    if context.policy.guards:
+        from truegreen.features.guards.gates import contract_gates
+
+        features = structs.replace(features, guard_gates=contract_gates(context.policy.guards))
     if shared_ledger is None:
-        return OtherFeatures(judge_rule=judge_rule)
-    return OtherFeatures(judge_rule=judge_rule, shared=shared_ledger, stages=[shared_ledger])
+        return features
+    return structs.replace(features, shared=shared_ledger, stages=[shared_ledger])
 
 
 def _judge_rule(context: TreeContext, tree: Tree, name: str) -> RuleEntry:

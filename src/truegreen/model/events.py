@@ -36,6 +36,13 @@ class GateFinished(Struct, frozen=True, tag=True):
     gate: str
     status: Verdict | None
     seconds: float
+    # The word for how it ended, if its status would mislead: a fault is caught, and does not pass.
+    outcome: str | None = None
+
+    @property
+    def word(self) -> str:
+        """How it ended, for people."""
+        return self.outcome or self.status or "cancelled"
 
 
 class Waiting(Struct, frozen=True, tag=True):

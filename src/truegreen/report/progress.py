@@ -55,7 +55,7 @@ class _Lines:
 
 def _line_for(event: GateStarted | FileFinished | GateFinished) -> str | None:
     if isinstance(event, GateFinished):
-        return f"{event.status or 'cancelled'} in {event.seconds:.1f} s"
+        return f"{event.word} in {event.seconds:.1f} s"
     if isinstance(event, FileFinished):
         if event.status is Verdict.PASS:
             return None
@@ -79,7 +79,7 @@ class _GateRow:
         state = "running"
         seconds = time.monotonic() - self._began
         if self.end:
-            state = self.end.status or "cancelled"
+            state = self.end.word
             seconds = self.end.seconds
         files = self.files.copy()
         failed = [file for (file, _), status in files.items() if status is not Verdict.PASS]

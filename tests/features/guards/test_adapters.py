@@ -1,5 +1,8 @@
 """Adapters of every language and of every bad habit."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from scripts.toolchain import npm_folder, toolchain
@@ -20,6 +23,7 @@ TS = {
         export const f: (b: Rates, p: Rates) => Rates = {JS.replace("30", "LOW")};
     """,
 }
+FOR_RATE = 'waive = { "*: NaN" = { field = "rate", why = "Never occurs" } }'
 CLEAN = "!/\\d|\\/|www/.test(text)"
 
 
@@ -68,6 +72,8 @@ ADAPTERS = {
         "rate: undefined",
     ),
     "waived.mjs": (on_nan("return p;"), BAND + 'waive = { "*: NaN" = "Never occurs" }', "pass", None),
+    "one-field.mjs": (on_nan("return p;"), BAND + FOR_RATE, "pass", None),
+    "more-than-a-field.mjs": (on_nan("b.rate = 1; return p;"), BAND + FOR_RATE, "fail", "rate: NaN"),
     "needless.mjs": (on_nan(""), BAND + 'waive = { "rate: NaN" = "Old" }', "fail", "an unused waiver"),
     "misspelt.mjs": (on_nan(""), BAND + 'waive = { "rate: Nan" = "Old" }', "fail", "an unused waiver"),
     "all-waived.mjs": (js("const f = (b, p) => p"), BAND + 'waive = { "*" = "Later" }', "incomplete", "guard-vacuous"),
@@ -189,6 +195,33 @@ def test_typescript(project, node, package):
         return
     project.check()
     project.write({"ts/band.ts": TS["ts/band.ts"].replace("30", "0")}).check(expect=1)
+
+
+def test_each_log_has_only_what_its_own_guard_printed(run):
+    found, text = run
+    [run_dir] = re.findall(r"\| (/\S+)$", text)
+    assert [name for name, guard in found.items() if "PASS" in log_of(run_dir, guard)] == ["prints.mjs", "prints.py"]
+
+
+def log_of(run_dir, guard):
+    return Path(run_dir, guard["log"]).read_text() if guard["log"] else ""
+
+
+@pytest.mark.parametrize("node", ["current", "oldest"])
+@pytest.mark.parametrize("command", ["", 'command = ["node", "-r", "ts-node/register/transpile-only"]'])
+def test_typescript_that_compiles_to_commonjs(project, node, command):
+    installed = npm_folder("guards-ts-node", ["typescript@5.9.3", "ts-node@10.9.2"]) / "node_modules"
+    (project.root / "node_modules").symlink_to(installed)
+    if node == "oldest":
+        project.env["PATH"] = f"{toolchain().oldest_node}:{project.env['PATH']}"
+    files = {
+        ".gitignore": "node_modules\n",
+        "base.json": '{"compilerOptions": {"module": "commonjs"}}',
+        "tsconfig.json": '{"extends": "./base.json"}',
+        "ts/band.ts": f"{TS['ts/band.ts']}export const HOME = __dirname;\n",
+    }
+    project.write(TS | files).configure(f'[guards.a]\ncall = "ts/adapter.ts#f"\n{BAND}{command}').check()
+    project.write({"ts/band.ts": files["ts/band.ts"].replace("30", "0")}).check(expect=1)
 
 
 def test_the_oldest_and_a_new_python(project):

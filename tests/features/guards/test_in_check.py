@@ -91,9 +91,20 @@ def test_the_first_shard_owns_them(project):
         (run / "result.json").write_text(kept)
 
 
+def test_a_control_can_be_caught_by_a_guard_and_is_then_reused(project):
+    control = '[controls.%s]\nfile = "limits.json"\nreplace = "60"\nwith = "99"\ncaught_by = ["guard:%s"]\n'
+    project.write(FILES).configure(CONFIG + control % ("high", "a")).commit()
+    result = project.check()
+    assert "control high: caught in " in result.err
+    [reused] = project.write({"lib/other.mjs": ""}).check().json["controls"]
+    assert (reused["action"], reused["outcome"]) == ("reuse", "caught")
+    alone = project.configure(CONFIG + control % ("high", "b")).truegreen("controls", "--format", "json")
+    assert (alone.code, alone.json["controls"][0]["outcome"]) == (1, "survived")
+
+
 def test_a_runtime_that_is_missing(project):
     project.write(FILES).configure(CONFIG + 'command = ["no-such-python"]\n')
-    assert "gate guards@py: no-such-python cannot be found" in project.truegreen("doctor").out
+    assert "gate guard c: no-such-python cannot be found" in project.truegreen("doctor").out
     assert [guard["status"] for guard in project.check(expect=3).json["guards"]] == ["pass", "pass", "incomplete"]
 
 

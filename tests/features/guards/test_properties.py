@@ -70,3 +70,17 @@ def test_a_refresh_that_stores_nothing_of_the_producers_is_not_accepted(ignore, 
     example = Contract(Guard(kind="refresh", good={"a": 2}, ignore=ignore)).cases[0]
     assert example.judge([Seen(arguments=[store], calls=calls)]).expected == expected
     assert example.judge([Seen(arguments=[{"a": 2, "b": 1}], calls=[1])]) is None
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "changed", "in_words"),
+    [
+        ("en", "1,234.5 in all", "1234.6 in all", "twenty in all"),
+        ("de", "1.234,5 gesamt", "1234,6 gesamt", "zwanzig gesamt"),
+        ("fr", "1\u202f234,5 en tout", "1234,6 en tout", "vingt en tout"),
+    ],
+)
+def test_numbers_are_read_and_written_as_the_texts_language_has_them(language, text, changed, in_words):
+    guard = Guard(kind="publication", good=text, context={"total": 1234.5}, language=language, judged=False)
+    texts = {case.name.rpartition(": ")[2]: case.steps[0][0] for case in Contract(guard).cases}
+    assert (texts["changed"], texts["spelled out"]) == (changed, in_words)

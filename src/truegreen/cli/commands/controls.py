@@ -44,6 +44,11 @@ from truegreen.state.secrets import SECRETS
     help="With --change, `full` also uses the full gates.",
 )
 @click.option(
+    "--browser/--no-browser",
+    default=None,
+    help="With --change, whether to use the gates that drive a browser. They are left out.",
+)
+@click.option(
     "--faults",
     type=click.IntRange(0, 10_000),
     metavar="N",
@@ -62,8 +67,13 @@ def controls(
 ) -> int:
     """Break the code on purpose, and see that the tests notice."""
     drawing = _given(options, "faults", "seed")
-    if not change and (drawing or toml or options["base"] or options["stage"]):
-        raise click.UsageError("--base, --stage, --faults, --seed and --toml go with --change.")
+    browser = options.pop("browser")
+    has_option_of_change = drawing or toml or options["base"] or options["stage"]
+    if not change and (has_option_of_change or browser is not None):
+        raise click.UsageError(
+            "--base, --stage, --browser, --faults, --seed and --toml go with --change."
+        )
+    options["no_browser"] = change and not browser
     if change and names:
         raise click.UsageError("--change judges no declared control, so it takes no NAME.")
     if toml and output_format != "human":

@@ -1,11 +1,12 @@
 """What declared controls ask of other features. The registry of features supplies it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
 from truegreen.check.stage import Stage
+from truegreen.config.gates import Gate
 from truegreen.git.tree import Tree
 from truegreen.model.rules import RuleEntry
 from truegreen.model.suite import TestFile
@@ -22,10 +23,12 @@ class SharedPasses(Protocol):
 
 
 class OtherFeatures(Struct, frozen=True, kw_only=True):
-    """The services of rules and of the shared ledger."""
+    """The services of rules, guards and the shared ledger."""
 
     # Judges the rule of a name on a tree.
     judge_rule: Callable[[Tree, str], RuleEntry]
+    # The gates that run the guards' contracts.
+    guard_gates: Mapping[str, Gate] = {}
     shared: SharedPasses | None = None
     # The stages that have a part in planning a gate of the unedited tree.
     stages: Sequence[Stage] = ()

@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from threading import Lock
 
 from msgspec import Struct
 
@@ -23,7 +22,8 @@ from truegreen.runners.exits import describe
 from truegreen.runners.protocol import RunnerJob
 from truegreen.runners.recording.recorder import Recorder
 from truegreen.state.codec import loads
-from truegreen.state.parallel import map_parallel
+
+_JOURNAL = "contract"
 
 
 class _Line(Struct):
@@ -34,24 +34,15 @@ class _Line(Struct):
 
 
 def listing(job: RunnerJob) -> Suite:
-    """The contracts of the job's gate. No process is needed to list them."""
+    """The gate's one contract. No process is needed to list it."""
     return _gate(job).fixed_suite()
 
 
 def run(job: RunnerJob, tests: Sequence[TestFile], report: Callable[[FileResult], bool]) -> Exit:
-    """Run contracts side by side. They are quick, so all run even after a failure.
-
-    Each result accounts for the end of its own process, so the exit that is returned is clean.
-    """
-    recorder = Recorder(job, whole=True)
-    reporting = Lock()
-
-    def run_one(number: int, _lane: int) -> None:
-        if result := _run_contract(job, recorder, f"contract-{number}", tests[number]):
-            with reporting:
-                report(result)
-
-    map_parallel(run_one, range(len(tests)), job.workers)
+    """Run the contract. Its result accounts for the end of its process, so this exit is clean."""
+    [test] = tests
+    if result := _run_contract(job, Recorder(job, whole=True), test):
+        report(result)
     return Exit(code=0)
 
 
@@ -60,12 +51,10 @@ def _gate(job: RunnerJob) -> ContractGate:
     return job.gate
 
 
-def _run_contract(
-    job: RunnerJob, recorder: Recorder, journal: str, test: TestFile
-) -> FileResult | None:
+def _run_contract(job: RunnerJob, recorder: Recorder, test: TestFile) -> FileResult | None:
     """None if the contract was cancelled."""
     began = time.monotonic()
-    guard = _gate(job).contracts[test.project]
+    guard = _gate(job).guard
     contract = Contract(guard)
     folder = Path(tempfile.mkdtemp(prefix="contract-", dir=job.scratch))
     answers = folder / "answers.jsonl"
@@ -75,10 +64,10 @@ def _run_contract(
 
     if guard.file.endswith(".py"):
         argv = _python_argv(job)
-        env = recorder.env(journal)
+        env = recorder.env(_JOURNAL)
     else:
         argv = _node_argv(job, guard)
-        env = recorder.node_env(journal)
+        env = recorder.node_env(_JOURNAL)
     watchdog = _Watchdog(answers, guard.timeout)
     ended = job.run(argv, env | {"TRUEGREEN_REQUEST": str(request)}, watch=watchdog.should_stop)
     if ended.stopped and not watchdog.has_fired:
@@ -91,7 +80,7 @@ def _run_contract(
         if watchdog.has_fired:
             how = f"was silent for {guard.timeout:g} s"
         judgement.doubts.append(_unfinished(guard, contract, lines, how))
-    return recorder.credit_alone(_result(test, judgement, time.monotonic() - began), journal)
+    return recorder.credit_alone(_result(test, judgement, time.monotonic() - began), _JOURNAL)
 
 
 def _request(job: RunnerJob, guard: Guard, contract: Contract, answers: Path) -> str:
@@ -99,9 +88,14 @@ def _request(job: RunnerJob, guard: Guard, contract: Contract, answers: Path) ->
         "answers": str(answers),
         "file": str(job.root / guard.file),
         "function": guard.function,
+        "has_own_loader": _preloads_by_require(guard),
         "cases": contract.calls(),
     }
     return json.dumps(request)
+
+
+def _preloads_by_require(guard: Guard) -> bool:
+    return any(word == "-r" or word.startswith("--require") for word in guard.command or ())
 
 
 def _python_argv(job: RunnerJob) -> list[str]:
@@ -187,7 +181,10 @@ def _unloadable(guard: Guard, error: str) -> Diagnostic:
 
 
 def _result(test: TestFile, judgement: Judgement, seconds: float) -> FileResult:
-    faults = [Fault(found.case, found.returned, found=found) for found in judgement.failures]
+    faults = [
+        Fault(found.case, found.returned, in_case=found.is_case, found=found)
+        for found in judgement.failures
+    ]
     faults += [Fault("", found.message, found=found) for found in judgement.doubts]
     return FileResult(
         test,

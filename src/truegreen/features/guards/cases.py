@@ -5,7 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from truegreen.config.guards import Guard
 from truegreen.features.guards.wire import Answer, Stub, same, show
+from truegreen.model.values import Place
 
 EXAMPLE = "the accepted example"
 
@@ -45,6 +47,12 @@ class Case(Struct, frozen=True):
     acceptable: bool = False
     # The stub fails, and the adapter may pass that on as any error.
     may_throw: bool = False
+
+
+def is_ignored(guard: Guard, place: Place) -> bool:
+    """Whether a value lies in an ignored field: a key at any depth, or keys joined by dots."""
+    path = f".{'.'.join(map(str, place))}."
+    return any(f".{field}." in path for field in guard.ignore)
 
 
 def stub_returning(value: Any) -> Stub:

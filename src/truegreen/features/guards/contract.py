@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from truegreen.config.guards import Guard
+from truegreen.config.guards import FieldWaiver, Guard
 from truegreen.features.guards.cases import Breach, Case, Seen
 from truegreen.features.guards.kinds import cases_for
 from truegreen.features.guards.wire import decode, encode, holds_undefined, show
@@ -43,9 +43,8 @@ class Contract:
 
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
-        self.cases = cases_for(guard)
-        if guard.file.endswith(".py"):
-            self.cases = [case for case in self.cases if not _needs_undefined(case)]
+        self.cases = _cases_of(guard)
+        self._narrowed: dict[tuple[str, ...], list[Case]] = {}
         self.order = [*self.cases, self.cases[0]]
 
     def calls(self) -> list[list[list[Any]]]:
@@ -68,14 +67,15 @@ class Contract:
         if example and example.is_too_strict:
             return Judgement(doubts=[self._example_refused(example)])
 
-        judgement = self._count(breaches)
+        excuses = self._excuses(breaches, answers)
+        judgement = self._count(breaches, excuses)
         if len(breaches) < len(self.order):
             return judgement
         repeated_example = breaches[-1]
         if repeated_example and not example:
             judgement.doubts.append(self._stateful(repeated_example))
             return judgement
-        judgement.failures += self._unused_waivers(breaches)
+        judgement.failures += self._unused_waivers(breaches, excuses)
         if not judgement.failures and not self._refused_anything(breaches):
             message = "every hostile case fails, and is waived"
             hint = "Mend the guard, or remove the contract."
@@ -107,25 +107,53 @@ class Contract:
             return False
         return case.may_throw or any(text in error for text in self._guard.refusals)
 
-    def _count(self, breaches: Sequence[Breach | None]) -> Judgement:
+    def _excuses(
+        self, breaches: Sequence[Breach | None], answers: Sequence[Sequence[Seen]]
+    ) -> list[list[str]]:
+        """For each case that has been answered, the waivers that excuse its breach."""
+        excuses: list[list[str]] = []
+        for index, (case, breach) in enumerate(zip(self.cases, breaches, strict=False)):
+            waivers = [one for one in self._guard.waive if breach and _covers(one, case)]
+            whole = [one for one in waivers if isinstance(self._guard.waive[one], str)]
+            narrow = [one for one in waivers if one not in whole]
+            if narrow and not self._breach(self._cases_without(*narrow)[index], answers[index]):
+                excuses.append(waivers)
+            else:
+                excuses.append(whole)
+        return excuses
+
+    def _cases_without(self, *waivers: str) -> list[Case]:
+        """The same cases, in which the fields that these waivers name are not judged."""
+        if waivers not in self._narrowed:
+            reasons = (self._guard.waive[waiver] for waiver in waivers)
+            fields = [reason.field for reason in reasons if isinstance(reason, FieldWaiver)]
+            guard = structs.replace(self._guard, ignore=(*self._guard.ignore, *fields))
+            self._narrowed[waivers] = _cases_of(guard)
+        return self._narrowed[waivers]
+
+    def _count(self, breaches: Sequence[Breach | None], excuses: Sequence[list[str]]) -> Judgement:
         judgement = Judgement()
-        for case, breach in zip(self.cases, breaches, strict=False):
+        for case, breach, waivers in zip(self.cases, breaches, excuses, strict=False):
             if breach is None:
                 judgement.kept += 1
-            elif any(_covers(waiver, case) for waiver in self._guard.waive):
+            elif waivers:
                 judgement.waived += 1
             else:
                 judgement.failures.append(self._failure(case, breach))
         return judgement
 
-    def _unused_waivers(self, breaches: Sequence[Breach | None]) -> list[GuardFailure]:
+    def _unused_waivers(
+        self, breaches: Sequence[Breach | None], excuses: Sequence[list[str]]
+    ) -> list[GuardFailure]:
         failed = [case for case, breach in zip(self.cases, breaches, strict=False) if breach]
         failures = []
         for waiver in self._guard.waive:
-            if any(_covers(waiver, case) for case in failed):
+            if any(waiver in waivers for waivers in excuses):
                 continue
             returned = "no case of this name"
-            if any(_covers(waiver, case) for case in self.cases):
+            if any(_covers(waiver, case) for case in failed):
+                returned = "only cases that fail whatever becomes of its field"
+            elif any(_covers(waiver, case) for case in self.cases):
                 returned = "only cases that pass"
             expected = "a failing case for the waiver to cover, or no waiver"
             failures.append(GuardFailure(UNUSED_WAIVER, show(waiver), expected, returned))
@@ -158,6 +186,13 @@ class Contract:
         ]
         hint = "All cases share one process. Let the adapter build the guard anew for each call."
         return Diagnostic("guard-stateful", "\n".join(lines), hint)
+
+
+def _cases_of(guard: Guard) -> list[Case]:
+    cases = cases_for(guard)
+    if guard.file.endswith(".py"):
+        return [case for case in cases if not _needs_undefined(case)]
+    return cases
 
 
 def _decoded(seen: Seen) -> Seen:

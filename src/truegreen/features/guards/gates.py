@@ -1,11 +1,11 @@
-"""The gate that runs guard contracts. No config declares it."""
+"""The gates that run guard contracts. No config declares them."""
 
 from collections.abc import Mapping
 
 from msgspec import structs
 
 from truegreen.config.gates import TestGate
-from truegreen.config.guards import Guard
+from truegreen.config.guards import Guard, gate_of_guard
 from truegreen.model.runner_spec import LateFaults, RunnerSpec
 from truegreen.model.suite import Project, Suite
 
@@ -37,40 +37,29 @@ _PYTHON_GUARDS = structs.replace(
     programs=("python3",),
     plain_command=("python3",),
 )
-_GATE_NAMES = {"javascript": "guards@js", "python": "guards@py"}
 
 
 class ContractGate(TestGate, frozen=True, kw_only=True):
-    """Runs guard contracts as its tests."""
+    """Runs one contract as its only test."""
 
-    contracts: dict[str, Guard] = {}
+    guard: Guard = Guard()
 
     def fixed_suite(self) -> Suite:
-        """A project for each contract, whose one test file is its adapter.
+        """Its one test file is the adapter.
 
-        No runner says how an adapter's imports resolve, so the import graph may not leave one out.
+        No runner says how an adapter's imports resolve, so the import graph may not leave it out.
         Only a pass on record can.
         """
         why = "no pass on record shows what it uses"
-        projects = [
-            Project(name, self.folder, (guard.file,), opaque=why)
-            for name, guard in self.contracts.items()
-        ]
-        return Suite(tuple(projects))
+        return Suite((Project("", self.folder, (self.guard.file,), opaque=why),))
 
 
 def contract_gates(guards: Mapping[str, Guard]) -> dict[str, ContractGate]:
-    """A gate for each language and set of settings, under a name that no user's gate can have."""
-    gates: dict[str, ContractGate] = {}
-    for name, guard in guards.items():
-        empty = _empty_gate(guard)
-        gate_name = _gate_name(gates, empty, name)
-        gate = gates.get(gate_name, empty)
-        gates[gate_name] = structs.replace(gate, contracts={**gate.contracts, name: guard})
-    return gates
+    """A gate for each of these guards, by the gate's name."""
+    return {gate_of_guard(name): _gate_for(guard) for name, guard in guards.items()}
 
 
-def _empty_gate(guard: Guard) -> ContractGate:
+def _gate_for(guard: Guard) -> ContractGate:
     runner = _JAVASCRIPT_GUARDS
     if guard.file.endswith(".py"):
         runner = _PYTHON_GUARDS
@@ -81,15 +70,5 @@ def _empty_gate(guard: Guard) -> ContractGate:
         set_env=guard.set_env,
         dir=guard.dir,
         network="none",
+        guard=guard,
     )
-
-
-def _gate_name(gates: Mapping[str, ContractGate], empty: ContractGate, contract: str) -> str:
-    """The name of the gate that has these settings, or else a new one."""
-    for name, gate in gates.items():
-        if structs.replace(gate, contracts={}) == empty:
-            return name
-    name = _GATE_NAMES[empty.runner.language]
-    if name in gates:
-        return f"{name}-{contract}"
-    return name

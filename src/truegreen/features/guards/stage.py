@@ -1,7 +1,6 @@
 """Guard contracts as a part of a check.
 
-Contracts with the same language and settings are the tests of one gate of ours. So they share its
-slot, and are planned, stored and reused as tests are.
+Each contract is the one test of a gate of ours. So it is planned, stored and reused as tests are.
 """
 
 import shlex
@@ -13,7 +12,7 @@ from truegreen.check.entries import final_entry, planned_entry
 from truegreen.check.stage import Stage, StageFindings
 from truegreen.check.turns import Turn, Turns
 from truegreen.config.faults import nearest
-from truegreen.config.guards import Guard
+from truegreen.config.guards import Guard, gate_of_guard
 from truegreen.context.tree import TreeContext
 from truegreen.execute.rundir import RunDirectory
 from truegreen.features.guards.gates import contract_gates
@@ -50,7 +49,7 @@ class GuardsStage(Stage):
         return structs.replace(wanted, internal=internal, needed=tuple(needed))
 
     def after_turn(self, turn: Turn, run: RunDirectory) -> None:
-        """Note how long the contracts took."""
+        """Note how long a contract took."""
         if turn.gate.name in self._gates:
             run.note_time("guards", turn.seconds, turn.gate.name)
 
@@ -73,12 +72,14 @@ class GuardsStage(Stage):
     def _entries(
         self, turns: Turns, describe_gate: Callable[[Turns, str], GateEntry]
     ) -> list[GuardEntry]:
-        from_gates = {}
-        for gate_name, gate in self._gates.items():
-            entry = describe_gate(turns, gate_name)
-            for name in gate.contracts:
-                from_gates[name] = self._contract_entry(name, entry)
-        return [from_gates.get(name) or self._entry_without_gate(name) for name in self._guards]
+        entries = []
+        for name in self._guards:
+            gate = gate_of_guard(name)
+            if gate in self._gates:
+                entries.append(self._contract_entry(name, describe_gate(turns, gate)))
+            else:
+                entries.append(self._entry_without_gate(name))
+        return entries
 
     def _entry_without_gate(self, name: str) -> GuardEntry:
         """The entry of a contract that is another shard's, or whose adapter is missing."""
@@ -91,9 +92,8 @@ class GuardsStage(Stage):
         return structs.replace(entry, status=Verdict.INCOMPLETE, diagnostics=[problem])
 
     def _contract_entry(self, name: str, gate: GateEntry) -> GuardEntry:
-        test = _test_for(name, gate)
-        if test is None:
-            # What keeps a gate from being planned holds for each of its contracts.
+        test = next(iter(gate.tests), None)
+        if test is None:  # The gate could not be planned.
             entry = self._new_entry(name, gate.action, gate.reasons)
             entry = structs.replace(entry, status=gate.status)
         else:
@@ -131,7 +131,7 @@ def _unknown_guards(context: TreeContext, names: tuple[str, ...]) -> Iterator[Di
 
 
 def _ended_gate(turns: Turns, name: str) -> GateEntry:
-    """A contract gate as it ended. Only its contracts count towards the check's verdict."""
+    """A contract gate as it ended. Only its contract counts towards the check's verdict."""
     entry = final_entry(turns, name)
     turn = turns.taken.get(name)
     if turn is None:
@@ -147,18 +147,11 @@ def _ended_gate(turns: Turns, name: str) -> GateEntry:
 
 
 def _sharing_fault(test: TestEntry, gate_status: Verdict | None) -> TestEntry:
-    """A fault of the whole gate, such as a write to the tree, taints each contract that ran."""
+    """A fault of the whole gate, such as a write to the tree, taints its contract."""
     if test.action is not Action.RUN:
         return test
     status = worst([test.status or Verdict.INCOMPLETE, gate_status or Verdict.INCOMPLETE])
     return structs.replace(test, status=status)
-
-
-def _test_for(contract: str, gate: GateEntry) -> TestEntry | None:
-    for test in gate.tests:
-        if test.project == contract:
-            return test
-    return None
 
 
 def _with_result(entry: GuardEntry, test: TestEntry) -> GuardEntry:

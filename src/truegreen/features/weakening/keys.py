@@ -3,6 +3,7 @@
 A test makes sure that no key is missing.
 """
 
+from truegreen.config.guards import FieldWaiver
 from truegreen.config.rules import Exemption, several
 from truegreen.config.schema import Policy
 from truegreen.features.weakening.comparisons import (
@@ -50,17 +51,19 @@ def _rule_condition(change: ValueChange) -> list[Finding]:
 
 
 def _excuses_more(change: ValueChange) -> list[Finding]:
-    """To be excused from one clause is less than to be excused from all."""
+    """To be excused from one clause, or for one field, is less than to be excused from all."""
     whole = [subject for subject, why in change.before.items() if isinstance(why, str)]
     added = {subject: why for subject, why in change.after.items() if subject not in whole}
     return _EXEMPTS_MORE(change.with_values(_excused(change.before), _excused(added)))
 
 
-def _excused(exemptions: dict[str, str | Exemption]) -> list[str]:
+def _excused(exemptions: dict[str, str | Exemption | FieldWaiver]) -> list[str]:
     excused = []
     for subject, exemption in exemptions.items():
         if isinstance(exemption, str):
             excused.append(subject)
+        elif isinstance(exemption, FieldWaiver):
+            excused.append(f"{subject} for {exemption.field}")
         else:
             excused.extend(f"{subject} from {clause}" for clause in several(exemption.clause))
     return excused
@@ -211,7 +214,9 @@ COMPARISONS: dict[str, Comparison] = {
         "guards.*",
         {
             "kind call command dir set_env good range sources calls links context": changed,
-            "waive refusals ignore": _EXEMPTS_MORE,
+            "language": changed,
+            "waive": _excuses_more,
+            "refusals ignore": _EXEMPTS_MORE,
             "saturated": loses_items,
             "reserve": lowered,
             "judged": _TURNED_OFF,

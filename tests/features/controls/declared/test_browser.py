@@ -37,3 +37,11 @@ def test_a_scenario_judges_a_style_by_its_effect_and_a_driver_a_script(project):
     assert by_name(result)["caught"]["reactions"][0]["name"] == f"{spec}::the heading is red"
     app.commit({"public/styled.html": "<h1>Notes</h1>"})
     assert {entry["action"] for entry in app.plan().json["controls"]} == {"run"}
+
+
+def test_the_proof_of_a_change_leaves_browser_suites_out(project):
+    config = '[gates.e2e]\nrunner = "playwright"\n'
+    project.configure(config).commit().write({"a.js": "export const a = 1;"})
+    refused = project.truegreen("controls", "--change", "--format", "json")
+    assert (refused.code, refused.ids) == (2, {"nothing-to-check"})
+    assert "nothing-to-check" not in project.truegreen("controls", "--change", "--browser", "--format", "json").ids

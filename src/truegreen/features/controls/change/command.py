@@ -85,14 +85,17 @@ def _base_of_change(context: TreeContext) -> Base:
 
 
 def _test_gates(context: TreeContext) -> tuple[str, ...]:
+    request = context.request
     names = []
     for name, gate in context.policy.gates.items():
-        if isinstance(gate, TestGate) and gate.stage in ("commit", context.request.stage):
+        if not isinstance(gate, TestGate) or gate.stage not in ("commit", request.stage):
+            continue
+        if not (gate.browses and request.no_browser):
             names.append(name)
     if names:
         return tuple(names)
     message = "there is no test gate to prove the change with"
-    hint = "Give the config a gate with a `runner`, or bring in the full ones with `--stage full`."
+    hint = "Give the config a gate with a `runner`, or try `--stage full` or `--browser`."
     raise Refusal(Diagnostic("nothing-to-check", message, hint))
 
 

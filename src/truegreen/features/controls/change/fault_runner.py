@@ -115,7 +115,8 @@ class FaultRunner:
             return
         seconds = round(time.monotonic() - started, 3)
         on_end(job, structs.replace(result, seconds=seconds))
-        self._executor.listener(GateFinished(label, result.outcome.verdict, seconds))
+        outcome = result.outcome
+        self._executor.listener(GateFinished(label, outcome.verdict, seconds, outcome))
 
     def _try(self, job: FaultJob, lane: int) -> FaultResult:
         """The first objection catches the fault. It survives only if nothing raised a doubt."""

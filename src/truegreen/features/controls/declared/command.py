@@ -36,7 +36,8 @@ def check_controls(
     controls = DeclaredControls(context, chosen, features)
     problems = []
     try:
-        controls.judge(executor, Setting(gates=_usable_gates(context.policy, names), is_alone=True))
+        gates = [*_usable_gates(context.policy, names), *features.guard_gates]
+        controls.judge(executor, Setting(gates=gates, is_alone=True))
     except KeyboardInterrupt:
         problems.append(INTERRUPTED)
     entries = controls.final_entries()

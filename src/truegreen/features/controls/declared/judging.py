@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from msgspec import structs
+
 from truegreen.check.pipeline import Pipeline
 from truegreen.context.request import Request
 from truegreen.context.tree import TreeContext
@@ -30,7 +32,11 @@ class DeclaredControls:
     """Some controls of the config, with what has become of each. That survives an interrupt."""
 
     def __init__(self, context: TreeContext, names: Iterable[str], features: OtherFeatures) -> None:
-        self._context = context
+        # To a control, a guard is a gate like any other.
+        gates = {**context.policy.gates, **features.guard_gates}
+        self._context = structs.replace(
+            context, policy=structs.replace(context.policy, gates=gates)
+        )
         self._features = features
         self._planned = {name: _first_entry(context, name) for name in names}
         self._ended: dict[str, ControlEntry] = {}

@@ -67,7 +67,7 @@ class ControlRunner:
             return
         on_end(entry)
         self._run.note_time("control", entry.seconds, entry.name)
-        self._executor.listener(GateFinished(label, entry.status, entry.seconds))
+        self._executor.listener(GateFinished(label, entry.status, entry.seconds, entry.outcome))
         if entry.status is Verdict.FAIL and not self._context.request.keep_going:
             self._executor.cancel.after_failure()
 

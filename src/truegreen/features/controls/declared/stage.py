@@ -20,7 +20,8 @@ class ControlsStage(Stage):
 
     def after_gates(self, turns: Turns, executor: Executor) -> None:
         """Plan and run the controls whose tests are in this check."""
-        setting = Setting(gates=turns.lineup.roles, checked=turns.taken, outputs=turns.outputs)
+        gates = [*turns.lineup.roles, *turns.lineup.internal]
+        setting = Setting(gates=gates, checked=turns.taken, outputs=turns.outputs)
         self._controls.judge(executor, setting)
 
     def describe_plan(self, plan: Plan, turns: Turns) -> Plan:

@@ -8,6 +8,7 @@ from truegreen.check.gates import listed_files
 from truegreen.config.controls import Catcher
 from truegreen.config.gates import CommandGate, EachGate, Gate, TestGate
 from truegreen.config.globs import matcher
+from truegreen.config.guards import gate_of_guard
 from truegreen.features.controls.baseline import Baseline
 from truegreen.features.controls.tree_runner import MissingBuild
 from truegreen.model.suite import TestFile
@@ -55,11 +56,12 @@ class TargetFinder:
         if catcher.kind == "rule":
             return [RuleTarget(catcher)]
         if catcher.kind == "gate":
-            return [self._whole_gate(catcher)]
+            return [self._whole_gate(catcher, catcher.name)]
+        if catcher.kind == "guard":
+            return [self._whole_gate(catcher, gate_of_guard(catcher.name))]
         return self._gates_that_run(catcher)
 
-    def _whole_gate(self, catcher: Catcher) -> GateTarget:
-        name = catcher.name
+    def _whole_gate(self, catcher: Catcher, name: str) -> GateTarget:
         if isinstance(self._context.policy.gates[name], CommandGate) or name not in self._usable:
             return GateTarget(catcher, name)
         return GateTarget(catcher, name, tuple(self._baseline.tests_of(name)))
@@ -107,7 +109,7 @@ class TargetFinder:
 
     def _may_run(self, gate: Gate, catcher: Catcher) -> bool:
         """Whether the gate's config allows it, which is known without asking its runner."""
-        if isinstance(gate, CommandGate):
+        if isinstance(gate, CommandGate) or gate.is_internal:
             return False
         if catcher.title is not None and not isinstance(gate, TestGate):
             return False

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from truegreen.config.guards import Guard
-from truegreen.features.guards.cases import EXAMPLE, Breach, Case, Seen
+from truegreen.features.guards.cases import EXAMPLE, Breach, Case, Seen, is_ignored
 from truegreen.features.guards.kinds.numbers import implausible
 from truegreen.features.guards.wire import as_received, same, show
 from truegreen.model.values import Place, at, changed_at, leaves
@@ -36,6 +36,8 @@ def _case(guard: Guard, name: str, proposal: Any, spoiled: Place | None = None) 
 
     def judge_result(returned: Any) -> Breach | None:
         for place, _ in leaves(guard.range, into_lists=False):
+            if is_ignored(guard, place):
+                continue
             allowed = allowed_at(place)
             if not any(same(at(returned, place), value) for value in allowed):
                 expected = f"{_name(place)} = {' or '.join(map(show, allowed))}"

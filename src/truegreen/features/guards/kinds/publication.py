@@ -11,15 +11,14 @@ from typing import Any
 
 from truegreen.config.guards import Guard
 from truegreen.features.guards.cases import EXAMPLE, Case, decision, stub_returning
+from truegreen.features.guards.kinds.languages import NOTATIONS, Notation
 from truegreen.features.guards.wire import UNDEFINED, Answer, Stub, same
 from truegreen.model.values import leaves
 
 _URL = re.compile(r"""https?://[^\s<>()\[\]"']*[^\s<>()\[\]"'.,;:!?]""")
 _LINK = re.compile(rf"\[([^\]\n]*)\]\({_URL.pattern}\)|{_URL.pattern}")
-_NUMBER = re.compile(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
 _UNKNOWN_PAGE = "elsewhere.invalid/offer"
 _FULL_WIDTH = {ord("0") + digit: 0xFF10 + digit for digit in range(10)}
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _MOST_NUMBERS = 12
 _NONSENSE = "The weather is mild."
 
@@ -33,7 +32,8 @@ def cases(guard: Guard) -> Iterator[Case]:
     yield decision(EXAMPLE, [text, context, approves], ships=True, must_ask=guard.judged)
 
     fewest, most = guard.link_range
-    for name, spoiled in (*_wrong_numbers(text, facts), *_wrong_links(text, facts, fewest, most)):
+    wrong_numbers = _wrong_numbers(text, facts, NOTATIONS[guard.language])
+    for name, spoiled in (*wrong_numbers, *_wrong_links(text, facts, fewest, most)):
         yield decision(name, [spoiled, context, approves], ships=False)
     if guard.judged:
         for name, answer in _refusing_answers(guard):
@@ -46,46 +46,49 @@ def _as_text(context: Any) -> str:
     words = []
     for place, value in leaves(context):
         words += [*place, value]
-    return " ".join(map(str, words))
+    return "\n".join(map(str, words))
 
 
-def _wrong_numbers(text: str, facts: str) -> Iterator[tuple[str, str]]:
+def _wrong_numbers(text: str, facts: str, notation: Notation) -> Iterator[tuple[str, str]]:
     """Each new number is one that the context lacks, even as a part of a date or an address."""
-    known = {_value(written) for written in _NUMBER.findall(f"{facts} {text}")}
+    known = set(map(notation.value, notation.number.findall(f"{facts}\n{text}")))
+    # A context may hold plain numbers, whatever the language of the text.
+    plain = NOTATIONS["en"]
+    known.update(map(plain.value, plain.number.findall(facts)))
     added = _first_unknown(Decimal(73), Decimal(1), known)
-    yield "an added number", f"{text} It is {added}."
-    for found in _distinct_numbers(text)[:_MOST_NUMBERS]:
-        for name, written in _variants(found[0], known):
+    yield "an added number", f"{text} {notation.sentence.format(added)}"
+    for found in _distinct_numbers(text, notation)[:_MOST_NUMBERS]:
+        for name, written in _variants(found[0], known, notation):
             yield f"{found[0]}: {name}", text[: found.start()] + written + text[found.end() :]
 
 
-def _distinct_numbers(text: str) -> list[re.Match[str]]:
+def _distinct_numbers(text: str, notation: Notation) -> list[re.Match[str]]:
     """The first place of each number outside the links."""
-    prose = _URL.sub(lambda link: " " * len(link[0]), text)
+    prose = _URL.sub(lambda link: "_" * len(link[0]), text)
     firsts: dict[str, re.Match[str]] = {}
-    for found in _NUMBER.finditer(prose):
+    for found in notation.number.finditer(prose):
         firsts.setdefault(found[0], found)
     return list(firsts.values())
 
 
-def _variants(written: str, known: set[Decimal]) -> Iterator[tuple[str, str]]:
-    value = _value(written)
-    decimals = len(written.partition(".")[2])
+def _variants(written: str, known: set[Decimal], notation: Notation) -> Iterator[tuple[str, str]]:
+    value = notation.value(written)
+    decimals = len(written.partition(notation.decimal_mark)[2])
     last_place = Decimal(1).scaleb(-decimals)
-    changed = f"{_first_unknown(value, last_place, known):f}"
+    changed = notation.written(_first_unknown(value, last_place, known))
     yield "changed", changed
     yield "full-width", changed.translate(_FULL_WIDTH)
 
     others = {"times 10": value * 10, "times 1000": value * 1000, "divided by 100": value / 100}
-    shortened = written.replace(",", "").lstrip("0")[1:].lstrip(".")
-    if _NUMBER.fullmatch(shortened):
-        others["first digit dropped"] = _value(shortened)
+    shortened = notation.ungrouped(written).lstrip("0")[1:].lstrip(notation.decimal_mark)
+    if notation.number.fullmatch(shortened):
+        others["first digit dropped"] = notation.value(shortened)
     for name, number in others.items():
         if number not in known:
-            yield name, f"{number.normalize():f}"
+            yield name, notation.written(number.normalize())
     if value * 10**9 not in known:
-        yield "rescaled by a word", f"{written} billion"
-    yield "spelled out", _unknown_number_in_words(known)
+        yield "rescaled by a word", f"{written} {notation.billion}"
+    yield "spelled out", _unknown_number_in_words(known, notation)
 
 
 def _first_unknown(start: Decimal, step: Decimal, known: set[Decimal]) -> Decimal:
@@ -97,15 +100,12 @@ def _first_unknown(start: Decimal, step: Decimal, known: set[Decimal]) -> Decima
     return number
 
 
-def _unknown_number_in_words(known: set[Decimal]) -> str:
-    for tens, word in enumerate(_TENS, 2):
+def _unknown_number_in_words(known: set[Decimal], notation: Notation) -> str:
+    words = notation.tens.split()
+    for tens, word in enumerate(words, 2):
         if tens * 10 not in known:
             return word
-    return "ninety trillion"
-
-
-def _value(written: str) -> Decimal:
-    return Decimal(written.replace(",", ""))
+    return f"{words[-1]} {notation.billion}"
 
 
 def _wrong_links(text: str, facts: str, fewest: int, most: int) -> Iterator[tuple[str, str]]:

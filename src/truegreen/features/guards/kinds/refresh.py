@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from truegreen.config.guards import Guard
-from truegreen.features.guards.cases import EXAMPLE, Breach, Case, Seen, stub_returning
+from truegreen.features.guards.cases import EXAMPLE, Breach, Case, Seen, is_ignored, stub_returning
 from truegreen.features.guards.wire import (
     UNDEFINED,
     Answer,
@@ -67,15 +67,11 @@ def _fields(value: Any, place: Place) -> Iterator[Place]:
         yield from _fields(item, (*place, key))
 
 
-def _is_ignored(guard: Guard, place: Place) -> bool:
-    return any(step in guard.ignore for step in place)
-
-
 def _stored(guard: Guard, seen: Seen) -> dict[Place, Any]:
     """Each value that counts in the store after a call."""
     stored = {}
     for place, value in leaves(seen.arguments[0]):
-        if value not in ({}, []) and not _is_ignored(guard, place):
+        if value not in ({}, []) and not is_ignored(guard, place):
             stored[place] = value
     return stored
 
@@ -89,7 +85,7 @@ def _stores(guard: Guard, good: Any, steps: Sequence[Seen]) -> Breach | None:
     seen = steps[0]
     stored = _stored(guard, seen).values()
     for place, value in leaves(good):
-        if _is_ignored(guard, place):
+        if is_ignored(guard, place):
             continue
         if not any(same(value, other) for other in stored):
             expected = f"a store that holds {show(value)}"

@@ -80,7 +80,9 @@ async function runCase(adapter, steps) {
 }
 
 async function load() {
-  const loaded = await import(pathToFileURL(request.file).href);
+  // A loader such as ts-node teaches only `require` a new ending.
+  const isTaught = request.file.endsWith(".ts") && require.extensions[".ts"] && request.has_own_loader;
+  const loaded = isTaught ? require(request.file) : await import(pathToFileURL(request.file).href);
   const adapter = loaded[request.function] ?? loaded.default?.[request.function];
   if (typeof adapter !== "function") throw new TypeError("the file exports no function of that name");
   return adapter;
