@@ -13,7 +13,7 @@ from truegreen.report.text import counted, indented, quoted
 WARNINGS = frozenset(
     {"over-budget", "trust-unusable", "gate-left-out", "not-published", "outputs-not-published"}
     | {"ledger-miss", "ledger-key-differs", "ledger-unavailable", "ledger-damaged"}
-    | {"engine-fallback", "layer-earned-nothing", "marks-dropped"}
+    | {"engine-fallback", "layer-earned-nothing", "source-earned-nothing", "marks-dropped"}
 )
 # Those of a run's own diagnostics that fail it. Any other that is no warning makes it incomplete.
 FAILURES = frozenset({"change-uncovered"})

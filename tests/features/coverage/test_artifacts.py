@@ -115,3 +115,16 @@ def test_a_build_must_give_a_map_of_todays_sources(userscript):
         ({"build.cjs": build, "one.user.js": None}, "artifact-missing"),
     ):
         assert userscript.write(files).check("bundle", expect=1).ids == {expected}
+
+
+def test_a_source_that_the_map_quotes_otherwise_under_an_odd_name_is_no_silent_zero(userscript):
+    renaming = """
+        const fs = require("fs");
+        for (const file of ["out/one.js.map", "out/two.js.map"]) {
+          const map = fs.readFileSync(file, "utf8").replace("../src/label.js", "/elsewhere/src/label.js");
+          fs.writeFileSync(file, map.replace("export function", "export  function"));
+        }
+    """
+    result = userscript.write({"build.cjs": FILES["build.cjs"] + renaming}).truegreen("coverage", "--format", "json")
+    [warning] = result.json["diagnostics"]
+    assert (result.code, warning["id"], warning["path"]) == (0, "source-earned-nothing", "src/label.js")

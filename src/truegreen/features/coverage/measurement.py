@@ -96,6 +96,8 @@ class Measurement(Struct, kw_only=True):
     unmapped: list[Unmapped] = []
     # Captures that are damaged, and sources that cannot be counted.
     faults: list[Diagnostic] = []
+    # By path, why some script that seems to hold a source is no evidence for it.
+    left_out: dict[str, str] = {}
     # Functions of which the only records lack blocks.
     without_blocks: list[Diagnostic] = []
 

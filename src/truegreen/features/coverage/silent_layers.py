@@ -33,3 +33,15 @@ def _warning(layer: str, unmapped: Iterable[Unmapped]) -> Diagnostic:
         "If they run other code, correct `sources`, or leave it out of `gates` under [coverage]."
     )
     return Diagnostic("layer-earned-nothing", message, hint)
+
+
+def silent_sources(measured: Measurement) -> list[Diagnostic]:
+    """A warning for each source that seems to have run, and of which nothing is proven."""
+    hint = "Have the build compile the file as it is, and keep `sourcesContent` in the map."
+    warnings = []
+    for file in measured.files:
+        why = measured.left_out.get(file.path)
+        if why and not any(item.count for item in file.items()):
+            message = f"this source earned nothing, since {why}"
+            warnings.append(Diagnostic("source-earned-nothing", message, hint, file.path))
+    return warnings

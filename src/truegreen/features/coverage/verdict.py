@@ -18,7 +18,7 @@ from truegreen.features.coverage.layers import coverage_config
 from truegreen.features.coverage.measure import measure
 from truegreen.features.coverage.measurement import Measurement, NoReport
 from truegreen.features.coverage.report.files import write_report
-from truegreen.features.coverage.silent_layers import silent_layers
+from truegreen.features.coverage.silent_layers import silent_layers, silent_sources
 from truegreen.features.coverage.target import thresholds
 from truegreen.model.covered import METRICS, CoverageRecord, Ratio
 from truegreen.model.plan import Action, RunRecord
@@ -171,6 +171,8 @@ def _with_doubts(record: CoverageRecord, measured: Measurement) -> CoverageRecor
         record = _with_diagnostics(record, silent)
         if measured.unmapped:
             record = structs.replace(record, interpretation="lower-bound")
+    elif silent := silent_sources(measured):
+        record = structs.replace(_with_diagnostics(record, silent), interpretation="lower-bound")
     return structs.replace(
         _with_diagnostics(record, [*measured.faults, *measured.without_blocks]),
         results=results,

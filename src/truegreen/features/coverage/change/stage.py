@@ -43,9 +43,8 @@ class CoveredStage(Stage):
 
     def after_gates(self, turns: Turns, executor: Executor) -> None:
         """A tree that has met the target against this base need not show it again."""
-        if executor.run is None or executor.cancel.is_set():
-            return
-        if turns.waiting or any(turn.blocks for turn in turns.taken.values()):
+        has_failed = turns.waiting or any(turn.blocks for turn in turns.taken.values())
+        if executor.run is None or has_failed:
             return
         ledger = self._context.ledger
         key = self._key(turns)
@@ -55,6 +54,8 @@ class CoveredStage(Stage):
             return
         # Whatever ends the work early leaves the check without this evidence.
         self._findings = StageFindings(problems=[_unfinished("they were stopped")])
+        if executor.cancel.is_set():
+            return
         try:
             self._findings = self._judge(turns, executor)
         except NoReport as error:

@@ -44,6 +44,8 @@ class Bundle(Struct, frozen=True):
     path: str
     text: Text
     links: dict[str, Links]
+    # Why each other source that it seems to be made from has none.
+    left_out: dict[str, str] = {}
 
 
 def stale_original(path: str, script: str) -> Diagnostic:
@@ -133,7 +135,8 @@ class _Comparison:
         built_links = self._mapped.links(self._built, self._sources)
         to_build = link_in_order(self._committed.flow, self._built.flow)
         committed_links = {path: to_build.through(links) for path, links in built_links.items()}
+        left_out = self._mapped.left_out(self._artifact.built)
         return [
             Bundle(self._artifact.path, self._committed, committed_links),
-            Bundle(self._artifact.built, self._built, built_links),
+            Bundle(self._artifact.built, self._built, built_links, left_out),
         ]

@@ -46,10 +46,18 @@ class Mapped(Struct):
     stale: list[str] = []
     # Sources that a map names without quoting them.
     unquoted: list[str] = []
+    # Sources of which a map seems to quote another version, under a name that is not quite theirs.
+    resembled: list[str] = []
     # Why a map could not be used.
     fault: str = ""
     # Whether a map leads to any file of the tree, such as a test or a source that has only types.
     leads_into_tree: bool = False
+
+    def left_out(self, script: str) -> dict[str, str]:
+        """For each source that the maps seem to lead to and that gets no links, why."""
+        lead = f"the source map of {script}"
+        found = dict.fromkeys(self.resembled, f"{lead} quotes another text of it")
+        return found | dict.fromkeys(self.unquoted, f"{lead} does not hold its text")
 
     def links(self, script: Text, sources: Sources) -> dict[str, Links]:
         """The links to each source that has any. A script that cannot be parsed has none."""
@@ -191,7 +199,11 @@ class Maps:
             return None
         if not original.text:
             return None
-        return choose_twin(self._sources.with_content(original.text), location.path)
+        twin = choose_twin(self._sources.with_content(original.text), location.path)
+        if twin is None and not is_installed(location.path):
+            resembled = self._sources.resembled_by(location.path, original.text)
+            mapped.resembled.extend(filter(None, [resembled]))
+        return twin
 
 
 def _parts_with_maps(script: Text) -> list[tuple[range, str]]:

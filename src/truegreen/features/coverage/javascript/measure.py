@@ -54,6 +54,7 @@ def measure_javascript(
         calls_without_blocks=list(totals.blockless),
         unmapped=list(reader.unmapped.values()),
         faults=[*_unreadable(sources), *reader.faults, *totals.faults],
+        left_out=recogniser.left_out,
         without_blocks=list(totals.functions_without_blocks()),
     )
 

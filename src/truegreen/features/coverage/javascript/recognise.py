@@ -19,7 +19,7 @@ from truegreen.features.coverage.javascript.locations import (
 from truegreen.features.coverage.javascript.maps import Mapped, Maps
 from truegreen.features.coverage.javascript.marked_sources import MarkedSource
 from truegreen.features.coverage.javascript.sources import Sources
-from truegreen.features.coverage.javascript.texts import Text, decoded
+from truegreen.features.coverage.javascript.texts import Text, decoded, distinctive_lines
 from truegreen.model.verdict import Diagnostic
 from truegreen.syntax.dialects import Dialect
 from truegreen.syntax.flow.facts import Flow
@@ -60,6 +60,10 @@ class Recogniser:
         self._plain_programs: dict[tuple[str, int, MarkedSource | None], Program] = {}
         # By path, each source of which some script's map quotes another text.
         self.stale: dict[str, Diagnostic] = {}
+        # By path, why some script that seems to hold a source is no evidence for it.
+        self.left_out: dict[str, str] = {}
+        for bundle in bundles:
+            self.left_out |= bundle.left_out
 
     def by_text(self, content: str, source_map: bytes | None, where: Location, root: str) -> Answer:
         """Recognise a script whose text was captured, and perhaps its map."""
@@ -125,6 +129,7 @@ class Recogniser:
             self.stale.setdefault(path, stale_original(path, where.path))
         links = mapped.links(script, self._sources)
         if not is_installed(where.path):
+            self.left_out |= mapped.left_out(where.path)
             through_map = set(links)
             taken = _mapped_offsets(mapped, through_map)
             for path, copy in self._embedded.find(script, where.path, taken):
@@ -157,7 +162,7 @@ class Recogniser:
             return False
         if path in self._sources.texts or path in self._bundle_paths or _BUILT_NAME.search(path):
             return False
-        lines = _distinctive_lines(script.text)
+        lines = distinctive_lines(script.text)
         shared_with_sources = lines & self._source_lines
         return 2 * len(shared_with_sources) <= len(lines)
 
@@ -165,7 +170,7 @@ class Recogniser:
     def _source_lines(self) -> set[str]:
         lines = set()
         for text in self._sources.texts.values():
-            lines |= _distinctive_lines(text.text)
+            lines |= distinctive_lines(text.text)
         return lines
 
 
@@ -187,10 +192,6 @@ def _mapped_offsets(mapped: Mapped, paths: set[str]) -> Iterator[int]:
         if source.path in paths:
             for offset, _ in source.points:
                 yield offset
-
-
-def _distinctive_lines(text: str) -> set[str]:
-    return {line for line in map(str.strip, text.splitlines()) if len(line) > 10}
 
 
 def _read(root: str, path: str) -> bytes | None:

@@ -5,7 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from truegreen.features.coverage.javascript.marked_sources import MarkedSource
-from truegreen.features.coverage.javascript.texts import Text, decoded, normalised
+from truegreen.features.coverage.javascript.texts import (
+    Text,
+    decoded,
+    distinctive_lines,
+    normalised,
+)
 from truegreen.git.tree import Tree
 from truegreen.state.cache import Cache
 from truegreen.syntax.dialects import Dialect, dialect_of
@@ -37,6 +42,16 @@ class Sources:
         if key in self._by_content or MARK_NAME not in text:
             return self._by_content.get(key, [])
         return self._by_marked_content.get(key, [])
+
+    def resembled_by(self, name: str, text: str) -> str | None:
+        """The source whose path this name ends in, if the text has most of its lines."""
+        steps = name.split("/")
+        for path in ("/".join(steps[start:]) for start in range(len(steps))):
+            if path in self.texts:
+                lines = distinctive_lines(self.as_in(path, text).text)
+                if 2 * len(lines & distinctive_lines(text)) > len(lines):
+                    return path
+        return None
 
     def marked_for(self, path: str, text: str) -> MarkedSource | None:
         """The source with its marks, if this text may have been made from that."""

@@ -23,6 +23,11 @@ def normalised(text: str) -> str:
     return text.removeprefix(_BOM).replace("\r\n", "\n")
 
 
+def distinctive_lines(text: str) -> set[str]:
+    """The lines that two texts would hardly share by chance."""
+    return {line for line in map(str.strip, text.splitlines()) if len(line) > 10}
+
+
 class Text:
     """A script or a source. Offsets are in UTF-16 units, from after any byte order mark."""
 
