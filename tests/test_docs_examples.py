@@ -200,15 +200,18 @@ def test_pre_commit_is_given_our_hook():
     assert repository["hooks"] == [{"id": one["id"]} for one in YAML(typ="safe").load(ROOT / ".pre-commit-hooks.yaml")]
 
 
-def test_each_line_is_as_proven_as_it_says(project):
+@pytest.mark.parametrize("marks", ["false", "true"])
+def test_each_line_is_as_proven_as_it_says(project, marks):
     source = only_block("coverage-counting.md", "function save")
     test = """
         for (const name of ["check", "stamp", "warn", "write"]) globalThis[name] = () => {};
         require("node:test")("saves", () => require("./save.js")({ late: true }));
     """
-    project.configure('coverage.sources = ["save.js"]\ngates.unit.runner = "node"')
+    project.configure(f'coverage.sources = ["save.js"]\ncoverage.marks = {marks}\ngates.unit.runner = "node"')
     project.commit({"save.js": f"{source}module.exports = save;\n", "save.test.js": test})
     lcov = (project.truegreen("coverage", "--format", "json").run_dir / "coverage/lcov.info").read_text()
     counted = {int(line): count != "0" for line, count in re.findall(r"(?m)^DA:(\d+),(\d+)", lcov)}
     said = {number: "// unprovable" not in line for number, line in enumerate(source.split("\n"), 1) if "//" in line}
-    assert {number: counted[number] for number in said} == said and {*said.values()} == {True, False}
+    assert {*said.values()} == {True, False}
+    expected = dict.fromkeys(said, True) if marks == "true" else said
+    assert {number: counted[number] for number in said} == expected
