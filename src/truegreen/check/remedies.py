@@ -30,6 +30,10 @@ _ADVICE = {
         "they are listed in select.always",
         "Take a test out of `select.always` if it depends only on files of the tree.",
     ),
+    Why.OLD_PASS: Advice(
+        "their passes were the oldest, and the watch was idle",
+        "Nothing is needed: only an idle `watch` runs them again.",
+    ),
     Why.FAILED_LAST: Advice(
         "they did not pass cleanly when last run",
         "Mend what fails or is flaky. A file is reused again once it has passed without a retry.",
